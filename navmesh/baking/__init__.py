@@ -1,0 +1,1 @@
+"""Polygons, grids, ready triangles and 3D levels become a surface."""

@@ -1,0 +1,1 @@
+"""Changes to a mesh at run time: carving, painted areas and links."""

@@ -1,0 +1,1 @@
+"""Plane geometry, tolerances, shapes and coordinate frames."""

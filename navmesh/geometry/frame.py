@@ -1,0 +1,58 @@
+"""The caller's axes, and the one frame that is used inside.
+
+Inside, a point is (x, y, height): two ground coordinates, then up. A level with y up maps as (x, z, y).
+A level with z up maps as (x, -y, z), the same level turned, so both give the very same mesh.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from navmesh import checks
+from navmesh.arrays import Floats, PointLike
+
+
+@dataclass(frozen=True)
+class Frame:
+    up: str | None  # "y" or "z"; None in 2D
+
+    @staticmethod
+    def with_up(up: Any) -> "Frame":
+        return Frame(checks.choice(up, "up", ("y", "z")))
+
+    @property
+    def dimensions(self) -> int:
+        return 2 if self.up is None else 3
+
+    def inward(self, points: Floats) -> Floats:
+        """Turn the caller's points or vectors, (..., dimensions), into (..., 3)."""
+        inner = np.zeros((*points.shape[:-1], 3))
+        inner[..., 0] = points[..., 0]
+        if self.up == "y":
+            inner[..., 1], inner[..., 2] = points[..., 2], points[..., 1]
+        elif self.up == "z":
+            inner[..., 1], inner[..., 2] = 0.0 - points[..., 1], points[..., 2]
+        else:
+            inner[..., 1] = points[..., 1]
+        return inner
+
+    def outward(self, points: Floats) -> Floats:
+        """Turn inner points or vectors into a new array in the caller's axes."""
+        # Both 3D mappings are their own inverse.
+        return points[..., :2].copy() if self.up is None else self.inward(points)
+
+    def flip_ground(self, points: Floats) -> Floats:
+        """Convert (..., 2) between the inner ground plane and the caller's (x, z) or (x, y), either way."""
+        return points * (1.0, -1.0 if self.up == "z" else 1.0) + 0.0
+
+    def point(self, value: PointLike, name: str) -> Floats:
+        """Check one of the caller's points and bring it inside."""
+        return self.inward(checks.point(value, name, self.dimensions))
+
+    def points(self, value: PointLike, name: str) -> Floats:
+        """Check rows of the caller's points and bring them inside."""
+        return self.inward(checks.points(value, name, self.dimensions))
+
+
+FLAT = Frame(None)

@@ -1,0 +1,113 @@
+"""The 3D shapes that carve, paint and mark areas."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import shapely
+
+from navmesh import checks
+from navmesh.arrays import PointLike
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.frame import Frame
+from navmesh.geometry.polygons import as_region, grown, turned
+
+
+@dataclass(frozen=True)
+class Box:
+    """An upright box.
+
+    `center` is the middle of the volume and `size` its full extents, in world units and the caller's axes.
+    `yaw` is in degrees, and turns +z toward +x (y up) or +x toward +y (z up).
+    """
+
+    center: PointLike
+    size: PointLike
+    yaw: float = 0
+
+    def __post_init__(self) -> None:
+        size = checks.point(self.size, "size", 3)
+        if (size <= 0).any():
+            raise InvalidInputError(f"size must be above 0 on every axis, not {tuple(size.tolist())}")
+        _store(
+            self, center=_center(self.center), size=tuple(size.tolist()), yaw=checks.number(self.yaw, "yaw")
+        )
+
+
+@dataclass(frozen=True)
+class Cylinder:
+    """An upright cylinder. `center` is the middle of the volume; all values are in world units."""
+
+    center: PointLike
+    radius: float
+    height: float
+
+    def __post_init__(self) -> None:
+        radius = checks.distance(self.radius, "radius", positive=True)
+        height = checks.distance(self.height, "height", positive=True)
+        _store(self, center=_center(self.center), radius=radius, height=height)
+
+
+@dataclass(frozen=True)
+class Prism:
+    """A polygon in the ground plane, (x, z) or (x, y), between two heights in world units."""
+
+    polygon: Any
+    bottom: float
+    top: float
+
+    def __post_init__(self) -> None:
+        bottom, top = checks.number(self.bottom, "bottom"), checks.number(self.top, "top")
+        if top <= bottom:
+            raise InvalidInputError(f"top ({top:g}) must be above bottom ({bottom:g})")
+        _store(self, polygon=as_region(self.polygon, "polygon"), bottom=bottom, top=top)
+
+
+class Volume(NamedTuple):
+    """Any shape, in the inner frame: everything within `rounding` of `core`, between two heights."""
+
+    core: shapely.Geometry
+    bottom: float
+    top: float
+    rounding: float = 0.0
+
+    def footprint(self, margin: float = 0.0) -> shapely.Geometry:
+        """The outline from above, grown by at least `margin`."""
+        return grown(self.core, self.rounding + margin)
+
+
+def as_volume(shape: Any, frame: Frame, name: str = "shape") -> Volume:
+    """Check a caller's shape and bring it inside. A 2D shape reaches every height."""
+    if frame.up is None:
+        if isinstance(shape, Box | Cylinder | Prism):
+            raise InvalidInputError(
+                f"{name} is a 3D {type(shape).__name__}; a 2D mesh takes a shapely geometry"
+            )
+        return Volume(as_region(shape, name, allow_thin=True), -math.inf, math.inf)
+    if isinstance(shape, Prism):
+        return Volume(shapely.transform(shape.polygon, frame.flip_ground), shape.bottom, shape.top)
+    if isinstance(shape, Cylinder):
+        x, y, height = frame.point(shape.center, "center").tolist()
+        return Volume(shapely.Point(x, y), height - shape.height / 2, height + shape.height / 2, shape.radius)
+    if isinstance(shape, Box):
+        x, y, height = frame.point(shape.center, "center").tolist()
+        dx, dy, dh = (abs(frame.point(shape.size, "size")) / 2).tolist()
+        outline = turned(shapely.box(x - dx, y - dy, x + dx, y + dy), inner_angle(shape.yaw, frame), (x, y))
+        return Volume(outline, height - dh, height + dh)
+    raise InvalidInputError(
+        f"{name} must be a Box, Cylinder or Prism on a 3D mesh, not {type(shape).__name__}"
+    )
+
+
+def inner_angle(yaw: float, frame: Frame) -> float:
+    """The counter-clockwise angle in the inner ground plane that a caller's yaw stands for."""
+    return yaw if frame.up is None else -yaw
+
+
+def _center(value: PointLike) -> tuple[float, ...]:
+    return tuple(checks.point(value, "center", 3).tolist())
+
+
+def _store(shape: object, **values: Any) -> None:
+    for name, value in values.items():
+        object.__setattr__(shape, name, value)

@@ -1,0 +1,6 @@
+"""How hot loops are compiled, and how they receive their data."""
+
+from navmesh.kernels.bundle import Bundle, column, scalar
+from navmesh.kernels.decorators import kernel, on_first_compile, subkernel
+
+__all__ = ["Bundle", "column", "kernel", "on_first_compile", "scalar", "subkernel"]

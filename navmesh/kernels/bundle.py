@@ -1,0 +1,216 @@
+"""Named arrays and numbers that reach a kernel as one pointer.
+
+A named tuple of twenty arrays costs 6 µs a call from Python, and is copied and reference-counted at each
+call between kernels. A bundle keeps the address and length of each array in a small table instead, and
+kernels read `bundle.name` through it.
+
+    class Heap(Bundle):
+        keys: Floats = column(np.float64)
+        corners: Floats = column(np.float64, 3, 2)  # shape (n, 3, 2)
+        size: int = scalar(int)
+
+Kernels may write array elements and scalars. Only Python may replace an array, and not while a kernel
+runs on that bundle. A kernel must not return a bundle's array, as it holds no reference to it.
+"""
+
+import math
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+
+_WORD = ir.IntType(64)
+
+
+def column(dtype: Any, *row_shape: int) -> Any:
+    """Declare a C-ordered array with any number of rows, each of `row_shape`. It starts empty."""
+    return _Column(np.dtype(dtype), row_shape)
+
+
+def scalar(kind: type[int] | type[float] | type[bool]) -> Any:
+    """Declare a number. It starts at zero."""
+    return _Scalar(kind)
+
+
+class Bundle:
+    """Base class of a set of `column` and `scalar` fields. Keyword arguments set them."""
+
+    _fields: ClassVar[dict[str, Any]]
+    _numba_type_: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        cls._fields = {
+            name: field for name, field in vars(cls).items() if isinstance(field, _Column | _Scalar)
+        }
+        for place, (name, field) in enumerate(cls._fields.items()):
+            field.name, field.slot = name, 2 * place
+        layout = tuple(
+            (name, field.slot, field.numba_type, field.row_shape) for name, field in cls._fields.items()
+        )
+        cls._numba_type_ = _BundleType(f"{cls.__module__}.{cls.__name__}", layout)
+
+    def __init__(self, **values: Any) -> None:
+        self._table = np.zeros(2 * len(self._fields), np.int64)
+        self._words = self._table.data
+        self._reals = self._table.view(np.float64).data
+        self._address = self._table.ctypes.data
+        for name, field in self._fields.items():
+            setattr(self, name, values.pop(name) if name in values else field.initial())
+        if values:
+            raise TypeError(f"{type(self).__name__} has no field {next(iter(values))!r}")
+
+    def resize(self, rows: int, *names: str, fill: Any = 0) -> None:
+        """Give the named columns `rows` rows, keeping their content. New rows hold `fill`."""
+        for name in names:
+            old = getattr(self, name)
+            new = np.zeros((rows, *old.shape[1:]), old.dtype)
+            new[: len(old)] = old[:rows]
+            if fill != 0:
+                new[len(old) :] = fill
+            setattr(self, name, new)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Bundle.__init__(self, **state)
+
+
+class _Column:
+    """Has no __get__, so Python reads the array straight from the instance."""
+
+    name: str
+    slot: int
+
+    def __init__(self, dtype: np.dtype[Any], row_shape: tuple[int, ...]) -> None:
+        self.dtype, self.row_shape = dtype, row_shape
+        self.numba_type = types.Array(numba.from_dtype(dtype), 1 + len(row_shape), "C")
+
+    def initial(self) -> Any:
+        return np.zeros((0, *self.row_shape), self.dtype)
+
+    def __set__(self, bundle: Bundle, value: Any) -> None:
+        array = np.ascontiguousarray(value, self.dtype)
+        if not (array.flags.writeable and array.flags.aligned):
+            array = array.copy()
+        if array.shape[1:] != self.row_shape:
+            raise TypeError(f"{self.name} needs rows of shape {self.row_shape}, not {array.shape[1:]}")
+        bundle.__dict__[self.name] = array
+        bundle._words[self.slot] = array.ctypes.data
+        bundle._words[self.slot + 1] = len(array)
+
+
+class _Scalar:
+    name: str
+    slot: int
+    row_shape = None
+
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+        self.numba_type = {int: types.int64, float: types.float64, bool: types.boolean}[kind]
+
+    def initial(self) -> Any:
+        return self.kind()
+
+    def __get__(self, bundle: Bundle, owner: type) -> Any:
+        if bundle is None:
+            return self
+        return self.kind((bundle._reals if self.kind is float else bundle._words)[self.slot])
+
+    def __set__(self, bundle: Bundle, value: Any) -> None:
+        (bundle._reals if self.kind is float else bundle._words)[self.slot] = self.kind(value)
+
+
+class _BundleType(types.Type):
+    def __init__(self, name: str, layout: tuple[Any, ...]) -> None:
+        self.layout = layout
+        self.fields = {name: details for name, *details in layout}
+        super().__init__(name)
+
+    @property
+    def key(self) -> Any:
+        return self.name, self.layout
+
+    @property
+    def mangling_args(self) -> Any:
+        return self.name, ()
+
+
+@register_model(_BundleType)
+class _BundleModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, bundle_type: _BundleType) -> None:
+        super().__init__(manager, bundle_type, _WORD.as_pointer())
+
+
+@infer_getattr
+class _BundleAttributes(AttributeTemplate):
+    key = _BundleType
+
+    def generic_resolve(self, bundle_type: _BundleType, name: str) -> Any:
+        return bundle_type.fields[name][1] if name in bundle_type.fields else None
+
+
+@unbox(_BundleType)
+def _unbox(bundle_type: _BundleType, bundle: Any, unboxer: Any) -> Any:
+    address = unboxer.pyapi.object_getattr_string(bundle, "_address")
+    table = unboxer.builder.bitcast(unboxer.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    unboxer.pyapi.decref(address)
+    return NativeValue(table)
+
+
+def _slot_pointer(builder: Any, table: Any, slot: int, stored: Any) -> Any:
+    return builder.bitcast(builder.gep(table, [_WORD(slot)]), stored.as_pointer())
+
+
+def _load_fixed(builder: Any, pointer: Any) -> Any:
+    """Load a value that cannot change during the call, so that LLVM may hoist it out of loops."""
+    value = builder.load(pointer)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+@lower_getattr_generic(_BundleType)
+def _read_field(context: Any, builder: Any, bundle_type: _BundleType, table: Any, name: str) -> Any:
+    slot, field_type, row_shape = bundle_type.fields[name]
+    if row_shape is None:
+        stored = types.float64 if field_type == types.float64 else types.int64
+        value = builder.load(_slot_pointer(builder, table, slot, context.get_value_type(stored)))
+        return context.cast(builder, value, stored, field_type)
+    item = context.get_data_type(field_type.dtype)
+    item_size = context.get_abi_sizeof(item)
+    rows = _load_fixed(builder, _slot_pointer(builder, table, slot + 1, _WORD))
+    strides = [item_size * math.prod(row_shape[axis:]) for axis in range(field_type.ndim)]
+    parts = {
+        "nitems": builder.mul(rows, _WORD(math.prod(row_shape))),
+        "itemsize": _WORD(item_size),
+        "data": _load_fixed(builder, _slot_pointer(builder, table, slot, item.as_pointer())),
+        "shape": cgutils.pack_array(builder, [rows, *map(_WORD, row_shape)]),
+        "strides": ir.Constant.literal_array([_WORD(stride) for stride in strides]),
+    }
+    model = context.data_model_manager[field_type]
+    array = context.get_constant_null(field_type)
+    for part, value in parts.items():
+        array = model.set(builder, array, value, part)
+    return array
+
+
+@lower_setattr_generic(_BundleType)
+def _write_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    slot, field_type, row_shape = signature.args[0].fields[name]
+    if row_shape is not None:
+        raise TypeError(f"a kernel cannot replace the array {name}")
+    stored = types.float64 if field_type == types.float64 else types.int64
+    value = context.cast(builder, arguments[1], signature.args[1], stored)
+    builder.store(value, _slot_pointer(builder, arguments[0], slot, context.get_value_type(stored)))

@@ -1,0 +1,89 @@
+"""The two decorators that compile a function with numba.
+
+Neither uses `parallel` (it breaks under fork or threads) or `fastmath` (results must be repeatable).
+Division by zero gives inf or NaN, as in NumPy. Nothing checks bounds unless NUMBA_BOUNDSCHECK=1.
+"""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event, types
+from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
+
+from navmesh.kernels.cache import cache_folder
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_config_lock = threading.Lock()
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile, on first use, a function that Python calls. It releases the GIL and is cached on disk."""
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = _Kernel(function, targetoptions={**_OPTIONS, "nogil": True})
+    _enable_caching(dispatcher, function.__module__)
+    return cast(_Function, dispatcher)
+
+
+def subkernel(function: _Function) -> _Function:
+    """Compile a function that kernels call. Called from Python, it runs as plain Python.
+
+    It counts no references, which makes it quicker to compile and to call. So it cannot allocate arrays
+    and must not return one.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = _Subkernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False})
+    return cast(_Function, dispatcher)
+
+
+def on_first_compile(callback: Callable[[], object]) -> None:
+    """Call `callback` once, if and when a kernel has to be compiled rather than read from the cache."""
+    event.register("numba:compile", _FirstCompile(callback))
+
+
+class _Kernel(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # numba would compile a callee again for each literal and each integer width.
+        return super().get_call_template(tuple(_widened(argument) for argument in args), kws)
+
+
+class _Subkernel(_Kernel):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.py_func(*args, **kwargs)
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._waiting = [callback]
+
+    def on_start(self, compile_event: Any) -> None:
+        # numba compiles a few helpers of its own in every process.
+        if self._waiting and isinstance(compile_event.data["dispatcher"], _Kernel):
+            self._waiting.pop()()
+
+    def on_end(self, compile_event: Any) -> None:
+        pass
+
+
+def _widened(argument: Any) -> Any:
+    plain = unliteral(argument)
+    return types.int64 if isinstance(plain, types.Integer) and plain != types.uint64 else plain
+
+
+def _enable_caching(dispatcher: CPUDispatcher, module: str) -> None:
+    with _config_lock:
+        previous = numba.config.CACHE_DIR
+        try:
+            with contextlib.suppress(OSError, RuntimeError):  # nowhere to write: compile in every process
+                folder = cache_folder(module)
+                folder.mkdir(parents=True, exist_ok=True)
+                numba.config.CACHE_DIR = str(folder)
+                dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = previous

@@ -1,0 +1,1 @@
+"""The triangle mesh as flat arrays, and what is derived from it."""

@@ -1,0 +1,19 @@
+"""Everything that a NavMesh is made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from navmesh.geometry.frame import Frame
+from navmesh.mesh.surface import AgentSize, LinkSpec, Surface
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    surface: Surface
+    frame: Frame
+    agent: AgentSize = field(default_factory=AgentSize)
+    links: tuple[LinkSpec, ...] = ()  # generated ones; any whose end finds no mesh is left out
+    area_names: Mapping[int, str] = field(default_factory=dict)  # over Unity's three built-in names
+    settings: Any = None  # the BakeSettings, for a mesh baked here or by Unity
+    recipe: Any = None  # for a mesh baked here: `recipe.rebake(sources)` gives the next Blueprint

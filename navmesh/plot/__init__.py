@@ -1,0 +1,1 @@
+"""Pictures of plain data, drawn with matplotlib."""

@@ -1,0 +1,1 @@
+"""Searches and other questions asked of a mesh."""
