@@ -1,0 +1,71 @@
+"""JSON, YAML and XML, parsed within the limits, with errors that name the line."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from navmesh.formats import limits
+from navmesh.formats.reading import fault
+
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+
+
+def check_nesting(text: str, path: Path, opening: str, closing: str) -> None:
+    """Refuse brackets that nest deep enough to exhaust a parser's stack."""
+    steps = np.zeros(256, np.int8)
+    steps[list(opening.encode())], steps[list(closing.encode())] = 1, -1
+    moves = steps[np.frombuffer(text.encode(errors="replace"), np.uint8)]
+    limits.check(path, int(np.cumsum(moves[moves != 0]).max(initial=0)), limits.NESTING, "levels of nesting")
+
+
+def parse_json(text: str, path: Path) -> Any:
+    """The value in a JSON document."""
+    check_nesting(_JSON_STRING.sub("", text), path, "[{", "]}")
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        raise fault(path, f"not valid JSON: {error.msg} (column {error.colno})", error.lineno) from None
+    except ValueError as error:
+        raise fault(path, f"not valid JSON: {error}") from None
+
+
+def parse_yaml(text: str, path: Path) -> Any:
+    """The value in a YAML document. Every scalar stays text, and tags mean nothing."""
+    import yaml
+
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    text = text.expandtabs(2)
+    try:
+        depth = 0
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            limits.check(path, depth, limits.NESTING, "levels of nesting")
+            if isinstance(event, yaml.AliasEvent):
+                raise fault(path, "YAML aliases (*name) are not read: write the value out")
+        return yaml.load(text, loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or str(error).split("\n")[0]
+        raise fault(path, f"not valid YAML: {cause}", mark.line + 1 if mark else None) from None
+
+
+def parse_xml(text: str, path: Path) -> ElementTree.Element:
+    """The root of an XML document."""
+    if "<!ENTITY" in text:
+        raise fault(path, "XML entity declarations are not read")
+    try:
+        # The text is already decoded, whatever encoding its declaration names.
+        root = ElementTree.fromstring(
+            re.sub(r"\A\s*<\?xml[^>]*>", lambda found: "\n" * found[0].count("\n"), text)
+        )
+    except ElementTree.ParseError as error:
+        raise fault(path, f"not valid XML: {str(error).split(': line')[0]}", error.position[0]) from None
+    level, depth = [root], 0
+    while level:
+        level, depth = [child for element in level for child in element], depth + 1
+        limits.check(path, depth, limits.NESTING, "levels of nesting")
+    return root

@@ -1,0 +1,56 @@
+"""The table that tells a file's format from its name."""
+
+from pathlib import Path
+
+from navmesh.formats.reading import fault
+
+KINDS = {
+    ".navmesh": "navmesh",
+    ".asset": "Unity",
+    ".mesh": "polygon mesh",
+    ".obj": "OBJ",
+    ".gltf": "glTF",
+    ".glb": "glTF",
+    ".stl": "STL",
+    ".ply": "PLY",
+    ".geojson": "GeoJSON",
+    ".json": "JSON",  # GeoJSON or Tiled: the content tells
+    ".wkt": "WKT",
+    ".map": "Moving AI",
+    ".png": "image",
+    ".pgm": "image",
+    ".pbm": "image",
+    ".ppm": "image",
+    ".bmp": "image",
+    ".yaml": "ROS map",
+    ".yml": "ROS map",
+    ".tmx": "Tiled",
+    ".tmj": "Tiled",
+}
+SCENE_KINDS = ("OBJ", "glTF", "STL", "PLY")
+
+_EXPORT = "export the level as GLB or OBJ, for example with Blender"
+_REFUSED = {
+    ".fbx": f"FBX files cannot be read: {_EXPORT}",
+    ".blend": "Blender files cannot be read: export the level as GLB or OBJ",
+    ".dae": f"COLLADA files cannot be read: {_EXPORT}",
+    ".3ds": f"3DS files cannot be read: {_EXPORT}",
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), f"USD files cannot be read: {_EXPORT}"),
+    ".drc": "Draco files cannot be read: export the level as GLB or OBJ with compression off",
+    ".unity": "Unity scenes cannot be read: open the NavMesh.asset in the folder named after the scene",
+    ".meta": "this is Unity's note about an asset: open the file without .meta",
+    ".mtl": "this file holds only materials: open the .obj beside it",
+    ".scen": "this file holds queries, not a level: open the .map or .mesh that it names",
+    ".shp": "shapefiles cannot be read: convert to GeoJSON, for example with ogr2ogr",
+    **dict.fromkeys((".jpg", ".jpeg"), "JPEG blurs walls: save the map as PNG"),
+    **dict.fromkeys((".zip", ".gz", ".7z", ".unitypackage"), "archives cannot be read: unpack it first"),
+}
+
+
+def kind_of(path: Path) -> str:
+    """The name of the format that the extension stands for, in any letter case."""
+    suffix = path.suffix.lower()
+    if suffix in KINDS:
+        return KINDS[suffix]
+    unknown = f"cannot tell the format from the extension {suffix!r}. These can be read: {' '.join(KINDS)}"
+    raise fault(path, _REFUSED.get(suffix, unknown))

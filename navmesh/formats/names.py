@@ -1,0 +1,67 @@
+"""Choosing areas, and what to leave out, by the names in a file."""
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from navmesh.errors import InvalidInputError, NavMeshWarning
+from navmesh.formats.reading import quoted
+from navmesh.geometry.areas import AREA_COUNT, area_index
+
+_AREA_NAME = re.compile(r"area_([0-9]{1,2})(\.[0-9]+)?", re.IGNORECASE)  # Blender numbers copies: area_3.001
+
+
+class NameRules:
+    """The `area_by_name` and `exclude` options. Patterns ignore letter case and may hold * and ?."""
+
+    def __init__(self, area_by_name: Mapping[str, int] | None = None, exclude: Any = ()) -> None:
+        if not isinstance(area_by_name, Mapping | None):
+            raise InvalidInputError("area_by_name must map names to areas, like {'Water*': 3}")
+        self._areas = {
+            name: area_index(area, f"area_by_name[{name!r}]") for name, area in (area_by_name or {}).items()
+        }
+        self._excluded = (
+            list(exclude) if isinstance(exclude, Iterable) and not isinstance(exclude, str) else [exclude]
+        )
+        for pattern in (*self._areas, *self._excluded):
+            if not isinstance(pattern, str):
+                raise InvalidInputError(
+                    f"names in area_by_name and exclude must be text, not {quoted(pattern)}"
+                )
+        self._unused = dict.fromkeys((*self._areas, *self._excluded))
+        self._seen: dict[str, None] = {}
+
+    def area(self, names: Iterable[str]) -> int | None:
+        """The area of the last rule that matches one of `names`, or else of a name like area_3."""
+        names = tuple(names)
+        spelled = [int(found[1]) for name in names if (found := _AREA_NAME.fullmatch(name))]
+        ruled = [self._areas[pattern] for pattern in self._matching(self._areas, names)]
+        return next((area for area in reversed(spelled + ruled) if area < AREA_COUNT), None)
+
+    def excludes(self, names: Iterable[str]) -> bool:
+        """Whether something with these names is left out."""
+        names = tuple(names)
+        self._matching(self._areas, names)
+        return bool(self._matching(self._excluded, names))
+
+    def warn_unused(self, path: Path) -> None:
+        """Warn about patterns that matched nothing, which are likely typing mistakes."""
+        known = ", ".join(map(quoted, list(self._seen)[:12])) + ", ..." * (len(self._seen) > 12)
+        for pattern in self._unused:
+            message = f"{path}: nothing is named {pattern!r}. The file's names are: {known or 'none'}"
+            warnings.warn(message, NavMeshWarning, stacklevel=2)
+
+    def _matching(self, patterns: Iterable[str], names: tuple[str, ...]) -> list[str]:
+        self._seen.update(dict.fromkeys(names))
+        found = [
+            pattern
+            for pattern in patterns
+            # Brackets are common in names, so they stand for themselves.
+            if any(fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]")) for name in names)
+        ]
+        for pattern in found:
+            self._unused.pop(pattern, None)
+        return found
