@@ -1,0 +1,163 @@
+"""Arguments that subcommands share: the level, how it is read and built, and points."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import typer
+
+from navmesh.cli.output import progress_bar
+from navmesh.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from navmesh.navmesh import NavMesh
+
+LevelArgument = Annotated[
+    Path, typer.Argument(metavar="LEVEL", help="A level or a ready mesh.", show_default=False)
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def parse_point(text: str, flag: str) -> tuple[float, ...]:
+    """The numbers in a point like 1,2.5,-3. `flag` names the option in a message."""
+    try:
+        point = tuple(float(word) for word in text.strip("()[] ").split(","))
+    except ValueError:
+        point = ()
+    if len(point) < 2 or not all(map(math.isfinite, point)):
+        raise InvalidInputError(
+            f"{flag} must be numbers with commas between them, like 1,2.5,-3, not {text!r}"
+        )
+    return point
+
+
+def parse_pairs(texts: list[str], flag: str, convert: Callable[[str], Any] = int) -> dict[str, Any]:
+    """A dict from repeated NAME=NUMBER options."""
+    pairs = {}
+    for text in texts:
+        name, _, value = text.rpartition("=")
+        try:
+            pairs[name] = convert(value if name else "")
+        except ValueError:
+            raise InvalidInputError(f"{flag} must be a name, '=' and a number, not {text!r}") from None
+    return pairs
+
+
+def _parse_points(texts: list[str], flag: str) -> list[tuple[float, ...]]:
+    return [parse_point(text, flag) for text in texts]
+
+
+class _Flag(NamedTuple):
+    kind: Any
+    help: str
+    metavar: str | None = None
+    parse: Callable[[Any, str], Any] | None = None
+    spellings: tuple[str, ...] = ()  # when not just the option's name with dashes
+
+
+# Keyed by the options of `navmesh.load`.
+_PANELS = {
+    "The agent and the bake": {
+        "agent_radius": _Flag(
+            float,
+            "Clearance from walls. Default: 0.5 in 3D, 0 in 2D.",
+            spellings=("--agent-radius", "--radius"),
+        ),
+        "agent_height": _Flag(float, "Least headroom. Default: 2."),
+        "max_slope": _Flag(float, "Steepest walkable slope, in degrees. Default: 45."),
+        "step_height": _Flag(float, "Tallest step. Default: 0.75, or 0 with --baked."),
+        "voxel_size": _Flag(float, "Width of a voxel. Default: radius / 3."),
+        "tile_size": _Flag(int, "Side of a tile, in voxels. Default: 256."),
+        "min_region_area": _Flag(float, "Smaller islands are dropped. Default: 2."),
+        "drop_height": _Flag(float, "Tallest ledge that gets a link down. Default: 0."),
+        "jump_distance": _Flag(float, "Widest gap that gets a link across. Default: 0."),
+        "height_mesh": _Flag(bool, "Keep true heights on stairs."),
+        "grid_origin": _Flag(str, "A corner of the voxel grid.", "X,Y,Z", parse_point),
+        "up": _Flag(str, "The up axis of a 3D file. Default: y.", "y|z"),
+        "reachable_from": _Flag(
+            list[str], "Keep only what this point can reach. Repeatable.", "X,Y,Z", _parse_points
+        ),
+    },
+    "Reading the file": {
+        "baked": _Flag(bool, "The 3D file is a ready navmesh: do not bake it."),
+        "weld_distance": _Flag(float, "With --baked, vertices this near are one."),
+        "area_by_name": _Flag(
+            list[str],
+            "Give an area to what has this name; * is a wildcard. Repeatable.",
+            "NAME=AREA",
+            parse_pairs,
+            ("--area",),
+        ),
+        "exclude": _Flag(list[str], "Leave out what has this name. Repeatable.", "NAME"),
+        "scale": _Flag(float, "Multiply coordinates: 0.01 turns centimetres into metres."),
+        "walkable": _Flag(list[str], "GeoJSON and Tiled: what has this name is floor. Repeatable.", "NAME"),
+        "obstacles": _Flag(
+            list[str],
+            "GeoJSON and Tiled: what has this name blocks. Repeatable.",
+            "NAME",
+            spellings=("--obstacle",),
+        ),
+        "cell_size": _Flag(float, "Grid maps and images: the side of a cell. Default: 1."),
+        "origin": _Flag(str, "Grid maps and images: the corner of cell 0,0.", "X,Y", parse_point),
+        "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.5."),
+        "invert": _Flag(bool, "Images: dark is floor."),
+        "position": _Flag(str, "Unity assets: where the NavMeshSurface stands.", "X,Y,Z", parse_point),
+        "rotation": _Flag(str, "Unity assets: its rotation, a quaternion.", "X,Y,Z,W", parse_point),
+    },
+}
+_FLAGS = {name: flag for flags in _PANELS.values() for name, flag in flags.items()}
+
+
+def with_level_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command a flag for each option of `navmesh.load`.
+
+    The command declares a keyword-only `options: dict[str, Any]`, and gets there the ones that were typed.
+    """
+    signature = inspect.signature(command, eval_str=True)
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "options"]
+    added = [
+        _parameter(name, flag, panel)
+        for panel, flags in _PANELS.items()
+        for name, flag in flags.items()
+        if name not in signature.parameters
+    ]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> Any:
+        options = {}
+        for parameter in added:
+            value, flag = arguments.pop(parameter.name), _FLAGS[parameter.name]
+            if value is not None and value is not False and value != []:
+                options[parameter.name] = (
+                    flag.parse(value, _spellings(parameter.name)[0]) if flag.parse else value
+                )
+        return command(**arguments, options=options)
+
+    run.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    return run
+
+
+def open_level(level: Path, options: dict[str, Any]) -> "NavMesh":
+    """Load a level, with a progress bar if it has to be baked."""
+    import navmesh
+
+    with progress_bar("Baking") as progress:
+        return navmesh.load(level, progress=progress, **options)
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    return _FLAGS[name].spellings or ("--" + name.replace("_", "-"),)
+
+
+def _parameter(name: str, flag: _Flag, panel: str) -> inspect.Parameter:
+    option = typer.Option(
+        *_spellings(name), help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
+    )
+    kind, default = (bool, False) if flag.kind is bool else (flag.kind | None, None)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )

@@ -1,0 +1,77 @@
+"""What every subcommand prints with: results go to stdout, and all else to stderr."""
+
+import contextlib
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+
+def printable(text: object) -> str:
+    """Text on one line, with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
+
+
+def notice(message: str) -> None:
+    """One line on stderr."""
+    print(f"navmesh: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    """Strict JSON on stdout. Arrays become lists, and inf and NaN become null."""
+    print(json.dumps(_plain(value), allow_nan=False))
+
+
+def print_fields(fields: Mapping[str, object]) -> None:
+    """Labels and values in two columns."""
+    width = max(map(len, fields))
+    for label, value in fields.items():
+        print(f"{label:<{width}}  {printable(value)}")
+
+
+def format_number(value: float) -> str:
+    """A length or a coordinate to three decimals, or to four digits if it is small."""
+    return f"{value + 0.0:.4g}" if 1e-9 < abs(value) < 1 else f"{round(value, 3) + 0.0:.15g}"
+
+
+def format_point(point: Iterable[float]) -> str:
+    """A point as --from takes it."""
+    return ",".join(format_number(float(value)) for value in point)
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a `progress(done, total)` callback. The bar shows from the first call, and only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task(escape(printable(label)))
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, str | int | None) else str(value)
