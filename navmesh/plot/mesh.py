@@ -1,0 +1,168 @@
+"""A picture of a mesh, with links and paths: from above, or in 3D where floors stack."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Patch
+
+from navmesh.arrays import Floats, Ints
+from navmesh.geometry.areas import DEFAULT_AREA_NAMES
+from navmesh.plot.style import (
+    AREA_COLOURS,
+    EDGE,
+    INK,
+    LINK,
+    PATH_COLOURS,
+    figure_bytes,
+    legend_below,
+    new_figure,
+)
+
+_Triangulation = tuple[Floats, Ints, Ints]
+_GROUND_AXES = {None: (0, 1), "y": (0, 2), "z": (0, 1)}
+_STACKED_SHARE = 0.01  # of the ground, that must be covered twice before a top view would mislead
+_STACKING_SAMPLES = 2000
+
+
+def plot_mesh(
+    triangulation: _Triangulation,
+    *,
+    up: str | None,
+    ax: Any = None,
+    links: Iterable[tuple[Floats, Floats]] = (),
+    paths: Iterable[Floats] = (),
+) -> Any:
+    """Draw (vertices, triangles, areas) and return the axes.
+
+    Everything is in the caller's axes: `up` is None in 2D, else "y" or "z". `links` are (start, end) pairs
+    and `paths` are arrays of corners. Without `ax`, a new pyplot figure is made, in 3D if floors stack.
+    """
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = add_axes(plt.figure(layout="constrained"), triangulation, up)
+    vertices, triangles, areas = (np.asarray(part) for part in triangulation)
+    shown = to_view(vertices, up, ax)
+    (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, areas)
+    _label_axes(ax, up)
+    for place, link in enumerate(links):
+        ends = to_view(np.asarray(link, float), up, ax).T
+        ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if place else "link")
+    for place, corners in enumerate(paths):
+        plot_path(ax, corners, up=up, color=PATH_COLOURS[place % len(PATH_COLOURS)])
+    if areas.any():
+        handles = [
+            Patch(color=_area_colours(area)[0], label=DEFAULT_AREA_NAMES.get(area, f"area {area}"))
+            for area in np.unique(areas).tolist()
+        ]
+        legend_below(ax, handles)
+    return ax
+
+
+def png_bytes(
+    triangulation: _Triangulation,
+    *,
+    up: str | None,
+    links: Iterable[tuple[Floats, Floats]] = (),
+    paths: Iterable[Floats] = (),
+) -> bytes:
+    """The picture of `plot_mesh` as a PNG file's bytes. It leaves pyplot's state alone."""
+    figure = new_figure(6.4, 4.8)
+    plot_mesh(triangulation, up=up, ax=add_axes(figure, triangulation, up), links=links, paths=paths)
+    return figure_bytes(figure)
+
+
+def add_axes(figure: Any, triangulation: _Triangulation, up: str | None) -> Any:
+    """Add the axes that suit a mesh: 3D if its floors stack."""
+    return figure.add_subplot(projection="3d" if floors_stack(triangulation, up) else None)
+
+
+def plot_path(ax: Any, corners: Floats, *, up: str | None = None, **style: Any) -> None:
+    """Draw a path with a dot at its start and a star at its end. `style` is for matplotlib's `plot`."""
+    if len(corners) == 0:
+        return
+    points = to_view(np.asarray(corners, float), up, ax)
+    (line,) = ax.plot(*points.T, **{"linewidth": 2, "zorder": 4, **style})
+    for end, marker, size in ((points[:1], "o", 6), (points[-1:], "*", 11)):
+        ax.plot(*end.T, marker, color=line.get_color(), markersize=size, markeredgecolor="white", zorder=5)
+
+
+def to_view(points: Floats, up: str | None, ax: Any) -> Floats:
+    """The caller's points as the axes take them: the ground plane, and in 3D the height."""
+    ground = points[..., _GROUND_AXES[up]]
+    if ax.name != "3d":
+        return ground
+    heights = np.zeros(points.shape[:-1]) if up is None else points[..., "xyz".index(up)]
+    return np.concatenate([ground, heights[..., None]], axis=-1)
+
+
+def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
+    """Whether a noticeable part of the mesh lies over another part."""
+    if up is None or len(triangulation[1]) == 0:
+        return False
+    corners = np.asarray(triangulation[0])[:, _GROUND_AXES[up]][np.asarray(triangulation[1])]
+    polygons = shapely.polygons(corners)
+    filled = np.cumsum(shapely.area(polygons))
+    chosen = np.searchsorted(filled, np.linspace(0, filled[-1], _STACKING_SAMPLES, endpoint=False))
+    probes = shapely.points(corners[chosen].mean(axis=1))
+    found, _ = shapely.STRtree(polygons).query(probes, predicate="within")
+    return bool((np.bincount(found, minlength=1) > 1).mean() > _STACKED_SHARE)
+
+
+def _draw_flat(ax: Any, points: Floats, triangles: Ints, areas: Ints) -> None:
+    width = _line_width(triangles)
+    faces = _area_colours(areas)
+    ax.add_collection(PolyCollection(points[triangles], facecolors=faces, edgecolors=EDGE, linewidths=width))
+    ax.add_collection(LineCollection(points[_border(triangles)], colors=INK, linewidths=2 * width))
+    ax.autoscale_view()
+    ax.set_aspect("equal")
+
+
+def _draw_solid(ax: Any, points: Floats, triangles: Ints, areas: Ints) -> None:
+    from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+
+    if len(triangles) == 0:
+        return
+    corners, width = points[triangles], _line_width(triangles)
+    heights = corners[:, :, 2].mean(axis=1)
+    faces = _area_colours(areas)
+    faces[:, :3] *= 1 - 0.25 * (heights[:, None] - heights.min()) / (np.ptp(heights) or 1)
+    faces[:, 3] = 0.75
+    ax.computed_zorder = False  # paths stay in sight under an upper floor
+    ax.add_collection3d(Poly3DCollection(corners, facecolors=faces, edgecolors=EDGE, linewidths=width))
+    if len(border := _border(triangles)):
+        ax.add_collection3d(Line3DCollection(points[border], colors=INK, linewidths=1.5 * width))
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = np.maximum(high - low, 0.15 * (high - low).max())
+    ax.set(xlim=(low[0], low[0] + size[0]), ylim=(low[1], low[1] + size[1]), zlim=(low[2], low[2] + size[2]))
+    ax.set_box_aspect(size * (1, 1, max(1, 0.4 * size.max() / size[2])))  # pull low floors apart
+    ax.locator_params(nbins=4)
+
+
+def _label_axes(ax: Any, up: str | None) -> None:
+    first, second = _GROUND_AXES[up]
+    ax.set(xlabel="xyz"[first], ylabel="xyz"[second])
+    if ax.name == "3d":
+        ax.set_zlabel(f"{up} (up)" if up else "")
+
+
+def _area_colours(areas: Any) -> Floats:
+    palette = to_rgba_array(AREA_COLOURS)
+    areas = np.atleast_1d(areas)
+    return palette[np.where(areas == 0, 0, 1 + (areas - 2) % (len(palette) - 1))]
+
+
+def _border(triangles: Ints) -> Ints:
+    """The edges that belong to one triangle only, as pairs of vertices."""
+    edges = np.sort(np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=-1).reshape(-1, 2), axis=1)
+    keys = edges[:, 0].astype(np.int64) << 32 | edges[:, 1]
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return edges[first[counts == 1]]
+
+
+def _line_width(triangles: Ints) -> float:
+    return float(np.clip(12 / np.sqrt(len(triangles) + 1), 0.1, 0.5))
