@@ -113,7 +113,7 @@ def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
     return bool((np.bincount(found, minlength=1) > 1).mean() > _STACKED_SHARE)
 
 
-def _draw_flat(ax: Any, points: Floats, triangles: Ints, areas: Ints) -> None:
+def _draw_flat(ax: Any, points: Any, triangles: Ints, areas: Ints) -> None:
     width = _line_width(triangles)
     faces = _area_colours(areas)
     ax.add_collection(PolyCollection(points[triangles], facecolors=faces, edgecolors=EDGE, linewidths=width))
