@@ -1,0 +1,1 @@
+"""Searches on grids and on a mesh's triangle graph."""

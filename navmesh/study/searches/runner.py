@@ -1,0 +1,94 @@
+"""Running any of the search kernels: checking options, timing it and reading its outcome."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from navmesh import checks
+from navmesh.arrays import Ints
+from navmesh.kernels import Bundle
+from navmesh.study.searches import classic
+from navmesh.study.searches.heuristics import HEURISTICS
+from navmesh.study.searches.memory import Memory
+from navmesh.study.searches.results import Trace
+
+CLASSIC_SEARCHES = {
+    "dfs": classic.depth_first,
+    "bfs": classic.breadth_first,
+    "iddfs": classic.iterative_deepening,
+    "bidirectional_bfs": classic.bidirectional_breadth_first,
+    "dijkstra": classic.dijkstra,
+    "greedy": classic.greedy,
+    "ida_star": classic.ida_star,
+    "astar": classic.astar,
+}
+# Only the searches that forget can use this up: the others expand a node once at most.
+_LEAST_DEFAULT_BUDGET = 5_000_000
+
+
+class Runner:
+    """The working memory for searches on one graph. Threads take turns at it."""
+
+    def __init__(self, node_count: int, edge_count: int) -> None:
+        self._sizes = node_count, edge_count
+        self._memory = Memory()
+        self._memory.fit(node_count, edge_count)
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> Any:
+        return Runner, self._sizes
+
+    def check_options(self, heuristic: str, node_budget: int | None, record: bool) -> tuple[int, int, bool]:
+        """The options of `find_path`, as `run` takes them."""
+        if node_budget is None:
+            node_budget = max(_LEAST_DEFAULT_BUDGET, self._sizes[0])
+        return (
+            HEURISTICS.index(checks.choice(heuristic, "heuristic", HEURISTICS)),
+            checks.integer(node_budget, "node_budget", minimum=1, maximum=2**62),
+            checks.flag(record, "record"),
+        )
+
+    def run(
+        self,
+        search: Callable[..., None],
+        graph: Bundle,
+        ends: tuple[int, int],
+        options: tuple[int, int, bool],
+        name_nodes: Callable[[Ints], Ints],
+    ) -> tuple[Ints, dict[str, Any]]:
+        """The nodes of the path, and the fields of a `SearchResult` other than its length."""
+        memory, trace = self._memory, None
+
+        def search_once(most_nodes: int) -> float:
+            memory.reset()
+            memory.start, memory.goal, memory.budget = *ends, most_nodes
+            began = time.perf_counter()
+            search(graph, memory)
+            return time.perf_counter() - began
+
+        with self._lock:
+            memory.heuristic, budget, record = options
+            search_once(0)  # so that compiling is not timed
+            seconds = search_once(budget)
+            if record:  # the first run counted the events, and the second keeps them
+                memory.resize(memory.event_count, "events")
+                search_once(budget)
+                trace = Trace(memory.events, name_nodes)
+                memory.resize(0, "events")
+            return name_nodes(np.array(memory.route[: memory.route_size][::-1], np.int64)), {
+                "expanded": memory.expanded,
+                "peak_nodes": memory.peak_nodes,
+                "seconds": seconds,
+                "out_of_budget": memory.out_of_budget,
+                "reason": _reason(memory),
+                "trace": trace,
+            }
+
+
+def _reason(memory: Memory) -> str:
+    if memory.out_of_budget:
+        return f"the node budget of {memory.budget:,} ran out"
+    return "" if memory.route_size else "no way leads from the start to the goal"
