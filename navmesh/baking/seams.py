@@ -1,5 +1,6 @@
 """Joining the open edges of faces that meet without knowing it: unwelded borders, T-junctions and steps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +16,21 @@ class Reach(NamedTuple):
 
     sideways: float  # seen from above
     upward: float  # in height, at both ends of what they share
+    at_best: float = math.inf  # in height, at the nearer of those ends
 
 
-def stitch(faces: Faces, reach: Reach, candidates: Bools | None = None) -> Faces:
+def stitch(faces: Faces, reach: Reach, candidates: Bools | None = None) -> tuple[Faces, Ints]:
     """Join walls that face each other, cutting an edge where the one across it ends.
 
     Only edges marked in `candidates` take part. Ends that should meet must already be equal from above.
+    Also gives, for each edge, the edge that it was before the cuts.
     """
     if candidates is None:
         candidates = np.ones(len(faces.twins), bool)
-    faces = _pair_equal_edges(faces, candidates, reach.upward)
+    faces = _pair_equal_edges(faces, candidates, reach)
     edges, points = _find_cuts(faces, np.flatnonzero(candidates & (faces.twins == WALL)), reach)
     faces, origins = _cut(faces, edges, points)
-    return _pair_equal_edges(faces, candidates[origins], reach.upward)
+    return _pair_equal_edges(faces, candidates[origins], reach), origins
 
 
 def ground_ids(points: Floats) -> Ints:
@@ -36,7 +39,7 @@ def ground_ids(points: Floats) -> Ints:
     return np.unique(packed, return_inverse=True)[1]
 
 
-def _pair_equal_edges(faces: Faces, candidates: Bools, upward: float) -> Faces:
+def _pair_equal_edges(faces: Faces, candidates: Bools, reach: Reach) -> Faces:
     """Make twins of walls with the same ends from above. On stacked floors, the nearest in height win."""
     edges = np.flatnonzero(candidates & (faces.twins == WALL))
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
@@ -44,10 +47,11 @@ def _pair_equal_edges(faces: Faces, candidates: Bools, upward: float) -> Faces:
     keys = np.minimum(tail_ids, head_ids) * 2 * len(edges) + np.maximum(tail_ids, head_ids)
     forward, backward = np.flatnonzero(tail_ids < head_ids), np.flatnonzero(tail_ids > head_ids)
     levels = (tails[:, 2] + heads[:, 2]) / 2
-    a, b = _near_in_group(keys[forward], levels[forward], keys[backward], levels[backward], upward)
+    a, b = _near_in_group(keys[forward], levels[forward], keys[backward], levels[backward], reach.upward)
     a, b = forward[a], backward[b]
-    gaps = np.maximum(abs(tails[a, 2] - heads[b, 2]), abs(heads[a, 2] - tails[b, 2]))
-    order = np.argsort(gaps, kind="stable")[: np.count_nonzero(gaps <= upward)]
+    least, most = np.sort(np.abs([tails[a, 2] - heads[b, 2], heads[a, 2] - tails[b, 2]]), axis=0)
+    near = np.flatnonzero((most <= reach.upward) & (least <= reach.at_best))
+    order = near[np.argsort(most[near], kind="stable")]
     a, b = edges[a[order]], edges[b[order]]
 
     twins = faces.twins.copy()

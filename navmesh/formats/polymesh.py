@@ -95,7 +95,7 @@ def read_mesh(path: Any) -> Surface:
     kept = table.traversable & ~flat
     owners = faces.owners()
     bridged = (twins != WALL) & (table.traversable & flat)[owners[twins]]
-    faces = stitch(faces.only(kept), Reach(Tolerances.of(vertices[:, :2]).merge, 0), bridged[kept[owners]])
+    faces, _ = stitch(faces.only(kept), Reach(Tolerances.of(vertices[:, :2]).merge, 0), bridged[kept[owners]])
     surface = surface_from_faces(faces)
     if len(surface.corners) == 0:
         raise EmptyMeshError(f"{numbers.path}: no traversable face has any area")
