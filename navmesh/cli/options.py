@@ -102,7 +102,7 @@ _PANELS = {
         ),
         "cell_size": _Flag(float, "Grid maps and images: the side of a cell. Default: 1."),
         "origin": _Flag(str, "Grid maps and images: the corner of cell 0,0.", "X,Y", parse_point),
-        "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.5."),
+        "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.81."),
         "invert": _Flag(bool, "Images: dark is floor."),
         "position": _Flag(str, "Unity assets: where the NavMeshSurface stands.", "X,Y,Z", parse_point),
         "rotation": _Flag(str, "Unity assets: its rotation, a quaternion.", "X,Y,Z,W", parse_point),

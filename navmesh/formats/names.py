@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -20,32 +20,35 @@ class NameRules:
     def __init__(self, area_by_name: Mapping[str, int] | None = None, exclude: Any = ()) -> None:
         if not isinstance(area_by_name, Mapping | None):
             raise InvalidInputError("area_by_name must map names to areas, like {'Water*': 3}")
+        self._unused: dict[str, None] = {}
+        self._seen: dict[str, None] = {}
         self._areas = {
             name: area_index(area, f"area_by_name[{name!r}]") for name, area in (area_by_name or {}).items()
         }
-        self._excluded = (
-            list(exclude) if isinstance(exclude, Iterable) and not isinstance(exclude, str) else [exclude]
-        )
-        for pattern in (*self._areas, *self._excluded):
+        self.patterns(self._areas, "area_by_name")
+        self._excluded = self.patterns(exclude, "exclude")
+
+    def patterns(self, value: Any, option: str) -> list[str]:
+        """Check an option that holds one pattern or several, and expect each to match something."""
+        patterns = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        for pattern in patterns:
             if not isinstance(pattern, str):
-                raise InvalidInputError(
-                    f"names in area_by_name and exclude must be text, not {quoted(pattern)}"
-                )
-        self._unused = dict.fromkeys((*self._areas, *self._excluded))
-        self._seen: dict[str, None] = {}
+                raise InvalidInputError(f"names in {option} must be text, not {quoted(pattern)}")
+        self._unused.update(dict.fromkeys(patterns))
+        return patterns
 
     def area(self, names: Iterable[str]) -> int | None:
         """The area of the last rule that matches one of `names`, or else of a name like area_3."""
         names = tuple(names)
         spelled = [int(found[1]) for name in names if (found := _AREA_NAME.fullmatch(name))]
-        ruled = [self._areas[pattern] for pattern in self._matching(self._areas, names)]
+        ruled = [self._areas[pattern] for pattern in self.matching(self._areas, names)]
         return next((area for area in reversed(spelled + ruled) if area < AREA_COUNT), None)
 
     def excludes(self, names: Iterable[str]) -> bool:
         """Whether something with these names is left out."""
         names = tuple(names)
-        self._matching(self._areas, names)
-        return bool(self._matching(self._excluded, names))
+        self.matching(self._areas, names)
+        return bool(self.matching(self._excluded, names))
 
     def warn_unused(self, path: Path) -> None:
         """Warn about patterns that matched nothing, which are likely typing mistakes."""
@@ -54,7 +57,8 @@ class NameRules:
             message = f"{path}: nothing is named {pattern!r}. The file's names are: {known or 'none'}"
             warnings.warn(message, NavMeshWarning, stacklevel=2)
 
-    def _matching(self, patterns: Iterable[str], names: tuple[str, ...]) -> list[str]:
+    def matching(self, patterns: Iterable[str], names: Sequence[str]) -> list[str]:
+        """The patterns that match one of `names`."""
         self._seen.update(dict.fromkeys(names))
         found = [
             pattern
