@@ -1,5 +1,7 @@
 """Making one vertex of several that were meant to be the same."""
 
+from typing import Any
+
 import numpy as np
 import shapely
 
@@ -10,7 +12,7 @@ from navmesh.baking.seams import Reach
 def weld(points: Floats, reach: Reach) -> Floats:
     """Points within reach get one place in the ground plane. Their heights merge only if as near as that."""
     distinct, _, which = distinct_rows(points)
-    spots = shapely.points(distinct[:, :2])
+    spots: Any = shapely.points(distinct[:, :2])
     a, b = shapely.STRtree(spots).query(spots, "dwithin", reach.sideways or np.finfo(float).tiny)
     rise = np.abs(distinct[a, 2] - distinct[b, 2])
     in_reach, level = rise <= reach.upward, rise <= reach.sideways

@@ -102,7 +102,7 @@ class Marker:
         self.floors_are_chosen = bool(self._floors)
 
     def mark(self, names: list[str], properties: Mapping[str, Any], what: str) -> Mark:
-        """The mark of the thing that `what` names in a message. Property keys must be in lower case."""
+        """The mark of one thing, called `what` in messages. Property keys must be in lower case."""
         values = {
             key: str(value) for key, value in properties.items() if isinstance(value, str | int | float)
         }

@@ -33,7 +33,8 @@ def read_wkt(path: Path) -> Plan:
                 raise fault(path, f"not valid WKT: {str(error).strip()[:200]}{hint}", line) from None
             checks.coordinates(shapely.get_coordinates(geometries[-1]), f"the geometry on line {line}")
         parts = single_parts(np.array(geometries, dtype=object))
-        plan = Plan(*(list(parts[shapely.get_dimensions(parts) == wanted]) for wanted in (2, 1)))
+        dimensions = shapely.get_dimensions(parts)
+        plan = Plan(list(parts[dimensions == 2]), list(parts[dimensions == 1]))
         if not plan.walkable:
             raise fault(path, "there is no polygon in the file")
         warn_about_coordinates(list(parts), path, " ".join(_REFERENCE_SYSTEM.findall(text)))

@@ -1,0 +1,206 @@
+"""Opening any supported file as a NavMesh."""
+
+import dataclasses
+import difflib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from navmesh import checks
+from navmesh.api.building import from_grid, from_polygons
+from navmesh.api.triangles import from_triangles
+from navmesh.arrays import Progress
+from navmesh.baking.settings import BakeSettings
+from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.formats.documents import parse_json
+from navmesh.formats.geojson import read_geojson
+from navmesh.formats.kinds import SCENE_KINDS, kind_of
+from navmesh.formats.movingai import read_map
+from navmesh.formats.occupancy import read_image, read_ros_map
+from navmesh.formats.plan import Grid, Marker, Plan
+from navmesh.formats.polymesh import read_mesh
+from navmesh.formats.reading import as_path, fault, read_text
+from navmesh.formats.scene import read_parts, read_scene
+from navmesh.formats.tiled.document import read_document
+from navmesh.formats.tiled.level import read_tiled
+from navmesh.formats.unity.asset import read_asset
+from navmesh.formats.wkt import read_wkt
+from navmesh.geometry.frame import FLAT
+from navmesh.mesh.blueprint import Blueprint
+from navmesh.mesh.surface import WALL
+from navmesh.navmesh import NavMesh
+
+_FLAT = ("agent_radius", "areas")
+_GRID = ("cell_size", "origin")
+_MARKS = ("walkable", "obstacles", "area_by_name", "exclude")
+_SCENE = ("area_by_name", "exclude", "scale")
+_READY = ("up", "agent_radius", "agent_height", "step_height", "weld_distance")
+_BAKE = (
+    *(field.name for field in dataclasses.fields(BakeSettings)),
+    "settings",
+    "areas",
+    "reachable_from",
+    "workers",
+    "executor",
+)
+
+
+def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **options: Any) -> NavMesh:
+    """Open a ready mesh, or build one from level geometry. The extension gives the format.
+
+    Args:
+        path: One of these files, each with the `options` that it takes. Lengths are in world units.
+
+            - .navmesh: none.
+            - Unity's .asset: `position` and `rotation` (a quaternion) of its NavMeshSurface; `object_id`.
+            - .obj, .gltf, .glb, .stl, .ply: those of `bake` and `BakeSettings`; `area_by_name`, which maps
+              names of objects or materials to areas; `exclude`, names to leave out; and `scale`.
+            - .geojson, .tmx, .tmj: `walkable`, `obstacles` and `exclude`, which list names of layers or
+              values of properties, and `area_by_name`.
+            - .map, .tmx, .tmj and images: `cell_size` and `origin`. Images: `threshold` and `invert`.
+            - All of those 2D files, and .wkt, .mesh and a ROS map's .yaml: `agent_radius` and `areas`.
+        baked: Take a 3D file as a ready navmesh, with the options of `from_triangles`, and do not bake it.
+        progress: Called with (done, total) while a level is baked.
+
+    Raises:
+        FileAccessError: The file cannot be opened.
+        FileFormatError: It is damaged, ambiguous, too large or of a kind that cannot be read.
+        InvalidInputError: An option is wrong, or does not apply to this kind of file.
+    """
+    path = as_path(path)
+    kind = kind_of(path)
+    if checks.flag(baked, "baked") and kind in SCENE_KINDS:
+        kind = "baked 3D"
+    elif kind == "JSON":
+        kind = _json_kind(path)
+    opener = _OPENERS[kind]
+    _check_options(options, opener.options, kind, path)
+    try:
+        return opener.open(path, {**options, "progress": progress})
+    except EmptyMeshError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise EmptyMeshError(f"{path}: {error}") from None
+
+
+def _json_kind(path: Path) -> str:
+    document = parse_json(read_text(path), path)
+    if isinstance(document, dict) and "tilewidth" in document:
+        return "Tiled"
+    if isinstance(document, dict) and "type" in document:
+        return "GeoJSON"
+    raise fault(path, "this JSON is neither GeoJSON nor a Tiled map")
+
+
+def _check_options(options: dict[str, Any], known: tuple[str, ...], kind: str, path: Path) -> None:
+    for name in options:
+        if name not in known:
+            guesses = difflib.get_close_matches(name, known, 1, 0.7) or [
+                each for each in known if name in each
+            ]
+            mend = (
+                f"did you mean {guesses[0]}?" if guesses else f"it takes {', '.join(known) or 'no options'}"
+            )
+            if kind in ("navmesh", "Unity") and name in _BAKE:
+                mend = "it is already baked, so bake its level again to change a setting"
+            raise InvalidInputError(f"{name} does not apply to the {kind} file {path}: {mend}")
+
+
+def _pick(options: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}
+
+
+def _open_saved(path: Path, options: dict[str, Any]) -> NavMesh:
+    from navmesh.formats.native import read_snapshot
+
+    return NavMesh._from_snapshot(read_snapshot(path))
+
+
+def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:
+    return NavMesh._from_blueprint(read_asset(path, **_pick(options, "position", "rotation", "object_id")))
+
+
+def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
+    sources = read_scene(path, **_pick(options, *_SCENE))
+    from navmesh.api.baking import bake
+
+    return bake(sources, **_pick(options, *_BAKE, "progress"))
+
+
+def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
+    parts = read_parts(path, **_pick(options, *_SCENE))
+    corners = np.concatenate([part.vertices[part.triangles.ravel()] for part, _ in parts])
+    areas = np.repeat([area for _, area in parts], [len(part.triangles) for part, _ in parts])
+    return from_triangles(corners, np.arange(len(corners)), triangle_areas=areas, **_pick(options, *_READY))
+
+
+def _open_polygon_mesh(path: Path, options: dict[str, Any]) -> NavMesh:
+    surface = read_mesh(path)
+    if checks.distance(options.get("agent_radius", 0), "agent_radius") == 0 and "areas" not in options:
+        return NavMesh._from_blueprint(Blueprint(surface, FLAT))
+    # The union loses thin walls, which are the wall edges that end up inside it.
+    corners = surface.corners[..., :2]
+    floor = shapely.union_all(shapely.polygons(corners))
+    edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)
+    walls: Any = shapely.linestrings(edges[surface.twins == WALL])
+    shapely.prepare(outline := floor.boundary)
+    return _build(Plan([floor], list(walls[~shapely.covers(outline, walls)])), options)
+
+
+def _open_map(path: Path, options: dict[str, Any]) -> NavMesh:
+    return _build(Grid(read_map(path), **_pick(options, *_GRID)), options)
+
+
+def _open_image(path: Path, options: dict[str, Any]) -> NavMesh:
+    return _build(
+        Grid(read_image(path, **_pick(options, "threshold", "invert")), **_pick(options, *_GRID)), options
+    )
+
+
+def _open_geojson(path: Path, options: dict[str, Any]) -> NavMesh:
+    marker = Marker(**_pick(options, *_MARKS))
+    return _build(read_geojson(parse_json(read_text(path), path), path, marker), options)
+
+
+def _open_tiled(path: Path, options: dict[str, Any]) -> NavMesh:
+    marker = Marker(**_pick(options, *_MARKS))
+    return _build(read_tiled(read_document(path), path, marker, **_pick(options, *_GRID)), options)
+
+
+def _build(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
+    if isinstance(level, Grid):
+        return from_grid(
+            level.passable, cell_size=level.cell_size, origin=level.origin, **_pick(options, *_FLAT)
+        )
+    try:
+        areas = [*level.areas, *options.get("areas", ())]
+    except TypeError:
+        raise InvalidInputError("areas must be a list of (shape, area) pairs") from None
+    mesh = from_polygons(level.walkable, level.obstacles, areas=areas, **_pick(options, "agent_radius"))
+    mesh.area_names.update(level.area_names)
+    for link in level.links:
+        mesh.add_link(**link)
+    return mesh
+
+
+class _Opener(NamedTuple):
+    open: Callable[[Path, dict[str, Any]], NavMesh]
+    options: tuple[str, ...]
+
+
+_OPENERS = {
+    "navmesh": _Opener(_open_saved, ()),
+    "Unity": _Opener(_open_unity, ("position", "rotation", "object_id")),
+    **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, _BAKE + _SCENE)),
+    "baked 3D": _Opener(_open_baked, _READY + _SCENE),
+    "polygon mesh": _Opener(_open_polygon_mesh, _FLAT),
+    "Moving AI": _Opener(_open_map, _FLAT + _GRID),
+    "image": _Opener(_open_image, (*_FLAT, *_GRID, "threshold", "invert")),
+    "ROS map": _Opener(lambda path, options: _build(read_ros_map(path), options), _FLAT),
+    "WKT": _Opener(lambda path, options: _build(read_wkt(path), options), _FLAT),
+    "GeoJSON": _Opener(_open_geojson, _FLAT + _MARKS),
+    "Tiled": _Opener(_open_tiled, _FLAT + _MARKS + _GRID),
+}

@@ -1,0 +1,81 @@
+"""Paths as JSON, CSV and GeoJSON.
+
+A record is a dict with status, reason, length, cost, corners and links, and perhaps a name.
+"""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from navmesh.formats.writing import check_target, write_atomically
+
+PATH_SUFFIXES = (".json", ".csv", ".geojson")
+_Records = Sequence[Mapping[str, Any]]
+
+
+def save_paths(records: _Records, path: Any, up: str | None = None) -> None:
+    """Save paths in the format that the extension names. With `up` "y", GeoJSON gets (x, z, y)."""
+    path = check_target(path, PATH_SUFFIXES)
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
+        text = _corner_table(records)
+        # Without the mark, Excel would garble names that are not ASCII.
+        text = text if text.isascii() else "\ufeff" + text
+    else:
+        plain = [plain_record(record) for record in records]
+        text = json.dumps(plain if suffix == ".json" else _collection(plain, up), allow_nan=False) + "\n"
+    write_atomically(path, [text.encode(errors="replace")])
+
+
+def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A record that strict JSON can hold: an infinite length or cost becomes None."""
+    return {
+        **record,
+        **{key: float(record[key]) if math.isfinite(record[key]) else None for key in ("length", "cost")},
+        "corners": np.asarray(record["corners"]).tolist(),
+        "links": [int(segment) for segment in record["links"]],
+    }
+
+
+def _collection(records: _Records, up: str | None) -> dict[str, Any]:
+    features = []
+    for record in records:
+        line = [[x, z, y] for x, y, z in record["corners"]] if up == "y" else record["corners"]
+        geometry = (
+            {"type": "LineString", "coordinates": line * 2 if len(line) == 1 else line} if line else None
+        )
+        properties = {key: value for key, value in record.items() if key != "corners"}
+        features.append({"type": "Feature", "properties": properties, "geometry": geometry})
+    return {"type": "FeatureCollection", "features": features}
+
+
+def _corner_table(records: _Records) -> str:
+    """A row for each corner. An invalid path has one row, with no corner in it."""
+    axes = "xyz"[: max((np.shape(record["corners"])[-1] for record in records), default=0) or 2]
+    named = ["name"] if any("name" in record for record in records) else []
+    text = io.StringIO()
+    columns = ["path", *named, "status", "length", "cost", "corner", *axes, "link", "reason"]
+    writer = csv.DictWriter(text, columns, extrasaction="ignore")
+    writer.writeheader()
+    for number, record in enumerate(map(plain_record, records)):
+        shared = {**record, "path": number, "name": _as_text(record.get("name", ""))}
+        if not record["corners"]:
+            writer.writerow(shared)
+        for index, corner in enumerate(record["corners"]):
+            place = dict(zip(axes, corner, strict=True))
+            writer.writerow({**shared, **place, "corner": index, "link": int(index in record["links"])})
+    return text.getvalue()
+
+
+def _as_text(name: str) -> str:
+    """A name that no spreadsheet will run as a formula."""
+    return (
+        "'" + name
+        if name.lstrip().startswith(("=", "+", "-", "@")) or name.startswith(("\t", "\r"))
+        else name
+    )
