@@ -77,7 +77,7 @@ class BakeSettings:
         rules = [
             (
                 self.step_height > self.agent_height,
-                f"step_height ({self.step_height:g}) is above agent_height, and is cut to {self.agent_height:g}",
+                f"step_height ({self.step_height:g}) is above agent_height, and is cut down to it",
             ),
             (self.max_slope > 60, f"max_slope ({self.max_slope:g}) is above Unity's limit of 60 degrees"),
             (
@@ -98,7 +98,7 @@ class BakeSettings:
             ),
             (
                 self.voxel_size is None and self.agent_radius < 0.05,
-                f"agent_radius ({self.agent_radius:g}) is under 0.05, which makes tiny voxels: set voxel_size",
+                f"agent_radius ({self.agent_radius:g}) is under 0.05, so voxels are tiny: set voxel_size",
             ),
         ]
         return [words for broken, words in rules if broken]

@@ -1,0 +1,219 @@
+"""`bake` and `bake_stages`: a 3D level in, a navmesh out."""
+
+import dataclasses
+import difflib
+import reprlib
+import warnings
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navmesh import checks
+from navmesh.arrays import Floats, Ints, PointLike, Progress
+from navmesh.baking.settings import BakeSettings
+from navmesh.baking.source import Source
+from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.recipe import Recipe
+from navmesh.baking.voxel.stages import CellState, record_stages
+from navmesh.errors import InvalidInputError, NavMeshWarning
+from navmesh.formats.level import as_sources
+from navmesh.geometry.areas import area_index
+from navmesh.geometry.frame import Frame
+from navmesh.geometry.shapes import Volume, as_volume
+
+if TYPE_CHECKING:
+    from navmesh.navmesh import NavMesh
+
+__all__ = ["BakeStages", "CellState", "bake", "bake_stages"]
+
+_TALLEST_LEVEL = 65_535  # voxels, in Unity
+_STAGES = ("voxels", "cells", "outlines")
+
+
+def bake(
+    level: Any,
+    settings: BakeSettings | None = None,
+    *,
+    areas: Iterable[tuple[Any, int]] = (),
+    reachable_from: PointLike = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **overrides: Any,
+) -> "NavMesh":
+    """Bake a navmesh from 3D geometry, as Unity does.
+
+    Args:
+        level: A file, a trimesh mesh or scene, `(vertices, faces)`, a `Source`, or a list of those.
+        settings: The agent and the voxel grid. The default is Unity's humanoid.
+        areas: `(shape, area)` pairs. The floor inside each `Box`, `Cylinder` or `Prism` gets that area.
+        reachable_from: One point or several. Only what they can reach, generated links included, is kept.
+        workers: The number of threads. The default is one for each core. The mesh is the same for any number.
+        executor: A `concurrent.futures.Executor` to bake the tiles on, in place of threads.
+        progress: Called with `(done, total)` tiles, on the calling thread.
+        **overrides: `BakeSettings` fields, which replace those of `settings`.
+
+    Raises:
+        EmptyMeshError: Nothing is walkable. The message gives the likely cause.
+        InvalidInputError: An argument is wrong, or the bake would take absurd memory or time.
+    """
+    recipe = _recipe(settings, overrides, areas, reachable_from, workers)
+    _check_runners(workers, executor, progress)
+    sources = as_sources(level)
+    mesh = _bake(recipe, sources, executor, progress)
+    _warn_of_broken_rules(recipe.settings, sources)
+    return mesh
+
+
+def bake_stages(
+    level: Any,
+    settings: BakeSettings | None = None,
+    *,
+    within: Any = None,
+    areas: Iterable[tuple[Any, int]] = (),
+    reachable_from: PointLike = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **overrides: Any,
+) -> "BakeStages":
+    """The steps between a level and its navmesh. It works even when nothing is walkable.
+
+    The arguments are those of `bake`. `within`, a `Box`, `Cylinder` or `Prism`, keeps only the part of the
+    level inside it. `reachable_from`, `workers`, `executor` and `progress` apply to the result's `mesh`.
+    """
+    recipe = _recipe(settings, overrides, areas, reachable_from, workers)
+    _check_runners(workers, executor, progress)
+    frame = Frame(recipe.settings.up)
+    volume = None if within is None else as_volume(within, frame, "within")
+    sources = as_sources(level)
+    stages = record_stages(recipe.cut_into_tiles(sources)[1], Grid.of(recipe.settings), volume)
+    _warn_of_broken_rules(recipe.settings, sources)
+    return BakeStages(
+        recipe.settings,
+        frame.outward(stages.voxels),
+        frame.outward(stages.cells),
+        stages.states,
+        stages.areas,
+        [frame.outward(ring) for ring in stages.traced],
+        [frame.outward(ring) for ring in stages.simplified],
+        partial(_bake, recipe, sources, executor, progress),
+    )
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class BakeStages:
+    """What `bake_stages` returns. Points are in world units and the level's axes.
+
+    Attributes:
+        settings: The settings of the bake.
+        voxels: (n, 2, 3): the middles of the bottom and the top of each solid stack, one voxel wide.
+        cells: (m, 3): the middle of each surface that was considered for standing on.
+        cell_states: (m,) a `CellState` for each cell.
+        cell_areas: (m,) the area of each cell.
+        traced_outlines: Closed rings, (k, 3) each, round the walkable cells of each tile.
+        outlines: The same rings once simplified. The mesh fills these.
+    """
+
+    settings: BakeSettings
+    voxels: Floats
+    cells: Floats
+    cell_states: Ints
+    cell_areas: Ints
+    traced_outlines: list[Floats]
+    outlines: list[Floats]
+    _bake: Callable[[], "NavMesh"]
+
+    @cached_property
+    def mesh(self) -> "NavMesh":
+        """The navmesh of the whole level, baked on first use."""
+        return self._bake()
+
+    def state_at(self, point: PointLike) -> CellState | None:
+        """The state of the cell nearest in height to `point`, in its column; None if the column is empty."""
+        frame = Frame(self.settings.up)
+        offsets = np.abs(frame.inward(self.cells) - frame.point(point, "point"))
+        near = np.flatnonzero(offsets[:, :2].max(axis=1) <= self.settings.effective_voxel_size * 0.500001)
+        return CellState(self.cell_states[near[offsets[near, 2].argmin()]]) if len(near) else None
+
+    def plot(self, stage: str | None = None, ax: Any = None, *, height: float | None = None) -> Any:
+        """Draw "voxels", "cells" or "outlines" from above, and return the axes.
+
+        With no `stage`, a new figure shows all three, and its three axes are returned. Where surfaces stack,
+        each column shows the cell nearest to `height`, or by default its lowest.
+        """
+        from navmesh.plot.stages import plot_stages
+
+        if stage is None and ax is not None:
+            raise InvalidInputError(f"ax takes one stage: name one of {', '.join(map(repr, _STAGES))}")
+        chosen = _STAGES if stage is None else (checks.choice(stage, "stage", _STAGES),)
+        axes = plot_stages(self, chosen, ax, None if height is None else checks.number(height, "height"))
+        return axes if stage is None else axes[0]
+
+    def __repr__(self) -> str:
+        walkable = np.count_nonzero(self.cell_states == CellState.WALKABLE)
+        return f"<BakeStages: {walkable:,} of {len(self.cells):,} cells are walkable>"
+
+
+def _bake(
+    recipe: Recipe, sources: list[Source], executor: Executor | None, progress: Progress | None
+) -> "NavMesh":
+    from navmesh.navmesh import NavMesh
+
+    return NavMesh._from_blueprint(recipe.rebake(sources, executor=executor, progress=progress))
+
+
+def _recipe(
+    settings: Any, overrides: dict[str, Any], areas: Any, reachable_from: Any, workers: Any
+) -> Recipe:
+    if not isinstance(settings, BakeSettings | None):
+        raise InvalidInputError(f"settings must be a BakeSettings, not {reprlib.repr(settings)}")
+    known = [field.name for field in dataclasses.fields(BakeSettings)]
+    for name in overrides.keys() - known:
+        similar = difflib.get_close_matches(name, known, 1)
+        advice = f"did you mean {similar[0]}?" if similar else f"the settings are {', '.join(known)}"
+        raise InvalidInputError(f"bake has no setting {name!r}: {advice}")
+    settings = dataclasses.replace(settings or BakeSettings(), **overrides)
+    frame = Frame(settings.up)
+    points = None if reachable_from is None else frame.points(reachable_from, "reachable_from")
+    if points is not None and len(points) == 0:
+        raise InvalidInputError("reachable_from has no points: pass None to keep everything")
+    threads = None if workers is None else checks.integer(workers, "workers", minimum=1)
+    return Recipe(settings, _volumes(areas, frame), points, threads)
+
+
+def _volumes(areas: Any, frame: Frame) -> tuple[tuple[Volume, int], ...]:
+    try:
+        pairs = [(shape, area) for shape, area in areas]
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"areas must hold (shape, area) pairs, not {reprlib.repr(areas)}") from None
+    return tuple(
+        (as_volume(shape, frame, f"areas[{place}]"), area_index(area, f"the area of areas[{place}]"))
+        for place, (shape, area) in enumerate(pairs)
+    )
+
+
+def _check_runners(workers: Any, executor: Any, progress: Any) -> None:
+    if executor is not None and not isinstance(executor, Executor):
+        raise InvalidInputError(
+            f"executor must be a concurrent.futures.Executor, not {type(executor).__name__} "
+            "(a Dask client gives one with client.get_executor())"
+        )
+    if executor is not None and workers is not None:
+        raise InvalidInputError("give workers or executor, not both: an executor has its own workers")
+    if progress is not None and not callable(progress):
+        raise InvalidInputError(f"progress must be a function of (done, total), not {reprlib.repr(progress)}")
+
+
+def _warn_of_broken_rules(settings: BakeSettings, sources: list[Source]) -> None:
+    rules = settings.validation_report()
+    heights = np.concatenate([source.geometry[0][:, "xyz".index(settings.up)] for source in sources])
+    if np.ptp(heights) > _TALLEST_LEVEL * settings.effective_voxel_size / 2:
+        rules.append(
+            f"the level is over {_TALLEST_LEVEL:,} voxels tall, which is Unity's limit: look for strays"
+        )
+    for rule in rules:
+        warnings.warn(rule, NavMeshWarning, stacklevel=3)

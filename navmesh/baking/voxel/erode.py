@@ -1,0 +1,48 @@
+"""Cells within the agent's radius of a wall or a ledge are given up.
+
+Distance runs between cell centres, along the surface. At Unity's usual three voxels to the radius, this
+takes the very cells that Unity takes.
+"""
+
+import numpy as np
+
+from navmesh.baking.voxel.field import KEPT, NEAR_EDGE, NONE, Field, step_x, step_y
+from navmesh.baking.voxel.grid import Grid
+from navmesh.kernels import kernel, subkernel
+
+
+def erode(field: Field, grid: Grid) -> None:
+    field.to_wall = np.zeros((field.count, 2), np.int8)
+    _erode(field, grid.erosion)
+
+
+@kernel
+def _erode(field: Field, radius: int) -> None:
+    for cell in range(field.count):
+        if _is_open(field, cell):
+            for side in range(4):
+                if not _is_open(field, field.neighbours[cell, side]):
+                    _clear_half_disc(field, cell, side, radius)
+
+
+@subkernel
+def _is_open(field: Field, cell: int) -> bool:
+    return cell != NONE and field.state[cell] <= NEAR_EDGE
+
+
+@subkernel
+def _clear_half_disc(field: Field, start: int, wall_side: int, radius: int) -> None:
+    """Walk away from a blocked column, and sideways at each step. Where that is barred, a wall is nearer."""
+    spine, away = start, 1
+    while away <= radius and _is_open(field, spine):
+        for turn in range(2):
+            side = (wall_side + 1 + 2 * turn) & 3
+            cell, aside = spine, 0
+            while away * away + aside * aside <= radius * (radius + 1) and _is_open(field, cell):
+                old_x, old_y = field.to_wall[cell, 0], field.to_wall[cell, 1]
+                if field.state[cell] == KEPT or away * away + aside * aside < old_x * old_x + old_y * old_y:
+                    field.state[cell] = NEAR_EDGE
+                    field.to_wall[cell, 0] = away * step_x(wall_side) - aside * step_x(side)
+                    field.to_wall[cell, 1] = away * step_y(wall_side) - aside * step_y(side)
+                cell, aside = field.neighbours[cell, side], aside + 1
+        spine, away = field.neighbours[spine, wall_side ^ 2], away + 1

@@ -1,0 +1,63 @@
+"""The settings as the stages use them: measured in voxels, with their tolerances."""
+
+import math
+from typing import NamedTuple
+
+from navmesh.arrays import Floats
+from navmesh.baking.settings import BakeSettings
+from navmesh.geometry.frame import Frame
+
+# The share of a voxel within which a value counts as exact. It absorbs what float32 files lose.
+SNAP = 2e-3
+
+
+class Grid(NamedTuple):
+    voxel: float  # world units
+    origin: tuple[float, float]
+    tile_size: int
+    radius: float  # voxels
+    erosion: int  # the radius in whole voxels
+    padding: int  # how far a tile looks into its neighbours, so that both sides of a seam agree
+    headroom: float  # world units, as are all heights
+    climb: float
+    steepest_rise: float  # over two voxels
+    height_error: float  # of the detail surface
+    least_cells: float  # in an island
+    drop_height: float
+    drop_reach: float  # voxels from a drop's start to its end
+    jump_reach: float  # voxels
+    height_mesh: bool
+
+    @staticmethod
+    def of(settings: BakeSettings) -> "Grid":
+        voxel = settings.effective_voxel_size
+        radius = settings.agent_radius / voxel
+        erosion = math.ceil(radius - SNAP)
+        climb = min(settings.step_height, settings.agent_height)
+        drop_reach = 2 * radius + 4 if settings.drop_height > 0 else 0.0
+        jump_reach = settings.jump_distance / voxel
+        link_reach = math.ceil(max(drop_reach, jump_reach))
+        x, y, _ = Frame(settings.up).point(settings.grid_origin, "grid_origin").tolist()
+        return Grid(
+            voxel=voxel,
+            origin=(x, y),
+            tile_size=settings.tile_size,
+            radius=radius,
+            erosion=erosion,
+            padding=erosion + 3 + (link_reach + 2 if link_reach else 0),
+            # As in Unity, a gap of exactly the agent's height is too low.
+            headroom=settings.agent_height + SNAP * voxel,
+            climb=climb + SNAP * voxel,
+            # Unity rounds the step height up to whole voxel heights, which lets slopes near the limit pass.
+            steepest_rise=(math.ceil(2 * climb / voxel - SNAP) / 2 + SNAP) * voxel,
+            height_error=min(voxel, max(voxel / 2, climb / 3)),
+            least_cells=settings.min_region_area / voxel / voxel * (1 - 1e-6),
+            drop_height=settings.drop_height,
+            drop_reach=drop_reach,
+            jump_reach=jump_reach,
+            height_mesh=settings.height_mesh,
+        )
+
+    def to_world(self, points: Floats) -> Floats:
+        """Points with ground coordinates in voxels, as inner world coordinates."""
+        return points * (self.voxel, self.voxel, 1.0) + (*self.origin, 0.0)

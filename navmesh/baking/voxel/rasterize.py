@@ -1,0 +1,161 @@
+"""Triangles become solid spans.
+
+A column holds its low edges and not its high ones, as in Unity: a wall on a grid line fills the column on
+its +x or +y side. Spans keep their true heights. Each column comes out the same in every tile that sees it.
+"""
+
+import math
+
+import numpy as np
+
+from navmesh.arrays import Floats, Ints
+from navmesh.baking.voxel.field import NONE, Field
+from navmesh.baking.voxel.grid import Grid
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+
+
+class _Brush(Bundle):
+    corners: Floats = column(np.float64, 3, 3)
+    ranks: Ints = column(np.uint8)
+    least_gap: float = scalar(float)  # spans nearer than this are one
+    same_height: float = scalar(float)  # faces this near compete for the area
+    # The heights that the current triangle takes in each column of the current row.
+    low: Floats = column(np.float64)
+    high: Floats = column(np.float64)
+    first: int = scalar(int)
+    last: int = scalar(int)
+
+
+def rasterize(corners: Floats, ranks: Ints, tile: tuple[int, int], grid: Grid, least_gap: float) -> Field:
+    """The solid spans of a tile and its padding. Gaps under `least_gap` are filled."""
+    field = _empty_field(corners, tile, grid)
+    brush = _Brush(
+        corners=corners,
+        ranks=ranks,
+        least_gap=least_gap,
+        same_height=grid.voxel / 2,
+        low=np.full(field.width, np.inf),
+        high=np.full(field.width, -np.inf),
+    )
+    done = 0
+    while (done := _draw_triangles(field, brush, done)) < len(corners):
+        field.resize(2 * len(field.top), "bottom", "top", "floor", "rank", "above")
+    return field
+
+
+def _empty_field(corners: Floats, tile: tuple[int, int], grid: Grid) -> Field:
+    """Columns for as much of the padded tile as the triangles reach, with one to spare all round."""
+    size, bounds = grid.tile_size, []
+    for axis in (0, 1):
+        start, values = tile[axis] * size, corners[:, :, axis]
+        first = max(start - grid.padding, math.floor(values.min()) - 1)
+        count = min(start + size + grid.padding, math.floor(values.max()) + 2) - first
+        bounds.append((first, count, max(start - first, 0), min(start + size - first, count)))
+    (first_x, width, west, east), (first_y, depth, south, north) = bounds
+    room = 2 * width * depth
+    return Field(
+        width=width,
+        depth=depth,
+        first_x=first_x,
+        first_y=first_y,
+        west=west,
+        east=east,
+        south=south,
+        north=north,
+        lowest=np.full(width * depth, NONE, np.int32),
+        bottom=np.empty(room),
+        top=np.empty(room),
+        floor=np.empty(room),
+        rank=np.empty(room, np.uint8),
+        above=np.empty(room, np.int32),
+    )
+
+
+@kernel
+def _draw_triangles(field: Field, brush: _Brush, start: int) -> int:
+    """Return the triangle at which the spans ran out, if they did. Drawing one again does no harm."""
+    corners = brush.corners
+    for face in range(start, len(corners)):
+        a, b, c = corners[face, 0, 1], corners[face, 1, 1], corners[face, 2, 1]
+        first_row = max(math.floor(min(min(a, b), c)), field.first_y)
+        last_row = min(math.floor(max(max(a, b), c)), field.first_y + field.depth - 1)
+        for row in range(first_row, last_row + 1):
+            if field.count + field.width > len(field.top):
+                return face
+            _measure_row(field, brush, face, row)
+            for x in range(brush.first, brush.last + 1):
+                if brush.low[x] <= brush.high[x]:
+                    place = (row - field.first_y) * field.width + x
+                    _add_span(field, brush, place, brush.low[x], brush.high[x], brush.ranks[face])
+                brush.low[x], brush.high[x] = math.inf, -math.inf
+    return len(corners)
+
+
+@subkernel
+def _measure_row(field: Field, brush: _Brush, face: int, row: int) -> None:
+    """Go round the part of a triangle that lies in a row: its extremes in each column are on that outline."""
+    corners = brush.corners
+    brush.first, brush.last = field.width, -1
+    started = False
+    first_x = first_h = last_x = last_h = 0.0
+    for corner in range(3):
+        following = (corner + 1) % 3
+        ax, ay, ah = corners[face, corner, 0], corners[face, corner, 1], corners[face, corner, 2]
+        bx, by, bh = corners[face, following, 0], corners[face, following, 1], corners[face, following, 2]
+        if max(ay, by) < row or min(ay, by) > row + 1:
+            continue
+        for end in range(2):
+            x, y, h = (bx, by, bh) if end else (ax, ay, ah)
+            inside = min(max(y, row + 0.0), row + 1.0)
+            if inside != y:
+                share = (inside - ay) / (by - ay)
+                x, h = ax + share * (bx - ax), ah + share * (bh - ah)
+            if not started:
+                started, first_x, first_h = True, x, h
+            elif end or inside != y:
+                _measure_line(field, brush, last_x, last_h, x, h)
+            last_x, last_h = x, h
+    _measure_line(field, brush, last_x, last_h, first_x, first_h)
+
+
+@subkernel
+def _measure_line(field: Field, brush: _Brush, ax: float, ah: float, bx: float, bh: float) -> None:
+    if bx < ax:
+        ax, ah, bx, bh = bx, bh, ax, ah
+    first = max(math.floor(ax) - field.first_x, 0)
+    last = min(math.floor(bx) - field.first_x, field.width - 1)
+    if first > last:
+        return
+    brush.first, brush.last = min(brush.first, first), max(brush.last, last)
+    slope = (bh - ah) / (bx - ax)
+    offset = field.first_x
+    for x in range(first, last + 1):
+        enters = ah if x + offset <= ax else ah + slope * (x + offset - ax)
+        leaves = bh if x + offset + 1 >= bx else ah + slope * (x + offset + 1 - ax)
+        brush.low[x] = min(brush.low[x], min(enters, leaves))
+        brush.high[x] = max(brush.high[x], max(enters, leaves))
+
+
+@subkernel
+def _add_span(field: Field, brush: _Brush, place: int, bottom: float, top: float, rank: int) -> None:
+    """Put a span in its column, taking in every span that it comes near."""
+    floor = top if rank else -math.inf
+    below, span, slot = NONE, field.lowest[place], field.count
+    while span != NONE and field.top[span] + brush.least_gap < bottom:
+        below, span = span, field.above[span]
+    while span != NONE and field.bottom[span] <= top + brush.least_gap:
+        other = field.floor[span]
+        if other > floor + brush.same_height:
+            rank = field.rank[span]
+        elif other >= floor - brush.same_height:
+            rank = max(rank, field.rank[span] + 0)
+        bottom, top, floor = min(bottom, field.bottom[span]), max(top, field.top[span]), max(floor, other)
+        slot, span = span, field.above[span]
+    if slot == field.count:
+        field.count += 1
+    field.bottom[slot], field.top[slot], field.floor[slot] = bottom, top, floor
+    field.rank[slot], field.above[slot] = rank, span
+    if below == NONE:
+        field.lowest[place] = slot
+    else:
+        field.above[below] = slot

@@ -1,0 +1,135 @@
+"""A whole bake, and what is remembered for the next one."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+import shapely
+
+from navmesh import checks
+from navmesh.arrays import Floats, Ints, Progress
+from navmesh.baking.settings import BakeSettings
+from navmesh.baking.source import Source
+from navmesh.baking.voxel.budget import MOST_COLUMNS, MOST_COLUMNS_ON_A_CLUSTER, check_budget
+from navmesh.baking.voxel.diagnosis import nothing_walkable
+from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.reach import Ground, land_links, only, reached_polygons
+from navmesh.baking.voxel.stitch import stitch
+from navmesh.baking.voxel.tile import TileMesh
+from navmesh.baking.voxel.tiling import AreaVolumes, Soup, Tiling
+from navmesh.baking.voxel.workers import bake_tiles
+from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.geometry.areas import NOT_WALKABLE, area_index
+from navmesh.geometry.frame import Frame
+from navmesh.geometry.polygons import as_region
+from navmesh.geometry.shapes import Volume
+from navmesh.mesh.blueprint import Blueprint
+from navmesh.mesh.surface import AgentSize, LinkSpec, Surface
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Recipe:
+    """Everything about a bake but the level. It never changes: each Blueprint carries a new one."""
+
+    settings: BakeSettings
+    volumes: AreaVolumes = ()
+    reachable_from: Floats | None = None  # (n, 3), in the inner frame
+    workers: int | None = None
+    most_columns: float = MOST_COLUMNS
+    # By tile: the digest of its faces, and what was baked from them.
+    tiles: Mapping[tuple[int, int], tuple[bytes, TileMesh | None]] = dataclasses.field(
+        default_factory=dict, repr=False
+    )
+
+    def rebake(
+        self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
+    ) -> Blueprint:
+        """Bake the tiles whose faces are new. The sources are those that `as_sources` gives."""
+        settings = self.settings
+        most_columns = self.most_columns if executor is None else MOST_COLUMNS_ON_A_CLUSTER
+        soup, tiling = dataclasses.replace(self, most_columns=most_columns).cut_into_tiles(sources)
+        jobs = [tiling.job(tile) for tile in tiling.faces]
+        tiles: dict[tuple[int, int], tuple[bytes, TileMesh | None]] = {}
+        changed = []
+        for job in jobs:
+            digest, known = job.digest(), self.tiles.get(job.tile)
+            tiles[job.tile] = known if known and known[0] == digest else (digest, None)
+            if tiles[job.tile] is not known:
+                changed.append(job)
+        for job, mesh in zip(changed, bake_tiles(changed, self.workers, executor, progress), strict=True):
+            tiles[job.tile] = tiles[job.tile][0], mesh
+
+        meshes = [mesh for _, mesh in tiles.values() if mesh is not None]
+        if not meshes:
+            raise nothing_walkable(soup, tiling, settings)
+        grid = Grid.of(settings)
+        surface, links = self._finish(stitch(meshes, grid), np.concatenate([m.links for m in meshes]), grid)
+        step_height = min(settings.step_height, settings.agent_height)
+        return Blueprint(
+            surface,
+            Frame(settings.up),
+            AgentSize(settings.agent_radius, settings.agent_height, step_height, grid.voxel),
+            tuple(links),
+            settings=settings,
+            recipe=dataclasses.replace(self, tiles=tiles, most_columns=most_columns),
+        )
+
+    def cut_into_tiles(self, sources: Sequence[Source]) -> tuple[Soup, Tiling]:
+        soup = Soup.of(sources, self.settings)
+        if len(soup.corners) == 0:
+            raise EmptyMeshError("nothing in the level is walkable: it has no faces with any area")
+        check_budget(soup, self.settings, self.most_columns)
+        weakest_first = sorted(self.volumes, key=lambda pair: (pair[1] == NOT_WALKABLE, pair[1]))
+        return soup, Tiling(soup, Grid.of(self.settings), weakest_first)
+
+    def to_data(self) -> dict[str, Any]:
+        """Plain data for JSON, without the baked tiles."""
+        return {
+            "settings": dataclasses.asdict(self.settings),
+            "volumes": [
+                [shapely.to_wkb(volume.core, hex=True), volume.bottom, volume.top, volume.rounding, area]
+                for volume, area in self.volumes
+            ],
+            "reachable_from": None if self.reachable_from is None else self.reachable_from.tolist(),
+        }
+
+    @staticmethod
+    def from_data(data: Any) -> "Recipe":
+        """The way back from `to_data`. Anything else raises InvalidInputError."""
+        try:
+            points = data["reachable_from"]
+            return Recipe(
+                BakeSettings(**data["settings"]),
+                tuple(_volume_from_data(*row) for row in data["volumes"]),
+                None if points is None else checks.points(points, "reachable_from", 3),
+            )
+        except (LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
+            raise InvalidInputError(f"the bake's recipe is damaged: {error}") from None
+
+    def _finish(self, surface: Surface, link_rows: Floats, grid: Grid) -> tuple[Surface, list[LinkSpec]]:
+        if len(link_rows) == 0 and self.reachable_from is None:
+            return surface, []
+        ground = Ground(surface)
+        links, link_polygons = land_links(link_rows, ground, grid)
+        if self.reachable_from is None:
+            return surface, links
+        wanted = reached_polygons(surface, self._seeds(self.reachable_from, ground, grid), link_polygons)
+        return only(surface, wanted), [links[link] for link in np.flatnonzero(wanted[link_polygons[:, 0]])]
+
+    def _seeds(self, points: Floats, ground: Ground, grid: Grid) -> Ints:
+        reach = max(4 * self.settings.agent_radius, self.settings.agent_height)
+        _, polygons = ground.snap(points, reach, reach, max(grid.climb, grid.voxel))
+        if (polygons < 0).any():
+            lost = tuple(Frame(self.settings.up).outward(points[polygons < 0][0]).tolist())
+            raise InvalidInputError(
+                f"reachable_from has the point {lost}, with no mesh within {reach:g} of it: put it on a floor"
+            )
+        return polygons
+
+
+def _volume_from_data(core: str, bottom: Any, top: Any, rounding: Any, area: Any) -> tuple[Volume, int]:
+    outline = as_region(shapely.from_wkb(core), "a volume", allow_thin=True)
+    heights = checks.number(bottom, "bottom"), checks.number(top, "top")
+    return Volume(outline, *heights, checks.distance(rounding, "rounding")), area_index(area)

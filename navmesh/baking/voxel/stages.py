@@ -1,0 +1,139 @@
+"""The steps of a bake as plain arrays, for a user to look at."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from navmesh.arrays import Bools, Floats, Ints
+from navmesh.baking.voxel import field as cells
+from navmesh.baking.voxel.field import NONE, Field, is_floor, span_columns
+from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.rasterize import rasterize
+from navmesh.baking.voxel.simplify import simplify
+from navmesh.baking.voxel.tile import find_cells
+from navmesh.baking.voxel.tiling import TileJob, Tiling
+from navmesh.baking.voxel.trace import Outlines, trace
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.shapes import Volume
+
+MOST_SPANS = 20_000_000
+
+
+class CellState(enum.IntEnum):
+    """Whether an agent can stand on the top of a stack of voxels, and if not, why."""
+
+    WALKABLE = cells.KEPT
+    NEAR_EDGE = cells.NEAR_EDGE  # within the agent's radius of a wall or a ledge
+    TOO_STEEP = cells.TOO_STEEP  # or facing down
+    NOT_WALKABLE = cells.MARKED  # by its object's area, or a volume's
+    LEDGE = cells.LEDGE  # beside a fall of more than a step, or on ground too rough for that step
+    SMALL_ISLAND = cells.SMALL_ISLAND
+    LOW_CEILING = cells.SMALL_ISLAND + 1
+
+
+class StageArrays(NamedTuple):
+    """In inner world coordinates."""
+
+    voxels: Floats  # (n, 2, 3) the middles of the bottom and the top of each solid span
+    cells: Floats  # (m, 3)
+    states: Ints
+    areas: Ints
+    traced: list[Floats]  # closed rings
+    simplified: list[Floats]
+
+
+def record_stages(tiling: Tiling, grid: Grid, within: Volume | None) -> StageArrays:
+    """The stages of every tile, or of the part of the level in a volume."""
+    no_points = np.zeros((0, 3))
+    parts = [
+        StageArrays(np.zeros((0, 2, 3)), no_points, np.zeros(0, np.uint8), np.zeros(0, np.uint8), [], [])
+    ]
+    outline = None if within is None else within.footprint()
+    spans = 0
+    for tile in tiling.faces:
+        bounds = grid.to_world(np.array([(*tile, 0), (tile[0] + 1, tile[1] + 1, 0)]) * grid.tile_size)
+        if outline is None or outline.intersects(shapely.box(*bounds[:, :2].ravel())):
+            part = _record_tile(tiling.job(tile))
+            parts.append(part if within is None else _cropped(part, within))
+            if (spans := spans + len(parts[-1].voxels)) > MOST_SPANS:
+                raise InvalidInputError(
+                    f"the stages would hold over {MOST_SPANS:,} spans: choose a part with within=Box(...)"
+                )
+    voxels, points, states, areas, traced, simplified = zip(*parts, strict=True)
+    return StageArrays(
+        np.concatenate(voxels),
+        np.concatenate(points),
+        np.concatenate(states),
+        np.concatenate(areas),
+        [ring for rings in traced for ring in rings],
+        [ring for rings in simplified for ring in rings],
+    )
+
+
+def _record_tile(job: TileJob) -> StageArrays:
+    grid = job.grid
+    field, sheets = find_cells(job)
+    spans, tops = _own_spans(field, grid)
+    states = field.state[spans]
+    areas = np.where(np.isin(states, (cells.TOO_STEEP, cells.MARKED)), NOT_WALKABLE, field.area[spans])
+
+    # The bake fills the gaps that are too low to stand in. Drawing the faces again shows them.
+    solid = rasterize(job.corners, job.ranks, job.tile, grid, grid.voxel / 2)
+    solids, solid_tops = _own_spans(solid, grid)
+    bottoms = np.column_stack((solid_tops[:, :2], solid.bottom[solids]))
+    above = solid.above[solids]
+    is_low = (above != NONE) & is_floor(solid.rank[solids])
+    is_low[is_low] = solid.bottom[above[is_low]] - solid_tops[is_low, 2] <= grid.headroom
+    low_count = int(is_low.sum())
+
+    outlines = trace(field, sheets)
+    simplify(field, outlines, grid)
+    return StageArrays(
+        np.stack((bottoms, solid_tops), axis=1),
+        np.concatenate((tops, solid_tops[is_low])),
+        np.concatenate((states, np.full(low_count, CellState.LOW_CEILING, np.uint8))),
+        np.concatenate((areas, np.full(low_count, NOT_WALKABLE, np.uint8))),
+        *_rings(field, outlines, grid),
+    )
+
+
+def _own_spans(field: Field, grid: Grid) -> tuple[Ints, Floats]:
+    """The spans outside the padding, and the middle of the top of each."""
+    spans, columns = span_columns(field)
+    y, x = np.divmod(columns, field.width)
+    own = (x >= field.west) & (x < field.east) & (y >= field.south) & (y < field.north)
+    tops = np.column_stack((x + field.first_x + 0.5, y + field.first_y + 0.5, field.top[spans]))
+    return spans[own], grid.to_world(tops[own])
+
+
+def _rings(field: Field, outlines: Outlines, grid: Grid) -> tuple[list[Floats], list[Floats]]:
+    edges = np.arange(outlines.count)
+    points = np.column_stack((outlines.x[edges], outlines.y[edges], outlines.height[edges]))
+    points = grid.to_world(points + (field.first_x, field.first_y, 0))
+    traced = np.split(edges, np.flatnonzero(outlines.following[edges] < edges) + 1)[:-1]
+    simplified = [ring[outlines.kept[ring]] for ring in traced]
+    return [points[np.r_[ring, ring[0]]] for ring in traced], [points[np.r_[r, r[0]]] for r in simplified]
+
+
+def _cropped(part: StageArrays, volume: Volume) -> StageArrays:
+    """Voxels and cells in the volume, and the whole of each ring that passes through it."""
+    outline = volume.footprint()
+    shapely.prepare(outline)
+
+    def meets(bottoms: Floats, tops: Floats) -> Bools:
+        in_range = (tops[:, 2] >= volume.bottom) & (bottoms[:, 2] <= volume.top)
+        return in_range & shapely.intersects_xy(outline, tops[:, 0], tops[:, 1])
+
+    shown = meets(part.cells, part.cells)
+    rings = [place for place, ring in enumerate(part.traced) if meets(ring, ring).any()]
+    return StageArrays(
+        part.voxels[meets(part.voxels[:, 0], part.voxels[:, 1])],
+        part.cells[shown],
+        part.states[shown],
+        part.areas[shown],
+        [part.traced[place] for place in rings],
+        [part.simplified[place] for place in rings],
+    )

@@ -1,0 +1,63 @@
+"""One tile, from triangles to a piece of mesh. Jobs and results pickle, so any executor can run this."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.arrays import Floats, Ints
+from navmesh.baking.voxel.detail import add_detail
+from navmesh.baking.voxel.erode import erode
+from navmesh.baking.voxel.field import Field, is_floor
+from navmesh.baking.voxel.height_mesh import true_heights
+from navmesh.baking.voxel.links import find_links
+from navmesh.baking.voxel.rasterize import rasterize
+from navmesh.baking.voxel.sheets import Sheets, split_into_sheets
+from navmesh.baking.voxel.simplify import simplify
+from navmesh.baking.voxel.tiling import TileJob
+from navmesh.baking.voxel.trace import trace
+from navmesh.baking.voxel.triangles import fill_outlines
+from navmesh.baking.voxel.walkable import find_walkable, mark_volumes
+from navmesh.mesh.surface import Detail
+
+
+class TileMesh(NamedTuple):
+    """Ground coordinates are in voxels, on the level's grid."""
+
+    corners: Floats
+    twins: Ints
+    areas: Ints
+    seam_edges: Ints
+    passages: Floats
+    detail: Detail
+    links: Floats  # (n, 7): start, end, and 1 for a jump or 0 for a drop
+
+
+def find_cells(job: TileJob) -> tuple[Field, Sheets]:
+    """The stages that decide where an agent can stand."""
+    field = rasterize(job.corners, job.ranks, job.tile, job.grid, job.grid.headroom)
+    find_walkable(field, job.grid)
+    if job.volumes:
+        mark_volumes(field, job.grid, job.volumes)
+    erode(field, job.grid)
+    return field, split_into_sheets(field, job.grid)
+
+
+def bake_tile(job: TileJob) -> TileMesh | None:
+    """The tile's mesh, or None if nothing in it is walkable."""
+    grid = job.grid
+    field, sheets = find_cells(job)
+    if sheets.count == 0:
+        return None
+    outlines = trace(field, sheets)
+    simplify(field, outlines, grid)
+    triangles = fill_outlines(field, outlines)
+    fine = add_detail(field, sheets, outlines, triangles, grid)
+
+    offset = (field.first_x, field.first_y, 0.0)
+    if grid.height_mesh:
+        fine = true_heights(triangles.corners, fine, job.corners[is_floor(job.ranks)] - offset, grid)
+    corners, detail = triangles.corners + offset, Detail(fine.corners + offset, fine.polygons)
+    links = find_links(field, outlines, grid) if grid.drop_reach or grid.jump_reach else np.zeros((0, 7))
+    return TileMesh(
+        corners, triangles.twins, triangles.areas, triangles.seam_edges, triangles.passages, detail, links
+    )

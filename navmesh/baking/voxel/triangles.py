@@ -1,0 +1,81 @@
+"""The simplified outlines are filled with triangles."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.arrays import Floats, Ints
+from navmesh.baking.voxel.field import Field
+from navmesh.baking.voxel.sheets import OTHER_TILE
+from navmesh.baking.voxel.trace import Outlines
+from navmesh.geometry.triangulate import triangulate
+from navmesh.mesh.surface import WALL
+
+
+class Triangles(NamedTuple):
+    corners: Floats  # (n, 3, 3) in the field's own columns, sheet after sheet
+    twins: Ints
+    areas: Ints
+    sheets: Ints
+    seam_edges: Ints  # the half-edges that lead into another tile
+    passages: Floats  # for each of those: the seam's axis and position, and its passage's start and height
+
+
+def fill_outlines(field: Field, outlines: Outlines) -> Triangles:
+    vertices = np.flatnonzero(outlines.kept[: outlines.count])
+    following = np.searchsorted(vertices, outlines.next_kept[vertices])
+    cells, sides, across = outlines.cell[vertices], outlines.side[vertices], outlines.across[vertices]
+    points = np.column_stack((outlines.x[vertices], outlines.y[vertices], outlines.height[vertices]))
+    sheets = field.sheet[cells]
+
+    # Laid side by side, all the sheets take one call.
+    apart = points[:, 0] + sheets * (field.width + 1.0) + 1j * points[:, 1]
+    rings = np.column_stack((np.arange(len(vertices)), following))
+    triangles = triangulate(apart.view(np.float64).reshape(-1, 2), rings)
+    triangles = triangles[_is_inside(apart, following, triangles)]
+    triangles = triangles[np.argsort(sheets[triangles[:, 0]], kind="stable")]
+
+    tails, heads = triangles.ravel(), triangles[:, (1, 2, 0)].ravel()
+    on_outline = following[tails] == heads
+    twins = _inner_twins(tails, heads, on_outline)
+    chord_edge = np.empty(len(vertices), np.int32)
+    chord_edge[tails[on_outline]] = np.flatnonzero(on_outline)
+    cuts = np.flatnonzero(across >= 0)
+    if len(cuts):
+        # A cut's first edge faces the last edge of the chord on the other side.
+        facing = outlines.edge_at[field.neighbours[cells[cuts], sides[cuts]], sides[cuts] ^ 2]
+        twins[chord_edge[np.argsort(following)[np.searchsorted(vertices, outlines.following[facing])]]] = (
+            chord_edge[cuts]
+        )
+
+    seams = np.flatnonzero(across == OTHER_TILE)
+    axes = sides[seams] & 1
+    positions = points[seams, axes] + np.where(axes, field.first_y, field.first_x)
+    passages = np.column_stack(
+        (axes, positions, outlines.passage_start[vertices[seams]], outlines.passage_height[vertices[seams]])
+    )
+    first = triangles[:, 0]
+    return Triangles(
+        points[triangles], twins, field.area[cells[first]], sheets[first], chord_edge[seams], passages
+    )
+
+
+def _is_inside(points: Floats, following: Ints, triangles: Ints) -> Ints:
+    """Whether each triangle leaves its first corner on the inner side of the ring. Points are complex."""
+    previous = np.empty_like(following)
+    previous[following] = np.arange(len(following))
+    corner = triangles[:, 0]
+    here = points[corner]
+    onward, back = points[following[corner]] - here, points[previous[corner]] - here
+    middle = points[triangles[:, 1]] + points[triangles[:, 2]] - 2 * here
+    after_onward, before_back = (onward.conj() * middle).imag > 0, (middle.conj() * back).imag > 0
+    return np.where((onward.conj() * back).imag > 0, after_onward & before_back, after_onward | before_back)
+
+
+def _inner_twins(tails: Ints, heads: Ints, on_outline: Ints) -> Ints:
+    inner = np.flatnonzero(~on_outline)
+    keys = np.minimum(tails, heads).astype(np.int64) * len(tails) + np.maximum(tails, heads)
+    inner = inner[np.argsort(keys[inner])]
+    twins = np.full(len(tails), WALL, np.int32)
+    twins[inner[::2]], twins[inner[1::2]] = inner[1::2], inner[::2]
+    return twins

@@ -1,0 +1,62 @@
+"""Whatever a caller gives as a 3D level, as a flat list of checked sources."""
+
+import os
+import reprlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from navmesh import checks
+from navmesh.baking.source import Source
+from navmesh.errors import InvalidInputError
+from navmesh.formats.parts import Part, placed
+from navmesh.formats.scene import read_scene, sources_from_trimesh
+
+
+def as_sources(level: Any, name: str = "level") -> list[Source]:
+    """Sources whose geometry is `(vertices, faces)` arrays, with every transform applied.
+
+    `level` is a file, a trimesh mesh or scene, `(vertices, faces)`, a Source, or a list of those.
+    """
+    if isinstance(level, Source):
+        label = name if level.name is None else f"{name} ({level.name})"
+        return [_within(level, inner, label) for inner in as_sources(level.geometry, label)]
+    if isinstance(level, str | os.PathLike):
+        return read_scene(level)
+    if hasattr(level, "faces") or hasattr(level, "graph"):
+        return as_sources(sources_from_trimesh(level), name)
+    if not isinstance(level, list | tuple | Iterator):
+        raise InvalidInputError(
+            f"{name} must be a file, a trimesh mesh or scene, (vertices, faces), a Source or a list, "
+            f"not {reprlib.repr(level)}"
+        )
+    items = list(level)
+    if len(items) == 2 and _holds_numbers(items[0]):
+        vertices = checks.points(items[0], f"the vertices of {name}", 3)
+        return [Source((vertices, checks.indices(items[1], f"the faces of {name}", len(vertices))))]
+    return [source for place, item in enumerate(items) for source in as_sources(item, f"{name}[{place}]")]
+
+
+def _holds_numbers(value: Any) -> bool:
+    """Whether `value` is rows of numbers, and not itself a level such as (vertices, faces)."""
+    if not isinstance(value, list | tuple):
+        return hasattr(value, "__array__")
+    if len(value) == 0:
+        return True
+    row = value[0]
+    is_row = isinstance(row, list | tuple) or getattr(row, "ndim", 0) == 1
+    return is_row and len(row) > 0 and np.isscalar(row[0]) and not isinstance(row[0], str)
+
+
+def _within(outer: Source, inner: Source, name: str) -> Source:
+    vertices, faces = inner.geometry
+    if outer.transform is not None:
+        part = placed(Part(vertices, faces, ()), outer.transform)
+        vertices, faces = checks.coordinates(part.vertices, f"the transformed {name}"), part.triangles
+    return Source(
+        (vertices, faces),
+        area=outer.area or inner.area,
+        generate_links=outer.generate_links and inner.generate_links,
+        name=outer.name or inner.name,
+    )
