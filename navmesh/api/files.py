@@ -16,6 +16,7 @@ from navmesh.arrays import Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.documents import parse_json
+from navmesh.formats.exports import thin_walls, wall_edges
 from navmesh.formats.geojson import read_geojson
 from navmesh.formats.kinds import SCENE_KINDS, kind_of
 from navmesh.formats.movingai import read_map
@@ -30,7 +31,6 @@ from navmesh.formats.unity.asset import read_asset
 from navmesh.formats.wkt import read_wkt
 from navmesh.geometry.frame import FLAT
 from navmesh.mesh.blueprint import Blueprint
-from navmesh.mesh.surface import WALL
 from navmesh.navmesh import NavMesh
 
 _FLAT = ("agent_radius", "areas")
@@ -141,13 +141,8 @@ def _open_polygon_mesh(path: Path, options: dict[str, Any]) -> NavMesh:
     surface = read_mesh(path)
     if checks.distance(options.get("agent_radius", 0), "agent_radius") == 0 and "areas" not in options:
         return NavMesh._from_blueprint(Blueprint(surface, FLAT))
-    # The union loses thin walls, which are the wall edges that end up inside it.
-    corners = surface.corners[..., :2]
-    floor = shapely.union_all(shapely.polygons(corners))
-    edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)
-    walls: Any = shapely.linestrings(edges[surface.twins == WALL])
-    shapely.prepare(outline := floor.boundary)
-    return _build(Plan([floor], list(walls[~shapely.covers(outline, walls)])), options)
+    floor = shapely.union_all(shapely.polygons(surface.corners[..., :2]))
+    return _build(Plan([floor], list(thin_walls(wall_edges(surface), floor))), options)
 
 
 def _open_map(path: Path, options: dict[str, Any]) -> NavMesh:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -22,11 +23,11 @@ def check_nesting(text: str, path: Path, opening: str, closing: str) -> None:
     limits.check(path, int(np.cumsum(moves[moves != 0]).max(initial=0)), limits.NESTING, "levels of nesting")
 
 
-def parse_json(text: str, path: Path) -> Any:
+def parse_json(text: str, path: Path, parse_float: Callable[[str], Any] = float) -> Any:
     """The value in a JSON document."""
     check_nesting(_JSON_STRING.sub("", text), path, "[{", "]}")
     try:
-        return json.loads(text, strict=False)
+        return json.loads(text, strict=False, parse_float=parse_float)
     except json.JSONDecodeError as error:
         raise fault(path, f"not valid JSON: {error.msg} (column {error.colno})", error.lineno) from None
     except ValueError as error:

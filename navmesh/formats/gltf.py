@@ -38,9 +38,15 @@ def read_gltf(path: Path) -> list[Part]:
             content, binary = _split_glb(content, path)
         elif path.suffix.lower() == ".glb":
             raise fault(path, "not a GLB file: it does not start with 'glTF'")
-        document = parse_json(decode(content, path), path)
+        document = parse_json(decode(content, path), path, _whole_if_possible)
         _check_supported(document, path)
         return _Reader(document, binary, path).parts()
+
+
+def _whole_if_possible(word: str) -> float:
+    """glTF allows an index or a count to be written 1.0."""
+    value = float(word)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _split_glb(content: bytes, path: Path) -> tuple[bytes, bytes | None]:

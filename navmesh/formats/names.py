@@ -1,6 +1,7 @@
 """Choosing areas, and what to leave out, by the names in a file."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -64,8 +65,13 @@ class NameRules:
             pattern
             for pattern in patterns
             # Brackets are common in names, so they stand for themselves.
-            if any(fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]")) for name in names)
+            if any(fnmatchcase(_folded(name), _folded(pattern).replace("[", "[[]")) for name in names)
         ]
         for pattern in found:
             self._unused.pop(pattern, None)
         return found
+
+
+def _folded(name: str) -> str:
+    """One spelling for names that look alike: macOS stores é as two characters."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()

@@ -59,6 +59,8 @@ def read_queries(path: Path, dimensions: int) -> Queries:
     for line, cells in rows:
         if not max(table.columns) < len(cells) <= table.width:
             raise fault(path, f"the row has {len(cells)} values, where the table has {table.width}", line)
+    if rows[-1][1][0].lower().rstrip(":") in ("total", "totals", "sum", "grand total"):
+        raise fault(path, "the last row looks like a spreadsheet's totals: delete or rename it", rows[-1][0])
     words = [cells[column] for _, cells in rows for column in table.columns]
     with_commas = [index for index, word in enumerate(words) if "," in word]
     if (

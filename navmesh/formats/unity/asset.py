@@ -12,11 +12,12 @@ from navmesh.baking.faces import doubled_areas, next_corners
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.welding import lowest_connected
 from navmesh.errors import EmptyMeshError, InvalidInputError, NavMeshWarning
+from navmesh.formats import limits
 from navmesh.formats.parts import pose_matrix
 from navmesh.formats.reading import decode, expecting, fault, read_bytes, wide_encoding
 from navmesh.formats.unity import binary, text
 from navmesh.formats.unity.data import Link, NavMeshData
-from navmesh.formats.unity.tiles import UNITY_FRAME, has_polygons, join_tiles
+from navmesh.formats.unity.tiles import UNITY_FRAME, count_polygons, join_tiles
 from navmesh.geometry.areas import area_index
 from navmesh.geometry.frame import Frame
 from navmesh.mesh.blueprint import Blueprint
@@ -52,6 +53,7 @@ def read_asset(
             data = _choose(text.read_objects(decode(content, path), path), object_id, path)
         else:
             data = _choose(binary.read_objects(content, path), object_id, path)
+        limits.check(path, sum(map(count_polygons, data.tiles)), limits.TRIANGLES, "polygons")
         if not _is_quaternion(np.array(data.rotation)):
             raise ValueError("its rotation is not a quaternion of length 1")
         pose = pose_matrix(
@@ -72,7 +74,7 @@ def _is_quaternion(values: Floats) -> bool:
 
 
 def _choose(objects: dict[int, NavMeshData], object_id: int | None, path: Path) -> NavMeshData:
-    baked = [identity for identity, data in objects.items() if any(map(has_polygons, data.tiles))]
+    baked = [identity for identity, data in objects.items() if any(map(count_polygons, data.tiles))]
     if not baked:
         raise fault(path, "the asset has no polygons: Unity's bake found nothing walkable")
     if object_id is not None:

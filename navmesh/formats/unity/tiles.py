@@ -53,7 +53,7 @@ class _Tile(NamedTuple):
 
 def join_tiles(contents: list[bytes], agent: AgentSize) -> Surface:
     """One surface whose `polygons` are Unity's own. Raises ValueError for a damaged tile."""
-    tiles = [_read_tile(content) for content in contents if has_polygons(content)]
+    tiles = [_read_tile(content) for content in contents if count_polygons(content)]
     edge_starts = first_corners(np.array([len(tile.on_seam) for tile in tiles]))
     face_starts = first_corners(np.array([len(tile.faces.sizes) for tile in tiles]))
     shifted = [
@@ -74,14 +74,14 @@ def join_tiles(contents: list[bytes], agent: AgentSize) -> Surface:
     return dataclasses.replace(surface, detail=Detail(corners[kept], owners[kept].astype(np.int32)))
 
 
-def has_polygons(content: bytes) -> bool:
-    """Whether there is anything to walk on in a tile."""
+def count_polygons(content: bytes) -> int:
+    """The number of polygons that a tile says it has."""
     if not content:
-        return False
+        return 0
     magic, version, polygon_count, *_ = _HEADER.unpack_from(content)
     if magic != b"VAND" or version != _VERSION:
         raise ValueError(f"a tile is damaged, or its version ({version}) is not {_VERSION}")
-    return polygon_count > 0
+    return polygon_count
 
 
 def _join_seams(faces: Faces, on_seam: Bools, agent: AgentSize) -> Faces:

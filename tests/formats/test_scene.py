@@ -1,0 +1,176 @@
+import json
+
+import numpy as np
+import pytest
+import trimesh
+
+import navmesh as nm
+from navmesh.formats.scene import read_parts, read_scene, sources_from_trimesh
+from tests.formats import samples
+
+
+def normals(sources):
+    corners = np.concatenate([source.geometry[0][source.geometry[1]] for source in sources])
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+
+
+def floor_area(sources):
+    assert (normals(sources)[:, 1] >= 0).all()
+    return normals(sources)[:, 1].sum()
+
+
+def bounds(source):
+    return [*source.geometry[0].min(axis=0), *source.geometry[0].max(axis=0)]
+
+
+def test_obj_keeps_concave_faces_negative_indices_and_areas(write):
+    hall, pond = read_scene(write("a.obj", samples.OBJ))
+    assert (floor_area([hall]), hall.area) == (12, 0)
+    assert (floor_area([pond]), pond.area) == (5, 3)
+
+
+def test_a_face_with_a_slit_to_a_hole_keeps_the_hole(write):
+    ring = [(0, 0), (0, 6), (6, 6), (6, 0), (2, 2), (4, 2), (4, 4), (2, 4)]
+    text = "".join(f"v {x} 0 {z}\n" for x, z in ring) + "f 1 2 3 4 1 5 6 7 8 5\n"
+    assert floor_area(read_scene(write("a.obj", text))) == 32
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("6.5", "6,5"), ("-2 -1", "-2 \\\n -1"), ("-2 -1", "-2 -1 # water"), ("v 0 0 0", "v 0 0 0 0.5 0.5 0.5")],
+)
+def test_obj_spellings(write, old, new):
+    assert floor_area(read_scene(write("a.obj", samples.OBJ.replace(old, new)))) == 17
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("v 0 0 0", "v 0 0", "line 7: a vertex needs three"),
+        ("v 0 0 0", "v0 0 0", "line 7: 'v0' is not"),
+        ("v 0 0 0", "v 0 nan 0", "line 7: 'nan' is not a finite"),
+        ("v 0 0 0", "v 1,234 0 0", "line 7: '1,234' has a comma"),
+        ("f -4", "f 0", "line 19: there is no vertex 0"),
+        ("f -4", "f 11", "line 19: there is no vertex 11"),
+        ("f -4", "f -11", "line 19: there is no vertex -11"),
+        ("f -4 -3", "f", "line 19: a face needs"),
+    ],
+)
+def test_obj_faults_name_the_line(write, old, new, message):
+    with pytest.raises(nm.FileFormatError, match=f"a.obj, {message}"):
+        read_scene(write("a.obj", samples.OBJ.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("水面", "gbk"), ("Größe", "latin-1"), ("Café [1]", "latin-1"), ("水面", "utf-8")]
+)
+def test_names_in_any_encoding_can_be_mapped(write, name, encoding):
+    path = write("a.obj", samples.OBJ.replace("Hall", name).encode(encoding))
+    assert [source.area for source in read_scene(path, area_by_name={name: 7})] == [7, 3]
+
+
+def test_accents_match_however_they_are_stored(write):
+    path = write("a.obj", samples.OBJ.replace("Hall", "Cafe\u0301"))
+    assert read_scene(path, area_by_name={"caf\u00e9": 7})[0].area == 7
+
+
+def test_names_choose_areas_and_exclusions(write):
+    path = write("a.obj", samples.OBJ)
+    assert [source.area for source in read_scene(path, area_by_name={"sto*": 5, "POND": 0})] == [5, 0]
+    assert floor_area(read_scene(path, exclude="pond", scale=2)) == 48
+    with pytest.warns(nm.NavMeshWarning, match="nothing is named 'Pnod'.*'Pond'"):
+        read_scene(path, exclude=["Pnod"])
+    with pytest.raises(nm.EmptyMeshError, match="every object"):
+        read_scene(path, exclude="*")
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_ply_with_faces_of_several_sizes(write, encoding):
+    assert floor_area(read_scene(write("a.ply", samples.ply(encoding)))) == 14
+
+
+@pytest.mark.parametrize("kind", ["obj", "glb", "ply", "stl", "stl_ascii"])
+def test_files_that_trimesh_wrote(write, kind):
+    ball = trimesh.creation.icosphere(1)
+    sources = read_scene(write(f"a.{kind[:3]}", ball.export(file_type=kind)))
+    assert normals(sources) == pytest.approx(ball.triangles_cross / 2, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["text.stl", "binary.stl", "text.ply", "binary.ply", "level.glb"])
+def test_a_file_cut_short_is_refused(write, name):
+    with pytest.raises(nm.FileFormatError, match="cut short"):
+        read_scene(write(name, samples.every_sample()[name][:-14]))
+
+
+def test_gltf_nodes_nest_mirror_and_share_a_mesh(write):
+    nodes = [
+        {"name": "Wing", "translation": [10, 0, 0], "rotation": [0, 0.5**0.5, 0, 0.5**0.5], "children": [1]},
+        {"mesh": 0, "scale": [-2, 1, 3]},
+        {"mesh": 0, "matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 5, 0, 1]},
+        {"mesh": 0, "name": "not in the scene"},
+    ]
+    path = write("a.glb", samples.glb(*samples.gltf_document(nodes, roots=(0, 2))))
+    for sources in (read_scene(path), sources_from_trimesh(trimesh.load_scene(path))):
+        assert np.array(sorted(map(bounds, sources))) == pytest.approx(
+            np.array([[0, 5, 0, 1, 5, 1], [10, 0, 0, 13, 0, 2]])
+        )
+        assert floor_area(sources) == pytest.approx(7)
+    assert [area for _, area in read_parts(path, area_by_name={"grass": 4, "wing": 6})] == [6, 4]
+
+
+def test_gltf_fans_strips_sparse_accessors_and_gpu_instances(write):
+    instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}
+    document, binary = samples.gltf_document([{"mesh": 0, "extensions": instancing}])
+    document["meshes"][0]["primitives"] = [{"attributes": {"POSITION": 0}, "mode": 6}]
+    assert floor_area(read_scene(write("a.gltf", samples.gltf(document, binary)))) == 4
+
+    document, binary = samples.gltf_document()
+    binary = (
+        binary[:48] + np.array([0, 1, 3, 2, 0, 0], "<u2").tobytes() + np.array([3, 0, 1], "<f4").tobytes()
+    )
+    document["bufferViews"].append({"buffer": 0, "byteOffset": 60, "byteLength": 12})
+    document["meshes"][0]["primitives"][0]["mode"], document["accessors"][1]["count"] = 5, 4
+    changed = {"bufferView": 1, "byteOffset": 6, "componentType": 5123}
+    document["accessors"][0]["sparse"] = {"count": 1, "indices": changed, "values": {"bufferView": 2}}
+    assert floor_area(read_scene(write("a.gltf", samples.gltf(document, binary)))) == 2
+
+
+def test_gltf_whole_numbers_may_have_a_point(write):
+    text = samples.gltf(*samples.gltf_document()).replace(": 0", ": 0.0").replace(": 4,", ": 4.0,")
+    assert floor_area(read_scene(write("a.gltf", text))) == 1
+
+
+def test_gltf_buffers_come_only_from_its_own_folder(write):
+    document, binary = samples.gltf_document()
+    write("my level.bin", binary)
+
+    def read(uri):
+        return read_scene(write("a.gltf", json.dumps({**document, "buffers": [{"uri": uri}]})))
+
+    assert floor_area(read("my%20level.bin")) == 1
+    for uri, message in (
+        ("../b.bin", "outside"),
+        ("%2e%2e/b.bin", "outside"),
+        ("file:b.bin", "not a local file"),
+    ):
+        with pytest.raises(nm.FileFormatError, match=message):
+            read(uri)
+
+
+@pytest.mark.parametrize(
+    ("extension", "name"),
+    [
+        ("KHR_draco_mesh_compression", "Draco"),
+        ("EXT_meshopt_compression", "meshopt"),
+        ("ACME_voxels", "ACME_voxels"),
+    ],
+)
+def test_what_cannot_be_decoded_is_refused_by_name(write, extension, name):
+    document, binary = samples.gltf_document()
+    with pytest.raises(nm.FileFormatError, match=f"{name}.*export"):
+        read_scene(write("a.glb", samples.glb({**document, "extensionsRequired": [extension]}, binary)))
+
+
+def test_fbx_is_refused_by_name(write):
+    with pytest.raises(nm.FileFormatError, match=r"FBX.*GLB or OBJ"):
+        read_scene(write("a.FBX", b"Kaydara FBX Binary  \0"))
