@@ -1,8 +1,10 @@
 """Unity's 32 area types."""
 
+from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
 from navmesh.checks import integer
+from navmesh.errors import InvalidInputError
 
 AREA_COUNT = 32
 WALKABLE = 0
@@ -17,3 +19,42 @@ DEFAULT_AREA_COSTS = tuple(2.0 if area == JUMP else 1.0 for area in range(AREA_C
 def area_index(value: Any, name: str = "area") -> int:
     """Check that `value` is one of the 32 areas."""
     return integer(value, name, minimum=0, maximum=AREA_COUNT - 1)
+
+
+class AreaNames(MutableMapping[int, str]):
+    """Area index to name. No two areas share a name."""
+
+    def __init__(self, names: Mapping[int, str]) -> None:
+        self._names = {**DEFAULT_AREA_NAMES, **names}
+
+    def index_of(self, area: Any, name: str = "area") -> int:
+        """The index of an area that is given by index or by name."""
+        if not isinstance(area, str):
+            return area_index(area, name)
+        for index, known in self._names.items():
+            if known == area:
+                return index
+        raise InvalidInputError(f"no area is named {area!r}; name one with mesh.area_names[3] = {area!r}")
+
+    def __setitem__(self, area: int, name: str) -> None:
+        index = area_index(area)
+        if not isinstance(name, str) or not name:
+            raise InvalidInputError(f"an area's name must be text, not {name!r}")
+        if name in self._names.values() and self.index_of(name) != index:
+            raise InvalidInputError(f"area {self.index_of(name)} is named {name!r} already")
+        self._names[index] = name
+
+    def __getitem__(self, area: int) -> str:
+        return self._names[area]
+
+    def __delitem__(self, area: int) -> None:
+        del self._names[area]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted(self._names))
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))

@@ -12,6 +12,8 @@ import numpy as np
 from navmesh import checks
 from navmesh.arrays import Floats, PointLike
 
+_PLAIN_NUMBERS = (float, int, np.float64)
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -49,6 +51,29 @@ class Frame:
     def point(self, value: PointLike, name: str) -> Floats:
         """Check one of the caller's points and bring it inside."""
         return self.inward(checks.point(value, name, self.dimensions))
+
+    def place(self, value: PointLike, name: str) -> tuple[float, float, float]:
+        """The same as a tuple, and several times quicker for plain numbers."""
+        plain = value.tolist() if type(value) is np.ndarray else value
+        if type(plain) in (tuple, list) and len(plain) == (2 if self.up is None else 3):
+            for number in plain:
+                if type(number) not in _PLAIN_NUMBERS or not abs(number) <= checks.MAX_COORDINATE:
+                    break
+            else:
+                if self.up is None:
+                    return plain[0], plain[1], 0.0
+                return (
+                    (plain[0], plain[2], plain[1]) if self.up == "y" else (plain[0], 0.0 - plain[1], plain[2])
+                )
+        x, y, height = self.point(value, name).tolist()
+        return x, y, height
+
+    def position(self, point: complex, height: float) -> Floats:
+        """An inner point or vector as an array in the caller's axes."""
+        x, y = point.real, point.imag
+        return np.array(
+            (x, y) if self.up is None else (x, height, y) if self.up == "y" else (x, 0.0 - y, height)
+        )
 
     def points(self, value: PointLike, name: str) -> Floats:
         """Check rows of the caller's points and bring them inside."""

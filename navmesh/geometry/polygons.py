@@ -11,6 +11,7 @@ import shapely.affinity
 import shapely.geometry
 
 from navmesh import checks
+from navmesh.arrays import Floats
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.tolerances import ARC_SEGMENTS
 
@@ -50,7 +51,7 @@ def single_parts(geometries: Any) -> Any:
 
 
 def grown(geometry: Any, distance: float) -> Any:
-    """Everything within `distance` of a geometry or an array of them.
+    """Everything within `distance` of a geometry or an array of them. A negative distance shrinks.
 
     Straight sides move by exactly `distance`. Arcs become chords, which would cut inside the true circle,
     so the round corners are drawn a little wide.
@@ -60,7 +61,17 @@ def grown(geometry: Any, distance: float) -> Any:
     widest_half_angle = 3 * math.pi / (8 * ARC_SEGMENTS)
     rounded = shapely.buffer(geometry, distance / math.cos(widest_half_angle), quad_segs=ARC_SEGMENTS)
     squared = shapely.buffer(geometry, distance, cap_style="square", join_style="mitre", mitre_limit=2)
-    return shapely.intersection(rounded, squared)
+    return shapely.intersection(rounded, squared) if distance > 0 else shapely.union(rounded, squared)
+
+
+def segments_of(geometries: Any) -> Floats:
+    """The (n, 2, 2) segments of lines and of polygons' rings."""
+    parts = single_parts(geometries)
+    is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+    lines = np.concatenate([shapely.get_rings(parts[is_polygon]), parts[~is_polygon]])
+    points, line = shapely.get_coordinates(lines, return_index=True)
+    starts = np.flatnonzero(line[1:] == line[:-1])
+    return np.stack([points[starts], points[starts + 1]], axis=1)
 
 
 def turned(geometry: shapely.Geometry, degrees: float, center: tuple[float, float]) -> shapely.Geometry:

@@ -32,6 +32,7 @@ from numba.extending import (
 )
 
 _WORD = ir.IntType(64)
+_SCALAR_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, complex: types.complex128}
 
 
 def column(dtype: Any, *row_shape: int) -> Any:
@@ -39,7 +40,7 @@ def column(dtype: Any, *row_shape: int) -> Any:
     return _Column(np.dtype(dtype), row_shape)
 
 
-def scalar(kind: type[int] | type[float] | type[bool]) -> Any:
+def scalar(kind: type[int] | type[float] | type[bool] | type[complex]) -> Any:
     """Declare a number. It starts at zero."""
     return _Scalar(kind)
 
@@ -107,6 +108,8 @@ class _Column:
             array = array.copy()
         if array.shape[1:] != self.row_shape:
             raise TypeError(f"{self.name} needs rows of shape {self.row_shape}, not {array.shape[1:]}")
+        if numba.config.DISABLE_JIT and self.dtype.names:
+            array = array.view(np.recarray)  # kernels read fields as attributes
         bundle.__dict__[self.name] = array
         bundle._words[self.slot] = array.ctypes.data
         bundle._words[self.slot + 1] = len(array)
@@ -119,7 +122,7 @@ class _Scalar:
 
     def __init__(self, kind: type) -> None:
         self.kind = kind
-        self.numba_type = {int: types.int64, float: types.float64, bool: types.boolean}[kind]
+        self.numba_type = _SCALAR_TYPES[kind]
 
     def initial(self) -> Any:
         return self.kind()
@@ -127,10 +130,15 @@ class _Scalar:
     def __get__(self, bundle: Bundle, owner: type) -> Any:
         if bundle is None:
             return self
+        if self.kind is complex:
+            return complex(bundle._reals[self.slot], bundle._reals[self.slot + 1])
         return self.kind((bundle._reals if self.kind is float else bundle._words)[self.slot])
 
     def __set__(self, bundle: Bundle, value: Any) -> None:
-        (bundle._reals if self.kind is float else bundle._words)[self.slot] = self.kind(value)
+        if self.kind is complex:
+            bundle._reals[self.slot], bundle._reals[self.slot + 1] = value.real, value.imag
+        else:
+            (bundle._reals if self.kind is float else bundle._words)[self.slot] = self.kind(value)
 
 
 class _BundleType(types.Type):
@@ -185,7 +193,7 @@ def _load_fixed(builder: Any, pointer: Any) -> Any:
 def _read_field(context: Any, builder: Any, bundle_type: _BundleType, table: Any, name: str) -> Any:
     slot, field_type, row_shape = bundle_type.fields[name]
     if row_shape is None:
-        stored = types.float64 if field_type == types.float64 else types.int64
+        stored = types.int64 if field_type == types.boolean else field_type
         value = builder.load(_slot_pointer(builder, table, slot, context.get_value_type(stored)))
         return context.cast(builder, value, stored, field_type)
     item = context.get_data_type(field_type.dtype)
@@ -211,6 +219,6 @@ def _write_field(context: Any, builder: Any, signature: Any, arguments: Any, nam
     slot, field_type, row_shape = signature.args[0].fields[name]
     if row_shape is not None:
         raise TypeError(f"a kernel cannot replace the array {name}")
-    stored = types.float64 if field_type == types.float64 else types.int64
+    stored = types.int64 if field_type == types.boolean else field_type
     value = context.cast(builder, arguments[1], signature.args[1], stored)
     builder.store(value, _slot_pointer(builder, arguments[0], slot, context.get_value_type(stored)))

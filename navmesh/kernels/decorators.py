@@ -7,6 +7,7 @@ Division by zero gives inf or NaN, as in NumPy. Nothing checks bounds unless NUM
 import contextlib
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -40,6 +41,19 @@ def subkernel(function: _Function) -> _Function:
         return function
     dispatcher = _Subkernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False})
     return cast(_Function, dispatcher)
+
+
+@cache
+def entry_point(function: Any, *kinds: Any) -> Callable[..., Any]:
+    """A kernel for these classes of bundle or number, without the 2 µs a bundle that dispatch costs.
+
+    Nothing checks that the bundles passed to the result are of the right class.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
+    return function.compile(
+        tuple(getattr(kind, "_numba_type_", None) or numba.typeof(kind()) for kind in kinds)
+    )
 
 
 def on_first_compile(callback: Callable[[], object]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from navmesh.geometry.areas import ALL_AREAS
 from navmesh.geometry.frame import Frame
 from navmesh.mesh.surface import AgentSize, LinkSpec, Surface
 
@@ -17,3 +18,10 @@ class Blueprint:
     area_names: Mapping[int, str] = field(default_factory=dict)  # over Unity's three built-in names
     settings: Any = None  # the BakeSettings, for a mesh baked here or by Unity
     recipe: Any = None  # for a mesh baked here: `recipe.rebake(sources)` gives the next Blueprint
+
+    @property
+    def volume_areas(self) -> int:
+        """A mask of the areas that shapes gave. Among shapes the highest index wins, also at run time."""
+        if self.frame.up is None:
+            return ALL_AREAS
+        return 0

@@ -1,0 +1,39 @@
+"""Cutting lines and polygons to triangles, many at a time."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from navmesh.arrays import Floats, Ints
+
+
+def clip_segment(start: complex, end: complex, triangles: Floats, slack: float) -> tuple[Floats, Floats]:
+    """The fractions of a segment between which it is inside each of (n, 3) complex triangles.
+
+    A segment that runs within `slack` of an edge counts as inside. For a miss, the first is above the second.
+    """
+    sides = np.roll(triangles, -1, axis=1) - triangles
+    sides = np.conj(sides) / np.maximum(np.abs(sides), 1e-300)
+    at_start, at_end = (sides * (start - triangles)).imag, (sides * (end - triangles)).imag
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossing = np.clip(at_start / (at_start - at_end), 0, 1)
+    start_is_out, end_is_out = at_start < -slack, at_end < -slack
+    low = np.where(start_is_out, np.where(end_is_out, np.inf, crossing), 0.0).max(axis=1)
+    return low, np.where(end_is_out, crossing, 1.0).min(axis=1)
+
+
+def fan_out(convex: Any) -> tuple[Floats, Ints]:
+    """Counter-clockwise (n, 3, 2) triangles that cover an array of convex polygons, and the source of each.
+
+    Lines and points in the array give nothing.
+    """
+    solid = np.flatnonzero(
+        (shapely.get_type_id(convex) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(convex)
+    )
+    rings = shapely.get_exterior_ring(shapely.orient_polygons(convex[solid]))
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    first, stop = np.searchsorted(ring, ring), np.searchsorted(ring, ring, side="right")
+    place = np.arange(len(points))
+    middle = place[(place > first) & (place < stop - 2)]
+    return points[np.column_stack([first[middle], middle, middle + 1])], solid[ring[middle]]

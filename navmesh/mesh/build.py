@@ -1,0 +1,88 @@
+"""From a surface to the arrays that kernels read."""
+
+import numpy as np
+
+from navmesh.arrays import Floats, Ints
+from navmesh.geometry.plane import as_complex
+from navmesh.geometry.tolerances import Tolerances
+from navmesh.kernels import kernel
+from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.blueprint import Blueprint
+from navmesh.mesh.index import build_index
+from navmesh.mesh.surface import WALL
+from navmesh.mesh.topology import label_fan, triangle_of
+
+
+def build_mesh(blueprint: Blueprint) -> Mesh:
+    surface, count = blueprint.surface, len(blueprint.surface.corners)
+    boxes, indexed = build_index(surface.corners[..., :2])
+    mesh = Mesh(
+        base_count=count,
+        is_flat=blueprint.frame.up is None,
+        step_reach=max(blueprint.agent.step_height, blueprint.agent.voxel_size),
+        xy=as_complex(surface.corners).ravel(),
+        height=surface.corners[..., 2].flatten(),
+        twin=np.array(surface.twins, np.int32),
+        vertex=np.full(3 * count, NONE, np.int32),
+        on_wall=np.zeros(3 * count, bool),
+        landmark_row=np.zeros(3 * count, np.int32),
+        alive=np.ones(count, bool),
+        area=np.array(surface.areas, np.uint8),
+        island=np.full(count, NONE, np.int32),
+        parent=np.arange(count),
+        first_piece=np.arange(count),
+        next_piece=np.full(count, NONE),
+        generation=np.zeros(count, np.int32),
+        first_crossing=np.full(count, NONE),
+        outlet=np.full(count, NONE),
+        pins=np.zeros(count, np.int32),
+        polygon=surface.polygons,
+        boxes=boxes,
+        indexed=indexed,
+        detail_start=np.searchsorted(surface.detail.polygons, np.arange(int(surface.polygons.max()) + 2)),
+        detail_xy=as_complex(surface.detail.corners),
+        detail_height=surface.detail.corners[..., 2],
+    )
+    mesh.touch = Tolerances.of(ground_bounds(mesh)).touch
+    _derive_topology(mesh, np.empty(count, np.int32), np.zeros(count, np.int32))
+    mesh.base_island = mesh.island.copy()
+    return mesh
+
+
+def ground_bounds(mesh: Mesh) -> Floats:
+    """The lowest and the highest ground coordinates of the base triangles, as two rows."""
+    return mesh.boxes[1].reshape(2, 2) * [[-1], [1]]
+
+
+@kernel
+def _derive_topology(mesh: Mesh, stack: Ints, degree: Ints) -> None:
+    for corner in range(len(mesh.twin)):
+        if mesh.vertex[corner] == NONE:
+            label_fan(mesh, corner)
+        if mesh.twin[corner] != WALL:
+            degree[triangle_of(corner)] += 1
+
+    islands = 0
+    for seed in range(mesh.base_count):
+        if mesh.island[seed] != NONE:
+            continue
+        mesh.island[seed], stack[0], size = islands, seed, 1
+        while size:
+            size -= 1
+            for edge in range(3 * stack[size], 3 * stack[size] + 3):
+                if mesh.twin[edge] != WALL and mesh.island[triangle_of(mesh.twin[edge])] == NONE:
+                    stack[size] = triangle_of(mesh.twin[edge])
+                    mesh.island[stack[size]] = islands
+                    size += 1
+        islands += 1
+
+    # Peel the dead ends: a triangle with one neighbour left leads nowhere but back to it.
+    for tip in range(mesh.base_count):
+        triangle = tip
+        while degree[triangle] == 1:
+            degree[triangle] = 0
+            for edge in range(3 * triangle, 3 * triangle + 3):
+                if mesh.twin[edge] != WALL and degree[triangle_of(mesh.twin[edge])] > 0:
+                    mesh.outlet[triangle] = triangle_of(mesh.twin[edge])
+            triangle = mesh.outlet[triangle]
+            degree[triangle] -= 1

@@ -1,0 +1,50 @@
+"""The height of the ground at a point."""
+
+import math
+
+from navmesh.geometry.plane import cross, norm
+from navmesh.kernels import subkernel
+from navmesh.mesh.arrays import Mesh
+from navmesh.mesh.topology import nearest_in_triangle
+
+
+@subkernel
+def weights(a: complex, b: complex, c: complex, point: complex) -> tuple[float, float]:
+    """The shares of b and of c in `point`."""
+    whole = cross(b - a, c - a)
+    if whole <= 0:
+        return 0.0, 0.0
+    return cross(point - a, c - a) / whole, cross(b - a, point - a) / whole
+
+
+@subkernel
+def plane_height(mesh: Mesh, triangle: int, point: complex) -> float:
+    """The height of the triangle's own plane."""
+    first = 3 * triangle
+    second, third = weights(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
+    base = mesh.height[first]
+    return base + second * (mesh.height[first + 1] - base) + third * (mesh.height[first + 2] - base)
+
+
+@subkernel
+def height_at(mesh: Mesh, triangle: int, point: complex) -> float:
+    """The height of the detail surface over the triangle, or of its plane if there is none."""
+    if mesh.is_flat:
+        return 0.0
+    base = mesh.parent[triangle]
+    polygon = mesh.polygon[base]
+    # Imported detail has flaws, so the nearest triangle stands in where none covers the point.
+    height, best_gap = plane_height(mesh, base, point), math.inf
+    for detail in range(mesh.detail_start[polygon], mesh.detail_start[polygon + 1]):
+        a, b, c = mesh.detail_xy[detail, 0], mesh.detail_xy[detail, 1], mesh.detail_xy[detail, 2]
+        near = nearest_in_triangle(a, b, c, point)
+        if norm(near - point) < best_gap:
+            best_gap = norm(near - point)
+            second, third = weights(a, b, c, near)
+            height = mesh.detail_height[detail, 0]
+            height += second * (mesh.detail_height[detail, 1] - height) + third * (
+                mesh.detail_height[detail, 2] - height
+            )
+            if best_gap == 0:
+                break
+    return height

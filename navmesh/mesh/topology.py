@@ -1,0 +1,88 @@
+"""Steps between half-edges, and what a triangle contains."""
+
+import numpy as np
+
+from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm
+from navmesh.kernels import subkernel
+from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.surface import WALL
+
+
+@subkernel
+def triangle_of(edge: int) -> int:
+    # Unsigned division needs no rounding fix-up, and tells LLVM that the result is not negative.
+    return np.int64(np.uint32(edge) // np.uint32(3))  # type: ignore[return-value]
+
+
+@subkernel
+def next_edge(edge: int) -> int:
+    return edge - 2 if edge == 3 * triangle_of(edge) + 2 else edge + 1
+
+
+@subkernel
+def previous_edge(edge: int) -> int:
+    return edge + 2 if edge == 3 * triangle_of(edge) else edge - 1
+
+
+@subkernel
+def edge_toward(mesh: Mesh, triangle: int, neighbour: int) -> int:
+    """The half-edge of `triangle` that it shares with `neighbour`, or NONE."""
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        if 0 <= mesh.twin[edge] - 3 * neighbour < 3:
+            return edge
+    return NONE
+
+
+@subkernel
+def is_beyond(a: complex, b: complex, point: complex, touch: float) -> bool:
+    """Whether `point` is more than `touch` to the right of the line a→b."""
+    side = cross(b - a, point - a)
+    return side < 0 and side * side > touch * touch * dot(b - a, b - a)
+
+
+@subkernel
+def nearest_in_triangle(a: complex, b: complex, c: complex, point: complex) -> complex:
+    """The point of a counter-clockwise triangle nearest to `point`: itself, if it is inside."""
+    best, best_distance = point, np.inf
+    for _ in range(3):
+        if cross(b - a, point - a) < 0:
+            candidate = nearest_on_segment(a, b, point)
+            if norm(candidate - point) < best_distance:
+                best, best_distance = candidate, norm(candidate - point)
+        a, b, c = b, c, a
+    return best
+
+
+@subkernel
+def clamped_into(mesh: Mesh, triangle: int, point: complex) -> complex:
+    first = 3 * triangle
+    return nearest_in_triangle(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
+
+
+@subkernel
+def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
+    """Whether `point` is in the triangle or touches it."""
+    a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
+    touch = mesh.touch
+    if is_beyond(a, b, point, touch) or is_beyond(b, c, point, touch) or is_beyond(c, a, point, touch):
+        return False
+    # The three bands also overlap far past a sharp tip.
+    return norm(nearest_in_triangle(a, b, c, point) - point) <= touch
+
+
+@subkernel
+def label_fan(mesh: Mesh, corner: int) -> None:
+    """Give all the corners round one vertex the same id, and say whether it is on a wall."""
+    first = corner
+    while mesh.twin[first] != WALL:
+        first = next_edge(mesh.twin[first])
+        if first == corner:
+            break
+    on_wall = mesh.twin[first] == WALL
+    corner = first
+    while corner != WALL:
+        mesh.vertex[corner] = first
+        mesh.on_wall[corner] = on_wall
+        corner = mesh.twin[previous_edge(corner)]
+        if corner == first:
+            break
