@@ -1,0 +1,56 @@
+"""A funnel of three points that travels with each search node.
+
+Costs measured between edge midpoints zigzag, and mislead the search by a few percent. A node that knows
+the last corner it turned, and the two vertices that limit its view from there, knows its cost almost exactly.
+"""
+
+from navmesh.arrays import Records
+from navmesh.geometry.plane import clamp, cross, crossing_fraction, norm
+from navmesh.kernels import subkernel
+
+
+@subkernel
+def open_cone(node: Records, root: complex, cost: float) -> None:
+    """Start afresh at `root`, with nothing in the way yet."""
+    node.root = node.left = node.right = root
+    node.cost = cost
+
+
+@subkernel
+def pass_portal(node: Records, left: complex, right: complex, rate: float) -> None:
+    """Narrow the cone to a portal. If the portal is out of sight, turn the corner that hides it."""
+    root = node.root
+    if cross(node.right - root, left - root) < 0:
+        node.root = node.right
+    elif cross(node.left - root, right - root) > 0:
+        node.root = node.left
+    else:
+        if cross(node.left - root, left - root) <= 0:
+            node.left = left
+        if cross(node.right - root, right - root) >= 0:
+            node.right = right
+        return
+    node.cost += rate * norm(node.root - root)
+    node.left, node.right = left, right
+
+
+@subkernel
+def cost_to(node: Records, point: complex, rate: float) -> float:
+    """The cost from the start to a point in the node's triangle."""
+    root = turn = node.root
+    if cross(node.right - root, point - root) < 0:
+        turn = node.right
+    elif cross(node.left - root, point - root) > 0:
+        turn = node.left
+    return node.cost + rate * (norm(turn - root) + norm(point - turn))
+
+
+@subkernel
+def visible_part(node: Records, left: complex, right: complex) -> tuple[float, float]:
+    """The fractions of the last portal, from `left` to `right`, between which the root sees it."""
+    low, high = 0.0, 1.0
+    if node.left != left:
+        low = clamp(crossing_fraction(left, right, node.root, node.left - node.root), 0.0, 1.0)
+    if node.right != right:
+        high = clamp(crossing_fraction(left, right, node.root, node.right - node.root), low, 1.0)
+    return low, high

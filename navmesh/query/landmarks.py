@@ -1,0 +1,114 @@
+"""Walking distances from a few far-flung landmarks, which bound the distance between any two places.
+
+If a is 90 from a landmark and b is 20 from it, a is at least 70 from b. Unlike the straight line, that
+knows about walls. The distances are close to exact but are not true bounds, so only "astar" uses them.
+"""
+
+import math
+
+import numpy as np
+
+from navmesh.arrays import Floats, Ints
+from navmesh.geometry.plane import clamp, norm, segment_distance
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.arrays import LANDMARKS, NONE, Mesh
+from navmesh.mesh.heights import weights
+from navmesh.mesh.surface import WALL
+from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
+from navmesh.query.cone import cost_to, open_cone, pass_portal
+from navmesh.query.heap import pop, push
+from navmesh.query.scratch import Scratch
+
+MIN_TRIANGLES = 1000  # below this, a search is quick without them
+_LARGEST = 32000
+
+
+def number_vertices(mesh: Mesh) -> Ints:
+    """Give each base vertex a row of the landmark table, and return one corner for each row."""
+    is_first = mesh.vertex == np.arange(len(mesh.vertex))
+    mesh.landmark_row = (np.cumsum(is_first, dtype=np.int32) - 1)[mesh.vertex]
+    return np.flatnonzero(is_first)
+
+
+def add_landmarks(mesh: Mesh) -> None:
+    """Fill the table of an unedited mesh. Each island has landmarks of its own, in the same columns."""
+    if mesh.base_count < MIN_TRIANGLES:
+        return
+    corners = number_vertices(mesh)
+    islands = mesh.island[corners // 3]
+    scratch = Scratch()
+    scratch.fit(mesh)
+    distances = np.empty((LANDMARKS, len(corners)))
+    remoteness = np.abs(mesh.xy[corners] - mesh.xy[corners].mean())
+    for column, row in enumerate(distances):
+        row[:] = np.inf
+        _measure(mesh, scratch, corners[_farthest(remoteness, islands)], row, np.zeros(len(mesh.twin), bool))
+        remoteness = np.minimum(remoteness, row) if column else row
+    mesh.landmark_unit = distances.max() / _LARGEST
+    mesh.landmarks = np.rint(distances.T / mesh.landmark_unit)
+
+
+def _farthest(remoteness: Floats, islands: Ints) -> Ints:
+    """The row of the most remote vertex of each island."""
+    most = np.zeros(islands.max() + 1)
+    np.maximum.at(most, islands, remoteness)
+    rows = np.flatnonzero(remoteness == most[islands])
+    return rows[np.unique(islands[rows], return_index=True)[1]]
+
+
+@kernel
+def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, crossed: Ints) -> None:
+    """Spread cones from the sources, nearest portal first, and note the distance of each vertex."""
+    scratch.heap_size = 0
+    for count in range(len(sources)):
+        node = scratch.nodes[count]
+        open_cone(node, mesh.xy[sources[count]], 0.0)
+        node.triangle, node.entry = triangle_of(sources[count]), NONE
+        push(scratch, count, 0.0)
+    count = len(sources)
+    while scratch.heap_size:
+        node = scratch.nodes[pop(scratch)]
+        if node.entry != NONE:
+            if crossed[node.entry]:
+                continue
+            crossed[node.entry] = True
+        for edge in range(3 * node.triangle, 3 * node.triangle + 3):
+            if node.entry == NONE or edge == previous_edge(node.entry):
+                row = mesh.landmark_row[edge]
+                distance[row] = clamp(cost_to(node, mesh.xy[edge], 1.0), 0.0, distance[row])
+            twin = mesh.twin[edge]
+            if twin == WALL or crossed[edge] or crossed[twin] or count == len(scratch.nodes):
+                continue
+            child, left, right = scratch.nodes[count], mesh.xy[next_edge(edge)], mesh.xy[edge]
+            child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
+            child.triangle, child.entry = triangle_of(twin), twin
+            pass_portal(child, left, right, 1.0)
+            push(scratch, count, child.cost + segment_distance(left, right, child.root))
+            count += 1
+
+
+@subkernel
+def estimate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: int) -> None:
+    """Write the landmark distances of a point in `triangle` to a row of `table`."""
+    first = 3 * mesh.parent[triangle]
+    second, third = weights(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
+    a, b, c = mesh.landmark_row[first], mesh.landmark_row[first + 1], mesh.landmark_row[first + 2]
+    to_a = norm(point - mesh.xy[first]) / mesh.landmark_unit
+    to_b = norm(point - mesh.xy[first + 1]) / mesh.landmark_unit
+    to_c = norm(point - mesh.xy[first + 2]) / mesh.landmark_unit
+    for column in range(LANDMARKS):
+        at_a, at_b, at_c = mesh.landmarks[a, column], mesh.landmarks[b, column], mesh.landmarks[c, column]
+        # Blending overestimates, and so does the way through each corner: take the least.
+        value = clamp(at_a + second * (at_b - at_a) + third * (at_c - at_a), 0.0, at_a + to_a)
+        table[row, column] = math.floor(clamp(clamp(value, 0.0, at_b + to_b), 0.0, at_c + to_c) + 0.5)
+
+
+@subkernel
+def landmark_bound(mesh: Mesh, table: Ints, row: int, other_table: Ints, other_row: int) -> float:
+    """About the least walking distance between two places on one base island."""
+    widest = np.int16(0)
+    for column in range(LANDMARKS):
+        # Staying in 16 bits lets the whole row fit one vector instruction.
+        gap = abs(np.int16(table[row, column] - other_table[other_row, column]))
+        widest = gap if gap > widest else widest
+    return (widest - 1) * mesh.landmark_unit

@@ -1,0 +1,115 @@
+"""Small questions: the nearest ground, rays, the nearest wall, sliding, and reachability."""
+
+import math
+
+from navmesh.arrays import Floats, Ints
+from navmesh.geometry.plane import dot, nearest_on_segment, norm, scaled, segment_distance
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.surface import WALL
+from navmesh.mesh.topology import clamped_into, next_edge, triangle_of
+from navmesh.query.heap import pop, push
+from navmesh.query.ray import trace
+from navmesh.query.reach import mark_islands, mark_triangles
+from navmesh.query.rules import ANY_COST, Rules, across
+from navmesh.query.scratch import Scratch
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, on_island_of, snap
+
+Place = tuple[int, complex, float]  # triangle, point, height
+Contact = tuple[int, complex, float, int]  # the same, and the half-edge that was met or NONE
+
+
+@kernel
+def sample(
+    mesh: Mesh, rules: Rules, scratch: Scratch, point: complex, height: float, reach: float, island: int
+) -> Place:
+    """Snap a point to one island, or to any if `island` is NONE."""
+    if island != NONE:
+        scratch.stamp += 1
+        scratch.seen_island[island] = scratch.stamp
+    return snap(mesh, rules, scratch, point, height, reach, ANYWHERE if island == NONE else SEEN_ISLANDS)
+
+
+@kernel
+def cast_ray(
+    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, start: complex, end: complex
+) -> Contact:
+    triangle, wall, point = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)
+    return triangle, point, height_at(mesh, triangle, point), wall
+
+
+@kernel
+def closest_wall(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex) -> Contact:
+    """Spread over the floor, nearest edge first, until an edge is a wall."""
+    scratch.stamp += 1
+    scratch.heap_size = 0
+    while True:
+        if scratch.seen[triangle] != scratch.stamp:
+            scratch.seen[triangle] = scratch.stamp
+            for edge in range(3 * triangle, 3 * triangle + 3):
+                push(scratch, edge, segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point))
+        edge = pop(scratch)
+        if across(mesh, rules, edge, ANY_COST) == WALL or scratch.heap_size == 0:
+            near = nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
+            return triangle_of(edge), near, height_at(mesh, triangle_of(edge), near), edge
+        triangle = triangle_of(mesh.twin[edge])
+
+
+@subkernel
+def slide(
+    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, offset: complex
+) -> tuple[int, complex]:
+    """Move by `offset`. What a wall blocks goes on along the wall, while that still leads the wanted way."""
+    rest, stalls = offset, 0
+    while stalls < 3 and dot(rest, offset) > 0 and norm(rest) > mesh.touch:
+        triangle, wall, reached = trace(mesh, rules, scratch, triangle, point, point + rest, ANY_COST)
+        stalls = stalls + 1 if norm(reached - point) <= mesh.touch else 0
+        rest, point = point + rest - reached, clamped_into(mesh, triangle, reached)
+        if wall == NONE:
+            break
+        along = mesh.xy[next_edge(wall)] - mesh.xy[wall]
+        rest = scaled(along, dot(rest, along) / dot(along, along))
+    return triangle, point
+
+
+@kernel
+def move(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, offset: complex) -> Place:
+    triangle, point = slide(mesh, rules, scratch, triangle, point, offset)
+    return triangle, point, height_at(mesh, triangle, point)
+
+
+@kernel
+def leads_to(
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    first: int,
+    start: complex,
+    start_height: float,
+    last: int,
+    goal: complex,
+    goal_height: float,
+) -> bool:
+    """Whether a path leads from one place to another. A place on a thin wall belongs to both its sides."""
+    if mesh.island[first] != mesh.island[last]:
+        first = on_island_of(mesh, rules, scratch, first, start, start_height, last)
+        mark_islands(mesh, rules, scratch, first)
+        last = snap(mesh, rules, scratch, goal, goal_height, 0.0, SEEN_ISLANDS)[0]
+        if last == NONE:
+            return False
+    if not rules.is_masked or mark_triangles(mesh, rules, scratch, first, last):
+        return True
+    return snap(mesh, rules, scratch, goal, goal_height, 0.0, SEEN_TRIANGLES)[0] != NONE
+
+
+@kernel
+def heights_at(mesh: Mesh, triangles: Ints, points: Floats, heights: Floats) -> None:
+    for index in range(len(points)):
+        heights[index] = height_at(mesh, triangles[index], points[index])
+
+
+def wall_normal(mesh: Mesh, edge: int) -> complex:
+    """The unit vector from a half-edge into its own triangle."""
+    along = complex(mesh.xy[edge - 2 if edge % 3 == 2 else edge + 1] - mesh.xy[edge])
+    return 1j * along / math.hypot(along.real, along.imag)

@@ -1,0 +1,60 @@
+"""Random points, uniform by area."""
+
+import numpy as np
+import shapely
+
+from navmesh.arrays import Floats, Ints
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.clipping import fan_out
+from navmesh.geometry.plane import as_complex, as_rows
+from navmesh.mesh.arrays import Mesh
+from navmesh.mesh.views import corners_of
+from navmesh.query.probes import heights_at
+
+_DRAWS_BEFORE_GIVING_UP = 1_000_000
+
+
+def scatter(mesh: Mesh, slots: Ints, count: int, random: np.random.Generator) -> Floats:
+    """`count` points, (x, y, height), on the given triangles."""
+    corners = corners_of(mesh, slots)
+    return _draw(mesh, slots, corners[..., :2], _surface_areas(corners), count, random)
+
+
+def scatter_near(
+    mesh: Mesh, slots: Ints, count: int, random: np.random.Generator, center: Floats, radius: float
+) -> Floats:
+    """The same, within `radius` of `center`."""
+    corners = corners_of(mesh, slots)
+    low, high = center[:2] - radius, center[:2] + radius
+    close = ((corners[..., :2].max(axis=1) >= low) & (corners[..., :2].min(axis=1) <= high)).all(axis=1)
+    slots, corners = slots[close], corners[close]
+    # Drawing from just the square round the circle keeps most draws, however large the triangles are.
+    outlines = shapely.polygons(corners[..., :2])
+    pieces, owners = fan_out(shapely.intersection(outlines, shapely.box(*low, *high)))
+    tilt = _surface_areas(corners) / np.maximum(shapely.area(outlines), 1e-300)
+    areas = shapely.area(shapely.polygons(pieces)) * tilt[owners]
+    kept, drawn = np.zeros((0, 3)), 0
+    while len(kept) < count:
+        if not areas.sum() > 0 or (drawn > _DRAWS_BEFORE_GIVING_UP and len(kept) < drawn * 1e-5):
+            raise InvalidInputError(f"there is no walkable ground within radius {radius:g} of near")
+        points = _draw(mesh, slots[owners], pieces, areas, min(2 * count + 16 + drawn, 2**20), random)
+        kept = np.vstack([kept, points[np.linalg.norm(points - center, axis=1) <= radius]])
+        drawn += len(points)
+    return kept[:count]
+
+
+def _surface_areas(corners: Floats) -> Floats:
+    return np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
+
+
+def _draw(
+    mesh: Mesh, slots: Ints, corners: Floats, areas: Floats, count: int, random: np.random.Generator
+) -> Floats:
+    chosen = random.choice(len(slots), count, p=areas / areas.sum())
+    u, v = random.random((2, count))
+    u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
+    a, b, c = as_complex(corners[chosen]).T
+    points, heights = a + u * (b - a) + v * (c - a), np.zeros(count)
+    if not mesh.is_flat:
+        heights_at(mesh, slots[chosen].astype(np.int64), points, heights)
+    return np.column_stack([as_rows(points), heights])
