@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, since numba alone takes most of a second.
 _HOMES = {
-    "api.baking": ("bake", "bake_stages"),
+    "api.baking": ("BakeStages", "CellState", "bake", "bake_stages"),
     "api.building": ("from_grid", "from_polygons"),
     "api.files": ("load",),
     "api.triangles": ("from_triangles",),
@@ -25,6 +25,7 @@ _HOMES = {
         "NavMeshWarning",
         "RemovedError",
     ),
+    "field": ("DistanceField",),
     "geometry.areas": ("ALL_AREAS", "JUMP", "NOT_WALKABLE", "WALKABLE"),
     "geometry.shapes": ("Box", "Cylinder", "Prism"),
     "navmesh": ("NavMesh",),

@@ -1,0 +1,90 @@
+"""Meshes from 2D polygons and grids."""
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from navmesh import checks
+from navmesh.arrays import Bools, PointLike
+from navmesh.baking.grids import surface_from_grid
+from navmesh.baking.polygons import Painted, surface_from_polygons
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.areas import NOT_WALKABLE, area_index
+from navmesh.geometry.frame import FLAT
+from navmesh.geometry.polygons import as_geometries, as_region
+from navmesh.geometry.tolerances import Tolerances
+from navmesh.mesh.blueprint import Blueprint
+from navmesh.mesh.surface import AgentSize
+from navmesh.navmesh import NavMesh
+
+
+def from_polygons(
+    walkable: Any, obstacles: Any = (), *, agent_radius: float = 0, areas: Iterable[tuple[Any, int]] = ()
+) -> NavMesh:
+    """Build an exact 2D mesh.
+
+    Args:
+        walkable: Shapely geometries, `__geo_interface__` objects or rings of (x, y), one or many. They may
+            overlap and have holes. Outlines that cross themselves are repaired.
+        obstacles: The same, cut out of the walkable ground. A line is a thin wall.
+        agent_radius: How far the mesh keeps from every wall, in world units.
+        areas: `(shape, area)` pairs. Where they overlap, `NOT_WALKABLE` wins, then the highest index.
+    """
+    radius = checks.distance(agent_radius, "agent_radius")
+    floors, blocks = as_geometries(walkable, "walkable"), as_geometries(obstacles, "obstacles")
+    surface = surface_from_polygons(floors, blocks, radius, _painted(areas))
+    return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
+
+
+def from_grid(
+    passable: Any,
+    *,
+    cell_size: float = 1,
+    origin: PointLike = (0, 0),
+    agent_radius: float = 0,
+    areas: Iterable[tuple[Any, int]] = (),
+) -> NavMesh:
+    """Build a 2D mesh from a grid. Cells that touch only at a corner are not connected.
+
+    Args:
+        passable: Booleans, indexed `[y, x]`. Cell (x, y) covers [x, x+1] × [y, y+1], before scaling.
+        cell_size: The side of a cell, in world units.
+        origin: Where the low corner of cell (0, 0) lies, in world units.
+        agent_radius: How far the mesh keeps from every wall, in world units.
+        areas: `(shape, area)` pairs, in world units.
+    """
+    cells, size = _cells(passable), checks.distance(cell_size, "cell_size", positive=True)
+    corner, radius = checks.point(origin, "origin", 2), checks.distance(agent_radius, "agent_radius")
+    bounds = checks.coordinates([corner, corner + size * np.array(cells.shape[::-1])], "the grid's extent")
+    if size < 100 * Tolerances.of(bounds).grid:
+        raise InvalidInputError(f"cell_size {size:g} is too small to tell cells apart so far from (0, 0)")
+    surface = surface_from_grid(cells, size, corner, radius, _painted(areas))
+    return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
+
+
+def _cells(passable: Any) -> Bools:
+    try:
+        cells = np.asarray(passable)
+    except ValueError:
+        raise InvalidInputError("passable must have rows of equal length") from None
+    if cells.ndim != 2:
+        raise InvalidInputError(f"passable must be a 2D array, indexed [y, x], but has shape {cells.shape}")
+    if cells.dtype != bool and (cells.dtype.kind not in "iuf" or not ((cells == 0) | (cells == 1)).all()):
+        raise InvalidInputError(
+            "passable must hold only True and False, or 1 and 0; say which values are free, as in `grid > 127`"
+        )
+    return cells.astype(bool)
+
+
+def _painted(areas: Any) -> Painted:
+    try:
+        pairs = [(shape, area) for shape, area in areas]
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"areas must be (shape, area) pairs, not {reprlib.repr(areas)}") from None
+    indices = [area_index(area, f"the area of areas[{place}]") for place, (_, area) in enumerate(pairs)]
+    return [
+        (as_region(shape, f"the shape of areas[{place}]", allow_thin=area == NOT_WALKABLE), area)
+        for place, ((shape, _), area) in enumerate(zip(pairs, indices, strict=True))
+    ]
