@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import shapely
 
 from navmesh import checks
 from navmesh.api.building import from_grid, from_polygons
@@ -16,14 +15,15 @@ from navmesh.arrays import Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.documents import parse_json
-from navmesh.formats.exports import thin_walls, wall_edges
+from navmesh.formats.exports import floor_and_thin_walls
 from navmesh.formats.geojson import read_geojson
 from navmesh.formats.kinds import SCENE_KINDS, kind_of
 from navmesh.formats.movingai import read_map
+from navmesh.formats.native import read_snapshot
 from navmesh.formats.occupancy import read_image, read_ros_map
 from navmesh.formats.plan import Grid, Marker, Plan
 from navmesh.formats.polymesh import read_mesh
-from navmesh.formats.reading import as_path, fault, read_text
+from navmesh.formats.reading import as_path, expecting, fault, read_text
 from navmesh.formats.scene import read_parts, read_scene
 from navmesh.formats.tiled.document import read_document
 from navmesh.formats.tiled.level import read_tiled
@@ -114,9 +114,9 @@ def _pick(options: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _open_saved(path: Path, options: dict[str, Any]) -> NavMesh:
-    from navmesh.formats.native import read_snapshot
-
-    return NavMesh._from_snapshot(read_snapshot(path))
+    snapshot = read_snapshot(path)
+    with expecting(path, ".navmesh data"):
+        return NavMesh._from_snapshot(snapshot)
 
 
 def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -141,8 +141,8 @@ def _open_polygon_mesh(path: Path, options: dict[str, Any]) -> NavMesh:
     surface = read_mesh(path)
     if checks.distance(options.get("agent_radius", 0), "agent_radius") == 0 and "areas" not in options:
         return NavMesh._from_blueprint(Blueprint(surface, FLAT))
-    floor = shapely.union_all(shapely.polygons(surface.corners[..., :2]))
-    return _build(Plan([floor], list(thin_walls(wall_edges(surface), floor))), options)
+    floor, walls = floor_and_thin_walls(surface)
+    return _build(Plan([floor], list(walls)), options)
 
 
 def _open_map(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -175,7 +175,9 @@ def _build(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
     except TypeError:
         raise InvalidInputError("areas must be a list of (shape, area) pairs") from None
     mesh = from_polygons(level.walkable, level.obstacles, areas=areas, **_pick(options, "agent_radius"))
-    mesh.area_names.update(level.area_names)
+    for area, name in level.area_names.items():
+        if name and name not in mesh.area_names.values():
+            mesh.area_names[area] = name
     for link in level.links:
         mesh.add_link(**link)
     return mesh

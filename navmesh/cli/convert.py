@@ -24,7 +24,7 @@ def convert(
     check_target(output, MESH_SUFFIXES, inputs=[level])
     mesh = open_level(level, options)
     mesh.save(output)
-    triangles = len(mesh.calculate_triangulation().triangles)
+    triangles = mesh.triangle_count
     if as_json:
         print_json({"output": output, "triangles": triangles, "bytes": output.stat().st_size})
     else:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from shapely.errors import ShapelyError
 
 from navmesh.arrays import Floats, Ints
 from navmesh.checks import MAX_COORDINATE
@@ -51,6 +52,8 @@ def expecting(path: Path, kind: str) -> Iterator[None]:
         raise fault(path, str(error)) from None
     except NavMeshError:
         raise
+    except ShapelyError as error:
+        raise fault(path, f"its geometry cannot be repaired: {error}") from error
     except KeyError as error:
         raise fault(path, f"not valid {kind}: {quoted(error.args[0])} is missing") from error
     except (

@@ -1,0 +1,74 @@
+"""`navmesh info`."""
+
+import dataclasses
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from navmesh.cli.options import JsonOption, LevelArgument, open_level, with_level_options
+from navmesh.cli.output import format_number, format_point, print_fields, print_json
+
+if TYPE_CHECKING:
+    from navmesh.navmesh import NavMesh
+
+
+@with_level_options
+def info(level: LevelArgument, as_json: JsonOption = False, *, options: dict[str, Any]) -> None:
+    """Describe a mesh: its size, islands, areas, links and settings."""
+    facts = _facts(open_level(level, options))
+    if as_json:
+        print_json(facts)
+        return
+    fields = {
+        "mesh": f"3D, {facts['up']} up" if facts["up"] else "2D",
+        "bounds": " to ".join(map(format_point, facts["bounds"])),
+        **{key: f"{facts[key]:,}" for key in ("triangles", "vertices", "islands", "obstacles")},
+        "links": ", ".join(f"{count:,} {kind}" for kind, count in facts["links"].items()) or 0,
+        "ground": format_number(facts["ground"]),
+    }
+    for area in facts["areas"]:
+        described = f"{format_number(area['ground'])} at cost {area['cost']:g}  {area['name'] or ''}"
+        fields[f"  in area {area['index']}"] = described.rstrip()
+    for name, value in (facts["settings"] or {"agent_radius": facts["agent_radius"]}).items():
+        fields[name.replace("_", " ")] = _shown(value)
+    print_fields(fields)
+
+
+def _facts(mesh: "NavMesh") -> dict[str, Any]:
+    import numpy as np
+
+    from navmesh.baking.faces import doubled_areas
+
+    vertices, triangles, areas = mesh.calculate_triangulation()
+    ground = np.abs(doubled_areas((vertices[:, ::2] if mesh.up == "y" else vertices)[triangles])) / 2
+    settings = mesh.settings and {
+        **dataclasses.asdict(mesh.settings),
+        "voxel_size": mesh.settings.effective_voxel_size,
+    }
+    return {
+        "dimensions": mesh.dimensions,
+        "up": mesh.up,
+        "bounds": mesh.bounds,
+        "triangles": len(triangles),
+        "vertices": len(vertices),
+        "islands": mesh.island_count,
+        "obstacles": len(mesh.obstacles),
+        "links": Counter(link.kind for link in mesh.links),
+        "ground": ground.sum(),
+        "areas": [
+            {
+                "index": area,
+                "name": mesh.area_names.get(area),
+                "cost": mesh.get_area_cost(area),
+                "ground": ground[areas == area].sum(),
+            }
+            for area in np.unique(areas).tolist()
+        ],
+        "agent_radius": mesh.agent_radius,
+        "settings": settings,
+    }
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return format_point(value)
+    return format_number(value) if isinstance(value, float) else value

@@ -1,0 +1,109 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from navmesh.cli import main
+from tests.formats import samples
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line among the sample files, and gives its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    for name, content in {**samples.every_sample(), "pairs.csv": samples.QUERIES}.items():
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def run(line):
+        status, (out, err) = main(line.split()), capsys.readouterr()
+        return status, out, "".join(row for row in err.splitlines(True) if "compiling kernels" not in row)
+
+    return run
+
+
+def test_one_path_as_text_json_and_picture(run):
+    status, out, _ = run("path level.geojson --from 1,5 --to 9,5 --plot a.png")
+    assert status == 0 and "complete" in out and "9.211" in out and "\n  4,7\n" in out
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    record = json.loads(run("path level.geojson --from 1,5 --to 9,5 --json")[1])
+    assert record["corners"] == [[1, 5], [4, 7], [6, 7], [9, 5]]
+    record = json.loads(run("path level.geojson --from 1,5 --to=-90,5 --json")[1])
+    assert (record["status"], record["length"]) == ("invalid", None) and "off the mesh" in record["reason"]
+
+
+def test_costs_and_avoided_areas(run):
+    assert json.loads(run("path level.geojson --from 1,9 --to 2,9 --cost 3=5 --json")[1])["cost"] == 5
+    assert "a link starts here" in run("path new.asset --from 5,0.6,2 --to 12,0,2")[1]
+    assert "partial" in run("path new.asset --from 5,0.6,2 --to 12,0,2 --avoid jump")[1]
+
+
+def test_a_batch(run):
+    assert [
+        record["name"] for record in json.loads(run("path level.geojson --queries pairs.csv --json")[1])
+    ] == ["first", "second"]
+    assert (
+        run("path level.geojson --queries pairs.csv -o out.csv --workers 2")[1]
+        == "2 paths: 2 complete, 0 partial, 0 invalid\n"
+    )
+    assert Path("out.csv").read_text().startswith("path,name,status")
+    Path("a.scen").write_text("version 1\n" + "0 level.map 4 3 0 0 0 2 2\n" * 300)
+    records = json.loads(run("path level.map --queries a.scen --cell-size 2 --json")[1])
+    assert [record["corners"] for record in records] == [[[1, 1], [1, 5]]] * 300
+
+
+def test_names_cannot_drive_the_terminal(run):
+    Path("pairs.csv").write_text(samples.QUERIES.replace("first", "\x1b[2J[bold]"))
+    assert "\\x1b[2J[bold]" in run("path level.geojson --queries pairs.csv")[1]
+
+
+def test_info_and_convert(run):
+    assert run("convert level.obj a.navmesh --baked --area sto*=6 --exclude pond --scale 2")[0] == 0
+    facts = json.loads(run("info a.navmesh --json")[1])
+    assert (facts["islands"], facts["bounds"]) == (1, [[0, 0, 0], [8, 0, 8]])
+    assert facts["areas"] == [{"index": 6, "name": None, "cost": 1, "ground": 48}]
+    words = " ".join(run("info new.asset")[1].split())
+    assert "islands 2" in words and "links 1 jump" in words and "agent radius 0.3" in words
+
+
+def test_a_warning_is_one_line(run):
+    status, _, err = run("info level.obj --baked --exclude Pnod")
+    assert (
+        status == 0
+        and err.startswith("navmesh: warning: level.obj: nothing is named")
+        and err.count("\n") == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("info missing.obj", 1, "cannot read missing.obj"),
+        ("info level.fbx", 1, "FBX"),
+        ("info level.map --max-slope 3", 1, "does not apply"),
+        ("info level.map --radius 9", 1, "level.map"),
+        ("info level.map --radius wide", 2, "wide"),
+        ("path level.map --from 1,1", 2, "--to"),
+        ("path level.map --from 1;1 --to 2,2", 1, "--from must be numbers"),
+        ("path level.map --from 1,1 --to 2,2,2", 1, "--to must be (x, y)"),
+        ("path level.map --from 1,1 --to 2,2 --avoid lava", 1, "no area 'lava'"),
+        ("path level.map --queries pairs.csv -o pairs.csv", 1, "also the input"),
+        ("convert level.obj level.obj", 1, "also the input"),
+        ("convert level.map a.dwg", 1, "must end in"),
+        ("frobnicate", 2, "frobnicate"),
+    ],
+)
+def test_a_fault_is_one_line(run, line, status, words):
+    found, out, err = run(line)
+    assert (found, out, err.count("\n")) == (status, "", 1)
+    assert err.startswith("navmesh: error: ") and words in err
+
+
+def test_help_needs_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "navmesh", "path", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=120, check=True)
+    assert "queries" in done.stdout
+    assert not {"numpy", "numba", "shapely"} & {line.split()[-1] for line in done.stderr.splitlines()}

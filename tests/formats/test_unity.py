@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pytest
+
+import navmesh as nm
+from benchmarks.files import unity_overlap
+from navmesh.formats.unity.asset import read_asset
+from tests.formats import samples
+
+HALF = 0.5**0.5
+
+
+@pytest.mark.parametrize("version", [14, 15, 17, 21, 22, "text"])
+def test_every_container_gives_the_same_mesh(write, version):
+    path = write(
+        "NavMesh.asset", samples.unity_text() if version == "text" else samples.unity_binary(version)
+    )
+    settings = read_asset(path).settings
+    assert (settings.agent_radius, settings.agent_height, settings.step_height) == (0.3, 1.8, 0.4)
+    assert (settings.voxel_size, settings.tile_size) == (0.1, 256)
+
+    mesh = nm.load(path)
+    assert set(mesh.calculate_triangulation().areas) == {0, 3, 4}
+    assert mesh.sample_position((2, 1.2, 2)).position == pytest.approx((2, 1, 2))
+    for z in (0.5, 3):  # the seam has a T-junction, a rounding error and a step
+        assert mesh.calculate_path((1, 0.3, z), (7, 0.6, z)).cost == pytest.approx(6)
+    over = mesh.calculate_path((5, 0.6, 2), (12, 0, 2))
+    assert over.status == nm.PathStatus.COMPLETE and over.links[0][1].area == nm.JUMP
+    assert mesh.calculate_path((12, 0, 2), (5, 0.6, 2)).status == nm.PathStatus.PARTIAL
+
+
+def test_unitys_polygons_are_kept(write):
+    surface = read_asset(write("a.asset", samples.unity_binary())).surface
+    assert np.bincount(surface.polygons).tolist() == [3, 2, 2, 2]
+    assert np.bincount(surface.detail.polygons).tolist() == [4, 2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("rotation", "start", "goal"),
+    [
+        ((0, HALF, 0, HALF), (103, 20.3, -1), (103, 20.6, -7)),
+        ((-HALF, 0, 0, HALF), (101, 23, -0.3), (107, 23, -0.6)),  # as 2D games turn it
+        ((HALF, 0, 0, HALF), (101, 17, 0.3), (107, 17, 0.6)),
+        ((0, 0, 0.05, 0.99875), (101, 20.4, 3), (106.9, 21.3, 3)),
+    ],
+)
+def test_the_pose_is_applied_from_the_file_or_the_caller(write, rotation, start, goal):
+    stored = nm.load(write("a.asset", samples.unity_binary(22, rotation, (100, 20, 0))))
+    given = nm.load(write("b.asset", samples.unity_text()), rotation=rotation, position=(100, 20, 0))
+    for mesh in (stored, given):
+        path = mesh.calculate_path(start, goal)
+        assert path.status == nm.PathStatus.COMPLETE
+        assert path.corners == pytest.approx(np.array([start, goal]), abs=0.25)
+
+
+def test_floors_that_cross_one_seam_stay_apart(write):
+    def tile(left, side):
+        corners = [(x, y, z) for y in (0, 2) for x, z in ((left, 0), (left, 4), (left + 4, 4), (left + 4, 0))]
+        return samples.unity_tile(corners, [((0, 1, 2, 3), side, 0), ((4, 5, 6, 7), side, 0)])
+
+    tiles = [tile(0, (0, 0, 0x8000, 0)), tile(4, (0x8004, 0, 0, 0))]
+    mesh = nm.load(write("a.asset", samples.unity_binary(bakes=[tiles])))
+    islands = [mesh.island_at((x, y, 2)) for y in (0, 2) for x in (1, 7)]
+    assert islands[0] == islands[1] != islands[2] == islands[3]
+
+
+@pytest.mark.parametrize("version", [15, 17, 22])
+def test_a_file_of_several_bakes(write, version):
+    tiles = samples.unity_tiles()
+    path = write("a.asset", samples.unity_binary(version, bakes=[[], tiles[:1], tiles[3:]]))
+    with pytest.warns(nm.NavMeshWarning, match="object_id"):
+        assert set(read_asset(path).surface.areas) == {4}
+    assert set(read_asset(path, object_id=23800001).surface.areas) == {0}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (samples.unity_binary()[:-40], "cut short"),
+        (samples.unity_binary(9), "before Unity 5"),
+        (samples.unity_binary(23), "version 23"),
+        (samples.unity_binary(bakes=[[]]), "no polygons"),
+        (samples.unity_binary().replace(b"VAND\x10", b"VAND\x11"), "version .17."),
+        (samples.unity_text().replace("!u!238", "!u!114"), "no NavMeshData"),
+        (samples.unity_text()[:900], "not valid"),
+        ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    ],
+    ids=range(8),
+)
+def test_other_files_are_refused(write, content, message):
+    with pytest.raises(nm.FileFormatError, match=message):
+        read_asset(write("a.asset", content))
+
+
+def test_real_bakes_match_unitys_surface_and_links(data):
+    folders = sorted((data / "unity").iterdir())
+    assert len(folders) >= 10
+    for folder in folders:
+        assert unity_overlap(folder, samples=4000) >= 0.999, folder.name
+        links = json.loads((folder / "settings.json").read_text())["links"]
+        assert len(read_asset(folder / "NavMesh.asset").links) == len(links)
