@@ -46,7 +46,7 @@ def true_heights(coarse: Floats, detail: Detail, floors: Floats, grid: Grid) -> 
     bases, polygons = np.concatenate((detail.corners, coarse[plain]))[order], polygons[order]
     faces = floors[:, ::-1]  # counter-clockwise in the inner frame
     faces = faces[_normals(faces)[:, 2] > _LEAST_AREA]
-    tree = shapely.STRtree(shapely.polygons(faces[:, :, :2]))
+    tree = shapely.STRtree(np.asarray(shapely.polygons(faces[:, :, :2])))
     pairs = tree.query(shapely.polygons(bases[:, :, :2]), predicate="intersects")
     pairs = pairs[:, np.lexsort(pairs[::-1])]
     quilt = _Quilt(

@@ -76,19 +76,26 @@ def _draw_triangles(field: Field, brush: _Brush, start: int) -> int:
     """Return the triangle at which the spans ran out, if they did. Drawing one again does no harm."""
     corners = brush.corners
     for face in range(start, len(corners)):
-        a, b, c = corners[face, 0, 1], corners[face, 1, 1], corners[face, 2, 1]
-        first_row = max(math.floor(min(min(a, b), c)), field.first_y)
-        last_row = min(math.floor(max(max(a, b), c)), field.first_y + field.depth - 1)
-        for row in range(first_row, last_row + 1):
+        _, last_x = _reach(brush, face, 0)
+        first_row, last_row = _reach(brush, face, 1)
+        for row in range(max(first_row, field.first_y), min(last_row + 1, field.first_y + field.depth)):
             if field.count + field.width > len(field.top):
                 return face
             _measure_row(field, brush, face, row)
             for x in range(brush.first, brush.last + 1):
-                if brush.low[x] <= brush.high[x]:
+                if brush.low[x] <= brush.high[x] and field.first_x + x <= last_x:
                     place = (row - field.first_y) * field.width + x
                     _add_span(field, brush, place, brush.low[x], brush.high[x], brush.ranks[face])
                 brush.low[x], brush.high[x] = math.inf, -math.inf
     return len(corners)
+
+
+@subkernel
+def _reach(brush: _Brush, face: int, axis: int) -> tuple[int, int]:
+    """The first and the last column or row of a face. One that it only touches at its end does not count."""
+    a, b, c = brush.corners[face, 0, axis], brush.corners[face, 1, axis], brush.corners[face, 2, axis]
+    first = math.floor(min(min(a, b), c))
+    return first, max(math.ceil(max(max(a, b), c)) - 1, first)
 
 
 @subkernel

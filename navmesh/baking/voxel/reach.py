@@ -16,14 +16,14 @@ class Ground:
         plain = ~np.isin(surface.polygons, surface.detail.polygons)
         self._corners = np.concatenate((surface.detail.corners, surface.corners[plain]))
         self._polygons = np.concatenate((surface.detail.polygons, surface.polygons[plain]))
-        self._tree = shapely.STRtree(shapely.polygons(self._corners[:, :, :2]))
+        self._tree = shapely.STRtree(np.asarray(shapely.polygons(self._corners[:, :, :2])))
 
     def snap(self, points: Floats, reach: float, vertical_reach: float, step: float) -> tuple[Floats, Ints]:
         """The place for each point and its polygon, which is -1 if there is none within reach.
 
         The place is the highest one straight below the point, or up to `step` above; otherwise the nearest.
         """
-        flat = shapely.points(points[:, :2])
+        flat = np.asarray(shapely.points(points[:, :2]))
         asked, found = self._tree.query(flat, predicate="dwithin", distance=reach)
         lines = shapely.shortest_line(self._tree.geometries[found], flat[asked])
         places = _lifted(shapely.get_coordinates(lines)[::2], self._corners[found])

@@ -55,7 +55,7 @@ def record_stages(tiling: Tiling, grid: Grid, within: Volume | None) -> StageArr
     spans = 0
     for tile in tiling.faces:
         bounds = grid.to_world(np.array([(*tile, 0), (tile[0] + 1, tile[1] + 1, 0)]) * grid.tile_size)
-        if outline is None or outline.intersects(shapely.box(*bounds[:, :2].ravel())):
+        if outline is None or shapely.intersects(outline, shapely.box(*bounds[:, :2].ravel())):
             part = _record_tile(tiling.job(tile))
             parts.append(part if within is None else _cropped(part, within))
             if (spans := spans + len(parts[-1].voxels)) > MOST_SPANS:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from navmesh.arrays import Floats, Ints
 from navmesh.baking.settings import BakeSettings
@@ -16,6 +17,8 @@ from navmesh.geometry.frame import Frame
 from navmesh.geometry.shapes import Volume
 
 AreaVolumes = Sequence[tuple[Volume, int]]
+
+_FLOAT32_BLUR = 4e-7  # relative: the rounding of a coordinate and of the voxel size
 
 
 class Soup(NamedTuple):
@@ -74,9 +77,11 @@ class Tiling:
         self._corners = soup.corners.copy()
         ground = (soup.corners[:, :, :2] - grid.origin) / grid.voxel
         lines = np.rint(ground)
-        self._corners[:, :, :2] = np.where(np.abs(ground - lines) < SNAP, lines, ground)
-        bounds = np.array([volume.footprint(grid.voxel).bounds for volume, _ in volumes]).reshape(-1, 2, 2)
-        self._volume_bounds = (bounds - grid.origin) / grid.voxel
+        # A wall that misses a grid line by no more than float32 can tell is on it.
+        blur = (np.abs(ground) + max(map(abs, grid.origin)) / grid.voxel + 64) * _FLOAT32_BLUR
+        self._corners[:, :, :2] = np.where(np.abs(ground - lines) < np.minimum(blur, SNAP), lines, ground)
+        bounds = np.array([shapely.bounds(volume.footprint(grid.voxel)) for volume, _ in volumes])
+        self._volume_bounds = (bounds.reshape(-1, 2, 2) - grid.origin) / grid.voxel
         self.faces = _faces_by_tile(soup, grid)
 
     def job(self, tile: tuple[int, int]) -> TileJob:
@@ -85,7 +90,7 @@ class Tiling:
             low = np.multiply(tile, grid.tile_size) - grid.padding
             high = low + grid.tile_size + 2 * grid.padding
             near = ((self._volume_bounds[:, 0] <= high) & (self._volume_bounds[:, 1] >= low)).all(axis=1)
-            volumes = [volumes[index] for index in np.flatnonzero(near)]
+            volumes = [volumes[index] for index in np.flatnonzero(near).tolist()]
         return TileJob(tile, grid, self._corners[faces], self._ranks[faces], volumes)
 
 
