@@ -143,7 +143,7 @@ class BakeStages:
         """Draw "voxels", "cells" or "outlines" from above, and return the axes.
 
         With no `stage`, a new figure shows all three, and its three axes are returned. Where surfaces stack,
-        each column shows the cell nearest to `height`, or by default its lowest.
+        each column shows its highest cell at or below `height`, or by default its lowest.
         """
         from navmesh.plot.stages import plot_stages
 

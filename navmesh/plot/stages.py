@@ -60,7 +60,7 @@ def plot_stages(stages: Any, names: Sequence[str], ax: Any, height: float | None
 def _draw_voxels(ax: Any, tops: Floats, voxel: float) -> None:
     if len(tops):
         image = _show_columns(ax, tops, tops[:, 2], -tops[:, 2], voxel, cmap="cividis")
-        ax.figure.colorbar(image, ax=ax, label="height of the top voxel", location="bottom", shrink=0.7)
+        ax.figure.colorbar(image, cax=ax.inset_axes((1.02, 0, 0.03, 1)), label="height of the top voxel")
 
 
 def _draw_cells(
@@ -69,7 +69,10 @@ def _draw_cells(
     if len(cells) == 0:
         return
     colours = [colour if all_states or not state else "#eeeeee" for state, (colour, _) in _STATES.items()]
-    distances = cells[:, 2] if height is None else np.abs(cells[:, 2] - height)
+    distances = cells[:, 2]
+    if height is not None:  # the highest at or below it, and failing that the lowest above
+        over = cells[:, 2] - height - voxel / 2
+        distances = np.where(over <= 0, -over, over + np.ptp(over))
     palette = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(colours) - 0.5}
     _show_columns(ax, cells, states, distances, voxel, **palette)
     if all_states:

@@ -1,0 +1,182 @@
+"""The 3D bake beside Unity's own bakes, and beside Recast.
+
+    python -m benchmarks.bake --data FOLDER [--only unity,recast,scaling,rebake]
+
+unity    Bakes each level in unity/ with its own settings. Overlap is intersection over union, from 20,000
+         points on each surface: a point is shared if the other surface is within 0.5 straight above or below.
+         A link of Unity's counts if a path from its start to its end is complete here and takes a link. Peak
+         memory is that of a new process that loads the library and bakes the largest level.
+recast   Bakes the OBJ files in levels/ at Unity's default settings, on one thread, from arrays to a mesh
+         ready for queries. Recast gets the same faces and voxels, and builds its detail mesh. Times are the
+         least CPU time of five runs. Paths join 2,000 random pairs of points on Recast's mesh. Recast starts
+         its grid at the level's corner and Unity at the origin, which can decide a tight gap: both are run.
+scaling  A generated town on rolling ground: wall time on one thread and on two, and CPU time at ten times
+         the area. Each is the least of three runs.
+rebake   CPU time of `rebake` after one crate moves in a town of 64 tiles, against a full bake.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import navmesh as nm
+from benchmarks.harness import (
+    ROOT,
+    PeerUnavailable,
+    add_data_option,
+    print_figure,
+    print_skipped,
+    print_table,
+    timed,
+)
+from benchmarks.recast import RecastMesh
+from benchmarks.unity_levels import UnityLevel, overlap, read_level, sample, surface_of
+from navmesh import levels
+from navmesh.arrays import Floats, Ints
+from navmesh.formats.level import as_sources
+
+TILE = 256 / 6  # world units, at the default settings
+PAIRS = 2000
+MOST_RECAST_COLUMNS = 2e7  # an untiled bake of more takes gigabytes
+_PEAK_MEMORY = """
+import resource, sys, pathlib, navmesh
+from benchmarks.unity_levels import read_level
+level = read_level(pathlib.Path(sys.argv[1]))
+navmesh.bake(level.sources, level.settings)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def town(tiles_x: int, tiles_z: int) -> list[tuple[Floats, Ints]]:
+    """Rolling ground in squares of about 4, with twelve buildings to a tile."""
+    size = np.array([tiles_x, tiles_z]) * TILE - 2
+    x, z = np.meshgrid(*(np.linspace(1, 1 + side, round(side / 4)) for side in size), indexing="ij")
+    vertices = np.column_stack((x.ravel(), (np.sin(x / 9) * np.cos(z / 7)).ravel(), z.ravel()))
+    row = x.shape[1]
+    corners = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1)
+    faces = np.concatenate((corners + (0, 1, row + 1), corners + (0, row + 1, row)))
+    random, count = np.random.default_rng(0), 12 * tiles_x * tiles_z
+    low = np.insert(1 + random.random((count, 2)) * (size - 7), 1, -1.5, axis=1)
+    high = low + random.uniform((1, 3, 1), (7, 8, 7), (count, 3))
+    return [(vertices, faces), levels.boxes(np.stack((low, high), axis=1))]
+
+
+def against_unity(data: Path) -> None:
+    print("Overlap with Unity's own bakes")
+    rows, largest = [], (0.0, data)
+    for folder in sorted(path.parent for path in (data / "unity").glob("*/settings.json")):
+        level = read_level(folder)
+        mesh = nm.bake(level.sources, level.settings)
+        extent = np.ptp(level.triangles.reshape(-1, 3), axis=0) / level.settings.effective_voxel_size
+        largest = max(largest, (extent[0] * extent[2], folder))
+        peer = _recast_overlap(level) if extent[0] * extent[2] < MOST_RECAST_COLUMNS else None
+        paths = [mesh.calculate_path(start, end) for start, end in level.links]
+        joined = sum(path.status == nm.PathStatus.COMPLETE and bool(path.links) for path in paths)
+        links = (joined, len(paths), len(mesh.links)) if paths else (None, None, None)
+        rows.append((folder.name, overlap(surface_of(mesh), level.triangles), peer, *links))
+    print_table(("level", "navmesh", "Recast", "links matched", "Unity's links", "our links"), rows)
+    print_figure("least overlap", min(row[1] for row in rows), at_least=0.95)
+    print_figure("mean overlap", np.mean([row[1] for row in rows]), at_least=0.975)
+    matched, wanted = (sum(row[column] or 0 for row in rows) for column in (3, 4))
+    print_figure("Unity's links that are matched", 100 * matched / max(wanted, 1), "%", at_least=100)
+    if os.name == "posix":
+        command = [sys.executable, "-W", "ignore", "-c", _PEAK_MEMORY, str(largest[1].resolve())]
+        peak = int(subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout)
+        print_figure(f"peak memory, {largest[1].name}", peak / 1e6, "MB", at_most=1000)
+
+
+def _recast_overlap(level: UnityLevel) -> float | None:
+    try:
+        return overlap(RecastMesh(level.sources, level.settings).triangles(), level.triangles)
+    except PeerUnavailable:
+        return None
+
+
+def against_recast(data: Path) -> None:
+    for file in sorted((data / "levels").glob("*.obj")):
+        print(f"{file.name} beside Recast and Detour")
+        _compare(as_sources(file))
+
+
+def _compare(sources: list[nm.Source]) -> None:
+    own_time, mesh = timed(lambda: nm.bake(sources, workers=1), repeats=5)
+    try:
+        peer_time, peer = timed(lambda: RecastMesh(sources, nm.BakeSettings()), repeats=5)
+    except PeerUnavailable as reason:
+        print_figure("CPU time", own_time, "s")
+        print_skipped("Recast", reason)
+        return
+    note = f"{own_time:.3f} s against {peer_time:.3f} s"
+    print_figure("CPU time over Recast's", own_time / peer_time, "×", at_most=1.5, note=note)
+    starts, goals = sample(peer.triangles(), 2 * PAIRS).reshape(2, PAIRS, 3)
+    expected = peer.path_lengths(starts, goals)
+    joined = np.isfinite(expected)
+    paths = mesh.calculate_paths(starts[joined], goals[joined])
+    complete = paths.status == nm.PathStatus.COMPLETE
+    note = f"of {joined.sum():,}"
+    print_figure("Detour's pairs that are complete here", 100 * complete.mean(), "%", at_least=98, note=note)
+    aligned = nm.bake(sources, grid_origin=np.concatenate([part.geometry[0] for part in sources]).min(axis=0))
+    share = (aligned.calculate_paths(starts[joined], goals[joined]).status == nm.PathStatus.COMPLETE).mean()
+    print_figure("the same, with the voxel grid placed as Recast's", 100 * share, "%", at_least=98)
+    ratio = np.median(paths.lengths[complete] / expected[joined][complete])
+    print_figure("median length over Detour's", ratio, "×", at_least=0.98, at_most=1.02)
+
+
+def scaling() -> None:
+    print("Scaling, on a generated town")
+    small, large = town(4, 2), town(10, 8)
+    one, two = (
+        timed(lambda n=workers: nm.bake(large, workers=n), repeats=3, clock=time.perf_counter)[0]
+        for workers in (1, 2)
+    )
+    note = f"{one:.2f} s to {two:.2f} s"
+    print_figure("speed-up on two workers, 80 tiles", one / two, "×", at_least=1.6, note=note)
+    few, many = (
+        timed(lambda level=level: nm.bake(level, workers=1), repeats=3)[0] for level in (small, large)
+    )
+    note = f"{few:.3f} s to {many:.2f} s"
+    print_figure("CPU time for ten times the area", many / few, "×", at_most=12, note=note)
+
+
+def rebaking() -> None:
+    print("Rebaking one tile of 64")
+    level = town(8, 8)
+    crates = iter([levels.boxes([((145 + step, -1, 150), (147 + step, 3, 152))]) for step in range(6)])
+    first = [*level, next(crates)]
+    full, mesh = timed(lambda: nm.bake(first, workers=1), repeats=3)
+    again, _ = timed(lambda: mesh.rebake([*level, next(crates)]), repeats=5)
+    note = f"{again:.3f} s against {full:.2f} s"
+    print_figure("CPU time over a full bake's", again / full, "×", at_most=0.1, note=note)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add_data_option(parser)
+    parser.add_argument("--only", default="unity,recast,scaling,rebake", help="the parts to run, with commas")
+    arguments = parser.parse_args()
+    with_data = {"unity": against_unity, "recast": against_recast}
+    generated = {"scaling": scaling, "rebake": rebaking}
+    parts = arguments.only.split(",")
+    if unknown := set(parts) - {*with_data, *generated}:
+        parser.error(f"there is no part {unknown.pop()!r}")
+    warnings.simplefilter("ignore", nm.NavMeshWarning)
+    nm.bake(levels.two_floors())  # compiles, or loads the kernels
+    for part in parts:
+        if part in generated:
+            generated[part]()
+        elif arguments.data is None:
+            print_skipped(part, "give the public data with --data")
+        else:
+            with_data[part](arguments.data)
+
+
+if __name__ == "__main__":
+    main()
