@@ -5,6 +5,7 @@ Division by zero gives inf or NaN, as in NumPy. Nothing checks bounds unless NUM
 """
 
 import contextlib
+import gc
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -16,6 +17,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 
 from navmesh.kernels.cache import cache_folder
+from navmesh.kernels.pipeline import KernelCompiler, SubkernelCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -26,7 +28,7 @@ def kernel(function: _Function) -> _Function:
     """Compile, on first use, a function that Python calls. It releases the GIL and is cached on disk."""
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = _Kernel(function, targetoptions={**_OPTIONS, "nogil": True})
+    dispatcher = _Kernel(function, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=KernelCompiler)
     _enable_caching(dispatcher, function.__module__)
     return cast(_Function, dispatcher)
 
@@ -39,7 +41,11 @@ def subkernel(function: _Function) -> _Function:
     """
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = _Subkernel(function, targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False})
+    dispatcher = _Subkernel(
+        function,
+        targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False},
+        pipeline_class=SubkernelCompiler,
+    )
     return cast(_Function, dispatcher)
 
 
@@ -62,12 +68,27 @@ def on_first_compile(callback: Callable[[], object]) -> None:
 
 
 class _Kernel(CPUDispatcher):
+    def compile(self, signature: Any) -> Any:
+        # Compiling makes many short-lived objects, and collecting them as it goes wastes a tenth of the time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # numba would compile a callee again for each literal and each integer width.
         return super().get_call_template(tuple(_widened(argument) for argument in args), kws)
 
 
 class _Subkernel(_Kernel):
+    def add_overload(self, result: Any) -> None:
+        # There is no machine code to dispatch to: the function's description stands in as its key.
+        self.targetctx.insert_user_function(result.fndesc, result.fndesc, [result.library])
+        self.overloads[tuple(result.signature.args)] = result._replace(entry_point=result.fndesc)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.py_func(*args, **kwargs)
 
