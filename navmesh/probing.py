@@ -65,7 +65,7 @@ def raycast(world: World, start: PointLike, goal: PointLike, query_filter: Query
         if triangle == NONE:
             return None
         contact = prober.call(probes.cast_ray, triangle, point, complex(x, y))
-        return prober.hit(contact, (point.real, point.imag, height), contact[3] != NONE)
+        return prober.hit(contact, (point.real, point.imag, height), bool(contact[3] != NONE))
 
 
 def find_closest_edge(world: World, point: PointLike, query_filter: QueryFilter | None) -> Hit | None:

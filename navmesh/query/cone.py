@@ -21,17 +21,20 @@ def pass_portal(node: Records, left: complex, right: complex, rate: float) -> No
     """Narrow the cone to a portal. If the portal is out of sight, turn the corner that hides it."""
     root = node.root
     if cross(node.right - root, left - root) < 0:
-        node.root = node.right
+        turn, near_end = node.right, right
     elif cross(node.left - root, right - root) > 0:
-        node.root = node.left
+        turn, near_end = node.left, left
     else:
         if cross(node.left - root, left - root) <= 0:
             node.left = left
         if cross(node.right - root, right - root) >= 0:
             node.right = right
         return
-    node.cost += rate * norm(node.root - root)
-    node.left, node.right = left, right
+    node.cost += rate * norm(turn - root)
+    if cross(right - turn, left - turn) < 0:  # from there the portal is seen from behind: go on round
+        node.cost += rate * norm(near_end - turn)
+        turn = near_end
+    node.root, node.left, node.right = turn, left, right
 
 
 @subkernel
