@@ -16,7 +16,7 @@ from navmesh.study.searches.results import GridPath, polyline_length
 from navmesh.study.searches.runner import CLASSIC_SEARCHES, Runner
 
 _MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
-_GRID_SEARCHES = {"astar": grid_astar, "jps": jump_point_search, "theta_star": theta_star}
+_GRID_SEARCHES = {"jps": jump_point_search, "theta_star": theta_star}
 _SEARCHES = CLASSIC_SEARCHES | _GRID_SEARCHES
 
 
@@ -67,8 +67,9 @@ class GridSearch:
         for name, node in zip(("start", "goal"), ends, strict=True):
             if not self._grid.free[node]:
                 return GridPath(cells=np.zeros((0, 2), int), length=math.inf, reason=f"the {name} is blocked")
-        graph = self._grid if algorithm in _GRID_SEARCHES else self._as_graph()
-        cells, outcome = self._runner.run(_SEARCHES[algorithm], graph, ends, options, self._cells)
+        search = grid_astar if (algorithm, heuristic) == ("astar", "octile") else _SEARCHES[algorithm]
+        graph = self._as_graph() if search in CLASSIC_SEARCHES.values() else self._grid
+        cells, outcome = self._runner.run(search, graph, ends, options, self._cells)
         if algorithm == "jps":
             cells = _every_cell(cells)
         return GridPath(cells=cells, length=polyline_length(cells), **outcome)

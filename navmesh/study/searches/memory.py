@@ -8,6 +8,7 @@ from navmesh.kernels import Bundle, column, scalar, subkernel
 NONE = -1
 OPENED, CLOSED, FORGOTTEN = 0, 1, 2
 NODE = np.dtype([("cost", np.float64), ("parent", np.int32), ("mark", np.int32)])
+QUEUES = 6
 _LAST_STAMP = 2**31 - 4
 
 
@@ -23,8 +24,11 @@ class Memory(Bundle):
     stamp: int = scalar(int)  # a node's mark is stamp + OPENED or stamp + CLOSED; a lower one is stale
     next_edges: Ints = column(np.int64)  # by node, for the searches that deepen
 
-    heap_keys: Floats = column(np.float64)
-    heap_nodes: Ints = column(np.int32)
+    # The open list is a binary heap, except in the grid's own A*, where it is cut into queues.
+    open_keys: Floats = column(np.float64)
+    open_nodes: Ints = column(np.int32)
+    heads: Ints = column(np.int64)
+    tails: Ints = column(np.int64)
     heap_size: int = scalar(int)
     # Nodes as good as the one in hand wait on a stack. That spares the heap, and breaks ties toward the goal.
     waiting: Ints = column(np.int32)
@@ -41,7 +45,8 @@ class Memory(Bundle):
 
     def fit(self, node_count: int, edge_count: int) -> None:
         self.resize(node_count, "nodes", "next_edges", "route")
-        self.resize(edge_count + 2, "heap_keys", "heap_nodes", "waiting")
+        self.resize(max(edge_count + 2, QUEUES * node_count), "open_keys", "open_nodes", "waiting")
+        self.resize(QUEUES, "heads", "tails")
 
     def reset(self) -> None:
         if self.stamp >= _LAST_STAMP:
@@ -124,13 +129,13 @@ def push(memory: Memory, node: int, key: float) -> None:
 def pop(memory: Memory) -> int:
     """The open node with the least key, or NONE."""
     while memory.waiting_size or memory.heap_size:
-        if memory.waiting_size and (memory.heap_size == 0 or memory.waiting_key <= memory.heap_keys[0]):
+        if memory.waiting_size and (memory.heap_size == 0 or memory.waiting_key <= memory.open_keys[0]):
             memory.waiting_size -= 1
             node = memory.waiting[memory.waiting_size]
         else:
-            node = memory.heap_nodes[0]
+            node = memory.open_nodes[0]
             if memory.waiting_size == 0:
-                memory.waiting_key = memory.heap_keys[0]
+                memory.waiting_key = memory.open_keys[0]
             _remove_top(memory)
         if not is_closed(memory, node):
             return node
@@ -140,7 +145,7 @@ def pop(memory: Memory) -> int:
 @subkernel
 def _remove_top(memory: Memory) -> None:
     """Sink the gap to a leaf and lift the last entry from there, which saves a comparison at each level."""
-    keys, nodes, last = memory.heap_keys, memory.heap_nodes, memory.heap_size - 1
+    keys, nodes, last = memory.open_keys, memory.open_nodes, memory.heap_size - 1
     gap, child = 0, 1
     while child < last:
         child += keys[child + 1] < keys[child]
@@ -152,7 +157,7 @@ def _remove_top(memory: Memory) -> None:
 
 @subkernel
 def _sift_up(memory: Memory, gap: int, node: int, key: float) -> None:
-    keys, nodes = memory.heap_keys, memory.heap_nodes
+    keys, nodes = memory.open_keys, memory.open_nodes
     while gap > 0 and keys[(gap - 1) >> 1] > key:
         above = (gap - 1) >> 1
         keys[gap], nodes[gap] = keys[above], nodes[above]
