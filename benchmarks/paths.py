@@ -7,13 +7,12 @@
 Method. One thread, CPU time, after a warm-up. A query is locate + search + straighten, on our side and on
 Detour's, in one batch; Detour gets our triangles (see detour.py). The fast contenders take turns, and each
 keeps its best of `--repeats` rounds. The slow peers run an evenly spread sample of the scenarios, and are
-compared with "astar" on that sample. Memory is what the built structure holds, not counting a search's
-working space; for ours it is traced on a second build. Lengths are a ratio of means, to the published ones:
+compared with "astar" on that sample. Memory is the arrays that the built structure holds (none, in the
+`pathfinding` package), without our searches' working space. Lengths are a ratio of means, to the published ones:
 those are the true shortest on a .mesh, and the shortest 8-way grid paths on a .map.
 """
 
 import argparse
-import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,6 +34,7 @@ from benchmarks.harness import (
 from navmesh import levels
 from navmesh.arrays import Bools, Floats
 from navmesh.formats.movingai import read_map, read_scenarios
+from navmesh.study.measuring import held_bytes
 
 CONTENDERS = ("astar", "unity", "shortest", "prepared", "detour", "grid", "tcod", "pathfinding")
 GRID_PEERS = {  # with the size of each one's sample
@@ -118,7 +118,7 @@ def _enter(level: Level, mesh: Any, names: list[str]) -> dict[str, Contender]:
             if name == "detour":
                 contenders[name] = _detour(level, mesh)
             elif name == "prepared":
-                contenders[name] = _prepared(level, *built)
+                contenders[name] = _prepared(level, built[0])
             elif name not in GRID_PEERS:
                 contenders[name] = Contender(*built, lambda method=name: _our_run(mesh, level, method))
             elif level.passable is not None:
@@ -136,13 +136,11 @@ def _our_run(mesh: Any, level: Level, method: str, sample: slice = slice(None), 
     return seconds, lengths, paths.expanded
 
 
-def _prepared(level: Level, build_seconds: float, size: int) -> Contender:
+def _prepared(level: Level, build_seconds: float) -> Contender:
     navmesh.from_polygons(levels.rooms(2)).prepare()  # so that compiling is not timed
     mesh = level.build()
-    tracemalloc.start()  # prepare() runs in kernels, which tracing does not slow
     seconds, _ = timed(mesh.prepare)
-    size += _stop_tracing()
-    return Contender(build_seconds + seconds, size, lambda: _our_run(mesh, level, "shortest"))
+    return Contender(build_seconds + seconds, held_bytes(mesh), lambda: _our_run(mesh, level, "shortest"))
 
 
 def _detour(level: Level, mesh: Any) -> Contender:
@@ -171,20 +169,8 @@ def _answer_one(mesh: Any, level: Level) -> Any:
 
 
 def _weigh(build: Callable[[], Any]) -> tuple[float, int]:
-    seconds, _ = timed(build, repeats=2)
-    tracemalloc.start()
-    built = build()
-    size = _stop_tracing()
-    del built
-    return seconds, size
-
-
-def _stop_tracing() -> int:
-    """The bytes still held, less those of working space: it is reserved, and mostly never touched."""
-    working_space = tracemalloc.Filter(False, "*/kernels/bundle.py")
-    size = sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([working_space]).traces)
-    tracemalloc.stop()
-    return size
+    seconds, built = timed(build, repeats=2)
+    return seconds, held_bytes(built)
 
 
 def _row(
@@ -201,7 +187,7 @@ def _row(
     return [
         name,
         build,
-        contender.bytes / 1e6,
+        contender.bytes / 1e6 or None,
         *counts,
         1e3 * seconds / len(lengths),
         nodes,

@@ -46,11 +46,11 @@ def plot_mesh(
 
         ax = add_axes(plt.figure(layout="constrained"), triangulation, up)
     vertices, triangles, areas = (np.asarray(part) for part in triangulation)
-    shown = to_view(vertices, up, ax)
+    shown = _to_view(vertices, up, ax)
     (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, areas)
     _label_axes(ax, up)
     for place, link in enumerate(links):
-        ends = to_view(np.asarray(link, float), up, ax).T
+        ends = _to_view(np.asarray(link, float), up, ax).T
         ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if place else "link")
     for place, corners in enumerate(paths):
         plot_path(ax, corners, up=up, color=PATH_COLOURS[place % len(PATH_COLOURS)])
@@ -85,15 +85,20 @@ def plot_path(ax: Any, corners: Floats, *, up: str | None = None, **style: Any) 
     """Draw a path with a dot at its start and a star at its end. `style` is for matplotlib's `plot`."""
     if len(corners) == 0:
         return
-    points = to_view(np.asarray(corners, float), up, ax)
+    points = _to_view(np.asarray(corners, float), up, ax)
     (line,) = ax.plot(*points.T, **{"linewidth": 2, "zorder": 4, **style})
     for end, marker, size in ((points[:1], "o", 6), (points[-1:], "*", 11)):
         ax.plot(*end.T, marker, color=line.get_color(), markersize=size, markeredgecolor="white", zorder=5)
 
 
-def to_view(points: Floats, up: str | None, ax: Any) -> Floats:
+def ground_view(points: Floats, up: str | None) -> Floats:
+    """The caller's points seen from above: (x, z) with y up, else (x, y)."""
+    return points[..., _GROUND_AXES[up]]
+
+
+def _to_view(points: Floats, up: str | None, ax: Any) -> Floats:
     """The caller's points as the axes take them: the ground plane, and in 3D the height."""
-    ground = points[..., _GROUND_AXES[up]]
+    ground = ground_view(points, up)
     if ax.name != "3d":
         return ground
     heights = np.zeros(points.shape[:-1]) if up is None else points[..., "xyz".index(up)]
@@ -104,7 +109,7 @@ def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
     """Whether a noticeable part of the mesh lies over another part."""
     if up is None or len(triangulation[1]) == 0:
         return False
-    corners = np.asarray(triangulation[0])[:, _GROUND_AXES[up]][np.asarray(triangulation[1])]
+    corners = ground_view(np.asarray(triangulation[0]), up)[np.asarray(triangulation[1])]
     polygons = shapely.polygons(corners)
     filled = np.cumsum(shapely.area(polygons))
     chosen = np.searchsorted(filled, np.linspace(0, filled[-1], _STACKING_SAMPLES, endpoint=False))

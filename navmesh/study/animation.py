@@ -1,0 +1,157 @@
+"""A search as a film: the open and closed lists, then the corridor, then the funnel."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patches import Patch
+from PIL import Image
+
+from navmesh.arrays import Floats, PointLike
+from navmesh.errors import InvalidInputError
+from navmesh.formats.writing import check_target, write_atomically
+from navmesh.geometry.plane import as_complex, as_rows
+from navmesh.navmesh import NavMesh
+from navmesh.plot.mesh import ground_view, plot_mesh
+from navmesh.plot.style import BLUE, GREEN, INK, ORANGE, VERMILION, YELLOW, legend_below, new_figure
+from navmesh.study.funnel import portals_of, tighten
+from navmesh.study.searches.results import TrianglePath, polyline_length
+from navmesh.study.searches.triangles import TriangleSearch
+
+_LAYERS = {"closed": BLUE, "open": ORANGE, "corridor": YELLOW, "funnel": GREEN}
+_MOST_FRAMES = 36  # of the search, and again of the funnel
+_STEP_MS, _PAUSE_MS = 140, 1600
+_ZOOM_MARGIN = 0.1
+
+
+class Explanation(NamedTuple):
+    """What `explain` showed."""
+
+    search: TrianglePath
+    corners: Floats  # (n, 2): the funnel's path in the ground plane, with no rows if there is none
+    length: float  # of `corners`, in world units; inf if there is no path
+    frames: int
+
+
+class Scene(NamedTuple):
+    """One moment of the film. Shapes are in the ground plane."""
+
+    title: str
+    layers: dict[str, Any]  # polygons, by the names of _LAYERS
+    line: Any = ()
+    portals: Any = ()
+    pause: bool = False
+
+
+def explain(
+    mesh: NavMesh,
+    start: PointLike,
+    goal: PointLike,
+    output: Any,
+    *,
+    algorithm: str = "astar",
+    heuristic: str = "euclidean",
+) -> Explanation:
+    """Write an animated GIF of a `TriangleSearch` and of the funnel that straightens it, seen from above."""
+    output = check_target(output, (".gif",))
+    search, ends, scenes = script(mesh, start, goal, algorithm, heuristic)
+    frames = list(_film(mesh, ends, scenes))
+    durations = [_PAUSE_MS if scene.pause else _STEP_MS for scene in scenes]
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    write_atomically(output, [file.getvalue()])
+    corners = np.reshape(scenes[-1].line, (-1, 2))
+    return Explanation(search, corners, polyline_length(corners), len(frames))
+
+
+def script(
+    mesh: NavMesh, start: PointLike, goal: PointLike, algorithm: str = "astar", heuristic: str = "euclidean"
+) -> tuple[TrianglePath, Floats, list[Scene]]:
+    """The search, its two ends on the mesh, and the scenes of its film."""
+    search = TriangleSearch(mesh).find_path(
+        start, goal, algorithm=algorithm, heuristic=heuristic, record=True
+    )
+    if search.trace is None:
+        raise InvalidInputError(f"there is no search to show: {search.reason}")
+    vertices, triangles, _ = mesh.calculate_triangulation()
+    shapes = ground_view(vertices, mesh.up)[triangles]
+    ends = ground_view(np.array([mesh.calculate_path(end, end).corners[0] for end in (start, goal)]), mesh.up)
+
+    scenes = []
+    for number in _spread(len(search.trace)):
+        step = search.trace[number]
+        title = f"1. Search ({algorithm}): {number + 1:,} expanded, {len(step.open):,} open"
+        scenes.append(Scene(title, {"closed": shapes[step.closed], "open": shapes[step.open]}))
+    if not search.found:
+        return search, ends, [*scenes, scenes[-1]._replace(title=f"No path: {search.reason}", pause=True)]
+    scenes[-1] = scenes[-1]._replace(pause=True)
+    return search, ends, scenes + _funnel_scenes(shapes[search.triangles], ends)
+
+
+def draw_scene(ax: Any, scene: Scene, ends: Floats) -> list[Any]:
+    """Draw a scene over a mesh, and return the artists that this adds."""
+    artists = [
+        ax.add_collection(PolyCollection(shapes, facecolors=_LAYERS[name], linewidths=0, alpha=0.55), False)
+        for name, shapes in scene.layers.items()
+    ]
+    artists.append(ax.add_collection(LineCollection(scene.portals, colors=INK, linewidths=0.5), False))
+    artists += ax.plot(*np.reshape(scene.line, (-1, 2)).T, color=VERMILION, linewidth=2.2)
+    for end, marker, size in zip(ends, "o*", (8, 14), strict=True):
+        artists += ax.plot(*end, marker, color=INK, markersize=size, markeredgecolor="white")
+    return artists
+
+
+def legend_handles() -> list[Patch]:
+    return [Patch(color=colour, alpha=0.55, label=name) for name, colour in _LAYERS.items()]
+
+
+def _funnel_scenes(corridor: Floats, ends: Floats) -> list[Scene]:
+    portals = portals_of(as_complex(corridor))
+    edges = as_rows(np.array(portals, complex).reshape(-1, 2))
+    chain = np.concatenate([ends[:1], corridor.mean(axis=1), ends[1:]])
+    title = f"2. Corridor: {len(corridor):,} triangles, {polyline_length(chain):.4g} long by their centres"
+    scenes = [Scene(title, {"corridor": corridor}, chain, edges, pause=True)]
+    start, goal = as_complex(ends).tolist()
+    *funnels, last = tighten(start, portals, goal)
+    for corners, left, right in (funnels[number] for number in _spread(len(funnels))):
+        layers = {"corridor": corridor, "funnel": as_rows(np.array([[corners[-1], left, right]]))}
+        scenes.append(Scene("3. Funnel: tightening", layers, as_rows(np.array(corners)), edges))
+    path = as_rows(np.array(last.corners))
+    title = f"4. Path: {len(path):,} corners, {polyline_length(path):.4g} long"
+    return [*scenes, Scene(title, {"corridor": corridor}, path, pause=True)]
+
+
+def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene]) -> Iterator[Image.Image]:
+    """The mesh is drawn once, and each scene over a copy of that."""
+    figure = new_figure(6.4, 6.4)
+    ax = plot_mesh(mesh.calculate_triangulation(), up=mesh.up, ax=figure.add_subplot())
+    _zoom(ax, np.concatenate([shapes for scene in scenes for shapes in scene.layers.values()]))
+    legend_below(ax, legend_handles())
+    title = ax.set_title("Search", loc="left", fontsize=11, alpha=0)  # keeps its room in the layout
+    canvas: Any = figure.canvas
+    canvas.draw()
+    backdrop = canvas.copy_from_bbox(figure.bbox)
+    for scene in scenes:
+        canvas.restore_region(backdrop)
+        for artist in draw_scene(ax, scene, ends):
+            ax.draw_artist(artist)
+            artist.remove()
+        title.set(text=scene.title, alpha=1)
+        ax.draw_artist(title)
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        yield picture.quantize(128, Image.Quantize.FASTOCTREE)
+
+
+def _zoom(ax: Any, shapes: Floats) -> None:
+    low, high = shapes.min(axis=(0, 1)), shapes.max(axis=(0, 1))
+    (x, y), reach = (low + high) / 2, (0.5 + _ZOOM_MARGIN) * (high - low).max()
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    ax.set(
+        xlim=(max(left, x - reach), min(right, x + reach)), ylim=(max(bottom, y - reach), min(top, y + reach))
+    )
+
+
+def _spread(count: int) -> list[int]:
+    return np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int).tolist()

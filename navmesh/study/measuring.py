@@ -1,0 +1,52 @@
+"""Measures that the demo, the experiments and the benchmarks share."""
+
+import gc
+import time
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+
+import numpy as np
+
+from navmesh.arrays import Floats
+from navmesh.geometry.plane import as_complex
+from navmesh.query.workspace import Workspaces
+from navmesh.study.searches.memory import Memory
+
+_NOT_COUNTED = (Workspaces, Memory, type, ModuleType)
+_LEAST_TURN = 1e-6  # radians
+
+
+def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The shortest of a few runs, which leaves out compiling and most noise."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def held_bytes(structure: object) -> int:
+    """The size of the arrays that a mesh or a grid holds, without the working space of its searches."""
+    seen, waiting, total = set(), [structure], 0
+    while waiting:
+        item = waiting.pop()
+        if id(item) in seen or isinstance(item, _NOT_COUNTED):
+            continue
+        seen.add(id(item))
+        if isinstance(item, FunctionType):
+            waiting += item.__closure__ or ()
+        elif not isinstance(item, np.ndarray):
+            waiting += gc.get_referents(item)
+        elif isinstance(item.base, np.ndarray):
+            waiting.append(item.base)
+        else:
+            total += item.nbytes
+    return total
+
+
+def count_turns(points: Floats) -> int:
+    """How often a line in the ground plane changes direction."""
+    steps = np.diff(as_complex(points))
+    steps = steps[steps != 0]
+    return int((np.abs(np.angle(steps[1:] / steps[:-1])) > _LEAST_TURN).sum())

@@ -1,0 +1,1 @@
+"""Movers that steer, plan or do both, on a map that changes."""
