@@ -1,0 +1,84 @@
+"""One bake for each agent size, against one mesh that serves them all."""
+
+import functools
+from typing import Any
+
+from navmesh.api.baking import bake
+from navmesh.plot.style import new_figure
+from navmesh.query.filter import QueryFilter
+from navmesh.results import PathStatus
+from navmesh.study.experiments.charts import bars, figure_legend
+from navmesh.study.experiments.doorways import Doorways, lifted
+from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, mean, percent_over
+from navmesh.study.experiments.subjects import Subject
+from navmesh.study.measuring import held_bytes, least_seconds
+
+TITLE = "One bake for each agent size"
+_RADII = (0.25, 0.5, 0.75, 1.0, 1.5)
+_WIDTHS = (0.9, 1.3, 1.4, 1.8, 1.9, 2.4, 2.8, 3.6, 4.4)
+_WAYS = ("a bake for each radius", "one mesh, with QueryFilter(radius)")
+_METHOD = (
+    f"Unity needs a mesh for each radius. A hall with {len(_WIDTHS)} doorways, from {_WIDTHS[0]} to {_WIDTHS[-1]} "
+    f"wide, is baked for {len(_RADII)} radii at the default voxel size. The remedy bakes for the smallest only, "
+    "and passes the radius with each query. Each agent tries every doorway; lengths are compared where both pass."
+)
+
+
+def run(subjects: list[Subject], seed: int) -> Finding:
+    level = Doorways(_WIDTHS, seed)
+    ends = lifted(level.hall), lifted(level.closets)
+    shared = bake(level.solids, agent_radius=_RADII[0], max_slope=30)
+    rows = []
+    for radius in _RADII:
+        build = functools.partial(bake, level.solids, agent_radius=radius, max_slope=30, workers=1)
+        own = build()
+        queries = [
+            functools.partial(own.calculate_paths, *ends),
+            functools.partial(shared.calculate_paths, *ends, filter=QueryFilter(radius=radius)),
+        ]
+        baked, filtered = (query() for query in queries)
+        passed = [paths.status == PathStatus.COMPLETE for paths in (baked, filtered)]
+        both = passed[0] & passed[1]
+        rows.append(
+            {
+                "radius": radius,
+                "doorways_that_fit": int((level.widths > 2 * radius).sum()),
+                "passed_with_own_bake": int(passed[0].sum()),
+                "passed_with_filter": int(passed[1].sum()),
+                "passed_wrongly_with_filter": int((passed[1] & (level.widths < 2 * radius)).sum()),
+                "filter_percent_longer": mean(percent_over(filtered.lengths[both], baked.lengths[both])),
+                "filter_time_ratio": least_seconds(queries[1]) / least_seconds(queries[0]),
+                "bake_ms": 1e3 * least_seconds(build, 2),
+                "memory_kB": held_bytes(own) / 1e3,
+            }
+        )
+    return Finding("radii", TITLE, _METHOD, OUR_MODEL, _verdicts(rows), {"By radius": rows}, _draw(rows))
+
+
+def _verdicts(rows: list[Row]) -> list[str]:
+    total = {key: sum(column(rows, key)) for key in rows[0]}
+    return [
+        f"{len(rows)} bakes take {total['bake_ms'] / rows[0]['bake_ms']:.1f}× the time and "
+        f"{total['memory_kB'] / rows[0]['memory_kB']:.1f}× the memory of the one that serves every size.",
+        f"Of the {total['doorways_that_fit']} cases where an agent fits a doorway, its own bake lets it through in "
+        f"{total['passed_with_own_bake']} and the shared mesh in "
+        f"{total['passed_with_filter'] - total['passed_wrongly_with_filter']}. The shared mesh lets it through "
+        f"{total['passed_wrongly_with_filter']} that it does not fit.",
+        f"A query with a larger radius takes {mean(column(rows[1:], 'filter_time_ratio')):.1f}× the time of one on "
+        f"its own bake, and its length differs by {mean(column(rows[1:], 'filter_percent_longer')):+.1f}%.",
+    ]
+
+
+def _draw(rows: list[Row]) -> Any:
+    figure = new_figure(11, 3.8)
+    doors, *costs = figure.subplots(1, 3, width_ratios=(3, 1, 1))
+    keys = ("passed_with_own_bake", "passed_with_filter", "doorways_that_fit")
+    series = {name: column(rows, key) for name, key in zip((*_WAYS, "truly wide enough"), keys, strict=True)}
+    bars(doors, [f"{radius:g}" for radius in _RADII], series, f"doorways passed, of {len(_WIDTHS)}")
+    doors.set_xlabel("agent radius")
+    for ax, (key, label) in zip(
+        costs, {"bake_ms": "bake time (ms)", "memory_kB": "memory (kB)"}.items(), strict=True
+    ):
+        bars(ax, ["all radii"], {_WAYS[0]: [sum(column(rows, key))], _WAYS[1]: [rows[0][key]]}, label)
+    figure_legend(doors)
+    return figure
