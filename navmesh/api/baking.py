@@ -15,7 +15,6 @@ from navmesh import checks
 from navmesh.arrays import Floats, Ints, PointLike, Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.stages import CellState, record_stages
 from navmesh.errors import InvalidInputError, NavMeshWarning
@@ -90,7 +89,7 @@ def bake_stages(
     frame = Frame(recipe.settings.up)
     volume = None if within is None else as_volume(within, frame, "within")
     sources = as_sources(level)
-    stages = record_stages(recipe.cut_into_tiles(sources)[1], Grid.of(recipe.settings), volume)
+    stages = record_stages(recipe.cut_into_tiles(sources), volume)
     _warn_of_broken_rules(recipe.settings, sources)
     return BakeStages(
         recipe.settings,

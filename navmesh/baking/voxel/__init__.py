@@ -1,6 +1,6 @@
 """The 3D bake, one file a stage.
 
-`tiling` cuts the level into jobs. `tile` takes one job through `rasterize`, `walkable`, `erode`, `sheets`,
+`tiling` cuts the `soup` into jobs. `tile` takes each through `rasterize`, `walkable`, `erode`, `sheets`,
 `trace`, `simplify`, `triangles`, `detail` (then `height_mesh`) and `links`. `stitch` joins the tiles, `reach`
 drops what is not wanted, and `recipe` runs it all.
 

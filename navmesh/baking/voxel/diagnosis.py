@@ -6,48 +6,52 @@ import numpy as np
 
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.voxel.field import LEDGE, MARKED, NEAR_EDGE, NOT_WALKABLE_RANK, SMALL_ISLAND, is_floor
+from navmesh.baking.voxel.soup import Faces
 from navmesh.baking.voxel.tile import find_cells
-from navmesh.baking.voxel.tiling import Soup, Tiling
+from navmesh.baking.voxel.tiling import Tiling
 from navmesh.errors import EmptyMeshError
 
 _SAMPLED_TILES = 32
 
 
-def nothing_walkable(soup: Soup, tiling: Tiling, settings: BakeSettings) -> EmptyMeshError:
-    cause = _wrong_way_round(soup, settings) or _too_tight(soup, tiling, settings)
+def nothing_walkable(tiling: Tiling, settings: BakeSettings) -> EmptyMeshError:
+    cause = _wrong_way_round(tiling.soup.select(), settings) or _too_tight(tiling, settings)
     return EmptyMeshError(f"nothing in the level is walkable: {cause}")
 
 
-def _wrong_way_round(soup: Soup, settings: BakeSettings) -> str | None:
-    if (soup.ranks == NOT_WALKABLE_RANK).all():
+def _wrong_way_round(faces: Faces, settings: BakeSettings) -> str | None:
+    if len(faces.ranks) == 0:
+        return "it has no faces with any area"
+    if (faces.ranks == NOT_WALKABLE_RANK).all():
         return "every object has the area NOT_WALKABLE"
-    areas = np.linalg.norm(soup.normals, axis=1)
+    areas = np.linalg.norm(faces.normals, axis=1)
     level_enough = areas * math.cos(math.radians(settings.max_slope)) * (1 - 1e-9)
     # The other candidate for up is the inner +y for a level with y up, and -y for one with z up.
-    other, sideways = ("z", soup.normals[:, 1]) if settings.up == "y" else ("y", -soup.normals[:, 1])
+    other, sideways = ("z", faces.normals[:, 1]) if settings.up == "y" else ("y", -faces.normals[:, 1])
     up, down, turned = (
-        areas[facing >= level_enough].sum() for facing in (soup.normals[:, 2], -soup.normals[:, 2], sideways)
+        areas[facing >= level_enough].sum()
+        for facing in (faces.normals[:, 2], -faces.normals[:, 2], sideways)
     )
     if down > 2 * up and down >= turned:
         return "its floors point down. Reverse each face's winding, as with faces[:, ::-1]"
-    if turned > 2 * up and (up == 0 or np.ptp(soup.corners[..., 2]) > np.ptp(soup.corners[..., 1])):
+    if turned > 2 * up and (up == 0 or np.ptp(faces.corners[..., 2]) > np.ptp(faces.corners[..., 1])):
         return f"most of its faces point along {other}, and the up axis is {settings.up}. Try up={other!r}"
-    if not is_floor(soup.ranks).any():
+    if not is_floor(faces.ranks).any():
         return f"every face is steeper than max_slope ({settings.max_slope:g} degrees), or is NOT_WALKABLE"
     return None
 
 
-def _too_tight(soup: Soup, tiling: Tiling, settings: BakeSettings) -> str:
-    size = soup.high.max(axis=0) - soup.low.min(axis=0)
+def _too_tight(tiling: Tiling, settings: BakeSettings) -> str:
+    size = tiling.soup.size
     radius = f"agent_radius ({settings.agent_radius:g}) is too large"
     if size.min() <= 2 * settings.agent_radius:
         return (
             f"{radius} for a level of {size[0]:.4g} × {size[1]:.4g}. Check that the two are in the same "
             "units, and not one in centimetres and the other in metres"
         )
-    tiles, states = list(tiling.faces), np.zeros(SMALL_ISLAND + 1, np.int64)
-    for tile in tiles[:: len(tiles) // _SAMPLED_TILES + 1]:
-        field, _ = find_cells(tiling.job(tile))
+    jobs, states = list(filter(None, map(tiling.job, tiling.faces))), np.zeros(SMALL_ISLAND + 1, np.int64)
+    for job in jobs[:: len(jobs) // _SAMPLED_TILES + 1]:
+        field, _ = find_cells(job)
         states += np.bincount(field.state, minlength=len(states))
     if states[SMALL_ISLAND]:
         return f"every island is smaller than min_region_area ({settings.min_region_area:g})"

@@ -16,12 +16,13 @@ from navmesh.baking.voxel.budget import MOST_COLUMNS, MOST_COLUMNS_ON_A_CLUSTER,
 from navmesh.baking.voxel.diagnosis import nothing_walkable
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.reach import Ground, land_links, only, reached_polygons
+from navmesh.baking.voxel.soup import Soup
 from navmesh.baking.voxel.stitch import stitch
 from navmesh.baking.voxel.tile import TileMesh
-from navmesh.baking.voxel.tiling import AreaVolumes, Soup, Tiling
+from navmesh.baking.voxel.tiling import AreaVolumes, Tile, Tiling
 from navmesh.baking.voxel.workers import bake_tiles
-from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.geometry.areas import NOT_WALKABLE, area_index
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.areas import area_index
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_region
 from navmesh.geometry.shapes import Volume
@@ -39,9 +40,7 @@ class Recipe:
     workers: int | None = None
     most_columns: float = MOST_COLUMNS
     # By tile: the digest of its faces, and what was baked from them.
-    tiles: Mapping[tuple[int, int], tuple[bytes, TileMesh | None]] = dataclasses.field(
-        default_factory=dict, repr=False
-    )
+    tiles: Mapping[Tile, tuple[bytes, TileMesh | None]] = dataclasses.field(default_factory=dict, repr=False)
 
     def rebake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
@@ -49,22 +48,17 @@ class Recipe:
         """Bake the tiles whose faces are new. The sources are those that `as_sources` gives."""
         settings = self.settings
         most_columns = self.most_columns if executor is None else MOST_COLUMNS_ON_A_CLUSTER
-        soup, tiling = dataclasses.replace(self, most_columns=most_columns).cut_into_tiles(sources)
-        jobs = [tiling.job(tile) for tile in tiling.faces]
-        tiles: dict[tuple[int, int], tuple[bytes, TileMesh | None]] = {}
-        changed = []
-        for job in jobs:
-            digest, known = job.digest(), self.tiles.get(job.tile)
-            tiles[job.tile] = known if known and known[0] == digest else (digest, None)
-            if tiles[job.tile] is not known:
-                changed.append(job)
-        for job, mesh in zip(changed, bake_tiles(changed, self.workers, executor, progress), strict=True):
-            tiles[job.tile] = tiles[job.tile][0], mesh
+        tiling = dataclasses.replace(self, most_columns=most_columns).cut_into_tiles(sources)
+        grid, digests = tiling.grid, tiling.digests()
+        known = {tile: mesh for tile, (digest, mesh) in self.tiles.items() if digests.get(tile) == digest}
+        jobs = [job for tile in digests if tile not in known and (job := tiling.job(tile))]
+        baked = bake_tiles(jobs, self.workers, executor, progress)
+        known.update(zip((job.tile for job in jobs), baked, strict=True))
+        tiles = {tile: (digest, known.get(tile)) for tile, digest in digests.items()}
 
         meshes = [mesh for _, mesh in tiles.values() if mesh is not None]
         if not meshes:
-            raise nothing_walkable(soup, tiling, settings)
-        grid = Grid.of(settings)
+            raise nothing_walkable(tiling, settings)
         surface, links = self._finish(stitch(meshes, grid), np.concatenate([m.links for m in meshes]), grid)
         step_height = min(settings.step_height, settings.agent_height)
         return Blueprint(
@@ -76,13 +70,10 @@ class Recipe:
             recipe=dataclasses.replace(self, tiles=tiles, most_columns=most_columns),
         )
 
-    def cut_into_tiles(self, sources: Sequence[Source]) -> tuple[Soup, Tiling]:
-        soup = Soup.of(sources, self.settings)
-        if len(soup.corners) == 0:
-            raise EmptyMeshError("nothing in the level is walkable: it has no faces with any area")
+    def cut_into_tiles(self, sources: Sequence[Source]) -> Tiling:
+        soup = Soup(sources, self.settings)
         check_budget(soup, self.settings, self.most_columns)
-        weakest_first = sorted(self.volumes, key=lambda pair: (pair[1] == NOT_WALKABLE, pair[1]))
-        return soup, Tiling(soup, Grid.of(self.settings), weakest_first)
+        return Tiling(soup, Grid.of(self.settings), self.volumes)
 
     def to_data(self) -> dict[str, Any]:
         """Plain data for JSON, without the baked tiles."""

@@ -45,18 +45,19 @@ class StageArrays(NamedTuple):
     simplified: list[Floats]
 
 
-def record_stages(tiling: Tiling, grid: Grid, within: Volume | None) -> StageArrays:
+def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
     """The stages of every tile, or of the part of the level in a volume."""
     no_points = np.zeros((0, 3))
     parts = [
         StageArrays(np.zeros((0, 2, 3)), no_points, np.zeros(0, np.uint8), np.zeros(0, np.uint8), [], [])
     ]
     outline = None if within is None else within.footprint()
-    spans = 0
+    grid, spans = tiling.grid, 0
     for tile in tiling.faces:
         bounds = grid.to_world(np.array([(*tile, 0), (tile[0] + 1, tile[1] + 1, 0)]) * grid.tile_size)
-        if outline is None or shapely.intersects(outline, shapely.box(*bounds[:, :2].ravel())):
-            part = _record_tile(tiling.job(tile))
+        is_wanted = outline is None or shapely.intersects(outline, shapely.box(*bounds[:, :2].ravel()))
+        if is_wanted and (job := tiling.job(tile)):
+            part = _record_tile(job)
             parts.append(part if within is None else _cropped(part, within))
             if (spans := spans + len(parts[-1].voxels)) > MOST_SPANS:
                 raise InvalidInputError(

@@ -9,7 +9,7 @@ from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.budget import MOST_COLUMNS, check_budget
 from navmesh.baking.voxel.recipe import Recipe
-from navmesh.baking.voxel.tiling import Soup
+from navmesh.baking.voxel.soup import Soup
 from navmesh.errors import InvalidInputError
 from navmesh.formats.level import as_sources
 from navmesh.geometry.shapes import Box, Cylinder
@@ -99,7 +99,7 @@ def test_an_absurd_bake_is_refused_with_a_voxel_size_that_fits(bake, scale, sett
     fitting = BakeSettings(
         **settings | {"voxel_size": float(re.search(r"of (\S+) would", str(refusal.value))[1])}
     )
-    check_budget(Soup.of(as_sources((vertices * scale, faces)), fitting), fitting, MOST_COLUMNS)
+    check_budget(Soup(as_sources((vertices * scale, faces)), fitting), fitting, MOST_COLUMNS)
 
 
 def test_far_apart_islands_cost_only_their_own_tiles(bake):
