@@ -1,7 +1,7 @@
 """Joining the open edges of faces that meet without knowing it: unwelded borders, T-junctions and steps."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -79,17 +79,12 @@ def _near_in_group(
 def _find_cuts(faces: Faces, edges: Ints, reach: Reach) -> tuple[Ints, Floats]:
     """The places where one of `edges` ends alongside another: that other edge, and the point on it."""
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
-    low = np.minimum(tails, heads)[:, :2] - reach.sideways
-    high = np.maximum(tails, heads)[:, :2] + reach.sideways
-    boxes = shapely.box(low[:, 0], low[:, 1], high[:, 0], high[:, 1])
-    tree = shapely.STRtree(boxes)
-    found = [(np.zeros(0, np.int64), np.zeros((0, 3)))]
-    for first in range(0, len(edges), 4096):  # in batches, since long slanted edges have many near misses
-        a, b = tree.query(boxes[first : first + 4096])
-        a += first
-        rows, points = _cuts_in_pairs(tails[a], heads[a], tails[b], heads[b], reach)
-        found.append((edges[a[rows]], points))
-    return np.concatenate([cut for cut, _ in found]), np.concatenate([points for _, points in found])
+    ends: Any = shapely.points(np.concatenate([tails, heads])[:, :2])
+    lines = shapely.linestrings(np.stack([tails, heads], axis=1)[..., :2])
+    a, near_end = shapely.STRtree(ends).query(lines, "dwithin", reach.sideways)
+    b = np.tile(np.arange(len(edges)), 2)[near_end]
+    rows, points = _cuts_in_pairs(tails[a], heads[a], tails[b], heads[b], reach)
+    return edges[a[rows]], points
 
 
 def _cuts_in_pairs(p: Floats, q: Floats, r: Floats, s: Floats, reach: Reach) -> tuple[Ints, Floats]:

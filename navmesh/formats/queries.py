@@ -51,7 +51,7 @@ def read_queries(path: Path, dimensions: int) -> Queries:
             break
     else:
         header = ",".join(f"{end}_{axis}" for end in ("start", "goal") for axis in axes)
-        cause = f"this {dimensions}D mesh needs the header {header}, or rows of just those {2 * dimensions} numbers"
+        cause = f"this {dimensions}D mesh needs the header {header}, or rows of just those numbers"
         raise fault(path, cause, text.count("\n", 0, len(text) - len(text.lstrip())) + 1)
     rows = table.rows
     if not rows:
@@ -68,7 +68,7 @@ def read_queries(path: Path, dimensions: int) -> Queries:
         and with_commas
         and all(_COULD_BE_THOUSANDS.fullmatch(words[index]) for index in with_commas)
     ):
-        cause = f"the comma in {quoted(words[with_commas[0]])} could mark decimals or thousands: write plain numbers"
+        cause = f"the comma in {quoted(words[with_commas[0]])} could mark decimals or thousands"
         raise fault(path, cause, rows[with_commas[0] // len(table.columns)][0])
     ends = to_floats(words, path, lambda index: rows[index // len(table.columns)][0]).reshape(
         -1, 2, dimensions

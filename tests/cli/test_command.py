@@ -85,7 +85,7 @@ def test_a_warning_is_one_line(run):
         ("info level.fbx", 1, "FBX"),
         ("info level.map --max-slope 3", 1, "does not apply"),
         ("info level.map --radius 9", 1, "level.map"),
-        ("info level.map --radius wide", 2, "wide"),
+        ("info level.map --radius wide", 2, "--radius"),
         ("path level.map --from 1,1", 2, "--to"),
         ("path level.map --from 1;1 --to 2,2", 1, "--from must be numbers"),
         ("path level.map --from 1,1 --to 2,2,2", 1, "--to must be (x, y)"),

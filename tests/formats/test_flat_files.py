@@ -49,7 +49,8 @@ def test_a_mesh_file_keeps_its_thin_wall_and_its_faces(write):
 
 
 def test_a_face_with_no_area_still_joins_its_neighbours(write):
-    text = "mesh 3 5 4  0 0  2 0  1 0  1 1  1 -1\n1 3 1 3 4 0 3 2\n1 3 3 2 4 1 3 0\n1 3 1 2 3 1 4 2\n1 3 2 1 5 0 3 0"
+    faces = "1 3 1 3 4 0 3 2\n1 3 3 2 4 1 3 0\n1 3 1 2 3 1 4 2\n1 3 2 1 5 0 3 0"
+    text = "mesh 3 5 4  0 0  2 0  1 0  1 1  1 -1\n" + faces
     assert nm.load(write("a.mesh", text)).calculate_path((1.2, 0.5), (1.2, -0.5)).length == pytest.approx(1)
 
 
@@ -187,6 +188,7 @@ def test_tiled_layers_that_say_nothing_must_be_named(write):
         ("a.tmx", samples.tmx("zstd"), "'zstd' compression"),
         ("a.tmx", samples.tmx().replace("orthogonal", "isometric"), "isometric"),
         ("a.tmx", samples.tmx().replace("</layer>", ""), "line 11: not valid XML"),
+        ("a.tmx", samples.tmx().replace('id="1"', 'id="one"'), "not valid Tiled data"),
         ("a.png", b"not an image", "not a PNG"),
     ],
     ids=lambda value: str(value)[:12],

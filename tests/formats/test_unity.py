@@ -65,6 +65,13 @@ def test_floors_that_cross_one_seam_stay_apart(write):
     assert islands[0] == islands[1] != islands[2] == islands[3]
 
 
+@pytest.mark.parametrize(("near", "far", "islands"), [(0, 3, 1), (2, 3, 2)])
+def test_a_seam_joins_if_one_end_is_level(write, near, far, islands):
+    corners = [(4, near, 0), (4, far, 4), (8, far, 4), (8, near, 0)]
+    tiles = [samples.unity_tiles()[0], samples.unity_tile(corners, [((0, 1, 2, 3), (0x8004, 0, 0, 0), 0)])]
+    assert nm.load(write("a.asset", samples.unity_binary(bakes=[tiles]))).island_count == islands
+
+
 @pytest.mark.parametrize("version", [15, 17, 22])
 def test_a_file_of_several_bakes(write, version):
     tiles = samples.unity_tiles()
@@ -100,3 +107,14 @@ def test_real_bakes_match_unitys_surface_and_links(data):
         assert unity_overlap(folder, samples=4000) >= 0.999, folder.name
         links = json.loads((folder / "settings.json").read_text())["links"]
         assert len(read_asset(folder / "NavMesh.asset").links) == len(links)
+
+
+def test_paths_cross_the_seams_of_real_bakes(data):
+    for name in ("maze_r050", "trees_r025", "huge_ramps_drop"):
+        mesh = nm.load(data / "unity" / name / "NavMesh.asset")
+        reference = nm.load(data / "unity" / name / "unity_navmesh.obj", baked=True, step_height=0.75)
+        assert mesh.island_count == reference.island_count
+        points = mesh.random_points(40, seed=0, island=mesh.island_at(mesh.random_points(1, seed=0)[0]))
+        assert np.ptp(np.floor(points[:, ::2] / (256 * mesh.settings.voxel_size)), axis=0).any()
+        for method in ("astar", "unity"):
+            assert not mesh.calculate_paths(points[:20], points[20:], method=method).status.any()

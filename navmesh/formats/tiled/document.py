@@ -12,7 +12,7 @@ from navmesh import checks
 from navmesh.arrays import Ints
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_json, parse_xml
-from navmesh.formats.reading import fault, quoted, read_text
+from navmesh.formats.reading import expecting, fault, quoted, read_text
 
 _LAYER_TYPES = {
     "layer": "tilelayer",
@@ -28,7 +28,10 @@ _NUMBERS = ("x", "y", "width", "height", "tilewidth", "tileheight", "offsetx", "
 def read_document(path: Path) -> Any:
     """A map, tileset or template."""
     text = read_text(path)
-    return _from_xml(parse_xml(text, path)) if text.lstrip().startswith("<") else parse_json(text, path)
+    if not text.lstrip().startswith("<"):
+        return parse_json(text, path)
+    with expecting(path, "Tiled data"):
+        return _from_xml(parse_xml(text, path))
 
 
 def tile_ids(block: Any, layer: Any, path: Path) -> Ints:

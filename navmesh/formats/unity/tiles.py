@@ -96,7 +96,7 @@ def _join_seams(faces: Faces, on_seam: Bools, agent: AgentSize) -> Faces:
     step = agent.step_height + agent.voxel_size
     for reach in (
         Reach(sideways, max(0.75 * agent.height, agent.step_height)),
-        Reach(sideways, np.inf, step),
+        Reach(sideways, 10 * agent.height, step),
     ):
         faces, origins = stitch(faces, reach, on_seam)
         on_seam = on_seam[origins]
