@@ -1,0 +1,83 @@
+"""Exact walking distances from a few far-flung wall vertices, measured when a mesh is first asked."""
+
+import math
+import os
+import threading
+import weakref
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.arrays import Floats, Ints
+from navmesh.kernels import entry_point, kernel
+from navmesh.mesh.arrays import LANDMARKS, Mesh
+from navmesh.mesh.topology import triangle_of
+from navmesh.query.draping import EVERYWHERE
+from navmesh.query.rules import Rules
+from navmesh.query.scratch import Scratch
+from navmesh.query.shortest.bounds import LARGEST
+from navmesh.query.shortest.intervals import add_source, run
+from navmesh.query.shortest.memory import Search, begin
+from navmesh.query.shortest.sight import Sight
+
+
+class Landmarks(NamedTuple):
+    table: Ints  # by the mesh's `landmark_row`; empty for a small mesh
+    unit: float
+
+
+NO_LANDMARKS = Landmarks(np.zeros((0, LANDMARKS), np.int32), 1.0)
+_known: "weakref.WeakKeyDictionary[Mesh, Landmarks]" = weakref.WeakKeyDictionary()
+_locks: dict[int, threading.Lock] = {}  # by process: a forked child must not wait for its parent's thread
+
+
+def landmarks_of(ground: Mesh) -> Landmarks:
+    """The table of an unedited mesh. Obstacles and masks only lengthen walks, so it bounds those too."""
+    if len(ground.landmarks) == 0:
+        return NO_LANDMARKS
+    if ground not in _known:
+        with _locks.setdefault(os.getpid(), threading.Lock()):
+            if ground not in _known:
+                _known[ground] = _measure_all(ground)
+    return _known[ground]
+
+
+def _measure_all(ground: Mesh) -> Landmarks:
+    vertices = np.flatnonzero(ground.vertex == np.arange(len(ground.vertex)))
+    islands = ground.island[vertices // 3]
+    scratch, sight, search = Scratch(), Sight(), Search(is_flood=True, cost_limit=math.inf)
+    scratch.fit(ground)
+    sight.fit(ground)
+    sight.stamp = 1  # no triangle holds a goal
+    distances = np.empty((LANDMARKS, len(vertices)))
+    remoteness = np.abs(ground.xy[vertices] - ground.xy[vertices].mean())
+    flood = entry_point(_flood, Mesh, Rules, Scratch, Sight, Search, int)
+    for column, row in enumerate(distances):
+        sources = vertices[_farthest(np.where(ground.on_wall[vertices], remoteness, -1), islands)]
+        while True:
+            search.fit(ground, scratch)
+            scratch.stack[: len(sources)] = sources
+            flood(ground, EVERYWHERE, scratch, sight, search, len(sources))
+            if not search.is_full:
+                break
+        arrivals = search.arrivals[vertices]
+        if (arrivals["stamp"] != search.stamp).any():
+            return NO_LANDMARKS  # a vertex of slivers too thin to see through; straight lines still hold
+        row[:] = arrivals["cost"]
+        remoteness = np.minimum(remoteness, row) if column else row
+    unit = distances.max() / LARGEST
+    return Landmarks(np.ascontiguousarray(np.rint(distances.T / unit), np.int32), unit)
+
+
+def _farthest(remoteness: Floats, islands: Ints) -> Ints:
+    """The most remote vertex of each island."""
+    order = np.lexsort((-remoteness, islands))
+    return order[np.diff(islands[order], prepend=-1) != 0]
+
+
+@kernel
+def _flood(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, sources: int) -> None:
+    begin(search, scratch, math.inf)
+    for place in range(sources):
+        add_source(search, scratch, triangle_of(scratch.stack[place]), mesh.xy[scratch.stack[place]])
+    run(mesh, rules, scratch, sight, search)
