@@ -177,7 +177,9 @@ def test_agent_sizes(radius, length, shortest):
 
 
 def test_an_agent_too_wide(shortest):
-    assert shortest(nm.from_polygons(GATES, agent_radius=2.1), (3, 5), (17, 5)).status == nm.PathStatus.PARTIAL
+    assert (
+        shortest(nm.from_polygons(GATES, agent_radius=2.1), (3, 5), (17, 5)).status == nm.PathStatus.PARTIAL
+    )
 
 
 def test_a_door(shortest):
@@ -240,10 +242,10 @@ def test_unequal_costs_never_cost_more_than_astar(seed):
     ends = mesh.random_points(200, seed=seed).reshape(2, -1, 2)
     ours, astar = (mesh.calculate_paths(*ends, method=method) for method in ("shortest", "astar"))
     assert (ours.costs <= astar.costs).all() and (ours.status == astar.status).all()
-    dear, truth = shapely.union_all(patches).buffer(-1e-7), VisibilityGraph(region)
+    cheap, truth = (region - shapely.union_all(patches)).buffer(1e-7), VisibilityGraph(region)
     for path in ours:
         line = shapely.LineString(path.corners)
-        assert path.cost == pytest.approx(line.length + 1.5 * line.intersection(dear).length, abs=1e-3)
+        assert path.cost == pytest.approx(line.length + 1.5 * (line - cheap).length, abs=1e-3)
         assert truth.holds(path.corners)
 
 

@@ -47,7 +47,9 @@ def find_corners(ground: Mesh) -> Corners:
     numbers = np.full(len(ahead), NONE)
     numbers[first[sticks_out]] = np.arange(np.count_nonzero(sticks_out))
     rays = np.column_stack([ground.xy[first], a / np.abs(a), b / np.abs(b)])
-    return Corners(of_mesh_corner=numbers[ground.vertex], triangle=first[sticks_out] // 3, rays=rays[sticks_out])
+    return Corners(
+        of_mesh_corner=numbers[ground.vertex], triangle=first[sticks_out] // 3, rays=rays[sticks_out]
+    )
 
 
 class GraphBuilder:
@@ -88,7 +90,12 @@ def _join(
         for place in range(sight.corner_count):
             other = corners.of_mesh_corner[sight.corners[place]]
             ray = mesh.xy[sight.corners[place]] - eye
-            if other != NONE and ray != 0 and is_tangent(corners, corner, ray) and is_tangent(corners, other, ray):
+            if (
+                other != NONE
+                and ray != 0
+                and is_tangent(corners, corner, ray)
+                and is_tangent(corners, other, ray)
+            ):
                 graph.target[edge], graph.length[edge] = other, norm(ray)
                 edge += 1
         graph.done += 1

@@ -52,7 +52,9 @@ def run(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search
             continue
         scratch.expanded += 1
         if cone.entry != NONE:
-            _follow(mesh, rules, scratch, sight, search, cone.root, cone.entry, cone.step, cone.left, cone.right)
+            _follow(
+                mesh, rules, scratch, sight, search, cone.root, cone.entry, cone.step, cone.left, cone.right
+            )
         elif root.kind == TURN:
             _light_shadow(mesh, rules, scratch, sight, search, cone.root, cone.left)
         else:
@@ -97,11 +99,15 @@ def _follow(
 
 
 @subkernel
-def _look_out(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, cone: Records) -> None:
+def _look_out(
+    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, cone: Records
+) -> None:
     """Spread cones from the triangles that a point touches, or from the one where an image's link lands."""
     index, left, right = cone.root, cone.left, cone.right
     root = search.roots[index]
-    step = root.step if root.crossing == NONE else new_step(search, mesh.crossings[root.crossing].landing, NONE)
+    step = (
+        root.step if root.crossing == NONE else new_step(search, mesh.crossings[root.crossing].landing, NONE)
+    )
     scratch.stack[0], scratch.stack_size = search.steps[step].triangle, 1
     if root.kind == POINT:
         gather(mesh, rules, scratch, scratch.stack[0], root.xy, search.cost_limit)
@@ -208,14 +214,23 @@ def _rotated(mesh: Mesh, rules: Rules, sight: Sight, search: Search, corner: int
 def _way_on(mesh: Mesh, rules: Rules, sight: Sight, search: Search, edge: int) -> int:
     """The twin of `edge`, or WALL if no shortest path crosses it."""
     twin = across(mesh, rules, edge, search.cost_limit) if search.has_borders else mesh.twin[edge]
-    if twin == WALL or (is_dead_end(mesh, sight, triangle_of(edge), triangle_of(twin)) and not search.is_flood):
+    if twin == WALL or (
+        is_dead_end(mesh, sight, triangle_of(edge), triangle_of(twin)) and not search.is_flood
+    ):
         return WALL
     return twin
 
 
 @subkernel
 def _reach_vertex(
-    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, parent: int, step: int, corner: int
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    sight: Sight,
+    search: Search,
+    parent: int,
+    step: int,
+    corner: int,
 ) -> None:
     """Note the cost of a vertex in sight, and queue it as a root if a path could turn there."""
     point = mesh.xy[corner]

@@ -61,8 +61,12 @@ class Labeller:
     def __init__(self, graph: Graph) -> None:
         count = len(graph.first_edge) - 1
         self._graph, self._heap, self._ranking = graph, Scratch(), Scratch()
-        self._state = Labelling(to_hub=np.full(count, np.inf), samples=np.random.default_rng(0).permutation(count))
-        self._state.resize(count, "start", "size", "room", "is_hub", "reached", "distance", "parent", "settled")
+        self._state = Labelling(
+            to_hub=np.full(count, np.inf), samples=np.random.default_rng(0).permutation(count)
+        )
+        self._state.resize(
+            count, "start", "size", "room", "is_hub", "reached", "distance", "parent", "settled"
+        )
         self._state.resize(count, "last_twig", "score", "stack")
         self._state.resize((_FOREST_SIZE + 1) * count, "twigs")
         for heap in (self._heap, self._ranking):
@@ -160,7 +164,11 @@ def _add_entries(state: Labelling, count: int) -> bool:
             state.start[corner], state.room[corner] = state.used, 2 * state.room[corner] + 8
             state.used += state.room[corner]
         entry = state.entries[state.start[corner] + state.size[corner]]
-        entry.hub, entry.distance, entry.toward = state.hub_count, state.distance[corner], state.parent[corner]
+        entry.hub, entry.distance, entry.toward = (
+            state.hub_count,
+            state.distance[corner],
+            state.parent[corner],
+        )
         state.size[corner] += 1
     state.wanted = 0
     return True
@@ -182,7 +190,10 @@ def _grow_forest(graph: Graph, state: Labelling, heap: Scratch, ranking: Scratch
             twig.same_corner, state.last_twig[corner] = state.last_twig[corner], state.twig_count
             if place > 0:
                 twig.parent = state.last_twig[state.parent[corner]]
-                twig.sibling, twigs[twig.parent].first_child = twigs[twig.parent].first_child, state.twig_count
+                twig.sibling, twigs[twig.parent].first_child = (
+                    twigs[twig.parent].first_child,
+                    state.twig_count,
+                )
             state.twig_count += 1
     for index in range(state.twig_count - 1, -1, -1):
         if twigs[index].parent != NONE:

@@ -38,7 +38,14 @@ def sees(mesh: Mesh, root: Records, left: complex, right: complex, point: comple
 
 @subkernel
 def take_links(
-    mesh: Mesh, rules: Rules, scratch: Scratch, search: Search, parent: int, step: int, left: complex, right: complex
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    search: Search,
+    parent: int,
+    step: int,
+    left: complex,
+    right: complex,
 ) -> None:
     """Queue the exits of the links that a cone reaches in the triangle of `step`."""
     root, index = search.roots[parent], mesh.first_crossing[search.steps[step].triangle]

@@ -57,7 +57,11 @@ def look_up(
         open_dead_ends(mesh, sight, scratch.start_triangle)
         look_round(mesh, rules, scratch, sight, scratch.start_triangle, scratch.start, False)
         # There is no lane, so a bend's step is its triangle.
-        scratch.bend_xy[0], scratch.bend_step[0], scratch.bend_count = scratch.start, scratch.start_triangle, 1
+        scratch.bend_xy[0], scratch.bend_step[0], scratch.bend_count = (
+            scratch.start,
+            scratch.start_triangle,
+            1,
+        )
         if not sight.sees_goal:
             hubs = _spread(scratch, sight, corners, labels, meeting)
             look_round(mesh, rules, scratch, sight, scratch.goal_triangle, scratch.goal, False)
@@ -119,7 +123,9 @@ def _first_turn(corners: Corners, mesh_corner: int, eye: complex) -> tuple[int, 
 
 
 @subkernel
-def _unfold(mesh: Mesh, scratch: Scratch, corners: Corners, labels: Labels, outward: int, homeward: int) -> None:
+def _unfold(
+    mesh: Mesh, scratch: Scratch, corners: Corners, labels: Labels, outward: int, homeward: int
+) -> None:
     """Add the bends from the start's entry to the hub, and from there back to the goal's entry."""
     size = 0
     while homeward != NONE:

@@ -151,6 +151,8 @@ def _is_sound(corners: Corners, labels: Labels, ends: Ints) -> bool:
             continue
         rest = labels.distance[toward]
         step = norm(corners.rays[owner, 0] - corners.rays[labels.chain[toward, OWNER], 0])
-        if not (labels.hub[toward] == hub and rest < distance and abs(1 - (rest + step) / distance) < RELATIVE):
+        if not (
+            labels.hub[toward] == hub and rest < distance and abs(1 - (rest + step) / distance) < RELATIVE
+        ):
             return False
     return True

@@ -179,7 +179,9 @@ def _add_refracted(
 def _copy_path(rival: Batch, scratch: Scratch, batch: Batch, corners: int, steps: int) -> float:
     """Put the rival's answer to the query at hand after `corners` and `steps`, and return its cost."""
     query, summary = batch.done, rival.summary
-    for corner in range(int(summary[query - 1, CORNER_STOP]) if query else 0, int(summary[query, CORNER_STOP])):
+    for corner in range(
+        int(summary[query - 1, CORNER_STOP]) if query else 0, int(summary[query, CORNER_STOP])
+    ):
         if corners < len(batch.corners):
             for axis in range(3):
                 batch.corners[corners, axis] = rival.corners[corner, axis]
