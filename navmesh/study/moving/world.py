@@ -27,9 +27,11 @@ class World:
         self._shifts = [_CART_SHIFT * 1j ** int(turns) for turns in random.integers(4, size=carts)]
         low, high = np.reshape(ground.bounds, (2, 2))
         for _ in range(_PLACING_TRIES * carts):
+            if len(self.carts) == carts:
+                break
             corner = random.uniform(low, high)
             cart = shapely.box(*np.append(corner, corner + random.permutation(_CART_SIZE)))
-            if len(self.carts) < carts and self._has_room(cart, self.carts, ends):
+            if self._has_room(cart, self.carts, ends):
                 self.carts.append(cart)
         if len(self.carts) < carts:
             raise InvalidInputError(f"carts is {carts}, but only {len(self.carts)} found room on the ground")
