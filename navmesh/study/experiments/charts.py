@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from navmesh.plot.style import BLUE, GREEN, INK, ORANGE, PURPLE, VERMILION
 
@@ -44,6 +44,8 @@ def lines(
     ax.set_xticks(range(len(steps)), [f"{step:.3g}" for step in steps])
     ax.set_xlabel(axes[0])
     _finish(ax, axes[1], log)
+    if not log:
+        ax.set_ylim(bottom=-0.05 * ax.get_ylim()[1])  # so that a line at 0 shows
 
 
 def figure_legend(ax: Any, place: str = "lower center") -> None:
@@ -70,6 +72,8 @@ def _finish(ax: Any, label: str, log: bool) -> None:
         low, high = np.log10(ax.get_ylim())
         ax.set_ylim(10 ** np.floor(low), 10 ** max(high, np.floor(low) + 1))
         ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        if high - low < 2:
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         ax.yaxis.set_minor_formatter(NullFormatter())
     else:
         ax.set_ylim(bottom=min(0, ax.dataLim.y0))

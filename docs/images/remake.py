@@ -1,0 +1,87 @@
+"""Remake the pictures in this folder: `python docs/images/remake.py [NAME ...]`."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from PIL import Image
+
+import navmesh as nm
+from navmesh import levels
+from navmesh.plot.mesh import plot_mesh
+from navmesh.plot.style import INK, figure_bytes, new_figure
+from navmesh.study import run_study
+from navmesh.study.animation import draw_scene, legend_handles, script
+from navmesh.study.demo import run_demo
+from navmesh.study.report import EXPERIMENTS
+
+# A room with a wall, a doorway, a pillar, a low beam, and steps up to a platform.
+LEVEL = levels.boxes(
+    [
+        ((0, -0.2, 0), (16, 0, 11)),
+        ((5, 0, 0), (5.4, 2.4, 6.5)),
+        ((5, 0, 9), (5.4, 2.4, 11)),
+        ((8, 0, 4), (9.2, 2.4, 7)),
+        ((0, 1.2, 8), (2, 1.5, 11)),
+        ((12, 0, 0), (16, 1.2, 4)),
+        *[((12, 0, 4), (16, 1.2 - 0.3 * step, 4 + 0.6 * step)) for step in (1, 2, 3)],
+    ]
+)
+START, GOAL = (2, 0, 1.5), (14, 1.2, 1.5)
+
+
+def pictures():
+    """Each picture's name, with a function that draws it."""
+    stages = nm.bake_stages(LEVEL, agent_radius=0.5, step_height=0.4)
+    yield "level", draw_level
+    for name in ("voxels", "cells", "outlines"):
+        yield name, lambda name=name: stages.plot(name, new_axes(), height=0.7).figure
+    yield "triangles", lambda: stages.mesh.plot(new_axes()).figure
+    yield "search", lambda: draw_search(stages.mesh, "1.", 0.6)
+    yield "corridor", lambda: draw_search(stages.mesh, "2.", 0)
+    yield "funnel", lambda: draw_search(stages.mesh, "3.", 0.6)
+    yield "path", lambda: draw_search(stages.mesh, "4.", 0)
+    yield "demo", lambda: run_demo()[1]
+    for name in EXPERIMENTS:
+        yield f"study-{name}", lambda name=name: run_study(only=name).findings[0].figure
+
+
+def new_axes():
+    return new_figure(6.4, 4.9).add_subplot()
+
+
+def draw_level():
+    vertices, faces = LEVEL
+    ax = new_figure(6.4, 4.4).add_subplot(projection="3d", computed_zorder=False)
+    solids = np.split(vertices[:, [0, 2, 1]][faces[:, ::-1]], len(faces) // 12)
+    floor, *standing = solids
+    for solid in [floor, *sorted(standing, key=lambda solid: solid[..., 0].mean() - 3 * solid[..., 1].min())]:
+        ax.add_collection3d(
+            Poly3DCollection(solid, facecolors="#d9ecf8", edgecolors=INK, linewidths=0.2, shade=True)
+        )
+    ax.set(xlim=(0, 16), ylim=(0, 11), zlim=(0, 3), xlabel="x", ylabel="z", zlabel="y (up)", zticks=(0, 3))
+    ax.set_box_aspect((16, 11, 3), zoom=1.1)
+    ax.view_init(38, -70)
+    return ax.figure
+
+
+def draw_search(mesh, stage, share):
+    _, ends, scenes = script(mesh, START, GOAL)
+    scenes = [scene for scene in scenes if scene.title.startswith(stage)]
+    scene = scenes[int(share * len(scenes))]
+    ax = plot_mesh(mesh.calculate_triangulation(), up="y", ax=new_axes())
+    draw_scene(ax, scene, ends)
+    ax.set_title(scene.title.removeprefix(stage).strip())
+    handles = [handle for handle in legend_handles() if handle.get_label() in scene.layers]
+    ax.figure.legend(handles=handles, loc="outside lower center", ncols=2, frameon=False)
+    return ax.figure
+
+
+if __name__ == "__main__":
+    for name, draw in pictures():
+        if name in sys.argv[1:] or len(sys.argv) == 1:
+            picture = Image.open(io.BytesIO(figure_bytes(draw()))).convert("RGB")
+            small = picture.quantize(128, Image.Quantize.FASTOCTREE)
+            small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
