@@ -17,14 +17,14 @@ from navmesh.study.animation import draw_scene, legend_handles, script
 from navmesh.study.demo import run_demo
 from navmesh.study.report import EXPERIMENTS
 
-# A room with a wall, a doorway, a pillar, a low beam, and steps up to a platform.
+# A room with a wall, a doorway, a pillar, a hanging cupboard, and steps up to a platform.
 LEVEL = levels.boxes(
     [
         ((0, -0.2, 0), (16, 0, 11)),
-        ((5, 0, 0), (5.4, 2.4, 6.5)),
-        ((5, 0, 9), (5.4, 2.4, 11)),
-        ((8, 0, 4), (9.2, 2.4, 7)),
-        ((0, 1.2, 8), (2, 1.5, 11)),
+        ((5, 0, 0), (5.4, 2.6, 6.5)),
+        ((5, 0, 9), (5.4, 2.6, 11)),
+        ((8, 0, 4), (9.2, 2.6, 7)),
+        ((0, 1.4, 9), (2, 2.6, 11)),
         ((12, 0, 0), (16, 1.2, 4)),
         *[((12, 0, 4), (16, 1.2 - 0.3 * step, 4 + 0.6 * step)) for step in (1, 2, 3)],
     ]
@@ -37,7 +37,7 @@ def pictures():
     stages = nm.bake_stages(LEVEL, agent_radius=0.5, step_height=0.4)
     yield "level", draw_level
     for name in ("voxels", "cells", "outlines"):
-        yield name, lambda name=name: stages.plot(name, new_axes(), height=0.7).figure
+        yield name, lambda name=name: stages.plot(name, new_axes(), height=1.2).figure
     yield "triangles", lambda: stages.mesh.plot(new_axes()).figure
     yield "search", lambda: draw_search(stages.mesh, "1.", 0.6)
     yield "corridor", lambda: draw_search(stages.mesh, "2.", 0)
