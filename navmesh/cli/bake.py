@@ -32,7 +32,7 @@ def bake(
     mesh = open_level(level, options if workers is None else {**options, "workers": workers})
     seconds = time.perf_counter() - began
     mesh.save(output)
-    triangles, links = len(mesh.calculate_triangulation().triangles), len(mesh.links)
+    triangles, links = mesh.triangle_count, len(mesh.links)
     if as_json:
         print_json({"output": output, "triangles": triangles, "links": links, "seconds": seconds})
     else:

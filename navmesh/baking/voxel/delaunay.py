@@ -5,6 +5,7 @@ import numpy as np
 from navmesh.arrays import Bools, Floats, Ints
 from navmesh.baking.voxel.field import NONE
 from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.mesh.topology import next_edge
 
 
 class Patch(Bundle):
@@ -26,11 +27,6 @@ def empty_patch(most_points: int) -> Patch:
         **{name: np.empty(6 * most_points, np.int64) for name in ("tail", "twin", "waiting")},
         changed=np.empty(2 * most_points, np.bool_),
     )
-
-
-@subkernel
-def next_edge(edge: int) -> int:
-    return edge - 2 if edge % 3 == 2 else edge + 1
 
 
 @subkernel

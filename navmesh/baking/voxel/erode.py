@@ -39,7 +39,7 @@ def _clear_half_disc(field: Field, start: int, wall_side: int, radius: int) -> N
             side = (wall_side + 1 + 2 * turn) & 3
             cell, aside = spine, 0
             while away * away + aside * aside <= radius * (radius + 1) and _is_open(field, cell):
-                old_x, old_y = field.to_wall[cell, 0], field.to_wall[cell, 1]
+                old_x, old_y = int(field.to_wall[cell, 0]), int(field.to_wall[cell, 1])
                 if field.state[cell] == KEPT or away * away + aside * aside < old_x * old_x + old_y * old_y:
                     field.state[cell] = NEAR_EDGE
                     field.to_wall[cell, 0] = away * step_x(wall_side) - aside * step_x(side)

@@ -134,7 +134,7 @@ def _measure_line(field: Field, brush: _Brush, ax: float, ah: float, bx: float, 
     if first > last:
         return
     brush.first, brush.last = min(brush.first, first), max(brush.last, last)
-    slope = (bh - ah) / (bx - ax)
+    slope = (bh - ah) / (bx - ax) if bx > ax else 0.0
     offset = field.first_x
     for x in range(first, last + 1):
         enters = ah if x + offset <= ax else ah + slope * (x + offset - ax)

@@ -61,7 +61,7 @@ def _classify(field: Field, headroom: float, climb: float, steepest_rise: float)
             cell = field.lowest[place]
             while cell != NONE:
                 on_ledge = _join(field, cell, place, headroom, climb, steepest_rise)
-                field.area[cell] = (field.rank[cell] >> 1) - 1
+                field.area[cell] = max(field.rank[cell] >> 1, 1) - 1
                 # Whatever stands less than a step above a floor is walked over, however steep its faces.
                 if field.top[cell] - field.floor[cell] > climb:
                     field.state[cell] = TOO_STEEP
