@@ -76,6 +76,7 @@ def _saved_mesh(data: Path | None, scratch: Path) -> None:
     print_figure(
         "load, until the first answer", loading, "s", at_most=0.1, note=f"building takes {building:.2f} s"
     )
+    print_figure("the same, in CPU time", timed(lambda: answering(nm.load(path)), repeats=5)[0], "s")
     print_figure("save", saving, "s", note=f"{path.stat().st_size / 1e6:.1f} MB")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+import shapely.geometry
 
 from navmesh import checks
 from navmesh.baking.settings import BakeSettings
@@ -113,7 +114,7 @@ def _area_names(names: Any) -> dict[int, str]:
 def _shape_data(placement: Placement) -> dict[str, Any]:
     core, bottom, top, rounding = placement.volume
     return {
-        "outline": shapely.to_wkb(core, hex=True),
+        "outline": shapely.geometry.mapping(core),
         "heights": [bottom, top] if math.isfinite(top) else None,
         "rounding": rounding,
         "area": placement.area,
@@ -123,10 +124,7 @@ def _shape_data(placement: Placement) -> dict[str, Any]:
 
 
 def _placement(fields: Any, frame: Frame) -> Placement:
-    try:
-        core = shapely.from_wkb(bytes.fromhex(fields["outline"]))
-    except (shapely.errors.ShapelyError, NotImplementedError) as error:
-        raise InvalidInputError(f"a shape's outline is damaged: {error}") from None
+    core = shapely.geometry.shape(fields["outline"])
     checks.coordinates(shapely.get_coordinates(core), "a shape's outline")
     if core.is_empty or not core.is_valid:
         raise InvalidInputError("a shape's outline is empty or crosses itself")

@@ -75,6 +75,21 @@ def test_a_loaded_mesh_answers_as_the_saved_one(tmp_path, unity, kind):
     assert (tmp_path / "a.NAVMESH").read_bytes() == (tmp_path / "b.navmesh").read_bytes()
 
 
+def prepared():
+    mesh = nm.from_grid(np.random.default_rng(1).random((10, 10)) > 0.2)
+    mesh.prepare(progress=False)
+    return mesh
+
+
+def test_prepared_data_is_saved(tmp_path):
+    mesh = prepared()
+    mesh.save(tmp_path / "a.navmesh")
+    loaded, steps = nm.load(tmp_path / "a.navmesh"), []
+    assert answers(loaded, "shortest") == answers(mesh, "shortest")
+    loaded.prepare(progress=lambda *counts: steps.append(counts))
+    assert steps == []
+
+
 def test_a_file_of_version_1_opens_for_good():
     mesh = nm.load(VERSION_1)
     assert mesh.calculate_path((7, 1), (13, 1)).cost == pytest.approx(4)
@@ -148,7 +163,7 @@ def garble(content, arrays, rng):
 
 def test_a_garbled_file_with_a_good_checksum_gives_a_mesh_or_our_error(tmp_path, unity):
     rng, path, refused = random.Random(0), tmp_path / "a.navmesh", 0
-    for mesh in (gates(), unity, maze()):
+    for mesh, method in ((gates(), "astar"), (unity, "unity"), (maze(), "astar"), (prepared(), "shortest")):
         mesh.save(path)
         saved, ends = read_container(path), mesh.random_points(8, seed=0)
         for _ in range(FUZZ_ROUNDS):
@@ -156,7 +171,9 @@ def test_a_garbled_file_with_a_good_checksum_gives_a_mesh_or_our_error(tmp_path,
             garble(content, arrays, rng)
             write_container(path, content, arrays)
             try:
-                assert not np.isnan(nm.load(path).calculate_paths(ends[:4], ends[4:]).costs).any()
+                assert not np.isnan(
+                    nm.load(path).calculate_paths(ends[:4], ends[4:], method=method).costs
+                ).any()
             except nm.NavMeshError:
                 refused += 1
     assert refused > FUZZ_ROUNDS
