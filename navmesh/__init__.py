@@ -37,8 +37,8 @@ __all__ = sorted(_HOME_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "study":
-        return import_module("navmesh.study")
+    if name in ("levels", "study"):
+        return import_module(f"navmesh.{name}")
     if name not in _HOME_OF:
         raise AttributeError(f"module 'navmesh' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"navmesh.{_HOME_OF[name]}"), name)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
+from navmesh.arrays import Bools, Floats, Ints
 from navmesh.errors import InvalidInputError
 
 _Choice = TypeVar("_Choice")
@@ -133,6 +133,21 @@ def indices(value: Any, name: str, count: int, *, columns: int = 3) -> Ints:
             f"there are {count} vertices, counted from 0"
         )
     return result.astype(np.int32)
+
+
+def grid(value: Any, name: str) -> Bools:
+    """Return `value` as a new 2D array of booleans."""
+    try:
+        cells = np.asarray(value)
+    except ValueError:
+        raise InvalidInputError(f"{name} must have rows of equal length") from None
+    if cells.ndim != 2:
+        raise InvalidInputError(f"{name} must be a 2D array, indexed [y, x], but has shape {cells.shape}")
+    if cells.dtype != bool and (cells.dtype.kind not in "iuf" or not ((cells == 0) | (cells == 1)).all()):
+        raise InvalidInputError(
+            f"{name} must hold only True and False, or 1 and 0; say which values are free, as in `grid > 127`"
+        )
+    return cells.astype(bool)
 
 
 def _axes(dimensions: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from navmesh import checks
-from navmesh.arrays import Bools, PointLike
+from navmesh.arrays import PointLike
 from navmesh.baking.grids import surface_from_grid
 from navmesh.baking.polygons import Painted, surface_from_polygons
 from navmesh.errors import InvalidInputError
@@ -55,27 +55,13 @@ def from_grid(
         agent_radius: How far the mesh keeps from every wall, in world units.
         areas: `(shape, area)` pairs, in world units.
     """
-    cells, size = _cells(passable), checks.distance(cell_size, "cell_size", positive=True)
+    cells, size = checks.grid(passable, "passable"), checks.distance(cell_size, "cell_size", positive=True)
     corner, radius = checks.point(origin, "origin", 2), checks.distance(agent_radius, "agent_radius")
     bounds = checks.coordinates([corner, corner + size * np.array(cells.shape[::-1])], "the grid's extent")
     if size < 100 * Tolerances.of(bounds).grid:
         raise InvalidInputError(f"cell_size {size:g} is too small to tell cells apart so far from (0, 0)")
     surface = surface_from_grid(cells, size, corner, radius, _painted(areas))
     return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
-
-
-def _cells(passable: Any) -> Bools:
-    try:
-        cells = np.asarray(passable)
-    except ValueError:
-        raise InvalidInputError("passable must have rows of equal length") from None
-    if cells.ndim != 2:
-        raise InvalidInputError(f"passable must be a 2D array, indexed [y, x], but has shape {cells.shape}")
-    if cells.dtype != bool and (cells.dtype.kind not in "iuf" or not ((cells == 0) | (cells == 1)).all()):
-        raise InvalidInputError(
-            "passable must hold only True and False, or 1 and 0; say which values are free, as in `grid > 127`"
-        )
-    return cells.astype(bool)
 
 
 def _painted(areas: Any) -> Painted:

@@ -205,6 +205,8 @@ class World:
     def _publish(self) -> None:
         self.mesh = self.terrain.mesh
         self.mesh.version = self.version
+        if self.mesh is not self.terrain.ground:
+            self.mesh.unedited = self.terrain.ground
         self.moment = Moment(self.frame, self.terrain.ground, Numbering(self.mesh), self.links)
         self._rules: dict[QueryFilter | None, Rules] = {}
 

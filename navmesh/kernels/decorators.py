@@ -1,6 +1,6 @@
-"""The two decorators that compile a function with numba.
+"""The decorators that compile a function with numba.
 
-Neither uses `parallel` (it breaks under fork or threads) or `fastmath` (results must be repeatable).
+None uses `parallel` (it breaks under fork or threads) or `fastmath` (results must be repeatable).
 Division by zero gives inf or NaN, as in NumPy. Nothing checks bounds unless NUMBA_BOUNDSCHECK=1.
 """
 
@@ -17,7 +17,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 
 from navmesh.kernels.cache import cache_folder
-from navmesh.kernels.pipeline import KernelCompiler, SubkernelCompiler
+from navmesh.kernels.pipeline import HotCompiler, KernelCompiler, SubkernelCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -39,14 +39,12 @@ def subkernel(function: _Function) -> _Function:
     It counts no references, which makes it quicker to compile and to call. So it cannot allocate arrays
     and must not return one.
     """
-    if numba.config.DISABLE_JIT:
-        return function
-    dispatcher = _Subkernel(
-        function,
-        targetoptions={**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False},
-        pipeline_class=SubkernelCompiler,
-    )
-    return cast(_Function, dispatcher)
+    return _compiled_for_kernels(function, SubkernelCompiler)
+
+
+def hot_subkernel(function: _Function) -> _Function:
+    """A subkernel for the innermost loops. It is always inlined, and may not index an array from the end."""
+    return _compiled_for_kernels(function, HotCompiler, forceinline=True)
 
 
 @cache
@@ -104,6 +102,13 @@ class _FirstCompile(event.Listener):
 
     def on_end(self, compile_event: Any) -> None:
         pass
+
+
+def _compiled_for_kernels(function: _Function, compiler: type, **extra: bool) -> _Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, **extra}
+    return cast(_Function, _Subkernel(function, targetoptions=options, pipeline_class=compiler))
 
 
 def _widened(argument: Any) -> Any:

@@ -11,9 +11,10 @@ import numpy as np
 
 from navmesh.arrays import Bools, Floats, Ints, Records
 from navmesh.kernels import Bundle, column, scalar
+from navmesh.kernels.vectors import LANES
 
 NONE = -1
-LANDMARKS = 16
+LANDMARKS = LANES
 
 # One direction of a link, or the part of a wide link that joins one pair of triangles.
 CROSSING = np.dtype(
@@ -78,6 +79,8 @@ class Mesh(Bundle):
     landmark_unit: float = scalar(float)
 
     crossings: Records = column(CROSSING)  # of active links only
+
+    unedited: "Mesh | None" = None  # for Python only: the mesh that this one is an edited copy of
 
 
 CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall", "landmark_row")

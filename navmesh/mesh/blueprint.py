@@ -24,4 +24,4 @@ class Blueprint:
         """A mask of the areas that shapes gave. Among shapes the highest index wins, also at run time."""
         if self.frame.up is None:
             return ALL_AREAS
-        return 0
+        return sum({1 << area for _, area in self.recipe.volumes}) if self.recipe else 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
 
@@ -24,7 +24,7 @@ def previous_edge(edge: int) -> int:
     return edge + 2 if edge == 3 * triangle_of(edge) else edge - 1
 
 
-@subkernel
+@hot_subkernel
 def edge_toward(mesh: Mesh, triangle: int, neighbour: int) -> int:
     """The half-edge of `triangle` that it shares with `neighbour`, or NONE."""
     for edge in range(3 * triangle, 3 * triangle + 3):

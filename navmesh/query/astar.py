@@ -9,7 +9,7 @@ import math
 
 from navmesh.arrays import Records
 from navmesh.geometry.plane import clamp, lerp, shortest_way_via
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
@@ -121,7 +121,7 @@ def _best_first(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> 
     return NONE
 
 
-@subkernel
+@hot_subkernel
 def _run_to_next_fork(mesh: Mesh, rules: Rules, scratch: Scratch, index: int, edge: int) -> None:
     node = scratch.nodes[index]
     rate = cost_of(mesh, rules, node.triangle)
@@ -141,12 +141,14 @@ def _run_to_next_fork(mesh: Mesh, rules: Rules, scratch: Scratch, index: int, ed
         ):
             break
         edge = _only_exit(mesh, rules, scratch, entry)
+    key = _FIRST_CROSSING + len(mesh.crossings) + entry
+    if _holder(scratch, key) != NONE and scratch.heap_place[scratch.node_of_key[key]] == POPPED:
+        return
     child.triangle, child.entry = triangle, entry
-    total, fraction = estimate_through(mesh, rules, scratch, child, rate)
+    total, border = estimate_through(mesh, rules, scratch, child, rate)
     if cost_of(mesh, rules, triangle) != rate:
-        border = lerp(mesh.xy[entry], mesh.xy[next_edge(entry)], fraction)
         open_cone(child, border, cost_to(child, border, rate))
-    _offer(scratch, _FIRST_CROSSING + len(mesh.crossings) + entry, total)
+    _offer(scratch, key, total)
 
 
 @subkernel
@@ -185,7 +187,7 @@ def _link_entry(scratch: Scratch, node: Records, crossing: Records) -> complex:
     return lerp(crossing.first, crossing.last, clamp(fraction, 0.0, 1.0))
 
 
-@subkernel
+@hot_subkernel
 def _is_worth_taking(mesh: Mesh, rules: Rules, scratch: Scratch, edge: int) -> bool:
     twin = across(mesh, rules, edge, ANY_COST)
     if twin == WALL:
@@ -198,7 +200,7 @@ def _is_worth_taking(mesh: Mesh, rules: Rules, scratch: Scratch, edge: int) -> b
     )
 
 
-@subkernel
+@hot_subkernel
 def _only_exit(mesh: Mesh, rules: Rules, scratch: Scratch, entry: int) -> int:
     """The one way on from a triangle entered by `entry`; NONE if there is none, or _FORK if there are two."""
     right, left = next_edge(entry), previous_edge(entry)
@@ -207,7 +209,7 @@ def _only_exit(mesh: Mesh, rules: Rules, scratch: Scratch, entry: int) -> int:
     return left if _is_worth_taking(mesh, rules, scratch, left) else NONE
 
 
-@subkernel
+@hot_subkernel
 def _draft(scratch: Scratch, parent: int, triangle: int, via: int) -> Records:
     """The next free node. It is kept only if `_offer` finds that it beats its rival."""
     node = scratch.nodes[scratch.node_count]
@@ -215,11 +217,18 @@ def _draft(scratch: Scratch, parent: int, triangle: int, via: int) -> Records:
     return node
 
 
+@hot_subkernel
+def _holder(scratch: Scratch, key: int) -> int:
+    """The node that has this key, or NONE. The table is never cleared, so what it says is checked."""
+    index = scratch.node_of_key[key]
+    return index if index < scratch.node_count and scratch.nodes[index].key == key else NONE
+
+
 @subkernel
 def _offer(scratch: Scratch, key: int, total: float) -> None:
-    index, rival = scratch.node_count, scratch.node_of_key[key]
+    index, rival = scratch.node_count, _holder(scratch, key)
     scratch.nodes[index].key = key
-    if rival >= index or scratch.nodes[rival].key != key:  # left over from an earlier search
+    if rival == NONE:
         scratch.node_of_key[key] = index
         scratch.node_count += 1
         push(scratch, index, total)

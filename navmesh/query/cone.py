@@ -6,7 +6,7 @@ the last corner it turned, and the two vertices that limit its view from there, 
 
 from navmesh.arrays import Records
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, norm
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 
 
 @subkernel
@@ -16,7 +16,7 @@ def open_cone(node: Records, root: complex, cost: float) -> None:
     node.cost = cost
 
 
-@subkernel
+@hot_subkernel
 def pass_portal(node: Records, left: complex, right: complex, rate: float) -> None:
     """Narrow the cone to a portal. If the portal is out of sight, turn the corner that hides it."""
     root = node.root
@@ -37,15 +37,19 @@ def pass_portal(node: Records, left: complex, right: complex, rate: float) -> No
     node.root, node.left, node.right = turn, left, right
 
 
+@hot_subkernel
+def last_turn(node: Records, point: complex) -> complex:
+    """The root if it sees a point ahead, or else the vertex that is in the way."""
+    if cross(node.right - node.root, point - node.root) < 0:
+        return node.right
+    return node.left if cross(node.left - node.root, point - node.root) > 0 else node.root
+
+
 @subkernel
 def cost_to(node: Records, point: complex, rate: float) -> float:
     """The cost from the start to a point in the node's triangle."""
-    root = turn = node.root
-    if cross(node.right - root, point - root) < 0:
-        turn = node.right
-    elif cross(node.left - root, point - root) > 0:
-        turn = node.left
-    return node.cost + rate * (norm(turn - root) + norm(point - turn))
+    turn = last_turn(node, point)
+    return node.cost + rate * (norm(turn - node.root) + norm(point - turn))
 
 
 @subkernel

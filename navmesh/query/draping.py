@@ -9,12 +9,12 @@ from navmesh.arrays import Floats, Ints
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.clipping import clip_segment
 from navmesh.geometry.plane import as_complex
-from navmesh.kernels import entry_point
+from navmesh.kernels import entry_point, kernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.views import detail_of, heights_on_planes
 from navmesh.query.batch import BASE_TRIANGLE, LINK
-from navmesh.query.probes import cast_ray
-from navmesh.query.rules import Rules, make_rules
+from navmesh.query.ray import can_see
+from navmesh.query.rules import ANY_COST, Rules, make_rules
 from navmesh.query.scratch import Scratch
 
 EVERYWHERE = make_rules(np.ones(AREA_COUNT), np.ones(AREA_COUNT, bool))
@@ -33,16 +33,21 @@ def triangles_under(ground: Mesh, corners: Floats, tags: Ints) -> list[Ints]:
     scratch = _local.scratch
     if len(scratch.trail) < 12 * ground.base_count:
         scratch.resize(12 * ground.base_count, "trail")
-    cast = entry_point(cast_ray, Mesh, Rules, Scratch, int, complex, complex)
-    passed = []
-    for (start, end), tag in zip(
-        itertools.pairwise(as_complex(corners).tolist()), tags.tolist(), strict=False
-    ):
+    walk = entry_point(_walk_segment, Mesh, Rules, Scratch, int, complex, int, complex)
+    points, triangles, passed = as_complex(corners).tolist(), tags[:, BASE_TRIANGLE].tolist(), []
+    for i, link in enumerate(tags[:-1, LINK].tolist()):
         scratch.trail_size = 0
-        if tag[LINK] == NONE:
-            cast(ground, EVERYWHERE, scratch, tag[BASE_TRIANGLE], start, end)
+        if link == NONE:
+            walk(ground, EVERYWHERE, scratch, triangles[i], points[i], triangles[i + 1], points[i + 1])
         passed.append(scratch.trail[: scratch.trail_size].copy())
     return passed
+
+
+@kernel
+def _walk_segment(
+    mesh: Mesh, rules: Rules, scratch: Scratch, first: int, start: complex, last: int, end: complex
+) -> None:
+    can_see(mesh, rules, scratch, first, start, last, end, ANY_COST)
 
 
 def drape(ground: Mesh, corners: Floats, tags: Ints) -> Floats:

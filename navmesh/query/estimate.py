@@ -7,11 +7,11 @@ links that might lead there sooner, each with a bound on the cost from there on.
 import math
 
 from navmesh.arrays import Records
-from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, shortest_way_via
-from navmesh.kernels import subkernel
+from navmesh.geometry.plane import clamp, crossing_fraction, dot, lerp, norm, scaled
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.topology import next_edge
-from navmesh.query.cone import visible_part
+from navmesh.query.cone import last_turn
 from navmesh.query.landmarks import estimate_row, landmark_bound
 from navmesh.query.rules import Rules, crossing_cost
 from navmesh.query.scratch import Scratch
@@ -60,54 +60,37 @@ def estimate_at(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point
     return best
 
 
-@subkernel
+@hot_subkernel
 def estimate_through(
     mesh: Mesh, rules: Rules, scratch: Scratch, node: Records, rate: float
-) -> tuple[float, float]:
-    """The cost of a whole path through the node's portal, and how far along the portal it passes."""
+) -> tuple[float, complex]:
+    """The cost of a whole path through the node's portal, and where it crosses the portal."""
     left_corner, right_corner = node.entry, next_edge(node.entry)
     left, right = mesh.xy[left_corner], mesh.xy[right_corner]
-    low, high = visible_part(node, left, right)
-    best, best_fraction = math.inf, low
+    width = norm(right - left)
+    heading = scaled(right - left, 1 / width)
+    best, best_point = math.inf, left
     for index in range(scratch.target_count):
-        target = scratch.targets[index]
-        if scratch.use_landmarks and target.island != mesh.base_island[mesh.parent[node.triangle]]:
-            continue
-        fraction = clamp(shortest_way_via(left, right, node.root, target.xy), low, high)
-        point = lerp(left, right, fraction)
-        total = rate * norm(point - node.root) + rules.cheapest * norm(target.xy - point)
+        target, weight = scratch.targets[index], 1.0
+        to_left, to_right = dot(target.xy - left, target.xy - left), dot(target.xy - right, target.xy - right)
         if scratch.use_landmarks:
-            rows, weight = scratch.place_rows, GREED * rules.cheapest
-            from_left = weight * landmark_bound(
-                mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row
-            )
-            from_right = weight * landmark_bound(
-                mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row
-            )
-            other = clamp(_best_fraction(left, right, node.root, (from_right - from_left) / rate), low, high)
-            guess = (
-                rate * norm(lerp(left, right, other) - node.root)
-                + from_left
-                + other * (from_right - from_left)
-            )
-            if guess > total:
-                total, fraction = guess, other
-        total += target.rest * (GREED if scratch.use_landmarks else 1.0)
+            if target.island != mesh.base_island[mesh.parent[node.triangle]]:
+                continue
+            rows, weight = scratch.place_rows, GREED
+            bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
+            to_left = clamp(bound * bound, to_left, math.inf)
+            bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row)
+            to_right = clamp(bound * bound, to_right, math.inf)
+        # Walls make the target seem farther, and elsewhere: put it beyond the portal, that far from its ends.
+        along = (to_left - to_right + width * width) / (2 * width)
+        seeming = left + heading * complex(along, math.sqrt(clamp(to_left - along * along, 0.0, math.inf)))
+        turn = last_turn(node, seeming)
+        point = lerp(left, right, clamp(crossing_fraction(left, right, turn, seeming - turn), 0.0, 1.0))
+        total = rate * (norm(turn - node.root) + norm(point - turn))
+        total += weight * (rules.cheapest * norm(seeming - point) + target.rest)
         if total < best:
-            best, best_fraction = total, fraction
-    return node.cost + best, best_fraction
-
-
-@subkernel
-def _best_fraction(left: complex, right: complex, root: complex, rise: float) -> float:
-    """Where along a portal the distance from `root`, plus a cost that rises evenly by `rise`, is least."""
-    along = right - left
-    square = dot(along, along)
-    if rise * rise >= square:
-        return -rise * math.inf
-    return (
-        dot(root - left, along) - rise * abs(cross(along, root - left)) / math.sqrt(square - rise * rise)
-    ) / square
+            best, best_point = total, point
+    return node.cost + best, best_point
 
 
 @subkernel

@@ -3,7 +3,7 @@
 import math
 
 from navmesh.geometry.plane import cross, norm, segment_distance
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.topology import edge_toward, next_edge
 from navmesh.query.ray import can_see, walk_round
@@ -138,7 +138,7 @@ def _corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
     return NONE
 
 
-@subkernel
+@hot_subkernel
 def _portal(mesh: Mesh, scratch: Scratch, step: int) -> tuple[complex, complex]:
     edge = edge_toward(mesh, scratch.lane[step - 1], scratch.lane[step])
     return mesh.xy[next_edge(edge)], mesh.xy[edge]

@@ -1,12 +1,12 @@
 """A binary min-heap of small integers, whose priorities can be lowered."""
 
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.query.scratch import Scratch
 
 POPPED = -1
 
 
-@subkernel
+@hot_subkernel
 def lift(heap: Scratch, place: int, item: int, priority: float) -> None:
     """Put `item` at `place` or above it. Use the item's own place to lower its priority."""
     while place > 0 and heap.heap_priority[(place - 1) >> 1] > priority:
@@ -22,7 +22,7 @@ def push(heap: Scratch, item: int, priority: float) -> None:
     lift(heap, heap.heap_size - 1, item, priority)
 
 
-@subkernel
+@hot_subkernel
 def pop(heap: Scratch) -> int:
     top, size = heap.heap_item[0], heap.heap_size - 1
     heap.heap_size = size
@@ -39,7 +39,7 @@ def pop(heap: Scratch) -> int:
     return top
 
 
-@subkernel
+@hot_subkernel
 def _put(heap: Scratch, place: int, item: int, priority: float) -> None:
     heap.heap_item[place] = item
     heap.heap_priority[place] = priority

@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from navmesh.arrays import Floats, Ints
-from navmesh.geometry.plane import clamp, norm, segment_distance
+from navmesh.geometry.plane import clamp, dot, segment_distance
 from navmesh.kernels import kernel, subkernel
+from navmesh.kernels.vectors import widest_gap
 from navmesh.mesh.arrays import LANDMARKS, NONE, Mesh
 from navmesh.mesh.heights import weights
 from navmesh.mesh.surface import WALL
@@ -93,22 +94,17 @@ def estimate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: in
     first = 3 * mesh.parent[triangle]
     second, third = weights(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
     a, b, c = mesh.landmark_row[first], mesh.landmark_row[first + 1], mesh.landmark_row[first + 2]
-    to_a = norm(point - mesh.xy[first]) / mesh.landmark_unit
-    to_b = norm(point - mesh.xy[first + 1]) / mesh.landmark_unit
-    to_c = norm(point - mesh.xy[first + 2]) / mesh.landmark_unit
+    # Squared distances from a point blend exactly, but for a term that depends on the triangle alone.
+    sag = 0.0
+    for corner, share in ((first, 1 - second - third), (first + 1, second), (first + 2, third)):
+        sag += share * dot(point - mesh.xy[corner], point - mesh.xy[corner]) / mesh.landmark_unit**2
     for column in range(LANDMARKS):
         at_a, at_b, at_c = mesh.landmarks[a, column], mesh.landmarks[b, column], mesh.landmarks[c, column]
-        # Blending overestimates, and so does the way through each corner: take the least.
-        value = clamp(at_a + second * (at_b - at_a) + third * (at_c - at_a), 0.0, at_a + to_a)
-        table[row, column] = math.floor(clamp(clamp(value, 0.0, at_b + to_b), 0.0, at_c + to_c) + 0.5)
+        square = (1 - second - third) * at_a * at_a + second * at_b * at_b + third * at_c * at_c - sag
+        table[row, column] = math.floor(clamp(math.sqrt(square), 0.0, 1.0 * _LARGEST) + 0.5)
 
 
 @subkernel
 def landmark_bound(mesh: Mesh, table: Ints, row: int, other_table: Ints, other_row: int) -> float:
     """About the least walking distance between two places on one base island."""
-    widest = np.int16(0)
-    for column in range(LANDMARKS):
-        # Staying in 16 bits lets the whole row fit one vector instruction.
-        gap = abs(np.int16(table[row, column] - other_table[other_row, column]))
-        widest = gap if gap > widest else widest
-    return (widest - 1) * mesh.landmark_unit
+    return widest_gap(table, row, other_table, other_row) * mesh.landmark_unit

@@ -7,7 +7,7 @@ A line may graze walls and pass through vertices, but never between regions that
 import math
 
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, norm, scaled, segment_distance
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import is_beyond, next_edge, previous_edge, triangle_of
@@ -15,7 +15,7 @@ from navmesh.query.rules import Rules, across
 from navmesh.query.scratch import Scratch
 
 
-@subkernel
+@hot_subkernel
 def extend_trail(scratch: Scratch, triangle: int) -> None:
     """Add a triangle to the trail. A step straight back undoes the last step."""
     size = scratch.trail_size

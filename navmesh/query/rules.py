@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.arrays import Bools, Floats, Records
 from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import triangle_of
@@ -36,12 +36,12 @@ def make_rules(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: flo
     )
 
 
-@subkernel
+@hot_subkernel
 def cost_of(mesh: Mesh, rules: Rules, triangle: int) -> float:
     return rules.cost[mesh.area[triangle]]
 
 
-@subkernel
+@hot_subkernel
 def across(mesh: Mesh, rules: Rules, edge: int, cost_limit: float) -> int:
     """The twin of `edge`, or WALL if there is none or the ground there costs more than the limit."""
     twin = mesh.twin[edge]
