@@ -26,6 +26,7 @@ _Triangulation = tuple[Floats, Ints, Ints]
 _GROUND_AXES = {None: (0, 1), "y": (0, 2), "z": (0, 1)}
 _STACKED_SHARE = 0.01  # of the ground, that must be covered twice before a top view would mislead
 _STACKING_SAMPLES = 2000
+_ZOOM_REACH = 0.65
 
 
 def plot_mesh(
@@ -89,6 +90,16 @@ def plot_path(ax: Any, corners: Floats, *, up: str | None = None, **style: Any) 
     (line,) = ax.plot(*points.T, **{"linewidth": 2, "zorder": 4, **style})
     for end, marker, size in ((points[:1], "o", 6), (points[-1:], "*", 11)):
         ax.plot(*end.T, marker, color=line.get_color(), markersize=size, markeredgecolor="white", zorder=5)
+
+
+def zoom_to(ax: Any, points: Floats) -> None:
+    """Narrow a top view to a square round (..., 2) points, without showing more than before."""
+    low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
+    (x, y), reach = (low + high) / 2, _ZOOM_REACH * (high - low).max()
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    if reach > 0:
+        ax.set_xlim(max(left, x - reach), min(right, x + reach))
+        ax.set_ylim(max(bottom, y - reach), min(top, y + reach))
 
 
 def ground_view(points: Floats, up: str | None) -> Floats:

@@ -14,7 +14,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.navmesh import NavMesh
-from navmesh.plot.mesh import ground_view, plot_mesh
+from navmesh.plot.mesh import ground_view, plot_mesh, zoom_to
 from navmesh.plot.style import BLUE, GREEN, INK, ORANGE, VERMILION, YELLOW, legend_below, new_figure
 from navmesh.study.funnel import portals_of, tighten
 from navmesh.study.searches.results import TrianglePath, polyline_length
@@ -23,7 +23,6 @@ from navmesh.study.searches.triangles import TriangleSearch
 _LAYERS = {"closed": BLUE, "open": ORANGE, "corridor": YELLOW, "funnel": GREEN}
 _MOST_FRAMES = 36  # of the search, and again of the funnel
 _STEP_MS, _PAUSE_MS = 140, 1600
-_ZOOM_MARGIN = 0.1
 
 
 class Explanation(NamedTuple):
@@ -127,7 +126,7 @@ def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene]) -> Iterator[Image.Im
     """The mesh is drawn once, and each scene over a copy of that."""
     figure = new_figure(6.4, 6.4)
     ax = plot_mesh(mesh.calculate_triangulation(), up=mesh.up, ax=figure.add_subplot())
-    _zoom(ax, np.concatenate([shapes for scene in scenes for shapes in scene.layers.values()]))
+    zoom_to(ax, np.concatenate([shapes for scene in scenes for shapes in scene.layers.values()]))
     legend_below(ax, legend_handles())
     title = ax.set_title("Search", loc="left", fontsize=11, alpha=0)  # keeps its room in the layout
     canvas: Any = figure.canvas
@@ -142,15 +141,6 @@ def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene]) -> Iterator[Image.Im
         ax.draw_artist(title)
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         yield picture.quantize(128, Image.Quantize.FASTOCTREE)
-
-
-def _zoom(ax: Any, shapes: Floats) -> None:
-    low, high = shapes.min(axis=(0, 1)), shapes.max(axis=(0, 1))
-    (x, y), reach = (low + high) / 2, (0.5 + _ZOOM_MARGIN) * (high - low).max()
-    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
-    ax.set(
-        xlim=(max(left, x - reach), min(right, x + reach)), ylim=(max(bottom, y - reach), min(top, y + reach))
-    )
 
 
 def _spread(count: int) -> list[int]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from navmesh.arrays import Floats
-from navmesh.plot.mesh import plot_mesh, plot_path
+from navmesh.plot.mesh import plot_mesh, plot_path, zoom_to
 from navmesh.plot.style import new_figure
 from navmesh.study.experiments.charts import figure_legend, series_style
 from navmesh.study.experiments.finding import Finding, Row, mean, percent_over
@@ -85,9 +85,7 @@ def _draw(excess: dict[str, Floats], subject: Subject, start: Floats, goal: Floa
     for place, (method, label) in enumerate({**_METHODS, "shortest": 'exact ("shortest")'}.items()):
         lines.append(subject.ground(subject.mesh.calculate_path(start, goal, method=method).corners))
         plot_path(worst, lines[-1], label=label, linewidth=3.4 - 0.8 * place, **series_style(place))
-    points = np.concatenate(lines)
-    (x, y), reach = (points.min(axis=0) + points.max(axis=0)) / 2, 0.75 * np.ptp(points, axis=0).max()
-    worst.set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach))
-    worst.set_title(f"The worst: {excess['unity'].max():.0f}% over, on {subject.name}")
+    zoom_to(worst, np.concatenate(lines))
+    worst.set_title(f"The model's worst: {excess['unity'].max():.0f}% over, on {subject.name}")
     figure_legend(worst)
     return figure

@@ -18,6 +18,8 @@ from navmesh.study.searches.results import polyline_length
 TITLE = "Navmesh against grid A*"
 _QUERIES = 60
 _CELL_SCALES = (2, 1, 0.5, 0.25)
+_CHARTED = {1: "grid", 0.5: "grid, cells half as wide", 0.25: "grid, cells a quarter as wide"}
+_FAULTS = {"no_path": "lost the way", "too_short": "beat the shortest path by cutting through walls"}
 _MEASURES = {  # less is better in each
     "build_ms": "build time (ms)",
     "memory_kB": "memory (kB)",
@@ -31,8 +33,9 @@ _METHOD = (
     f"{_QUERIES} random queries a level, with our tuned A* on the mesh and on 8-way grids. A grid's build is "
     "rasterising the mesh and setting up the search. Memory is the structure without a search's working space. "
     "Query times leave out the cost of a call from Python. A grid path runs from the true start, through the "
-    "centres of cells, to the true goal; a coarse grid can lose doorways, or thin walls. An edit blocks a square "
-    "of one cell and frees it again. The chart and the verdicts use each level's second cell size."
+    "centres of cells, to the true goal. A coarse grid can lose doorways or thin walls; a path that comes out too "
+    "short is counted, and left out of the mean length. An edit blocks a square of one cell and frees it again. "
+    "The verdicts use each level's second cell size."
 )
 
 
@@ -57,7 +60,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
         )
     source = f"Measured on {listed(subject.name for subject in subjects)}."
     return Finding(
-        "grids", TITLE, _METHOD, source, verdicts, {"Means": rows}, _draw(duels) if duels else None
+        "grids", TITLE, _METHOD, source, verdicts, {"Means": rows}, _draw(duels, rows) if duels else None
     )
 
 
@@ -111,9 +114,11 @@ def _block_and_free(search: GridSearch, cell: Ints) -> None:
 
 
 def _quality(lines: list[Floats], shortest: Floats) -> Row:
+    excess = percent_over([polyline_length(line) for line in lines], shortest)
     return {
-        "found": len(lines),
-        "percent_over_shortest": mean(percent_over([polyline_length(line) for line in lines], shortest)),
+        "no_path": _QUERIES - len(lines),
+        "too_short": int((excess < 0).sum()),
+        "percent_over_shortest": mean(excess[excess >= 0]),
         "turns": mean([count_turns(line) for line in lines]),
     }
 
@@ -131,26 +136,32 @@ def _verdicts(duels: dict[str, tuple[Row, Row]], rows: list[Row]) -> list[str]:
             ]
             sides += [f"{winner} wins on {listed(scores)}"] * bool(scores)
         verdicts.append(f"{label[0].upper()}{label[1:]}: {'; '.join(sides) or 'neither wins'}.")
-    lossy = [
-        f"{row['level']} at {row['cell_size']:g} ({row['found']})"
-        for row in pick(rows, map="grid")
-        if row["found"] < _QUERIES
-    ]
-    return verdicts + [f"These grids found fewer than the {_QUERIES} paths: {listed(lossy)}."] * bool(lossy)
+    for key, fault in _FAULTS.items():
+        grids = [
+            f"{row['level']} at {row['cell_size']:g} ({row[key]})"
+            for row in pick(rows, map="grid")
+            if row[key]
+        ]
+        verdicts += [f"Of {_QUERIES} queries, these grids {fault}: {listed(grids)}."] * bool(grids)
+    return verdicts
 
 
 def _short(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
-def _draw(duels: dict[str, tuple[Row, Row]]) -> Any:
+def _draw(duels: dict[str, tuple[Row, Row]], rows: list[Row]) -> Any:
     figure = new_figure(12, 6)
     *axes, spare = figure.subplots(2, 4).flat
     spare.remove()
+    sides = {"navmesh": [[mesh] for mesh, _ in duels.values()]}
+    for scale, name in _CHARTED.items():
+        sides[name] = [
+            pick(rows, level=level, cell_size=scale * grid["cell_size"]) for level, (_, grid) in duels.items()
+        ]
     for ax, (key, label) in zip(axes, _MEASURES.items(), strict=True):
-        sides = zip(("navmesh", "grid A*"), zip(*duels.values(), strict=True), strict=True)
-        series = {name: column(side, key) for name, side in sides}
-        bars(ax, list(duels), series, label, log=key.endswith(("ms", "kB")))
+        series = {name: [mean(column(found, key)) for found in side] for name, side in sides.items()}
+        bars(ax, list(duels), series, label, log=key not in ("turns", "percent_over_shortest"))
         ax.tick_params(axis="x", labelsize=8.5)
     figure_legend(axes[0])
     return figure
