@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from navmesh.plot.style import BLUE, GREEN, INK, ORANGE, PURPLE, VERMILION
 
 SERIES_COLOURS = (VERMILION, BLUE, GREEN, ORANGE, PURPLE)
-_MARKERS, _HATCHES, _DASHES = "os^Dv", ("", "//", "..", "xx", "\\\\"), ("-", "--", "-.", ":", "-")
+_MARKERS, _HATCHES, _DASHES = "os^Dv", ("", "/", ".", "-", "x"), ("-", "--", "-.", ":", "-")
 
 
 def series_style(place: int) -> dict[str, Any]:

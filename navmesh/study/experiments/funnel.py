@@ -10,7 +10,7 @@ from navmesh.plot.mesh import plot_mesh, plot_path
 from navmesh.plot.style import new_figure
 from navmesh.results import Path
 from navmesh.study.experiments.charts import bars, figure_legend, series_style
-from navmesh.study.experiments.finding import Finding, Row, column, mean
+from navmesh.study.experiments.finding import Finding, Row, column, mean, percent_over
 from navmesh.study.experiments.subjects import Subject, unity_source
 from navmesh.study.funnel import portals_of
 from navmesh.study.measuring import count_turns
@@ -32,11 +32,11 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     whole = _summary("all", [pair for pairs in walks for pair in pairs])
     most = max(rows, key=lambda row: row["percent_saved"])
     verdicts = [
-        f"The funnel takes {whole['percent_saved']:.1f}% off the length, and cuts the turns from "
+        f"The funnel takes {whole['percent_saved']:.1f}% off a path on average, and cuts the turns from "
         f"{whole['turns_before']:.1f} to {whole['turns_after']:.1f}.",
         f"It saves most on {most['level']}: {most['percent_saved']:.1f}%.",
     ]
-    figure = _draw(subjects[0], max(walks[0], key=lambda pair: polyline_length(pair[1])), rows)
+    figure = _draw(subjects[0], max(walks[0], key=lambda pair: polyline_length(pair[1]), default=()), rows)
     return Finding(
         "funnel", TITLE, _METHOD, unity_source(subjects), verdicts, {"Means": [*rows, whole]}, figure
     )
@@ -54,28 +54,29 @@ def _by_midpoints(subject: Subject, path: Path) -> Floats:
 
 
 def _summary(level: str, pairs: list[tuple[Floats, Floats]]) -> Row:
-    lengths = [mean([polyline_length(pair[side]) for pair in pairs]) for side in (0, 1)]
+    before, after = ([polyline_length(pair[side]) for pair in pairs] for side in (0, 1))
     turns = [mean([count_turns(pair[side]) for pair in pairs]) for side in (0, 1)]
     return {
         "level": level,
-        "length_before": lengths[0],
-        "length_after": lengths[1],
-        "percent_saved": 100 * (1 - lengths[1] / lengths[0]),
+        "length_before": mean(before),
+        "length_after": mean(after),
+        "percent_saved": -mean(percent_over(after, before)),
         "turns_before": turns[0],
         "turns_after": turns[1],
     }
 
 
-def _draw(subject: Subject, example: tuple[Floats, Floats], rows: list[Row]) -> Any:
+def _draw(subject: Subject, example: tuple[Floats, ...], rows: list[Row]) -> Any:
     figure = new_figure(11, 5.4)
     axes = figure.subplot_mosaic("AB;AC")
     plot_mesh(subject.triangulation, up=subject.mesh.up, ax=axes["A"]).set_title(
         f"One corridor on {subject.name}"
     )
-    for place, (line, label) in enumerate(zip(example, _LABELS, strict=True)):
+    for place, (line, label) in enumerate(zip(example, _LABELS, strict=False)):
         plot_path(axes["A"], line, label=label, **series_style(place))
-    for name, measure in (("B", "length"), ("C", "turns")):
-        series = [column(rows, f"{measure}_{when}") for when in ("before", "after")]
-        bars(axes[name], column(rows, "level"), dict(zip(_LABELS, series, strict=True)), f"mean {measure}")
+    names, turns = column(rows, "level"), [column(rows, "turns_before"), column(rows, "turns_after")]
+    lengths = [[100] * len(rows), [100 - saved for saved in column(rows, "percent_saved")]]
+    bars(axes["B"], names, dict(zip(_LABELS, lengths, strict=True)), "length (%)")
+    bars(axes["C"], names, dict(zip(_LABELS, turns, strict=True)), "turns")
     figure_legend(axes["B"])
     return figure

@@ -50,7 +50,7 @@ def _searches(on_grid: bool) -> list[_Search]:
 def run(subjects: list[Subject], seed: int) -> Finding:
     subject = next((one for one in subjects if one.raster(one.cell_size)), subjects[0])
     starts, goals = subject.queries(_QUERIES if len(subject.shapes) < 10_000 else _QUERIES // 6, seed)
-    tables, figure = {}, None
+    tables, figure, overestimates = {}, None, 0
     if raster := subject.raster(subject.cell_size):
         search = GridSearch(raster.passable)
         cells = zip(*(raster.nearest_cells(subject.ground(ends)) for ends in (starts, goals)), strict=True)
@@ -59,6 +59,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
             tables["On the grid"] = _measure(
                 search, joined + short, _grid_graph(raster.passable), on_grid=True
             )
+            overestimates = sum(abs(a - b).sum() > search.find_path(a, b).length for a, b in joined + short)
             figure = _draw(raster, search, max(joined, key=lambda pair: search.find_path(*pair).length))
     pairs = list(zip(starts, goals, strict=True))
     tables["On the triangles"] = _measure(
@@ -71,7 +72,13 @@ def run(subjects: list[Subject], seed: int) -> Finding:
         "Lengths are over the shortest on the same graph, for the paths found; the rest are means over all queries."
     )
     return Finding(
-        "searches", TITLE, method, f"Measured on {subject.name}.", _verdicts(tables), tables, figure
+        "searches",
+        TITLE,
+        method,
+        f"Measured on {subject.name}.",
+        _verdicts(tables, overestimates),
+        tables,
+        figure,
     )
 
 
@@ -125,7 +132,7 @@ def _grid_graph(passable: Bools) -> "nx.Graph[Any]":
     return graph
 
 
-def _verdicts(tables: dict[str, list[Row]]) -> list[str]:
+def _verdicts(tables: dict[str, list[Row]], overestimates: int) -> list[str]:
     rows = [row for table in tables.values() for row in table]
     broken = column(pick(rows, promise_kept=False), "search")
     verdicts = [
@@ -146,8 +153,9 @@ def _verdicts(tables: dict[str, list[Row]]) -> list[str]:
                 by_name[name] for name in ("A* Manhattan", "Jump Point Search", "Theta*")
             )
             verdicts += [
-                f"Manhattan counts a diagonal step as 2, not √2. With it, A* missed the shortest path in "
-                f"{manhattan['longer_than_shortest']} of {manhattan['found']} queries on the grid, and expanded "
+                f"Manhattan counts a diagonal step as 2, not √2, and overestimated the whole way in {overestimates} "
+                f"of {manhattan['found']} queries on the grid. With it, A* missed the shortest path in "
+                f"{manhattan['longer_than_shortest']}, and expanded "
                 f"{manhattan['expanded']:,.0f} nodes.",
                 f"Jump Point Search expands {jumps['expanded']:,.0f} nodes, in {jumps['ms'] / astar['ms']:.2g}× "
                 f"A*'s time. Theta*'s paths are {-theta['percent_over_shortest']:.1f}% shorter than A*'s, in "
