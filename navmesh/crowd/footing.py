@@ -1,0 +1,102 @@
+"""Putting agents on the mesh, and finding them again after it has changed."""
+
+import math
+
+from navmesh.arrays import Bools, Floats, Ints, Records
+from navmesh.crowd.corridor import put, top
+from navmesh.crowd.state import State, load_rules
+from navmesh.geometry.plane import norm, segment_distance
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.surface import WALL
+from navmesh.mesh.topology import clamped_into, next_edge, triangle_of
+from navmesh.query.heap import pop, push
+from navmesh.query.rules import Rules, cost_of
+from navmesh.query.scratch import Scratch
+from navmesh.query.snap import ANYWHERE, nearest, snap
+
+
+@kernel
+def place(
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    state: State,
+    rows: Ints,
+    points: Floats,
+    reach: float,
+    found: Bools,
+) -> None:
+    """Snap each agent to its point. One whose point is off the mesh stays as it is."""
+    for index in range(len(rows)):
+        agent, point = state.agents[rows[index]], complex(points[index, 0], points[index, 1])
+        load_rules(state, rules, agent)
+        triangle, point, _ = snap(mesh, rules, scratch, point, points[index, 2], reach, ANYWHERE)
+        found[index] = triangle != NONE
+        if triangle != NONE:
+            put(mesh, agent, triangle, point)
+
+
+@kernel
+def find_footing(
+    mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, state: State, rows: Ints, is_broken: Bools
+) -> None:
+    """Put each agent on live, allowed ground, and say whose route has lost any. An agent's base may be NONE."""
+    for index in range(len(rows)):
+        agent = state.agents[rows[index]]
+        load_rules(state, rules, agent)
+        has_base = agent.triangle != NONE and agent.base != NONE
+        is_broken[index] = not (has_base and _holds(mesh, rules, agent.triangle, agent.generation))
+        if is_broken[index]:
+            triangle, point = NONE, agent.xy
+            if has_base:
+                triangle, point = _nearest_on_floor(mesh, ground, rules, scratch, agent)
+            if triangle == NONE:
+                triangle, point, _ = nearest(mesh, rules, scratch, agent.xy, agent.ground, math.inf, ANYWHERE)
+            agent.triangle = NONE
+            if triangle != NONE:
+                put(mesh, agent, triangle, point)
+            continue
+        for stage in range(agent.route_start, top(agent) + 1):
+            if not _holds(mesh, rules, state.stages[stage].triangle, state.stages[stage].generation):
+                is_broken[index] = True
+                break
+
+
+@subkernel
+def _holds(mesh: Mesh, rules: Rules, triangle: int, generation: int) -> bool:
+    return mesh.generation[triangle] == generation and cost_of(mesh, rules, triangle) < math.inf
+
+
+@subkernel
+def _nearest_on_floor(
+    mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, agent: Records
+) -> tuple[int, complex]:
+    """Spread over the ground as it was built, so as not to come out on another floor or behind a wall."""
+    best, best_point, best_distance = NONE, agent.xy, math.inf
+    scratch.stamp += 1
+    scratch.heap_size = 0
+    base = agent.base
+    while True:
+        if scratch.seen[base] != scratch.stamp:
+            scratch.seen[base] = scratch.stamp
+            piece = mesh.first_piece[base]
+            while piece != NONE:
+                point = clamped_into(mesh, piece, agent.xy)
+                if norm(point - agent.xy) < best_distance and cost_of(mesh, rules, piece) < math.inf:
+                    best, best_point, best_distance = piece, point, norm(point - agent.xy)
+                piece = mesh.next_piece[piece]
+            for edge in range(3 * base, 3 * base + 3):
+                if ground.twin[edge] != WALL:
+                    push(scratch, edge, _distance_to(ground, edge, agent))
+        if scratch.heap_size == 0:
+            return best, best_point
+        edge = pop(scratch)
+        if _distance_to(ground, edge, agent) >= best_distance:
+            return best, best_point
+        base = triangle_of(ground.twin[edge])
+
+
+@subkernel
+def _distance_to(ground: Mesh, edge: int, agent: Records) -> float:
+    return segment_distance(ground.xy[edge], ground.xy[next_edge(edge)], agent.xy)

@@ -1,0 +1,192 @@
+"""Obstacles that move: agents avoid them, and they carve the mesh by Unity's thresholds."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import shapely
+
+from navmesh import checks
+from navmesh.arrays import Floats, PointLike
+from navmesh.crowd.state import BODY, State
+from navmesh.edit.cuts import Placement, middle_of, placement_of
+from navmesh.edit.handles import Obstacle
+from navmesh.edit.world import World
+from navmesh.errors import RemovedError
+from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.plane import as_complex
+from navmesh.geometry.polygons import single_parts
+from navmesh.geometry.shapes import inner_angle
+from navmesh.geometry.tolerances import RELATIVE
+
+
+class _Option:
+    """A checked attribute of an obstacle."""
+
+    def __init__(self, check: Any, doc: str) -> None:
+        self._check, self.__doc__ = check, doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, obstacle: Any, owner: type) -> Any:
+        return self if obstacle is None else vars(obstacle)[self._name]
+
+    def __set__(self, obstacle: "CrowdObstacle", value: Any) -> None:
+        obstacle._check_present()
+        vars(obstacle)[self._name] = self._check(value, self._name)
+
+
+class CrowdObstacle:
+    """Unity's NavMeshObstacle. `Crowd.add_obstacle` makes one.
+
+    While it cuts no hole, agents steer round its convex hull but paths ignore it. Changes count from the next step.
+    """
+
+    carving = _Option(checks.flag, "Whether it cuts a hole in the mesh.")
+    carve_only_stationary = _Option(
+        checks.flag, "Whether moving closes the hole, rather than cutting it anew."
+    )
+    carving_move_threshold = _Option(
+        checks.distance, "Movement of up to this many world units does not count."
+    )
+    carving_time_to_stationary = _Option(checks.distance, "The seconds of rest before the hole comes back.")
+
+    def __init__(self, world: World, shape: Any, **options: Any) -> None:
+        self._world, self._is_removed = world, False
+        for name, value in options.items():
+            setattr(self, name, value)
+        # Where it is, where it was a step ago, and where it last passed the threshold.
+        self._placement = self._stepped = self._anchor = placement_of(shape, NOT_WALKABLE, world.frame)
+        volume = self._placement.volume
+        self._hulls = [_hull_of(part) - complex(*middle_of(volume)[:2]) for part in single_parts(volume.core)]
+        self._rest = math.inf  # seconds
+        self._measured_velocity = np.zeros(3)
+        self._given_velocity: Floats | None = None
+        self._hole: Obstacle | None = None
+
+    @property
+    def position(self) -> Floats:
+        """Where the centre of the shape's original bounds is now, in world units."""
+        return self._world.frame.outward(np.array(self._placement.center))
+
+    @property
+    def yaw(self) -> float:
+        """In degrees. It starts at a Box's own yaw, and at 0 for other shapes."""
+        return inner_angle(self._placement.angle, self._world.frame) + 0.0
+
+    @property
+    def velocity(self) -> Floats:
+        """What agents expect of it, in world units a second: by default, how it moved over the last step.
+
+        Setting it does not move the obstacle. Set None to have it measured again.
+        """
+        return self._world.frame.outward(self._velocity)
+
+    @velocity.setter
+    def velocity(self, value: PointLike | None) -> None:
+        self._check_present()
+        self._given_velocity = None if value is None else self._world.frame.point(value, "velocity")
+
+    @property
+    def is_carved(self) -> bool:
+        """Whether it has a hole in the mesh just now."""
+        return self._hole is not None and self._hole._key in self._world.shapes
+
+    def move_to(self, position: PointLike, *, yaw: float | None = None) -> None:
+        """Put the centre of the shape's original bounds at `position`. `yaw` is in degrees; None keeps it."""
+        self._check_present()
+        frame = self._world.frame
+        x, y, height = frame.point(position, "position").tolist()
+        angle = self._placement.angle if yaw is None else inner_angle(checks.number(yaw, "yaw"), frame)
+        self._placement = self._placement._replace(center=(x, y, height), angle=angle)
+
+    def remove(self) -> None:
+        """Take it out of the crowd, and close its hole at once. Removing it again does nothing."""
+        if self._hole is not None:
+            self._hole.remove()
+        self._hole, self._is_removed = None, True
+
+    @property
+    def _velocity(self) -> Floats:
+        return self._measured_velocity if self._given_velocity is None else self._given_velocity
+
+    def _check_present(self) -> None:
+        if self._is_removed:
+            raise RemovedError("this obstacle was removed from its crowd; add a new one with add_obstacle")
+
+    def _advance(self, dt: float) -> None:
+        self._measured_velocity = np.subtract(self._placement.center, self._stepped.center) / dt
+        self._stepped = self._placement
+        self._rest += dt
+        if self._placement is not self._anchor and self._travel() > self.carving_move_threshold:
+            self._anchor, self._rest = self._placement, 0.0
+
+    def _travel(self) -> float:
+        """The farthest that any of its corners is from where it was anchored."""
+        (*now, height), (*then, old_height) = self._placement.center, self._anchor.center
+        turn = _turn(self._placement) - _turn(self._anchor)
+        sideways = np.abs(np.concatenate(self._hulls) * turn + complex(*now) - complex(*then)).max()
+        return math.hypot(sideways, height - old_height)
+
+    def _wants_hole(self) -> bool:
+        has_rested = self._rest >= self.carving_time_to_stationary * (1 - RELATIVE)
+        return self.carving and (has_rested or not self.carve_only_stationary)
+
+    def __repr__(self) -> str:
+        return f"<CrowdObstacle at {tuple(self.position.tolist())}{', carved' if self.is_carved else ''}>"
+
+
+def carve(world: World, obstacles: Collection[CrowdObstacle]) -> None:
+    """Open, move and close the holes, in two edits at most."""
+    changes: dict[Obstacle, Placement | None] = {}
+    opening = []
+    for obstacle in obstacles:
+        hole = obstacle._hole if obstacle.is_carved else None
+        if hole is None:
+            if obstacle._wants_hole():
+                obstacle._anchor = obstacle._placement
+                opening.append(obstacle)
+        elif not obstacle._wants_hole():
+            changes[hole] = None
+        elif hole._placement is not obstacle._anchor:
+            changes[hole] = obstacle._anchor
+    if changes:
+        world.move_shapes(changes)
+    if opening:
+        for obstacle, hole in zip(opening, world.add_shapes([each._anchor for each in opening]), strict=True):
+            obstacle._hole = hole
+
+
+def list_bodies(state: State, obstacles: Collection[CrowdObstacle]) -> None:
+    """Tell the kernels of the obstacles that agents have to steer round."""
+    bodies, hulls, corners = [], [np.zeros(0, complex)], 0
+    for obstacle in obstacles:
+        if obstacle.is_carved:
+            continue
+        (x, y, height), volume = obstacle._placement.center, obstacle._placement.volume
+        half_height, velocity = (volume.top - volume.bottom) / 2, complex(*obstacle._velocity[:2])
+        for hull in obstacle._hulls:
+            hulls.append(hull * _turn(obstacle._placement) + complex(x, y))
+            size = (
+                np.abs(hull).max() + volume.rounding,
+                volume.rounding,
+                height - half_height,
+                height + half_height,
+            )
+            bodies.append((complex(x, y), velocity, *size, corners, corners + len(hull)))
+            corners += len(hull)
+    state.bodies, state.hull = np.array(bodies, BODY), np.concatenate(hulls)
+
+
+def _turn(placement: Placement) -> complex:
+    angle = math.radians(placement.angle % 360)
+    return complex(math.cos(angle), math.sin(angle))
+
+
+def _hull_of(part: shapely.Geometry) -> Floats:
+    """The corners of the convex hull, counter-clockwise. A line has two, and a point one."""
+    hull = shapely.orient_polygons(shapely.convex_hull(part))
+    corners = as_complex(shapely.get_coordinates(hull))
+    return corners[:-1] if len(corners) > 2 else corners
