@@ -43,20 +43,19 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     build = functools.partial(from_polygons, level.ground, agent_radius=_RADIUS)
     exact = {"build": "from_polygons", "voxel_size": None, **_measure(level, build)}
     usual, finest = rows[_VOXELS_PER_RADIUS.index(_UNITY_DEFAULT)], rows[-1]
-    verdicts = [
-        f"{name} closes {row['doorways_closed']} of the {len(_WIDTHS)} doorways and gets "
-        f"{row['percent_of_area_wrong']:.2g}% of the area wrong, in {row['build_ms'] / usual['build_ms']:.2g}× "
-        "the default's time."
-        for name, row in (
-            ("Unity's default voxel", usual),
-            (f"A voxel of {finest['voxel_size']:g}", finest),
-            ("from_polygons", exact),
-        )
+    remedies = {f"A voxel of {finest['voxel_size']:g}": finest, "from_polygons": exact}
+    verdicts = [f"Unity's default voxel {_in_words(usual)}."] + [
+        f"{name} {_in_words(row)}, in {row['build_ms'] / usual['build_ms']:.2g}× the default's time."
+        for name, row in remedies.items()
     ]
-    verdicts[0] = verdicts[0].replace(", in 1× the default's time", "")
     return Finding(
         "voxels", TITLE, _METHOD, OUR_MODEL, verdicts, {"By voxel size": [*rows, exact]}, _draw(rows, exact)
     )
+
+
+def _in_words(row: Row) -> str:
+    closed, wrong = row["doorways_closed"], row["percent_of_area_wrong"]
+    return f"closes {closed} of the {len(_WIDTHS)} doorways and gets {wrong:.2g}% of the area wrong"
 
 
 def _measure(level: Doorways, build: Callable[[], NavMesh]) -> Row:

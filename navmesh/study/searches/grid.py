@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from navmesh import checks
-from navmesh.arrays import Bools, Ints, PointLike
+from navmesh.arrays import Ints, PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.study.searches.classic import Graph, build_graph
 from navmesh.study.searches.grid_astar import Grid, grid_astar
@@ -31,8 +31,10 @@ class GridSearch:
 
     def __init__(self, passable: Any, connectivity: int = 8) -> None:
         moves = _MOVES[: checks.choice(connectivity, "connectivity", (4, 8))]
-        framed = np.pad(_as_grid(passable), 1)
+        framed = np.pad(checks.grid(passable, "passable"), 1)
         self._size = np.array(framed.shape[::-1]) - 2
+        if not self._size.all():
+            raise InvalidInputError("passable has no cells")
         self._grid = Grid(
             free=framed.ravel(),
             width=framed.shape[1],
@@ -112,15 +114,3 @@ def _every_cell(jump_points: Ints) -> Ints:
     jumps = np.diff(jump_points, axis=0)
     steps = np.repeat(np.sign(jumps), np.abs(jumps).max(axis=1), axis=0)
     return np.cumsum(np.concatenate([jump_points[:1], steps]), axis=0)
-
-
-def _as_grid(passable: Any) -> Bools:
-    try:
-        grid = np.asarray(passable)
-    except ValueError:
-        raise InvalidInputError("passable must have rows of equal length") from None
-    if grid.ndim != 2 or grid.size == 0:
-        raise InvalidInputError(f"passable must be a 2D array of cells, but has shape {grid.shape}")
-    if grid.dtype != bool and (grid.dtype.kind not in "iuf" or not np.isin(grid, (0, 1)).all()):
-        raise InvalidInputError("passable must hold only True and False: compare it first, as in `image > 0`")
-    return grid.astype(bool, copy=False)

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from navmesh.arrays import Bools, Floats, Ints
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar
 from navmesh.study.searches.heuristics import OCTILE, estimate
 from navmesh.study.searches.memory import NONE, QUEUES, Memory, close_node, improves, is_closed, open_node
 
@@ -45,13 +45,13 @@ def grid_astar(grid: Grid, memory: Memory) -> None:
         cell = _dequeue(memory)
 
 
-@subkernel
+@hot_subkernel
 def can_step(grid: Grid, cell: int, across: int, along: int) -> bool:
     """Whether a step by these two offsets, either of which may be 0, is free and cuts no corner."""
     return grid.free[cell + across + along] & grid.free[cell + across] & grid.free[cell + along]
 
 
-@subkernel
+@hot_subkernel
 def _enqueue(memory: Memory, cell: int, f: float, f_before: float) -> None:
     # The rises 0, 2 − √2, 2√2 − 2, √2, 2 and 2√2 go to the queues 0 to 5.
     queue = int(1.8 * (f - f_before) + 0.6)
@@ -60,7 +60,7 @@ def _enqueue(memory: Memory, cell: int, f: float, f_before: float) -> None:
     memory.tails[queue] = tail + 1
 
 
-@subkernel
+@hot_subkernel
 def _dequeue(memory: Memory) -> int:
     """The open cell with the least f, or NONE."""
     heads, tails = memory.heads, memory.tails

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navmesh.arrays import Floats, Ints, Records
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 
 NONE = -1
 OPENED, CLOSED, FORGOTTEN = 0, 1, 2
@@ -57,24 +57,24 @@ class Memory(Bundle):
         self.out_of_budget, self.waiting_key = False, -1.0
 
 
-@subkernel
+@hot_subkernel
 def is_new(memory: Memory, node: int) -> bool:
     return memory.nodes[node].mark < memory.stamp
 
 
-@subkernel
+@hot_subkernel
 def is_closed(memory: Memory, node: int) -> bool:
     return memory.nodes[node].mark == memory.stamp + CLOSED
 
 
-@subkernel
+@hot_subkernel
 def improves(memory: Memory, node: int, cost: float) -> bool:
     """Whether a way of this cost is the best yet to a node that is not closed."""
     known = memory.nodes[node]
     return known.mark < memory.stamp or (known.mark == memory.stamp + OPENED and cost < known.cost)
 
 
-@subkernel
+@hot_subkernel
 def log(memory: Memory, node: int, event: int) -> None:
     if memory.event_count < len(memory.events):
         memory.events[memory.event_count, 0] = node
@@ -82,7 +82,7 @@ def log(memory: Memory, node: int, event: int) -> None:
     memory.event_count += 1
 
 
-@subkernel
+@hot_subkernel
 def open_node(memory: Memory, node: int, parent: int, cost: float) -> None:
     known = memory.nodes[node]
     if known.mark < memory.stamp:
@@ -91,7 +91,7 @@ def open_node(memory: Memory, node: int, parent: int, cost: float) -> None:
     known.cost, known.parent, known.mark = cost, parent, memory.stamp + OPENED
 
 
-@subkernel
+@hot_subkernel
 def close_node(memory: Memory, node: int) -> bool:
     """Take up a node. False if the search ends here: at the goal, or with its budget spent."""
     if memory.expanded == memory.budget:
@@ -142,7 +142,7 @@ def pop(memory: Memory) -> int:
     return NONE
 
 
-@subkernel
+@hot_subkernel
 def _remove_top(memory: Memory) -> None:
     """Sink the gap to a leaf and lift the last entry from there, which saves a comparison at each level."""
     keys, nodes, last = memory.open_keys, memory.open_nodes, memory.heap_size - 1
@@ -155,7 +155,7 @@ def _remove_top(memory: Memory) -> None:
     _sift_up(memory, gap, nodes[last], keys[last])
 
 
-@subkernel
+@hot_subkernel
 def _sift_up(memory: Memory, gap: int, node: int, key: float) -> None:
     keys, nodes = memory.open_keys, memory.open_nodes
     while gap > 0 and keys[(gap - 1) >> 1] > key:
