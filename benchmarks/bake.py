@@ -55,7 +55,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform ==
 
 def town(tiles_x: int, tiles_z: int) -> list[tuple[Floats, Ints]]:
     """Rolling ground in squares of about 4, with twelve buildings to a tile."""
-    size = np.array([tiles_x, tiles_z]) * TILE - 2
+    size = np.array([tiles_x, tiles_z]) * TILE * 0.98
     x, z = np.meshgrid(*(np.linspace(1, 1 + side, round(side / 4)) for side in size), indexing="ij")
     vertices = np.column_stack((x.ravel(), (np.sin(x / 9) * np.cos(z / 7)).ravel(), z.ravel()))
     row = x.shape[1]

@@ -49,9 +49,10 @@ def add_detail(field: Field, sheets: Sheets, outlines: Outlines, triangles: Tria
         is_bend=np.empty(width + depth, np.bool_),
     )
     patch = empty_patch(width * depth // _STRIDE**2 + 4 * (width + depth))
+    survey.resize(2 * len(triangles.corners) + 512, "corners", "polygons")
     done = 0
     while (done := _refine_all(field, sheets, outlines, survey, patch, done)) < len(triangles.corners):
-        survey.resize(2 * (survey.count + patch.count) + 512, "corners", "polygons")
+        survey.resize(2 * (survey.count + patch.count), "corners", "polygons")
     return Detail(survey.corners[: survey.count], survey.polygons[: survey.count].copy())
 
 
