@@ -1,0 +1,208 @@
+"""From the path of a point on the sized mesh to the path of a disc on the real one.
+
+A bend that is not at a corner, such as one on a cost border, is a pin. Pins move to where there is room, and
+the band is tightened from each to the next.
+"""
+
+import math
+
+from navmesh.geometry.plane import clamp, norm
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.query.batch import (
+    CORNER_STOP,
+    EXPANDED,
+    LINK,
+    OUTCOME,
+    START_OFF_MESH,
+    STEP,
+    STEP_STOP,
+    Batch,
+    add_corner,
+    add_link,
+    add_step,
+    finish_query,
+)
+from navmesh.query.clearance.band import tighten, touch_point, turn_at
+from navmesh.query.clearance.cutting import Cuts
+from navmesh.query.clearance.gaps import ARC_STEP, PLAIN
+from navmesh.query.clearance.nearby import Nearby
+from navmesh.query.clearance.posts import Band, corner_kind, list_posts
+from navmesh.query.clearance.room import Room, find_room
+from navmesh.query.costs import segment_cost
+from navmesh.query.funnel import funnel, pull_taut
+from navmesh.query.ray import can_see, trace
+from navmesh.query.rules import ANY_COST, Rules, cost_of
+from navmesh.query.scratch import Scratch
+
+
+@kernel
+def widen_paths(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    band: Band,
+    thin: Batch,
+    batch: Batch,
+) -> None:
+    """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
+    while batch.done < len(batch.ends) and not batch.is_full:
+        query = batch.done
+        batch.corner_count, batch.step_count = _stops_before(batch, query)
+        batch.cost, scratch.outcome = 0.0, int(batch.summary[query, OUTCOME])
+        first, steps = _stops_before(thin, query)
+        stop = int(thin.summary[query, CORNER_STOP]) if scratch.outcome < START_OFF_MESH else first
+        while first < stop:
+            last = first
+            while last + 1 < stop and thin.tags[last, LINK] == NONE:
+                last += 1
+            _widen_leg(mesh, cut, sized, cuts, rules, scratch, nearby, room, band, thin, batch, first, last, steps)
+            if band.is_full:
+                batch.is_full = True
+                return
+            if last + 1 < stop:
+                add_link(sized, rules, batch, _crossing_taken(sized, thin, last))
+            first = last + 1
+        scratch.expanded = int(thin.summary[query, EXPANDED])
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _widen_leg(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    band: Band,
+    thin: Batch,
+    batch: Batch,
+    first: int,
+    last: int,
+    steps: int,
+) -> None:
+    """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
+    step, start = steps + thin.tags[first, STEP], _point(thin, first)
+    triangle, band.lead_size = cuts.origin[thin.corridor[step]], 0
+    add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
+    for corner in range(first + 1, last + 1):
+        end_step, end = steps + thin.tags[corner, STEP], _point(thin, corner)
+        piece = thin.corridor[end_step]
+        scratch.trail[0], scratch.trail_size = piece, 1
+        if corner < last:
+            if corner_kind(cut, cuts, piece, end) != PLAIN:
+                continue
+            if not find_room(cut, cuts, rules, scratch, nearby, room, piece, end, 2 * rules.radius):
+                continue
+            if not can_see(sized, rules, scratch, piece, end, room.triangle, room.point, ANY_COST):
+                continue
+            end = room.point
+        _lay_lane(scratch, band, thin, step, end_step)
+        scratch.leg_start, scratch.leg_end = start, end
+        _pull_to_corners(sized, cuts, rules, scratch)
+        list_posts(cut, cuts, scratch, nearby, band, rules.radius)
+        if band.is_full:
+            return
+        tighten(band, rules.radius, mesh.touch)
+        triangle = _add_band(mesh, rules, scratch, band, batch, cuts.origin[scratch.lane[0]])
+        step, start = end_step, end
+
+
+@subkernel
+def _lay_lane(scratch: Scratch, band: Band, thin: Batch, first: int, last: int) -> None:
+    """The lead, then some steps of the corridor, then the trail, which becomes the next lead."""
+    size = 0
+    for place in range(band.lead_size - 1, 0, -1):
+        scratch.lane[size] = band.lead[place]
+        size += 1
+    for step in range(first, last):
+        scratch.lane[size] = thin.corridor[step]
+        size += 1
+    for place in range(scratch.trail_size):
+        scratch.lane[size + place] = band.lead[place] = scratch.trail[place]
+    scratch.lane_size, band.lead_size = size + scratch.trail_size, scratch.trail_size
+
+
+@subkernel
+def _pull_to_corners(sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch) -> None:
+    """Find the lane's bends. Once a pin has moved, the lane may catch on vertices in the open."""
+    funnel(sized, scratch)
+    for attempt in range(2):
+        is_caught = False
+        for bend in range(1, scratch.bend_count - 1):
+            triangle = scratch.lane[scratch.bend_step[bend]]
+            is_caught = is_caught or corner_kind(sized, cuts, triangle, scratch.bend_xy[bend]) == PLAIN
+        if not is_caught:
+            return
+        dearest = 0.0
+        for step in range(scratch.lane_size):
+            dearest = clamp(cost_of(sized, rules, scratch.lane[step]), dearest, ANY_COST)
+        pull_taut(sized, rules, scratch, ANY_COST if attempt else dearest)
+
+
+@subkernel
+def _add_band(mesh: Mesh, rules: Rules, scratch: Scratch, band: Band, batch: Batch, triangle: int) -> int:
+    """Walk the band from its start, in `triangle`. Each arc becomes a few tangents to it."""
+    here, index = band.posts[0].xy, band.posts[0].after
+    while index != band.count - 1:
+        post = band.posts[index]
+        turn, index = turn_at(band, post), post.after
+        if turn < 1e-9:
+            continue
+        count = int(turn / ARC_STEP - 1e-6) + 1 if post.standoff != 0 else 1
+        angle = post.side * turn / count / 2
+        half_turn = complex(math.cos(angle), math.sin(angle))
+        direction = band.posts[post.before].tangent * complex(1.0, half_turn.imag / half_turn.real)
+        for _ in range(count):
+            there = touch_point(post, direction)
+            triangle = _walk(mesh, rules, scratch, batch, triangle, here, there)
+            here, direction = there, direction * half_turn * half_turn
+    return _walk(mesh, rules, scratch, batch, triangle, here, band.posts[index].xy)
+
+
+@subkernel
+def _walk(
+    mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, triangle: int, start: complex, end: complex
+) -> int:
+    """Add a straight walk to the path, and return the triangle at its end."""
+    if rules.is_uniform:
+        batch.cost += rules.cheapest * norm(end - start)
+    else:
+        batch.cost += segment_cost(mesh, rules, scratch, triangle, start, end)
+    triangle, step = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)[0], 0
+    for place in range(scratch.trail_size):
+        step = add_step(batch, scratch.trail[place])
+    add_corner(mesh, batch, end, triangle, step)
+    return triangle
+
+
+@subkernel
+def _crossing_taken(sized: Mesh, thin: Batch, corner: int) -> int:
+    best, best_miss = NONE, math.inf
+    for index in range(len(sized.crossings)):
+        crossing = sized.crossings[index]
+        if crossing.link == thin.tags[corner, LINK]:
+            miss = norm(crossing.first - _point(thin, corner))
+            if miss < best_miss:
+                best, best_miss = index, miss
+    return best
+
+
+@subkernel
+def _point(thin: Batch, corner: int) -> complex:
+    return complex(thin.corners[corner, 0], thin.corners[corner, 1])
+
+
+@subkernel
+def _stops_before(batch: Batch, query: int) -> tuple[int, int]:
+    if query == 0:
+        return 0, 0
+    return int(batch.summary[query - 1, CORNER_STOP]), int(batch.summary[query - 1, STEP_STOP])
