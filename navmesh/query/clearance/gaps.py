@@ -90,7 +90,7 @@ def _from_wall_corner(mesh: Mesh, rules: Rules, nearby: Nearby, gaps: Gaps, wall
     if not juts_out:
         return
     gaps.kind[mesh.vertex[wall]] = WALL_CORNER
-    look_around(mesh, nearby, triangle_of(wall), point, point, 2.001 * gaps.largest)
+    look_around(mesh, nearby, triangle_of(wall), point, 2.001 * gaps.largest)
     for index in range(nearby.wall_count):
         foot = _foot(mesh, nearby.walls[index], point)
         width = norm(foot - point)
@@ -114,7 +114,7 @@ def _from_border_corner(mesh: Mesh, nearby: Nearby, gaps: Gaps, border: int) -> 
         return
     point = mesh.xy[border]
     gaps.kind[mesh.vertex[border]] = BORDER_CORNER
-    look_around(mesh, nearby, triangle_of(border), point, point, BULGE * gaps.largest)
+    look_around(mesh, nearby, triangle_of(border), point, BULGE * gaps.largest)
     for index in range(nearby.wall_count):
         foot = _foot(mesh, nearby.walls[index], point)
         _add(mesh, gaps, border, foot, norm(foot - point) / BULGE)

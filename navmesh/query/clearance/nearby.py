@@ -40,10 +40,11 @@ def include(nearby: Nearby, triangle: int) -> None:
 
 
 @subkernel
-def spread(mesh: Mesh, nearby: Nearby, start: complex, end: complex, reach: float) -> None:
+def spread(mesh: Mesh, nearby: Nearby, start: complex, end: complex, reach: float, outward: bool) -> None:
     """From the triangles included so far, list all within `reach` of a segment, and a few beyond.
 
-    It only moves away from the segment, so it cannot wind up a ramp to the floor above.
+    With `outward` it only moves away from the segment. That finds all that is in sight of it, and cannot wind
+    up a ramp to the floor above.
     """
     length = norm(end - start)
     turn = scaled(end - start, 1 / length).conjugate() if length > 0 else 1 + 0j
@@ -56,7 +57,7 @@ def spread(mesh: Mesh, nearby: Nearby, start: complex, end: complex, reach: floa
             if twin != WALL and nearby.seen[triangle_of(twin)] == nearby.stamp:
                 continue
             a, b = (mesh.xy[edge] - start) * turn, (mesh.xy[next_edge(edge)] - start) * turn
-            if not _leads_outward(a, b, length, reach, 4 * mesh.touch):
+            if not _is_near(a, b, length, reach, 4 * mesh.touch if outward else reach):
                 continue
             if twin == WALL:
                 nearby.walls[nearby.wall_count] = edge
@@ -66,13 +67,11 @@ def spread(mesh: Mesh, nearby: Nearby, start: complex, end: complex, reach: floa
 
 
 @subkernel
-def look_around(
-    mesh: Mesh, nearby: Nearby, triangle: int, start: complex, end: complex, reach: float
-) -> None:
-    """List what is near a segment, or a point, that lies in `triangle`."""
+def look_around(mesh: Mesh, nearby: Nearby, triangle: int, point: complex, reach: float) -> None:
+    """List what is near a point in `triangle`."""
     forget(nearby)
     include(nearby, triangle)
-    spread(mesh, nearby, start, end, reach)
+    spread(mesh, nearby, point, point, reach, True)
 
 
 @subkernel
@@ -96,13 +95,13 @@ def is_within(mesh: Mesh, edge: int, point: complex, distance: float) -> bool:
 
 @subkernel
 def has_room(mesh: Mesh, nearby: Nearby, triangle: int, point: complex, radius: float) -> bool:
-    look_around(mesh, nearby, triangle, point, point, radius)
+    look_around(mesh, nearby, triangle, point, radius)
     return is_clear(mesh, nearby, point, radius)
 
 
 @subkernel
-def _leads_outward(a: complex, b: complex, length: float, reach: float, slack: float) -> bool:
-    """Whether the edge a→b may be within `reach` of the x axis from 0 to `length`, with that on its left."""
+def _is_near(a: complex, b: complex, length: float, reach: float, behind: float) -> bool:
+    """Whether the x axis from 0 to `length` may be within `reach` of a→b, and at most `behind` to its right."""
     if (
         ((a.imag > reach) & (b.imag > reach))
         | ((a.imag < -reach) & (b.imag < -reach))
@@ -116,4 +115,4 @@ def _leads_outward(a: complex, b: complex, length: float, reach: float, slack: f
     low, high = (from_a, from_b) if from_a < from_b else (from_b, from_a)
     if low > 0:
         return low * low <= reach * reach * dot(along, along)
-    return high >= 0 or high * high <= slack * slack * dot(along, along)
+    return high >= 0 or high * high <= behind * behind * dot(along, along)

@@ -126,7 +126,7 @@ def _list_beside(
     forget(nearby)
     for step in range(first, last + 1):
         include(nearby, scratch.lane[step])
-    spread(cut, nearby, start, end, reach)
+    spread(cut, nearby, start, end, reach, True)
     # Outside a bend round a wall, a corner within two radii would have closed the way.
     wraps_end = corner_kind(cut, cuts, scratch.lane[last], end) == WALL_CORNER
     low, high = -slack if wraps_start else -reach, length + (slack if wraps_end else reach)

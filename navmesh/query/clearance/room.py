@@ -16,7 +16,7 @@ from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import clamped_into, next_edge, previous_edge, triangle_of
 from navmesh.query.clearance.cutting import Cuts
 from navmesh.query.clearance.gaps import ARC_STEP, WALL_CORNER, is_border
-from navmesh.query.clearance.nearby import Nearby, has_room, is_within, look_around, wall_distance
+from navmesh.query.clearance.nearby import Nearby, forget, has_room, include, is_within, spread, wall_distance
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
 from navmesh.query.rules import Rules, cost_of
@@ -138,7 +138,9 @@ def _try_rim(
         return
     source, length = cut.xy[corner], norm(last - first)
     if room.listed_for == NONE:
-        look_around(cut, nearby, triangle_of(corner), source, source_end, 2.01 * rules.radius)
+        forget(nearby)
+        include(nearby, triangle_of(corner))
+        spread(cut, nearby, source, source_end, 2.01 * rules.radius, False)
         room.listed_for = corner
     near = nearest_on_segment(first, last, room.wanted)
     for way in range(2):
