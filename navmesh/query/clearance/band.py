@@ -66,7 +66,9 @@ def _aim(band: Band, post: Records, following: Records) -> None:
 
 
 @subkernel
-def _deepest_cut(band: Band, post: Records, following: Records, radius: float, slack: float) -> tuple[int, bool]:
+def _deepest_cut(
+    band: Band, post: Records, following: Records, radius: float, slack: float
+) -> tuple[int, bool]:
     """The post that the band cuts deepest on its way from `post`, or NONE; and whether it replaces `post`."""
     start = touch_point(post, post.tangent)
     length = dot(following.xy - post.xy, post.tangent)

@@ -93,7 +93,14 @@ def approach(
 
 @subkernel
 def _try_rims(
-    cut: Mesh, sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Nearby, room: Room, triangle: int
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    triangle: int,
 ) -> None:
     radius = rules.radius
     for edge in range(3 * triangle, 3 * triangle + 3):
@@ -186,7 +193,14 @@ def _capsule_exit(a: complex, b: complex, radius: float) -> float:
 
 @subkernel
 def _offer(
-    cut: Mesh, sized: Mesh, rules: Rules, scratch: Scratch, room: Room, triangle: int, foot: complex, point: complex
+    cut: Mesh,
+    sized: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    room: Room,
+    triangle: int,
+    foot: complex,
+    point: complex,
 ) -> None:
     """Keep a clear point if it is the best. It is in sight of `foot`, which is in `triangle`."""
     triangle, wall, _ = trace(cut, rules, scratch, triangle, foot, point, math.inf)

@@ -61,7 +61,9 @@ def widen_paths(
             last = first
             while last + 1 < stop and thin.tags[last, LINK] == NONE:
                 last += 1
-            _widen_leg(mesh, cut, sized, cuts, rules, scratch, nearby, room, band, thin, batch, first, last, steps)
+            _widen_leg(
+                mesh, cut, sized, cuts, rules, scratch, nearby, room, band, thin, batch, first, last, steps
+            )
             if band.is_full:
                 batch.is_full = True
                 return
