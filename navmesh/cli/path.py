@@ -181,6 +181,6 @@ def _print_batch(records: list[dict[str, Any]], in_full: bool) -> None:
         print(printable(row).rstrip())
     counts = Counter(record["status"] for record in records)
     print(
-        f"{len(records):,} paths: "
+        f"{len(records):,} path{'s' * (len(records) != 1)}: "
         + ", ".join(f"{counts[key]:,} {key}" for key in ("complete", "partial", "invalid"))
     )
