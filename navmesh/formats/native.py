@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import shapely
@@ -114,7 +114,7 @@ def _area_names(names: Any) -> dict[int, str]:
 def _shape_data(placement: Placement) -> dict[str, Any]:
     core, bottom, top, rounding = placement.volume
     return {
-        "outline": shapely.geometry.mapping(core),
+        "outline": shapely.geometry.mapping(cast(Any, core)),
         "heights": [bottom, top] if math.isfinite(top) else None,
         "rounding": rounding,
         "area": placement.area,
