@@ -1,6 +1,7 @@
 """Measures that the demo, the experiments and the benchmarks share."""
 
 import gc
+import sys
 import time
 from collections.abc import Callable
 from types import FunctionType, ModuleType
@@ -15,14 +16,17 @@ from navmesh.study.searches.memory import Memory
 _NOT_COUNTED = (Workspaces, Memory, type, ModuleType)
 _LEAST_TURN = 1e-6  # radians
 
+# This thread's CPU time ignores other work on the machine, but on Windows it ticks only 64 times a second.
+cpu_seconds = time.perf_counter if sys.platform == "win32" else time.thread_time
+
 
 def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The shortest of a few runs, which leaves out compiling and most noise."""
+    """The least CPU time of a few runs, which leaves out compiling and most noise."""
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = cpu_seconds()
         work()
-        times.append(time.perf_counter() - began)
+        times.append(cpu_seconds() - began)
     return min(times)
 
 

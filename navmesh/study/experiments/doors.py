@@ -82,7 +82,7 @@ def _draw(journeys: dict[tuple[float, str], Journey], rows: list[Row]) -> Any:
             draw_tracks(ax, tracks, side, label)
         ax.set_title(f"{rule.capitalize()}, {_WIDTHS[0]:g} wide: after 10 s")
     series = {rule: np.minimum(column(pick(rows, rule=rule), "last_seconds"), _SECONDS) for rule in _RULES}
-    lines(chart, _WIDTHS, series, ("door width", f"seconds until all arrive (at most {_SECONDS})"))
+    lines(chart, _WIDTHS, series, ("door width", f"seconds until all arrive ({_SECONDS}: jammed)"))
     chart.legend(frameon=False)
     figure_legend(maps[0], "lower left")
     return figure

@@ -22,7 +22,7 @@ _GROUND = shapely.box(0, 0, 30, 20) - shapely.MultiPolygon(
     [shapely.box(14, 0, 16, 4), shapely.box(14, 7, 16, 16)]
 )
 _CRATE = shapely.box(13, 3.8, 15, 7.2)
-_ROOM_COUNTS = (2, 8, 24)
+_ROOM_COUNTS = (2, 5, 10)
 _METHOD = (
     "A crate blocks the nearer of two doorways. Agents steer round an obstacle that does not carve, but their paths "
     f"ignore it. The remedy is to carve it out of the mesh. The agents get {_SECONDS} s. The price is the time "

@@ -1,7 +1,6 @@
 """Sending one mover across a changing map."""
 
 import math
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +12,7 @@ from navmesh.arrays import Floats, PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.polygons import as_region
+from navmesh.study.measuring import cpu_seconds
 from navmesh.study.moving.movers import MOVERS
 from navmesh.study.moving.world import CLEARANCE, STEP, World, ways_are_clear
 from navmesh.study.searches.results import polyline_length
@@ -65,13 +65,13 @@ def walk(
     world = World(ground, ends, checks.integer(carts, "carts", minimum=0, maximum=1000), random)
 
     position, goal = ends.tolist()
-    began = time.process_time()
+    began = cpu_seconds()
     walker = kind(world, position, goal, sight)
-    trail, seconds, outcome = [position], time.process_time() - began, "gave up"
+    trail, seconds, outcome = [position], cpu_seconds() - began, "gave up"
     for step in range(max_steps):
-        began = time.process_time()
+        began = cpu_seconds()
         onward = walker.next_position(position)
-        seconds += time.process_time() - began
+        seconds += cpu_seconds() - began
         if not ways_are_clear([world.walls, *world.carts], position, np.array([onward]))[0]:
             outcome = "collided"
             break

@@ -54,7 +54,7 @@ class SearchResult:
     length: float  # inf if no path was found
     expanded: int = 0  # nodes taken from the open list
     peak_nodes: int = 0  # the most nodes that were remembered at once
-    seconds: float = 0.0  # in the search itself, by the wall clock
+    seconds: float = 0.0  # of CPU time, in the search itself
     out_of_budget: bool = False
     reason: str = ""  # why no path was found
     trace: Trace | None = field(default=None, repr=False)  # with record=True

@@ -1,7 +1,6 @@
 """Running any of the search kernels: checking options, timing it and reading its outcome."""
 
 import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from navmesh import checks
 from navmesh.arrays import Ints
 from navmesh.kernels import Bundle
+from navmesh.study.measuring import cpu_seconds
 from navmesh.study.searches import classic
 from navmesh.study.searches.heuristics import HEURISTICS
 from navmesh.study.searches.memory import Memory
@@ -65,9 +65,9 @@ class Runner:
         def search_once(most_nodes: int) -> float:
             memory.reset()
             memory.start, memory.goal, memory.budget = *ends, most_nodes
-            began = time.perf_counter()
+            began = cpu_seconds()
             search(graph, memory)
-            return time.perf_counter() - began
+            return cpu_seconds() - began
 
         with self._lock:
             memory.heuristic, budget, record = options
