@@ -5,7 +5,7 @@ the last corner it turned, and the two vertices that limit its view from there, 
 """
 
 from navmesh.arrays import Records
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, norm
+from navmesh.geometry.plane import cross, norm
 from navmesh.kernels import hot_subkernel, subkernel
 
 
@@ -50,14 +50,3 @@ def cost_to(node: Records, point: complex, rate: float) -> float:
     """The cost from the start to a point in the node's triangle."""
     turn = last_turn(node, point)
     return node.cost + rate * (norm(turn - node.root) + norm(point - turn))
-
-
-@subkernel
-def visible_part(node: Records, left: complex, right: complex) -> tuple[float, float]:
-    """The fractions of the last portal, from `left` to `right`, between which the root sees it."""
-    low, high = 0.0, 1.0
-    if node.left != left:
-        low = clamp(crossing_fraction(left, right, node.root, node.left - node.root), 0.0, 1.0)
-    if node.right != right:
-        high = clamp(crossing_fraction(left, right, node.root, node.right - node.root), low, 1.0)
-    return low, high

@@ -78,9 +78,9 @@ def estimate_through(
                 continue
             rows, weight = scratch.place_rows, GREED
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
-            to_left = clamp(bound * bound, to_left, math.inf)
+            to_left = clamp((bound - target.doubt) * abs(bound - target.doubt), to_left, math.inf)
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row)
-            to_right = clamp(bound * bound, to_right, math.inf)
+            to_right = clamp((bound - target.doubt) * abs(bound - target.doubt), to_right, math.inf)
         # Walls make the target seem farther, and elsewhere: put it beyond the portal, that far from its ends.
         along = (to_left - to_right + width * width) / (2 * width)
         seeming = left + heading * complex(along, math.sqrt(clamp(to_left - along * along, 0.0, math.inf)))
@@ -148,7 +148,7 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
 def _place(mesh: Mesh, scratch: Scratch, target: Records, triangle: int, point: complex, row: int) -> None:
     target.xy, target.row, target.island = point, row, mesh.base_island[mesh.parent[triangle]]
     if scratch.use_landmarks:
-        estimate_row(mesh, triangle, point, scratch.place_rows, row)
+        target.doubt = estimate_row(mesh, triangle, point, scratch.place_rows, row)
 
 
 @subkernel
@@ -158,9 +158,8 @@ def _between(mesh: Mesh, rules: Rules, scratch: Scratch, a: Records, b: Records)
     if scratch.use_landmarks:
         if a.island != b.island:
             return math.inf
-        distance = clamp(
-            landmark_bound(mesh, scratch.place_rows, a.row, scratch.place_rows, b.row), distance, math.inf
-        )
+        bound = landmark_bound(mesh, scratch.place_rows, a.row, scratch.place_rows, b.row)
+        distance = clamp(bound - a.doubt - b.doubt, distance, math.inf)
     return distance * rules.cheapest
 
 
@@ -170,5 +169,6 @@ def _swap(scratch: Scratch, first: int, second: int) -> None:
     a.xy, b.xy = b.xy, a.xy
     a.rest, b.rest = b.rest, a.rest
     a.total, b.total = b.total, a.total
+    a.doubt, b.doubt = b.doubt, a.doubt
     a.island, b.island = b.island, a.island
     a.row, b.row = b.row, a.row

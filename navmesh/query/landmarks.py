@@ -9,19 +9,20 @@ import math
 import numpy as np
 
 from navmesh.arrays import Floats, Ints
-from navmesh.geometry.plane import clamp, dot, segment_distance
+from navmesh.geometry.plane import clamp, dot, norm, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.kernels.vectors import widest_gap
 from navmesh.mesh.arrays import LANDMARKS, NONE, Mesh
 from navmesh.mesh.heights import weights
 from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
+from navmesh.mesh.topology import previous_edge, triangle_of
 from navmesh.query.cone import cost_to, open_cone, pass_portal
 from navmesh.query.heap import pop, push
 from navmesh.query.scratch import Scratch
 
 MIN_TRIANGLES = 1000  # below this, a search is quick without them
 _LARGEST = 32000
+_WORTHWHILE = 1e-3  # a second cone must be this much nearer
 
 
 def number_vertices(mesh: Mesh) -> Ints:
@@ -43,10 +44,11 @@ def add_landmarks(mesh: Mesh) -> None:
     remoteness = np.abs(mesh.xy[corners] - mesh.xy[corners].mean())
     for column, row in enumerate(distances):
         row[:] = np.inf
-        _measure(mesh, scratch, corners[_farthest(remoteness, islands)], row, np.zeros(len(mesh.twin), bool))
+        _measure(mesh, scratch, corners[_farthest(remoteness, islands)], row, np.full(len(mesh.twin), np.inf))
         remoteness = np.minimum(remoteness, row) if column else row
-    mesh.landmark_unit = distances.max() / _LARGEST
-    mesh.landmarks = np.rint(distances.T / mesh.landmark_unit)
+    if np.isfinite(distances).all():
+        mesh.landmark_unit = distances.max() / _LARGEST
+        mesh.landmarks = np.rint(distances.T / mesh.landmark_unit)
 
 
 def _farthest(remoteness: Floats, islands: Ints) -> Ints:
@@ -58,9 +60,13 @@ def _farthest(remoteness: Floats, islands: Ints) -> Ints:
 
 
 @kernel
-def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, crossed: Ints) -> None:
-    """Spread cones from the sources, nearest portal first, and note the distance of each vertex."""
-    scratch.heap_size = 0
+def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, passed: Floats) -> None:
+    """Spread cones from the sources, nearest portal first, and note the distance of each vertex.
+
+    One cone seldom serves all of a long portal, so another may follow if it is nearer to either end.
+    `passed` holds, by half-edge, how near to its start the best so far has been.
+    """
+    scratch.heap_size = spare = 0
     for count in range(len(sources)):
         node = scratch.nodes[count]
         open_cone(node, mesh.xy[sources[count]], 0.0)
@@ -68,40 +74,55 @@ def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, cros
         push(scratch, count, 0.0)
     count = len(sources)
     while scratch.heap_size:
-        node = scratch.nodes[pop(scratch)]
-        if node.entry != NONE:
-            if crossed[node.entry]:
-                continue
-            crossed[node.entry] = True
+        index = pop(scratch)
+        node = scratch.nodes[index]
+        is_better = node.entry == NONE
+        for corner in range(3 * node.triangle, 3 * node.triangle + 3):
+            cost, row = cost_to(node, mesh.xy[corner], 1.0), mesh.landmark_row[corner]
+            distance[row] = clamp(cost, 0.0, distance[row])
+            if node.entry != NONE and corner != previous_edge(node.entry):
+                end = corner if corner == node.entry else mesh.twin[node.entry]
+                if cost < passed[end] * (1 - _WORTHWHILE):
+                    passed[end], is_better = cost, True
         for edge in range(3 * node.triangle, 3 * node.triangle + 3):
-            if node.entry == NONE or edge == previous_edge(node.entry):
-                row = mesh.landmark_row[edge]
-                distance[row] = clamp(cost_to(node, mesh.xy[edge], 1.0), 0.0, distance[row])
             twin = mesh.twin[edge]
-            if twin == WALL or crossed[edge] or crossed[twin] or count == len(scratch.nodes):
+            if (
+                not is_better
+                or twin == WALL
+                or edge == node.entry
+                or (spare == 0 and count == len(scratch.nodes))
+            ):
                 continue
-            child, left, right = scratch.nodes[count], mesh.xy[next_edge(edge)], mesh.xy[edge]
+            slot = scratch.stack[spare - 1] if spare else count
+            spare, count = (spare - 1, count) if spare else (0, count + 1)
+            child, left, right = scratch.nodes[slot], mesh.xy[twin], mesh.xy[edge]
             child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
             child.triangle, child.entry = triangle_of(twin), twin
             pass_portal(child, left, right, 1.0)
-            push(scratch, count, child.cost + segment_distance(left, right, child.root))
-            count += 1
+            push(scratch, slot, child.cost + segment_distance(left, right, child.root))
+        scratch.stack[spare] = index
+        spare += 1
 
 
 @subkernel
-def estimate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: int) -> None:
-    """Write the landmark distances of a point in `triangle` to a row of `table`."""
+def estimate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: int) -> float:
+    """Write the landmark distances of a point in `triangle` to a row of `table`.
+
+    Returns about how far they may be out: they are known only at the corners.
+    """
     first = 3 * mesh.parent[triangle]
     second, third = weights(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
     a, b, c = mesh.landmark_row[first], mesh.landmark_row[first + 1], mesh.landmark_row[first + 2]
     # Squared distances from a point blend exactly, but for a term that depends on the triangle alone.
-    sag = 0.0
+    sag, doubt = 0.0, math.inf
     for corner, share in ((first, 1 - second - third), (first + 1, second), (first + 2, third)):
         sag += share * dot(point - mesh.xy[corner], point - mesh.xy[corner]) / mesh.landmark_unit**2
+        doubt = clamp(norm(point - mesh.xy[corner]) / 2, 0.0, doubt)
     for column in range(LANDMARKS):
         at_a, at_b, at_c = mesh.landmarks[a, column], mesh.landmarks[b, column], mesh.landmarks[c, column]
         square = (1 - second - third) * at_a * at_a + second * at_b * at_b + third * at_c * at_c - sag
         table[row, column] = math.floor(clamp(math.sqrt(square), 0.0, 1.0 * _LARGEST) + 0.5)
+    return doubt
 
 
 @subkernel

@@ -31,6 +31,7 @@ TARGET = np.dtype(
         ("xy", np.complex128),
         ("rest", np.float64),  # a bound on the cost from here on
         ("total", np.float64),  # a bound on the cost of a whole path through here
+        ("doubt", np.float64),  # how far its landmark distances may be out
         ("island", np.int32),
         ("row", np.int32),  # in `place_rows`
     ],

@@ -199,3 +199,15 @@ def test_iron_harvest_lengths_are_near_the_published_optimum(data, method, exces
     assert (paths.status == nm.PathStatus.COMPLETE).all()
     assert (paths.lengths >= optimal * (1 - 1e-6)).all()
     assert (paths.lengths / optimal).mean() < excess
+
+
+def test_landmarks_do_not_mislead_across_large_triangles(monkeypatch):
+    monkeypatch.setattr(landmarks, "MIN_TRIANGLES", 0)
+    mesh = nm.from_polygons(nm.levels.open_field())
+    starts, goals = mesh.random_points(1000, seed=0).reshape(2, -1, 2)
+    ratios = (
+        mesh.calculate_paths(starts, goals).costs
+        / mesh.calculate_paths(starts, goals, method="shortest").costs
+    )
+    assert ratios.mean() < 1.01
+    assert ratios.max() < 1.3
