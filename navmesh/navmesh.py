@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import MutableMapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +23,10 @@ from navmesh.mesh.views import corners_of
 from navmesh.query.filter import MAX_COST, QueryFilter, area_cost
 from navmesh.query.routing import METHODS, solve_all, solver_for
 from navmesh.results import Hit, Path, Paths, Triangulation
+
+if TYPE_CHECKING:
+    from navmesh.baking.settings import BakeSettings
+    from navmesh.field import DistanceField
 
 
 class NavMesh:
@@ -79,7 +83,7 @@ class NavMesh:
         return self._world.terrain.agent.height
 
     @property
-    def settings(self) -> Any:
+    def settings(self) -> "BakeSettings | None":
         """The `BakeSettings` of a mesh that was baked, here or by Unity; otherwise None."""
         return self._world.terrain.blueprint.settings
 
@@ -226,7 +230,7 @@ class NavMesh:
             return self.calculate_path(start, goal, filter=filter).status == 0
         return probing.is_reachable(self._world, start, goal, filter)
 
-    def distance_field(self, goals: PointLike, *, filter: QueryFilter | None = None) -> Any:
+    def distance_field(self, goals: PointLike, *, filter: QueryFilter | None = None) -> "DistanceField":
         """A `DistanceField`: the walking distance and direction to the nearest goal, from anywhere."""
         from navmesh.field import DistanceField
 

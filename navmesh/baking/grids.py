@@ -21,7 +21,7 @@ def surface_from_grid(
         is_walkable = _is_passable(passable, regions.inner_points)
         regions = regions._replace(corners=regions.corners * cell_size + origin)
         return flat_surface(regions, is_walkable, np.zeros(len(is_walkable), np.uint8))
-    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(segments)))
+    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(segments))))
     faces = faces[_is_passable(passable, shapely.get_coordinates(shapely.point_on_surface(faces)))]
     return surface_from_polygons(
         list(shapely.transform(faces, lambda xy: xy * cell_size + origin)), (), radius, areas

@@ -47,7 +47,9 @@ def surface_from_polygons(
     walls = segments_of(thin)
     outlines = np.concatenate([segments_of([free, *(shape for shape, _ in painted)]), walls])
     # Even a valid polygon needs noding: one ring may touch another in the middle of an edge.
-    regions = divide(segments_of(shapely.union_all([shapely.multilinestrings(outlines)], grid_size=grid)))
+    regions = divide(
+        segments_of(shapely.union_all(np.array([shapely.multilinestrings(outlines)]), grid_size=grid))
+    )
     if len(walls):
         regions.twins[_edges_on(regions, walls, 2 * grid)] = WALL
     region_areas = np.zeros(len(regions.inner_points), np.uint8)
@@ -102,6 +104,6 @@ def _edges_on(regions: Regions, walls: Floats, slack: float) -> Ints:
     edges = np.flatnonzero(regions.on_outline)
     starts = regions.corners.reshape(-1, 2)[edges]
     ends = np.roll(regions.corners, -1, axis=1).reshape(-1, 2)[edges]
-    lines = shapely.linestrings(walls)
+    lines = np.asarray(shapely.linestrings(walls))
     edge, wall = shapely.STRtree(lines).query(shapely.points(starts), "dwithin", slack)
     return edges[edge[shapely.dwithin(lines[wall], shapely.points(ends[edge]), slack)]]

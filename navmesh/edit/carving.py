@@ -75,10 +75,10 @@ class Carver:
         lists = [shapes_of.get(triangle, ()) for triangle in around]
         ids, job.listed = np.unique([shape for listed in lists for shape in listed], return_inverse=True)
         shapes = [cuts[shape] for shape in ids.tolist()]
-        job.triangles, job.list_start = triangles, np.cumsum([0, *map(len, lists)])
+        job.triangles, job.list_start = np.array(triangles), np.cumsum([0, *map(len, lists)])
         job.segments = np.concatenate([job.segments[:0], *(shape.segments for shape in shapes)])
         job.segment_start = np.cumsum([0, *(len(shape.segments) for shape in shapes)])
-        job.shape_area = [shape.area for shape in shapes]
+        job.shape_area = np.array([shape.area for shape in shapes])
         job.piece_count = np.zeros(len(triangles), np.int32)
         if len(job.point_of_segment) < len(job.segments):
             job.resize(4 * len(job.segments), "fractions", "point_of_segment", "shape_bounds")

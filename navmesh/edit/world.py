@@ -154,7 +154,7 @@ class World:
             # A generated link that the new bake makes again keeps its handle, and stays off if it was off.
             known = {link._spec: link for link in self.links.values()}
             generated = [
-                known.pop(spec, None) or Link(self, self.frame, self._new_key(), spec, True)
+                known.pop(spec) if spec in known else Link(self, self.frame, self._new_key(), spec, True)
                 for spec in blueprint.links
             ]
             if self.shapes:

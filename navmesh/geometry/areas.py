@@ -48,6 +48,10 @@ class AreaNames(MutableMapping[int, str]):
         return self._names[area]
 
     def __delitem__(self, area: int) -> None:
+        if area in DEFAULT_AREA_NAMES:
+            raise InvalidInputError(
+                f"area {area} is built in: it can be renamed, but not left without a name"
+            )
         del self._names[area]
 
     def __iter__(self) -> Iterator[int]:

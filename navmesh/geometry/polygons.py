@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 import shapely.affinity
 import shapely.geometry
+from shapely.geometry.base import BaseGeometry
 
 from navmesh import checks
 from navmesh.arrays import Floats
@@ -16,7 +17,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.tolerances import ARC_SEGMENTS
 
 
-def as_geometries(value: Any, name: str) -> list[shapely.Geometry]:
+def as_geometries(value: Any, name: str) -> list[BaseGeometry]:
     """Valid 2D points, lines and polygons from geometries, `__geo_interface__` objects or rings."""
     parts = np.array(_collect(value, name), dtype=object)
     if len(parts) == 0:
@@ -30,7 +31,7 @@ def as_geometries(value: Any, name: str) -> list[shapely.Geometry]:
     return list(single_parts(parts))
 
 
-def as_region(value: Any, name: str, *, allow_thin: bool = False) -> shapely.Geometry:
+def as_region(value: Any, name: str, *, allow_thin: bool = False) -> BaseGeometry:
     """One valid geometry from the same kinds of input. Lines and points pass only with `allow_thin`."""
     parts = as_geometries(value, name)
     if not parts:
@@ -74,13 +75,13 @@ def segments_of(geometries: Any) -> Floats:
     return np.stack([points[starts], points[starts + 1]], axis=1)
 
 
-def turned(geometry: shapely.Geometry, degrees: float, center: tuple[float, float]) -> shapely.Geometry:
+def turned(geometry: BaseGeometry, degrees: float, center: tuple[float, float]) -> BaseGeometry:
     """`geometry` turned counter-clockwise about `center`."""
     return shapely.affinity.rotate(geometry, degrees, origin=center) if degrees % 360 else geometry
 
 
-def _collect(value: Any, name: str) -> list[shapely.Geometry]:
-    if isinstance(value, shapely.Geometry):
+def _collect(value: Any, name: str) -> list[BaseGeometry]:
+    if isinstance(value, BaseGeometry):
         return [value]
     if hasattr(value, "__geo_interface__") or isinstance(value, Mapping):
         return _from_geo_interface(getattr(value, "__geo_interface__", value), name)
@@ -102,7 +103,7 @@ def _is_coordinate(item: Any) -> bool:
     return is_row and len(item) > 0 and np.isscalar(item[0])
 
 
-def _from_geo_interface(mapping: Any, name: str) -> list[shapely.Geometry]:
+def _from_geo_interface(mapping: Any, name: str) -> list[BaseGeometry]:
     try:
         features = mapping["features"] if mapping.get("type") == "FeatureCollection" else [mapping]
         return [shapely.geometry.shape(feature) for feature in features]

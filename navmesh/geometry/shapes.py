@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from navmesh import checks
 from navmesh.arrays import PointLike
@@ -66,12 +67,12 @@ class Prism:
 class Volume(NamedTuple):
     """Any shape, in the inner frame: everything within `rounding` of `core`, between two heights."""
 
-    core: shapely.Geometry
+    core: BaseGeometry
     bottom: float
     top: float
     rounding: float = 0.0
 
-    def footprint(self, margin: float = 0.0) -> shapely.Geometry:
+    def footprint(self, margin: float = 0.0) -> BaseGeometry:
         """The outline from above, grown by at least `margin`."""
         return grown(self.core, self.rounding + margin)
 

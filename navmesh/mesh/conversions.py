@@ -33,7 +33,7 @@ def triangulation(mesh: Mesh, numbering: Numbering, frame: Frame, detail: bool) 
 
 def outline(corners: Floats) -> Any:
     """The union of (n, 3, 2) triangles, as a Polygon or MultiPolygon."""
-    triangles = shapely.polygons(corners)
+    triangles = np.asarray(shapely.polygons(corners))
     if len(triangles) == 0:
         return shapely.Polygon()
     try:

@@ -101,11 +101,15 @@ def _clipped_detail(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
     details, place = detail_of(mesh, slots)
     if len(details) == 0:
         return np.zeros((0, 3, 3)), np.zeros(0, np.uint8)
-    pieces = shapely.polygons(as_rows(mesh.xy.reshape(-1, 3)[slots]))
+    pieces = np.asarray(shapely.polygons(as_rows(mesh.xy.reshape(-1, 3)[slots])))
     triangles, pair = fan_out(
         shapely.intersection(pieces[place], shapely.polygons(as_rows(mesh.detail_xy[details])))
     )
-    xy, details = as_complex(triangles), details[pair]
+    xy = as_complex(triangles)
+    sides = xy - np.roll(xy, 1, axis=1)
+    is_solid = (sides[:, 0].conj() * sides[:, 1]).imag > mesh.touch * np.abs(sides).max(axis=1)
+    xy, pair = xy[is_solid], pair[is_solid]  # clipping along a shared edge leaves slivers
+    details = details[pair]
     heights = heights_on_planes(mesh.detail_xy[details], mesh.detail_height[details], xy)
     return _with_heights(xy, heights), mesh.area[slots[place[pair]]]
 

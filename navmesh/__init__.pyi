@@ -1,0 +1,45 @@
+# The public names. __init__.py reads this file, and imports each on first use.
+
+from . import levels as levels
+from . import study as study
+from .api.baking import BakeStages as BakeStages
+from .api.baking import CellState as CellState
+from .api.baking import bake as bake
+from .api.baking import bake_stages as bake_stages
+from .api.building import from_grid as from_grid
+from .api.building import from_polygons as from_polygons
+from .api.files import load as load
+from .api.triangles import from_triangles as from_triangles
+from .baking.settings import BakeSettings as BakeSettings
+from .baking.source import Source as Source
+from .crowd import Agent as Agent
+from .crowd import Crowd as Crowd
+from .crowd import CrowdObstacle as CrowdObstacle
+from .crowd import OffMeshLinkData as OffMeshLinkData
+from .edit.handles import Link as Link
+from .edit.handles import Obstacle as Obstacle
+from .errors import EmptyMeshError as EmptyMeshError
+from .errors import FileAccessError as FileAccessError
+from .errors import FileFormatError as FileFormatError
+from .errors import InvalidInputError as InvalidInputError
+from .errors import MissingDependencyError as MissingDependencyError
+from .errors import NavMeshError as NavMeshError
+from .errors import NavMeshWarning as NavMeshWarning
+from .errors import RemovedError as RemovedError
+from .field import DistanceField as DistanceField
+from .geometry.areas import ALL_AREAS as ALL_AREAS
+from .geometry.areas import JUMP as JUMP
+from .geometry.areas import NOT_WALKABLE as NOT_WALKABLE
+from .geometry.areas import WALKABLE as WALKABLE
+from .geometry.shapes import Box as Box
+from .geometry.shapes import Cylinder as Cylinder
+from .geometry.shapes import Prism as Prism
+from .navmesh import NavMesh as NavMesh
+from .query.filter import QueryFilter as QueryFilter
+from .results import Hit as Hit
+from .results import Path as Path
+from .results import Paths as Paths
+from .results import PathStatus as PathStatus
+from .results import Triangulation as Triangulation
+
+__version__: str
