@@ -1,0 +1,199 @@
+"""Playground: the web server, and the thread that does what its pages ask."""
+
+import contextlib
+import io
+import logging
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from navmesh import checks
+from navmesh.arrays import Progress
+from navmesh.errors import EmptyMeshError, InvalidInputError, MissingDependencyError, NavMeshError
+from navmesh.navmesh import NavMesh
+from navmesh.playground.canvas import Canvas
+from navmesh.playground.jobs import Job, Jobs
+from navmesh.playground.levels import as_level
+from navmesh.playground.panel import Panel
+from navmesh.playground.picture import Picture
+from navmesh.playground.sandbox import Block, Sandbox
+from navmesh.playground.space import Ray
+from navmesh.playground.tools import Tools
+
+_FIRST_PORT = 8080
+_FRAME = 1 / 30  # seconds between steps of the crowd
+_LONGEST_STEP = 0.1  # a crowd that cannot keep up slows down
+_IDLE = 0.2  # seconds between looks for edits that the caller made
+
+
+class Playground:
+    """Serves a page that shows a level and its navmesh, from a thread of its own, until it is closed.
+
+    Args:
+        level: Any file that `load` opens, shapely ground, anything that `bake` takes, or a `NavMesh`. The page
+            follows your edits of a `NavMesh`, and edits it too. None is a small building.
+        host: The address to listen on. There is no password: whoever can reach it can use the page.
+        port: None takes the first free port from 8080, and 0 any free port.
+        progress: Called with `(done, total)` tiles during the first bake.
+        **options: Those of `load` or `bake`, in world units.
+
+    Raises:
+        MissingDependencyError: viser is not installed.
+        NavMeshError: The level cannot be read, or the address cannot be listened on. A level with no walkable
+            ground does open, and the page says why it has none.
+    """
+
+    def __init__(
+        self,
+        level: Any = None,
+        *,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> None:
+        server_class = _server_class()
+        port = None if port is None else checks.integer(port, "port", minimum=0, maximum=65535)
+        _check_address(host, port or 0)
+        self._sandbox, self._host = Sandbox(as_level(level, options)), host
+        failure = None
+        try:
+            self._sandbox.rebuild({}, progress)
+        except EmptyMeshError as error:
+            failure = error
+        self._picture, self._jobs = Picture(self._sandbox), Jobs()
+        self._tools, self._closed = Tools(self._picture), threading.Event()
+        self._drawn: dict[str, Any] = {}
+        with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner
+            self._server = server_class(host, _FIRST_PORT if port is None else port, verbose=False)
+        self._panel = Panel(self._server.gui, self._picture, self._tools, self._jobs)
+        self._canvas = Canvas(
+            self._server, self._sandbox.space, self._sandbox.level.up is None, self._on_drag
+        )
+        self._server.scene.on_click()(self._on_click)
+        self._panel.show_error(failure)
+        self._refresh()
+        self._thread = threading.Thread(target=self._work, name="navmesh playground", daemon=True)
+        self._thread.start()
+
+    @property
+    def url(self) -> str:
+        """The page's address."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self._host, self._host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self._server.get_port()}"
+
+    @property
+    def mesh(self) -> NavMesh:
+        """The mesh on the page, with its obstacles and links. Each rebake makes a new one."""
+        return self._sandbox.mesh
+
+    def wait(self) -> None:
+        """Block until the playground is closed, or Ctrl-C is pressed."""
+        while not self._closed.wait(0.5):  # on Windows, an endless wait ignores Ctrl-C
+            pass
+
+    def close(self) -> None:
+        """Stop serving. Closing again does nothing."""
+        if not self._closed.is_set():
+            self._closed.set()
+            self._thread.join(timeout=2)  # a bake cannot be interrupted
+            with contextlib.redirect_stdout(io.StringIO()):
+                self._server.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Playground {'closed' if self._closed.is_set() else f'at {self.url}'}>"
+
+    async def _on_click(self, event: Any) -> None:
+        ray = Ray(np.array(event.ray_origin), np.array(event.ray_direction))
+        self._jobs.put(Job(partial(self._tools.click, ray), "Working (a first use compiles for a while)"))
+
+    def _on_drag(self, block: Block, event: Any) -> None:
+        if event.phase == "start":
+            self._jobs.put(Job(partial(self._tools.grab, block, np.array(event.start_position))))
+        else:
+            eye = np.array(event.client.camera.position)
+            self._jobs.put(
+                Job(partial(self._tools.drag, block, Ray(eye, event.end_position - eye)), topic="drag")
+            )
+
+    def _work(self) -> None:
+        stepped = time.monotonic()
+        while not self._closed.is_set():
+            is_running = self._sandbox.crowd is not None and bool(self._server.get_clients())
+            job = self._jobs.take(stepped + _FRAME - time.monotonic() if is_running else _IDLE)
+            if job is not None:
+                self._panel.show_work(job.work)
+                self._panel.show_error(None)
+                with self._reporting():
+                    job.run()
+            if is_running and (elapsed := time.monotonic() - stepped) >= _FRAME:
+                stepped += elapsed
+                with self._reporting():
+                    self._sandbox.step(min(elapsed, _LONGEST_STEP))
+            self._refresh(job is not None)
+
+    def _refresh(self, changed: bool = True) -> None:
+        """Draw the layers that are out of date. One that fails is left empty until it changes again."""
+        layers = self._picture.layers()
+        for name in self._drawn.keys() - layers.keys():
+            self._canvas.show(name, {})
+            del self._drawn[name]
+        for name, (key, draw) in layers.items():
+            if name not in self._drawn or self._drawn[name] != key:
+                self._drawn[name], changed = key, changed or name != "agents"
+                figures = {}
+                with self._reporting():
+                    figures = draw()
+                self._canvas.show(name, figures)
+        self._panel.show_agents()
+        if changed:
+            with self._reporting():
+                self._panel.show_state()
+            self._panel.show_work(None)
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Put any error on the page, and carry on."""
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, NavMeshError):
+                logging.getLogger("navmesh").exception("the playground met a fault")
+            self._panel.show_error(error)
+
+
+def _server_class() -> type:
+    try:
+        import viser
+    except ImportError:
+        raise MissingDependencyError("the playground needs viser: pip install 'navmesh[view]'") from None
+
+    class LocalServer(viser.ViserServer):
+        def request_share_url(self, verbose: bool = True) -> None:
+            """Refuse. Any page could otherwise ask viser to publish this server through a relay."""
+
+    return LocalServer
+
+
+def _check_address(host: Any, port: int) -> None:
+    """viser hangs on a host that it cannot listen on, and quietly passes over a port that is taken."""
+    if not isinstance(host, str) or not host:
+        raise InvalidInputError(f"host must be an address such as '127.0.0.1', not {host!r}")
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, TypeError, ValueError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise InvalidInputError(
+            f"cannot listen on {host}{f', port {port}' if port else ''}: {cause}"
+        ) from None
