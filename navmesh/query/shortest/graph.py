@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navmesh.arrays import Floats, Ints
-from navmesh.geometry.plane import cross, norm
+from navmesh.geometry.plane import cross, dot, norm
 from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
@@ -14,13 +14,17 @@ from navmesh.query.rules import Rules
 from navmesh.query.scratch import Scratch
 from navmesh.query.shortest.sight import LEEWAY, Sight, look_round
 
+# A corner's rays: its place, the unit directions of its two walls, and the direction midway between the walls.
+# The last is zero where bearings cannot tell the corner's sides apart: at a thin wall, or amid a spiral.
+PLACE, _FIRST_WALL, _LAST_WALL, INWARD = range(4)
+
 
 class Corners(Bundle):
     """The wall vertices that stick out into the ground."""
 
     of_mesh_corner: Ints = column(np.int32)  # NONE for any other vertex
     triangle: Ints = column(np.int32)
-    rays: Floats = column(np.complex128, 3)  # its place, and the unit directions of its two walls
+    rays: Floats = column(np.complex128, 4)
 
 
 class Graph(Bundle):
@@ -46,7 +50,9 @@ def find_corners(ground: Mesh) -> Corners:
     b = np.where(angle > 2 * math.pi, a, b)  # at the middle of a spiral, a path may turn from any side
     numbers = np.full(len(ahead), NONE)
     numbers[first[sticks_out]] = np.arange(np.count_nonzero(sticks_out))
-    rays = np.column_stack([ground.xy[first], a / np.abs(a), b / np.abs(b)])
+    a, b = a / np.abs(a), b / np.abs(b)
+    inward = np.where(angle < 2 * math.pi - 100 * LEEWAY, -a * np.exp(0.5j * angle), 0)
+    rays = np.column_stack([ground.xy[first], a, b, inward])
     return Corners(
         of_mesh_corner=numbers[ground.vertex], triangle=first[sticks_out] // 3, rays=rays[sticks_out]
     )
@@ -73,9 +79,22 @@ class GraphBuilder:
 @subkernel
 def is_tangent(corners: Corners, corner: int, ray: complex) -> bool:
     """Whether a line through the corner keeps both its walls on one side, as a taut path does."""
-    first, second = cross(ray, corners.rays[corner, 1]), cross(ray, corners.rays[corner, 2])
+    first, second = (
+        cross(ray, corners.rays[corner, _FIRST_WALL]),
+        cross(ray, corners.rays[corner, _LAST_WALL]),
+    )
     leeway = LEEWAY * (abs(ray.real) + abs(ray.imag))
     return (first >= -leeway and second >= -leeway) or (first <= leeway and second <= leeway)
+
+
+@subkernel
+def bearing(corners: Corners, corner: int, ray: complex) -> float:
+    """A stand-in for the angle of a ray, counter-clockwise from the corner's inside. A half turn adds 2."""
+    along, aside = dot(corners.rays[corner, INWARD], ray), cross(corners.rays[corner, INWARD], ray)
+    if along == 0 and aside == 0:
+        return 0.0
+    share = along / (abs(along) + abs(aside))
+    return 1 - share if aside >= 0 else 3 + share
 
 
 @kernel
@@ -85,7 +104,7 @@ def _join(
     """List the edges of each corner before `stop`, as long as there is surely room."""
     while graph.done < stop and graph.first_edge[graph.done] + len(corners.triangle) <= len(graph.target):
         corner, edge = graph.done, graph.first_edge[graph.done]
-        eye = corners.rays[corner, 0]
+        eye = corners.rays[corner, PLACE]
         look_round(mesh, rules, scratch, sight, corners.triangle[corner], eye, True)
         for place in range(sight.corner_count):
             other = corners.of_mesh_corner[sight.corners[place]]

@@ -6,33 +6,29 @@ import numpy as np
 
 from navmesh.arrays import Floats, Ints
 from navmesh.geometry.plane import norm
-from navmesh.kernels import Bundle, column, kernel, subkernel
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.query.batch import Batch, add_corner, finish_query, next_query
 from navmesh.query.rules import Rules
 from navmesh.query.scratch import Scratch
-from navmesh.query.shortest.graph import Corners, is_tangent
+from navmesh.query.shortest.graph import INWARD, PLACE, Corners, bearing, is_tangent
+from navmesh.query.shortest.labels import OWNER, TOWARD, Labels
 from navmesh.query.shortest.legs import add_bend
-from navmesh.query.shortest.sight import Sight, look_round, mark_goal, open_dead_ends
+from navmesh.query.shortest.sight import LEEWAY, Sight, look_round, mark_goal, open_dead_ends
 
-TOWARD, OWNER = 0, 1
-
-
-class Labels(Bundle):
-    """Corner c's entries are those from first_entry[c] to first_entry[c + 1]."""
-
-    first_entry: Ints = column(np.int64)
-    hub: Ints = column(np.int32)
-    distance: Floats = column(np.float64)
-    chain: Ints = column(np.int32, 2)  # the next entry on the way to the hub, or NONE; and this one's corner
+_HALF_TURN = 2 - 10 * LEEWAY  # in bearings
 
 
 class Meeting(Bundle):
-    """One thread's memory, by hub. Between queries every distance is inf."""
+    """One thread's memory of the hubs that the start leads to, and of the best that the goal shares."""
 
-    distance: Floats = column(np.float64)  # from the start
-    entry: Ints = column(np.int32)
+    distance: Floats = column(np.float64)  # by hub, from the start; inf between queries
+    entry: Ints = column(np.int32)  # by hub: where the way to it begins
     hubs: Ints = column(np.int32)  # those with a distance
+    hub_count: int = scalar(int)
+    best: float = scalar(float)
+    outward: int = scalar(int)  # the best way's entries at the start and at the goal, or NONE
+    homeward: int = scalar(int)
 
     def fit(self, corners: Corners) -> None:
         if len(self.distance) < len(corners.triangle):
@@ -57,20 +53,18 @@ def look_up(
         open_dead_ends(mesh, sight, scratch.start_triangle)
         look_round(mesh, rules, scratch, sight, scratch.start_triangle, scratch.start, False)
         # There is no lane, so a bend's step is its triangle.
-        scratch.bend_xy[0], scratch.bend_step[0], scratch.bend_count = (
-            scratch.start,
-            scratch.start_triangle,
-            1,
-        )
+        scratch.bend_xy[0], scratch.bend_step[0] = scratch.start, scratch.start_triangle
+        scratch.bend_count = 1
         if not sight.sees_goal:
-            hubs = _spread(scratch, sight, corners, labels, meeting)
+            meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
+            _read_labels(mesh, scratch, sight, corners, labels, meeting, True)
             look_round(mesh, rules, scratch, sight, scratch.goal_triangle, scratch.goal, False)
-            entry = _meet(scratch, sight, corners, labels, meeting)
-            for place in range(hubs):
+            _read_labels(mesh, scratch, sight, corners, labels, meeting, False)
+            for place in range(meeting.hub_count):
                 meeting.distance[meeting.hubs[place]] = math.inf
-            if entry == NONE:
+            if meeting.homeward == NONE:
                 return
-            _unfold(mesh, scratch, corners, labels, meeting.entry[labels.hub[entry]], entry)
+            _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
         add_bend(mesh, scratch, scratch.goal, scratch.goal_triangle)
         for bend in range(scratch.bend_count):
             add_corner(mesh, batch, scratch.bend_xy[bend], scratch.bend_step[bend], 0)
@@ -80,46 +74,52 @@ def look_up(
 
 
 @subkernel
-def _spread(scratch: Scratch, sight: Sight, corners: Corners, labels: Labels, meeting: Meeting) -> int:
-    """Find the start's distance to each hub of the corners that it sees. Returns how many hubs that is."""
-    count = 0
+def _read_labels(
+    mesh: Mesh,
+    scratch: Scratch,
+    sight: Sight,
+    corners: Corners,
+    labels: Labels,
+    meeting: Meeting,
+    is_start: bool,
+) -> None:
+    """Note every hub that a taut path from one end can turn to, at the corners that it sees."""
+    eye = scratch.start if is_start else scratch.goal
     for place in range(sight.corner_count):
-        corner, gap = _first_turn(corners, sight.corners[place], scratch.start)
-        if corner == NONE:
+        corner = corners.of_mesh_corner[sight.corners[place]]
+        back = eye - mesh.xy[sight.corners[place]]
+        if corner == NONE or not is_tangent(corners, corner, back):
             continue
         scratch.expanded += 1
-        for entry in range(labels.first_entry[corner], labels.first_entry[corner + 1]):
-            hub, distance = labels.hub[entry], gap + labels.distance[entry]
-            if distance < meeting.distance[hub]:
-                meeting.hubs[count] = hub
-                count += meeting.distance[hub] == math.inf
-                meeting.distance[hub], meeting.entry[hub] = distance, entry
-    return count
+        gap, head = norm(back), labels.heads[corner]
+        _note_hub(meeting, head.hub, head.own, gap, is_start)
+        # The way on lies at least half a turn from the way back, unless the path begins at the corner.
+        behind = bearing(corners, corner, back)
+        below, above = behind - _HALF_TURN, behind + _HALF_TURN
+        if corners.rays[corner, INWARD] == 0 or gap * LEEWAY < mesh.touch:
+            below = 4.0
+        if head.lowest <= below:
+            index, stop, stride = head.own + 1, labels.first_entry[corner + 1], 1
+        elif head.highest >= above:
+            index, stop, stride = labels.first_entry[corner + 1] - 1, np.int64(head.own), -1
+        else:
+            continue
+        while index != stop and not below < labels.entries[index].bearing < above:
+            entry = labels.entries[index]
+            _note_hub(meeting, entry.hub, index, gap + entry.distance, is_start)
+            index += stride
 
 
 @subkernel
-def _meet(scratch: Scratch, sight: Sight, corners: Corners, labels: Labels, meeting: Meeting) -> int:
-    """The entry, of a corner that the goal sees, whose hub gives the shortest way. NONE if no hub is shared."""
-    best, best_entry = math.inf, NONE
-    for place in range(sight.corner_count):
-        corner, gap = _first_turn(corners, sight.corners[place], scratch.goal)
-        if corner == NONE:
-            continue
-        scratch.expanded += 1
-        for entry in range(labels.first_entry[corner], labels.first_entry[corner + 1]):
-            length = gap + labels.distance[entry] + meeting.distance[labels.hub[entry]]
-            if length < best:
-                best, best_entry = length, entry
-    return best_entry
-
-
-@subkernel
-def _first_turn(corners: Corners, mesh_corner: int, eye: complex) -> tuple[int, float]:
-    """The corner at a vertex in sight, and how far it is. NONE if no path from `eye` turns there."""
-    corner = corners.of_mesh_corner[mesh_corner]
-    if corner == NONE or not is_tangent(corners, corner, corners.rays[corner, 0] - eye):
-        return NONE, 0.0
-    return corner, norm(corners.rays[corner, 0] - eye)
+def _note_hub(meeting: Meeting, hub: int, entry: int, distance: float, is_start: bool) -> None:
+    if not is_start:
+        if distance + meeting.distance[hub] < meeting.best:
+            meeting.best = distance + meeting.distance[hub]
+            meeting.outward, meeting.homeward = meeting.entry[hub], entry
+    elif distance < meeting.distance[hub]:
+        meeting.hubs[meeting.hub_count] = hub
+        meeting.hub_count += meeting.distance[hub] == math.inf
+        meeting.distance[hub], meeting.entry[hub] = distance, entry
 
 
 @subkernel
@@ -137,4 +137,4 @@ def _unfold(
         else:
             size -= 1
             corner = scratch.stack[size]
-        add_bend(mesh, scratch, corners.rays[corner, 0], corners.triangle[corner])
+        add_bend(mesh, scratch, corners.rays[corner, PLACE], corners.triangle[corner])

@@ -1,4 +1,4 @@
-"""What `prepare()` builds, and how it is saved and checked."""
+"""What `prepare()` builds, and the steps that build it."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -7,35 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints, Progress
+from navmesh.arrays import Floats, Progress
 from navmesh.errors import InvalidInputError
-from navmesh.geometry.plane import norm
-from navmesh.geometry.tolerances import RELATIVE
-from navmesh.kernels import entry_point, kernel
-from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.kernels import entry_point
+from navmesh.mesh.arrays import Mesh
 from navmesh.query.batch import Batch
 from navmesh.query.rules import Rules
 from navmesh.query.scratch import Scratch
 from navmesh.query.shortest.graph import Corners, GraphBuilder, find_corners
 from navmesh.query.shortest.labelling import Labeller
-from navmesh.query.shortest.lookup import OWNER, TOWARD, Labels, Meeting, look_up
+from navmesh.query.shortest.labels import Labels, arrays_of, checked_labels, sorted_labels
+from navmesh.query.shortest.lookup import Meeting, look_up
 from navmesh.query.shortest.sight import Sight
 from navmesh.query.workspace import Workspace
 
-_SAVED = {"first_entry": np.int64, "hub": np.int32, "distance": np.float64, "toward": np.int32}
 _ROUNDS = 50  # in each half of the work; between rounds Python reports progress and can be interrupted
 
 
 class Preparation:
     """Hub labels for one unedited mesh. It never changes, so threads share it."""
 
-    def __init__(self, corners: Corners, arrays: Mapping[str, Any]) -> None:
-        first = arrays["first_entry"]
-        chain = np.empty((len(arrays["hub"]), 2), np.int32)
-        chain[:, TOWARD] = arrays["toward"]
-        chain[:, OWNER] = np.repeat(np.arange(len(first) - 1, dtype=np.int32), np.diff(first))
-        self._corners = corners
-        self._labels = Labels(first_entry=first, hub=arrays["hub"], distance=arrays["distance"], chain=chain)
+    def __init__(self, corners: Corners, labels: Labels) -> None:
+        self._corners, self._labels = corners, labels
 
     def answer(self, mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> bool:
         """Answer a batch. False if the labels cannot: they know nothing of masks, unequal costs or links."""
@@ -51,32 +44,13 @@ class Preparation:
         return batch.done == len(batch.ends)
 
     def to_arrays(self) -> dict[str, Any]:
-        labels = self._labels
-        toward = np.ascontiguousarray(labels.chain[:, TOWARD])
-        return dict(zip(_SAVED, (labels.first_entry, labels.hub, labels.distance, toward), strict=True))
+        return arrays_of(self._labels)
 
     @classmethod
     def from_arrays(cls, ground: Mesh, arrays: Mapping[str, Any]) -> "Preparation":
         """The inverse of `to_arrays`. Raises InvalidInputError unless they are labels of this mesh's corners."""
-        for name, kind in _SAVED.items():
-            array = arrays.get(name)
-            if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.dtype == kind):
-                raise _misfit(f"{name} is not a list of {np.dtype(kind).name}")
-        first, hub, distance, toward = (arrays[name] for name in _SAVED)
         corners = find_corners(ground)
-        count = len(corners.triangle)
-        if len(first) != count + 1:
-            raise _misfit(f"the mesh has {count} corners, not {len(first) - 1}")
-        if not (first[0] == 0 and (first[1:] > first[:-1]).all()):
-            raise _misfit("the labels are out of order")
-        if not first[-1] == len(hub) == len(distance) == len(toward):
-            raise _misfit("its arrays differ in length")
-        if not (_are_within(hub, 0, count) and _are_within(toward, NONE, len(hub))):
-            raise _misfit("an index is out of range")
-        prepared = cls(corners, arrays)
-        if not _is_sound(corners, prepared._labels, np.zeros(count, np.int32)):
-            raise _misfit("its distances are not those of the mesh")
-        return prepared
+        return cls(corners, checked_labels(corners, arrays))
 
 
 def prepare(ground: Mesh, progress: Progress | bool | None) -> Preparation:
@@ -97,7 +71,7 @@ def prepare(ground: Mesh, progress: Progress | bool | None) -> Preparation:
             report(count + int(count * np.log1p(stop) / np.log1p(count)), total)
         arrays = labeller.packed()
         del builder, labeller
-        prepared = Preparation(corners, arrays)
+        prepared = Preparation(corners, sorted_labels(corners, arrays))
         report(total, total)
         return prepared
 
@@ -123,36 +97,3 @@ def _reporter(progress: Progress | bool | None) -> Iterator[Progress]:
             yield lambda done, total: bar.update(task, completed=done, total=total)
     else:
         yield lambda done, total: None
-
-
-def _misfit(reason: str) -> InvalidInputError:
-    return InvalidInputError(f"the data of prepare() does not fit the mesh: {reason}")
-
-
-def _are_within(values: Ints, low: int, stop: int) -> bool:
-    return bool(len(values) == 0 or (values.min() >= low and values.max() < stop))
-
-
-@kernel
-def _is_sound(corners: Corners, labels: Labels, ends: Ints) -> bool:
-    """Whether every chain leads to its hub's one end, nearer at each corner, by the distance that it claims.
-
-    A label names a hub only once, so no chain passes a corner twice.
-    """
-    for entry in range(len(labels.hub)):
-        hub, distance = labels.hub[entry], labels.distance[entry]
-        toward, owner = labels.chain[entry, TOWARD], labels.chain[entry, OWNER]
-        if entry > labels.first_entry[owner] and hub <= labels.hub[entry - 1]:
-            return False
-        if toward == NONE:
-            ends[hub] += 1
-            if distance != 0 or ends[hub] > 1:
-                return False
-            continue
-        rest = labels.distance[toward]
-        step = norm(corners.rays[owner, 0] - corners.rays[labels.chain[toward, OWNER], 0])
-        if not (
-            labels.hub[toward] == hub and rest < distance and abs(1 - (rest + step) / distance) < RELATIVE
-        ):
-            return False
-    return True
