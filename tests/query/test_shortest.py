@@ -34,8 +34,7 @@ def all_pairs(places):
 def assert_corridor_holds(mesh, path):
     vertices, triangles, _ = mesh.calculate_triangulation()
     graph = mesh.to_networkx()
-    if len(path._slots):
-        assert all(graph.has_edge(*pair) for pair in itertools.pairwise(path.corridor.tolist()))
+    assert all(graph.has_edge(*pair) for pair in itertools.pairwise(path.corridor.tolist()))
     lane = shapely.union_all(shapely.buffer(shapely.polygons(vertices[triangles[path.corridor]]), 1e-6))
     assert lane.covers(shapely.LineString(path.corners))
 

@@ -106,6 +106,21 @@ def test_two_wide_links_in_a_row_make_one_straight_line():
     assert shortest(mesh, (2, 3), (36, 16)).cost == pytest.approx(math.hypot(26, 13))
 
 
+def test_there_and_back_by_one_wide_link():
+    """A wall parts the near bank, and a post on the far bank is in the way along the link's exit."""
+    mesh = nm.from_polygons(BANKS, [box(0, 9.9, 10, 10.1), box(14, 9.5, 17, 10.5)])
+    mesh.add_link((9, 8), (15, 8), width=16, cost_modifier=0)
+    assert shortest(mesh, (5, 2), (5, 18)).cost == pytest.approx(2 * math.hypot(6, 7.5) + 1)
+
+
+def test_two_wide_links_whose_ends_cross():
+    """The cheapest way steps from one straight onto the other, at the one point that they share."""
+    mesh = nm.from_polygons([box(0, 0, 10, 10), box(20, 0, 30, 10), box(20, 20, 30, 30)])
+    mesh.add_link((5, 5), (25, 5), width=8, cost_modifier=0)
+    mesh.add_link((25, 5), (25, 25), width=8, cost_modifier=0)
+    assert shortest(mesh, (1, 6), (26, 29)).cost == pytest.approx(2 * math.hypot(4, 1))
+
+
 def test_a_one_way_link():
     mesh = nm.from_polygons(BANKS)
     mesh.add_link((9, 10), (15, 10), bidirectional=False)

@@ -10,7 +10,7 @@ import math
 
 from navmesh.arrays import Records
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, lerp, norm, shortest_way_via
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
@@ -210,7 +210,7 @@ def _rotated(mesh: Mesh, rules: Rules, sight: Sight, search: Search, corner: int
     return twin if sense > 0 or twin == WALL else next_edge(twin)
 
 
-@subkernel
+@hot_subkernel
 def _way_on(mesh: Mesh, rules: Rules, sight: Sight, search: Search, edge: int) -> int:
     """The twin of `edge`, or WALL if no shortest path crosses it."""
     twin = across(mesh, rules, edge, search.cost_limit) if search.has_borders else mesh.twin[edge]

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from navmesh.arrays import Bools, Floats, Ints, Records
-from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, entry_point, hot_subkernel, kernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE
 from navmesh.query.heap import POPPED, lift, pop, push
 from navmesh.query.scratch import Scratch
@@ -136,7 +136,7 @@ def _search_unserved(graph: Graph, state: Labelling, heap: Scratch, source: int)
     return count
 
 
-@subkernel
+@hot_subkernel
 def _is_served(state: Labelling, corner: int) -> bool:
     limit = state.distance[corner] * _TIE
     # The latest hubs are the nearest, and the likeliest to serve.

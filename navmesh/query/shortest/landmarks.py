@@ -33,7 +33,7 @@ _locks: dict[int, threading.Lock] = {}  # by process: a forked child must not wa
 
 def landmarks_of(ground: Mesh) -> Landmarks:
     """The table of an unedited mesh. Obstacles and masks only lengthen walks, so it bounds those too."""
-    if len(ground.landmarks) == 0 or len(ground.alive) > ground.base_count:
+    if len(ground.landmarks) == 0:
         return NO_LANDMARKS
     if ground not in _known:
         with _locks.setdefault(os.getpid(), threading.Lock()):

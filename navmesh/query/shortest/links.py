@@ -104,7 +104,12 @@ def _look_through(
     low, high = _clip(0.0, 1.0, cross(first - eye, left), cross(last - eye, left))
     low, high = _clip(low, high, cross(right, first - eye), cross(right, last - eye))
     if root.kind == IMAGE:
-        low, high = _clip(low, high, _past_exit(mesh, root, first), _past_exit(mesh, root, last))
+        at_first, at_last = _past_exit(mesh, root, first), _past_exit(mesh, root, last)
+        if at_first * at_last < 0 and low <= at_first / (at_first - at_last) <= high:
+            # Where one link's exit crosses the next one's entry, a path may turn freely.
+            junction = lerp(first, last, at_first / (at_first - at_last))
+            _leave_at(mesh, scratch, search, parent, step, index, junction, paid + norm(junction - eye), NONE)
+        low, high = _clip(low, high, at_first, at_last)
     if low >= high:
         return
     a, b, key = lerp(first, last, low), lerp(first, last, high), len(mesh.twin) + 2 * index
@@ -126,10 +131,15 @@ def _look_through(
 
 @subkernel
 def _is_return(mesh: Mesh, search: Search, root: int, index: int) -> bool:
-    """Whether the way to `root` took this link already. Images of images would never end."""
-    while root != NONE:
-        taken = search.roots[root].crossing
-        if taken != NONE and mesh.crossings[taken].link == mesh.crossings[index].link:
+    """Whether `root` has just come out of this link, or took this crossing since its last corner.
+
+    Images of images would never end. A corner breaks the chain, as it is a root again only at a lower cost.
+    """
+    taken = search.roots[root].crossing
+    if taken != NONE and mesh.crossings[taken].link == mesh.crossings[index].link:
+        return True
+    while root != NONE and search.roots[root].key == NONE:
+        if search.roots[root].crossing == index:
             return True
         root = search.roots[root].parent
     return False

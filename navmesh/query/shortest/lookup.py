@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.arrays import Floats, Ints
 from navmesh.geometry.plane import norm
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.query.batch import Batch, add_corner, finish_query, next_query
 from navmesh.query.rules import Rules
@@ -110,7 +110,7 @@ def _read_labels(
             index += stride
 
 
-@subkernel
+@hot_subkernel
 def _note_hub(meeting: Meeting, hub: int, entry: int, distance: float, is_start: bool) -> None:
     if not is_start:
         if distance + meeting.distance[hub] < meeting.best:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navmesh.arrays import Ints, Records
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import LANDMARKS, NONE, Mesh
 from navmesh.query.heap import push
 from navmesh.query.scratch import Scratch
@@ -106,7 +106,7 @@ def begin(search: Search, scratch: Scratch, best: float) -> None:
     search.floor, search.best, search.found = 0.0, best, NONE
 
 
-@subkernel
+@hot_subkernel
 def new_step(search: Search, triangle: int, previous: int) -> int:
     index = search.step_count
     search.steps[index].triangle, search.steps[index].previous = triangle, previous
@@ -144,7 +144,7 @@ def queue(
         push(scratch, index, estimate if estimate > search.floor else search.floor)
 
 
-@subkernel
+@hot_subkernel
 def best_arrival(search: Search, key: int) -> float:
     return search.arrivals[key].cost if search.arrivals[key].stamp == search.stamp else math.inf
 

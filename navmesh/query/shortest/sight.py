@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.arrays import Ints, Records
 from navmesh.geometry.plane import cross, segment_distance
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
@@ -97,7 +97,7 @@ def open_dead_ends(mesh: Mesh, sight: Sight, triangle: int) -> None:
         triangle = mesh.outlet[triangle]
 
 
-@subkernel
+@hot_subkernel
 def is_dead_end(mesh: Mesh, sight: Sight, here: int, there: int) -> bool:
     """Whether the step from one triangle to the next leads only to ground that no path needs."""
     return mesh.outlet[there] == here and sight.leads_to_end[there] != sight.stamp and mesh.pins[there] == 0
@@ -144,14 +144,14 @@ def look_round(
                 entry, left = mesh.twin[next_edge(entry)], ray
 
 
-@subkernel
+@hot_subkernel
 def _postpone(sight: Sight, entry: int, left: complex, right: complex) -> None:
     window = sight.windows[sight.window_count]
     window.entry, window.left, window.right = entry, left, right
     sight.window_count += 1
 
 
-@subkernel
+@hot_subkernel
 def _note(mesh: Mesh, sight: Sight, corner: int) -> None:
     if mesh.on_wall[corner] and sight.noted[mesh.vertex[corner]] != sight.stamp_of_look:
         sight.noted[mesh.vertex[corner]] = sight.stamp_of_look

@@ -49,7 +49,7 @@ def shortest_solver(prepared: Preparation | None) -> Callable[[Mesh, Rules, Work
 
 
 def _solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
-    ground = getattr(mesh, "unedited", None) or mesh
+    ground = mesh.unedited or mesh
     scratch, sight, search = workspace.scratch, workspace.extra(Sight), workspace.extra(Search)
     sight.fit(mesh)
     table, unit = landmarks_of(ground)
