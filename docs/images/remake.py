@@ -45,7 +45,13 @@ def pictures():
     yield "path", lambda: draw_search(stages.mesh, "4.", 0)
     yield "demo", lambda: run_demo()[1]
     for name in EXPERIMENTS:
-        yield f"study-{name}", lambda name=name: run_study(only=name).findings[0].figure
+        yield f"study-{name}", lambda name=name: draw_finding(name)
+
+
+def draw_finding(name):
+    (finding,) = run_study(only=name).findings
+    print(*finding.verdicts, sep="\n")  # for docs/pros-and-cons.md
+    return finding.figure
 
 
 def new_axes():

@@ -25,7 +25,7 @@ def new_figure(width: float, height: float) -> Figure:
 def figure_bytes(figure: Figure) -> bytes:
     """The figure as a PNG file's bytes."""
     file = io.BytesIO()
-    figure.savefig(file, format="png")
+    FigureCanvasAgg(figure).print_png(file)  # savefig would draw it twice
     return file.getvalue()
 
 

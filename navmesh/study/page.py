@@ -38,7 +38,7 @@ def render_page(findings: list[Finding], about: dict[str, Any]) -> str:
 <style>{_STYLE}</style>
 <h1>Navigation meshes: a study</h1>
 <p>Every number and verdict here comes from one run. Unity itself was not run: each section says whether it
-measured our model of Unity, or meshes that Unity baked. Lengths are in world units. Times are one thread's, and
+measured our model of Unity, or meshes that Unity baked. Lengths are in world units. Times are CPU times, and
 depend on the machine; all else repeats with the seed.</p>
 <p class="note">{escape(run)}</p>
 <ol>{contents}</ol>

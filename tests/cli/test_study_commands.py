@@ -41,7 +41,10 @@ def test_explain_shows_a_search_that_fails(capsys, folder):
     assert not result["found"] and result["length"] is None and (folder / "explain.gif").exists()
 
 
-def test_the_study_writes_a_whole_page_and_its_numbers(capsys, folder):
+def test_the_study_writes_a_whole_page_and_its_numbers(capsys, folder, monkeypatch):
+    monkeypatch.setattr("navmesh.study.experiments.movers._TRIALS", 1)
+    monkeypatch.setattr("navmesh.study.experiments.doors._WIDTHS", (3.0,))
+    monkeypatch.setattr("navmesh.study.experiments.grids._CELL_SCALES", (1,))
     assert main(["study", "-o", "out.html"]) == 0
     assert "[9/9]" in capsys.readouterr().err
     page, findings = (

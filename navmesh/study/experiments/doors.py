@@ -15,7 +15,7 @@ from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, p
 from navmesh.study.experiments.subjects import Subject
 
 TITLE = "Jams at doors"
-_RADIUS, _SECONDS = 0.5, 90
+_RADIUS, _SECONDS = 0.5, 60
 _WIDTHS = (1.5, 2.0, 3.0, 4.0)
 _DOOR_MIDDLES, _DOOR_AREAS = (7, 13), (3, 4)
 _COLUMNS, _ROWS = 4, 10

@@ -130,7 +130,7 @@ def _verdicts(duels: dict[str, tuple[Row, Row]], rows: list[Row]) -> list[str]:
         for winner, side in (("the mesh", 0), ("the grid", 1)):
             won = {level: (pair[side][key], pair[1 - side][key]) for level, pair in duels.items()}
             scores = [
-                f"{level} ({_short(own)} to {_short(other)})"
+                f"{level} ({_short(own)} against {_short(other)})"
                 for level, (own, other) in won.items()
                 if own < other
             ]

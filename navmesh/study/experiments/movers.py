@@ -13,7 +13,7 @@ from navmesh.study.moving.walking import Walk, walk
 TITLE = "Moving against planning"
 _START, _GOAL = (4, 20), (36, 20)
 _RATES = (0, 0.1, 0.5, 2)
-_CARTS, _TRIALS = 10, 10
+_CARTS, _TRIALS = 10, 8
 _METHOD = (
     "Five movers cross a field with a U in their way. The wall follower sees 2 units ahead, heads for the goal "
     "and follows walls. The next sees obstacles as their convex hulls. One plans once and walks blind; one "

@@ -8,7 +8,7 @@ import numpy as np
 
 from navmesh import checks
 from navmesh.arrays import Ints
-from navmesh.kernels import Bundle
+from navmesh.kernels import Bundle, entry_point
 from navmesh.study.measuring import cpu_seconds
 from navmesh.study.searches import classic
 from navmesh.study.searches.heuristics import HEURISTICS
@@ -60,22 +60,21 @@ class Runner:
         name_nodes: Callable[[Ints], Ints],
     ) -> tuple[Ints, dict[str, Any]]:
         """The nodes of the path, and the fields of a `SearchResult` other than its length."""
-        memory, trace = self._memory, None
+        compiled, memory, trace = entry_point(search, type(graph), Memory), self._memory, None
 
-        def search_once(most_nodes: int) -> float:
+        def search_once() -> float:
             memory.reset()
-            memory.start, memory.goal, memory.budget = *ends, most_nodes
+            memory.start, memory.goal = ends
             began = cpu_seconds()
-            search(graph, memory)
+            compiled(graph, memory)
             return cpu_seconds() - began
 
         with self._lock:
-            memory.heuristic, budget, record = options
-            search_once(0)  # so that compiling is not timed
-            seconds = search_once(budget)
+            memory.heuristic, memory.budget, record = options
+            seconds = search_once()
             if record:  # the first run counted the events, and the second keeps them
                 memory.resize(memory.event_count, "events")
-                search_once(budget)
+                search_once()
                 trace = Trace(memory.events, name_nodes)
                 memory.resize(0, "events")
             return name_nodes(np.array(memory.route[: memory.route_size][::-1], np.int64)), {
