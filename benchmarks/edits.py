@@ -5,13 +5,15 @@
 Method. The map is Aurora, or a generated grid if there is no data. The larger mesh is ten copies of it, side by
 side and joined, and gets the same edits. An edit adds a 4×4 obstacle or moves one to a random point of the
 mesh, and then answers a query 6 units long across it; the figure is the median of 400, in CPU time. The crowded
-mesh has 200 such obstacles and 50 two-way links between random points; half of the links cost their length, and
-half nothing. Memory is every array that the mesh holds.
+mesh has 200 such obstacles and 50 two-way links between random points, and answers 2,000 random
+queries. Memory is every array that the mesh holds.
 """
 
 import argparse
+import itertools
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 import shapely
@@ -45,7 +47,8 @@ def main() -> None:
         small_time, large_time = edit(mesh, places[:400]), edit(large, places[:400])
         print_figure(f"{name} an obstacle, then one short query", small_time * 1e3, "ms", at_most=3)
         print_figure("the same on ten times the mesh, as a multiple", large_time / small_time, "×", at_most=2)
-    _crowded(passable, places)
+    _crowded(passable, places, "a query among 200 obstacles and 50 links, as a multiple", [None])
+    _crowded(passable, places, "the same, if half of the links are free teleporters", [None, 0])
     _wear(navmesh.from_grid(passable), places)
 
 
@@ -84,20 +87,15 @@ def _moving(mesh: navmesh.NavMesh, places: np.ndarray) -> float:
     return statistics.median(times)
 
 
-def _crowded(passable: np.ndarray, places: np.ndarray) -> None:
+def _crowded(passable: np.ndarray, places: np.ndarray, name: str, modifiers: list[float | None]) -> None:
     usual, crowded = navmesh.from_grid(passable), navmesh.from_grid(passable)
     for place in places[:200]:
         crowded.add_obstacle(shapely.box(*(place - 2), *(place + 2)))
-    for index, (start, end) in enumerate(places[200:300].reshape(-1, 2, 2)):
-        crowded.add_link(start, end, cost_modifier=index % 2)
-    starts, goals = places[1000:3000], places[3000:5000]
-    before, after = (
-        timed(lambda m=m: m.calculate_paths(starts, goals), repeats=5)[0] for m in (usual, crowded)
-    )
-    note = f"({before / len(starts) * 1e3:.3f} ms without)"
-    print_figure(
-        "a query among 200 obstacles and 50 links, as a multiple", after / before, "×", at_most=2, note=note
-    )
+    for (start, end), modifier in zip(places[200:300].reshape(-1, 2, 2), itertools.cycle(modifiers)):
+        crowded.add_link(start, end, cost_modifier=modifier)
+    ends = places[1000:3000], places[3000:5000]
+    before, after = (timed(partial(mesh.calculate_paths, *ends), repeats=5)[0] for mesh in (usual, crowded))
+    print_figure(name, after / before, "×", at_most=2, note=f"({before / 2000 * 1e3:.3f} ms without)")
 
 
 def _wear(mesh: navmesh.NavMesh, places: np.ndarray) -> None:

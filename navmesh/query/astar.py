@@ -24,6 +24,7 @@ from navmesh.query.scratch import Scratch
 _START, _GOAL, _FIRST_CROSSING = 0, 1, 2
 _FORK = -2
 _IN_SIGHT = -1
+_CLOSE_ENOUGH = 0.96  # a link that promises no less than this share of the cost earns no second search
 
 
 @subkernel
@@ -47,7 +48,9 @@ def search(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> bool:
         goal = mesh.outlet[goal]
     while True:
         index = _best_first(mesh, rules, scratch, midpoints)
-        if not admit_targets(scratch, math.inf if index == NONE else scratch.nodes[index].cost * 0.98):
+        if not admit_targets(
+            scratch, math.inf if index == NONE else scratch.nodes[index].cost * _CLOSE_ENOUGH
+        ):
             break
     scratch.stack_size = 0
     while index > 0:

@@ -9,26 +9,24 @@ import math
 from navmesh.arrays import Records
 from navmesh.geometry.plane import clamp, crossing_fraction, dot, lerp, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.arrays import Mesh
+from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.topology import next_edge
 from navmesh.query.cone import last_turn
 from navmesh.query.landmarks import estimate_row, landmark_bound
 from navmesh.query.rules import Rules, crossing_cost
-from navmesh.query.scratch import Scratch
+from navmesh.query.scratch import MAX_SURVEYED, Scratch
 
 # Trusting landmarks a little too much costs a little length and saves much search.
-GREED = 1.05
-# Links are weighed against each other in pairs. Past this many, plain distance is the quicker guide.
-_MAX_CROSSINGS_WITH_LANDMARKS = 400
+GREED = 1.1
+# The first search counts on the links whose paths seem at most this much dearer than the best.
+_FIRST_HOPE = 1.15
 _START_ROW, _GOAL_ROW = 0, 1
 
 
 @subkernel
 def choose_targets(mesh: Mesh, rules: Rules, scratch: Scratch, use_landmarks: bool) -> None:
     """List the goal, then the links that might help, the most promising first."""
-    scratch.use_landmarks = (
-        use_landmarks and len(mesh.landmarks) > 0 and len(mesh.crossings) <= _MAX_CROSSINGS_WITH_LANDMARKS
-    )
+    scratch.use_landmarks = use_landmarks and len(mesh.landmarks) > 0 and len(mesh.crossings) <= MAX_SURVEYED
     goal = scratch.targets[0]
     _place(mesh, scratch, goal, scratch.goal_triangle, scratch.goal, _GOAL_ROW)
     goal.rest = 0.0
@@ -43,7 +41,10 @@ def admit_targets(scratch: Scratch, limit: float) -> bool:
     before = scratch.target_count
     for index in range(before, scratch.candidate_count):
         if scratch.targets[index].total < limit:
-            _swap(scratch, index, scratch.target_count)
+            spare = len(scratch.targets) - 1
+            scratch.targets[spare] = scratch.targets[index]
+            scratch.targets[index] = scratch.targets[scratch.target_count]
+            scratch.targets[scratch.target_count] = scratch.targets[spare]
             scratch.target_count += 1
     return scratch.target_count > before
 
@@ -56,7 +57,7 @@ def estimate_at(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point
     best = math.inf
     for index in range(scratch.target_count):
         target = scratch.targets[index]
-        best = clamp(_between(mesh, rules, scratch, here, target) + target.rest, 0.0, best)
+        best = clamp(rules.cheapest * _between(mesh, scratch, here, target) + target.rest, 0.0, best)
     return best
 
 
@@ -78,6 +79,8 @@ def estimate_through(
                 continue
             rows, weight = scratch.place_rows, GREED
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
+            if weight * (rules.cheapest * (bound - target.doubt - width) + target.rest) >= best:
+                continue
             to_left = clamp((bound - target.doubt) * abs(bound - target.doubt), to_left, math.inf)
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row)
             to_right = clamp((bound - target.doubt) * abs(bound - target.doubt), to_right, math.inf)
@@ -99,76 +102,93 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
 
     A link that cannot beat the bound from its own entry helps no path, and is left out.
     """
-    count, targets, goal = len(mesh.crossings), scratch.targets, scratch.targets[0]
-    place = targets[len(targets) - 1]
-    for index in range(count):
-        crossing, entry, leaving = mesh.crossings[index], targets[1 + index], scratch.link_exits[index]
-        middle = lerp(crossing.first, crossing.last, 0.5)
-        _place(mesh, scratch, entry, crossing.triangle, middle, 2 + 2 * index)
-        _place(mesh, scratch, leaving, crossing.landing, middle + crossing.offset, 3 + 2 * index)
-        # A wide link may be entered and left up to half its width from the middle.
+    _survey_links(mesh, scratch)
+    count, ends, targets, goal = len(mesh.crossings), scratch.link_ends, scratch.targets, scratch.targets[0]
+    waiting, best = 0, NONE
+    for link in range(count):
+        crossing, entry, leaving = mesh.crossings[link], ends[2 * link], ends[2 * link + 1]
         toll = crossing_cost(rules, crossing)
-        leaving.rest = clamp(toll - rules.cheapest * norm(crossing.last - crossing.first), 0.0, math.inf)
-        entry.rest = math.inf
-        entry.total = _between(mesh, rules, scratch, entry, goal)  # for now: the bound to beat
-        if toll >= _between(mesh, rules, scratch, entry, leaving) - mesh.touch:
-            leaving.rest = math.inf
-    waiting = 1
-    for index in range(1, count + 1):
-        if scratch.link_exits[index - 1].rest < math.inf:
-            _swap(scratch, index, waiting)
+        if toll < rules.cheapest * _between(mesh, scratch, entry, leaving) - mesh.touch:
+            # A wide link may be entered and left up to half its width from the middle.
+            leaving.rest = clamp(toll - rules.cheapest * norm(crossing.last - crossing.first), 0.0, math.inf)
+            entry.rest = leaving.rest + rules.cheapest * _between(mesh, scratch, leaving, goal)
+            entry.total = rules.cheapest * _between(mesh, scratch, entry, goal)  # for now: the bound to beat
+            scratch.stack[waiting] = link
             waiting += 1
 
-    settled = 1
     while True:
-        last, best = targets[settled - 1], 0
-        for index in range(settled, waiting):
-            entry = targets[index]
-            leaving = scratch.link_exits[(entry.row >> 1) - 1]
-            entry.rest = clamp(
-                leaving.rest + _between(mesh, rules, scratch, leaving, last) + last.rest, 0.0, entry.rest
-            )
-            if entry.rest < entry.total and (best == 0 or entry.rest < targets[best].rest):
-                best = index
-        if best == 0:
+        settled, best, least = best, NONE, math.inf
+        for place in range(waiting):
+            link = scratch.stack[place]
+            entry, leaving = ends[2 * link], ends[2 * link + 1]
+            if settled != NONE:
+                walk = _walk_between_links(mesh, scratch, link, settled)
+                entry.rest = clamp(
+                    leaving.rest + rules.cheapest * walk + ends[2 * settled].rest, 0.0, entry.rest
+                )
+            if (entry.rest < entry.total) & (entry.rest < least):
+                best, least = place, entry.rest
+        if best == NONE:
             break
-        _swap(scratch, best, settled)
-        settled += 1
+        waiting -= 1
+        link = scratch.stack[best]
+        scratch.stack[best], best = scratch.stack[waiting], link
+        targets[scratch.candidate_count] = ends[2 * best]
+        scratch.candidate_count += 1
 
-    scratch.candidate_count = settled
-    _place(mesh, scratch, place, scratch.start_triangle, scratch.start, _START_ROW)
-    least = math.inf
-    for index in range(settled):
-        targets[index].total = _between(mesh, rules, scratch, place, targets[index]) + targets[index].rest
+    start, least = targets[len(targets) - 1], math.inf
+    _place(mesh, scratch, start, scratch.start_triangle, scratch.start, _START_ROW)
+    for index in range(scratch.candidate_count):
+        targets[index].total = (
+            rules.cheapest * _between(mesh, scratch, start, targets[index]) + targets[index].rest
+        )
         least = clamp(targets[index].total, 0.0, least)
-    admit_targets(scratch, least * 1.1 + mesh.touch if scratch.use_landmarks else math.inf)
+    admit_targets(scratch, least * _FIRST_HOPE + mesh.touch if scratch.use_landmarks else math.inf)
+
+
+@subkernel
+def _survey_links(mesh: Mesh, scratch: Scratch) -> None:
+    """Place the ends of every link, and bound the walks between them, unless the last query's still hold."""
+    count, ends = len(mesh.crossings), scratch.link_ends
+    unit = mesh.landmark_unit if scratch.use_landmarks else 0.0
+    is_known = scratch.surveyed_count == count and scratch.surveyed_unit == unit
+    for end in range(2 * count):
+        crossing = mesh.crossings[end >> 1]
+        point = lerp(crossing.first, crossing.last, 0.5) + (crossing.offset if end & 1 else 0j)
+        triangle = mesh.parent[crossing.landing if end & 1 else crossing.triangle]
+        is_known = is_known and ends[end].xy == point and ends[end].triangle == triangle
+        if not is_known or not scratch.use_landmarks:
+            _place(mesh, scratch, ends[end], triangle, point, 2 + end)
+    if scratch.use_landmarks and not is_known:
+        for pair in range(count * count):
+            scratch.link_walks[pair] = _between(
+                mesh, scratch, ends[2 * (pair % count) + 1], ends[2 * (pair // count)]
+            )
+    scratch.surveyed_count, scratch.surveyed_unit = count, unit
+
+
+@hot_subkernel
+def _walk_between_links(mesh: Mesh, scratch: Scratch, first: int, second: int) -> float:
+    if scratch.use_landmarks:
+        return scratch.link_walks[second * len(mesh.crossings) + first]
+    return norm(scratch.link_ends[2 * first + 1].xy - scratch.link_ends[2 * second].xy)
 
 
 @subkernel
 def _place(mesh: Mesh, scratch: Scratch, target: Records, triangle: int, point: complex, row: int) -> None:
-    target.xy, target.row, target.island = point, row, mesh.base_island[mesh.parent[triangle]]
+    target.xy, target.row, target.triangle = point, row, triangle
+    target.island = mesh.base_island[mesh.parent[triangle]]
     if scratch.use_landmarks:
         target.doubt = estimate_row(mesh, triangle, point, scratch.place_rows, row)
 
 
 @subkernel
-def _between(mesh: Mesh, rules: Rules, scratch: Scratch, a: Records, b: Records) -> float:
-    """A bound on the cost of walking from a to b."""
+def _between(mesh: Mesh, scratch: Scratch, a: Records, b: Records) -> float:
+    """A bound on the walk from a to b."""
     distance = norm(a.xy - b.xy)
     if scratch.use_landmarks:
         if a.island != b.island:
             return math.inf
         bound = landmark_bound(mesh, scratch.place_rows, a.row, scratch.place_rows, b.row)
         distance = clamp(bound - a.doubt - b.doubt, distance, math.inf)
-    return distance * rules.cheapest
-
-
-@subkernel
-def _swap(scratch: Scratch, first: int, second: int) -> None:
-    a, b = scratch.targets[first], scratch.targets[second]
-    a.xy, b.xy = b.xy, a.xy
-    a.rest, b.rest = b.rest, a.rest
-    a.total, b.total = b.total, a.total
-    a.doubt, b.doubt = b.doubt, a.doubt
-    a.island, b.island = b.island, a.island
-    a.row, b.row = b.row, a.row
+    return distance

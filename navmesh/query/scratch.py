@@ -9,6 +9,9 @@ from navmesh.arrays import Floats, Ints, Records
 from navmesh.kernels import Bundle, column, scalar
 from navmesh.mesh.arrays import LANDMARKS, Mesh
 
+# Links are weighed against each other in pairs. Past this many crossings, plain distance is the quicker guide.
+MAX_SURVEYED = 400
+
 # A way into a triangle. It is straight from `root`, between the rays through `left` and `right`.
 NODE = np.dtype(
     [
@@ -32,6 +35,7 @@ TARGET = np.dtype(
         ("rest", np.float64),  # a bound on the cost from here on
         ("total", np.float64),  # a bound on the cost of a whole path through here
         ("doubt", np.float64),  # how far its landmark distances may be out
+        ("triangle", np.int32),
         ("island", np.int32),
         ("row", np.int32),  # in `place_rows`
     ],
@@ -64,11 +68,16 @@ class Scratch(Bundle):
     heap_size: int = scalar(int)
 
     targets: Records = column(TARGET)
-    link_exits: Records = column(TARGET)
     target_count: int = scalar(int)  # those that the search uses now
     candidate_count: int = scalar(int)  # those that it may come to need
     place_rows: Ints = column(np.int16, LANDMARKS)
     use_landmarks: bool = scalar(bool)
+
+    # Kept from query to query, while the links and the landmarks stay the same.
+    link_ends: Records = column(TARGET)  # the entry and the exit of each crossing
+    link_walks: Floats = column(np.float32)  # bounds, from each exit to each entry
+    surveyed_count: int = scalar(int)
+    surveyed_unit: float = scalar(float)
 
     # A leg is a walk between links. Its lane is the triangles that it passes, in order.
     leg_start: complex = scalar(complex)
@@ -91,8 +100,10 @@ class Scratch(Bundle):
             self._renew(slots, "seen", "seen_island", "leads_to_goal")
             self._renew(nodes, "stack", "nodes", "node_of_key", "heap_priority", "heap_item", "heap_place")
             self._renew(steps, "lane", "trail", "bend_xy", "bend_step")
-            self._renew(crossings + 2, "targets", "link_exits")
-            self._renew(2 * crossings + 2, "place_rows")
+            self._renew(crossings + 2, "targets")
+            self._renew(2 * crossings + 2, "place_rows", "link_ends")
+            self._renew(min(crossings, MAX_SURVEYED) ** 2, "link_walks")
+            self.surveyed_count = 0
 
     def _renew(self, rows: int, *names: str) -> None:
         self.resize(0, *names)

@@ -109,3 +109,19 @@ def test_random_links_against_a_graph_of_true_distances(seed, monkeypatch):
         least, path = networkx.dijkstra_path_length(graph, start, goal), mesh.calculate_path(start, goal)
         assert (path.status == 0) == (least < math.inf) == mesh.is_reachable(start, goal)
         assert least == math.inf or least - 1e-6 <= path.cost <= 1.1 * least + 0.2
+
+
+def test_many_teleporters_on_a_mesh_with_landmarks_as_they_come_and_go():
+    mesh = nm.from_grid(np.random.default_rng(0).random((60, 60)) > 0.2)
+    places = mesh.random_points(260, seed=0, island=mesh.island_at(mesh.sample_position((30, 30)).position))
+    links = [mesh.add_link(a, b, cost_modifier=0.2) for a, b in places[:60].reshape(-1, 2, 2)]
+    starts, goals = places[60:].reshape(2, -1, 2)
+    for link, (a, b) in zip(links[:3], places[:6][::-1].reshape(-1, 2, 2), strict=True):
+        link.remove()
+        mesh.add_link(a, mesh.move(b, (9, 9)), cost_modifier=0)
+        ratios = (
+            mesh.calculate_paths(starts, goals).costs
+            / mesh.calculate_paths(starts, goals, method="shortest").costs
+        )
+        assert ratios.min() > 1 - 1e-9
+        assert ratios.mean() < 1.04
