@@ -168,7 +168,7 @@ class Sandbox:
         if self.crowd is None:
             raise InvalidInputError("there are no agents to send: spawn some first")
         self.destination = self._nearest(point)
-        self.crowd.set_destinations(np.tile(self.destination, (len(self.agent_positions), 1)))
+        self.crowd.set_destinations(self.destination)
 
     def step(self, seconds: float) -> None:
         """Move the agents on. If that fails they are taken away, or it would fail at every frame."""
@@ -219,6 +219,7 @@ class Sandbox:
         crowd = navmesh.Crowd(self.mesh) if self.crowd is None else self.crowd
         speed = self.speed
         crowd.add_agents(positions, radius=self.agent_radius, speed=speed, acceleration=_acceleration(speed))
+        crowd.step(0.01)  # the first step compiles, which is best done while the page says that it is working
         self.crowd = crowd
 
 
