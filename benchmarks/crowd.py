@@ -1,0 +1,163 @@
+"""Crowds beside DetourCrowd: python -m benchmarks.crowd
+
+1,000 agents of radius 0.5 walk from random starts to random goals on a 100 × 100 floor with 25 pillars of 4 × 4,
+for 60 s at 30 Hz. Both sides get the same triangles, points, speed and acceleration, and their highest quality of
+avoidance. They take turns, a second at a time. Times are CPU time and include the path searches. An agent overlaps
+when another's centre is within 0.9 diameters; that is sampled after each second.
+
+The large crowd is 10,000 agents on a floor of ten times the area, with as many pillars to the area. Its walks are
+longer, so more of it is still walking at any time. It is therefore compared over the first five seconds, when
+nearly all walk in both crowds, as well as over the whole minute.
+"""
+
+import argparse
+import ctypes
+import math
+import time
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+import navmesh as nm
+from benchmarks.detour import DetourMesh
+from benchmarks.harness import PeerUnavailable, build_driver, print_figure, print_skipped, print_table
+from navmesh.arrays import Floats
+
+RADIUS, SPEED, ACCELERATION = 0.5, 3.5, 8.0
+RATE, SECONDS, OPENING_SECONDS = 30, 60, 5
+
+
+class DetourCrowd:
+    """The part of `Crowd` that the benchmark uses. Raises PeerUnavailable."""
+
+    def __init__(self, mesh: Any, starts: Floats, goals: Floats) -> None:
+        source = Path(__file__).with_name("detour_crowd.cpp")
+        self._driver = driver = ctypes.CDLL(str(build_driver(source, ["DetourCrowd", "Detour"], shared=True)))
+        pointer, real = ctypes.c_void_p, ctypes.c_float
+        driver.create_crowd.argtypes = [pointer, pointer, pointer, ctypes.c_int, real, real, real]
+        driver.create_crowd.restype = pointer
+        driver.destroy_crowd.argtypes = [pointer]
+        driver.step_crowd.argtypes = [pointer, real]
+        driver.read_positions.argtypes = [pointer, pointer]
+        self._tile = tile = DetourMesh.from_navmesh(mesh)
+        self._points, ends = tile._lifted(starts), tile._lifted(goals)
+        # A peer's first member is its dtNavMesh.
+        self._crowd = driver.create_crowd(
+            tile._peer, self._points.ctypes.data, ends.ctypes.data, len(starts), RADIUS, SPEED, ACCELERATION
+        )
+        if not self._crowd:
+            raise PeerUnavailable("DetourCrowd refused the agents")
+        weakref.finalize(self, driver.destroy_crowd, self._crowd)
+
+    def step(self, dt: float) -> None:
+        self._driver.step_crowd(self._crowd, dt)
+
+    @property
+    def positions(self) -> Floats:
+        self._driver.read_positions(self._crowd, self._points.ctypes.data)
+        return self._points[:, ::2] + self._tile._origin
+
+
+def our_crowd(mesh: Any, starts: Floats, goals: Floats) -> Any:
+    crowd = nm.Crowd(mesh)
+    crowd.add_agents(starts, radius=RADIUS, speed=SPEED, acceleration=ACCELERATION)
+    crowd.set_destinations(goals)
+    return crowd
+
+
+class Run:
+    """One crowd on its way, with the CPU time of each second."""
+
+    def __init__(self, name: str, make: Any, agents: int) -> None:
+        mesh = pillared_floor(100 * math.sqrt(agents / 1000))
+        starts, self._goals = mesh.random_points(agents, seed=1), mesh.random_points(agents, seed=2)
+        self.name, self._times, self._overlaps = name, [], []
+        began = time.process_time()
+        self._crowd = make(mesh, starts, self._goals)
+        self._setup = time.process_time() - began if make is our_crowd else 0.0  # Detour searches as it steps
+
+    def walk_a_second(self) -> None:
+        began = time.process_time()
+        for _ in range(RATE):
+            self._crowd.step(1 / RATE)
+        self._times.append(time.process_time() - began)
+        self._overlaps.append(overlapping_share(self._crowd.positions))
+
+    def milliseconds(self, seconds: int = SECONDS) -> float:
+        return 1000 * (self._setup + sum(self._times[:seconds])) / (seconds * RATE)
+
+    @property
+    def near_goal(self) -> float:
+        return 100 * float(np.mean(np.linalg.norm(self._crowd.positions - self._goals, axis=1) <= 1))
+
+    @property
+    def overlap(self) -> float:
+        return 100 * float(np.mean(self._overlaps))
+
+
+def pillared_floor(side: float) -> Any:
+    count = round(side / 20)
+    centers = (np.arange(count) + 0.5) * side / count
+    pillars = [shapely.box(x - 2, y - 2, x + 2, y + 2) for x in centers for y in centers]
+    return nm.from_polygons(shapely.box(0, 0, side, side), pillars, agent_radius=RADIUS)
+
+
+def overlapping_share(positions: Floats) -> float:
+    points = shapely.points(positions)
+    first, second = shapely.STRtree(points).query(points, "dwithin", distance=0.9 * 2 * RADIUS)
+    return len(np.unique(first[first != second])) / len(points)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--small", action="store_true", help="leave out the 10,000 agents")
+    small = parser.parse_args().small
+    Run("warm-up", our_crowd, 50).walk_a_second()
+    ours, peer = Run("navmesh, 1,000", our_crowd, 1000), None
+    large = None if small else Run("navmesh, 10,000", our_crowd, 10_000)
+    try:
+        peer = Run("DetourCrowd, 1,000", DetourCrowd, 1000)
+    except PeerUnavailable as reason:
+        print_skipped("DetourCrowd", reason)
+    runs = [run for run in (ours, peer, large) if run]
+    for _ in range(SECONDS):
+        for run in runs:
+            run.walk_a_second()
+
+    print_table(
+        [
+            "crowd",
+            "ms a step",
+            f"in the first {OPENING_SECONDS} s",
+            "% within 1 of the goal",
+            "% overlapping",
+        ],
+        [
+            [run.name, run.milliseconds(), run.milliseconds(OPENING_SECONDS), run.near_goal, run.overlap]
+            for run in runs
+        ],
+    )
+    print_figure("agents within 1 unit of their goal", ours.near_goal, "%", at_least=98)
+    if peer:
+        print_figure(
+            "speed, as a multiple of DetourCrowd's",
+            peer.milliseconds() / ours.milliseconds(),
+            "×",
+            at_least=4,
+        )
+        print_figure(
+            "agents that overlap (the target is DetourCrowd's)", ours.overlap, "%", at_most=peer.overlap
+        )
+    if large:
+        for span, seconds in (("first seconds", OPENING_SECONDS), ("whole minute", SECONDS)):
+            ratio = large.milliseconds(seconds) / ours.milliseconds(seconds)
+            print_figure(f"cost of 10,000 agents over 1,000, {span}", ratio, "×", at_most=12)
+
+
+if __name__ == "__main__":
+    main()
