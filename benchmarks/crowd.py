@@ -5,14 +5,14 @@ for 60 s at 30 Hz. Both sides get the same triangles, points, speed and accelera
 avoidance. They take turns, a second at a time. Times are CPU time and include the path searches. An agent overlaps
 when another's centre is within 0.9 diameters; that is sampled after each second.
 
-The large crowd is 10,000 agents on a floor of ten times the area, with as many pillars to the area. Its walks are
-longer, so more of it is still walking at any time. It is therefore compared over the first five seconds, when
-nearly all walk in both crowds, as well as over the whole minute.
+The large crowds are 10,000 agents on ten such floors joined into one of 200 × 500. In the first, each agent's goal
+is in its own 100 × 100 block, so walks are as long as in the small crowd. In the second, goals are anywhere: walks
+are over three times as long, so most agents walk for the whole minute, where the small crowd mostly stands. That
+one is also compared over the first five seconds, when nearly all walk in both.
 """
 
 import argparse
 import ctypes
-import math
 import time
 import weakref
 from pathlib import Path
@@ -27,6 +27,7 @@ from benchmarks.harness import PeerUnavailable, build_driver, print_figure, prin
 from navmesh.arrays import Floats
 
 RADIUS, SPEED, ACCELERATION = 0.5, 3.5, 8.0
+BLOCK = 100
 RATE, SECONDS, OPENING_SECONDS = 30, 60, 5
 
 
@@ -71,10 +72,8 @@ def our_crowd(mesh: Any, starts: Floats, goals: Floats) -> Any:
 class Run:
     """One crowd on its way, with the CPU time of each second."""
 
-    def __init__(self, name: str, make: Any, agents: int) -> None:
-        mesh = pillared_floor(100 * math.sqrt(agents / 1000))
-        starts, self._goals = mesh.random_points(agents, seed=1), mesh.random_points(agents, seed=2)
-        self.name, self._times, self._overlaps = name, [], []
+    def __init__(self, name: str, make: Any, mesh: Any, starts: Floats, goals: Floats) -> None:
+        self.name, self._goals, self._times, self._overlaps = name, goals, [], []
         began = time.process_time()
         self._crowd = make(mesh, starts, self._goals)
         self._setup = time.process_time() - began if make is our_crowd else 0.0  # Detour searches as it steps
@@ -98,11 +97,11 @@ class Run:
         return 100 * float(np.mean(self._overlaps))
 
 
-def pillared_floor(side: float) -> Any:
-    count = round(side / 20)
-    centers = (np.arange(count) + 0.5) * side / count
-    pillars = [shapely.box(x - 2, y - 2, x + 2, y + 2) for x in centers for y in centers]
-    return nm.from_polygons(shapely.box(0, 0, side, side), pillars, agent_radius=RADIUS)
+def pillared_floor(columns: int = 1, rows: int = 1) -> Any:
+    """So many blocks of 100 × 100, each with 25 pillars."""
+    x, y = np.mgrid[10 : BLOCK * columns : 20, 10 : BLOCK * rows : 20].reshape(2, -1)
+    pillars = list(shapely.box(x - 2, y - 2, x + 2, y + 2))
+    return nm.from_polygons(shapely.box(0, 0, BLOCK * columns, BLOCK * rows), pillars, agent_radius=RADIUS)
 
 
 def overlapping_share(positions: Floats) -> float:
@@ -117,14 +116,22 @@ def main() -> None:
     )
     parser.add_argument("--small", action="store_true", help="leave out the 10,000 agents")
     small = parser.parse_args().small
-    Run("warm-up", our_crowd, 50).walk_a_second()
-    ours, peer = Run("navmesh, 1,000", our_crowd, 1000), None
-    large = None if small else Run("navmesh, 10,000", our_crowd, 10_000)
+    floor = pillared_floor()
+    starts, goals = floor.random_points(10_000, seed=1), floor.random_points(10_000, seed=2)
+    Run("warm-up", our_crowd, floor, starts[:50], goals[:50]).walk_a_second()
+    ours = Run("navmesh, 1,000", our_crowd, floor, starts[:1000], goals[:1000])
+    peer = local = roaming = None
     try:
-        peer = Run("DetourCrowd, 1,000", DetourCrowd, 1000)
+        peer = Run("DetourCrowd, 1,000", DetourCrowd, floor, starts[:1000], goals[:1000])
     except PeerUnavailable as reason:
         print_skipped("DetourCrowd", reason)
-    runs = [run for run in (ours, peer, large) if run]
+    if not small:
+        blocks = np.repeat(BLOCK * np.mgrid[:2, :5].reshape(2, -1).T, 1000, axis=0)
+        floor, starts, goals = pillared_floor(2, 5), starts + blocks, goals + blocks
+        local = Run("navmesh, 10,000, equal walks", our_crowd, floor, starts, goals)
+        anywhere = np.random.default_rng(3).permutation(goals)
+        roaming = Run("navmesh, 10,000, goals anywhere", our_crowd, floor, starts, anywhere)
+    runs = [run for run in (ours, peer, local, roaming) if run]
     for _ in range(SECONDS):
         for run in runs:
             run.walk_a_second()
@@ -153,10 +160,18 @@ def main() -> None:
         print_figure(
             "agents that overlap (the target is DetourCrowd's)", ours.overlap, "%", at_most=peer.overlap
         )
-    if large:
-        for span, seconds in (("first seconds", OPENING_SECONDS), ("whole minute", SECONDS)):
-            ratio = large.milliseconds(seconds) / ours.milliseconds(seconds)
-            print_figure(f"cost of 10,000 agents over 1,000, {span}", ratio, "×", at_most=12)
+    for case, run, seconds in (
+        ("equal walks", local, SECONDS),
+        ("goals anywhere, first seconds", roaming, OPENING_SECONDS),
+        ("goals anywhere, whole minute", roaming, SECONDS),
+    ):
+        if run:
+            print_figure(
+                f"10,000 over 1,000: {case}",
+                run.milliseconds(seconds) / ours.milliseconds(seconds),
+                "×",
+                at_most=12,
+            )
 
 
 if __name__ == "__main__":

@@ -17,10 +17,19 @@ from navmesh.crowd.halfplanes import (
     nearest_allowed,
 )
 from navmesh.crowd.neighbours import HEEDED_AT_QUALITY, Neighbours
-from navmesh.crowd.state import State, greater, is_on_foot, is_walking, lesser, limited, load_rules, unit
+from navmesh.crowd.state import (
+    State,
+    greater,
+    is_on_foot,
+    is_walking,
+    lesser,
+    limited,
+    load_rules,
+    unit,
+)
 from navmesh.crowd.survey import arrival_slack
 from navmesh.geometry.plane import cross, dot, norm, scaled
-from navmesh.kernels import kernel, subkernel
+from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.query.ray import trace
 from navmesh.query.rules import ANY_COST, Rules
@@ -154,7 +163,7 @@ def _add_agents(
             return
 
 
-@subkernel
+@hot_subkernel
 def _way_out(offset: complex, velocity: complex, rims: float, horizon: float) -> tuple[complex, float]:
     """The least change of a relative velocity that leaves the velocity obstacle: a direction and an amount."""
     square = dot(offset, offset)
@@ -169,7 +178,7 @@ def _way_out(offset: complex, velocity: complex, rims: float, horizon: float) ->
     return normal, -dot(velocity, normal)
 
 
-@subkernel
+@hot_subkernel
 def _beside(offset: complex, rims: float, side: float) -> complex:
     """The outward normal of the tangent to a disc at `offset`, on its left (1) or its right (-1)."""
     along = math.sqrt(greater(dot(offset, offset) - rims * rims, 0.0))

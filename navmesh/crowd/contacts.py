@@ -4,14 +4,16 @@ import math
 
 from navmesh.arrays import Records
 from navmesh.crowd.neighbours import Neighbours
-from navmesh.crowd.state import State, is_walking, limited, unit
-from navmesh.geometry.plane import dot, norm, scaled
-from navmesh.kernels import kernel, subkernel
+from navmesh.crowd.state import JAMMED, State, greater, is_walking, limited, unit
+from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
+from navmesh.kernels import hot_subkernel, kernel, subkernel
 
 _PASSES = 4  # what is left over is taken up by the next step
 _GIVE = 0.01  # the share of their radii by which agents may overlap, so that a packed crowd comes to rest
 _STANDING_MOBILITY = 3.0
 _NEARLY_THERE = 2.0  # radii
+_SQUEEZE_TIME = 2.0  # seconds in which a jammed agent shrinks to nothing, for those who come its way
+_HEAD_ON = 0.02  # radians
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -26,7 +28,7 @@ def separate(state: State, near: Neighbours, dt: float) -> None:
             return
 
 
-@subkernel
+@hot_subkernel
 def has_right_of_way(agent: Records, other: Records) -> bool:
     """By priority. Among equals with one goal, the one about to reach it goes first, or none ever would."""
     if agent.avoidance_priority != other.avoidance_priority:
@@ -42,12 +44,18 @@ def is_giving_way(agent: Records) -> bool:
     return agent.has_rested and agent.remaining - agent.stopping_distance < _NEARLY_THERE * agent.radius
 
 
-@subkernel
+@hot_subkernel
 def _part(agent: Records, other: Records, dt: float) -> bool:
     """Push two agents apart if their strides would make them overlap."""
     apart = agent.xy - other.xy + agent.stride - other.stride
     rims = agent.radius + other.radius
-    if dot(apart, apart) >= (rims * (1 - _GIVE)) ** 2:
+    if dot(apart, apart) >= rims * rims:
+        return False
+    facing = dot(agent.preferred, other.preferred)
+    if facing < 0 and not (agent.has_rested or other.has_rested):  # the last resort, where two streams jam
+        jammed = greater(agent.stalled, other.stalled)
+        rims *= clamp(1 - (jammed - JAMMED) / _SQUEEZE_TIME, 0.0, 1.0)
+    if norm(apart) >= rims * (1 - _GIVE):
         return False
     own, others = _mobility(agent, other), _mobility(other, agent)
     if own + others == 0:
@@ -56,6 +64,8 @@ def _part(agent: Records, other: Records, dt: float) -> bool:
     if direction == 0:
         angle = 2 * math.pi * _GOLDEN * (agent.id + 2 * other.id)
         direction = complex(math.cos(angle), math.sin(angle))
+    elif dot(agent.preferred, direction) < 0 and abs(cross(unit(agent.preferred), direction)) < _HEAD_ON:
+        direction *= complex(1.0, _HEAD_ON)  # balanced exactly, they would never slip past
     _nudge(agent, scaled(direction, depth * own / (own + others)), dt)
     _nudge(other, scaled(direction, -depth * others / (own + others)), dt)
     return True

@@ -6,7 +6,7 @@ A place is an index into the pool of stages. The way ahead leads to lower places
 from navmesh.arrays import Records
 from navmesh.crowd.state import OPEN, PINNED, State, request_search
 from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.topology import clamped_into, edge_toward, next_edge
@@ -20,18 +20,18 @@ LEG_END = -1
 PIN = -2
 
 
-@subkernel
+@hot_subkernel
 def top(agent: Records) -> int:
     return agent.route_start + agent.route_size - 1
 
 
-@subkernel
+@hot_subkernel
 def leads_on(stage: Records) -> bool:
     """Whether one walks from this stage into the next."""
     return stage.kind == OPEN or stage.kind == PINNED
 
 
-@subkernel
+@hot_subkernel
 def portal(mesh: Mesh, state: State, place: int) -> int:
     """The half-edge by which the route leaves a stage. It runs from the walker's right to the left."""
     return edge_toward(mesh, state.stages[place].triangle, state.stages[place - 1].triangle)

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints
+from navmesh.arrays import Bools, Floats, Ints, Records
 from navmesh.crowd import planning
 from navmesh.crowd.avoidance import choose_strides
 from navmesh.crowd.changes import Seen, may_be_affected
@@ -16,7 +15,7 @@ from navmesh.crowd.footing import find_footing, place
 from navmesh.crowd.halfplanes import HalfPlanes
 from navmesh.crowd.motion import shift, take_strides
 from navmesh.crowd.neighbours import MOST_NEIGHBOURS, Neighbours, find_neighbours
-from navmesh.crowd.roster import Roster
+from navmesh.crowd.roster import Roster, spans
 from navmesh.crowd.routes import set_goals
 from navmesh.crowd.settling import Groups, settle
 from navmesh.crowd.state import State
@@ -33,7 +32,7 @@ from navmesh.query.workspace import Workspace
 from navmesh.results import Path
 
 _CONTEXT = (Mesh, Rules, Scratch, State)
-_NO_PROGRESS = ("is_resting", "has_rested", "is_resigned", "is_queueing", "frustration")
+_NO_PROGRESS = ("is_resting", "has_rested", "is_resigned", "is_queueing", "frustration", "stalled")
 
 
 class Engine(Roster):
@@ -183,10 +182,13 @@ class Engine(Roster):
         self.drop_goals(rows[is_cut | (agents["route_size"][rows] == 0)])
         agents["is_path_stale"][rows] = True
 
-    def _takes_links(self, agents: Any) -> Bools:
-        links_before = np.append(0, np.cumsum(self.state.stages["kind"][: self.state.stages_used] >= 0))
+    def _takes_links(self, agents: Records) -> Bools:
+        is_link = self.state.stages["kind"][spans(agents["route_start"], agents["route_size"])] >= 0
         return (
-            links_before[agents["route_start"] + agents["route_size"]] > links_before[agents["route_start"]]
+            np.bincount(
+                np.repeat(np.arange(len(agents)), agents["route_size"])[is_link], minlength=len(agents)
+            )
+            > 0
         )
 
     def _serve_at_once(self, workspace: Workspace) -> None:

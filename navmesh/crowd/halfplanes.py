@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.arrays import Floats, Records
 from navmesh.crowd.state import State, greater, lesser, limited, unit
 from navmesh.geometry.plane import clamp, cross, dot, nearest_on_segment, norm, scaled
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import next_edge, triangle_of
@@ -31,7 +31,7 @@ class HalfPlanes(Bundle):
             self.resize(2 * rows, "normal", "bound")
 
 
-@subkernel
+@hot_subkernel
 def add_plane(planes: HalfPlanes, normal: complex, bound: float) -> None:
     planes.normal[planes.count], planes.bound[planes.count] = normal, bound
     planes.count += 1

@@ -12,7 +12,16 @@ from navmesh.crowd.halfplanes import (
     is_within_reach,
     nearest_allowed,
 )
-from navmesh.crowd.state import State, greater, is_walking, lesser, limited, load_rules, unit
+from navmesh.crowd.state import (
+    JAMMED,
+    State,
+    greater,
+    is_walking,
+    lesser,
+    limited,
+    load_rules,
+    unit,
+)
 from navmesh.crowd.survey import aim, arrival_slack
 from navmesh.geometry.plane import clamp, dot, norm, scaled
 from navmesh.kernels import kernel, subkernel
@@ -23,8 +32,8 @@ from navmesh.query.rules import ANY_COST, Rules
 from navmesh.query.scratch import Scratch
 
 _LINK_SPEED = 2.0  # times the agent's own, as in Unity
+_MOST_FRUSTRATION = 3.0  # seconds
 _HELD_UP = 0.3  # the share of its preferred speed below which an agent grows frustrated
-MOST_FRUSTRATION = 3.0
 
 
 @kernel
@@ -78,7 +87,12 @@ def _walk(
 
     wanted = dot(agent.preferred, agent.preferred)
     is_held_up = agent.is_deflected and dot(agent.velocity, agent.preferred) < _HELD_UP * wanted
-    agent.frustration = clamp(agent.frustration + (dt if is_held_up else -dt), 0.0, MOST_FRUSTRATION)
+    agent.frustration = clamp(agent.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
+    has_got_on = norm(agent.xy - agent.stall_xy) > 2 * agent.radius and agent.stalled < JAMMED
+    if agent.frustration == 0 or has_got_on:
+        agent.stalled, agent.stall_xy = 0.0, agent.xy
+    else:
+        agent.stalled += dt
     if is_steering and agent.route_size > 0 and norm(agent.target - agent.xy) <= agent.radius + norm(stride):
         _board_link(mesh, state, agent)
 

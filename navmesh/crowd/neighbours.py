@@ -10,11 +10,11 @@ import numpy as np
 from navmesh.arrays import Floats, Ints, Records
 from navmesh.crowd.state import State, greater, is_on_foot, is_walking, lesser
 from navmesh.geometry.plane import dot
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 
 MOST_NEIGHBOURS = 10
 HEEDED_AT_QUALITY = (0, 3, 5, 7, MOST_NEIGHBOURS)
-_CELL_RADII = 7.0
+_CELL_RADII = 5.0
 
 # What the search reads of an agent, packed in the order of the cells.
 _ENTRY = np.dtype(
@@ -61,18 +61,26 @@ def find_neighbours(state: State, near: Neighbours, dt: float) -> None:
         agent = state.agents[own.row]
         close = agent.radius + 2 * agent.speed * dt
         looks_ahead = is_walking(agent) and agent.obstacle_avoidance_type > 0
-        _gather(near, own, close + agent.speed * state.horizon if looks_ahead else close, widest)
+        view = close + agent.speed * state.horizon if looks_ahead else close
+        if agent.outlook > 0:
+            view = lesser(view, greater(agent.outlook, close))
+        _gather(near, own, view, widest)
+        # Neighbours change slowly, so the next search need look little farther than this one had to.
+        if near.count[own.row] == MOST_NEIGHBOURS:
+            agent.outlook = greater(near.gaps[own.row, MOST_NEIGHBOURS - 1], 0.0) + close / 2
+        else:
+            agent.outlook = view + close if looks_ahead else 0.0
         for place in range(near.count[own.row]):
             if near.gaps[own.row, place] <= close:
                 near.close_count[own.row] = place + 1
 
 
-@subkernel
+@hot_subkernel
 def _line(near: Neighbours, coordinate: float) -> int:
     return math.floor(lesser(greater(coordinate / near.cell_size, -1e18), 1e18))
 
 
-@subkernel
+@hot_subkernel
 def _cell(near: Neighbours, x: int, y: int) -> int:
     return (y & (near.side - 1)) * near.side + (x & (near.side - 1))
 
@@ -100,16 +108,19 @@ def _fill_cells(state: State, near: Neighbours) -> int:
     return starts[len(starts) - 1]
 
 
-@subkernel
+@hot_subkernel
 def _gather(near: Neighbours, own: Records, widest_gap: float, widest_radius: float) -> None:
     reach, row, count = widest_gap + own.radius + widest_radius, own.row, 0
     left, bottom = _line(near, own.xy.real - reach), _line(near, own.xy.imag - reach)
     columns = int(lesser(float(_line(near, own.xy.real + reach) - left + 1), float(near.side)))
     lines = int(lesser(float(_line(near, own.xy.imag + reach) - bottom + 1), float(near.side)))
     for y in range(bottom, bottom + lines):
-        for x in range(left, left + columns):
-            cell = _cell(near, x, y)
-            for index in range(near.cell_start[cell], near.cell_start[cell + 1]):
+        x = left
+        while x < left + columns:  # cells in a row are stored together, up to where the grid wraps
+            cell, run = _cell(near, x, y), near.side - (x & (near.side - 1))
+            run = run if x + run < left + columns else left + columns - x
+            x += run
+            for index in range(near.cell_start[cell], near.cell_start[cell + run]):
                 other = near.entries[index]
                 square, rims = dot(other.xy - own.xy, other.xy - own.xy), own.radius + other.radius
                 if square >= (widest_gap + rims) * (widest_gap + rims) or other.row == row:

@@ -19,6 +19,11 @@ _SPARE_POOL = 1024
 _HEADINGS = {None: (0, 1), "y": (90, -1), "z": (0, -1)}  # the yaw of the inner x axis, and its sense
 
 
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """The ranges with these starts and sizes, one after another."""
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
 class Roster:
     def __init__(self, world: World) -> None:
         self.world = world
@@ -86,7 +91,6 @@ class Roster:
             return
         room = np.where(agents["route_size"] > 0, agents["route_room"], 0)
         starts, used = np.cumsum(room) - room, int(room.sum())
-        stages_now = state.stages[np.repeat(agents["route_start"] - starts, room) + np.arange(used)]
-        state.stages = stages_now
+        state.stages = state.stages[spans(agents["route_start"], room)]
         state.resize(2 * (used + stages + _SPARE_POOL), "stages")
         agents["route_start"], agents["route_room"], state.stages_used = starts, room, used

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from navmesh.arrays import Ints, Records
-from navmesh.crowd.motion import MOST_FRUSTRATION
 from navmesh.crowd.neighbours import Neighbours
 from navmesh.crowd.state import State, is_on_foot, lesser
 from navmesh.crowd.survey import arrival_slack
@@ -17,6 +16,7 @@ from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 
+_PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
 _PACKING = 0.7  # the share of the ground that a settled group covers
 _RIM = 1.6  # radii added to the group's disc
 _HOLD = 1.2  # how much wider the disc is for one that has rested in it
@@ -61,19 +61,22 @@ def _is_settled(state: State, near: Neighbours, groups: Groups, row: int) -> boo
     for place in range(near.close_count[row]):
         other = state.agents[near.rows[row, place]]
         rims = agent.radius + other.radius
-        if not (other.has_rested and other.route_size > 0 and norm(other.end - agent.end) < rims):
+        is_in_the_way = norm(other.end - agent.end) < rims or (
+            other.is_resting and norm(other.xy - agent.end) < rims
+        )
+        if not (is_in_the_way and other.has_rested and other.route_size > 0):
             continue
         agent.is_queueing = True
         if near.gaps[row, place] <= agent.radius * (_BESIDE if agent.has_rested else _TOUCHING):
             is_ahead = other.remaining < agent.remaining if other.end == agent.end else distance < 2 * rims
             is_supported |= is_ahead or (agent.has_rested and distance < agent.radius)
     if agent.is_queueing and not was_queueing:  # its survey has yet to reach the goal
-        agent.surveyed_for = -1.0
+        agent.surveyed_for, agent.stalled = -1.0, 0.0
         return agent.is_resting
     if not is_supported:
         agent.is_resigned = False
         return False
-    agent.is_resigned |= agent.frustration >= MOST_FRUSTRATION
+    agent.is_resigned |= agent.stalled >= _PATIENCE
     others = groups.size[_slot(state, groups, agent)] - (1 if agent.has_rested else 0)
     disc = agent.radius * (_RIM + math.sqrt(abs(others) / _PACKING))
     return agent.is_resigned or distance <= disc * (_HOLD if agent.has_rested else 1.0)

@@ -5,7 +5,7 @@ import numpy as np
 from navmesh.arrays import Floats, Records
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.plane import norm, scaled
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.query.rules import Rules
 
 AGENT = np.dtype(
@@ -44,6 +44,9 @@ AGENT = np.dtype(
         ("desired", np.complex128),  # after avoidance
         ("stride", np.complex128),  # the move of this step
         ("frustration", np.float64),  # seconds of being held up, less seconds of getting on
+        ("stalled", np.float64),  # seconds of frustration spent near `stall_xy`
+        ("stall_xy", np.complex128),
+        ("outlook", np.float64),  # the gap within which it expects enough neighbours; 0 if unknown
         ("wall_normal", np.complex128),  # of the nearest wall, for contacts
         ("wall_gap", np.float64),
         # What it was asked, and the route that answers.
@@ -79,6 +82,8 @@ AGENT = np.dtype(
     ],
     align=True,
 )
+
+JAMMED = 10.0  # seconds of being stalled, after which an agent squeezes past others until it is free
 
 # How a route goes on from one of its triangles. Zero or more is the id of a link that starts at `point`.
 OPEN = -1  # anywhere over the edge to the next triangle
@@ -130,7 +135,7 @@ class State(Bundle):
     hull: Floats = column(np.complex128)
 
 
-@subkernel
+@hot_subkernel
 def load_rules(state: State, rules: Rules, agent: Records) -> None:
     """Make the crowd's one set of rules stand for this agent's filter."""
     if agent.filter != state.loaded_filter:
@@ -148,35 +153,35 @@ def request_search(state: State, agent: Records) -> None:
         agent.ticket = state.tickets
 
 
-@subkernel
+@hot_subkernel
 def is_on_foot(agent: Records) -> bool:
     return agent.triangle >= 0 and agent.link < 0
 
 
-@subkernel
+@hot_subkernel
 def is_walking(agent: Records) -> bool:
     """Whether an agent on foot has somewhere to go."""
     return agent.route_size > 0 and not (agent.is_resting or agent.is_stopped)
 
 
-@subkernel
+@hot_subkernel
 def limited(vector: complex, length: float) -> complex:
     return vector if norm(vector) <= length else scaled(vector, length / norm(vector))
 
 
-@subkernel
+@hot_subkernel
 def unit(vector: complex) -> complex:
     """Zero stays zero."""
     length = norm(vector)
     return complex(vector.real / length, vector.imag / length) if length > 0 else vector
 
 
-@subkernel
+@hot_subkernel
 def lesser(a: float, b: float) -> float:
     # The built-in min and max each take a tenth of a second to compile.
     return a if a < b else b
 
 
-@subkernel
+@hot_subkernel
 def greater(a: float, b: float) -> float:
     return a if a > b else b

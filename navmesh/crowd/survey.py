@@ -6,7 +6,6 @@ from navmesh.arrays import Records
 from navmesh.crowd.corridor import LEG_END, leads_on, next_corner, portal, step_into, top
 from navmesh.crowd.state import (
     GOAL,
-    PINNED,
     State,
     greater,
     lesser,
@@ -36,9 +35,16 @@ def survey(
         agent = state.agents[row]
         if agent.route_size > 0 and agent.surveyed_for < dt:
             load_rules(state, rules, agent)
-            _straighten(mesh, rules, scratch, state, agent)
+            bend, place, corner = next_corner(mesh, state, top(agent), agent.xy)
+            while corner >= 0 and _cut_short(mesh, rules, scratch, state, agent, bend, place, corner):
+                if agent.route_size == 0:
+                    break
+                passed = bend
+                bend, place, corner = next_corner(mesh, state, top(agent), agent.xy)
+                if norm(bend - agent.xy) <= norm(passed - agent.xy):
+                    break
             if agent.route_size > 0:
-                _measure(mesh, rules, state, agent, dt)
+                _measure(mesh, rules, state, agent, bend, place, corner, dt)
                 agent.surveyed_for = dt
 
 
@@ -82,40 +88,45 @@ def aim(mesh: Mesh, state: State, agent: Records, bend: complex, last: int, marg
 
 
 @subkernel
-def _straighten(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, agent: Records) -> None:
-    """Drifting leaves the route hooked round vertices that no longer matter. Unhook it."""
+def _cut_short(
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    state: State,
+    agent: Records,
+    bend: complex,
+    place: int,
+    corner: int,
+) -> bool:
+    """Drifting leaves the route hooked round vertices that no longer matter. Unhook it from its first bend."""
     is_due = (state.steps + agent.id) % _STEPS_BETWEEN_SHORTCUTS == 0
-    while agent.has_strayed and agent.route_size > 0:
-        bend, place, corner = next_corner(mesh, state, top(agent), agent.xy)
-        if corner < 0 or (mesh.on_wall[corner] and not is_due):
-            return
-        if rules.radius > 0:  # a clear view does not show that a gap is wide enough
-            if is_due and not mesh.on_wall[corner] and agent.auto_repath:
-                request_search(state, agent)
-            return
-        beyond, last, _ = next_corner(mesh, state, place - 1, bend)
-        cheapest = cost_of(mesh, rules, state.stages[last].triangle)
-        for passed in range(last + 1, top(agent) + 1):
-            if state.stages[passed].kind == PINNED and passed <= place:
-                return
-            cheapest = lesser(cheapest, cost_of(mesh, rules, state.stages[passed].triangle))
-        target = state.stages[last].triangle
-        if not can_see(mesh, rules, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
-            return
-        agent.route_size = last - agent.route_start + 1
-        for step in range(scratch.trail_size - 1, -1, -1):
-            step_into(mesh, state, agent, scratch.trail[step])
-        if agent.route_size == 0 or next_corner(mesh, state, top(agent), agent.xy)[0] != beyond:
-            return
+    if not agent.has_strayed or (mesh.on_wall[corner] and not is_due):
+        return False
+    if rules.radius > 0:  # a clear view does not show that a gap is wide enough
+        if is_due and not mesh.on_wall[corner] and agent.auto_repath:
+            request_search(state, agent)
+        return False
+    beyond, last, _ = next_corner(mesh, state, place - 1, bend)
+    target = state.stages[last].triangle
+    cheapest = cost_of(mesh, rules, target)
+    for passed in range(last + 1, top(agent) + 1):
+        cheapest = lesser(cheapest, cost_of(mesh, rules, state.stages[passed].triangle))
+    if not can_see(mesh, rules, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
+        return False
+    agent.route_size = last - agent.route_start + 1
+    for step in range(scratch.trail_size - 1, -1, -1):
+        step_into(mesh, state, agent, scratch.trail[step])
+    return True
 
 
 @subkernel
-def _measure(mesh: Mesh, rules: Rules, state: State, agent: Records, dt: float) -> None:
+def _measure(
+    mesh: Mesh, rules: Rules, state: State, agent: Records, bend: complex, place: int, corner: int, dt: float
+) -> None:
     speed, acceleration = agent.speed, agent.acceleration
     sight = agent.stopping_distance + speed * (speed / (2 * acceleration) + 2 * dt) + agent.radius
     if agent.is_queueing or not agent.auto_repath or dt == math.inf:
         sight = math.inf
-    bend, place, corner = next_corner(mesh, state, top(agent), agent.xy)
     agent.target = aim(mesh, state, agent, bend, place, rules.radius)
     agent.cornering_speed = math.inf
     length, heading = norm(bend - agent.xy), unit(bend - agent.xy)

@@ -120,6 +120,17 @@ def test_a_bystander_is_nudged_out_of_a_doorway(walk):
     assert walker.arrived
 
 
+@pytest.mark.parametrize("count", [1, 12])
+def test_two_streams_get_through_a_door_with_no_room_to_pass(count, walk):
+    mesh = nm.from_polygons(
+        box(0, 0, 30, 12), [box(14, 0, 16, 5.25), box(14, 6.75, 16, 12)], agent_radius=0.5
+    )
+    starts = np.vstack([block(5, 6, 4, 3)[:count], block(25, 6, 4, 3)[:count]])
+    crowd = crowd_of(mesh, starts, np.roll(starts, count, axis=0))
+    walk(crowd, 120)
+    assert crowd.arrived.all()
+
+
 def test_floors_do_not_avoid_each_other(storeys, walk):
     crowd = crowd_of(storeys, [(1, 0, 2), (8, 3, 2)], [(8, 0, 2), (1, 3, 2)])
     assert walk(crowd)[..., 2] == pytest.approx(2)
