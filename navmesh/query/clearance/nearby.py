@@ -4,7 +4,7 @@ import numpy as np
 
 from navmesh.arrays import Ints
 from navmesh.geometry.plane import clamp, cross, dot, norm, scaled, segment_distance
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import next_edge, triangle_of
@@ -31,7 +31,7 @@ def forget(nearby: Nearby) -> None:
     nearby.count = nearby.wall_count = 0
 
 
-@subkernel
+@hot_subkernel
 def include(nearby: Nearby, triangle: int) -> None:
     if nearby.seen[triangle] != nearby.stamp:
         nearby.seen[triangle] = nearby.stamp
@@ -99,7 +99,7 @@ def has_room(mesh: Mesh, nearby: Nearby, triangle: int, point: complex, radius: 
     return is_clear(mesh, nearby, point, radius)
 
 
-@subkernel
+@hot_subkernel
 def _is_near(a: complex, b: complex, length: float, reach: float, behind: float) -> bool:
     """Whether the x axis from 0 to `length` may be within `reach` of a→b, and at most `behind` to its right."""
     if (

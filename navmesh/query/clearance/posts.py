@@ -11,10 +11,11 @@ from navmesh.arrays import Floats, Ints, Records
 from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.topology import edge_toward, next_edge, triangle_of
+from navmesh.mesh.topology import edge_toward, next_edge, previous_edge, triangle_of
 from navmesh.query.clearance.cutting import Cuts
 from navmesh.query.clearance.gaps import PLAIN, WALL_CORNER
 from navmesh.query.clearance.nearby import Nearby, forget, has_room, include, spread
+from navmesh.query.rules import ANY_COST, Rules, cost_of
 from navmesh.query.scratch import Scratch
 
 LEFT, RIGHT = 1, -1
@@ -51,21 +52,17 @@ class Band(Bundle):
     heading: Floats = column(np.float64)  # not wrapped
     segment_count: int = scalar(int)
 
-    # The way from a pin that was moved back to where it was.
-    lead: Ints = column(np.int32)
-    lead_size: int = scalar(int)
-
     def fit(self, cut: Mesh) -> None:
         if len(self.listed) < len(cut.twin):
             self.listed = np.zeros(len(cut.twin), np.int64)
-            self.resize(0, "first_post", "station", "heading", "lead")
-            self.resize(12 * len(cut.alive) + 64, "first_post", "station", "heading", "lead")
+            self.resize(0, "first_post", "station", "heading")
+            self.resize(12 * len(cut.alive) + 64, "first_post", "station", "heading")
         if self.is_full or len(self.posts) == 0:
             self.posts, self.is_full = np.zeros(4 * len(self.posts) + 256, POST), False
 
 
 @subkernel
-def list_posts(cut: Mesh, cuts: Cuts, scratch: Scratch, nearby: Nearby, band: Band, radius: float) -> None:
+def list_posts(cut: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Nearby, band: Band) -> None:
     """List the posts of the scratch's lane and bends, and lay the band along the bends."""
     band.count, band.segment_count = 0, scratch.bend_count - 1
     band.station[0], direction, angle = 0.0, 1 + 0j, 0.0
@@ -81,7 +78,9 @@ def list_posts(cut: Mesh, cuts: Cuts, scratch: Scratch, nearby: Nearby, band: Ba
         angle += turn
         band.first_post[segment], band.heading[segment] = band.count, angle
         band.station[segment + 1] = band.station[segment] + length
-        bend = _list_beside(cut, cuts, scratch, nearby, band, segment, direction, wraps, radius)
+        bend = _list_beside(cut, cuts, scratch, nearby, band, segment, direction, wraps, rules.radius)
+        if not rules.is_uniform:
+            _list_dear_ground(cut, rules, scratch, nearby, band, segment, direction)
         if band.is_full:
             return
         wraps = bend != NONE and band.posts[bend].standoff != 0
@@ -94,7 +93,7 @@ def list_posts(cut: Mesh, cuts: Cuts, scratch: Scratch, nearby: Nearby, band: Ba
     band.posts[held].after, band.posts[band.count - 1].before = band.count - 1, held
     for index in range(1, band.count - 1):
         post = band.posts[index]
-        if post.standoff == 0 and not has_room(cut, nearby, post.triangle, post.xy, radius):
+        if post.standoff == 0 and not has_room(cut, nearby, post.triangle, post.xy, rules.radius):
             _withdraw(band, post)
 
 
@@ -154,6 +153,33 @@ def _list_beside(
 
 
 @subkernel
+def _list_dear_ground(
+    cut: Mesh, rules: Rules, scratch: Scratch, nearby: Nearby, band: Band, segment: int, direction: complex
+) -> None:
+    """List the vertices of dearer ground beside the segment, so that the band is not pushed far into it."""
+    start, slack, rate = scratch.bend_xy[segment], 4 * cut.touch, ANY_COST
+    length = band.station[segment + 1] - band.station[segment]
+    for step in range(scratch.bend_step[segment], scratch.bend_step[segment + 1] + 1):
+        rate = clamp(cost_of(cut, rules, scratch.lane[step]), 0.0, rate)
+    for index in range(nearby.count):
+        triangle = nearby.triangles[index]
+        for corner in range(3 * triangle, 3 * triangle + 3):
+            place = (cut.xy[corner] - start) * direction.conjugate()
+            if (
+                cost_of(cut, rules, triangle) > rate
+                and abs(place.imag) < rules.radius
+                and slack < place.real < length - slack
+                and not cut.on_wall[corner]
+                and band.listed[cut.vertex[corner]] != nearby.stamp
+            ):
+                band.listed[cut.vertex[corner]] = nearby.stamp
+                middle = (cut.xy[next_edge(corner)] + cut.xy[previous_edge(corner)]) * 0.5
+                offset = place.imag if abs(place.imag) > slack else cross(direction, middle - start)
+                station = band.station[segment] + place.real
+                _add(band, cut.xy[corner], LEFT if offset > 0 else RIGHT, 0.0, station, segment, triangle)
+
+
+@subkernel
 def _side_of_lane(cut: Mesh, scratch: Scratch, step: int, last: int, corner: int) -> int:
     """The side of a corner that the path touches, from the portals of the lane; 0 if it is on none."""
     if step > last or scratch.lane[step] != triangle_of(corner):
@@ -178,12 +204,12 @@ def _add(
     post.xy, post.side, post.standoff, post.station, post.triangle = xy, side, standoff, station, triangle
     post.segment_in = post.segment_out = segment
     post.before = post.after = NONE
-    post.tries = 0
+    post.tries, post.is_abreast = 0, True
 
 
 @subkernel
 def _withdraw(band: Band, post: Records) -> None:
-    """Leave out a corner of forbidden ground that a wall's standoff already covers."""
+    """Leave out a corner of forbidden or dear ground that a wall's standoff already covers."""
     post.side = 0
     if post.before != NONE:
         release(band, post)

@@ -12,6 +12,7 @@ from navmesh.arrays import Ints, Records
 from navmesh.geometry.plane import lerp, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.arrays import CROSSING, NONE, Mesh
+from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import label_fan, triangle_of
@@ -39,7 +40,8 @@ class Sized(NamedTuple):
 class _Store:
     """What has been derived from one mesh. The oldest entries make way."""
 
-    def __init__(self) -> None:
+    def __init__(self, mesh: Mesh) -> None:
+        self.stand_in = Mesh(**mesh.__getstate__())  # to hold the mesh itself would keep it alive for ever
         self.version = NONE
         self.generation = np.zeros(0, np.int32)
         self.cut: dict[Any, tuple[Mesh, Cuts]] = {}
@@ -57,7 +59,7 @@ def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
     if store and store.version == mesh.version and (sized := store.sized.get(key)):
         return sized
     with _locks.setdefault(os.getpid(), threading.Lock()):
-        store = _stores.setdefault(mesh, _Store())
+        store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
         if store.version != mesh.version:
             if not np.array_equal(store.generation, mesh.generation):  # costs and links move no wall
                 store.cut, store.generation = {}, mesh.generation.copy()
@@ -67,7 +69,12 @@ def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
             octave = 2.0 ** math.ceil(math.log2(rules.radius)), mask
             if octave not in store.cut:
                 _keep(store.cut, octave, cut_gaps(mesh, rules, octave[0]), _CUTS_KEPT)
-            _keep(store.sized, key, _close_gaps(mesh, rules, *store.cut[octave]), _SIZES_KEPT)
+            _keep(
+                store.sized,
+                key,
+                _close_gaps(mesh, mesh.unedited or store.stand_in, rules, *store.cut[octave]),
+                _SIZES_KEPT,
+            )
         return store.sized[key]
 
 
@@ -77,10 +84,10 @@ def _keep(entries: dict[Any, Any], key: Any, value: Any, most: int) -> None:
     entries[key] = value
 
 
-def _close_gaps(mesh: Mesh, rules: Rules, cut: Mesh, cuts: Cuts) -> Sized:
+def _close_gaps(mesh: Mesh, ground: Mesh, rules: Rules, cut: Mesh, cuts: Cuts) -> Sized:
     sized, slots = Mesh(**cut.__getstate__()), len(cut.alive)
     sized.version = mesh.version
-    sized.unedited = getattr(mesh, "unedited", None) or Mesh(**mesh.__getstate__())
+    sized.unedited = ground
     sized.twin, sized.vertex, sized.on_wall = cut.twin.copy(), cut.vertex.copy(), cut.on_wall.copy()
     sized.island, sized.outlet, sized.first_crossing = np.full((3, slots), NONE, np.int32)
     sized.pins = np.zeros(slots, np.int32)
@@ -107,36 +114,6 @@ def _wall_up(cut: Mesh, cuts: Cuts, rules: Rules, sized: Mesh, stack: Ints, degr
             label_fan(sized, edge)
     label_islands(sized, stack)
     peel_dead_ends(sized, degree)
-
-
-@subkernel
-def label_islands(mesh: Mesh, stack: Ints) -> None:
-    islands = 0
-    for seed in range(len(mesh.alive)):
-        if mesh.island[seed] != NONE or not mesh.alive[seed]:
-            continue
-        mesh.island[seed], stack[0], size = islands, seed, 1
-        while size:
-            size -= 1
-            for edge in range(3 * stack[size], 3 * stack[size] + 3):
-                if mesh.twin[edge] != WALL and mesh.island[triangle_of(mesh.twin[edge])] == NONE:
-                    stack[size] = triangle_of(mesh.twin[edge])
-                    mesh.island[stack[size]] = islands
-                    size += 1
-        islands += 1
-
-
-@subkernel
-def peel_dead_ends(mesh: Mesh, degree: Ints) -> None:
-    for tip in range(len(mesh.alive)):
-        triangle = tip
-        while degree[triangle] == 1:
-            degree[triangle] = 0
-            for edge in range(3 * triangle, 3 * triangle + 3):
-                if mesh.twin[edge] != WALL and degree[triangle_of(mesh.twin[edge])] > 0:
-                    mesh.outlet[triangle] = triangle_of(mesh.twin[edge])
-            triangle = mesh.outlet[triangle]
-            degree[triangle] -= 1
 
 
 @kernel
@@ -176,9 +153,14 @@ def _move_links(
             lane.triangle, lane.landing, lane.next = triangle, room.triangle, sized.first_crossing[triangle]
             sized.first_crossing[triangle] = count
             count += 1
-            while triangle != NONE and sized.pins[triangle] == 0:  # its dead end is now worth entering
-                sized.pins[triangle], triangle = 1, sized.outlet[triangle]
-            triangle = lane.landing
-            while triangle != NONE and sized.pins[triangle] == 0:
-                sized.pins[triangle], triangle = 1, sized.outlet[triangle]
+            _pin(sized, triangle)
+            _pin(sized, lane.landing)
     return count
+
+
+@subkernel
+def _pin(sized: Mesh, triangle: int) -> None:
+    """Make the dead ends that hold a triangle worth entering."""
+    while triangle != NONE and sized.pins[triangle] == 0:
+        sized.pins[triangle] = 1
+        triangle = sized.outlet[triangle]

@@ -20,7 +20,7 @@ from navmesh.query.rules import Rules
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 
-_SHARED = Mesh, Mesh, Mesh, Cuts, Rules, Scratch, Nearby, Room
+_SHARED = Mesh, Mesh, Mesh, Cuts, Rules, Scratch, Nearby
 
 
 class _Memory:
@@ -51,8 +51,8 @@ def clearance_solver(method: str) -> Callable[[Mesh, Rules, Workspace, Batch], N
         scratch, band, thin = memory.workspace.scratch, memory.band, memory.thin_batch(len(batch.ends))
         scratch.fit(sized)
         memory.nearby.fit(cut)
-        shared = mesh, cut, sized, cuts, rules, scratch, memory.nearby, memory.room
-        entry_point(place_ends, *_SHARED, Batch, Batch)(*shared, thin, batch)
+        shared = mesh, cut, sized, cuts, rules, scratch, memory.nearby
+        entry_point(place_ends, *_SHARED, Room, Batch, Batch)(*shared, memory.room, thin, batch)
         thin.snap_distance = 1000 * mesh.touch
         search(sized, rules, memory.workspace, thin)
 

@@ -1,14 +1,15 @@
 """From the path of a point on the sized mesh to the path of a disc on the real one.
 
-A bend that is not at a corner, such as one on a cost border, is a pin. Pins move to where there is room, and
-the band is tightened from each to the next.
+A bend that is not at a corner, such as one on a cost border, is a pin. The band is tightened from each
+pin to the next. A pin without room gives way to the nearest places on the path that have it.
 """
 
 import math
 
-from navmesh.geometry.plane import clamp, norm
+from navmesh.geometry.plane import clamp, lerp, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.topology import contains
 from navmesh.query.batch import (
     CORNER_STOP,
     EXPANDED,
@@ -26,12 +27,11 @@ from navmesh.query.batch import (
 from navmesh.query.clearance.band import tighten, touch_point, turn_at
 from navmesh.query.clearance.cutting import Cuts
 from navmesh.query.clearance.gaps import ARC_STEP, PLAIN
-from navmesh.query.clearance.nearby import Nearby
+from navmesh.query.clearance.nearby import Nearby, has_room
 from navmesh.query.clearance.posts import Band, corner_kind, list_posts
-from navmesh.query.clearance.room import Room, find_room
 from navmesh.query.costs import segment_cost
 from navmesh.query.funnel import funnel, pull_taut
-from navmesh.query.ray import can_see, trace
+from navmesh.query.ray import trace
 from navmesh.query.rules import ANY_COST, Rules, cost_of
 from navmesh.query.scratch import Scratch
 
@@ -45,7 +45,6 @@ def widen_paths(
     rules: Rules,
     scratch: Scratch,
     nearby: Nearby,
-    room: Room,
     band: Band,
     thin: Batch,
     batch: Batch,
@@ -61,9 +60,7 @@ def widen_paths(
             last = first
             while last + 1 < stop and thin.tags[last, LINK] == NONE:
                 last += 1
-            _widen_leg(
-                mesh, cut, sized, cuts, rules, scratch, nearby, room, band, thin, batch, first, last, steps
-            )
+            _widen_leg(mesh, cut, sized, cuts, rules, scratch, nearby, band, thin, batch, first, last, steps)
             if band.is_full:
                 batch.is_full = True
                 return
@@ -83,7 +80,6 @@ def _widen_leg(
     rules: Rules,
     scratch: Scratch,
     nearby: Nearby,
-    room: Room,
     band: Band,
     thin: Batch,
     batch: Batch,
@@ -93,49 +89,56 @@ def _widen_leg(
 ) -> None:
     """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
     step, start = steps + thin.tags[first, STEP], _point(thin, first)
-    triangle, band.lead_size = cuts.origin[thin.corridor[step]], 0
+    triangle = cuts.origin[thin.corridor[step]]
     add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
     for corner in range(first + 1, last + 1):
-        end_step, end = steps + thin.tags[corner, STEP], _point(thin, corner)
-        piece = thin.corridor[end_step]
-        scratch.trail[0], scratch.trail_size = piece, 1
-        if corner < last:
-            if corner_kind(cut, cuts, piece, end) != PLAIN:
+        piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
+        if corner < last and corner_kind(cut, cuts, piece, bend) != PLAIN:
+            continue
+        fits = corner == last or has_room(cut, nearby, piece, bend, rules.radius)
+        for way in range(0 if fits else -1, 2, 2):
+            end_step, end = _pin_beside(cut, rules, nearby, thin, steps, corner, way)
+            if end_step < step:
                 continue
-            if not find_room(cut, cuts, rules, scratch, nearby, room, piece, end, 2 * rules.radius):
-                continue
-            if not can_see(sized, rules, scratch, piece, end, room.triangle, room.point, ANY_COST):
-                continue
-            end = room.point
-        _lay_lane(scratch, band, thin, step, end_step)
-        scratch.leg_start, scratch.leg_end = start, end
-        _pull_to_corners(sized, cuts, rules, scratch)
-        list_posts(cut, cuts, scratch, nearby, band, rules.radius)
-        if band.is_full:
-            return
-        tighten(band, rules.radius, mesh.touch)
-        triangle = _add_band(mesh, rules, scratch, band, batch, cuts.origin[scratch.lane[0]])
-        step, start = end_step, end
+            scratch.leg_start, scratch.leg_end, scratch.lane_size = start, end, end_step + 1 - step
+            for place in range(scratch.lane_size):
+                scratch.lane[place] = thin.corridor[step + place]
+            _pull_to_corners(sized, cuts, rules, scratch)
+            list_posts(cut, cuts, rules, scratch, nearby, band)
+            if band.is_full:
+                return
+            tighten(band, rules.radius, mesh.touch)
+            triangle = _add_band(mesh, rules, scratch, band, batch, triangle)
+            step, start = end_step, end
 
 
 @subkernel
-def _lay_lane(scratch: Scratch, band: Band, thin: Batch, first: int, last: int) -> None:
-    """The lead, then some steps of the corridor, then the trail, which becomes the next lead."""
-    size = 0
-    for place in range(band.lead_size - 1, 0, -1):
-        scratch.lane[size] = band.lead[place]
-        size += 1
-    for step in range(first, last):
-        scratch.lane[size] = thin.corridor[step]
-        size += 1
-    for place in range(scratch.trail_size):
-        scratch.lane[size + place] = band.lead[place] = scratch.trail[place]
-    scratch.lane_size, band.lead_size = size + scratch.trail_size, scratch.trail_size
+def _pin_beside(
+    cut: Mesh, rules: Rules, nearby: Nearby, thin: Batch, steps: int, corner: int, way: int
+) -> tuple[int, complex]:
+    """A place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
+
+    Returns its step in the corridor, or NONE, and the point.
+    """
+    step, bend = steps + thin.tags[corner, STEP], _point(thin, corner)
+    if way == 0:
+        return step, bend
+    far_step, far = steps + thin.tags[corner + way, STEP], _point(thin, corner + way)
+    distance = rules.radius / 8
+    while distance < norm(far - bend) / 2:
+        point = lerp(bend, far, distance / norm(far - bend))
+        while step != far_step and not contains(cut, thin.corridor[step], point):
+            step += way
+        piece = thin.corridor[step]
+        if contains(cut, piece, point) and has_room(cut, nearby, piece, point, rules.radius):
+            return step, point
+        distance *= 1.3
+    return NONE, bend
 
 
 @subkernel
 def _pull_to_corners(sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch) -> None:
-    """Find the lane's bends. Once a pin has moved, the lane may catch on vertices in the open."""
+    """Find the lane's bends. Where a pin has been left out, the lane may catch on vertices in the open."""
     funnel(sized, scratch)
     for attempt in range(2):
         is_caught = False
@@ -179,9 +182,11 @@ def _walk(
         batch.cost += rules.cheapest * norm(end - start)
     else:
         batch.cost += segment_cost(mesh, rules, scratch, triangle, start, end)
-    triangle, step = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)[0], 0
-    for place in range(scratch.trail_size):
-        step = add_step(batch, scratch.trail[place])
+    triangle = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)[0]
+    step, count = add_step(batch, scratch.trail[0]) + scratch.trail_size - 1, batch.step_count - 1
+    batch.step_count += scratch.trail_size - 1
+    for place in range(1, scratch.trail_size if batch.step_count <= len(batch.corridor) else 0):
+        batch.corridor[count + place] = scratch.trail[place]
     add_corner(mesh, batch, end, triangle, step)
     return triangle
 

@@ -1,0 +1,148 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from shapely import box
+
+import navmesh as nm
+from tests.reference import VisibilityGraph, random_level, random_places
+
+ROOM = box(0, 0, 10, 10)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_matches_the_visibility_graph(seed):
+    ground = random_level(seed)
+    graph, places = VisibilityGraph(ground), random_places(ground, 22, seed)
+    goals, points = places[: 1 + seed % 2], places[2:]
+    exact = [min(graph.distance(point, goal) for goal in goals) for point in points]
+    assert nm.from_polygons(ground).distance_field(goals).distances(points) == pytest.approx(exact, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_matches_shortest_paths_and_sets_out_along_them(seed):
+    mesh = nm.from_polygons(random_level(seed), areas=[(box(4, 4, 7, 9), 3)])
+    rules = nm.QueryFilter(area_mask=~(1 << 3)) if seed % 3 == 0 else None
+    goals, points = mesh.random_points(3, seed=seed), mesh.random_points(200, seed=seed + 100)
+    field = mesh.distance_field(goals, filter=rules)
+    batches = [mesh.calculate_paths(points, goal, method="shortest", filter=rules) for goal in goals]
+    costs = np.array([np.where(paths.status == 0, paths.costs, np.inf) for paths in batches])
+    assert field.distances(points) == pytest.approx(costs.min(axis=0), rel=1e-6)
+    for index, direction in enumerate(field.directions(points)):
+        expected = np.zeros(2)
+        if np.isfinite(costs[:, index].min()):
+            first, second = batches[costs[:, index].argmin()][index].corners[:2]
+            expected = (second - first) / np.hypot(*(second - first))
+        assert direction == pytest.approx(expected, abs=1e-4)
+
+
+def refracted(goal, points, borders, rates):
+    """The least cost across upright bands, by trying every crossing of a fine row on each border."""
+    ys = np.linspace(0, 10, 1501)
+    bands, best = np.searchsorted(borders, points[:, 0]), np.full(len(points), np.inf)
+    places, costs = np.array([complex(*goal)]), np.zeros(1)
+    for band, rate in enumerate(rates):
+        here = points[bands == band] @ [1, 1j]
+        best[bands == band] = (costs + rate * np.abs(here[:, None] - places)).min(axis=1, initial=np.inf)
+        if band < len(borders):
+            row = borders[band] + 1j * ys
+            costs = (costs + rate * np.abs(row[:, None] - places)).min(axis=1)
+            costs = (costs + min(rates[band : band + 2]) * np.abs(row[:, None] - row)).min(axis=1)
+            places = row
+    return best
+
+
+@pytest.mark.parametrize(
+    ("borders", "rates"),
+    [([3, 6], [1, 4, 1]), ([3, 3.2], [1, 10, 2]), ([2, 7], [3, 1, 1.5]), ([4, 8], [1, 50, 60])],
+)
+def test_bends_at_cost_borders(borders, rates):
+    edges = [0, *borders, 10]
+    mesh = nm.from_polygons(ROOM, areas=[(box(edges[i], 0, edges[i + 1], 10), 3 + i) for i in range(3)])
+    field = mesh.distance_field((1, 2), filter=nm.QueryFilter(area_costs=dict(enumerate(rates, 3))))
+    points = mesh.random_points(400, seed=0)
+    expected = refracted((1, 2), points, borders, rates)
+    # The reference never turns back to an earlier band, which pays beside cheaper ground.
+    bands = np.searchsorted(borders, points[:, 0])
+    known = np.append(np.diff(rates) >= 0, True)[bands]
+    assert field.distances(points)[known] == pytest.approx(expected[known], rel=0.01)
+    assert (field.distances(points) <= expected * 1.01).all()
+
+
+def test_goes_round_dear_ground():
+    mesh = nm.from_polygons(ROOM, areas=[(box(4, 2, 6, 8), 3)])
+    field = mesh.distance_field((9, 5))
+    assert field.distances((1, 5)) == pytest.approx([8])
+    mesh.set_area_cost(3, 10)
+    assert field.distances((1, 5)) == pytest.approx([10.485], abs=1e-3)
+
+
+def test_links_lead_one_way():
+    mesh = nm.from_polygons([ROOM, box(14, 0, 24, 10)])
+    mesh.add_link((9, 5), (15, 5), bidirectional=False, cost_modifier=2)
+    field = mesh.distance_field((18, 9))
+    assert field.distances([(5, 2), (9, 5)]) == pytest.approx([5 + 12 + 5, 12 + 5])
+    assert field.directions([(5, 2), (9, 5)]) == pytest.approx(np.array([(0.8, 0.6), (1, 0)]))
+    assert mesh.distance_field((5, 2)).distances((18, 9)) == [np.inf]
+
+
+def test_a_wide_link_is_crossed_anywhere():
+    mesh = nm.from_polygons([ROOM, box(14, 0, 24, 10)])
+    mesh.add_link((10, 5), (14, 5), width=10)
+    points = np.random.default_rng(0).uniform(0, 10, (200, 2))
+    expected = 4 + np.hypot(*(points - (12, 3)).T)
+    assert mesh.distance_field((16, 3)).distances(points) == pytest.approx(expected, rel=0.01)
+
+
+def test_follows_edits_and_says_where_there_is_no_way():
+    mesh = nm.from_polygons(ROOM)
+    field, points = mesh.distance_field((9, 5)), [(1, 5), (9, 5), (50, 50)]
+    assert field.distances(points).tolist() == [8, 0, np.inf]
+    assert field.directions(points).tolist() == [[1, 0], [0, 0], [0, 0]]
+    pillar = mesh.add_obstacle(box(4, 2, 6, 7))
+    assert field.distances((1, 5)) == pytest.approx([9.211], abs=1e-3)
+    assert field.directions([(4, 7)]).tolist() == [[1, 0]]
+    pillar.move_to((9, 5))
+    assert field.distances((1, 5)) == [np.inf]
+    pillar.remove()
+    mesh.add_obstacle(box(4, 0, 6, 10))
+    assert field.distances(points[:2]).tolist() == [np.inf, 0]
+    assert not field.directions(points).any()
+
+
+def test_stacked_floors():
+    quads = [
+        [(0, 0, 0), (10, 0, 0), (10, 0, 8), (0, 0, 8)],
+        [(10, 0, 0), (20, 3, 0), (20, 3, 3), (10, 0, 3)],
+        [(20, 3, 0), (24, 3, 0), (24, 3, 8), (20, 3, 8)],
+        [(2, 3, 4), (20, 3, 4), (20, 3, 8), (2, 3, 8)],
+    ]
+    faces = [(4 * quad, 4 * quad + side, 4 * quad + side + 1) for quad in range(4) for side in (1, 2)]
+    field = nm.from_triangles(np.reshape(quads, (-1, 3)), faces).distance_field((6, 0, 6))
+    points = [(6, 0, 4), (6, 3, 4)]
+    assert field.distances(points) == pytest.approx([2, 14 + 1 + 10 + 5])
+    assert field.directions(points) == pytest.approx(np.array([(0, 0, 1), (1, 0, 0)]))
+
+
+def test_pickles_and_serves_threads():
+    mesh = nm.from_polygons(ROOM)
+    field, points = mesh.distance_field([(9, 5), (9, 5), (0, 0)]), mesh.random_points(100, seed=0)
+    mesh.add_obstacle(box(4, 2, 6, 7))
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(field.distances, [points] * 8))
+    expected = pickle.loads(pickle.dumps(field)).distances(points)
+    assert all((answer == expected).all() for answer in answers)
+
+
+def test_no_goals_and_bad_input():
+    mesh = nm.from_polygons(ROOM, agent_radius=0.5)
+    assert mesh.distance_field(np.zeros((0, 2))).distances((1, 1)) == [np.inf]
+    assert mesh.distance_field((5, 5), filter=nm.QueryFilter(area_mask=0)).distances((1, 1)) == [np.inf]
+    assert mesh.distance_field((5, 5), filter=nm.QueryFilter(radius=0.5)).distances((5, 1)) == [4]
+    with pytest.raises(nm.InvalidInputError, match="radius"):
+        mesh.distance_field((5, 5), filter=nm.QueryFilter(radius=1))
+    with pytest.raises(nm.InvalidInputError, match=r"goals\[1\]"):
+        mesh.distance_field([(5, 5), (50, 50)])
+    with pytest.raises(nm.InvalidInputError, match="points"):
+        mesh.distance_field((5, 5)).distances([(np.nan, 1)])
