@@ -46,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
             if not options.speed_only and mesh.triangle_count < LARGEST_TO_REBUILD:
                 _quality(mesh, radius)
         print("\n distance field")
-        _field(mesh, starts[0], options.repeats)
+        _field(mesh, mesh.random_points(1, seed=0)[0], options.repeats)
 
 
 def _speed(mesh: Any, starts: Floats, goals: Floats, radius: float, repeats: int) -> None:
@@ -102,11 +102,12 @@ def _quality(mesh: Any, radius: float) -> None:
 def _field(mesh: Any, goal: Floats, repeats: int) -> None:
     seconds, field = timed(lambda: mesh.distance_field(goal), repeats=repeats + 1)
     print_figure("search", 1e3 * seconds, "ms")
-    points = mesh.random_points(50_000, seed=0)
-    seconds, distances = timed(lambda: field.distances(points), repeats=repeats + 1)
+    points = mesh.random_points(50_000, seed=0, near=goal)
+    seconds, _ = timed(lambda: field.distances(points), repeats=repeats + 1)
     print_figure("a point's distance", 1e6 * seconds / len(points), "µs")
-    exact = mesh.calculate_paths(points[:SCENARIOS], goal, method="shortest")
-    distances, complete = distances[:SCENARIOS], exact.status == 0
+    points = np.concatenate([mesh.random_points(SCENARIOS // 2, seed=1, near=near) for near in (None, goal)])
+    exact = mesh.calculate_paths(points, goal, method="shortest")
+    distances, complete = field.distances(points), exact.status == 0
     print_figure("wrong on reachability", np.count_nonzero(np.isfinite(distances) != complete), at_most=0)
     error = 100 * np.abs(distances[complete] / exact.costs[complete] - 1).max()
     print_figure("worst error", error, "%", at_most=1)

@@ -8,7 +8,7 @@ import math
 
 from navmesh.arrays import Records
 from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE
 from navmesh.query.clearance.posts import Band, release
 
@@ -65,7 +65,7 @@ def _aim(band: Band, post: Records, following: Records) -> None:
     post.heading = angle + math.tau * math.floor((guide - angle) / math.tau + 0.5)
 
 
-@subkernel
+@hot_subkernel
 def _deepest_cut(
     band: Band, post: Records, following: Records, radius: float, slack: float
 ) -> tuple[int, bool]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from navmesh.arrays import Floats, Ints, Records
 from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.topology import edge_toward, next_edge, previous_edge, triangle_of
 from navmesh.query.clearance.cutting import Cuts
@@ -106,7 +106,7 @@ def corner_kind(cut: Mesh, cuts: Cuts, triangle: int, point: complex) -> int:
     return PLAIN
 
 
-@subkernel
+@hot_subkernel
 def _list_beside(
     cut: Mesh,
     cuts: Cuts,

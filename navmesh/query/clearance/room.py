@@ -71,7 +71,8 @@ def approach(
 ) -> None:
     """Better the room's place with the one nearest to its wanted point, on the scratch's marked islands."""
     wanted, radius = room.wanted, rules.radius
-    room.is_far, room.distance = True, _distance(cut, room, room.triangle, room.point)
+    room.is_far = True
+    room.distance = _distance(cut, room, room.triangle, room.point)
     span, searched = 2 * radius, -1.0
     while searched < room.distance + radius:
         span = clamp(span, 0.0, room.distance + radius)
@@ -82,11 +83,12 @@ def approach(
                 # A wall in forbidden ground can shape the rim of the allowed ground beside it.
                 if _is_marked(sized, scratch, triangle) or cost_of(cut, rules, triangle) == math.inf:
                     near = clamped_into(cut, triangle, wanted)
-                    if searched < norm(near - wanted) <= clamp(span, 0.0, room.distance + radius):
+                    if searched < norm(near - wanted) <= span:
                         if near == wanted and has_room(cut, nearby, triangle, near, radius):
                             _offer(cut, sized, rules, scratch, room, triangle, near, near)
                         _try_rims(cut, sized, cuts, rules, scratch, nearby, room, triangle)
                 triangle = cut.next_piece[triangle]
+            span = clamp(span, 0.0, room.distance + radius)
             leaf = next_leaf(cut, leaf, wanted - complex(span, span), wanted + complex(span, span))
         searched, span = span, 2 * span
 

@@ -89,12 +89,13 @@ def _widen_leg(
 ) -> None:
     """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
     step, start = steps + thin.tags[first, STEP], _point(thin, first)
-    triangle = cuts.origin[thin.corridor[step]]
+    triangle, has_pins = cuts.origin[thin.corridor[step]], False
     add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
     for corner in range(first + 1, last + 1):
         piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
         if corner < last and corner_kind(cut, cuts, piece, bend) != PLAIN:
             continue
+        has_pins = has_pins or corner < last
         fits = corner == last or has_room(cut, nearby, piece, bend, rules.radius)
         for way in range(0 if fits else -1, 2, 2):
             end_step, end = _pin_beside(cut, rules, nearby, thin, steps, corner, way)
@@ -103,7 +104,10 @@ def _widen_leg(
             scratch.leg_start, scratch.leg_end, scratch.lane_size = start, end, end_step + 1 - step
             for place in range(scratch.lane_size):
                 scratch.lane[place] = thin.corridor[step + place]
-            _pull_to_corners(sized, cuts, rules, scratch)
+            if has_pins or not rules.is_uniform:
+                _pull_to_corners(sized, cuts, rules, scratch)
+            else:
+                _copy_bends(scratch, thin, first, last)
             list_posts(cut, cuts, rules, scratch, nearby, band)
             if band.is_full:
                 return
@@ -134,6 +138,14 @@ def _pin_beside(
             return step, point
         distance *= 1.3
     return NONE, bend
+
+
+@subkernel
+def _copy_bends(scratch: Scratch, thin: Batch, first: int, last: int) -> None:
+    scratch.bend_count = last + 1 - first
+    for corner in range(first, last + 1):
+        scratch.bend_xy[corner - first] = _point(thin, corner)
+        scratch.bend_step[corner - first] = thin.tags[corner, STEP] - thin.tags[first, STEP]
 
 
 @subkernel
