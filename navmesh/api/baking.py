@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navmesh import checks
+from navmesh.api.arguments import area_pairs
 from navmesh.arrays import Floats, Ints, PointLike, Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.stages import CellState, record_stages
 from navmesh.errors import InvalidInputError, NavMeshWarning
-from navmesh.formats.level import as_sources
-from navmesh.geometry.areas import area_index
+from navmesh.formats.level import LevelFile, as_sources
 from navmesh.geometry.frame import Frame
-from navmesh.geometry.shapes import Volume, as_volume
+from navmesh.geometry.shapes import as_volume
 
 if TYPE_CHECKING:
     from navmesh.navmesh import NavMesh
@@ -61,6 +61,8 @@ def bake(
     """
     recipe = _recipe(settings, overrides, areas, reachable_from, workers)
     _check_runners(workers, executor, progress)
+    if isinstance(level, LevelFile):
+        recipe = dataclasses.replace(recipe, file_options=level.options)
     sources = as_sources(level)
     mesh = _bake(recipe, sources, executor, progress)
     _warn_of_broken_rules(recipe.settings, sources)
@@ -181,18 +183,8 @@ def _recipe(
     if points is not None and len(points) == 0:
         raise InvalidInputError("reachable_from has no points: pass None to keep everything")
     threads = None if workers is None else checks.integer(workers, "workers", minimum=1)
-    return Recipe(settings, _volumes(areas, frame), points, threads)
-
-
-def _volumes(areas: Any, frame: Frame) -> tuple[tuple[Volume, int], ...]:
-    try:
-        pairs = [(shape, area) for shape, area in areas]
-    except (TypeError, ValueError):
-        raise InvalidInputError(f"areas must hold (shape, area) pairs, not {reprlib.repr(areas)}") from None
-    return tuple(
-        (as_volume(shape, frame, f"areas[{place}]"), area_index(area, f"the area of areas[{place}]"))
-        for place, (shape, area) in enumerate(pairs)
-    )
+    volumes = tuple((as_volume(shape, frame, name), area) for shape, area, name in area_pairs(areas))
+    return Recipe(settings, volumes, points, threads)
 
 
 def _check_runners(workers: Any, executor: Any, progress: Any) -> None:

@@ -1,17 +1,18 @@
 """Meshes from 2D polygons and grids."""
 
-import reprlib
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import shapely
 
 from navmesh import checks
+from navmesh.api.arguments import area_pairs, check_extent
 from navmesh.arrays import PointLike
 from navmesh.baking.grids import surface_from_grid
 from navmesh.baking.polygons import Painted, surface_from_polygons
 from navmesh.errors import InvalidInputError
-from navmesh.geometry.areas import NOT_WALKABLE, area_index
+from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import FLAT
 from navmesh.geometry.polygons import as_geometries, as_region
 from navmesh.geometry.tolerances import Tolerances
@@ -33,8 +34,11 @@ def from_polygons(
         areas: `(shape, area)` pairs. Where they overlap, `NOT_WALKABLE` wins, then the highest index.
     """
     radius = checks.distance(agent_radius, "agent_radius")
-    floors, blocks = as_geometries(walkable, "walkable"), as_geometries(obstacles, "obstacles")
-    surface = surface_from_polygons(floors, blocks, radius, _painted(areas))
+    with np.errstate(all="ignore"):  # GEOS copes with vanishing sides, but leaves the processor's flags set
+        floors, blocks = as_geometries(walkable, "walkable"), as_geometries(obstacles, "obstacles")
+        solid = [floor for floor in floors if isinstance(floor, shapely.Polygon)]
+        check_extent(shapely.get_coordinates(solid), "walkable")
+        surface = surface_from_polygons(floors, blocks, radius, _painted(areas))
     return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
 
 
@@ -58,19 +62,16 @@ def from_grid(
     cells, size = checks.grid(passable, "passable"), checks.distance(cell_size, "cell_size", positive=True)
     corner, radius = checks.point(origin, "origin", 2), checks.distance(agent_radius, "agent_radius")
     bounds = checks.coordinates([corner, corner + size * np.array(cells.shape[::-1])], "the grid's extent")
+    check_extent(bounds, "the grid")
     if size < 100 * Tolerances.of(bounds).grid:
         raise InvalidInputError(f"cell_size {size:g} is too small to tell cells apart so far from (0, 0)")
-    surface = surface_from_grid(cells, size, corner, radius, _painted(areas))
+    with np.errstate(all="ignore"):
+        surface = surface_from_grid(cells, size, corner, radius, _painted(areas))
     return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
 
 
 def _painted(areas: Any) -> Painted:
-    try:
-        pairs = [(shape, area) for shape, area in areas]
-    except (TypeError, ValueError):
-        raise InvalidInputError(f"areas must be (shape, area) pairs, not {reprlib.repr(areas)}") from None
-    indices = [area_index(area, f"the area of areas[{place}]") for place, (_, area) in enumerate(pairs)]
     return [
-        (as_region(shape, f"the shape of areas[{place}]", allow_thin=area == NOT_WALKABLE), area)
-        for place, ((shape, _), area) in enumerate(zip(pairs, indices, strict=True))
+        (as_region(shape, name, allow_thin=area == NOT_WALKABLE), area)
+        for shape, area, name in area_pairs(areas)
     ]

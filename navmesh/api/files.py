@@ -18,13 +18,14 @@ from navmesh.formats.documents import parse_json
 from navmesh.formats.exports import floor_and_thin_walls
 from navmesh.formats.geojson import read_geojson
 from navmesh.formats.kinds import SCENE_KINDS, kind_of
+from navmesh.formats.level import LevelFile, file_options
 from navmesh.formats.movingai import read_map
 from navmesh.formats.native import read_snapshot
 from navmesh.formats.occupancy import read_image, read_ros_map
 from navmesh.formats.plan import Grid, Marker, Plan
 from navmesh.formats.polymesh import read_mesh
 from navmesh.formats.reading import as_path, expecting, fault, read_text
-from navmesh.formats.scene import read_parts, read_scene
+from navmesh.formats.scene import read_parts
 from navmesh.formats.tiled.document import read_document
 from navmesh.formats.tiled.level import read_tiled
 from navmesh.formats.unity.asset import read_asset
@@ -124,10 +125,10 @@ def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
-    sources = read_scene(path, **_pick(options, *_SCENE))
     from navmesh.api.baking import bake
 
-    return bake(sources, **_pick(options, *_BAKE, "progress"))
+    level = LevelFile(path, file_options(**_pick(options, *_SCENE)))
+    return bake(level, **_pick(options, *_BAKE, "progress"))
 
 
 def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:

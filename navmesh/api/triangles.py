@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from navmesh import checks
+from navmesh.api.arguments import check_extent
 from navmesh.arrays import Ints
 from navmesh.baking.triangles import surface_from_triangles
 from navmesh.errors import EmptyMeshError, InvalidInputError
@@ -57,6 +58,7 @@ def from_triangles(
     if weld_distance is not None:
         weld_distance = checks.distance(weld_distance, "weld_distance")
     corners = frame.inward(points)[checks.indices(triangles, "triangles", len(points))]
+    check_extent(corners.reshape(-1, 3)[:, :2], "the ground under the triangles")
     surface = surface_from_triangles(
         corners, _areas(triangle_areas, len(corners)), agent.step_height, weld_distance
     )

@@ -2,28 +2,47 @@
 
 import os
 import reprlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh import checks
 from navmesh.baking.source import Source
 from navmesh.errors import InvalidInputError
+from navmesh.formats.names import NameRules
 from navmesh.formats.parts import Part, placed
 from navmesh.formats.scene import read_scene, sources_from_trimesh
 
 
-def as_sources(level: Any, name: str = "level") -> list[Source]:
+class LevelFile(NamedTuple):
+    """A file, and the `file_options` to read it with. A bake of one keeps them for the next."""
+
+    path: Path
+    options: Mapping[str, Any]
+
+
+def file_options(area_by_name: Any = None, exclude: Any = (), scale: Any = 1) -> dict[str, Any]:
+    """The options of `read_scene`, checked, as plain data."""
+    rules = NameRules(area_by_name, exclude)
+    scale = checks.distance(scale, "scale", positive=True)
+    return {"area_by_name": rules.areas, "exclude": rules.excluded, "scale": scale}
+
+
+def as_sources(level: Any, name: str = "level", *, options: Mapping[str, Any] | None = None) -> list[Source]:
     """Sources whose geometry is `(vertices, faces)` arrays, with every transform applied.
 
-    `level` is a file, a trimesh mesh or scene, `(vertices, faces)`, a Source, or a list of those.
+    `level` is a file, a trimesh mesh or scene, `(vertices, faces)`, a Source, or a list of those. Files are
+    read with `options`, which `file_options` gives.
     """
     if isinstance(level, Source):
         label = name if level.name is None else f"{name} ({level.name})"
-        return [_within(level, inner, label) for inner in as_sources(level.geometry, label)]
+        return [_within(level, inner, label) for inner in as_sources(level.geometry, label, options=options)]
+    if isinstance(level, LevelFile):
+        return read_scene(level.path, **level.options)
     if isinstance(level, str | os.PathLike):
-        return read_scene(level)
+        return read_scene(level, **(options or {}))
     if hasattr(level, "faces") or hasattr(level, "graph"):
         return as_sources(sources_from_trimesh(level), name)
     if not isinstance(level, list | tuple | Iterator):
@@ -35,7 +54,11 @@ def as_sources(level: Any, name: str = "level") -> list[Source]:
     if len(items) == 2 and _holds_numbers(items[0]):
         vertices = checks.points(items[0], f"the vertices of {name}", 3)
         return [Source((vertices, checks.indices(items[1], f"the faces of {name}", len(vertices))))]
-    return [source for place, item in enumerate(items) for source in as_sources(item, f"{name}[{place}]")]
+    return [
+        source
+        for place, item in enumerate(items)
+        for source in as_sources(item, f"{name}[{place}]", options=options)
+    ]
 
 
 def _holds_numbers(value: Any) -> bool:

@@ -23,11 +23,11 @@ class NameRules:
             raise InvalidInputError("area_by_name must map names to areas, like {'Water*': 3}")
         self._unused: dict[str, None] = {}
         self._seen: dict[str, None] = {}
-        self._areas = {
+        self.areas = {
             name: area_index(area, f"area_by_name[{name!r}]") for name, area in (area_by_name or {}).items()
         }
-        self.patterns(self._areas, "area_by_name")
-        self._excluded = self.patterns(exclude, "exclude")
+        self.patterns(self.areas, "area_by_name")
+        self.excluded = self.patterns(exclude, "exclude")
 
     def patterns(self, value: Any, option: str) -> list[str]:
         """Check an option that holds one pattern or several, and expect each to match something."""
@@ -42,14 +42,14 @@ class NameRules:
         """The area of the last rule that matches one of `names`, or else of a name like area_3."""
         names = tuple(names)
         spelled = [int(found[1]) for name in names if (found := _AREA_NAME.fullmatch(name))]
-        ruled = [self._areas[pattern] for pattern in self.matching(self._areas, names)]
+        ruled = [self.areas[pattern] for pattern in self.matching(self.areas, names)]
         return next((area for area in reversed(spelled + ruled) if area < AREA_COUNT), None)
 
     def excludes(self, names: Iterable[str]) -> bool:
         """Whether something with these names is left out."""
         names = tuple(names)
-        self.matching(self._areas, names)
-        return bool(self.matching(self._excluded, names))
+        self.matching(self.areas, names)
+        return bool(self.matching(self.excluded, names))
 
     def warn_unused(self, path: Path) -> None:
         """Warn about patterns that matched nothing, which are likely typing mistakes."""

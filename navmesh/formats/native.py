@@ -15,6 +15,7 @@ from navmesh.edit.cuts import Placement
 from navmesh.edit.snapshot import Snapshot
 from navmesh.errors import InvalidInputError
 from navmesh.formats.container import read_container, write_container
+from navmesh.formats.level import file_options
 from navmesh.formats.reading import expecting
 from navmesh.formats.validation import array, checked_surface
 from navmesh.geometry.areas import AREA_COUNT, area_index
@@ -34,7 +35,7 @@ def write_snapshot(snapshot: Snapshot, path: Path) -> None:
         "up": blueprint.frame.up,
         "agent": {name: float(value) for name, value in blueprint.agent._asdict().items()},
         "settings": blueprint.settings and dataclasses.asdict(blueprint.settings),
-        "recipe": blueprint.recipe and blueprint.recipe.to_data(),
+        "recipe": blueprint.recipe and _recipe_data(blueprint.recipe),
         "area_costs": snapshot.area_costs.tolist(),
         "area_names": dict(snapshot.area_names),
         "shapes": [_shape_data(placement) for placement in snapshot.placements],
@@ -94,6 +95,13 @@ def _surface_arrays(surface: Surface) -> dict[str, Any]:
     }
 
 
+def _recipe_data(recipe: Any) -> dict[str, Any]:
+    options = recipe.file_options
+    # The last rule that matches wins, and JSON promises no order among an object's keys.
+    listed = options and {**options, "area_by_name": list(options["area_by_name"].items())}
+    return {**recipe.to_data(), "file_options": listed}
+
+
 def _recipe(data: Any, frame: Frame) -> Any:
     if data is None:
         return None
@@ -102,7 +110,10 @@ def _recipe(data: Any, frame: Frame) -> Any:
     recipe = Recipe.from_data(data)
     if recipe.settings.up != frame.up:
         raise InvalidInputError("the recipe is for another up axis")
-    return recipe
+    if (options := data["file_options"]) is None:
+        return recipe
+    checked = file_options(dict(options["area_by_name"]), options["exclude"], options["scale"])
+    return dataclasses.replace(recipe, file_options=checked)
 
 
 def _area_names(names: Any) -> dict[int, str]:

@@ -2,6 +2,8 @@ import pytest
 import shapely
 
 import navmesh as nm
+from navmesh.formats.level import as_sources
+from navmesh.formats.scene import read_scene
 from tests.formats import samples
 
 
@@ -24,8 +26,16 @@ def test_a_3d_level_is_baked_with_the_options_and_can_be_rebaked_after_saving(fo
     mesh = nm.load(folder / "a.navmesh")
     assert calls[-1][0] == calls[-1][1] and mesh.settings.agent_radius == 0.3
     assert set(mesh.calculate_triangulation().areas) == {3, 4}
-    mesh.rebake(folder / "a.obj")
+    mesh.rebake(read_scene(folder / "a.obj"))
     assert set(mesh.calculate_triangulation().areas) == {0, 3}
+
+
+def test_a_bake_remembers_how_its_file_was_read(folder):
+    rules = {"Stone": 5, "Hall": 4}
+    nm.load(folder / "a.obj", scale=2, exclude="Pond", area_by_name=rules).save(folder / "a.navmesh")
+    options = nm.load(folder / "a.navmesh")._world.terrain.blueprint.recipe.file_options
+    (hall,) = as_sources([nm.Source(folder / "a.obj")], options=options)
+    assert (hall.area, hall.geometry[0].max()) == (4, 8)
 
 
 def test_2d_files_take_a_radius_and_areas(folder):

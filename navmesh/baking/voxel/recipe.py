@@ -3,10 +3,11 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import shapely
+import shapely.geometry
 
 from navmesh import checks
 from navmesh.arrays import Floats, Ints, Progress
@@ -39,6 +40,7 @@ class Recipe:
     reachable_from: Floats | None = None  # (n, 3), in the inner frame
     workers: int | None = None
     most_columns: float = MOST_COLUMNS
+    file_options: Mapping[str, Any] | None = None  # how `load` read the level's file
     # By tile: the digest of its faces, and what was baked from them.
     tiles: Mapping[Tile, tuple[bytes, TileMesh | None]] = dataclasses.field(default_factory=dict, repr=False)
 
@@ -80,7 +82,13 @@ class Recipe:
         return {
             "settings": dataclasses.asdict(self.settings),
             "volumes": [
-                [shapely.to_wkb(volume.core, hex=True), volume.bottom, volume.top, volume.rounding, area]
+                [
+                    shapely.geometry.mapping(cast(Any, volume.core)),
+                    volume.bottom,
+                    volume.top,
+                    volume.rounding,
+                    area,
+                ]
                 for volume, area in self.volumes
             ],
             "reachable_from": None if self.reachable_from is None else self.reachable_from.tolist(),
@@ -120,7 +128,7 @@ class Recipe:
         return polygons
 
 
-def _volume_from_data(core: str, bottom: Any, top: Any, rounding: Any, area: Any) -> tuple[Volume, int]:
-    outline = as_region(shapely.from_wkb(core), "a volume", allow_thin=True)
+def _volume_from_data(core: Any, bottom: Any, top: Any, rounding: Any, area: Any) -> tuple[Volume, int]:
+    outline = as_region(core, "a volume", allow_thin=True)
     heights = checks.number(bottom, "bottom"), checks.number(top, "top")
     return Volume(outline, *heights, checks.distance(rounding, "rounding")), area_index(area)

@@ -21,6 +21,7 @@ OPTIONS = {
     "areas": [(Cylinder((3, 0, 12), 1.5, 1), 5), (Box((20, 0, 10), (1, 1, 2), 30), 1)],
     "reachable_from": (2, 0, 2),
 }
+POINT_IN_WKB = "0101000000" + "00" * 16
 CRATE = boxes([((18.5, 0, 2), (19, 1, 2.5))])
 
 
@@ -72,6 +73,7 @@ def test_a_recipe_survives_pickle_and_json(bake):
         {"settings": {"radius": 1}},
         {"settings": None},
         {"volumes": [["zz", 0, 1, 0, 3]]},
+        {"volumes": [[POINT_IN_WKB, 0, 1, 0, 3]]},  # whose nesting nothing would limit
         {"reachable_from": [1]},
     ],
 )
