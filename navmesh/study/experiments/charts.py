@@ -30,7 +30,7 @@ def bars(ax: Any, groups: Sequence[str], series: Mapping[str, Any], label: str, 
             hatch=_HATCHES[place],
             edgecolor="white",
         )
-    crowded = len(groups) > 4 or sum(map(len, groups)) > 32
+    crowded = len(groups) * max(map(len, groups)) > 40
     ax.set_xticks(range(len(groups)), groups, **({"rotation": 30, "ha": "right"} if crowded else {}))
     _finish(ax, label, log)
 

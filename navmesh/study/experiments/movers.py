@@ -88,7 +88,7 @@ def _draw(ground: Any, alone: dict[str, Walk], rows: list[Row]) -> Any:
     for place, one in enumerate(alone.values()):
         axes["A"].plot(*one.points.T, linewidth=3.4 - 0.55 * place, **series_style(place))
     for name, (x, y) in {"start": _START, "goal": _GOAL}.items():
-        axes["A"].annotate(name, (x, y), (0, -16), textcoords="offset points", ha="center")
+        axes["A"].annotate(name, (x, y), (18 if x > 20 else -18, -3), textcoords="offset points", ha="center")
     charts = {
         "distance": "distance walked",
         "failures": f"failures in {_TRIALS}",

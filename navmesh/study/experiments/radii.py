@@ -28,6 +28,8 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     level = Doorways(_WIDTHS, seed)
     ends = lifted(level.hall), lifted(level.closets)
     shared = bake(level.solids, agent_radius=_RADII[0], max_slope=30)
+    # On another mesh, so that compiling is not timed below.
+    bake(level.solids, max_slope=30).calculate_paths(*ends, filter=QueryFilter(radius=_RADII[-1]))
     rows = []
     for radius in _RADII:
         build = functools.partial(bake, level.solids, agent_radius=radius, max_slope=30, workers=1)
@@ -36,6 +38,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
             functools.partial(own.calculate_paths, *ends),
             functools.partial(shared.calculate_paths, *ends, filter=QueryFilter(radius=radius)),
         ]
+        bytes_before, first_use = held_bytes(shared), least_seconds(queries[1], 1)
         baked, filtered = (query() for query in queries)
         passed = [paths.status == PathStatus.COMPLETE for paths in (baked, filtered)]
         both = passed[0] & passed[1]
@@ -50,16 +53,31 @@ def run(subjects: list[Subject], seed: int) -> Finding:
                 "filter_time_ratio": least_seconds(queries[1]) / least_seconds(queries[0]),
                 "bake_ms": 1e3 * least_seconds(build, 2),
                 "memory_kB": held_bytes(own) / 1e3,
+                "filter_first_use_ms": 1e3 * first_use,
+                "filter_extra_kB": (held_bytes(shared) - bytes_before) / 1e3,
             }
         )
     return Finding("radii", TITLE, _METHOD, OUR_MODEL, _verdicts(rows), {"By radius": rows}, _draw(rows))
 
 
+def _costs(rows: list[Row]) -> dict[str, tuple[float, float]]:
+    """What all the radii cost together, in each of the two ways."""
+    keys = {
+        "time to set up (ms)": ("bake_ms", "filter_first_use_ms"),
+        "memory (kB)": ("memory_kB", "filter_extra_kB"),
+    }
+    return {
+        label: (sum(column(rows, baked)), rows[0][baked] + sum(column(rows, extra)))
+        for label, (baked, extra) in keys.items()
+    }
+
+
 def _verdicts(rows: list[Row]) -> list[str]:
     total = {key: sum(column(rows, key)) for key in rows[0]}
+    time, memory = (own / shared for own, shared in _costs(rows).values())
     return [
-        f"{len(rows)} bakes take {total['bake_ms'] / rows[0]['bake_ms']:.1f}× the time and "
-        f"{total['memory_kB'] / rows[0]['memory_kB']:.1f}× the memory of the one that serves every size.",
+        f"{len(rows)} bakes take {time:.1f}× the time and {memory:.1f}× the memory of one shared mesh, counting "
+        "what that prepares on the first query for each radius.",
         f"Of the {total['doorways_that_fit']} cases where an agent fits a doorway, its own bake lets it through in "
         f"{total['passed_with_own_bake']} and the shared mesh in "
         f"{total['passed_with_filter'] - total['passed_wrongly_with_filter']}. The shared mesh lets it through "
@@ -76,9 +94,7 @@ def _draw(rows: list[Row]) -> Any:
     series = {name: column(rows, key) for name, key in zip((*_WAYS, "truly wide enough"), keys, strict=True)}
     bars(doors, [f"{radius:g}" for radius in _RADII], series, f"doorways passed, of {len(_WIDTHS)}")
     doors.set_xlabel("agent radius")
-    for ax, (key, label) in zip(
-        costs, {"bake_ms": "bake time (ms)", "memory_kB": "memory (kB)"}.items(), strict=True
-    ):
-        bars(ax, ["all radii"], {_WAYS[0]: [sum(column(rows, key))], _WAYS[1]: [rows[0][key]]}, label)
+    for ax, (label, totals) in zip(costs, _costs(rows).items(), strict=True):
+        bars(ax, ["all radii"], {way: [total] for way, total in zip(_WAYS, totals, strict=True)}, label)
     figure_legend(doors)
     return figure
