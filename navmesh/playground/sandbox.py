@@ -5,13 +5,13 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path as FilePath
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
-import navmesh
 from navmesh.arrays import Floats, Progress
+from navmesh.crowd import Crowd
 from navmesh.edit.handles import Link, Obstacle
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.shapes import Box, Cylinder
@@ -19,9 +19,6 @@ from navmesh.navmesh import NavMesh
 from navmesh.playground.levels import Level, Values, corners_of
 from navmesh.playground.space import Space
 from navmesh.results import Path
-
-if TYPE_CHECKING:
-    from navmesh.crowd import Crowd
 
 METHODS = ("unity", "astar", "shortest")
 SHAPES = ("Box", "Cylinder")
@@ -216,7 +213,7 @@ class Sandbox:
         return hit.position
 
     def _add_agents(self, positions: Floats) -> None:
-        crowd = navmesh.Crowd(self.mesh) if self.crowd is None else self.crowd
+        crowd = Crowd(self.mesh) if self.crowd is None else self.crowd
         speed = self.speed
         crowd.add_agents(positions, radius=self.agent_radius, speed=speed, acceleration=_acceleration(speed))
         crowd.step(0.01)  # the first step compiles, which is best done while the page says that it is working

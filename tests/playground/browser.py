@@ -41,7 +41,7 @@ def visit(playground, width=900, height=440):
             asked, crashes = [], []
             page.on("request", lambda request: asked.append(request.url))
             page.on("pageerror", lambda error: crashes.append(str(error)))
-            page.goto(f"{playground.url}/?fixedDpr=1")
+            page.goto(f"{playground.url}/?fixedDpr=0.5")  # a quarter of the pixels
             visitor = Visitor(page, playground)
             visitor.wait_for("status", "Path")
             page.add_style_tag(
