@@ -57,6 +57,8 @@ class Bundle:
         }
         for place, (name, field) in enumerate(cls._fields.items()):
             field.name, field.slot = name, 2 * place
+            if isinstance(field, _Scalar):
+                setattr(cls, name, field.accessor())
         layout = tuple(
             (name, field.slot, field.numba_type, field.row_shape) for name, field in cls._fields.items()
         )
@@ -127,18 +129,26 @@ class _Scalar:
     def initial(self) -> Any:
         return self.kind()
 
-    def __get__(self, bundle: Bundle, owner: type) -> Any:
-        if bundle is None:
-            return self
-        if self.kind is complex:
-            return complex(bundle._reals[self.slot], bundle._reals[self.slot + 1])
-        return self.kind((bundle._reals if self.kind is float else bundle._words)[self.slot])
+    def accessor(self) -> property:
+        """What stands for it on the class. It is on every query's path, so each kind has its own."""
+        slot, kind = self.slot, self.kind
 
-    def __set__(self, bundle: Bundle, value: Any) -> None:
-        if self.kind is complex:
-            bundle._reals[self.slot], bundle._reals[self.slot + 1] = value.real, value.imag
-        else:
-            (bundle._reals if self.kind is float else bundle._words)[self.slot] = self.kind(value)
+        def write_word(bundle: Bundle, value: Any) -> None:
+            bundle._words[slot] = int(value)
+
+        def write_real(bundle: Bundle, value: Any) -> None:
+            bundle._reals[slot] = value
+
+        def write_pair(bundle: Bundle, value: Any) -> None:
+            bundle._reals[slot], bundle._reals[slot + 1] = value.real, value.imag
+
+        if kind is complex:
+            return property(lambda bundle: complex(bundle._reals[slot], bundle._reals[slot + 1]), write_pair)
+        if kind is float:
+            return property(lambda bundle: bundle._reals[slot], write_real)
+        if kind is bool:
+            return property(lambda bundle: bundle._words[slot] != 0, write_word)
+        return property(lambda bundle: bundle._words[slot], write_word)
 
 
 class _BundleType(types.Type):
