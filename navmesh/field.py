@@ -1,7 +1,5 @@
 """DistanceField: the way to the nearest goal, from everywhere."""
 
-import os
-import threading
 from typing import Any
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from navmesh.arrays import Floats, PointLike
 from navmesh.edit.world import World
 from navmesh.errors import InvalidInputError
+from navmesh.locks import ProcessLock
 from navmesh.mesh.arrays import NONE
 from navmesh.query.draping import EVERYWHERE
 from navmesh.query.fields import Field, build_field, read_field, snap_all
@@ -22,6 +21,9 @@ class DistanceField:
 
     It follows its mesh: the first question after an edit searches again. Threads may share it.
     """
+
+    _state: tuple[int, bytes] | None  # the mesh's version and costs when it was last searched
+    _lock: ProcessLock
 
     def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
         self.__setstate__({"_world": world, "_goals": world.frame.points(goals, "goals"), "_filter": filter})
@@ -68,7 +70,7 @@ class DistanceField:
     def _current(self, rules: Rules, workspace: Workspace) -> Field:
         world = self._world
         state = world.version, rules.cost.tobytes()  # an area's name may move without an edit
-        with self._locks.setdefault(os.getpid(), threading.Lock()):
+        with self._lock():
             if state != self._state:
                 reach = world.terrain.snap_distance
                 self._field = build_field(world.mesh, rules, workspace.scratch, self._goals, reach)
@@ -82,10 +84,9 @@ class DistanceField:
         self._world: World = state["_world"]
         self._goals: Floats = state["_goals"].copy()
         self._filter: QueryFilter | None = state["_filter"]
-        self._state: tuple[int, bytes] | None = None
+        self._state = None
         self._field = Field()
-        # By process: a forked child must not wait for its parent's thread.
-        self._locks: dict[int, threading.Lock] = {}
+        self._lock = ProcessLock()
 
     def __repr__(self) -> str:
         return f"<DistanceField to {len(self._goals)} goal{'' if len(self._goals) == 1 else 's'}>"

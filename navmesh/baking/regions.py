@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.arrays import Bools, Floats, Ints
+from navmesh.baking.welding import lowest_connected
 from navmesh.geometry.triangulate import triangulate
 from navmesh.mesh.index import hilbert_order
 from navmesh.mesh.surface import WALL, Surface
@@ -44,7 +45,8 @@ def divide(segments: Floats) -> Regions:
     on_outline = np.isin(edges, _edge_keys(ends[:, 0], ends[:, 1], len(points)))
 
     inner = np.flatnonzero(~on_outline & (twins > np.arange(len(twins))))
-    region = components(len(triangles), inner // 3, twins[inner] // 3)
+    lowest = lowest_connected(len(triangles), inner // 3, twins[inner] // 3)
+    _, region = np.unique(lowest, return_inverse=True)
     corners = points[triangles]
     by_thickness = np.argsort(-_thickness(corners))
     fattest = by_thickness[np.unique(region[by_thickness], return_index=True)[1]]
@@ -63,18 +65,6 @@ def flat_surface(regions: Regions, walkable: Bools, areas: Ints) -> Surface:
         areas=areas[regions.region[kept]].astype(np.uint8),
         polygons=np.arange(len(corners), dtype=np.int32),
     )
-
-
-def components(count: int, first: Ints, second: Ints) -> Ints:
-    """Number the groups, from 0, into which the pairs (first, second) join `count` items."""
-    root = np.arange(count)
-    while len(first):
-        np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
-        while not np.array_equal(root, root[root]):
-            root = root[root]
-        first, second = root[first], root[second]
-        first, second = first[first != second], second[first != second]
-    return np.unique(root, return_inverse=True)[1]
 
 
 def _edge_keys(a: Ints, b: Ints, point_count: int) -> Ints:

@@ -17,18 +17,9 @@ from navmesh.crowd.halfplanes import (
     nearest_allowed,
 )
 from navmesh.crowd.neighbours import HEEDED_AT_QUALITY, Neighbours
-from navmesh.crowd.state import (
-    State,
-    greater,
-    is_on_foot,
-    is_walking,
-    lesser,
-    limited,
-    load_rules,
-    unit,
-)
+from navmesh.crowd.state import State, is_on_foot, is_walking, load_rules
 from navmesh.crowd.survey import arrival_slack
-from navmesh.geometry.plane import cross, dot, norm, scaled
+from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.query.ray import trace

@@ -4,8 +4,8 @@ import math
 
 from navmesh.arrays import Records
 from navmesh.crowd.neighbours import Neighbours
-from navmesh.crowd.state import JAMMED, State, greater, is_walking, limited, unit
-from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
+from navmesh.crowd.state import JAMMED, State, is_walking
+from navmesh.geometry.plane import clamp, cross, dot, greater, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 
 _PASSES = 4  # what is left over is taken up by the next step

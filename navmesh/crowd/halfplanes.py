@@ -5,8 +5,19 @@ import math
 import numpy as np
 
 from navmesh.arrays import Floats, Records
-from navmesh.crowd.state import State, greater, lesser, limited, unit
-from navmesh.geometry.plane import clamp, cross, dot, nearest_on_segment, norm, scaled
+from navmesh.crowd.state import State
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    dot,
+    greater,
+    lesser,
+    limited,
+    nearest_on_segment,
+    norm,
+    scaled,
+    unit,
+)
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.surface import WALL

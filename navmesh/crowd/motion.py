@@ -12,18 +12,9 @@ from navmesh.crowd.halfplanes import (
     is_within_reach,
     nearest_allowed,
 )
-from navmesh.crowd.state import (
-    JAMMED,
-    State,
-    greater,
-    is_walking,
-    lesser,
-    limited,
-    load_rules,
-    unit,
-)
+from navmesh.crowd.state import JAMMED, State, is_walking, load_rules
 from navmesh.crowd.survey import aim, arrival_slack
-from navmesh.geometry.plane import clamp, dot, norm, scaled
+from navmesh.geometry.plane import clamp, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at

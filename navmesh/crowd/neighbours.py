@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from navmesh.arrays import Floats, Ints, Records
-from navmesh.crowd.state import State, greater, is_on_foot, is_walking, lesser
-from navmesh.geometry.plane import dot
+from navmesh.crowd.state import State, is_on_foot, is_walking
+from navmesh.geometry.plane import dot, greater, lesser
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 
 MOST_NEIGHBOURS = 10

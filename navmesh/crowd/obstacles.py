@@ -11,13 +11,12 @@ from navmesh import checks
 from navmesh.arrays import Floats, PointLike
 from navmesh.crowd.state import BODY, State
 from navmesh.edit.cuts import Placement, middle_of, placement_of
-from navmesh.edit.handles import Obstacle
+from navmesh.edit.handles import Obstacle, Placed
 from navmesh.edit.world import World
 from navmesh.errors import RemovedError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.plane import as_complex
 from navmesh.geometry.polygons import single_parts
-from navmesh.geometry.shapes import inner_angle
 from navmesh.geometry.tolerances import RELATIVE
 
 
@@ -38,7 +37,7 @@ class _Option:
         vars(obstacle)[self._name] = self._check(value, self._name)
 
 
-class CrowdObstacle:
+class CrowdObstacle(Placed):
     """Unity's NavMeshObstacle. `Crowd.add_obstacle` makes one.
 
     While it cuts no hole, agents steer round its convex hull but paths ignore it. Changes count from the next step.
@@ -67,16 +66,6 @@ class CrowdObstacle:
         self._hole: Obstacle | None = None
 
     @property
-    def position(self) -> Floats:
-        """Where the centre of the shape's original bounds is now, in world units."""
-        return self._world.frame.outward(np.array(self._placement.center))
-
-    @property
-    def yaw(self) -> float:
-        """In degrees. It starts at a Box's own yaw, and at 0 for other shapes."""
-        return inner_angle(self._placement.angle, self._world.frame) + 0.0
-
-    @property
     def velocity(self) -> Floats:
         """What agents expect of it, in world units a second: by default, how it moved over the last step.
 
@@ -97,10 +86,7 @@ class CrowdObstacle:
     def move_to(self, position: PointLike, *, yaw: float | None = None) -> None:
         """Put the centre of the shape's original bounds at `position`. `yaw` is in degrees; None keeps it."""
         self._check_present()
-        frame = self._world.frame
-        x, y, height = frame.point(position, "position").tolist()
-        angle = self._placement.angle if yaw is None else inner_angle(checks.number(yaw, "yaw"), frame)
-        self._placement = self._placement._replace(center=(x, y, height), angle=angle)
+        self._placement = self._moved(position, yaw)
 
     def remove(self) -> None:
         """Take it out of the crowd, and close its hole at once. Removing it again does nothing."""

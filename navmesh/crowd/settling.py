@@ -10,9 +10,9 @@ import numpy as np
 
 from navmesh.arrays import Ints, Records
 from navmesh.crowd.neighbours import Neighbours
-from navmesh.crowd.state import State, is_on_foot, lesser
+from navmesh.crowd.state import State, is_on_foot
 from navmesh.crowd.survey import arrival_slack
-from navmesh.geometry.plane import norm
+from navmesh.geometry.plane import lesser, norm
 from navmesh.kernels import Bundle, column, kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 

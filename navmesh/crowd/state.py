@@ -4,7 +4,6 @@ import numpy as np
 
 from navmesh.arrays import Floats, Records
 from navmesh.geometry.areas import AREA_COUNT
-from navmesh.geometry.plane import norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.query.rules import Rules
 
@@ -162,26 +161,3 @@ def is_on_foot(agent: Records) -> bool:
 def is_walking(agent: Records) -> bool:
     """Whether an agent on foot has somewhere to go."""
     return agent.route_size > 0 and not (agent.is_resting or agent.is_stopped)
-
-
-@hot_subkernel
-def limited(vector: complex, length: float) -> complex:
-    return vector if norm(vector) <= length else scaled(vector, length / norm(vector))
-
-
-@hot_subkernel
-def unit(vector: complex) -> complex:
-    """Zero stays zero."""
-    length = norm(vector)
-    return complex(vector.real / length, vector.imag / length) if length > 0 else vector
-
-
-@hot_subkernel
-def lesser(a: float, b: float) -> float:
-    # The built-in min and max each take a tenth of a second to compile.
-    return a if a < b else b
-
-
-@hot_subkernel
-def greater(a: float, b: float) -> float:
-    return a if a > b else b

@@ -4,16 +4,8 @@ import math
 
 from navmesh.arrays import Records
 from navmesh.crowd.corridor import LEG_END, leads_on, next_corner, portal, step_into, top
-from navmesh.crowd.state import (
-    GOAL,
-    State,
-    greater,
-    lesser,
-    load_rules,
-    request_search,
-    unit,
-)
-from navmesh.geometry.plane import cross, dot, norm, scaled
+from navmesh.crowd.state import GOAL, State, load_rules, request_search
+from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.heights import height_at

@@ -11,7 +11,15 @@ from navmesh.arrays import Floats, Ints
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame
-from navmesh.geometry.plane import as_complex, clamp, crossing_fraction, lerp, segment_distance
+from navmesh.geometry.plane import (
+    as_complex,
+    clamp,
+    crossing_fraction,
+    greater,
+    lerp,
+    lesser,
+    segment_distance,
+)
 from navmesh.geometry.polygons import segments_of, single_parts
 from navmesh.geometry.shapes import Box, Volume, as_volume, inner_angle
 from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
@@ -115,8 +123,8 @@ def bounds_of(segments: Floats, first: int, stop: int) -> tuple[complex, complex
     right = top = -math.inf
     for index in range(first, stop):
         x, y = segments[index, 0].real, segments[index, 0].imag
-        left, right = clamp(x, -math.inf, left), clamp(x, right, math.inf)
-        bottom, top = clamp(y, -math.inf, bottom), clamp(y, top, math.inf)
+        left, right = lesser(x, left), greater(x, right)
+        bottom, top = lesser(y, bottom), greater(y, top)
     return complex(left, bottom), complex(right, top)
 
 
@@ -156,4 +164,4 @@ def _heights_under(ground: Mesh, reach: _Reach, triangle: int) -> tuple[float, f
 
 @subkernel
 def _widened(span: tuple[float, float], value: float) -> tuple[float, float]:
-    return clamp(value, -math.inf, span[0]), clamp(value, span[1], math.inf)
+    return lesser(value, span[0]), greater(value, span[1])

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from navmesh.edit.world import World
 
 
-class Obstacle:
-    """A shape that carves the mesh, or that paints an area on it. `add_obstacle` and `add_area` make one."""
+class Placed:
+    """A shape that stands somewhere in a world."""
 
-    def __init__(self, world: "World", key: int, placement: Placement, outline: Outline) -> None:
-        self._world, self._key, self._placement, self._outline = world, key, placement, outline
+    _world: "World"
+    _placement: Placement
 
     @property
     def position(self) -> Floats:
@@ -33,6 +33,19 @@ class Obstacle:
         """The shape's yaw in degrees. It starts at a Box's own yaw, and at 0 for other shapes."""
         return inner_angle(self._placement.angle, self._world.frame) + 0.0
 
+    def _moved(self, position: PointLike, yaw: float | None) -> Placement:
+        frame = self._world.frame
+        x, y, height = frame.point(position, "position").tolist()
+        angle = self._placement.angle if yaw is None else inner_angle(checks.number(yaw, "yaw"), frame)
+        return self._placement._replace(center=(x, y, height), angle=angle)
+
+
+class Obstacle(Placed):
+    """A shape that carves the mesh, or that paints an area on it. `add_obstacle` and `add_area` make one."""
+
+    def __init__(self, world: "World", key: int, placement: Placement, outline: Outline) -> None:
+        self._world, self._key, self._placement, self._outline = world, key, placement, outline
+
     @property
     def area(self) -> int:
         """The area that it paints: `NOT_WALKABLE` for an obstacle."""
@@ -43,10 +56,7 @@ class Obstacle:
 
         `yaw` is in degrees about that point, and replaces the last one. None keeps it.
         """
-        frame = self._world.frame
-        x, y, height = frame.point(position, "position").tolist()
-        angle = self._placement.angle if yaw is None else inner_angle(checks.number(yaw, "yaw"), frame)
-        self._world.move_shapes({self: self._placement._replace(center=(x, y, height), angle=angle)})
+        self._world.move_shapes({self: self._moved(position, yaw)})
 
     def remove(self) -> None:
         """Take the shape away, and give the mesh back its ground. Removing it again does nothing."""

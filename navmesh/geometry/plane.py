@@ -41,6 +41,29 @@ def scaled(v: complex, factor: float) -> complex:
 
 
 @subkernel
+def limited(vector: complex, length: float) -> complex:
+    return vector if norm(vector) <= length else scaled(vector, length / norm(vector))
+
+
+@subkernel
+def unit(vector: complex) -> complex:
+    """Zero stays zero."""
+    length = norm(vector)
+    return complex(vector.real / length, vector.imag / length) if length > 0 else vector
+
+
+@subkernel
+def lesser(a: float, b: float) -> float:
+    """`b` if `a` is NaN. The built-in min and max each take a tenth of a second to compile."""
+    return a if a < b else b
+
+
+@subkernel
+def greater(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@subkernel
 def clamp(value: float, low: float, high: float) -> float:
     """NaN gives `low`."""
     if value > low:

@@ -8,6 +8,7 @@ from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import kernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.blueprint import Blueprint
+from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.index import build_index
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import label_fan, triangle_of
@@ -61,28 +62,5 @@ def _derive_topology(mesh: Mesh, stack: Ints, degree: Ints) -> None:
             label_fan(mesh, corner)
         if mesh.twin[corner] != WALL:
             degree[triangle_of(corner)] += 1
-
-    islands = 0
-    for seed in range(mesh.base_count):
-        if mesh.island[seed] != NONE:
-            continue
-        mesh.island[seed], stack[0], size = islands, seed, 1
-        while size:
-            size -= 1
-            for edge in range(3 * stack[size], 3 * stack[size] + 3):
-                if mesh.twin[edge] != WALL and mesh.island[triangle_of(mesh.twin[edge])] == NONE:
-                    stack[size] = triangle_of(mesh.twin[edge])
-                    mesh.island[stack[size]] = islands
-                    size += 1
-        islands += 1
-
-    # Peel the dead ends: a triangle with one neighbour left leads nowhere but back to it.
-    for tip in range(mesh.base_count):
-        triangle = tip
-        while degree[triangle] == 1:
-            degree[triangle] = 0
-            for edge in range(3 * triangle, 3 * triangle + 3):
-                if mesh.twin[edge] != WALL and degree[triangle_of(mesh.twin[edge])] > 0:
-                    mesh.outlet[triangle] = triangle_of(mesh.twin[edge])
-            triangle = mesh.outlet[triangle]
-            degree[triangle] -= 1
+    label_islands(mesh, stack)
+    peel_dead_ends(mesh, degree)

@@ -177,7 +177,7 @@ def _server_class() -> type:
     try:
         import viser
     except ImportError:
-        raise MissingDependencyError("the playground needs viser: pip install 'navmesh[view]'") from None
+        raise MissingDependencyError("the playground needs viser: pip install viser") from None
 
     class LocalServer(viser.ViserServer):
         def request_share_url(self, verbose: bool = True) -> None:

@@ -79,7 +79,7 @@ def next_query(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> bool
     Queries with an end off the mesh are answered here. False when there are no more.
     """
     while batch.done < len(batch.ends) and not batch.is_full:
-        batch.corner_count, batch.step_count = _stops_before(batch)
+        batch.corner_count, batch.step_count = stops_before(batch, batch.done)
         batch.cost, scratch.expanded = 0.0, 0
         scratch.outcome = _snap_ends(mesh, rules, scratch, batch)
         if scratch.outcome < START_OFF_MESH:
@@ -99,7 +99,7 @@ def settle_for_nearest(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch)
 @subkernel
 def add_step(batch: Batch, triangle: int) -> int:
     """Add a triangle to the corridor, unless it is the last already. Returns its place there."""
-    count, first = batch.step_count, _stops_before(batch)[1]
+    count, first = batch.step_count, stops_before(batch, batch.done)[1]
     if count == first or count > len(batch.corridor) or batch.corridor[count - 1] != triangle:
         if count < len(batch.corridor):
             batch.corridor[count] = triangle
@@ -137,7 +137,9 @@ def add_leg(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, cost: floa
         batch.step_count += 1
     bends = scratch.bend_count
     if len(mesh.crossings) > 0 and norm(scratch.leg_end - scratch.leg_start) <= mesh.touch and bends == 2:
-        is_whole_path = scratch.leg_crossing == NONE and batch.corner_count == _stops_before(batch)[0]
+        is_whole_path = (
+            scratch.leg_crossing == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
+        )
         bends = 2 if is_whole_path else 1
     for bend in range(bends):
         step = scratch.bend_step[bend]
@@ -153,7 +155,7 @@ def finish_query(scratch: Scratch, batch: Batch) -> None:
         batch.is_full = True
         return
     length, corners, summary, query = 0.0, batch.corners, batch.summary, batch.done
-    for corner in range(_stops_before(batch)[0] + 1, batch.corner_count):
+    for corner in range(stops_before(batch, batch.done)[0] + 1, batch.corner_count):
         dx, dy = corners[corner, 0] - corners[corner - 1, 0], corners[corner, 1] - corners[corner - 1, 1]
         rise = corners[corner, 2] - corners[corner - 1, 2]
         length += math.sqrt(dx * dx + dy * dy + rise * rise)
@@ -166,11 +168,11 @@ def finish_query(scratch: Scratch, batch: Batch) -> None:
 
 
 @subkernel
-def _stops_before(batch: Batch) -> tuple[int, int]:
-    """Where the corners and the corridor of the query at hand begin."""
-    if batch.done == 0:
+def stops_before(batch: Batch, query: int) -> tuple[int, int]:
+    """Where a query's corners and corridor begin."""
+    if query == 0:
         return 0, 0
-    return int(batch.summary[batch.done - 1, CORNER_STOP]), int(batch.summary[batch.done - 1, STEP_STOP])
+    return int(batch.summary[query - 1, CORNER_STOP]), int(batch.summary[query - 1, STEP_STOP])
 
 
 @subkernel

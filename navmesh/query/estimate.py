@@ -7,7 +7,7 @@ links that might lead there sooner, each with a bound on the cost from there on.
 import math
 
 from navmesh.arrays import Records
-from navmesh.geometry.plane import clamp, crossing_fraction, dot, lerp, norm, scaled
+from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.topology import next_edge
@@ -57,7 +57,7 @@ def estimate_at(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point
     best = math.inf
     for index in range(scratch.target_count):
         target = scratch.targets[index]
-        best = clamp(rules.cheapest * _between(mesh, scratch, here, target) + target.rest, 0.0, best)
+        best = lesser(rules.cheapest * _between(mesh, scratch, here, target) + target.rest, best)
     return best
 
 
@@ -81,12 +81,12 @@ def estimate_through(
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
             if weight * (rules.cheapest * (bound - target.doubt - width) + target.rest) >= best:
                 continue
-            to_left = clamp((bound - target.doubt) * abs(bound - target.doubt), to_left, math.inf)
+            to_left = greater((bound - target.doubt) * abs(bound - target.doubt), to_left)
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row)
-            to_right = clamp((bound - target.doubt) * abs(bound - target.doubt), to_right, math.inf)
+            to_right = greater((bound - target.doubt) * abs(bound - target.doubt), to_right)
         # Walls make the target seem farther, and elsewhere: put it beyond the portal, that far from its ends.
         along = (to_left - to_right + width * width) / (2 * width)
-        seeming = left + heading * complex(along, math.sqrt(clamp(to_left - along * along, 0.0, math.inf)))
+        seeming = left + heading * complex(along, math.sqrt(greater(to_left - along * along, 0.0)))
         turn = last_turn(node, seeming)
         point = lerp(left, right, clamp(crossing_fraction(left, right, turn, seeming - turn), 0.0, 1.0))
         total = rate * (norm(turn - node.root) + norm(point - turn))
@@ -110,7 +110,7 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
         toll = crossing_cost(rules, crossing)
         if toll < rules.cheapest * _between(mesh, scratch, entry, leaving) - mesh.touch:
             # A wide link may be entered and left up to half its width from the middle.
-            leaving.rest = clamp(toll - rules.cheapest * norm(crossing.last - crossing.first), 0.0, math.inf)
+            leaving.rest = greater(toll - rules.cheapest * norm(crossing.last - crossing.first), 0.0)
             entry.rest = leaving.rest + rules.cheapest * _between(mesh, scratch, leaving, goal)
             entry.total = rules.cheapest * _between(mesh, scratch, entry, goal)  # for now: the bound to beat
             scratch.stack[waiting] = link
@@ -123,9 +123,7 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
             entry, leaving = ends[2 * link], ends[2 * link + 1]
             if settled != NONE:
                 walk = _walk_between_links(mesh, scratch, link, settled)
-                entry.rest = clamp(
-                    leaving.rest + rules.cheapest * walk + ends[2 * settled].rest, 0.0, entry.rest
-                )
+                entry.rest = lesser(leaving.rest + rules.cheapest * walk + ends[2 * settled].rest, entry.rest)
             if (entry.rest < entry.total) & (entry.rest < least):
                 best, least = place, entry.rest
         if best == NONE:
@@ -142,7 +140,7 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
         targets[index].total = (
             rules.cheapest * _between(mesh, scratch, start, targets[index]) + targets[index].rest
         )
-        least = clamp(targets[index].total, 0.0, least)
+        least = lesser(targets[index].total, least)
     admit_targets(scratch, least * _FIRST_HOPE + mesh.touch if scratch.use_landmarks else math.inf)
 
 
@@ -190,5 +188,5 @@ def _between(mesh: Mesh, scratch: Scratch, a: Records, b: Records) -> float:
         if a.island != b.island:
             return math.inf
         bound = landmark_bound(mesh, scratch.place_rows, a.row, scratch.place_rows, b.row)
-        distance = clamp(bound - a.doubt - b.doubt, distance, math.inf)
+        distance = greater(bound - a.doubt - b.doubt, distance)
     return distance

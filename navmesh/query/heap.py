@@ -1,13 +1,24 @@
 """A binary min-heap of small integers, whose priorities can be lowered."""
 
+from typing import Protocol
+
+from navmesh.arrays import Floats, Ints
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.query.scratch import Scratch
 
 POPPED = -1
 
 
+class Heap(Protocol):
+    """Any bundle with these fields."""
+
+    heap_priority: Floats
+    heap_item: Ints
+    heap_place: Ints  # by item
+    heap_size: int
+
+
 @hot_subkernel
-def lift(heap: Scratch, place: int, item: int, priority: float) -> None:
+def lift(heap: Heap, place: int, item: int, priority: float) -> None:
     """Put `item` at `place` or above it. Use the item's own place to lower its priority."""
     while place > 0 and heap.heap_priority[(place - 1) >> 1] > priority:
         above = (place - 1) >> 1
@@ -17,13 +28,13 @@ def lift(heap: Scratch, place: int, item: int, priority: float) -> None:
 
 
 @subkernel
-def push(heap: Scratch, item: int, priority: float) -> None:
+def push(heap: Heap, item: int, priority: float) -> None:
     heap.heap_size += 1
     lift(heap, heap.heap_size - 1, item, priority)
 
 
 @hot_subkernel
-def pop(heap: Scratch) -> int:
+def pop(heap: Heap) -> int:
     top, size = heap.heap_item[0], heap.heap_size - 1
     heap.heap_size = size
     item, priority = heap.heap_item[size], heap.heap_priority[size]
@@ -40,7 +51,7 @@ def pop(heap: Scratch) -> int:
 
 
 @hot_subkernel
-def _put(heap: Scratch, place: int, item: int, priority: float) -> None:
+def _put(heap: Heap, place: int, item: int, priority: float) -> None:
     heap.heap_item[place] = item
     heap.heap_priority[place] = priority
     heap.heap_place[item] = place

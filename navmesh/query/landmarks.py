@@ -44,14 +44,16 @@ def add_landmarks(mesh: Mesh) -> None:
     remoteness = np.abs(mesh.xy[corners] - mesh.xy[corners].mean())
     for column, row in enumerate(distances):
         row[:] = np.inf
-        _measure(mesh, scratch, corners[_farthest(remoteness, islands)], row, np.full(len(mesh.twin), np.inf))
+        _measure(
+            mesh, scratch, corners[most_remote(remoteness, islands)], row, np.full(len(mesh.twin), np.inf)
+        )
         remoteness = np.minimum(remoteness, row) if column else row
     if np.isfinite(distances).all():
         mesh.landmark_unit = distances.max() / _LARGEST
         mesh.landmarks = np.rint(distances.T / mesh.landmark_unit)
 
 
-def _farthest(remoteness: Floats, islands: Ints) -> Ints:
+def most_remote(remoteness: Floats, islands: Ints) -> Ints:
     """The row of the most remote vertex of each island."""
     most = np.zeros(islands.max() + 1)
     np.maximum.at(most, islands, remoteness)

@@ -6,7 +6,17 @@ A line may graze walls and pass through vertices, but never between regions that
 
 import math
 
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, norm, scaled, segment_distance
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    crossing_fraction,
+    dot,
+    greater,
+    lerp,
+    norm,
+    scaled,
+    segment_distance,
+)
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
@@ -131,7 +141,7 @@ def _first_exit(mesh: Mesh, triangle: int, start: complex, heading: complex) -> 
         side = cross(heading, mesh.xy[edge] - start)
         if side < -mesh.touch and cross(heading, mesh.xy[next_edge(edge)] - start) > mesh.touch:
             return edge, False
-        gap, along = clamp(abs(side), mesh.touch, math.inf), dot(heading, mesh.xy[edge] - start)
+        gap, along = greater(abs(side), mesh.touch), dot(heading, mesh.xy[edge] - start)
         if gap < best_gap or (gap == best_gap and along > best_along):
             best, best_gap, best_along = edge, gap, along
     return best, True

@@ -20,7 +20,7 @@ _FLAGS = [
 
 def chromium():
     """The browser's path. Skips the test where it, Playwright or viser is absent."""
-    pytest.importorskip("viser", reason="viser is not installed: pip install 'navmesh[view]'")
+    pytest.importorskip("viser", reason="viser is not installed: pip install viser")
     pytest.importorskip("playwright", reason="Playwright is not installed: pip install playwright")
     return (
         shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("chromium is not on PATH")

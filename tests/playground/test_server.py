@@ -13,7 +13,7 @@ from tests.playground.scenes import ROOM
 
 @pytest.fixture
 def viser():
-    return pytest.importorskip("viser", reason="viser is not installed: pip install 'navmesh[view]'")
+    return pytest.importorskip("viser", reason="viser is not installed: pip install viser")
 
 
 def test_the_command_serves_on_this_machine_alone_until_ctrl_c(viser, monkeypatch, capsys):

@@ -7,7 +7,16 @@ slides along it both ways until it is clear of the other walls.
 
 import math
 
-from navmesh.geometry.plane import clamp, cross, dot, nearest_on_segment, norm, scaled, segment_distance
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    dot,
+    greater,
+    nearest_on_segment,
+    norm,
+    scaled,
+    segment_distance,
+)
 from navmesh.kernels import Bundle, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
@@ -185,10 +194,10 @@ def _capsule_exit(a: complex, b: complex, radius: float) -> float:
     last, shift = -math.inf, scaled(1j * (b - a), radius / norm(b - a))
     for _ in range(2):
         if abs(a.imag) < radius:
-            last = clamp(a.real + math.sqrt(radius * radius - a.imag * a.imag), last, math.inf)
+            last = greater(a.real + math.sqrt(radius * radius - a.imag * a.imag), last)
         if (a + shift).imag * (b + shift).imag < 0:
             crossing = (a + shift).real - (a + shift).imag * (b - a).real / (b - a).imag
-            last = clamp(crossing, last, math.inf)
+            last = greater(crossing, last)
         a, b, shift = b, a, -shift
     return last
 

@@ -1,8 +1,6 @@
 """The mesh for one radius: the cut mesh with its narrow gaps walled up. Threads share a store of them."""
 
 import math
-import os
-import threading
 import weakref
 from typing import Any, NamedTuple
 
@@ -11,6 +9,7 @@ import numpy as np
 from navmesh.arrays import Ints, Records
 from navmesh.geometry.plane import lerp, norm
 from navmesh.kernels import kernel, subkernel
+from navmesh.locks import ProcessLock
 from navmesh.mesh.arrays import CROSSING, NONE, Mesh
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.heights import height_at
@@ -49,7 +48,7 @@ class _Store:
 
 
 _stores: "weakref.WeakKeyDictionary[Mesh, _Store]" = weakref.WeakKeyDictionary()
-_locks: dict[int, threading.Lock] = {}  # by process: a forked child must not wait for its parent's thread
+_lock = ProcessLock()
 
 
 def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
@@ -58,7 +57,7 @@ def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
     key, store = (rules.radius, mask), _stores.get(mesh)
     if store and store.version == mesh.version and (sized := store.sized.get(key)):
         return sized
-    with _locks.setdefault(os.getpid(), threading.Lock()):
+    with _lock():
         store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
         if store.version != mesh.version:
             if not np.array_equal(store.generation, mesh.generation):  # costs and links move no wall

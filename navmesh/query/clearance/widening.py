@@ -17,12 +17,12 @@ from navmesh.query.batch import (
     OUTCOME,
     START_OFF_MESH,
     STEP,
-    STEP_STOP,
     Batch,
     add_corner,
     add_link,
     add_step,
     finish_query,
+    stops_before,
 )
 from navmesh.query.clearance.band import tighten, touch_point, turn_at
 from navmesh.query.clearance.cutting import Cuts
@@ -52,9 +52,9 @@ def widen_paths(
     """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
     while batch.done < len(batch.ends) and not batch.is_full:
         query = batch.done
-        batch.corner_count, batch.step_count = _stops_before(batch, query)
+        batch.corner_count, batch.step_count = stops_before(batch, query)
         batch.cost, scratch.outcome = 0.0, int(batch.summary[query, OUTCOME])
-        first, steps = _stops_before(thin, query)
+        first, steps = stops_before(thin, query)
         stop = int(thin.summary[query, CORNER_STOP]) if scratch.outcome < START_OFF_MESH else first
         while first < stop:
             last = first
@@ -218,10 +218,3 @@ def _crossing_taken(sized: Mesh, thin: Batch, corner: int) -> int:
 @subkernel
 def _point(thin: Batch, corner: int) -> complex:
     return complex(thin.corners[corner, 0], thin.corners[corner, 1])
-
-
-@subkernel
-def _stops_before(batch: Batch, query: int) -> tuple[int, int]:
-    if query == 0:
-        return 0, 0
-    return int(batch.summary[query - 1, CORNER_STOP]), int(batch.summary[query - 1, STEP_STOP])

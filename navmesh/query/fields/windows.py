@@ -3,7 +3,7 @@
 import math
 
 from navmesh.arrays import Records
-from navmesh.geometry.plane import clamp, crossing_fraction, dot, lerp, norm
+from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.topology import next_edge
@@ -68,7 +68,7 @@ def _lost_until(own: complex, rival: complex, lead: float, start: float, stop: f
     slope, base = own.real - rival.real, (dot(rival, rival) - dot(own, own) - lead * lead) / 2
     a, b = slope * slope - lead * lead, slope * base + lead * lead * own.real
     c = base * base - lead * lead * dot(own, own)
-    root = -b - math.copysign(math.sqrt(clamp(b * b - a * c, 0.0, math.inf)), b)
+    root = -b - math.copysign(math.sqrt(greater(b * b - a * c, 0.0)), b)
     first, second = clamp(root / a / span, 0.0, 1.0), clamp(c / root / span, 0.0, 1.0)
     if first > second:
         first, second = second, first

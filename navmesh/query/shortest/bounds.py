@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from navmesh.geometry.plane import clamp, norm
+from navmesh.geometry.plane import clamp, greater, lesser, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.arrays import LANDMARKS, Mesh
 from navmesh.mesh.topology import triangle_of
@@ -55,7 +55,7 @@ def landmark_bound(mesh: Mesh, search: Search, corner: int) -> float:
 def estimate_from(mesh: Mesh, search: Search, triangle: int, point: complex, cost: float) -> float:
     """A bound on the cost of a whole path that has cost `cost` as far as a point."""
     rest = _bounds_within(mesh, search, triangle, point)[0]
-    return allowing_shortcuts(search, cost + clamp(norm(search.goal - point), rest, math.inf), point, cost)
+    return allowing_shortcuts(search, cost + greater(norm(search.goal - point), rest), point, cost)
 
 
 @subkernel
@@ -80,15 +80,15 @@ def _find_shortcuts(mesh: Mesh, rules: Rules, search: Search) -> None:
         before = _bounds_within(mesh, search, crossing.triangle, middle)[1] + half
         after = _bounds_within(mesh, search, crossing.landing, middle + crossing.offset)[0] - half
         # A link shortens the straight line to the goal by its offset at most.
-        gain = clamp(before - after if len(search.landmarks) else 0.0, norm(crossing.offset), math.inf) - toll
+        gain = greater(before - after if len(search.landmarks) else 0.0, norm(crossing.offset)) - toll
         if gain > 0:
             straight = norm(search.goal - middle - crossing.offset) - half
-            rest = toll + clamp(after, clamp(straight, 0.0, math.inf), math.inf)
+            rest = toll + greater(after, greater(straight, 0.0))
             search.shortcut_gain += gain
             search.shortcut_rest = clamp(rest, 0.0, search.shortcut_rest)
-            west, east = clamp(middle.real - half, -math.inf, west), clamp(middle.real + half, east, math.inf)
-            south = clamp(middle.imag - half, -math.inf, south)
-            north = clamp(middle.imag + half, north, math.inf)
+            west, east = lesser(middle.real - half, west), greater(middle.real + half, east)
+            south = lesser(middle.imag - half, south)
+            north = greater(middle.imag + half, north)
     search.shortcut_low, search.shortcut_high = complex(west, south), complex(east, north)
 
 
@@ -100,7 +100,7 @@ def _bounds_within(mesh: Mesh, search: Search, triangle: int, point: complex) ->
     least, most = 0.0, math.inf
     for corner in range(3 * mesh.parent[triangle], 3 * mesh.parent[triangle] + 3):
         bound, gap = _base_bound(mesh, search, corner), norm(mesh.xy[corner] - point)
-        least, most = clamp(bound - gap, least, math.inf), clamp(bound + gap, -math.inf, most)
+        least, most = greater(bound - gap, least), lesser(bound + gap, most)
     return least, most
 
 

@@ -6,10 +6,8 @@ through vertices, never by computed crossings, so errors do not build up. The se
 moves away from its root, and a vertex becomes a root again only at a lower cost.
 """
 
-import math
-
 from navmesh.arrays import Records
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, lerp, norm, shortest_way_via
+from navmesh.geometry.plane import clamp, cross, crossing_fraction, greater, lerp, norm, shortest_way_via
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
@@ -255,7 +253,7 @@ def _reach_vertex(
         return
     estimate = cost
     if not search.is_flood:
-        estimate += clamp(landmark_bound(mesh, search, corner), norm(search.goal - point), math.inf)
+        estimate += greater(landmark_bound(mesh, search, corner), norm(search.goal - point))
         estimate = allowing_shortcuts(search, estimate, point, cost)
     index = new_root(search, kind, point, cost, key, parent, step)
     search.roots[index].corner = corner
@@ -302,10 +300,10 @@ def _offer(
     ):
         return
     estimate = at_a + landmark_bound(mesh, search, entry)
-    estimate = clamp(at_b + landmark_bound(mesh, search, other), estimate, math.inf)
+    estimate = greater(at_b + landmark_bound(mesh, search, other), estimate)
     if not search.is_flood:
         via = lerp(a, b, clamp(shortest_way_via(a, b, eye, search.goal), low, high))
-        estimate = clamp(root.cost + norm(via - eye) + norm(search.goal - via), estimate, math.inf)
+        estimate = greater(root.cost + norm(via - eye) + norm(search.goal - via), estimate)
         estimate = allowing_shortcuts(search, estimate, eye, root.cost)
     queue(search, scratch, index, entry, step, left, right, estimate)
 

@@ -1,18 +1,18 @@
 """Exact walking distances from a few far-flung wall vertices, measured when a mesh is first asked."""
 
 import math
-import os
-import threading
 import weakref
 from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
+from navmesh.arrays import Ints
 from navmesh.kernels import entry_point, kernel
+from navmesh.locks import ProcessLock
 from navmesh.mesh.arrays import LANDMARKS, Mesh
 from navmesh.mesh.topology import triangle_of
 from navmesh.query.draping import EVERYWHERE
+from navmesh.query.landmarks import most_remote
 from navmesh.query.rules import Rules
 from navmesh.query.scratch import Scratch
 from navmesh.query.shortest.bounds import LARGEST
@@ -28,7 +28,7 @@ class Landmarks(NamedTuple):
 
 NO_LANDMARKS = Landmarks(np.zeros((0, LANDMARKS), np.int32), 1.0)
 _known: "weakref.WeakKeyDictionary[Mesh, Landmarks]" = weakref.WeakKeyDictionary()
-_locks: dict[int, threading.Lock] = {}  # by process: a forked child must not wait for its parent's thread
+_lock = ProcessLock()
 
 
 def landmarks_of(ground: Mesh) -> Landmarks:
@@ -36,7 +36,7 @@ def landmarks_of(ground: Mesh) -> Landmarks:
     if len(ground.landmarks) == 0:
         return NO_LANDMARKS
     if ground not in _known:
-        with _locks.setdefault(os.getpid(), threading.Lock()):
+        with _lock():
             if ground not in _known:
                 _known[ground] = _measure_all(ground)
     return _known[ground]
@@ -53,7 +53,7 @@ def _measure_all(ground: Mesh) -> Landmarks:
     remoteness = np.abs(ground.xy[vertices] - ground.xy[vertices].mean())
     flood = entry_point(_flood, Mesh, Rules, Scratch, Sight, Search, int)
     for column, row in enumerate(distances):
-        sources = vertices[_farthest(np.where(ground.on_wall[vertices], remoteness, -1), islands)]
+        sources = vertices[most_remote(np.where(ground.on_wall[vertices], remoteness, -1), islands)]
         while True:
             search.fit(ground, scratch)
             scratch.stack[: len(sources)] = sources
@@ -67,12 +67,6 @@ def _measure_all(ground: Mesh) -> Landmarks:
         remoteness = np.minimum(remoteness, row) if column else row
     unit = distances.max() / LARGEST
     return Landmarks(np.ascontiguousarray(np.rint(distances.T / unit), np.int32), unit)
-
-
-def _farthest(remoteness: Floats, islands: Ints) -> Ints:
-    """The most remote vertex of each island."""
-    order = np.lexsort((-remoteness, islands))
-    return order[np.diff(islands[order], prepend=-1) != 0]
 
 
 @kernel

@@ -60,7 +60,8 @@ class Runner:
         name_nodes: Callable[[Ints], Ints],
     ) -> tuple[Ints, dict[str, Any]]:
         """The nodes of the path, and the fields of a `SearchResult` other than its length."""
-        compiled, memory, trace = entry_point(search, type(graph), Memory), self._memory, None
+        kind: type = type(graph)
+        compiled, memory, trace = entry_point(search, kind, Memory), self._memory, None
 
         def search_once() -> float:
             memory.reset()
