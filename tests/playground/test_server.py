@@ -78,5 +78,5 @@ def test_a_level_with_no_ground_opens_and_says_why(viser):
 
 def test_without_viser_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "viser", None)
-    with pytest.raises(nm.MissingDependencyError, match=r"navmesh\[view\]"):
+    with pytest.raises(nm.MissingDependencyError, match="pip install viser"):
         Playground(ROOM, port=0)
