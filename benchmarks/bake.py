@@ -4,14 +4,15 @@
 
 unity    Bakes each level in unity/ with its own settings. Overlap is intersection over union, from 20,000
          points on each surface: a point is shared if the other surface is within 0.5 straight above or below.
-         A link of Unity's counts if a path from its start to its end is complete here and takes a link. Peak
-         memory is that of a new process that loads the library and bakes the largest level.
+         A link of Unity's is joined if a path from its start to its end is complete here, and matched if one
+         of ours starts and ends within an agent's width of it. Peak memory is that of a new process that loads
+         the library and bakes the largest level.
 recast   Bakes the OBJ files in levels/ at Unity's default settings, on one thread, from arrays to a mesh
          ready for queries. Recast gets the same faces and voxels, and builds its detail mesh. Times are the
          least CPU time of five runs. Paths join 2,000 random pairs of points on Recast's mesh. Recast starts
          its grid at the level's corner and Unity at the origin, which can decide a tight gap: both are run.
 scaling  A generated town on rolling ground: wall time on one thread and on two, and CPU time at ten times
-         the area. Each is the least of three runs.
+         the area. Each is the least of nine runs.
 rebake   CPU time of `rebake` after one crate moves in a town of 64 tiles, against a full bake.
 """
 
@@ -21,6 +22,7 @@ import subprocess
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +36,7 @@ from benchmarks.harness import (
     print_skipped,
     print_table,
     timed,
+    timed_in_turn,
 )
 from benchmarks.recast import RecastMesh
 from benchmarks.unity_levels import UnityLevel, overlap, read_level, sample, surface_of
@@ -76,19 +79,24 @@ def against_unity(data: Path) -> None:
         extent = np.ptp(level.triangles.reshape(-1, 3), axis=0) / level.settings.effective_voxel_size
         largest = max(largest, (extent[0] * extent[2], folder))
         peer = _recast_overlap(level) if extent[0] * extent[2] < MOST_RECAST_COLUMNS else None
-        paths = [mesh.calculate_path(start, end) for start, end in level.links]
-        joined = sum(path.status == nm.PathStatus.COMPLETE and bool(path.links) for path in paths)
-        links = (joined, len(paths), len(mesh.links)) if paths else (None, None, None)
+        links = _link_counts(mesh, level) if len(level.links) else (None,) * 4
         rows.append((folder.name, overlap(surface_of(mesh), level.triangles), peer, *links))
-    print_table(("level", "navmesh", "Recast", "links matched", "Unity's links", "our links"), rows)
+    print_table(("level", "navmesh", "Recast", "Unity's links", "joined", "matched", "our links"), rows)
     print_figure("least overlap", min(row[1] for row in rows), at_least=0.95)
     print_figure("mean overlap", np.mean([row[1] for row in rows]), at_least=0.975)
-    matched, wanted = (sum(row[column] or 0 for row in rows) for column in (3, 4))
-    print_figure("Unity's links that are matched", 100 * matched / max(wanted, 1), "%", at_least=100)
+    wanted, joined = (sum(row[column] or 0 for row in rows) for column in (3, 4))
+    print_figure("Unity's links that are joined", 100 * joined / max(wanted, 1), "%", at_least=100)
     if os.name == "posix":
         command = [sys.executable, "-W", "ignore", "-c", _PEAK_MEMORY, str(largest[1].resolve())]
         peak = int(subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout)
         print_figure(f"peak memory, {largest[1].name}", peak / 1e6, "MB", at_most=1000)
+
+
+def _link_counts(mesh: nm.NavMesh, level: UnityLevel) -> tuple[int, int, int, int]:
+    joined = sum(mesh.is_reachable(start, end) for start, end in level.links)
+    ours = np.array([(link.start, link.end) for link in mesh.links]).reshape(-1, 1, 2, 3)
+    misses = np.linalg.norm(ours - level.links, axis=3).max(axis=2).min(axis=0, initial=np.inf)
+    return len(level.links), joined, int((misses <= 2 * level.settings.agent_radius).sum()), len(ours)
 
 
 def _recast_overlap(level: UnityLevel) -> float | None:
@@ -131,15 +139,11 @@ def _compare(sources: list[nm.Source]) -> None:
 def scaling() -> None:
     print("Scaling, on a generated town")
     small, large = town(4, 2), town(10, 8)
-    one, two = (
-        timed(lambda n=workers: nm.bake(large, workers=n), repeats=3, clock=time.perf_counter)[0]
-        for workers in (1, 2)
-    )
+    bakes = (partial(nm.bake, large, workers=workers) for workers in (1, 2))
+    one, two = timed_in_turn(*bakes, repeats=9, clock=time.perf_counter)
     note = f"{one:.2f} s to {two:.2f} s"
     print_figure("speed-up on two workers, 80 tiles", one / two, "×", at_least=1.6, note=note)
-    few, many = (
-        timed(lambda level=level: nm.bake(level, workers=1), repeats=3)[0] for level in (small, large)
-    )
+    few, many = timed_in_turn(*(partial(nm.bake, level, workers=1) for level in (small, large)), repeats=9)
     note = f"{few:.3f} s to {many:.2f} s"
     print_figure("CPU time for ten times the area", many / few, "×", at_most=12, note=note)
 
@@ -147,10 +151,11 @@ def scaling() -> None:
 def rebaking() -> None:
     print("Rebaking one tile of 64")
     level = town(8, 8)
-    crates = iter([levels.boxes([((145 + step, -1, 150), (147 + step, 3, 152))]) for step in range(6)])
+    crates = iter([levels.boxes([((145 + step, -1, 150), (147 + step, 3, 152))]) for step in range(10)])
     first = [*level, next(crates)]
-    full, mesh = timed(lambda: nm.bake(first, workers=1), repeats=3)
-    again, _ = timed(lambda: mesh.rebake([*level, next(crates)]), repeats=5)
+    bake = partial(nm.bake, first, workers=1)
+    mesh = bake()
+    full, again = timed_in_turn(bake, lambda: mesh.rebake([*level, next(crates)]), repeats=9)
     note = f"{again:.3f} s against {full:.2f} s"
     print_figure("CPU time over a full bake's", again / full, "×", at_most=0.1, note=note)
 

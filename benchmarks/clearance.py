@@ -13,6 +13,7 @@ query after an edit pays. A field has one goal, and is compared with "shortest" 
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ import numpy as np
 import shapely
 
 import navmesh
-from benchmarks.harness import add_data_option, print_figure, timed
+from benchmarks.harness import add_data_option, print_figure, timed, timed_in_turn
 from navmesh import levels
 from navmesh.arrays import Floats
 from navmesh.formats.movingai import read_scenarios
@@ -34,7 +35,7 @@ LARGEST_TO_REBUILD = 20_000  # triangles; past this, building meshes at a radius
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--radii", type=float, nargs="+", default=[0.4, 1.2], metavar="R")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=15)
     parser.add_argument("--speed-only", action="store_true", help="build no meshes to compare with")
     add_data_option(parser)
     options = parser.parse_args(arguments)
@@ -52,14 +53,10 @@ def main(arguments: list[str] | None = None) -> None:
 def _speed(mesh: Any, starts: Floats, goals: Floats, radius: float, repeats: int) -> None:
     wide = navmesh.QueryFilter(radius=radius)
     for method in ("astar", "shortest"):
-        times = {None: np.inf, wide: np.inf}
-        for _ in range(repeats + 1):
-            for filter, best in times.items():
-                seconds, paths = timed(
-                    lambda f=filter, m=method: mesh.calculate_paths(starts, goals, method=m, filter=f)
-                )
-                times[filter] = min(best, seconds)
-        plain, sized = (1e6 * seconds / len(starts) for seconds in times.values())
+        ask = partial(mesh.calculate_paths, starts, goals, method=method)
+        paths = ask(filter=wide)
+        times = timed_in_turn(ask, partial(ask, filter=wide), repeats=repeats)
+        plain, sized = (1e6 * seconds / len(starts) for seconds in times)
         note = f"{sized:.0f} µs against {plain:.0f} µs, {np.mean(paths.status == 0):.0%} complete"
         print_figure(f"{method}: time ÷ a plain query's", sized / plain, "×", at_most=3, note=note)
 

@@ -19,7 +19,7 @@ import numpy as np
 import shapely
 
 import navmesh
-from benchmarks.harness import add_data_option, print_figure, print_skipped, timed
+from benchmarks.harness import add_data_option, print_figure, print_skipped, timed_in_turn
 from navmesh.formats.movingai import read_map
 from navmesh.study.measuring import held_bytes
 
@@ -94,7 +94,9 @@ def _crowded(passable: np.ndarray, places: np.ndarray, name: str, modifiers: lis
     for (start, end), modifier in zip(places[200:300].reshape(-1, 2, 2), itertools.cycle(modifiers)):
         crowded.add_link(start, end, cost_modifier=modifier)
     ends = places[1000:3000], places[3000:5000]
-    before, after = (timed(partial(mesh.calculate_paths, *ends), repeats=5)[0] for mesh in (usual, crowded))
+    before, after = timed_in_turn(
+        *(partial(mesh.calculate_paths, *ends) for mesh in (usual, crowded)), repeats=9
+    )
     print_figure(name, after / before, "×", at_most=2, note=f"({before / 2000 * 1e3:.3f} ms without)")
 
 

@@ -70,6 +70,14 @@ def timed(
     return min(times), result
 
 
+def timed_in_turn(
+    *works: Callable[[], object], repeats: int, clock: Callable[[], float] = time.process_time
+) -> list[float]:
+    """The least seconds of each. They take turns, so a slow spell of the machine meets them all."""
+    rounds = [[timed(work, clock=clock)[0] for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def print_figure(
     name: str,
     value: float,

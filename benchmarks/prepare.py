@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 import navmesh
-from benchmarks.harness import add_data_option, print_figure, print_skipped, timed
+from benchmarks.harness import add_data_option, print_figure, print_skipped, timed, timed_in_turn
 from benchmarks.paths import PUBLIC_LEVELS
 from navmesh import levels
 from navmesh.arrays import Floats
@@ -92,15 +92,11 @@ def _print_gain(name: str, mesh: Any, starts: Floats, goals: Floats, method: str
     copies = max(1, round(_BATCH_SECONDS / seconds))
     starts, goals = np.tile(starts, (copies, 1)), np.tile(goals, (copies, 1))
 
-    def run(workers: int) -> tuple[float, Any]:
-        return timed(
-            lambda: mesh.calculate_paths(starts, goals, method=method, workers=workers).costs,
-            repeats=5,
-            clock=time.perf_counter,
-        )
+    def run(workers: int) -> Floats:
+        return mesh.calculate_paths(starts, goals, method=method, workers=workers).costs
 
-    (one, alone), (two, together) = run(1), run(2)
-    note = "the same answers" if np.array_equal(alone, together) else "THE ANSWERS DIFFER"
+    one, two = timed_in_turn(lambda: run(1), lambda: run(2), repeats=5, clock=time.perf_counter)
+    note = "the same answers" if np.array_equal(run(1), run(2)) else "THE ANSWERS DIFFER"
     print_figure(f"{name}: two workers ÷ one", one / two, "×", at_least=1.7, note=note)
 
 

@@ -15,7 +15,7 @@ from navmesh.kernels.vectors import widest_gap
 from navmesh.mesh.arrays import LANDMARKS, NONE, Mesh
 from navmesh.mesh.heights import weights
 from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import previous_edge, triangle_of
+from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
 from navmesh.query.cone import cost_to, open_cone, pass_portal
 from navmesh.query.heap import pop, push
 from navmesh.query.scratch import Scratch
@@ -78,21 +78,26 @@ def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, pass
     while scratch.heap_size:
         index = pop(scratch)
         node = scratch.nodes[index]
-        is_better = node.entry == NONE
-        for corner in range(3 * node.triangle, 3 * node.triangle + 3):
-            cost, row = cost_to(node, mesh.xy[corner], 1.0), mesh.landmark_row[corner]
+        is_better, first = node.entry == NONE, 3 * node.triangle
+        costs = (
+            cost_to(node, mesh.xy[first], 1.0),
+            cost_to(node, mesh.xy[first + 1], 1.0),
+            cost_to(node, mesh.xy[first + 2], 1.0),
+        )
+        for corner in range(first, first + 3):
+            cost, row = costs[corner - first], mesh.landmark_row[corner]
             distance[row] = clamp(cost, 0.0, distance[row])
             if node.entry != NONE and corner != previous_edge(node.entry):
                 end = corner if corner == node.entry else mesh.twin[node.entry]
-                if cost < passed[end] * (1 - _WORTHWHILE):
+                if _beats(cost, passed[end]):
                     passed[end], is_better = cost, True
-        for edge in range(3 * node.triangle, 3 * node.triangle + 3):
+        for edge in range(first, first + 3 if is_better else first):
             twin = mesh.twin[edge]
-            if (
-                not is_better
-                or twin == WALL
-                or edge == node.entry
-                or (spare == 0 and count == len(scratch.nodes))
+            if twin == WALL or edge == node.entry or (spare == 0 and count == len(scratch.nodes)):
+                continue
+            if not (
+                _beats(costs[edge - first], passed[edge])
+                | _beats(costs[next_edge(edge) - first], passed[twin])
             ):
                 continue
             slot = scratch.stack[spare - 1] if spare else count
@@ -104,6 +109,11 @@ def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, pass
             push(scratch, slot, child.cost + segment_distance(left, right, child.root))
         scratch.stack[spare] = index
         spare += 1
+
+
+@subkernel
+def _beats(cost: float, best: float) -> bool:
+    return cost < best * (1 - _WORTHWHILE)
 
 
 @subkernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navmesh.arrays import Ints
-from navmesh.geometry.plane import clamp, cross, dot, norm, scaled, segment_distance
+from navmesh.geometry.plane import clamp, cross, dot, nearest_on_segment, norm, scaled, segment_distance
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.surface import WALL
@@ -90,7 +90,9 @@ def is_clear(mesh: Mesh, nearby: Nearby, point: complex, distance: float) -> boo
 
 @subkernel
 def is_within(mesh: Mesh, edge: int, point: complex, distance: float) -> bool:
-    return wall_distance(mesh, edge, point) < distance - 4 * mesh.touch
+    away = point - nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
+    distance -= 4 * mesh.touch
+    return dot(away, away) < distance * abs(distance)
 
 
 @subkernel

@@ -163,6 +163,8 @@ def _try_rim(
     near = nearest_on_segment(first, last, room.wanted)
     for way in range(2):
         end = last if way else first
+        if end == near and (first != last or way):  # the other way begins with the same point
+            continue
         heading = scaled(last - first, (2 * way - 1) / length) if length > 0 else 1 + 0j
         slid = _slide_clear(cut, nearby, near, heading, norm(end - near), rules.radius)
         point = near + scaled(heading, slid)
@@ -177,7 +179,7 @@ def _slide_clear(
 ) -> float:
     """How far a point must go along `heading` to be clear of the listed walls. It gives up past `limit`."""
     slid, before = 0.0, -1.0
-    while before < slid <= limit:
+    while before < slid:
         before = slid
         for index in range(nearby.wall_count):
             wall = nearby.walls[index]
@@ -185,6 +187,8 @@ def _slide_clear(
                 a, b = cut.xy[wall] - point, cut.xy[next_edge(wall)] - point
                 leaves = _capsule_exit(a * heading.conjugate(), b * heading.conjugate(), radius)
                 slid = leaves if leaves > slid else math.inf
+                if slid > limit:
+                    return slid
     return slid
 
 
