@@ -70,7 +70,10 @@ class Bundle:
         self._reals = self._table.view(np.float64).data
         self._address = self._table.ctypes.data
         for name, field in self._fields.items():
-            setattr(self, name, values.pop(name) if name in values else field.initial())
+            if name in values:
+                setattr(self, name, values.pop(name))
+            elif isinstance(field, _Column):
+                self.__dict__[name], self._words[field.slot] = field.empty, field.empty_address
         if values:
             raise TypeError(f"{type(self).__name__} has no field {next(iter(values))!r}")
 
@@ -100,9 +103,8 @@ class _Column:
     def __init__(self, dtype: np.dtype[Any], row_shape: tuple[int, ...]) -> None:
         self.dtype, self.row_shape = dtype, row_shape
         self.numba_type = types.Array(numba.from_dtype(dtype), 1 + len(row_shape), "C")
-
-    def initial(self) -> Any:
-        return np.zeros((0, *self.row_shape), self.dtype)
+        self.empty = np.zeros((0, *row_shape), dtype)  # shared, as it has nothing to write to
+        self.empty_address = self.empty.ctypes.data
 
     def __set__(self, bundle: Bundle, value: Any) -> None:
         array = np.ascontiguousarray(value, self.dtype)
@@ -125,9 +127,6 @@ class _Scalar:
     def __init__(self, kind: type) -> None:
         self.kind = kind
         self.numba_type = _SCALAR_TYPES[kind]
-
-    def initial(self) -> Any:
-        return self.kind()
 
     def accessor(self) -> property:
         """What stands for it on the class. It is on every query's path, so each kind has its own."""
