@@ -11,8 +11,8 @@ recast   Bakes the OBJ files in levels/ at Unity's default settings, on one thre
          ready for queries. Recast gets the same faces and voxels, and builds its detail mesh. Times are the
          least CPU time of five runs. Paths join 2,000 random pairs of points on Recast's mesh. Recast starts
          its grid at the level's corner and Unity at the origin, which can decide a tight gap: both are run.
-scaling  A generated town on rolling ground: wall time on one thread and on two, and CPU time at ten times
-         the area. Each is the least of nine runs.
+scaling  A generated town on rolling ground: wall time on one thread over that on two, as the median of 21
+         pairs of runs; and CPU time at ten times the area, as the least of nine.
 rebake   CPU time of `rebake` after one crate moves in a town of 64 tiles, against a full bake.
 """
 
@@ -139,10 +139,10 @@ def _compare(sources: list[nm.Source]) -> None:
 def scaling() -> None:
     print("Scaling, on a generated town")
     small, large = town(4, 2), town(10, 8)
-    bakes = (partial(nm.bake, large, workers=workers) for workers in (1, 2))
-    one, two = timed_in_turn(*bakes, repeats=9, clock=time.perf_counter)
-    note = f"{one:.2f} s to {two:.2f} s"
-    print_figure("speed-up on two workers, 80 tiles", one / two, "×", at_least=1.6, note=note)
+    bakes = [partial(nm.bake, large, workers=workers) for workers in (1, 2)]
+    gains = [np.divide(*timed_in_turn(*bakes, repeats=1, clock=time.perf_counter)) for _ in range(21)]
+    note = f"from {min(gains):.2f} to {max(gains):.2f}"
+    print_figure("speed-up on two workers, 80 tiles", np.median(gains), "×", at_least=1.6, note=note)
     few, many = timed_in_turn(*(partial(nm.bake, level, workers=1) for level in (small, large)), repeats=9)
     note = f"{few:.3f} s to {many:.2f} s"
     print_figure("CPU time for ten times the area", many / few, "×", at_most=12, note=note)

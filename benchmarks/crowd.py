@@ -8,7 +8,8 @@ when another's centre is within 0.9 diameters; that is sampled after each second
 The large crowds are 10,000 agents on ten such floors joined into one of 200 × 500. In the first, each agent's goal
 is in its own 100 × 100 block, so walks are as long as in the small crowd. In the second, goals are anywhere: walks
 are over three times as long, so most agents walk for the whole minute, where the small crowd mostly stands. That
-one is also compared over the first five seconds, when nearly all walk in both.
+one is also compared over the first five seconds, when nearly all walk in both. As a control, ten separate small
+crowds step in turn: exactly ten times the work, so the rest of their cost comes from the processor's caches.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from navmesh.arrays import Floats
 
 RADIUS, SPEED, ACCELERATION = 0.5, 3.5, 8.0
 BLOCK = 100
+BLOCK_OFFSETS = np.repeat(BLOCK * np.mgrid[:2, :5].reshape(2, -1).T, 1000, axis=0)  # of 10,000 agents
 RATE, SECONDS, OPENING_SECONDS = 30, 60, 5
 
 
@@ -69,6 +71,22 @@ def our_crowd(mesh: Any, starts: Floats, goals: Floats) -> Any:
     return crowd
 
 
+class SeparateCrowds:
+    """Crowds of 1,000 that know nothing of each other, each in its own copy of the block."""
+
+    def __init__(self, mesh: Any, starts: Floats, goals: Floats) -> None:
+        parts = zip(*((ends - BLOCK_OFFSETS).reshape(-1, 1000, 2) for ends in (starts, goals)), strict=True)
+        self._crowds = [our_crowd(mesh, *ends) for ends in parts]
+
+    def step(self, dt: float) -> None:
+        for crowd in self._crowds:
+            crowd.step(dt)
+
+    @property
+    def positions(self) -> Floats:
+        return np.concatenate([crowd.positions for crowd in self._crowds]) + BLOCK_OFFSETS
+
+
 class Run:
     """One crowd on its way, with the CPU time of each second."""
 
@@ -76,7 +94,8 @@ class Run:
         self.name, self._goals, self._times, self._overlaps = name, goals, [], []
         began = time.process_time()
         self._crowd = make(mesh, starts, self._goals)
-        self._setup = time.process_time() - began if make is our_crowd else 0.0  # Detour searches as it steps
+        searches_as_it_steps = make is DetourCrowd
+        self._setup = 0.0 if searches_as_it_steps else time.process_time() - began
 
     def walk_a_second(self) -> None:
         began = time.process_time()
@@ -120,18 +139,19 @@ def main() -> None:
     starts, goals = floor.random_points(10_000, seed=1), floor.random_points(10_000, seed=2)
     Run("warm-up", our_crowd, floor, starts[:50], goals[:50]).walk_a_second()
     ours = Run("navmesh, 1,000", our_crowd, floor, starts[:1000], goals[:1000])
-    peer = local = roaming = None
+    peer = control = local = roaming = None
     try:
         peer = Run("DetourCrowd, 1,000", DetourCrowd, floor, starts[:1000], goals[:1000])
     except PeerUnavailable as reason:
         print_skipped("DetourCrowd", reason)
     if not small:
-        blocks = np.repeat(BLOCK * np.mgrid[:2, :5].reshape(2, -1).T, 1000, axis=0)
-        floor, starts, goals = pillared_floor(2, 5), starts + blocks, goals + blocks
+        starts, goals = starts + BLOCK_OFFSETS, goals + BLOCK_OFFSETS
+        control = Run("navmesh, ten crowds of 1,000", SeparateCrowds, floor, starts, goals)
+        floor = pillared_floor(2, 5)
         local = Run("navmesh, 10,000, equal walks", our_crowd, floor, starts, goals)
         anywhere = np.random.default_rng(3).permutation(goals)
         roaming = Run("navmesh, 10,000, goals anywhere", our_crowd, floor, starts, anywhere)
-    runs = [run for run in (ours, peer, local, roaming) if run]
+    runs = [run for run in (ours, peer, control, local, roaming) if run]
     for _ in range(SECONDS):
         for run in runs:
             run.walk_a_second()
@@ -160,6 +180,8 @@ def main() -> None:
         print_figure(
             "agents that overlap (the target is DetourCrowd's)", ours.overlap, "%", at_most=peer.overlap
         )
+    if control:
+        print_figure("ten separate crowds over one", control.milliseconds() / ours.milliseconds(), "×")
     for case, run, seconds in (
         ("equal walks", local, SECONDS),
         ("goals anywhere, first seconds", roaming, OPENING_SECONDS),
