@@ -7,7 +7,6 @@ frustrated: it looks less far ahead, bears to one side, and in the end shoves.
 import math
 
 from navmesh.arrays import Records
-from navmesh.crowd.contacts import has_right_of_way, is_giving_way
 from navmesh.crowd.halfplanes import (
     HalfPlanes,
     add_plane,
@@ -17,6 +16,7 @@ from navmesh.crowd.halfplanes import (
     nearest_allowed,
 )
 from navmesh.crowd.neighbours import HEEDED_AT_QUALITY, Neighbours
+from navmesh.crowd.precedence import has_right_of_way, may_shove
 from navmesh.crowd.state import State, is_on_foot, is_walking, load_rules
 from navmesh.crowd.survey import arrival_slack
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
@@ -108,7 +108,7 @@ def _avoid(
     veer = _CALM_VEER + (_FRUSTRATED_VEER - _CALM_VEER) * temper
     desired = nearest_allowed(planes, preferred * unit(complex(1.0, -veer)), agent.speed)
     lack = _SHOVE * temper * norm(preferred) - dot(desired, unit(preferred))
-    if temper > 0 and lack > 0 and not is_giving_way(agent):
+    if temper > 0 and lack > 0 and may_shove(state, near, row):
         desired = limited(desired + scaled(unit(preferred), lack * temper), agent.speed)
     agent.desired = desired
 

@@ -57,7 +57,10 @@ def adopt_paths(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, batch:
         for step in range(scratch.trail_size):
             _append(mesh, state, agent, scratch.trail[step])
         _append_path(mesh, state, agent, batch, first_corner, corner_stop, first_step)
-        _finish(state, agent, _corner(batch, corner_stop - 1))
+        end = _corner(batch, corner_stop - 1)
+        if norm(end - agent.end) > agent.radius:  # it rested where its way was cut, and now sets off again
+            agent.is_resting = agent.has_rested = agent.is_resigned = False
+        _finish(state, agent, end)
         # On a slope the length includes the rise and the cost does not.
         agent.surcharge = abs(batch.summary[query, COST] - batch.summary[query, LENGTH])
         agent.has_strayed = False

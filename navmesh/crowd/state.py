@@ -69,7 +69,7 @@ AGENT = np.dtype(
         ("cornering_speed", np.float64),
         # Arrival.
         ("is_resting", np.bool_),  # at the route's end, or settled against those who are
-        ("has_rested", np.bool_),  # at some time since it got this goal
+        ("has_rested", np.bool_),  # at some time since its route has had this end
         ("is_queueing", np.bool_),  # next to one who has rested at the same goal
         ("is_resigned", np.bool_),  # it could get no nearer
         # The link that it is on.

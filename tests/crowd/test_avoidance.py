@@ -66,6 +66,17 @@ def test_two_groups_pass_in_a_hall(walk):
     assert crowd.arrived.all()
 
 
+@pytest.mark.parametrize("seed", [3, 19])
+def test_latecomers_reach_goals_in_the_midst_of_those_who_have_arrived(seed, walk):
+    places = np.vstack([block(2, 1.6, 10, 5), block(37, 1.6, 10, 5)])
+    starts = places + np.random.default_rng(seed).uniform(-0.05, 0.05, places.shape)
+    crowd = crowd_of(
+        nm.from_polygons(box(0, 0, 50, 8), agent_radius=0.5), starts, np.roll(places, 50, axis=0)
+    )
+    walk(crowd, 90)
+    assert crowd.arrived.all()
+
+
 @pytest.mark.parametrize("goal", [(5, 0), (29.5, 29.5)])
 def test_many_settle_round_one_point_and_stay_still(goal, field, walk):
     crowd = crowd_of(field, block(-25, -6, 10, 10), goal)
@@ -129,6 +140,44 @@ def test_two_streams_get_through_a_door_with_no_room_to_pass(count, walk):
     crowd = crowd_of(mesh, starts, np.roll(starts, count, axis=0))
     walk(crowd, 120)
     assert crowd.arrived.all()
+
+
+@pytest.mark.parametrize("width", [1.05, 1.2, 1.5])
+@pytest.mark.parametrize("dt", [1 / 30, 0.1])
+def test_a_stream_does_not_lock_into_an_arch_across_a_narrow_door(width, dt):
+    walls = [box(14, 0, 16, 10 - width / 2), box(14, 10 + width / 2, 16, 20)]
+    starts = block(3, 4.15, 4, 10, spacing=1.3) + np.random.default_rng(0).uniform(-0.1, 0.1, (40, 2))
+    crowd = crowd_of(nm.from_polygons(box(0, 0, 34, 20), walls, agent_radius=0.5), starts, starts + (20, 0))
+    while crowd.time < 90 and crowd.positions[:, 0].min() < 16:
+        crowd.step(dt)
+    assert crowd.positions[:, 0].min() >= 16
+
+
+def test_one_nudged_off_its_goal_gets_back_past_others_who_have_arrived(field, walk):
+    starts = np.array([(-0.9, 0), (0, 0.55), (0, -0.55)])
+    crowd = crowd_of(field, starts, [(0, 0), *starts[1:]], stopping_distance=1)
+    walk(crowd, 1, until=lambda _: False)
+    assert crowd.arrived.all()
+    crowd.agents[0].move((-0.5, 0))
+    for blocker, point in zip(crowd.agents[1:], [(-0.55, 0.52), (-0.55, -0.52)], strict=True):
+        blocker.warp(point)
+    walk(crowd, 15, until=lambda _: False)
+    assert crowd.agents[0].arrived
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_crowds_that_waited_on_both_sides_of_a_shut_door_get_through(seed):
+    mesh = nm.from_polygons(box(0, 0, 20, 6), [box(9, 0, 11, 2), box(9, 4, 11, 6)], agent_radius=0.5)
+    crowd = crowd_of(mesh, mesh.random_points(40, seed=seed), mesh.random_points(40, seed=seed + 100))
+    door = mesh.add_obstacle(box(9.9, 2, 10.1, 4))
+    for _ in range(600):
+        crowd.step(1 / 30)
+    door.remove()
+    while crowd.agents and crowd.time < 150:
+        crowd.step(1 / 30)
+        for row in np.flatnonzero(crowd.arrived)[::-1]:
+            crowd.agents[row].remove()
+    assert len(crowd.agents) == 0
 
 
 def test_floors_do_not_avoid_each_other(storeys, walk):
