@@ -21,11 +21,12 @@ from navmesh.formats.kinds import SCENE_KINDS, kind_of
 from navmesh.formats.level import LevelFile, file_options
 from navmesh.formats.movingai import read_map
 from navmesh.formats.native import read_snapshot
-from navmesh.formats.occupancy import read_image, read_ros_map
-from navmesh.formats.plan import Grid, Marker, Plan
+from navmesh.formats.occupancy import read_image, read_ros_map, ros_map_of
+from navmesh.formats.plan import Grid, Marker, Plan, warn
 from navmesh.formats.polymesh import read_mesh
 from navmesh.formats.reading import as_path, expecting, fault, read_text
 from navmesh.formats.scene import read_parts
+from navmesh.formats.specks import without_specks
 from navmesh.formats.tiled.document import read_document
 from navmesh.formats.tiled.level import read_tiled
 from navmesh.formats.unity.asset import read_asset
@@ -62,6 +63,8 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
             - .geojson, .tmx, .tmj: `walkable`, `obstacles` and `exclude`, which list names of layers or
               values of properties, and `area_by_name`.
             - .map, .tmx, .tmj and images: `cell_size` and `origin`. Images: `threshold` and `invert`.
+            - Images and a ROS map's .yaml: `min_obstacle_area`, in world units squared. Blocked specks that
+              are smaller become floor. The default, 0, keeps them all.
             - All of those 2D files, and .wkt, .mesh and a ROS map's .yaml: `agent_radius` and `areas`.
         baked: Take a 3D file as a ready navmesh, with the options of `from_triangles`, and do not bake it.
         progress: Called with (done, total) while a level is baked.
@@ -87,6 +90,12 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
         raise EmptyMeshError(f"{path}: {error}") from None
 
 
+def y_runs_down(path: Path) -> bool:
+    """Whether a level counts y from its top row, so that a picture with y up would mirror it."""
+    kind = kind_of(path)
+    return (_json_kind(path) if kind == "JSON" else kind) in ("image", "Moving AI", "Tiled")
+
+
 def _json_kind(path: Path) -> str:
     document = parse_json(read_text(path), path)
     if isinstance(document, dict) and "tilewidth" in document:
@@ -107,6 +116,8 @@ def _check_options(options: dict[str, Any], known: tuple[str, ...], kind: str, p
             )
             if kind in ("navmesh", "Unity") and name in _BAKE:
                 mend = "it is already baked, so bake its level again to change a setting"
+                if name == "agent_radius":
+                    mend += ". For a wider agent, query with QueryFilter(radius=...) or `navmesh path --clearance`"
             raise InvalidInputError(f"{name} does not apply to the {kind} file {path}: {mend}")
 
 
@@ -151,9 +162,19 @@ def _open_map(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_image(path: Path, options: dict[str, Any]) -> NavMesh:
-    return _build(
-        Grid(read_image(path, **_pick(options, "threshold", "invert")), **_pick(options, *_GRID)), options
-    )
+    grid = Grid(read_image(path, **_pick(options, "threshold", "invert")), **_pick(options, *_GRID))
+    if "cell_size" not in options and (ros_map := ros_map_of(path)):
+        warn(
+            path,
+            f"this is read in pixels, with y running down. For the map's metres and origin, open {ros_map}; "
+            "to keep pixels, give a cell size of 1",
+        )
+    passable = without_specks(grid.passable, grid.cell_size, options.get("min_obstacle_area", 0))
+    return _build(grid._replace(passable=passable), options)
+
+
+def _open_ros_map(path: Path, options: dict[str, Any]) -> NavMesh:
+    return _build(read_ros_map(path, **_pick(options, "min_obstacle_area")), options)
 
 
 def _open_geojson(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -196,8 +217,8 @@ _OPENERS = {
     "baked 3D": _Opener(_open_baked, _READY + _SCENE),
     "polygon mesh": _Opener(_open_polygon_mesh, _FLAT),
     "Moving AI": _Opener(_open_map, _FLAT + _GRID),
-    "image": _Opener(_open_image, (*_FLAT, *_GRID, "threshold", "invert")),
-    "ROS map": _Opener(lambda path, options: _build(read_ros_map(path), options), _FLAT),
+    "image": _Opener(_open_image, (*_FLAT, *_GRID, "threshold", "invert", "min_obstacle_area")),
+    "ROS map": _Opener(_open_ros_map, (*_FLAT, "min_obstacle_area")),
     "WKT": _Opener(lambda path, options: _build(read_wkt(path), options), _FLAT),
     "GeoJSON": _Opener(_open_geojson, _FLAT + _MARKS),
     "Tiled": _Opener(_open_tiled, _FLAT + _MARKS + _GRID),

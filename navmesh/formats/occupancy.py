@@ -1,5 +1,6 @@
 """Occupancy images, and the map.yaml that ROS saves beside one."""
 
+import contextlib
 import io
 import warnings
 from pathlib import Path, PureWindowsPath
@@ -11,13 +12,16 @@ import shapely.affinity
 
 from navmesh import checks
 from navmesh.arrays import Bools, Floats
-from navmesh.errors import EmptyMeshError
+from navmesh.errors import EmptyMeshError, NavMeshError
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_yaml
+from navmesh.formats.kinds import KINDS
 from navmesh.formats.plan import Grid, Plan, cell_boxes, truth, warn
 from navmesh.formats.reading import beside, expecting, fault, quoted, read_bytes, read_text
+from navmesh.formats.specks import without_specks
 
 _ROS_UNKNOWN = 205 / 255
+_LARGEST_ROS_YAML = 16_384  # bytes; a map's is a few lines
 DEFAULT_THRESHOLD = 0.81  # just above the grey that robots use for unexplored cells
 
 
@@ -34,7 +38,7 @@ def read_image(path: Path, threshold: float = DEFAULT_THRESHOLD, invert: bool = 
     return passable
 
 
-def read_ros_map(path: Path) -> Grid | Plan:
+def read_ros_map(path: Path, min_obstacle_area: float = 0) -> Grid | Plan:
     """The free cells, in metres, with y pointing up as in ROS. A turned map becomes polygons."""
     fields = parse_yaml(read_text(path), path)
     if not isinstance(fields, dict):
@@ -48,11 +52,33 @@ def read_ros_map(path: Path) -> Grid | Plan:
         passable = _free_cells(fields, path)[::-1]
     if not passable.any():
         raise EmptyMeshError(f"{path}: no cell is free: check negate and free_thresh")
+    passable = without_specks(passable, resolution, min_obstacle_area)
     if yaw == 0:
         return Grid(passable, resolution, (x, y))
     cos, sin = resolution * np.cos(yaw), resolution * np.sin(yaw)
     floor = shapely.simplify(shapely.union_all(cell_boxes(passable)), 0)
     return Plan([shapely.affinity.affine_transform(floor, [cos, -sin, sin, cos, x, y])])
+
+
+def ros_map_of(image: Path) -> Path | None:
+    """A ROS map in the image's folder that names it. One with the image's own name comes first."""
+    try:
+        files = [file for file in image.parent.iterdir() if KINDS.get(file.suffix.lower()) == "ROS map"]
+    except OSError:
+        return None
+    for file in sorted(files, key=lambda file: (file.stem != image.stem, file.name)):
+        with contextlib.suppress(NavMeshError, OSError):  # a bad neighbour is no fault of the image
+            if file.stat().st_size <= _LARGEST_ROS_YAML and _image_named_by(file) == image.name:
+                return file
+    return None
+
+
+def _image_named_by(path: Path) -> str | None:
+    fields = parse_yaml(read_text(path), path)
+    if not isinstance(fields, dict):
+        return None
+    fields = {key.lower(): value for key, value in fields.items()}
+    return PureWindowsPath(str(fields.get("image"))).name if "resolution" in fields else None
 
 
 def _number(text: Any, name: str) -> float:

@@ -39,7 +39,7 @@ def read_parts(
     scale = checks.distance(scale, "scale", positive=True)
     kind = kind_of(path)
     if kind not in _READERS:
-        raise fault(path, f"a {kind} file holds no 3D level geometry: open it with navmesh.load")
+        raise fault(path, f"this {kind} file holds no 3D level geometry: open it with navmesh.load")
     parts = [part for part in _READERS[kind](path) if len(part.triangles)]
     with expecting(path, kind):
         parts = [

@@ -1,6 +1,7 @@
 import io
 import json
 
+import networkx as nx
 import numpy as np
 import pytest
 import shapely
@@ -9,6 +10,7 @@ from PIL import Image
 import navmesh as nm
 from navmesh.formats.movingai import read_map, read_scenarios
 from navmesh.formats.polymesh import read_mesh
+from navmesh.formats.specks import without_specks
 from tests.formats import samples
 from tests.formats.samples import box_feature, geojson
 
@@ -125,6 +127,41 @@ def test_a_ros_map_has_its_scale_and_origin_and_y_points_up(write):
     turned = nm.load(write("map.yaml", samples.ROS.replace("0.0]", f"{np.pi / 2}]")))
     assert turned.to_shapely().bounds == pytest.approx((-2, 2, -1, 3.5))
     assert areas(nm.load(write("map.yaml", samples.ROS.replace("negate: 0", "negate: true")))) == {0: 0.25}
+
+
+def test_an_image_that_a_ros_map_names_warns_unless_it_is_given_a_scale(write):
+    image = write("map.pgm", samples.PGM)
+    write("broken.yaml", "image: [")
+    write("other.yaml", samples.ROS.replace("map.pgm", "other.pgm"))
+    nm.load(image)
+    write("lab.yml", samples.ROS.replace("map.pgm", "/moved/map.pgm"))
+    with pytest.warns(nm.NavMeshWarning, match=r"read in pixels.*lab\.yml"):
+        nm.load(image)
+    nm.load(image, cell_size=1)
+
+
+def test_specks_under_an_area_become_floor(write):
+    pixels = np.full((12, 12), 254, np.uint8)
+    pixels[1, 1] = pixels[1, 4:7] = 205  # specks of one cell and of three
+    pixels[4:6, 8:10] = pixels[range(6, 11), range(1, 6)] = 0  # a leg of four, and a slanting wall of five
+    image = write("a.png", png(pixels))
+    ros = samples.ROS.replace("map.pgm", "a.png").replace("0.5", "0.7")
+    for path, scale in ((image, {"cell_size": 0.7}), (write("a.yaml", ros), {})):
+        for area, blocked in ((0, 13), (0.49, 13), (0.5, 12), (1.96, 9), (2, 5)):
+            ground = nm.load(path, min_obstacle_area=area, **scale).to_shapely()
+            assert ground.area == pytest.approx(0.49 * (144 - blocked))
+        with pytest.raises(nm.InvalidInputError, match="min_obstacle_area must be at least 0"):
+            nm.load(path, min_obstacle_area=-1, **scale)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.3, 0.5, 1])
+def test_specks_are_the_small_groups_of_touching_cells(share):
+    passable = np.random.default_rng(0).random((30, 23)) >= share
+    expected, blocked = passable.copy(), np.argwhere(~passable)
+    touching = nx.from_numpy_array(np.abs(blocked[:, None] - blocked).max(axis=2) <= 1)
+    for group in nx.connected_components(touching):
+        expected[tuple(blocked[list(group)].T)] = len(group) < 5
+    assert (without_specks(passable, 1, 5) == expected).all()
 
 
 @pytest.mark.parametrize("encoding", ["csv", "xml", "", "zlib", "gzip", "json"])
