@@ -394,4 +394,4 @@ class NavMesh:
 
 
 def _several(paths: Any) -> Any:
-    return [paths] if isinstance(paths, Path) else paths
+    return [paths] if isinstance(paths, Path) or not np.iterable(paths) else paths

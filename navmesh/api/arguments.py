@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from navmesh import checks
-from navmesh.arrays import Floats
+from navmesh.arrays import Bools, Floats
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import area_index
 
@@ -26,6 +26,27 @@ def area_pairs(areas: Any) -> list[tuple[Any, int, str]]:
     ]
 
 
+def passable_cells(passable: Any) -> Bools:
+    """A grid as a new array, indexed [y, x]. What is often taken for a grid is told how to become one."""
+    if hasattr(passable, "to_grid"):
+        mistake = "a NavMesh: make one with `passable, origin = mesh.to_grid(cell_size)`"
+    elif hasattr(passable, "__geo_interface__"):
+        mistake = "a shape: build a mesh with from_polygons, whose to_grid gives a grid"
+    elif _begins_with_table(passable):
+        mistake = "the pair that to_grid gives: unpack it, as in `passable, origin = mesh.to_grid(cell_size)`"
+    else:
+        return checks.grid(passable, "passable")
+    raise InvalidInputError(f"passable must be a grid of booleans, not {mistake}")
+
+
+def check_flat_shapes(walkable: Any) -> None:
+    """Send the other kinds of level to the functions that take them."""
+    if _begins_with_table(walkable) and walkable[0].shape[1] == 3:
+        raise InvalidInputError("walkable must be 2D shapes: for a 3D level's (vertices, faces), use bake")
+    if isinstance(walkable, np.ndarray) and walkable.dtype == bool:
+        raise InvalidInputError("walkable must be 2D shapes: for a grid of booleans, use from_grid")
+
+
 def check_extent(points: Floats, name: str) -> None:
     """Refuse a level that is too small to compute with. One of no size at all is left to fail as empty."""
     extent = float(np.ptp(points, axis=0).max()) if len(points) else 0.0
@@ -33,3 +54,8 @@ def check_extent(points: Floats, name: str) -> None:
         raise InvalidInputError(
             f"{name} is only {extent:g} across, and the least is {SMALLEST_LEVEL:g}: scale it up"
         )
+
+
+def _begins_with_table(value: Any) -> bool:
+    """Whether `value` is a pair with a 2D array first."""
+    return isinstance(value, tuple) and len(value) == 2 and getattr(value[0], "ndim", 0) == 2

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from navmesh import checks
-from navmesh.api.arguments import area_pairs, check_extent
+from navmesh.api.arguments import area_pairs, check_extent, check_flat_shapes, passable_cells
 from navmesh.arrays import PointLike
 from navmesh.baking.grids import surface_from_grid
 from navmesh.baking.polygons import Painted, surface_from_polygons
@@ -34,6 +34,7 @@ def from_polygons(
         areas: `(shape, area)` pairs. Where they overlap, `NOT_WALKABLE` wins, then the highest index.
     """
     radius = checks.distance(agent_radius, "agent_radius")
+    check_flat_shapes(walkable)
     with np.errstate(all="ignore"):  # GEOS copes with vanishing sides, but leaves the processor's flags set
         floors, blocks = as_geometries(walkable, "walkable"), as_geometries(obstacles, "obstacles")
         solid = [floor for floor in floors if isinstance(floor, shapely.Polygon)]
@@ -59,7 +60,7 @@ def from_grid(
         agent_radius: How far the mesh keeps from every wall, in world units.
         areas: `(shape, area)` pairs, in world units.
     """
-    cells, size = checks.grid(passable, "passable"), checks.distance(cell_size, "cell_size", positive=True)
+    cells, size = passable_cells(passable), checks.distance(cell_size, "cell_size", positive=True)
     corner, radius = checks.point(origin, "origin", 2), checks.distance(agent_radius, "agent_radius")
     bounds = checks.coordinates([corner, corner + size * np.array(cells.shape[::-1])], "the grid's extent")
     check_extent(bounds, "the grid")

@@ -45,6 +45,10 @@ def as_sources(level: Any, name: str = "level", *, options: Mapping[str, Any] | 
         return read_scene(level, **(options or {}))
     if hasattr(level, "faces") or hasattr(level, "graph"):
         return as_sources(sources_from_trimesh(level), name)
+    if hasattr(level, "__geo_interface__"):
+        raise InvalidInputError(f"{name} is a 2D shape, and only 3D geometry is baked: use from_polygons")
+    if isinstance(level, np.ndarray) and level.dtype == bool:
+        raise InvalidInputError(f"{name} is a grid, and only 3D geometry is baked: use from_grid")
     if not isinstance(level, list | tuple | Iterator):
         raise InvalidInputError(
             f"{name} must be a file, a trimesh mesh or scene, (vertices, faces), a Source or a list, "

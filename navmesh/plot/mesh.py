@@ -1,15 +1,19 @@
 """A picture of a mesh, with links and paths: from above, or in 3D where floors stack."""
 
+import reprlib
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import shapely
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
+from navmesh import checks
 from navmesh.arrays import Floats, Ints
+from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import DEFAULT_AREA_NAMES
 from navmesh.plot.style import (
     AREA_COLOURS,
@@ -17,6 +21,7 @@ from navmesh.plot.style import (
     INK,
     LINK,
     PATH_COLOURS,
+    PLAIN_GROUND,
     figure_bytes,
     legend_below,
     new_figure,
@@ -36,26 +41,32 @@ def plot_mesh(
     ax: Any = None,
     links: Iterable[tuple[Floats, Floats]] = (),
     paths: Iterable[Floats] = (),
+    plain: bool = False,
 ) -> Any:
     """Draw (vertices, triangles, areas) and return the axes.
 
     Everything is in the caller's axes: `up` is None in 2D, else "y" or "z". `links` are (start, end) pairs
     and `paths` are arrays of corners. Without `ax`, a new pyplot figure is made, in 3D if floors stack.
+    With `plain`, all the ground is grey, which leaves the colours to what is drawn over it.
     """
+    paths = [_corners(path, f"paths[{place}]", 3 if up else 2) for place, path in enumerate(paths)]
+    if not isinstance(ax, Axes | None):
+        raise InvalidInputError(f"ax must be matplotlib axes, not {type(ax).__name__}: give paths as paths=")
     if ax is None:
         import matplotlib.pyplot as plt
 
         ax = add_axes(plt.figure(layout="constrained"), triangulation, up)
     vertices, triangles, areas = (np.asarray(part) for part in triangulation)
     shown = _to_view(vertices, up, ax)
-    (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, areas)
+    faces = to_rgba_array(PLAIN_GROUND).repeat(len(areas), axis=0) if plain else _area_colours(areas)
+    (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, faces)
     _label_axes(ax, up)
     for place, link in enumerate(links):
         ends = _to_view(np.asarray(link, float), up, ax).T
         ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if place else "link")
     for place, corners in enumerate(paths):
         plot_path(ax, corners, up=up, color=PATH_COLOURS[place % len(PATH_COLOURS)])
-    if areas.any():
+    if areas.any() and not plain:
         handles = [
             Patch(color=_area_colours(area)[0], label=DEFAULT_AREA_NAMES.get(area, f"area {area}"))
             for area in np.unique(areas).tolist()
@@ -107,6 +118,19 @@ def ground_view(points: Floats, up: str | None) -> Floats:
     return points[..., _GROUND_AXES[up]]
 
 
+def _corners(path: Any, name: str, dimensions: int) -> Floats:
+    """The points of a path that a caller wants drawn. The study's results are told which points to give."""
+    if hasattr(path, "cells"):
+        mend = "a GridPath, which is in cells: give `origin + (path.cells + 0.5) * cell_size`"
+    elif hasattr(path, "centers"):
+        mend = "a TrianglePath: give `path.centers`"
+    elif not np.iterable(path) or checks.coordinates(path, name).shape == (dimensions,):
+        mend = f"{reprlib.repr(path)}: paths is a list, like [path] or [points]"
+    else:
+        return checks.points(path, name, dimensions)
+    raise InvalidInputError(f"{name} must be a Path or rows of points, not {mend}")
+
+
 def _to_view(points: Floats, up: str | None, ax: Any) -> Floats:
     """The caller's points as the axes take them: the ground plane, and in 3D the height."""
     ground = ground_view(points, up)
@@ -129,23 +153,21 @@ def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
     return bool((np.bincount(found, minlength=1) > 1).mean() > _STACKED_SHARE)
 
 
-def _draw_flat(ax: Any, points: Any, triangles: Ints, areas: Ints) -> None:
+def _draw_flat(ax: Any, points: Any, triangles: Ints, faces: Floats) -> None:
     width = _line_width(triangles)
-    faces = _area_colours(areas)
     ax.add_collection(PolyCollection(points[triangles], facecolors=faces, edgecolors=EDGE, linewidths=width))
     ax.add_collection(LineCollection(points[_border(triangles)], colors=INK, linewidths=2 * width))
     ax.autoscale_view()
     ax.set_aspect("equal")
 
 
-def _draw_solid(ax: Any, points: Floats, triangles: Ints, areas: Ints) -> None:
+def _draw_solid(ax: Any, points: Floats, triangles: Ints, faces: Floats) -> None:
     from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
     if len(triangles) == 0:
         return
     corners, width = points[triangles], _line_width(triangles)
     heights = corners[:, :, 2].mean(axis=1)
-    faces = _area_colours(areas)
     faces[:, :3] *= 1 - 0.25 * (heights[:, None] - heights.min()) / (np.ptp(heights) or 1)
     faces[:, 3] = 0.75
     ax.computed_zorder = False  # paths stay in sight under an upper floor

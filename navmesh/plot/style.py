@@ -11,6 +11,7 @@ SKY, PURPLE, YELLOW = "#56b4e9", "#cc79a7", "#f0e442"
 INK, GREY, EDGE = "#22303a", "#8a949b", "#8fb4cc"
 
 LINK = PURPLE
+PLAIN_GROUND = "#ececec"
 PATH_COLOURS = (VERMILION, BLUE, GREEN, INK, ORANGE)
 AREA_COLOURS = ("#d9ecf8", "#f5d28a", "#8fd3bf", "#e6bcd6", "#f6f0a0", "#7fb0d6", "#e8a67a", "#bcbcbc")
 

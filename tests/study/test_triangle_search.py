@@ -43,8 +43,10 @@ def test_it_follows_edits_and_takes_no_links():
     mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
     search = TriangleSearch(mesh)
     wall = mesh.add_obstacle(shapely.box(4, -1, 6, 11))
-    mesh.add_link((3, 5), (7, 5))
-    assert not search.find_path((1, 5), (9, 5)).found
+    mesh.add_link((3, 5), (7, 5), bidirectional=False)
+    there, back = search.find_path((1, 5), (9, 5)), search.find_path((9, 5), (1, 5))
+    assert not there.found and there.reason.endswith("this search ignores links")
+    assert back.reason == "no way leads from the start to the goal"
     wall.remove()
     assert search.find_path((1, 5), (9, 5)).found
     assert search.find_path((1, 5), (90, 5)).reason == "the goal is off the mesh"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from navmesh import checks
+from navmesh.api.arguments import passable_cells
 from navmesh.arrays import Ints, PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.study.searches.classic import Graph, build_graph
@@ -31,7 +32,7 @@ class GridSearch:
 
     def __init__(self, passable: Any, connectivity: int = 8) -> None:
         moves = _MOVES[: checks.choice(connectivity, "connectivity", (4, 8))]
-        framed = np.pad(checks.grid(passable, "passable"), 1)
+        framed = np.pad(passable_cells(passable), 1)
         self._size = np.array(framed.shape[::-1]) - 2
         if not self._size.all():
             raise InvalidInputError("passable has no cells")

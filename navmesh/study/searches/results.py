@@ -49,7 +49,7 @@ class Trace(Sequence[Step]):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SearchResult:
-    """The outcome of a search, and what it cost."""
+    """The outcome of a search, and what it cost. It is true if a path was found."""
 
     length: float  # inf if no path was found
     expanded: int = 0  # nodes taken from the open list
@@ -58,6 +58,9 @@ class SearchResult:
     out_of_budget: bool = False
     reason: str = ""  # why no path was found
     trace: Trace | None = field(default=None, repr=False)  # with record=True
+
+    def __bool__(self) -> bool:
+        return self.found
 
     @property
     def found(self) -> bool:

@@ -22,7 +22,10 @@ class TriangleSearch:
 
     def __init__(self, mesh: NavMesh) -> None:
         if not isinstance(mesh, NavMesh):
-            raise InvalidInputError(f"mesh must be a NavMesh, not {type(mesh).__name__}")
+            raise InvalidInputError(
+                f"mesh must be a NavMesh, not {type(mesh).__name__}: "
+                "build one with from_polygons, from_grid, bake or load"
+            )
         self._mesh = mesh
         self._read_mesh()
 
@@ -52,6 +55,8 @@ class TriangleSearch:
                 triangles=np.zeros(0, int), centers=self._centers[:0], length=math.inf, reason=reason
             )
         triangles, outcome = self._runner.run(search, self._graph, ends, options, np.asarray)
+        if not len(triangles) and not outcome["out_of_budget"] and self._mesh.is_reachable(start, goal):
+            outcome["reason"] = "the way to the goal takes a link, and this search ignores links"
         length = polyline_length(self._graph.places[triangles])
         return TrianglePath(triangles=triangles, centers=self._centers[triangles], length=length, **outcome)
 
