@@ -15,6 +15,7 @@ from typing import Annotated, Any
 import typer
 
 from navmesh import __version__
+from navmesh.cli.options import refuse_spaced_points
 from navmesh.cli.output import notice
 from navmesh.errors import NavMeshError, NavMeshWarning
 
@@ -36,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> int:
     try:
+        refuse_spaced_points(arguments)
         status = _build_app()(arguments, prog_name="navmesh", standalone_mode=False)
         sys.stdout.flush()
         return status if isinstance(status, int) else 0

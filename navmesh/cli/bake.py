@@ -8,6 +8,7 @@ import typer
 
 from navmesh.cli.options import JsonOption, open_level, with_level_options
 from navmesh.cli.output import print_json, printable
+from navmesh.words import counted
 
 
 @with_level_options
@@ -36,4 +37,5 @@ def bake(
     if as_json:
         print_json({"output": output, "triangles": triangles, "links": links, "seconds": seconds})
     else:
-        print(f"Wrote {printable(output)}: {triangles:,} triangles and {links:,} links, in {seconds:.1f} s")
+        contents = f"{counted(triangles, 'triangle')} and {counted(links, 'link')}"
+        print(f"Wrote {printable(output)}: {contents}, in {seconds:.1f} s")

@@ -7,6 +7,7 @@ import typer
 
 from navmesh.cli.options import JsonOption, open_level, with_level_options
 from navmesh.cli.output import print_json, printable
+from navmesh.words import counted
 
 
 @with_level_options
@@ -28,4 +29,4 @@ def convert(
     if as_json:
         print_json({"output": output, "triangles": triangles, "bytes": output.stat().st_size})
     else:
-        print(f"Wrote {printable(output)}: a mesh of {triangles:,} triangles")
+        print(f"Wrote {printable(output)}: a mesh of {counted(triangles, 'triangle')}")

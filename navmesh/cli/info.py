@@ -5,7 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from navmesh.cli.options import JsonOption, LevelArgument, open_level, with_level_options
-from navmesh.cli.output import format_number, format_point, print_fields, print_json
+from navmesh.cli.output import format_bounds, format_number, format_point, print_fields, print_json
 
 if TYPE_CHECKING:
     from navmesh.navmesh import NavMesh
@@ -20,7 +20,7 @@ def info(level: LevelArgument, as_json: JsonOption = False, *, options: dict[str
         return
     fields = {
         "mesh": f"3D, {facts['up']} up" if facts["up"] else "2D",
-        "bounds": " to ".join(map(format_point, facts["bounds"])),
+        "bounds": format_bounds(facts["bounds"]),
         **{key: f"{facts[key]:,}" for key in ("triangles", "vertices", "islands", "obstacles")},
         "links": ", ".join(f"{count:,} {kind}" for kind, count in facts["links"].items()) or 0,
         "ground": format_number(facts["ground"]),

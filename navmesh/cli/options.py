@@ -2,7 +2,9 @@
 
 import functools
 import inspect
+import itertools
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -19,6 +21,8 @@ LevelArgument = Annotated[
     Path, typer.Argument(metavar="LEVEL", help="A level or a ready mesh.", show_default=False)
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_NUMBERS = re.compile(r"(,|[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(,|$))+")
 
 
 def parse_point(text: str, flag: str) -> tuple[float, ...]:
@@ -104,6 +108,9 @@ _PANELS = {
         "origin": _Flag(str, "Grid maps and images: the corner of cell 0,0.", "X,Y", parse_point),
         "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.81."),
         "invert": _Flag(bool, "Images: dark is floor."),
+        "min_obstacle_area": _Flag(
+            float, "Images and ROS maps: smaller blocked specks become floor, in units squared. Default: 0."
+        ),
         "position": _Flag(str, "Unity assets: where the NavMeshSurface stands.", "X,Y,Z", parse_point),
         "rotation": _Flag(str, "Unity assets: its rotation, a quaternion.", "X,Y,Z,W", parse_point),
     },
@@ -139,6 +146,20 @@ def with_level_options(command: Callable[..., Any]) -> Callable[..., Any]:
     run.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
     return run
+
+
+def refuse_spaced_points(arguments: list[str]) -> None:
+    """Show how to spell a point that was typed with spaces. The parser would take its -10 for a flag."""
+    flags = {"--from", "--to"} | {
+        _spellings(name)[0] for name, flag in _FLAGS.items() if flag.parse in (parse_point, _parse_points)
+    }
+    for place, argument in enumerate(arguments):
+        flag, *value = argument.split("=", 1)
+        if flag in flags:
+            words = list(itertools.takewhile(_NUMBERS.fullmatch, [*value, *arguments[place + 1 :]]))
+            if len(words) > 1:
+                point = ",".join(filter(None, ",".join(words).split(",")))
+                raise typer.BadParameter(f"a point has commas and no spaces, so write {flag}={point}")
 
 
 def open_level(level: Path, options: dict[str, Any]) -> "NavMesh":

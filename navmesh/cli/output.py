@@ -40,6 +40,11 @@ def format_point(point: Iterable[float]) -> str:
     return ",".join(format_number(float(value)) for value in point)
 
 
+def format_bounds(bounds: Iterable[Iterable[float]]) -> str:
+    """The lowest and the highest corner of a mesh."""
+    return " to ".join(map(format_point, bounds))
+
+
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a `progress(done, total)` callback. The bar shows from the first call, and only on a terminal."""

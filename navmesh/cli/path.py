@@ -16,6 +16,7 @@ from navmesh.cli.options import (
     with_level_options,
 )
 from navmesh.cli.output import (
+    format_bounds,
     format_number,
     format_point,
     notice,
@@ -25,6 +26,7 @@ from navmesh.cli.output import (
     progress_bar,
 )
 from navmesh.errors import InvalidInputError
+from navmesh.words import counted
 
 if TYPE_CHECKING:
     from navmesh.formats.queries import Queries
@@ -42,6 +44,10 @@ def path(
     queries: Annotated[Path | None, typer.Option(help="A CSV or .scen file of starts and goals.")] = None,
     method: Annotated[str, typer.Option(metavar="astar|unity|shortest", help="The search.")] = "astar",
     snap_distance: Annotated[float | None, typer.Option(help="How far off the mesh an end may be.")] = None,
+    clearance: Annotated[
+        float | None,
+        typer.Option(help="Keep this far from walls, the mesh's own radius included. Works on a ready mesh."),
+    ] = None,
     cost: Annotated[
         list[str] | None, typer.Option(metavar="AREA=COST", help="An area's cost. Repeatable.")
     ] = None,
@@ -59,6 +65,7 @@ def path(
 ) -> None:
     """Find a path between two points, or between each pair in a table."""
     from navmesh import checks
+    from navmesh.api.files import y_runs_down
     from navmesh.formats.routes import PATH_SUFFIXES, plain_record, save_paths
     from navmesh.formats.writing import check_target
     from navmesh.results import path_record
@@ -71,6 +78,8 @@ def path(
     if len(ends) != (0 if queries else 2):
         raise typer.BadParameter("give both --from and --to, or else --queries")
     checks.choice(method, "--method", ("astar", "unity", "shortest"))
+    if clearance is not None:
+        checks.distance(clearance, "--clearance")
     for target, suffixes in ((output, PATH_SUFFIXES), (plot, _PICTURE_SUFFIXES)):
         if target:
             check_target(target, suffixes, inputs=[level, queries or level])
@@ -79,7 +88,7 @@ def path(
     search = {
         "method": method,
         "snap_distance": snap_distance,
-        "filter": _filter(mesh, cost or [], avoid or []),
+        "filter": _filter(mesh, cost or [], avoid or [], clearance),
     }
     if queries:
         table = _read_table(queries, level, mesh.dimensions, options)
@@ -94,18 +103,21 @@ def path(
     if output:
         save_paths(records, output, mesh.up)
     if plot:
-        _draw(mesh, paths, plot)
+        _draw(mesh, paths, plot, y_runs_down(level))
     if as_json:
         print_json(records if queries else records[0])
     elif queries:
         _print_batch(records, in_full=output is None)
     else:
         _print_path(records[0])
+    if any("off the mesh" in (record["reason"] or "") for record in records):
+        # Mistaken units or axes are the usual cause, and the bounds show them.
+        (notice if as_json else print)(f"The mesh's bounds are {format_bounds(mesh.bounds)}")
     for written in filter(None, (output, plot)):
         notice(f"wrote {written}")
 
 
-def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str]) -> Any:
+def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: float | None) -> Any:
     from navmesh import ALL_AREAS, QueryFilter
     from navmesh.geometry.areas import AREA_COUNT
 
@@ -119,11 +131,12 @@ def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str]) -> Any:
             )
         return known[name.casefold()]
 
-    if not costs and not avoided:
+    if not costs and not avoided and clearance is None:
         return None
     return QueryFilter(
         area_mask=ALL_AREAS & ~sum({1 << area(name) for name in avoided}),
         area_costs={area(name): cost for name, cost in parse_pairs(costs, "--cost", float).items()},
+        radius=clearance,
     )
 
 
@@ -150,13 +163,15 @@ def _find_all(mesh: "NavMesh", table: "Queries", workers: int, search: dict[str,
     return paths
 
 
-def _draw(mesh: "NavMesh", paths: list[Any], file: Path) -> None:
+def _draw(mesh: "NavMesh", paths: list[Any], file: Path, y_down: bool) -> None:
     from navmesh.formats.writing import write_atomically
     from navmesh.plot.mesh import add_axes
     from navmesh.plot.style import new_figure
 
     figure, picture = new_figure(10, 7.5), io.BytesIO()
-    mesh.plot(add_axes(figure, mesh.calculate_triangulation(), mesh.up), paths=paths)
+    ax = mesh.plot(add_axes(figure, mesh.calculate_triangulation(), mesh.up), paths=paths)
+    if y_down:
+        ax.invert_yaxis()
     figure.savefig(picture, format=file.suffix[1:].lower())
     write_atomically(file, [picture.getvalue()])
 
@@ -181,6 +196,6 @@ def _print_batch(records: list[dict[str, Any]], in_full: bool) -> None:
         print(printable(row).rstrip())
     counts = Counter(record["status"] for record in records)
     print(
-        f"{len(records):,} path{'s' * (len(records) != 1)}: "
+        f"{counted(len(records), 'path')}: "
         + ", ".join(f"{counts[key]:,} {key}" for key in ("complete", "partial", "invalid"))
     )

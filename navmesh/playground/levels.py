@@ -13,7 +13,7 @@ import shapely
 from navmesh import checks, levels
 from navmesh.api.baking import BakeStages, bake, bake_stages
 from navmesh.api.building import from_polygons
-from navmesh.api.files import load
+from navmesh.api.files import load, y_runs_down
 from navmesh.arrays import Floats, Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import InvalidInputError
@@ -63,6 +63,7 @@ class Level:
     corners: Floats
     bounds: Floats
     settings: tuple[Setting, ...] = ()
+    y_down = False
 
     def __init__(self, name: str, mesh: NavMesh) -> None:
         self.name, self.up, self.bounds, self._mesh = name, mesh.up, mesh.bounds, mesh
@@ -85,12 +86,14 @@ class Level:
 class FlatLevel(Level):
     """A 2D level. Its geometry is the floor, which is its mesh for an agent of no size."""
 
-    def __init__(self, name: str, build: Callable[..., NavMesh], options: Values) -> None:
+    def __init__(
+        self, name: str, build: Callable[..., NavMesh], options: Values, y_down: bool = False
+    ) -> None:
         radius = checks.distance(options.get("agent_radius", 0), "agent_radius")
         self._build = partial(build, **options)
         floor = self._build(agent_radius=0)
         super().__init__(name, floor)
-        self.corners = corners_of(floor)
+        self.corners, self.y_down = corners_of(floor), y_down
         widest = max(4 * radius, round_number(self.span / 40))
         self.settings = (Setting("agent_radius", radius, 0, widest),)
 
@@ -165,7 +168,7 @@ def as_level(level: Any, options: Values) -> Level:
         return SolidLevel(path.stem, read_scene(path, **reading), baking)
     if kind in (*SCENE_KINDS, "navmesh", "Unity"):
         return Level(path.stem, load(path, **options))
-    return FlatLevel(path.stem, partial(load, path), options)
+    return FlatLevel(path.stem, partial(load, path), options, y_runs_down(path))
 
 
 def demo_level(name: str, options: Values) -> Level:

@@ -53,7 +53,7 @@ class Sandbox:
     """
 
     def __init__(self, level: Level) -> None:
-        self.level, self.space = level, Space(level.bounds, level.up)
+        self.level, self.space = level, Space(level.bounds, level.up, level.y_down)
         self.values: Values = {}
         self.built: NavMesh | None = None
         self.build_seconds = 0.0

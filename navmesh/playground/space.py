@@ -1,7 +1,8 @@
 """The scene's coordinates, and rays and cuts in them.
 
 A browser draws in float32, with a camera made for things of a few units. So the scene is the level turned to
-have z up, never mirrored, and moved and scaled to lie round the origin.
+have z up, and moved and scaled to lie round the origin. Only a 2D level whose y runs down is mirrored, so that
+it looks like its file.
 """
 
 import math
@@ -19,8 +20,8 @@ _EDGE_SLACK = 1e-9  # so that a ray along the edge between two triangles meets o
 class Space:
     """Converts between a level's own coordinates and the scene's."""
 
-    def __init__(self, bounds: Floats, up: str | None) -> None:
-        self._axes, self._middle = _AXES[up], bounds.mean(axis=0)
+    def __init__(self, bounds: Floats, up: str | None, y_down: bool = False) -> None:
+        self._axes, self._middle = _AXES[up] * (1, -1 if y_down else 1, 1), bounds.mean(axis=0)
         self.scale = SCENE_SPAN / (math.dist(*bounds) or 1)
         self.upward = self._axes[:, 2]  # in the level's axes; zero in 2D
         self.extent = np.ptp(self.to_scene(bounds), axis=0)

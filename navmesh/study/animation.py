@@ -6,19 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from PIL import Image
 
+from navmesh import checks
 from navmesh.arrays import Floats, PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.navmesh import NavMesh
 from navmesh.plot.mesh import ground_view, plot_mesh, zoom_to
-from navmesh.plot.style import BLUE, GREEN, INK, ORANGE, VERMILION, YELLOW, legend_below, new_figure
+from navmesh.plot.style import BLUE, GREEN, INK, LINK, ORANGE, VERMILION, YELLOW, new_figure
 from navmesh.study.funnel import portals_of, tighten
 from navmesh.study.searches.results import TrianglePath, polyline_length
 from navmesh.study.searches.triangles import TriangleSearch
+from navmesh.words import counted
 
 _LAYERS = {"closed": BLUE, "open": ORANGE, "corridor": YELLOW, "funnel": GREEN}
 _MOST_FRAMES = 36  # of the search, and again of the funnel
@@ -26,12 +29,15 @@ _STEP_MS, _PAUSE_MS = 140, 1600
 
 
 class Explanation(NamedTuple):
-    """What `explain` showed."""
+    """What `explain` showed. It is true if a path was found."""
 
     search: TrianglePath
     corners: Floats  # (n, 2): the funnel's path in the ground plane, with no rows if there is none
     length: float  # of `corners`, in world units; inf if there is no path
     frames: int
+
+    def __bool__(self) -> bool:
+        return self.search.found
 
 
 class Scene(NamedTuple):
@@ -52,11 +58,15 @@ def explain(
     *,
     algorithm: str = "astar",
     heuristic: str = "euclidean",
+    y_down: bool = False,
 ) -> Explanation:
-    """Write an animated GIF of a `TriangleSearch` and of the funnel that straightens it, seen from above."""
-    output = check_target(output, (".gif",))
+    """Write an animated GIF of a `TriangleSearch` and of the funnel that straightens it, seen from above.
+
+    That search ignores links and area costs. `y_down` draws y running down, as it does in an image.
+    """
+    output, y_down = check_target(output, (".gif",)), checks.flag(y_down, "y_down")
     search, ends, scenes = script(mesh, start, goal, algorithm, heuristic)
-    frames = list(_film(mesh, ends, scenes))
+    frames = list(_film(mesh, ends, scenes, y_down))
     durations = [_PAUSE_MS if scene.pause else _STEP_MS for scene in scenes]
     file = io.BytesIO()
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
@@ -73,7 +83,10 @@ def script(
         start, goal, algorithm=algorithm, heuristic=heuristic, record=True
     )
     if search.trace is None:
-        raise InvalidInputError(f"there is no search to show: {search.reason}")
+        low, high = (", ".join(f"{value:.10g}" for value in row) for row in mesh.bounds.round(3) + 0.0)
+        raise InvalidInputError(
+            f"there is no search to show: {search.reason}, whose bounds are ({low}) to ({high})"
+        )
     vertices, triangles, _ = mesh.calculate_triangulation()
     shapes = ground_view(vertices, mesh.up)[triangles]
     ends = ground_view(np.array([mesh.calculate_path(end, end).corners[0] for end in (start, goal)]), mesh.up)
@@ -110,7 +123,7 @@ def _funnel_scenes(corridor: Floats, ends: Floats) -> list[Scene]:
     portals = portals_of(as_complex(corridor))
     edges = as_rows(np.array(portals, complex).reshape(-1, 2))
     chain = np.concatenate([ends[:1], corridor.mean(axis=1), ends[1:]])
-    title = f"2. Corridor: {len(corridor):,} triangles, {polyline_length(chain):.4g} long by their centres"
+    title = f"2. Corridor: {counted(len(corridor), 'triangle')}, {polyline_length(chain):.4g} long by their centres"
     scenes = [Scene(title, {"corridor": corridor}, chain, edges, pause=True)]
     start, goal = as_complex(ends).tolist()
     *funnels, last = tighten(start, portals, goal)
@@ -118,17 +131,26 @@ def _funnel_scenes(corridor: Floats, ends: Floats) -> list[Scene]:
         layers = {"corridor": corridor, "funnel": as_rows(np.array([[corners[-1], left, right]]))}
         scenes.append(Scene("3. Funnel: tightening", layers, as_rows(np.array(corners)), edges))
     path = as_rows(np.array(last.corners))
-    title = f"4. Path: {len(path):,} corners, {polyline_length(path):.4g} long"
+    title = f"4. Path: {counted(len(path), 'corner')}, {polyline_length(path):.4g} long"
     return [*scenes, Scene(title, {"corridor": corridor}, path, pause=True)]
 
 
-def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene]) -> Iterator[Image.Image]:
+def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene], y_down: bool) -> Iterator[Image.Image]:
     """The mesh is drawn once, and each scene over a copy of that."""
     figure = new_figure(6.4, 6.4)
-    ax = plot_mesh(mesh.calculate_triangulation(), up=mesh.up, ax=figure.add_subplot())
-    zoom_to(ax, np.concatenate([shapes for scene in scenes for shapes in scene.layers.values()]))
-    legend_below(ax, legend_handles())
-    title = ax.set_title("Search", loc="left", fontsize=11, alpha=0)  # keeps its room in the layout
+    links = [(link.start, link.end) for link in mesh.links if link.active]
+    ax = plot_mesh(
+        mesh.calculate_triangulation(), up=mesh.up, ax=figure.add_subplot(), links=links, plain=True
+    )
+    shown = [shapes.reshape(-1, 2) for scene in scenes for shapes in scene.layers.values()]
+    zoom_to(ax, np.concatenate([ends, *shown]))
+    ax.yaxis.set_inverted(y_down)
+    ignored = [Line2D([], [], color=LINK, linestyle="--", label="link (ignored)")] * bool(links)
+    figure.legend(
+        handles=[*legend_handles(), *ignored], loc="outside lower center", ncols=5, frameon=False, fontsize=9
+    )
+    # On the figure, since the axes of a tall level leave a title no room. Unseen, it keeps its place.
+    title = figure.suptitle("Search", x=0.02, ha="left", fontsize=11, alpha=0)
     canvas: Any = figure.canvas
     canvas.draw()
     backdrop = canvas.copy_from_bbox(figure.bbox)
@@ -138,7 +160,7 @@ def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene]) -> Iterator[Image.Im
             ax.draw_artist(artist)
             artist.remove()
         title.set(text=scene.title, alpha=1)
-        ax.draw_artist(title)
+        figure.draw_artist(title)
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         yield picture.quantize(128, Image.Quantize.FASTOCTREE)
 

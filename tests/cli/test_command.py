@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 
 from navmesh.cli import main
 from tests.formats import samples
@@ -39,6 +40,47 @@ def test_costs_and_avoided_areas(run):
     assert json.loads(run("path level.geojson --from 1,9 --to 2,9 --cost 3=5 --json")[1])["cost"] == 5
     assert "a link starts here" in run("path new.asset --from 5,0.6,2 --to 12,0,2")[1]
     assert "partial" in run("path new.asset --from 5,0.6,2 --to 12,0,2 --avoid jump")[1]
+
+
+def test_clearance_widens_paths_on_a_ready_mesh(run):
+    Path("a.wkt").write_text("POLYGON ((0 0, 10 0, 10 10, 0 10, 0 0), (4 1, 6 1, 6 9, 4 9, 4 1))")
+    assert run("convert a.wkt a.navmesh")[0] == 0
+    line = "path a.navmesh --from 2,5 --to 8,5 --json"
+    assert "navmesh path --clearance" in run(f"{line} --radius 0.3")[2]
+    fits, too_wide = (json.loads(run(f"{line} --clearance {radius}")[1]) for radius in (0.3, 0.6))
+    assert (fits["status"], too_wide["status"]) == ("complete", "partial")
+    assert max(abs(y - 5) for _, y in fits["corners"]) == pytest.approx(4.3, abs=0.01)
+
+
+def test_an_end_off_the_mesh_shows_the_bounds(run):
+    Path("far.csv").write_text("0.5,0.5,90,90\n0.5,0.5,80,80\n")
+    bounds = "bounds are 0,0 to 4,3\n"
+    assert run("path level.map --from 0.5,0.5 --to 90,90")[1].endswith(bounds)
+    assert run("path level.map --queries far.csv")[1].count(bounds) == 1
+    assert run("path level.map --queries far.csv --json")[2].endswith(bounds)
+    assert "bounds" not in run("path level.map --from 0.5,0.5 --to 0.5,1")[1]
+
+
+@pytest.mark.parametrize(
+    ("level", "y_down"),
+    [
+        ("map.pgm", True),
+        ("level.map", True),
+        ("tiled.json", True),
+        ("map.yaml", False),
+        ("level.geojson", False),
+    ],
+)
+def test_a_plot_looks_like_its_level(run, monkeypatch, level, y_down):
+    Path("tiled.json").write_text(samples.tmj())
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    assert run(f"path {level} --from 0,0 --to 1,1 --plot a.png")[0] == 0
+    assert figures[0].axes[0].yaxis_inverted() == y_down
+
+
+def test_specks_can_be_cleared(run):
+    assert json.loads(run("info map.yaml --min-obstacle-area 0.6 --json")[1])["ground"] == 1.5
 
 
 def test_a_batch(run):
@@ -87,6 +129,10 @@ def test_a_warning_is_one_line(run):
         ("info level.map --radius 9", 1, "level.map"),
         ("info level.map --radius wide", 2, "--radius"),
         ("path level.map --from 1,1", 2, "--to"),
+        ("path level.map --from -20 -10 --to 9 6", 2, "write --from=-20,-10 "),
+        ("explain level.map --from 1,1 --to=1.5, 2e1, -.5", 2, "write --to=1.5,2e1,-.5 "),
+        ("info --origin 1 2 level.map", 2, "write --origin=1,2 "),
+        ("path level.map --from 1,1 --to 2,2 --clearance -1", 1, "--clearance must be at least 0"),
         ("path level.map --from 1;1 --to 2,2", 1, "--from must be numbers"),
         ("path level.map --from 1,1 --to 2,2,2", 1, "--to must be (x, y)"),
         ("path level.map --from 1,1 --to 2,2 --avoid lava", 1, "no area 'lava'"),

@@ -8,6 +8,7 @@ from PIL import Image
 import navmesh as nm
 from navmesh import levels
 from navmesh.cli import main
+from navmesh.study.experiments import grids
 
 
 @pytest.fixture(autouse=True)
@@ -70,6 +71,9 @@ def test_the_study_writes_a_whole_page_and_its_numbers(capsys, folder, monkeypat
         < rows("voxels")[0]["doorways_closed"]
     )
     assert all(row["passed_wrongly_with_filter"] == 0 for row in rows("radii"))
+    assert findings["radii"]["verdicts"][1].endswith(
+        "never lets an agent through a doorway that is too narrow."
+    )
     assert [rows("obstacles", obstacle=name)[0]["arrived"] for name in ("does not carve", "carves")] == [
         0,
         12,
@@ -85,16 +89,40 @@ def test_stacked_floors_get_no_grid_and_names_are_escaped(capsys, folder):
     assert "a&b" not in (folder / "report.html").read_text("utf-8")
 
 
+def test_verdicts_on_one_tiny_level_read_well(capsys, folder):
+    (folder / "one.wkt").write_text("POLYGON ((0 0, 9 0, 0 9, 0 0))")
+    only = ("--only", "searches", "--only", "grids", "--only", "funnel")
+    findings = run_json(capsys, "study", "one.wkt", *only)["findings"]
+    searches, duels, funnel = (finding["verdicts"] for finding in findings.values())
+    assert searches[1].startswith("On the grid with cells of 0.125, ")
+    assert searches[-1].startswith("On the triangles, A* expands 1 node and ")
+    assert all("with cells of 0.125)" in verdict for verdict in duels if " wins on " in verdict)
+    assert "Turns: the mesh wins on one (0 against 1, with cells of 0.125)." in duels
+    assert funnel == ["The funnel takes 0.0% off a path on average, and cuts the turns from 0.0 to 0.0."]
+
+
+def test_a_grids_faults_name_their_count_and_cell_size():
+    row = {"level": "plain", "map": "grid", "cell_size": 2.0, "no_path": 38, "too_short": 0}
+    assert grids._verdicts({}, [row])[-1].endswith("lost the way: 38 on plain with cells of 2.")
+
+
+def test_the_studys_maps_look_like_a_level_whose_y_runs_down(folder):
+    (folder / "a.map").write_text("type octile\nheight 3\nwidth 4\nmap\n.@..\n.@..\n....\n")
+    searches, detours, funnel = nm.study.run_study("a.map", only=["searches", "detours", "funnel"]).findings
+    maps = [*searches.figure.axes, detours.figure.axes[1], funnel.figure.axes[0]]
+    assert all(ax.yaxis_inverted() for ax in maps)
+
+
 def test_unitys_own_meshes_are_named_as_such(data):
     report = nm.study.run_study([data / "unity" / "maze_r050" / "NavMesh.asset"], only="funnel")
-    assert "Unity's own meshes" in report.findings[0].source
+    assert "Unity's own meshes (maze_r050)" in report.findings[0].source
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("demo -o demo.txt", ".png"),
-        ("explain pillar.wkt --from 1,5 --to 90,5", "goal is off the mesh"),
+        ("explain pillar.wkt --from 1,5 --to 90,5", "off the mesh, whose bounds are (0, 0) to (10, 10)"),
         ("explain pillar.wkt --from 1,5 --to 9,5 --algorithm jps", "algorithm"),
         ("study --only everything", "only"),
         ("study --radius 1", "level files"),

@@ -4,6 +4,7 @@ import trimesh
 import navmesh as nm
 from navmesh import levels
 from navmesh.playground.levels import DEMOS, as_level, demo_level
+from navmesh.playground.sandbox import Sandbox
 from tests.playground.scenes import PILLAR, Scene
 
 
@@ -47,3 +48,10 @@ def test_a_unity_asset_draws(data):
     assert scene.picture.stage_names == ("Triangles", "Navmesh")
     assert scene.figures("level") == {}
     assert scene.area(scene.figures("ground")["edges"]) > scene.sandbox.mesh.to_shapely().area
+
+
+def test_a_map_whose_y_runs_down_has_its_first_row_at_the_top(tmp_path):
+    (tmp_path / "a.map").write_text("type octile\nheight 3\nwidth 4\nmap\n....\n....\n....\n")
+    space = Sandbox(as_level(tmp_path / "a.map", {})).space
+    assert space.to_scene((0, 0)) == pytest.approx((-8, 6, 0))
+    assert space.to_level(space.to_scene((1, 2))) == pytest.approx((1, 2))

@@ -34,8 +34,9 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     verdicts = [
         f"The funnel takes {whole['percent_saved']:.1f}% off a path on average, and cuts the turns from "
         f"{whole['turns_before']:.1f} to {whole['turns_after']:.1f}.",
-        f"It saves most on {most['level']}: {most['percent_saved']:.1f}%.",
     ]
+    if len(rows) > 1:
+        verdicts.append(f"It saves most on {most['level']}: {most['percent_saved']:.1f}%.")
     figure = _draw(subjects[0], max(walks[0], key=lambda pair: polyline_length(pair[1]), default=()), rows)
     return Finding(
         "funnel", TITLE, _METHOD, unity_source(subjects), verdicts, {"Means": [*rows, whole]}, figure
@@ -60,7 +61,7 @@ def _summary(level: str, pairs: list[tuple[Floats, Floats]]) -> Row:
         "level": level,
         "length_before": mean(before),
         "length_after": mean(after),
-        "percent_saved": -mean(percent_over(after, before)),
+        "percent_saved": 0.0 - mean(percent_over(after, before)),  # never -0.0
         "turns_before": turns[0],
         "turns_after": turns[1],
     }
@@ -72,6 +73,7 @@ def _draw(subject: Subject, example: tuple[Floats, ...], rows: list[Row]) -> Any
     plot_mesh(subject.triangulation, up=subject.mesh.up, ax=axes["A"]).set_title(
         f"One corridor on {subject.name}"
     )
+    axes["A"].yaxis.set_inverted(subject.y_down)
     for place, (line, label) in enumerate(zip(example, _LABELS, strict=False)):
         plot_path(axes["A"], line, label=label, **series_style(place))
     names, turns = column(rows, "level"), [column(rows, "turns_before"), column(rows, "turns_after")]

@@ -14,6 +14,7 @@ from navmesh.study.experiments.subjects import Raster, Subject
 from navmesh.study.measuring import count_turns, held_bytes, least_seconds
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.results import polyline_length
+from navmesh.words import rough
 
 TITLE = "Navmesh against grid A*"
 _QUERIES = 60
@@ -128,26 +129,21 @@ def _verdicts(duels: dict[str, tuple[Row, Row]], rows: list[Row]) -> list[str]:
     for key, label in _MEASURES.items():
         sides = []
         for winner, side in (("the mesh", 0), ("the grid", 1)):
-            won = {level: (pair[side][key], pair[1 - side][key]) for level, pair in duels.items()}
             scores = [
-                f"{level} ({_short(own)} against {_short(other)})"
-                for level, (own, other) in won.items()
-                if own < other
+                f"{level} ({rough(own)} against {rough(other)}, with cells of {pair[1]['cell_size']:g})"
+                for level, pair in duels.items()
+                if (own := pair[side][key]) < (other := pair[1 - side][key]) and rough(own) != rough(other)
             ]
             sides += [f"{winner} wins on {listed(scores)}"] * bool(scores)
         verdicts.append(f"{label[0].upper()}{label[1:]}: {'; '.join(sides) or 'neither wins'}.")
     for key, fault in _FAULTS.items():
         grids = [
-            f"{row['level']} at {row['cell_size']:g} ({row[key]})"
+            f"{row[key]} on {row['level']} with cells of {row['cell_size']:g}"
             for row in pick(rows, map="grid")
             if row[key]
         ]
-        verdicts += [f"Of {_QUERIES} queries, these grids {fault}: {listed(grids)}."] * bool(grids)
+        verdicts += [f"Queries, out of {_QUERIES}, in which a grid {fault}: {listed(grids)}."] * bool(grids)
     return verdicts
-
-
-def _short(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def _draw(duels: dict[str, tuple[Row, Row]], rows: list[Row]) -> Any:

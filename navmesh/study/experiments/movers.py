@@ -9,6 +9,7 @@ from navmesh.study.experiments.finding import Finding, Row, column, mean, pick
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.moving.movers import MOVERS
 from navmesh.study.moving.walking import Walk, walk
+from navmesh.words import counted
 
 TITLE = "Moving against planning"
 _START, _GOAL = (4, 20), (36, 20)
@@ -73,7 +74,7 @@ def _verdicts(alone: dict[str, Walk], rows: list[Row]) -> list[str]:
         f"With the U alone, the wall follower walks {alone['wall_follower'].distance:.1f}. With convex hulls it walks "
         f"{alone['convex_hulls'].distance:.1f}, and a planned path is {alone['plan_once'].distance:.1f} long.",
         f"At {_RATES[-1]} changes a step, the failures in {_TRIALS} walks are: {failures}.",
-        f"From a still map to that rate, replanning goes from {slow['replan']['plans']:.0f} plan to "
+        f"From a still map to that rate, replanning goes from {counted(slow['replan']['plans'], 'plan')} to "
         f"{fast['replan']['plans']:.0f} and takes {growth['replan']:.1f}× the computing. The hybrid makes "
         f"{fast['hybrid']['plans']:.1f} plans, takes {growth['hybrid']:.1f}× its own, and walks "
         f"{fast['hybrid']['distance']:.1f} against {fast['replan']['distance']:.1f}.",

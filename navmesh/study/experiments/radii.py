@@ -12,6 +12,7 @@ from navmesh.study.experiments.doorways import Doorways, lifted
 from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, mean, percent_over
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.measuring import held_bytes, least_seconds
+from navmesh.words import counted
 
 TITLE = "One bake for each agent size"
 _RADII = (0.25, 0.5, 0.75, 1.0, 1.5)
@@ -74,14 +75,19 @@ def _costs(rows: list[Row]) -> dict[str, tuple[float, float]]:
 
 def _verdicts(rows: list[Row]) -> list[str]:
     total = {key: sum(column(rows, key)) for key in rows[0]}
+    wrongly = total["passed_wrongly_with_filter"]
     time, memory = (own / shared for own, shared in _costs(rows).values())
     return [
         f"{len(rows)} bakes take {time:.1f}× the time and {memory:.1f}× the memory of one shared mesh, counting "
         "what that prepares on the first query for each radius.",
         f"Of the {total['doorways_that_fit']} cases where an agent fits a doorway, its own bake lets it through in "
         f"{total['passed_with_own_bake']} and the shared mesh in "
-        f"{total['passed_with_filter'] - total['passed_wrongly_with_filter']}. The shared mesh lets it through "
-        f"{total['passed_wrongly_with_filter']} that it does not fit.",
+        f"{total['passed_with_filter'] - wrongly}. The shared mesh "
+        + (
+            f"also lets an agent through a doorway that is too narrow in {counted(wrongly, 'case')}."
+            if wrongly
+            else "never lets an agent through a doorway that is too narrow."
+        ),
         f"A query with a larger radius takes {mean(column(rows[1:], 'filter_time_ratio')):.1f}× the time of one on "
         f"its own bake, and its length differs by {mean(column(rows[1:], 'filter_percent_longer')):+.1f}%.",
     ]

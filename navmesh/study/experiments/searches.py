@@ -15,6 +15,7 @@ from navmesh.study.experiments.finding import Finding, Row, column, listed, mean
 from navmesh.study.experiments.subjects import Raster, Subject
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.triangles import TriangleSearch
+from navmesh.words import counted, rough
 
 TITLE = "The classic searches"
 _QUERIES, _BUDGET = 24, 200_000
@@ -61,6 +62,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
             )
             overestimates = sum(abs(a - b).sum() > search.find_path(a, b).length for a, b in joined + short)
             figure = _draw(raster, search, max(joined, key=lambda pair: search.find_path(*pair).length))
+            figure.axes[0].yaxis.set_inverted(subject.y_down)  # the others share it
     pairs = list(zip(starts, goals, strict=True))
     tables["On the triangles"] = _measure(
         TriangleSearch(subject.mesh), pairs, subject.mesh.to_networkx(), on_grid=False
@@ -76,7 +78,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
         TITLE,
         method,
         f"Measured on {subject.name}.",
-        _verdicts(tables, overestimates),
+        _verdicts(tables, overestimates, subject.cell_size),
         tables,
         figure,
     )
@@ -132,7 +134,7 @@ def _grid_graph(passable: Bools) -> "nx.Graph[Any]":
     return graph
 
 
-def _verdicts(tables: dict[str, list[Row]], overestimates: int) -> list[str]:
+def _verdicts(tables: dict[str, list[Row]], overestimates: int, cell_size: float) -> list[str]:
     rows = [row for table in tables.values() for row in table]
     broken = column(pick(rows, promise_kept=False), "search")
     verdicts = [
@@ -143,9 +145,10 @@ def _verdicts(tables: dict[str, list[Row]], overestimates: int) -> list[str]:
     for caption, table in tables.items():
         by_name = {row["search"]: row for row in table}
         dijkstra, astar = by_name["Dijkstra"], by_name["A* octile" if "Theta*" in by_name else "A* Euclidean"]
+        where = f"{caption} with cells of {cell_size:g}" if "Theta*" in by_name else caption
         verdicts.append(
-            f"{caption}, A* expands {astar['expanded']:,.0f} nodes and Dijkstra {dijkstra['expanded']:,.0f}. Of "
-            f"{astar['found']} queries, iterative deepening ran out of budget on "
+            f"{where}, A* expands {counted(astar['expanded'], 'node')} and Dijkstra {dijkstra['expanded']:,.0f}. "
+            f"Of {astar['found']} queries, iterative deepening ran out of budget on "
             f"{by_name['iterative deepening']['out_of_budget']} and IDA* on {by_name['IDA*']['out_of_budget']}."
         )
         if "Theta*" in by_name:
@@ -156,10 +159,11 @@ def _verdicts(tables: dict[str, list[Row]], overestimates: int) -> list[str]:
                 f"Manhattan counts a diagonal step as 2, not √2, and overestimated the whole way in {overestimates} "
                 f"of {manhattan['found']} queries on the grid. With it, A* missed the shortest path in "
                 f"{manhattan['longer_than_shortest']}, and expanded "
-                f"{manhattan['expanded']:,.0f} nodes.",
-                f"Jump Point Search expands {jumps['expanded']:,.0f} nodes, in {jumps['ms'] / astar['ms']:.2g}× "
-                f"A*'s time. Theta*'s paths are {-theta['percent_over_shortest']:.1f}% shorter than A*'s, in "
-                f"{theta['ms'] / astar['ms']:.2g}× the time.",
+                f"{counted(manhattan['expanded'], 'node')}.",
+                f"Jump Point Search expands {counted(jumps['expanded'], 'node')}, in "
+                f"{rough(jumps['ms'] / astar['ms'])}× A*'s time. "
+                f"Theta*'s paths are {0.0 - theta['percent_over_shortest']:.1f}% shorter than A*'s, in "
+                f"{rough(theta['ms'] / astar['ms'])}× the time.",
             ]
     return verdicts
 

@@ -12,7 +12,7 @@ import shapely
 
 from navmesh import levels
 from navmesh.api.building import from_polygons
-from navmesh.api.files import load
+from navmesh.api.files import load, y_runs_down
 from navmesh.arrays import Bools, Floats, Ints
 from navmesh.errors import InvalidInputError
 from navmesh.formats.reading import as_path
@@ -26,8 +26,11 @@ _MOST_CELLS = 1_200_000
 class Subject:
     """A level, with its mesh."""
 
-    def __init__(self, name: str, build: Callable[[], NavMesh], *, baked_by_unity: bool = False) -> None:
+    def __init__(
+        self, name: str, build: Callable[[], NavMesh], *, baked_by_unity: bool = False, y_down: bool = False
+    ) -> None:
         self.name, self.build, self.baked_by_unity = name, build, baked_by_unity
+        self.y_down = y_down  # how its pictures are drawn
         self.mesh = build()
         self.triangulation = self.mesh.calculate_triangulation()
         self.shapes = self.ground(self.triangulation.vertices)[self.triangulation.triangles]
@@ -85,7 +88,10 @@ def given_subjects(files: Sequence[Any], options: dict[str, Any]) -> list[Subjec
     paths = [as_path(file) for file in files]
     return [
         Subject(
-            name, functools.partial(load, path, **options), baked_by_unity=path.suffix.lower() == ".asset"
+            name,
+            functools.partial(load, path, **options),
+            baked_by_unity=path.suffix.lower() == ".asset",
+            y_down=y_runs_down(path),
         )
         for name, path in zip(_distinct_names(paths), paths, strict=True)
     ]
@@ -100,8 +106,13 @@ def unity_source(subjects: list[Subject]) -> str:
     return f"Measured with our model of Unity's search, on {' and on '.join(meshes)}."
 
 
+def _own_name(path: Path) -> str:
+    """Unity calls every scene's bake NavMesh.asset, and puts it in a folder with the scene's name."""
+    return (path.name.lower() == "navmesh.asset" and path.resolve().parent.name) or path.stem
+
+
 def _distinct_names(paths: list[Path]) -> list[str]:
-    for names in ([path.stem for path in paths], [path.parent.name for path in paths], list(map(str, paths))):
+    for names in (list(map(_own_name, paths)), [path.parent.name for path in paths], list(map(str, paths))):
         if len(set(names)) == len(names) and all(names):
             return names
     raise InvalidInputError("levels names the same file twice")

@@ -18,6 +18,7 @@ from navmesh.study.experiments.doorways import Doorways, lifted
 from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.measuring import least_seconds
+from navmesh.words import rough
 
 TITLE = "Voxels blur outlines and close doorways"
 _RADIUS = 0.5
@@ -45,7 +46,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     usual, finest = rows[_VOXELS_PER_RADIUS.index(_UNITY_DEFAULT)], rows[-1]
     remedies = {f"A voxel of {finest['voxel_size']:g}": finest, "from_polygons": exact}
     verdicts = [f"Unity's default voxel {_in_words(usual)}."] + [
-        f"{name} {_in_words(row)}, in {row['build_ms'] / usual['build_ms']:.2g}× the default's time."
+        f"{name} {_in_words(row)}, in {rough(row['build_ms'] / usual['build_ms'])}× the default's time."
         for name, row in remedies.items()
     ]
     return Finding(
