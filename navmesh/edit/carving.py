@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from navmesh.arrays import Floats, Ints
-from navmesh.edit.cuts import Cut, bounds_of, encloses
+from navmesh.edit.cuts import Cut
 from navmesh.edit.patch import (
     Patch,
     begin,
@@ -20,6 +20,7 @@ from navmesh.edit.patch import (
     split_edge,
     start_of,
 )
+from navmesh.edit.rings import RUN, box_round, box_runs, encloses, next_near
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.plane import cross, dot, lerp, norm, scaled, segment_distance
 from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
@@ -43,7 +44,8 @@ class Job(Bundle):
     segments: Floats = column(np.complex128, 2)
     segment_start: Ints = column(np.int32)  # by shape
     shape_area: Ints = column(np.int32)
-    shape_bounds: Floats = column(np.complex128, 2)
+    boxes: Floats = column(np.complex128, 2)  # by run of segments
+    near: Ints = column(np.int32)  # the segments of the list in hand that may reach the triangle in hand
     fractions: Floats = column(np.float64)
     point_of_segment: Ints = column(np.int32, 2)
 
@@ -81,7 +83,8 @@ class Carver:
         job.shape_area = np.array([shape.area for shape in shapes])
         job.piece_count = np.zeros(len(triangles), np.int32)
         if len(job.point_of_segment) < len(job.segments):
-            job.resize(4 * len(job.segments), "fractions", "point_of_segment", "shape_bounds")
+            job.resize(4 * len(job.segments), "near", "point_of_segment")
+            job.resize(len(job.point_of_segment) // RUN + 1, "boxes")
             job.resize(4 * len(job.point_of_segment), "fractions")
         while not entry_point(_cut_all, Mesh, Job, Patch)(ground, job, patch):
             points, pieces = len(patch.points), len(job.piece_area)
@@ -99,16 +102,15 @@ class Carver:
 def _cut_all(ground: Mesh, job: Job, patch: Patch) -> bool:
     """False if there was not enough room."""
     job.piece_total = 0
-    for shape in range(len(job.shape_area)):
-        low, high = bounds_of(job.segments, job.segment_start[shape], job.segment_start[shape + 1])
-        job.shape_bounds[shape, 0], job.shape_bounds[shape, 1] = low, high
+    box_runs(job.segments, job.boxes)
     for place in range(len(job.triangles)):
         first = 3 * job.triangles[place]
         begin(patch, ground.xy[first], ground.xy[first + 1], ground.xy[first + 2])
+        box = box_round(ground, job.triangles[place], 4 * patch.merge)
         for side in range(3):
-            _split_side(ground, job, patch, place, side)
+            _split_side(ground, job, patch, place, side, box)
         restore_delaunay(patch)
-        _insert_shapes(job, patch, place)
+        _insert_shapes(job, patch, _gather(job, 4 * place, box))
         restore_delaunay(patch)
         if patch.is_full or job.piece_total + patch.triangle_count > len(job.piece_area):
             return False
@@ -117,15 +119,31 @@ def _cut_all(ground: Mesh, job: Job, patch: Patch) -> bool:
 
 
 @subkernel
-def _split_side(ground: Mesh, job: Job, patch: Patch, place: int, side: int) -> None:
+def _gather(job: Job, shapes: int, box: tuple[complex, complex]) -> int:
+    """Put the segments of a list of shapes that may meet `box` in `near`. Returns how many."""
+    count = 0
+    for listed in range(job.list_start[shapes], job.list_start[shapes + 1]):
+        first, stop = job.segment_start[job.listed[listed]], job.segment_start[job.listed[listed] + 1]
+        index = next_near(job.boxes, first, stop, box)
+        while index < stop:
+            job.near[count] = index
+            count += 1
+            index = next_near(job.boxes, index + 1, stop, box)
+    return count
+
+
+@subkernel
+def _split_side(
+    ground: Mesh, job: Job, patch: Patch, place: int, side: int, box: tuple[complex, complex]
+) -> None:
     a, b = patch.points[side], patch.points[next_edge(side)]
     # Both neighbours must work in the same direction.
     is_reversed = a.real > b.real or (a.real == b.real and a.imag > b.imag)
     if is_reversed:
         a, b = b, a
-    count = _list_splits(job, 4 * place, a, b, patch.merge, 0)
+    count = _list_splits(job, _gather(job, 4 * place, box), a, b, patch.merge, 0)
     if ground.twin[3 * job.triangles[place] + side] != WALL:
-        count = _list_splits(job, 4 * place + 1 + side, a, b, patch.merge, count)
+        count = _list_splits(job, _gather(job, 4 * place + 1 + side, box), a, b, patch.merge, count)
     gap, kept = patch.merge / norm(b - a), 0
     for index in range(count):
         if (job.fractions[kept - 1] if kept else 0.0) + gap < job.fractions[index] < 1 - gap:
@@ -139,45 +157,39 @@ def _split_side(ground: Mesh, job: Job, patch: Patch, place: int, side: int) -> 
 
 
 @subkernel
-def _list_splits(job: Job, shapes: int, a: complex, b: complex, merge: float, count: int) -> int:
-    """Add, in order, the fractions of a→b at which a list of shapes touches or crosses it."""
+def _list_splits(job: Job, gathered: int, a: complex, b: complex, merge: float, count: int) -> int:
+    """Add, in order, the fractions of a→b at which the gathered segments touch or cross it."""
     length = norm(b - a)
     heading = scaled(b - a, 1 / length)
-    for listed in range(job.list_start[shapes], job.list_start[shapes + 1]):
-        for index in range(job.segment_start[job.listed[listed]], job.segment_start[job.listed[listed] + 1]):
-            start, end = job.segments[index, 0] - a, job.segments[index, 1] - a
-            start_side, end_side = cross(heading, start), cross(heading, end)
-            if abs(start_side) > merge:
-                if abs(end_side) <= merge or start_side * end_side > 0:
-                    continue
-                start = lerp(start, end, start_side / (start_side - end_side))
-            fraction, place = dot(heading, start) / length, count
-            if 0 < fraction < 1:
-                while place > 0 and job.fractions[place - 1] > fraction:
-                    job.fractions[place] = job.fractions[place - 1]
-                    place -= 1
-                job.fractions[place] = fraction
-                count += 1
+    for near in range(gathered):
+        start, end = job.segments[job.near[near], 0] - a, job.segments[job.near[near], 1] - a
+        start_side, end_side = cross(heading, start), cross(heading, end)
+        if abs(start_side) > merge:
+            if abs(end_side) <= merge or start_side * end_side > 0:
+                continue
+            start = lerp(start, end, start_side / (start_side - end_side))
+        fraction, place = dot(heading, start) / length, count
+        if 0 < fraction < 1:
+            while place > 0 and job.fractions[place - 1] > fraction:
+                job.fractions[place] = job.fractions[place - 1]
+                place -= 1
+            job.fractions[place] = fraction
+            count += 1
     return count
 
 
 @subkernel
-def _insert_shapes(job: Job, patch: Patch, place: int) -> None:
+def _insert_shapes(job: Job, patch: Patch, gathered: int) -> None:
     rim = patch.point_count
     # All the points go in first, since finding a point's triangle needs a Delaunay triangulation.
-    for stage in range(2):
-        for listed in range(job.list_start[4 * place], job.list_start[4 * place + 1]):
-            for index in range(
-                job.segment_start[job.listed[listed]], job.segment_start[job.listed[listed] + 1]
-            ):
-                if stage == 1:
-                    _insert_clipped(job, patch, index, rim)
-                    continue
-                for end in range(2):
-                    point = job.segments[index, end]
-                    job.point_of_segment[index, end] = (
-                        insert_point(patch, point) if _is_inside(patch, point) else NONE
-                    )
+    for near in range(gathered):
+        for end in range(2):
+            point = job.segments[job.near[near], end]
+            job.point_of_segment[job.near[near], end] = (
+                insert_point(patch, point) if _is_inside(patch, point) else NONE
+            )
+    for near in range(gathered):
+        _insert_clipped(job, patch, job.near[near], rim)
 
 
 @subkernel
@@ -242,9 +254,7 @@ def _area_at(job: Job, place: int, point: complex, base_area: int) -> int:
     paint = NONE
     for listed in range(job.list_start[4 * place], job.list_start[4 * place + 1]):
         shape = job.listed[listed]
-        low, high = job.shape_bounds[shape, 0], job.shape_bounds[shape, 1]
-        is_near = low.real <= point.real <= high.real and low.imag <= point.imag <= high.imag
-        if is_near and encloses(job.segments, job.segment_start[shape], job.segment_start[shape + 1], point):
+        if encloses(job.segments, job.boxes, job.segment_start[shape], job.segment_start[shape + 1], point):
             if job.shape_area[shape] == NOT_WALKABLE:
                 return NOT_WALKABLE
             if job.shape_area[shape] > paint:

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from navmesh.arrays import Floats, Ints
+from navmesh.edit.rings import RUN, box_round, box_runs, encloses, next_near
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame
@@ -79,6 +80,7 @@ def outline_of(volume: Volume, area: int, agent: AgentSize, merge: float) -> Out
 
 class _Reach(Bundle):
     segments: Floats = column(np.complex128, 2)
+    boxes: Floats = column(np.complex128, 2)
     lowest: float = scalar(float)
     highest: float = scalar(float)
     merge: float = scalar(float)
@@ -100,38 +102,17 @@ def place_cut(ground: Mesh, placement: Placement, outline: Outline, agent: Agent
     reach = _Reach(
         segments=segments, lowest=lowest, highest=highest, merge=merge, found=np.empty(256, np.int32)
     )
+    reach.resize(len(segments) // RUN + 1, "boxes")
     find = entry_point(_find_reached, Mesh, _Reach)
     while (count := find(ground, reach)) > len(reach.found):
         reach.resize(count, "found")
     return Cut(segments, placement.area, reach.found[:count].tolist())
 
 
-@subkernel
-def encloses(segments: Floats, first: int, stop: int, point: complex) -> bool:
-    """Whether the rings made of segments[first:stop] hold the point, by the even-odd rule."""
-    inside = False
-    for index in range(first, stop):
-        a, b = segments[index, 0], segments[index, 1]
-        if (a.imag > point.imag) != (b.imag > point.imag):
-            inside ^= point.real < a.real + (point.imag - a.imag) / (b.imag - a.imag) * (b.real - a.real)
-    return inside
-
-
-@subkernel
-def bounds_of(segments: Floats, first: int, stop: int) -> tuple[complex, complex]:
-    left = bottom = math.inf
-    right = top = -math.inf
-    for index in range(first, stop):
-        x, y = segments[index, 0].real, segments[index, 0].imag
-        left, right = lesser(x, left), greater(x, right)
-        bottom, top = lesser(y, bottom), greater(y, top)
-    return complex(left, bottom), complex(right, top)
-
-
 @kernel
 def _find_reached(ground: Mesh, reach: _Reach) -> int:
     """List the triangles that have ground under the footprint between the two heights."""
-    low, high = bounds_of(reach.segments, 0, len(reach.segments))
+    low, high = box_runs(reach.segments, reach.boxes)
     count, leaf = 0, next_leaf(ground, NONE, low, high)
     while leaf != NONE:
         lowest, highest = _heights_under(ground, reach, leaf_triangle(ground, leaf))
@@ -148,17 +129,20 @@ def _heights_under(ground: Mesh, reach: _Reach, triangle: int) -> tuple[float, f
     """The lowest and highest ground at the corners of the part of a triangle that the footprint covers."""
     segments, span = reach.segments, (math.inf, -math.inf)
     for edge in range(3 * triangle, 3 * triangle + 3):
-        a, b = ground.xy[edge], ground.xy[next_edge(edge)]
-        if encloses(segments, 0, len(segments), a):
-            span = _widened(span, height_at(ground, triangle, a))
-        for index in range(len(segments)):
-            start, end = segments[index, 0], segments[index, 1]
+        if encloses(segments, reach.boxes, 0, len(segments), ground.xy[edge]):
+            span = _widened(span, height_at(ground, triangle, ground.xy[edge]))
+    box = box_round(ground, triangle, 4 * reach.merge)
+    index = next_near(reach.boxes, 0, len(segments), box)
+    while index < len(segments):
+        start, end = segments[index, 0], segments[index, 1]
+        if contains(ground, triangle, start):
+            span = _widened(span, height_at(ground, triangle, start))
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            a, b = ground.xy[edge], ground.xy[next_edge(edge)]
             point = lerp(a, b, clamp(crossing_fraction(a, b, start, end - start), 0.0, 1.0))
             if segment_distance(start, end, point) <= reach.merge:
                 span = _widened(span, height_at(ground, triangle, point))
-    for index in range(len(segments)):
-        if contains(ground, triangle, segments[index, 0]):
-            span = _widened(span, height_at(ground, triangle, segments[index, 0]))
+        index = next_near(reach.boxes, index + 1, len(segments), box)
     return span
 
 

@@ -22,6 +22,22 @@ def two_storeys(up="y"):
     return nm.from_triangles(corners, [(0, 1, 2), (0, 2, 3), (4, 5, 6), (4, 6, 7)], up=up, agent_radius=0.5)
 
 
+def test_long_outlines_cut_and_paint_exactly_their_ground():
+    rng, angles = np.random.default_rng(0), np.linspace(0, 2 * np.pi, 700, endpoint=False)
+    pillars = shapely.buffer(shapely.points(rng.uniform(0, 40, (150, 2))), 0.3, quad_segs=1)
+    shore = (15 + 2 * np.sin(23 * angles))[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    lake = shapely.Polygon(20 + shore).difference(box(17, 17, 23, 23))
+    scan = shapely.union_all(shapely.buffer(shapely.points(rng.uniform(5, 35, (80, 2))), 0.8))
+    mesh = nm.from_polygons(box(0, 0, 40, 40), pillars)
+    left = mesh.to_shapely().difference(scan)
+    mesh.add_area(lake, 3)
+    mesh.add_obstacle(scan)
+    vertices, triangles, areas = mesh.calculate_triangulation()
+    sizes = shapely.area(shapely.polygons(vertices[triangles]))
+    assert sizes.sum() == pytest.approx(left.area)
+    assert sizes[areas == 3].sum() == pytest.approx(left.intersection(lake).area)
+
+
 def test_a_door_without_a_rebuild():
     mesh = nm.from_polygons(ROOM)
     before = mesh.calculate_path((1, 5), (9, 5))
