@@ -87,6 +87,8 @@ class Hit:
 class Path:
     """The answer to one path query. It is a value: later edits of the mesh do not change it.
 
+    It is true when it is complete.
+
     Attributes:
         status: Complete, partial or invalid.
         length: The length of `corners` in world units, links included; inf if the path is invalid.
@@ -157,6 +159,9 @@ class Path:
         derived = {name: getattr(self, name) for name in ("corners", "corridor", "_surface_points")}
         links = tuple((segment, link._detached()) for segment, link in self.links)
         return {**vars(self), **derived, "links": links, "_moment": None}
+
+    def __bool__(self) -> bool:
+        return self.status == PathStatus.COMPLETE
 
     def __repr__(self) -> str:
         return f"<Path {self.status.name.lower()}, {len(self._corners)} corners, length {self.length:g}>"

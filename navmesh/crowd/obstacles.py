@@ -30,11 +30,11 @@ class _Option:
         self._name = name
 
     def __get__(self, obstacle: Any, owner: type) -> Any:
-        return self if obstacle is None else vars(obstacle)[self._name]
+        return self if obstacle is None else obstacle._options[self._name]
 
     def __set__(self, obstacle: "CrowdObstacle", value: Any) -> None:
         obstacle._check_present()
-        vars(obstacle)[self._name] = self._check(value, self._name)
+        obstacle._options[self._name] = self._check(value, self._name)
 
 
 class CrowdObstacle(Placed):
@@ -43,6 +43,19 @@ class CrowdObstacle(Placed):
     While it cuts no hole, agents steer round its convex hull but paths ignore it. Changes count from the next step.
     """
 
+    __slots__ = (
+        "_anchor",
+        "_given_velocity",
+        "_hole",
+        "_hulls",
+        "_is_removed",
+        "_measured_velocity",
+        "_options",
+        "_rest",
+        "_stepped",
+    )
+
+    active = _Option(checks.flag, "While false, it neither carves nor is avoided.")
     carving = _Option(checks.flag, "Whether it cuts a hole in the mesh.")
     carve_only_stationary = _Option(
         checks.flag, "Whether moving closes the hole, rather than cutting it anew."
@@ -54,6 +67,7 @@ class CrowdObstacle(Placed):
 
     def __init__(self, world: World, shape: Any, **options: Any) -> None:
         self._world, self._is_removed = world, False
+        self._options: dict[str, Any] = {"active": True}
         for name, value in options.items():
             setattr(self, name, value)
         # Where it is, where it was a step ago, and where it last passed the threshold.
@@ -118,7 +132,7 @@ class CrowdObstacle(Placed):
 
     def _wants_hole(self) -> bool:
         has_rested = self._rest >= self.carving_time_to_stationary * (1 - RELATIVE)
-        return self.carving and (has_rested or not self.carve_only_stationary)
+        return self.active and self.carving and (has_rested or not self.carve_only_stationary)
 
     def __repr__(self) -> str:
         return f"<CrowdObstacle at {tuple(self.position.tolist())}{', carved' if self.is_carved else ''}>"
@@ -149,7 +163,7 @@ def list_bodies(state: State, obstacles: Collection[CrowdObstacle]) -> None:
     """Tell the kernels of the obstacles that agents have to steer round."""
     bodies, hulls, corners = [], [np.zeros(0, complex)], 0
     for obstacle in obstacles:
-        if obstacle.is_carved:
+        if obstacle.is_carved or not obstacle.active:
             continue
         (x, y, height), volume = obstacle._placement.center, obstacle._placement.volume
         half_height, velocity = (volume.top - volume.bottom) / 2, complex(*obstacle._velocity[:2])

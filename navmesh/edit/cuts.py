@@ -38,6 +38,7 @@ class Placement(NamedTuple):
     area: int
     center: tuple[float, float, float]  # where the middle of the volume's bounds is now
     angle: float = 0.0  # degrees that it has turned counter-clockwise about that
+    active: bool = True
 
 
 class Outline(NamedTuple):

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 class Placed:
     """A shape that stands somewhere in a world."""
 
+    __slots__ = ("__weakref__", "_placement", "_world")  # so that setting a misspelt attribute is an error
+
     _world: "World"
     _placement: Placement
 
@@ -43,6 +45,8 @@ class Placed:
 class Obstacle(Placed):
     """A shape that carves the mesh, or that paints an area on it. `add_obstacle` and `add_area` make one."""
 
+    __slots__ = ("_key", "_outline")
+
     def __init__(self, world: "World", key: int, placement: Placement, outline: Outline) -> None:
         self._world, self._key, self._placement, self._outline = world, key, placement, outline
 
@@ -51,23 +55,38 @@ class Obstacle(Placed):
         """The area that it paints: `NOT_WALKABLE` for an obstacle."""
         return self._placement.area
 
+    @property
+    def active(self) -> bool:
+        """Whether it carves or paints. Setting it takes effect at once, as when a door opens or shuts."""
+        return self._placement.active and self._key in self._world.shapes
+
+    @active.setter
+    def active(self, value: bool) -> None:
+        with self._world.edit_lock:
+            placement = self._placement._replace(active=checks.flag(value, "active"))
+            if placement.active != self._placement.active or self._key not in self._world.shapes:
+                self._world.move_shapes({self: placement})
+
     def move_to(self, position: PointLike, *, yaw: float | None = None) -> None:
         """Put the centre of the shape's original bounds at `position`, and cut the mesh again at once.
 
         `yaw` is in degrees about that point, and replaces the last one. None keeps it.
         """
-        self._world.move_shapes({self: self._moved(position, yaw)})
+        with self._world.edit_lock:
+            self._world.move_shapes({self: self._moved(position, yaw)})
 
     def remove(self) -> None:
         """Take the shape away, and give the mesh back its ground. Removing it again does nothing."""
         self._world.move_shapes({self: None})
 
     def __repr__(self) -> str:
-        return f"<Obstacle of area {self.area} at {tuple(self.position.tolist())}>"
+        return f"<Obstacle of area {self.area} at {tuple(self.position.tolist())}{'' if self.active else ', off'}>"
 
 
 class Link:
     """A way between two places that is not walked: a jump, a ladder or a teleporter. `add_link` makes one."""
+
+    __slots__ = ("__weakref__", "_active", "_anchors", "_frame", "_key", "_spec", "_world")
 
     def __init__(self, world: "World | None", frame: Frame, key: int, spec: LinkSpec, active: bool) -> None:
         self._world, self._frame, self._key, self._spec, self._active = world, frame, key, spec, active

@@ -236,7 +236,7 @@ def _plan_shapes(terrain: Terrain, changes: Mapping[Obstacle, Placement | None])
     return terrain.plan_cuts(
         {
             shape._key: place_cut(terrain.ground, place, shape._outline, terrain.agent, terrain.merge)
-            if place
+            if place and place.active
             else None
             for shape, place in changes.items()
         }

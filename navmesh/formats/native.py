@@ -131,6 +131,7 @@ def _shape_data(placement: Placement) -> dict[str, Any]:
         "area": placement.area,
         "center": placement.center,
         "angle": placement.angle,
+        "active": placement.active,
     }
 
 
@@ -147,6 +148,7 @@ def _placement(fields: Any, frame: Frame) -> Placement:
         area_index(fields["area"]),
         _point(fields["center"], "center"),
         checks.number(fields["angle"], "angle"),
+        checks.flag(fields.get("active", True), "active"),
     )
 
 

@@ -196,6 +196,13 @@ def test_an_obstacle_that_does_not_carve_is_walked_round(shape, field, walk):
     assert shapely.distance(shape, shapely.points(track[:, 0])).min() > 0.49
 
 
+@pytest.mark.parametrize("carving", [False, True])
+def test_an_obstacle_that_is_switched_off_is_walked_through(carving, field, walk):
+    crowd = crowd_of(field, [(-10, 0)], [(10, 0)])
+    crowd.add_obstacle(box(-1, -3, 1, 3), carving=carving).active = False
+    assert walk(crowd, 10)[..., 1] == pytest.approx(0) and crowd.arrived.all()
+
+
 @pytest.mark.parametrize("goal", [(10, 0), (-10, 0)])
 def test_a_moving_obstacle_is_dodged_walking_or_standing(goal, field):
     crowd = crowd_of(field, [(-10, 0)], [goal])

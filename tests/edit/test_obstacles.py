@@ -1,3 +1,4 @@
+import pickle
 import threading
 
 import numpy as np
@@ -36,6 +37,34 @@ def test_long_outlines_cut_and_paint_exactly_their_ground():
     sizes = shapely.area(shapely.polygons(vertices[triangles]))
     assert sizes.sum() == pytest.approx(left.area)
     assert sizes[areas == 3].sum() == pytest.approx(left.intersection(lake).area)
+
+
+def test_a_door_switches_off_and_on_and_is_saved_as_it_stands(tmp_path):
+    mesh = nm.from_polygons(ROOM)
+    door = mesh.add_obstacle(box(4, 0, 6, 10))
+    assert door.active and not mesh.calculate_path((1, 5), (9, 5))
+    door.active = False
+    door.move_to((3, 5))
+    assert mesh.calculate_path((1, 5), (9, 5)) and mesh.obstacles == (door,)
+    mesh.save(tmp_path / "open.navmesh")
+    for copy in (nm.load(tmp_path / "open.navmesh"), pickle.loads(pickle.dumps(mesh))):
+        assert length(copy) == 8 and not copy.obstacles[0].active
+        copy.obstacles[0].active = True
+        assert length(copy) == pytest.approx(1)
+    door.remove()
+    with pytest.raises(nm.RemovedError):
+        door.active = False
+
+
+def test_a_misspelt_switch_is_an_error():
+    mesh, shape = nm.from_polygons(ROOM), box(4, 4, 6, 6)
+    for handle in (
+        mesh.add_obstacle(shape),
+        mesh.add_link((1, 1), (9, 9)),
+        nm.Crowd(mesh).add_obstacle(shape),
+    ):
+        with pytest.raises(AttributeError, match="enabled"):
+            handle.enabled = False
 
 
 def test_a_door_without_a_rebuild():
