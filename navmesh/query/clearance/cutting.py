@@ -3,13 +3,24 @@
 import numpy as np
 
 from navmesh.arrays import Floats, Ints, Records
-from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    crossing_fraction,
+    dot,
+    greater,
+    lerp,
+    lesser,
+    norm,
+    scaled,
+    unit,
+)
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.arrays import CORNER_COLUMNS, NONE, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.surface import WALL
 from navmesh.mesh.topology import clamped_into, label_fan, next_edge, previous_edge, triangle_of
-from navmesh.query.clearance.gaps import PLAIN, find_gaps
+from navmesh.query.clearance.gaps import PLAIN, find_gaps, is_border
 from navmesh.query.landmarks import estimate_row
 from navmesh.query.rules import Rules
 
@@ -40,7 +51,7 @@ def cut_gaps(mesh: Mesh, rules: Rules, largest: float) -> tuple[Mesh, Cuts]:
             slot_count=len(mesh.alive),
             row_count=len(mesh.landmarks),
         )
-        if _cut_all(cut, cuts, gaps.found):
+        if _cut_all(cut, cuts, rules, gaps.found):
             break
         spare *= 3
     _resize(cut, cuts.slot_count, cuts.row_count)
@@ -60,15 +71,32 @@ def piece_at(mesh: Mesh, cut: Mesh, cuts: Cuts, triangle: int, point: complex) -
     best, best_distance, piece = NONE, np.inf, cut.first_piece[mesh.parent[triangle]]
     while piece != NONE and best_distance > 0:
         if cuts.origin[piece] == triangle:
-            distance = norm(clamped_into(cut, piece, point) - point)
+            distance = norm(nearest_in_piece(cut, piece, point) - point)
             if distance < best_distance:
                 best, best_distance = piece, distance
         piece = cut.next_piece[piece]
     return best
 
 
+@subkernel
+def nearest_in_piece(cut: Mesh, piece: int, point: complex) -> complex:
+    """The point of a piece that is nearest to `point`.
+
+    A cut beside a sharp tip can leave a piece with no area. That seems to hold every point in line with it,
+    so the answer is kept within the piece's box.
+    """
+    a, b, c = cut.xy[3 * piece], cut.xy[3 * piece + 1], cut.xy[3 * piece + 2]
+    near = clamped_into(cut, piece, point)
+    return complex(_among(near.real, a.real, b.real, c.real), _among(near.imag, a.imag, b.imag, c.imag))
+
+
+@subkernel
+def _among(value: float, a: float, b: float, c: float) -> float:
+    return clamp(value, lesser(a, lesser(b, c)), greater(a, greater(b, c)))
+
+
 @kernel
-def _cut_all(cut: Mesh, cuts: Cuts, gaps: Records) -> bool:
+def _cut_all(cut: Mesh, cuts: Cuts, rules: Rules, gaps: Records) -> bool:
     """False if the slots ran out."""
     for index in range(len(gaps)):
         gap = gaps[index]
@@ -76,7 +104,7 @@ def _cut_all(cut: Mesh, cuts: Cuts, gaps: Records) -> bool:
         while corner != NONE:
             if cuts.slot_count + _SLOTS_A_SPLIT > len(cut.alive):
                 return False
-            corner = _advance(cut, cuts, gap, corner)
+            corner = _advance(cut, cuts, rules, gap, corner)
     for corner in range(3 * cuts.slot_count):
         cut.vertex[corner] = NONE
     for corner in range(3 * cuts.slot_count):
@@ -88,7 +116,7 @@ def _cut_all(cut: Mesh, cuts: Cuts, gaps: Records) -> bool:
 @subkernel
 def _corner_toward(cut: Mesh, gap: Records) -> int:
     """The corner by which a gap leaves its start, or NONE."""
-    piece = cut.first_piece[gap.base]
+    piece = cut.first_piece[gap.triangle]
     while piece != NONE:
         for corner in range(3 * piece, 3 * piece + 3):
             if cut.xy[corner] == gap.start:
@@ -102,13 +130,13 @@ def _corner_toward(cut: Mesh, gap: Records) -> int:
 @subkernel
 def _turn_along(cut: Mesh, gap: Records, corner: int) -> int:
     """The corner at the same vertex that the gap goes on through, or NONE."""
-    first = corner
-    while cut.twin[corner] != WALL and next_edge(cut.twin[corner]) != first:
-        corner = next_edge(cut.twin[corner])
-    first = corner
+    first = corner = _first_of_fan(cut, corner)
+    here, heading = cut.xy[corner], _heading(cut, gap, corner)
     while True:
-        right, left = _side(cut, gap, next_edge(corner)), _side(cut, gap, previous_edge(corner))
-        if right < 0 < left or _is_ahead(cut, gap, corner, next_edge(corner)):
+        # No tolerance here: the sides of a corner may be shorter than any.
+        right, left = cut.xy[next_edge(corner)] - here, cut.xy[previous_edge(corner)] - here
+        is_forward = dot(heading, right) > 0 or dot(right, left) <= 0  # rounding can turn a sliver over
+        if is_forward and cross(heading, right) <= 0 < cross(heading, left):
             return corner
         corner = cut.twin[previous_edge(corner)]
         if corner == WALL or corner == first:
@@ -116,33 +144,84 @@ def _turn_along(cut: Mesh, gap: Records, corner: int) -> int:
 
 
 @subkernel
-def _advance(cut: Mesh, cuts: Cuts, gap: Records, corner: int) -> int:
-    """Mark the gap as far as the next vertex on it, made if need be. Returns the corner to go on from, or NONE."""
-    if _side(cut, gap, next_edge(corner)) != 0:
-        corner = _movable(cut, cuts, corner)
-        across = next_edge(corner)
-        a, b = cut.xy[across], cut.xy[next_edge(across)]
-        right, left = cross(gap.end - gap.start, a - gap.start), cross(gap.end - gap.start, b - gap.start)
-        _split_edge(cut, cuts, across, lerp(a, b, right / (right - left)))
-    twin, reached = cut.twin[corner], next_edge(corner)
+def _advance(cut: Mesh, cuts: Cuts, rules: Rules, gap: Records, corner: int) -> int:
+    """Mark the gap as far as its next vertex, made if need be. Returns the corner to go on from, or NONE."""
+    if _is_on_the_way(cut, gap, corner, next_edge(corner)):
+        edge, reached = corner, next_edge(corner)
+    elif _is_on_the_way(cut, gap, corner, previous_edge(corner)):
+        edge = reached = previous_edge(corner)
+    else:
+        a, b = cut.xy[next_edge(corner)], cut.xy[previous_edge(corner)]
+        point = lerp(
+            a, b, clamp(crossing_fraction(a, b, cut.xy[corner], _heading(cut, gap, corner)), 0.0, 1.0)
+        )
+        if not _is_ahead(cut, gap, cut.xy[corner], point):
+            return NONE
+        edge = _movable(cut, cuts, corner)
+        reached = next_edge(edge)
+        _split_edge(cut, cuts, reached, point)
+    twin = cut.twin[edge]
     if twin != WALL:
-        cuts.limit[corner] = cuts.limit[twin] = clamp(gap.limit, 0.0, cuts.limit[twin])
-    width = norm(gap.end - gap.start)
-    if dot(cut.xy[reached] - gap.end, gap.end - gap.start) >= -4 * cut.touch * width:
+        cuts.limit[edge] = cuts.limit[twin] = clamp(gap.limit, 0.0, cuts.limit[twin])
+    # To be near the far side is not enough: a path would slip through the sliver that is left.
+    if _left_to_go(gap, cut.xy[reached]) <= _leeway(cut, gap) and _is_on_rim(cut, rules, reached):
         return NONE
     return _turn_along(cut, gap, reached)
 
 
 @subkernel
-def _side(cut: Mesh, gap: Records, corner: int) -> int:
-    """1 if the corner is left of the gap's line, -1 if right, and 0 if too near to cut between."""
-    offset = cross(scaled(gap.end - gap.start, 1 / norm(gap.end - gap.start)), cut.xy[corner] - gap.start)
-    return 0 if abs(offset) <= 64 * cut.touch else 1 if offset > 0 else -1
+def _leeway(cut: Mesh, gap: Records) -> float:
+    """How far a gap bends to pass through a vertex, rather than cut a sliver beside it.
+
+    It is wide enough that the gaps from corners that nearly coincide share their edges.
+    """
+    width = norm(gap.end - gap.start)
+    return lesser(1e-4 * width + 64 * cut.touch, width / 4)
 
 
 @subkernel
-def _is_ahead(cut: Mesh, gap: Records, corner: int, other: int) -> bool:
-    return _side(cut, gap, other) == 0 and dot(cut.xy[other] - cut.xy[corner], gap.end - gap.start) > 0
+def _left_to_go(gap: Records, point: complex) -> float:
+    return dot(gap.end - point, unit(gap.end - gap.start))
+
+
+@subkernel
+def _heading(cut: Mesh, gap: Records, corner: int) -> complex:
+    """The way on from a corner. It aims past the gap's end, so that it is still sure close to the end."""
+    return unit(gap.end - cut.xy[corner] + scaled(unit(gap.end - gap.start), 2 * _leeway(cut, gap)))
+
+
+@subkernel
+def _is_on_the_way(cut: Mesh, gap: Records, corner: int, other: int) -> bool:
+    """Whether the gap can go on from `corner` through `other`."""
+    here, there = cut.xy[corner], cut.xy[other]
+    offset = cross(_heading(cut, gap, corner), there - here)
+    return abs(offset) <= _leeway(cut, gap) and _is_ahead(cut, gap, here, there)
+
+
+@subkernel
+def _is_ahead(cut: Mesh, gap: Records, here: complex, there: complex) -> bool:
+    """Whether a step is an advance, and stays within the gap. Every step is, so the walk ends."""
+    return -_leeway(cut, gap) <= _left_to_go(gap, there) < _left_to_go(gap, here)
+
+
+@subkernel
+def _is_on_rim(cut: Mesh, rules: Rules, corner: int) -> bool:
+    """Whether a corner's vertex is on a wall, or on the border of forbidden ground."""
+    first = corner
+    while cut.twin[corner] != WALL and not is_border(cut, rules, corner):
+        corner = next_edge(cut.twin[corner])
+        if corner == first:
+            return False
+    return True
+
+
+@subkernel
+def _first_of_fan(cut: Mesh, corner: int) -> int:
+    """The most clockwise corner at the same vertex; any, if no wall meets it."""
+    first = corner
+    while cut.twin[corner] != WALL and next_edge(cut.twin[corner]) != first:
+        corner = next_edge(cut.twin[corner])
+    return corner
 
 
 @subkernel

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from navmesh.arrays import Ints, Records
-from navmesh.geometry.plane import cross, dot, lerp, nearest_on_segment, norm
+from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, nearest_on_segment, norm, unit
 from navmesh.geometry.tolerances import ARC_SEGMENTS
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.arrays import Mesh
@@ -27,12 +27,16 @@ WALL_CORNER = 2  # a wall juts out here
 ARC_STEP = math.pi / 2 / ARC_SEGMENTS
 BULGE = 1 / math.cos(ARC_STEP / 2)  # how far out the corners of a drawn arc lie, in radii
 
+# In touches: twice the width of a carved line. Detail this fine may be folded over, so it rules out no gap.
+# A gap too many does no harm, as no disc passes between any two points of wall that are too close.
+_BLUR = 512
+
 GAP = np.dtype(
     [
         ("start", np.complex128),
         ("end", np.complex128),
         ("limit", np.float64),  # the radius from which it is closed
-        ("base", np.int32),  # a base triangle at its start
+        ("triangle", np.int32),  # a base triangle at its start
     ],
     align=True,
 )
@@ -85,7 +89,8 @@ def _from_wall_corner(mesh: Mesh, rules: Rules, nearby: Nearby, gaps: Gaps, wall
     ahead = back = mesh.xy[next_edge(wall)] - point
     while corner != WALL:
         back = mesh.xy[previous_edge(corner)] - point
-        juts_out = juts_out or cross(ahead, back) < -mesh.touch * norm(ahead)
+        # Measured at the end of the longer side, as a short one can turn far and hardly leave the line.
+        juts_out = juts_out or cross(ahead, back) < -mesh.touch * lesser(norm(ahead), norm(back))
         corner = mesh.twin[previous_edge(corner)]
     if not juts_out:
         return
@@ -93,12 +98,12 @@ def _from_wall_corner(mesh: Mesh, rules: Rules, nearby: Nearby, gaps: Gaps, wall
     look_around(mesh, nearby, triangle_of(wall), point, 2.001 * gaps.largest)
     for index in range(nearby.wall_count):
         foot = _foot(mesh, nearby.walls[index], point)
-        width = norm(foot - point)
-        slack = 1e-6 * width + 4 * mesh.touch
+        width, way = norm(foot - point), unit(foot - point)
+        blur = clamp(width / 16, 4 * mesh.touch, _BLUR * mesh.touch)
         if (
-            dot(foot - point, ahead) <= slack * norm(ahead)
-            and dot(foot - point, back) <= slack * norm(back)
-            and is_clear(mesh, nearby, lerp(point, foot, 0.5), width / 2)
+            dot(way, ahead) <= 1e-6 * norm(ahead) + blur
+            and dot(way, back) <= 1e-6 * norm(back) + blur
+            and is_clear(mesh, nearby, lerp(point, foot, 0.5), width / 2 - blur)
         ):
             _add(mesh, gaps, wall, foot, width / 2)
     for index in range(nearby.count if rules.is_masked else 0):
@@ -128,9 +133,9 @@ def _foot(mesh: Mesh, edge: int, point: complex) -> complex:
 @subkernel
 def _add(mesh: Mesh, gaps: Gaps, corner: int, end: complex, limit: float) -> None:
     limit -= 8 * mesh.touch  # an exact fit is closed, as it is in a mesh built at that radius
-    if 0 < limit <= gaps.largest:
+    if limit <= gaps.largest and norm(end - mesh.xy[corner]) > mesh.touch:
         if gaps.count < len(gaps.found):
             gap = gaps.found[gaps.count]
             gap.start, gap.end, gap.limit = mesh.xy[corner], end, limit
-            gap.base = mesh.parent[triangle_of(corner)]
+            gap.triangle = mesh.parent[triangle_of(corner)]
         gaps.count += 1

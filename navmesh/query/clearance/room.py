@@ -22,8 +22,8 @@ from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import clamped_into, next_edge, previous_edge, triangle_of
-from navmesh.query.clearance.cutting import Cuts
+from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
+from navmesh.query.clearance.cutting import Cuts, nearest_in_piece
 from navmesh.query.clearance.gaps import ARC_STEP, WALL_CORNER, is_border
 from navmesh.query.clearance.nearby import Nearby, forget, has_room, include, is_within, spread, wall_distance
 from navmesh.query.heap import pop, push
@@ -91,7 +91,7 @@ def approach(
             while triangle != NONE:
                 # A wall in forbidden ground can shape the rim of the allowed ground beside it.
                 if _is_marked(sized, scratch, triangle) or cost_of(cut, rules, triangle) == math.inf:
-                    near = clamped_into(cut, triangle, wanted)
+                    near = nearest_in_piece(cut, triangle, wanted)
                     if searched < norm(near - wanted) <= span:
                         if near == wanted and has_room(cut, nearby, triangle, near, radius):
                             _offer(cut, sized, rules, scratch, room, triangle, near, near)
