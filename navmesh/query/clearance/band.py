@@ -13,6 +13,7 @@ from navmesh.mesh.arrays import NONE
 from navmesh.query.clearance.posts import Band, release
 
 _MOST_TRIES = 100  # only rounding could make a post join and leave for ever
+_SAME_POST = 1e-3  # in radii: a tenth of what a path may cut from its clearance
 
 
 @subkernel
@@ -97,10 +98,20 @@ def _deepest_cut(
                 score = depth + 2 * radius
             else:
                 score = depth if -offset < abs(other.standoff) - slack else 0.0
-            if score > best_score:
+            if score > best_score and not (_stands_for(post, other) or _stands_for(following, other)):
                 best, best_score, replaces = index, score, False
         elif best == NONE and other.side == post.side and other.is_abreast and along < 0:
             away = other.xy - post.xy
-            if dot(away, arriving) > slack and radius - abs(other.standoff) < norm(away) < 2 * radius:
+            is_beside = radius - abs(other.standoff) < norm(away) < 2 * radius
+            if dot(away, arriving) > slack and is_beside and not _stands_for(post, other):
                 best, replaces = index, True  # it stands out from the arc itself
     return best, replaces
+
+
+@subkernel
+def _stands_for(post: Records, other: Records) -> bool:
+    """Whether two posts are as good as one, like the corners at the end of a thin wall.
+
+    The band clears both if it clears either. Their order along it, and even their sides, may be noise.
+    """
+    return norm(other.xy - post.xy) < _SAME_POST * abs(post.standoff)
