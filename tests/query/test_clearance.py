@@ -83,6 +83,66 @@ def test_agrees_with_meshes_built_at_the_radius(rules):
         assert abs(np.mean(values)) < 0.03
 
 
+def carved(obstacles):
+    mesh = nm.from_polygons(ROOM)
+    for obstacle in obstacles:
+        mesh.add_obstacle(obstacle)
+    return mesh
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_carved_line_is_rounded_like_a_built_one(method):
+    obstacles = [shapely.Polygon([(5, 8), (3, 5), (7, 6)]), shapely.LineString([(4, 4), (6, 5)])]
+    path = walk(carved(obstacles), (1.2, 3.1), (10, 8.5), 1, method)
+    assert path.status == nm.PathStatus.COMPLETE
+    assert path.length == pytest.approx(11.18, abs=0.01)
+    assert shapely.distance(line_of(path), obstacles).min() >= 0.99
+
+
+def fine_case(kind, seed):
+    """A mesh with corners that nearly coincide, and its obstacles. Odd seeds put them in line, on a grid."""
+    random = np.random.default_rng(seed)
+    places = random.integers(1, 12, (10, 2)) if seed % 2 else random.uniform(1, 11, (10, 2))
+    steps = random.choice([-3, -2, -1, 1, 2, 3], (4, 3, 2))
+    lines, sizes = shapely.linestrings(places[:4, None] + steps.cumsum(1)), 10 ** random.uniform(-7, -5, 10)
+    obstacles = {
+        "carved lines": shapely.linestrings(places.reshape(5, 2, 2)[:3] + [(0, 0), (0.5, 0)]),
+        "carved polylines": lines[:2],
+        "carved points": shapely.points(places),
+        "thin": shapely.buffer(lines, sizes[:4], quad_segs=2),
+        "tiny": shapely.buffer(shapely.points(places), sizes, quad_segs=1),
+        "chamfered": shapely.buffer(shapely.box(*places[:6].T, *places[:6].T + 1), sizes[:6], quad_segs=2),
+    }[kind].tolist()
+    return carved(obstacles) if "carved" in kind else nm.from_polygons(ROOM, obstacles), obstacles
+
+
+@pytest.mark.parametrize(
+    "kind", ["carved lines", "carved polylines", "carved points", "thin", "tiny", "chamfered"]
+)
+def test_corners_that_nearly_coincide(kind):
+    excess = []
+    for seed in range(12):
+        (mesh, obstacles), radius = fine_case(kind, seed), (0.25, 0.5, 0.9)[seed % 3]
+        walls = shapely.union_all([ROOM.boundary, *obstacles])
+        under, over = (
+            nm.from_polygons(ROOM, obstacles, agent_radius=share * radius) for share in (0.99, 1.01)
+        )
+        points = over.random_points(40, seed=seed)
+        ends = points[:-1], points[1:]
+        exact = under.calculate_paths(*ends, method="shortest")
+        is_sure = exact.status == over.calculate_paths(*ends).status
+        for method in METHODS:
+            paths = mesh.calculate_paths(*ends, method=method, filter=nm.QueryFilter(radius=radius))
+            assert (paths.status == exact.status)[is_sure].all(), (seed, method)
+            lines = [line_of(path) for path in paths]
+            assert shapely.distance(lines, walls).min() >= 0.99 * radius, (seed, method)
+            if method == "shortest":
+                complete = is_sure & (exact.status == 0)
+                excess.extend(paths.lengths[complete] / exact.lengths[complete] - 1)
+    assert len(excess) > 100
+    assert abs(np.mean(excess)) < 0.02
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_ends_move_to_the_nearest_room(seed):
     obstacles, _, radius = random_case(seed)
