@@ -75,12 +75,20 @@ class Carver:
         job, patch = self._job, self._patch
         around = np.column_stack([triangles, ground.twin.reshape(-1, 3)[triangles] // 3]).ravel().tolist()
         lists = [shapes_of.get(triangle, ()) for triangle in around]
-        ids, job.listed = np.unique([shape for listed in lists for shape in listed], return_inverse=True)
-        shapes = [cuts[shape] for shape in ids.tolist()]
+        # A cut counts as a shape of its own in each triangle for which it was clipped.
+        numbers: dict[tuple[int, int], int] = {}
+        job.listed = np.array(
+            [
+                numbers.setdefault((key, triangle if triangle in cuts[key].clipped else NONE), len(numbers))
+                for triangle, keys in zip(around, lists, strict=True)
+                for key in keys
+            ]
+        )
+        rings = [cuts[key].clipped.get(triangle, cuts[key].segments) for key, triangle in numbers]
         job.triangles, job.list_start = np.array(triangles), np.cumsum([0, *map(len, lists)])
-        job.segments = np.concatenate([job.segments[:0], *(shape.segments for shape in shapes)])
-        job.segment_start = np.cumsum([0, *(len(shape.segments) for shape in shapes)])
-        job.shape_area = np.array([shape.area for shape in shapes])
+        job.segments = np.concatenate([job.segments[:0], *rings])
+        job.segment_start = np.cumsum([0, *map(len, rings)])
+        job.shape_area = np.array([cuts[key].area for key, _ in numbers])
         job.piece_count = np.zeros(len(triangles), np.int32)
         if len(job.point_of_segment) < len(job.segments):
             job.resize(4 * len(job.segments), "near", "point_of_segment")
@@ -105,8 +113,9 @@ def _cut_all(ground: Mesh, job: Job, patch: Patch) -> bool:
     box_runs(job.segments, job.boxes)
     for place in range(len(job.triangles)):
         first = 3 * job.triangles[place]
-        begin(patch, ground.xy[first], ground.xy[first + 1], ground.xy[first + 2])
-        box = box_round(ground, job.triangles[place], 4 * patch.merge)
+        a, b, c = ground.xy[first], ground.xy[first + 1], ground.xy[first + 2]
+        begin(patch, a, b, c)
+        box = box_round((a, b, c), 4 * patch.merge)
         for side in range(3):
             _split_side(ground, job, patch, place, side, box)
         restore_delaunay(patch)

@@ -1,4 +1,4 @@
-"""A shape placed on the mesh, and the base triangles that it reaches."""
+"""A shape placed on the mesh."""
 
 import math
 from dataclasses import replace
@@ -7,28 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
-from navmesh.edit.rings import RUN, box_round, box_runs, encloses, next_near
+from navmesh.arrays import Floats
+from navmesh.edit.reach import ground_between, reached_triangles
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame
-from navmesh.geometry.plane import (
-    as_complex,
-    clamp,
-    crossing_fraction,
-    greater,
-    lerp,
-    lesser,
-    segment_distance,
-)
+from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.polygons import segments_of, single_parts
 from navmesh.geometry.shapes import Box, Volume, as_volume, inner_angle
-from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.heights import height_at
-from navmesh.mesh.index import leaf_triangle, next_leaf
+from navmesh.mesh.arrays import Mesh
+from navmesh.mesh.build import ground_bounds
 from navmesh.mesh.surface import AgentSize
-from navmesh.mesh.topology import contains, next_edge
 
 
 class Placement(NamedTuple):
@@ -46,12 +35,14 @@ class Outline(NamedTuple):
 
     segments: Floats  # (n, 2) complex
     middle: complex
+    shape: shapely.Geometry  # what the segments enclose
 
 
 class Cut(NamedTuple):
     segments: Floats  # (n, 2) complex: closed rings
     area: int
-    triangles: list[int]
+    triangles: list[int]  # the base triangles that it reaches
+    clipped: dict[int, Floats]  # smaller rings, for triangles whose ground leaves the shape's heights
 
 
 def middle_of(volume: Volume) -> tuple[float, float, float]:
@@ -75,78 +66,54 @@ def outline_of(volume: Volume, area: int, agent: AgentSize, merge: float) -> Out
     is_thin = shapely.area(parts) <= 2 * merge * shapely.length(parts)
     if is_thin.any():  # a thin wall needs some thickness to cut
         walls = shapely.buffer(parts[is_thin], 4 * merge, cap_style="square", join_style="mitre")
-        parts = [shapely.union_all([*parts[~is_thin], *walls])]
-    return Outline(as_complex(segments_of(parts)), complex(*middle_of(volume)[:2]))
-
-
-class _Reach(Bundle):
-    segments: Floats = column(np.complex128, 2)
-    boxes: Floats = column(np.complex128, 2)
-    lowest: float = scalar(float)
-    highest: float = scalar(float)
-    merge: float = scalar(float)
-    found: Ints = column(np.int32)
+        parts = single_parts(shapely.union_all([*parts[~is_thin], *walls]))
+    return Outline(
+        as_complex(segments_of(parts)), complex(*middle_of(volume)[:2]), shapely.multipolygons(parts)
+    )
 
 
 def place_cut(ground: Mesh, placement: Placement, outline: Outline, agent: AgentSize, merge: float) -> Cut:
-    (x, y, height), volume, segments = placement.center, placement.volume, outline.segments
+    segments, heights = _moved(outline.segments, outline, placement), _heights_of(placement, agent, merge)
+    if len(segments) and np.spacing(np.abs(segments).max()) > merge / 64:
+        # Corners this far off make crossings too coarse, so keep only what is near the level.
+        low, high = ground_bounds(ground)
+        near = shapely.box(*(2 * low - high), *(2 * high - low))
+        segments = _rings_of(shapely.intersection(_footprint(outline, placement), near))
+    triangles, is_partial = reached_triangles(ground, segments, heights, merge)
+    clipped = {}
+    if is_partial.any():
+        footprint = _footprint(outline, placement)
+        for triangle in triangles[is_partial].tolist():
+            within = ground_between(ground, triangle, heights, merge)
+            clipped[triangle] = _rings_of(shapely.intersection(footprint, within))
+    return Cut(segments, placement.area, triangles.tolist(), clipped)
+
+
+def _heights_of(placement: Placement, agent: AgentSize, merge: float) -> tuple[float, float]:
+    """The lowest and highest ground that the shape bears on."""
+    volume = placement.volume
+    lift = placement.center[2] - middle_of(volume)[2]
+    if placement.area == NOT_WALKABLE:
+        return volume.bottom + lift - agent.height + merge, volume.top + lift - merge
+    return (
+        volume.bottom + lift - merge,
+        volume.top + lift + agent.voxel_size + merge,
+    )  # a bake floats a little
+
+
+def _moved(points: Floats, outline: Outline, placement: Placement) -> Floats:
+    center = complex(*placement.center[:2])
     if placement.angle % 360:
         turn = 1j ** (placement.angle // 90 % 4) * np.exp(1j * math.radians(placement.angle % 90))
-        segments = (segments - outline.middle) * turn + complex(x, y)
-    elif complex(x, y) != outline.middle:
-        segments = segments - outline.middle + complex(x, y)
-    lift = height - middle_of(volume)[2]
-    if placement.area == NOT_WALKABLE:
-        lowest, highest = volume.bottom + lift - agent.height + merge, volume.top + lift - merge
-    else:  # a baked mesh floats over its floor
-        lowest, highest = volume.bottom + lift - merge, volume.top + lift + agent.voxel_size + merge
-    reach = _Reach(
-        segments=segments, lowest=lowest, highest=highest, merge=merge, found=np.empty(256, np.int32)
-    )
-    reach.resize(len(segments) // RUN + 1, "boxes")
-    find = entry_point(_find_reached, Mesh, _Reach)
-    while (count := find(ground, reach)) > len(reach.found):
-        reach.resize(count, "found")
-    return Cut(segments, placement.area, reach.found[:count].tolist())
+        return (points - outline.middle) * turn + center
+    return points if center == outline.middle else points - outline.middle + center
 
 
-@kernel
-def _find_reached(ground: Mesh, reach: _Reach) -> int:
-    """List the triangles that have ground under the footprint between the two heights."""
-    low, high = box_runs(reach.segments, reach.boxes)
-    count, leaf = 0, next_leaf(ground, NONE, low, high)
-    while leaf != NONE:
-        lowest, highest = _heights_under(ground, reach, leaf_triangle(ground, leaf))
-        if lowest <= highest and lowest < reach.highest and highest > reach.lowest:
-            if count < len(reach.found):
-                reach.found[count] = leaf_triangle(ground, leaf)
-            count += 1
-        leaf = next_leaf(ground, leaf, low, high)
-    return count
+def _footprint(outline: Outline, placement: Placement) -> shapely.Geometry:
+    moved = shapely.transform(outline.shape, lambda xy: as_rows(_moved(as_complex(xy), outline, placement)))
+    return shapely.make_valid(moved, method="structure")  # rounding may fold a thin part
 
 
-@subkernel
-def _heights_under(ground: Mesh, reach: _Reach, triangle: int) -> tuple[float, float]:
-    """The lowest and highest ground at the corners of the part of a triangle that the footprint covers."""
-    segments, span = reach.segments, (math.inf, -math.inf)
-    for edge in range(3 * triangle, 3 * triangle + 3):
-        if encloses(segments, reach.boxes, 0, len(segments), ground.xy[edge]):
-            span = _widened(span, height_at(ground, triangle, ground.xy[edge]))
-    box = box_round(ground, triangle, 4 * reach.merge)
-    index = next_near(reach.boxes, 0, len(segments), box)
-    while index < len(segments):
-        start, end = segments[index, 0], segments[index, 1]
-        if contains(ground, triangle, start):
-            span = _widened(span, height_at(ground, triangle, start))
-        for edge in range(3 * triangle, 3 * triangle + 3):
-            a, b = ground.xy[edge], ground.xy[next_edge(edge)]
-            point = lerp(a, b, clamp(crossing_fraction(a, b, start, end - start), 0.0, 1.0))
-            if segment_distance(start, end, point) <= reach.merge:
-                span = _widened(span, height_at(ground, triangle, point))
-        index = next_near(reach.boxes, index + 1, len(segments), box)
-    return span
-
-
-@subkernel
-def _widened(span: tuple[float, float], value: float) -> tuple[float, float]:
-    return lesser(value, span[0]), greater(value, span[1])
+def _rings_of(shape: shapely.Geometry) -> Floats:
+    parts = single_parts(shape)
+    return as_complex(segments_of(parts[shapely.area(parts) > 0]))

@@ -8,7 +8,6 @@ import math
 from navmesh.arrays import Floats
 from navmesh.geometry.plane import greater, lesser
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.arrays import Mesh
 
 RUN = 32  # segments to a box
 
@@ -27,22 +26,21 @@ def box_runs(segments: Floats, boxes: Floats) -> tuple[complex, complex]:
 
 
 @subkernel
-def box_round(mesh: Mesh, triangle: int, margin: float) -> tuple[complex, complex]:
-    corner = mesh.xy[3 * triangle]
-    low, high = _with_point(
-        _with_point((corner, corner), mesh.xy[3 * triangle + 1]), mesh.xy[3 * triangle + 2]
-    )
+def box_round(corners: tuple[complex, complex, complex], margin: float) -> tuple[complex, complex]:
+    low, high = _with_point(_with_point((corners[0], corners[0]), corners[1]), corners[2])
     return low - complex(margin, margin), high + complex(margin, margin)
+
+
+@hot_subkernel
+def is_apart(box: tuple[complex, complex], other: tuple[complex, complex]) -> bool:
+    is_beside = other[1].real < box[0].real or other[0].real > box[1].real
+    return is_beside or other[1].imag < box[0].imag or other[0].imag > box[1].imag
 
 
 @hot_subkernel
 def next_near(boxes: Floats, index: int, stop: int, box: tuple[complex, complex]) -> int:
     """The first segment from `index` on whose run meets `box`. If there is none before `stop`, that or more."""
-    while index < stop:
-        low, high = boxes[index // RUN, 0], boxes[index // RUN, 1]
-        is_beside = high.real < box[0].real or low.real > box[1].real
-        if not (is_beside or high.imag < box[0].imag or low.imag > box[1].imag):
-            break
+    while index < stop and is_apart(box, (boxes[index // RUN, 0], boxes[index // RUN, 1])):
         index += RUN - index % RUN
     return index
 
