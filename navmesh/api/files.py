@@ -13,7 +13,7 @@ from navmesh.api.building import from_grid, from_polygons
 from navmesh.api.triangles import from_triangles
 from navmesh.arrays import Progress
 from navmesh.baking.settings import BakeSettings
-from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.errors import EmptyMeshError, FileFormatError, InvalidInputError
 from navmesh.formats.documents import parse_json
 from navmesh.formats.exports import floor_and_thin_walls
 from navmesh.formats.geojson import read_geojson
@@ -200,8 +200,11 @@ def _build(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
     for area, name in level.area_names.items():
         if name and name not in mesh.area_names.values():
             mesh.area_names[area] = name
-    for link in level.links:
-        mesh.add_link(**link)
+    for where, link in level.links:
+        try:
+            mesh.add_link(**link)
+        except InvalidInputError as error:
+            raise FileFormatError(f"{where}: {error}") from None
     return mesh
 
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from navmesh.formats import limits
-from navmesh.formats.reading import fault
+from navmesh.formats.reading import fault, quoted
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
@@ -47,11 +47,33 @@ def parse_yaml(text: str, path: Path) -> Any:
             limits.check(path, depth, limits.NESTING, "levels of nesting")
             if isinstance(event, yaml.AliasEvent):
                 raise fault(path, "YAML aliases (*name) are not read: write the value out")
-        return yaml.load(text, loader)
+        reader = loader(text)
+        try:
+            root = reader.get_single_node()
+            _check_keys(root, path)
+            return None if root is None else reader.construct_document(root)
+        finally:
+            reader.dispose()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).split("\n")[0]
         raise fault(path, f"not valid YAML: {cause}", mark.line + 1 if mark else None) from None
+
+
+def _check_keys(node: Any, path: Path) -> None:
+    """Refuse a key that a YAML mapping gives twice, in any letter case. The parser would keep the last."""
+    if node is None or node.id == "scalar":
+        return
+    lines: dict[str, int] = {}
+    for item in node.value:
+        key, value = item if node.id == "mapping" else (None, item)
+        if key is not None and key.id == "scalar":
+            name, line = key.value.lower(), key.start_mark.line + 1
+            if name in lines:
+                cause = f"the key {quoted(key.value)} is given already, on line {lines[name]}: keep only one"
+                raise fault(path, cause, line)
+            lines[name] = line
+        _check_keys(value, path)
 
 
 def parse_xml(text: str, path: Path) -> ElementTree.Element:

@@ -13,9 +13,11 @@ from navmesh.arrays import Floats
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.plan import EXCLUDED, FLOOR, OBSTACLE, Mark, Marker, Plan, truth, warn
 from navmesh.formats.reading import expecting, quoted
+from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 
 _NAMING_KEYS = ("type", "kind", "role", "class", "layer", "category")
-_LINK_KEYS = ("width", "cost_modifier", "area")
+_LINK_KEYS = ("width", "cost_modifier")
+_SINGLE_KEYS = ("walkable", "obstacle", "area")
 
 
 def read_geojson(document: Any, path: Path, marker: Marker) -> Plan:
@@ -34,8 +36,10 @@ def read_geojson(document: Any, path: Path, marker: Marker) -> Plan:
             )
             if mark == Mark() and str(properties.get("name")).lower() in ("obstacle", "wall"):
                 mark = Mark(OBSTACLE)
+            if mark.role != EXCLUDED:
+                _check_kinds(properties, mark, what)
             if mark.role != EXCLUDED and str(properties.get("link")).lower() == "true":
-                plan.links += [_link(shape, properties, what) for shape in shapes]
+                plan.links += [(f"{path}: {what}", _link(shape, properties, mark, what)) for shape in shapes]
             elif mark.role is None and not mark.area:
                 unmarked += [] if marker.floors_are_chosen else shapes
             else:
@@ -106,6 +110,18 @@ def _positions(rows: Any, least: int, what: str) -> Floats:
     return points[:, :3]
 
 
+def _check_kinds(properties: dict[str, Any], mark: Mark, what: str) -> None:
+    """Refuse values that would otherwise be passed over in silence."""
+    for key in _SINGLE_KEYS:
+        if isinstance(properties.get(key), list | dict):
+            raise InvalidInputError(
+                f"{key!r} of {what} must be a single value, not {quoted(properties[key])}: "
+                "rename the property if it means something else"
+            )
+    if mark.area is not None and not isinstance(properties.get("area_name"), str | None):
+        raise InvalidInputError(f"'area_name' of {what} must be text, not {quoted(properties['area_name'])}")
+
+
 def _add(plan: Plan, shapes: list[Any], mark: Mark, properties: dict[str, Any]) -> None:
     for shape in shapes:
         if mark.role == OBSTACLE or isinstance(shape, shapely.Polygon):
@@ -129,12 +145,16 @@ def _add_unmarked(plan: Plan, shapes: list[Any], path: Path) -> None:
             warn(path, f"{hidden} unmarked polygons lie inside other floor, and change nothing: {mend}")
 
 
-def _link(shape: Any, properties: dict[str, Any], what: str) -> dict[str, Any]:
+def _link(shape: Any, properties: dict[str, Any], mark: Mark, what: str) -> dict[str, Any]:
     if not isinstance(shape, shapely.LineString):
         raise InvalidInputError(f"{what} is a link, so it must be a LineString")
+    area = mark.area
+    if area is None:  # a mark has no area where none is written, or where that makes an obstacle
+        area = NOT_WALKABLE if str(properties.get("area") or "").strip() else WALKABLE
     return {
         "start": shape.coords[0][:2],
         "end": shape.coords[-1][:2],
         "bidirectional": truth(properties.get("bidirectional", True), f"'bidirectional' of {what}"),
+        "area": area,
         **{key: properties[key] for key in _LINK_KEYS if properties.get(key) is not None},
     }

@@ -44,7 +44,8 @@ class Plan:
     obstacles: list[Any] = field(default_factory=list)
     areas: list[tuple[Any, int]] = field(default_factory=list)
     area_names: dict[int, str] = field(default_factory=dict)
-    links: list[dict[str, Any]] = field(default_factory=list)  # arguments of `add_link`
+    # Where in which file each link stands, for messages, and the arguments of `add_link`.
+    links: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
 
     def add(self, shape: Any, mark: "Mark") -> None:
         """Put a shape where its mark says."""

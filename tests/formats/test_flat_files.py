@@ -24,6 +24,13 @@ def areas(mesh):
     return {int(kind): round(sizes[kinds == kind].sum(), 6) for kind in set(kinds)}
 
 
+def linked(end=(5, 5), **properties):
+    """A floor, and a link with these properties."""
+    line = {"type": "LineString", "coordinates": [(1, 1), end]}
+    link = {"type": "Feature", "properties": {"link": True, **properties}, "geometry": line}
+    return geojson(box_feature(0, 0, 9, 9), link)
+
+
 def png(pixels):
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "PNG")
@@ -118,6 +125,11 @@ def test_image_options(write):
         5,
         1,
     ]
+
+
+@pytest.mark.parametrize(("written", "area"), [(None, 0), (0, 0), (3, 3), ("3", 3), (3.0, 3), ("jump", 2)])
+def test_a_links_area_is_read_like_any_other(write, written, area):
+    assert [link.area for link in nm.load(write("a.geojson", linked(area=written))).links] == [area]
 
 
 def test_a_ros_map_has_its_scale_and_origin_and_y_points_up(write):
@@ -221,7 +233,18 @@ def test_tiled_layers_that_say_nothing_must_be_named(write):
         ("a.geojson", '{\n"type": "Polygon",\n}', "line 3: not valid JSON"),
         ("a.geojson", geojson(box_feature(0, 0, 9, 9, area=81.5)), "feature 1 has the area '81.5'"),
         ("a.geojson", geojson(box_feature(0, 0, 9, 9, walkable="maybe")), "true or false"),
+        ("a.geojson", geojson(box_feature(0, 0, 9, 9, area=[3])), "'area' of feature 1 must be a single"),
+        ("a.geojson", geojson(box_feature(0, 0, 9, 9, area=3, area_name=7)), "'area_name' of feature 1"),
+        ("a.geojson", linked(width="2"), "feature 2: width must be a number"),
+        ("a.geojson", linked(width=-1), "feature 2: width must be at least 0"),
+        ("a.geojson", linked(cost_modifier=[1]), "feature 2: cost_modifier must be a number"),
+        ("a.geojson", linked(bidirectional="both"), "'bidirectional' of feature 2"),
+        ("a.geojson", linked(area="1"), "feature 2: a link's area cannot be NOT_WALKABLE"),
+        ("a.geojson", linked(area=32), "feature 2 has the area '32'"),
+        ("a.geojson", linked(end=(50, 5)), "feature 2: the link's end, .* finds no mesh"),
         ("a.yaml", samples.ROS.replace("0.5", "0,5"), "resolution must hold"),
+        ("a.yaml", samples.ROS + "resolution: 1", "line 6: the key 'resolution' is given already, on line 2"),
+        ("a.yaml", samples.ROS + "Negate: 1", "line 6: the key 'Negate' is given already, on line 4"),
         ("a.tmx", samples.tmx("zstd"), "'zstd' compression"),
         ("a.tmx", samples.tmx().replace("orthogonal", "isometric"), "isometric"),
         ("a.tmx", samples.tmx().replace("</layer>", ""), "line 11: not valid XML"),
