@@ -8,7 +8,6 @@ from navmesh.arrays import Floats, PointLike
 from navmesh.edit.world import World
 from navmesh.errors import InvalidInputError
 from navmesh.locks import ProcessLock
-from navmesh.mesh.arrays import NONE
 from navmesh.query.draping import EVERYWHERE
 from navmesh.query.fields import Field, build_field, read_field, snap_all
 from navmesh.query.filter import QueryFilter
@@ -34,8 +33,8 @@ class DistanceField:
                     "a distance field cannot use a filter's radius above the mesh's own; "
                     "build a mesh with that agent_radius and ask it for the field"
                 )
-            triangles, _ = snap_all(world.terrain.ground, EVERYWHERE, workspace.scratch, self._goals, reach)
-            for index in np.flatnonzero(triangles == NONE)[:1]:
+            places = snap_all(world.terrain.ground, EVERYWHERE, workspace.scratch, self._goals, reach)
+            for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
                 given = tuple(self.goals[index].tolist())
                 raise InvalidInputError(f"goals[{index}], {given}, finds no mesh within {reach:g}")
             self._current(rules, workspace)
@@ -65,7 +64,7 @@ class DistanceField:
         with world.reading() as workspace:
             rules = world.rules(self._filter)
             places = snap_all(world.mesh, rules, workspace.scratch, given, world.terrain.snap_distance)
-            return read_field(world.mesh, rules, self._current(rules, workspace), *places)
+            return read_field(world.mesh, rules, self._current(rules, workspace), places, len(given))
 
     def _current(self, rules: Rules, workspace: Workspace) -> Field:
         world = self._world

@@ -3,6 +3,9 @@
 A method's kernel is a loop: `next_query`, then a search, then `add_corner` and `add_step` (or `add_leg`)
 for the path, then `finish_query`. It returns early if the answers outgrow their arrays: `Batch.run` makes
 room and calls it again.
+
+A query whose ends have several sides (sides.py) goes round that loop once for each pair of sides, and then
+once more for the best pair. Only the last path is kept.
 """
 
 import math
@@ -13,13 +16,15 @@ import numpy as np
 
 from navmesh.arrays import Floats, Ints
 from navmesh.geometry.plane import norm
+from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
 from navmesh.query.reach import mark_islands, mark_triangles
 from navmesh.query.rules import Rules, crossing_cost
 from navmesh.query.scratch import Scratch
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, on_island_of, snap
+from navmesh.query.sides import list_sides
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, snap
 
 # Outcomes.
 COMPLETE = 0
@@ -52,6 +57,18 @@ class Batch(Bundle):
     step_count: int = scalar(int)
     cost: float = scalar(float)  # of the path in the making
 
+    # Trying the sides of the ends of the query at hand.
+    tries: int = scalar(int)  # finished so far
+    start_side: int = scalar(int)
+    goal_side: int = scalar(int)
+    start_side_count: int = scalar(int)
+    goal_side_count: int = scalar(int)
+    best_start_side: int = scalar(int)
+    best_goal_side: int = scalar(int)
+    best_miss: float = scalar(float)
+    best_cost: float = scalar(float)
+    is_last_try: bool = scalar(bool)
+
     @staticmethod
     def of(ends: Floats, snap_distance: float) -> "Batch":
         batch = Batch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
@@ -61,7 +78,7 @@ class Batch(Bundle):
 
     def run(self, solve: Callable[..., object], *arguments: Any) -> None:
         """Call `solve(*arguments, self)` until every query has its answer."""
-        self.done = 0
+        self.done = self.tries = 0
         solve(*arguments, self)
         while self.is_full:
             if self.corner_count > len(self.corners):
@@ -81,6 +98,8 @@ def next_query(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> bool
     while batch.done < len(batch.ends) and not batch.is_full:
         batch.corner_count, batch.step_count = stops_before(batch, batch.done)
         batch.cost, scratch.expanded = 0.0, 0
+        if batch.tries == 0:
+            batch.start_side, batch.goal_side, batch.is_last_try = 0, 0, False
         scratch.outcome = _snap_ends(mesh, rules, scratch, batch)
         if scratch.outcome < START_OFF_MESH:
             return True
@@ -154,6 +173,11 @@ def finish_query(scratch: Scratch, batch: Batch) -> None:
     if batch.corner_count > len(batch.corners) or batch.step_count > len(batch.corridor):
         batch.is_full = True
         return
+    if (batch.start_side_count > 1 or batch.goal_side_count > 1 or batch.tries > 0) and _try_again(
+        scratch, batch
+    ):
+        return
+    batch.tries = batch.start_side_count = batch.goal_side_count = 0
     length, corners, summary, query = 0.0, batch.corners, batch.summary, batch.done
     for corner in range(stops_before(batch, batch.done)[0] + 1, batch.corner_count):
         dx, dy = corners[corner, 0] - corners[corner - 1, 0], corners[corner, 1] - corners[corner - 1, 1]
@@ -183,23 +207,25 @@ def _end(batch: Batch, first_column: int) -> tuple[complex, float]:
 
 @subkernel
 def _snap_ends(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> int:
+    batch.start_side_count = batch.goal_side_count = 0
     start, height = _end(batch, 0)
     first = batch.start_triangles[batch.done] if len(batch.start_triangles) else NONE
-    if first == NONE:
-        first, start, height = snap(mesh, rules, scratch, start, height, batch.snap_distance, ANYWHERE)
+    is_free = first == NONE  # whoever stands in a known triangle cannot change sides through a wall
+    if is_free:
+        first, start, _ = snap(mesh, rules, scratch, start, height, batch.snap_distance, ANYWHERE)
         if first == NONE:
             return START_OFF_MESH
-    goal, goal_height = _end(batch, 3)
-    last, goal, goal_height = snap(mesh, rules, scratch, goal, goal_height, batch.snap_distance, ANYWHERE)
+    goal, height = _end(batch, 3)
+    last, goal, _ = snap(mesh, rules, scratch, goal, height, batch.snap_distance, ANYWHERE)
     if last == NONE:
         return GOAL_OFF_MESH
-    scratch.start, scratch.start_triangle, scratch.goal, scratch.goal_triangle = start, first, goal, last
-    if mesh.island[first] == mesh.island[last]:
+    batch.start_side_count = list_sides(mesh, rules, scratch, first, start, ANYWHERE, is_free)
+    scratch.start, scratch.start_triangle = start, scratch.sides[batch.start_side]
+    _set_goal(mesh, rules, scratch, batch, last, goal, ANYWHERE)
+    if mesh.island[scratch.start_triangle] == mesh.island[scratch.goal_triangle]:
         return COMPLETE
-    if len(batch.start_triangles) == 0:
-        first = scratch.start_triangle = on_island_of(mesh, rules, scratch, first, start, height, last)
-    mark_islands(mesh, rules, scratch, first)
-    if scratch.seen_island[mesh.island[last]] == scratch.stamp:
+    mark_islands(mesh, rules, scratch, scratch.start_triangle)
+    if scratch.seen_island[mesh.island[scratch.goal_triangle]] == scratch.stamp:
         return COMPLETE
     return OTHER_ISLAND if _move_goal(mesh, rules, scratch, batch, SEEN_ISLANDS) else COMPLETE
 
@@ -212,5 +238,57 @@ def _move_goal(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, among: 
     triangle, goal, height = nearest(mesh, rules, scratch, wanted, wanted_height, math.inf, among)
     if triangle == NONE:  # the start was given on ground that the mask forbids
         triangle, goal = scratch.start_triangle, scratch.start
-    scratch.goal_triangle, scratch.goal = triangle, goal
+    _set_goal(mesh, rules, scratch, batch, triangle, goal, among)
     return norm(goal - old) + abs(height - old_height) > 2 * mesh.touch
+
+
+@subkernel
+def _set_goal(
+    mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, triangle: int, goal: complex, among: int
+) -> None:
+    """Put the goal on the side whose turn it is. One that is moved may have more sides than before, or fewer."""
+    count = list_sides(mesh, rules, scratch, triangle, goal, among, True)
+    scratch.goal, scratch.goal_triangle = goal, scratch.sides[batch.goal_side % count]
+    if count > batch.goal_side_count:
+        batch.goal_side_count = count
+
+
+@subkernel
+def _try_again(scratch: Scratch, batch: Batch) -> bool:
+    """Weigh the path just made, and choose the sides for the next. False if this one is the answer."""
+    if batch.is_last_try:
+        return False
+    miss = _miss(scratch, batch)
+    is_best = (
+        batch.tries == 0
+        or miss < batch.best_miss * (1 - RELATIVE)
+        or (miss <= batch.best_miss * (1 + RELATIVE) and batch.cost < batch.best_cost)
+    )
+    if is_best:
+        batch.best_start_side, batch.best_goal_side = batch.start_side, batch.goal_side
+        batch.best_miss, batch.best_cost = miss, batch.cost
+    batch.tries += 1
+    if batch.goal_side + 1 < batch.goal_side_count:
+        batch.goal_side += 1
+    elif batch.start_side + 1 < batch.start_side_count:
+        batch.start_side, batch.goal_side = batch.start_side + 1, 0
+    else:
+        batch.start_side, batch.goal_side = batch.best_start_side, batch.best_goal_side
+        batch.is_last_try = True
+        return not is_best
+    return True
+
+
+@subkernel
+def _miss(scratch: Scratch, batch: Batch) -> float:
+    """How far from the given goal the path ends. A complete path beats any other, and no path loses to any."""
+    if scratch.outcome == COMPLETE:
+        return -math.inf
+    if scratch.outcome >= START_OFF_MESH:
+        return math.inf
+    wanted, height = _end(batch, 3)
+    last = batch.corner_count - 1
+    if last < stops_before(batch, batch.done)[0]:  # a pass that only places the ends
+        return norm(scratch.goal - wanted)
+    aside = norm(complex(batch.corners[last, 0], batch.corners[last, 1]) - wanted)
+    return norm(complex(aside, batch.corners[last, 2] - height))

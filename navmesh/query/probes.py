@@ -14,7 +14,8 @@ from navmesh.query.ray import trace
 from navmesh.query.reach import mark_islands, mark_triangles
 from navmesh.query.rules import ANY_COST, Rules, across
 from navmesh.query.scratch import Scratch
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, on_island_of, snap
+from navmesh.query.sides import list_sides
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, snap
 
 Place = tuple[int, complex, float]  # triangle, point, height
 Contact = tuple[int, complex, float, int]  # the same, and the half-edge that was met or NONE
@@ -91,9 +92,18 @@ def leads_to(
     goal: complex,
     goal_height: float,
 ) -> bool:
-    """Whether a path leads from one place to another. A place on a thin wall belongs to both its sides."""
+    """Whether a path leads from any side of one place to any side of another."""
+    for side in range(list_sides(mesh, rules, scratch, first, start, ANYWHERE, True)):
+        if _leads_from(mesh, rules, scratch, int(scratch.sides[side]), last, goal, goal_height):
+            return True
+    return False
+
+
+@subkernel
+def _leads_from(
+    mesh: Mesh, rules: Rules, scratch: Scratch, first: int, last: int, goal: complex, goal_height: float
+) -> bool:
     if mesh.island[first] != mesh.island[last]:
-        first = on_island_of(mesh, rules, scratch, first, start, start_height, last)
         mark_islands(mesh, rules, scratch, first)
         last = snap(mesh, rules, scratch, goal, goal_height, 0.0, SEEN_ISLANDS)[0]
         if last == NONE:

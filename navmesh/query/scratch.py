@@ -59,6 +59,11 @@ class Scratch(Bundle):
     stack: Ints = column(np.int32)
     stack_size: int = scalar(int)
 
+    # See sides.py. It has a stamp of its own, since it reads the marks above.
+    side_stamp: int = scalar(int)
+    on_side: Ints = column(np.int64)  # by triangle
+    sides: Ints = column(np.int32)
+
     nodes: Records = column(NODE)
     node_count: int = scalar(int)
     node_of_key: Ints = column(np.int32)
@@ -97,7 +102,7 @@ class Scratch(Bundle):
         if slots > len(self.seen) or crossings + 2 > len(self.targets):
             crossings = 2 * crossings + 16
             nodes, steps = 3 * slots + crossings + 4, 12 * slots + 64
-            self._renew(slots, "seen", "seen_island", "leads_to_goal")
+            self._renew(slots, "seen", "seen_island", "leads_to_goal", "on_side", "sides")
             self._renew(nodes, "stack", "nodes", "node_of_key", "heap_priority", "heap_item", "heap_place")
             self._renew(steps, "lane", "trail", "bend_xy", "bend_step")
             self._renew(crossings + 2, "targets")

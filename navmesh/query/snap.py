@@ -28,7 +28,7 @@ def snap(
     while leaf != NONE:
         triangle = mesh.first_piece[leaf_triangle(mesh, leaf)]
         while triangle != NONE:
-            if contains(mesh, triangle, point) and _counts(mesh, rules, scratch, triangle, among):
+            if contains(mesh, triangle, point) and is_among(mesh, rules, scratch, triangle, among):
                 if mesh.is_flat:
                     return triangle, point, 0.0
                 ground = height_at(mesh, triangle, point)
@@ -61,7 +61,7 @@ def nearest(
                 break
             triangle = mesh.first_piece[leaf_triangle(mesh, leaf)]
             while triangle != NONE:
-                if _counts(mesh, rules, scratch, triangle, among):
+                if is_among(mesh, rules, scratch, triangle, among):
                     near = clamped_into(mesh, triangle, point)
                     if norm(near - point) < best_distance:
                         near, ground, distance = _nearest_in_space(mesh, triangle, point, height, near)
@@ -74,18 +74,7 @@ def nearest(
 
 
 @subkernel
-def on_island_of(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, height: float, other: int
-) -> int:
-    """A point on a thin wall, or where islands touch, is on both: prefer the island of the triangle `other`."""
-    scratch.stamp += 1
-    scratch.seen_island[mesh.island[other]] = scratch.stamp
-    found = snap(mesh, rules, scratch, point, height, 0.0, SEEN_ISLANDS)[0]
-    return triangle if found == NONE else found
-
-
-@subkernel
-def _counts(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, among: int) -> bool:
+def is_among(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, among: int) -> bool:
     if among == SEEN_ISLANDS and scratch.seen_island[mesh.island[triangle]] != scratch.stamp:
         return False
     if among == SEEN_TRIANGLES and scratch.seen[triangle] != scratch.stamp:

@@ -17,8 +17,8 @@ _HEAP = "heap_priority", "heap_item", "heap_place"
 
 def build_field(mesh: Mesh, rules: Rules, scratch: Scratch, goals: Floats, reach: float) -> Field:
     """The field of (n, 3) goals. One that finds no allowed ground within `reach` is left out."""
-    triangles, points = snap_all(mesh, rules, scratch, goals, reach)
-    places = np.unique(np.rec.fromarrays([points, triangles], _PLACE)[triangles != NONE])
+    _, triangles, points = snap_all(mesh, rules, scratch, goals, reach)
+    places = np.unique(np.rec.fromarrays([points, triangles], _PLACE))
     goal_sites = new_sites(places["xy"], places["triangle"], True)
     goal_sites["cost"] = 0
     vertices, spans = vertex_sites(mesh, rules), find_spans(mesh, rules)

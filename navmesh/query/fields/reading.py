@@ -1,6 +1,7 @@
 """The cost and the direction at a point."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,40 +13,77 @@ from navmesh.query.fields.memory import Field
 from navmesh.query.fields.windows import way_through
 from navmesh.query.rules import Rules, cost_of
 from navmesh.query.scratch import Scratch
+from navmesh.query.sides import list_sides
 from navmesh.query.snap import ANYWHERE, snap
 
 
-def snap_all(mesh: Mesh, rules: Rules, scratch: Scratch, points: Floats, reach: float) -> tuple[Ints, Floats]:
-    """The triangle, or NONE, and the complex ground position of each of (n, 3) points."""
-    triangles, xy = np.empty(len(points), np.int32), np.empty(len(points), complex)
-    _snap_all(mesh, rules, scratch, np.array(points, np.float64, order="C"), float(reach), triangles, xy)
-    return triangles, xy
+class Places(NamedTuple):
+    """Points on the mesh: a row for each side of each, in order, and none for a point that finds no ground."""
+
+    owner: Ints  # the index of the point
+    triangle: Ints
+    xy: Floats
 
 
-def read_field(mesh: Mesh, rules: Rules, field: Field, triangles: Ints, xy: Floats) -> tuple[Floats, Floats]:
-    """The cost and the complex unit direction at each snapped point."""
-    costs, headings = np.full(len(xy), np.inf), np.zeros(len(xy), complex)
-    _read_all(mesh, rules, field, triangles, xy, costs, headings)
+def snap_all(mesh: Mesh, rules: Rules, scratch: Scratch, points: Floats, reach: float) -> Places:
+    """The places of (n, 3) points."""
+    points, size = np.array(points, np.float64, order="C"), 2 * len(points) + 16
+    while True:
+        owners, triangles, xy = np.empty(size, np.int64), np.empty(size, np.int32), np.empty(size, complex)
+        count = _snap_all(mesh, rules, scratch, points, float(reach), owners, triangles, xy)
+        if count <= size:
+            return Places(owners[:count], triangles[:count], xy[:count])
+        size = count
+
+
+def read_field(mesh: Mesh, rules: Rules, field: Field, places: Places, count: int) -> tuple[Floats, Floats]:
+    """The cost and the complex unit direction at each of `count` points, from its best side."""
+    costs, headings = np.full(count, np.inf), np.zeros(count, complex)
+    _read_all(mesh, rules, field, *places, costs, headings)
     return costs, headings
 
 
 @kernel
 def _snap_all(
-    mesh: Mesh, rules: Rules, scratch: Scratch, points: Floats, reach: float, triangles: Ints, xy: Floats
-) -> None:
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    points: Floats,
+    reach: float,
+    owners: Ints,
+    triangles: Ints,
+    xy: Floats,
+) -> int:
+    """Write the places that fit, and return how many there are."""
+    count = 0
     for index in range(len(points)):
         point = complex(points[index, 0], points[index, 1])
-        triangles[index], xy[index], _ = snap(mesh, rules, scratch, point, points[index, 2], reach, ANYWHERE)
+        triangle, point, _ = snap(mesh, rules, scratch, point, points[index, 2], reach, ANYWHERE)
+        if triangle == NONE:
+            continue
+        for side in range(list_sides(mesh, rules, scratch, triangle, point, ANYWHERE, True)):
+            if count < len(owners):
+                owners[count], triangles[count], xy[count] = index, scratch.sides[side], point
+            count += 1
+    return count
 
 
 @kernel
 def _read_all(
-    mesh: Mesh, rules: Rules, field: Field, triangles: Ints, xy: Floats, costs: Floats, headings: Floats
+    mesh: Mesh,
+    rules: Rules,
+    field: Field,
+    owners: Ints,
+    triangles: Ints,
+    xy: Floats,
+    costs: Floats,
+    headings: Floats,
 ) -> None:
-    for index in range(len(xy)):
-        if triangles[index] != NONE:
-            rate = cost_of(mesh, rules, triangles[index])
-            costs[index], headings[index] = _read(mesh, field, triangles[index], xy[index], rate)
+    for place in range(len(xy)):
+        rate = cost_of(mesh, rules, triangles[place])
+        cost, heading = _read(mesh, field, triangles[place], xy[place], rate)
+        if cost < costs[owners[place]]:
+            costs[owners[place]], headings[owners[place]] = cost, heading
 
 
 @subkernel

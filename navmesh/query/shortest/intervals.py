@@ -28,7 +28,8 @@ from navmesh.query.shortest.memory import (
     new_step,
     queue,
 )
-from navmesh.query.shortest.sight import LEEWAY, Sight, gather, is_dead_end, lies_on
+from navmesh.query.shortest.sight import LEEWAY, Sight, gather, is_dead_end
+from navmesh.query.sides import lies_on
 
 _CLEARLY_MORE = 1 + 1e-9
 

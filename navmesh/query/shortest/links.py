@@ -15,7 +15,8 @@ from navmesh.query.rules import Rules, cost_of, crossing_cost
 from navmesh.query.scratch import Scratch
 from navmesh.query.shortest.bounds import estimate_from
 from navmesh.query.shortest.memory import IMAGE, POINT, Search, arrive, best_arrival, new_root, queue
-from navmesh.query.shortest.sight import is_in_cone, margin
+from navmesh.query.shortest.sight import is_in_cone
+from navmesh.query.sides import margin
 
 
 @subkernel

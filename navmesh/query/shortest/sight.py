@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navmesh.arrays import Ints, Records
-from navmesh.geometry.plane import cross, segment_distance
+from navmesh.geometry.plane import cross
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.surface import WALL
@@ -13,6 +13,7 @@ from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
 from navmesh.query.reach import visit
 from navmesh.query.rules import Rules, across
 from navmesh.query.scratch import Scratch
+from navmesh.query.sides import lies_on, margin
 
 # A turn that is this many radians short of taut still counts. Lengths that tie in float64 can arrive from
 # slightly different directions, and collinear corners must not depend on how a cross product rounds.
@@ -58,20 +59,6 @@ def gather(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: com
                 scratch.trail[scratch.stack_size] = done
                 visit(scratch, triangle_of(mesh.twin[edge]))
         done += 1
-
-
-@subkernel
-def lies_on(mesh: Mesh, edge: int, point: complex) -> bool:
-    a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
-    if cross(b - a, point - a) > 2 * margin(mesh, b - a):
-        return False
-    return segment_distance(a, b, point) <= 2 * mesh.touch
-
-
-@subkernel
-def margin(mesh: Mesh, direction: complex) -> float:
-    """How large a cross product with `direction` can be for a point that touches its line."""
-    return mesh.touch * (abs(direction.real) + abs(direction.imag))
 
 
 @subkernel

@@ -110,7 +110,7 @@ def _across_costs(
             return
         least = search.best * rules.cheapest  # no path costs less
         _add_refracted(mesh, rules, scratch, search, parts, batch)
-        cost = batch.cost
+        cost, outcome = batch.cost, scratch.outcome
         if not cost < rival.summary[batch.done, COST]:
             cost = _copy_path(rival, scratch, batch, corners, steps)
         limit = cost_of(mesh, rules, scratch.start_triangle)
@@ -122,6 +122,7 @@ def _across_costs(
             _add_refracted(mesh, rules, scratch, search, parts, batch)
             if batch.cost < cost:
                 batch.corner_count, batch.step_count, search.leg = corners, steps, leg
+                scratch.outcome = outcome  # the rival's may be that of another side of the start
                 _add_refracted(mesh, rules, scratch, search, parts, batch)
             else:
                 batch.corner_count, batch.step_count, batch.cost = kept_corners, kept_steps, cost
