@@ -5,7 +5,7 @@ A search sets out from one triangle, which stands for one side only. Nearly ever
 """
 
 from navmesh.geometry.plane import cross, segment_distance
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
@@ -17,7 +17,7 @@ from navmesh.query.scratch import Scratch
 from navmesh.query.snap import is_among
 
 
-@subkernel
+@hot_subkernel
 def list_sides(
     mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
@@ -25,8 +25,19 @@ def list_sides(
 
     Sides that are not joined to the first at the point count only with `past_walls`, and at the same height.
     """
+    scratch.sides[0] = triangle
+    a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
+    if _is_left_of(mesh, a, b, point) and _is_left_of(mesh, b, c, point) and _is_left_of(mesh, c, a, point):
+        return 1
+    return _add_other_sides(mesh, rules, scratch, triangle, point, among, past_walls)
+
+
+@subkernel
+def _add_other_sides(
+    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
+) -> int:
     scratch.side_stamp += 1
-    scratch.sides[0], count = triangle, 1
+    count = 1
     if not _mark_side(mesh, rules, scratch, triangle, point):
         return count
     # Nothing in the topology leads through a wall, so ask the index.
@@ -54,9 +65,13 @@ def list_sides(
 @subkernel
 def lies_on(mesh: Mesh, edge: int, point: complex) -> bool:
     a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
-    if cross(b - a, point - a) > 2 * margin(mesh, b - a):
-        return False
-    return segment_distance(a, b, point) <= 2 * mesh.touch
+    return not _is_left_of(mesh, a, b, point) and segment_distance(a, b, point) <= 2 * mesh.touch
+
+
+@hot_subkernel
+def _is_left_of(mesh: Mesh, a: complex, b: complex, point: complex) -> bool:
+    """Whether the point is too far to the left of the line a→b to touch it."""
+    return cross(b - a, point - a) > 2 * margin(mesh, b - a)
 
 
 @subkernel

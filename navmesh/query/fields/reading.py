@@ -27,9 +27,9 @@ class Places(NamedTuple):
 
 def snap_all(mesh: Mesh, rules: Rules, scratch: Scratch, points: Floats, reach: float) -> Places:
     """The places of (n, 3) points."""
-    points, size = np.array(points, np.float64, order="C"), 2 * len(points) + 16
+    points, size = np.array(points, np.float64, order="C"), len(points) + 64
     while True:
-        owners, triangles, xy = np.empty(size, np.int64), np.empty(size, np.int32), np.empty(size, complex)
+        owners, triangles, xy = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, complex)
         count = _snap_all(mesh, rules, scratch, points, float(reach), owners, triangles, xy)
         if count <= size:
             return Places(owners[:count], triangles[:count], xy[:count])
