@@ -15,12 +15,12 @@ from navmesh.edit.patch import (
     Patch,
     begin,
     insert_point,
-    insert_segment,
     restore_delaunay,
     split_edge,
     start_of,
 )
 from navmesh.edit.rings import RUN, box_round, box_runs, encloses, next_near
+from navmesh.edit.segments import insert_segment
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.plane import cross, dot, lerp, norm, scaled, segment_distance
 from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel

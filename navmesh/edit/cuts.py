@@ -19,6 +19,8 @@ from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.build import ground_bounds
 from navmesh.mesh.surface import AgentSize
 
+_HAIR = 64  # merge distances: half the width of a thin wall
+
 
 class Placement(NamedTuple):
     """A shape as it was given, and where it has been put since. An obstacle's area is NOT_WALKABLE."""
@@ -63,9 +65,9 @@ def placement_of(shape: Any, area: int, frame: Frame) -> Placement:
 def outline_of(volume: Volume, area: int, agent: AgentSize, merge: float) -> Outline:
     margin = agent.radius if area == NOT_WALKABLE else 0.0
     parts = single_parts(volume.footprint(margin))
-    is_thin = shapely.area(parts) <= 2 * merge * shapely.length(parts)
+    is_thin = shapely.area(parts) <= _HAIR / 2 * merge * shapely.length(parts)
     if is_thin.any():  # a thin wall needs some thickness to cut
-        walls = shapely.buffer(parts[is_thin], 4 * merge, cap_style="square", join_style="mitre")
+        walls = shapely.buffer(parts[is_thin], _HAIR * merge, cap_style="square", join_style="mitre")
         parts = single_parts(shapely.union_all([*parts[~is_thin], *walls]))
     return Outline(
         as_complex(segments_of(parts)), complex(*middle_of(volume)[:2]), shapely.multipolygons(parts)

@@ -3,10 +3,14 @@
 import numpy as np
 
 from navmesh.arrays import Bools, Floats, Ints
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, norm, scaled, segment_distance
+from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm, segment_distance
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.arrays import NONE
 from navmesh.mesh.topology import next_edge, previous_edge, triangle_of
+
+# As a share of `merge`: nearer than this, sides cannot be told. Edges that are not fixed snap no farther, since
+# many may pass close to one point.
+_ROUNDING = 1 / 256
 
 
 class Patch(Bundle):
@@ -25,10 +29,11 @@ class Patch(Bundle):
     doubts: Ints = column(np.int32)  # edges that may not be Delaunay
     doubt_count: int = scalar(int)
     triangle_count: int = scalar(int)
+    crossed: Ints = column(np.int32, 2)  # the ends of the edges in a segment's way
 
     def make_room(self, points: int) -> None:
         self.resize(points, "points", "leaving")
-        self.resize(6 * points, "origin", "twin", "is_fixed", "is_doubted", "doubts")
+        self.resize(6 * points, "origin", "twin", "is_fixed", "is_doubted", "doubts", "crossed")
         self.is_doubted[:] = self.is_full = False
 
 
@@ -38,7 +43,7 @@ def begin(patch: Patch, a: complex, b: complex, c: complex) -> None:
     patch.point_count, patch.triangle_count, patch.doubt_count = 3, 1, 0
     _put(patch, 0, 0, 1, 2)
     for side in range(3):
-        _join(patch, side, -1 - side, True)
+        join(patch, side, -1 - side, True)
 
 
 @subkernel
@@ -54,8 +59,8 @@ def split_edge(patch: Patch, edge: int, point: complex) -> int:
     twin, is_fixed, new = patch.twin[edge], patch.is_fixed[edge], _add_point(patch, point)
     first, second = _halve(patch, edge, new)
     twin_first, twin_second = (twin, twin) if twin < 0 else _halve(patch, twin, new)
-    _join(patch, first, twin_second, is_fixed)
-    _join(patch, second, twin_first, is_fixed)
+    join(patch, first, twin_second, is_fixed)
+    join(patch, second, twin_first, is_fixed)
     return second
 
 
@@ -64,41 +69,25 @@ def insert_point(patch: Patch, point: complex) -> int:
     """Add a point that lies inside, or find the one that is there already."""
     triangle = _locate(patch, point)
     for edge in range(3 * triangle, 3 * triangle + 3):
-        if norm(start_of(patch, edge) - point) <= patch.merge:
-            return patch.origin[edge]
-    nearest, least = NONE, patch.merge
+        for near in range(2):  # its own corners, and those just across
+            corner = edge if near == 0 or patch.twin[edge] < 0 else previous_edge(patch.twin[edge])
+            if norm(start_of(patch, corner) - point) <= patch.merge:
+                return patch.origin[corner]
+    nearest, least = NONE, _ROUNDING * patch.merge
     for edge in range(3 * triangle, 3 * triangle + 3):
         distance = segment_distance(start_of(patch, edge), start_of(patch, next_edge(edge)), point)
         if distance < least and patch.twin[edge] >= 0:
             nearest, least = edge, distance
     if nearest != NONE:
-        split_edge(patch, nearest, point)
+        split_edge(
+            patch,
+            nearest,
+            nearest_on_segment(start_of(patch, nearest), start_of(patch, next_edge(nearest)), point),
+        )
     elif _has_room(patch):
         _split_triangle(patch, triangle, _add_point(patch, point))
     restore_delaunay(patch)
     return patch.point_count - 1
-
-
-@subkernel
-def insert_segment(patch: Patch, here: int, end: int) -> None:
-    """Make fixed edges run straight between two points, by flipping or splitting the edges in the way."""
-    goal = patch.points[end]
-    while here != end and not patch.is_full:
-        start = patch.points[here]
-        edge, is_along = _way_toward(patch, here, goal)
-        if edge == NONE:
-            return
-        if is_along:
-            _join(patch, edge, patch.twin[edge], True)
-            here = patch.origin[edge] + patch.origin[next_edge(edge)] - here
-        elif _can_flip(patch, edge):
-            _flip(patch, edge)
-        else:
-            a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
-            point = lerp(a, b, clamp(crossing_fraction(a, b, start, goal - start), 0.0, 1.0))
-            if patch.twin[edge] < 0 or norm(goal - point) >= norm(goal - start) or point == a or point == b:
-                return
-            split_edge(patch, edge, point)
 
 
 @subkernel
@@ -108,36 +97,12 @@ def restore_delaunay(patch: Patch) -> None:
         patch.doubt_count -= 1
         edge = patch.doubts[patch.doubt_count]
         patch.is_doubted[edge] = False
-        if _can_flip(patch, edge):
+        if can_flip(patch, edge):
             a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
             c, d = start_of(patch, previous_edge(edge)), start_of(patch, previous_edge(patch.twin[edge]))
             sine = cross(a - c, b - c) * dot(b - d, a - d) + dot(a - c, b - c) * cross(b - d, a - d)
             if sine < -1e-12 * norm(a - c) * norm(b - c) * norm(a - d) * norm(b - d):
-                _flip(patch, edge)
-
-
-@subkernel
-def _way_toward(patch: Patch, here: int, goal: complex) -> tuple[int, bool]:
-    """(An edge at `here` that leads toward the goal, True), or (the first edge in the way, False)."""
-    start = patch.points[here]
-    distance = norm(goal - start)
-    heading = scaled(goal - start, 1 / distance)
-    first = patch.leaving[here]
-    while patch.twin[first] >= 0 and next_edge(patch.twin[first]) != patch.leaving[here]:
-        first = next_edge(patch.twin[first])
-    edge, blocking = first, NONE
-    while True:
-        right, left = start_of(patch, next_edge(edge)), start_of(patch, previous_edge(edge))
-        right_side, left_side = cross(heading, right - start), cross(heading, left - start)
-        if segment_distance(start, goal, right) <= patch.merge and norm(goal - right) < distance:
-            return edge, True
-        if segment_distance(start, goal, left) <= patch.merge and norm(goal - left) < distance:
-            return previous_edge(edge), True
-        if right_side < 0 < left_side:
-            blocking = next_edge(edge)
-        edge = patch.twin[previous_edge(edge)]
-        if edge < 0 or edge == first:
-            return blocking, False
+                flip(patch, edge)
 
 
 @subkernel
@@ -148,7 +113,7 @@ def _locate(patch: Patch, point: complex) -> int:
     for step in range(2 * count):
         for edge in range(3 * triangle, 3 * triangle + 3):
             a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
-            if patch.twin[edge] >= 0 and cross(b - a, point - a) < -0.01 * patch.merge * norm(b - a):
+            if patch.twin[edge] >= 0 and cross(a - point, b - point) < 0:
                 triangle = triangle_of(patch.twin[edge]) if step < count else step - count
                 break
         else:
@@ -157,17 +122,22 @@ def _locate(patch: Patch, point: complex) -> int:
 
 
 @subkernel
-def _can_flip(patch: Patch, edge: int) -> bool:
+def can_flip(patch: Patch, edge: int) -> bool:
     if patch.is_fixed[edge]:
         return False
     a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
     c, d = start_of(patch, previous_edge(edge)), start_of(patch, previous_edge(patch.twin[edge]))
-    margin = patch.merge * norm(c - d)
-    return cross(c - d, a - d) > margin and cross(c - d, b - d) < -margin
+    return _turns_left(c, a, d) and _turns_left(d, b, c)
 
 
 @subkernel
-def _flip(patch: Patch, edge: int) -> None:
+def _turns_left(a: complex, b: complex, c: complex) -> bool:
+    """Beyond the doubt of rounding."""
+    return cross(b - a, c - b) > 1e-15 * norm(b - a) * norm(c - b)
+
+
+@subkernel
+def flip(patch: Patch, edge: int) -> None:
     twin = patch.twin[edge]
     a, b, bc, ca = patch.origin[edge], patch.origin[twin], next_edge(edge), previous_edge(edge)
     ad, db = next_edge(twin), previous_edge(twin)
@@ -176,11 +146,11 @@ def _flip(patch: Patch, edge: int) -> None:
     first, second = 3 * triangle_of(edge), 3 * triangle_of(twin)
     _put(patch, first, c, a, d)
     _put(patch, second, d, b, c)
-    _join(patch, first, outer[0][0], outer[0][1])
-    _join(patch, first + 1, outer[1][0], outer[1][1])
-    _join(patch, second, outer[2][0], outer[2][1])
-    _join(patch, second + 1, outer[3][0], outer[3][1])
-    _join(patch, first + 2, second + 2, False)
+    join(patch, first, outer[0][0], outer[0][1])
+    join(patch, first + 1, outer[1][0], outer[1][1])
+    join(patch, second, outer[2][0], outer[2][1])
+    join(patch, second + 1, outer[3][0], outer[3][1])
+    join(patch, first + 2, second + 2, False)
 
 
 @subkernel
@@ -193,9 +163,9 @@ def _halve(patch: Patch, edge: int, new: int) -> tuple[int, int]:
     patch.triangle_count += 1
     _put(patch, first, a, new, c)
     _put(patch, second, new, b, c)
-    _join(patch, first + 2, ca_twin, ca_is_fixed)
-    _join(patch, second + 1, bc_twin, bc_is_fixed)
-    _join(patch, first + 1, second + 2, False)
+    join(patch, first + 2, ca_twin, ca_is_fixed)
+    join(patch, second + 1, bc_twin, bc_is_fixed)
+    join(patch, first + 1, second + 2, False)
     return first, second
 
 
@@ -204,14 +174,14 @@ def _split_triangle(patch: Patch, triangle: int, new: int) -> None:
     first, second, third = 3 * triangle, 3 * patch.triangle_count, 3 * patch.triangle_count + 3
     a, b, c = patch.origin[first], patch.origin[first + 1], patch.origin[first + 2]
     patch.triangle_count += 2
-    _join(patch, second, patch.twin[first + 1], patch.is_fixed[first + 1])
-    _join(patch, third, patch.twin[first + 2], patch.is_fixed[first + 2])
+    join(patch, second, patch.twin[first + 1], patch.is_fixed[first + 1])
+    join(patch, third, patch.twin[first + 2], patch.is_fixed[first + 2])
     _put(patch, first, a, b, new)
     _put(patch, second, b, c, new)
     _put(patch, third, c, a, new)
-    _join(patch, first + 1, second + 2, False)
-    _join(patch, second + 1, third + 2, False)
-    _join(patch, third + 1, first + 2, False)
+    join(patch, first + 1, second + 2, False)
+    join(patch, second + 1, third + 2, False)
+    join(patch, third + 1, first + 2, False)
 
 
 @subkernel
@@ -226,7 +196,7 @@ def _put(patch: Patch, first: int, a: int, b: int, c: int) -> None:
 
 
 @subkernel
-def _join(patch: Patch, edge: int, twin: int, is_fixed: bool) -> None:
+def join(patch: Patch, edge: int, twin: int, is_fixed: bool) -> None:
     patch.twin[edge], patch.is_fixed[edge] = twin, is_fixed
     if twin >= 0:
         patch.twin[twin], patch.is_fixed[twin] = edge, is_fixed

@@ -31,7 +31,7 @@ def extend_trail(scratch: Scratch, triangle: int) -> None:
     size = scratch.trail_size
     if size >= 2 and scratch.trail[size - 2] == triangle:
         scratch.trail_size = size - 1
-    elif size == 0 or scratch.trail[size - 1] != triangle:
+    elif size == 0 or (scratch.trail[size - 1] != triangle and size < len(scratch.trail)):
         scratch.trail[size] = triangle
         scratch.trail_size = size + 1
 
@@ -50,7 +50,7 @@ def trace(
         return triangle, NONE, end
     heading = scaled(end - start, 1 / length)
     edge, is_vertex = _first_exit(mesh, triangle, start, heading)
-    while True:
+    for _ in range(len(mesh.twin) + 1):
         a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
         if is_vertex:
             if dot(a - start, heading) >= length - touch:
@@ -73,6 +73,9 @@ def trace(
             apex = previous_edge(twin)
             side = cross(heading, mesh.xy[apex] - start)
             edge, is_vertex = (next_edge(twin) if side > touch else apex), abs(side) <= touch
+    # No line meets a half-edge twice, unless it circles among triangles too flat to have sides. Stay put.
+    scratch.trail_size = 1
+    return triangle, 3 * triangle, start
 
 
 @subkernel

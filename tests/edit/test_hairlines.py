@@ -1,0 +1,45 @@
+"""Carving stays sound where corners lie within a few tolerances of each other."""
+
+import numpy as np
+import pytest
+import shapely
+from shapely import LineString, Point, box
+
+import navmesh as nm
+
+ROOM = box(0, 0, 12, 12)
+
+
+def lines(rng):
+    return [LineString(rng.integers(1, 12, 2) + rng.integers(-3, 4, (3, 2))) for _ in range(4)]
+
+
+def points(rng):
+    return [Point(point) for point in rng.integers(1, 12, (14, 2))]
+
+
+def chamfered_boxes(rng):
+    lows = rng.integers(0, 12, (7, 2))
+    boxes = [box(*low, *low + rng.integers(1, 4, 2)) for low in lows]
+    return [shape.buffer(10 ** rng.uniform(-8, -5.5), quad_segs=2) for shape in boxes]
+
+
+@pytest.mark.parametrize("make_shapes", [lines, points, chamfered_boxes])
+def test_no_triangle_turns_over_and_no_wall_is_lost(make_shapes):
+    for seed in range(60):
+        mesh, shapes = nm.from_polygons(ROOM), make_shapes(np.random.default_rng(seed))
+        for shape in shapes:
+            mesh.add_obstacle(shape)
+        vertices, triangles, _ = mesh.calculate_triangulation()
+        a, b, c = (vertices @ (1, 1j))[triangles].T
+        areas, blocked = ((b - a).conj() * (c - a)).imag / 2, shapely.union_all(shapes)
+        assert areas.min() > 0 and areas.sum() == pytest.approx((ROOM - blocked).area, abs=1e-3)
+        assert not mesh.to_shapely().buffer(-1e-3).intersects(blocked)
+
+
+def test_a_line_that_ends_beside_another_still_blocks():
+    mesh, wall = nm.from_polygons(ROOM), LineString([(2, 11), (3, 9)])
+    for line in (LineString([(7, 10), (7, 13)]), LineString([(-1, 8), (3, 11)]), wall):
+        mesh.add_obstacle(line)
+    path = mesh.calculate_path((2, 9.3), (4, 9.6))
+    assert path.length == pytest.approx(np.hypot(1, 0.3) + np.hypot(1, 0.6), abs=1e-4)
