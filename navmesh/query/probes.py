@@ -3,7 +3,16 @@
 import math
 
 from navmesh.arrays import Floats, Ints
-from navmesh.geometry.plane import dot, nearest_on_segment, norm, scaled, segment_distance
+from navmesh.geometry.plane import (
+    cross,
+    dot,
+    greater,
+    lerp,
+    nearest_on_segment,
+    norm,
+    scaled,
+    segment_distance,
+)
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
@@ -77,7 +86,16 @@ def slide(
 @kernel
 def move(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, offset: complex) -> Place:
     triangle, point = slide(mesh, rules, scratch, triangle, point, offset)
+    if list_sides(mesh, rules, scratch, triangle, point, ANYWHERE, True) > 1:
+        point = _just_inside(mesh, triangle, point)  # or the next move might start on a thin wall's far side
     return triangle, point, height_at(mesh, triangle, point)
+
+
+@subkernel
+def _just_inside(mesh: Mesh, triangle: int, point: complex) -> complex:
+    a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
+    inradius = cross(b - a, c - a) / (norm(b - a) + norm(c - b) + norm(a - c))
+    return lerp(point, scaled(a + b + c, 1 / 3), 16 * mesh.touch / greater(inradius, 16 * mesh.touch))
 
 
 @kernel

@@ -175,3 +175,11 @@ def test_an_agent_on_a_thin_wall_keeps_to_its_side():
         agent.set_destination((x, 6))
         costs.append(agent.path.cost)
     assert sorted(costs) == pytest.approx([1, 4 + math.hypot(1, 4)])
+
+
+@pytest.mark.parametrize(("x", "push"), [(6, -2), (4, 2), (6, -1), (4, 1)])
+def test_moving_again_and_again_never_crosses_a_thin_wall(x, push):
+    mesh, point = walled(), (x, 6)
+    for _ in range(4):
+        point = mesh.move(point, (push, 0.5))
+    assert point == pytest.approx((5, 8)) and (point[0] - 5) * (x - 5) > 0
