@@ -104,7 +104,7 @@ def is_reachable(world: World, start: PointLike, goal: PointLike, query_filter: 
     with world.reading() as workspace:
         prober = _Prober(world, workspace.scratch, query_filter)
         first, last = prober.snap(ends[0]), prober.snap(ends[1])
-        return NONE not in (first[0], last[0]) and prober.call(probes.leads_to, *first, *last)
+        return NONE not in (first[0], last[0]) and prober.call(probes.leads_to, *first[:2], *last)
 
 
 def random_points(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints, Records
+from navmesh.arrays import Bools, Floats, Ints, Records, spans
 from navmesh.crowd import planning
 from navmesh.crowd.avoidance import choose_strides
 from navmesh.crowd.changes import Seen, may_be_affected
@@ -15,7 +15,7 @@ from navmesh.crowd.footing import find_footing, place
 from navmesh.crowd.halfplanes import HalfPlanes
 from navmesh.crowd.motion import shift, take_strides
 from navmesh.crowd.neighbours import MOST_NEIGHBOURS, Neighbours, find_neighbours
-from navmesh.crowd.roster import Roster, spans
+from navmesh.crowd.roster import Roster
 from navmesh.crowd.routes import set_goals
 from navmesh.crowd.settling import Groups, settle
 from navmesh.crowd.state import State

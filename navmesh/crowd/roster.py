@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.arrays import Ints, Records
+from navmesh.arrays import Ints, Records, spans
 from navmesh.crowd.state import State
 from navmesh.edit.world import World
 from navmesh.geometry.areas import AREA_COUNT
@@ -17,11 +17,6 @@ from navmesh.query.rules import Rules
 _SPARE_FILTERS = 32
 _SPARE_POOL = 1024
 _HEADINGS = {None: (0, 1), "y": (90, -1), "z": (0, -1)}  # the yaw of the inner x axis, and its sense
-
-
-def spans(starts: Ints, sizes: Ints) -> Ints:
-    """The ranges with these starts and sizes, one after another."""
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
 
 
 class Roster:

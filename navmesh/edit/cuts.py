@@ -97,10 +97,8 @@ def _heights_of(placement: Placement, agent: AgentSize, merge: float) -> tuple[f
     lift = placement.center[2] - middle_of(volume)[2]
     if placement.area == NOT_WALKABLE:
         return volume.bottom + lift - agent.height + merge, volume.top + lift - merge
-    return (
-        volume.bottom + lift - merge,
-        volume.top + lift + agent.voxel_size + merge,
-    )  # a bake floats a little
+    # A baked mesh may float a little over its floor.
+    return volume.bottom + lift - merge, volume.top + lift + agent.voxel_size + merge
 
 
 def _moved(points: Floats, outline: Outline, placement: Placement) -> Floats:

@@ -19,7 +19,7 @@ from navmesh.geometry.plane import (
 )
 from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.heights import weights
+from navmesh.mesh.heights import height_on
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.topology import nearest_in_triangle
 
@@ -128,6 +128,5 @@ def _plane_under(reach: _Reach, corners: _Corners, heights: _Heights) -> _Span:
 
 @subkernel
 def _widened(span: _Span, corners: _Corners, heights: _Heights, point: complex) -> _Span:
-    second, third = weights(corners[0], corners[1], corners[2], point)
-    height = heights[0] + second * (heights[1] - heights[0]) + third * (heights[2] - heights[0])
+    height = height_on(corners, heights, point)
     return lesser(height, span[0]), greater(height, span[1])

@@ -4,7 +4,7 @@ from navmesh.edit.patch import Patch, can_flip, flip, join, split_edge, start_of
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, lerp, norm, segment_distance
 from navmesh.kernels import subkernel
 from navmesh.mesh.arrays import NONE
-from navmesh.mesh.topology import next_edge, previous_edge
+from navmesh.mesh.topology import first_of_fan, next_edge, previous_edge
 
 
 @subkernel
@@ -48,7 +48,7 @@ def _next_stop(patch: Patch, here: int, goal: complex) -> tuple[int, int]:
 @subkernel
 def _way_out(patch: Patch, here: int, goal: complex) -> tuple[int, int]:
     """(The nearest neighbour of `here` that is on the way, NONE), or (NONE, the first edge in the way)."""
-    start, first = patch.points[here], _first_leaving(patch, here)
+    start, first = patch.points[here], first_of_fan(patch.twin, patch.leaving[here])
     edge, blocking, nearest, most_left = first, NONE, NONE, -1.0
     while True:
         right, left = next_edge(edge), previous_edge(edge)
@@ -93,18 +93,9 @@ def _clear_way(patch: Patch, here: int, stop: int, count: int) -> None:
 
 @subkernel
 def _edge_between(patch: Patch, one: int, other: int) -> int:
-    edge = first = _first_leaving(patch, one)
+    edge = first = first_of_fan(patch.twin, patch.leaving[one])
     while patch.origin[next_edge(edge)] != other:
         edge = patch.twin[previous_edge(edge)]
         if edge < 0 or edge == first:
             return NONE
     return edge
-
-
-@subkernel
-def _first_leaving(patch: Patch, point: int) -> int:
-    """The half-edge from which turning counter-clockwise meets all that leave the point."""
-    first = patch.leaving[point]
-    while patch.twin[first] >= 0 and next_edge(patch.twin[first]) != patch.leaving[point]:
-        first = next_edge(patch.twin[first])
-    return first

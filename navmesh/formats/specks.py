@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from navmesh import checks
-from navmesh.arrays import Bools, Ints
+from navmesh.arrays import Bools, Ints, spans
+from navmesh.baking.welding import lowest_connected
 
 _ROUNDING = 1e-9  # so that a patch of just the given area stays
 
@@ -31,12 +32,6 @@ def without_specks(passable: Bools, cell_size: Any, min_obstacle_area: Any) -> B
 
 def _patches(starts: Ints, ends: Ints, width: int) -> Ints:
     """A label for each run of cells, which it shares with the runs that it touches in the rows beside it."""
-    from networkx.utils import UnionFind
-
-    firsts = np.searchsorted(ends, starts + width).tolist()
-    lasts = np.searchsorted(starts, ends + width, side="right").tolist()
-    patches: UnionFind[int] = UnionFind()
-    for run, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
-        if first < last:
-            patches.union(run, *range(first, last))
-    return np.array([patches[run] for run in range(len(starts))], np.int64)
+    firsts = np.searchsorted(ends, starts + width)
+    counts = np.searchsorted(starts, ends + width, side="right") - firsts
+    return lowest_connected(len(starts), np.repeat(np.arange(len(starts)), counts), spans(firsts, counts))

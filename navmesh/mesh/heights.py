@@ -18,12 +18,20 @@ def weights(a: complex, b: complex, c: complex, point: complex) -> tuple[float, 
 
 
 @subkernel
+def height_on(
+    corners: tuple[complex, complex, complex], heights: tuple[float, float, float], point: complex
+) -> float:
+    """The height of the plane through three corners."""
+    second, third = weights(corners[0], corners[1], corners[2], point)
+    return heights[0] + second * (heights[1] - heights[0]) + third * (heights[2] - heights[0])
+
+
+@subkernel
 def plane_height(mesh: Mesh, triangle: int, point: complex) -> float:
     """The height of the triangle's own plane."""
     first = 3 * triangle
-    second, third = weights(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
-    base = mesh.height[first]
-    return base + second * (mesh.height[first + 1] - base) + third * (mesh.height[first + 2] - base)
+    corners = mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2]
+    return height_on(corners, (mesh.height[first], mesh.height[first + 1], mesh.height[first + 2]), point)
 
 
 @subkernel

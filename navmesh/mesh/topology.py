@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from navmesh.arrays import Ints
 from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.arrays import NONE, Mesh
@@ -68,6 +69,15 @@ def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
         return False
     # The three bands also overlap far past a sharp tip.
     return norm(nearest_in_triangle(a, b, c, point) - point) <= touch
+
+
+@subkernel
+def first_of_fan(twins: Ints, corner: int) -> int:
+    """The most clockwise corner at the same vertex; any, if every edge there has a twin."""
+    first = corner
+    while twins[corner] >= 0 and next_edge(twins[corner]) != first:
+        corner = next_edge(twins[corner])
+    return corner
 
 
 @subkernel

@@ -7,6 +7,7 @@ from navmesh.errors import NavMeshError
 from navmesh.playground.picture import METHOD_COLOURS, Picture
 from navmesh.playground.sandbox import Sandbox
 from navmesh.results import PathStatus
+from navmesh.words import counted
 
 
 def status(tool: str, hint: str, work: str | None) -> str:
@@ -36,7 +37,7 @@ def summary(picture: Picture) -> str:
     if mesh is not None:
         counts = {"triangle": mesh.triangle_count, "island": mesh.island_count, "link": len(mesh.links)}
         built = f", built in {duration(sandbox.build_seconds)}" if sandbox.level.settings else ""
-        lines.append(", ".join(_counted(count, noun) for noun, count in counts.items()) + built)
+        lines.append(", ".join(counted(count, noun) for noun, count in counts.items()) + built)
     lines.append(" ".join(_swatch(colour, words) for words, colour in picture.legend.items()))
     if not picture.shows_mesh:
         lines.append("The tools work on the last two stages.")
@@ -72,7 +73,7 @@ def agents(sandbox: Sandbox) -> str:
     if sandbox.crowd is None:
         return ""
     arrived = sandbox.crowd.arrived
-    return _block("agents", [f"{_counted(len(arrived), 'agent')}, {arrived.sum():,} arrived"])
+    return _block("agents", [f"{counted(len(arrived), 'agent')}, {arrived.sum():,} arrived"])
 
 
 def duration(seconds: float) -> str:
@@ -80,10 +81,6 @@ def duration(seconds: float) -> str:
     if seconds < 0.001:
         return f"{seconds * 1e6:.0f} µs"
     return f"{seconds * 1e3:.1f} ms" if seconds < 1 else f"{seconds:.1f} s"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _swatch(colour: str, words: str) -> str:

@@ -105,7 +105,6 @@ def leads_to(
     scratch: Scratch,
     first: int,
     start: complex,
-    start_height: float,
     last: int,
     goal: complex,
     goal_height: float,

@@ -19,7 +19,7 @@ from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.arrays import CORNER_COLUMNS, NONE, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import clamped_into, label_fan, next_edge, previous_edge, triangle_of
+from navmesh.mesh.topology import clamped_into, first_of_fan, label_fan, next_edge, previous_edge, triangle_of
 from navmesh.query.clearance.gaps import PLAIN, find_gaps, is_border
 from navmesh.query.landmarks import estimate_row
 from navmesh.query.rules import Rules
@@ -130,7 +130,7 @@ def _corner_toward(cut: Mesh, gap: Records) -> int:
 @subkernel
 def _turn_along(cut: Mesh, gap: Records, corner: int) -> int:
     """The corner at the same vertex that the gap goes on through, or NONE."""
-    first = corner = _first_of_fan(cut, corner)
+    first = corner = first_of_fan(cut.twin, corner)
     here, heading = cut.xy[corner], _heading(cut, gap, corner)
     while True:
         # No tolerance here: the sides of a corner may be shorter than any.
@@ -213,15 +213,6 @@ def _is_on_rim(cut: Mesh, rules: Rules, corner: int) -> bool:
         if corner == first:
             return False
     return True
-
-
-@subkernel
-def _first_of_fan(cut: Mesh, corner: int) -> int:
-    """The most clockwise corner at the same vertex; any, if no wall meets it."""
-    first = corner
-    while cut.twin[corner] != WALL and next_edge(cut.twin[corner]) != first:
-        corner = next_edge(cut.twin[corner])
-    return corner
 
 
 @subkernel

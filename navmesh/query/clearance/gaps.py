@@ -27,7 +27,7 @@ WALL_CORNER = 2  # a wall juts out here
 ARC_STEP = math.pi / 2 / ARC_SEGMENTS
 BULGE = 1 / math.cos(ARC_STEP / 2)  # how far out the corners of a drawn arc lie, in radii
 
-# In touches: twice the width of a carved line. Detail this fine may be folded over, so it rules out no gap.
+# In touches. Detail this fine may be folded over, so it rules out no gap.
 # A gap too many does no harm, as no disc passes between any two points of wall that are too close.
 _BLUR = 512
 
