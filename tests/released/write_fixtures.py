@@ -1,0 +1,190 @@
+"""Write the files and pickles of release 0.1.0, each with its answers.
+
+It runs only on that release (commit 4efbc4c): `python -m tests.released.write_fixtures`.
+What it wrote is never written again. A later release adds a folder of its own.
+"""
+
+import dataclasses
+import json
+import lzma
+import pickle
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from shapely import Point, box
+
+import navmesh as nm
+from tests.released.answers import MUD, answers, platforms
+
+FOLDER = Path(__file__).parent / "0.1.0"
+SETTINGS = nm.BakeSettings(
+    agent_radius=0.3, step_height=0.4, tile_size=64, drop_height=2, jump_distance=2, height_mesh=True
+)
+
+
+def flat():
+    ground = [box(0, 0, 20, 12), box(22, 0, 30, 12)]
+    return nm.from_polygons(ground, [box(6, 0, 7, 8)], agent_radius=0.25, areas=[(box(9, 0, 12, 6), MUD)])
+
+
+def edited():
+    mesh = flat()
+    mesh.set_area_cost(MUD, 4)
+    mesh.add_obstacle(box(14, 3, 15, 10))
+    mesh.add_obstacle(Point(3, 5).buffer(1, quad_segs=2)).move_to((3, 6), yaw=20)
+    mesh.add_obstacle(box(25, 0, 26, 12)).active = False
+    mesh.add_obstacle(box(1, 1, 2, 2)).remove()
+    mesh.add_area(box(16, 0, 18, 3), MUD)
+    mesh.add_link((19.5, 6), (22.5, 6), area=nm.JUMP)
+    mesh.add_link((22.5, 10), (19.5, 10), width=1, bidirectional=False, cost_modifier=3)
+    mesh.add_link((5, 1), (8, 1)).active = False
+    return mesh
+
+
+def baked(**overrides):
+    return nm.bake(platforms(), SETTINGS, areas=[(nm.Box((6, 0, 9), (2, 1, 2)), MUD)], **overrides)
+
+
+def baked_edited():
+    mesh = baked()
+    mesh.add_obstacle(nm.Box((6, 0.5, 6), (2, 1, 1), yaw=30))
+    mesh.add_obstacle(nm.Cylinder((10, 0.5, 5), 0.5, 1))
+    mesh.add_area(nm.Prism(box(1, 5, 3, 6), -1, 1), MUD)
+    mesh.add_link((2, 0, 5), (2, 1.5, 3))
+    return mesh
+
+
+def z_up():
+    vertices = [(0, 0, 0), (8, 0, 0), (8, 8, 2), (0, 8, 2)]
+    return nm.from_triangles(vertices, [(0, 1, 2), (0, 2, 3)], triangle_areas=[0, MUD], up="z")
+
+
+def large():
+    mesh = nm.from_grid(np.random.default_rng(1).random((44, 44)) > 0.2)
+    assert mesh.triangle_count >= 1000  # so that it has landmarks
+    return mesh
+
+
+def prepared():
+    mesh = nm.from_polygons(nm.levels.rooms(3))
+    mesh.prepare()
+    return mesh
+
+
+def queried(mesh):
+    starts, goals = mesh.random_points(20, seed=1), mesh.random_points(20, seed=2)
+    mesh.calculate_paths(starts, goals, method="shortest")
+    mesh.calculate_paths(starts, goals, filter=nm.QueryFilter(radius=0.45))
+    return mesh
+
+
+def walking(**options):
+    crowd = nm.Crowd(edited(), **options)
+    crowd.add_agents([(1, 1), (18, 10), (10, 10)], radius=0.25, speed=3)
+    crowd.set_destinations([(28, 3), (2, 10), (18, 5)])
+    crowd.add_obstacle(box(10, 1, 11, 2), carving=True)
+    crowd.add_obstacle(box(27, 9, 28, 10))
+    for _ in range(20):
+        crowd.step(0.05)
+    return crowd
+
+
+def on_link():
+    crowd = nm.Crowd(edited())
+    agent = crowd.add_agent((18, 6), radius=0.25)
+    agent.set_destination((28, 6))
+    while not agent.is_on_off_mesh_link:
+        crowd.step(0.05)
+    return crowd
+
+
+def handles():
+    crowd = walking()
+    return crowd.mesh, crowd.mesh.obstacles[0], crowd.mesh.links[0], crowd, crowd.agents[0]
+
+
+def study():
+    passable = np.ones((6, 6), bool)
+    passable[:4, 3] = False
+    grid, triangles = nm.study.GridSearch(passable), nm.study.TriangleSearch(flat())
+    cells = grid.find_path((0, 0), (5, 0), record=True)
+    report = nm.study.run_study(only=["funnel"])
+    # A pickled figure opens only in the matplotlib that made it.
+    findings = [dataclasses.replace(finding, figure=None) for finding in report.findings]
+    with tempfile.TemporaryDirectory() as folder:
+        explanation = nm.study.explain(flat(), (1, 1), (18, 2), Path(folder) / "search.gif")
+    return {
+        "grid_search": grid,
+        "grid_path": cells,
+        "trace": cells.trace,
+        "step": cells.trace[3],
+        "triangle_search": triangles,
+        "triangle_path": triangles.find_path((1, 1), (18, 2), record=True),
+        "search_result": nm.study.SearchResult(length=2.5, expanded=3),
+        "walk": nm.study.walk(box(0, 0, 20, 20), (1, 1), (18, 18), carts=2),
+        "explanation": explanation,
+        "finding": findings[0],
+        "report": dataclasses.replace(report, findings=findings),
+    }
+
+
+MESHES = [flat, edited, baked, baked_edited, z_up, large, prepared]
+
+
+def objects():
+    public = [getattr(nm, name) for name in nm.__all__]
+    errors = [kind for kind in public if isinstance(kind, type) and issubclass(kind, Exception)]
+    return {
+        **{make.__name__: make() for make in MESHES},
+        "edited_queried": queried(edited()),
+        "handles": handles(),
+        "path": edited().calculate_path((1, 1), (28, 3)),
+        "path_3d": baked().calculate_path((1, 1.5, 1), (11, 0.6, 11)),
+        "paths": flat().calculate_paths((1, 1), [(18, 2), (28, 3), (99, 99)]),
+        "hit": flat().raycast((1, 1), (18, 2)),
+        "triangulation": flat().calculate_triangulation(),
+        "enums": [*nm.PathStatus, *nm.CellState],
+        "filters": [nm.QueryFilter(), nm.QueryFilter(area_mask=9, area_costs={MUD: 2.5}, radius=0.5)],
+        "bake_settings": SETTINGS,
+        "bake_stages": nm.bake_stages(platforms(), SETTINGS, voxel_size=0.2),
+        "source": nm.Source(platforms(), area=MUD, generate_links=False, transform=np.eye(4), name="yard"),
+        "shapes": [
+            nm.Box((1, 2, 3), (4, 5, 6), 30),
+            nm.Cylinder((1, 2, 3), 1, 2),
+            nm.Prism(box(0, 0, 1, 2), 0, 3),
+        ],
+        "obstacle": edited().obstacles[1],
+        "link": edited().links[1],
+        "distance_field": edited().distance_field([(18, 10), (2, 10)]),
+        "crowd": walking(),
+        "crowd_with_budget": walking(path_budget=1),
+        "crowd_on_link": on_link(),
+        "agent": walking().agents[0],
+        "crowd_obstacle": walking().obstacles[0],
+        "off_mesh_link_data": [nm.OffMeshLinkData(), on_link().agents[0].current_off_mesh_link_data],
+        "errors": [kind("what went wrong") for kind in errors],
+        "levels": [nm.levels.u_trap(), nm.levels.boxes([((0, 0, 0), (1, 2, 3))])],
+        **study(),
+    }
+
+
+def main():
+    if nm.__version__ != FOLDER.name or FOLDER.exists():
+        raise SystemExit(f"the fixtures of {FOLDER.name} are written once, by that release")
+    FOLDER.mkdir()
+    expected = {}
+    for make in MESHES:
+        mesh, name = make(), f"{make.__name__}.navmesh"
+        mesh.save(FOLDER / name)
+        expected[name] = answers(mesh)
+    for stem, thing in objects().items():
+        name = f"{stem}.pickle.xz"
+        (FOLDER / name).write_bytes(lzma.compress(pickle.dumps(thing)))
+        expected[name] = answers(thing)
+    lines = [f"{json.dumps(name)}: {json.dumps(found, allow_nan=False)}" for name, found in expected.items()]
+    (FOLDER / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
