@@ -41,8 +41,8 @@ from benchmarks.harness import (
 from benchmarks.recast import RecastMesh
 from benchmarks.unity_levels import UnityLevel, overlap, read_level, sample, surface_of
 from navmesh import levels
-from navmesh.arrays import Floats, Ints
-from navmesh.formats.level import as_sources
+from navmesh.formats.scenes.level import as_sources
+from navmesh.support.arrays import Floats, Ints
 
 TILE = 256 / 6  # world units, at the default settings
 PAIRS = 2000

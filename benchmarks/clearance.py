@@ -23,8 +23,8 @@ import shapely
 import navmesh
 from benchmarks.harness import add_data_option, print_figure, timed, timed_in_turn
 from navmesh import levels
-from navmesh.arrays import Floats
-from navmesh.formats.movingai import read_scenarios
+from navmesh.formats.maps.movingai import read_scenarios
+from navmesh.support.arrays import Floats
 
 PUBLIC_LEVELS = {"Aurora": ("grids/Aurora.map", 0.5), "Iron Harvest": ("meshes/scene_mp_2p_01.mesh", 0.0)}
 SCENARIOS = 1000

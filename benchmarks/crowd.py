@@ -25,7 +25,7 @@ import shapely
 import navmesh as nm
 from benchmarks.detour import DetourMesh
 from benchmarks.harness import PeerUnavailable, build_driver, print_figure, print_skipped, print_table
-from navmesh.arrays import Floats
+from navmesh.support.arrays import Floats
 
 RADIUS, SPEED, ACCELERATION = 0.5, 3.5, 8.0
 BLOCK = 100

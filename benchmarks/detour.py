@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.harness import PeerUnavailable, build_driver, timed
-from navmesh.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Ints
 
 MOST_CORNERS = 6
 _MOST_POLYGONS, _MOST_VERTICES = 0x7FFF, 0xFFFE

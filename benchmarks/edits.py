@@ -20,7 +20,7 @@ import shapely
 
 import navmesh
 from benchmarks.harness import add_data_option, print_figure, print_skipped, timed_in_turn
-from navmesh.formats.movingai import read_map
+from navmesh.formats.maps.movingai import read_map
 from navmesh.study.measuring import held_bytes
 
 CRATE = shapely.box(-2, -2, 2, 2)

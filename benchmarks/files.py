@@ -24,8 +24,8 @@ import trimesh
 
 import navmesh as nm
 from benchmarks.harness import add_data_option, print_figure, print_skipped, timed
-from navmesh.formats.movingai import read_map
-from navmesh.formats.scene import read_scene
+from navmesh.formats.maps.movingai import read_map
+from navmesh.formats.scenes.scene import read_scene
 
 
 def unity_overlap(folder: Path, samples: int = 20_000) -> float:

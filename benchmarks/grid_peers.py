@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import PeerUnavailable
-from navmesh.arrays import Bools
 from navmesh.study import GridSearch
 from navmesh.study.searches.results import polyline_length
+from navmesh.support.arrays import Bools
 
 _FindPath = Callable[[list[int], list[int]], tuple[float, float]]
 _STRAIGHT, _DIAGONAL = 5741, 8119  # tcod's costs are whole numbers; these are 1 : √2 to eight digits

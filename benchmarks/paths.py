@@ -32,9 +32,9 @@ from benchmarks.harness import (
     timed,
 )
 from navmesh import levels
-from navmesh.arrays import Bools, Floats
-from navmesh.formats.movingai import read_map, read_scenarios
+from navmesh.formats.maps.movingai import read_map, read_scenarios
 from navmesh.study.measuring import held_bytes
+from navmesh.support.arrays import Bools, Floats
 
 CONTENDERS = ("astar", "unity", "shortest", "prepared", "detour", "grid", "tcod", "pathfinding")
 GRID_PEERS = {  # with the size of each one's sample

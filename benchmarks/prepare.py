@@ -24,8 +24,8 @@ import navmesh
 from benchmarks.harness import add_data_option, print_figure, print_skipped, timed, timed_in_turn
 from benchmarks.paths import PUBLIC_LEVELS
 from navmesh import levels
-from navmesh.arrays import Floats
-from navmesh.formats.movingai import read_map, read_scenarios
+from navmesh.formats.maps.movingai import read_map, read_scenarios
+from navmesh.support.arrays import Floats
 
 _BATCH_SECONDS = 0.4
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import PeerUnavailable, build_driver
-from navmesh.arrays import Floats
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.support.arrays import Floats
 
 
 class RecastMesh:

@@ -27,7 +27,7 @@ _WRITE_BYTECODE = "import navmesh.cli, navmesh.study.demo, numba; numba.njit(lam
 _BUILD = """
 import resource, sys, time
 import navmesh
-from navmesh.formats.movingai import read_map, read_scenarios
+from navmesh.formats.maps.movingai import read_map, read_scenarios
 
 passable, (starts, goals, _) = read_map(sys.argv[1]), read_scenarios(sys.argv[1] + ".scen")
 from_grid = navmesh.from_grid

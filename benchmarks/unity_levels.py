@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.arrays import Bools, Floats
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.formats.level import as_sources
+from navmesh.formats.scenes.level import as_sources
+from navmesh.support.arrays import Bools, Floats
 
 OVERLAP_HEIGHT = 0.5
 

@@ -1,1 +1,1 @@
-"""Arguments in, a NavMesh out."""
+"""The public objects and functions. They check arguments, convert frames and delegate."""

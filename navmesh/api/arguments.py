@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Bools, Floats
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import area_index
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats
 
 # Far below this, the triangulator's products of four lengths underflow, and it crashes.
 SMALLEST_LEVEL = 1 / checks.MAX_COORDINATE

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navmesh import checks
 from navmesh.api.arguments import area_pairs
-from navmesh.arrays import Floats, Ints, PointLike, Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.stages import CellState, record_stages
 from navmesh.errors import InvalidInputError, NavMeshWarning
-from navmesh.formats.level import LevelFile, as_sources
+from navmesh.formats.scenes.level import LevelFile, as_sources
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.shapes import as_volume
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, Ints, PointLike, Progress
 
 if TYPE_CHECKING:
-    from navmesh.navmesh import NavMesh
+    from navmesh.api.navmesh import NavMesh
 
 __all__ = ["BakeStages", "CellState", "bake", "bake_stages"]
 
@@ -162,7 +162,7 @@ class BakeStages:
 def _bake(
     recipe: Recipe, sources: list[Source], executor: Executor | None, progress: Progress | None
 ) -> "NavMesh":
-    from navmesh.navmesh import NavMesh
+    from navmesh.api.navmesh import NavMesh
 
     return NavMesh._from_blueprint(recipe.rebake(sources, executor=executor, progress=progress))
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh import checks
 from navmesh.api.arguments import area_pairs, check_extent, check_flat_shapes, passable_cells
-from navmesh.arrays import PointLike
+from navmesh.api.navmesh import NavMesh
 from navmesh.baking.grids import surface_from_grid
 from navmesh.baking.polygons import Painted, surface_from_polygons
 from navmesh.errors import InvalidInputError
@@ -16,9 +15,10 @@ from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import FLAT
 from navmesh.geometry.polygons import as_geometries, as_region
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.blueprint import Blueprint
-from navmesh.mesh.surface import AgentSize
-from navmesh.navmesh import NavMesh
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.tile_data import AgentSize
+from navmesh.support import checks
+from navmesh.support.arrays import PointLike
 
 
 def from_polygons(

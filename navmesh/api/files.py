@@ -8,32 +8,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh import checks
 from navmesh.api.building import from_grid, from_polygons
+from navmesh.api.navmesh import NavMesh
 from navmesh.api.triangles import from_triangles
-from navmesh.arrays import Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import EmptyMeshError, FileFormatError, InvalidInputError
 from navmesh.formats.documents import parse_json
 from navmesh.formats.exports import floor_and_thin_walls
-from navmesh.formats.geojson import read_geojson
 from navmesh.formats.kinds import SCENE_KINDS, kind_of
-from navmesh.formats.level import LevelFile, file_options
-from navmesh.formats.movingai import read_map
-from navmesh.formats.native import read_snapshot
-from navmesh.formats.occupancy import read_image, read_ros_map, ros_map_of
-from navmesh.formats.plan import Grid, Marker, Plan, warn
-from navmesh.formats.polymesh import read_mesh
+from navmesh.formats.maps.geojson import read_geojson
+from navmesh.formats.maps.movingai import read_map
+from navmesh.formats.maps.occupancy import read_image, read_ros_map, ros_map_of
+from navmesh.formats.maps.plan import Grid, Marker, Plan, warn
+from navmesh.formats.maps.polymesh import read_mesh
+from navmesh.formats.maps.specks import without_specks
+from navmesh.formats.maps.tiled.document import read_document
+from navmesh.formats.maps.tiled.level import read_tiled
+from navmesh.formats.maps.wkt import read_wkt
+from navmesh.formats.native.content import read_snapshot
 from navmesh.formats.reading import as_path, expecting, fault, read_text
-from navmesh.formats.scene import read_parts
-from navmesh.formats.specks import without_specks
-from navmesh.formats.tiled.document import read_document
-from navmesh.formats.tiled.level import read_tiled
+from navmesh.formats.scenes.level import LevelFile, file_options
+from navmesh.formats.scenes.scene import read_parts
 from navmesh.formats.unity.asset import read_asset
-from navmesh.formats.wkt import read_wkt
 from navmesh.geometry.frame import FLAT
-from navmesh.mesh.blueprint import Blueprint
-from navmesh.navmesh import NavMesh
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.support import checks
+from navmesh.support.arrays import Progress
 
 _FLAT = ("agent_radius", "areas")
 _GRID = ("cell_size", "origin")

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
 from navmesh.api.arguments import check_extent
-from navmesh.arrays import Ints
+from navmesh.api.navmesh import NavMesh
 from navmesh.baking.triangles import surface_from_triangles
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.frame import FLAT, Frame
-from navmesh.mesh.blueprint import Blueprint
-from navmesh.mesh.surface import AgentSize
-from navmesh.navmesh import NavMesh
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.tile_data import AgentSize
+from navmesh.support import checks
+from navmesh.support.arrays import Ints
 
 
 def from_triangles(

@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
-from navmesh.arrays import Bools, Floats
 from navmesh.baking.polygons import Painted, surface_from_polygons
 from navmesh.baking.regions import divide, flat_surface
 from navmesh.errors import EmptyMeshError
-from navmesh.mesh.surface import Surface
+from navmesh.mesh.tile_data import Surface
+from navmesh.support.arrays import Bools, Floats
 
 
 def surface_from_grid(

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
 from navmesh.baking.regions import Regions, divide, flat_surface
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.polygons import grown, segments_of, single_parts
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.surface import WALL, Surface
+from navmesh.mesh.tile_data import Surface
+from navmesh.support.arrays import Floats, Ints
 
 Painted = Sequence[tuple[shapely.Geometry, int]]
 

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints
-from navmesh.baking.welding import lowest_connected
+from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.triangulate import triangulate
 from navmesh.mesh.index import hilbert_order
-from navmesh.mesh.surface import WALL, Surface
+from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.welding import lowest_connected
+from navmesh.support.arrays import Bools, Floats, Ints
 
 
 class Regions(NamedTuple):

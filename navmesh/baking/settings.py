@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from navmesh import checks
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.frame import Frame
+from navmesh.support import checks
 
 VOXELS_PER_RADIUS = 3
 _LENGTHS = ("agent_radius", "step_height", "drop_height", "jump_distance")

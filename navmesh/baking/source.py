@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import area_index
+from navmesh.support import checks
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
-from navmesh.baking.faces import Faces, doubled_areas, surface_from_faces
-from navmesh.baking.seams import Reach, stitch
-from navmesh.baking.welding import distinct_rows, weld
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
+from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.surface import WALL, Surface
+from navmesh.mesh.faces import Faces, doubled_areas, surface_from_faces
+from navmesh.mesh.stitching import Reach, stitch
+from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.welding import distinct_rows, weld
+from navmesh.support.arrays import Floats, Ints
 
 
 def surface_from_triangles(

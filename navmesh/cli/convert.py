@@ -7,7 +7,7 @@ import typer
 
 from navmesh.cli.options import JsonOption, open_level, with_level_options
 from navmesh.cli.output import print_json, printable
-from navmesh.words import counted
+from navmesh.support.words import counted
 
 
 @with_level_options

@@ -8,7 +8,7 @@ from navmesh.cli.options import JsonOption, LevelArgument, open_level, with_leve
 from navmesh.cli.output import format_bounds, format_number, format_point, print_fields, print_json
 
 if TYPE_CHECKING:
-    from navmesh.navmesh import NavMesh
+    from navmesh.api.navmesh import NavMesh
 
 
 @with_level_options
@@ -36,7 +36,7 @@ def info(level: LevelArgument, as_json: JsonOption = False, *, options: dict[str
 def _facts(mesh: "NavMesh") -> dict[str, Any]:
     import numpy as np
 
-    from navmesh.baking.faces import doubled_areas
+    from navmesh.mesh.faces import doubled_areas
 
     vertices, triangles, areas = mesh.calculate_triangulation()
     ground = np.abs(doubled_areas((vertices[:, ::2] if mesh.up == "y" else vertices)[triangles])) / 2

@@ -15,7 +15,7 @@ from navmesh.cli.output import progress_bar
 from navmesh.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from navmesh.navmesh import NavMesh
+    from navmesh.api.navmesh import NavMesh
 
 LevelArgument = Annotated[
     Path, typer.Argument(metavar="LEVEL", help="A level or a ready mesh.", show_default=False)

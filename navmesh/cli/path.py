@@ -26,11 +26,11 @@ from navmesh.cli.output import (
     progress_bar,
 )
 from navmesh.errors import InvalidInputError
-from navmesh.words import counted
+from navmesh.support.words import counted
 
 if TYPE_CHECKING:
+    from navmesh.api.navmesh import NavMesh
     from navmesh.formats.queries import Queries
-    from navmesh.navmesh import NavMesh
 
 _PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _QUERIES_BETWEEN_UPDATES = 256
@@ -64,11 +64,11 @@ def path(
     options: dict[str, Any],
 ) -> None:
     """Find a path between two points, or between each pair in a table."""
-    from navmesh import checks
     from navmesh.api.files import y_runs_down
+    from navmesh.api.results import path_record
     from navmesh.formats.routes import PATH_SUFFIXES, plain_record, save_paths
     from navmesh.formats.writing import check_target
-    from navmesh.results import path_record
+    from navmesh.support import checks
 
     ends = {
         flag: parse_point(text, flag)
@@ -141,7 +141,7 @@ def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: fl
 
 
 def _read_table(file: Path, level: Path, dimensions: int, options: dict[str, Any]) -> "Queries":
-    from navmesh.formats.movingai import read_scenarios
+    from navmesh.formats.maps.movingai import read_scenarios
     from navmesh.formats.queries import Queries, read_queries
 
     if file.suffix.lower() != ".scen":

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Floats, PointLike, Records
+from navmesh.api.results import Hit, Path, PathStatus
 from navmesh.crowd import readings, settings
 from navmesh.crowd.engine import Engine
-from navmesh.edit.handles import Link
 from navmesh.errors import InvalidInputError, RemovedError
-from navmesh.mesh.arrays import NONE
-from navmesh.query import batch as answers
+from navmesh.geometry.halfedges import NONE
+from navmesh.query import path_batch as answers
 from navmesh.query.filter import QueryFilter, area_cost, area_mask
-from navmesh.results import Hit, Path, PathStatus
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, PointLike, Records
+from navmesh.world.handles import Link
 
 if TYPE_CHECKING:
     from navmesh.crowd.crowd import Crowd

@@ -6,7 +6,6 @@ frustrated: it looks less far ahead, bears to one side, and in the end shoves.
 
 import math
 
-from navmesh.arrays import Records
 from navmesh.crowd.halfplanes import (
     HalfPlanes,
     add_plane,
@@ -19,12 +18,14 @@ from navmesh.crowd.neighbours import HEEDED_AT_QUALITY, Neighbours
 from navmesh.crowd.precedence import has_right_of_way, may_shove
 from navmesh.crowd.state import State, is_on_foot, is_walking, load_rules
 from navmesh.crowd.survey import arrival_slack
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import ANY_COST, Rules
 from navmesh.query.ray import trace
-from navmesh.query.rules import ANY_COST, Rules
 from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Records
 
 _WALL_SECONDS = 0.25
 _PATIENCE = 1.0  # seconds until frustration has its full effect

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Records
-from navmesh.edit.cuts import Cut
-from navmesh.edit.world import World
-from navmesh.mesh.arrays import Mesh
-from navmesh.query.batch import COMPLETE
+from navmesh.carving.cuts import Cut
+from navmesh.mesh.pool import Mesh
+from navmesh.query.path_batch import COMPLETE
+from navmesh.support.arrays import Bools, Floats, Records
+from navmesh.world.world import World
 
 
 class Seen(NamedTuple):

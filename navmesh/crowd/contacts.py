@@ -2,12 +2,12 @@
 
 import math
 
-from navmesh.arrays import Records
 from navmesh.crowd.neighbours import Neighbours
 from navmesh.crowd.precedence import GOLDEN, is_giving_way, mobility
 from navmesh.crowd.state import JAMMED, State
 from navmesh.geometry.plane import clamp, cross, dot, greater, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
+from navmesh.support.arrays import Records
 
 _PASSES = 4  # what is left over is taken up by the next step
 _GIVE = 0.01  # the share of their radii by which agents may overlap, so that a packed crowd comes to rest

@@ -3,16 +3,17 @@
 A place is an index into the pool of stages. The way ahead leads to lower places.
 """
 
-from navmesh.arrays import Records
 from navmesh.crowd.state import OPEN, PINNED, State, request_search
+from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.topology import clamped_into, edge_toward, next_edge
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import clamped_into, edge_toward
+from navmesh.query.filter import ANY_COST, Rules
 from navmesh.query.ray import trace
-from navmesh.query.rules import ANY_COST, Rules
 from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Records
 
 SPARE_STAGES = 8
 # What `next_corner` found, if not a corner of the mesh.

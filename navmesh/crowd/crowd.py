@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Bools, Floats, PointLike
+from navmesh.api.navmesh import NavMesh
 from navmesh.crowd import readings
 from navmesh.crowd.agent import Agent
 from navmesh.crowd.engine import Engine
@@ -13,7 +12,8 @@ from navmesh.crowd.obstacles import CrowdObstacle, carve, list_bodies
 from navmesh.crowd.planning import places_of
 from navmesh.crowd.settings import read_settings
 from navmesh.errors import InvalidInputError
-from navmesh.navmesh import NavMesh
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats, PointLike
 
 _SHORTEST_STEP = 1e-30  # speeds are strides divided by this
 

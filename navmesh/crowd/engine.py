@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints, Records, spans
+from navmesh.api.results import Path
 from navmesh.crowd import planning
 from navmesh.crowd.avoidance import choose_strides
 from navmesh.crowd.changes import Seen, may_be_affected
@@ -20,16 +20,16 @@ from navmesh.crowd.routes import set_goals
 from navmesh.crowd.settling import Groups, settle
 from navmesh.crowd.state import State
 from navmesh.crowd.survey import survey
-from navmesh.edit.world import World
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import entry_point
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.query import batch as answers
-from navmesh.query.filter import QueryFilter
-from navmesh.query.rules import Rules
+from navmesh.mesh.pool import Mesh
+from navmesh.query import path_batch as answers
+from navmesh.query.filter import QueryFilter, Rules
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
-from navmesh.results import Path
+from navmesh.support.arrays import Bools, Floats, Ints, Records, spans
+from navmesh.world.world import World
 
 _CONTEXT = (Mesh, Rules, Scratch, State)
 _NO_PROGRESS = ("is_resting", "has_rested", "is_resigned", "is_queueing", "frustration", "stalled")

@@ -2,18 +2,18 @@
 
 import math
 
-from navmesh.arrays import Bools, Floats, Ints, Records
 from navmesh.crowd.corridor import put, top
 from navmesh.crowd.state import State, load_rules
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import norm, segment_distance
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import clamped_into, next_edge, triangle_of
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import clamped_into
+from navmesh.query.filter import Rules, cost_of
 from navmesh.query.heap import pop, push
-from navmesh.query.rules import Rules, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import ANYWHERE, nearest, snap
+from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 
 @kernel

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats, Records
 from navmesh.crowd.state import State
+from navmesh.geometry.halfedges import WALL, next_edge, triangle_of
 from navmesh.geometry.plane import (
     clamp,
     cross,
@@ -19,11 +19,10 @@ from navmesh.geometry.plane import (
     unit,
 )
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.arrays import Mesh
-from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import next_edge, triangle_of
-from navmesh.query.rules import ANY_COST, Rules, across
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import ANY_COST, Rules, across
 from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Floats, Records
 
 _PARALLEL = 1e-9
 _MARGIN_KEPT = 0.999  # so that a gap which the search finds just wide enough can be walked

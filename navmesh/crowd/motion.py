@@ -2,7 +2,6 @@
 
 import math
 
-from navmesh.arrays import Records
 from navmesh.crowd.corridor import LEG_END, glide, next_corner, put, top
 from navmesh.crowd.halfplanes import (
     HalfPlanes,
@@ -14,13 +13,15 @@ from navmesh.crowd.halfplanes import (
 )
 from navmesh.crowd.state import JAMMED, State, is_walking, load_rules
 from navmesh.crowd.survey import aim, arrival_slack
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import ANY_COST, Rules
 from navmesh.query.ray import trace
-from navmesh.query.rules import ANY_COST, Rules
 from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Records
 
 _LINK_SPEED = 2.0  # times the agent's own, as in Unity
 _MOST_FRUSTRATION = 3.0  # seconds

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints, Records
 from navmesh.crowd.state import State, is_on_foot, is_walking
 from navmesh.geometry.plane import dot, greater, lesser
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
+from navmesh.support.arrays import Floats, Ints, Records
 
 MOST_NEIGHBOURS = 10
 HEEDED_AT_QUALITY = (0, 3, 5, 7, MOST_NEIGHBOURS)

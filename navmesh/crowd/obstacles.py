@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh import checks
-from navmesh.arrays import Floats, PointLike
+from navmesh.carving.cuts import Placement, middle_of, placement_of
 from navmesh.crowd.state import BODY, State
-from navmesh.edit.cuts import Placement, middle_of, placement_of
-from navmesh.edit.handles import Obstacle, Placed
-from navmesh.edit.world import World
 from navmesh.errors import RemovedError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.plane import as_complex
 from navmesh.geometry.polygons import single_parts
 from navmesh.geometry.tolerances import RELATIVE
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, PointLike
+from navmesh.world.handles import Obstacle, Placed
+from navmesh.world.world import World
 
 
 class _Option:

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints, Records
+from navmesh.api.results import Path
 from navmesh.crowd.corridor import SPARE_STAGES
 from navmesh.crowd.report import write_routes
 from navmesh.crowd.roster import Roster
 from navmesh.crowd.routes import adopt_paths
-from navmesh.edit.links import snap_end
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.mesh.arrays import NONE
-from navmesh.query import batch as answers
-from navmesh.query.batch import Batch
+from navmesh.query import path_batch as answers
+from navmesh.query.path_batch import Batch
 from navmesh.query.probes import cast_ray
-from navmesh.query.routing import solver_for
 from navmesh.query.workspace import Workspace
-from navmesh.results import Path
+from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.world.links import snap_end
+from navmesh.world.routing import solver_for
 
 _LARGEST_BATCH = 1024
 

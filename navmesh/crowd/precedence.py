@@ -2,11 +2,11 @@
 
 import math
 
-from navmesh.arrays import Records
 from navmesh.crowd.neighbours import Neighbours
 from navmesh.crowd.state import JAMMED, State, is_walking
 from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.support.arrays import Records
 
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread ids evenly over a range
 _STANDING_MOBILITY, _BARGING_MOBILITY = 3.0, 0.2  # a walker's is from 1 to 2

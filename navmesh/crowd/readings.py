@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints, Records
+from navmesh.api.results import Hit, Path
 from navmesh.crowd.engine import Engine
 from navmesh.crowd.planning import places_of, ways_ahead
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
-from navmesh.mesh.arrays import NONE
-from navmesh.query import batch as answers
-from navmesh.query.batch import Batch
+from navmesh.query import path_batch as answers
 from navmesh.query.filter import QueryFilter
+from navmesh.query.path_batch import Batch
 from navmesh.query.probes import cast_ray, wall_normal
-from navmesh.results import Hit, Path
+from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 
 def feet_of(agents: Records) -> Floats:

@@ -1,15 +1,15 @@
 """Writing routes out as the answers of a batch, which is what a `Path` is made from."""
 
-from navmesh.arrays import Ints, Records
 from navmesh.crowd.corridor import LEG_END, next_corner, portal, top
 from navmesh.crowd.state import GOAL, State, load_rules
+from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import clamp, crossing_fraction, norm
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.arrays import Mesh
-from navmesh.mesh.topology import next_edge
-from navmesh.query.batch import LINK, Batch, add_corner, add_step, finish_query
-from navmesh.query.rules import Rules, cost_of
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules, cost_of
+from navmesh.query.path_batch import LINK, Batch, add_corner, add_step, finish_query
 from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Ints, Records
 
 
 @kernel

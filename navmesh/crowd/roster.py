@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.arrays import Ints, Records, spans
 from navmesh.crowd.state import State
-from navmesh.edit.world import World
 from navmesh.geometry.areas import AREA_COUNT
-from navmesh.mesh.arrays import NONE
-from navmesh.query.batch import START_OFF_MESH
-from navmesh.query.filter import QueryFilter
-from navmesh.query.rules import Rules
+from navmesh.geometry.halfedges import NONE
+from navmesh.query.filter import QueryFilter, Rules
+from navmesh.query.path_batch import START_OFF_MESH
+from navmesh.support.arrays import Ints, Records, spans
+from navmesh.world.world import World
 
 _SPARE_FILTERS = 32
 _SPARE_POOL = 1024

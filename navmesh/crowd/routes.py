@@ -5,14 +5,15 @@ Both work on the far end, so they turn the stack over for the while.
 
 import math
 
-from navmesh.arrays import Bools, Floats, Ints, Records
 from navmesh.crowd.corridor import leads_on, push_stage, reserve, step_into, top, touches
 from navmesh.crowd.state import GOAL, LANDING, OPEN, PINNED, State, load_rules, request_search
+from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import norm
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.topology import edge_toward, next_edge
-from navmesh.query.batch import (
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import edge_toward
+from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.path_batch import (
     COMPLETE,
     CORNER_STOP,
     COST,
@@ -26,9 +27,9 @@ from navmesh.query.batch import (
     Batch,
 )
 from navmesh.query.ray import can_see
-from navmesh.query.rules import ANY_COST, Rules, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import ANYWHERE, snap
+from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 # A goal may drag the route along for this share of its distance. Then a search may find a better way.
 _DRIFT_SHARE = 0.25

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.edit.world import World
 from navmesh.errors import InvalidInputError
 from navmesh.query.filter import QueryFilter, area_mask
+from navmesh.support import checks
+from navmesh.world.world import World
 
 _TINY = 1e-30  # squares of such lengths do not underflow
 _size = partial(checks.number, minimum=_TINY, maximum=checks.MAX_COORDINATE, positive=True)

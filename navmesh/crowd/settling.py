@@ -8,13 +8,14 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Ints, Records
 from navmesh.crowd.neighbours import Neighbours
 from navmesh.crowd.state import State, is_on_foot
 from navmesh.crowd.survey import arrival_slack
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import lesser, norm
 from navmesh.kernels import Bundle, column, kernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.pool import Mesh
+from navmesh.support.arrays import Ints, Records
 
 _PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
 _PACKING = 0.7  # the share of the ground that a settled group covers

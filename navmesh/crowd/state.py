@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from navmesh.arrays import Floats, Records
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.query.rules import Rules
+from navmesh.query.filter import Rules
+from navmesh.support.arrays import Floats, Records
 
 AGENT = np.dtype(
     [

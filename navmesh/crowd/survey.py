@@ -2,17 +2,17 @@
 
 import math
 
-from navmesh.arrays import Records
 from navmesh.crowd.corridor import LEG_END, leads_on, next_corner, portal, step_into, top
 from navmesh.crowd.state import GOAL, State, load_rules, request_search
+from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.arrays import Mesh
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.topology import next_edge
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules, cost_of
 from navmesh.query.ray import can_see
-from navmesh.query.rules import Rules, cost_of
 from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Records
 
 _STEPS_BETWEEN_SHORTCUTS = 8
 _SWING = 2.0  # radii that momentum may carry an agent wide of a corner

@@ -7,12 +7,13 @@ import numpy as np
 import shapely
 import shapely.geometry
 
-from navmesh.arrays import Floats, Ints
-from navmesh.edit.snapshot import Snapshot
-from navmesh.formats.obj import obj_text
-from navmesh.formats.parts import compact
+from navmesh.formats.scenes.obj import obj_text
+from navmesh.formats.scenes.parts import compact
+from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.conversions import outline
-from navmesh.mesh.surface import WALL, Surface
+from navmesh.mesh.tile_data import Surface
+from navmesh.support.arrays import Floats, Ints
+from navmesh.world.saved import Snapshot
 
 
 class Export(NamedTuple):

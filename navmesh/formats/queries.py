@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from navmesh.arrays import Floats
 from navmesh.formats.reading import fault, quoted, read_text, to_floats
+from navmesh.support.arrays import Floats
 
 _Row = tuple[int, list[str]]  # a line number and its cells
 _ENDS = (

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from shapely.errors import ShapelyError
 
-from navmesh.arrays import Floats, Ints
-from navmesh.checks import MAX_COORDINATE
 from navmesh.errors import FileAccessError, FileFormatError, InvalidInputError, NavMeshError
 from navmesh.formats import limits
+from navmesh.support.arrays import Floats, Ints
+from navmesh.support.checks import MAX_COORDINATE
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

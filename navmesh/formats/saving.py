@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from navmesh.edit.restoring import world_of
-from navmesh.edit.snapshot import Snapshot
 from navmesh.errors import EmptyMeshError
 from navmesh.formats.exports import Export, geojson_bytes, glb_bytes, obj_bytes
-from navmesh.formats.native import write_snapshot
+from navmesh.formats.native.content import write_snapshot
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.mesh.conversions import triangulation
+from navmesh.world.restoring import world_of
+from navmesh.world.saved import Snapshot
 
 _EXPORTS = {".obj": obj_bytes, ".glb": glb_bytes, ".geojson": geojson_bytes}
 MESH_SUFFIXES = (".navmesh", *_EXPORTS)

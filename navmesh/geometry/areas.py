@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
 
-from navmesh.checks import integer
 from navmesh.errors import InvalidInputError
+from navmesh.support.checks import integer
 
 AREA_COUNT = 32
 WALKABLE = 0

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Ints
 
 
 def clip_segment(start: complex, end: complex, triangles: Floats, slack: float) -> tuple[Floats, Floats]:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Floats, PointLike
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, PointLike
 
 _PLAIN_NUMBERS = (float, int, np.float64)
 

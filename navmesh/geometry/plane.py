@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats
 from navmesh.kernels import subkernel
+from navmesh.support.arrays import Floats
 
 
 def as_complex(points: Floats) -> Floats:

@@ -11,10 +11,10 @@ import shapely.affinity
 import shapely.geometry
 from shapely.geometry.base import BaseGeometry
 
-from navmesh import checks
-from navmesh.arrays import Floats
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.tolerances import ARC_SEGMENTS
+from navmesh.support import checks
+from navmesh.support.arrays import Floats
 
 
 def as_geometries(value: Any, name: str) -> list[BaseGeometry]:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from navmesh import checks
-from navmesh.arrays import PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_region, grown, turned
+from navmesh.support import checks
+from navmesh.support.arrays import PointLike
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats
+from navmesh.support.arrays import Floats
 
 ARC_SEGMENTS = 8  # chords in a quarter circle
 RELATIVE = 1e-9  # lengths and costs this close count as equal

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
 from navmesh.errors import InvalidInputError, MissingDependencyError
+from navmesh.support.arrays import Floats, Ints
 
 
 def triangulate(points: Floats, segments: Ints) -> Ints:

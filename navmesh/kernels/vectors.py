@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from navmesh.arrays import Ints
+from navmesh.support.arrays import Ints
 
 LANES = 16
 

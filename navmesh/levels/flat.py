@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from navmesh import checks
+from navmesh.support import checks
 
 _Cell = tuple[int, int]
 

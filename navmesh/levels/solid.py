@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Floats, Ints, PointLike
 from navmesh.errors import InvalidInputError
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, Ints, PointLike
 
 _IS_HIGH = np.array(list(itertools.product((False, True), repeat=3)))
 _SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])

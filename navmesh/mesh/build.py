@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
+from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.geometry.plane import as_complex
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import kernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.blueprint import Blueprint
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.index import build_index
-from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import label_fan, triangle_of
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import label_fan
+from navmesh.support.arrays import Floats, Ints
 
 
 def build_mesh(blueprint: Blueprint) -> Mesh:

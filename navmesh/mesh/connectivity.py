@@ -1,10 +1,9 @@
 """Islands and dead ends, worked out for a whole mesh."""
 
-from navmesh.arrays import Ints
+from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import subkernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import triangle_of
+from navmesh.mesh.pool import Mesh
+from navmesh.support.arrays import Ints
 
 
 @subkernel

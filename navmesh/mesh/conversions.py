@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.arrays import Bools, Floats, Ints
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.frame import Frame
-from navmesh.mesh.arrays import Mesh
-from navmesh.mesh.surface import WALL
+from navmesh.geometry.halfedges import WALL
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import Numbering, corners_of, detail_triangles, indexed_triangles
+from navmesh.support.arrays import Bools, Floats, Ints
 
 MAX_GRID_CELLS = 2**28
 _OVERLAP = 1e-4  # of the whole area; imported meshes overlap by less through rounding alone

@@ -4,7 +4,7 @@ import math
 
 from navmesh.geometry.plane import cross, norm
 from navmesh.kernels import subkernel
-from navmesh.mesh.arrays import Mesh
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import nearest_in_triangle
 
 

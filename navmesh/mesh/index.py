@@ -6,9 +6,10 @@ triangle. Edits leave the index alone: children are found through their base tri
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
+from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import subkernel
-from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.pool import Mesh
+from navmesh.support.arrays import Floats, Ints
 
 _HILBERT_BITS = 15
 

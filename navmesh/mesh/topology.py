@@ -1,28 +1,11 @@
-"""Steps between half-edges, and what a triangle contains."""
+"""Steps between triangles, and what a triangle contains."""
 
 import numpy as np
 
-from navmesh.arrays import Ints
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge
 from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.surface import WALL
-
-
-@subkernel
-def triangle_of(edge: int) -> int:
-    # Unsigned division needs no rounding fix-up, and tells LLVM that the result is not negative.
-    return np.int64(np.uint32(edge) // np.uint32(3))  # type: ignore[return-value]
-
-
-@subkernel
-def next_edge(edge: int) -> int:
-    return edge - 2 if edge == 3 * triangle_of(edge) + 2 else edge + 1
-
-
-@subkernel
-def previous_edge(edge: int) -> int:
-    return edge + 2 if edge == 3 * triangle_of(edge) else edge - 1
+from navmesh.mesh.pool import Mesh
 
 
 @hot_subkernel
@@ -69,15 +52,6 @@ def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
         return False
     # The three bands also overlap far past a sharp tip.
     return norm(nearest_in_triangle(a, b, c, point) - point) <= touch
-
-
-@subkernel
-def first_of_fan(twins: Ints, corner: int) -> int:
-    """The most clockwise corner at the same vertex; any, if every edge there has a twin."""
-    first = corner
-    while twins[corner] >= 0 and next_edge(twins[corner]) != first:
-        corner = next_edge(twins[corner])
-    return corner
 
 
 @subkernel

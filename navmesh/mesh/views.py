@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
 from navmesh.geometry.clipping import fan_out
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.mesh.arrays import NONE, Mesh
+from navmesh.mesh.pool import Mesh
+from navmesh.support.arrays import Floats, Ints
 
 
 class Numbering:

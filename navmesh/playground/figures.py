@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats
 from navmesh.levels import boxes
+from navmesh.support.arrays import Floats
 
 _ARC_STEPS = 16
 

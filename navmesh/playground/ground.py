@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
+from navmesh.api.navmesh import NavMesh
 from navmesh.mesh import views
-from navmesh.navmesh import NavMesh
+from navmesh.support.arrays import Floats, Ints
 
 
 def island_ranks(mesh: NavMesh, corners: Floats, detail: bool) -> Ints:

@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from navmesh import checks, levels
+from navmesh import levels
 from navmesh.api.baking import BakeStages, bake, bake_stages
 from navmesh.api.building import from_polygons
 from navmesh.api.files import load, y_runs_down
-from navmesh.arrays import Floats, Progress
+from navmesh.api.navmesh import NavMesh
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import InvalidInputError
 from navmesh.formats.kinds import SCENE_KINDS, kind_of
-from navmesh.formats.level import as_sources
 from navmesh.formats.reading import as_path
-from navmesh.formats.scene import read_scene
+from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.scenes.scene import read_scene
 from navmesh.geometry.shapes import Box
-from navmesh.navmesh import NavMesh
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, Progress
 
 DEMOS = ("two_floors", "rooms", "maze", "clutter", "open_field", "u_trap")
 STAGE_WINDOW = 400  # voxels along a side; a browser cannot draw the stages of much more

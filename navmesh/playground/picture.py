@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.api.baking import BakeStages
-from navmesh.arrays import Floats
-from navmesh.edit.handles import Link
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.shapes import Box
 from navmesh.playground.figures import Copies, Faces, Figure, Lines, arc, arrowhead, column, segments_of
@@ -19,6 +17,8 @@ from navmesh.playground.sandbox import Block, Sandbox
 from navmesh.playground.space import SCENE_SPAN, below
 from navmesh.playground.stages import BAKE_STAGES, stage_figures
 from navmesh.plot import style
+from navmesh.support.arrays import Floats
+from navmesh.world.handles import Link
 
 MESH_STAGES = ("Triangles", "Navmesh")
 COLOURINGS = ("Area", "Island")

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from navmesh.api.results import PathStatus
 from navmesh.errors import NavMeshError
 from navmesh.playground.picture import METHOD_COLOURS, Picture
 from navmesh.playground.sandbox import Sandbox
-from navmesh.results import PathStatus
-from navmesh.words import counted
+from navmesh.support.words import counted
 
 
 def status(tool: str, hint: str, work: str | None) -> str:

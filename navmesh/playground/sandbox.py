@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Progress
+from navmesh.api.navmesh import NavMesh
+from navmesh.api.results import Path
 from navmesh.crowd import Crowd
-from navmesh.edit.handles import Link, Obstacle
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.shapes import Box, Cylinder
-from navmesh.navmesh import NavMesh
 from navmesh.playground.levels import Level, Values, corners_of
 from navmesh.playground.space import Space
-from navmesh.results import Path
+from navmesh.support.arrays import Floats, Progress
+from navmesh.world.handles import Link, Obstacle
 
 METHODS = ("unity", "astar", "shortest")
 SHAPES = ("Box", "Cylinder")

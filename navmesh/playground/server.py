@@ -12,10 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Progress
+from navmesh.api.navmesh import NavMesh
 from navmesh.errors import EmptyMeshError, InvalidInputError, MissingDependencyError, NavMeshError
-from navmesh.navmesh import NavMesh
 from navmesh.playground.canvas import Canvas
 from navmesh.playground.jobs import Job, Jobs
 from navmesh.playground.levels import as_level
@@ -24,6 +22,8 @@ from navmesh.playground.picture import Picture
 from navmesh.playground.sandbox import Block, Sandbox
 from navmesh.playground.space import Ray
 from navmesh.playground.tools import Tools
+from navmesh.support import checks
+from navmesh.support.arrays import Progress
 
 _FIRST_PORT = 8080
 _FRAME = 1 / 30  # seconds between steps of the crowd

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats, PointLike
+from navmesh.support.arrays import Floats, PointLike
 
 SCENE_SPAN = 20.0  # the diagonal of every level
 _AXES = {None: np.eye(2, 3), "z": np.eye(3), "y": np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])}

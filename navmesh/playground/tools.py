@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats
 from navmesh.errors import InvalidInputError
 from navmesh.playground.levels import round_number
 from navmesh.playground.picture import Picture
 from navmesh.playground.sandbox import SHAPES, Block
 from navmesh.playground.space import SCENE_SPAN, Ray
+from navmesh.support.arrays import Floats
 
 HINTS = {
     "Path": "click a start, then a goal.",

@@ -11,8 +11,6 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
-from navmesh import checks
-from navmesh.arrays import Floats, Ints
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import DEFAULT_AREA_NAMES
 from navmesh.plot.style import (
@@ -26,6 +24,8 @@ from navmesh.plot.style import (
     legend_below,
     new_figure,
 )
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, Ints
 
 _Triangulation = tuple[Floats, Ints, Ints]
 _GROUND_AXES = {None: (0, 1), "y": (0, 2), "z": (0, 1)}

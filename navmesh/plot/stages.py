@@ -9,7 +9,6 @@ from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from navmesh.arrays import Floats
 from navmesh.baking.voxel.stages import CellState
 from navmesh.plot.style import (
     AREA_COLOURS,
@@ -23,6 +22,7 @@ from navmesh.plot.style import (
     YELLOW,
     legend_below,
 )
+from navmesh.support.arrays import Floats
 
 _MOST_PIXELS = 4096  # along a side; a larger level shares each pixel among several columns
 _STATES = {

@@ -1,1 +1,1 @@
-"""Searches and other questions asked of a mesh."""
+"""Questions about points and rays, and the working memory that all queries share."""

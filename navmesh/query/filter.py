@@ -1,15 +1,23 @@
-"""The public description of what one query may walk on."""
+"""What one query may walk on and at what cost: as users give it, and as kernels read it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
-from navmesh import checks
+import numpy as np
+
 from navmesh.errors import InvalidInputError
-from navmesh.geometry.areas import ALL_AREAS, area_index
+from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, area_index
+from navmesh.geometry.halfedges import WALL, triangle_of
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats, Records
 
 MAX_COST = 1e12
+ANY_COST = 1e300  # as a cost limit: every area that the mask allows
 
 
 @dataclass(frozen=True)
@@ -59,3 +67,48 @@ def area_mask(value: Any, name: str = "area_mask") -> int:
 def area_cost(value: Any, name: str = "cost") -> float:
     """Check a cost multiplier."""
     return checks.number(value, name, minimum=1, maximum=MAX_COST)
+
+
+class Rules(Bundle):
+    cost: Floats = column(np.float64)  # by area; inf where the mask forbids it
+    cheapest: float = scalar(float)  # of the allowed areas that the mesh has
+    is_uniform: bool = scalar(bool)  # they all cost the same
+    is_masked: bool = scalar(bool)  # the mask forbids some of the mesh's ground
+    radius: float = scalar(float)  # clearance wanted beyond the mesh's own radius
+
+
+def make_rules(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: float = 0.0) -> Rules:
+    """Rules from the cost of each area and whether the mesh has any ground of it."""
+    allowed = (mask >> np.arange(AREA_COUNT)) & 1 == 1
+    used = costs[allowed & present]
+    cheapest = used.min() if len(used) else 1.0
+    return Rules(
+        cost=np.where(allowed, costs, np.inf),
+        cheapest=cheapest,
+        is_uniform=(used == cheapest).all(),
+        is_masked=(present & ~allowed).any(),
+        radius=radius,
+    )
+
+
+@hot_subkernel
+def cost_of(mesh: Mesh, rules: Rules, triangle: int) -> float:
+    return rules.cost[mesh.area[triangle]]
+
+
+@hot_subkernel
+def across(mesh: Mesh, rules: Rules, edge: int, cost_limit: float) -> int:
+    """The twin of `edge`, or WALL if there is none or the ground there costs more than the limit."""
+    twin = mesh.twin[edge]
+    if twin == WALL or rules.cost[mesh.area[triangle_of(twin)]] > cost_limit:
+        return WALL
+    return twin
+
+
+@subkernel
+def crossing_cost(rules: Rules, crossing: Records) -> float:
+    """The whole cost of taking a link; inf if the mask forbids its area."""
+    multiplier = rules.cost[crossing.area]
+    if multiplier == math.inf:
+        return math.inf
+    return crossing.length * (multiplier if crossing.cost_modifier < 0 else crossing.cost_modifier)

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from navmesh.arrays import Floats, Ints
 from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.support.arrays import Floats, Ints
 
 POPPED = -1
 

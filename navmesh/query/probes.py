@@ -2,7 +2,7 @@
 
 import math
 
-from navmesh.arrays import Floats, Ints
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import (
     cross,
     dot,
@@ -14,17 +14,17 @@ from navmesh.geometry.plane import (
     segment_distance,
 )
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import clamped_into, next_edge, triangle_of
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import clamped_into
+from navmesh.query.filter import ANY_COST, Rules, across
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
-from navmesh.query.reach import mark_islands, mark_triangles
-from navmesh.query.rules import ANY_COST, Rules, across
+from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
-from navmesh.query.sides import list_sides
+from navmesh.query.sectors import list_sides
 from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, snap
+from navmesh.support.arrays import Floats, Ints
 
 Place = tuple[int, complex, float]  # triangle, point, height
 Contact = tuple[int, complex, float, int]  # the same, and the half-edge that was met or NONE

@@ -6,6 +6,7 @@ A line may graze walls and pass through vertices, but never between regions that
 
 import math
 
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import (
     clamp,
     cross,
@@ -18,10 +19,9 @@ from navmesh.geometry.plane import (
     segment_distance,
 )
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.arrays import NONE, Mesh
-from navmesh.mesh.surface import WALL
-from navmesh.mesh.topology import is_beyond, next_edge, previous_edge, triangle_of
-from navmesh.query.rules import Rules, across
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import is_beyond
+from navmesh.query.filter import Rules, across
 from navmesh.query.scratch import Scratch
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.mesh.arrays import Mesh
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corners_of
 from navmesh.query.probes import heights_at
+from navmesh.support.arrays import Floats, Ints
 
 _DRAWS_BEFORE_GIVING_UP = 1_000_000
 

@@ -5,9 +5,9 @@ Every array is sized for the worst case, so kernels never run out. Pages that no
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints, Records
 from navmesh.kernels import Bundle, column, scalar
-from navmesh.mesh.arrays import LANDMARKS, Mesh
+from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.support.arrays import Floats, Ints, Records
 
 # Links are weighed against each other in pairs. Past this many crossings, plain distance is the quicker guide.
 MAX_SURVEYED = 400

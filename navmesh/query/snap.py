@@ -2,13 +2,14 @@
 
 import math
 
+from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, dot, lerp, norm
 from navmesh.kernels import subkernel
-from navmesh.mesh.arrays import NONE, Mesh
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
-from navmesh.mesh.topology import clamped_into, contains, next_edge
-from navmesh.query.rules import Rules, cost_of
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import clamped_into, contains
+from navmesh.query.filter import Rules, cost_of
 from navmesh.query.scratch import Scratch
 
 # Which triangles count, besides the mask. "Seen" means marked with the scratch's current stamp.

@@ -10,18 +10,18 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from PIL import Image
 
-from navmesh import checks
-from navmesh.arrays import Floats, PointLike
+from navmesh.api.navmesh import NavMesh
 from navmesh.errors import InvalidInputError
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.navmesh import NavMesh
 from navmesh.plot.mesh import ground_view, plot_mesh, zoom_to
 from navmesh.plot.style import BLUE, GREEN, INK, LINK, ORANGE, VERMILION, YELLOW, new_figure
 from navmesh.study.funnel import portals_of, tighten
 from navmesh.study.searches.results import TrianglePath, polyline_length
 from navmesh.study.searches.triangles import TriangleSearch
-from navmesh.words import counted
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, PointLike
+from navmesh.support.words import counted
 
 _LAYERS = {"closed": BLUE, "open": ORANGE, "corridor": YELLOW, "funnel": GREEN}
 _MOST_FRAMES = 36  # of the search, and again of the funnel

@@ -8,12 +8,12 @@ import shapely
 
 from navmesh import levels
 from navmesh.api.baking import bake
-from navmesh.arrays import Bools, Floats
 from navmesh.plot.mesh import ground_view, plot_mesh, plot_path
 from navmesh.plot.style import BLUE, VERMILION, new_figure
 from navmesh.study.measuring import count_turns, least_seconds
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.results import polyline_length
+from navmesh.support.arrays import Bools, Floats
 
 START, GOAL = (2, 0, 2), (2, 3, 2)
 AGENT_RADIUS, CELL_SIZE = 0.3, 0.25

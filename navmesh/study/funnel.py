@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from navmesh.arrays import Floats
 from navmesh.geometry.plane import cross, segment_distance
+from navmesh.support.arrays import Floats
 
 Portal = tuple[complex, complex]  # its left and right ends, as the walker sees them
 _TOUCH = 1e-9  # of a portal's width

@@ -8,10 +8,10 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 
-from navmesh.arrays import Floats
 from navmesh.geometry.plane import as_complex
-from navmesh.query.workspace import Workspaces
 from navmesh.study.searches.memory import Memory
+from navmesh.support.arrays import Floats
+from navmesh.world.readers import Workspaces
 
 _NOT_COUNTED = (Workspaces, Memory, type, ModuleType)
 _LEAST_TURN = 1e-6  # radians

@@ -11,12 +11,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from navmesh import __version__, checks
+from navmesh import __version__
 from navmesh.errors import InvalidInputError
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.study.experiments.finding import Finding
 from navmesh.study.experiments.subjects import generated_subjects, given_subjects
 from navmesh.study.page import render_page
+from navmesh.support import checks
 
 EXPERIMENTS = ("searches", "movers", "grids", "detours", "funnel", "voxels", "radii", "obstacles", "doors")
 

@@ -3,8 +3,8 @@ import pytest
 import shapely
 
 import navmesh as nm
-from navmesh.baking.faces import doubled_areas
 from navmesh.baking.triangles import surface_from_triangles
+from navmesh.mesh.faces import doubled_areas
 
 
 def soup(*quads):

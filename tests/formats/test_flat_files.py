@@ -8,9 +8,9 @@ import shapely
 from PIL import Image
 
 import navmesh as nm
-from navmesh.formats.movingai import read_map, read_scenarios
-from navmesh.formats.polymesh import read_mesh
-from navmesh.formats.specks import without_specks
+from navmesh.formats.maps.movingai import read_map, read_scenarios
+from navmesh.formats.maps.polymesh import read_mesh
+from navmesh.formats.maps.specks import without_specks
 from tests.formats import samples
 from tests.formats.samples import box_feature, geojson
 

@@ -16,7 +16,7 @@ import trimesh
 from shapely import box
 
 import navmesh as nm
-from navmesh.formats.container import read_container, write_container
+from navmesh.formats.native.container import read_container, write_container
 from navmesh.formats.routes import save_paths
 from tests.formats import samples
 from tests.formats.test_any_file import FUZZ_ROUNDS

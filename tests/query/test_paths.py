@@ -8,8 +8,8 @@ import shapely
 from shapely import LineString, box
 
 import navmesh as nm
-from navmesh.formats.movingai import read_scenarios
-from navmesh.query import landmarks
+from navmesh.formats.maps.movingai import read_scenarios
+from navmesh.search import landmarks
 from tests.reference import VisibilityGraph, random_level, random_places
 
 ROOM = box(0, 0, 10, 10)

@@ -6,7 +6,7 @@ from shapely import box
 
 import navmesh as nm
 from navmesh import levels
-from navmesh.query.shortest import Preparation, solving
+from navmesh.search.hub_labels.preparation import Preparation, solving
 
 
 @pytest.fixture

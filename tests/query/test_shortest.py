@@ -8,7 +8,7 @@ from shapely import box
 
 import navmesh as nm
 from navmesh import levels
-from navmesh.formats.movingai import read_scenarios
+from navmesh.formats.maps.movingai import read_scenarios
 from tests.reference import VisibilityGraph, random_level, random_obstacles, random_places
 
 ROOM = box(0, 0, 10, 10)

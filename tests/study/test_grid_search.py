@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from navmesh import InvalidInputError
-from navmesh.formats.movingai import read_map, read_scenarios
+from navmesh.formats.maps.movingai import read_map, read_scenarios
 from navmesh.study import GridSearch
 
 CLASSIC = ["dfs", "bfs", "iddfs", "bidirectional_bfs", "dijkstra", "greedy", "ida_star", "astar"]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints
-from navmesh.baking.voxel.field import NONE
+from navmesh.baking.voxel.heightfield import NONE
+from navmesh.geometry.halfedges import next_edge
 from navmesh.kernels import Bundle, column, scalar, subkernel
-from navmesh.mesh.topology import next_edge
+from navmesh.support.arrays import Bools, Floats, Ints
 
 
 class Patch(Bundle):

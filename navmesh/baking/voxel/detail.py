@@ -8,16 +8,16 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints
+from navmesh.baking.voxel.contours import Outlines
 from navmesh.baking.voxel.delaunay import Patch, add_point, empty_patch, insert, set_triangle
-from navmesh.baking.voxel.field import EAST, NONE, SOUTH, Field, corner_height
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.sheets import Sheets
-from navmesh.baking.voxel.trace import Outlines
+from navmesh.baking.voxel.heightfield import EAST, NONE, SOUTH, Field, corner_height
+from navmesh.baking.voxel.regions import Sheets
 from navmesh.baking.voxel.triangles import Triangles
+from navmesh.geometry.halfedges import next_edge
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
-from navmesh.mesh.surface import Detail
-from navmesh.mesh.topology import next_edge
+from navmesh.mesh.tile_data import Detail
+from navmesh.support.arrays import Bools, Floats, Ints
 
 _STRIDE = 2  # voxels between the samples within a triangle
 _MARGIN = 2  # how far outside its sheet a simplified outline can need heights

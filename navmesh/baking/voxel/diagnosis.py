@@ -5,7 +5,14 @@ import math
 import numpy as np
 
 from navmesh.baking.settings import BakeSettings
-from navmesh.baking.voxel.field import LEDGE, MARKED, NEAR_EDGE, NOT_WALKABLE_RANK, SMALL_ISLAND, is_floor
+from navmesh.baking.voxel.heightfield import (
+    LEDGE,
+    MARKED,
+    NEAR_EDGE,
+    NOT_WALKABLE_RANK,
+    SMALL_ISLAND,
+    is_floor,
+)
 from navmesh.baking.voxel.soup import Faces
 from navmesh.baking.voxel.tile import find_cells
 from navmesh.baking.voxel.tiling import Tiling

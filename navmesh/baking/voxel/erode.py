@@ -6,8 +6,8 @@ takes the very cells that Unity takes.
 
 import numpy as np
 
-from navmesh.baking.voxel.field import KEPT, NEAR_EDGE, NONE, Field, step_x, step_y
 from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.heightfield import KEPT, NEAR_EDGE, NONE, Field, step_x, step_y
 from navmesh.kernels import kernel, subkernel
 
 

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from navmesh.arrays import Floats
 from navmesh.baking.settings import BakeSettings
 from navmesh.geometry.frame import Frame
+from navmesh.support.arrays import Floats
 
 # The share of a voxel within which a value counts as exact. It absorbs what float32 files lose.
 SNAP = 2e-3

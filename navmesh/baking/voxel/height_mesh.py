@@ -7,10 +7,10 @@ each piece it is the highest in. Parts that no face covers, such as cracks betwe
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
 from navmesh.baking.voxel.grid import Grid
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
-from navmesh.mesh.surface import Detail
+from navmesh.mesh.tile_data import Detail
+from navmesh.support.arrays import Floats, Ints
 
 _LEAST_AREA = 1e-7  # square voxels
 _UNCOVERED, _GONE = -1, -2

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats
-from navmesh.baking.voxel.field import KEPT, MARKED, NONE, Field
+from navmesh.baking.voxel.contours import Outlines
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.trace import Outlines
+from navmesh.baking.voxel.heightfield import KEPT, MARKED, NONE, Field
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.support.arrays import Floats
 
 _STEP = 0.5  # voxels between the tests along a flight
 

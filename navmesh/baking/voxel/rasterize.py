@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
-from navmesh.baking.voxel.field import NONE, Field
 from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.heightfield import NONE, Field
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.support.arrays import Floats, Ints
 
 
 class _Brush(Bundle):

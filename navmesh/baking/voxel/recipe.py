@@ -9,14 +9,12 @@ import numpy as np
 import shapely
 import shapely.geometry
 
-from navmesh import checks
-from navmesh.arrays import Floats, Ints, Progress
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.budget import MOST_COLUMNS, MOST_COLUMNS_ON_A_CLUSTER, check_budget
 from navmesh.baking.voxel.diagnosis import nothing_walkable
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.reach import Ground, land_links, only, reached_polygons
+from navmesh.baking.voxel.pruning import Ground, land_links, only, reached_polygons
 from navmesh.baking.voxel.soup import Soup
 from navmesh.baking.voxel.stitch import stitch
 from navmesh.baking.voxel.tile import TileMesh
@@ -27,8 +25,10 @@ from navmesh.geometry.areas import area_index
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_region
 from navmesh.geometry.shapes import Volume
-from navmesh.mesh.blueprint import Blueprint
-from navmesh.mesh.surface import AgentSize, LinkSpec, Surface
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, Surface
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, Ints, Progress
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

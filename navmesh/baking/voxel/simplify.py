@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Ints
-from navmesh.baking.voxel.field import NEAR_EDGE, NONE, Field, step_x, step_y
+from navmesh.baking.voxel.contours import Outlines
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.trace import Outlines
+from navmesh.baking.voxel.heightfield import NEAR_EDGE, NONE, Field, step_x, step_y
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.support.arrays import Ints
 
 OUTLINE_ERROR = 1.3  # voxels; enough to straighten a wall at any angle
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.baking.voxel.field import NOT_WALKABLE_RANK, floor_rank
 from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.heightfield import NOT_WALKABLE_RANK, floor_rank
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.frame import Frame
+from navmesh.support.arrays import Floats, Ints
 
 _SLOPE_SLACK = 1e-3  # degrees, so that a ramp at the very limit is walkable
 

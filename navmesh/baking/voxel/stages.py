@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.arrays import Bools, Floats, Ints
-from navmesh.baking.voxel import field as cells
-from navmesh.baking.voxel.field import NONE, Field, is_floor, span_columns
+from navmesh.baking.voxel import heightfield as cells
+from navmesh.baking.voxel.contours import Outlines, trace
 from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.heightfield import NONE, Field, is_floor, span_columns
 from navmesh.baking.voxel.rasterize import rasterize
 from navmesh.baking.voxel.simplify import simplify
 from navmesh.baking.voxel.tile import find_cells
 from navmesh.baking.voxel.tiling import TileJob, Tiling
-from navmesh.baking.voxel.trace import Outlines, trace
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.shapes import Volume
+from navmesh.support.arrays import Bools, Floats, Ints
 
 MOST_SPANS = 20_000_000
 

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.tile import TileMesh
-from navmesh.mesh.surface import WALL, Detail, Surface
+from navmesh.geometry.halfedges import WALL
+from navmesh.mesh.tile_data import Detail, Surface
+from navmesh.support.arrays import Floats, Ints
 
 
 def stitch(tiles: Sequence[TileMesh], grid: Grid) -> Surface:

@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
+from navmesh.baking.voxel.contours import trace
 from navmesh.baking.voxel.detail import add_detail
 from navmesh.baking.voxel.erode import erode
-from navmesh.baking.voxel.field import Field, is_floor
 from navmesh.baking.voxel.height_mesh import true_heights
+from navmesh.baking.voxel.heightfield import Field, is_floor
 from navmesh.baking.voxel.links import find_links
 from navmesh.baking.voxel.rasterize import rasterize
-from navmesh.baking.voxel.sheets import Sheets, split_into_sheets
+from navmesh.baking.voxel.regions import Sheets, split_into_sheets
 from navmesh.baking.voxel.simplify import simplify
 from navmesh.baking.voxel.tiling import TileJob
-from navmesh.baking.voxel.trace import trace
 from navmesh.baking.voxel.triangles import fill_outlines
 from navmesh.baking.voxel.walkable import find_walkable, mark_volumes
-from navmesh.mesh.surface import Detail
+from navmesh.mesh.tile_data import Detail
+from navmesh.support.arrays import Floats, Ints
 
 
 class TileMesh(NamedTuple):

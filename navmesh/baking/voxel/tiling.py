@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
-from navmesh.baking.voxel.field import is_floor
 from navmesh.baking.voxel.grid import SNAP, Grid
+from navmesh.baking.voxel.heightfield import is_floor
 from navmesh.baking.voxel.soup import Soup
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.shapes import Volume
+from navmesh.support.arrays import Floats, Ints
 
 Tile = tuple[int, int]
 AreaVolumes = Sequence[tuple[Volume, int]]

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
-from navmesh.baking.voxel.field import Field
-from navmesh.baking.voxel.sheets import OTHER_TILE
-from navmesh.baking.voxel.trace import Outlines
+from navmesh.baking.voxel.contours import Outlines
+from navmesh.baking.voxel.heightfield import Field
+from navmesh.baking.voxel.regions import OTHER_TILE
+from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.triangulate import triangulate
-from navmesh.mesh.surface import WALL
+from navmesh.support.arrays import Floats, Ints
 
 
 class Triangles(NamedTuple):

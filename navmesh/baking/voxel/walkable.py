@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from navmesh.baking.voxel.field import (
+from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.heightfield import (
     KEPT,
     LEDGE,
     MARKED,
@@ -18,7 +19,6 @@ from navmesh.baking.voxel.field import (
     step_x,
     step_y,
 )
-from navmesh.baking.voxel.grid import Grid
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.shapes import Volume
 from navmesh.kernels import kernel, subkernel

@@ -6,9 +6,9 @@ from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 
 import numpy as np
 
-from navmesh.arrays import Progress
 from navmesh.baking.voxel.tile import TileMesh, bake_tile
 from navmesh.baking.voxel.tiling import TileJob
+from navmesh.support.arrays import Progress
 
 
 def bake_tiles(

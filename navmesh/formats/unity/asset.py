@@ -6,22 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Floats
-from navmesh.baking.faces import doubled_areas, next_corners
 from navmesh.baking.settings import BakeSettings
-from navmesh.baking.welding import lowest_connected
 from navmesh.errors import EmptyMeshError, InvalidInputError, NavMeshWarning
 from navmesh.formats import limits
-from navmesh.formats.parts import pose_matrix
 from navmesh.formats.reading import decode, expecting, fault, read_bytes, wide_encoding
+from navmesh.formats.scenes.parts import pose_matrix
 from navmesh.formats.unity import binary, text
 from navmesh.formats.unity.data import Link, NavMeshData
 from navmesh.formats.unity.tiles import UNITY_FRAME, count_polygons, join_tiles
 from navmesh.geometry.areas import area_index
 from navmesh.geometry.frame import Frame
-from navmesh.mesh.blueprint import Blueprint
-from navmesh.mesh.surface import WALL, AgentSize, Detail, LinkSpec, Surface
+from navmesh.geometry.halfedges import WALL
+from navmesh.mesh.faces import doubled_areas, next_corners
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, Surface
+from navmesh.mesh.welding import lowest_connected
+from navmesh.support import checks
+from navmesh.support.arrays import Floats
 
 _SETTING_NAMES = {
     "agentRadius": "agent_radius",

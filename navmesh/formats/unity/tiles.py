@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Bools, Floats, Ints
-from navmesh.baking.faces import (
+from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
+from navmesh.geometry.frame import Frame
+from navmesh.geometry.halfedges import WALL
+from navmesh.mesh.faces import (
     Faces,
     doubled_areas,
     first_corners,
@@ -17,11 +18,11 @@ from navmesh.baking.faces import (
     surface_from_faces,
     twins_from_neighbours,
 )
-from navmesh.baking.seams import Reach, ground_ids, stitch
-from navmesh.baking.welding import weld
-from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
-from navmesh.geometry.frame import Frame
-from navmesh.mesh.surface import WALL, AgentSize, Detail, Surface
+from navmesh.mesh.stitching import Reach, ground_ids, stitch
+from navmesh.mesh.tile_data import AgentSize, Detail, Surface
+from navmesh.mesh.welding import weld
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats, Ints
 
 UNITY_FRAME = Frame("y")
 _HEADER = struct.Struct("<4si12x6I28x")

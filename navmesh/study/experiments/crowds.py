@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats
 from navmesh.crowd import Crowd
 from navmesh.plot.style import INK
 from navmesh.study.experiments.charts import SERIES_COLOURS
+from navmesh.support.arrays import Floats
 
 _DT = 0.05
 _STEPS_A_SAMPLE = 4

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.arrays import Floats
 from navmesh.plot.mesh import plot_mesh, plot_path, zoom_to
 from navmesh.plot.style import new_figure
 from navmesh.study.experiments.charts import figure_legend, series_style
 from navmesh.study.experiments.finding import Finding, Row, mean, percent_over
 from navmesh.study.experiments.subjects import Subject, unity_source
+from navmesh.support.arrays import Floats
 
 TITLE = "Detours from nodes at edge midpoints"
 _QUERIES = 1000

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from navmesh import levels
-from navmesh.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Ints
 
 _CLOSET, _HALL_DEPTH, _WALL, _HEIGHT = 7.0, 7.0, 0.4, 3.0
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.arrays import Floats
+from navmesh.api.results import Path
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.plot.mesh import plot_mesh, plot_path
 from navmesh.plot.style import new_figure
-from navmesh.results import Path
 from navmesh.study.experiments.charts import bars, figure_legend, series_style
 from navmesh.study.experiments.finding import Finding, Row, column, mean, percent_over
 from navmesh.study.experiments.subjects import Subject, unity_source
 from navmesh.study.funnel import portals_of
 from navmesh.study.measuring import count_turns
 from navmesh.study.searches.results import polyline_length
+from navmesh.support.arrays import Floats
 
 TITLE = "What the funnel saves"
 _QUERIES = 100

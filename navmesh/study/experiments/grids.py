@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.arrays import Floats, Ints
 from navmesh.geometry.shapes import Box
 from navmesh.plot.style import new_figure
 from navmesh.study.experiments.charts import bars, figure_legend
@@ -14,7 +13,8 @@ from navmesh.study.experiments.subjects import Raster, Subject
 from navmesh.study.measuring import count_turns, held_bytes, least_seconds
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.results import polyline_length
-from navmesh.words import rough
+from navmesh.support.arrays import Floats, Ints
+from navmesh.support.words import rough
 
 TITLE = "Navmesh against grid A*"
 _QUERIES = 60

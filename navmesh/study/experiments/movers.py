@@ -9,7 +9,7 @@ from navmesh.study.experiments.finding import Finding, Row, column, mean, pick
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.moving.movers import MOVERS
 from navmesh.study.moving.walking import Walk, walk
-from navmesh.words import counted
+from navmesh.support.words import counted
 
 TITLE = "Moving against planning"
 _START, _GOAL = (4, 20), (36, 20)

@@ -4,15 +4,15 @@ import functools
 from typing import Any
 
 from navmesh.api.baking import bake
+from navmesh.api.results import PathStatus
 from navmesh.plot.style import new_figure
 from navmesh.query.filter import QueryFilter
-from navmesh.results import PathStatus
 from navmesh.study.experiments.charts import bars, figure_legend
 from navmesh.study.experiments.doorways import Doorways, lifted
 from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, mean, percent_over
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.measuring import held_bytes, least_seconds
-from navmesh.words import counted
+from navmesh.support.words import counted
 
 TITLE = "One bake for each agent size"
 _RADII = (0.25, 0.5, 0.75, 1.0, 1.5)

@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from navmesh.arrays import Bools
 from navmesh.plot.style import GREY, INK, ORANGE, SKY, new_figure
 from navmesh.study.experiments.finding import Finding, Row, column, listed, mean, percent_over, pick
 from navmesh.study.experiments.subjects import Raster, Subject
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.triangles import TriangleSearch
-from navmesh.words import counted, rough
+from navmesh.support.arrays import Bools
+from navmesh.support.words import counted, rough
 
 TITLE = "The classic searches"
 _QUERIES, _BUDGET = 24, 200_000

@@ -13,12 +13,12 @@ import shapely
 from navmesh import levels
 from navmesh.api.building import from_polygons
 from navmesh.api.files import load, y_runs_down
-from navmesh.arrays import Bools, Floats, Ints
+from navmesh.api.navmesh import NavMesh
 from navmesh.errors import InvalidInputError
 from navmesh.formats.reading import as_path
-from navmesh.navmesh import NavMesh
 from navmesh.plot.mesh import ground_view
 from navmesh.study.experiments.finding import listed
+from navmesh.support.arrays import Bools, Floats, Ints
 
 _MOST_CELLS = 1_200_000
 

@@ -9,16 +9,16 @@ import shapely
 
 from navmesh.api.baking import bake
 from navmesh.api.building import from_polygons
-from navmesh.navmesh import NavMesh
+from navmesh.api.navmesh import NavMesh
+from navmesh.api.results import PathStatus
 from navmesh.plot.mesh import ground_view
 from navmesh.plot.style import new_figure
-from navmesh.results import PathStatus
 from navmesh.study.experiments.charts import figure_legend, lines
 from navmesh.study.experiments.doorways import Doorways, lifted
 from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.measuring import least_seconds
-from navmesh.words import rough
+from navmesh.support.words import rough
 
 TITLE = "Voxels blur outlines and close doorways"
 _RADIUS = 0.5

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh import checks
-from navmesh.arrays import Floats, PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.polygons import as_region
@@ -16,6 +14,8 @@ from navmesh.study.measuring import cpu_seconds
 from navmesh.study.moving.movers import MOVERS
 from navmesh.study.moving.world import CLEARANCE, STEP, World, ways_are_clear
 from navmesh.study.searches.results import polyline_length
+from navmesh.support import checks
+from navmesh.support.arrays import Floats, PointLike
 
 _LEAST_ROOM = 1e-3
 _ARRIVAL = 2 * CLEARANCE  # a planned path may end this far from a goal in a corner

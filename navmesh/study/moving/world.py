@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.arrays import Bools, Floats
 from navmesh.errors import InvalidInputError
+from navmesh.support.arrays import Bools, Floats
 
 STEP = 0.5  # how far a mover walks at a time
 CLEARANCE = 0.3  # what planned paths keep from obstacles

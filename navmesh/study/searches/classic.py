@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
 from navmesh.kernels import Bundle, column, kernel, subkernel
 from navmesh.study.searches.heuristics import estimate
 from navmesh.study.searches.memory import (
@@ -21,6 +20,7 @@ from navmesh.study.searches.memory import (
     pop,
     push,
 )
+from navmesh.support.arrays import Floats, Ints
 
 _ROUNDING = 1 + 1e-12  # equal sums differ by this much when they are added in another order
 

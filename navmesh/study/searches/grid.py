@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
 from navmesh.api.arguments import passable_cells
-from navmesh.arrays import Ints, PointLike
 from navmesh.errors import InvalidInputError
 from navmesh.study.searches.classic import Graph, build_graph
 from navmesh.study.searches.grid_astar import Grid, grid_astar
@@ -15,6 +13,8 @@ from navmesh.study.searches.grid_shortcuts import jump_point_search, theta_star
 from navmesh.study.searches.heuristics import DIAGONAL
 from navmesh.study.searches.results import GridPath, polyline_length
 from navmesh.study.searches.runner import CLASSIC_SEARCHES, Runner
+from navmesh.support import checks
+from navmesh.support.arrays import Ints, PointLike
 
 _MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
 _GRID_SEARCHES = {"jps": jump_point_search, "theta_star": theta_star}

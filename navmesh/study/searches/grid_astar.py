@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from navmesh.arrays import Bools, Floats, Ints
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar
 from navmesh.study.searches.heuristics import OCTILE, estimate
 from navmesh.study.searches.memory import NONE, QUEUES, Memory, close_node, improves, is_closed, open_node
+from navmesh.support.arrays import Bools, Floats, Ints
 
 
 class Grid(Bundle):

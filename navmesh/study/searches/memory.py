@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints, Records
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.support.arrays import Floats, Ints, Records
 
 NONE = -1
 OPENED, CLOSED, FORGOTTEN = 0, 1, 2

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.arrays import Floats, Ints
 from navmesh.study.searches.memory import CLOSED, NODE, OPENED
+from navmesh.support.arrays import Floats, Ints
 
 
 class Step(NamedTuple):

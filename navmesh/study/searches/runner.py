@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import Ints
 from navmesh.kernels import Bundle, entry_point
 from navmesh.study.measuring import cpu_seconds
 from navmesh.study.searches import classic
 from navmesh.study.searches.heuristics import HEURISTICS
 from navmesh.study.searches.memory import Memory
 from navmesh.study.searches.results import Trace
+from navmesh.support import checks
+from navmesh.support.arrays import Ints
 
 CLASSIC_SEARCHES = {
     "dfs": classic.depth_first,

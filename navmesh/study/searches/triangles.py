@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from navmesh import checks
-from navmesh.arrays import PointLike
+from navmesh.api.navmesh import NavMesh
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.frame import Frame
-from navmesh.navmesh import NavMesh
 from navmesh.study.searches.classic import build_graph
 from navmesh.study.searches.results import TrianglePath, polyline_length
 from navmesh.study.searches.runner import CLASSIC_SEARCHES, Runner
+from navmesh.support import checks
+from navmesh.support.arrays import PointLike
 
 
 class TriangleSearch:

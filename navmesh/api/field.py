@@ -1,0 +1,90 @@
+"""DistanceField: the way to the nearest goal, from everywhere."""
+
+from typing import Any
+
+import numpy as np
+
+from navmesh.errors import InvalidInputError
+from navmesh.fields import Field, build_field, read_field, snap_all
+from navmesh.query.filter import QueryFilter, Rules
+from navmesh.query.workspace import Workspace
+from navmesh.search.draping import EVERYWHERE
+from navmesh.support.arrays import Floats, PointLike
+from navmesh.support.locks import ProcessLock
+from navmesh.world.world import World
+
+
+class DistanceField:
+    """The walking distance and direction to the nearest goal, from anywhere. See `NavMesh.distance_field`.
+
+    It follows its mesh: the first question after an edit searches again. Threads may share it.
+    """
+
+    _state: tuple[int, bytes] | None  # the mesh's version and costs when it was last searched
+    _lock: ProcessLock
+
+    def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
+        self.__setstate__({"_world": world, "_goals": world.frame.points(goals, "goals"), "_filter": filter})
+        with world.reading() as workspace:
+            rules, reach = world.rules(filter), world.terrain.snap_distance
+            if rules.radius > 0:
+                raise InvalidInputError(
+                    "a distance field cannot use a filter's radius above the mesh's own; "
+                    "build a mesh with that agent_radius and ask it for the field"
+                )
+            places = snap_all(world.terrain.ground, EVERYWHERE, workspace.scratch, self._goals, reach)
+            for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
+                given = tuple(self.goals[index].tolist())
+                raise InvalidInputError(f"goals[{index}], {given}, finds no mesh within {reach:g}")
+            self._current(rules, workspace)
+
+    @property
+    def goals(self) -> Floats:
+        """The goals as they were given, one a row, in world units."""
+        return np.array(self._world.frame.outward(self._goals))
+
+    def distances(self, points: PointLike) -> Floats:
+        """For each point, the cost of the way to the nearest goal, as `Path.cost` measures it.
+
+        With no area costs and no links, that is the ground distance in world units. It is inf for a point off
+        the mesh, or from which no goal can be reached.
+        """
+        return self._read(points)[0]
+
+    def directions(self, points: PointLike) -> Floats:
+        """For each point, the level unit vector in which that way sets out; zero at a goal, or if there is none."""
+        headings = self._read(points)[1]
+        rows = np.column_stack([headings.real, headings.imag, np.zeros(len(headings))])
+        return self._world.frame.outward(rows) + 0.0
+
+    def _read(self, points: PointLike) -> tuple[Floats, Floats]:
+        world = self._world
+        given = world.frame.points(points, "points")
+        with world.reading() as workspace:
+            rules = world.rules(self._filter)
+            places = snap_all(world.mesh, rules, workspace.scratch, given, world.terrain.snap_distance)
+            return read_field(world.mesh, rules, self._current(rules, workspace), places, len(given))
+
+    def _current(self, rules: Rules, workspace: Workspace) -> Field:
+        world = self._world
+        state = world.version, rules.cost.tobytes()  # an area's name may move without an edit
+        with self._lock():
+            if state != self._state:
+                reach = world.terrain.snap_distance
+                self._field = build_field(world.mesh, rules, workspace.scratch, self._goals, reach)
+                self._state = state
+            return self._field
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_world": self._world, "_goals": self._goals, "_filter": self._filter}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._world: World = state["_world"]
+        self._goals: Floats = state["_goals"].copy()
+        self._filter: QueryFilter | None = state["_filter"]
+        self._state = None
+        self._field = Field()
+        self._lock = ProcessLock()
+
+    def __repr__(self) -> str:
+        return f"<DistanceField to {len(self._goals)} goal{'' if len(self._goals) == 1 else 's'}>"

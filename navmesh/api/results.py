@@ -1,0 +1,239 @@
+"""What queries return."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.query import path_batch as answers
+from navmesh.query.path_batch import Batch
+from navmesh.search.draping import drape, triangles_under
+from navmesh.support.arrays import Floats, Ints
+from navmesh.world.handles import Link
+from navmesh.world.snapshot import Moment
+
+
+class PathStatus(IntEnum):
+    """Unity's three outcomes of a path query."""
+
+    COMPLETE = 0
+    PARTIAL = 1
+    INVALID = 2
+
+
+_NEAREST = "so the path ends at the nearest point that can be reached"
+_OUTCOMES = {
+    answers.COMPLETE: (PathStatus.COMPLETE, ""),
+    answers.OTHER_ISLAND: (PathStatus.PARTIAL, f"the goal is on an island that no way leads to, {_NEAREST}"),
+    answers.MASKED_OFF: (
+        PathStatus.PARTIAL,
+        f"every way to the goal crosses an area outside the mask, {_NEAREST}",
+    ),
+    answers.TOO_NARROW: (
+        PathStatus.PARTIAL,
+        f"every way to the goal is too narrow for the radius, {_NEAREST}",
+    ),
+    answers.START_OFF_MESH: (
+        PathStatus.INVALID,
+        "the start is off the mesh: no allowed ground lies within {:g}",
+    ),
+    answers.GOAL_OFF_MESH: (
+        PathStatus.INVALID,
+        "the goal is off the mesh: no allowed ground lies within {:g}",
+    ),
+    answers.NO_ROOM_AT_START: (
+        PathStatus.INVALID,
+        "there is no room for the radius within {:g} of the start",
+    ),
+}
+_STATUS_OF_OUTCOME = np.array([_OUTCOMES[outcome][0] for outcome in sorted(_OUTCOMES)], np.int8)
+
+
+class Triangulation(NamedTuple):
+    """A mesh as arrays: vertices in world units, rows of three indices that face up, and each one's area."""
+
+    vertices: Floats
+    triangles: Ints
+    areas: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Hit:
+    """A point found on the mesh. It is true when `hit` is.
+
+    Attributes:
+        hit: A ray was blocked, or a sample or an edge was found.
+        position: The point, in world units.
+        normal: The unit normal of the edge that was met, pointing back to the walkable side; otherwise zero.
+        distance: The straight distance to `position` from where the query began, in world units.
+        mask: `1 << area` of the ground found, or of the forbidden area that was met; 0 at a wall.
+    """
+
+    hit: bool
+    position: Floats
+    normal: Floats
+    distance: float
+    mask: int
+
+    def __bool__(self) -> bool:
+        return self.hit
+
+
+class Path:
+    """The answer to one path query. It is a value: later edits of the mesh do not change it.
+
+    It is true when it is complete.
+
+    Attributes:
+        status: Complete, partial or invalid.
+        length: The length of `corners` in world units, links included; inf if the path is invalid.
+        cost: The distance in the ground plane times the area costs, plus the cost of the links.
+        expanded: How many nodes the search expanded.
+    """
+
+    status: PathStatus
+    length: float
+    cost: float
+    expanded: int
+
+    def __init__(self, moment: Moment, batch: Batch, index: int) -> None:
+        outcome, self.length, self.cost, expanded, corner_stop, step_stop = batch.summary[index].tolist()
+        first_corner, first_step = (
+            batch.summary[index - 1, answers.CORNER_STOP :].tolist() if index else (0, 0)
+        )
+        corners = slice(int(first_corner), int(corner_stop))
+        self.status, self._reason = _OUTCOMES[int(outcome)]
+        self.expanded = int(expanded)
+        self._snap_distance = batch.snap_distance
+        self._moment, self._up = moment, moment.frame.up
+        self._corners = batch.corners[corners].copy()
+        self._tags = batch.tags[corners].copy()
+        self._slots = batch.corridor[int(first_step) : int(step_stop)].copy()
+
+    @property
+    def reason(self) -> str:
+        """Why the path is not complete, in words; empty if it is."""
+        return self._reason.format(self._snap_distance)
+
+    @cached_property
+    def corners(self) -> Floats:
+        """The turning points in world units, both snapped ends included. An invalid path has none."""
+        return self._moment.frame.outward(self._corners)
+
+    @cached_property
+    def corridor(self) -> Ints:
+        """The triangles passed, numbered as in `calculate_triangulation()` at the time of the query."""
+        slots = self._slots
+        if len(slots) == 0 and len(self._corners) > 1:  # a prepared search never visits triangles
+            slots = np.concatenate(triangles_under(self._moment.ground, self._corners, self._tags))
+            slots = slots[np.diff(slots, prepend=NONE) != 0]
+        return self._moment.numbering.ids[slots]
+
+    @cached_property
+    def links(self) -> tuple[tuple[int, Link], ...]:
+        """`(i, link)` for each link taken. It leads from `corners[i]` to `corners[i + 1]`."""
+        taken = self._tags[:, answers.LINK].tolist()
+        return tuple(
+            (segment, self._moment.links[link]) for segment, link in enumerate(taken) if link != NONE
+        )
+
+    def surface_points(self) -> Floats:
+        """The path laid on the ground: the corners, and a point wherever the slope changes."""
+        return self._surface_points.copy()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the path as .json, .csv or .geojson."""
+        _save([self], path, self._up)
+
+    @cached_property
+    def _surface_points(self) -> Floats:
+        return self._moment.frame.outward(drape(self._moment.ground, self._corners, self._tags))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Work out all that needs the mesh, so that the mesh can stay behind.
+        derived = {name: getattr(self, name) for name in ("corners", "corridor", "_surface_points")}
+        links = tuple((segment, link._detached()) for segment, link in self.links)
+        return {**vars(self), **derived, "links": links, "_moment": None}
+
+    def __bool__(self) -> bool:
+        return self.status == PathStatus.COMPLETE
+
+    def __repr__(self) -> str:
+        return f"<Path {self.status.name.lower()}, {len(self._corners)} corners, length {self.length:g}>"
+
+
+class Paths(Sequence[Path]):
+    """The answers to a batch of queries. `paths[i]` is a `Path`.
+
+    Attributes:
+        status: A `PathStatus` value for each query.
+        lengths: In world units; inf where a path is invalid.
+        costs: As `Path.cost`.
+        expanded: How many nodes each search expanded.
+    """
+
+    status: Ints
+    lengths: Floats
+    costs: Floats
+    expanded: Ints
+
+    def __init__(self, moment: Moment, batches: list[Batch]) -> None:
+        summary = np.concatenate([batch.summary for batch in batches])
+        self.status = _STATUS_OF_OUTCOME[summary[:, answers.OUTCOME].astype(int)]
+        self.lengths, self.costs = summary[:, answers.LENGTH].copy(), summary[:, answers.COST].copy()
+        self.expanded = summary[:, answers.EXPANDED].astype(np.int64)
+        self._moment, self._batches, self._up = moment, batches, moment.frame.up
+        self._paths: list[Path] | None = None
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    @overload
+    def __getitem__(self, index: int) -> Path: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Path]: ...
+    def __getitem__(self, index: int | slice) -> Path | list[Path]:
+        if self._paths is not None:
+            return self._paths[index]
+        if isinstance(index, slice):
+            return [self[place] for place in range(len(self))[index]]
+        batch, place = divmod(range(len(self))[index], len(self._batches[0].ends))
+        return Path(self._moment, self._batches[batch], place)
+
+    def __iter__(self) -> Iterator[Path]:
+        return (self[index] for index in range(len(self)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the paths as .json, .csv or .geojson."""
+        _save(self, path, self._up)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_paths": list(self), "_moment": None, "_batches": []}
+
+    def __repr__(self) -> str:
+        return (
+            f"<Paths: {len(self)} queries, {np.count_nonzero(self.status == PathStatus.COMPLETE)} complete>"
+        )
+
+
+def path_record(path: Path) -> dict[str, Any]:
+    """A path as the plain data that files hold."""
+    return {
+        "status": path.status.name.lower(),
+        "reason": path.reason,
+        "length": path.length,
+        "cost": path.cost,
+        "corners": path.corners,
+        "links": [segment for segment, _ in path.links],
+    }
+
+
+def _save(paths: Sequence[Path], file: str | os.PathLike[str], up: str | None) -> None:
+    from navmesh.formats.routes import save_paths
+
+    save_paths([path_record(path) for path in paths], file, up=up)

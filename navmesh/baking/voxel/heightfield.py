@@ -1,0 +1,88 @@
+"""The voxels of one tile: each column is a list of solid spans, from the bottom up."""
+
+import numpy as np
+
+from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
+from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.support.arrays import Bools, Floats, Ints
+
+NONE = -1
+
+# The sides of a cell, counter-clockwise. `side ^ 2` is the opposite one.
+EAST, NORTH, WEST, SOUTH = range(4)
+
+# What became of the top of a span. The first two have passed every test that comes before erosion.
+KEPT, NEAR_EDGE, TOO_STEEP, MARKED, LEDGE, SMALL_ISLAND = range(6)
+
+# A face's rank says which of several at one height gives its area. Bit 0 allows links; 0 is no floor at all.
+NOT_WALKABLE_RANK = 2 * (AREA_COUNT + 1)
+
+
+def floor_rank(area: int, generate_links: bool) -> int:
+    return NOT_WALKABLE_RANK if area == NOT_WALKABLE else 2 * (area + 1) + generate_links
+
+
+def is_floor(ranks: Ints) -> Bools:
+    """Which of these ranks belong to faces that can carry mesh."""
+    return (ranks > 0) & (ranks != NOT_WALKABLE_RANK)
+
+
+class Field(Bundle):
+    # The columns, padding included, and where the first lies on the level's grid.
+    width: int = scalar(int)
+    depth: int = scalar(int)
+    first_x: int = scalar(int)
+    first_y: int = scalar(int)
+    # The tile itself is columns [west, east) by [south, north).
+    west: int = scalar(int)
+    east: int = scalar(int)
+    south: int = scalar(int)
+    north: int = scalar(int)
+    lowest: Ints = column(np.int32)  # by column, y * width + x
+
+    count: int = scalar(int)  # spans in use
+    bottom: Floats = column(np.float64)
+    top: Floats = column(np.float64)
+    floor: Floats = column(np.float64)  # the height of the highest ranked face in the span
+    rank: Ints = column(np.uint8)
+    above: Ints = column(np.int32)
+
+    # A cell is the top of a span, and shares its number.
+    state: Ints = column(np.uint8)
+    area: Ints = column(np.uint8)
+    neighbours: Ints = column(np.int32, 4)  # by side: the cell that is one step away
+    to_wall: Ints = column(np.int8, 2)  # for NEAR_EDGE cells, the offset to the nearest blocked column
+    sheet: Ints = column(np.int32)
+
+
+@subkernel
+def step_x(side: int) -> int:
+    return (1 - side) * (1 - (side & 1))
+
+
+@subkernel
+def step_y(side: int) -> int:
+    return (2 - side) * (side & 1)
+
+
+@subkernel
+def corner_height(field: Field, cell: int, side: int) -> float:
+    """The mean height of the cells round the corner at which `side` starts, going counter-clockwise."""
+    before = (side + 3) & 3
+    one, other = field.neighbours[cell, side], field.neighbours[cell, before]
+    own = field.top[cell]
+    if one == NONE or other == NONE or field.neighbours[one, before] == NONE:
+        return own
+    # Summed in diagonal pairs, so that all four cells get the very same number.
+    return ((own + field.top[field.neighbours[one, before]]) + (field.top[one] + field.top[other])) / 4
+
+
+def span_columns(field: Field) -> tuple[Ints, Ints]:
+    """Every span in the field, and the column of each."""
+    columns = np.flatnonzero(field.lowest != NONE)
+    layers = [(field.lowest[columns], columns)]
+    while len(layers[-1][0]):
+        spans, columns = layers[-1]
+        higher = field.above[spans]
+        layers.append((higher[higher != NONE], columns[higher != NONE]))
+    return np.concatenate([spans for spans, _ in layers]), np.concatenate([place for _, place in layers])

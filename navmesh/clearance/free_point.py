@@ -1,0 +1,236 @@
+"""The nearest place with room for the radius.
+
+If a point has no room, the nearest that has is on the rim of the roomy ground: a radius from a wall, a radius
+from a corner, or on the border of forbidden ground. Each piece of rim is tried at its nearest point, and that
+slides along it both ways until it is clear of the other walls.
+"""
+
+import math
+
+from navmesh.clearance.cutting import Cuts, nearest_in_piece
+from navmesh.clearance.gaps import ARC_STEP, WALL_CORNER, is_border
+from navmesh.clearance.nearby import Nearby, forget, has_room, include, is_within, spread, wall_distance
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    dot,
+    greater,
+    nearest_on_segment,
+    norm,
+    scaled,
+    segment_distance,
+)
+from navmesh.kernels import Bundle, scalar, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.index import leaf_triangle, next_leaf
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules, cost_of
+from navmesh.query.heap import pop, push
+from navmesh.query.ray import trace
+from navmesh.query.scratch import Scratch
+
+
+class Room(Bundle):
+    """One search for room, and the best place so far."""
+
+    wanted: complex = scalar(complex)
+    wanted_height: float = scalar(float)
+    is_far: bool = scalar(bool)  # heights count, and only the islands that the scratch has marked
+    triangle: int = scalar(int)
+    point: complex = scalar(complex)
+    distance: float = scalar(float)
+    listed_for: int = scalar(int)  # the corner or wall whose neighbours are listed
+
+
+@subkernel
+def find_room(
+    cut: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    triangle: int,
+    point: complex,
+    reach: float,
+) -> bool:
+    """Find the nearest place with room, within `reach` and not behind a wall. The point itself comes first."""
+    room.triangle, room.point, room.distance = triangle, point, 0.0
+    if has_room(cut, nearby, triangle, point, rules.radius):
+        return True
+    room.wanted, room.is_far, room.triangle, room.distance = point, False, NONE, reach + cut.touch
+    scratch.stamp += 1
+    scratch.seen[triangle], scratch.heap_size = scratch.stamp, 0
+    push(scratch, triangle, 0.0)
+    while scratch.heap_size and scratch.heap_priority[0] < room.distance + rules.radius:
+        triangle = pop(scratch)
+        _try_rims(cut, cut, cuts, rules, scratch, nearby, room, triangle)
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            if cut.twin[edge] != WALL and scratch.seen[triangle_of(cut.twin[edge])] != scratch.stamp:
+                scratch.seen[triangle_of(cut.twin[edge])] = scratch.stamp
+                push(scratch, triangle_of(cut.twin[edge]), wall_distance(cut, edge, point))
+    return room.triangle != NONE
+
+
+@subkernel
+def approach(
+    cut: Mesh, sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Nearby, room: Room
+) -> None:
+    """Better the room's place with the one nearest to its wanted point, on the scratch's marked islands."""
+    wanted, radius = room.wanted, rules.radius
+    room.is_far = True
+    room.distance = _distance(cut, room, room.triangle, room.point)
+    span, searched = 2 * radius, -1.0
+    while searched < room.distance + radius:
+        span = clamp(span, 0.0, room.distance + radius)
+        leaf = next_leaf(cut, NONE, wanted - complex(span, span), wanted + complex(span, span))
+        while leaf != NONE:
+            triangle = cut.first_piece[leaf_triangle(cut, leaf)]
+            while triangle != NONE:
+                # A wall in forbidden ground can shape the rim of the allowed ground beside it.
+                if _is_marked(sized, scratch, triangle) or cost_of(cut, rules, triangle) == math.inf:
+                    near = nearest_in_piece(cut, triangle, wanted)
+                    if searched < norm(near - wanted) <= span:
+                        if near == wanted and has_room(cut, nearby, triangle, near, radius):
+                            _offer(cut, sized, rules, scratch, room, triangle, near, near)
+                        _try_rims(cut, sized, cuts, rules, scratch, nearby, room, triangle)
+                triangle = cut.next_piece[triangle]
+            span = clamp(span, 0.0, room.distance + radius)
+            leaf = next_leaf(cut, leaf, wanted - complex(span, span), wanted + complex(span, span))
+        searched, span = span, 2 * span
+
+
+@subkernel
+def _try_rims(
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    triangle: int,
+) -> None:
+    radius = rules.radius
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        a, b = cut.xy[edge], cut.xy[next_edge(edge)]
+        room.listed_for = NONE
+        if cut.twin[edge] == WALL or is_border(cut, rules, edge):
+            shift = scaled(1j * (b - a), radius / norm(b - a)) if cut.twin[edge] == WALL else 0j
+            _try_rim(cut, sized, rules, scratch, nearby, room, edge, b, a + shift, b + shift)
+        away = room.wanted - a
+        if cuts.kind[edge] != WALL_CORNER or abs(norm(away) - radius) >= room.distance:
+            continue
+        # The arc within this triangle's angle: its nearest point, then tangents all along it.
+        last = cut.xy[previous_edge(edge)] - a
+        if cross(b - a, away) >= 0 and cross(away, last) >= 0 and norm(away) > 0:
+            near = a + scaled(away, radius / norm(away))
+            _try_rim(cut, sized, rules, scratch, nearby, room, edge, a, near, near)
+        angle = math.atan2(cross(b - a, last), dot(b - a, last))
+        count = int(abs(angle) / ARC_STEP) + 1
+        half_turn = complex(math.cos(angle / count / 2), math.sin(angle / count / 2))
+        spoke = scaled(b - a, radius / norm(b - a) / half_turn.real)
+        for _ in range(count):
+            following = spoke * half_turn * half_turn
+            _try_rim(cut, sized, rules, scratch, nearby, room, edge, a, a + spoke, a + following)
+            spoke = following
+
+
+@subkernel
+def _try_rim(
+    cut: Mesh,
+    sized: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    corner: int,
+    source_end: complex,
+    first: complex,
+    last: complex,
+) -> None:
+    """Try the rim from `first` to `last`, which runs beside the segment from `corner` to `source_end`."""
+    if segment_distance(first, last, room.wanted) >= room.distance:
+        return
+    source, length = cut.xy[corner], norm(last - first)
+    if room.listed_for == NONE:
+        forget(nearby)
+        include(nearby, triangle_of(corner))
+        spread(cut, nearby, source, source_end, 2.01 * rules.radius, False)
+        room.listed_for = corner
+    near = nearest_on_segment(first, last, room.wanted)
+    for way in range(2):
+        end = last if way else first
+        if end == near and (first != last or way):  # the other way begins with the same point
+            continue
+        heading = scaled(last - first, (2 * way - 1) / length) if length > 0 else 1 + 0j
+        slid = _slide_clear(cut, nearby, near, heading, norm(end - near), rules.radius)
+        point = near + scaled(heading, slid)
+        if slid <= norm(end - near) and norm(point - room.wanted) < room.distance:
+            foot = nearest_on_segment(source, source_end, point)
+            _offer(cut, sized, rules, scratch, room, triangle_of(corner), foot, point)
+
+
+@subkernel
+def _slide_clear(
+    cut: Mesh, nearby: Nearby, point: complex, heading: complex, limit: float, radius: float
+) -> float:
+    """How far a point must go along `heading` to be clear of the listed walls. It gives up past `limit`."""
+    slid, before = 0.0, -1.0
+    while before < slid:
+        before = slid
+        for index in range(nearby.wall_count):
+            wall = nearby.walls[index]
+            if is_within(cut, wall, point + scaled(heading, slid), radius):
+                a, b = cut.xy[wall] - point, cut.xy[next_edge(wall)] - point
+                leaves = _capsule_exit(a * heading.conjugate(), b * heading.conjugate(), radius)
+                slid = leaves if leaves > slid else math.inf
+                if slid > limit:
+                    return slid
+    return slid
+
+
+@subkernel
+def _capsule_exit(a: complex, b: complex, radius: float) -> float:
+    """The last point of the x axis within `radius` of the segment a→b."""
+    last, shift = -math.inf, scaled(1j * (b - a), radius / norm(b - a))
+    for _ in range(2):
+        if abs(a.imag) < radius:
+            last = greater(a.real + math.sqrt(radius * radius - a.imag * a.imag), last)
+        if (a + shift).imag * (b + shift).imag < 0:
+            crossing = (a + shift).real - (a + shift).imag * (b - a).real / (b - a).imag
+            last = greater(crossing, last)
+        a, b, shift = b, a, -shift
+    return last
+
+
+@subkernel
+def _offer(
+    cut: Mesh,
+    sized: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    room: Room,
+    triangle: int,
+    foot: complex,
+    point: complex,
+) -> None:
+    """Keep a clear point if it is the best. It is in sight of `foot`, which is in `triangle`."""
+    triangle, wall, _ = trace(cut, rules, scratch, triangle, foot, point, math.inf)
+    if wall != NONE or cost_of(cut, rules, triangle) == math.inf:
+        return
+    distance = _distance(cut, room, triangle, point)
+    if distance < room.distance and (not room.is_far or _is_marked(sized, scratch, triangle)):
+        room.triangle, room.point, room.distance = triangle, point, distance
+
+
+@subkernel
+def _distance(cut: Mesh, room: Room, triangle: int, point: complex) -> float:
+    rise = height_at(cut, triangle, point) - room.wanted_height if room.is_far else 0.0
+    return norm(complex(norm(point - room.wanted), rise))
+
+
+@subkernel
+def _is_marked(sized: Mesh, scratch: Scratch, triangle: int) -> bool:
+    return scratch.seen_island[sized.island[triangle]] == scratch.stamp

@@ -1,0 +1,165 @@
+"""The mesh for one radius: the cut mesh with its narrow gaps walled up. Threads share a store of them."""
+
+import math
+import weakref
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navmesh.clearance.cutting import Cuts, cut_gaps, piece_at
+from navmesh.clearance.free_point import Room, find_room
+from navmesh.clearance.gaps import is_border
+from navmesh.clearance.nearby import Nearby
+from navmesh.geometry.halfedges import NONE, WALL, triangle_of
+from navmesh.geometry.plane import lerp, norm
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.connectivity import label_islands, peel_dead_ends
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.pool import CROSSING, Mesh
+from navmesh.mesh.topology import label_fan
+from navmesh.query.filter import Rules, cost_of
+from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Ints, Records
+from navmesh.support.locks import ProcessLock
+
+_CUTS_KEPT = 8
+_SIZES_KEPT = 64
+_LINK_REACH = 4  # in radii, as far as a link's end snaps on a mesh built at that radius
+_MOST_LANES = 9  # a wide link is crossed at up to this many points in each triangle
+
+
+class Sized(NamedTuple):
+    """Three views of the same triangles."""
+
+    mesh: Mesh  # narrow gaps and forbidden ground are walled off
+    cut: Mesh  # only real walls are
+    cuts: Cuts
+
+
+class _Store:
+    """What has been derived from one mesh. The oldest entries make way."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.stand_in = Mesh(**mesh.__getstate__())  # to hold the mesh itself would keep it alive for ever
+        self.version = NONE
+        self.generation = np.zeros(0, np.int32)
+        self.cut: dict[Any, tuple[Mesh, Cuts]] = {}
+        self.sized: dict[Any, Sized] = {}
+
+
+_stores: "weakref.WeakKeyDictionary[Mesh, _Store]" = weakref.WeakKeyDictionary()
+_lock = ProcessLock()
+
+
+def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
+    """The mesh for the rules' radius and mask, made on first use after each edit."""
+    mask = np.isinf(rules.cost).tobytes() if rules.is_masked else b""
+    key, store = (rules.radius, mask), _stores.get(mesh)
+    if store and store.version == mesh.version and (sized := store.sized.get(key)):
+        return sized
+    with _lock():
+        store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
+        if store.version != mesh.version:
+            if not np.array_equal(store.generation, mesh.generation):  # costs and links move no wall
+                store.cut, store.generation = {}, mesh.generation.copy()
+            store.sized, store.version = {}, mesh.version
+        if key not in store.sized:
+            # Radii share a cut by octave, so that an answer never depends on what was asked before.
+            octave = 2.0 ** math.ceil(math.log2(rules.radius)), mask
+            if octave not in store.cut:
+                _keep(store.cut, octave, cut_gaps(mesh, rules, octave[0]), _CUTS_KEPT)
+            _keep(
+                store.sized,
+                key,
+                _close_gaps(mesh, mesh.unedited or store.stand_in, rules, *store.cut[octave]),
+                _SIZES_KEPT,
+            )
+        return store.sized[key]
+
+
+def _keep(entries: dict[Any, Any], key: Any, value: Any, most: int) -> None:
+    if len(entries) >= most:
+        del entries[next(iter(entries))]
+    entries[key] = value
+
+
+def _close_gaps(mesh: Mesh, ground: Mesh, rules: Rules, cut: Mesh, cuts: Cuts) -> Sized:
+    sized, slots = Mesh(**cut.__getstate__()), len(cut.alive)
+    sized.version = mesh.version
+    sized.unedited = ground
+    sized.twin, sized.vertex, sized.on_wall = cut.twin.copy(), cut.vertex.copy(), cut.on_wall.copy()
+    sized.island, sized.outlet, sized.first_crossing = np.full((3, slots), NONE, np.int32)
+    sized.pins = np.zeros(slots, np.int32)
+    _wall_up(cut, cuts, rules, sized, np.empty(slots, np.int32), np.zeros(slots, np.int32))
+    sized.crossings = np.zeros(0, CROSSING)
+    if len(mesh.crossings):
+        scratch, nearby = Scratch(), Nearby()
+        scratch.fit(cut)
+        nearby.fit(cut)
+        lanes = np.zeros(_MOST_LANES * len(mesh.crossings), CROSSING)
+        sized.crossings = lanes[: _move_links(mesh, cut, sized, cuts, rules, scratch, nearby, Room(), lanes)]
+    return Sized(sized, cut, cuts)
+
+
+@kernel
+def _wall_up(cut: Mesh, cuts: Cuts, rules: Rules, sized: Mesh, stack: Ints, degree: Ints) -> None:
+    for edge in range(len(cut.twin)):
+        if cut.twin[edge] != WALL and (cuts.limit[edge] <= rules.radius or is_border(cut, rules, edge)):
+            sized.twin[edge] = sized.twin[cut.twin[edge]] = WALL
+    for edge in range(len(cut.twin)):
+        if sized.twin[edge] != WALL:
+            degree[triangle_of(edge)] += 1
+        elif cut.alive[triangle_of(edge)]:
+            label_fan(sized, edge)
+    label_islands(sized, stack)
+    peel_dead_ends(sized, degree)
+
+
+@kernel
+def _move_links(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    lanes: Records,
+) -> int:
+    """Fill `lanes` with narrow crossings whose ends have room, and return how many there are."""
+    count, reach = 0, _LINK_REACH * rules.radius
+    for index in range(len(mesh.crossings)):
+        old = mesh.crossings[index]
+        if cost_of(mesh, rules, old.triangle) + cost_of(mesh, rules, old.landing) == math.inf:
+            continue
+        radii = norm(old.last - old.first) / rules.radius
+        shares = 1 + int(radii) if radii < _MOST_LANES else _MOST_LANES
+        for share in range(shares):
+            point = lerp(old.first, old.last, (share + 0.5) / shares)
+            piece = piece_at(mesh, cut, cuts, old.triangle, point)
+            if not find_room(cut, cuts, rules, scratch, nearby, room, piece, point, reach):
+                continue
+            triangle, entry = room.triangle, room.point
+            piece = piece_at(mesh, cut, cuts, old.landing, point + old.offset)
+            if not find_room(cut, cuts, rules, scratch, nearby, room, piece, point + old.offset, reach):
+                continue
+            lanes[count] = old
+            lane = lanes[count]
+            lane.first, lane.last, lane.offset = entry, entry, room.point - entry
+            rise = height_at(cut, room.triangle, room.point) - height_at(cut, triangle, entry)
+            lane.length = norm(complex(norm(lane.offset), rise))
+            lane.triangle, lane.landing, lane.next = triangle, room.triangle, sized.first_crossing[triangle]
+            sized.first_crossing[triangle] = count
+            count += 1
+            _pin(sized, triangle)
+            _pin(sized, lane.landing)
+    return count
+
+
+@subkernel
+def _pin(sized: Mesh, triangle: int) -> None:
+    """Make the dead ends that hold a triangle worth entering."""
+    while triangle != NONE and sized.pins[triangle] == 0:
+        sized.pins[triangle] = 1
+        triangle = sized.outlet[triangle]

@@ -1,0 +1,221 @@
+"""From the path of a point on the sized mesh to the path of a disc on the real one.
+
+A bend that is not at a corner, such as one on a cost border, is a pin. The band is tightened from each
+pin to the next. A pin without room gives way to the nearest places on the path that have it.
+"""
+
+import math
+
+from navmesh.clearance.cutting import Cuts
+from navmesh.clearance.discs import Band, corner_kind, list_posts
+from navmesh.clearance.gaps import ARC_STEP, PLAIN
+from navmesh.clearance.nearby import Nearby, has_room
+from navmesh.clearance.tangent_path import tighten, touch_point, turn_at
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, lerp, norm
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import contains
+from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.path_batch import (
+    CORNER_STOP,
+    EXPANDED,
+    LINK,
+    OUTCOME,
+    START_OFF_MESH,
+    STEP,
+    Batch,
+    add_corner,
+    add_link,
+    add_step,
+    finish_query,
+    stops_before,
+)
+from navmesh.query.ray import trace
+from navmesh.query.scratch import Scratch
+from navmesh.search.funnel import funnel, pull_taut
+from navmesh.search.weighted.refraction import segment_cost
+
+
+@kernel
+def widen_paths(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    band: Band,
+    thin: Batch,
+    batch: Batch,
+) -> None:
+    """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
+    while batch.done < len(batch.ends) and not batch.is_full:
+        query = batch.done
+        batch.corner_count, batch.step_count = stops_before(batch, query)
+        batch.cost, scratch.outcome = 0.0, int(batch.summary[query, OUTCOME])
+        first, steps = stops_before(thin, query)
+        stop = int(thin.summary[query, CORNER_STOP]) if scratch.outcome < START_OFF_MESH else first
+        while first < stop:
+            last = first
+            while last + 1 < stop and thin.tags[last, LINK] == NONE:
+                last += 1
+            _widen_leg(mesh, cut, sized, cuts, rules, scratch, nearby, band, thin, batch, first, last, steps)
+            if band.is_full:
+                batch.is_full = True
+                return
+            if last + 1 < stop:
+                add_link(sized, rules, batch, _crossing_taken(sized, thin, last))
+            first = last + 1
+        scratch.expanded = int(thin.summary[query, EXPANDED])
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _widen_leg(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    rules: Rules,
+    scratch: Scratch,
+    nearby: Nearby,
+    band: Band,
+    thin: Batch,
+    batch: Batch,
+    first: int,
+    last: int,
+    steps: int,
+) -> None:
+    """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
+    step, start = steps + thin.tags[first, STEP], _point(thin, first)
+    triangle, has_pins = cuts.origin[thin.corridor[step]], False
+    add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
+    for corner in range(first + 1, last + 1):
+        piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
+        if corner < last and corner_kind(cut, cuts, piece, bend) != PLAIN:
+            continue
+        has_pins = has_pins or corner < last
+        fits = corner == last or has_room(cut, nearby, piece, bend, rules.radius)
+        for way in range(0 if fits else -1, 2, 2):
+            end_step, end = _pin_beside(cut, rules, nearby, thin, steps, corner, way)
+            if end_step < step:
+                continue
+            scratch.leg_start, scratch.leg_end, scratch.lane_size = start, end, end_step + 1 - step
+            for place in range(scratch.lane_size):
+                scratch.lane[place] = thin.corridor[step + place]
+            if has_pins or not rules.is_uniform:
+                _pull_to_corners(sized, cuts, rules, scratch)
+            else:
+                _copy_bends(scratch, thin, first, last)
+            list_posts(cut, cuts, rules, scratch, nearby, band)
+            if band.is_full:
+                return
+            tighten(band, rules.radius, mesh.touch)
+            triangle = _add_band(mesh, rules, scratch, band, batch, triangle)
+            step, start = end_step, end
+
+
+@subkernel
+def _pin_beside(
+    cut: Mesh, rules: Rules, nearby: Nearby, thin: Batch, steps: int, corner: int, way: int
+) -> tuple[int, complex]:
+    """A place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
+
+    Returns its step in the corridor, or NONE, and the point.
+    """
+    step, bend = steps + thin.tags[corner, STEP], _point(thin, corner)
+    if way == 0:
+        return step, bend
+    far_step, far = steps + thin.tags[corner + way, STEP], _point(thin, corner + way)
+    distance = rules.radius / 8
+    while distance < norm(far - bend) / 2:
+        point = lerp(bend, far, distance / norm(far - bend))
+        while step != far_step and not contains(cut, thin.corridor[step], point):
+            step += way
+        piece = thin.corridor[step]
+        if contains(cut, piece, point) and has_room(cut, nearby, piece, point, rules.radius):
+            return step, point
+        distance *= 1.3
+    return NONE, bend
+
+
+@subkernel
+def _copy_bends(scratch: Scratch, thin: Batch, first: int, last: int) -> None:
+    scratch.bend_count = last + 1 - first
+    for corner in range(first, last + 1):
+        scratch.bend_xy[corner - first] = _point(thin, corner)
+        scratch.bend_step[corner - first] = thin.tags[corner, STEP] - thin.tags[first, STEP]
+
+
+@subkernel
+def _pull_to_corners(sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch) -> None:
+    """Find the lane's bends. Where a pin has been left out, the lane may catch on vertices in the open."""
+    funnel(sized, scratch)
+    for attempt in range(2):
+        is_caught = False
+        for bend in range(1, scratch.bend_count - 1):
+            triangle = scratch.lane[scratch.bend_step[bend]]
+            is_caught = is_caught or corner_kind(sized, cuts, triangle, scratch.bend_xy[bend]) == PLAIN
+        if not is_caught:
+            return
+        dearest = 0.0
+        for step in range(scratch.lane_size):
+            dearest = clamp(cost_of(sized, rules, scratch.lane[step]), dearest, ANY_COST)
+        pull_taut(sized, rules, scratch, ANY_COST if attempt else dearest)
+
+
+@subkernel
+def _add_band(mesh: Mesh, rules: Rules, scratch: Scratch, band: Band, batch: Batch, triangle: int) -> int:
+    """Walk the band from its start, in `triangle`. Each arc becomes a few tangents to it."""
+    here, index = band.posts[0].xy, band.posts[0].after
+    while index != band.count - 1:
+        post = band.posts[index]
+        turn, index = turn_at(band, post), post.after
+        if turn < 1e-9:
+            continue
+        count = int(turn / ARC_STEP - 1e-6) + 1 if post.standoff != 0 else 1
+        angle = post.side * turn / count / 2
+        half_turn = complex(math.cos(angle), math.sin(angle))
+        direction = band.posts[post.before].tangent * complex(1.0, half_turn.imag / half_turn.real)
+        for _ in range(count):
+            there = touch_point(post, direction)
+            triangle = _walk(mesh, rules, scratch, batch, triangle, here, there)
+            here, direction = there, direction * half_turn * half_turn
+    return _walk(mesh, rules, scratch, batch, triangle, here, band.posts[index].xy)
+
+
+@subkernel
+def _walk(
+    mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, triangle: int, start: complex, end: complex
+) -> int:
+    """Add a straight walk to the path, and return the triangle at its end."""
+    if rules.is_uniform:
+        batch.cost += rules.cheapest * norm(end - start)
+    else:
+        batch.cost += segment_cost(mesh, rules, scratch, triangle, start, end)
+    triangle = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)[0]
+    step, count = add_step(batch, scratch.trail[0]) + scratch.trail_size - 1, batch.step_count - 1
+    batch.step_count += scratch.trail_size - 1
+    for place in range(1, scratch.trail_size if batch.step_count <= len(batch.corridor) else 0):
+        batch.corridor[count + place] = scratch.trail[place]
+    add_corner(mesh, batch, end, triangle, step)
+    return triangle
+
+
+@subkernel
+def _crossing_taken(sized: Mesh, thin: Batch, corner: int) -> int:
+    best, best_miss = NONE, math.inf
+    for index in range(len(sized.crossings)):
+        crossing = sized.crossings[index]
+        if crossing.link == thin.tags[corner, LINK]:
+            miss = norm(crossing.first - _point(thin, corner))
+            if miss < best_miss:
+                best, best_miss = index, miss
+    return best
+
+
+@subkernel
+def _point(thin: Batch, corner: int) -> complex:
+    return complex(thin.corners[corner, 0], thin.corners[corner, 1])

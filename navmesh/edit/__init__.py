@@ -1,1 +1,0 @@
-"""Changes to a mesh at run time: carving, painted areas and links."""

@@ -1,0 +1,56 @@
+"""The arrays of a distance field."""
+
+import numpy as np
+
+from navmesh.kernels import Bundle, column, scalar
+from navmesh.support.arrays import Floats, Ints, Records
+
+SITE = np.dtype(
+    [
+        ("xy", np.complex128),
+        ("heading", np.complex128),  # the unit vector of the way on from here
+        ("cost", np.float64),  # of the way to the nearest goal
+        ("toll", np.float64),  # of the link from `entry`
+        ("triangle", np.int32),
+        ("entry", np.int32),  # at a link's landing, the site of its entry; otherwise NONE
+        ("is_turning", np.bool_),  # a way may bend here, so it spreads windows
+        ("has_next", np.bool_),  # the next site is the next knot on the same span
+        ("is_settled", np.bool_),
+    ],
+    align=True,
+)
+
+# A site's view into a triangle. Fractions run along `edge`.
+WINDOW = np.dtype(
+    [
+        ("low", np.float64),  # where the site may still be the best way
+        ("high", np.float64),
+        ("seen_low", np.float64),  # where it is in sight
+        ("seen_high", np.float64),
+        ("site", np.int32),
+        ("edge", np.int32),  # the half-edge that it looks in by
+        ("next_on_edge", np.int32),
+        ("next_in_triangle", np.int32),
+    ],
+    align=True,
+)
+
+
+class Field(Bundle):
+    sites: Records = column(SITE)
+    # A site belongs to each triangle that it touches. These list the pairs by site, and by triangle.
+    site_start: Ints = column(np.int32)
+    site_triangles: Ints = column(np.int32)
+    triangle_start: Ints = column(np.int32)
+    triangle_sites: Ints = column(np.int32)
+
+    windows: Records = column(WINDOW)
+    window_count: int = scalar(int)
+    first_on_edge: Ints = column(np.int32)  # by the lesser of an edge's two half-edges
+    first_in_triangle: Ints = column(np.int32)
+
+    # Items are the sites, then the windows.
+    heap_priority: Floats = column(np.float64)
+    heap_item: Ints = column(np.int32)
+    heap_place: Ints = column(np.int32)
+    heap_size: int = scalar(int)

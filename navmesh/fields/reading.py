@@ -1,0 +1,133 @@
+"""The cost and the direction at a point."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.fields.memory import Field
+from navmesh.fields.windows import way_through
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules, cost_of
+from navmesh.query.scratch import Scratch
+from navmesh.query.sectors import list_sides
+from navmesh.query.snap import ANYWHERE, snap
+from navmesh.support.arrays import Floats, Ints, Records
+
+
+class Places(NamedTuple):
+    """Points on the mesh: a row for each side of each, in order, and none for a point that finds no ground."""
+
+    owner: Ints  # the index of the point
+    triangle: Ints
+    xy: Floats
+
+
+def snap_all(mesh: Mesh, rules: Rules, scratch: Scratch, points: Floats, reach: float) -> Places:
+    """The places of (n, 3) points."""
+    points, size = np.array(points, np.float64, order="C"), len(points) + 64
+    while True:
+        owners, triangles, xy = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, complex)
+        count = _snap_all(mesh, rules, scratch, points, float(reach), owners, triangles, xy)
+        if count <= size:
+            return Places(owners[:count], triangles[:count], xy[:count])
+        size = count
+
+
+def read_field(mesh: Mesh, rules: Rules, field: Field, places: Places, count: int) -> tuple[Floats, Floats]:
+    """The cost and the complex unit direction at each of `count` points, from its best side."""
+    costs, headings = np.full(count, np.inf), np.zeros(count, complex)
+    _read_all(mesh, rules, field, *places, costs, headings)
+    return costs, headings
+
+
+@kernel
+def _snap_all(
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    points: Floats,
+    reach: float,
+    owners: Ints,
+    triangles: Ints,
+    xy: Floats,
+) -> int:
+    """Write the places that fit, and return how many there are."""
+    count = 0
+    for index in range(len(points)):
+        point = complex(points[index, 0], points[index, 1])
+        triangle, point, _ = snap(mesh, rules, scratch, point, points[index, 2], reach, ANYWHERE)
+        if triangle == NONE:
+            continue
+        for side in range(list_sides(mesh, rules, scratch, triangle, point, ANYWHERE, True)):
+            if count < len(owners):
+                owners[count], triangles[count], xy[count] = index, scratch.sides[side], point
+            count += 1
+    return count
+
+
+@kernel
+def _read_all(
+    mesh: Mesh,
+    rules: Rules,
+    field: Field,
+    owners: Ints,
+    triangles: Ints,
+    xy: Floats,
+    costs: Floats,
+    headings: Floats,
+) -> None:
+    for place in range(len(xy)):
+        rate = cost_of(mesh, rules, triangles[place])
+        cost, heading = _read(mesh, field, triangles[place], xy[place], rate)
+        if cost < costs[owners[place]]:
+            costs[owners[place]], headings[owners[place]] = cost, heading
+
+
+@subkernel
+def _read(mesh: Mesh, field: Field, triangle: int, point: complex, rate: float) -> tuple[float, complex]:
+    best, target, source, sites = math.inf, point, NONE, field.sites
+    index = field.first_in_triangle[triangle]
+    while index != NONE:
+        window = field.windows[index]
+        length, first_stop = way_through(mesh, window, sites[window.site].xy, point)
+        if sites[window.site].cost + rate * length < best:
+            best, target, source = sites[window.site].cost + rate * length, first_stop, window.site
+        index = window.next_in_triangle
+    if source != NONE and target == sites[source].xy:
+        for knot in range(source - 1 if source else 0, source + 1):
+            if sites[knot].has_next:
+                cost, between = _between_knots(sites[knot], sites[knot + 1], point, rate)
+                if cost < best:
+                    best, target = cost, between
+
+    stop = field.triangle_start[triangle + 1]
+    for pair in range(field.triangle_start[triangle], stop):
+        index = field.triangle_sites[pair]
+        if sites[index].has_next and pair + 1 < stop and field.triangle_sites[pair + 1] == index + 1:
+            cost, between = _between_knots(sites[index], sites[index + 1], point, rate)
+        else:
+            cost, between = sites[index].cost + rate * norm(sites[index].xy - point), sites[index].xy
+        if cost < best:
+            best, target, source = cost, between, index
+
+    if source == NONE:
+        return best, 0j
+    distance = norm(target - point)
+    return best, scaled(target - point, 1 / distance) if distance > 4 * mesh.touch else sites[source].heading
+
+
+@subkernel
+def _between_knots(first: Records, second: Records, point: complex, rate: float) -> tuple[float, complex]:
+    """The best way to the span between two knots, along which the cost changes evenly, and where it meets it."""
+    along, rise = second.xy - first.xy, second.cost - first.cost
+    sine = rise / (rate * norm(along))  # of the angle at which the way meets it, by Snell's law
+    fraction = 0.0 if rise > 0 else 1.0
+    if abs(sine) < 1:
+        aside = abs(cross(along, point - first.xy)) * sine / math.sqrt(1 - sine * sine)
+        fraction = clamp((dot(along, point - first.xy) - aside) / dot(along, along), 0.0, 1.0)
+    target = lerp(first.xy, second.xy, fraction)
+    return first.cost + fraction * rise + rate * norm(target - point), target

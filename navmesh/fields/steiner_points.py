@@ -1,0 +1,132 @@
+"""Where a way can bend."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.fields.memory import SITE
+from navmesh.geometry.halfedges import NONE, WALL
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules
+from navmesh.support.arrays import Bools, Floats, Ints, Records
+
+# Knots are this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
+_CHEAP_STEP = 0.02
+_DEAR_STEP = 0.03
+_STEEPEST = 20  # past this ratio of costs, ways cross a border squarely and more knots gain little
+_FINEST = 1e-3  # of a span's length
+_MOST_SHARES = 16  # a round divides a step this far at most, since the costs that it goes by are rough
+
+
+class Spans(NamedTuple):
+    """Segments that a way may cross anywhere: borders between costs, then the entries of links."""
+
+    first: Floats
+    last: Floats
+    triangle: Ints
+    strictness: Floats  # a step's length times this should not pass the cost to the goal
+    link_count: int
+    landing: Ints  # these three are by link
+    offset: Floats
+    toll: Floats
+
+
+class Knots(NamedTuple):
+    """Points along the spans, in order, with both ends of each."""
+
+    span: Ints
+    fraction: Floats
+
+
+def new_sites(xy: Floats, triangles: Ints, is_turning: Bools | bool) -> Records:
+    sites = np.zeros(len(xy), SITE)
+    sites["xy"], sites["triangle"], sites["is_turning"] = xy, triangles, is_turning
+    sites["cost"], sites["entry"] = np.inf, NONE
+    return sites
+
+
+def vertex_sites(mesh: Mesh, rules: Rules) -> Records:
+    """One site for each fan of allowed triangles round a vertex."""
+    corners, here, there = _costs_across(mesh, rules)
+    vertex, size = mesh.vertex[corners], len(mesh.vertex)
+    ahead, back = (mesh.xy[_turned(corners, turns)] - mesh.xy[corners] for turns in (1, 2))
+    angles = np.bincount(vertex, np.abs(np.angle(back * ahead.conj())), size)
+    opens_fan = there == math.inf
+    is_open = np.bincount(vertex, opens_fan, size) > 0
+    on_border = np.bincount(vertex, (here != there) & ~opens_fan, size) > 0
+    chosen = corners[opens_fan | ((vertex == corners) & ~is_open[vertex])]
+    is_turning = on_border | (is_open & (angles > math.pi + 1e-9))
+    return new_sites(mesh.xy[chosen], chosen // 3, is_turning[mesh.vertex[chosen]])
+
+
+def find_spans(mesh: Mesh, rules: Rules) -> Spans:
+    corners, here, there = _costs_across(mesh, rules)
+    is_border = (here < there) & (there < math.inf)
+    edges, links = corners[is_border], np.asarray(mesh.crossings)
+    sides = rules.cost[mesh.area[np.stack([links["triangle"], links["landing"]])]]
+    rate = rules.cost[links["area"]]
+    is_usable = np.isfinite(sides.sum(axis=0) + rate)
+    links, sides, rate = links[is_usable], sides[:, is_usable], rate[is_usable]
+    cheap = np.concatenate([here[is_border], sides.min(axis=0)])
+    dear = np.concatenate([there[is_border], sides.max(axis=0)])
+    return Spans(
+        first=np.concatenate([mesh.xy[edges], links["first"]]),
+        last=np.concatenate([mesh.xy[_turned(edges, 1)], links["last"]]),
+        triangle=np.concatenate([edges // 3, links["triangle"]]),
+        strictness=np.maximum(cheap / _CHEAP_STEP, np.minimum(dear, _STEEPEST * cheap) / _DEAR_STEP),
+        link_count=len(links),
+        landing=links["landing"],
+        offset=links["offset"],
+        toll=links["length"] * np.where(links["cost_modifier"] < 0, rate, links["cost_modifier"]),
+    )
+
+
+def first_knots(spans: Spans) -> Knots:
+    """Both ends of each span; one knot for a link with no width."""
+    span = np.repeat(np.arange(len(spans.first)), np.where(spans.first == spans.last, 1, 2))
+    return Knots(span, (np.diff(span, prepend=NONE) == 0).astype(float))
+
+
+def knot_sites(spans: Spans, knots: Knots) -> Records:
+    """A site for each knot, then one where each knot of a link lands."""
+    span, fraction = knots
+    xy = np.where(
+        fraction == 1, spans.last[span], spans.first[span] + (spans.last - spans.first)[span] * fraction
+    )
+    link = span - (len(spans.first) - spans.link_count)
+    # The ends of a border are vertices, which have sites already.
+    sites = new_sites(xy, spans.triangle[span], (link >= 0) | ((fraction > 0) & (fraction < 1)))
+    sites["has_next"][:-1] = np.diff(span) == 0
+    entries = np.flatnonzero(link >= 0)
+    link = link[entries]
+    landings = new_sites(xy[entries] + spans.offset[link], spans.landing[link], False)
+    landings["entry"], landings["toll"] = entries, spans.toll[link]
+    return np.concatenate([sites, landings], dtype=SITE)
+
+
+def refined(spans: Spans, knots: Knots, costs: Floats) -> Knots | None:
+    """More knots where they are too far apart for their costs to the goal; None if they are nowhere."""
+    span, fraction = knots
+    step = np.where(np.diff(span, append=NONE) == 0, np.diff(fraction, append=0), 0)
+    length = step * np.abs(spans.last - spans.first)[span]
+    least = np.minimum(costs, np.roll(costs, -1))
+    wanted = np.minimum(length * spans.strictness[span] / np.maximum(least, 1e-100), step / _FINEST)
+    if not (wanted > 1.25).any():
+        return None
+    shares = np.clip(np.ceil(wanted), 1, _MOST_SHARES).astype(int)
+    owner = np.repeat(np.arange(len(span)), shares)
+    place = np.arange(len(owner)) - (np.cumsum(shares) - shares)[owner]
+    return Knots(span[owner], fraction[owner] + (step / shares)[owner] * place)
+
+
+def _costs_across(mesh: Mesh, rules: Rules) -> tuple[Ints, Floats, Floats]:
+    """The half-edges of allowed ground, the cost there, and the cost across each: inf at a wall."""
+    costs = np.where(mesh.alive, rules.cost[mesh.area], np.inf)
+    edges = np.flatnonzero(np.repeat(costs < math.inf, 3))
+    twins = mesh.twin[edges]
+    return edges, costs[edges // 3], np.where(twins == WALL, np.inf, costs[twins // 3])
+
+
+def _turned(corners: Ints, turns: int) -> Ints:
+    return corners - corners % 3 + (corners + turns) % 3

@@ -1,0 +1,132 @@
+"""Occupancy images, and the map.yaml that ROS saves beside one."""
+
+import contextlib
+import io
+import warnings
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+import shapely
+import shapely.affinity
+
+from navmesh.errors import EmptyMeshError, NavMeshError
+from navmesh.formats import limits
+from navmesh.formats.documents import parse_yaml
+from navmesh.formats.kinds import KINDS
+from navmesh.formats.maps.plan import Grid, Plan, cell_boxes, truth, warn
+from navmesh.formats.maps.specks import without_specks
+from navmesh.formats.reading import beside, expecting, fault, quoted, read_bytes, read_text
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats
+
+_ROS_UNKNOWN = 205 / 255
+_LARGEST_ROS_YAML = 16_384  # bytes; a map's is a few lines
+DEFAULT_THRESHOLD = 0.81  # just above the grey that robots use for unexplored cells
+
+
+def read_image(path: Path, threshold: float = DEFAULT_THRESHOLD, invert: bool = False) -> Bools:
+    """`passable[y, x]`, with y counting rows from the top: the pixels at least as bright as `threshold`."""
+    threshold = checks.number(threshold, "threshold", minimum=0, maximum=1)
+    invert = checks.flag(invert, "invert")
+    brightness, opaque = _read_pixels(path)
+    passable = opaque & ((1 - brightness if invert else brightness) >= threshold)
+    if not passable.any():
+        passable = ~opaque  # walls drawn on a transparent background
+    if not passable.any():
+        raise EmptyMeshError(f"{path}: no pixel is bright enough to be floor: lower threshold, or use invert")
+    return passable
+
+
+def read_ros_map(path: Path, min_obstacle_area: float = 0) -> Grid | Plan:
+    """The free cells, in metres, with y pointing up as in ROS. A turned map becomes polygons."""
+    fields = parse_yaml(read_text(path), path)
+    if not isinstance(fields, dict):
+        raise fault(path, "not a ROS map: it needs image, resolution and origin")
+    with expecting(path, "ROS map YAML"):
+        fields = {key.lower(): value for key, value in fields.items()}
+        resolution = checks.distance(_number(fields["resolution"], "resolution"), "resolution", positive=True)
+        x, y, yaw = checks.point(
+            [_number(value, "origin") for value in fields["origin"]], "origin", 3
+        ).tolist()
+        passable = _free_cells(fields, path)[::-1]
+    if not passable.any():
+        raise EmptyMeshError(f"{path}: no cell is free: check negate and free_thresh")
+    passable = without_specks(passable, resolution, min_obstacle_area)
+    if yaw == 0:
+        return Grid(passable, resolution, (x, y))
+    cos, sin = resolution * np.cos(yaw), resolution * np.sin(yaw)
+    floor = shapely.simplify(shapely.union_all(cell_boxes(passable)), 0)
+    return Plan([shapely.affinity.affine_transform(floor, [cos, -sin, sin, cos, x, y])])
+
+
+def ros_map_of(image: Path) -> Path | None:
+    """A ROS map in the image's folder that names it. One with the image's own name comes first."""
+    try:
+        files = [file for file in image.parent.iterdir() if KINDS.get(file.suffix.lower()) == "ROS map"]
+    except OSError:
+        return None
+    for file in sorted(files, key=lambda file: (file.stem != image.stem, file.name)):
+        with contextlib.suppress(NavMeshError, OSError):  # a bad neighbour is no fault of the image
+            if file.stat().st_size <= _LARGEST_ROS_YAML and _image_named_by(file) == image.name:
+                return file
+    return None
+
+
+def _image_named_by(path: Path) -> str | None:
+    fields = parse_yaml(read_text(path), path)
+    if not isinstance(fields, dict):
+        return None
+    fields = {key.lower(): value for key, value in fields.items()}
+    return PureWindowsPath(str(fields.get("image"))).name if "resolution" in fields else None
+
+
+def _number(text: Any, name: str) -> float:
+    try:
+        return checks.number(float(text), name)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold finite numbers with decimal points, not {quoted(text)}") from None
+
+
+def _free_cells(fields: dict[str, Any], path: Path) -> Bools:
+    image = beside(path, fields["image"], may_leave_folder=True)
+    if not image.exists():  # ROS saves an absolute path, which goes stale when the two files are moved
+        image = path.with_name(PureWindowsPath(fields["image"]).name)
+    brightness, opaque = _read_pixels(image)
+    mode = checks.choice(fields.get("mode", "trinary").lower(), "mode", ("trinary", "scale", "raw"))
+    limit = checks.number(
+        _number(fields.get("free_thresh", 0.196), "free_thresh"), "free_thresh", minimum=0, maximum=1
+    )
+    if mode == "raw":
+        occupancy = brightness * 2.55  # the pixel values are percentages
+    else:
+        occupancy = brightness if truth(fields.get("negate", 0), "negate") else 1 - brightness
+    free = opaque & (occupancy < limit)
+    if mode == "trinary" and (free & (np.abs(brightness - _ROS_UNKNOWN) < 1e-4)).any():
+        warn(path, f"with free_thresh {limit:g}, unexplored grey counts as free: 0.196 would leave it out")
+    return free
+
+
+def _read_pixels(path: Path) -> tuple[Floats, Bools]:
+    """The mean of each pixel's colours, from 0 to 1, and whether it is opaque."""
+    from PIL import Image
+
+    content = io.BytesIO(read_bytes(path))
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            image = Image.open(content, formats=("PNG", "PPM", "BMP"))
+        if image.width * image.height <= limits.GRID_CELLS:
+            image.load()
+    except Image.DecompressionBombError:
+        raise fault(path, f"the image is past the limit of {limits.GRID_CELLS:,} grid cells") from None
+    except Image.UnidentifiedImageError:
+        raise fault(path, "not a PNG, PGM or BMP image") from None
+    except (OSError, SyntaxError, ValueError, OverflowError) as error:
+        raise fault(path, f"the image is damaged or cut short: {error}") from None
+    limits.check(path, image.width * image.height, limits.GRID_CELLS, "grid cells")
+    if image.mode.startswith(("I", "F")):
+        grey = np.asarray(image, np.float32) / (1 if image.mode == "F" else 65535)
+        return grey, np.ones(grey.shape, bool)
+    pixels = np.asarray(image.convert("RGBA"))
+    return pixels[..., :3].sum(axis=2, dtype=np.float32) / 765, pixels[..., 3] >= 128

@@ -1,0 +1,106 @@
+"""Tiled's two spellings, XML and JSON, brought to one: the JSON one."""
+
+import base64
+import zlib
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from navmesh.formats import limits
+from navmesh.formats.documents import parse_json, parse_xml
+from navmesh.formats.reading import expecting, fault, quoted, read_text
+from navmesh.support import checks
+from navmesh.support.arrays import Ints
+
+_LAYER_TYPES = {
+    "layer": "tilelayer",
+    "objectgroup": "objectgroup",
+    "group": "group",
+    "imagelayer": "imagelayer",
+}
+_LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects"}
+_WHOLE_NUMBERS = ("id", "gid", "firstgid")
+_NUMBERS = ("x", "y", "width", "height", "tilewidth", "tileheight", "offsetx", "offsety", "rotation")
+
+
+def read_document(path: Path) -> Any:
+    """A map, tileset or template."""
+    text = read_text(path)
+    if not text.lstrip().startswith("<"):
+        return parse_json(text, path)
+    with expecting(path, "Tiled data"):
+        return _from_xml(parse_xml(text, path))
+
+
+def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
+    """The (height, width) global tile ids, flip flags included, of a layer or of one of its chunks."""
+    width, height = (
+        int(checks.number(block[side], f"a layer's {side}", minimum=0)) for side in ("width", "height")
+    )
+    limits.check(path, width * height, limits.GRID_CELLS, "grid cells")
+    data, name = block["data"], quoted(layer.get("name", ""))
+    if isinstance(data, str) and layer.get("encoding") == "base64":
+        content = base64.b64decode(data)
+        if (compression := layer.get("compression")) in ("zlib", "gzip"):
+            # Either header is accepted, and no more is unpacked than the layer can hold.
+            unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)
+            content = unpacker.decompress(content, 4 * width * height + 4)
+            if not unpacker.eof:
+                raise fault(path, f"the data of layer {name} is cut short, or too long for its size")
+        elif compression:
+            raise fault(
+                path, f"{quoted(compression)} compression cannot be read: save the layers as CSV or zlib"
+            )
+        ids = np.frombuffer(content, "<u4").astype(np.int64)
+    else:
+        ids = np.array(data.replace(",", " ").split() if isinstance(data, str) else data, np.int64)
+    if ids.shape != (width * height,) or (ids >> 32).any():
+        raise fault(
+            path, f"layer {name} must hold {width} × {height} tile ids, but holds {ids.size:,} values"
+        )
+    return ids.reshape(height, width)
+
+
+def _from_xml(element: Element) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        key: int(value) if key in _WHOLE_NUMBERS else float(value) if key in _NUMBERS else value
+        for key, value in element.attrib.items()
+    }
+    for child in element:
+        if child.tag == "properties":
+            fields["properties"] = [
+                {"name": item.get("name"), "value": item.get("value", item.text)} for item in child
+            ]
+        elif child.tag == "data":
+            fields |= _data_from_xml(child)
+        elif child.tag in ("polygon", "polyline"):
+            pairs = (pair.split(",") for pair in child.attrib["points"].split())
+            fields[child.tag] = [{"x": float(x), "y": float(y)} for x, y in pairs]
+        elif child.tag in ("ellipse", "capsule", "point", "text"):
+            fields[child.tag] = True
+        elif element.tag in ("tile", "template") or child.tag in ("tileoffset", "image"):
+            fields[child.tag] = _from_xml(child)
+        elif child.tag in _LAYER_TYPES:
+            fields.setdefault("layers", []).append({**_from_xml(child), "type": _LAYER_TYPES[child.tag]})
+        elif child.tag in _LISTS:
+            fields.setdefault(_LISTS[child.tag], []).append(_from_xml(child))
+    if isinstance(image := fields.get("image"), dict):
+        fields |= {f"image{side}": image[side] for side in ("width", "height") if side in image}
+    return fields
+
+
+def _data_from_xml(data: Element) -> dict[str, Any]:
+    def content(holder: Element) -> Any:
+        return holder.text or "" if data.get("encoding") else [int(tile.get("gid", 0)) for tile in holder]
+
+    if chunks := data.findall("chunk"):
+        places = [{key: float(value) for key, value in chunk.attrib.items()} for chunk in chunks]
+        return {
+            **data.attrib,
+            "chunks": [
+                {**place, "data": content(chunk)} for place, chunk in zip(places, chunks, strict=True)
+            ],
+        }
+    return {**data.attrib, "data": content(data)}

@@ -1,0 +1,57 @@
+"""Well-known text: polygons are floor, and lines are thin walls."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from navmesh.formats.documents import check_nesting
+from navmesh.formats.maps.geojson import warn_about_coordinates
+from navmesh.formats.maps.plan import Plan
+from navmesh.formats.reading import expecting, fault, read_text
+from navmesh.geometry.polygons import single_parts
+from navmesh.support import checks
+
+_REFERENCE_SYSTEM = re.compile(r"SRID=\d+;", re.IGNORECASE)
+_BOUNDARY = re.compile(r"[()]|\bEMPTY\b", re.IGNORECASE)
+_SEPARATORS = " \t\n,;\"'"
+
+
+def read_wkt(path: Path) -> Plan:
+    """One geometry or several, each on as many lines as it likes."""
+    text = re.sub(r"#.*", "", read_text(path))
+    check_nesting(text, path, "(", ")")
+    geometries = []
+    with expecting(path, "WKT"):
+        for line, source in _split(_REFERENCE_SYSTEM.sub("", text)):
+            try:
+                geometries.append(shapely.from_wkt(source, on_invalid="fix") or shapely.from_wkt(source))
+            except (shapely.errors.ShapelyError, NotImplementedError) as error:
+                hint = ". Decimals need a point, not a comma" if re.search(r"\d,\d+ -?\d+,\d", source) else ""
+                raise fault(path, f"not valid WKT: {str(error).strip()[:200]}{hint}", line) from None
+            checks.coordinates(shapely.get_coordinates(geometries[-1]), f"the geometry on line {line}")
+        parts = single_parts(np.array(geometries, dtype=object))
+        dimensions = shapely.get_dimensions(parts)
+        plan = Plan(list(parts[dimensions == 2]), list(parts[dimensions == 1]))
+        if not plan.walkable:
+            raise fault(path, "there is no polygon in the file")
+        warn_about_coordinates(list(parts), path, " ".join(_REFERENCE_SYSTEM.findall(text)))
+    return plan
+
+
+def _split(text: str) -> Iterator[tuple[int, str]]:
+    """Each geometry's first line and its text."""
+    depth, ends = 0, [0]
+    for found in _BOUNDARY.finditer(text):
+        depth += (found[0] == "(") - (found[0] == ")")
+        if depth == 0:
+            ends.append(found.end())
+    line = 1
+    for start, end in zip(ends, [*ends[1:], len(text)], strict=True):
+        source = text[start:end].lstrip(_SEPARATORS)
+        line += text.count("\n", start, end - len(source))
+        if source:
+            yield line, " ".join(source.split())
+        line += source.count("\n")

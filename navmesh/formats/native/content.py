@@ -1,0 +1,170 @@
+"""A whole mesh in the .navmesh container. docs/formats.md lists the fields."""
+
+import dataclasses
+import math
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import shapely
+import shapely.geometry
+
+from navmesh.baking.settings import BakeSettings
+from navmesh.carving.cuts import Placement
+from navmesh.errors import InvalidInputError
+from navmesh.formats.native.container import read_container, write_container
+from navmesh.formats.native.validation import array, checked_surface
+from navmesh.formats.reading import expecting
+from navmesh.formats.scenes.level import file_options
+from navmesh.geometry.areas import AREA_COUNT, area_index
+from navmesh.geometry.frame import FLAT, Frame
+from navmesh.geometry.shapes import Volume
+from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, Surface
+from navmesh.query.filter import MAX_COST, area_cost
+from navmesh.support import checks
+from navmesh.world.saved import Snapshot
+
+_PREPARED = "prepared/"
+
+
+def write_snapshot(snapshot: Snapshot, path: Path) -> None:
+    """Save everything that the mesh answers from."""
+    blueprint = snapshot.blueprint
+    content = {
+        "up": blueprint.frame.up,
+        "agent": {name: float(value) for name, value in blueprint.agent._asdict().items()},
+        "settings": blueprint.settings and dataclasses.asdict(blueprint.settings),
+        "recipe": blueprint.recipe and _recipe_data(blueprint.recipe),
+        "area_costs": snapshot.area_costs.tolist(),
+        "area_names": dict(snapshot.area_names),
+        "shapes": [_shape_data(placement) for placement in snapshot.placements],
+        "links": [{**link._asdict(), "active": active} for link, active in snapshot.links],
+        "landmark_unit": float(snapshot.landmark_unit),
+    }
+    arrays = {
+        **_surface_arrays(blueprint.surface),
+        "landmarks": np.asarray(snapshot.landmarks, np.int16),
+        "islands": np.asarray(snapshot.islands, np.int32),
+        **{_PREPARED + name: values for name, values in (snapshot.prepared or {}).items()},
+    }
+    write_container(path, content, arrays)
+
+
+def read_snapshot(path: Path) -> Snapshot:
+    """A saved mesh, validated. Landmarks, islands and prepared data are checked again as the mesh is built."""
+    content, arrays = read_container(path)
+    with expecting(path, ".navmesh data"):
+        frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
+        blueprint = Blueprint(
+            checked_surface(arrays, is_flat=frame.up is None),
+            frame,
+            AgentSize(*(checks.distance(content["agent"][name], name) for name in AgentSize._fields)),
+            settings=None if content["settings"] is None else BakeSettings(**content["settings"]),
+            recipe=_recipe(content["recipe"], frame),
+        )
+        prepared = {
+            name.removeprefix(_PREPARED): arrays[name] for name in arrays if name.startswith(_PREPARED)
+        }
+        return Snapshot(
+            blueprint=blueprint,
+            area_costs=np.array([area_cost(content["area_costs"][area]) for area in range(AREA_COUNT)]),
+            area_names=_area_names(content["area_names"]),
+            placements=tuple(_placement(fields, frame) for fields in content["shapes"]),
+            links=tuple(
+                (_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"]
+            ),
+            landmarks=array(arrays, "landmarks", np.int16, None, None),
+            landmark_unit=checks.distance(content["landmark_unit"], "landmark_unit"),
+            islands=array(arrays, "islands", np.int32, None),
+            prepared=prepared or None,
+        )
+
+
+def _surface_arrays(surface: Surface) -> dict[str, Any]:
+    # Polygons are numbered without gaps, so that no number can ask for more memory than the file fills.
+    used, polygons = np.unique(surface.polygons, return_inverse=True)
+    kept = np.isin(surface.detail.polygons, used)
+    return {
+        "corners": np.asarray(surface.corners, np.float64),
+        "twins": np.asarray(surface.twins, np.int32),
+        "areas": np.asarray(surface.areas, np.int32),
+        "polygons": polygons.astype(np.int32),
+        "detail_corners": np.asarray(surface.detail.corners[kept], np.float64),
+        "detail_polygons": np.searchsorted(used, surface.detail.polygons[kept]).astype(np.int32),
+    }
+
+
+def _recipe_data(recipe: Any) -> dict[str, Any]:
+    options = recipe.file_options
+    # The last rule that matches wins, and JSON promises no order among an object's keys.
+    listed = options and {**options, "area_by_name": list(options["area_by_name"].items())}
+    return {**recipe.to_data(), "file_options": listed}
+
+
+def _recipe(data: Any, frame: Frame) -> Any:
+    if data is None:
+        return None
+    from navmesh.baking.voxel.recipe import Recipe
+
+    recipe = Recipe.from_data(data)
+    if recipe.settings.up != frame.up:
+        raise InvalidInputError("the recipe is for another up axis")
+    if (options := data["file_options"]) is None:
+        return recipe
+    checked = file_options(dict(options["area_by_name"]), options["exclude"], options["scale"])
+    return dataclasses.replace(recipe, file_options=checked)
+
+
+def _area_names(names: Any) -> dict[int, str]:
+    if not all(isinstance(name, str) and name for name in names.values()):
+        raise InvalidInputError("area_names must hold text")
+    return {area_index(int(area)): name for area, name in names.items()}
+
+
+def _shape_data(placement: Placement) -> dict[str, Any]:
+    core, bottom, top, rounding = placement.volume
+    return {
+        "outline": shapely.geometry.mapping(cast(Any, core)),
+        "heights": [bottom, top] if math.isfinite(top) else None,
+        "rounding": rounding,
+        "area": placement.area,
+        "center": placement.center,
+        "angle": placement.angle,
+        "active": placement.active,
+    }
+
+
+def _placement(fields: Any, frame: Frame) -> Placement:
+    core = shapely.geometry.shape(fields["outline"])
+    checks.coordinates(shapely.get_coordinates(core), "a shape's outline")
+    if core.is_empty or not core.is_valid:
+        raise InvalidInputError("a shape's outline is empty or crosses itself")
+    bottom, top = (
+        (-math.inf, math.inf) if frame.up is None else checks.point(fields["heights"], "heights", 2).tolist()
+    )
+    return Placement(
+        Volume(core, bottom, top, checks.distance(fields["rounding"], "rounding")),
+        area_index(fields["area"]),
+        _point(fields["center"], "center"),
+        checks.number(fields["angle"], "angle"),
+        checks.flag(fields.get("active", True), "active"),
+    )
+
+
+def _link(fields: Any) -> LinkSpec:
+    modifier = fields["cost_modifier"]
+    return LinkSpec(
+        _point(fields["start"], "start"),
+        _point(fields["end"], "end"),
+        checks.distance(fields["width"], "width"),
+        checks.flag(fields["bidirectional"], "bidirectional"),
+        None if modifier is None else checks.number(modifier, "cost_modifier", minimum=0, maximum=MAX_COST),
+        area_index(fields["area"]),
+        checks.choice(fields["kind"], "kind", ("manual", "drop", "jump")),
+    )
+
+
+def _point(value: Any, name: str) -> tuple[float, float, float]:
+    x, y, height = checks.point(value, name, 3).tolist()
+    return x, y, height

@@ -1,0 +1,126 @@
+"""Wavefront OBJ. Materials count only by name, so the .mtl file is never needed."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from navmesh.formats import limits
+from navmesh.formats.reading import fault, quoted, read_text, to_floats, to_integers
+from navmesh.formats.scenes.parts import Part, compact, triangulate_faces
+from navmesh.support.arrays import Floats, Ints
+
+_NO_SURFACE = (
+    "vt vn vp vc l p s mg mtllib maplib usemap lod bevel c_interp d_interp shadow_obj trace_obj ctech stech "
+    "cstype deg bmat step curv curv2 parm trim hole scrv sp end con"
+)
+_SKIPPED = frozenset(_NO_SURFACE.split())
+_FACE_EXTRAS = re.compile(r"/\S*")
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.coordinates: list[str] = []
+        self.vertex_lines: list[int] = []
+        self.corners: list[str] = []
+        self.faces: list[tuple[int, int, int, int]] = []  # line, size, vertices before it, part
+        self.parts: dict[tuple[str, ...], int] = {(): 0}
+        self.names = {"o": "", "g": "", "usemtl": ""}
+        self.part = 0
+
+    def take(self, number: int, keyword: str, rest: str) -> None:
+        if keyword == "v":
+            self._vertex(number, rest.partition("#")[0].split())
+        elif keyword in ("f", "fo"):
+            self._face(number, _FACE_EXTRAS.sub("", rest.partition("#")[0]).split())
+        elif keyword in self.names:
+            self._name(keyword, rest)
+        elif keyword == "surf":
+            raise fault(self.path, "free-form surfaces cannot be read: export the model as polygons", number)
+        elif keyword not in _SKIPPED:
+            # Skipping a damaged vertex would shift every index after it.
+            raise fault(self.path, f"{quoted(keyword)} is not an OBJ statement", number)
+
+    def _vertex(self, number: int, words: list[str]) -> None:
+        if len(words) < 3:
+            raise fault(self.path, "a vertex needs three numbers with spaces between them", number)
+        self.coordinates += words[:3]
+        self.vertex_lines.append(number)
+
+    def _face(self, number: int, words: list[str]) -> None:
+        if not 3 <= len(words) <= limits.FACE_CORNERS:
+            raise fault(
+                self.path, f"a face needs 3 to {limits.FACE_CORNERS} corners, not {len(words)}", number
+            )
+        self.corners += words
+        self.faces.append((number, len(words), len(self.vertex_lines), self.part))
+        limits.check(self.path, len(self.corners) - 2 * len(self.faces), limits.TRIANGLES, "triangles")
+
+    def _name(self, keyword: str, rest: str) -> None:
+        if keyword == "o":
+            self.names["g"] = ""
+        # 3ds Max names materials like "Material #25".
+        self.names[keyword] = re.split(r"(?:^|\s)#(?!\d)", rest)[0].strip()
+        names = (*self.names.values(), *self.names["g"].split())
+        self.part = self.parts.setdefault(tuple(dict.fromkeys(filter(None, names))), len(self.parts))
+        limits.check(self.path, len(self.parts), limits.OBJECTS, "objects")
+
+    def finish(self) -> list[Part]:
+        if not self.faces:
+            return []
+        vertices = to_floats(self.coordinates, self.path, lambda index: self.vertex_lines[index // 3])
+        vertices = vertices.reshape(-1, 3)
+        lines, sizes, seen, parts = np.array(self.faces).T
+        corners = self._indices(np.repeat(lines, sizes), np.repeat(seen, sizes))
+        triangles, owners = triangulate_faces(vertices, corners, sizes)
+        order = np.argsort(parts[owners], kind="stable")
+        groups = np.split(triangles[order], np.cumsum(np.bincount(parts[owners]))[:-1])
+        return [
+            compact(vertices, rows, names)
+            for names, rows in zip(self.parts, groups, strict=False)
+            if len(rows)
+        ]
+
+    def _indices(self, lines: Ints, seen: Ints) -> Ints:
+        written = to_integers(self.corners, self.path, lambda index: lines[index])
+        indices = np.where(written < 0, seen + written, written - 1)
+        count = len(self.vertex_lines)
+        for index in np.flatnonzero((indices < 0) | (indices >= count))[:1]:
+            cause = f"there is no vertex {written[index]}: the file has {count}, counted from 1"
+            raise fault(self.path, cause, lines[index])
+        return indices
+
+
+def read_obj(path: Path) -> list[Part]:
+    """One part for each combination of object, group and material."""
+    reader = _Reader(path)
+    for number, keyword, rest in _statements(read_text(path)):
+        reader.take(number, keyword, rest)
+    return reader.finish()
+
+
+def obj_text(vertices: Floats, groups: dict[str, Ints]) -> str:
+    """An OBJ file with an object and a material of the same name for each group of triangles."""
+    lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in vertices.tolist()]
+    for name, triangles in groups.items():
+        lines += [f"o {name}", f"usemtl {name}"]
+        lines += [f"f {a} {b} {c}" for a, b, c in (triangles + 1).tolist()]
+    return "\n".join([*lines, ""])
+
+
+def _statements(text: str) -> Iterator[tuple[int, str, str]]:
+    """Line number, keyword and the rest, with continued lines joined."""
+    pending: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        line = line.strip()
+        # A comment or a name may end in a backslash without meaning to continue.
+        if line.endswith("\\") and "#" not in line and (pending or line[0] in "vfVF"):
+            pending.append(line[:-1])
+            continue
+        if pending:
+            number, line, pending = number - len(pending), " ".join([*pending, line]), []
+        if line and line[0] != "#":
+            keyword, *rest = line.split(None, 1)
+            yield number, keyword.lower(), rest[0] if rest else ""

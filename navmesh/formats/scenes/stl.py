@@ -1,0 +1,63 @@
+"""STL, binary and text."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from navmesh.formats import limits
+from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes, to_floats, wide_encoding
+from navmesh.formats.scenes.parts import Part
+from navmesh.support import checks
+
+_HEADER_BYTES = 84
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+
+
+def read_stl(path: Path) -> list[Part]:
+    """One part for each solid. Winding says which way a facet faces; stored normals are ignored."""
+    content = read_bytes(path)
+    count = int.from_bytes(content[80:_HEADER_BYTES], "little")
+    spare = len(content) - _HEADER_BYTES - count * _FACET.itemsize
+    # Binary files may start with "solid" too, so their size is the better sign.
+    if spare != 0 and (wide_encoding(content) or b"\0" not in content):
+        return _read_text(decode(content, path), path)
+    if not 0 <= spare < _FACET.itemsize:
+        raise fault(
+            path, f"the header counts {count:,} facets, which does not fit the file's size: is it cut short?"
+        )
+    limits.check(path, count, limits.TRIANGLES, "triangles")
+    with expecting(path, "STL"):
+        corners = np.frombuffer(content, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
+        return [Part(checks.coordinates(corners, "the vertices"), np.arange(3 * count).reshape(-1, 3))]
+
+
+def _read_text(text: str, path: Path) -> list[Part]:
+    words: list[str] = []
+    lines: list[int] = []
+    solids = [("", 0)]  # name and first vertex
+    loop_start, keyword = 0, "endsolid"
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (fields := line.split()):
+            continue
+        keyword = fields[0].lower()
+        if keyword == "vertex" and len(fields) == 4:
+            words += fields[1:]
+            lines.append(number)
+        elif keyword in ("endloop", "solid", "endsolid"):
+            if len(lines) - loop_start != (3 if keyword == "endloop" else 0):
+                raise fault(path, "a facet needs three vertices, then 'endloop'", number)
+            loop_start = len(lines)
+            limits.check(path, len(lines) // 3, limits.TRIANGLES, "triangles")
+            if keyword == "solid":
+                solids.append((re.sub(r"^\s*\S+", "", line).strip(), len(lines)))
+        elif keyword not in ("facet", "outer", "endfacet", "color"):
+            raise fault(path, f"{quoted(line.strip())} is not an STL statement", number)
+    if keyword != "endsolid":
+        raise fault(path, "'endsolid' is missing: the file is cut short", text.rstrip().count("\n") + 1)
+    vertices = to_floats(words, path, lambda index: lines[index // 3]).reshape(-1, 3)
+    blocks = np.split(vertices, [first for _, first in solids[1:]])
+    return [
+        Part(block, np.arange(len(block)).reshape(-1, 3), (name,) if name else ())
+        for (name, _), block in zip(solids, blocks, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Paths: A*, interval search, hub labels and the search over unequal costs."""

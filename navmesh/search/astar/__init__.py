@@ -1,0 +1,1 @@
+"""A* over triangles, and its heuristic."""

@@ -1,0 +1,1 @@
+"""The hub labels that `prepare()` builds."""

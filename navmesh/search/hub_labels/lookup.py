@@ -1,0 +1,141 @@
+"""Answering from hub labels: each end looks round for corners, and the best hub of both sides joins them."""
+
+import math
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules
+from navmesh.query.path_batch import Batch, add_corner, finish_query, next_query
+from navmesh.query.scratch import Scratch
+from navmesh.search.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
+from navmesh.search.hub_labels.labels import OWNER, TOWARD, Labels
+from navmesh.search.polyanya.legs import add_bend
+from navmesh.search.polyanya.visibility import LEEWAY, Sight, look_round, mark_goal, open_dead_ends
+from navmesh.support.arrays import Floats, Ints
+
+_HALF_TURN = 2 - 10 * LEEWAY  # in bearings
+
+
+class Meeting(Bundle):
+    """One thread's memory of the hubs that the start leads to, and of the best that the goal shares."""
+
+    distance: Floats = column(np.float64)  # by hub, from the start; inf between queries
+    entry: Ints = column(np.int32)  # by hub: where the way to it begins
+    hubs: Ints = column(np.int32)  # those with a distance
+    hub_count: int = scalar(int)
+    best: float = scalar(float)
+    outward: int = scalar(int)  # the best way's entries at the start and at the goal, or NONE
+    homeward: int = scalar(int)
+
+    def fit(self, corners: Corners) -> None:
+        if len(self.distance) < len(corners.triangle):
+            self.resize(len(corners.triangle), "distance", fill=math.inf)
+            self.resize(len(corners.triangle) + 1, "entry", "hubs")
+
+
+@kernel
+def look_up(
+    mesh: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    sight: Sight,
+    corners: Corners,
+    labels: Labels,
+    meeting: Meeting,
+    batch: Batch,
+) -> None:
+    """Answer the batch. Stops short at a query whose ends the labels do not join."""
+    while next_query(mesh, rules, scratch, batch):
+        mark_goal(mesh, rules, scratch, sight, math.inf)
+        open_dead_ends(mesh, sight, scratch.start_triangle)
+        look_round(mesh, rules, scratch, sight, scratch.start_triangle, scratch.start, False)
+        # There is no lane, so a bend's step is its triangle.
+        scratch.bend_xy[0], scratch.bend_step[0] = scratch.start, scratch.start_triangle
+        scratch.bend_count = 1
+        if not sight.sees_goal:
+            meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
+            _read_labels(mesh, scratch, sight, corners, labels, meeting, True)
+            look_round(mesh, rules, scratch, sight, scratch.goal_triangle, scratch.goal, False)
+            _read_labels(mesh, scratch, sight, corners, labels, meeting, False)
+            for place in range(meeting.hub_count):
+                meeting.distance[meeting.hubs[place]] = math.inf
+            if meeting.homeward == NONE:
+                return
+            _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
+        add_bend(mesh, scratch, scratch.goal, scratch.goal_triangle)
+        for bend in range(scratch.bend_count):
+            add_corner(mesh, batch, scratch.bend_xy[bend], scratch.bend_step[bend], 0)
+            if bend > 0:
+                batch.cost += rules.cheapest * norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _read_labels(
+    mesh: Mesh,
+    scratch: Scratch,
+    sight: Sight,
+    corners: Corners,
+    labels: Labels,
+    meeting: Meeting,
+    is_start: bool,
+) -> None:
+    """Note every hub that a taut path from one end can turn to, at the corners that it sees."""
+    eye = scratch.start if is_start else scratch.goal
+    for place in range(sight.corner_count):
+        corner = corners.of_mesh_corner[sight.corners[place]]
+        back = eye - mesh.xy[sight.corners[place]]
+        if corner == NONE or not is_tangent(corners, corner, back):
+            continue
+        scratch.expanded += 1
+        gap, head = norm(back), labels.heads[corner]
+        _note_hub(meeting, head.hub, head.own, gap, is_start)
+        # The way on lies at least half a turn from the way back, unless the path begins at the corner.
+        behind = bearing(corners, corner, back)
+        below, above = behind - _HALF_TURN, behind + _HALF_TURN
+        if corners.rays[corner, INWARD] == 0 or gap * LEEWAY < mesh.touch:
+            below = 4.0
+        if head.lowest <= below:
+            index, stop, stride = head.own + 1, labels.first_entry[corner + 1], 1
+        elif head.highest >= above:
+            index, stop, stride = labels.first_entry[corner + 1] - 1, np.int64(head.own), -1
+        else:
+            continue
+        while index != stop and not below < labels.entries[index].bearing < above:
+            entry = labels.entries[index]
+            _note_hub(meeting, entry.hub, index, gap + entry.distance, is_start)
+            index += stride
+
+
+@hot_subkernel
+def _note_hub(meeting: Meeting, hub: int, entry: int, distance: float, is_start: bool) -> None:
+    if not is_start:
+        if distance + meeting.distance[hub] < meeting.best:
+            meeting.best = distance + meeting.distance[hub]
+            meeting.outward, meeting.homeward = meeting.entry[hub], entry
+    elif distance < meeting.distance[hub]:
+        meeting.hubs[meeting.hub_count] = hub
+        meeting.hub_count += meeting.distance[hub] == math.inf
+        meeting.distance[hub], meeting.entry[hub] = distance, entry
+
+
+@subkernel
+def _unfold(
+    mesh: Mesh, scratch: Scratch, corners: Corners, labels: Labels, outward: int, homeward: int
+) -> None:
+    """Add the bends from the start's entry to the hub, and from there back to the goal's entry."""
+    size = 0
+    while homeward != NONE:
+        scratch.stack[size] = labels.chain[homeward, OWNER]
+        size, homeward = size + 1, labels.chain[homeward, TOWARD]
+    while size > 0:
+        if outward != NONE:
+            corner, outward = labels.chain[outward, OWNER], labels.chain[outward, TOWARD]
+        else:
+            size -= 1
+            corner = scratch.stack[size]
+        add_bend(mesh, scratch, corners.rays[corner, PLACE], corners.triangle[corner])

@@ -1,0 +1,1 @@
+"""Interval search, which finds the exact shortest path."""

@@ -1,0 +1,113 @@
+"""True lower bounds on the cost still to come.
+
+A walk is at least as long as the straight line, and as the difference between its ends' distances from any
+landmark. A link that beats this bound is a shortcut. A path that takes shortcuts saves at most what they all
+save together, and must at least walk to one of them and go on from the best one's exit.
+"""
+
+import math
+
+import numpy as np
+
+from navmesh.geometry.halfedges import triangle_of
+from navmesh.geometry.plane import clamp, greater, lesser, norm
+from navmesh.kernels import subkernel
+from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.query.filter import Rules, crossing_cost
+from navmesh.query.scratch import Scratch
+from navmesh.search.polyanya.memory import Search
+from navmesh.search.polyanya.visibility import Sight, look_round
+
+LARGEST = 2**29  # in a landmark table; the sum of two still fits 32 bits
+_ROUNDING = 8  # units that a difference of two entries may be too large by
+
+
+@subkernel
+def aim(mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search) -> None:
+    """Work out what the bounds need to know of the scratch's goal."""
+    search.goal = scratch.goal
+    if len(search.landmarks) > 0:
+        # The shortest way from a landmark comes by a wall vertex that the goal sees.
+        look_round(ground, rules, scratch, sight, mesh.parent[scratch.goal_triangle], scratch.goal, True)
+        for column in range(LANDMARKS):
+            search.goal_row[column] = 2 * LARGEST
+        for place in range(sight.corner_count):
+            corner = sight.corners[place]
+            row, gap = mesh.landmark_row[corner], norm(ground.xy[corner] - scratch.goal)
+            units = int(clamp(gap / search.landmark_unit, 0.0, 2.0 * LARGEST))
+            for column in range(LANDMARKS):
+                if search.landmarks[row, column] + units < search.goal_row[column]:
+                    search.goal_row[column] = search.landmarks[row, column] + units
+    _find_shortcuts(mesh, rules, search)
+
+
+@subkernel
+def landmark_bound(mesh: Mesh, search: Search, corner: int) -> float:
+    """A bound on the walk from a corner to the goal."""
+    if len(search.landmarks) == 0:
+        return 0.0
+    if corner < 3 * mesh.base_count:
+        return _base_bound(mesh, search, corner)
+    return _bounds_within(mesh, search, triangle_of(corner), mesh.xy[corner])[0]
+
+
+@subkernel
+def estimate_from(mesh: Mesh, search: Search, triangle: int, point: complex, cost: float) -> float:
+    """A bound on the cost of a whole path that has cost `cost` as far as a point."""
+    rest = _bounds_within(mesh, search, triangle, point)[0]
+    return allowing_shortcuts(search, cost + greater(norm(search.goal - point), rest), point, cost)
+
+
+@subkernel
+def allowing_shortcuts(search: Search, on_foot: float, point: complex, cost: float) -> float:
+    """Lower a bound on whole paths without shortcuts to one on all paths that reach `point` at `cost`."""
+    if search.shortcut_gain == 0:
+        return on_foot
+    low, high = search.shortcut_low, search.shortcut_high
+    nearest = complex(clamp(point.real, low.real, high.real), clamp(point.imag, low.imag, high.imag))
+    return clamp(cost + norm(nearest - point) + search.shortcut_rest, on_foot - search.shortcut_gain, on_foot)
+
+
+@subkernel
+def _find_shortcuts(mesh: Mesh, rules: Rules, search: Search) -> None:
+    search.shortcut_gain, search.shortcut_rest = 0.0, math.inf
+    west = south = math.inf
+    east = north = -math.inf
+    for index in range(len(mesh.crossings)):
+        crossing = mesh.crossings[index]
+        middle, half = (crossing.first + crossing.last) / 2, norm(crossing.last - crossing.first) / 2
+        toll = crossing_cost(rules, crossing) / rules.cheapest
+        before = _bounds_within(mesh, search, crossing.triangle, middle)[1] + half
+        after = _bounds_within(mesh, search, crossing.landing, middle + crossing.offset)[0] - half
+        # A link shortens the straight line to the goal by its offset at most.
+        gain = greater(before - after if len(search.landmarks) else 0.0, norm(crossing.offset)) - toll
+        if gain > 0:
+            straight = norm(search.goal - middle - crossing.offset) - half
+            rest = toll + greater(after, greater(straight, 0.0))
+            search.shortcut_gain += gain
+            search.shortcut_rest = clamp(rest, 0.0, search.shortcut_rest)
+            west, east = lesser(middle.real - half, west), greater(middle.real + half, east)
+            south = lesser(middle.imag - half, south)
+            north = greater(middle.imag + half, north)
+    search.shortcut_low, search.shortcut_high = complex(west, south), complex(east, north)
+
+
+@subkernel
+def _bounds_within(mesh: Mesh, search: Search, triangle: int, point: complex) -> tuple[float, float]:
+    """The least and the most that the landmarks' bound can be at a point in a triangle."""
+    if len(search.landmarks) == 0:
+        return 0.0, 0.0
+    least, most = 0.0, math.inf
+    for corner in range(3 * mesh.parent[triangle], 3 * mesh.parent[triangle] + 3):
+        bound, gap = _base_bound(mesh, search, corner), norm(mesh.xy[corner] - point)
+        least, most = greater(bound - gap, least), lesser(bound + gap, most)
+    return least, most
+
+
+@subkernel
+def _base_bound(mesh: Mesh, search: Search, corner: int) -> float:
+    row, widest = mesh.landmark_row[corner], np.int32(0)
+    for column in range(LANDMARKS):
+        gap = abs(np.int32(search.landmarks[row, column] - search.goal_row[column]))
+        widest = gap if gap > widest else widest
+    return (widest - _ROUNDING) * search.landmark_unit

@@ -1,0 +1,87 @@
+"""Reading the path that an interval search found, one walk between links at a time."""
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, crossing_fraction, lerp, segment_distance
+from navmesh.kernels import subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import ANY_COST, Rules
+from navmesh.query.ray import step_over
+from navmesh.query.scratch import Scratch
+from navmesh.search.polyanya.memory import IMAGE, Search
+
+
+@subkernel
+def rewind(mesh: Mesh, search: Search) -> None:
+    """Chain the roots from the start to the goal, and move each image to where its link is really left."""
+    index, child, ahead = search.found, NONE, search.goal
+    while index != NONE:
+        root = search.roots[index]
+        if root.kind == IMAGE:
+            crossing = mesh.crossings[root.crossing]
+            first, last = crossing.first, crossing.last
+            fraction = crossing_fraction(first, last, root.xy - crossing.offset, ahead - root.xy)
+            root.entry = lerp(first, last, clamp(fraction, 0.0, 1.0))
+            root.xy = root.entry + crossing.offset
+        ahead = root.xy if root.crossing == NONE else root.entry
+        root.child, child, index = child, index, root.parent
+    search.leg = child
+
+
+@subkernel
+def next_leg(mesh: Mesh, rules: Rules, scratch: Scratch, search: Search) -> bool:
+    """Put the next walk's lane and bends in the scratch. False after the last."""
+    roots, first = search.roots, search.leg
+    if first == NONE:
+        return False
+    last = roots[first].child
+    while roots[last].crossing == NONE and roots[last].child != NONE:
+        last = roots[last].child
+    scratch.leg_start, scratch.leg_crossing = roots[first].xy, roots[last].crossing
+    _fill_lane(scratch, search, first, last)
+    if scratch.leg_crossing == NONE:
+        scratch.leg_end, search.leg = search.goal, NONE
+        _end_in_goal_triangle(mesh, rules, scratch)
+    else:
+        scratch.leg_end, search.leg = roots[last].entry, last
+
+    scratch.bend_xy[0], scratch.bend_step[0], scratch.bend_count = scratch.leg_start, 0, 1
+    index = roots[first].child
+    while index != last:
+        add_bend(mesh, scratch, roots[index].xy, roots[index].place)
+        index = roots[index].child
+    add_bend(mesh, scratch, scratch.leg_end, scratch.lane_size - 1)
+    return True
+
+
+@subkernel
+def add_bend(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
+    """Add a bend, in place of those before it that the path only grazes."""
+    xy, size = scratch.bend_xy, scratch.bend_count
+    while size > 1 and segment_distance(xy[size - 2], point, xy[size - 1]) <= mesh.touch:
+        size -= 1
+    xy[size], scratch.bend_step[size], scratch.bend_count = point, step, size + 1
+
+
+@subkernel
+def _fill_lane(scratch: Scratch, search: Search, first: int, last: int) -> None:
+    size, step = 0, search.roots[last].step
+    while step != NONE:
+        size, step = size + 1, search.steps[step].previous
+    scratch.lane_size = size
+    index, step = last, search.roots[last].step
+    for place in range(size - 1, -1, -1):
+        scratch.lane[place] = search.steps[step].triangle
+        while index != first and search.roots[index].step == step:
+            search.roots[index].place = place
+            index = search.roots[index].parent
+        step = search.steps[step].previous
+
+
+@subkernel
+def _end_in_goal_triangle(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
+    """A goal on an edge or a vertex may be found in a neighbour, whose height there can differ by a step."""
+    scratch.trail[0], scratch.trail_size = scratch.lane[scratch.lane_size - 1], 1
+    step_over(mesh, rules, scratch, scratch.trail[0], scratch.goal_triangle, scratch.goal, ANY_COST)
+    for place in range(1, scratch.trail_size):
+        scratch.lane[scratch.lane_size] = scratch.trail[place]
+        scratch.lane_size += 1

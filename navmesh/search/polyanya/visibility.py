@@ -1,0 +1,145 @@
+"""What a point can see. A cone is two directions, `left` and `right`; two zeros make it unlimited."""
+
+import math
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.plane import cross
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Rules, across
+from navmesh.query.reachability import visit
+from navmesh.query.scratch import Scratch
+from navmesh.query.sectors import lies_on, margin
+from navmesh.support.arrays import Ints, Records
+
+# A turn that is this many radians short of taut still counts. Lengths that tie in float64 can arrive from
+# slightly different directions, and collinear corners must not depend on how a cross product rounds.
+LEEWAY = 1e-4
+
+_WINDOW = np.dtype([("left", np.complex128), ("right", np.complex128), ("entry", np.int64)])
+
+
+class Sight(Bundle):
+    """One thread's memory for looking round."""
+
+    stamp: int = scalar(int)
+    holds_goal: Ints = column(np.int64)  # by triangle
+    leads_to_end: Ints = column(np.int64)  # by triangle, in dead ends
+    goal: complex = scalar(complex)
+    sees_goal: bool = scalar(bool)
+
+    stamp_of_look: int = scalar(int)
+    windows: Records = column(_WINDOW)  # still to be looked through
+    window_count: int = scalar(int)
+    noted: Ints = column(np.int64)  # by vertex
+    corners: Ints = column(np.int32)  # one for each wall vertex in sight
+    corner_count: int = scalar(int)
+
+    def fit(self, mesh: Mesh) -> None:
+        if len(self.holds_goal) < len(mesh.alive):
+            self.resize(len(mesh.alive), "holds_goal", "leads_to_end")
+            self.resize(3 * len(mesh.alive), "windows", "noted", "corners")
+
+
+@subkernel
+def gather(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, limit: float) -> None:
+    """Stack the triangles that touch `point` and join `triangle` there, over ground within the cost limit.
+
+    For each one, the trail holds the place in the stack of the one that led to it.
+    """
+    scratch.stamp += 1
+    scratch.stack_size = done = 0
+    visit(scratch, triangle)
+    while done < scratch.stack_size:
+        for edge in range(3 * scratch.stack[done], 3 * scratch.stack[done] + 3):
+            if lies_on(mesh, edge, point) and across(mesh, rules, edge, limit) != WALL:
+                scratch.trail[scratch.stack_size] = done
+                visit(scratch, triangle_of(mesh.twin[edge]))
+        done += 1
+
+
+@subkernel
+def is_in_cone(mesh: Mesh, left: complex, right: complex, offset: complex) -> bool:
+    return cross(left, offset) <= 2 * margin(mesh, left) and cross(right, offset) >= -2 * margin(mesh, right)
+
+
+@subkernel
+def mark_goal(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, limit: float) -> None:
+    """Mark the triangles that touch the scratch's goal, and the dead ends that lead to them."""
+    sight.stamp += 1
+    sight.goal = scratch.goal
+    gather(mesh, rules, scratch, scratch.goal_triangle, scratch.goal, limit)
+    for place in range(scratch.stack_size):
+        sight.holds_goal[scratch.stack[place]] = sight.stamp
+        open_dead_ends(mesh, sight, scratch.stack[place])
+
+
+@subkernel
+def open_dead_ends(mesh: Mesh, sight: Sight, triangle: int) -> None:
+    while triangle != NONE and sight.leads_to_end[triangle] != sight.stamp:
+        sight.leads_to_end[triangle] = sight.stamp
+        triangle = mesh.outlet[triangle]
+
+
+@hot_subkernel
+def is_dead_end(mesh: Mesh, sight: Sight, here: int, there: int) -> bool:
+    """Whether the step from one triangle to the next leads only to ground that no path needs."""
+    return mesh.outlet[there] == here and sight.leads_to_end[there] != sight.stamp and mesh.pins[there] == 0
+
+
+@subkernel
+def look_round(
+    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, triangle: int, eye: complex, everywhere: bool
+) -> None:
+    """List the wall vertices in sight, whatever the mask. Unless `everywhere`, skip unmarked dead ends."""
+    gather(mesh, rules, scratch, triangle, eye, math.inf)
+    sight.stamp_of_look += 1
+    sight.corner_count = sight.window_count = 0
+    sight.sees_goal = False
+    for place in range(scratch.stack_size):
+        triangle = scratch.stack[place]
+        sight.sees_goal |= sight.holds_goal[triangle] == sight.stamp
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            _note(mesh, sight, edge)
+            if mesh.twin[edge] != WALL and not lies_on(mesh, edge, eye):
+                _postpone(sight, mesh.twin[edge], mesh.xy[next_edge(edge)] - eye, mesh.xy[edge] - eye)
+
+    while sight.window_count:
+        sight.window_count -= 1
+        window = sight.windows[sight.window_count]
+        entry, left, right = window.entry, window.left, window.right
+        while entry != WALL:
+            triangle = triangle_of(entry)
+            if not everywhere and is_dead_end(mesh, sight, triangle_of(mesh.twin[entry]), triangle):
+                break
+            if sight.holds_goal[triangle] == sight.stamp and is_in_cone(mesh, left, right, sight.goal - eye):
+                sight.sees_goal = True
+            apex = previous_edge(entry)
+            ray = mesh.xy[apex] - eye
+            if is_in_cone(mesh, left, right, ray):
+                _note(mesh, sight, apex)
+            if cross(left, ray) >= 0:
+                entry = mesh.twin[next_edge(entry)]
+            elif cross(right, ray) <= 0:
+                entry = mesh.twin[apex]
+            else:
+                if mesh.twin[apex] != WALL:
+                    _postpone(sight, mesh.twin[apex], left, ray)
+                entry, left = mesh.twin[next_edge(entry)], ray
+
+
+@hot_subkernel
+def _postpone(sight: Sight, entry: int, left: complex, right: complex) -> None:
+    window = sight.windows[sight.window_count]
+    window.entry, window.left, window.right = entry, left, right
+    sight.window_count += 1
+
+
+@hot_subkernel
+def _note(mesh: Mesh, sight: Sight, corner: int) -> None:
+    if mesh.on_wall[corner] and sight.noted[mesh.vertex[corner]] != sight.stamp_of_look:
+        sight.noted[mesh.vertex[corner]] = sight.stamp_of_look
+        sight.corners[sight.corner_count] = corner
+        sight.corner_count += 1

@@ -1,0 +1,198 @@
+"""Answering a batch by the method "shortest". Each case has a kernel of its own, so only what is used compiles."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm
+from navmesh.kernels import entry_point, kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.path_batch import (
+    COMPLETE,
+    CORNER_STOP,
+    COST,
+    EXPANDED,
+    MASKED_OFF,
+    OUTCOME,
+    STEP_STOP,
+    Batch,
+    add_leg,
+    finish_query,
+    next_query,
+    settle_for_nearest,
+)
+from navmesh.query.scratch import Scratch
+from navmesh.query.workspace import Workspace
+from navmesh.search.approximate import solve_astar
+from navmesh.search.hub_labels.preparation import Preparation
+from navmesh.search.polyanya.heuristic import aim
+from navmesh.search.polyanya.intervals import add_source, run
+from navmesh.search.polyanya.landmarks import landmarks_of
+from navmesh.search.polyanya.legs import next_leg, rewind
+from navmesh.search.polyanya.links import mark_link_vertices
+from navmesh.search.polyanya.memory import Search, begin
+from navmesh.search.polyanya.visibility import Sight, mark_goal
+from navmesh.search.weighted.refraction import Stretches, leg_cost, refract
+
+
+def shortest_solver(prepared: Preparation | None) -> Callable[[Mesh, Rules, Workspace, Batch], None]:
+    """The solver for a mesh. `prepared` is what `prepare()` made for it as it stands, or None."""
+    if prepared is None:
+        return _solve
+
+    def solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
+        if not prepared.answer(mesh, rules, workspace, batch):
+            _solve(mesh, rules, workspace, batch)
+
+    return solve
+
+
+def _solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
+    ground = mesh.unedited or mesh
+    scratch, sight, search = workspace.scratch, workspace.extra(Sight), workspace.extra(Search)
+    sight.fit(mesh)
+    table, unit = landmarks_of(ground)
+    if search.landmarks is not table:
+        search.landmarks, search.landmark_unit = table, unit
+    shared = Mesh, Mesh, Rules, Scratch, Sight, Search
+    if rules.is_uniform:
+        extras: tuple[Any, ...] = ()
+        solve = entry_point(_on_even_ground, *shared, Batch)
+    else:
+        rival, parts = Batch.of(batch.ends, batch.snap_distance), workspace.extra(Stretches)
+        rival.start_triangles = batch.start_triangles
+        solve_astar(mesh, rules, workspace, rival)
+        parts.fit(scratch)
+        extras = parts, rival
+        solve = entry_point(_across_costs, *shared, Stretches, Batch, Batch)
+
+    def solve_with_room(_: Batch) -> None:
+        search.fit(mesh, scratch)
+        solve(mesh, ground, rules, scratch, sight, search, *extras, batch)
+        if search.is_full:
+            batch.is_full = True
+
+    batch.run(solve_with_room)
+
+
+@kernel
+def _on_even_ground(
+    mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, batch: Batch
+) -> None:
+    while next_query(mesh, rules, scratch, batch):
+        if not _search_or_settle(mesh, ground, rules, scratch, sight, search, batch):
+            return
+        while next_leg(mesh, rules, scratch, search):
+            length = 0.0
+            for bend in range(1, scratch.bend_count):
+                length += norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
+            add_leg(mesh, rules, scratch, batch, rules.cheapest * length)
+        finish_query(scratch, batch)
+
+
+@kernel
+def _across_costs(
+    mesh: Mesh,
+    ground: Mesh,
+    rules: Rules,
+    scratch: Scratch,
+    sight: Sight,
+    search: Search,
+    parts: Stretches,
+    rival: Batch,
+    batch: Batch,
+) -> None:
+    """Take the cheapest of three: "astar"'s path, the shortest, and the shortest that avoids dear ground."""
+    while next_query(mesh, rules, scratch, batch):
+        corners, steps = batch.corner_count, batch.step_count
+        if not _search_or_settle(mesh, ground, rules, scratch, sight, search, batch):
+            return
+        least = search.best * rules.cheapest  # no path costs less
+        _add_refracted(mesh, rules, scratch, search, parts, batch)
+        cost, outcome = batch.cost, scratch.outcome
+        if not cost < rival.summary[batch.done, COST]:
+            cost = _copy_path(rival, scratch, batch, corners, steps)
+        limit = cost_of(mesh, rules, scratch.start_triangle)
+        if cost_of(mesh, rules, scratch.goal_triangle) > limit:
+            limit = cost_of(mesh, rules, scratch.goal_triangle)
+        if cost > least + mesh.touch and _search(mesh, rules, scratch, sight, search, limit, cost):
+            # Write it after the best so far, and again in that one's place if it is cheaper.
+            kept_corners, kept_steps, leg = batch.corner_count, batch.step_count, search.leg
+            _add_refracted(mesh, rules, scratch, search, parts, batch)
+            if batch.cost < cost:
+                batch.corner_count, batch.step_count, search.leg = corners, steps, leg
+                scratch.outcome = outcome  # the rival's may be that of another side of the start
+                _add_refracted(mesh, rules, scratch, search, parts, batch)
+            else:
+                batch.corner_count, batch.step_count, batch.cost = kept_corners, kept_steps, cost
+        if search.is_full:
+            return
+        scratch.expanded += int(rival.summary[batch.done, EXPANDED])
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _search_or_settle(
+    mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, batch: Batch
+) -> bool:
+    """Find the way to the goal, or else to the nearest point in reach. False if the memory ran out."""
+    for attempt in range(3):
+        aim(mesh, ground, rules, scratch, sight, search)
+        if _search(mesh, rules, scratch, sight, search, ANY_COST, math.inf) or search.is_full:
+            break
+        if attempt == 0:
+            settle_for_nearest(mesh, rules, scratch, batch)
+        else:  # the start was given on forbidden ground
+            scratch.goal, scratch.goal_triangle = scratch.start, scratch.start_triangle
+            scratch.outcome = MASKED_OFF if scratch.outcome == COMPLETE else scratch.outcome
+    return not search.is_full
+
+
+@subkernel
+def _search(
+    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, limit: float, to_beat: float
+) -> bool:
+    """Find the shortest way over ground within the cost limit, if it could cost less than `to_beat`."""
+    begin(search, scratch, to_beat / rules.cheapest)
+    search.cost_limit, search.has_borders = limit, rules.is_masked or limit < ANY_COST
+    mark_goal(mesh, rules, scratch, sight, limit)
+    mark_link_vertices(mesh, search)
+    add_source(search, scratch, scratch.start_triangle, scratch.start)
+    run(mesh, rules, scratch, sight, search)
+    if search.found == NONE or search.is_full:
+        return False
+    rewind(mesh, search)
+    return True
+
+
+@subkernel
+def _add_refracted(
+    mesh: Mesh, rules: Rules, scratch: Scratch, search: Search, parts: Stretches, batch: Batch
+) -> None:
+    batch.cost = 0.0
+    while next_leg(mesh, rules, scratch, search):
+        refract(mesh, rules, scratch, parts)
+        add_leg(mesh, rules, scratch, batch, leg_cost(mesh, rules, scratch))
+
+
+@subkernel
+def _copy_path(rival: Batch, scratch: Scratch, batch: Batch, corners: int, steps: int) -> float:
+    """Put the rival's answer to the query at hand after `corners` and `steps`, and return its cost."""
+    query, summary = batch.done, rival.summary
+    for corner in range(
+        int(summary[query - 1, CORNER_STOP]) if query else 0, int(summary[query, CORNER_STOP])
+    ):
+        if corners < len(batch.corners):
+            for axis in range(3):
+                batch.corners[corners, axis] = rival.corners[corner, axis]
+                batch.tags[corners, axis] = rival.tags[corner, axis]
+        corners += 1
+    for step in range(int(summary[query - 1, STEP_STOP]) if query else 0, int(summary[query, STEP_STOP])):
+        if steps < len(batch.corridor):
+            batch.corridor[steps] = rival.corridor[step]
+        steps += 1
+    batch.corner_count, batch.step_count, batch.cost = corners, steps, summary[query, COST]
+    scratch.outcome = int(summary[query, OUTCOME])
+    return batch.cost

@@ -1,0 +1,1 @@
+"""Paths over ground of unequal cost."""

@@ -1,0 +1,1 @@
+"""Checks, array types, locks and phrases that every layer shares."""

@@ -1,0 +1,1 @@
+"""The changing state behind a NavMesh: surfaces, links, and the commits that change them."""
