@@ -15,7 +15,7 @@ from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import FLAT
 from navmesh.geometry.polygons import as_geometries, as_region
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize
 from navmesh.support import checks
 from navmesh.support.arrays import PointLike
@@ -40,7 +40,7 @@ def from_polygons(
         solid = [floor for floor in floors if isinstance(floor, shapely.Polygon)]
         check_extent(shapely.get_coordinates(solid), "walkable")
         surface = surface_from_polygons(floors, blocks, radius, _painted(areas))
-    return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
+    return NavMesh._from_data(NavMeshData(surface, FLAT, AgentSize(radius)))
 
 
 def from_grid(
@@ -68,7 +68,7 @@ def from_grid(
         raise InvalidInputError(f"cell_size {size:g} is too small to tell cells apart so far from (0, 0)")
     with np.errstate(all="ignore"):
         surface = surface_from_grid(cells, size, corner, radius, _painted(areas))
-    return NavMesh._from_blueprint(Blueprint(surface, FLAT, AgentSize(radius)))
+    return NavMesh._from_data(NavMeshData(surface, FLAT, AgentSize(radius)))
 
 
 def _painted(areas: Any) -> Painted:

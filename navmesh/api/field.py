@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.fields import Field, build_field, read_field, snap_all
-from navmesh.query.filter import QueryFilter, Rules
+from navmesh.query.filter import Filter, QueryFilter
 from navmesh.query.workspace import Workspace
 from navmesh.search.draping import EVERYWHERE
 from navmesh.support.arrays import Floats, PointLike
@@ -26,17 +26,17 @@ class DistanceField:
     def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
         self.__setstate__({"_world": world, "_goals": world.frame.points(goals, "goals"), "_filter": filter})
         with world.reading() as workspace:
-            rules, reach = world.rules(filter), world.terrain.snap_distance
-            if rules.radius > 0:
+            kernel_filter, reach = world.filter_for(filter), world.terrain.snap_distance
+            if kernel_filter.radius > 0:
                 raise InvalidInputError(
                     "a distance field cannot use a filter's radius above the mesh's own; "
                     "build a mesh with that agent_radius and ask it for the field"
                 )
-            places = snap_all(world.terrain.ground, EVERYWHERE, workspace.scratch, self._goals, reach)
+            places = snap_all(world.terrain.base, EVERYWHERE, workspace.scratch, self._goals, reach)
             for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
                 given = tuple(self.goals[index].tolist())
                 raise InvalidInputError(f"goals[{index}], {given}, finds no mesh within {reach:g}")
-            self._current(rules, workspace)
+            self._current(kernel_filter, workspace)
 
     @property
     def goals(self) -> Floats:
@@ -61,17 +61,21 @@ class DistanceField:
         world = self._world
         given = world.frame.points(points, "points")
         with world.reading() as workspace:
-            rules = world.rules(self._filter)
-            places = snap_all(world.mesh, rules, workspace.scratch, given, world.terrain.snap_distance)
-            return read_field(world.mesh, rules, self._current(rules, workspace), places, len(given))
+            kernel_filter = world.filter_for(self._filter)
+            places = snap_all(
+                world.mesh, kernel_filter, workspace.scratch, given, world.terrain.snap_distance
+            )
+            return read_field(
+                world.mesh, kernel_filter, self._current(kernel_filter, workspace), places, len(given)
+            )
 
-    def _current(self, rules: Rules, workspace: Workspace) -> Field:
+    def _current(self, kernel_filter: Filter, workspace: Workspace) -> Field:
         world = self._world
-        state = world.version, rules.cost.tobytes()  # an area's name may move without an edit
+        state = world.version, kernel_filter.cost.tobytes()  # an area's name may move without an edit
         with self._lock():
             if state != self._state:
                 reach = world.terrain.snap_distance
-                self._field = build_field(world.mesh, rules, workspace.scratch, self._goals, reach)
+                self._field = build_field(world.mesh, kernel_filter, workspace.scratch, self._goals, reach)
                 self._state = state
             return self._field
 

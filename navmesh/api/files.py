@@ -25,13 +25,13 @@ from navmesh.formats.maps.specks import without_specks
 from navmesh.formats.maps.tiled.document import read_document
 from navmesh.formats.maps.tiled.level import read_tiled
 from navmesh.formats.maps.wkt import read_wkt
-from navmesh.formats.native.content import read_snapshot
+from navmesh.formats.native.content import read_saved
 from navmesh.formats.reading import as_path, expecting, fault, read_text
 from navmesh.formats.scenes.level import LevelFile, file_options
 from navmesh.formats.scenes.scene import read_parts
 from navmesh.formats.unity.asset import read_asset
 from navmesh.geometry.frame import FLAT
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.support import checks
 from navmesh.support.arrays import Progress
 
@@ -126,13 +126,13 @@ def _pick(options: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _open_saved(path: Path, options: dict[str, Any]) -> NavMesh:
-    snapshot = read_snapshot(path)
+    saved = read_saved(path)
     with expecting(path, ".navmesh data"):
-        return NavMesh._from_snapshot(snapshot)
+        return NavMesh._from_saved(saved)
 
 
 def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:
-    return NavMesh._from_blueprint(read_asset(path, **_pick(options, "position", "rotation", "object_id")))
+    return NavMesh._from_data(read_asset(path, **_pick(options, "position", "rotation", "object_id")))
 
 
 def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -152,7 +152,7 @@ def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
 def _open_polygon_mesh(path: Path, options: dict[str, Any]) -> NavMesh:
     surface = read_mesh(path)
     if checks.distance(options.get("agent_radius", 0), "agent_radius") == 0 and "areas" not in options:
-        return NavMesh._from_blueprint(Blueprint(surface, FLAT))
+        return NavMesh._from_data(NavMeshData(surface, FLAT))
     floor, walls = floor_and_thin_walls(surface)
     return _build(Plan([floor], list(walls)), options)
 

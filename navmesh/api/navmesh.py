@@ -13,7 +13,7 @@ from navmesh.carving.cuts import placement_of
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh import conversions
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.views import corners_of
 from navmesh.query.filter import MAX_COST, QueryFilter, area_cost
@@ -21,9 +21,9 @@ from navmesh.search.methods import METHODS
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike, Progress
 from navmesh.world.handles import Link, Obstacle
-from navmesh.world.restoring import snapshot_of, world_of
+from navmesh.world.restoring import saved_form_of, world_of
 from navmesh.world.routing import solve_all, solver_for
-from navmesh.world.saved import Snapshot
+from navmesh.world.saved import SavedWorld
 from navmesh.world.world import World
 
 if TYPE_CHECKING:
@@ -44,12 +44,12 @@ class NavMesh:
         raise InvalidInputError("make a NavMesh with load, bake, from_polygons, from_grid or from_triangles")
 
     @classmethod
-    def _from_blueprint(cls, blueprint: Blueprint) -> "NavMesh":
-        return cls._around(World(blueprint))
+    def _from_data(cls, data: NavMeshData) -> "NavMesh":
+        return cls._around(World(data))
 
     @classmethod
-    def _from_snapshot(cls, snapshot: Snapshot) -> "NavMesh":
-        return cls._around(world_of(snapshot))
+    def _from_saved(cls, saved: SavedWorld) -> "NavMesh":
+        return cls._around(world_of(saved))
 
     @classmethod
     def _around(cls, world: World) -> "NavMesh":
@@ -87,18 +87,18 @@ class NavMesh:
     @property
     def settings(self) -> "BakeSettings | None":
         """The `BakeSettings` of a mesh that was baked, here or by Unity; otherwise None."""
-        return self._world.terrain.blueprint.settings
+        return self._world.terrain.data.settings
 
     @property
     def triangle_count(self) -> int:
         """How many triangles the search mesh has now."""
-        return len(self._world.moment.numbering.slots)
+        return len(self._world.snapshot.numbering.slots)
 
     @property
     def island_count(self) -> int:
         """How many parts the mesh has that no walk joins. Links are not counted."""
         with self._world.reading():
-            return len(np.unique(self._world.mesh.island[self._world.moment.numbering.slots]))
+            return len(np.unique(self._world.mesh.island[self._world.snapshot.numbering.slots]))
 
     @property
     def version(self) -> int:
@@ -151,10 +151,12 @@ class NavMesh:
         workspace = world.workspaces.mine()
         with workspace.lock:  # world.reading(), without a generator's cost
             workspace.fit(world.mesh)
-            rules, batch = world.rules(filter), workspace.single
+            kernel_filter, batch = world.filter_for(filter), workspace.single
             batch.ends[0], batch.snap_distance = ends, self._snap_distance(snap_distance)
-            solver_for(method, rules, world.usable_preparation())(world.mesh, rules, workspace, batch)
-            return Path(world.moment, batch, 0)
+            solver_for(method, kernel_filter, world.usable_preparation())(
+                world.mesh, kernel_filter, workspace, batch
+            )
+            return Path(world.snapshot, batch, 0)
 
     def calculate_paths(
         self,
@@ -177,9 +179,11 @@ class NavMesh:
             checks.integer(workers, "workers", minimum=1),
         )
         with world.reading() as workspace:
-            rules, reach = world.rules(filter), self._snap_distance(snap_distance)
-            solve = solver_for(method, rules, world.usable_preparation())
-            return Paths(world.moment, solve_all(solve, world.mesh, rules, workspace, ends, reach, workers))
+            kernel_filter, reach = world.filter_for(filter), self._snap_distance(snap_distance)
+            solve = solver_for(method, kernel_filter, world.usable_preparation())
+            return Paths(
+                world.snapshot, solve_all(solve, world.mesh, kernel_filter, workspace, ends, reach, workers)
+            )
 
     def sample_position(
         self,
@@ -247,7 +251,7 @@ class NavMesh:
 
         with self._world.edit_lock:
             if self._world.prepared is None:
-                self._world.prepared = prepare(self._world.terrain.ground, progress)
+                self._world.prepared = prepare(self._world.terrain.base, progress)
 
     # Changing
 
@@ -310,7 +314,7 @@ class NavMesh:
         from navmesh.formats.scenes.level import as_sources
 
         with self._world.edit_lock:
-            recipe = self._world.terrain.blueprint.recipe
+            recipe = self._world.terrain.data.recipe
             if recipe is None:
                 raise InvalidInputError(
                     "only a mesh that bake() made can be rebaked; build this one again instead"
@@ -324,7 +328,7 @@ class NavMesh:
         world, detail = self._world, checks.flag(detail, "detail")
         with world.reading():
             return Triangulation(
-                *conversions.triangulation(world.mesh, world.moment.numbering, world.frame, detail)
+                *conversions.triangulation(world.mesh, world.snapshot.numbering, world.frame, detail)
             )
 
     def to_grid(self, cell_size: float) -> tuple[Bools, Floats]:
@@ -347,7 +351,7 @@ class NavMesh:
         """
         with self._world.reading():
             return conversions.adjacency_graph(
-                self._world.mesh, self._world.moment.numbering, self._world.frame
+                self._world.mesh, self._world.snapshot.numbering, self._world.frame
             )
 
     def to_trimesh(self) -> Any:
@@ -371,7 +375,7 @@ class NavMesh:
         """Write everything to a .navmesh file, or the surface to .obj, .glb or .geojson. It is atomic."""
         from navmesh.formats.saving import save
 
-        save(snapshot_of(self._world), path)
+        save(saved_form_of(self._world), path)
 
     def _snap_distance(self, given: float | None) -> float:
         if given is None:
@@ -381,7 +385,7 @@ class NavMesh:
     def _ground_triangles(self) -> Floats:
         world = self._world
         with world.reading():
-            return world.frame.flip_ground(corners_of(world.mesh, world.moment.numbering.slots)[..., :2])
+            return world.frame.flip_ground(corners_of(world.mesh, world.snapshot.numbering.slots)[..., :2])
 
     def _link_ends(self) -> list[tuple[Floats, Floats]]:
         return [(link.start, link.end) for link in self.links if link.active]

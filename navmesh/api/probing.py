@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
 from navmesh.query import probes
-from navmesh.query.filter import QueryFilter, Rules
+from navmesh.query.filter import Filter, QueryFilter
 from navmesh.query.probes import Contact, Place
 from navmesh.query.scatter import scatter, scatter_near
 from navmesh.query.scratch import Scratch
@@ -26,10 +26,10 @@ class _Prober:
     """One thread's view of a world under one filter. Use it while reading."""
 
     def __init__(self, world: World, scratch: Scratch, query_filter: QueryFilter | None) -> None:
-        self.world, self._context = world, (world.mesh, world.rules(query_filter), scratch)
+        self.world, self._context = world, (world.mesh, world.filter_for(query_filter), scratch)
 
     def call(self, kernel: Any, *arguments: Any) -> Any:
-        return entry_point(kernel, Mesh, Rules, Scratch, *map(type, arguments))(*self._context, *arguments)
+        return entry_point(kernel, Mesh, Filter, Scratch, *map(type, arguments))(*self._context, *arguments)
 
     def snap(self, point: _Point, reach: float | None = None, island: int = NONE) -> Place:
         reach = self.world.terrain.snap_distance if reach is None else reach
@@ -117,7 +117,7 @@ def random_points(
     except (TypeError, ValueError):
         raise InvalidInputError(f"seed must be a whole number from 0, or a Generator, not {seed!r}") from None
     with world.reading() as workspace:
-        mesh, slots, wanted = world.mesh, world.moment.numbering.slots, _island_id(world, island)
+        mesh, slots, wanted = world.mesh, world.snapshot.numbering.slots, _island_id(world, island)
         if near is not None:
             center = world.frame.place(near, "near")
             reach = 0.0 if radius is None else checks.distance(radius, "radius")

@@ -11,11 +11,11 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.query import path_batch as answers
-from navmesh.query.path_batch import Batch
+from navmesh.query.path_batch import PathBatch
 from navmesh.search.draping import drape, triangles_under
 from navmesh.support.arrays import Floats, Ints
 from navmesh.world.handles import Link
-from navmesh.world.snapshot import Moment
+from navmesh.world.snapshot import Snapshot
 
 
 class PathStatus(IntEnum):
@@ -101,7 +101,7 @@ class Path:
     cost: float
     expanded: int
 
-    def __init__(self, moment: Moment, batch: Batch, index: int) -> None:
+    def __init__(self, snapshot: Snapshot, batch: PathBatch, index: int) -> None:
         outcome, self.length, self.cost, expanded, corner_stop, step_stop = batch.summary[index].tolist()
         first_corner, first_step = (
             batch.summary[index - 1, answers.CORNER_STOP :].tolist() if index else (0, 0)
@@ -110,7 +110,7 @@ class Path:
         self.status, self._reason = _OUTCOMES[int(outcome)]
         self.expanded = int(expanded)
         self._snap_distance = batch.snap_distance
-        self._moment, self._up = moment, moment.frame.up
+        self._snapshot, self._up = snapshot, snapshot.frame.up
         self._corners = batch.corners[corners].copy()
         self._tags = batch.tags[corners].copy()
         self._slots = batch.corridor[int(first_step) : int(step_stop)].copy()
@@ -123,23 +123,23 @@ class Path:
     @cached_property
     def corners(self) -> Floats:
         """The turning points in world units, both snapped ends included. An invalid path has none."""
-        return self._moment.frame.outward(self._corners)
+        return self._snapshot.frame.outward(self._corners)
 
     @cached_property
     def corridor(self) -> Ints:
         """The triangles passed, numbered as in `calculate_triangulation()` at the time of the query."""
         slots = self._slots
         if len(slots) == 0 and len(self._corners) > 1:  # a prepared search never visits triangles
-            slots = np.concatenate(triangles_under(self._moment.ground, self._corners, self._tags))
+            slots = np.concatenate(triangles_under(self._snapshot.base, self._corners, self._tags))
             slots = slots[np.diff(slots, prepend=NONE) != 0]
-        return self._moment.numbering.ids[slots]
+        return self._snapshot.numbering.ids[slots]
 
     @cached_property
     def links(self) -> tuple[tuple[int, Link], ...]:
         """`(i, link)` for each link taken. It leads from `corners[i]` to `corners[i + 1]`."""
         taken = self._tags[:, answers.LINK].tolist()
         return tuple(
-            (segment, self._moment.links[link]) for segment, link in enumerate(taken) if link != NONE
+            (segment, self._snapshot.links[link]) for segment, link in enumerate(taken) if link != NONE
         )
 
     def surface_points(self) -> Floats:
@@ -152,13 +152,13 @@ class Path:
 
     @cached_property
     def _surface_points(self) -> Floats:
-        return self._moment.frame.outward(drape(self._moment.ground, self._corners, self._tags))
+        return self._snapshot.frame.outward(drape(self._snapshot.base, self._corners, self._tags))
 
     def __getstate__(self) -> dict[str, Any]:
         # Work out all that needs the mesh, so that the mesh can stay behind.
         derived = {name: getattr(self, name) for name in ("corners", "corridor", "_surface_points")}
         links = tuple((segment, link._detached()) for segment, link in self.links)
-        return {**vars(self), **derived, "links": links, "_moment": None}
+        return {**vars(self), **derived, "links": links, "_snapshot": None}
 
     def __bool__(self) -> bool:
         return self.status == PathStatus.COMPLETE
@@ -182,12 +182,12 @@ class Paths(Sequence[Path]):
     costs: Floats
     expanded: Ints
 
-    def __init__(self, moment: Moment, batches: list[Batch]) -> None:
+    def __init__(self, snapshot: Snapshot, batches: list[PathBatch]) -> None:
         summary = np.concatenate([batch.summary for batch in batches])
         self.status = _STATUS_OF_OUTCOME[summary[:, answers.OUTCOME].astype(int)]
         self.lengths, self.costs = summary[:, answers.LENGTH].copy(), summary[:, answers.COST].copy()
         self.expanded = summary[:, answers.EXPANDED].astype(np.int64)
-        self._moment, self._batches, self._up = moment, batches, moment.frame.up
+        self._snapshot, self._batches, self._up = snapshot, batches, snapshot.frame.up
         self._paths: list[Path] | None = None
 
     def __len__(self) -> int:
@@ -203,7 +203,7 @@ class Paths(Sequence[Path]):
         if isinstance(index, slice):
             return [self[place] for place in range(len(self))[index]]
         batch, place = divmod(range(len(self))[index], len(self._batches[0].ends))
-        return Path(self._moment, self._batches[batch], place)
+        return Path(self._snapshot, self._batches[batch], place)
 
     def __iter__(self) -> Iterator[Path]:
         return (self[index] for index in range(len(self)))
@@ -213,7 +213,7 @@ class Paths(Sequence[Path]):
         _save(self, path, self._up)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_paths": list(self), "_moment": None, "_batches": []}
+        return {**vars(self), "_paths": list(self), "_snapshot": None, "_batches": []}
 
     def __repr__(self) -> str:
         return (

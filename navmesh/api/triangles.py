@@ -10,7 +10,7 @@ from navmesh.baking.triangles import surface_from_triangles
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.frame import FLAT, Frame
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
@@ -62,7 +62,7 @@ def from_triangles(
     surface = surface_from_triangles(
         corners, _areas(triangle_areas, len(corners)), agent.step_height, weld_distance
     )
-    return NavMesh._from_blueprint(Blueprint(surface, frame, agent))
+    return NavMesh._from_data(NavMeshData(surface, frame, agent))
 
 
 def _areas(triangle_areas: Any, count: int) -> Ints:

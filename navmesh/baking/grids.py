@@ -6,13 +6,13 @@ import shapely
 from navmesh.baking.polygons import Painted, surface_from_polygons
 from navmesh.baking.regions import divide, flat_surface
 from navmesh.errors import EmptyMeshError
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Bools, Floats
 
 
 def surface_from_grid(
     passable: Bools, cell_size: float, origin: Floats, radius: float, areas: Painted
-) -> Surface:
+) -> TileData:
     if not passable.any():
         raise EmptyMeshError("nothing is walkable: no cell of the grid is passable")
     segments = np.concatenate([_runs(passable), _runs(passable.T)[..., ::-1]]).astype(np.float64)

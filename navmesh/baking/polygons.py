@@ -12,7 +12,7 @@ from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.polygons import grown, segments_of, single_parts
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Floats, Ints
 
 Painted = Sequence[tuple[shapely.Geometry, int]]
@@ -20,7 +20,7 @@ Painted = Sequence[tuple[shapely.Geometry, int]]
 
 def surface_from_polygons(
     walkable: Sequence[Any], obstacles: Sequence[Any], radius: float, areas: Painted
-) -> Surface:
+) -> TileData:
     """All geometries are valid. An obstacle that is a line is a thin wall."""
     floors = _polygons(walkable)
     if len(floors) == 0:

@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.triangulate import triangulate
 from navmesh.mesh.index import hilbert_order
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.mesh.welding import lowest_connected
 from navmesh.support.arrays import Bools, Floats, Ints
 
@@ -54,13 +54,13 @@ def divide(segments: Floats) -> Regions:
     return Regions(corners, twins, on_outline, region, corners[fattest].mean(axis=1))
 
 
-def flat_surface(regions: Regions, walkable: Bools, areas: Ints) -> Surface:
+def flat_surface(regions: Regions, walkable: Bools, areas: Ints) -> TileData:
     """The surface of the walkable regions. Both arrays are by region."""
     kept = walkable[regions.region]
     new_edge = np.append(np.where(np.repeat(kept, 3), np.cumsum(np.repeat(kept, 3)) - 1, WALL), WALL)
     corners = np.zeros((kept.sum(), 3, 3))
     corners[..., :2] = regions.corners[kept]
-    return Surface(
+    return TileData(
         corners=corners,
         twins=new_edge[regions.twins.reshape(-1, 3)[kept].ravel()].astype(np.int32),
         areas=areas[regions.region[kept]].astype(np.uint8),

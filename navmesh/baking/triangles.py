@@ -1,4 +1,4 @@
-"""A Surface from triangles that are already a navmesh, however untidy."""
+"""A TileData from triangles that are already a navmesh, however untidy."""
 
 import numpy as np
 
@@ -6,16 +6,16 @@ from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.faces import Faces, doubled_areas, surface_from_faces
+from navmesh.mesh.faces import Faces, doubled_areas, tile_from_faces
 from navmesh.mesh.stitching import Reach, stitch
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.mesh.welding import distinct_rows, weld
 from navmesh.support.arrays import Floats, Ints
 
 
 def surface_from_triangles(
     corners: Floats, areas: Ints, step_height: float = 0, weld_distance: float | None = None
-) -> Surface:
+) -> TileData:
     """Weld (n, 3, 3) corners, drop flat and repeated triangles, fix the winding, and join what meets."""
     if len(corners) == 0:
         raise EmptyMeshError("triangles is empty")
@@ -38,7 +38,7 @@ def surface_from_triangles(
 
     faces = Faces(corners.reshape(-1, 3), np.full(len(areas), 3), np.full(3 * len(areas), WALL), areas)
     faces, _ = stitch(faces.only(areas != NOT_WALKABLE), reach)
-    return surface_from_faces(faces)
+    return tile_from_faces(faces)
 
 
 def _longest_sides(corners: Floats) -> Floats:

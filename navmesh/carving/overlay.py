@@ -11,7 +11,7 @@ from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.topology import label_fan
-from navmesh.search.landmarks import estimate_row
+from navmesh.search.landmarks import interpolate_row
 from navmesh.support.arrays import Ints
 
 
@@ -141,7 +141,7 @@ def _fill(mesh: Mesh, ledger: Ledger, job: Job, piece: int, base: int) -> None:
         corner, point = 3 * slot + side, job.piece_xy[3 * piece + side]
         mesh.xy[corner], mesh.height[corner], mesh.twin[corner] = point, plane_height(mesh, base, point), WALL
         if len(mesh.landmarks):
-            estimate_row(mesh, base, point, mesh.landmarks, mesh.landmark_row[corner])
+            interpolate_row(mesh, base, point, mesh.landmarks, mesh.landmark_row[corner])
 
 
 @subkernel

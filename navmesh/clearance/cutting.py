@@ -20,8 +20,8 @@ from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.topology import clamped_into, label_fan
-from navmesh.query.filter import Rules
-from navmesh.search.landmarks import estimate_row
+from navmesh.query.filter import Filter
+from navmesh.search.landmarks import interpolate_row
 from navmesh.support.arrays import Floats, Ints, Records
 
 _SLOTS_A_SPLIT = 4  # two triangles move to the overlay, and each gains a half
@@ -37,9 +37,9 @@ class Cuts(Bundle):
     row_count: int = scalar(int)  # of the landmark table
 
 
-def cut_gaps(mesh: Mesh, rules: Rules, largest: float) -> tuple[Mesh, Cuts]:
+def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
     """The cut mesh for radii up to `largest`. Its islands, dead ends and links are left to `sized_mesh`."""
-    gaps = find_gaps(mesh, rules, largest)
+    gaps = find_gaps(mesh, filter, largest)
     spare = 6 * gaps.count + 16
     while True:
         cut, slots = Mesh(**mesh.__getstate__()), len(mesh.alive) + spare
@@ -51,7 +51,7 @@ def cut_gaps(mesh: Mesh, rules: Rules, largest: float) -> tuple[Mesh, Cuts]:
             slot_count=len(mesh.alive),
             row_count=len(mesh.landmarks),
         )
-        if _cut_all(cut, cuts, rules, gaps.found):
+        if _cut_all(cut, cuts, filter, gaps.found):
             break
         spare *= 3
     _resize(cut, cuts.slot_count, cuts.row_count)
@@ -96,7 +96,7 @@ def _among(value: float, a: float, b: float, c: float) -> float:
 
 
 @kernel
-def _cut_all(cut: Mesh, cuts: Cuts, rules: Rules, gaps: Records) -> bool:
+def _cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Records) -> bool:
     """False if the slots ran out."""
     for index in range(len(gaps)):
         gap = gaps[index]
@@ -104,7 +104,7 @@ def _cut_all(cut: Mesh, cuts: Cuts, rules: Rules, gaps: Records) -> bool:
         while corner != NONE:
             if cuts.slot_count + _SLOTS_A_SPLIT > len(cut.alive):
                 return False
-            corner = _advance(cut, cuts, rules, gap, corner)
+            corner = _advance(cut, cuts, filter, gap, corner)
     for corner in range(3 * cuts.slot_count):
         cut.vertex[corner] = NONE
     for corner in range(3 * cuts.slot_count):
@@ -144,7 +144,7 @@ def _turn_along(cut: Mesh, gap: Records, corner: int) -> int:
 
 
 @subkernel
-def _advance(cut: Mesh, cuts: Cuts, rules: Rules, gap: Records, corner: int) -> int:
+def _advance(cut: Mesh, cuts: Cuts, filter: Filter, gap: Records, corner: int) -> int:
     """Mark the gap as far as its next vertex, made if need be. Returns the corner to go on from, or NONE."""
     if _is_on_the_way(cut, gap, corner, next_edge(corner)):
         edge, reached = corner, next_edge(corner)
@@ -164,7 +164,7 @@ def _advance(cut: Mesh, cuts: Cuts, rules: Rules, gap: Records, corner: int) -> 
     if twin != WALL:
         cuts.limit[edge] = cuts.limit[twin] = clamp(gap.limit, 0.0, cuts.limit[twin])
     # To be near the far side is not enough: a path would slip through the sliver that is left.
-    if _left_to_go(gap, cut.xy[reached]) <= _leeway(cut, gap) and _is_on_rim(cut, rules, reached):
+    if _left_to_go(gap, cut.xy[reached]) <= _leeway(cut, gap) and _is_on_rim(cut, filter, reached):
         return NONE
     return _turn_along(cut, gap, reached)
 
@@ -205,10 +205,10 @@ def _is_ahead(cut: Mesh, gap: Records, here: complex, there: complex) -> bool:
 
 
 @subkernel
-def _is_on_rim(cut: Mesh, rules: Rules, corner: int) -> bool:
+def _is_on_rim(cut: Mesh, filter: Filter, corner: int) -> bool:
     """Whether a corner's vertex is on a wall, or on the border of forbidden ground."""
     first = corner
-    while cut.twin[corner] != WALL and not is_border(cut, rules, corner):
+    while cut.twin[corner] != WALL and not is_border(cut, filter, corner):
         corner = next_edge(cut.twin[corner])
         if corner == first:
             return False
@@ -222,7 +222,7 @@ def _split_edge(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> None:
     if len(cut.landmarks):
         row = cuts.row_count
         cuts.row_count += 1
-        estimate_row(cut, triangle_of(edge), point, cut.landmarks, row)
+        interpolate_row(cut, triangle_of(edge), point, cut.landmarks, row)
     twin = WALL if cut.twin[edge] == WALL else _movable(cut, cuts, cut.twin[edge])
     half = _split_triangle(cut, cuts, edge, point, row)
     if twin != WALL:

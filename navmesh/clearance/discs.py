@@ -15,7 +15,7 @@ from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -63,7 +63,7 @@ class Band(Bundle):
 
 
 @subkernel
-def list_posts(cut: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Nearby, band: Band) -> None:
+def list_posts(cut: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch, nearby: Nearby, band: Band) -> None:
     """List the posts of the scratch's lane and bends, and lay the band along the bends."""
     band.count, band.segment_count = 0, scratch.bend_count - 1
     band.station[0], direction, angle = 0.0, 1 + 0j, 0.0
@@ -79,9 +79,9 @@ def list_posts(cut: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Ne
         angle += turn
         band.first_post[segment], band.heading[segment] = band.count, angle
         band.station[segment + 1] = band.station[segment] + length
-        bend = _list_beside(cut, cuts, scratch, nearby, band, segment, direction, wraps, rules.radius)
-        if not rules.is_uniform:
-            _list_dear_ground(cut, rules, scratch, nearby, band, segment, direction)
+        bend = _list_beside(cut, cuts, scratch, nearby, band, segment, direction, wraps, filter.radius)
+        if not filter.is_uniform:
+            _list_dear_ground(cut, filter, scratch, nearby, band, segment, direction)
         if band.is_full:
             return
         wraps = bend != NONE and band.posts[bend].standoff != 0
@@ -94,7 +94,7 @@ def list_posts(cut: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Ne
     band.posts[held].after, band.posts[band.count - 1].before = band.count - 1, held
     for index in range(1, band.count - 1):
         post = band.posts[index]
-        if post.standoff == 0 and not has_room(cut, nearby, post.triangle, post.xy, rules.radius):
+        if post.standoff == 0 and not has_room(cut, nearby, post.triangle, post.xy, filter.radius):
             _withdraw(band, post)
 
 
@@ -155,20 +155,20 @@ def _list_beside(
 
 @subkernel
 def _list_dear_ground(
-    cut: Mesh, rules: Rules, scratch: Scratch, nearby: Nearby, band: Band, segment: int, direction: complex
+    cut: Mesh, filter: Filter, scratch: Scratch, nearby: Nearby, band: Band, segment: int, direction: complex
 ) -> None:
     """List the vertices of dearer ground beside the segment, so that the band is not pushed far into it."""
     start, slack, rate = scratch.bend_xy[segment], 4 * cut.touch, ANY_COST
     length = band.station[segment + 1] - band.station[segment]
     for step in range(scratch.bend_step[segment], scratch.bend_step[segment + 1] + 1):
-        rate = clamp(cost_of(cut, rules, scratch.lane[step]), 0.0, rate)
+        rate = clamp(cost_of(cut, filter, scratch.lane[step]), 0.0, rate)
     for index in range(nearby.count):
         triangle = nearby.triangles[index]
         for corner in range(3 * triangle, 3 * triangle + 3):
             place = (cut.xy[corner] - start) * direction.conjugate()
             if (
-                cost_of(cut, rules, triangle) > rate
-                and abs(place.imag) < rules.radius
+                cost_of(cut, filter, triangle) > rate
+                and abs(place.imag) < filter.radius
                 and slack < place.real < length - slack
                 and not cut.on_wall[corner]
                 and band.listed[cut.vertex[corner]] != nearby.stamp

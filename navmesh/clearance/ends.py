@@ -7,13 +7,13 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.query.path_batch import (
     COMPLETE,
     MASKED_OFF,
     NO_ROOM_AT_START,
     TOO_NARROW,
-    Batch,
+    PathBatch,
     finish_query,
     next_query,
 )
@@ -27,22 +27,22 @@ def place_ends(
     cut: Mesh,
     sized: Mesh,
     cuts: Cuts,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     room: Room,
-    thin: Batch,
-    batch: Batch,
+    thin: PathBatch,
+    batch: PathBatch,
 ) -> None:
     """Note each query's outcome in `batch`, and put in `thin` the query for a point on the sized mesh."""
     outside = 2 * (abs(mesh.boxes[1, 0]) + abs(mesh.boxes[1, 2]))
     for query in range(len(batch.ends)):  # a query that is left so costs the search nothing
         thin.start_triangles[query], thin.ends[query, 0], thin.ends[query, 1] = NONE, outside, 0.0
     batch.done = 0
-    while next_query(mesh, rules, scratch, batch):
-        query, reach = batch.done, batch.snap_distance + rules.radius
+    while next_query(mesh, filter, scratch, batch):
+        query, reach = batch.done, batch.snap_distance + filter.radius
         first = piece_at(mesh, cut, cuts, scratch.start_triangle, scratch.start)
-        if not find_room(cut, cuts, rules, scratch, nearby, room, first, scratch.start, reach):
+        if not find_room(cut, cuts, filter, scratch, nearby, room, first, scratch.start, reach):
             scratch.outcome = NO_ROOM_AT_START
             finish_query(scratch, batch)
             continue
@@ -52,17 +52,17 @@ def place_ends(
 
         last = piece_at(mesh, cut, cuts, scratch.goal_triangle, scratch.goal)
         fits = scratch.outcome == COMPLETE and find_room(
-            cut, cuts, rules, scratch, nearby, room, last, scratch.goal, reach
+            cut, cuts, filter, scratch, nearby, room, last, scratch.goal, reach
         )
-        mark_islands(sized, rules, scratch, first)
+        mark_islands(sized, filter, scratch, first)
         if not (fits and scratch.seen_island[sized.island[room.triangle]] == scratch.stamp):
             room.triangle, room.point = first, start
             room.wanted = complex(batch.ends[query, 3], batch.ends[query, 4])
             room.wanted_height = batch.ends[query, 5]
-            approach(cut, sized, cuts, rules, scratch, nearby, room)
+            approach(cut, sized, cuts, filter, scratch, nearby, room)
             if scratch.outcome == COMPLETE:
-                is_masked_off = rules.is_masked and not mark_triangles(
-                    mesh, rules, scratch, scratch.start_triangle, scratch.goal_triangle
+                is_masked_off = filter.is_masked and not mark_triangles(
+                    mesh, filter, scratch, scratch.start_triangle, scratch.goal_triangle
                 )
                 scratch.outcome = MASKED_OFF if is_masked_off else TOO_NARROW
         _write_end(cut, room, thin, query, 3)
@@ -70,6 +70,6 @@ def place_ends(
 
 
 @subkernel
-def _write_end(cut: Mesh, room: Room, thin: Batch, query: int, first_column: int) -> None:
+def _write_end(cut: Mesh, room: Room, thin: PathBatch, query: int, first_column: int) -> None:
     thin.ends[query, first_column], thin.ends[query, first_column + 1] = room.point.real, room.point.imag
     thin.ends[query, first_column + 2] = height_at(cut, room.triangle, room.point)

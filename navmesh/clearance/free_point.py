@@ -25,7 +25,7 @@ from navmesh.kernels import Bundle, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, cost_of
+from navmesh.query.filter import Filter, cost_of
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
@@ -47,7 +47,7 @@ class Room(Bundle):
 def find_room(
     cut: Mesh,
     cuts: Cuts,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     room: Room,
@@ -57,15 +57,15 @@ def find_room(
 ) -> bool:
     """Find the nearest place with room, within `reach` and not behind a wall. The point itself comes first."""
     room.triangle, room.point, room.distance = triangle, point, 0.0
-    if has_room(cut, nearby, triangle, point, rules.radius):
+    if has_room(cut, nearby, triangle, point, filter.radius):
         return True
     room.wanted, room.is_far, room.triangle, room.distance = point, False, NONE, reach + cut.touch
     scratch.stamp += 1
     scratch.seen[triangle], scratch.heap_size = scratch.stamp, 0
     push(scratch, triangle, 0.0)
-    while scratch.heap_size and scratch.heap_priority[0] < room.distance + rules.radius:
+    while scratch.heap_size and scratch.heap_priority[0] < room.distance + filter.radius:
         triangle = pop(scratch)
-        _try_rims(cut, cut, cuts, rules, scratch, nearby, room, triangle)
+        _try_rims(cut, cut, cuts, filter, scratch, nearby, room, triangle)
         for edge in range(3 * triangle, 3 * triangle + 3):
             if cut.twin[edge] != WALL and scratch.seen[triangle_of(cut.twin[edge])] != scratch.stamp:
                 scratch.seen[triangle_of(cut.twin[edge])] = scratch.stamp
@@ -75,10 +75,10 @@ def find_room(
 
 @subkernel
 def approach(
-    cut: Mesh, sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch, nearby: Nearby, room: Room
+    cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch, nearby: Nearby, room: Room
 ) -> None:
     """Better the room's place with the one nearest to its wanted point, on the scratch's marked islands."""
-    wanted, radius = room.wanted, rules.radius
+    wanted, radius = room.wanted, filter.radius
     room.is_far = True
     room.distance = _distance(cut, room, room.triangle, room.point)
     span, searched = 2 * radius, -1.0
@@ -89,12 +89,12 @@ def approach(
             triangle = cut.first_piece[leaf_triangle(cut, leaf)]
             while triangle != NONE:
                 # A wall in forbidden ground can shape the rim of the allowed ground beside it.
-                if _is_marked(sized, scratch, triangle) or cost_of(cut, rules, triangle) == math.inf:
+                if _is_marked(sized, scratch, triangle) or cost_of(cut, filter, triangle) == math.inf:
                     near = nearest_in_piece(cut, triangle, wanted)
                     if searched < norm(near - wanted) <= span:
                         if near == wanted and has_room(cut, nearby, triangle, near, radius):
-                            _offer(cut, sized, rules, scratch, room, triangle, near, near)
-                        _try_rims(cut, sized, cuts, rules, scratch, nearby, room, triangle)
+                            _offer(cut, sized, filter, scratch, room, triangle, near, near)
+                        _try_rims(cut, sized, cuts, filter, scratch, nearby, room, triangle)
                 triangle = cut.next_piece[triangle]
             span = clamp(span, 0.0, room.distance + radius)
             leaf = next_leaf(cut, leaf, wanted - complex(span, span), wanted + complex(span, span))
@@ -106,19 +106,19 @@ def _try_rims(
     cut: Mesh,
     sized: Mesh,
     cuts: Cuts,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     room: Room,
     triangle: int,
 ) -> None:
-    radius = rules.radius
+    radius = filter.radius
     for edge in range(3 * triangle, 3 * triangle + 3):
         a, b = cut.xy[edge], cut.xy[next_edge(edge)]
         room.listed_for = NONE
-        if cut.twin[edge] == WALL or is_border(cut, rules, edge):
+        if cut.twin[edge] == WALL or is_border(cut, filter, edge):
             shift = scaled(1j * (b - a), radius / norm(b - a)) if cut.twin[edge] == WALL else 0j
-            _try_rim(cut, sized, rules, scratch, nearby, room, edge, b, a + shift, b + shift)
+            _try_rim(cut, sized, filter, scratch, nearby, room, edge, b, a + shift, b + shift)
         away = room.wanted - a
         if cuts.kind[edge] != WALL_CORNER or abs(norm(away) - radius) >= room.distance:
             continue
@@ -126,14 +126,14 @@ def _try_rims(
         last = cut.xy[previous_edge(edge)] - a
         if cross(b - a, away) >= 0 and cross(away, last) >= 0 and norm(away) > 0:
             near = a + scaled(away, radius / norm(away))
-            _try_rim(cut, sized, rules, scratch, nearby, room, edge, a, near, near)
+            _try_rim(cut, sized, filter, scratch, nearby, room, edge, a, near, near)
         angle = math.atan2(cross(b - a, last), dot(b - a, last))
         count = int(abs(angle) / ARC_STEP) + 1
         half_turn = complex(math.cos(angle / count / 2), math.sin(angle / count / 2))
         spoke = scaled(b - a, radius / norm(b - a) / half_turn.real)
         for _ in range(count):
             following = spoke * half_turn * half_turn
-            _try_rim(cut, sized, rules, scratch, nearby, room, edge, a, a + spoke, a + following)
+            _try_rim(cut, sized, filter, scratch, nearby, room, edge, a, a + spoke, a + following)
             spoke = following
 
 
@@ -141,7 +141,7 @@ def _try_rims(
 def _try_rim(
     cut: Mesh,
     sized: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     room: Room,
@@ -157,7 +157,7 @@ def _try_rim(
     if room.listed_for == NONE:
         forget(nearby)
         include(nearby, triangle_of(corner))
-        spread(cut, nearby, source, source_end, 2.01 * rules.radius, False)
+        spread(cut, nearby, source, source_end, 2.01 * filter.radius, False)
         room.listed_for = corner
     near = nearest_on_segment(first, last, room.wanted)
     for way in range(2):
@@ -165,11 +165,11 @@ def _try_rim(
         if end == near and (first != last or way):  # the other way begins with the same point
             continue
         heading = scaled(last - first, (2 * way - 1) / length) if length > 0 else 1 + 0j
-        slid = _slide_clear(cut, nearby, near, heading, norm(end - near), rules.radius)
+        slid = _slide_clear(cut, nearby, near, heading, norm(end - near), filter.radius)
         point = near + scaled(heading, slid)
         if slid <= norm(end - near) and norm(point - room.wanted) < room.distance:
             foot = nearest_on_segment(source, source_end, point)
-            _offer(cut, sized, rules, scratch, room, triangle_of(corner), foot, point)
+            _offer(cut, sized, filter, scratch, room, triangle_of(corner), foot, point)
 
 
 @subkernel
@@ -209,7 +209,7 @@ def _capsule_exit(a: complex, b: complex, radius: float) -> float:
 def _offer(
     cut: Mesh,
     sized: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     room: Room,
     triangle: int,
@@ -217,8 +217,8 @@ def _offer(
     point: complex,
 ) -> None:
     """Keep a clear point if it is the best. It is in sight of `foot`, which is in `triangle`."""
-    triangle, wall, _ = trace(cut, rules, scratch, triangle, foot, point, math.inf)
-    if wall != NONE or cost_of(cut, rules, triangle) == math.inf:
+    triangle, wall, _ = trace(cut, filter, scratch, triangle, foot, point, math.inf)
+    if wall != NONE or cost_of(cut, filter, triangle) == math.inf:
         return
     distance = _distance(cut, room, triangle, point)
     if distance < room.distance and (not room.is_far or _is_marked(sized, scratch, triangle)):

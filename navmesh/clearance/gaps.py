@@ -15,7 +15,7 @@ from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, nearest_on_s
 from navmesh.geometry.tolerances import ARC_SEGMENTS
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, cost_of
+from navmesh.query.filter import Filter, cost_of
 from navmesh.support.arrays import Ints, Records
 
 # Kinds of vertex.
@@ -48,42 +48,42 @@ class Gaps(Bundle):
     count: int = scalar(int)  # may pass the length of `found`
 
 
-def find_gaps(mesh: Mesh, rules: Rules, largest: float) -> Gaps:
+def find_gaps(mesh: Mesh, filter: Filter, largest: float) -> Gaps:
     """Every gap that is closed to the radius `largest`."""
     gaps, nearby = Gaps(largest=largest, count=len(mesh.alive)), Nearby()
     nearby.fit(mesh)
     while gaps.count > len(gaps.found):
         gaps.found, gaps.kind = np.empty(gaps.count, GAP), np.zeros(len(mesh.twin), np.uint8)
-        _survey(mesh, rules, nearby, gaps)
+        _survey(mesh, filter, nearby, gaps)
     gaps.found = gaps.found[: gaps.count]
     return gaps
 
 
 @subkernel
-def is_border(mesh: Mesh, rules: Rules, edge: int) -> bool:
+def is_border(mesh: Mesh, filter: Filter, edge: int) -> bool:
     """Whether a half-edge leads from allowed ground to forbidden."""
     twin = mesh.twin[edge]
     return (
-        rules.is_masked
+        filter.is_masked
         and twin != WALL
-        and cost_of(mesh, rules, triangle_of(edge)) < cost_of(mesh, rules, triangle_of(twin)) == math.inf
+        and cost_of(mesh, filter, triangle_of(edge)) < cost_of(mesh, filter, triangle_of(twin)) == math.inf
     )
 
 
 @kernel
-def _survey(mesh: Mesh, rules: Rules, nearby: Nearby, gaps: Gaps) -> None:
+def _survey(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps) -> None:
     gaps.count = 0
     for edge in range(len(mesh.twin)):
         if not mesh.alive[triangle_of(edge)]:
             continue
         if mesh.twin[edge] == WALL:
-            _from_wall_corner(mesh, rules, nearby, gaps, edge)
-        elif is_border(mesh, rules, edge):
+            _from_wall_corner(mesh, filter, nearby, gaps, edge)
+        elif is_border(mesh, filter, edge):
             _from_border_corner(mesh, nearby, gaps, edge)
 
 
 @subkernel
-def _from_wall_corner(mesh: Mesh, rules: Rules, nearby: Nearby, gaps: Gaps, wall: int) -> None:
+def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wall: int) -> None:
     corner, point, juts_out = wall, mesh.xy[wall], False
     ahead = back = mesh.xy[next_edge(wall)] - point
     while corner != WALL:
@@ -105,9 +105,9 @@ def _from_wall_corner(mesh: Mesh, rules: Rules, nearby: Nearby, gaps: Gaps, wall
             and is_clear(mesh, nearby, lerp(point, foot, 0.5), width / 2 - blur)
         ):
             _add(mesh, gaps, wall, foot, width / 2)
-    for index in range(nearby.count if rules.is_masked else 0):
+    for index in range(nearby.count if filter.is_masked else 0):
         for edge in range(3 * nearby.triangles[index], 3 * nearby.triangles[index] + 3):
-            if is_border(mesh, rules, edge):
+            if is_border(mesh, filter, edge):
                 foot = _foot(mesh, edge, point)
                 _add(mesh, gaps, wall, foot, norm(foot - point) / BULGE)
 

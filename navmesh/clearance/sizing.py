@@ -15,9 +15,9 @@ from navmesh.geometry.plane import lerp, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import CROSSING, Mesh
+from navmesh.mesh.pool import CONNECTION, Mesh
 from navmesh.mesh.topology import label_fan
-from navmesh.query.filter import Rules, cost_of
+from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Ints, Records
 from navmesh.support.locks import ProcessLock
@@ -51,10 +51,10 @@ _stores: "weakref.WeakKeyDictionary[Mesh, _Store]" = weakref.WeakKeyDictionary()
 _lock = ProcessLock()
 
 
-def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
-    """The mesh for the rules' radius and mask, made on first use after each edit."""
-    mask = np.isinf(rules.cost).tobytes() if rules.is_masked else b""
-    key, store = (rules.radius, mask), _stores.get(mesh)
+def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
+    """The mesh for the filter's radius and mask, made on first use after each edit."""
+    mask = np.isinf(filter.cost).tobytes() if filter.is_masked else b""
+    key, store = (filter.radius, mask), _stores.get(mesh)
     if store and store.version == mesh.version and (sized := store.sized.get(key)):
         return sized
     with _lock():
@@ -65,13 +65,13 @@ def sized_mesh(mesh: Mesh, rules: Rules) -> Sized:
             store.sized, store.version = {}, mesh.version
         if key not in store.sized:
             # Radii share a cut by octave, so that an answer never depends on what was asked before.
-            octave = 2.0 ** math.ceil(math.log2(rules.radius)), mask
+            octave = 2.0 ** math.ceil(math.log2(filter.radius)), mask
             if octave not in store.cut:
-                _keep(store.cut, octave, cut_gaps(mesh, rules, octave[0]), _CUTS_KEPT)
+                _keep(store.cut, octave, cut_gaps(mesh, filter, octave[0]), _CUTS_KEPT)
             _keep(
                 store.sized,
                 key,
-                _close_gaps(mesh, mesh.unedited or store.stand_in, rules, *store.cut[octave]),
+                _close_gaps(mesh, mesh.base or store.stand_in, filter, *store.cut[octave]),
                 _SIZES_KEPT,
             )
         return store.sized[key]
@@ -83,28 +83,30 @@ def _keep(entries: dict[Any, Any], key: Any, value: Any, most: int) -> None:
     entries[key] = value
 
 
-def _close_gaps(mesh: Mesh, ground: Mesh, rules: Rules, cut: Mesh, cuts: Cuts) -> Sized:
+def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
     sized, slots = Mesh(**cut.__getstate__()), len(cut.alive)
     sized.version = mesh.version
-    sized.unedited = ground
+    sized.base = ground
     sized.twin, sized.vertex, sized.on_wall = cut.twin.copy(), cut.vertex.copy(), cut.on_wall.copy()
-    sized.island, sized.outlet, sized.first_crossing = np.full((3, slots), NONE, np.int32)
+    sized.island, sized.outlet, sized.first_connection = np.full((3, slots), NONE, np.int32)
     sized.pins = np.zeros(slots, np.int32)
-    _wall_up(cut, cuts, rules, sized, np.empty(slots, np.int32), np.zeros(slots, np.int32))
-    sized.crossings = np.zeros(0, CROSSING)
-    if len(mesh.crossings):
+    _wall_up(cut, cuts, filter, sized, np.empty(slots, np.int32), np.zeros(slots, np.int32))
+    sized.connections = np.zeros(0, CONNECTION)
+    if len(mesh.connections):
         scratch, nearby = Scratch(), Nearby()
         scratch.fit(cut)
         nearby.fit(cut)
-        lanes = np.zeros(_MOST_LANES * len(mesh.crossings), CROSSING)
-        sized.crossings = lanes[: _move_links(mesh, cut, sized, cuts, rules, scratch, nearby, Room(), lanes)]
+        lanes = np.zeros(_MOST_LANES * len(mesh.connections), CONNECTION)
+        sized.connections = lanes[
+            : _move_links(mesh, cut, sized, cuts, filter, scratch, nearby, Room(), lanes)
+        ]
     return Sized(sized, cut, cuts)
 
 
 @kernel
-def _wall_up(cut: Mesh, cuts: Cuts, rules: Rules, sized: Mesh, stack: Ints, degree: Ints) -> None:
+def _wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Ints, degree: Ints) -> None:
     for edge in range(len(cut.twin)):
-        if cut.twin[edge] != WALL and (cuts.limit[edge] <= rules.radius or is_border(cut, rules, edge)):
+        if cut.twin[edge] != WALL and (cuts.limit[edge] <= filter.radius or is_border(cut, filter, edge)):
             sized.twin[edge] = sized.twin[cut.twin[edge]] = WALL
     for edge in range(len(cut.twin)):
         if sized.twin[edge] != WALL:
@@ -121,36 +123,36 @@ def _move_links(
     cut: Mesh,
     sized: Mesh,
     cuts: Cuts,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     room: Room,
     lanes: Records,
 ) -> int:
-    """Fill `lanes` with narrow crossings whose ends have room, and return how many there are."""
-    count, reach = 0, _LINK_REACH * rules.radius
-    for index in range(len(mesh.crossings)):
-        old = mesh.crossings[index]
-        if cost_of(mesh, rules, old.triangle) + cost_of(mesh, rules, old.landing) == math.inf:
+    """Fill `lanes` with narrow connections whose ends have room, and return how many there are."""
+    count, reach = 0, _LINK_REACH * filter.radius
+    for index in range(len(mesh.connections)):
+        old = mesh.connections[index]
+        if cost_of(mesh, filter, old.triangle) + cost_of(mesh, filter, old.landing) == math.inf:
             continue
-        radii = norm(old.last - old.first) / rules.radius
+        radii = norm(old.last - old.first) / filter.radius
         shares = 1 + int(radii) if radii < _MOST_LANES else _MOST_LANES
         for share in range(shares):
             point = lerp(old.first, old.last, (share + 0.5) / shares)
             piece = piece_at(mesh, cut, cuts, old.triangle, point)
-            if not find_room(cut, cuts, rules, scratch, nearby, room, piece, point, reach):
+            if not find_room(cut, cuts, filter, scratch, nearby, room, piece, point, reach):
                 continue
             triangle, entry = room.triangle, room.point
             piece = piece_at(mesh, cut, cuts, old.landing, point + old.offset)
-            if not find_room(cut, cuts, rules, scratch, nearby, room, piece, point + old.offset, reach):
+            if not find_room(cut, cuts, filter, scratch, nearby, room, piece, point + old.offset, reach):
                 continue
             lanes[count] = old
             lane = lanes[count]
             lane.first, lane.last, lane.offset = entry, entry, room.point - entry
             rise = height_at(cut, room.triangle, room.point) - height_at(cut, triangle, entry)
             lane.length = norm(complex(norm(lane.offset), rise))
-            lane.triangle, lane.landing, lane.next = triangle, room.triangle, sized.first_crossing[triangle]
-            sized.first_crossing[triangle] = count
+            lane.triangle, lane.landing, lane.next = triangle, room.triangle, sized.first_connection[triangle]
+            sized.first_connection[triangle] = count
             count += 1
             _pin(sized, triangle)
             _pin(sized, lane.landing)

@@ -14,13 +14,13 @@ from navmesh.clearance.sizing import sized_mesh
 from navmesh.clearance.widening import widen_paths
 from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
-from navmesh.query.path_batch import Batch
+from navmesh.query.filter import Filter
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.methods import point_solver
 
-_SHARED = Mesh, Mesh, Mesh, Cuts, Rules, Scratch, Nearby
+_SHARED = Mesh, Mesh, Mesh, Cuts, Filter, Scratch, Nearby
 
 
 class _Memory:
@@ -31,7 +31,7 @@ class _Memory:
         self.nearby, self.room, self.band = Nearby(), Room(), Band()
         self.thin = self.workspace.single
 
-    def thin_batch(self, count: int) -> Batch:
+    def thin_batch(self, count: int) -> PathBatch:
         if len(self.thin.start_triangles) != count:
             self.thin.ends, self.thin.summary = np.zeros((2, count, 6))
             self.thin.start_triangles = np.zeros(count, np.int32)
@@ -39,26 +39,26 @@ class _Memory:
 
 
 @cache
-def clearance_solver(method: str) -> Callable[[Mesh, Rules, Workspace, Batch], None]:
-    """The solver for rules with a radius."""
+def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatch], None]:
+    """The solver for a filter with a radius."""
     search = point_solver(method, None)
 
-    def solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
+    def solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
         if len(batch.ends) == 0:
             return
-        sized, cut, cuts = sized_mesh(mesh, rules)
+        sized, cut, cuts = sized_mesh(mesh, filter)
         memory = workspace.extra(_Memory)
         scratch, band, thin = memory.workspace.scratch, memory.band, memory.thin_batch(len(batch.ends))
         scratch.fit(sized)
         memory.nearby.fit(cut)
-        shared = mesh, cut, sized, cuts, rules, scratch, memory.nearby
-        entry_point(place_ends, *_SHARED, Room, Batch, Batch)(*shared, memory.room, thin, batch)
+        shared = mesh, cut, sized, cuts, filter, scratch, memory.nearby
+        entry_point(place_ends, *_SHARED, Room, PathBatch, PathBatch)(*shared, memory.room, thin, batch)
         thin.snap_distance = 1000 * mesh.touch
-        search(sized, rules, memory.workspace, thin)
+        search(sized, filter, memory.workspace, thin)
 
-        def widen(_: Batch) -> None:
+        def widen(_: PathBatch) -> None:
             band.fit(cut)
-            entry_point(widen_paths, *_SHARED, Band, Batch, Batch)(*shared, band, thin, batch)
+            entry_point(widen_paths, *_SHARED, Band, PathBatch, PathBatch)(*shared, band, thin, batch)
 
         batch.run(widen)
 

@@ -16,7 +16,7 @@ from navmesh.geometry.plane import clamp, lerp, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import contains
-from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.path_batch import (
     CORNER_STOP,
     EXPANDED,
@@ -24,7 +24,7 @@ from navmesh.query.path_batch import (
     OUTCOME,
     START_OFF_MESH,
     STEP,
-    Batch,
+    PathBatch,
     add_corner,
     add_link,
     add_step,
@@ -43,12 +43,12 @@ def widen_paths(
     cut: Mesh,
     sized: Mesh,
     cuts: Cuts,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     band: Band,
-    thin: Batch,
-    batch: Batch,
+    thin: PathBatch,
+    batch: PathBatch,
 ) -> None:
     """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
     while batch.done < len(batch.ends) and not batch.is_full:
@@ -61,12 +61,12 @@ def widen_paths(
             last = first
             while last + 1 < stop and thin.tags[last, LINK] == NONE:
                 last += 1
-            _widen_leg(mesh, cut, sized, cuts, rules, scratch, nearby, band, thin, batch, first, last, steps)
+            _widen_leg(mesh, cut, sized, cuts, filter, scratch, nearby, band, thin, batch, first, last, steps)
             if band.is_full:
                 batch.is_full = True
                 return
             if last + 1 < stop:
-                add_link(sized, rules, batch, _crossing_taken(sized, thin, last))
+                add_link(sized, filter, batch, _connection_taken(sized, thin, last))
             first = last + 1
         scratch.expanded = int(thin.summary[query, EXPANDED])
         finish_query(scratch, batch)
@@ -78,12 +78,12 @@ def _widen_leg(
     cut: Mesh,
     sized: Mesh,
     cuts: Cuts,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
     band: Band,
-    thin: Batch,
-    batch: Batch,
+    thin: PathBatch,
+    batch: PathBatch,
     first: int,
     last: int,
     steps: int,
@@ -97,29 +97,29 @@ def _widen_leg(
         if corner < last and corner_kind(cut, cuts, piece, bend) != PLAIN:
             continue
         has_pins = has_pins or corner < last
-        fits = corner == last or has_room(cut, nearby, piece, bend, rules.radius)
+        fits = corner == last or has_room(cut, nearby, piece, bend, filter.radius)
         for way in range(0 if fits else -1, 2, 2):
-            end_step, end = _pin_beside(cut, rules, nearby, thin, steps, corner, way)
+            end_step, end = _pin_beside(cut, filter, nearby, thin, steps, corner, way)
             if end_step < step:
                 continue
             scratch.leg_start, scratch.leg_end, scratch.lane_size = start, end, end_step + 1 - step
             for place in range(scratch.lane_size):
                 scratch.lane[place] = thin.corridor[step + place]
-            if has_pins or not rules.is_uniform:
-                _pull_to_corners(sized, cuts, rules, scratch)
+            if has_pins or not filter.is_uniform:
+                _pull_to_corners(sized, cuts, filter, scratch)
             else:
                 _copy_bends(scratch, thin, first, last)
-            list_posts(cut, cuts, rules, scratch, nearby, band)
+            list_posts(cut, cuts, filter, scratch, nearby, band)
             if band.is_full:
                 return
-            tighten(band, rules.radius, mesh.touch)
-            triangle = _add_band(mesh, rules, scratch, band, batch, triangle)
+            tighten(band, filter.radius, mesh.touch)
+            triangle = _add_band(mesh, filter, scratch, band, batch, triangle)
             step, start = end_step, end
 
 
 @subkernel
 def _pin_beside(
-    cut: Mesh, rules: Rules, nearby: Nearby, thin: Batch, steps: int, corner: int, way: int
+    cut: Mesh, filter: Filter, nearby: Nearby, thin: PathBatch, steps: int, corner: int, way: int
 ) -> tuple[int, complex]:
     """A place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
 
@@ -129,20 +129,20 @@ def _pin_beside(
     if way == 0:
         return step, bend
     far_step, far = steps + thin.tags[corner + way, STEP], _point(thin, corner + way)
-    distance = rules.radius / 8
+    distance = filter.radius / 8
     while distance < norm(far - bend) / 2:
         point = lerp(bend, far, distance / norm(far - bend))
         while step != far_step and not contains(cut, thin.corridor[step], point):
             step += way
         piece = thin.corridor[step]
-        if contains(cut, piece, point) and has_room(cut, nearby, piece, point, rules.radius):
+        if contains(cut, piece, point) and has_room(cut, nearby, piece, point, filter.radius):
             return step, point
         distance *= 1.3
     return NONE, bend
 
 
 @subkernel
-def _copy_bends(scratch: Scratch, thin: Batch, first: int, last: int) -> None:
+def _copy_bends(scratch: Scratch, thin: PathBatch, first: int, last: int) -> None:
     scratch.bend_count = last + 1 - first
     for corner in range(first, last + 1):
         scratch.bend_xy[corner - first] = _point(thin, corner)
@@ -150,7 +150,7 @@ def _copy_bends(scratch: Scratch, thin: Batch, first: int, last: int) -> None:
 
 
 @subkernel
-def _pull_to_corners(sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch) -> None:
+def _pull_to_corners(sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) -> None:
     """Find the lane's bends. Where a pin has been left out, the lane may catch on vertices in the open."""
     funnel(sized, scratch)
     for attempt in range(2):
@@ -162,12 +162,14 @@ def _pull_to_corners(sized: Mesh, cuts: Cuts, rules: Rules, scratch: Scratch) ->
             return
         dearest = 0.0
         for step in range(scratch.lane_size):
-            dearest = clamp(cost_of(sized, rules, scratch.lane[step]), dearest, ANY_COST)
-        pull_taut(sized, rules, scratch, ANY_COST if attempt else dearest)
+            dearest = clamp(cost_of(sized, filter, scratch.lane[step]), dearest, ANY_COST)
+        pull_taut(sized, filter, scratch, ANY_COST if attempt else dearest)
 
 
 @subkernel
-def _add_band(mesh: Mesh, rules: Rules, scratch: Scratch, band: Band, batch: Batch, triangle: int) -> int:
+def _add_band(
+    mesh: Mesh, filter: Filter, scratch: Scratch, band: Band, batch: PathBatch, triangle: int
+) -> int:
     """Walk the band from its start, in `triangle`. Each arc becomes a few tangents to it."""
     here, index = band.posts[0].xy, band.posts[0].after
     while index != band.count - 1:
@@ -181,21 +183,27 @@ def _add_band(mesh: Mesh, rules: Rules, scratch: Scratch, band: Band, batch: Bat
         direction = band.posts[post.before].tangent * complex(1.0, half_turn.imag / half_turn.real)
         for _ in range(count):
             there = touch_point(post, direction)
-            triangle = _walk(mesh, rules, scratch, batch, triangle, here, there)
+            triangle = _walk(mesh, filter, scratch, batch, triangle, here, there)
             here, direction = there, direction * half_turn * half_turn
-    return _walk(mesh, rules, scratch, batch, triangle, here, band.posts[index].xy)
+    return _walk(mesh, filter, scratch, batch, triangle, here, band.posts[index].xy)
 
 
 @subkernel
 def _walk(
-    mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, triangle: int, start: complex, end: complex
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    batch: PathBatch,
+    triangle: int,
+    start: complex,
+    end: complex,
 ) -> int:
     """Add a straight walk to the path, and return the triangle at its end."""
-    if rules.is_uniform:
-        batch.cost += rules.cheapest * norm(end - start)
+    if filter.is_uniform:
+        batch.cost += filter.cheapest * norm(end - start)
     else:
-        batch.cost += segment_cost(mesh, rules, scratch, triangle, start, end)
-    triangle = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)[0]
+        batch.cost += segment_cost(mesh, filter, scratch, triangle, start, end)
+    triangle = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)[0]
     step, count = add_step(batch, scratch.trail[0]) + scratch.trail_size - 1, batch.step_count - 1
     batch.step_count += scratch.trail_size - 1
     for place in range(1, scratch.trail_size if batch.step_count <= len(batch.corridor) else 0):
@@ -205,17 +213,17 @@ def _walk(
 
 
 @subkernel
-def _crossing_taken(sized: Mesh, thin: Batch, corner: int) -> int:
+def _connection_taken(sized: Mesh, thin: PathBatch, corner: int) -> int:
     best, best_miss = NONE, math.inf
-    for index in range(len(sized.crossings)):
-        crossing = sized.crossings[index]
-        if crossing.link == thin.tags[corner, LINK]:
-            miss = norm(crossing.first - _point(thin, corner))
+    for index in range(len(sized.connections)):
+        connection = sized.connections[index]
+        if connection.link == thin.tags[corner, LINK]:
+            miss = norm(connection.first - _point(thin, corner))
             if miss < best_miss:
                 best, best_miss = index, miss
     return best
 
 
 @subkernel
-def _point(thin: Batch, corner: int) -> complex:
+def _point(thin: PathBatch, corner: int) -> complex:
     return complex(thin.corners[corner, 0], thin.corners[corner, 1])

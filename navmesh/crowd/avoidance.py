@@ -16,13 +16,13 @@ from navmesh.crowd.halfplanes import (
 )
 from navmesh.crowd.neighbours import HEEDED_AT_QUALITY, Neighbours
 from navmesh.crowd.precedence import has_right_of_way, may_shove
-from navmesh.crowd.state import State, is_on_foot, is_walking, load_rules
+from navmesh.crowd.state import State, is_on_foot, is_walking, load_filter
 from navmesh.crowd.survey import arrival_slack
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules
+from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Records
@@ -36,7 +36,13 @@ _SHOVE = 0.4  # the share of its preferred speed that it then insists on
 
 @kernel
 def choose_strides(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, near: Neighbours, planes: HalfPlanes, dt: float
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    state: State,
+    near: Neighbours,
+    planes: HalfPlanes,
+    dt: float,
 ) -> None:
     for row in range(state.count):
         agent = state.agents[row]
@@ -47,7 +53,7 @@ def choose_strides(
         if agent.is_driven:
             agent.desired, agent.stride = agent.momentum, scaled(agent.momentum, dt)
             continue
-        load_rules(state, rules, agent)
+        load_filter(state, filter, agent)
         top_speed = agent.speed
         if is_walking(agent):
             top_speed = lesser(top_speed, _braking_speed(mesh, agent, dt))
@@ -56,13 +62,13 @@ def choose_strides(
             top_speed = lesser(top_speed, agent.acceleration * dt)
         agent.desired = agent.preferred
         if agent.obstacle_avoidance_type > 0 and (is_walking(agent) or len(state.bodies) > 0):
-            _avoid(mesh, rules, scratch, state, near, planes, row, dt)
+            _avoid(mesh, filter, scratch, state, near, planes, row, dt)
         if agent.is_deflected:
             top_speed = agent.speed
         velocity = agent.momentum + limited(agent.desired - agent.momentum, agent.acceleration * dt)
         agent.stride = scaled(limited(velocity, top_speed), dt)
         if near.close_count[row] > 0:
-            _note_nearest_wall(mesh, rules, scratch, planes, agent, dt)
+            _note_nearest_wall(mesh, filter, scratch, planes, agent, dt)
 
 
 @subkernel
@@ -79,7 +85,7 @@ def _braking_speed(mesh: Mesh, agent: Records, dt: float) -> float:
 @subkernel
 def _avoid(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     state: State,
     near: Neighbours,
@@ -97,14 +103,14 @@ def _avoid(
     planes.count = 0
     _add_bodies(state, planes, agent, greater(state.horizon, dt))
     if is_walking(agent):
-        _add_agents(mesh, rules, scratch, state, near, planes, row, horizon)
+        _add_agents(mesh, filter, scratch, state, near, planes, row, horizon)
     for index in range(planes.count):
         agent.is_deflected |= dot(preferred, planes.normal[index]) < planes.bound[index]
     if not agent.is_deflected:
         return
 
     others, seconds = planes.count, greater(lesser(_WALL_SECONDS, horizon), dt)
-    add_walls(mesh, rules, scratch, planes, agent, agent.speed * seconds, seconds)
+    add_walls(mesh, filter, scratch, planes, agent, agent.speed * seconds, seconds)
     _bring_to_front(planes, others)
     veer = _CALM_VEER + (_FRUSTRATED_VEER - _CALM_VEER) * temper
     desired = nearest_allowed(planes, preferred * unit(complex(1.0, -veer)), agent.speed)
@@ -123,7 +129,7 @@ def _distance_left(agent: Records) -> float:
 @subkernel
 def _add_agents(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     state: State,
     near: Neighbours,
@@ -146,7 +152,7 @@ def _add_agents(
         may_be_hidden &= dot(agent.preferred, normal) < bound  # otherwise it is not worth a ray
         if (
             may_be_hidden
-            and trace(mesh, rules, scratch, agent.triangle, agent.xy, other.xy, ANY_COST)[1] != NONE
+            and trace(mesh, filter, scratch, agent.triangle, agent.xy, other.xy, ANY_COST)[1] != NONE
         ):
             continue
         add_plane(planes, normal, bound)
@@ -221,10 +227,10 @@ def _bring_to_front(planes: HalfPlanes, first: int) -> None:
 
 @subkernel
 def _note_nearest_wall(
-    mesh: Mesh, rules: Rules, scratch: Scratch, planes: HalfPlanes, agent: Records, dt: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, planes: HalfPlanes, agent: Records, dt: float
 ) -> None:
     planes.count = 0
-    add_walls(mesh, rules, scratch, planes, agent, agent.speed * dt, 1.0)
+    add_walls(mesh, filter, scratch, planes, agent, agent.speed * dt, 1.0)
     for index in range(planes.count):
         if -planes.bound[index] < agent.wall_gap:
             agent.wall_normal, agent.wall_gap = planes.normal[index], -planes.bound[index]

@@ -15,14 +15,14 @@ class Seen(NamedTuple):
     """The mesh as a crowd last saw it."""
 
     version: int
-    ground: Mesh
+    base: Mesh
     cuts: dict[int, Cut]
     prices: Any  # area costs and links: a change of these can matter anywhere
 
     @staticmethod
     def of(world: World) -> "Seen":
-        prices = world.costs.tolist(), sorted(set(world.mesh.crossings["link"].tolist()))
-        return Seen(world.version, world.terrain.ground, dict(world.terrain.cuts), prices)
+        prices = world.costs.tolist(), sorted(set(world.mesh.connections["link"].tolist()))
+        return Seen(world.version, world.terrain.base, dict(world.terrain.cuts), prices)
 
 
 def may_be_affected(before: Seen, after: Seen, agents: Records, margins: Floats, has_links: bool) -> Bools:

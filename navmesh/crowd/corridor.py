@@ -10,7 +10,7 @@ from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, edge_toward
-from navmesh.query.filter import ANY_COST, Rules
+from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Records
@@ -123,11 +123,11 @@ def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
 
 
 @subkernel
-def glide(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, agent: Records, goal: complex) -> None:
+def glide(mesh: Mesh, filter: Filter, scratch: Scratch, state: State, agent: Records, goal: complex) -> None:
     """Move toward `goal`, sliding along walls, and keep the route joined to the agent."""
     triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0
     while stalls < 3 and dot(goal - point, offset) > 0:
-        triangle, wall, reached = trace(mesh, rules, scratch, triangle, point, goal, ANY_COST)
+        triangle, wall, reached = trace(mesh, filter, scratch, triangle, point, goal, ANY_COST)
         for step in range(1, scratch.trail_size):
             step_into(mesh, state, agent, scratch.trail[step])
         stalls = stalls + 1 if norm(reached - point) <= mesh.touch else 0

@@ -25,13 +25,13 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
 from navmesh.query import path_batch as answers
-from navmesh.query.filter import QueryFilter, Rules
+from navmesh.query.filter import Filter, QueryFilter
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Bools, Floats, Ints, Records, spans
 from navmesh.world.world import World
 
-_CONTEXT = (Mesh, Rules, Scratch, State)
+_CONTEXT = (Mesh, Filter, Scratch, State)
 _NO_PROGRESS = ("is_resting", "has_rested", "is_resigned", "is_queueing", "frustration", "stalled")
 
 
@@ -136,7 +136,7 @@ class Engine(Roster):
     def _catch_up(self, workspace: Workspace) -> None:
         before, self._seen = self._seen, Seen.of(self.world)
         self.price_filters()
-        if before.ground is not self._seen.ground:
+        if before.base is not self._seen.base:
             self.agents["base"] = NONE
         if self.state.count:
             self._reconsider(workspace, np.arange(self.state.count), before)
@@ -145,8 +145,8 @@ class Engine(Roster):
         """Mend what an edit of the mesh, or (None) a new filter, has done to these agents."""
         agents, mesh, is_broken = self.agents, self.world.mesh, np.zeros(len(rows), bool)
         old = agents[rows]
-        find_footing(mesh, self.world.terrain.ground, *self._context(workspace)[1:], rows, is_broken)
-        if before is None or before.prices != self._seen.prices or len(mesh.crossings):
+        find_footing(mesh, self.world.terrain.base, *self._context(workspace)[1:], rows, is_broken)
+        if before is None or before.prices != self._seen.prices or len(mesh.connections):
             is_broken |= self._takes_links(old)
         agents["route_size"][rows[is_broken]] = 0
         stranded = rows[agents["triangle"][rows] == NONE]
@@ -156,7 +156,7 @@ class Engine(Roster):
         if before is not None:
             self._survey(workspace, math.inf)
             margins = self.state.margins[old["filter"]]
-            is_stale = may_be_affected(before, self._seen, agents, margins, len(mesh.crossings) > 0)
+            is_stale = may_be_affected(before, self._seen, agents, margins, len(mesh.connections) > 0)
         is_stale = (is_stale | is_broken) & old["has_goal"] & (agents["triangle"][rows] != NONE)
         agents["is_path_stale"][rows[is_stale]] = True
         waits = old["auto_repath"] | (old["ticket"] > 0)
@@ -208,8 +208,8 @@ class Engine(Roster):
     def _survey(self, workspace: Workspace, dt: float) -> None:
         entry_point(survey, *_CONTEXT, int, int, float)(*self._context(workspace), 0, self.state.count, dt)
 
-    def _context(self, workspace: Workspace) -> tuple[Mesh, Rules, Scratch, State]:
-        return self.world.mesh, self.rules, workspace.scratch, self.state
+    def _context(self, workspace: Workspace) -> tuple[Mesh, Filter, Scratch, State]:
+        return self.world.mesh, self.filter, workspace.scratch, self.state
 
     def _planes(self, workspace: Workspace) -> HalfPlanes:
         planes = workspace.extra(HalfPlanes)

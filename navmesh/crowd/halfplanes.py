@@ -20,7 +20,7 @@ from navmesh.geometry.plane import (
 )
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules, across
+from navmesh.query.filter import ANY_COST, Filter, across
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Records
 
@@ -77,7 +77,7 @@ def nearest_allowed(planes: HalfPlanes, wanted: complex, limit: float) -> comple
 @subkernel
 def add_walls(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     planes: HalfPlanes,
     agent: Records,
@@ -85,7 +85,7 @@ def add_walls(
     seconds: float,
 ) -> None:
     """Forbid the velocities that would take the agent into a wall within `reach`, or its margin, that soon."""
-    point, margin = agent.xy, _MARGIN_KEPT * rules.radius
+    point, margin = agent.xy, _MARGIN_KEPT * filter.radius
     scratch.stamp += 1
     scratch.seen[agent.triangle], scratch.stack[0], waiting = scratch.stamp, agent.triangle, 1
     while waiting > 0:
@@ -97,7 +97,7 @@ def add_walls(
             distance = norm(point - foot)
             if distance > reach + margin:
                 continue
-            twin = across(mesh, rules, edge, ANY_COST)
+            twin = across(mesh, filter, edge, ANY_COST)
             if twin != WALL:
                 if scratch.seen[triangle_of(twin)] != scratch.stamp:
                     scratch.seen[triangle_of(twin)], scratch.stack[waiting] = scratch.stamp, triangle_of(twin)

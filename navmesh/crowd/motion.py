@@ -11,14 +11,14 @@ from navmesh.crowd.halfplanes import (
     is_within_reach,
     nearest_allowed,
 )
-from navmesh.crowd.state import JAMMED, State, is_walking, load_rules
+from navmesh.crowd.state import JAMMED, State, is_walking, load_filter
 from navmesh.crowd.survey import aim, arrival_slack
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules
+from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Records
@@ -30,7 +30,7 @@ _HELD_UP = 0.3  # the share of its preferred speed below which an agent grows fr
 
 @kernel
 def take_strides(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, planes: HalfPlanes, dt: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, planes: HalfPlanes, dt: float
 ) -> None:
     for row in range(state.count):
         agent = state.agents[row]
@@ -38,8 +38,8 @@ def take_strides(
         if agent.link != NONE:
             _cross_link(agent, dt)
         elif agent.triangle != NONE:
-            load_rules(state, rules, agent)
-            _walk(mesh, rules, scratch, state, planes, agent, dt)
+            load_filter(state, filter, agent)
+            _walk(mesh, filter, scratch, state, planes, agent, dt)
         agent.is_driven = False
         if agent.update_rotation and agent.momentum != 0:
             _turn(state, agent, dt)
@@ -48,28 +48,28 @@ def take_strides(
 
 @kernel
 def shift(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, planes: HalfPlanes, row: int, offset: complex
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, planes: HalfPlanes, row: int, offset: complex
 ) -> None:
     """Move one agent on foot by an offset."""
-    load_rules(state, rules, state.agents[row])
-    _advance(mesh, rules, scratch, state, planes, state.agents[row], state.agents[row].xy + offset)
+    load_filter(state, filter, state.agents[row])
+    _advance(mesh, filter, scratch, state, planes, state.agents[row], state.agents[row].xy + offset)
 
 
 @subkernel
 def _walk(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, planes: HalfPlanes, agent: Records, dt: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, planes: HalfPlanes, agent: Records, dt: float
 ) -> None:
     start, ground, stride = agent.xy, agent.ground, agent.stride
     if len(state.bodies) > 0 and not agent.is_driven:
         stride = _clear_of_bodies(state, planes, agent, dt)
     is_steering = is_walking(agent) and not agent.is_driven
-    if is_steering and _keeps_to_route(mesh, rules, scratch, state, agent, stride, dt):
+    if is_steering and _keeps_to_route(mesh, filter, scratch, state, agent, stride, dt):
         agent.momentum = scaled(
-            _follow(mesh, rules, scratch, state, planes, agent, norm(stride)), norm(stride) / dt
+            _follow(mesh, filter, scratch, state, planes, agent, norm(stride)), norm(stride) / dt
         )
     else:
         if stride != 0:
-            _advance(mesh, rules, scratch, state, planes, agent, start + stride)
+            _advance(mesh, filter, scratch, state, planes, agent, start + stride)
         moved = limited(scaled(agent.xy - start, 1 / dt), norm(stride) / dt)
         is_nudged = agent.is_deflected and not is_steering and agent.desired == 0
         agent.momentum = 0j if is_nudged else moved
@@ -91,7 +91,7 @@ def _walk(
 
 @subkernel
 def _keeps_to_route(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, agent: Records, stride: complex, dt: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, agent: Records, stride: complex, dt: float
 ) -> bool:
     """Whether a stride that passes the next corner turns it, where otherwise momentum would carry it wide."""
     ahead = agent.target - agent.xy
@@ -102,18 +102,18 @@ def _keeps_to_route(
     bend, place, corner = next_corner(mesh, state, top(agent), agent.xy)
     if corner == LEG_END or norm(stride) > agent.radius or norm(stride) <= agent.acceleration * dt * dt:
         return True
-    if rules.radius > 0:
+    if filter.radius > 0:
         return False
     # One stride may skip a narrow door altogether.
     beyond = next_corner(mesh, state, place - 1, bend)[0]
-    triangle, _, point = trace(mesh, rules, scratch, agent.triangle, agent.xy, agent.xy + stride, ANY_COST)
-    return trace(mesh, rules, scratch, triangle, point, beyond, ANY_COST)[1] != NONE
+    triangle, _, point = trace(mesh, filter, scratch, agent.triangle, agent.xy, agent.xy + stride, ANY_COST)
+    return trace(mesh, filter, scratch, triangle, point, beyond, ANY_COST)[1] != NONE
 
 
 @subkernel
 def _follow(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     state: State,
     planes: HalfPlanes,
@@ -125,12 +125,12 @@ def _follow(
     while distance > 0 and agent.route_size > 0:
         start = agent.xy
         bend, place, corner = next_corner(mesh, state, top(agent), start)
-        target = aim(mesh, state, agent, bend, place, rules.radius)
+        target = aim(mesh, state, agent, bend, place, filter.radius)
         length = lesser(norm(target - start), distance)
         if length > 0:
             direction = unit(target - start)
         goal = target if length < distance else start + scaled(direction, length)
-        _advance(mesh, rules, scratch, state, planes, agent, goal)
+        _advance(mesh, filter, scratch, state, planes, agent, goal)
         if (corner == LEG_END and agent.xy == bend) or norm(agent.xy - start) <= slack / 4 + length / 100:
             break
         distance -= length
@@ -140,7 +140,7 @@ def _follow(
 @subkernel
 def _advance(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     state: State,
     planes: HalfPlanes,
@@ -148,15 +148,15 @@ def _advance(
     goal: complex,
 ) -> None:
     """Glide toward `goal`. With a margin, go in short pieces that each keep it."""
-    if rules.radius == 0:
-        glide(mesh, rules, scratch, state, agent, goal)
+    if filter.radius == 0:
+        glide(mesh, filter, scratch, state, agent, goal)
         return
-    rest, longest = goal - agent.xy, greater(rules.radius, agent.radius) / 4
+    rest, longest = goal - agent.xy, greater(filter.radius, agent.radius) / 4
     while rest != 0:
         start, piece = agent.xy, limited(rest, longest)
         planes.count = 0
-        add_walls(mesh, rules, scratch, planes, agent, norm(piece), 1.0)
-        glide(mesh, rules, scratch, state, agent, start + nearest_allowed(planes, piece, norm(piece)))
+        add_walls(mesh, filter, scratch, planes, agent, norm(piece), 1.0)
+        glide(mesh, filter, scratch, state, agent, start + nearest_allowed(planes, piece, norm(piece)))
         rest = rest - piece if norm(agent.xy - start) > norm(piece) / 100 else 0j
 
 

@@ -12,7 +12,7 @@ from navmesh.crowd.routes import adopt_paths
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.query import path_batch as answers
-from navmesh.query.path_batch import Batch
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.probes import cast_ray
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, Records
@@ -27,12 +27,14 @@ def places_of(agents: Records, point: str = "xy", height: str = "ground") -> Flo
     return np.column_stack([as_rows(agents[point]), agents[height]])
 
 
-def search(roster: Roster, workspace: Workspace, rows: Ints, goals: Floats) -> Iterator[tuple[Ints, Batch]]:
+def search(
+    roster: Roster, workspace: Workspace, rows: Ints, goals: Floats
+) -> Iterator[tuple[Ints, PathBatch]]:
     """Find paths from where agents stand, a batch for each filter. Yields places in `rows`, and their batch."""
     world, agents = roster.world, roster.state.agents
     numbers = agents["filter"][rows]
     for number in sorted(set(numbers.tolist())):
-        rules, alike = world.rules(roster.filters[number]), np.flatnonzero(numbers == number)
+        filter, alike = world.filter_for(roster.filters[number]), np.flatnonzero(numbers == number)
         for first in range(0, len(alike), _LARGEST_BATCH):
             places = alike[first : first + _LARGEST_BATCH]
             ends, chosen = np.empty((len(places), 6)), rows[places]
@@ -41,9 +43,9 @@ def search(roster: Roster, workspace: Workspace, rows: Ints, goals: Floats) -> I
                 agents["ground"][chosen],
                 goals[places],
             )
-            batch = Batch.of(ends, np.inf)  # a goal stands even if an obstacle has covered it since
+            batch = PathBatch.of(ends, np.inf)  # a goal stands even if an obstacle has covered it since
             batch.start_triangles = agents["triangle"][chosen]
-            solver_for("astar", rules, None)(world.mesh, rules, workspace, batch)
+            solver_for("astar", filter, None)(world.mesh, filter, workspace, batch)
             yield places, batch
 
 
@@ -58,13 +60,13 @@ def plan(roster: Roster, workspace: Workspace, rows: Ints) -> None:
         adopt(roster, workspace, rows[places], batch)
 
 
-def adopt(roster: Roster, workspace: Workspace, rows: Ints, batch: Batch) -> None:
+def adopt(roster: Roster, workspace: Workspace, rows: Ints, batch: PathBatch) -> None:
     corners, steps = batch.summary[-1, answers.CORNER_STOP :].astype(int).tolist()
     roster.make_room(2 * (steps + 2 * corners + SPARE_STAGES * len(rows)))
-    adopt_paths(roster.world.mesh, roster.rules, workspace.scratch, roster.state, batch, rows)
+    adopt_paths(roster.world.mesh, roster.filter, workspace.scratch, roster.state, batch, rows)
 
 
-def ways_ahead(roster: Roster, workspace: Workspace, rows: Ints) -> Iterator[tuple[Ints, Batch]]:
+def ways_ahead(roster: Roster, workspace: Workspace, rows: Ints) -> Iterator[tuple[Ints, PathBatch]]:
     """The paths of agents from where they stand, as for `search`. Those with no goal are left out."""
     agents = roster.agents
     has_route = agents["route_size"][rows] > 0
@@ -75,15 +77,17 @@ def ways_ahead(roster: Roster, workspace: Workspace, rows: Ints) -> Iterator[tup
         for places, batch in search(roster, workspace, rows[unknown], goals_of(roster, rows[unknown])):
             yield unknown[places], batch
     if len(known := np.flatnonzero(has_route & ~is_unknown)):
-        batch = Batch.of(np.zeros((len(known), 6)), 0.0)
-        batch.run(write_routes, roster.world.mesh, roster.rules, workspace.scratch, roster.state, rows[known])
+        batch = PathBatch.of(np.zeros((len(known), 6)), 0.0)
+        batch.run(
+            write_routes, roster.world.mesh, roster.filter, workspace.scratch, roster.state, rows[known]
+        )
         yield known, batch
 
 
-def retrace(roster: Roster, workspace: Workspace, row: int, path: Path) -> Batch | None:
+def retrace(roster: Roster, workspace: Workspace, row: int, path: Path) -> PathBatch | None:
     """Walk a path's corners over the mesh as it stands, under the agent's filter. None if that cannot be done."""
     world, agent = roster.world, roster.agents[row]
-    mesh, rules, scratch = world.mesh, world.rules(roster.filters[agent["filter"]]), workspace.scratch
+    mesh, filter, scratch = world.mesh, world.filter_for(roster.filters[agent["filter"]]), workspace.scratch
     corners, tags = path._corners, path._tags.copy()
     triangle, point = int(agent["triangle"]), complex(agent["xy"])
     near = max(world.terrain.snap_distance, 2 * agent["radius"])
@@ -95,15 +99,15 @@ def retrace(roster: Roster, workspace: Workspace, row: int, path: Path) -> Batch
             if (
                 key not in world.links
                 or not world.links[key].active
-                or rules.cost[world.links[key].area] == np.inf
+                or filter.cost[world.links[key].area] == np.inf
             ):
                 return None
             triangle = snap_end(mesh, tuple(corners[index]), same_floor)[0]
-            if triangle == NONE or rules.cost[mesh.area[triangle]] == np.inf:
+            if triangle == NONE or filter.cost[mesh.area[triangle]] == np.inf:
                 return None
             corridor.append(triangle)
             point = corner
-        triangle, point, height, wall = cast_ray(mesh, rules, scratch, triangle, point, corner)
+        triangle, point, height, wall = cast_ray(mesh, filter, scratch, triangle, point, corner)
         if wall != NONE or abs(height - corners[index, 2]) > same_floor:
             return None
         corridor += scratch.trail[1 : scratch.trail_size].tolist()
@@ -117,4 +121,4 @@ def retrace(roster: Roster, workspace: Workspace, row: int, path: Path) -> Batch
         corners, tags = np.delete(corners, 1, axis=0), np.delete(tags, 1, axis=0)
     outcome = answers.OTHER_ISLAND if path.status else answers.COMPLETE
     summary = [(outcome, path.length, path.cost, 0, len(corners), len(corridor))]
-    return Batch(summary=summary, corners=corners, tags=tags, corridor=corridor)
+    return PathBatch(summary=summary, corners=corners, tags=tags, corridor=corridor)

@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.query import path_batch as answers
 from navmesh.query.filter import QueryFilter
-from navmesh.query.path_batch import Batch
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.probes import cast_ray, wall_normal
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
@@ -54,11 +54,11 @@ def path_of(engine: Engine, row: int) -> Path:
         found = [batch for _, batch in ways_ahead(engine, workspace, np.array([row]))]
         if not found:
             path = Path(
-                world.moment, Batch(summary=[(answers.GOAL_OFF_MESH, math.inf, math.inf, 0, 0, 0)]), 0
+                world.snapshot, PathBatch(summary=[(answers.GOAL_OFF_MESH, math.inf, math.inf, 0, 0, 0)]), 0
             )
             path._reason = "the agent has no path"
             return path
-        path, costs = Path(world.moment, found[0], 0), engine.state.costs[agent["filter"][0]]
+        path, costs = Path(world.snapshot, found[0], 0), engine.state.costs[agent["filter"][0]]
     if len(found[0].start_triangles) == 0:  # from the route, which does not know what links cost
         for segment, _ in path.links:
             path.cost += _link_cost(path, segment, costs)
@@ -73,7 +73,7 @@ def path_of(engine: Engine, row: int) -> Path:
 
 
 def _link_cost(path: Path, segment: int, costs: Floats) -> float:
-    link = path._moment.links[path._tags[segment, answers.LINK]]
+    link = path._snapshot.links[path._tags[segment, answers.LINK]]
     rate = float(costs[link.area]) if link.cost_modifier is None else link.cost_modifier
     return rate * math.dist(*path._corners[segment : segment + 2])
 
@@ -84,7 +84,7 @@ def sample_path(engine: Engine, row: int, area_mask: int, max_distance: float) -
     with engine.working() as workspace:
         mesh, agent = engine.world.mesh, engine.agents[row : row + 1]
         own_mask = engine.filters[agent["filter"][0]].area_mask
-        rules = engine.world.rules(QueryFilter(area_mask & own_mask))
+        filter = engine.world.filter_for(QueryFilter(area_mask & own_mask))
         corners = path._corners if len(path._corners) else feet_of(agent)
         links, points = dict(path.links), as_complex(corners).tolist()
         triangle, walked = int(agent["triangle"][0]), 0.0
@@ -104,7 +104,9 @@ def sample_path(engine: Engine, row: int, area_mask: int, max_distance: float) -
                 place = end, corners[segment, 2] * (1 - share) + corners[segment + 1, 2] * share
                 triangle = int(path._slots[path._tags[segment + 1, answers.STEP]])
             else:
-                triangle, point, height, edge = cast_ray(mesh, rules, workspace.scratch, triangle, start, end)
+                triangle, point, height, edge = cast_ray(
+                    mesh, filter, workspace.scratch, triangle, start, end
+                )
                 place, area = (point, height), int(mesh.area[triangle])
                 if is_blocked := edge != NONE and mesh.twin[edge] >= 0:
                     share *= abs(point - start) / abs(end - start)

@@ -1,32 +1,34 @@
 """Writing routes out as the answers of a batch, which is what a `Path` is made from."""
 
 from navmesh.crowd.corridor import LEG_END, next_corner, portal, top
-from navmesh.crowd.state import GOAL, State, load_rules
+from navmesh.crowd.state import GOAL, State, load_filter
 from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import clamp, crossing_fraction, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, cost_of
-from navmesh.query.path_batch import LINK, Batch, add_corner, add_step, finish_query
+from navmesh.query.filter import Filter, cost_of
+from navmesh.query.path_batch import LINK, PathBatch, add_corner, add_step, finish_query
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Ints, Records
 
 
 @kernel
-def write_routes(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, rows: Ints, batch: Batch) -> None:
+def write_routes(
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, rows: Ints, batch: PathBatch
+) -> None:
     """Each agent must have a route. The cost of links is left out."""
     batch.corner_count = batch.step_count = 0
     batch.done = 0
     while batch.done < len(rows) and not batch.is_full:
         agent = state.agents[rows[batch.done]]
-        load_rules(state, rules, agent)
+        load_filter(state, filter, agent)
         batch.cost, scratch.expanded, scratch.outcome = 0.0, 0, agent.outcome
-        _write_route(mesh, rules, state, agent, batch)
+        _write_route(mesh, filter, state, agent, batch)
         finish_query(scratch, batch)
 
 
 @subkernel
-def _write_route(mesh: Mesh, rules: Rules, state: State, agent: Records, batch: Batch) -> None:
+def _write_route(mesh: Mesh, filter: Filter, state: State, agent: Records, batch: PathBatch) -> None:
     place, point = top(agent), agent.xy
     _add(mesh, state, batch, place, point)
     while True:
@@ -39,7 +41,7 @@ def _write_route(mesh: Mesh, rules: Rules, state: State, agent: Records, batch: 
                 along = mesh.xy[next_edge(edge)] - mesh.xy[edge]
                 share = clamp(crossing_fraction(point, bend, mesh.xy[edge], along), paid, 1.0)
             triangle = state.stages[passed].triangle
-            batch.cost += (share - paid) * norm(bend - point) * cost_of(mesh, rules, triangle)
+            batch.cost += (share - paid) * norm(bend - point) * cost_of(mesh, filter, triangle)
             paid = share
             add_step(batch, triangle)
         _add(mesh, state, batch, last, bend)
@@ -54,6 +56,6 @@ def _write_route(mesh: Mesh, rules: Rules, state: State, agent: Records, batch: 
 
 
 @subkernel
-def _add(mesh: Mesh, state: State, batch: Batch, place: int, point: complex) -> None:
+def _add(mesh: Mesh, state: State, batch: PathBatch, place: int, point: complex) -> None:
     triangle = state.stages[place].triangle
     add_corner(mesh, batch, point, triangle, add_step(batch, triangle))

@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.crowd.state import State
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE
-from navmesh.query.filter import QueryFilter, Rules
+from navmesh.query.filter import Filter, QueryFilter
 from navmesh.query.path_batch import START_OFF_MESH
 from navmesh.support.arrays import Ints, Records, spans
 from navmesh.world.world import World
@@ -23,7 +23,7 @@ class Roster:
         self.world = world
         of_x, sign = _HEADINGS[world.frame.up]
         self.state = State(heading_of_x=of_x, heading_sign=sign, loaded_filter=NONE)
-        self.rules = Rules(cost=np.ones(AREA_COUNT))  # kernels load each agent's costs into it
+        self.filter = Filter(cost=np.ones(AREA_COUNT))  # kernels load each agent's costs into it
         self.filters: list[QueryFilter] = []
         self._ids_used = 0
 
@@ -74,8 +74,8 @@ class Roster:
         if len(state.margins) != len(self.filters):
             state.resize(len(self.filters), "costs", "margins")
         for number in range(first, len(self.filters)):
-            rules = self.world.rules(self.filters[number])
-            state.costs[number], state.margins[number] = rules.cost, rules.radius
+            filter = self.world.filter_for(self.filters[number])
+            state.costs[number], state.margins[number] = filter.cost, filter.radius
         state.loaded_filter = NONE
 
     def make_room(self, stages: int = 0) -> None:

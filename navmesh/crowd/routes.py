@@ -6,13 +6,13 @@ Both work on the far end, so they turn the stack over for the while.
 import math
 
 from navmesh.crowd.corridor import leads_on, push_stage, reserve, step_into, top, touches
-from navmesh.crowd.state import GOAL, LANDING, OPEN, PINNED, State, load_rules, request_search
+from navmesh.crowd.state import GOAL, LANDING, OPEN, PINNED, State, load_filter, request_search
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.path_batch import (
     COMPLETE,
     CORNER_STOP,
@@ -24,7 +24,7 @@ from navmesh.query.path_batch import (
     START_OFF_MESH,
     STEP,
     STEP_STOP,
-    Batch,
+    PathBatch,
 )
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
@@ -36,7 +36,9 @@ _DRIFT_SHARE = 0.25
 
 
 @kernel
-def adopt_paths(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, batch: Batch, rows: Ints) -> None:
+def adopt_paths(
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, batch: PathBatch, rows: Ints
+) -> None:
     """Give each agent its path of the batch. The pool must have room."""
     corner_stop = step_stop = 0
     for query in range(len(rows)):
@@ -46,10 +48,10 @@ def adopt_paths(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, batch:
         agent.goal_drift, agent.surveyed_for, agent.is_path_stale = 0.0, -1.0, False
         if agent.outcome >= START_OFF_MESH:
             continue
-        load_rules(state, rules, agent)
+        load_filter(state, filter, agent)
         # A path with clearance, or one that the user made, may start a little way off.
         start, first = _corner(batch, first_corner), batch.corridor[first_step]
-        is_joined = can_see(mesh, rules, scratch, agent.triangle, agent.xy, first, start, ANY_COST)
+        is_joined = can_see(mesh, filter, scratch, agent.triangle, agent.xy, first, start, ANY_COST)
         room = scratch.trail_size + step_stop - first_step + 2 * (corner_stop - first_corner)
         if not (is_joined and reserve(state, agent, room)):
             agent.outcome = NO_ROOM_AT_START
@@ -70,7 +72,7 @@ def adopt_paths(mesh: Mesh, rules: Rules, scratch: Scratch, state: State, batch:
 @kernel
 def set_goals(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     state: State,
     rows: Ints,
@@ -81,9 +83,9 @@ def set_goals(
     """Snap each goal, and move the route's end there or else ask for a search."""
     for index in range(len(rows)):
         agent = state.agents[rows[index]]
-        load_rules(state, rules, agent)
+        load_filter(state, filter, agent)
         wanted = complex(goals[index, 0], goals[index, 1])
-        triangle, goal, height = snap(mesh, rules, scratch, wanted, goals[index, 2], reach, ANYWHERE)
+        triangle, goal, height = snap(mesh, filter, scratch, wanted, goals[index, 2], reach, ANYWHERE)
         taken[index] = triangle != NONE and agent.triangle != NONE
         drift = norm(goal - agent.goal) + abs(height - agent.goal_height)
         is_current = agent.route_size > 0 and not agent.is_path_stale
@@ -94,17 +96,17 @@ def set_goals(
         agent.is_resting = agent.has_rested = agent.is_resigned = False
         agent.surveyed_for = -1.0
         is_near = agent.goal_drift <= _DRIFT_SHARE * norm(goal - agent.xy) + agent.radius
-        can_drag = is_current and is_near and agent.outcome == COMPLETE and rules.radius == 0
-        if not (can_drag and _drag_end(mesh, rules, scratch, state, agent, triangle)):
+        can_drag = is_current and is_near and agent.outcome == COMPLETE and filter.radius == 0
+        if not (can_drag and _drag_end(mesh, filter, scratch, state, agent, triangle)):
             request_search(state, agent)
 
 
 @subkernel
 def _drag_end(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, agent: Records, triangle: int
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, agent: Records, triangle: int
 ) -> bool:
     last = state.stages[agent.route_start].triangle
-    if not can_see(mesh, rules, scratch, last, agent.end, triangle, agent.goal, cost_of(mesh, rules, last)):
+    if not can_see(mesh, filter, scratch, last, agent.end, triangle, agent.goal, cost_of(mesh, filter, last)):
         return False
     if not reserve(state, agent, agent.route_size + scratch.trail_size):
         return False
@@ -118,7 +120,7 @@ def _drag_end(
 
 @subkernel
 def _append_path(
-    mesh: Mesh, state: State, agent: Records, batch: Batch, first: int, stop: int, first_step: int
+    mesh: Mesh, state: State, agent: Records, batch: PathBatch, first: int, stop: int, first_step: int
 ) -> None:
     step = first_step
     for corner in range(first, stop):
@@ -189,5 +191,5 @@ def _mark(stage: Records, kind: int, point: complex) -> None:
 
 
 @subkernel
-def _corner(batch: Batch, corner: int) -> complex:
+def _corner(batch: PathBatch, corner: int) -> complex:
     return complex(batch.corners[corner, 0], batch.corners[corner, 1])

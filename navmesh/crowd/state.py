@@ -4,7 +4,7 @@ import numpy as np
 
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.support.arrays import Floats, Records
 
 AGENT = np.dtype(
@@ -135,13 +135,13 @@ class State(Bundle):
 
 
 @hot_subkernel
-def load_rules(state: State, rules: Rules, agent: Records) -> None:
-    """Make the crowd's one set of rules stand for this agent's filter."""
+def load_filter(state: State, filter: Filter, agent: Records) -> None:
+    """Make the crowd's one `Filter` stand for this agent's."""
     if agent.filter != state.loaded_filter:
         state.loaded_filter = agent.filter
-        rules.radius = state.margins[agent.filter]
+        filter.radius = state.margins[agent.filter]
         for area in range(AREA_COUNT):
-            rules.cost[area] = state.costs[agent.filter, area]
+            filter.cost[area] = state.costs[agent.filter, area]
 
 
 @subkernel

@@ -3,13 +3,13 @@
 import math
 
 from navmesh.crowd.corridor import LEG_END, leads_on, next_corner, portal, step_into, top
-from navmesh.crowd.state import GOAL, State, load_rules, request_search
+from navmesh.crowd.state import GOAL, State, load_filter, request_search
 from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, cost_of
+from navmesh.query.filter import Filter, cost_of
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Records
@@ -20,15 +20,15 @@ _SWING = 2.0  # radii that momentum may carry an agent wide of a corner
 
 @kernel
 def survey(
-    mesh: Mesh, rules: Rules, scratch: Scratch, state: State, first: int, stop: int, dt: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, first: int, stop: int, dt: float
 ) -> None:
     """Bring the surveys of these rows up to date for a step of `dt`. With inf, they reach the goal."""
     for row in range(first, stop):
         agent = state.agents[row]
         if agent.route_size > 0 and agent.surveyed_for < dt:
-            load_rules(state, rules, agent)
+            load_filter(state, filter, agent)
             bend, place, corner = next_corner(mesh, state, top(agent), agent.xy)
-            while corner >= 0 and _cut_short(mesh, rules, scratch, state, agent, bend, place, corner):
+            while corner >= 0 and _cut_short(mesh, filter, scratch, state, agent, bend, place, corner):
                 if agent.route_size == 0:
                     break
                 passed = bend
@@ -36,7 +36,7 @@ def survey(
                 if norm(bend - agent.xy) <= norm(passed - agent.xy):
                     break
             if agent.route_size > 0:
-                _measure(mesh, rules, state, agent, bend, place, corner, dt)
+                _measure(mesh, filter, state, agent, bend, place, corner, dt)
                 agent.surveyed_for = dt
 
 
@@ -82,7 +82,7 @@ def aim(mesh: Mesh, state: State, agent: Records, bend: complex, last: int, marg
 @subkernel
 def _cut_short(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     state: State,
     agent: Records,
@@ -94,16 +94,16 @@ def _cut_short(
     is_due = (state.steps + agent.id) % _STEPS_BETWEEN_SHORTCUTS == 0
     if not agent.has_strayed or (mesh.on_wall[corner] and not is_due):
         return False
-    if rules.radius > 0:  # a clear view does not show that a gap is wide enough
+    if filter.radius > 0:  # a clear view does not show that a gap is wide enough
         if is_due and not mesh.on_wall[corner] and agent.auto_repath:
             request_search(state, agent)
         return False
     beyond, last, _ = next_corner(mesh, state, place - 1, bend)
     target = state.stages[last].triangle
-    cheapest = cost_of(mesh, rules, target)
+    cheapest = cost_of(mesh, filter, target)
     for passed in range(last + 1, top(agent) + 1):
-        cheapest = lesser(cheapest, cost_of(mesh, rules, state.stages[passed].triangle))
-    if not can_see(mesh, rules, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
+        cheapest = lesser(cheapest, cost_of(mesh, filter, state.stages[passed].triangle))
+    if not can_see(mesh, filter, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
         return False
     agent.route_size = last - agent.route_start + 1
     for step in range(scratch.trail_size - 1, -1, -1):
@@ -113,13 +113,20 @@ def _cut_short(
 
 @subkernel
 def _measure(
-    mesh: Mesh, rules: Rules, state: State, agent: Records, bend: complex, place: int, corner: int, dt: float
+    mesh: Mesh,
+    filter: Filter,
+    state: State,
+    agent: Records,
+    bend: complex,
+    place: int,
+    corner: int,
+    dt: float,
 ) -> None:
     speed, acceleration = agent.speed, agent.acceleration
     sight = agent.stopping_distance + speed * (speed / (2 * acceleration) + 2 * dt) + agent.radius
     if agent.is_queueing or not agent.auto_repath or dt == math.inf:
         sight = math.inf
-    agent.target = aim(mesh, state, agent, bend, place, rules.radius)
+    agent.target = aim(mesh, state, agent, bend, place, filter.radius)
     agent.cornering_speed = math.inf
     length, heading = norm(bend - agent.xy), unit(bend - agent.xy)
     while length <= sight and not (corner == LEG_END and state.stages[place].kind == GOAL):

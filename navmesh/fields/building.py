@@ -15,7 +15,7 @@ from navmesh.fields.steiner_points import (
 )
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Records
 
@@ -23,25 +23,25 @@ _PLACE = np.dtype([("xy", np.complex128), ("triangle", np.int64)])
 _HEAP = "heap_priority", "heap_item", "heap_place"
 
 
-def build_field(mesh: Mesh, rules: Rules, scratch: Scratch, goals: Floats, reach: float) -> Field:
+def build_field(mesh: Mesh, filter: Filter, scratch: Scratch, goals: Floats, reach: float) -> Field:
     """The field of (n, 3) goals. One that finds no allowed ground within `reach` is left out."""
-    _, triangles, points = snap_all(mesh, rules, scratch, goals, reach)
+    _, triangles, points = snap_all(mesh, filter, scratch, goals, reach)
     places = np.unique(np.rec.fromarrays([points, triangles], _PLACE))
     goal_sites = new_sites(places["xy"], places["triangle"], True)
     goal_sites["cost"] = 0
-    vertices, spans = vertex_sites(mesh, rules), find_spans(mesh, rules)
+    vertices, spans = vertex_sites(mesh, filter), find_spans(mesh, filter)
     knots = first_knots(spans)
     # How close the knots must be depends on the costs to the goal, which the search before gives.
     while True:
         sites = np.concatenate([knot_sites(spans, knots), vertices, goal_sites], dtype=SITE)
-        field = _search(mesh, rules, sites)
+        field = _search(mesh, filter, sites)
         finer = refined(spans, knots, field.sites["cost"][: len(knots.span)])
         if finer is None:
             return field
         knots = finer
 
 
-def _search(mesh: Mesh, rules: Rules, sites: Records) -> Field:
+def _search(mesh: Mesh, filter: Filter, sites: Records) -> Field:
     slots = len(mesh.alive)
     field = Field(
         sites=sites,
@@ -50,7 +50,7 @@ def _search(mesh: Mesh, rules: Rules, sites: Records) -> Field:
         first_on_edge=np.full(3 * slots, NONE, np.int32),
         first_in_triangle=np.full(slots, NONE, np.int32),
     )
-    while not list_triangles(mesh, rules, field, np.full(slots, NONE, np.int32)):
+    while not list_triangles(mesh, filter, field, np.full(slots, NONE, np.int32)):
         field.resize(2 * len(field.site_triangles), "site_triangles")
     triangles, counts = field.site_triangles[: field.site_start[-1]], np.diff(field.site_start)
     field.triangle_sites = np.repeat(np.arange(len(sites)), counts)[np.argsort(triangles, kind="stable")]
@@ -58,7 +58,7 @@ def _search(mesh: Mesh, rules: Rules, sites: Records) -> Field:
 
     field.heap_item = np.flatnonzero(sites["cost"] == 0)
     field.heap_size, margin = len(field.heap_item), 3 * int(counts.max(initial=1))
-    while not spread(mesh, rules, field, margin):
+    while not spread(mesh, filter, field, margin):
         field.resize(2 * len(field.windows) + 4 * slots + margin, "windows")
         field.resize(len(sites) + len(field.windows), *_HEAP)
     field.resize(field.window_count, "windows")

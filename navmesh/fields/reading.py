@@ -11,9 +11,9 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, cost_of
+from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import list_sides
+from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, snap
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -26,28 +26,28 @@ class Places(NamedTuple):
     xy: Floats
 
 
-def snap_all(mesh: Mesh, rules: Rules, scratch: Scratch, points: Floats, reach: float) -> Places:
+def snap_all(mesh: Mesh, filter: Filter, scratch: Scratch, points: Floats, reach: float) -> Places:
     """The places of (n, 3) points."""
     points, size = np.array(points, np.float64, order="C"), len(points) + 64
     while True:
         owners, triangles, xy = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, complex)
-        count = _snap_all(mesh, rules, scratch, points, float(reach), owners, triangles, xy)
+        count = _snap_all(mesh, filter, scratch, points, float(reach), owners, triangles, xy)
         if count <= size:
             return Places(owners[:count], triangles[:count], xy[:count])
         size = count
 
 
-def read_field(mesh: Mesh, rules: Rules, field: Field, places: Places, count: int) -> tuple[Floats, Floats]:
+def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, count: int) -> tuple[Floats, Floats]:
     """The cost and the complex unit direction at each of `count` points, from its best side."""
     costs, headings = np.full(count, np.inf), np.zeros(count, complex)
-    _read_all(mesh, rules, field, *places, costs, headings)
+    _read_all(mesh, filter, field, *places, costs, headings)
     return costs, headings
 
 
 @kernel
 def _snap_all(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     points: Floats,
     reach: float,
@@ -59,10 +59,10 @@ def _snap_all(
     count = 0
     for index in range(len(points)):
         point = complex(points[index, 0], points[index, 1])
-        triangle, point, _ = snap(mesh, rules, scratch, point, points[index, 2], reach, ANYWHERE)
+        triangle, point, _ = snap(mesh, filter, scratch, point, points[index, 2], reach, ANYWHERE)
         if triangle == NONE:
             continue
-        for side in range(list_sides(mesh, rules, scratch, triangle, point, ANYWHERE, True)):
+        for side in range(list_sectors(mesh, filter, scratch, triangle, point, ANYWHERE, True)):
             if count < len(owners):
                 owners[count], triangles[count], xy[count] = index, scratch.sides[side], point
             count += 1
@@ -72,7 +72,7 @@ def _snap_all(
 @kernel
 def _read_all(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     field: Field,
     owners: Ints,
     triangles: Ints,
@@ -81,7 +81,7 @@ def _read_all(
     headings: Floats,
 ) -> None:
     for place in range(len(xy)):
-        rate = cost_of(mesh, rules, triangles[place])
+        rate = cost_of(mesh, filter, triangles[place])
         cost, heading = _read(mesh, field, triangles[place], xy[place], rate)
         if cost < costs[owners[place]]:
             costs[owners[place]], headings[owners[place]] = cost, heading

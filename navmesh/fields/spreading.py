@@ -8,13 +8,13 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, crossing_fraction, lerp, norm, scaled, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules, across, cost_of
+from navmesh.query.filter import ANY_COST, Filter, across, cost_of
 from navmesh.query.heap import lift, pop, push
 from navmesh.support.arrays import Ints, Records
 
 
 @kernel
-def list_triangles(mesh: Mesh, rules: Rules, field: Field, last_site: Ints) -> bool:
+def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_site: Ints) -> bool:
     """List the triangles that each site touches. False if they do not fit."""
     count, listed = 0, field.site_triangles
     for index in range(len(field.sites)):
@@ -28,7 +28,7 @@ def list_triangles(mesh: Mesh, rules: Rules, field: Field, last_site: Ints) -> b
             if count + 3 > len(listed):
                 return False
             for edge in range(3 * listed[done], 3 * listed[done] + 3):
-                twin = across(mesh, rules, edge, ANY_COST)
+                twin = across(mesh, filter, edge, ANY_COST)
                 if twin != WALL and last_site[triangle_of(twin)] != index and _touches(mesh, edge, site.xy):
                     listed[count], last_site[triangle_of(twin)] = triangle_of(twin), index
                     count += 1
@@ -38,28 +38,28 @@ def list_triangles(mesh: Mesh, rules: Rules, field: Field, last_site: Ints) -> b
 
 
 @kernel
-def spread(mesh: Mesh, rules: Rules, field: Field, margin: int) -> bool:
+def spread(mesh: Mesh, filter: Filter, field: Field, margin: int) -> bool:
     """Go on with the search. False if fewer than `margin` windows are free: make more, and call again."""
     while field.heap_size:
         if field.window_count + margin > len(field.windows):
             return False
         item = pop(field)
         if item < len(field.sites):
-            _settle(mesh, rules, field, item)
+            _settle(mesh, filter, field, item)
         else:
-            _look_through(mesh, rules, field, item - len(field.sites))
+            _look_through(mesh, filter, field, item - len(field.sites))
     return True
 
 
 @subkernel
-def _settle(mesh: Mesh, rules: Rules, field: Field, index: int) -> None:
+def _settle(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     site = field.sites[index]
     site.is_settled = True
     if site.entry != NONE:
         _improve(mesh, field, site.entry, site.cost + site.toll, site.xy, site)
     for place in range(field.site_start[index], field.site_start[index + 1]):
         triangle = field.site_triangles[place]
-        rate = cost_of(mesh, rules, triangle)
+        rate = cost_of(mesh, filter, triangle)
         for pair in range(field.triangle_start[triangle], field.triangle_start[triangle + 1]):
             other = field.triangle_sites[pair]
             if not field.sites[other].is_settled:
@@ -67,15 +67,15 @@ def _settle(mesh: Mesh, rules: Rules, field: Field, index: int) -> None:
                 _improve(mesh, field, other, cost, site.xy, site)
         for edge in range(3 * triangle, 3 * triangle + 3):
             if site.is_turning and not _touches(mesh, edge, site.xy):
-                _open(mesh, rules, field, index, edge, 0.0, 1.0)
+                _open(mesh, filter, field, index, edge, 0.0, 1.0)
 
 
 @subkernel
-def _look_through(mesh: Mesh, rules: Rules, field: Field, index: int) -> None:
+def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     window = field.windows[index]
     edge, site = window.edge, field.sites[window.site]
     triangle = triangle_of(edge)
-    rate = cost_of(mesh, rules, triangle)
+    rate = cost_of(mesh, filter, triangle)
     if not trim(mesh, field, window, rate):
         return
     window.next_in_triangle, field.first_in_triangle[triangle] = field.first_in_triangle[triangle], index
@@ -91,18 +91,18 @@ def _look_through(mesh: Mesh, rules: Rules, field: Field, index: int) -> None:
     if window.low < parting:
         low = crossing_fraction(a, apex, site.xy, low_ray)
         high = crossing_fraction(a, apex, site.xy, high_ray) if window.high < parting else 1.0
-        _open(mesh, rules, field, window.site, previous_edge(edge), low, high)
+        _open(mesh, filter, field, window.site, previous_edge(edge), low, high)
     if window.high > parting:
         low = crossing_fraction(apex, b, site.xy, low_ray) if window.low > parting else 0.0
         high = crossing_fraction(apex, b, site.xy, high_ray)
-        _open(mesh, rules, field, window.site, next_edge(edge), low, high)
+        _open(mesh, filter, field, window.site, next_edge(edge), low, high)
 
 
 @subkernel
-def _open(mesh: Mesh, rules: Rules, field: Field, site: int, leaving: int, low: float, high: float) -> None:
+def _open(mesh: Mesh, filter: Filter, field: Field, site: int, leaving: int, low: float, high: float) -> None:
     """Queue a window on the twin of `leaving`. It stops at a change of cost, where knots take over."""
-    edge, rate = mesh.twin[leaving], cost_of(mesh, rules, triangle_of(leaving))
-    if edge == WALL or cost_of(mesh, rules, triangle_of(edge)) != rate:
+    edge, rate = mesh.twin[leaving], cost_of(mesh, filter, triangle_of(leaving))
+    if edge == WALL or cost_of(mesh, filter, triangle_of(edge)) != rate:
         return
     low, high = clamp(low, 0.0, 1.0), clamp(high, 0.0, 1.0)
     first, last = lerp(mesh.xy[edge], mesh.xy[leaving], low), lerp(mesh.xy[edge], mesh.xy[leaving], high)

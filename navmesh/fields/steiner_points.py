@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.fields.memory import SITE
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 # Knots are this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
@@ -46,9 +46,9 @@ def new_sites(xy: Floats, triangles: Ints, is_turning: Bools | bool) -> Records:
     return sites
 
 
-def vertex_sites(mesh: Mesh, rules: Rules) -> Records:
+def vertex_sites(mesh: Mesh, filter: Filter) -> Records:
     """One site for each fan of allowed triangles round a vertex."""
-    corners, here, there = _costs_across(mesh, rules)
+    corners, here, there = _costs_across(mesh, filter)
     vertex, size = mesh.vertex[corners], len(mesh.vertex)
     ahead, back = (mesh.xy[_turned(corners, turns)] - mesh.xy[corners] for turns in (1, 2))
     angles = np.bincount(vertex, np.abs(np.angle(back * ahead.conj())), size)
@@ -60,12 +60,12 @@ def vertex_sites(mesh: Mesh, rules: Rules) -> Records:
     return new_sites(mesh.xy[chosen], chosen // 3, is_turning[mesh.vertex[chosen]])
 
 
-def find_spans(mesh: Mesh, rules: Rules) -> Spans:
-    corners, here, there = _costs_across(mesh, rules)
+def find_spans(mesh: Mesh, filter: Filter) -> Spans:
+    corners, here, there = _costs_across(mesh, filter)
     is_border = (here < there) & (there < math.inf)
-    edges, links = corners[is_border], np.asarray(mesh.crossings)
-    sides = rules.cost[mesh.area[np.stack([links["triangle"], links["landing"]])]]
-    rate = rules.cost[links["area"]]
+    edges, links = corners[is_border], np.asarray(mesh.connections)
+    sides = filter.cost[mesh.area[np.stack([links["triangle"], links["landing"]])]]
+    rate = filter.cost[links["area"]]
     is_usable = np.isfinite(sides.sum(axis=0) + rate)
     links, sides, rate = links[is_usable], sides[:, is_usable], rate[is_usable]
     cheap = np.concatenate([here[is_border], sides.min(axis=0)])
@@ -120,9 +120,9 @@ def refined(spans: Spans, knots: Knots, costs: Floats) -> Knots | None:
     return Knots(span[owner], fraction[owner] + (step / shares)[owner] * place)
 
 
-def _costs_across(mesh: Mesh, rules: Rules) -> tuple[Ints, Floats, Floats]:
+def _costs_across(mesh: Mesh, filter: Filter) -> tuple[Ints, Floats, Floats]:
     """The half-edges of allowed ground, the cost there, and the cost across each: inf at a wall."""
-    costs = np.where(mesh.alive, rules.cost[mesh.area], np.inf)
+    costs = np.where(mesh.alive, filter.cost[mesh.area], np.inf)
     edges = np.flatnonzero(np.repeat(costs < math.inf, 3))
     twins = mesh.twin[edges]
     return edges, costs[edges // 3], np.where(twins == WALL, np.inf, costs[twins // 3])

@@ -11,9 +11,9 @@ from navmesh.formats.scenes.obj import obj_text
 from navmesh.formats.scenes.parts import compact
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.conversions import outline
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Floats, Ints
-from navmesh.world.saved import Snapshot
+from navmesh.world.saved import SavedWorld
 
 
 class Export(NamedTuple):
@@ -22,7 +22,7 @@ class Export(NamedTuple):
     vertices: Floats
     triangles: Ints
     areas: Ints
-    snapshot: Snapshot
+    saved: SavedWorld
 
 
 def obj_bytes(export: Export) -> bytes:
@@ -48,24 +48,24 @@ def glb_bytes(export: Export) -> bytes:
 
 def geojson_bytes(export: Export) -> bytes:
     """Features that `load` reads back: the floor of each area, thin walls and active links."""
-    snapshot, frame = export.snapshot, export.snapshot.blueprint.frame
+    saved, frame = export.saved, export.saved.data.frame
     axes = {None: [0, 1], "y": [0, 2, 1], "z": [0, 1, 2]}[frame.up]
     features = []
     for area in np.unique(export.areas).tolist():
         corners = export.vertices[:, axes][export.triangles[export.areas == area]]
         floor = shapely.multipolygons(corners) if frame.up else outline(corners)
-        named = {"area_name": snapshot.area_names[area]} if area in snapshot.area_names else {}
+        named = {"area_name": saved.area_names[area]} if area in saved.area_names else {}
         features.append(_feature(floor, walkable=True, area=area, **named))
-    if frame.up is None and len(walls := floor_and_thin_walls(snapshot.blueprint.surface)[1]):
+    if frame.up is None and len(walls := floor_and_thin_walls(saved.data.tile)[1]):
         features.append(_feature(shapely.multilinestrings(walls), obstacle=True))
-    for link in (link for link, active in snapshot.links if active):
+    for link in (link for link, active in saved.links if active):
         line = shapely.LineString(frame.outward(np.array([link.start, link.end]))[:, axes])
         details = {key: getattr(link, key) for key in ("bidirectional", "width", "cost_modifier", "area")}
         features.append(_feature(line, link=True, **details))
     return json.dumps({"type": "FeatureCollection", "features": features}).encode() + b"\n"
 
 
-def floor_and_thin_walls(surface: Surface) -> tuple[Any, Any]:
+def floor_and_thin_walls(surface: TileData) -> tuple[Any, Any]:
     """A 2D surface as one region, and as lines the walls that lie inside that region."""
     corners = surface.corners[..., :2]
     edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)[surface.twins == WALL]

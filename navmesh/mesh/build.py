@@ -8,19 +8,19 @@ from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import kernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.index import build_index
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import label_fan
 from navmesh.support.arrays import Floats, Ints
 
 
-def build_mesh(blueprint: Blueprint) -> Mesh:
-    surface, count = blueprint.surface, len(blueprint.surface.corners)
+def build_mesh(data: NavMeshData) -> Mesh:
+    surface, count = data.tile, len(data.tile.corners)
     boxes, indexed = build_index(surface.corners[..., :2])
     mesh = Mesh(
         base_count=count,
-        is_flat=blueprint.frame.up is None,
-        step_reach=max(blueprint.agent.step_height, blueprint.agent.voxel_size),
+        is_flat=data.frame.up is None,
+        step_reach=max(data.agent.step_height, data.agent.voxel_size),
         xy=as_complex(surface.corners).ravel(),
         height=surface.corners[..., 2].flatten(),
         twin=np.array(surface.twins, np.int32),
@@ -34,7 +34,7 @@ def build_mesh(blueprint: Blueprint) -> Mesh:
         first_piece=np.arange(count),
         next_piece=np.full(count, NONE),
         generation=np.zeros(count, np.int32),
-        first_crossing=np.full(count, NONE),
+        first_connection=np.full(count, NONE),
         outlet=np.full(count, NONE),
         pins=np.zeros(count, np.int32),
         polygon=surface.polygons,

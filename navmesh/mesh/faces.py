@@ -1,11 +1,11 @@
-"""Convex faces that know their neighbours, and how they become a Surface."""
+"""Convex faces that know their neighbours, and how they become a TileData."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from navmesh.geometry.halfedges import WALL
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Bools, Floats, Ints
 
 
@@ -74,7 +74,7 @@ def twins_from_neighbours(vertex_ids: Ints, sizes: Ints, neighbours: Ints) -> In
     return np.where(mutual, twins, WALL)
 
 
-def surface_from_faces(faces: Faces) -> Surface:
+def tile_from_faces(faces: Faces) -> TileData:
     """Cut faces into triangles, whose `polygons` are the faces' numbers. Flat triangles are left out."""
     starts = first_corners(faces.sizes)
     by_size = [np.zeros((0, 3), np.int64)]
@@ -94,7 +94,7 @@ def surface_from_faces(faces: Faces) -> Surface:
     twins = find_keys(
         tails * count + heads, np.where(following[tails] == heads, outer, heads * count + tails)
     )
-    return Surface(
+    return TileData(
         corners=faces.points[triangles],
         twins=twins.astype(np.int32),
         areas=faces.areas[polygons].astype(np.int32),

@@ -6,18 +6,18 @@ from typing import Any
 
 from navmesh.geometry.areas import ALL_AREAS
 from navmesh.geometry.frame import Frame
-from navmesh.mesh.tile_data import AgentSize, LinkSpec, Surface
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    surface: Surface
+class NavMeshData:
+    tile: TileData
     frame: Frame
     agent: AgentSize = field(default_factory=AgentSize)
     links: tuple[LinkSpec, ...] = ()  # generated ones; any whose end finds no mesh is left out
     area_names: Mapping[int, str] = field(default_factory=dict)  # over Unity's three built-in names
     settings: Any = None  # the BakeSettings, for a mesh baked here or by Unity
-    recipe: Any = None  # for a mesh baked here: `recipe.rebake(sources)` gives the next Blueprint
+    recipe: Any = None  # for a mesh baked here: `recipe.rebake(sources)` gives the next NavMeshData
 
     @property
     def volume_areas(self) -> int:

@@ -16,7 +16,7 @@ from navmesh.support.arrays import Bools, Floats, Ints, Records
 LANDMARKS = LANES
 
 # One direction of a link, or the part of a wide link that joins one pair of triangles.
-CROSSING = np.dtype(
+CONNECTION = np.dtype(
     [
         ("first", np.complex128),  # it may be entered anywhere from `first` to `last`
         ("last", np.complex128),
@@ -27,7 +27,7 @@ CROSSING = np.dtype(
         ("landing", np.int32),
         ("link", np.int32),
         ("area", np.int32),
-        ("next", np.int32),  # another crossing from the same triangle
+        ("next", np.int32),  # another connection from the same triangle
     ],
     align=True,
 )
@@ -56,7 +56,7 @@ class Mesh(Bundle):
     first_piece: Ints = column(np.int32)  # of a base triangle: itself, its first child, or NONE if all gone
     next_piece: Ints = column(np.int32)
     generation: Ints = column(np.int32)  # rises when the slot dies or comes back
-    first_crossing: Ints = column(np.int32)
+    first_connection: Ints = column(np.int32)
     outlet: Ints = column(np.int32)  # in a dead end: the neighbour on the way out
     pins: Ints = column(np.int32)  # cuts and link ends in this dead end, which make it worth entering
 
@@ -77,11 +77,11 @@ class Mesh(Bundle):
     landmarks: Ints = column(np.int16, LANDMARKS)
     landmark_unit: float = scalar(float)
 
-    crossings: Records = column(CROSSING)  # of active links only
+    connections: Records = column(CONNECTION)  # of active links only
 
-    unedited: "Mesh | None" = None  # for Python only: the mesh that this one is an edited copy of
+    base: "Mesh | None" = None  # for Python only: the mesh that this one is an edited copy of
 
 
 CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall", "landmark_row")
 SLOT_COLUMNS = ("alive", "area", "island", "parent", "generation", "pins")
-SLOT_LINK_COLUMNS = ("first_piece", "next_piece", "first_crossing", "outlet")  # these start as NONE
+SLOT_LINK_COLUMNS = ("first_piece", "next_piece", "first_connection", "outlet")  # these start as NONE

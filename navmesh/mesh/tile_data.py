@@ -23,7 +23,7 @@ def no_detail() -> Detail:
 
 
 @dataclass(frozen=True)
-class Surface:
+class TileData:
     """Walkable triangles.
 
     Half-edge `3 * t + i` runs from corner i of triangle t to the next corner. Twins alone say what is

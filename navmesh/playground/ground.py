@@ -15,7 +15,7 @@ def island_ranks(mesh: NavMesh, corners: Floats, detail: bool) -> Ints:
         islands = np.array([-1 if island is None else island for island in found], int)
     else:
         with world.reading():
-            islands = world.mesh.island[world.moment.numbering.slots]
+            islands = world.mesh.island[world.snapshot.numbering.slots]
     members = np.unique(islands, return_inverse=True)[1]
     sides = np.pad(corners[:, 1:] - corners[:, :1], ((0, 0), (0, 0), (0, 3 - mesh.dimensions)))
     sizes = np.bincount(members, np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1))
@@ -26,7 +26,7 @@ def corridor_corners(mesh: NavMesh, corridor: Ints, detail: bool) -> Floats:
     """A corridor's triangles; with `detail`, the pieces of the height surface over them."""
     world = mesh._world
     with world.reading():
-        slots = world.moment.numbering.slots[np.unique(corridor)]
+        slots = world.snapshot.numbering.slots[np.unique(corridor)]
         is_draped = np.zeros(len(slots), bool)
         is_draped[views.detail_of(world.mesh, slots)[1]] = detail
         plain = views.corners_of(world.mesh, slots[~is_draped])

@@ -69,7 +69,7 @@ def area_cost(value: Any, name: str = "cost") -> float:
     return checks.number(value, name, minimum=1, maximum=MAX_COST)
 
 
-class Rules(Bundle):
+class Filter(Bundle):
     cost: Floats = column(np.float64)  # by area; inf where the mask forbids it
     cheapest: float = scalar(float)  # of the allowed areas that the mesh has
     is_uniform: bool = scalar(bool)  # they all cost the same
@@ -77,12 +77,12 @@ class Rules(Bundle):
     radius: float = scalar(float)  # clearance wanted beyond the mesh's own radius
 
 
-def make_rules(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: float = 0.0) -> Rules:
-    """Rules from the cost of each area and whether the mesh has any ground of it."""
+def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: float = 0.0) -> Filter:
+    """Filter from the cost of each area and whether the mesh has any ground of it."""
     allowed = (mask >> np.arange(AREA_COUNT)) & 1 == 1
     used = costs[allowed & present]
     cheapest = used.min() if len(used) else 1.0
-    return Rules(
+    return Filter(
         cost=np.where(allowed, costs, np.inf),
         cheapest=cheapest,
         is_uniform=(used == cheapest).all(),
@@ -92,23 +92,23 @@ def make_rules(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: flo
 
 
 @hot_subkernel
-def cost_of(mesh: Mesh, rules: Rules, triangle: int) -> float:
-    return rules.cost[mesh.area[triangle]]
+def cost_of(mesh: Mesh, filter: Filter, triangle: int) -> float:
+    return filter.cost[mesh.area[triangle]]
 
 
 @hot_subkernel
-def across(mesh: Mesh, rules: Rules, edge: int, cost_limit: float) -> int:
+def across(mesh: Mesh, filter: Filter, edge: int, cost_limit: float) -> int:
     """The twin of `edge`, or WALL if there is none or the ground there costs more than the limit."""
     twin = mesh.twin[edge]
-    if twin == WALL or rules.cost[mesh.area[triangle_of(twin)]] > cost_limit:
+    if twin == WALL or filter.cost[mesh.area[triangle_of(twin)]] > cost_limit:
         return WALL
     return twin
 
 
 @subkernel
-def crossing_cost(rules: Rules, crossing: Records) -> float:
+def connection_cost(filter: Filter, connection: Records) -> float:
     """The whole cost of taking a link; inf if the mask forbids its area."""
-    multiplier = rules.cost[crossing.area]
+    multiplier = filter.cost[connection.area]
     if multiplier == math.inf:
         return math.inf
-    return crossing.length * (multiplier if crossing.cost_modifier < 0 else crossing.cost_modifier)
+    return connection.length * (multiplier if connection.cost_modifier < 0 else connection.cost_modifier)

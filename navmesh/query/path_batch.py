@@ -1,7 +1,7 @@
 """The questions and answers of path queries, and the steps that every method shares.
 
 A method's kernel is a loop: `next_query`, then a search, then `add_corner` and `add_step` (or `add_leg`)
-for the path, then `finish_query`. It returns early if the answers outgrow their arrays: `Batch.run` makes
+for the path, then `finish_query`. It returns early if the answers outgrow their arrays: `PathBatch.run` makes
 room and calls it again.
 
 A query whose ends have several sides (sides.py) goes round that loop once for each pair of sides, and then
@@ -20,10 +20,10 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, crossing_cost
+from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import list_sides
+from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, snap
 from navmesh.support.arrays import Floats, Ints
 
@@ -41,7 +41,7 @@ OUTCOME, LENGTH, COST, EXPANDED, CORNER_STOP, STEP_STOP = range(6)
 BASE_TRIANGLE, STEP, LINK = range(3)
 
 
-class Batch(Bundle):
+class PathBatch(Bundle):
     ends: Floats = column(np.float64, 6)  # start and goal, each (x, y, height)
     # Optional, by query: the triangle that the start is known to be in, or NONE to snap it.
     start_triangles: Ints = column(np.int32)
@@ -71,8 +71,8 @@ class Batch(Bundle):
     is_last_try: bool = scalar(bool)
 
     @staticmethod
-    def of(ends: Floats, snap_distance: float) -> "Batch":
-        batch = Batch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
+    def of(ends: Floats, snap_distance: float) -> "PathBatch":
+        batch = PathBatch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
         batch.resize(8 * len(ends) + 64, "corners", "tags")
         batch.resize(64 * len(ends) + 512, "corridor")
         return batch
@@ -91,7 +91,7 @@ class Batch(Bundle):
 
 
 @subkernel
-def next_query(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> bool:
+def next_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> bool:
     """Put the next query's ends on the mesh. A goal on an island out of reach moves to the nearest in reach.
 
     Queries with an end off the mesh are answered here. False when there are no more.
@@ -101,7 +101,7 @@ def next_query(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> bool
         batch.cost, scratch.expanded = 0.0, 0
         if batch.tries == 0:
             batch.start_side, batch.goal_side, batch.is_last_try = 0, 0, False
-        scratch.outcome = _snap_ends(mesh, rules, scratch, batch)
+        scratch.outcome = _snap_ends(mesh, filter, scratch, batch)
         if scratch.outcome < START_OFF_MESH:
             return True
         finish_query(scratch, batch)
@@ -109,15 +109,15 @@ def next_query(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> bool
 
 
 @subkernel
-def settle_for_nearest(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> None:
+def settle_for_nearest(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
     """After a search that the mask defeated: move the goal to the nearest point that can be reached."""
-    mark_triangles(mesh, rules, scratch, scratch.start_triangle, NONE)
-    if _move_goal(mesh, rules, scratch, batch, SEEN_TRIANGLES) and scratch.outcome == COMPLETE:
+    mark_triangles(mesh, filter, scratch, scratch.start_triangle, NONE)
+    if _move_goal(mesh, filter, scratch, batch, SEEN_TRIANGLES) and scratch.outcome == COMPLETE:
         scratch.outcome = MASKED_OFF
 
 
 @subkernel
-def add_step(batch: Batch, triangle: int) -> int:
+def add_step(batch: PathBatch, triangle: int) -> int:
     """Add a triangle to the corridor, unless it is the last already. Returns its place there."""
     count, first = batch.step_count, stops_before(batch, batch.done)[1]
     if count == first or count > len(batch.corridor) or batch.corridor[count - 1] != triangle:
@@ -128,7 +128,7 @@ def add_step(batch: Batch, triangle: int) -> int:
 
 
 @subkernel
-def add_corner(mesh: Mesh, batch: Batch, point: complex, triangle: int, step: int) -> None:
+def add_corner(mesh: Mesh, batch: PathBatch, point: complex, triangle: int, step: int) -> None:
     """Add a corner, which lies in `triangle`, at place `step` of the corridor."""
     count = batch.corner_count
     if count < len(batch.corners):
@@ -140,15 +140,15 @@ def add_corner(mesh: Mesh, batch: Batch, point: complex, triangle: int, step: in
 
 
 @subkernel
-def add_link(mesh: Mesh, rules: Rules, batch: Batch, crossing: int) -> None:
+def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> None:
     """Say that the path leaves its last corner by a link, and pay for it."""
-    batch.cost += crossing_cost(rules, mesh.crossings[crossing])
+    batch.cost += connection_cost(filter, mesh.connections[connection])
     if batch.corner_count <= len(batch.corners):
-        batch.tags[batch.corner_count - 1, LINK] = mesh.crossings[crossing].link
+        batch.tags[batch.corner_count - 1, LINK] = mesh.connections[connection].link
 
 
 @subkernel
-def add_leg(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, cost: float) -> None:
+def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost: float) -> None:
     """Add the scratch's lane and bends, which cost `cost`, and the link that follows them."""
     offset = add_step(batch, scratch.lane[0])
     for step in range(1, scratch.lane_size):
@@ -156,21 +156,21 @@ def add_leg(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, cost: floa
             batch.corridor[batch.step_count] = scratch.lane[step]
         batch.step_count += 1
     bends = scratch.bend_count
-    if len(mesh.crossings) > 0 and norm(scratch.leg_end - scratch.leg_start) <= mesh.touch and bends == 2:
+    if len(mesh.connections) > 0 and norm(scratch.leg_end - scratch.leg_start) <= mesh.touch and bends == 2:
         is_whole_path = (
-            scratch.leg_crossing == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
+            scratch.leg_connection == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
         )
         bends = 2 if is_whole_path else 1
     for bend in range(bends):
         step = scratch.bend_step[bend]
         add_corner(mesh, batch, scratch.bend_xy[bend], scratch.lane[step], offset + step)
     batch.cost += cost
-    if scratch.leg_crossing != NONE:
-        add_link(mesh, rules, batch, scratch.leg_crossing)
+    if scratch.leg_connection != NONE:
+        add_link(mesh, filter, batch, scratch.leg_connection)
 
 
 @subkernel
-def finish_query(scratch: Scratch, batch: Batch) -> None:
+def finish_query(scratch: Scratch, batch: PathBatch) -> None:
     if batch.corner_count > len(batch.corners) or batch.step_count > len(batch.corridor):
         batch.is_full = True
         return
@@ -193,7 +193,7 @@ def finish_query(scratch: Scratch, batch: Batch) -> None:
 
 
 @subkernel
-def stops_before(batch: Batch, query: int) -> tuple[int, int]:
+def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
     """Where a query's corners and corridor begin."""
     if query == 0:
         return 0, 0
@@ -201,61 +201,61 @@ def stops_before(batch: Batch, query: int) -> tuple[int, int]:
 
 
 @subkernel
-def _end(batch: Batch, first_column: int) -> tuple[complex, float]:
+def _end(batch: PathBatch, first_column: int) -> tuple[complex, float]:
     ends, query = batch.ends, batch.done
     return complex(ends[query, first_column], ends[query, first_column + 1]), ends[query, first_column + 2]
 
 
 @subkernel
-def _snap_ends(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> int:
+def _snap_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> int:
     batch.start_side_count = batch.goal_side_count = 0
     start, height = _end(batch, 0)
     first = batch.start_triangles[batch.done] if len(batch.start_triangles) else NONE
     is_free = first == NONE  # whoever stands in a known triangle cannot change sides through a wall
     if is_free:
-        first, start, _ = snap(mesh, rules, scratch, start, height, batch.snap_distance, ANYWHERE)
+        first, start, _ = snap(mesh, filter, scratch, start, height, batch.snap_distance, ANYWHERE)
         if first == NONE:
             return START_OFF_MESH
     goal, height = _end(batch, 3)
-    last, goal, _ = snap(mesh, rules, scratch, goal, height, batch.snap_distance, ANYWHERE)
+    last, goal, _ = snap(mesh, filter, scratch, goal, height, batch.snap_distance, ANYWHERE)
     if last == NONE:
         return GOAL_OFF_MESH
-    batch.start_side_count = list_sides(mesh, rules, scratch, first, start, ANYWHERE, is_free)
+    batch.start_side_count = list_sectors(mesh, filter, scratch, first, start, ANYWHERE, is_free)
     scratch.start, scratch.start_triangle = start, scratch.sides[batch.start_side]
-    _set_goal(mesh, rules, scratch, batch, last, goal, ANYWHERE)
+    _set_goal(mesh, filter, scratch, batch, last, goal, ANYWHERE)
     if mesh.island[scratch.start_triangle] == mesh.island[scratch.goal_triangle]:
         return COMPLETE
-    mark_islands(mesh, rules, scratch, scratch.start_triangle)
+    mark_islands(mesh, filter, scratch, scratch.start_triangle)
     if scratch.seen_island[mesh.island[scratch.goal_triangle]] == scratch.stamp:
         return COMPLETE
-    return OTHER_ISLAND if _move_goal(mesh, rules, scratch, batch, SEEN_ISLANDS) else COMPLETE
+    return OTHER_ISLAND if _move_goal(mesh, filter, scratch, batch, SEEN_ISLANDS) else COMPLETE
 
 
 @subkernel
-def _move_goal(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, among: int) -> bool:
+def _move_goal(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, among: int) -> bool:
     """Move the goal to the nearest of the marked ground. False if that is where it was already."""
     wanted, wanted_height = _end(batch, 3)
     old, old_height = scratch.goal, height_at(mesh, scratch.goal_triangle, scratch.goal)
-    triangle, goal, height = nearest(mesh, rules, scratch, wanted, wanted_height, math.inf, among)
+    triangle, goal, height = nearest(mesh, filter, scratch, wanted, wanted_height, math.inf, among)
     if triangle == NONE:  # the start was given on ground that the mask forbids
         triangle, goal = scratch.start_triangle, scratch.start
-    _set_goal(mesh, rules, scratch, batch, triangle, goal, among)
+    _set_goal(mesh, filter, scratch, batch, triangle, goal, among)
     return norm(goal - old) + abs(height - old_height) > 2 * mesh.touch
 
 
 @subkernel
 def _set_goal(
-    mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, triangle: int, goal: complex, among: int
+    mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, triangle: int, goal: complex, among: int
 ) -> None:
     """Put the goal on the side whose turn it is. One that is moved may have more sides than before, or fewer."""
-    count = list_sides(mesh, rules, scratch, triangle, goal, among, True)
+    count = list_sectors(mesh, filter, scratch, triangle, goal, among, True)
     scratch.goal, scratch.goal_triangle = goal, scratch.sides[batch.goal_side % count]
     if count > batch.goal_side_count:
         batch.goal_side_count = count
 
 
 @subkernel
-def _try_again(scratch: Scratch, batch: Batch) -> bool:
+def _try_again(scratch: Scratch, batch: PathBatch) -> bool:
     """Weigh the path just made, and choose the sides for the next. False if this one is the answer."""
     if batch.is_last_try:
         return False
@@ -281,7 +281,7 @@ def _try_again(scratch: Scratch, batch: Batch) -> bool:
 
 
 @subkernel
-def _miss(scratch: Scratch, batch: Batch) -> float:
+def _miss(scratch: Scratch, batch: PathBatch) -> float:
     """How far from the given goal the path ends. A complete path beats any other, and no path loses to any."""
     if scratch.outcome == COMPLETE:
         return -math.inf

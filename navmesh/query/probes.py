@@ -17,12 +17,12 @@ from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into
-from navmesh.query.filter import ANY_COST, Rules, across
+from navmesh.query.filter import ANY_COST, Filter, across
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import list_sides
+from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, snap
 from navmesh.support.arrays import Floats, Ints
 
@@ -32,25 +32,25 @@ Contact = tuple[int, complex, float, int]  # the same, and the half-edge that wa
 
 @kernel
 def sample(
-    mesh: Mesh, rules: Rules, scratch: Scratch, point: complex, height: float, reach: float, island: int
+    mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, island: int
 ) -> Place:
     """Snap a point to one island, or to any if `island` is NONE."""
     if island != NONE:
         scratch.stamp += 1
         scratch.seen_island[island] = scratch.stamp
-    return snap(mesh, rules, scratch, point, height, reach, ANYWHERE if island == NONE else SEEN_ISLANDS)
+    return snap(mesh, filter, scratch, point, height, reach, ANYWHERE if island == NONE else SEEN_ISLANDS)
 
 
 @kernel
 def cast_ray(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, start: complex, end: complex
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
 ) -> Contact:
-    triangle, wall, point = trace(mesh, rules, scratch, triangle, start, end, ANY_COST)
+    triangle, wall, point = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)
     return triangle, point, height_at(mesh, triangle, point), wall
 
 
 @kernel
-def closest_wall(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex) -> Contact:
+def closest_wall(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> Contact:
     """Spread over the floor, nearest edge first, until an edge is a wall."""
     scratch.stamp += 1
     scratch.heap_size = 0
@@ -60,7 +60,7 @@ def closest_wall(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, poin
             for edge in range(3 * triangle, 3 * triangle + 3):
                 push(scratch, edge, segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point))
         edge = pop(scratch)
-        if across(mesh, rules, edge, ANY_COST) == WALL or scratch.heap_size == 0:
+        if across(mesh, filter, edge, ANY_COST) == WALL or scratch.heap_size == 0:
             near = nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
             return triangle_of(edge), near, height_at(mesh, triangle_of(edge), near), edge
         triangle = triangle_of(mesh.twin[edge])
@@ -68,12 +68,12 @@ def closest_wall(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, poin
 
 @subkernel
 def slide(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, offset: complex
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, offset: complex
 ) -> tuple[int, complex]:
     """Move by `offset`. What a wall blocks goes on along the wall, while that still leads the wanted way."""
     rest, stalls = offset, 0
     while stalls < 3 and dot(rest, offset) > 0 and norm(rest) > mesh.touch:
-        triangle, wall, reached = trace(mesh, rules, scratch, triangle, point, point + rest, ANY_COST)
+        triangle, wall, reached = trace(mesh, filter, scratch, triangle, point, point + rest, ANY_COST)
         stalls = stalls + 1 if norm(reached - point) <= mesh.touch else 0
         rest, point = point + rest - reached, clamped_into(mesh, triangle, reached)
         if wall == NONE:
@@ -84,9 +84,11 @@ def slide(
 
 
 @kernel
-def move(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, offset: complex) -> Place:
-    triangle, point = slide(mesh, rules, scratch, triangle, point, offset)
-    if list_sides(mesh, rules, scratch, triangle, point, ANYWHERE, True) > 1:
+def move(
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, offset: complex
+) -> Place:
+    triangle, point = slide(mesh, filter, scratch, triangle, point, offset)
+    if list_sectors(mesh, filter, scratch, triangle, point, ANYWHERE, True) > 1:
         point = _just_inside(mesh, triangle, point)  # or the next move might start on a thin wall's far side
     return triangle, point, height_at(mesh, triangle, point)
 
@@ -101,7 +103,7 @@ def _just_inside(mesh: Mesh, triangle: int, point: complex) -> complex:
 @kernel
 def leads_to(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     first: int,
     start: complex,
@@ -110,24 +112,24 @@ def leads_to(
     goal_height: float,
 ) -> bool:
     """Whether a path leads from any side of one place to any side of another."""
-    for side in range(list_sides(mesh, rules, scratch, first, start, ANYWHERE, True)):
-        if _leads_from(mesh, rules, scratch, int(scratch.sides[side]), last, goal, goal_height):
+    for side in range(list_sectors(mesh, filter, scratch, first, start, ANYWHERE, True)):
+        if _leads_from(mesh, filter, scratch, int(scratch.sides[side]), last, goal, goal_height):
             return True
     return False
 
 
 @subkernel
 def _leads_from(
-    mesh: Mesh, rules: Rules, scratch: Scratch, first: int, last: int, goal: complex, goal_height: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, first: int, last: int, goal: complex, goal_height: float
 ) -> bool:
     if mesh.island[first] != mesh.island[last]:
-        mark_islands(mesh, rules, scratch, first)
-        last = snap(mesh, rules, scratch, goal, goal_height, 0.0, SEEN_ISLANDS)[0]
+        mark_islands(mesh, filter, scratch, first)
+        last = snap(mesh, filter, scratch, goal, goal_height, 0.0, SEEN_ISLANDS)[0]
         if last == NONE:
             return False
-    if not rules.is_masked or mark_triangles(mesh, rules, scratch, first, last):
+    if not filter.is_masked or mark_triangles(mesh, filter, scratch, first, last):
         return True
-    return snap(mesh, rules, scratch, goal, goal_height, 0.0, SEEN_TRIANGLES)[0] != NONE
+    return snap(mesh, filter, scratch, goal, goal_height, 0.0, SEEN_TRIANGLES)[0] != NONE
 
 
 @kernel

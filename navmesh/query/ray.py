@@ -21,7 +21,7 @@ from navmesh.geometry.plane import (
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import is_beyond
-from navmesh.query.filter import Rules, across
+from navmesh.query.filter import Filter, across
 from navmesh.query.scratch import Scratch
 
 
@@ -38,7 +38,13 @@ def extend_trail(scratch: Scratch, triangle: int) -> None:
 
 @subkernel
 def trace(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, start: complex, end: complex, cost_limit: float
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    triangle: int,
+    start: complex,
+    end: complex,
+    cost_limit: float,
 ) -> tuple[int, int, complex]:
     """Walk from `start`, in `triangle`, toward `end`, and leave the triangles passed in the trail.
 
@@ -55,14 +61,14 @@ def trace(
         if is_vertex:
             if dot(a - start, heading) >= length - touch:
                 return triangle_of(edge), NONE, end
-            edge, wall = _turn_toward(mesh, rules, scratch, edge, start, heading, cost_limit)
+            edge, wall = _turn_toward(mesh, filter, scratch, edge, start, heading, cost_limit)
             if wall != NONE:
                 return triangle_of(edge), wall, a
             edge, is_vertex = _exit_from_corner(mesh, edge, start, heading)
         else:
             if not is_beyond(a, b, end, touch):
                 return triangle_of(edge), NONE, end
-            twin = across(mesh, rules, edge, cost_limit)
+            twin = across(mesh, filter, edge, cost_limit)
             if twin == WALL:
                 return (
                     triangle_of(edge),
@@ -80,23 +86,29 @@ def trace(
 
 @subkernel
 def walk_round(
-    mesh: Mesh, rules: Rules, scratch: Scratch, corner: int, target: int, clockwise: bool, cost_limit: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, corner: int, target: int, clockwise: bool, cost_limit: float
 ) -> bool:
     """Extend the trail round the vertex of `corner` as far as the triangle `target`, if nothing blocks."""
     reached = corner
     while triangle_of(reached) != target:
-        reached = _rotated(mesh, rules, reached, clockwise, cost_limit)
+        reached = _rotated(mesh, filter, reached, clockwise, cost_limit)
         if reached == WALL or reached == corner:
             return False
     while corner != reached:
-        corner = _rotated(mesh, rules, corner, clockwise, cost_limit)
+        corner = _rotated(mesh, filter, corner, clockwise, cost_limit)
         extend_trail(scratch, triangle_of(corner))
     return True
 
 
 @subkernel
 def step_over(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, target: int, point: complex, cost_limit: float
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    triangle: int,
+    target: int,
+    point: complex,
+    cost_limit: float,
 ) -> bool:
     """Extend the trail from `triangle` to `target`, both at `point`. False if they are not joined there."""
     if triangle == target:
@@ -108,7 +120,7 @@ def step_over(
             return True
         if norm(a - point) <= 2 * mesh.touch:
             for way in range(2):
-                if walk_round(mesh, rules, scratch, edge, target, way == 0, cost_limit):
+                if walk_round(mesh, filter, scratch, edge, target, way == 0, cost_limit):
                     return True
     return False
 
@@ -116,7 +128,7 @@ def step_over(
 @subkernel
 def can_see(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     triangle: int,
     start: complex,
@@ -125,14 +137,14 @@ def can_see(
     cost_limit: float,
 ) -> bool:
     """Whether the straight way leads to `end` in `target`, on that very floor. If so, it is the trail."""
-    last, wall, _ = trace(mesh, rules, scratch, triangle, start, end, cost_limit)
-    return wall == NONE and step_over(mesh, rules, scratch, last, target, end, cost_limit)
+    last, wall, _ = trace(mesh, filter, scratch, triangle, start, end, cost_limit)
+    return wall == NONE and step_over(mesh, filter, scratch, last, target, end, cost_limit)
 
 
 @subkernel
-def _rotated(mesh: Mesh, rules: Rules, corner: int, clockwise: bool, cost_limit: float) -> int:
+def _rotated(mesh: Mesh, filter: Filter, corner: int, clockwise: bool, cost_limit: float) -> int:
     """The next corner round the same vertex, or WALL."""
-    twin = across(mesh, rules, corner if clockwise else previous_edge(corner), cost_limit)
+    twin = across(mesh, filter, corner if clockwise else previous_edge(corner), cost_limit)
     return next_edge(twin) if clockwise and twin != WALL else twin
 
 
@@ -170,7 +182,7 @@ def _exit_from_corner(mesh: Mesh, corner: int, start: complex, heading: complex)
 @subkernel
 def _turn_toward(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     corner: int,
     start: complex,
@@ -185,7 +197,7 @@ def _turn_toward(
     for way in range(2):
         reached, clockwise = corner, way == 0
         while _exit_from_corner(mesh, reached, start, heading)[0] == NONE:
-            following = _rotated(mesh, rules, reached, clockwise, cost_limit)
+            following = _rotated(mesh, filter, reached, clockwise, cost_limit)
             if following == WALL or following == corner:
                 away = mesh.xy[next_edge(reached) if clockwise else previous_edge(reached)] - mesh.xy[corner]
                 if dot(away, heading) / norm(away) > best_slide:
@@ -196,5 +208,5 @@ def _turn_toward(
         else:
             best, best_wall, best_clockwise = reached, NONE, clockwise
             break
-    walk_round(mesh, rules, scratch, corner, triangle_of(best), best_clockwise, cost_limit)
+    walk_round(mesh, filter, scratch, corner, triangle_of(best), best_clockwise, cost_limit)
     return best, best_wall

@@ -9,7 +9,7 @@ from navmesh.kernels import Bundle, column, scalar
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.support.arrays import Floats, Ints, Records
 
-# Links are weighed against each other in pairs. Past this many crossings, plain distance is the quicker guide.
+# Links are weighed against each other in pairs. Past this many connections, plain distance is the quicker guide.
 MAX_SURVEYED = 400
 
 # A way into a triangle. It is straight from `root`, between the rays through `left` and `right`.
@@ -23,7 +23,7 @@ NODE = np.dtype(
         ("parent", np.int32),
         ("triangle", np.int32),
         ("entry", np.int32),  # the half-edge of `triangle` that it came in by, or NONE
-        ("via", np.int32),  # the half-edge by which it left the parent; with no entry, the crossing
+        ("via", np.int32),  # the half-edge by which it left the parent; with no entry, the connection
     ],
     align=True,
 )
@@ -79,7 +79,7 @@ class Scratch(Bundle):
     use_landmarks: bool = scalar(bool)
 
     # Kept from query to query, while the links and the landmarks stay the same.
-    link_ends: Records = column(TARGET)  # the entry and the exit of each crossing
+    link_ends: Records = column(TARGET)  # the entry and the exit of each connection
     link_walks: Floats = column(np.float32)  # bounds, from each exit to each entry
     surveyed_count: int = scalar(int)
     surveyed_unit: float = scalar(float)
@@ -87,7 +87,7 @@ class Scratch(Bundle):
     # A leg is a walk between links. Its lane is the triangles that it passes, in order.
     leg_start: complex = scalar(complex)
     leg_end: complex = scalar(complex)
-    leg_crossing: int = scalar(int)  # the link that follows it, or NONE
+    leg_connection: int = scalar(int)  # the link that follows it, or NONE
     lane: Ints = column(np.int32)
     lane_size: int = scalar(int)
     trail: Ints = column(np.int32)  # a lane in the making
@@ -98,16 +98,16 @@ class Scratch(Bundle):
 
     def fit(self, mesh: Mesh) -> None:
         """Make room for any query on `mesh`."""
-        slots, crossings = len(mesh.alive), len(mesh.crossings)
-        if slots > len(self.seen) or crossings + 2 > len(self.targets):
-            crossings = 2 * crossings + 16
-            nodes, steps = 3 * slots + crossings + 4, 12 * slots + 64
+        slots, connections = len(mesh.alive), len(mesh.connections)
+        if slots > len(self.seen) or connections + 2 > len(self.targets):
+            connections = 2 * connections + 16
+            nodes, steps = 3 * slots + connections + 4, 12 * slots + 64
             self._renew(slots, "seen", "seen_island", "leads_to_goal", "on_side", "sides")
             self._renew(nodes, "stack", "nodes", "node_of_key", "heap_priority", "heap_item", "heap_place")
             self._renew(steps, "lane", "trail", "bend_xy", "bend_step")
-            self._renew(crossings + 2, "targets")
-            self._renew(2 * crossings + 2, "place_rows", "link_ends")
-            self._renew(min(crossings, MAX_SURVEYED) ** 2, "link_walks")
+            self._renew(connections + 2, "targets")
+            self._renew(2 * connections + 2, "place_rows", "link_ends")
+            self._renew(min(connections, MAX_SURVEYED) ** 2, "link_walks")
             self.surveyed_count = 0
 
     def _renew(self, rows: int, *names: str) -> None:

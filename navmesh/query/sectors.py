@@ -11,15 +11,15 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import contains
-from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.ray import step_over
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import is_among
 
 
 @hot_subkernel
-def list_sides(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
+def list_sectors(
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
     """Put a triangle of each side in the scratch's `sides`, `triangle` first, and return how many there are.
 
@@ -29,16 +29,16 @@ def list_sides(
     a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
     if _is_left_of(mesh, a, b, point) and _is_left_of(mesh, b, c, point) and _is_left_of(mesh, c, a, point):
         return 1
-    return _add_other_sides(mesh, rules, scratch, triangle, point, among, past_walls)
+    return _add_other_sides(mesh, filter, scratch, triangle, point, among, past_walls)
 
 
 @subkernel
 def _add_other_sides(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
     scratch.side_stamp += 1
     count = 1
-    if not _mark_side(mesh, rules, scratch, triangle, point):
+    if not _mark_side(mesh, filter, scratch, triangle, point):
         return count
     # Nothing in the topology leads through a wall, so ask the index.
     height, reach = height_at(mesh, triangle, point), complex(mesh.touch, mesh.touch)
@@ -49,12 +49,12 @@ def _add_other_sides(
             if (
                 scratch.on_side[other] != scratch.side_stamp
                 and contains(mesh, other, point)
-                and is_among(mesh, rules, scratch, other, among)
+                and is_among(mesh, filter, scratch, other, among)
             ):
                 scratch.trail_size = 0
                 is_beside = past_walls and abs(height_at(mesh, other, point) - height) <= mesh.touch
-                if is_beside or step_over(mesh, rules, scratch, triangle, other, point, ANY_COST):
-                    _mark_side(mesh, rules, scratch, other, point)
+                if is_beside or step_over(mesh, filter, scratch, triangle, other, point, ANY_COST):
+                    _mark_side(mesh, filter, scratch, other, point)
                     scratch.sides[count] = other
                     count += 1
             other = mesh.next_piece[other]
@@ -81,9 +81,9 @@ def margin(mesh: Mesh, direction: complex) -> float:
 
 
 @subkernel
-def _mark_side(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex) -> bool:
+def _mark_side(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> bool:
     """Flood the triangle's side of the point. False if it goes all the way round, and so is the only one."""
-    rate, is_bounded = cost_of(mesh, rules, triangle), False
+    rate, is_bounded = cost_of(mesh, filter, triangle), False
     scratch.on_side[triangle] = scratch.side_stamp
     scratch.stack[0], size = triangle, 1
     while size > 0:
@@ -93,7 +93,7 @@ def _mark_side(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point:
             if not lies_on(mesh, edge, point):
                 continue
             twin = mesh.twin[edge]
-            if twin == WALL or cost_of(mesh, rules, triangle_of(twin)) != rate:
+            if twin == WALL or cost_of(mesh, filter, triangle_of(twin)) != rate:
                 is_bounded = True
             elif scratch.on_side[triangle_of(twin)] != scratch.side_stamp:
                 scratch.on_side[triangle_of(twin)] = scratch.side_stamp

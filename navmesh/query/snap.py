@@ -9,7 +9,7 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains
-from navmesh.query.filter import Rules, cost_of
+from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
 
 # Which triangles count, besides the mask. "Seen" means marked with the scratch's current stamp.
@@ -20,7 +20,7 @@ SEEN_TRIANGLES = 2
 
 @subkernel
 def snap(
-    mesh: Mesh, rules: Rules, scratch: Scratch, point: complex, height: float, reach: float, among: int
+    mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> tuple[int, complex, float]:
     """Within `reach`: the highest surface under the point or a step above it, otherwise the nearest."""
     best, best_height = NONE, -math.inf
@@ -29,7 +29,7 @@ def snap(
     while leaf != NONE:
         triangle = mesh.first_piece[leaf_triangle(mesh, leaf)]
         while triangle != NONE:
-            if contains(mesh, triangle, point) and is_among(mesh, rules, scratch, triangle, among):
+            if contains(mesh, triangle, point) and is_among(mesh, filter, scratch, triangle, among):
                 if mesh.is_flat:
                     return triangle, point, 0.0
                 ground = height_at(mesh, triangle, point)
@@ -40,12 +40,12 @@ def snap(
         leaf = next_leaf(mesh, leaf, point - margin, point + margin)
     if best != NONE:
         return best, point, best_height
-    return nearest(mesh, rules, scratch, point, height, reach, among)
+    return nearest(mesh, filter, scratch, point, height, reach, among)
 
 
 @subkernel
 def nearest(
-    mesh: Mesh, rules: Rules, scratch: Scratch, point: complex, height: float, reach: float, among: int
+    mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> tuple[int, complex, float]:
     """The nearest point in 3D within `reach`."""
     best, best_point, best_height, best_distance = NONE, point, height, reach + mesh.touch
@@ -62,7 +62,7 @@ def nearest(
                 break
             triangle = mesh.first_piece[leaf_triangle(mesh, leaf)]
             while triangle != NONE:
-                if is_among(mesh, rules, scratch, triangle, among):
+                if is_among(mesh, filter, scratch, triangle, among):
                     near = clamped_into(mesh, triangle, point)
                     if norm(near - point) < best_distance:
                         near, ground, distance = _nearest_in_space(mesh, triangle, point, height, near)
@@ -75,12 +75,12 @@ def nearest(
 
 
 @subkernel
-def is_among(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, among: int) -> bool:
+def is_among(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, among: int) -> bool:
     if among == SEEN_ISLANDS and scratch.seen_island[mesh.island[triangle]] != scratch.stamp:
         return False
     if among == SEEN_TRIANGLES and scratch.seen[triangle] != scratch.stamp:
         return False
-    return cost_of(mesh, rules, triangle) < math.inf
+    return cost_of(mesh, filter, triangle) < math.inf
 
 
 @subkernel

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from navmesh.mesh.pool import Mesh
-from navmesh.query.path_batch import Batch
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.scratch import Scratch
 
 _Extra = TypeVar("_Extra")
@@ -16,7 +16,7 @@ class Workspace:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.scratch = Scratch()
-        self.single = Batch.of(np.zeros((1, 6)), 0.0)
+        self.single = PathBatch.of(np.zeros((1, 6)), 0.0)
         self._extras: dict[type, Any] = {}
         self._fitted_version = -1
 

@@ -2,8 +2,8 @@
 
 from navmesh.kernels import entry_point, kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules
-from navmesh.query.path_batch import Batch, add_leg, finish_query, next_query, settle_for_nearest
+from navmesh.query.filter import ANY_COST, Filter
+from navmesh.query.path_batch import PathBatch, add_leg, finish_query, next_query, settle_for_nearest
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.astar.search import next_leg, search
@@ -11,55 +11,59 @@ from navmesh.search.funnel import funnel, pull_taut
 from navmesh.search.weighted.refraction import Stretches, leg_cost, refract
 
 
-def solve_astar(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
+def solve_astar(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
     scratch = workspace.scratch
-    if rules.is_uniform:
-        batch.run(entry_point(_astar_on_even_ground, Mesh, Rules, Scratch, Batch), mesh, rules, scratch)
+    if filter.is_uniform:
+        batch.run(entry_point(_astar_on_even_ground, Mesh, Filter, Scratch, PathBatch), mesh, filter, scratch)
     else:
         parts = workspace.extra(Stretches)
         parts.fit(scratch)
-        solve = entry_point(_astar_across_costs, Mesh, Rules, Scratch, Stretches, Batch)
-        batch.run(solve, mesh, rules, scratch, parts)
+        solve = entry_point(_astar_across_costs, Mesh, Filter, Scratch, Stretches, PathBatch)
+        batch.run(solve, mesh, filter, scratch, parts)
 
 
-def solve_unity(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
-    batch.run(entry_point(_unity, Mesh, Rules, Scratch, Batch), mesh, rules, workspace.scratch)
+def solve_unity(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
+    batch.run(entry_point(_unity, Mesh, Filter, Scratch, PathBatch), mesh, filter, workspace.scratch)
 
 
 @subkernel
-def search_or_settle(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch, midpoints: bool) -> None:
+def search_or_settle(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, midpoints: bool) -> None:
     """Find a way to the goal, or else to the nearest point that the mask lets one reach."""
     for _ in range(2):
-        if search(mesh, rules, scratch, midpoints):
+        if search(mesh, filter, scratch, midpoints):
             break
-        settle_for_nearest(mesh, rules, scratch, batch)
+        settle_for_nearest(mesh, filter, scratch, batch)
 
 
 @kernel
-def _astar_on_even_ground(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> None:
-    while next_query(mesh, rules, scratch, batch):
-        search_or_settle(mesh, rules, scratch, batch, False)
-        while next_leg(mesh, rules, scratch):
-            add_leg(mesh, rules, scratch, batch, rules.cheapest * pull_taut(mesh, rules, scratch, ANY_COST))
+def _astar_on_even_ground(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
+    while next_query(mesh, filter, scratch, batch):
+        search_or_settle(mesh, filter, scratch, batch, False)
+        while next_leg(mesh, filter, scratch):
+            add_leg(
+                mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
+            )
         finish_query(scratch, batch)
 
 
 @kernel
-def _astar_across_costs(mesh: Mesh, rules: Rules, scratch: Scratch, parts: Stretches, batch: Batch) -> None:
-    while next_query(mesh, rules, scratch, batch):
-        search_or_settle(mesh, rules, scratch, batch, False)
-        while next_leg(mesh, rules, scratch):
-            refract(mesh, rules, scratch, parts)
-            add_leg(mesh, rules, scratch, batch, leg_cost(mesh, rules, scratch))
+def _astar_across_costs(
+    mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches, batch: PathBatch
+) -> None:
+    while next_query(mesh, filter, scratch, batch):
+        search_or_settle(mesh, filter, scratch, batch, False)
+        while next_leg(mesh, filter, scratch):
+            refract(mesh, filter, scratch, parts)
+            add_leg(mesh, filter, scratch, batch, leg_cost(mesh, filter, scratch))
         finish_query(scratch, batch)
 
 
 @kernel
-def _unity(mesh: Mesh, rules: Rules, scratch: Scratch, batch: Batch) -> None:
-    while next_query(mesh, rules, scratch, batch):
-        search_or_settle(mesh, rules, scratch, batch, True)
-        while next_leg(mesh, rules, scratch):
+def _unity(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
+    while next_query(mesh, filter, scratch, batch):
+        search_or_settle(mesh, filter, scratch, batch, True)
+        while next_leg(mesh, filter, scratch):
             length = funnel(mesh, scratch)
-            cost = rules.cheapest * length if rules.is_uniform else leg_cost(mesh, rules, scratch)
-            add_leg(mesh, rules, scratch, batch, cost)
+            cost = filter.cheapest * length if filter.is_uniform else leg_cost(mesh, filter, scratch)
+            add_leg(mesh, filter, scratch, batch, cost)
         finish_query(scratch, batch)

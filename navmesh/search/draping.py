@@ -12,13 +12,13 @@ from navmesh.geometry.plane import as_complex
 from navmesh.kernels import entry_point, kernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import detail_of, heights_on_planes
-from navmesh.query.filter import ANY_COST, Rules, make_rules
+from navmesh.query.filter import ANY_COST, Filter, make_filter
 from navmesh.query.path_batch import BASE_TRIANGLE, LINK
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints
 
-EVERYWHERE = make_rules(np.ones(AREA_COUNT), np.ones(AREA_COUNT, bool))
+EVERYWHERE = make_filter(np.ones(AREA_COUNT), np.ones(AREA_COUNT, bool))
 
 
 class _PerThread(threading.local):
@@ -34,7 +34,7 @@ def triangles_under(ground: Mesh, corners: Floats, tags: Ints) -> list[Ints]:
     scratch = _local.scratch
     if len(scratch.trail) < 12 * ground.base_count:
         scratch.resize(12 * ground.base_count, "trail")
-    walk = entry_point(_walk_segment, Mesh, Rules, Scratch, int, complex, int, complex)
+    walk = entry_point(_walk_segment, Mesh, Filter, Scratch, int, complex, int, complex)
     points, triangles, passed = as_complex(corners).tolist(), tags[:, BASE_TRIANGLE].tolist(), []
     for i, link in enumerate(tags[:-1, LINK].tolist()):
         scratch.trail_size = 0
@@ -46,9 +46,9 @@ def triangles_under(ground: Mesh, corners: Floats, tags: Ints) -> list[Ints]:
 
 @kernel
 def _walk_segment(
-    mesh: Mesh, rules: Rules, scratch: Scratch, first: int, start: complex, last: int, end: complex
+    mesh: Mesh, filter: Filter, scratch: Scratch, first: int, start: complex, last: int, end: complex
 ) -> None:
-    can_see(mesh, rules, scratch, first, start, last, end, ANY_COST)
+    can_see(mesh, filter, scratch, first, start, last, end, ANY_COST)
 
 
 def drape(ground: Mesh, corners: Floats, tags: Ints) -> Floats:

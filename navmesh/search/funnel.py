@@ -7,7 +7,7 @@ from navmesh.geometry.plane import cross, norm, segment_distance
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.query.ray import can_see, walk_round
 from navmesh.query.scratch import Scratch
 
@@ -53,17 +53,17 @@ def funnel(mesh: Mesh, scratch: Scratch) -> float:
 
 
 @subkernel
-def pull_taut(mesh: Mesh, rules: Rules, scratch: Scratch, cost_limit: float) -> float:
+def pull_taut(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -> float:
     """Run the funnel and take shortcuts over ground within the cost limit, until none is left."""
     length = math.inf
     while True:
         previous, length = length, funnel(mesh, scratch)
-        if length >= previous or not _take_shortcuts(mesh, rules, scratch, cost_limit):
+        if length >= previous or not _take_shortcuts(mesh, filter, scratch, cost_limit):
             return length
 
 
 @subkernel
-def _take_shortcuts(mesh: Mesh, rules: Rules, scratch: Scratch, cost_limit: float) -> bool:
+def _take_shortcuts(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -> bool:
     """Lead the lane past each bend that can be skipped, or that is at a vertex in the open."""
     changed, untouched = False, scratch.lane_size - 1
     # Backward, so that a change does not move the steps of the bends still to come.
@@ -73,9 +73,9 @@ def _take_shortcuts(mesh: Mesh, rules: Rules, scratch: Scratch, cost_limit: floa
         if last > untouched:
             continue
         if not can_see(
-            mesh, rules, scratch, scratch.lane[first], before, scratch.lane[last], after, cost_limit
+            mesh, filter, scratch, scratch.lane[first], before, scratch.lane[last], after, cost_limit
         ):
-            first, last = _pass_on_other_side(mesh, rules, scratch, bend, cost_limit)
+            first, last = _pass_on_other_side(mesh, filter, scratch, bend, cost_limit)
         if first != NONE and last <= untouched and _splice(scratch, first, last):
             changed, untouched = True, first
     return changed
@@ -83,7 +83,7 @@ def _take_shortcuts(mesh: Mesh, rules: Rules, scratch: Scratch, cost_limit: floa
 
 @subkernel
 def _pass_on_other_side(
-    mesh: Mesh, rules: Rules, scratch: Scratch, bend: int, cost_limit: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, bend: int, cost_limit: float
 ) -> tuple[int, int]:
     """Make a trail round the other side of a bend's vertex. Returns the steps that it replaces, or NONE."""
     point, lane = scratch.bend_xy[bend], scratch.lane
@@ -98,7 +98,7 @@ def _pass_on_other_side(
     corner = _corner_at(mesh, lane[first], point)
     was_clockwise = first < last and edge_toward(mesh, lane[first], lane[first + 1]) == corner
     scratch.trail[0], scratch.trail_size = lane[first], 1
-    if walk_round(mesh, rules, scratch, corner, lane[last], not was_clockwise, cost_limit):
+    if walk_round(mesh, filter, scratch, corner, lane[last], not was_clockwise, cost_limit):
         return first, last
     return NONE, NONE
 

@@ -116,7 +116,7 @@ def _beats(cost: float, best: float) -> bool:
 
 
 @subkernel
-def estimate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: int) -> float:
+def interpolate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: int) -> float:
     """Write the landmark distances of a point in `triangle` to a row of `table`.
 
     Returns about how far they may be out: they are known only at the corners.

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
-from navmesh.query.path_batch import Batch
+from navmesh.query.filter import Filter
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.workspace import Workspace
 from navmesh.search.approximate import solve_astar, solve_unity
 
 METHODS = ("astar", "unity", "shortest")
-Solver = Callable[[Mesh, Rules, Workspace, Batch], None]
+Solver = Callable[[Mesh, Filter, Workspace, PathBatch], None]
 
 
 def point_solver(method: str, prepared: Any) -> Solver:

@@ -8,7 +8,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm
 from navmesh.kernels import entry_point, kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.path_batch import (
     COMPLETE,
     CORNER_STOP,
@@ -17,7 +17,7 @@ from navmesh.query.path_batch import (
     MASKED_OFF,
     OUTCOME,
     STEP_STOP,
-    Batch,
+    PathBatch,
     add_leg,
     finish_query,
     next_query,
@@ -33,44 +33,44 @@ from navmesh.search.polyanya.landmarks import landmarks_of
 from navmesh.search.polyanya.legs import next_leg, rewind
 from navmesh.search.polyanya.links import mark_link_vertices
 from navmesh.search.polyanya.memory import Search, begin
-from navmesh.search.polyanya.visibility import Sight, mark_goal
+from navmesh.search.polyanya.visibility import Visibility, mark_goal
 from navmesh.search.weighted.refraction import Stretches, leg_cost, refract
 
 
-def shortest_solver(prepared: Preparation | None) -> Callable[[Mesh, Rules, Workspace, Batch], None]:
+def shortest_solver(prepared: Preparation | None) -> Callable[[Mesh, Filter, Workspace, PathBatch], None]:
     """The solver for a mesh. `prepared` is what `prepare()` made for it as it stands, or None."""
     if prepared is None:
         return _solve
 
-    def solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
-        if not prepared.answer(mesh, rules, workspace, batch):
-            _solve(mesh, rules, workspace, batch)
+    def solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
+        if not prepared.answer(mesh, filter, workspace, batch):
+            _solve(mesh, filter, workspace, batch)
 
     return solve
 
 
-def _solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None:
-    ground = mesh.unedited or mesh
-    scratch, sight, search = workspace.scratch, workspace.extra(Sight), workspace.extra(Search)
-    sight.fit(mesh)
+def _solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
+    ground = mesh.base or mesh
+    scratch, visibility, search = workspace.scratch, workspace.extra(Visibility), workspace.extra(Search)
+    visibility.fit(mesh)
     table, unit = landmarks_of(ground)
     if search.landmarks is not table:
         search.landmarks, search.landmark_unit = table, unit
-    shared = Mesh, Mesh, Rules, Scratch, Sight, Search
-    if rules.is_uniform:
+    shared = Mesh, Mesh, Filter, Scratch, Visibility, Search
+    if filter.is_uniform:
         extras: tuple[Any, ...] = ()
-        solve = entry_point(_on_even_ground, *shared, Batch)
+        solve = entry_point(_on_even_ground, *shared, PathBatch)
     else:
-        rival, parts = Batch.of(batch.ends, batch.snap_distance), workspace.extra(Stretches)
+        rival, parts = PathBatch.of(batch.ends, batch.snap_distance), workspace.extra(Stretches)
         rival.start_triangles = batch.start_triangles
-        solve_astar(mesh, rules, workspace, rival)
+        solve_astar(mesh, filter, workspace, rival)
         parts.fit(scratch)
         extras = parts, rival
-        solve = entry_point(_across_costs, *shared, Stretches, Batch, Batch)
+        solve = entry_point(_across_costs, *shared, Stretches, PathBatch, PathBatch)
 
-    def solve_with_room(_: Batch) -> None:
+    def solve_with_room(_: PathBatch) -> None:
         search.fit(mesh, scratch)
-        solve(mesh, ground, rules, scratch, sight, search, *extras, batch)
+        solve(mesh, ground, filter, scratch, visibility, search, *extras, batch)
         if search.is_full:
             batch.is_full = True
 
@@ -79,16 +79,22 @@ def _solve(mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> None
 
 @kernel
 def _on_even_ground(
-    mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, batch: Batch
+    mesh: Mesh,
+    ground: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    search: Search,
+    batch: PathBatch,
 ) -> None:
-    while next_query(mesh, rules, scratch, batch):
-        if not _search_or_settle(mesh, ground, rules, scratch, sight, search, batch):
+    while next_query(mesh, filter, scratch, batch):
+        if not _search_or_settle(mesh, ground, filter, scratch, visibility, search, batch):
             return
-        while next_leg(mesh, rules, scratch, search):
+        while next_leg(mesh, filter, scratch, search):
             length = 0.0
             for bend in range(1, scratch.bend_count):
                 length += norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
-            add_leg(mesh, rules, scratch, batch, rules.cheapest * length)
+            add_leg(mesh, filter, scratch, batch, filter.cheapest * length)
         finish_query(scratch, batch)
 
 
@@ -96,35 +102,35 @@ def _on_even_ground(
 def _across_costs(
     mesh: Mesh,
     ground: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
-    sight: Sight,
+    visibility: Visibility,
     search: Search,
     parts: Stretches,
-    rival: Batch,
-    batch: Batch,
+    rival: PathBatch,
+    batch: PathBatch,
 ) -> None:
     """Take the cheapest of three: "astar"'s path, the shortest, and the shortest that avoids dear ground."""
-    while next_query(mesh, rules, scratch, batch):
+    while next_query(mesh, filter, scratch, batch):
         corners, steps = batch.corner_count, batch.step_count
-        if not _search_or_settle(mesh, ground, rules, scratch, sight, search, batch):
+        if not _search_or_settle(mesh, ground, filter, scratch, visibility, search, batch):
             return
-        least = search.best * rules.cheapest  # no path costs less
-        _add_refracted(mesh, rules, scratch, search, parts, batch)
+        least = search.best * filter.cheapest  # no path costs less
+        _add_refracted(mesh, filter, scratch, search, parts, batch)
         cost, outcome = batch.cost, scratch.outcome
         if not cost < rival.summary[batch.done, COST]:
             cost = _copy_path(rival, scratch, batch, corners, steps)
-        limit = cost_of(mesh, rules, scratch.start_triangle)
-        if cost_of(mesh, rules, scratch.goal_triangle) > limit:
-            limit = cost_of(mesh, rules, scratch.goal_triangle)
-        if cost > least + mesh.touch and _search(mesh, rules, scratch, sight, search, limit, cost):
+        limit = cost_of(mesh, filter, scratch.start_triangle)
+        if cost_of(mesh, filter, scratch.goal_triangle) > limit:
+            limit = cost_of(mesh, filter, scratch.goal_triangle)
+        if cost > least + mesh.touch and _search(mesh, filter, scratch, visibility, search, limit, cost):
             # Write it after the best so far, and again in that one's place if it is cheaper.
             kept_corners, kept_steps, leg = batch.corner_count, batch.step_count, search.leg
-            _add_refracted(mesh, rules, scratch, search, parts, batch)
+            _add_refracted(mesh, filter, scratch, search, parts, batch)
             if batch.cost < cost:
                 batch.corner_count, batch.step_count, search.leg = corners, steps, leg
                 scratch.outcome = outcome  # the rival's may be that of another side of the start
-                _add_refracted(mesh, rules, scratch, search, parts, batch)
+                _add_refracted(mesh, filter, scratch, search, parts, batch)
             else:
                 batch.corner_count, batch.step_count, batch.cost = kept_corners, kept_steps, cost
         if search.is_full:
@@ -135,15 +141,21 @@ def _across_costs(
 
 @subkernel
 def _search_or_settle(
-    mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, batch: Batch
+    mesh: Mesh,
+    ground: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    search: Search,
+    batch: PathBatch,
 ) -> bool:
     """Find the way to the goal, or else to the nearest point in reach. False if the memory ran out."""
     for attempt in range(3):
-        aim(mesh, ground, rules, scratch, sight, search)
-        if _search(mesh, rules, scratch, sight, search, ANY_COST, math.inf) or search.is_full:
+        aim(mesh, ground, filter, scratch, visibility, search)
+        if _search(mesh, filter, scratch, visibility, search, ANY_COST, math.inf) or search.is_full:
             break
         if attempt == 0:
-            settle_for_nearest(mesh, rules, scratch, batch)
+            settle_for_nearest(mesh, filter, scratch, batch)
         else:  # the start was given on forbidden ground
             scratch.goal, scratch.goal_triangle = scratch.start, scratch.start_triangle
             scratch.outcome = MASKED_OFF if scratch.outcome == COMPLETE else scratch.outcome
@@ -152,15 +164,21 @@ def _search_or_settle(
 
 @subkernel
 def _search(
-    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, limit: float, to_beat: float
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    search: Search,
+    limit: float,
+    to_beat: float,
 ) -> bool:
     """Find the shortest way over ground within the cost limit, if it could cost less than `to_beat`."""
-    begin(search, scratch, to_beat / rules.cheapest)
-    search.cost_limit, search.has_borders = limit, rules.is_masked or limit < ANY_COST
-    mark_goal(mesh, rules, scratch, sight, limit)
+    begin(search, scratch, to_beat / filter.cheapest)
+    search.cost_limit, search.has_borders = limit, filter.is_masked or limit < ANY_COST
+    mark_goal(mesh, filter, scratch, visibility, limit)
     mark_link_vertices(mesh, search)
     add_source(search, scratch, scratch.start_triangle, scratch.start)
-    run(mesh, rules, scratch, sight, search)
+    run(mesh, filter, scratch, visibility, search)
     if search.found == NONE or search.is_full:
         return False
     rewind(mesh, search)
@@ -169,16 +187,16 @@ def _search(
 
 @subkernel
 def _add_refracted(
-    mesh: Mesh, rules: Rules, scratch: Scratch, search: Search, parts: Stretches, batch: Batch
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: Search, parts: Stretches, batch: PathBatch
 ) -> None:
     batch.cost = 0.0
-    while next_leg(mesh, rules, scratch, search):
-        refract(mesh, rules, scratch, parts)
-        add_leg(mesh, rules, scratch, batch, leg_cost(mesh, rules, scratch))
+    while next_leg(mesh, filter, scratch, search):
+        refract(mesh, filter, scratch, parts)
+        add_leg(mesh, filter, scratch, batch, leg_cost(mesh, filter, scratch))
 
 
 @subkernel
-def _copy_path(rival: Batch, scratch: Scratch, batch: Batch, corners: int, steps: int) -> float:
+def _copy_path(rival: PathBatch, scratch: Scratch, batch: PathBatch, corners: int, steps: int) -> float:
     """Put the rival's answer to the query at hand after `corners` and `steps`, and return its cost."""
     query, summary = batch.done, rival.summary
     for corner in range(

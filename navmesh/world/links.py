@@ -11,7 +11,7 @@ from navmesh.kernels import entry_point, kernel
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.query.probes import Place, heights_at, sample
 from navmesh.query.scratch import Scratch
 from navmesh.search.draping import EVERYWHERE
@@ -29,7 +29,7 @@ class Anchors(NamedTuple):
 
 
 def snap_end(ground: Mesh, point: tuple[float, float, float], reach: float) -> Place:
-    find = entry_point(sample, Mesh, Rules, Scratch, complex, float, float, int)
+    find = entry_point(sample, Mesh, Filter, Scratch, complex, float, float, int)
     return find(ground, EVERYWHERE, _NO_SCRATCH, complex(point[0], point[1]), point[2], reach, NONE)
 
 
@@ -43,10 +43,10 @@ def anchor(ground: Mesh, link: LinkSpec, reach: float, radius: float) -> Anchors
     return Anchors(start, end, frozenset(near))
 
 
-def crossings_of(
+def connections_of(
     mesh: Mesh, link_id: int, link: LinkSpec, anchors: Anchors, radius: float
 ) -> list[tuple[Any, ...]]:
-    """Rows of CROSSING for the mesh as it stands: none while obstacles cover an end.
+    """Rows of CONNECTION for the mesh as it stands: none while obstacles cover an end.
 
     An end in the margin that the agent's radius adds to an obstacle moves out of it.
     """

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
-from navmesh.query.path_batch import Batch
+from navmesh.query.filter import Filter
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.workspace import Workspace
 from navmesh.search.methods import Solver, point_solver
 from navmesh.support.arrays import Floats
@@ -20,9 +20,9 @@ class _Crew(list[Workspace]):
     """The workspaces of one thread's workers, kept warm between calls."""
 
 
-def solver_for(method: str, rules: Rules, prepared: Any) -> Solver:
+def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
     """`prepared` is what `prepare()` made for the mesh as it stands, or None."""
-    if rules.radius > 0:
+    if filter.radius > 0:
         from navmesh.clearance import clearance_solver
 
         return clearance_solver(method)
@@ -32,12 +32,12 @@ def solver_for(method: str, rules: Rules, prepared: Any) -> Solver:
 def solve_all(
     solve: Solver,
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     workspace: Workspace,
     ends: Floats,
     snap_distance: float,
     workers: int,
-) -> list[Batch]:
+) -> list[PathBatch]:
     """Answer (n, 6) queries in batches of equal size. The caller's lock covers the workers too."""
     size = (
         _LARGEST_BATCH
@@ -45,7 +45,7 @@ def solve_all(
         else min(_LARGEST_BATCH, len(ends) // (workers * _BATCHES_A_WORKER) + 1)
     )
     batches = [
-        Batch.of(ends[first : first + size], snap_distance) for first in range(0, len(ends) or 1, size)
+        PathBatch.of(ends[first : first + size], snap_distance) for first in range(0, len(ends) or 1, size)
     ]
     turns = itertools.count()
 
@@ -53,7 +53,7 @@ def solve_all(
         own.fit(mesh)
         try:
             while (turn := next(turns)) < len(batches):
-                solve(mesh, rules, own, batches[turn])
+                solve(mesh, filter, own, batches[turn])
         finally:
             for _ in batches:  # after an error or Ctrl-C, leave the others nothing to start
                 next(turns)

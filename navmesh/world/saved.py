@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from navmesh.carving.cuts import Placement
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    blueprint: Blueprint  # its own `links` and `area_names` are not used: those below replace them
+class SavedWorld:
+    data: NavMeshData  # its own `links` and `area_names` are not used: those below replace them
     area_costs: Floats  # (32,), each from 1 to MAX_COST
     area_names: Mapping[int, str]
     placements: tuple[Placement, ...]  # obstacles and painted areas, oldest first

@@ -8,10 +8,10 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import Numbering
 
 
-class Moment(NamedTuple):
+class Snapshot(NamedTuple):
     """Nothing in it ever changes: an edit makes a new one."""
 
     frame: Frame
-    ground: Mesh  # without edits
+    base: Mesh  # without edits
     numbering: Numbering
     links: Mapping[int, Any]  # handles, by id

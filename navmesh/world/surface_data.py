@@ -16,19 +16,19 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import entry_point
 from navmesh.mesh.build import ground_bounds
-from navmesh.mesh.navmesh_data import Blueprint
-from navmesh.mesh.pool import CROSSING, Mesh
+from navmesh.mesh.navmesh_data import NavMeshData
+from navmesh.mesh.pool import CONNECTION, Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.support.arrays import Bools, Ints
-from navmesh.world.links import Anchors, anchor, crossings_of
+from navmesh.world.links import Anchors, anchor, connections_of
 
 Commit = Callable[[], None]  # finishes an edit; it cannot fail, and no query may run meanwhile
 
 
-class Terrain:
-    def __init__(self, blueprint: Blueprint, ground: Mesh) -> None:
-        self.blueprint, self.agent = blueprint, blueprint.agent
-        self.ground = self.mesh = ground  # the first edit makes `mesh` a copy
+class SurfaceData:
+    def __init__(self, data: NavMeshData, ground: Mesh) -> None:
+        self.data, self.agent = data, data.agent
+        self.base = self.mesh = ground  # the first edit makes `mesh` a copy
         self.merge = Tolerances.of(ground_bounds(ground)).merge
         self.bounds = np.column_stack([ground_bounds(ground), [ground.height.min(), ground.height.max()]])
         diagonal = float(np.linalg.norm(self.bounds[1] - self.bounds[0]))
@@ -39,22 +39,22 @@ class Terrain:
         self.anchors: dict[int, Anchors] = {}
         self._shapes_of: dict[int, tuple[int, ...]] = {}
         self._links: dict[int, LinkSpec] = {}  # the active ones
-        self._crossings: dict[int, list[tuple[Any, ...]]] = {}
+        self._connections: dict[int, list[tuple[Any, ...]]] = {}
         self._pinned: Ints = np.zeros(0, np.int32)
         self._ledger = new_ledger(ground)
-        self._carver = Carver(self.merge, ~blueprint.volume_areas)
+        self._carver = Carver(self.merge, ~data.volume_areas)
 
     @property
     def present_areas(self) -> Bools:
         return self._ledger.area_size[:AREA_COUNT] > 0
 
-    def copy(self) -> "Terrain":
+    def copy(self) -> "SurfaceData":
         """A copy that later edits of this one leave alone. Every triangle keeps its slot."""
         twin = copy.copy(self)
-        for name in ("cuts", "anchors", "_shapes_of", "_links", "_crossings"):
+        for name in ("cuts", "anchors", "_shapes_of", "_links", "_connections"):
             setattr(twin, name, dict(getattr(self, name)))
-        twin._carver = Carver(self.merge, ~self.blueprint.volume_areas)
-        if self.mesh is not self.ground:
+        twin._carver = Carver(self.merge, ~self.data.volume_areas)
+        if self.mesh is not self.base:
             twin.mesh, twin._ledger = with_more_slots(self.mesh, self._ledger, 0)
         return twin
 
@@ -74,10 +74,10 @@ class Terrain:
                 lists[triangle] = tuple(other for other in shapes_of[triangle] if other != key)
             for triangle in cut.triangles if cut else ():
                 lists[triangle] = tuple(sorted((*shapes_of.get(triangle, ()), key)))
-        twins = self.ground.twin.reshape(-1, 3)[list(lists)]
+        twins = self.base.twin.reshape(-1, 3)[list(lists)]
         redone = {*lists, *(twins[twins != WALL] // 3).tolist()}
         cuts: Any = ChainMap(dict(changes), self.cuts)  # type: ignore[misc]
-        job = self._carver.cut(self.ground, sorted(redone), shapes_of, cuts)
+        job = self._carver.cut(self.base, sorted(redone), shapes_of, cuts)
         mesh, ledger = self._with_room(job.piece_total)
         clear = entry_point(clear_triangles, Mesh, Ledger, Job)
         fill = entry_point(fill_triangles, Mesh, Mesh, Ledger, Job)
@@ -90,7 +90,7 @@ class Terrain:
             # Rising slots keep each parent's children in order, which the public numbering relies on.
             taken = ledger.free_slots[ledger.free_count : ledger.free_count + job.piece_total]
             ledger.slot_of_piece[: job.piece_total] = np.sort(taken)
-            fill(mesh, self.ground, ledger, job)
+            fill(mesh, self.base, ledger, job)
             _update(self._shapes_of, lists)
             _update(self.cuts, changes)
             if not self.cuts:
@@ -104,7 +104,7 @@ class Terrain:
         """Switch links on or (None) off. One whose end finds no mesh stays off."""
         radius, mesh, ledger = self.agent.radius, *self._with_room(0)
         anchors = {
-            key: self.anchors.get(key) or anchor(self.ground, link, self.snap_distance, radius)
+            key: self.anchors.get(key) or anchor(self.base, link, self.snap_distance, radius)
             for key, link in changes.items()
             if link
         }
@@ -118,33 +118,35 @@ class Terrain:
         return commit
 
     def _with_room(self, pieces: int) -> tuple[Mesh, Ledger]:
-        if self.mesh is not self.ground and pieces <= self._ledger.free_count:
+        if self.mesh is not self.base and pieces <= self._ledger.free_count:
             return self.mesh, self._ledger
         overlay = len(self.mesh.alive) - self.mesh.base_count
         return with_more_slots(self.mesh, self._ledger, max(2 * pieces, overlay, 512))
 
     def _restore_islands(self) -> None:
-        base = self.ground.base_count
-        if not np.array_equal(self.mesh.island[:base], self.ground.island):
-            self.rename_islands(np.arange(base), self.ground.island)
+        base = self.base.base_count
+        if not np.array_equal(self.mesh.island[:base], self.base.island):
+            self.rename_islands(np.arange(base), self.base.island)
 
     def _attach(self, keys: list[int]) -> None:
-        """Make the crossings of some links anew, and with them the mesh's table."""
+        """Make the connections of some links anew, and with them the mesh's table."""
         mesh = self.mesh
         for key in keys:
-            self._crossings.pop(key, None)
+            self._connections.pop(key, None)
             if key in self._links:
-                self._crossings[key] = crossings_of(
+                self._connections[key] = connections_of(
                     mesh, key, self._links[key], self.anchors[key], self.agent.radius
                 )
-        table = np.array([row for key in sorted(self._crossings) for row in self._crossings[key]], CROSSING)
+        table = np.array(
+            [row for key in sorted(self._connections) for row in self._connections[key]], CONNECTION
+        )
         order = np.argsort(table["triangle"], kind="stable")
         same = table["triangle"][order[1:]] == table["triangle"][order[:-1]]
         table["next"][order[:-1][same]] = order[1:][same]
         entries, first = np.unique(table["triangle"], return_index=True)
-        mesh.first_crossing[mesh.crossings["triangle"]] = NONE
-        mesh.first_crossing[entries] = first
-        mesh.crossings = table
+        mesh.first_connection[mesh.connections["triangle"]] = NONE
+        mesh.first_connection[entries] = first
+        mesh.connections = table
         pin_all(mesh, self._pinned, -1)
         self._pinned = mesh.parent[entries]
         pin_all(mesh, self._pinned, 1)

@@ -16,35 +16,35 @@ from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.areas import ALL_AREAS, DEFAULT_AREA_COSTS, AreaNames
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.build import build_mesh
-from navmesh.mesh.navmesh_data import Blueprint
+from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.views import Numbering
-from navmesh.query.filter import QueryFilter, Rules, make_rules
+from navmesh.query.filter import Filter, QueryFilter, make_filter
 from navmesh.query.workspace import Workspace
 from navmesh.search.landmarks import add_landmarks
 from navmesh.world.handles import Link, Obstacle
 from navmesh.world.links import snap_end
 from navmesh.world.readers import Workspaces
-from navmesh.world.snapshot import Moment
-from navmesh.world.surface_data import Commit, Terrain
+from navmesh.world.snapshot import Snapshot
+from navmesh.world.surface_data import Commit, SurfaceData
 
-_RULES_KEPT = 256
+_FILTERS_KEPT = 256
 
 
 class World:
-    def __init__(self, blueprint: Blueprint, ground: Mesh | None = None) -> None:
-        self.frame = blueprint.frame
-        self.terrain = Terrain(blueprint, ground or _ground_of(blueprint))
+    def __init__(self, data: NavMeshData, ground: Mesh | None = None) -> None:
+        self.frame = data.frame
+        self.terrain = SurfaceData(data, ground or _ground_of(data))
         self.costs = np.array(DEFAULT_AREA_COSTS)
-        self.area_names = AreaNames(blueprint.area_names)
+        self.area_names = AreaNames(data.area_names)
         self.shapes: dict[int, Obstacle] = {}
         self.links: dict[int, Link] = {}  # replaced, never changed: paths keep the old one
-        self.prepared: Any = None  # for `terrain.ground`
+        self.prepared: Any = None  # for `terrain.base`
         self.version = 0
         self._keys_used = 0
         self._begin()
-        self.add_links([(link, True) for link in blueprint.links], keep_loose=False)
+        self.add_links([(link, True) for link in data.links], keep_loose=False)
 
     @contextmanager
     def reading(self) -> Iterator[Workspace]:
@@ -54,18 +54,18 @@ class World:
             workspace.fit(self.mesh)
             yield workspace
 
-    def rules(self, query_filter: QueryFilter | None) -> Rules:
+    def filter_for(self, query_filter: QueryFilter | None) -> Filter:
         """What kernels need to know of a filter. It holds until the next edit."""
         try:
-            return self._rules[query_filter]
+            return self._filters[query_filter]
         except (KeyError, TypeError):
-            rules = self._make_rules(query_filter)
+            filter = self._make_filter(query_filter)
         if query_filter and any(isinstance(area, str) for area in query_filter.area_costs or ()):
-            return rules  # names may be given to other areas at any time
-        if len(self._rules) > _RULES_KEPT:
-            self._rules.clear()
-        self._rules[query_filter] = rules
-        return rules
+            return filter  # names may be given to other areas at any time
+        if len(self._filters) > _FILTERS_KEPT:
+            self._filters.clear()
+        self._filters[query_filter] = filter
+        return filter
 
     def usable_preparation(self) -> Any:
         """What `prepare()` made, unless shapes have changed the ground that it was made for."""
@@ -114,7 +114,7 @@ class World:
         with self.edit_lock:
             reach = self.terrain.snap_distance
             for name, point in (("start", spec.start), ("end", spec.end)):
-                if snap_end(self.terrain.ground, point, reach)[0] == NONE:
+                if snap_end(self.terrain.base, point, reach)[0] == NONE:
                     given = tuple(self.frame.outward(np.array(point)).tolist())
                     raise InvalidInputError(f"the link's {name}, {given}, finds no mesh within {reach:g}")
             return self.add_links([(spec, True)], keep_loose=True)[0]
@@ -147,16 +147,16 @@ class World:
                 self.terrain.anchors.pop(link._key, None)
                 self._list_links([other for other in self.links.values() if other is not link])
 
-    def replace_surface(self, blueprint: Blueprint) -> None:
+    def replace_surface(self, data: NavMeshData) -> None:
         """Move all shapes and manual links to a new surface, whose generated links replace the old."""
         with self.edit_lock:
-            terrain = Terrain(blueprint, _ground_of(blueprint))
+            terrain = SurfaceData(data, _ground_of(data))
             manual = [link for link in self.links.values() if link.kind == "manual"]
             # A generated link that the new bake makes again keeps its handle, and stays off if it was off.
             known = {link._spec: link for link in self.links.values()}
             generated = [
                 known.pop(spec) if spec in known else Link(self, self.frame, self._new_key(), spec, True)
-                for spec in blueprint.links
+                for spec in data.links
             ]
             if self.shapes:
                 _plan_shapes(terrain, {shape: shape._placement for shape in self.shapes.values()})()
@@ -173,9 +173,9 @@ class World:
         for key, link in self.links.items():
             link._anchors = self.terrain.anchors.get(key)
 
-    def _make_rules(self, query_filter: QueryFilter | None) -> Rules:
+    def _make_filter(self, query_filter: QueryFilter | None) -> Filter:
         if query_filter is None:
-            return make_rules(self.costs, self.terrain.present_areas, ALL_AREAS)
+            return make_filter(self.costs, self.terrain.present_areas, ALL_AREAS)
         if not isinstance(query_filter, QueryFilter):
             raise InvalidInputError(
                 f"filter must be a QueryFilter or None, not {type(query_filter).__name__}"
@@ -185,7 +185,7 @@ class World:
             costs[self.area_names.index_of(area)] = cost
         clearance = (query_filter.radius or 0.0) - self.terrain.agent.radius
         clearance = clearance if clearance > self.terrain.merge else 0.0
-        return make_rules(costs, self.terrain.present_areas, query_filter.area_mask, clearance)
+        return make_filter(costs, self.terrain.present_areas, query_filter.area_mask, clearance)
 
     def _new_key(self) -> int:
         self._keys_used += 1
@@ -206,13 +206,13 @@ class World:
     def _publish(self) -> None:
         self.mesh = self.terrain.mesh
         self.mesh.version = self.version
-        if self.mesh is not self.terrain.ground:
-            self.mesh.unedited = self.terrain.ground
-        self.moment = Moment(self.frame, self.terrain.ground, Numbering(self.mesh), self.links)
-        self._rules: dict[QueryFilter | None, Rules] = {}
+        if self.mesh is not self.terrain.base:
+            self.mesh.base = self.terrain.base
+        self.snapshot = Snapshot(self.frame, self.terrain.base, Numbering(self.mesh), self.links)
+        self._filters: dict[QueryFilter | None, Filter] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("workspaces", "edit_lock", "mesh", "moment", "_rules")
+        derived = ("workspaces", "edit_lock", "mesh", "snapshot", "_filters")
         with self.edit_lock:
             state = {name: value for name, value in vars(self).items() if name not in derived}
             return {
@@ -227,16 +227,16 @@ class World:
         self._begin()
 
 
-def _ground_of(blueprint: Blueprint) -> Mesh:
-    ground = build_mesh(blueprint)
+def _ground_of(data: NavMeshData) -> Mesh:
+    ground = build_mesh(data)
     add_landmarks(ground)
     return ground
 
 
-def _plan_shapes(terrain: Terrain, changes: Mapping[Obstacle, Placement | None]) -> Commit:
+def _plan_shapes(terrain: SurfaceData, changes: Mapping[Obstacle, Placement | None]) -> Commit:
     return terrain.plan_cuts(
         {
-            shape._key: place_cut(terrain.ground, place, shape._outline, terrain.agent, terrain.merge)
+            shape._key: place_cut(terrain.base, place, shape._outline, terrain.agent, terrain.merge)
             if place and place.active
             else None
             for shape, place in changes.items()
@@ -244,7 +244,7 @@ def _plan_shapes(terrain: Terrain, changes: Mapping[Obstacle, Placement | None])
     )
 
 
-def _plan_links(terrain: Terrain, links: list[Link]) -> Commit:
+def _plan_links(terrain: SurfaceData, links: list[Link]) -> Commit:
     """Anchor all the links, and leave on those that are active."""
     switch_on = terrain.plan_links({link._key: link._spec for link in links})
     inactive = dict.fromkeys(link._key for link in links if not link._active)

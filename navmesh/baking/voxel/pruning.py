@@ -6,14 +6,14 @@ import shapely
 from navmesh.baking.voxel.grid import Grid
 from navmesh.geometry.areas import JUMP
 from navmesh.geometry.halfedges import WALL
-from navmesh.mesh.tile_data import Detail, LinkSpec, Surface
+from navmesh.mesh.tile_data import Detail, LinkSpec, TileData
 from navmesh.support.arrays import Bools, Floats, Ints
 
 
 class Ground:
     """Finds where points meet a surface."""
 
-    def __init__(self, surface: Surface) -> None:
+    def __init__(self, surface: TileData) -> None:
         plain = ~np.isin(surface.polygons, surface.detail.polygons)
         self._corners = np.concatenate((surface.detail.corners, surface.corners[plain]))
         self._polygons = np.concatenate((surface.detail.polygons, surface.polygons[plain]))
@@ -61,7 +61,7 @@ def land_links(rows: Floats, ground: Ground, grid: Grid) -> tuple[list[LinkSpec]
     return links, polygons.reshape(-1, 2)[landed]
 
 
-def reached_polygons(surface: Surface, seeds: Ints, link_polygons: Ints) -> Bools:
+def reached_polygons(surface: TileData, seeds: Ints, link_polygons: Ints) -> Bools:
     """Which polygons can be walked to from the seeds, with links taken in their own direction."""
     edges = np.flatnonzero(surface.twins != WALL)
     onward: list[list[int]] = [[] for _ in range(surface.polygons.max() + 1)]
@@ -76,13 +76,13 @@ def reached_polygons(surface: Surface, seeds: Ints, link_polygons: Ints) -> Bool
     return np.array(reached)
 
 
-def only(surface: Surface, wanted: Bools) -> Surface:
+def only(surface: TileData, wanted: Bools) -> TileData:
     """The part of a surface in the wanted polygons, which must be whole islands."""
     kept, fine = wanted[surface.polygons], wanted[surface.detail.polygons]
     new_polygon = np.cumsum(wanted, dtype=np.int32) - 1
     new_edge = np.cumsum(kept.repeat(3), dtype=np.int32) - 1
     twins = surface.twins[kept.repeat(3)]
-    return Surface(
+    return TileData(
         surface.corners[kept],
         np.where(twins == WALL, twins, new_edge[twins]),
         surface.areas[kept],

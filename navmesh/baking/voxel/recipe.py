@@ -25,15 +25,15 @@ from navmesh.geometry.areas import area_index
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_region
 from navmesh.geometry.shapes import Volume
-from navmesh.mesh.navmesh_data import Blueprint
-from navmesh.mesh.tile_data import AgentSize, LinkSpec, Surface
+from navmesh.mesh.navmesh_data import NavMeshData
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, Progress
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Recipe:
-    """Everything about a bake but the level. It never changes: each Blueprint carries a new one."""
+    """Everything about a bake but the level. It never changes: each NavMeshData carries a new one."""
 
     settings: BakeSettings
     volumes: AreaVolumes = ()
@@ -46,7 +46,7 @@ class Recipe:
 
     def rebake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
-    ) -> Blueprint:
+    ) -> NavMeshData:
         """Bake the tiles whose faces are new. The sources are those that `as_sources` gives."""
         settings = self.settings
         most_columns = self.most_columns if executor is None else MOST_COLUMNS_ON_A_CLUSTER
@@ -63,7 +63,7 @@ class Recipe:
             raise nothing_walkable(tiling, settings)
         surface, links = self._finish(stitch(meshes, grid), np.concatenate([m.links for m in meshes]), grid)
         step_height = min(settings.step_height, settings.agent_height)
-        return Blueprint(
+        return NavMeshData(
             surface,
             Frame(settings.up),
             AgentSize(settings.agent_radius, settings.agent_height, step_height, grid.voxel),
@@ -107,7 +107,7 @@ class Recipe:
         except (LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
             raise InvalidInputError(f"the bake's recipe is damaged: {error}") from None
 
-    def _finish(self, surface: Surface, link_rows: Floats, grid: Grid) -> tuple[Surface, list[LinkSpec]]:
+    def _finish(self, surface: TileData, link_rows: Floats, grid: Grid) -> tuple[TileData, list[LinkSpec]]:
         if len(link_rows) == 0 and self.reachable_from is None:
             return surface, []
         ground = Ground(surface)

@@ -11,11 +11,11 @@ import numpy as np
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.tile import TileMesh
 from navmesh.geometry.halfedges import WALL
-from navmesh.mesh.tile_data import Detail, Surface
+from navmesh.mesh.tile_data import Detail, TileData
 from navmesh.support.arrays import Floats, Ints
 
 
-def stitch(tiles: Sequence[TileMesh], grid: Grid) -> Surface:
+def stitch(tiles: Sequence[TileMesh], grid: Grid) -> TileData:
     sizes = [len(tile.corners) for tile in tiles]
     firsts = np.cumsum([0, *sizes[:-1]])
     corners = np.concatenate([tile.corners for tile in tiles])
@@ -30,7 +30,7 @@ def stitch(tiles: Sequence[TileMesh], grid: Grid) -> Surface:
         _renumbered([tile.detail.polygons for tile in tiles], firsts).astype(np.int32),
     )
     areas = np.concatenate([tile.areas for tile in tiles])[polygons]
-    return Surface(grid.to_world(corners), twins.astype(np.int32), areas, polygons.astype(np.int32), detail)
+    return TileData(grid.to_world(corners), twins.astype(np.int32), areas, polygons.astype(np.int32), detail)
 
 
 def _renumbered(parts: Sequence[Ints], offsets: Ints) -> Ints:

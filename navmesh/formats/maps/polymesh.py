@@ -18,11 +18,11 @@ from navmesh.mesh.faces import (
     first_corners,
     next_corners,
     places_in_runs,
-    surface_from_faces,
+    tile_from_faces,
     twins_from_neighbours,
 )
 from navmesh.mesh.stitching import Reach, stitch
-from navmesh.mesh.tile_data import Surface
+from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Bools, Floats, Ints
 
 _ROUNDED_TURN = 0.05  # the sine of a wrong turn that rounded coordinates can explain
@@ -74,7 +74,7 @@ class _Numbers:
         return values.astype(np.int64)
 
 
-def read_mesh(path: Any) -> Surface:
+def read_mesh(path: Any) -> TileData:
     """The traversable faces. The file's neighbours say what is joined, so thin walls stay."""
     numbers = _Numbers(as_path(path))
     version = numbers.integer("the version", 2, 3)
@@ -97,7 +97,7 @@ def read_mesh(path: Any) -> Surface:
     owners = faces.owners()
     bridged = (twins != WALL) & (table.traversable & flat)[owners[twins]]
     faces, _ = stitch(faces.only(kept), Reach(Tolerances.of(vertices[:, :2]).merge, 0), bridged[kept[owners]])
-    surface = surface_from_faces(faces)
+    surface = tile_from_faces(faces)
     if len(surface.corners) == 0:
         raise EmptyMeshError(f"{numbers.path}: no traversable face has any area")
     return surface

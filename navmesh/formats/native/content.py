@@ -13,51 +13,51 @@ from navmesh.baking.settings import BakeSettings
 from navmesh.carving.cuts import Placement
 from navmesh.errors import InvalidInputError
 from navmesh.formats.native.container import read_container, write_container
-from navmesh.formats.native.validation import array, checked_surface
+from navmesh.formats.native.validation import array, checked_tile
 from navmesh.formats.reading import expecting
 from navmesh.formats.scenes.level import file_options
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
 from navmesh.geometry.shapes import Volume
-from navmesh.mesh.navmesh_data import Blueprint
-from navmesh.mesh.tile_data import AgentSize, LinkSpec, Surface
+from navmesh.mesh.navmesh_data import NavMeshData
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
 from navmesh.query.filter import MAX_COST, area_cost
 from navmesh.support import checks
-from navmesh.world.saved import Snapshot
+from navmesh.world.saved import SavedWorld
 
 _PREPARED = "prepared/"
 
 
-def write_snapshot(snapshot: Snapshot, path: Path) -> None:
+def write_saved(saved: SavedWorld, path: Path) -> None:
     """Save everything that the mesh answers from."""
-    blueprint = snapshot.blueprint
+    data = saved.data
     content = {
-        "up": blueprint.frame.up,
-        "agent": {name: float(value) for name, value in blueprint.agent._asdict().items()},
-        "settings": blueprint.settings and dataclasses.asdict(blueprint.settings),
-        "recipe": blueprint.recipe and _recipe_data(blueprint.recipe),
-        "area_costs": snapshot.area_costs.tolist(),
-        "area_names": dict(snapshot.area_names),
-        "shapes": [_shape_data(placement) for placement in snapshot.placements],
-        "links": [{**link._asdict(), "active": active} for link, active in snapshot.links],
-        "landmark_unit": float(snapshot.landmark_unit),
+        "up": data.frame.up,
+        "agent": {name: float(value) for name, value in data.agent._asdict().items()},
+        "settings": data.settings and dataclasses.asdict(data.settings),
+        "recipe": data.recipe and _recipe_data(data.recipe),
+        "area_costs": saved.area_costs.tolist(),
+        "area_names": dict(saved.area_names),
+        "shapes": [_shape_data(placement) for placement in saved.placements],
+        "links": [{**link._asdict(), "active": active} for link, active in saved.links],
+        "landmark_unit": float(saved.landmark_unit),
     }
     arrays = {
-        **_surface_arrays(blueprint.surface),
-        "landmarks": np.asarray(snapshot.landmarks, np.int16),
-        "islands": np.asarray(snapshot.islands, np.int32),
-        **{_PREPARED + name: values for name, values in (snapshot.prepared or {}).items()},
+        **_surface_arrays(data.tile),
+        "landmarks": np.asarray(saved.landmarks, np.int16),
+        "islands": np.asarray(saved.islands, np.int32),
+        **{_PREPARED + name: values for name, values in (saved.prepared or {}).items()},
     }
     write_container(path, content, arrays)
 
 
-def read_snapshot(path: Path) -> Snapshot:
+def read_saved(path: Path) -> SavedWorld:
     """A saved mesh, validated. Landmarks, islands and prepared data are checked again as the mesh is built."""
     content, arrays = read_container(path)
     with expecting(path, ".navmesh data"):
         frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
-        blueprint = Blueprint(
-            checked_surface(arrays, is_flat=frame.up is None),
+        data = NavMeshData(
+            checked_tile(arrays, is_flat=frame.up is None),
             frame,
             AgentSize(*(checks.distance(content["agent"][name], name) for name in AgentSize._fields)),
             settings=None if content["settings"] is None else BakeSettings(**content["settings"]),
@@ -66,8 +66,8 @@ def read_snapshot(path: Path) -> Snapshot:
         prepared = {
             name.removeprefix(_PREPARED): arrays[name] for name in arrays if name.startswith(_PREPARED)
         }
-        return Snapshot(
-            blueprint=blueprint,
+        return SavedWorld(
+            data=data,
             area_costs=np.array([area_cost(content["area_costs"][area]) for area in range(AREA_COUNT)]),
             area_names=_area_names(content["area_names"]),
             placements=tuple(_placement(fields, frame) for fields in content["shapes"]),
@@ -81,7 +81,7 @@ def read_snapshot(path: Path) -> Snapshot:
         )
 
 
-def _surface_arrays(surface: Surface) -> dict[str, Any]:
+def _surface_arrays(surface: TileData) -> dict[str, Any]:
     # Polygons are numbered without gaps, so that no number can ask for more memory than the file fills.
     used, polygons = np.unique(surface.polygons, return_inverse=True)
     kept = np.isin(surface.detail.polygons, used)

@@ -10,7 +10,7 @@ from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.faces import doubled_areas
-from navmesh.mesh.tile_data import Detail, Surface
+from navmesh.mesh.tile_data import Detail, TileData
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.checks import MAX_COORDINATE
 
@@ -25,8 +25,8 @@ def array(arrays: Mapping[str, Any], name: str, kind: Any, *shape: int | None) -
     return found
 
 
-def checked_surface(arrays: Mapping[str, Any], is_flat: bool) -> Surface:
-    """A Surface that keeps every promise in its docstring."""
+def checked_tile(arrays: Mapping[str, Any], is_flat: bool) -> TileData:
+    """A TileData that keeps every promise in its docstring."""
     corners = _triangles(arrays, "corners")
     count = len(corners)
     _require(count > 0 and doubled_areas(corners).sum() > 0, "corners covers no ground")
@@ -40,7 +40,7 @@ def checked_surface(arrays: Mapping[str, Any], is_flat: bool) -> Surface:
     fine = _triangles(arrays, "detail_corners")
     owners = _indices(arrays, "detail_polygons", len(fine), 0, int(polygons.max()) + 1)
     _require((np.diff(owners) >= 0).all(), "detail_polygons is out of order")
-    return Surface(corners, twins, areas, polygons, Detail(fine, owners))
+    return TileData(corners, twins, areas, polygons, Detail(fine, owners))
 
 
 def _triangles(arrays: Mapping[str, Any], name: str) -> Floats:

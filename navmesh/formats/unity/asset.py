@@ -1,4 +1,4 @@
-"""From an asset file to a Blueprint in world space."""
+"""From an asset file to a NavMeshData in world space."""
 
 import warnings
 from pathlib import Path
@@ -12,14 +12,14 @@ from navmesh.formats import limits
 from navmesh.formats.reading import decode, expecting, fault, read_bytes, wide_encoding
 from navmesh.formats.scenes.parts import pose_matrix
 from navmesh.formats.unity import binary, text
-from navmesh.formats.unity.data import Link, NavMeshData
+from navmesh.formats.unity.data import AssetData, Link
 from navmesh.formats.unity.tiles import UNITY_FRAME, count_polygons, join_tiles
 from navmesh.geometry.areas import area_index
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.faces import doubled_areas, next_corners
-from navmesh.mesh.navmesh_data import Blueprint
-from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, Surface
+from navmesh.mesh.navmesh_data import NavMeshData
+from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, TileData
 from navmesh.mesh.welding import lowest_connected
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
@@ -42,7 +42,7 @@ _UNTURNED = "open it in its own space with rotation=(0, 0, 0, 1)"
 
 def read_asset(
     path: Path, *, position: Any = None, rotation: Any = None, object_id: int | None = None
-) -> Blueprint:
+) -> NavMeshData:
     """The bake in a NavMesh.asset. `position` and `rotation`, a quaternion, replace the stored pose."""
     if position is not None:
         position = checks.point(position, "position", 3)
@@ -67,14 +67,14 @@ def read_asset(
         )
         surface = _posed(join_tiles(data.tiles, agent), pose, frame, path)
         links = tuple(_link(link, pose, frame) for link in data.links)
-    return Blueprint(surface, frame, agent, links, settings=settings)
+    return NavMeshData(surface, frame, agent, links, settings=settings)
 
 
 def _is_quaternion(values: Floats) -> bool:
     return values.shape == (4,) and bool(abs(np.linalg.norm(values) - 1) < 0.02)
 
 
-def _choose(objects: dict[int, NavMeshData], object_id: int | None, path: Path) -> NavMeshData:
+def _choose(objects: dict[int, NavMeshData], object_id: int | None, path: Path) -> AssetData:
     baked = [identity for identity, data in objects.items() if any(map(count_polygons, data.tiles))]
     if not baked:
         raise fault(path, "the asset has no polygons: Unity's bake found nothing walkable")
@@ -116,7 +116,7 @@ def _to_world(points: Floats, pose: Floats, frame: Frame) -> Floats:
     return frame.inward(points @ pose[:3, :3].T + pose[:3, 3])
 
 
-def _posed(surface: Surface, pose: Floats, frame: Frame, path: Path) -> Surface:
+def _posed(surface: TileData, pose: Floats, frame: Frame, path: Path) -> TileData:
     corners, fine = (
         _to_world(UNITY_FRAME.outward(points), pose, frame)
         for points in (surface.corners, surface.detail.corners)
@@ -135,7 +135,7 @@ def _posed(surface: Surface, pose: Floats, frame: Frame, path: Path) -> Surface:
         raise fault(path, f"the surface is tilted so far that it overhangs: {_UNTURNED}")
     facing = doubled_areas(fine) > 0
     detail = Detail(np.ascontiguousarray(fine[facing]), surface.detail.polygons[facing])
-    return Surface(
+    return TileData(
         np.ascontiguousarray(corners), twins.astype(np.int32), surface.areas, surface.polygons, detail
     )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from navmesh.formats.reading import fault
-from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, Link, NavMeshData
+from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, AssetData, Link
 
 _OLDEST, _NEWEST = 14, 22
 _SCRIPT_CLASS_ID = 114
@@ -50,7 +50,7 @@ class _Cursor:
         return content
 
 
-def read_objects(content: bytes, path: Path) -> dict[int, NavMeshData]:
+def read_objects(content: bytes, path: Path) -> dict[int, AssetData]:
     """Each NavMeshData, by its id."""
     version, data_start, cursor = _read_header(content, path)
     cursor.place = content.index(b"\0", cursor.place) + 1  # Unity's version
@@ -103,7 +103,7 @@ def _read_layout(cursor: _Cursor, version: int) -> _Layout:
     return _Layout(class_id, names, sum(sizes[: [*sizes, -1].index(-1)]))
 
 
-def _read_data(cursor: _Cursor, names: set[bytes]) -> NavMeshData:
+def _read_data(cursor: _Cursor, names: set[bytes]) -> AssetData:
     cursor.items(1)  # m_Name
     tiles = []
     for _ in range(cursor.count()):
@@ -120,5 +120,5 @@ def _read_data(cursor: _Cursor, names: set[bytes]) -> NavMeshData:
         cursor.items(12), cursor.items(4), cursor.take(24), cursor.items(32)
     links = [Link(row[:3], row[3:6], *row[6:]) for row in struct.iter_unpack("<6f4xHBB", cursor.items(32))]
     if b"m_SourceBounds" not in names:
-        return NavMeshData(tiles, settings, links)
-    return NavMeshData(tiles, settings, links, cursor.unpack("24x4f"), cursor.unpack("3f"))
+        return AssetData(tiles, settings, links)
+    return AssetData(tiles, settings, links, cursor.unpack("24x4f"), cursor.unpack("3f"))

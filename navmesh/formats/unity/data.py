@@ -14,7 +14,7 @@ class Link(NamedTuple):
     direction: int  # 0 is one way
 
 
-class NavMeshData(NamedTuple):
+class AssetData(NamedTuple):
     """One bake, in its local space."""
 
     tiles: list[bytes]

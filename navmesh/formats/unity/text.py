@@ -6,12 +6,12 @@ from typing import Any
 
 from navmesh.formats.documents import parse_yaml
 from navmesh.formats.reading import fault
-from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, Link, NavMeshData
+from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, AssetData, Link
 
 _OBJECT = re.compile(r"^--- !u!(\d+) &(-?\d+).*$", re.MULTILINE)
 
 
-def read_objects(text: str, path: Path) -> dict[int, NavMeshData]:
+def read_objects(text: str, path: Path) -> dict[int, AssetData]:
     """Each NavMeshData, by its id."""
     head, *pieces = _OBJECT.split(text)
     objects, line = {}, head.count("\n")
@@ -25,7 +25,7 @@ def read_objects(text: str, path: Path) -> dict[int, NavMeshData]:
     return objects
 
 
-def _read_data(fields: Any) -> NavMeshData:
+def _read_data(fields: Any) -> AssetData:
     tiles = [bytes.fromhex(tile["m_MeshData"]) for tile in fields["m_NavMeshTiles"]]
     written = fields.get("m_NavMeshParams") or fields["m_NavMeshBuildSettings"]
     settings = {name: float(value) for name, value in written.items() if name != "debug"}
@@ -40,8 +40,8 @@ def _read_data(fields: Any) -> NavMeshData:
         for link in fields["m_OffMeshLinks"]
     ]
     if "m_SourceBounds" not in fields and "m_Position" not in fields:
-        return NavMeshData(tiles, settings, links)
-    return NavMeshData(
+        return AssetData(tiles, settings, links)
+    return AssetData(
         tiles, settings, links, _vector(fields["m_Rotation"], "xyzw"), _vector(fields["m_Position"])
     )
 

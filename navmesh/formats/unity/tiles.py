@@ -1,4 +1,4 @@
-"""Unity's tiles, and how they join into one Surface in the asset's local space."""
+"""Unity's tiles, and how they join into one TileData in the asset's local space."""
 
 import dataclasses
 import struct
@@ -15,11 +15,11 @@ from navmesh.mesh.faces import (
     first_corners,
     next_corners,
     places_in_runs,
-    surface_from_faces,
+    tile_from_faces,
     twins_from_neighbours,
 )
 from navmesh.mesh.stitching import Reach, ground_ids, stitch
-from navmesh.mesh.tile_data import AgentSize, Detail, Surface
+from navmesh.mesh.tile_data import AgentSize, Detail, TileData
 from navmesh.mesh.welding import weld
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints
@@ -52,7 +52,7 @@ class _Tile(NamedTuple):
     detail: Detail
 
 
-def join_tiles(contents: list[bytes], agent: AgentSize) -> Surface:
+def join_tiles(contents: list[bytes], agent: AgentSize) -> TileData:
     """One surface whose `polygons` are Unity's own. Raises ValueError for a damaged tile."""
     tiles = [_read_tile(content) for content in contents if count_polygons(content)]
     edge_starts = first_corners(np.array([len(tile.on_seam) for tile in tiles]))
@@ -69,7 +69,7 @@ def join_tiles(contents: list[bytes], agent: AgentSize) -> Surface:
     )
 
     walkable = faces.areas != NOT_WALKABLE
-    surface = surface_from_faces(_join_seams(faces.only(walkable), on_seam[walkable[faces.owners()]], agent))
+    surface = tile_from_faces(_join_seams(faces.only(walkable), on_seam[walkable[faces.owners()]], agent))
     corners, owners = corners[walkable[owners]], (np.cumsum(walkable) - 1)[owners[walkable[owners]]]
     kept = np.isin(owners, surface.polygons)
     return dataclasses.replace(surface, detail=Detail(corners[kept], owners[kept].astype(np.int32)))

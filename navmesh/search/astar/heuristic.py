@@ -10,29 +10,31 @@ from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, crossing_cost
+from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.scratch import MAX_SURVEYED, Scratch
 from navmesh.search.cone import last_turn
-from navmesh.search.landmarks import estimate_row, landmark_bound
+from navmesh.search.landmarks import interpolate_row, landmark_bound
 from navmesh.support.arrays import Records
 
 # Trusting landmarks a little too much costs a little length and saves much search.
-GREED = 1.1
+HEURISTIC_WEIGHT = 1.1
 # The first search counts on the links whose paths seem at most this much dearer than the best.
 _FIRST_HOPE = 1.15
 _START_ROW, _GOAL_ROW = 0, 1
 
 
 @subkernel
-def choose_targets(mesh: Mesh, rules: Rules, scratch: Scratch, use_landmarks: bool) -> None:
+def choose_targets(mesh: Mesh, filter: Filter, scratch: Scratch, use_landmarks: bool) -> None:
     """List the goal, then the links that might help, the most promising first."""
-    scratch.use_landmarks = use_landmarks and len(mesh.landmarks) > 0 and len(mesh.crossings) <= MAX_SURVEYED
+    scratch.use_landmarks = (
+        use_landmarks and len(mesh.landmarks) > 0 and len(mesh.connections) <= MAX_SURVEYED
+    )
     goal = scratch.targets[0]
     _place(mesh, scratch, goal, scratch.goal_triangle, scratch.goal, _GOAL_ROW)
     goal.rest = 0.0
     scratch.target_count = scratch.candidate_count = 1
-    if len(mesh.crossings) > 0:
-        _weigh_links(mesh, rules, scratch)
+    if len(mesh.connections) > 0:
+        _weigh_links(mesh, filter, scratch)
 
 
 @subkernel
@@ -50,20 +52,20 @@ def admit_targets(scratch: Scratch, limit: float) -> bool:
 
 
 @subkernel
-def estimate_at(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex) -> float:
+def heuristic_at(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> float:
     """A bound on the cost from a point to the goal."""
     here = scratch.targets[len(scratch.targets) - 1]
     _place(mesh, scratch, here, triangle, point, _START_ROW)
     best = math.inf
     for index in range(scratch.target_count):
         target = scratch.targets[index]
-        best = lesser(rules.cheapest * _between(mesh, scratch, here, target) + target.rest, best)
+        best = lesser(filter.cheapest * _between(mesh, scratch, here, target) + target.rest, best)
     return best
 
 
 @hot_subkernel
-def estimate_through(
-    mesh: Mesh, rules: Rules, scratch: Scratch, node: Records, rate: float
+def heuristic_through(
+    mesh: Mesh, filter: Filter, scratch: Scratch, node: Records, rate: float
 ) -> tuple[float, complex]:
     """The cost of a whole path through the node's portal, and where it crosses the portal."""
     left_corner, right_corner = node.entry, next_edge(node.entry)
@@ -77,9 +79,9 @@ def estimate_through(
         if scratch.use_landmarks:
             if target.island != mesh.base_island[mesh.parent[node.triangle]]:
                 continue
-            rows, weight = scratch.place_rows, GREED
+            rows, weight = scratch.place_rows, HEURISTIC_WEIGHT
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
-            if weight * (rules.cheapest * (bound - target.doubt - width) + target.rest) >= best:
+            if weight * (filter.cheapest * (bound - target.doubt - width) + target.rest) >= best:
                 continue
             to_left = greater((bound - target.doubt) * abs(bound - target.doubt), to_left)
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row)
@@ -90,29 +92,29 @@ def estimate_through(
         turn = last_turn(node, seeming)
         point = lerp(left, right, clamp(crossing_fraction(left, right, turn, seeming - turn), 0.0, 1.0))
         total = rate * (norm(turn - node.root) + norm(point - turn))
-        total += weight * (rules.cheapest * norm(seeming - point) + target.rest)
+        total += weight * (filter.cheapest * norm(seeming - point) + target.rest)
         if total < best:
             best, best_point = total, point
     return node.cost + best, best_point
 
 
 @subkernel
-def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
+def _weigh_links(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
     """Dijkstra's search backward from the goal, over links alone, with bounds in place of walks.
 
     A link that cannot beat the bound from its own entry helps no path, and is left out.
     """
     _survey_links(mesh, scratch)
-    count, ends, targets, goal = len(mesh.crossings), scratch.link_ends, scratch.targets, scratch.targets[0]
+    count, ends, targets, goal = len(mesh.connections), scratch.link_ends, scratch.targets, scratch.targets[0]
     waiting, best = 0, NONE
     for link in range(count):
-        crossing, entry, leaving = mesh.crossings[link], ends[2 * link], ends[2 * link + 1]
-        toll = crossing_cost(rules, crossing)
-        if toll < rules.cheapest * _between(mesh, scratch, entry, leaving) - mesh.touch:
+        connection, entry, leaving = mesh.connections[link], ends[2 * link], ends[2 * link + 1]
+        toll = connection_cost(filter, connection)
+        if toll < filter.cheapest * _between(mesh, scratch, entry, leaving) - mesh.touch:
             # A wide link may be entered and left up to half its width from the middle.
-            leaving.rest = greater(toll - rules.cheapest * norm(crossing.last - crossing.first), 0.0)
-            entry.rest = leaving.rest + rules.cheapest * _between(mesh, scratch, leaving, goal)
-            entry.total = rules.cheapest * _between(mesh, scratch, entry, goal)  # for now: the bound to beat
+            leaving.rest = greater(toll - filter.cheapest * norm(connection.last - connection.first), 0.0)
+            entry.rest = leaving.rest + filter.cheapest * _between(mesh, scratch, leaving, goal)
+            entry.total = filter.cheapest * _between(mesh, scratch, entry, goal)  # for now: the bound to beat
             scratch.stack[waiting] = link
             waiting += 1
 
@@ -123,7 +125,9 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
             entry, leaving = ends[2 * link], ends[2 * link + 1]
             if settled != NONE:
                 walk = _walk_between_links(mesh, scratch, link, settled)
-                entry.rest = lesser(leaving.rest + rules.cheapest * walk + ends[2 * settled].rest, entry.rest)
+                entry.rest = lesser(
+                    leaving.rest + filter.cheapest * walk + ends[2 * settled].rest, entry.rest
+                )
             if (entry.rest < entry.total) & (entry.rest < least):
                 best, least = place, entry.rest
         if best == NONE:
@@ -138,7 +142,7 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
     _place(mesh, scratch, start, scratch.start_triangle, scratch.start, _START_ROW)
     for index in range(scratch.candidate_count):
         targets[index].total = (
-            rules.cheapest * _between(mesh, scratch, start, targets[index]) + targets[index].rest
+            filter.cheapest * _between(mesh, scratch, start, targets[index]) + targets[index].rest
         )
         least = lesser(targets[index].total, least)
     admit_targets(scratch, least * _FIRST_HOPE + mesh.touch if scratch.use_landmarks else math.inf)
@@ -147,13 +151,13 @@ def _weigh_links(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
 @subkernel
 def _survey_links(mesh: Mesh, scratch: Scratch) -> None:
     """Place the ends of every link, and bound the walks between them, unless the last query's still hold."""
-    count, ends = len(mesh.crossings), scratch.link_ends
+    count, ends = len(mesh.connections), scratch.link_ends
     unit = mesh.landmark_unit if scratch.use_landmarks else 0.0
     is_known = scratch.surveyed_count == count and scratch.surveyed_unit == unit
     for end in range(2 * count):
-        crossing = mesh.crossings[end >> 1]
-        point = lerp(crossing.first, crossing.last, 0.5) + (crossing.offset if end & 1 else 0j)
-        triangle = mesh.parent[crossing.landing if end & 1 else crossing.triangle]
+        connection = mesh.connections[end >> 1]
+        point = lerp(connection.first, connection.last, 0.5) + (connection.offset if end & 1 else 0j)
+        triangle = mesh.parent[connection.landing if end & 1 else connection.triangle]
         is_known = is_known and ends[end].xy == point and ends[end].triangle == triangle
         if not is_known or not scratch.use_landmarks:
             _place(mesh, scratch, ends[end], triangle, point, 2 + end)
@@ -168,7 +172,7 @@ def _survey_links(mesh: Mesh, scratch: Scratch) -> None:
 @hot_subkernel
 def _walk_between_links(mesh: Mesh, scratch: Scratch, first: int, second: int) -> float:
     if scratch.use_landmarks:
-        return scratch.link_walks[second * len(mesh.crossings) + first]
+        return scratch.link_walks[second * len(mesh.connections) + first]
     return norm(scratch.link_ends[2 * first + 1].xy - scratch.link_ends[2 * second].xy)
 
 
@@ -177,7 +181,7 @@ def _place(mesh: Mesh, scratch: Scratch, target: Records, triangle: int, point: 
     target.xy, target.row, target.triangle = point, row, triangle
     target.island = mesh.base_island[mesh.parent[triangle]]
     if scratch.use_landmarks:
-        target.doubt = estimate_row(mesh, triangle, point, scratch.place_rows, row)
+        target.doubt = interpolate_row(mesh, triangle, point, scratch.place_rows, row)
 
 
 @subkernel

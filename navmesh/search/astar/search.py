@@ -11,32 +11,32 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, lerp, shortest_way_via
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules, across, cost_of, crossing_cost
+from navmesh.query.filter import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
-from navmesh.search.astar.heuristic import admit_targets, choose_targets, estimate_at, estimate_through
+from navmesh.search.astar.heuristic import admit_targets, choose_targets, heuristic_at, heuristic_through
 from navmesh.search.cone import cost_to, open_cone, pass_portal
 from navmesh.support.arrays import Records
 
-# Keys: the start, the goal, then one for each crossing, then one for each half-edge.
-_START, _GOAL, _FIRST_CROSSING = 0, 1, 2
+# Keys: the start, the goal, then one for each connection, then one for each half-edge.
+_START, _GOAL, _FIRST_CONNECTION = 0, 1, 2
 _FORK = -2
 _IN_SIGHT = -1
 _CLOSE_ENOUGH = 0.96  # a link that promises no less than this share of the cost earns no second search
 
 
 @subkernel
-def search(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> bool:
+def search(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> bool:
     """Find a way between the scratch's ends, to be read with `next_leg`. False if there is none."""
-    choose_targets(mesh, rules, scratch, not midpoints)
+    choose_targets(mesh, filter, scratch, not midpoints)
     start, goal = scratch.start_triangle, scratch.goal_triangle
-    scratch.leg_end, scratch.leg_crossing = scratch.start, NONE
+    scratch.leg_end, scratch.leg_connection = scratch.start, NONE
     if (
         not midpoints
         and scratch.candidate_count == 1
-        and cost_of(mesh, rules, start) == rules.cheapest == cost_of(mesh, rules, goal)
-        and can_see(mesh, rules, scratch, start, scratch.start, goal, scratch.goal, rules.cheapest)
+        and cost_of(mesh, filter, start) == filter.cheapest == cost_of(mesh, filter, goal)
+        and can_see(mesh, filter, scratch, start, scratch.start, goal, scratch.goal, filter.cheapest)
     ):
         scratch.stack[0], scratch.stack_size = _IN_SIGHT, 1
         return True
@@ -46,7 +46,7 @@ def search(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> bool:
         scratch.leads_to_goal[goal] = scratch.stamp
         goal = mesh.outlet[goal]
     while True:
-        index = _best_first(mesh, rules, scratch, midpoints)
+        index = _best_first(mesh, filter, scratch, midpoints)
         if not admit_targets(
             scratch, math.inf if index == NONE else scratch.nodes[index].cost * _CLOSE_ENOUGH
         ):
@@ -60,16 +60,16 @@ def search(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> bool:
 
 
 @subkernel
-def next_leg(mesh: Mesh, rules: Rules, scratch: Scratch) -> bool:
+def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
     """Put the next walk of the way that was found in the scratch's lane. False after the last."""
     if scratch.stack_size == 0:
         return False
     scratch.leg_start, scratch.lane[0], size = scratch.leg_end, scratch.start_triangle, 1
-    if scratch.leg_crossing != NONE:
-        scratch.leg_start += mesh.crossings[scratch.leg_crossing].offset
-        scratch.lane[0] = mesh.crossings[scratch.leg_crossing].landing
-    scratch.leg_end, scratch.leg_crossing = scratch.goal, NONE
-    while scratch.stack_size > 0 and scratch.leg_crossing == NONE:
+    if scratch.leg_connection != NONE:
+        scratch.leg_start += mesh.connections[scratch.leg_connection].offset
+        scratch.lane[0] = mesh.connections[scratch.leg_connection].landing
+    scratch.leg_end, scratch.leg_connection = scratch.goal, NONE
+    while scratch.stack_size > 0 and scratch.leg_connection == NONE:
         scratch.stack_size -= 1
         if scratch.stack[scratch.stack_size] == _IN_SIGHT:
             size = scratch.trail_size
@@ -84,16 +84,16 @@ def next_leg(mesh: Mesh, rules: Rules, scratch: Scratch) -> bool:
                 size += 1
                 if entry == node.entry:
                     break
-                entry = mesh.twin[_only_exit(mesh, rules, scratch, entry)]
+                entry = mesh.twin[_only_exit(mesh, filter, scratch, entry)]
         elif node.key != _GOAL:
-            scratch.leg_crossing = node.via
-            scratch.leg_end = _link_entry(scratch, scratch.nodes[node.parent], mesh.crossings[node.via])
+            scratch.leg_connection = node.via
+            scratch.leg_end = _link_entry(scratch, scratch.nodes[node.parent], mesh.connections[node.via])
     scratch.lane_size = size
     return True
 
 
 @subkernel
-def _best_first(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> int:
+def _best_first(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> int:
     """The goal's node, or NONE."""
     scratch.node_count = scratch.heap_size = 0
     open_cone(_draft(scratch, NONE, scratch.start_triangle, NONE), scratch.start, 0.0)
@@ -105,28 +105,28 @@ def _best_first(mesh: Mesh, rules: Rules, scratch: Scratch, midpoints: bool) -> 
             return index
         scratch.expanded += 1
         triangle = node.triangle
-        rate = cost_of(mesh, rules, triangle)
+        rate = cost_of(mesh, filter, triangle)
         if triangle == scratch.goal_triangle:
             cost = cost_to(node, scratch.goal, rate)
             open_cone(_draft(scratch, index, triangle, NONE), scratch.goal, cost)
             _offer(scratch, _GOAL, cost)
-        if mesh.first_crossing[triangle] != NONE:
-            _take_links(mesh, rules, scratch, index)
+        if mesh.first_connection[triangle] != NONE:
+            _take_links(mesh, filter, scratch, index)
         for edge in range(3 * triangle, 3 * triangle + 3):
             if edge == node.entry:
                 continue
             if midpoints:
-                if across(mesh, rules, edge, ANY_COST) != WALL:
-                    _step_to_midpoint(mesh, rules, scratch, index, edge)
-            elif _is_worth_taking(mesh, rules, scratch, edge):
-                _run_to_next_fork(mesh, rules, scratch, index, edge)
+                if across(mesh, filter, edge, ANY_COST) != WALL:
+                    _step_to_midpoint(mesh, filter, scratch, index, edge)
+            elif _is_worth_taking(mesh, filter, scratch, edge):
+                _run_to_next_fork(mesh, filter, scratch, index, edge)
     return NONE
 
 
 @hot_subkernel
-def _run_to_next_fork(mesh: Mesh, rules: Rules, scratch: Scratch, index: int, edge: int) -> None:
+def _run_to_next_fork(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, edge: int) -> None:
     node = scratch.nodes[index]
-    rate = cost_of(mesh, rules, node.triangle)
+    rate = cost_of(mesh, filter, node.triangle)
     child = _draft(scratch, index, NONE, edge)
     child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
     while edge != _FORK:
@@ -138,23 +138,23 @@ def _run_to_next_fork(mesh: Mesh, rules: Rules, scratch: Scratch, index: int, ed
         if (
             triangle == scratch.goal_triangle
             or triangle == node.triangle
-            or mesh.first_crossing[triangle] != NONE
-            or cost_of(mesh, rules, triangle) != rate
+            or mesh.first_connection[triangle] != NONE
+            or cost_of(mesh, filter, triangle) != rate
         ):
             break
-        edge = _only_exit(mesh, rules, scratch, entry)
-    key = _FIRST_CROSSING + len(mesh.crossings) + entry
+        edge = _only_exit(mesh, filter, scratch, entry)
+    key = _FIRST_CONNECTION + len(mesh.connections) + entry
     if _holder(scratch, key) != NONE and scratch.heap_place[scratch.node_of_key[key]] == POPPED:
         return
     child.triangle, child.entry = triangle, entry
-    total, border = estimate_through(mesh, rules, scratch, child, rate)
-    if cost_of(mesh, rules, triangle) != rate:
+    total, border = heuristic_through(mesh, filter, scratch, child, rate)
+    if cost_of(mesh, filter, triangle) != rate:
         open_cone(child, border, cost_to(child, border, rate))
     _offer(scratch, key, total)
 
 
 @subkernel
-def _step_to_midpoint(mesh: Mesh, rules: Rules, scratch: Scratch, index: int, edge: int) -> None:
+def _step_to_midpoint(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, edge: int) -> None:
     node, entry = scratch.nodes[index], mesh.twin[edge]
     here, there = node.triangle, triangle_of(entry)
     point = node.root
@@ -162,36 +162,40 @@ def _step_to_midpoint(mesh: Mesh, rules: Rules, scratch: Scratch, index: int, ed
         point = lerp(mesh.xy[edge], mesh.xy[entry], 0.5)
     child = _draft(scratch, index, there, edge)
     child.entry = entry
-    open_cone(child, point, cost_to(node, point, cost_of(mesh, rules, here)))
-    total = child.cost + estimate_at(mesh, rules, scratch, there, point)
-    _offer(scratch, _FIRST_CROSSING + len(mesh.crossings) + entry, total)
+    open_cone(child, point, cost_to(node, point, cost_of(mesh, filter, here)))
+    total = child.cost + heuristic_at(mesh, filter, scratch, there, point)
+    _offer(scratch, _FIRST_CONNECTION + len(mesh.connections) + entry, total)
 
 
 @subkernel
-def _take_links(mesh: Mesh, rules: Rules, scratch: Scratch, index: int) -> None:
+def _take_links(mesh: Mesh, filter: Filter, scratch: Scratch, index: int) -> None:
     node = scratch.nodes[index]
-    link = mesh.first_crossing[node.triangle]
+    link = mesh.first_connection[node.triangle]
     while link != NONE:
-        crossing = mesh.crossings[link]
-        if crossing_cost(rules, crossing) + cost_of(mesh, rules, crossing.landing) < math.inf:
-            point = _link_entry(scratch, node, crossing)
-            cost = cost_to(node, point, cost_of(mesh, rules, node.triangle)) + crossing_cost(rules, crossing)
-            open_cone(_draft(scratch, index, crossing.landing, link), point + crossing.offset, cost)
-            rest = estimate_at(mesh, rules, scratch, crossing.landing, point + crossing.offset)
-            _offer(scratch, _FIRST_CROSSING + link, cost + rest)
-        link = crossing.next
+        connection = mesh.connections[link]
+        if connection_cost(filter, connection) + cost_of(mesh, filter, connection.landing) < math.inf:
+            point = _link_entry(scratch, node, connection)
+            cost = cost_to(node, point, cost_of(mesh, filter, node.triangle)) + connection_cost(
+                filter, connection
+            )
+            open_cone(_draft(scratch, index, connection.landing, link), point + connection.offset, cost)
+            rest = heuristic_at(mesh, filter, scratch, connection.landing, point + connection.offset)
+            _offer(scratch, _FIRST_CONNECTION + link, cost + rest)
+        link = connection.next
 
 
 @subkernel
-def _link_entry(scratch: Scratch, node: Records, crossing: Records) -> complex:
+def _link_entry(scratch: Scratch, node: Records, connection: Records) -> complex:
     """Where to enter a wide link, for the straightest way from the node's root to the goal."""
-    fraction = shortest_way_via(crossing.first, crossing.last, node.root, scratch.goal - crossing.offset)
-    return lerp(crossing.first, crossing.last, clamp(fraction, 0.0, 1.0))
+    fraction = shortest_way_via(
+        connection.first, connection.last, node.root, scratch.goal - connection.offset
+    )
+    return lerp(connection.first, connection.last, clamp(fraction, 0.0, 1.0))
 
 
 @hot_subkernel
-def _is_worth_taking(mesh: Mesh, rules: Rules, scratch: Scratch, edge: int) -> bool:
-    twin = across(mesh, rules, edge, ANY_COST)
+def _is_worth_taking(mesh: Mesh, filter: Filter, scratch: Scratch, edge: int) -> bool:
+    twin = across(mesh, filter, edge, ANY_COST)
     if twin == WALL:
         return False
     there = triangle_of(twin)
@@ -203,12 +207,12 @@ def _is_worth_taking(mesh: Mesh, rules: Rules, scratch: Scratch, edge: int) -> b
 
 
 @hot_subkernel
-def _only_exit(mesh: Mesh, rules: Rules, scratch: Scratch, entry: int) -> int:
+def _only_exit(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> int:
     """The one way on from a triangle entered by `entry`; NONE if there is none, or _FORK if there are two."""
     right, left = next_edge(entry), previous_edge(entry)
-    if _is_worth_taking(mesh, rules, scratch, right):
-        return _FORK if _is_worth_taking(mesh, rules, scratch, left) else right
-    return left if _is_worth_taking(mesh, rules, scratch, left) else NONE
+    if _is_worth_taking(mesh, filter, scratch, right):
+        return _FORK if _is_worth_taking(mesh, filter, scratch, left) else right
+    return left if _is_worth_taking(mesh, filter, scratch, left) else NONE
 
 
 @hot_subkernel

@@ -8,10 +8,10 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import cross, dot, norm
 from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.query.scratch import Scratch
 from navmesh.search.draping import EVERYWHERE
-from navmesh.search.polyanya.visibility import LEEWAY, Sight, look_round
+from navmesh.search.polyanya.visibility import LEEWAY, Visibility, look_round
 from navmesh.support.arrays import Floats, Ints
 
 # A corner's rays: its place, the unit directions of its two walls, and the direction midway between the walls.
@@ -63,12 +63,12 @@ class GraphBuilder:
 
     def __init__(self, ground: Mesh, corners: Corners) -> None:
         self.graph = Graph(first_edge=np.zeros(len(corners.triangle) + 1))
-        self._ground, self._corners, self._scratch, self._sight = ground, corners, Scratch(), Sight()
+        self._ground, self._corners, self._scratch, self._sight = ground, corners, Scratch(), Visibility()
         self._scratch.fit(ground)
         self._sight.fit(ground)
 
     def join_up_to(self, stop: int) -> None:
-        join = entry_point(_join, Mesh, Rules, Scratch, Sight, Corners, Graph, int)
+        join = entry_point(_join, Mesh, Filter, Scratch, Visibility, Corners, Graph, int)
         graph, count = self.graph, len(self._corners.triangle)
         while graph.done < stop:
             if len(graph.target) < graph.first_edge[graph.done] + count:
@@ -99,16 +99,22 @@ def bearing(corners: Corners, corner: int, ray: complex) -> float:
 
 @kernel
 def _join(
-    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, corners: Corners, graph: Graph, stop: int
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    corners: Corners,
+    graph: Graph,
+    stop: int,
 ) -> None:
     """List the edges of each corner before `stop`, as long as there is surely room."""
     while graph.done < stop and graph.first_edge[graph.done] + len(corners.triangle) <= len(graph.target):
         corner, edge = graph.done, graph.first_edge[graph.done]
         eye = corners.rays[corner, PLACE]
-        look_round(mesh, rules, scratch, sight, corners.triangle[corner], eye, True)
-        for place in range(sight.corner_count):
-            other = corners.of_mesh_corner[sight.corners[place]]
-            ray = mesh.xy[sight.corners[place]] - eye
+        look_round(mesh, filter, scratch, visibility, corners.triangle[corner], eye, True)
+        for place in range(visibility.corner_count):
+            other = corners.of_mesh_corner[visibility.corners[place]]
+            ray = mesh.xy[visibility.corners[place]] - eye
             if (
                 other != NONE
                 and ray != 0

@@ -8,13 +8,13 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
-from navmesh.query.path_batch import Batch, add_corner, finish_query, next_query
+from navmesh.query.filter import Filter
+from navmesh.query.path_batch import PathBatch, add_corner, finish_query, next_query
 from navmesh.query.scratch import Scratch
 from navmesh.search.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
 from navmesh.search.hub_labels.labels import OWNER, TOWARD, Labels
 from navmesh.search.polyanya.legs import add_bend
-from navmesh.search.polyanya.visibility import LEEWAY, Sight, look_round, mark_goal, open_dead_ends
+from navmesh.search.polyanya.visibility import LEEWAY, Visibility, look_round, mark_goal, open_dead_ends
 from navmesh.support.arrays import Floats, Ints
 
 _HALF_TURN = 2 - 10 * LEEWAY  # in bearings
@@ -40,27 +40,27 @@ class Meeting(Bundle):
 @kernel
 def look_up(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
-    sight: Sight,
+    visibility: Visibility,
     corners: Corners,
     labels: Labels,
     meeting: Meeting,
-    batch: Batch,
+    batch: PathBatch,
 ) -> None:
     """Answer the batch. Stops short at a query whose ends the labels do not join."""
-    while next_query(mesh, rules, scratch, batch):
-        mark_goal(mesh, rules, scratch, sight, math.inf)
-        open_dead_ends(mesh, sight, scratch.start_triangle)
-        look_round(mesh, rules, scratch, sight, scratch.start_triangle, scratch.start, False)
+    while next_query(mesh, filter, scratch, batch):
+        mark_goal(mesh, filter, scratch, visibility, math.inf)
+        open_dead_ends(mesh, visibility, scratch.start_triangle)
+        look_round(mesh, filter, scratch, visibility, scratch.start_triangle, scratch.start, False)
         # There is no lane, so a bend's step is its triangle.
         scratch.bend_xy[0], scratch.bend_step[0] = scratch.start, scratch.start_triangle
         scratch.bend_count = 1
-        if not sight.sees_goal:
+        if not visibility.sees_goal:
             meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
-            _read_labels(mesh, scratch, sight, corners, labels, meeting, True)
-            look_round(mesh, rules, scratch, sight, scratch.goal_triangle, scratch.goal, False)
-            _read_labels(mesh, scratch, sight, corners, labels, meeting, False)
+            _read_labels(mesh, scratch, visibility, corners, labels, meeting, True)
+            look_round(mesh, filter, scratch, visibility, scratch.goal_triangle, scratch.goal, False)
+            _read_labels(mesh, scratch, visibility, corners, labels, meeting, False)
             for place in range(meeting.hub_count):
                 meeting.distance[meeting.hubs[place]] = math.inf
             if meeting.homeward == NONE:
@@ -70,7 +70,7 @@ def look_up(
         for bend in range(scratch.bend_count):
             add_corner(mesh, batch, scratch.bend_xy[bend], scratch.bend_step[bend], 0)
             if bend > 0:
-                batch.cost += rules.cheapest * norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
+                batch.cost += filter.cheapest * norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
         finish_query(scratch, batch)
 
 
@@ -78,7 +78,7 @@ def look_up(
 def _read_labels(
     mesh: Mesh,
     scratch: Scratch,
-    sight: Sight,
+    visibility: Visibility,
     corners: Corners,
     labels: Labels,
     meeting: Meeting,
@@ -86,9 +86,9 @@ def _read_labels(
 ) -> None:
     """Note every hub that a taut path from one end can turn to, at the corners that it sees."""
     eye = scratch.start if is_start else scratch.goal
-    for place in range(sight.corner_count):
-        corner = corners.of_mesh_corner[sight.corners[place]]
-        back = eye - mesh.xy[sight.corners[place]]
+    for place in range(visibility.corner_count):
+        corner = corners.of_mesh_corner[visibility.corners[place]]
+        back = eye - mesh.xy[visibility.corners[place]]
         if corner == NONE or not is_tangent(corners, corner, back):
             continue
         scratch.expanded += 1

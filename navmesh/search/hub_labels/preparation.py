@@ -10,15 +10,15 @@ import numpy as np
 from navmesh.errors import InvalidInputError
 from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules
-from navmesh.query.path_batch import Batch
+from navmesh.query.filter import Filter
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.hub_labels.graph import Corners, GraphBuilder, find_corners
 from navmesh.search.hub_labels.labelling import Labeller
 from navmesh.search.hub_labels.labels import Labels, arrays_of, checked_labels, sorted_labels
 from navmesh.search.hub_labels.lookup import Meeting, look_up
-from navmesh.search.polyanya.visibility import Sight
+from navmesh.search.polyanya.visibility import Visibility
 from navmesh.support.arrays import Floats, Progress
 
 _ROUNDS = 50  # in each half of the work; between rounds Python reports progress and can be interrupted
@@ -30,17 +30,17 @@ class Preparation:
     def __init__(self, corners: Corners, labels: Labels) -> None:
         self._corners, self._labels = corners, labels
 
-    def answer(self, mesh: Mesh, rules: Rules, workspace: Workspace, batch: Batch) -> bool:
+    def answer(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> bool:
         """Answer a batch. False if the labels cannot: they know nothing of masks, unequal costs or links."""
-        if rules.is_masked or not rules.is_uniform:
+        if filter.is_masked or not filter.is_uniform:
             return False
-        if len(mesh.crossings) and np.isfinite(rules.cost[mesh.crossings["area"]]).any():
+        if len(mesh.connections) and np.isfinite(filter.cost[mesh.connections["area"]]).any():
             return False
-        sight, meeting = workspace.extra(Sight), workspace.extra(Meeting)
-        sight.fit(mesh)
+        visibility, meeting = workspace.extra(Visibility), workspace.extra(Meeting)
+        visibility.fit(mesh)
         meeting.fit(self._corners)
-        solve = entry_point(look_up, Mesh, Rules, Scratch, Sight, Corners, Labels, Meeting, Batch)
-        batch.run(solve, mesh, rules, workspace.scratch, sight, self._corners, self._labels, meeting)
+        solve = entry_point(look_up, Mesh, Filter, Scratch, Visibility, Corners, Labels, Meeting, PathBatch)
+        batch.run(solve, mesh, filter, workspace.scratch, visibility, self._corners, self._labels, meeting)
         return batch.done == len(batch.ends)
 
     def to_arrays(self) -> dict[str, Any]:

@@ -13,32 +13,36 @@ from navmesh.geometry.halfedges import triangle_of
 from navmesh.geometry.plane import clamp, greater, lesser, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import LANDMARKS, Mesh
-from navmesh.query.filter import Rules, crossing_cost
+from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.scratch import Scratch
 from navmesh.search.polyanya.memory import Search
-from navmesh.search.polyanya.visibility import Sight, look_round
+from navmesh.search.polyanya.visibility import Visibility, look_round
 
 LARGEST = 2**29  # in a landmark table; the sum of two still fits 32 bits
 _ROUNDING = 8  # units that a difference of two entries may be too large by
 
 
 @subkernel
-def aim(mesh: Mesh, ground: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search) -> None:
+def aim(
+    mesh: Mesh, ground: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search
+) -> None:
     """Work out what the bounds need to know of the scratch's goal."""
     search.goal = scratch.goal
     if len(search.landmarks) > 0:
         # The shortest way from a landmark comes by a wall vertex that the goal sees.
-        look_round(ground, rules, scratch, sight, mesh.parent[scratch.goal_triangle], scratch.goal, True)
+        look_round(
+            ground, filter, scratch, visibility, mesh.parent[scratch.goal_triangle], scratch.goal, True
+        )
         for column in range(LANDMARKS):
             search.goal_row[column] = 2 * LARGEST
-        for place in range(sight.corner_count):
-            corner = sight.corners[place]
+        for place in range(visibility.corner_count):
+            corner = visibility.corners[place]
             row, gap = mesh.landmark_row[corner], norm(ground.xy[corner] - scratch.goal)
             units = int(clamp(gap / search.landmark_unit, 0.0, 2.0 * LARGEST))
             for column in range(LANDMARKS):
                 if search.landmarks[row, column] + units < search.goal_row[column]:
                     search.goal_row[column] = search.landmarks[row, column] + units
-    _find_shortcuts(mesh, rules, search)
+    _find_shortcuts(mesh, filter, search)
 
 
 @subkernel
@@ -52,7 +56,7 @@ def landmark_bound(mesh: Mesh, search: Search, corner: int) -> float:
 
 
 @subkernel
-def estimate_from(mesh: Mesh, search: Search, triangle: int, point: complex, cost: float) -> float:
+def heuristic_from(mesh: Mesh, search: Search, triangle: int, point: complex, cost: float) -> float:
     """A bound on the cost of a whole path that has cost `cost` as far as a point."""
     rest = _bounds_within(mesh, search, triangle, point)[0]
     return allowing_shortcuts(search, cost + greater(norm(search.goal - point), rest), point, cost)
@@ -69,20 +73,20 @@ def allowing_shortcuts(search: Search, on_foot: float, point: complex, cost: flo
 
 
 @subkernel
-def _find_shortcuts(mesh: Mesh, rules: Rules, search: Search) -> None:
+def _find_shortcuts(mesh: Mesh, filter: Filter, search: Search) -> None:
     search.shortcut_gain, search.shortcut_rest = 0.0, math.inf
     west = south = math.inf
     east = north = -math.inf
-    for index in range(len(mesh.crossings)):
-        crossing = mesh.crossings[index]
-        middle, half = (crossing.first + crossing.last) / 2, norm(crossing.last - crossing.first) / 2
-        toll = crossing_cost(rules, crossing) / rules.cheapest
-        before = _bounds_within(mesh, search, crossing.triangle, middle)[1] + half
-        after = _bounds_within(mesh, search, crossing.landing, middle + crossing.offset)[0] - half
+    for index in range(len(mesh.connections)):
+        connection = mesh.connections[index]
+        middle, half = (connection.first + connection.last) / 2, norm(connection.last - connection.first) / 2
+        toll = connection_cost(filter, connection) / filter.cheapest
+        before = _bounds_within(mesh, search, connection.triangle, middle)[1] + half
+        after = _bounds_within(mesh, search, connection.landing, middle + connection.offset)[0] - half
         # A link shortens the straight line to the goal by its offset at most.
-        gain = greater(before - after if len(search.landmarks) else 0.0, norm(crossing.offset)) - toll
+        gain = greater(before - after if len(search.landmarks) else 0.0, norm(connection.offset)) - toll
         if gain > 0:
-            straight = norm(search.goal - middle - crossing.offset) - half
+            straight = norm(search.goal - middle - connection.offset) - half
             rest = toll + greater(after, greater(straight, 0.0))
             search.shortcut_gain += gain
             search.shortcut_rest = clamp(rest, 0.0, search.shortcut_rest)

@@ -2,7 +2,7 @@
 
 A shortest path runs straight from root to root. Each root spreads cones of sight across the triangles. A wall
 vertex that a cone touches becomes a root in turn, and lights the shadow behind it. Cones are bounded by rays
-through vertices, never by computed crossings, so errors do not build up. The search ends because a cone only
+through vertices, never by computed connections, so errors do not build up. The search ends because a cone only
 moves away from its root, and a vertex becomes a root again only at a lower cost.
 """
 
@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, greater, lerp, norm, shortest_way_via
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, across
+from navmesh.query.filter import Filter, across
 from navmesh.query.heap import pop
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import lies_on
@@ -27,7 +27,7 @@ from navmesh.search.polyanya.memory import (
     new_step,
     queue,
 )
-from navmesh.search.polyanya.visibility import LEEWAY, Sight, gather, is_dead_end
+from navmesh.search.polyanya.visibility import LEEWAY, Visibility, gather, is_dead_end
 from navmesh.support.arrays import Records
 
 _CLEARLY_MORE = 1 + 1e-9
@@ -40,7 +40,7 @@ def add_source(search: Search, scratch: Scratch, triangle: int, point: complex) 
 
 
 @subkernel
-def run(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search) -> None:
+def run(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search) -> None:
     """Expand cones, the most promising first, until none can beat the best way to the goal."""
     while scratch.heap_size and scratch.heap_priority[0] < search.best and not search.is_full:
         search.floor = scratch.heap_priority[0]
@@ -51,20 +51,29 @@ def run(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search
         scratch.expanded += 1
         if cone.entry != NONE:
             _follow(
-                mesh, rules, scratch, sight, search, cone.root, cone.entry, cone.step, cone.left, cone.right
+                mesh,
+                filter,
+                scratch,
+                visibility,
+                search,
+                cone.root,
+                cone.entry,
+                cone.step,
+                cone.left,
+                cone.right,
             )
         elif root.kind == TURN:
-            _light_shadow(mesh, rules, scratch, sight, search, cone.root, cone.left)
+            _light_shadow(mesh, filter, scratch, visibility, search, cone.root, cone.left)
         else:
-            _look_out(mesh, rules, scratch, sight, search, cone)
+            _look_out(mesh, filter, scratch, visibility, search, cone)
 
 
 @subkernel
 def _follow(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
-    sight: Sight,
+    visibility: Visibility,
     search: Search,
     index: int,
     entry: int,
@@ -77,38 +86,40 @@ def _follow(
     while entry != WALL:
         triangle = triangle_of(entry)
         step = new_step(search, triangle, step)
-        if sight.holds_goal[triangle] == sight.stamp or mesh.first_crossing[triangle] != NONE:
-            _find_exits(mesh, rules, scratch, sight, search, index, step, left, right)
+        if visibility.holds_goal[triangle] == visibility.stamp or mesh.first_connection[triangle] != NONE:
+            _find_exits(mesh, filter, scratch, visibility, search, index, step, left, right)
         apex = previous_edge(entry)
         ray = mesh.xy[apex] - eye
         past_left, past_right = cross(left, ray), cross(ray, right)
         if past_left <= 0 and past_right <= 0:
-            _reach_vertex(mesh, rules, scratch, sight, search, index, step, apex)
-        on_left = _way_on(mesh, rules, sight, search, apex) if past_left < 0 else WALL
-        on_right = _way_on(mesh, rules, sight, search, next_edge(entry)) if past_right < 0 else WALL
+            _reach_vertex(mesh, filter, scratch, visibility, search, index, step, apex)
+        on_left = _way_on(mesh, filter, visibility, search, apex) if past_left < 0 else WALL
+        on_right = _way_on(mesh, filter, visibility, search, next_edge(entry)) if past_right < 0 else WALL
         if on_left == WALL:
             entry, left = on_right, (ray if past_left < 0 else left)
         elif on_right == WALL:
             entry, right = on_left, (ray if past_right < 0 else right)
         else:
-            _offer(mesh, rules, scratch, search, index, on_left, step, left, ray)
-            _offer(mesh, rules, scratch, search, index, on_right, step, ray, right)
+            _offer(mesh, filter, scratch, search, index, on_left, step, left, ray)
+            _offer(mesh, filter, scratch, search, index, on_right, step, ray, right)
             return
 
 
 @subkernel
 def _look_out(
-    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, cone: Records
+    mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search, cone: Records
 ) -> None:
     """Spread cones from the triangles that a point touches, or from the one where an image's link lands."""
     index, left, right = cone.root, cone.left, cone.right
     root = search.roots[index]
     step = (
-        root.step if root.crossing == NONE else new_step(search, mesh.crossings[root.crossing].landing, NONE)
+        root.step
+        if root.connection == NONE
+        else new_step(search, mesh.connections[root.connection].landing, NONE)
     )
     scratch.stack[0], scratch.stack_size = search.steps[step].triangle, 1
     if root.kind == POINT:
-        gather(mesh, rules, scratch, scratch.stack[0], root.xy, search.cost_limit)
+        gather(mesh, filter, scratch, scratch.stack[0], root.xy, search.cost_limit)
     for place in range(scratch.stack_size):
         triangle = scratch.stack[place]
         if place > 0:
@@ -116,12 +127,12 @@ def _look_out(
         if search.is_full:
             return
         scratch.trail[place] = step
-        _find_exits(mesh, rules, scratch, sight, search, index, step, left, right)
+        _find_exits(mesh, filter, scratch, visibility, search, index, step, left, right)
         for edge in range(3 * triangle, 3 * triangle + 3):
             if sees(mesh, root, left, right, mesh.xy[edge]):
-                _reach_vertex(mesh, rules, scratch, sight, search, index, step, edge)
+                _reach_vertex(mesh, filter, scratch, visibility, search, index, step, edge)
             new_left, new_right = mesh.xy[next_edge(edge)] - root.xy, mesh.xy[edge] - root.xy
-            entry = _way_on(mesh, rules, sight, search, edge)
+            entry = _way_on(mesh, filter, visibility, search, edge)
             if entry == WALL or cross(new_right, new_left) <= 0:
                 continue
             if root.kind == IMAGE:
@@ -131,7 +142,7 @@ def _look_out(
                     continue
             elif lies_on(mesh, edge, root.xy):
                 continue
-            _offer(mesh, rules, scratch, search, index, entry, step, new_left, new_right)
+            _offer(mesh, filter, scratch, search, index, entry, step, new_left, new_right)
 
 
 @subkernel
@@ -150,12 +161,18 @@ def _is_between(ray: complex, first: complex, second: complex) -> bool:
 
 @subkernel
 def _light_shadow(
-    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, index: int, heading: complex
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    search: Search,
+    index: int,
+    heading: complex,
 ) -> None:
     """Go round a vertex each way, and spread cones over what lies past straight ahead."""
     root = search.roots[index]
     for sense in range(-1, 2, 2):
-        first = _shadow_begins(mesh, rules, sight, search, root.corner, heading, sense)
+        first = _shadow_begins(mesh, filter, visibility, search, root.corner, heading, sense)
         corner, step, is_lit = root.corner, root.step, False
         while first != NONE:
             is_lit = is_lit or corner == first
@@ -165,13 +182,13 @@ def _light_shadow(
                 if corner == first and sense * cross(_straight_on(heading, sense), near_ray) < 0:
                     near_ray = _straight_on(heading, sense)
                 elif corner == first:
-                    _reach_vertex(mesh, rules, scratch, sight, search, index, step, near)
+                    _reach_vertex(mesh, filter, scratch, visibility, search, index, step, near)
                 left, right = (far_ray, near_ray) if sense > 0 else (near_ray, far_ray)
-                _find_exits(mesh, rules, scratch, sight, search, index, step, 0j, 0j)
-                _reach_vertex(mesh, rules, scratch, sight, search, index, step, far)
-                entry = _way_on(mesh, rules, sight, search, next_edge(corner))
-                _follow(mesh, rules, scratch, sight, search, index, entry, step, left, right)
-            corner = _rotated(mesh, rules, sight, search, corner, sense)
+                _find_exits(mesh, filter, scratch, visibility, search, index, step, 0j, 0j)
+                _reach_vertex(mesh, filter, scratch, visibility, search, index, step, far)
+                entry = _way_on(mesh, filter, visibility, search, next_edge(corner))
+                _follow(mesh, filter, scratch, visibility, search, index, entry, step, left, right)
+            corner = _rotated(mesh, filter, visibility, search, corner, sense)
             if corner == WALL or corner == root.corner:
                 break
             step = new_step(search, triangle_of(corner), step)
@@ -179,12 +196,18 @@ def _light_shadow(
 
 @subkernel
 def _shadow_begins(
-    mesh: Mesh, rules: Rules, sight: Sight, search: Search, start: int, heading: complex, sense: int
+    mesh: Mesh,
+    filter: Filter,
+    visibility: Visibility,
+    search: Search,
+    start: int,
+    heading: complex,
+    sense: int,
 ) -> int:
     """The first corner round a vertex that reaches past straight ahead, or NONE. Sense 1 is a left turn."""
     ahead, corner = _straight_on(heading, sense), start
     while sense * cross(ahead, mesh.xy[_sides(corner, sense)[1]] - mesh.xy[start]) <= 0:
-        corner = _rotated(mesh, rules, sight, search, corner, sense)
+        corner = _rotated(mesh, filter, visibility, search, corner, sense)
         if corner == WALL or corner == start:
             return NONE
     return corner
@@ -203,17 +226,19 @@ def _sides(corner: int, sense: int) -> tuple[int, int]:
 
 
 @subkernel
-def _rotated(mesh: Mesh, rules: Rules, sight: Sight, search: Search, corner: int, sense: int) -> int:
-    twin = _way_on(mesh, rules, sight, search, previous_edge(corner) if sense > 0 else corner)
+def _rotated(
+    mesh: Mesh, filter: Filter, visibility: Visibility, search: Search, corner: int, sense: int
+) -> int:
+    twin = _way_on(mesh, filter, visibility, search, previous_edge(corner) if sense > 0 else corner)
     return twin if sense > 0 or twin == WALL else next_edge(twin)
 
 
 @hot_subkernel
-def _way_on(mesh: Mesh, rules: Rules, sight: Sight, search: Search, edge: int) -> int:
+def _way_on(mesh: Mesh, filter: Filter, visibility: Visibility, search: Search, edge: int) -> int:
     """The twin of `edge`, or WALL if no shortest path crosses it."""
-    twin = across(mesh, rules, edge, search.cost_limit) if search.has_borders else mesh.twin[edge]
+    twin = across(mesh, filter, edge, search.cost_limit) if search.has_borders else mesh.twin[edge]
     if twin == WALL or (
-        is_dead_end(mesh, sight, triangle_of(edge), triangle_of(twin)) and not search.is_flood
+        is_dead_end(mesh, visibility, triangle_of(edge), triangle_of(twin)) and not search.is_flood
     ):
         return WALL
     return twin
@@ -222,9 +247,9 @@ def _way_on(mesh: Mesh, rules: Rules, sight: Sight, search: Search, edge: int) -
 @subkernel
 def _reach_vertex(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
-    sight: Sight,
+    visibility: Visibility,
     search: Search,
     parent: int,
     step: int,
@@ -235,18 +260,18 @@ def _reach_vertex(
     heading = point - search.roots[parent].xy
     distance = norm(heading)
     cost = search.roots[parent].cost + distance
-    key, is_on_rim = _key_of(mesh, rules, search, corner)
+    key, is_on_rim = _key_of(mesh, filter, search, corner)
     if not arrive(search, key, cost):
         return
     if distance <= 2 * mesh.touch:
         if search.roots[parent].kind == POINT:
             return  # the parent looks every way from here
         kind = POINT
-    elif len(mesh.crossings) > 0 and search.begins_link[mesh.vertex[corner]] == search.stamp:
+    elif len(mesh.connections) > 0 and search.begins_link[mesh.vertex[corner]] == search.stamp:
         kind = POINT
     elif is_on_rim and (
-        _shadow_begins(mesh, rules, sight, search, corner, heading, 1) != NONE
-        or _shadow_begins(mesh, rules, sight, search, corner, heading, -1) != NONE
+        _shadow_begins(mesh, filter, visibility, search, corner, heading, 1) != NONE
+        or _shadow_begins(mesh, filter, visibility, search, corner, heading, -1) != NONE
     ):
         kind = TURN
     else:
@@ -261,12 +286,12 @@ def _reach_vertex(
 
 
 @subkernel
-def _key_of(mesh: Mesh, rules: Rules, search: Search, corner: int) -> tuple[int, bool]:
+def _key_of(mesh: Mesh, filter: Filter, search: Search, corner: int) -> tuple[int, bool]:
     """A vertex's id, and whether a wall meets it. Forbidden ground can part one vertex into several."""
     if not search.has_borders:
         return mesh.vertex[corner], mesh.on_wall[corner]
     first = corner
-    while across(mesh, rules, first, search.cost_limit) != WALL:
+    while across(mesh, filter, first, search.cost_limit) != WALL:
         first = next_edge(mesh.twin[first])
         if first == corner:
             return mesh.vertex[corner], False
@@ -276,7 +301,7 @@ def _key_of(mesh: Mesh, rules: Rules, search: Search, corner: int) -> tuple[int,
 @subkernel
 def _offer(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     search: Search,
     index: int,
@@ -295,8 +320,8 @@ def _offer(
     at_a = root.cost + norm(lerp(a, b, high) - eye) - high * width
     at_b = root.cost + norm(lerp(a, b, low) - eye) - (1.0 - low) * width
     if (
-        at_a > best_arrival(search, _key_of(mesh, rules, search, entry)[0]) * _CLEARLY_MORE + mesh.touch
-        or at_b > best_arrival(search, _key_of(mesh, rules, search, other)[0]) * _CLEARLY_MORE + mesh.touch
+        at_a > best_arrival(search, _key_of(mesh, filter, search, entry)[0]) * _CLEARLY_MORE + mesh.touch
+        or at_b > best_arrival(search, _key_of(mesh, filter, search, other)[0]) * _CLEARLY_MORE + mesh.touch
     ):
         return
     estimate = at_a + landmark_bound(mesh, search, entry)
@@ -311,9 +336,9 @@ def _offer(
 @subkernel
 def _find_exits(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
-    sight: Sight,
+    visibility: Visibility,
     search: Search,
     index: int,
     step: int,
@@ -322,9 +347,9 @@ def _find_exits(
 ) -> None:
     """Look for the goal, and for links, in the triangle of `step`."""
     root, triangle = search.roots[index], search.steps[step].triangle
-    if sight.holds_goal[triangle] == sight.stamp and sees(mesh, root, left, right, search.goal):
+    if visibility.holds_goal[triangle] == visibility.stamp and sees(mesh, root, left, right, search.goal):
         cost = root.cost + norm(search.goal - root.xy)
         if cost < search.best:
             search.best, search.found = cost, new_root(search, POINT, search.goal, cost, NONE, index, step)
-    if mesh.first_crossing[triangle] != NONE:
-        take_links(mesh, rules, scratch, search, index, step, left, right)
+    if mesh.first_connection[triangle] != NONE:
+        take_links(mesh, filter, scratch, search, index, step, left, right)

@@ -9,14 +9,14 @@ import numpy as np
 from navmesh.geometry.halfedges import triangle_of
 from navmesh.kernels import entry_point, kernel
 from navmesh.mesh.pool import LANDMARKS, Mesh
-from navmesh.query.filter import Rules
+from navmesh.query.filter import Filter
 from navmesh.query.scratch import Scratch
 from navmesh.search.draping import EVERYWHERE
 from navmesh.search.landmarks import most_remote
 from navmesh.search.polyanya.heuristic import LARGEST
 from navmesh.search.polyanya.intervals import add_source, run
 from navmesh.search.polyanya.memory import Search, begin
-from navmesh.search.polyanya.visibility import Sight
+from navmesh.search.polyanya.visibility import Visibility
 from navmesh.support.arrays import Ints
 from navmesh.support.locks import ProcessLock
 
@@ -45,19 +45,19 @@ def landmarks_of(ground: Mesh) -> Landmarks:
 def _measure_all(ground: Mesh) -> Landmarks:
     vertices = np.flatnonzero(ground.vertex == np.arange(len(ground.vertex)))
     islands = ground.island[vertices // 3]
-    scratch, sight, search = Scratch(), Sight(), Search(is_flood=True, cost_limit=math.inf)
+    scratch, visibility, search = Scratch(), Visibility(), Search(is_flood=True, cost_limit=math.inf)
     scratch.fit(ground)
-    sight.fit(ground)
-    sight.stamp = 1  # no triangle holds a goal
+    visibility.fit(ground)
+    visibility.stamp = 1  # no triangle holds a goal
     distances = np.empty((LANDMARKS, len(vertices)))
     remoteness = np.abs(ground.xy[vertices] - ground.xy[vertices].mean())
-    flood = entry_point(_flood, Mesh, Rules, Scratch, Sight, Search, int)
+    flood = entry_point(_flood, Mesh, Filter, Scratch, Visibility, Search, int)
     for column, row in enumerate(distances):
         sources = vertices[most_remote(np.where(ground.on_wall[vertices], remoteness, -1), islands)]
         while True:
             search.fit(ground, scratch)
             scratch.stack[: len(sources)] = sources
-            flood(ground, EVERYWHERE, scratch, sight, search, len(sources))
+            flood(ground, EVERYWHERE, scratch, visibility, search, len(sources))
             if not search.is_full:
                 break
         arrivals = search.arrivals[vertices]
@@ -70,8 +70,10 @@ def _measure_all(ground: Mesh) -> Landmarks:
 
 
 @kernel
-def _flood(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, search: Search, sources: int) -> None:
+def _flood(
+    mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search, sources: int
+) -> None:
     begin(search, scratch, math.inf)
     for place in range(sources):
         add_source(search, scratch, triangle_of(scratch.stack[place]), mesh.xy[scratch.stack[place]])
-    run(mesh, rules, scratch, sight, search)
+    run(mesh, filter, scratch, visibility, search)

@@ -4,7 +4,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, crossing_fraction, lerp, segment_distance
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Rules
+from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.ray import step_over
 from navmesh.query.scratch import Scratch
 from navmesh.search.polyanya.memory import IMAGE, Search
@@ -17,30 +17,30 @@ def rewind(mesh: Mesh, search: Search) -> None:
     while index != NONE:
         root = search.roots[index]
         if root.kind == IMAGE:
-            crossing = mesh.crossings[root.crossing]
-            first, last = crossing.first, crossing.last
-            fraction = crossing_fraction(first, last, root.xy - crossing.offset, ahead - root.xy)
+            connection = mesh.connections[root.connection]
+            first, last = connection.first, connection.last
+            fraction = crossing_fraction(first, last, root.xy - connection.offset, ahead - root.xy)
             root.entry = lerp(first, last, clamp(fraction, 0.0, 1.0))
-            root.xy = root.entry + crossing.offset
-        ahead = root.xy if root.crossing == NONE else root.entry
+            root.xy = root.entry + connection.offset
+        ahead = root.xy if root.connection == NONE else root.entry
         root.child, child, index = child, index, root.parent
     search.leg = child
 
 
 @subkernel
-def next_leg(mesh: Mesh, rules: Rules, scratch: Scratch, search: Search) -> bool:
+def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search) -> bool:
     """Put the next walk's lane and bends in the scratch. False after the last."""
     roots, first = search.roots, search.leg
     if first == NONE:
         return False
     last = roots[first].child
-    while roots[last].crossing == NONE and roots[last].child != NONE:
+    while roots[last].connection == NONE and roots[last].child != NONE:
         last = roots[last].child
-    scratch.leg_start, scratch.leg_crossing = roots[first].xy, roots[last].crossing
+    scratch.leg_start, scratch.leg_connection = roots[first].xy, roots[last].connection
     _fill_lane(scratch, search, first, last)
-    if scratch.leg_crossing == NONE:
+    if scratch.leg_connection == NONE:
         scratch.leg_end, search.leg = search.goal, NONE
-        _end_in_goal_triangle(mesh, rules, scratch)
+        _end_in_goal_triangle(mesh, filter, scratch)
     else:
         scratch.leg_end, search.leg = roots[last].entry, last
 
@@ -78,10 +78,10 @@ def _fill_lane(scratch: Scratch, search: Search, first: int, last: int) -> None:
 
 
 @subkernel
-def _end_in_goal_triangle(mesh: Mesh, rules: Rules, scratch: Scratch) -> None:
+def _end_in_goal_triangle(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
     """A goal on an edge or a vertex may be found in a neighbour, whose height there can differ by a step."""
     scratch.trail[0], scratch.trail_size = scratch.lane[scratch.lane_size - 1], 1
-    step_over(mesh, rules, scratch, scratch.trail[0], scratch.goal_triangle, scratch.goal, ANY_COST)
+    step_over(mesh, filter, scratch, scratch.trail[0], scratch.goal_triangle, scratch.goal, ANY_COST)
     for place in range(1, scratch.trail_size):
         scratch.lane[scratch.lane_size] = scratch.trail[place]
         scratch.lane_size += 1

@@ -11,10 +11,10 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled, segment_distance
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, cost_of, crossing_cost
+from navmesh.query.filter import Filter, connection_cost, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import margin
-from navmesh.search.polyanya.heuristic import estimate_from
+from navmesh.search.polyanya.heuristic import heuristic_from
 from navmesh.search.polyanya.memory import IMAGE, POINT, Search, arrive, best_arrival, new_root, queue
 from navmesh.search.polyanya.visibility import is_in_cone
 from navmesh.support.arrays import Records
@@ -23,10 +23,10 @@ from navmesh.support.arrays import Records
 @subkernel
 def mark_link_vertices(mesh: Mesh, search: Search) -> None:
     """Mark the vertices where a link begins: a path may reach one without entering the link's triangle."""
-    for index in range(len(mesh.crossings)):
-        crossing = mesh.crossings[index]
-        for corner in range(3 * crossing.triangle, 3 * crossing.triangle + 3):
-            if segment_distance(crossing.first, crossing.last, mesh.xy[corner]) <= 2 * mesh.touch:
+    for index in range(len(mesh.connections)):
+        connection = mesh.connections[index]
+        for corner in range(3 * connection.triangle, 3 * connection.triangle + 3):
+            if segment_distance(connection.first, connection.last, mesh.xy[corner]) <= 2 * mesh.touch:
                 search.begins_link[mesh.vertex[corner]] = search.stamp
 
 
@@ -41,7 +41,7 @@ def sees(mesh: Mesh, root: Records, left: complex, right: complex, point: comple
 @subkernel
 def take_links(
     mesh: Mesh,
-    rules: Rules,
+    filter: Filter,
     scratch: Scratch,
     search: Search,
     parent: int,
@@ -50,20 +50,20 @@ def take_links(
     right: complex,
 ) -> None:
     """Queue the exits of the links that a cone reaches in the triangle of `step`."""
-    root, index = search.roots[parent], mesh.first_crossing[search.steps[step].triangle]
+    root, index = search.roots[parent], mesh.first_connection[search.steps[step].triangle]
     while index != NONE and not search.is_full:
-        crossing = mesh.crossings[index]
-        paid = root.cost + crossing_cost(rules, crossing) / rules.cheapest
-        if paid < math.inf and cost_of(mesh, rules, crossing.landing) <= search.cost_limit:
-            is_wide = crossing.first != crossing.last
+        connection = mesh.connections[index]
+        paid = root.cost + connection_cost(filter, connection) / filter.cheapest
+        if paid < math.inf and cost_of(mesh, filter, connection.landing) <= search.cost_limit:
+            is_wide = connection.first != connection.last
             for end in range(2 if is_wide else 1):
-                point, key = (crossing.last if end else crossing.first), len(mesh.twin) + 2 * index + end
+                point, key = (connection.last if end else connection.first), len(mesh.twin) + 2 * index + end
                 cost = paid + norm(point - root.xy)
                 if sees(mesh, root, left, right, point) and arrive(search, key, cost):
                     _leave_at(mesh, scratch, search, parent, step, index, point, cost, key)
             if is_wide and not _is_return(mesh, search, parent, index):
                 _look_through(mesh, scratch, search, parent, step, index, left, right, paid)
-        index = crossing.next
+        index = connection.next
 
 
 @subkernel
@@ -78,10 +78,10 @@ def _leave_at(
     cost: float,
     key: int,
 ) -> None:
-    landing, point = mesh.crossings[index].landing, entry + mesh.crossings[index].offset
+    landing, point = mesh.connections[index].landing, entry + mesh.connections[index].offset
     root = new_root(search, POINT, point, cost, key, parent, step)
-    search.roots[root].crossing, search.roots[root].entry = index, entry
-    queue(search, scratch, root, NONE, NONE, 0j, 0j, estimate_from(mesh, search, landing, point, cost))
+    search.roots[root].connection, search.roots[root].entry = index, entry
+    queue(search, scratch, root, NONE, NONE, 0j, 0j, heuristic_from(mesh, search, landing, point, cost))
 
 
 @subkernel
@@ -96,8 +96,8 @@ def _look_through(
     right: complex,
     paid: float,
 ) -> None:
-    root, crossing = search.roots[parent], mesh.crossings[index]
-    eye, first, last = root.xy, crossing.first, crossing.last
+    root, connection = search.roots[parent], mesh.connections[index]
+    eye, first, last = root.xy, connection.first, connection.last
     along = last - first
     if abs(cross(along, eye - first)) <= 2 * margin(mesh, along):
         if root.kind != IMAGE and segment_distance(first, last, eye) <= 4 * mesh.touch:
@@ -121,10 +121,10 @@ def _look_through(
     ):
         return  # it is cheaper to come out at one end and walk along the exit
     cost = paid + segment_distance(a, b, eye) - norm(b - a) / 2
-    estimate = estimate_from(mesh, search, crossing.landing, lerp(a, b, 0.5) + crossing.offset, cost)
+    estimate = heuristic_from(mesh, search, connection.landing, lerp(a, b, 0.5) + connection.offset, cost)
     for _ in range(2):
-        image = new_root(search, IMAGE, eye + crossing.offset, paid, NONE, parent, step)
-        search.roots[image].crossing = index
+        image = new_root(search, IMAGE, eye + connection.offset, paid, NONE, parent, step)
+        search.roots[image].connection = index
         if cross(a - eye, b - eye) > 0:
             a, b = b, a
         queue(search, scratch, image, NONE, NONE, a - eye, b - eye, estimate)
@@ -133,15 +133,15 @@ def _look_through(
 
 @subkernel
 def _is_return(mesh: Mesh, search: Search, root: int, index: int) -> bool:
-    """Whether `root` has just come out of this link, or took this crossing since its last corner.
+    """Whether `root` has just come out of this link, or took this connection since its last corner.
 
     Images of images would never end. A corner breaks the chain, as it is a root again only at a lower cost.
     """
-    taken = search.roots[root].crossing
-    if taken != NONE and mesh.crossings[taken].link == mesh.crossings[index].link:
+    taken = search.roots[root].connection
+    if taken != NONE and mesh.connections[taken].link == mesh.connections[index].link:
         return True
     while root != NONE and search.roots[root].key == NONE:
-        if search.roots[root].crossing == index:
+        if search.roots[root].connection == index:
             return True
         root = search.roots[root].parent
     return False
@@ -150,8 +150,8 @@ def _is_return(mesh: Mesh, search: Search, root: int, index: int) -> bool:
 @subkernel
 def _past_exit(mesh: Mesh, image: Records, point: complex) -> float:
     """Negative if the point lies between an image and its link's exit line. It is linear in the point."""
-    crossing = mesh.crossings[image.crossing]
-    along, origin = crossing.last - crossing.first, crossing.first + crossing.offset
+    connection = mesh.connections[image.connection]
+    along, origin = connection.last - connection.first, connection.first + connection.offset
     side = cross(along, point - origin)
     return (side if cross(along, image.xy - origin) < 0 else -side) + 2 * margin(mesh, along)
 

@@ -27,7 +27,7 @@ ROOT = np.dtype(
         ("parent", np.int32),
         ("step", np.int32),  # in which its parent reached it, or its link
         ("corner", np.int32),  # of a turn
-        ("crossing", np.int32),  # the link that led to it, or NONE
+        ("connection", np.int32),  # the link that led to it, or NONE
         ("child", np.int32),  # these two are set only along the path that was found
         ("place", np.int32),  # in its leg's lane
     ],
@@ -70,7 +70,7 @@ class Search(Bundle):
     step_count: int = scalar(int)
     is_full: bool = scalar(bool)
 
-    arrivals: Records = column(_ARRIVAL)  # the cheapest yet: by vertex, then two for each crossing's exit
+    arrivals: Records = column(_ARRIVAL)  # the cheapest yet: by vertex, then two for each connection's exit
     begins_link: Ints = column(np.int64)  # by vertex
 
     # See bounds.py.
@@ -93,9 +93,9 @@ class Search(Bundle):
             for name, count in used.items():
                 self.resize(max(len(getattr(self, name)), 3 * count), name)
             self.is_full = False
-        keys = len(mesh.twin) + 2 * len(mesh.crossings)
+        keys = len(mesh.twin) + 2 * len(mesh.connections)
         if len(self.arrivals) < keys:
-            self.resize(keys + 2 * len(mesh.crossings), "arrivals", "begins_link")
+            self.resize(keys + 2 * len(mesh.connections), "arrivals", "begins_link")
         if len(scratch.heap_place) < len(self.cones):
             scratch.resize(len(self.cones), "heap_priority", "heap_item", "heap_place")
 
@@ -120,7 +120,7 @@ def new_root(search: Search, kind: int, xy: complex, cost: float, key: int, pare
     index = search.root_count
     root = search.roots[index]
     root.kind, root.xy, root.cost, root.key, root.parent, root.step = kind, xy, cost, key, parent, step
-    root.crossing = root.corner = NONE
+    root.connection = root.corner = NONE
     search.root_count = _after(search, index, len(search.roots))
     return index
 

@@ -8,7 +8,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import cross
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Rules, across
+from navmesh.query.filter import Filter, across
 from navmesh.query.reachability import visit
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import lies_on, margin
@@ -21,7 +21,7 @@ LEEWAY = 1e-4
 _WINDOW = np.dtype([("left", np.complex128), ("right", np.complex128), ("entry", np.int64)])
 
 
-class Sight(Bundle):
+class Visibility(Bundle):
     """One thread's memory for looking round."""
 
     stamp: int = scalar(int)
@@ -44,7 +44,7 @@ class Sight(Bundle):
 
 
 @subkernel
-def gather(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: complex, limit: float) -> None:
+def gather(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, limit: float) -> None:
     """Stack the triangles that touch `point` and join `triangle` there, over ground within the cost limit.
 
     For each one, the trail holds the place in the stack of the one that led to it.
@@ -54,7 +54,7 @@ def gather(mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, point: com
     visit(scratch, triangle)
     while done < scratch.stack_size:
         for edge in range(3 * scratch.stack[done], 3 * scratch.stack[done] + 3):
-            if lies_on(mesh, edge, point) and across(mesh, rules, edge, limit) != WALL:
+            if lies_on(mesh, edge, point) and across(mesh, filter, edge, limit) != WALL:
                 scratch.trail[scratch.stack_size] = done
                 visit(scratch, triangle_of(mesh.twin[edge]))
         done += 1
@@ -66,80 +66,92 @@ def is_in_cone(mesh: Mesh, left: complex, right: complex, offset: complex) -> bo
 
 
 @subkernel
-def mark_goal(mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, limit: float) -> None:
+def mark_goal(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, limit: float) -> None:
     """Mark the triangles that touch the scratch's goal, and the dead ends that lead to them."""
-    sight.stamp += 1
-    sight.goal = scratch.goal
-    gather(mesh, rules, scratch, scratch.goal_triangle, scratch.goal, limit)
+    visibility.stamp += 1
+    visibility.goal = scratch.goal
+    gather(mesh, filter, scratch, scratch.goal_triangle, scratch.goal, limit)
     for place in range(scratch.stack_size):
-        sight.holds_goal[scratch.stack[place]] = sight.stamp
-        open_dead_ends(mesh, sight, scratch.stack[place])
+        visibility.holds_goal[scratch.stack[place]] = visibility.stamp
+        open_dead_ends(mesh, visibility, scratch.stack[place])
 
 
 @subkernel
-def open_dead_ends(mesh: Mesh, sight: Sight, triangle: int) -> None:
-    while triangle != NONE and sight.leads_to_end[triangle] != sight.stamp:
-        sight.leads_to_end[triangle] = sight.stamp
+def open_dead_ends(mesh: Mesh, visibility: Visibility, triangle: int) -> None:
+    while triangle != NONE and visibility.leads_to_end[triangle] != visibility.stamp:
+        visibility.leads_to_end[triangle] = visibility.stamp
         triangle = mesh.outlet[triangle]
 
 
 @hot_subkernel
-def is_dead_end(mesh: Mesh, sight: Sight, here: int, there: int) -> bool:
+def is_dead_end(mesh: Mesh, visibility: Visibility, here: int, there: int) -> bool:
     """Whether the step from one triangle to the next leads only to ground that no path needs."""
-    return mesh.outlet[there] == here and sight.leads_to_end[there] != sight.stamp and mesh.pins[there] == 0
+    return (
+        mesh.outlet[there] == here
+        and visibility.leads_to_end[there] != visibility.stamp
+        and mesh.pins[there] == 0
+    )
 
 
 @subkernel
 def look_round(
-    mesh: Mesh, rules: Rules, scratch: Scratch, sight: Sight, triangle: int, eye: complex, everywhere: bool
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    triangle: int,
+    eye: complex,
+    everywhere: bool,
 ) -> None:
     """List the wall vertices in sight, whatever the mask. Unless `everywhere`, skip unmarked dead ends."""
-    gather(mesh, rules, scratch, triangle, eye, math.inf)
-    sight.stamp_of_look += 1
-    sight.corner_count = sight.window_count = 0
-    sight.sees_goal = False
+    gather(mesh, filter, scratch, triangle, eye, math.inf)
+    visibility.stamp_of_look += 1
+    visibility.corner_count = visibility.window_count = 0
+    visibility.sees_goal = False
     for place in range(scratch.stack_size):
         triangle = scratch.stack[place]
-        sight.sees_goal |= sight.holds_goal[triangle] == sight.stamp
+        visibility.sees_goal |= visibility.holds_goal[triangle] == visibility.stamp
         for edge in range(3 * triangle, 3 * triangle + 3):
-            _note(mesh, sight, edge)
+            _note(mesh, visibility, edge)
             if mesh.twin[edge] != WALL and not lies_on(mesh, edge, eye):
-                _postpone(sight, mesh.twin[edge], mesh.xy[next_edge(edge)] - eye, mesh.xy[edge] - eye)
+                _postpone(visibility, mesh.twin[edge], mesh.xy[next_edge(edge)] - eye, mesh.xy[edge] - eye)
 
-    while sight.window_count:
-        sight.window_count -= 1
-        window = sight.windows[sight.window_count]
+    while visibility.window_count:
+        visibility.window_count -= 1
+        window = visibility.windows[visibility.window_count]
         entry, left, right = window.entry, window.left, window.right
         while entry != WALL:
             triangle = triangle_of(entry)
-            if not everywhere and is_dead_end(mesh, sight, triangle_of(mesh.twin[entry]), triangle):
+            if not everywhere and is_dead_end(mesh, visibility, triangle_of(mesh.twin[entry]), triangle):
                 break
-            if sight.holds_goal[triangle] == sight.stamp and is_in_cone(mesh, left, right, sight.goal - eye):
-                sight.sees_goal = True
+            if visibility.holds_goal[triangle] == visibility.stamp and is_in_cone(
+                mesh, left, right, visibility.goal - eye
+            ):
+                visibility.sees_goal = True
             apex = previous_edge(entry)
             ray = mesh.xy[apex] - eye
             if is_in_cone(mesh, left, right, ray):
-                _note(mesh, sight, apex)
+                _note(mesh, visibility, apex)
             if cross(left, ray) >= 0:
                 entry = mesh.twin[next_edge(entry)]
             elif cross(right, ray) <= 0:
                 entry = mesh.twin[apex]
             else:
                 if mesh.twin[apex] != WALL:
-                    _postpone(sight, mesh.twin[apex], left, ray)
+                    _postpone(visibility, mesh.twin[apex], left, ray)
                 entry, left = mesh.twin[next_edge(entry)], ray
 
 
 @hot_subkernel
-def _postpone(sight: Sight, entry: int, left: complex, right: complex) -> None:
-    window = sight.windows[sight.window_count]
+def _postpone(visibility: Visibility, entry: int, left: complex, right: complex) -> None:
+    window = visibility.windows[visibility.window_count]
     window.entry, window.left, window.right = entry, left, right
-    sight.window_count += 1
+    visibility.window_count += 1
 
 
 @hot_subkernel
-def _note(mesh: Mesh, sight: Sight, corner: int) -> None:
-    if mesh.on_wall[corner] and sight.noted[mesh.vertex[corner]] != sight.stamp_of_look:
-        sight.noted[mesh.vertex[corner]] = sight.stamp_of_look
-        sight.corners[sight.corner_count] = corner
-        sight.corner_count += 1
+def _note(mesh: Mesh, visibility: Visibility, corner: int) -> None:
+    if mesh.on_wall[corner] and visibility.noted[mesh.vertex[corner]] != visibility.stamp_of_look:
+        visibility.noted[mesh.vertex[corner]] = visibility.stamp_of_look
+        visibility.corners[visibility.corner_count] = corner
+        visibility.corner_count += 1

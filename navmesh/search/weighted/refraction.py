@@ -9,7 +9,7 @@ from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, n
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.query.filter import ANY_COST, Rules, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.search.funnel import funnel, pull_taut
@@ -41,57 +41,59 @@ class Stretches(Bundle):
 
 
 @subkernel
-def refract(mesh: Mesh, rules: Rules, scratch: Scratch, parts: Stretches) -> None:
+def refract(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
     """Find the leg's bends, sliding each border crossing to where the cost is least, as light bends."""
-    _cut_at_borders(mesh, rules, scratch, parts)
+    _cut_at_borders(mesh, filter, scratch, parts)
     if parts.count == 1:
-        pull_taut(mesh, rules, scratch, cost_of(mesh, rules, scratch.lane[0]))
+        pull_taut(mesh, filter, scratch, cost_of(mesh, filter, scratch.lane[0]))
         return
     cost = math.inf
     while True:
         previous, cost = cost, 0.0
         for stretch in range(parts.count):
-            rate = _load(mesh, rules, scratch, parts, stretch)
+            rate = _load(mesh, filter, scratch, parts, stretch)
             cost += rate * funnel(mesh, scratch)
             parts.after_gate[stretch] = scratch.bend_xy[1]
             parts.before_gate[stretch + 1] = scratch.bend_xy[scratch.bend_count - 2]
         if not cost < previous * (1 - _WORTHWHILE):
             break
         for gate in range(1, parts.count):
-            _slide(mesh, rules, parts, gate)
-    _join(mesh, rules, scratch, parts)
+            _slide(mesh, filter, parts, gate)
+    _join(mesh, filter, scratch, parts)
 
 
 @subkernel
-def leg_cost(mesh: Mesh, rules: Rules, scratch: Scratch) -> float:
+def leg_cost(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
     """The cost of walking the scratch's bends."""
     cost = 0.0
     for bend in range(scratch.bend_count - 1):
         triangle = scratch.lane[scratch.bend_step[bend]]
-        cost += segment_cost(mesh, rules, scratch, triangle, scratch.bend_xy[bend], scratch.bend_xy[bend + 1])
+        cost += segment_cost(
+            mesh, filter, scratch, triangle, scratch.bend_xy[bend], scratch.bend_xy[bend + 1]
+        )
     return cost
 
 
 @subkernel
 def segment_cost(
-    mesh: Mesh, rules: Rules, scratch: Scratch, triangle: int, start: complex, end: complex
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
 ) -> float:
     """The cost of a straight walk that nothing blocks. Along a border, the cheaper side applies."""
     length = norm(end - start)
     if length <= mesh.touch:
         return 0.0
-    trace(mesh, rules, scratch, triangle, start, end, ANY_COST)
+    trace(mesh, filter, scratch, triangle, start, end, ANY_COST)
     heading, walked, cost, rate = scaled(end - start, 1 / length), 0.0, 0.0, 0.0
     for step in range(scratch.trail_size):
         triangle = scratch.trail[step]
-        rate, reach = cost_of(mesh, rules, triangle), walked
+        rate, reach = cost_of(mesh, filter, triangle), walked
         for edge in range(3 * triangle, 3 * triangle + 3):
             a, b = mesh.xy[edge] - start, mesh.xy[next_edge(edge)] - start
             a_side, b_side = cross(heading, a), cross(heading, b)
             if abs(a_side) <= mesh.touch:
                 reach = clamp(dot(heading, a), reach, length)
                 if abs(b_side) <= mesh.touch and mesh.twin[edge] != WALL:
-                    rate = clamp(cost_of(mesh, rules, triangle_of(mesh.twin[edge])), 0.0, rate)
+                    rate = clamp(cost_of(mesh, filter, triangle_of(mesh.twin[edge])), 0.0, rate)
             elif a_side < 0 and b_side > mesh.touch:
                 reach = clamp(dot(heading, lerp(a, b, a_side / (a_side - b_side))), reach, length)
         cost += rate * (reach - walked)
@@ -100,14 +102,14 @@ def segment_cost(
 
 
 @subkernel
-def _cut_at_borders(mesh: Mesh, rules: Rules, scratch: Scratch, parts: Stretches) -> None:
+def _cut_at_borders(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
     """Put a gate where the plain funnel crosses each border."""
     funnel(mesh, scratch)
     parts.gate[0], parts.first_step[0], parts.lane[0] = scratch.leg_start, 0, scratch.lane[0]
     count, bend = 1, 1
     for step in range(1, scratch.lane_size):
         parts.lane[step] = scratch.lane[step]
-        if cost_of(mesh, rules, scratch.lane[step]) != cost_of(mesh, rules, scratch.lane[step - 1]):
+        if cost_of(mesh, filter, scratch.lane[step]) != cost_of(mesh, filter, scratch.lane[step - 1]):
             while scratch.bend_step[bend] < step:
                 bend += 1
             edge = edge_toward(mesh, scratch.lane[step - 1], scratch.lane[step])
@@ -119,18 +121,18 @@ def _cut_at_borders(mesh: Mesh, rules: Rules, scratch: Scratch, parts: Stretches
 
 
 @subkernel
-def _load(mesh: Mesh, rules: Rules, scratch: Scratch, parts: Stretches, stretch: int) -> float:
+def _load(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches, stretch: int) -> float:
     """Make a stretch the scratch's leg, and return its cost a unit."""
     first = parts.first_step[stretch]
     scratch.lane_size = parts.first_step[stretch + 1] - first
     for step in range(scratch.lane_size):
         scratch.lane[step] = parts.lane[first + step]
     scratch.leg_start, scratch.leg_end = parts.gate[stretch], parts.gate[stretch + 1]
-    return cost_of(mesh, rules, scratch.lane[0])
+    return cost_of(mesh, filter, scratch.lane[0])
 
 
 @subkernel
-def _slide(mesh: Mesh, rules: Rules, parts: Stretches, gate: int) -> None:
+def _slide(mesh: Mesh, filter: Filter, parts: Stretches, gate: int) -> None:
     """Move a gate along its edge to the cheapest way between the bends beside it."""
     behind, ahead = parts.lane[parts.first_step[gate] - 1], parts.lane[parts.first_step[gate]]
     edge = edge_toward(mesh, behind, ahead)
@@ -140,8 +142,8 @@ def _slide(mesh: Mesh, rules: Rules, parts: Stretches, gate: int) -> None:
     while high - low > 1e-13:  # the cost is convex, so bisect on its slope
         middle = (low + high) / 2
         point = lerp(a, b, middle)
-        slope = cost_of(mesh, rules, behind) * dot(point - before, b - a) * norm(point - after)
-        slope += cost_of(mesh, rules, ahead) * dot(point - after, b - a) * norm(point - before)
+        slope = cost_of(mesh, filter, behind) * dot(point - before, b - a) * norm(point - after)
+        slope += cost_of(mesh, filter, ahead) * dot(point - after, b - a) * norm(point - before)
         low, high = (low, middle) if slope > 0 else (middle, high)
     parts.gate[gate] = lerp(a, b, 1.0 if high == 1.0 else low)
     if gate + 1 < parts.count and parts.before_gate[gate + 1] == old:
@@ -149,14 +151,14 @@ def _slide(mesh: Mesh, rules: Rules, parts: Stretches, gate: int) -> None:
 
 
 @subkernel
-def _join(mesh: Mesh, rules: Rules, scratch: Scratch, parts: Stretches) -> None:
+def _join(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
     """Pull each stretch taut, and make them all the scratch's leg."""
     steps, bends, xy = 0, 0, parts.joined_xy
     for stretch in range(parts.count):
-        rate = _load(mesh, rules, scratch, parts, stretch)
-        pull_taut(mesh, rules, scratch, rate)
+        rate = _load(mesh, filter, scratch, parts, stretch)
+        pull_taut(mesh, filter, scratch, rate)
         if steps + scratch.lane_size + parts.first_step[parts.count] >= len(parts.joined_lane):
-            _load(mesh, rules, scratch, parts, stretch)  # no room for its shortcuts
+            _load(mesh, filter, scratch, parts, stretch)  # no room for its shortcuts
             funnel(mesh, scratch)
         for bend in range(0 if stretch == 0 else 1, scratch.bend_count):
             point = scratch.bend_xy[bend]

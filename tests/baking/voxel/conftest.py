@@ -16,15 +16,15 @@ def plan_areas(corners):
 
 
 class Baked:
-    """A bake that has been checked against the contract of Surface. Points are in the level's axes."""
+    """A bake that has been checked against the contract of TileData. Points are in the level's axes."""
 
     def __init__(self, level, *, areas=(), reachable_from=None, workers=1, **settings):
         settings = BakeSettings(**settings)
         self.frame = Frame(settings.up)
         volumes = [(as_volume(shape, self.frame), area) for shape, area in areas]
         seeds = None if reachable_from is None else self.frame.points(reachable_from, "seeds")
-        self.blueprint = Recipe(settings, volumes, seeds, workers).rebake(as_sources(level))
-        self.surface = surface = self.blueprint.surface
+        self.data = Recipe(settings, volumes, seeds, workers).rebake(as_sources(level))
+        self.surface = surface = self.data.tile
         self.area = plan_areas(surface.corners).sum()
         plain = surface.corners[~np.isin(surface.polygons, surface.detail.polygons)]
         self.triangles = self.frame.outward(np.concatenate((surface.detail.corners, plain)))
@@ -62,7 +62,7 @@ class Baked:
         return np.unique(heights_over(np.array([(x, 0, z)], float), self.triangles)[1].round(6)).tolist()
 
     def links(self, kind):
-        ends = [(link.start, link.end) for link in self.blueprint.links if link.kind == kind]
+        ends = [(link.start, link.end) for link in self.data.links if link.kind == kind]
         return self.frame.outward(np.array(ends).reshape(-1, 2, 3))
 
 

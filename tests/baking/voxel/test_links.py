@@ -18,7 +18,7 @@ def test_drops_go_down_only_and_an_agents_width_apart(bake, tile_size):
     assert len(drops) >= 5 and len(mesh.links("jump")) == 0
     assert np.allclose(drops[:, 1] - drops[:, 0], (-1 - 4 / 6, -1.8, 0))
     assert np.diff(np.sort(drops[:, 0, 2])).min() > 0.8
-    assert {(link.area, link.bidirectional) for link in mesh.blueprint.links} == {(2, False)}
+    assert {(link.area, link.bidirectional) for link in mesh.data.links} == {(2, False)}
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_drops_go_down_only_and_an_agents_width_apart(bake, tile_size):
     ids=["too high", "railing", "beam", "not allowed", "no landing"],
 )
 def test_no_drop(bake, level, drop_height):
-    assert bake(level, drop_height=drop_height).blueprint.links == ()
+    assert bake(level, drop_height=drop_height).data.links == ()
 
 
 def test_jumps_cross_a_gap_both_ways(bake):
@@ -53,7 +53,7 @@ def test_jumps_cross_a_gap_both_ways(bake):
     ids=["too far", "not level", "fence", "pillar"],
 )
 def test_no_jump(bake, parts):
-    assert bake(boxes(parts), jump_distance=3).blueprint.links == ()
+    assert bake(boxes(parts), jump_distance=3).data.links == ()
 
 
 def test_reachable_from_follows_links_in_their_own_direction(bake):
@@ -61,4 +61,4 @@ def test_reachable_from_follows_links_in_their_own_direction(bake):
     from_above = bake(level, drop_height=2, reachable_from=(4, 1.8, 0))
     from_below = bake(level, drop_height=2, reachable_from=(-4, 0, 0))
     assert from_above.heights_at(-4, 1) == [0] and len(from_above.links("drop")) > 0
-    assert from_below.heights_at(4, 1) == [] and from_below.blueprint.links == ()
+    assert from_below.heights_at(4, 1) == [] and from_below.data.links == ()

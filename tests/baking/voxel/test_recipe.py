@@ -33,13 +33,13 @@ def assert_same(one, other):
 
 
 def rebaked(recipe, level):
-    """The next blueprint, and the number of tiles that were baked for it."""
+    """The next data, and the number of tiles that were baked for it."""
     totals = []
     return recipe.rebake(as_sources(level), progress=lambda _, total: totals.append(total)), totals[-1]
 
 
 def test_workers_change_nothing(bake):
-    assert_same(bake(two_floors(), **OPTIONS).blueprint, bake(two_floors(), workers=3, **OPTIONS).blueprint)
+    assert_same(bake(two_floors(), **OPTIONS).data, bake(two_floors(), workers=3, **OPTIONS).data)
 
 
 @pytest.mark.parametrize(
@@ -48,10 +48,10 @@ def test_workers_change_nothing(bake):
     ids=["crate", "not walkable", "new tiles"],
 )
 def test_a_rebake_redoes_only_what_changed_and_equals_a_fresh_bake(bake, change):
-    before = bake(two_floors(), **OPTIONS).blueprint
+    before = bake(two_floors(), **OPTIONS).data
     after, count = rebaked(before.recipe, [two_floors(), change])
     assert 0 < count <= 9 < len(before.recipe.tiles) / 2
-    assert_same(after, bake([two_floors(), change], **OPTIONS).blueprint)
+    assert_same(after, bake([two_floors(), change], **OPTIONS).data)
     assert not np.array_equal(after.surface.corners, before.surface.corners)
     assert_same(rebaked(after.recipe, two_floors())[0], before)
     unchanged, count = rebaked(before.recipe, two_floors())
@@ -60,7 +60,7 @@ def test_a_rebake_redoes_only_what_changed_and_equals_a_fresh_bake(bake, change)
 
 
 def test_a_recipe_survives_pickle_and_json(bake):
-    first = bake(two_floors(), **OPTIONS).blueprint
+    first = bake(two_floors(), **OPTIONS).data
     assert rebaked(pickle.loads(pickle.dumps(first.recipe)), two_floors())[1] == 0
     again, count = rebaked(Recipe.from_data(json.loads(json.dumps(first.recipe.to_data()))), two_floors())
     assert count == len(first.recipe.tiles)
@@ -106,4 +106,4 @@ def test_an_absurd_bake_is_refused_with_a_voxel_size_that_fits(bake, scale, sett
 
 def test_far_apart_islands_cost_only_their_own_tiles(bake):
     mesh = bake(boxes([((1, 0, 1), (6, 1, 6)), ((1e6, 0, 1e6), (1e6 + 5, 1, 1e6 + 5))]))
-    assert len(mesh.blueprint.recipe.tiles) <= 8 and mesh.heights_at(1e6 + 2, 1e6 + 3) == [1]
+    assert len(mesh.data.recipe.tiles) <= 8 and mesh.heights_at(1e6 + 2, 1e6 + 3) == [1]

@@ -133,7 +133,7 @@ def test_z_up_gives_the_same_mesh_turned(bake):
     upright = bake((vertices, faces), grid_origin=(1, 2, 3), drop_height=4)
     lying = bake((vertices[:, (0, 2, 1)] * (1, -1, 1), faces), grid_origin=(1, -3, 2), drop_height=4, up="z")
     assert np.array_equal(lying.triangles, upright.triangles[..., (0, 2, 1)] * (1, -1, 1))
-    assert lying.blueprint.links == upright.blueprint.links != ()
+    assert lying.data.links == upright.data.links != ()
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(100, 0), (0.01, 0), (1, (5e5, 3e3, 4e6))])
