@@ -8,10 +8,8 @@ import numpy as np
 from navmesh.api.results import Hit
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.halfedges import NONE, WALL
-from navmesh.kernels import entry_point
-from navmesh.mesh.pool import Mesh
 from navmesh.query import probes
-from navmesh.query.filter import Filter, QueryFilter
+from navmesh.query.filter import QueryFilter
 from navmesh.query.probes import Contact, Place
 from navmesh.query.scatter import scatter, scatter_near
 from navmesh.query.scratch import Scratch
@@ -29,7 +27,7 @@ class _Prober:
         self.world, self._context = world, (world.mesh, world.filter_for(query_filter), scratch)
 
     def call(self, kernel: Any, *arguments: Any) -> Any:
-        return entry_point(kernel, Mesh, Filter, Scratch, *map(type, arguments))(*self._context, *arguments)
+        return kernel(*self._context, *arguments)
 
     def snap(self, point: _Point, reach: float | None = None, island: int = NONE) -> Place:
         reach = self.world.terrain.snap_distance if reach is None else reach

@@ -23,7 +23,7 @@ from navmesh.geometry.patch import (
 from navmesh.geometry.plane import cross, dot, lerp, norm, scaled, segment_distance
 from navmesh.geometry.rings import RUN, box_round, box_runs, encloses, next_near
 from navmesh.geometry.segments import insert_segment
-from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.support.arrays import Floats, Ints
 
@@ -93,7 +93,7 @@ class Carver:
             job.resize(4 * len(job.segments), "near", "point_of_segment")
             job.resize(len(job.point_of_segment) // RUN + 1, "boxes")
             job.resize(4 * len(job.point_of_segment), "fractions")
-        while not entry_point(_cut_all, Mesh, Job, Patch)(ground, job, patch):
+        while not _cut_all(ground, job, patch):
             points, pieces = len(patch.points), len(job.piece_area)
             self._make_room(4 * points if patch.is_full else points, pieces if patch.is_full else 4 * pieces)
         return job

@@ -17,7 +17,7 @@ from navmesh.geometry.plane import (
     segment_distance,
 )
 from navmesh.geometry.rings import RUN, box_round, box_runs, encloses, is_apart, next_near
-from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.heights import height_on
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
@@ -45,8 +45,7 @@ def reached_triangles(ground: Mesh, segments: Floats, heights: _Span, merge: flo
     reach = _Reach(segments=segments, lowest=heights[0], highest=heights[1], merge=merge)
     reach.resize(len(segments) // RUN + 1, "boxes")
     reach.resize(256, "found", "is_partial")
-    find = entry_point(_find_reached, Mesh, _Reach)
-    while (count := find(ground, reach)) > len(reach.found):
+    while (count := _find_reached(ground, reach)) > len(reach.found):
         reach.resize(count, "found", "is_partial")
     return reach.found[:count], reach.is_partial[:count]
 

@@ -12,7 +12,7 @@ from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.topology import label_fan
 from navmesh.search.landmarks import interpolate_row
-from navmesh.support.arrays import Ints
+from navmesh.support.arrays import Int32s
 
 
 def new_ledger(ground: Mesh) -> Ledger:
@@ -94,7 +94,7 @@ def fill_triangles(mesh: Mesh, ground: Mesh, ledger: Ledger, job: Job) -> None:
 
 
 @kernel
-def pin_all(mesh: Mesh, bases: Ints, change: int) -> None:
+def pin_all(mesh: Mesh, bases: Int32s, change: int) -> None:
     for index in range(len(bases)):
         pin(mesh, bases[index], change)
 

@@ -1,5 +1,7 @@
 """A copy of the mesh in which every gap is made of edges. Split triangles go in overlay slots."""
 
+from typing import Annotated
+
 import numpy as np
 
 from navmesh.clearance.gaps import PLAIN, find_gaps, is_border
@@ -22,7 +24,12 @@ from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, M
 from navmesh.mesh.topology import clamped_into, label_fan
 from navmesh.query.filter import Filter
 from navmesh.search.landmarks import interpolate_row
-from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.support.arrays import (
+    ArrayOf,
+    Floats,
+    Ints,
+    Records,
+)
 
 _SLOTS_A_SPLIT = 4  # two triangles move to the overlay, and each gains a half
 
@@ -96,7 +103,7 @@ def _among(value: float, a: float, b: float, c: float) -> float:
 
 
 @kernel
-def _cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Records) -> bool:
+def _cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Annotated[Records, ArrayOf(GAP)]) -> bool:
     """False if the slots ran out."""
     for index in range(len(gaps)):
         gap = gaps[index]

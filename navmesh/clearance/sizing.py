@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,11 @@ from navmesh.mesh.pool import CONNECTION, Mesh
 from navmesh.mesh.topology import label_fan
 from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
-from navmesh.support.arrays import Ints, Records
+from navmesh.support.arrays import (
+    ArrayOf,
+    Int32s,
+    Records,
+)
 from navmesh.support.locks import ProcessLock
 
 _CUTS_KEPT = 8
@@ -104,7 +108,7 @@ def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts)
 
 
 @kernel
-def _wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Ints, degree: Ints) -> None:
+def _wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Int32s, degree: Int32s) -> None:
     for edge in range(len(cut.twin)):
         if cut.twin[edge] != WALL and (cuts.limit[edge] <= filter.radius or is_border(cut, filter, edge)):
             sized.twin[edge] = sized.twin[cut.twin[edge]] = WALL
@@ -127,7 +131,7 @@ def _move_links(
     scratch: Scratch,
     nearby: Nearby,
     room: Room,
-    lanes: Records,
+    lanes: Annotated[Records, ArrayOf(CONNECTION)],
 ) -> int:
     """Fill `lanes` with narrow connections whose ends have room, and return how many there are."""
     count, reach = 0, _LINK_REACH * filter.radius

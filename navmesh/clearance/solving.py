@@ -5,22 +5,17 @@ from functools import cache
 
 import numpy as np
 
-from navmesh.clearance.cutting import Cuts
 from navmesh.clearance.discs import Band
 from navmesh.clearance.ends import place_ends
 from navmesh.clearance.free_point import Room
 from navmesh.clearance.nearby import Nearby
 from navmesh.clearance.sizing import sized_mesh
 from navmesh.clearance.widening import widen_paths
-from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.path_batch import PathBatch
-from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.methods import point_solver
-
-_SHARED = Mesh, Mesh, Mesh, Cuts, Filter, Scratch, Nearby
 
 
 class _Memory:
@@ -52,13 +47,13 @@ def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatc
         scratch.fit(sized)
         memory.nearby.fit(cut)
         shared = mesh, cut, sized, cuts, filter, scratch, memory.nearby
-        entry_point(place_ends, *_SHARED, Room, PathBatch, PathBatch)(*shared, memory.room, thin, batch)
+        place_ends(*shared, memory.room, thin, batch)
         thin.snap_distance = 1000 * mesh.touch
         search(sized, filter, memory.workspace, thin)
 
         def widen(_: PathBatch) -> None:
             band.fit(cut)
-            entry_point(widen_paths, *_SHARED, Band, PathBatch, PathBatch)(*shared, band, thin, batch)
+            widen_paths(*shared, band, thin, batch)
 
         batch.run(widen)
 

@@ -22,7 +22,6 @@ from navmesh.crowd.state import State
 from navmesh.crowd.survey import survey
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.tolerances import RELATIVE
-from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
 from navmesh.query import path_batch as answers
 from navmesh.query.filter import Filter, QueryFilter
@@ -31,7 +30,6 @@ from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Bools, Floats, Ints, Records, spans
 from navmesh.world.world import World
 
-_CONTEXT = (Mesh, Filter, Scratch, State)
 _NO_PROGRESS = ("is_resting", "has_rested", "is_resigned", "is_queueing", "frustration", "stalled")
 
 
@@ -66,13 +64,13 @@ class Engine(Roster):
         self._serve(workspace, self.path_budget)
         self.make_room()
         self._survey(workspace, dt)
-        entry_point(find_neighbours, State, Neighbours, float)(state, near, dt)
-        entry_point(choose_strides, *_CONTEXT, Neighbours, HalfPlanes, float)(*context, near, planes, dt)
-        entry_point(separate, State, Neighbours, float)(state, near, dt)
-        entry_point(take_strides, *_CONTEXT, HalfPlanes, float)(*context, planes, dt)
+        find_neighbours(state, near, dt)
+        choose_strides(*context, near, planes, dt)
+        separate(state, near, dt)
+        take_strides(*context, planes, dt)
         self._survey(workspace, dt)
         self._serve_at_once(workspace)
-        entry_point(settle, Mesh, State, Neighbours, Groups)(self.world.mesh, state, near, groups)
+        settle(self.world.mesh, state, near, groups)
 
     def place(self, workspace: Workspace, rows: Ints, points: Floats) -> Bools:
         """Put agents at the nearest points with room for them. Says for whom there was one."""
@@ -118,8 +116,7 @@ class Engine(Roster):
 
     def shift(self, workspace: Workspace, row: int, offset: complex) -> None:
         self.make_room()
-        move = entry_point(shift, *_CONTEXT, HalfPlanes, int, complex)
-        move(*self._context(workspace), self._planes(workspace), row, offset)
+        shift(*self._context(workspace), self._planes(workspace), row, offset)
         self.agents["is_resting"][row] = False
         self._serve_at_once(workspace)
         self.refresh(workspace, row, row + 1)
@@ -131,7 +128,7 @@ class Engine(Roster):
 
     def refresh(self, workspace: Workspace, first: int, stop: int) -> None:
         """Survey these rows after a command, so that `arrived` is right before the next step."""
-        entry_point(survey, *_CONTEXT, int, int, float)(*self._context(workspace), first, stop, 0.0)
+        survey(*self._context(workspace), first, stop, 0.0)
 
     def _catch_up(self, workspace: Workspace) -> None:
         before, self._seen = self._seen, Seen.of(self.world)
@@ -206,7 +203,7 @@ class Engine(Roster):
                 self._tickets_served = self.state.tickets
 
     def _survey(self, workspace: Workspace, dt: float) -> None:
-        entry_point(survey, *_CONTEXT, int, int, float)(*self._context(workspace), 0, self.state.count, dt)
+        survey(*self._context(workspace), 0, self.state.count, dt)
 
     def _context(self, workspace: Workspace) -> tuple[Mesh, Filter, Scratch, State]:
         return self.world.mesh, self.filter, workspace.scratch, self.state

@@ -13,7 +13,12 @@ from navmesh.query.filter import Filter, cost_of
 from navmesh.query.heap import pop, push
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import ANYWHERE, nearest, snap
-from navmesh.support.arrays import Bools, Floats, Ints, Records
+from navmesh.support.arrays import (
+    Flags,
+    Float64Rows,
+    Int64s,
+    Records,
+)
 
 
 @kernel
@@ -22,10 +27,10 @@ def place(
     filter: Filter,
     scratch: Scratch,
     state: State,
-    rows: Ints,
-    points: Floats,
+    rows: Int64s,
+    points: Float64Rows,
     reach: float,
-    found: Bools,
+    found: Flags,
 ) -> None:
     """Snap each agent to its point. One whose point is off the mesh stays as it is."""
     for index in range(len(rows)):
@@ -39,7 +44,7 @@ def place(
 
 @kernel
 def find_footing(
-    mesh: Mesh, ground: Mesh, filter: Filter, scratch: Scratch, state: State, rows: Ints, is_broken: Bools
+    mesh: Mesh, ground: Mesh, filter: Filter, scratch: Scratch, state: State, rows: Int64s, is_broken: Flags
 ) -> None:
     """Put each agent on live, allowed ground, and say whose route has lost any. An agent's base may be NONE."""
     for index in range(len(rows)):

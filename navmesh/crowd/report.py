@@ -9,12 +9,15 @@ from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter, cost_of
 from navmesh.query.path_batch import LINK, PathBatch, add_corner, add_step, finish_query
 from navmesh.query.scratch import Scratch
-from navmesh.support.arrays import Ints, Records
+from navmesh.support.arrays import (
+    Int64s,
+    Records,
+)
 
 
 @kernel
 def write_routes(
-    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, rows: Ints, batch: PathBatch
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, rows: Int64s, batch: PathBatch
 ) -> None:
     """Each agent must have a route. The cost of links is left out."""
     batch.corner_count = batch.step_count = 0

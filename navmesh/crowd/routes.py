@@ -29,7 +29,12 @@ from navmesh.query.path_batch import (
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import ANYWHERE, snap
-from navmesh.support.arrays import Bools, Floats, Ints, Records
+from navmesh.support.arrays import (
+    Flags,
+    Float64Rows,
+    Int64s,
+    Records,
+)
 
 # A goal may drag the route along for this share of its distance. Then a search may find a better way.
 _DRIFT_SHARE = 0.25
@@ -37,7 +42,7 @@ _DRIFT_SHARE = 0.25
 
 @kernel
 def adopt_paths(
-    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, batch: PathBatch, rows: Ints
+    mesh: Mesh, filter: Filter, scratch: Scratch, state: State, batch: PathBatch, rows: Int64s
 ) -> None:
     """Give each agent its path of the batch. The pool must have room."""
     corner_stop = step_stop = 0
@@ -75,10 +80,10 @@ def set_goals(
     filter: Filter,
     scratch: Scratch,
     state: State,
-    rows: Ints,
-    goals: Floats,
+    rows: Int64s,
+    goals: Float64Rows,
     reach: float,
-    taken: Bools,
+    taken: Flags,
 ) -> None:
     """Snap each goal, and move the route's end there or else ask for a search."""
     for index in range(len(rows)):

@@ -15,7 +15,15 @@ from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, snap
-from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.support.arrays import (
+    Complexes,
+    Float64Rows,
+    Float64s,
+    Floats,
+    Int32s,
+    Ints,
+    Records,
+)
 
 
 class Places(NamedTuple):
@@ -49,11 +57,11 @@ def _snap_all(
     mesh: Mesh,
     filter: Filter,
     scratch: Scratch,
-    points: Floats,
+    points: Float64Rows,
     reach: float,
-    owners: Ints,
-    triangles: Ints,
-    xy: Floats,
+    owners: Int32s,
+    triangles: Int32s,
+    xy: Complexes,
 ) -> int:
     """Write the places that fit, and return how many there are."""
     count = 0
@@ -74,11 +82,11 @@ def _read_all(
     mesh: Mesh,
     filter: Filter,
     field: Field,
-    owners: Ints,
-    triangles: Ints,
-    xy: Floats,
-    costs: Floats,
-    headings: Floats,
+    owners: Int32s,
+    triangles: Int32s,
+    xy: Complexes,
+    costs: Float64s,
+    headings: Complexes,
 ) -> None:
     for place in range(len(xy)):
         rate = cost_of(mesh, filter, triangles[place])

@@ -10,11 +10,14 @@ from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter, across, cost_of
 from navmesh.query.heap import lift, pop, push
-from navmesh.support.arrays import Ints, Records
+from navmesh.support.arrays import (
+    Int32s,
+    Records,
+)
 
 
 @kernel
-def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_site: Ints) -> bool:
+def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_site: Int32s) -> bool:
     """List the triangles that each site touches. False if they do not fit."""
     count, listed = 0, field.site_triangles
     for index in range(len(field.sites)):

@@ -1,15 +1,16 @@
 """How hot loops are compiled, and how they receive their data."""
 
-from navmesh.kernels.bundle import Bundle, column, scalar
-from navmesh.kernels.decorators import entry_point, hot_subkernel, kernel, on_first_compile, subkernel
+from navmesh.kernels.bundle import Bundle, column, part, scalar
+from navmesh.kernels.decorators import compile_now, hot_subkernel, kernel, on_first_compile, subkernel
 
 __all__ = [
     "Bundle",
     "column",
-    "entry_point",
+    "compile_now",
     "hot_subkernel",
     "kernel",
     "on_first_compile",
+    "part",
     "scalar",
     "subkernel",
 ]

@@ -45,15 +45,20 @@ def scalar(kind: type[int] | type[float] | type[bool] | type[complex]) -> Any:
     return _Scalar(kind)
 
 
+def part(kind: type["Bundle"]) -> Any:
+    """Declare a bundle inside this one. It starts as a new one, and may be shared with others."""
+    return _Part(kind)
+
+
 class Bundle:
-    """Base class of a set of `column` and `scalar` fields. Keyword arguments set them."""
+    """Base class of a set of `column`, `scalar` and `part` fields. Keyword arguments set them."""
 
     _fields: ClassVar[dict[str, Any]]
     _numba_type_: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
         cls._fields = {
-            name: field for name, field in vars(cls).items() if isinstance(field, _Column | _Scalar)
+            name: field for name, field in vars(cls).items() if isinstance(field, _Column | _Scalar | _Part)
         }
         for place, (name, field) in enumerate(cls._fields.items()):
             field.name, field.slot = name, 2 * place
@@ -74,6 +79,8 @@ class Bundle:
                 setattr(self, name, values.pop(name))
             elif isinstance(field, _Column):
                 self.__dict__[name], self._words[field.slot] = field.empty, field.empty_address
+            elif isinstance(field, _Part):
+                setattr(self, name, field.kind())
         if values:
             raise TypeError(f"{type(self).__name__} has no field {next(iter(values))!r}")
 
@@ -86,6 +93,11 @@ class Bundle:
             if fill != 0:
                 new[len(old) :] = fill
             setattr(self, name, new)
+
+    def renew(self, rows: int, *names: str) -> None:
+        """Give the named columns `rows` rows of zeros. Pages that are never touched cost nothing."""
+        self.resize(0, *names)
+        self.resize(rows, *names)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields}
@@ -117,6 +129,21 @@ class _Column:
         bundle.__dict__[self.name] = array
         bundle._words[self.slot] = array.ctypes.data
         bundle._words[self.slot + 1] = len(array)
+
+
+class _Part:
+    name: str
+    slot: int
+    row_shape = None
+
+    def __init__(self, kind: type[Bundle]) -> None:
+        self.kind, self.numba_type = kind, kind._numba_type_
+
+    def __set__(self, bundle: Bundle, value: Bundle) -> None:
+        if type(value) is not self.kind:
+            raise TypeError(f"{self.name} must be a {self.kind.__name__}, not a {type(value).__name__}")
+        bundle.__dict__[self.name] = value
+        bundle._words[self.slot] = value._address
 
 
 class _Scalar:
@@ -201,6 +228,8 @@ def _load_fixed(builder: Any, pointer: Any) -> Any:
 @lower_getattr_generic(_BundleType)
 def _read_field(context: Any, builder: Any, bundle_type: _BundleType, table: Any, name: str) -> Any:
     slot, field_type, row_shape = bundle_type.fields[name]
+    if isinstance(field_type, _BundleType):
+        return _load_fixed(builder, _slot_pointer(builder, table, slot, _WORD.as_pointer()))
     if row_shape is None:
         stored = types.int64 if field_type == types.boolean else field_type
         value = builder.load(_slot_pointer(builder, table, slot, context.get_value_type(stored)))
@@ -226,8 +255,8 @@ def _read_field(context: Any, builder: Any, bundle_type: _BundleType, table: Any
 @lower_setattr_generic(_BundleType)
 def _write_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     slot, field_type, row_shape = signature.args[0].fields[name]
-    if row_shape is not None:
-        raise TypeError(f"a kernel cannot replace the array {name}")
+    if row_shape is not None or isinstance(field_type, _BundleType):
+        raise TypeError(f"a kernel cannot replace {name}")
     stored = types.int64 if field_type == types.boolean else field_type
     value = context.cast(builder, arguments[1], signature.args[1], stored)
     builder.store(value, _slot_pointer(builder, arguments[0], slot, context.get_value_type(stored)))

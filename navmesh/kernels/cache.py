@@ -10,16 +10,38 @@ import re
 import sys
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numba
+from numba.core import caching
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (navmesh[\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
 
-def cache_folder(module: str) -> Path:
-    """The folder for the kernels of `module`, as its sources stand now."""
-    return _cache_root() / f"{module}-{_digest(module)}"
+def open_cache(function: Any) -> Any:
+    """numba's cache for a kernel; one that keeps nothing if there is nowhere to write."""
+    try:
+        return _Cache(function)
+    except RuntimeError:
+        return caching.NullCache()
+
+
+class _Locator(caching.InTreeCacheLocator):
+    """The digest alone names the folder, so copies of the package share it."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        super().__init__(function, file)
+        module = function.__module__
+        self._cache_path = str(_cache_root() / f"{module}-{_digest(module)}")
+
+    def get_source_stamp(self) -> Any:
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
+
+class _Cache(caching.FunctionCache):
+    class _impl_class(caching.CompileResultCacheImpl):
+        _locator_classes = (_Locator,)
 
 
 def _cache_root() -> Path:

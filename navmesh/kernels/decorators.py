@@ -4,11 +4,9 @@ None uses `parallel` (it breaks under fork or threads) or `fastmath` (results mu
 Division by zero gives inf or NaN, as in NumPy. Nothing checks bounds unless NUMBA_BOUNDSCHECK=1.
 """
 
-import contextlib
 import gc
-import threading
 from collections.abc import Callable
-from functools import cache
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,21 +14,50 @@ from numba.core import event, types
 from numba.core.registry import CPUDispatcher
 from numba.core.types.misc import unliteral
 
-from navmesh.kernels.cache import cache_folder
+from navmesh.kernels.cache import open_cache
 from navmesh.kernels.pipeline import HotCompiler, KernelCompiler, SubkernelCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_config_lock = threading.Lock()
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile, on first use, a function that Python calls. It releases the GIL and is cached on disk."""
+    """Compile, on first use, a function that Python calls. It releases the GIL and is cached on disk.
+
+    Its annotations are its one signature: bundles, numbers, and arrays that name their dtype with `ArrayOf`.
+    """
     if numba.config.DISABLE_JIT:
         return function
     dispatcher = _Kernel(function, targetoptions={**_OPTIONS, "nogil": True}, pipeline_class=KernelCompiler)
-    _enable_caching(dispatcher, function.__module__)
-    return cast(_Function, dispatcher)
+    dispatcher._cache = open_cache(function)
+    kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
+    signature = tuple(map(_numba_type, kinds))
+
+    def compile_it() -> Callable[..., Any]:
+        nonlocal entry
+        compiled = dispatcher.overloads.get(signature) and dispatcher.get_overload(signature)
+        compiled = compiled or dispatcher.compile(signature)
+        dispatcher.disable_compile()
+        # The dispatcher checks arrays, but costs 2 µs a bundle.
+        entry = dispatcher if any(isinstance(kind, types.Array) for kind in signature) else compiled
+        return entry
+
+    def first_call(*arguments: Any) -> Any:
+        return compile_it()(*arguments)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return entry(*arguments)
+
+    entry: Callable[..., Any] = first_call
+    call.compile = lambda: entry is first_call and compile_it()  # type: ignore[attr-defined]
+    return cast(_Function, call)
+
+
+def compile_now(function: Any) -> None:
+    """Make sure that the next call of a kernel does not wait for the compiler."""
+    if hasattr(function, "compile"):
+        function.compile()
 
 
 def subkernel(function: _Function) -> _Function:
@@ -45,19 +72,6 @@ def subkernel(function: _Function) -> _Function:
 def hot_subkernel(function: _Function) -> _Function:
     """A subkernel for the innermost loops. It is always inlined, and may not index an array from the end."""
     return _compiled_for_kernels(function, HotCompiler, forceinline=True)
-
-
-@cache
-def entry_point(function: Any, *kinds: Any) -> Callable[..., Any]:
-    """A kernel for these classes of bundle or number, without the 2 µs a bundle that dispatch costs.
-
-    Nothing checks that the bundles passed to the result are of the right class.
-    """
-    if numba.config.DISABLE_JIT:
-        return function
-    return function.compile(
-        tuple(getattr(kind, "_numba_type_", None) or numba.typeof(kind()) for kind in kinds)
-    )
 
 
 def on_first_compile(callback: Callable[[], object]) -> None:
@@ -116,14 +130,8 @@ def _widened(argument: Any) -> Any:
     return types.int64 if isinstance(plain, types.Integer) and plain != types.uint64 else plain
 
 
-def _enable_caching(dispatcher: CPUDispatcher, module: str) -> None:
-    with _config_lock:
-        previous = numba.config.CACHE_DIR
-        try:
-            with contextlib.suppress(OSError, RuntimeError):  # nowhere to write: compile in every process
-                folder = cache_folder(module)
-                folder.mkdir(parents=True, exist_ok=True)
-                numba.config.CACHE_DIR = str(folder)
-                dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = previous
+def _numba_type(kind: Any) -> Any:
+    if hasattr(kind, "__metadata__"):
+        dtype, rank = kind.__metadata__[0]
+        return types.Array(numba.from_dtype(dtype), rank, "C")
+    return getattr(kind, "_numba_type_", None) or numba.typeof(kind())

@@ -11,7 +11,10 @@ from navmesh.mesh.index import build_index
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import label_fan
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import (
+    Floats,
+    Int32s,
+)
 
 
 def build_mesh(data: NavMeshData) -> Mesh:
@@ -56,7 +59,7 @@ def ground_bounds(mesh: Mesh) -> Floats:
 
 
 @kernel
-def _derive_topology(mesh: Mesh, stack: Ints, degree: Ints) -> None:
+def _derive_topology(mesh: Mesh, stack: Int32s, degree: Int32s) -> None:
     for corner in range(len(mesh.twin)):
         if mesh.vertex[corner] == NONE:
             label_fan(mesh, corner)

@@ -24,7 +24,11 @@ from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, snap
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import (
+    Complexes,
+    Float64s,
+    Int64s,
+)
 
 Place = tuple[int, complex, float]  # triangle, point, height
 Contact = tuple[int, complex, float, int]  # the same, and the half-edge that was met or NONE
@@ -133,7 +137,7 @@ def _leads_from(
 
 
 @kernel
-def heights_at(mesh: Mesh, triangles: Ints, points: Floats, heights: Floats) -> None:
+def heights_at(mesh: Mesh, triangles: Int64s, points: Complexes, heights: Float64s) -> None:
     for index in range(len(points)):
         heights[index] = height_at(mesh, triangles[index], points[index])
 

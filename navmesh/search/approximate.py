@@ -1,6 +1,6 @@
 """The methods "astar" and "unity". Each case has a kernel of its own, so that only what is used compiles."""
 
-from navmesh.kernels import entry_point, kernel, subkernel
+from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.path_batch import PathBatch, add_leg, finish_query, next_query, settle_for_nearest
@@ -14,16 +14,15 @@ from navmesh.search.weighted.refraction import Stretches, leg_cost, refract
 def solve_astar(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
     scratch = workspace.scratch
     if filter.is_uniform:
-        batch.run(entry_point(_astar_on_even_ground, Mesh, Filter, Scratch, PathBatch), mesh, filter, scratch)
+        batch.run(_astar_on_even_ground, mesh, filter, scratch)
     else:
         parts = workspace.extra(Stretches)
         parts.fit(scratch)
-        solve = entry_point(_astar_across_costs, Mesh, Filter, Scratch, Stretches, PathBatch)
-        batch.run(solve, mesh, filter, scratch, parts)
+        batch.run(_astar_across_costs, mesh, filter, scratch, parts)
 
 
 def solve_unity(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
-    batch.run(entry_point(_unity, Mesh, Filter, Scratch, PathBatch), mesh, filter, workspace.scratch)
+    batch.run(_unity, mesh, filter, workspace.scratch)
 
 
 @subkernel

@@ -9,7 +9,7 @@ from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.clipping import clip_segment
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
-from navmesh.kernels import entry_point, kernel
+from navmesh.kernels import kernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import detail_of, heights_on_planes
 from navmesh.query.filter import ANY_COST, Filter, make_filter
@@ -34,12 +34,13 @@ def triangles_under(ground: Mesh, corners: Floats, tags: Ints) -> list[Ints]:
     scratch = _local.scratch
     if len(scratch.trail) < 12 * ground.base_count:
         scratch.resize(12 * ground.base_count, "trail")
-    walk = entry_point(_walk_segment, Mesh, Filter, Scratch, int, complex, int, complex)
     points, triangles, passed = as_complex(corners).tolist(), tags[:, BASE_TRIANGLE].tolist(), []
     for i, link in enumerate(tags[:-1, LINK].tolist()):
         scratch.trail_size = 0
         if link == NONE:
-            walk(ground, EVERYWHERE, scratch, triangles[i], points[i], triangles[i + 1], points[i + 1])
+            _walk_segment(
+                ground, EVERYWHERE, scratch, triangles[i], points[i], triangles[i + 1], points[i + 1]
+            )
         passed.append(scratch.trail[: scratch.trail_size].copy())
     return passed
 

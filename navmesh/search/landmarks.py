@@ -17,7 +17,12 @@ from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.query.heap import pop, push
 from navmesh.query.scratch import Scratch
 from navmesh.search.cone import cost_to, open_cone, pass_portal
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import (
+    Float64s,
+    Floats,
+    Int64s,
+    Ints,
+)
 
 MIN_TRIANGLES = 1000  # below this, a search is quick without them
 _LARGEST = 32000
@@ -61,7 +66,7 @@ def most_remote(remoteness: Floats, islands: Ints) -> Ints:
 
 
 @kernel
-def _measure(mesh: Mesh, scratch: Scratch, sources: Ints, distance: Floats, passed: Floats) -> None:
+def _measure(mesh: Mesh, scratch: Scratch, sources: Int64s, distance: Float64s, passed: Float64s) -> None:
     """Spread cones from the sources, nearest portal first, and note the distance of each vertex.
 
     One cone seldom serves all of a long portal, so another may follow if it is nearer to either end.

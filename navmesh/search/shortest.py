@@ -6,7 +6,7 @@ from typing import Any
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm
-from navmesh.kernels import entry_point, kernel, subkernel
+from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.path_batch import (
@@ -56,17 +56,16 @@ def _solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -
     table, unit = landmarks_of(ground)
     if search.landmarks is not table:
         search.landmarks, search.landmark_unit = table, unit
-    shared = Mesh, Mesh, Filter, Scratch, Visibility, Search
     if filter.is_uniform:
         extras: tuple[Any, ...] = ()
-        solve = entry_point(_on_even_ground, *shared, PathBatch)
+        solve: Callable[..., None] = _on_even_ground
     else:
         rival, parts = PathBatch.of(batch.ends, batch.snap_distance), workspace.extra(Stretches)
         rival.start_triangles = batch.start_triangles
         solve_astar(mesh, filter, workspace, rival)
         parts.fit(scratch)
         extras = parts, rival
-        solve = entry_point(_across_costs, *shared, Stretches, PathBatch, PathBatch)
+        solve = _across_costs
 
     def solve_with_room(_: PathBatch) -> None:
         search.fit(mesh, scratch)

@@ -7,15 +7,14 @@ import numpy as np
 
 from navmesh.geometry.clipping import clip_segment
 from navmesh.geometry.halfedges import NONE
-from navmesh.kernels import entry_point, kernel
+from navmesh.kernels import kernel
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
-from navmesh.query.filter import Filter
 from navmesh.query.probes import Place, heights_at, sample
 from navmesh.query.scratch import Scratch
 from navmesh.search.draping import EVERYWHERE
-from navmesh.support.arrays import Ints
+from navmesh.support.arrays import Int32s, Ints
 
 _NO_SCRATCH = Scratch()  # snapping needs none, unless it is limited to an island
 
@@ -29,8 +28,7 @@ class Anchors(NamedTuple):
 
 
 def snap_end(ground: Mesh, point: tuple[float, float, float], reach: float) -> Place:
-    find = entry_point(sample, Mesh, Filter, Scratch, complex, float, float, int)
-    return find(ground, EVERYWHERE, _NO_SCRATCH, complex(point[0], point[1]), point[2], reach, NONE)
+    return sample(ground, EVERYWHERE, _NO_SCRATCH, complex(point[0], point[1]), point[2], reach, NONE)
 
 
 def anchor(ground: Mesh, link: LinkSpec, reach: float, radius: float) -> Anchors | None:
@@ -114,7 +112,7 @@ def _bases_near(mesh: Mesh, point: complex, margin: float) -> Ints:
 
 
 @kernel
-def _list_bases(mesh: Mesh, point: complex, margin: float, found: Ints) -> int:
+def _list_bases(mesh: Mesh, point: complex, margin: float, found: Int32s) -> int:
     low, high = point - complex(margin, margin), point + complex(margin, margin)
     count, leaf = 0, next_leaf(mesh, NONE, low, high)
     while leaf != NONE:

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.carving.carver import Carver, Job
+from navmesh.carving.carver import Carver
 from navmesh.carving.cuts import Cut
 from navmesh.carving.overlay import clear_triangles, fill_triangles, new_ledger, pin_all, with_more_slots
 from navmesh.carving.slots import Ledger
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.kernels import entry_point
 from navmesh.mesh.build import ground_bounds
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.pool import CONNECTION, Mesh
@@ -79,18 +78,16 @@ class SurfaceData:
         cuts: Any = ChainMap(dict(changes), self.cuts)  # type: ignore[misc]
         job = self._carver.cut(self.base, sorted(redone), shapes_of, cuts)
         mesh, ledger = self._with_room(job.piece_total)
-        clear = entry_point(clear_triangles, Mesh, Ledger, Job)
-        fill = entry_point(fill_triangles, Mesh, Mesh, Ledger, Job)
         disturbed = [key for key in self._links if not self.anchors[key].near.isdisjoint(redone)]
 
         def commit() -> None:
             self.mesh, self._ledger = mesh, ledger
-            clear(mesh, ledger, job)
+            clear_triangles(mesh, ledger, job)
             ledger.free_count -= job.piece_total
             # Rising slots keep each parent's children in order, which the public numbering relies on.
             taken = ledger.free_slots[ledger.free_count : ledger.free_count + job.piece_total]
             ledger.slot_of_piece[: job.piece_total] = np.sort(taken)
-            fill(mesh, self.base, ledger, job)
+            fill_triangles(mesh, self.base, ledger, job)
             _update(self._shapes_of, lists)
             _update(self.cuts, changes)
             if not self.cuts:

@@ -22,7 +22,7 @@ def row_sum(sample, row):
 
 
 @kernel
-def add_up(sample):
+def add_up(sample: Sample):
     for row in range(len(sample.rows)):
         sample.total += row_sum(sample, row)
         sample.count += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import cross, dot, norm
-from navmesh.kernels import Bundle, column, entry_point, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.scratch import Scratch
@@ -68,12 +68,11 @@ class GraphBuilder:
         self._sight.fit(ground)
 
     def join_up_to(self, stop: int) -> None:
-        join = entry_point(_join, Mesh, Filter, Scratch, Visibility, Corners, Graph, int)
         graph, count = self.graph, len(self._corners.triangle)
         while graph.done < stop:
             if len(graph.target) < graph.first_edge[graph.done] + count:
                 graph.resize(2 * (len(graph.target) + count), "target", "length")
-            join(self._ground, EVERYWHERE, self._scratch, self._sight, self._corners, graph, stop)
+            _join(self._ground, EVERYWHERE, self._scratch, self._sight, self._corners, graph, stop)
 
 
 @subkernel

@@ -11,11 +11,19 @@ import math
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.kernels import Bundle, column, entry_point, hot_subkernel, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.query.heap import POPPED, lift, pop, push
 from navmesh.query.scratch import Scratch
 from navmesh.search.hub_labels.graph import Graph
-from navmesh.support.arrays import Bools, Floats, Ints, Records
+from navmesh.support.arrays import (
+    Bools,
+    Float64s,
+    Floats,
+    Int32s,
+    Int64s,
+    Ints,
+    Records,
+)
 
 _ENTRY = np.dtype([("distance", np.float64), ("hub", np.int32), ("toward", np.int32)])
 _TWIG = np.dtype(
@@ -73,11 +81,11 @@ class Labeller:
             heap.resize(count + 1, "heap_priority", "heap_item", "heap_place")
 
     def choose_up_to(self, stop: int) -> None:
-        choose, state = entry_point(_choose_hubs, Graph, Labelling, Scratch, Scratch, int), self._state
+        state = self._state
         while state.hub_count < stop:
             if state.used + state.wanted > len(state.entries):
                 state.resize(3 * (state.used + state.wanted) // 2, "entries")
-            choose(self._graph, state, self._heap, self._ranking, stop)
+            _choose_hubs(self._graph, state, self._heap, self._ranking, stop)
 
     def packed(self) -> dict[str, Ints]:
         """The labels end to end. `toward` is the entry, for the same hub, of the next corner on the way."""
@@ -231,7 +239,7 @@ def _prune_forest(state: Labelling, hub: int) -> None:
 
 
 @kernel
-def _pack(state: Labelling, first: Ints, hub: Ints, distance: Floats, toward: Ints) -> None:
+def _pack(state: Labelling, first: Int64s, hub: Int32s, distance: Float64s, toward: Int32s) -> None:
     for corner in range(len(state.size)):
         for offset in range(state.size[corner]):
             entry, place = state.entries[state.start[corner] + offset], first[corner] + offset

@@ -17,7 +17,11 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import Bundle, column, kernel
 from navmesh.search.hub_labels.graph import PLACE, Corners, bearing
 from navmesh.search.polyanya.visibility import LEEWAY
-from navmesh.support.arrays import Ints, Records
+from navmesh.support.arrays import (
+    Int64s,
+    Ints,
+    Records,
+)
 
 TOWARD, OWNER = 0, 1
 _ENTRY = np.dtype([("distance", np.float64), ("hub", np.int32), ("bearing", np.float32)])
@@ -115,7 +119,7 @@ def _take_bearings(corners: Corners, labels: Labels) -> None:
 
 
 @kernel
-def _is_sound(corners: Corners, labels: Labels, last_owner: Ints) -> bool:
+def _is_sound(corners: Corners, labels: Labels, last_owner: Int64s) -> bool:
     """Whether the labels are in order, and every chain nears its hub by the distance that it claims.
 
     A label names a hub only once, so no chain passes a corner twice.

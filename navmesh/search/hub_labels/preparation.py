@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import InvalidInputError
-from navmesh.kernels import entry_point
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.path_batch import PathBatch
-from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.hub_labels.graph import Corners, GraphBuilder, find_corners
 from navmesh.search.hub_labels.labelling import Labeller
@@ -39,8 +37,7 @@ class Preparation:
         visibility, meeting = workspace.extra(Visibility), workspace.extra(Meeting)
         visibility.fit(mesh)
         meeting.fit(self._corners)
-        solve = entry_point(look_up, Mesh, Filter, Scratch, Visibility, Corners, Labels, Meeting, PathBatch)
-        batch.run(solve, mesh, filter, workspace.scratch, visibility, self._corners, self._labels, meeting)
+        batch.run(look_up, mesh, filter, workspace.scratch, visibility, self._corners, self._labels, meeting)
         return batch.done == len(batch.ends)
 
     def to_arrays(self) -> dict[str, Any]:

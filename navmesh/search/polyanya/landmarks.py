@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.geometry.halfedges import triangle_of
-from navmesh.kernels import entry_point, kernel
+from navmesh.kernels import kernel
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.scratch import Scratch
@@ -51,13 +51,12 @@ def _measure_all(ground: Mesh) -> Landmarks:
     visibility.stamp = 1  # no triangle holds a goal
     distances = np.empty((LANDMARKS, len(vertices)))
     remoteness = np.abs(ground.xy[vertices] - ground.xy[vertices].mean())
-    flood = entry_point(_flood, Mesh, Filter, Scratch, Visibility, Search, int)
     for column, row in enumerate(distances):
         sources = vertices[most_remote(np.where(ground.on_wall[vertices], remoteness, -1), islands)]
         while True:
             search.fit(ground, scratch)
             scratch.stack[: len(sources)] = sources
-            flood(ground, EVERYWHERE, scratch, visibility, search, len(sources))
+            _flood(ground, EVERYWHERE, scratch, visibility, search, len(sources))
             if not search.is_full:
                 break
         arrivals = search.arrivals[vertices]

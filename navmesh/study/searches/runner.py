@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.kernels import Bundle, entry_point
+from navmesh.kernels import Bundle, compile_now
 from navmesh.study.measuring import cpu_seconds
 from navmesh.study.searches import classic
 from navmesh.study.searches.heuristics import HEURISTICS
@@ -60,14 +60,14 @@ class Runner:
         name_nodes: Callable[[Ints], Ints],
     ) -> tuple[Ints, dict[str, Any]]:
         """The nodes of the path, and the fields of a `SearchResult` other than its length."""
-        kind: type = type(graph)
-        compiled, memory, trace = entry_point(search, kind, Memory), self._memory, None
+        memory, trace = self._memory, None
+        compile_now(search)  # or the first search's time would include it
 
         def search_once() -> float:
             memory.reset()
             memory.start, memory.goal = ends
             began = cpu_seconds()
-            compiled(graph, memory)
+            search(graph, memory)
             return cpu_seconds() - began
 
         with self._lock:
