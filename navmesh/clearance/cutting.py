@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from navmesh.clearance.gaps import PLAIN, find_gaps, is_border
+from navmesh.clearance.gaps import GAP, PLAIN, find_gaps, is_border
 from navmesh.geometry.halfedges import NONE, WALL, first_of_fan, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import (
     clamp,

@@ -64,13 +64,13 @@ class Band(Bundle):
 
 @subkernel
 def list_posts(cut: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch, nearby: Nearby, band: Band) -> None:
-    """List the posts of the scratch's lane and bends, and lay the band along the bends."""
-    band.count, band.segment_count = 0, scratch.bend_count - 1
+    """List the posts of the scratch's corridor and bends, and lay the band along the bends."""
+    band.count, band.segment_count = 0, scratch.corridor.corner_count - 1
     band.station[0], direction, angle = 0.0, 1 + 0j, 0.0
-    _add(band, scratch.bend_xy[0], 0, 0.0, 0.0, 0, NONE)
+    _add(band, scratch.corridor.corners[0], 0, 0.0, 0.0, 0, NONE)
     held, wraps = 0, False
     for segment in range(band.segment_count):
-        start, end = scratch.bend_xy[segment], scratch.bend_xy[segment + 1]
+        start, end = scratch.corridor.corners[segment], scratch.corridor.corners[segment + 1]
         length, previous = norm(end - start), direction
         direction = scaled(end - start, 1 / length) if length > 0 else previous
         turn = math.atan2(cross(previous, direction), dot(previous, direction))
@@ -90,7 +90,7 @@ def list_posts(cut: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch, nearby: 
             band.posts[bend].segment_out, held = segment + 1, bend
     band.first_post[band.segment_count] = band.count
     last = band.segment_count
-    _add(band, scratch.bend_xy[last], 0, 0.0, band.station[last], last - 1, NONE)
+    _add(band, scratch.corridor.corners[last], 0, 0.0, band.station[last], last - 1, NONE)
     band.posts[held].after, band.posts[band.count - 1].before = band.count - 1, held
     for index in range(1, band.count - 1):
         post = band.posts[index]
@@ -120,15 +120,15 @@ def _list_beside(
     radius: float,
 ) -> int:
     """List one segment's posts. Returns the one that it bends round at its end, or NONE."""
-    start, end = scratch.bend_xy[segment], scratch.bend_xy[segment + 1]
-    first, last = scratch.bend_step[segment], scratch.bend_step[segment + 1]
+    start, end = scratch.corridor.corners[segment], scratch.corridor.corners[segment + 1]
+    first, last = scratch.corridor.corner_steps[segment], scratch.corridor.corner_steps[segment + 1]
     length, reach, slack = norm(end - start), 2 * radius, 4 * cut.touch
     forget(nearby)
     for step in range(first, last + 1):
-        include(nearby, scratch.lane[step])
+        include(nearby, scratch.corridor.triangles[step])
     spread(cut, nearby, start, end, reach, True)
     # Outside a bend round a wall, a corner within two radii would have closed the way.
-    wraps_end = corner_kind(cut, cuts, scratch.lane[last], end) == WALL_CORNER
+    wraps_end = corner_kind(cut, cuts, scratch.corridor.triangles[last], end) == WALL_CORNER
     low, high = -slack if wraps_start else -reach, length + (slack if wraps_end else reach)
     bend = NONE
     for index in range(nearby.count):
@@ -158,10 +158,10 @@ def _list_dear_ground(
     cut: Mesh, filter: Filter, scratch: Scratch, nearby: Nearby, band: Band, segment: int, direction: complex
 ) -> None:
     """List the vertices of dearer ground beside the segment, so that the band is not pushed far into it."""
-    start, slack, rate = scratch.bend_xy[segment], 4 * cut.touch, ANY_COST
+    start, slack, rate = scratch.corridor.corners[segment], 4 * cut.touch, ANY_COST
     length = band.station[segment + 1] - band.station[segment]
-    for step in range(scratch.bend_step[segment], scratch.bend_step[segment + 1] + 1):
-        rate = clamp(cost_of(cut, filter, scratch.lane[step]), 0.0, rate)
+    for step in range(scratch.corridor.corner_steps[segment], scratch.corridor.corner_steps[segment + 1] + 1):
+        rate = clamp(cost_of(cut, filter, scratch.corridor.triangles[step]), 0.0, rate)
     for index in range(nearby.count):
         triangle = nearby.triangles[index]
         for corner in range(3 * triangle, 3 * triangle + 3):
@@ -182,12 +182,14 @@ def _list_dear_ground(
 
 @subkernel
 def _side_of_lane(cut: Mesh, scratch: Scratch, step: int, last: int, corner: int) -> int:
-    """The side of a corner that the path touches, from the portals of the lane; 0 if it is on none."""
-    if step > last or scratch.lane[step] != triangle_of(corner):
+    """The side of a corner that the path touches, from the portals of the corridor; 0 if it is on none."""
+    if step > last or scratch.corridor.triangles[step] != triangle_of(corner):
         return 0
     for way in range(-1, 2, 2):
-        if 0 <= step + way < scratch.lane_size:
-            portal = edge_toward(cut, scratch.lane[step], scratch.lane[step + way])
+        if 0 <= step + way < scratch.corridor.size:
+            portal = edge_toward(
+                cut, scratch.corridor.triangles[step], scratch.corridor.triangles[step + way]
+            )
             if corner == portal or corner == next_edge(portal):
                 return way * (RIGHT if corner == portal else LEFT)
     return 0

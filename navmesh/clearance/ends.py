@@ -41,30 +41,30 @@ def place_ends(
     batch.done = 0
     while next_query(mesh, filter, scratch, batch):
         query, reach = batch.done, batch.snap_distance + filter.radius
-        first = piece_at(mesh, cut, cuts, scratch.start_triangle, scratch.start)
-        if not find_room(cut, cuts, filter, scratch, nearby, room, first, scratch.start, reach):
-            scratch.outcome = NO_ROOM_AT_START
+        first = piece_at(mesh, cut, cuts, scratch.ends.start_triangle, scratch.ends.start)
+        if not find_room(cut, cuts, filter, scratch, nearby, room, first, scratch.ends.start, reach):
+            scratch.ends.outcome = NO_ROOM_AT_START
             finish_query(scratch, batch)
             continue
         first, start = room.triangle, room.point
         thin.start_triangles[query] = first
         _write_end(cut, room, thin, query, 0)
 
-        last = piece_at(mesh, cut, cuts, scratch.goal_triangle, scratch.goal)
-        fits = scratch.outcome == COMPLETE and find_room(
-            cut, cuts, filter, scratch, nearby, room, last, scratch.goal, reach
+        last = piece_at(mesh, cut, cuts, scratch.ends.goal_triangle, scratch.ends.goal)
+        fits = scratch.ends.outcome == COMPLETE and find_room(
+            cut, cuts, filter, scratch, nearby, room, last, scratch.ends.goal, reach
         )
         mark_islands(sized, filter, scratch, first)
-        if not (fits and scratch.seen_island[sized.island[room.triangle]] == scratch.stamp):
+        if not (fits and scratch.visited.islands[sized.island[room.triangle]] == scratch.visited.stamp):
             room.triangle, room.point = first, start
             room.wanted = complex(batch.ends[query, 3], batch.ends[query, 4])
             room.wanted_height = batch.ends[query, 5]
             approach(cut, sized, cuts, filter, scratch, nearby, room)
-            if scratch.outcome == COMPLETE:
+            if scratch.ends.outcome == COMPLETE:
                 is_masked_off = filter.is_masked and not mark_triangles(
-                    mesh, filter, scratch, scratch.start_triangle, scratch.goal_triangle
+                    mesh, filter, scratch, scratch.ends.start_triangle, scratch.ends.goal_triangle
                 )
-                scratch.outcome = MASKED_OFF if is_masked_off else TOO_NARROW
+                scratch.ends.outcome = MASKED_OFF if is_masked_off else TOO_NARROW
         _write_end(cut, room, thin, query, 3)
         finish_query(scratch, batch)
 

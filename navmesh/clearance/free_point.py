@@ -60,16 +60,19 @@ def find_room(
     if has_room(cut, nearby, triangle, point, filter.radius):
         return True
     room.wanted, room.is_far, room.triangle, room.distance = point, False, NONE, reach + cut.touch
-    scratch.stamp += 1
-    scratch.seen[triangle], scratch.heap_size = scratch.stamp, 0
-    push(scratch, triangle, 0.0)
-    while scratch.heap_size and scratch.heap_priority[0] < room.distance + filter.radius:
-        triangle = pop(scratch)
+    scratch.visited.stamp += 1
+    scratch.visited.triangles[triangle], scratch.heap.size = scratch.visited.stamp, 0
+    push(scratch.heap, triangle, 0.0)
+    while scratch.heap.size and scratch.heap.priority[0] < room.distance + filter.radius:
+        triangle = pop(scratch.heap)
         _try_rims(cut, cut, cuts, filter, scratch, nearby, room, triangle)
         for edge in range(3 * triangle, 3 * triangle + 3):
-            if cut.twin[edge] != WALL and scratch.seen[triangle_of(cut.twin[edge])] != scratch.stamp:
-                scratch.seen[triangle_of(cut.twin[edge])] = scratch.stamp
-                push(scratch, triangle_of(cut.twin[edge]), wall_distance(cut, edge, point))
+            if (
+                cut.twin[edge] != WALL
+                and scratch.visited.triangles[triangle_of(cut.twin[edge])] != scratch.visited.stamp
+            ):
+                scratch.visited.triangles[triangle_of(cut.twin[edge])] = scratch.visited.stamp
+                push(scratch.heap, triangle_of(cut.twin[edge]), wall_distance(cut, edge, point))
     return room.triangle != NONE
 
 
@@ -233,4 +236,4 @@ def _distance(cut: Mesh, room: Room, triangle: int, point: complex) -> float:
 
 @subkernel
 def _is_marked(sized: Mesh, scratch: Scratch, triangle: int) -> bool:
-    return scratch.seen_island[sized.island[triangle]] == scratch.stamp
+    return scratch.visited.islands[sized.island[triangle]] == scratch.visited.stamp

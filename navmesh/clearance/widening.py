@@ -54,9 +54,9 @@ def widen_paths(
     while batch.done < len(batch.ends) and not batch.is_full:
         query = batch.done
         batch.corner_count, batch.step_count = stops_before(batch, query)
-        batch.cost, scratch.outcome = 0.0, int(batch.summary[query, OUTCOME])
+        batch.cost, scratch.ends.outcome = 0.0, int(batch.summary[query, OUTCOME])
         first, steps = stops_before(thin, query)
-        stop = int(thin.summary[query, CORNER_STOP]) if scratch.outcome < START_OFF_MESH else first
+        stop = int(thin.summary[query, CORNER_STOP]) if scratch.ends.outcome < START_OFF_MESH else first
         while first < stop:
             last = first
             while last + 1 < stop and thin.tags[last, LINK] == NONE:
@@ -68,7 +68,7 @@ def widen_paths(
             if last + 1 < stop:
                 add_link(sized, filter, batch, _connection_taken(sized, thin, last))
             first = last + 1
-        scratch.expanded = int(thin.summary[query, EXPANDED])
+        scratch.pool.expanded = int(thin.summary[query, EXPANDED])
         finish_query(scratch, batch)
 
 
@@ -102,13 +102,17 @@ def _widen_leg(
             end_step, end = _pin_beside(cut, filter, nearby, thin, steps, corner, way)
             if end_step < step:
                 continue
-            scratch.leg_start, scratch.leg_end, scratch.lane_size = start, end, end_step + 1 - step
-            for place in range(scratch.lane_size):
-                scratch.lane[place] = thin.corridor[step + place]
+            scratch.corridor.start, scratch.corridor.end, scratch.corridor.size = (
+                start,
+                end,
+                end_step + 1 - step,
+            )
+            for place in range(scratch.corridor.size):
+                scratch.corridor.triangles[place] = thin.corridor[step + place]
             if has_pins or not filter.is_uniform:
                 _pull_to_corners(sized, cuts, filter, scratch)
             else:
-                _copy_bends(scratch, thin, first, last)
+                _copy_corners(scratch, thin, first, last)
             list_posts(cut, cuts, filter, scratch, nearby, band)
             if band.is_full:
                 return
@@ -142,27 +146,29 @@ def _pin_beside(
 
 
 @subkernel
-def _copy_bends(scratch: Scratch, thin: PathBatch, first: int, last: int) -> None:
-    scratch.bend_count = last + 1 - first
+def _copy_corners(scratch: Scratch, thin: PathBatch, first: int, last: int) -> None:
+    scratch.corridor.corner_count = last + 1 - first
     for corner in range(first, last + 1):
-        scratch.bend_xy[corner - first] = _point(thin, corner)
-        scratch.bend_step[corner - first] = thin.tags[corner, STEP] - thin.tags[first, STEP]
+        scratch.corridor.corners[corner - first] = _point(thin, corner)
+        scratch.corridor.corner_steps[corner - first] = thin.tags[corner, STEP] - thin.tags[first, STEP]
 
 
 @subkernel
 def _pull_to_corners(sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) -> None:
-    """Find the lane's bends. Where a pin has been left out, the lane may catch on vertices in the open."""
+    """Find the corridor's bends. Where a pin has been left out, the corridor may catch on vertices in the open."""
     funnel(sized, scratch)
     for attempt in range(2):
         is_caught = False
-        for bend in range(1, scratch.bend_count - 1):
-            triangle = scratch.lane[scratch.bend_step[bend]]
-            is_caught = is_caught or corner_kind(sized, cuts, triangle, scratch.bend_xy[bend]) == PLAIN
+        for bend in range(1, scratch.corridor.corner_count - 1):
+            triangle = scratch.corridor.triangles[scratch.corridor.corner_steps[bend]]
+            is_caught = (
+                is_caught or corner_kind(sized, cuts, triangle, scratch.corridor.corners[bend]) == PLAIN
+            )
         if not is_caught:
             return
         dearest = 0.0
-        for step in range(scratch.lane_size):
-            dearest = clamp(cost_of(sized, filter, scratch.lane[step]), dearest, ANY_COST)
+        for step in range(scratch.corridor.size):
+            dearest = clamp(cost_of(sized, filter, scratch.corridor.triangles[step]), dearest, ANY_COST)
         pull_taut(sized, filter, scratch, ANY_COST if attempt else dearest)
 
 
@@ -204,10 +210,10 @@ def _walk(
     else:
         batch.cost += segment_cost(mesh, filter, scratch, triangle, start, end)
     triangle = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)[0]
-    step, count = add_step(batch, scratch.trail[0]) + scratch.trail_size - 1, batch.step_count - 1
-    batch.step_count += scratch.trail_size - 1
-    for place in range(1, scratch.trail_size if batch.step_count <= len(batch.corridor) else 0):
-        batch.corridor[count + place] = scratch.trail[place]
+    step, count = add_step(batch, scratch.trail.triangles[0]) + scratch.trail.size - 1, batch.step_count - 1
+    batch.step_count += scratch.trail.size - 1
+    for place in range(1, scratch.trail.size if batch.step_count <= len(batch.corridor) else 0):
+        batch.corridor[count + place] = scratch.trail.triangles[place]
     add_corner(mesh, batch, end, triangle, step)
     return triangle
 

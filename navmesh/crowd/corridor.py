@@ -128,8 +128,8 @@ def glide(mesh: Mesh, filter: Filter, scratch: Scratch, state: State, agent: Rec
     triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0
     while stalls < 3 and dot(goal - point, offset) > 0:
         triangle, wall, reached = trace(mesh, filter, scratch, triangle, point, goal, ANY_COST)
-        for step in range(1, scratch.trail_size):
-            step_into(mesh, state, agent, scratch.trail[step])
+        for step in range(1, scratch.trail.size):
+            step_into(mesh, state, agent, scratch.trail.triangles[step])
         stalls = stalls + 1 if norm(reached - point) <= mesh.touch else 0
         point = clamped_into(mesh, triangle, reached)
         if wall == NONE:

@@ -81,12 +81,12 @@ def _nearest_on_floor(
 ) -> tuple[int, complex]:
     """Spread over the ground as it was built, so as not to come out on another floor or behind a wall."""
     best, best_point, best_distance = NONE, agent.xy, math.inf
-    scratch.stamp += 1
-    scratch.heap_size = 0
+    scratch.visited.stamp += 1
+    scratch.heap.size = 0
     base = agent.base
     while True:
-        if scratch.seen[base] != scratch.stamp:
-            scratch.seen[base] = scratch.stamp
+        if scratch.visited.triangles[base] != scratch.visited.stamp:
+            scratch.visited.triangles[base] = scratch.visited.stamp
             piece = mesh.first_piece[base]
             while piece != NONE:
                 point = clamped_into(mesh, piece, agent.xy)
@@ -95,10 +95,10 @@ def _nearest_on_floor(
                 piece = mesh.next_piece[piece]
             for edge in range(3 * base, 3 * base + 3):
                 if ground.twin[edge] != WALL:
-                    push(scratch, edge, _distance_to(ground, edge, agent))
-        if scratch.heap_size == 0:
+                    push(scratch.heap, edge, _distance_to(ground, edge, agent))
+        if scratch.heap.size == 0:
             return best, best_point
-        edge = pop(scratch)
+        edge = pop(scratch.heap)
         if _distance_to(ground, edge, agent) >= best_distance:
             return best, best_point
         base = triangle_of(ground.twin[edge])

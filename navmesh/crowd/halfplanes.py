@@ -86,11 +86,15 @@ def add_walls(
 ) -> None:
     """Forbid the velocities that would take the agent into a wall within `reach`, or its margin, that soon."""
     point, margin = agent.xy, _MARGIN_KEPT * filter.radius
-    scratch.stamp += 1
-    scratch.seen[agent.triangle], scratch.stack[0], waiting = scratch.stamp, agent.triangle, 1
+    scratch.visited.stamp += 1
+    scratch.visited.triangles[agent.triangle], scratch.visited.stack[0], waiting = (
+        scratch.visited.stamp,
+        agent.triangle,
+        1,
+    )
     while waiting > 0:
         waiting -= 1
-        triangle = scratch.stack[waiting]
+        triangle = scratch.visited.stack[waiting]
         for edge in range(3 * triangle, 3 * triangle + 3):
             a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
             foot = nearest_on_segment(a, b, point)
@@ -99,8 +103,11 @@ def add_walls(
                 continue
             twin = across(mesh, filter, edge, ANY_COST)
             if twin != WALL:
-                if scratch.seen[triangle_of(twin)] != scratch.stamp:
-                    scratch.seen[triangle_of(twin)], scratch.stack[waiting] = scratch.stamp, triangle_of(twin)
+                if scratch.visited.triangles[triangle_of(twin)] != scratch.visited.stamp:
+                    scratch.visited.triangles[triangle_of(twin)], scratch.visited.stack[waiting] = (
+                        scratch.visited.stamp,
+                        triangle_of(twin),
+                    )
                     waiting += 1
             elif margin > 0 and mesh.twin[edge] == WALL and distance > mesh.touch:
                 add_plane(planes, unit(point - foot), lesser(margin - distance, 0.0) / seconds)

@@ -110,7 +110,7 @@ def retrace(roster: Roster, workspace: Workspace, row: int, path: Path) -> PathB
         triangle, point, height, wall = cast_ray(mesh, filter, scratch, triangle, point, corner)
         if wall != NONE or abs(height - corners[index, 2]) > same_floor:
             return None
-        corridor += scratch.trail[1 : scratch.trail_size].tolist()
+        corridor += scratch.trail.triangles[1 : scratch.trail.size].tolist()
         tags[index, answers.STEP] = len(corridor) - 1
     # The agent's own place comes first, so that the corridor starts under it.
     corners, tags = (

@@ -25,7 +25,7 @@ def write_routes(
     while batch.done < len(rows) and not batch.is_full:
         agent = state.agents[rows[batch.done]]
         load_filter(state, filter, agent)
-        batch.cost, scratch.expanded, scratch.outcome = 0.0, 0, agent.outcome
+        batch.cost, scratch.pool.expanded, scratch.ends.outcome = 0.0, 0, agent.outcome
         _write_route(mesh, filter, state, agent, batch)
         finish_query(scratch, batch)
 

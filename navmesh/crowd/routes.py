@@ -57,13 +57,13 @@ def adopt_paths(
         # A path with clearance, or one that the user made, may start a little way off.
         start, first = _corner(batch, first_corner), batch.corridor[first_step]
         is_joined = can_see(mesh, filter, scratch, agent.triangle, agent.xy, first, start, ANY_COST)
-        room = scratch.trail_size + step_stop - first_step + 2 * (corner_stop - first_corner)
+        room = scratch.trail.size + step_stop - first_step + 2 * (corner_stop - first_corner)
         if not (is_joined and reserve(state, agent, room)):
             agent.outcome = NO_ROOM_AT_START
             continue
         push_stage(mesh, state, agent, agent.triangle)
-        for step in range(scratch.trail_size):
-            _append(mesh, state, agent, scratch.trail[step])
+        for step in range(scratch.trail.size):
+            _append(mesh, state, agent, scratch.trail.triangles[step])
         _append_path(mesh, state, agent, batch, first_corner, corner_stop, first_step)
         end = _corner(batch, corner_stop - 1)
         if norm(end - agent.end) > agent.radius:  # it rested where its way was cut, and now sets off again
@@ -113,12 +113,12 @@ def _drag_end(
     last = state.stages[agent.route_start].triangle
     if not can_see(mesh, filter, scratch, last, agent.end, triangle, agent.goal, cost_of(mesh, filter, last)):
         return False
-    if not reserve(state, agent, agent.route_size + scratch.trail_size):
+    if not reserve(state, agent, agent.route_size + scratch.trail.size):
         return False
     state.stages[agent.route_start].kind = OPEN
     _turn_over(state, agent)
-    for step in range(scratch.trail_size):
-        _append(mesh, state, agent, scratch.trail[step])
+    for step in range(scratch.trail.size):
+        _append(mesh, state, agent, scratch.trail.triangles[step])
     _finish(state, agent, agent.goal)
     return True
 

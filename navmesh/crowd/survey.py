@@ -106,8 +106,8 @@ def _cut_short(
     if not can_see(mesh, filter, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
         return False
     agent.route_size = last - agent.route_start + 1
-    for step in range(scratch.trail_size - 1, -1, -1):
-        step_into(mesh, state, agent, scratch.trail[step])
+    for step in range(scratch.trail.size - 1, -1, -1):
+        step_into(mesh, state, agent, scratch.trail.triangles[step])
     return True
 
 

@@ -20,7 +20,6 @@ from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Records
 
 _PLACE = np.dtype([("xy", np.complex128), ("triangle", np.int64)])
-_HEAP = "heap_priority", "heap_item", "heap_place"
 
 
 def build_field(mesh: Mesh, filter: Filter, scratch: Scratch, goals: Floats, reach: float) -> Field:
@@ -56,11 +55,12 @@ def _search(mesh: Mesh, filter: Filter, sites: Records) -> Field:
     field.triangle_sites = np.repeat(np.arange(len(sites)), counts)[np.argsort(triangles, kind="stable")]
     field.triangle_start = np.concatenate([[0], np.cumsum(np.bincount(triangles, minlength=slots))])
 
-    field.heap_item = np.flatnonzero(sites["cost"] == 0)
-    field.heap_size, margin = len(field.heap_item), 3 * int(counts.max(initial=1))
+    field.heap.item = np.flatnonzero(sites["cost"] == 0)
+    field.heap.size, margin = len(field.heap.item), 3 * int(counts.max(initial=1))
     while not spread(mesh, filter, field, margin):
         field.resize(2 * len(field.windows) + 4 * slots + margin, "windows")
-        field.resize(len(sites) + len(field.windows), *_HEAP)
+        field.heap.make_room(len(sites) + len(field.windows))
     field.resize(field.window_count, "windows")
-    field.resize(0, *_HEAP, "first_on_edge", "site_start", "site_triangles")
+    field.heap.make_room(0)
+    field.resize(0, "first_on_edge", "site_start", "site_triangles")
     return field

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from navmesh.kernels import Bundle, column, scalar
-from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.kernels import Bundle, column, part, scalar
+from navmesh.query.heap import Heap
+from navmesh.support.arrays import Ints, Records
 
 SITE = np.dtype(
     [
@@ -49,8 +50,4 @@ class Field(Bundle):
     first_on_edge: Ints = column(np.int32)  # by the lesser of an edge's two half-edges
     first_in_triangle: Ints = column(np.int32)
 
-    # Items are the sites, then the windows.
-    heap_priority: Floats = column(np.float64)
-    heap_item: Ints = column(np.int32)
-    heap_place: Ints = column(np.int32)
-    heap_size: int = scalar(int)
+    heap: Heap = part(Heap)  # items are the sites, then the windows

@@ -72,7 +72,7 @@ def _snap_all(
             continue
         for side in range(list_sectors(mesh, filter, scratch, triangle, point, ANYWHERE, True)):
             if count < len(owners):
-                owners[count], triangles[count], xy[count] = index, scratch.sides[side], point
+                owners[count], triangles[count], xy[count] = index, scratch.sectors.triangles[side], point
             count += 1
     return count
 

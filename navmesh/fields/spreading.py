@@ -43,10 +43,10 @@ def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_site: Int32s) 
 @kernel
 def spread(mesh: Mesh, filter: Filter, field: Field, margin: int) -> bool:
     """Go on with the search. False if fewer than `margin` windows are free: make more, and call again."""
-    while field.heap_size:
+    while field.heap.size:
         if field.window_count + margin > len(field.windows):
             return False
-        item = pop(field)
+        item = pop(field.heap)
         if item < len(field.sites):
             _settle(mesh, filter, field, item)
         else:
@@ -118,7 +118,7 @@ def _open(mesh: Mesh, filter: Filter, field: Field, site: int, leaving: int, low
     window.low, window.high, window.seen_low, window.seen_high = low, high, low, high
     window.next_on_edge, field.first_on_edge[key] = field.first_on_edge[key], index
     nearest = segment_distance(first, last, field.sites[site].xy)
-    push(field, len(field.sites) + index, field.sites[site].cost + rate * nearest)
+    push(field.heap, len(field.sites) + index, field.sites[site].cost + rate * nearest)
 
 
 @subkernel
@@ -127,9 +127,9 @@ def _improve(mesh: Mesh, field: Field, index: int, cost: float, target: complex,
     site = field.sites[index]
     if cost < site.cost and not site.is_settled:
         if site.cost == math.inf:
-            push(field, index, cost)
+            push(field.heap, index, cost)
         else:
-            lift(field, field.heap_place[index], index, cost)
+            lift(field.heap, field.heap.place[index], index, cost)
         distance = norm(target - site.xy)
         site.heading = scaled(target - site.xy, 1 / distance) if distance > mesh.touch else source.heading
         site.cost = cost

@@ -33,6 +33,8 @@ def kernel(function: _Function) -> _Function:
     kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
     signature = tuple(map(_numba_type, kinds))
 
+    entry: Callable[..., Any]
+
     def compile_it() -> Callable[..., Any]:
         nonlocal entry
         compiled = dispatcher.overloads.get(signature) and dispatcher.get_overload(signature)
@@ -49,7 +51,7 @@ def kernel(function: _Function) -> _Function:
     def call(*arguments: Any) -> Any:
         return entry(*arguments)
 
-    entry: Callable[..., Any] = first_call
+    entry = first_call
     call.compile = lambda: entry is first_call and compile_it()  # type: ignore[attr-defined]
     return cast(_Function, call)
 

@@ -1,57 +1,58 @@
 """A binary min-heap of small integers, whose priorities can be lowered."""
 
-from typing import Protocol
+import numpy as np
 
-from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
 POPPED = -1
 
 
-class Heap(Protocol):
-    """Any bundle with these fields."""
+class Heap(Bundle):
+    priority: Floats = column(np.float64)
+    item: Ints = column(np.int32)
+    place: Ints = column(np.int32)  # by item
+    size: int = scalar(int)
 
-    heap_priority: Floats
-    heap_item: Ints
-    heap_place: Ints  # by item
-    heap_size: int
+    def make_room(self, items: int) -> None:
+        self.resize(items, "priority", "item", "place")
 
 
 @hot_subkernel
 def lift(heap: Heap, place: int, item: int, priority: float) -> None:
     """Put `item` at `place` or above it. Use the item's own place to lower its priority."""
-    while place > 0 and heap.heap_priority[(place - 1) >> 1] > priority:
+    while place > 0 and heap.priority[(place - 1) >> 1] > priority:
         above = (place - 1) >> 1
-        _put(heap, place, heap.heap_item[above], heap.heap_priority[above])
+        _put(heap, place, heap.item[above], heap.priority[above])
         place = above
     _put(heap, place, item, priority)
 
 
 @subkernel
 def push(heap: Heap, item: int, priority: float) -> None:
-    heap.heap_size += 1
-    lift(heap, heap.heap_size - 1, item, priority)
+    heap.size += 1
+    lift(heap, heap.size - 1, item, priority)
 
 
 @hot_subkernel
 def pop(heap: Heap) -> int:
-    top, size = heap.heap_item[0], heap.heap_size - 1
-    heap.heap_size = size
-    item, priority = heap.heap_item[size], heap.heap_priority[size]
+    top, size = heap.item[0], heap.size - 1
+    heap.size = size
+    item, priority = heap.item[size], heap.priority[size]
     place, child = 0, 1
     while child < size:
-        child += heap.heap_priority[child + 1] < heap.heap_priority[child]
-        if heap.heap_priority[child] >= priority:
+        child += heap.priority[child + 1] < heap.priority[child]
+        if heap.priority[child] >= priority:
             break
-        _put(heap, place, heap.heap_item[child], heap.heap_priority[child])
+        _put(heap, place, heap.item[child], heap.priority[child])
         place, child = child, 2 * child + 1
     _put(heap, place, item, priority)
-    heap.heap_place[top] = POPPED
+    heap.place[top] = POPPED
     return top
 
 
 @hot_subkernel
 def _put(heap: Heap, place: int, item: int, priority: float) -> None:
-    heap.heap_item[place] = item
-    heap.heap_priority[place] = priority
-    heap.heap_place[item] = place
+    heap.item[place] = item
+    heap.priority[place] = priority
+    heap.place[item] = place

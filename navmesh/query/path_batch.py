@@ -98,11 +98,11 @@ def next_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -
     """
     while batch.done < len(batch.ends) and not batch.is_full:
         batch.corner_count, batch.step_count = stops_before(batch, batch.done)
-        batch.cost, scratch.expanded = 0.0, 0
+        batch.cost, scratch.pool.expanded = 0.0, 0
         if batch.tries == 0:
             batch.start_side, batch.goal_side, batch.is_last_try = 0, 0, False
-        scratch.outcome = _snap_ends(mesh, filter, scratch, batch)
-        if scratch.outcome < START_OFF_MESH:
+        scratch.ends.outcome = _snap_ends(mesh, filter, scratch, batch)
+        if scratch.ends.outcome < START_OFF_MESH:
             return True
         finish_query(scratch, batch)
     return False
@@ -111,9 +111,9 @@ def next_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -
 @subkernel
 def settle_for_nearest(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
     """After a search that the mask defeated: move the goal to the nearest point that can be reached."""
-    mark_triangles(mesh, filter, scratch, scratch.start_triangle, NONE)
-    if _move_goal(mesh, filter, scratch, batch, SEEN_TRIANGLES) and scratch.outcome == COMPLETE:
-        scratch.outcome = MASKED_OFF
+    mark_triangles(mesh, filter, scratch, scratch.ends.start_triangle, NONE)
+    if _move_goal(mesh, filter, scratch, batch, SEEN_TRIANGLES) and scratch.ends.outcome == COMPLETE:
+        scratch.ends.outcome = MASKED_OFF
 
 
 @subkernel
@@ -149,24 +149,30 @@ def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> N
 
 @subkernel
 def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost: float) -> None:
-    """Add the scratch's lane and bends, which cost `cost`, and the link that follows them."""
-    offset = add_step(batch, scratch.lane[0])
-    for step in range(1, scratch.lane_size):
+    """Add the scratch's corridor and bends, which cost `cost`, and the link that follows them."""
+    offset = add_step(batch, scratch.corridor.triangles[0])
+    for step in range(1, scratch.corridor.size):
         if batch.step_count < len(batch.corridor):
-            batch.corridor[batch.step_count] = scratch.lane[step]
+            batch.corridor[batch.step_count] = scratch.corridor.triangles[step]
         batch.step_count += 1
-    bends = scratch.bend_count
-    if len(mesh.connections) > 0 and norm(scratch.leg_end - scratch.leg_start) <= mesh.touch and bends == 2:
+    bends = scratch.corridor.corner_count
+    if (
+        len(mesh.connections) > 0
+        and norm(scratch.corridor.end - scratch.corridor.start) <= mesh.touch
+        and bends == 2
+    ):
         is_whole_path = (
-            scratch.leg_connection == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
+            scratch.corridor.connection == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
         )
         bends = 2 if is_whole_path else 1
     for bend in range(bends):
-        step = scratch.bend_step[bend]
-        add_corner(mesh, batch, scratch.bend_xy[bend], scratch.lane[step], offset + step)
+        step = scratch.corridor.corner_steps[bend]
+        add_corner(
+            mesh, batch, scratch.corridor.corners[bend], scratch.corridor.triangles[step], offset + step
+        )
     batch.cost += cost
-    if scratch.leg_connection != NONE:
-        add_link(mesh, filter, batch, scratch.leg_connection)
+    if scratch.corridor.connection != NONE:
+        add_link(mesh, filter, batch, scratch.corridor.connection)
 
 
 @subkernel
@@ -184,9 +190,9 @@ def finish_query(scratch: Scratch, batch: PathBatch) -> None:
         dx, dy = corners[corner, 0] - corners[corner - 1, 0], corners[corner, 1] - corners[corner - 1, 1]
         rise = corners[corner, 2] - corners[corner - 1, 2]
         length += math.sqrt(dx * dx + dy * dy + rise * rise)
-    if scratch.outcome >= START_OFF_MESH:
+    if scratch.ends.outcome >= START_OFF_MESH:
         length = batch.cost = math.inf
-    summary[query, OUTCOME], summary[query, EXPANDED] = scratch.outcome, scratch.expanded
+    summary[query, OUTCOME], summary[query, EXPANDED] = scratch.ends.outcome, scratch.pool.expanded
     summary[query, LENGTH], summary[query, COST] = length, batch.cost
     summary[query, CORNER_STOP], summary[query, STEP_STOP] = batch.corner_count, batch.step_count
     batch.done += 1
@@ -221,12 +227,12 @@ def _snap_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -
     if last == NONE:
         return GOAL_OFF_MESH
     batch.start_side_count = list_sectors(mesh, filter, scratch, first, start, ANYWHERE, is_free)
-    scratch.start, scratch.start_triangle = start, scratch.sides[batch.start_side]
+    scratch.ends.start, scratch.ends.start_triangle = start, scratch.sectors.triangles[batch.start_side]
     _set_goal(mesh, filter, scratch, batch, last, goal, ANYWHERE)
-    if mesh.island[scratch.start_triangle] == mesh.island[scratch.goal_triangle]:
+    if mesh.island[scratch.ends.start_triangle] == mesh.island[scratch.ends.goal_triangle]:
         return COMPLETE
-    mark_islands(mesh, filter, scratch, scratch.start_triangle)
-    if scratch.seen_island[mesh.island[scratch.goal_triangle]] == scratch.stamp:
+    mark_islands(mesh, filter, scratch, scratch.ends.start_triangle)
+    if scratch.visited.islands[mesh.island[scratch.ends.goal_triangle]] == scratch.visited.stamp:
         return COMPLETE
     return OTHER_ISLAND if _move_goal(mesh, filter, scratch, batch, SEEN_ISLANDS) else COMPLETE
 
@@ -235,10 +241,10 @@ def _snap_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -
 def _move_goal(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, among: int) -> bool:
     """Move the goal to the nearest of the marked ground. False if that is where it was already."""
     wanted, wanted_height = _end(batch, 3)
-    old, old_height = scratch.goal, height_at(mesh, scratch.goal_triangle, scratch.goal)
+    old, old_height = scratch.ends.goal, height_at(mesh, scratch.ends.goal_triangle, scratch.ends.goal)
     triangle, goal, height = nearest(mesh, filter, scratch, wanted, wanted_height, math.inf, among)
     if triangle == NONE:  # the start was given on ground that the mask forbids
-        triangle, goal = scratch.start_triangle, scratch.start
+        triangle, goal = scratch.ends.start_triangle, scratch.ends.start
     _set_goal(mesh, filter, scratch, batch, triangle, goal, among)
     return norm(goal - old) + abs(height - old_height) > 2 * mesh.touch
 
@@ -249,7 +255,7 @@ def _set_goal(
 ) -> None:
     """Put the goal on the side whose turn it is. One that is moved may have more sides than before, or fewer."""
     count = list_sectors(mesh, filter, scratch, triangle, goal, among, True)
-    scratch.goal, scratch.goal_triangle = goal, scratch.sides[batch.goal_side % count]
+    scratch.ends.goal, scratch.ends.goal_triangle = goal, scratch.sectors.triangles[batch.goal_side % count]
     if count > batch.goal_side_count:
         batch.goal_side_count = count
 
@@ -283,13 +289,13 @@ def _try_again(scratch: Scratch, batch: PathBatch) -> bool:
 @subkernel
 def _miss(scratch: Scratch, batch: PathBatch) -> float:
     """How far from the given goal the path ends. A complete path beats any other, and no path loses to any."""
-    if scratch.outcome == COMPLETE:
+    if scratch.ends.outcome == COMPLETE:
         return -math.inf
-    if scratch.outcome >= START_OFF_MESH:
+    if scratch.ends.outcome >= START_OFF_MESH:
         return math.inf
     wanted, height = _end(batch, 3)
     last = batch.corner_count - 1
     if last < stops_before(batch, batch.done)[0]:  # a pass that only places the ends
-        return norm(scratch.goal - wanted)
+        return norm(scratch.ends.goal - wanted)
     aside = norm(complex(batch.corners[last, 0], batch.corners[last, 1]) - wanted)
     return norm(complex(aside, batch.corners[last, 2] - height))

@@ -40,8 +40,8 @@ def sample(
 ) -> Place:
     """Snap a point to one island, or to any if `island` is NONE."""
     if island != NONE:
-        scratch.stamp += 1
-        scratch.seen_island[island] = scratch.stamp
+        scratch.visited.stamp += 1
+        scratch.visited.islands[island] = scratch.visited.stamp
     return snap(mesh, filter, scratch, point, height, reach, ANYWHERE if island == NONE else SEEN_ISLANDS)
 
 
@@ -56,15 +56,15 @@ def cast_ray(
 @kernel
 def closest_wall(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> Contact:
     """Spread over the floor, nearest edge first, until an edge is a wall."""
-    scratch.stamp += 1
-    scratch.heap_size = 0
+    scratch.visited.stamp += 1
+    scratch.heap.size = 0
     while True:
-        if scratch.seen[triangle] != scratch.stamp:
-            scratch.seen[triangle] = scratch.stamp
+        if scratch.visited.triangles[triangle] != scratch.visited.stamp:
+            scratch.visited.triangles[triangle] = scratch.visited.stamp
             for edge in range(3 * triangle, 3 * triangle + 3):
-                push(scratch, edge, segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point))
-        edge = pop(scratch)
-        if across(mesh, filter, edge, ANY_COST) == WALL or scratch.heap_size == 0:
+                push(scratch.heap, edge, segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point))
+        edge = pop(scratch.heap)
+        if across(mesh, filter, edge, ANY_COST) == WALL or scratch.heap.size == 0:
             near = nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
             return triangle_of(edge), near, height_at(mesh, triangle_of(edge), near), edge
         triangle = triangle_of(mesh.twin[edge])
@@ -117,7 +117,7 @@ def leads_to(
 ) -> bool:
     """Whether a path leads from any side of one place to any side of another."""
     for side in range(list_sectors(mesh, filter, scratch, first, start, ANYWHERE, True)):
-        if _leads_from(mesh, filter, scratch, int(scratch.sides[side]), last, goal, goal_height):
+        if _leads_from(mesh, filter, scratch, int(scratch.sectors.triangles[side]), last, goal, goal_height):
             return True
     return False
 

@@ -28,12 +28,12 @@ from navmesh.query.scratch import Scratch
 @hot_subkernel
 def extend_trail(scratch: Scratch, triangle: int) -> None:
     """Add a triangle to the trail. A step straight back undoes the last step."""
-    size = scratch.trail_size
-    if size >= 2 and scratch.trail[size - 2] == triangle:
-        scratch.trail_size = size - 1
-    elif size == 0 or (scratch.trail[size - 1] != triangle and size < len(scratch.trail)):
-        scratch.trail[size] = triangle
-        scratch.trail_size = size + 1
+    size = scratch.trail.size
+    if size >= 2 and scratch.trail.triangles[size - 2] == triangle:
+        scratch.trail.size = size - 1
+    elif size == 0 or (scratch.trail.triangles[size - 1] != triangle and size < len(scratch.trail.triangles)):
+        scratch.trail.triangles[size] = triangle
+        scratch.trail.size = size + 1
 
 
 @subkernel
@@ -50,7 +50,7 @@ def trace(
 
     Returns the last triangle, the half-edge that blocked the way (or NONE) and the point reached.
     """
-    scratch.trail[0], scratch.trail_size = triangle, 1
+    scratch.trail.triangles[0], scratch.trail.size = triangle, 1
     length, touch = norm(end - start), mesh.touch
     if length <= touch:
         return triangle, NONE, end
@@ -80,7 +80,7 @@ def trace(
             side = cross(heading, mesh.xy[apex] - start)
             edge, is_vertex = (next_edge(twin) if side > touch else apex), abs(side) <= touch
     # No line meets a half-edge twice, unless it circles among triangles too flat to have sides. Stay put.
-    scratch.trail_size = 1
+    scratch.trail.size = 1
     return triangle, 3 * triangle, start
 
 

@@ -12,31 +12,31 @@ from navmesh.query.scratch import Scratch
 @subkernel
 def mark_islands(mesh: Mesh, filter: Filter, scratch: Scratch, start: int) -> None:
     """Mark the islands that links lead to from `start`. Ground that the mask forbids is not considered."""
-    scratch.stamp += 1
-    scratch.seen_island[mesh.island[start]] = scratch.stamp
+    scratch.visited.stamp += 1
+    scratch.visited.islands[mesh.island[start]] = scratch.visited.stamp
     growing = True
     while growing:
         growing = False
         for index in range(len(mesh.connections)):
             connection = mesh.connections[index]
             if (
-                scratch.seen_island[mesh.island[connection.triangle]] == scratch.stamp
-                and scratch.seen_island[mesh.island[connection.landing]] != scratch.stamp
+                scratch.visited.islands[mesh.island[connection.triangle]] == scratch.visited.stamp
+                and scratch.visited.islands[mesh.island[connection.landing]] != scratch.visited.stamp
                 and connection_cost(filter, connection) < math.inf
             ):
-                scratch.seen_island[mesh.island[connection.landing]] = scratch.stamp
+                scratch.visited.islands[mesh.island[connection.landing]] = scratch.visited.stamp
                 growing = True
 
 
 @subkernel
 def mark_triangles(mesh: Mesh, filter: Filter, scratch: Scratch, start: int, stop_at: int) -> bool:
     """Mark what `start` reaches under the mask, nearest first. Stop and return True at `stop_at`."""
-    scratch.stamp += 1
-    scratch.stack_size = 0
+    scratch.visited.stamp += 1
+    scratch.visited.stack_size = 0
     visit(scratch, start)
     done = 0
-    while done < scratch.stack_size:
-        triangle = scratch.stack[done]
+    while done < scratch.visited.stack_size:
+        triangle = scratch.visited.stack[done]
         if triangle == stop_at:
             return True
         done += 1
@@ -55,7 +55,7 @@ def mark_triangles(mesh: Mesh, filter: Filter, scratch: Scratch, start: int, sto
 @subkernel
 def visit(scratch: Scratch, triangle: int) -> None:
     """Stack a triangle, unless it has been seen."""
-    if scratch.seen[triangle] != scratch.stamp:
-        scratch.seen[triangle] = scratch.stamp
-        scratch.stack[scratch.stack_size] = triangle
-        scratch.stack_size += 1
+    if scratch.visited.triangles[triangle] != scratch.visited.stamp:
+        scratch.visited.triangles[triangle] = scratch.visited.stamp
+        scratch.visited.stack[scratch.visited.stack_size] = triangle
+        scratch.visited.stack_size += 1

@@ -5,8 +5,9 @@ Every array is sized for the worst case, so kernels never run out. Pages that no
 
 import numpy as np
 
-from navmesh.kernels import Bundle, column, scalar
+from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.query.heap import Heap
 from navmesh.support.arrays import Floats, Ints, Records
 
 # Links are weighed against each other in pairs. Past this many connections, plain distance is the quicker guide.
@@ -43,34 +44,44 @@ TARGET = np.dtype(
 )
 
 
-class Scratch(Bundle):
-    # The query at hand, with both ends on the mesh.
+class Ends(Bundle):
+    """The query at hand, with both ends on the mesh."""
+
     start: complex = scalar(complex)
     start_triangle: int = scalar(int)
     goal: complex = scalar(complex)
     goal_triangle: int = scalar(int)
     outcome: int = scalar(int)
-    expanded: int = scalar(int)
+
+
+class Visited(Bundle):
+    """Marks, which count while they equal `stamp`, and a stack for floods."""
 
     stamp: int = scalar(int)
-    seen: Ints = column(np.int64)  # by triangle
-    seen_island: Ints = column(np.int64)
+    triangles: Ints = column(np.int64)
+    islands: Ints = column(np.int64)
     leads_to_goal: Ints = column(np.int64)  # by triangle, in dead ends
     stack: Ints = column(np.int32)
     stack_size: int = scalar(int)
 
-    # See sides.py. It has a stamp of its own, since it reads the marks above.
-    side_stamp: int = scalar(int)
-    on_side: Ints = column(np.int64)  # by triangle
-    sides: Ints = column(np.int32)
 
+class Sectors(Bundle):
+    """See sectors.py. It has a stamp of its own, since it reads `Visited`."""
+
+    stamp: int = scalar(int)
+    seen: Ints = column(np.int64)  # by triangle
+    triangles: Ints = column(np.int32)  # one for each sector
+
+
+class NodePool(Bundle):
     nodes: Records = column(NODE)
-    node_count: int = scalar(int)
-    node_of_key: Ints = column(np.int32)
-    heap_priority: Floats = column(np.float64)
-    heap_item: Ints = column(np.int32)
-    heap_place: Ints = column(np.int32)  # by item
-    heap_size: int = scalar(int)
+    count: int = scalar(int)
+    by_key: Ints = column(np.int32)
+    expanded: int = scalar(int)
+
+
+class Heuristic(Bundle):
+    """See search/astar/heuristic.py."""
 
     targets: Records = column(TARGET)
     target_count: int = scalar(int)  # those that the search uses now
@@ -84,32 +95,53 @@ class Scratch(Bundle):
     surveyed_count: int = scalar(int)
     surveyed_unit: float = scalar(float)
 
-    # A leg is a walk between links. Its lane is the triangles that it passes, in order.
-    leg_start: complex = scalar(complex)
-    leg_end: complex = scalar(complex)
-    leg_connection: int = scalar(int)  # the link that follows it, or NONE
-    lane: Ints = column(np.int32)
-    lane_size: int = scalar(int)
-    trail: Ints = column(np.int32)  # a lane in the making
-    trail_size: int = scalar(int)
-    bend_xy: Floats = column(np.complex128)  # the leg pulled taut, ends included
-    bend_step: Ints = column(np.int32)  # where in the lane each bend lies
-    bend_count: int = scalar(int)
+
+class Corridor(Bundle):
+    """One leg, which is a walk between links: the triangles that it passes, and its corners once pulled taut."""
+
+    start: complex = scalar(complex)
+    end: complex = scalar(complex)
+    connection: int = scalar(int)  # the one that follows it, or NONE
+    triangles: Ints = column(np.int32)
+    size: int = scalar(int)
+    corners: Floats = column(np.complex128)  # both ends included
+    corner_steps: Ints = column(np.int32)  # where in `triangles` each corner lies
+    corner_count: int = scalar(int)
+
+
+class Trail(Bundle):
+    """The triangles that the last ray passed."""
+
+    triangles: Ints = column(np.int32)
+    size: int = scalar(int)
+
+
+class Scratch(Bundle):
+    ends: Ends = part(Ends)
+    visited: Visited = part(Visited)
+    sectors: Sectors = part(Sectors)
+    pool: NodePool = part(NodePool)
+    heap: Heap = part(Heap)
+    heuristic: Heuristic = part(Heuristic)
+    corridor: Corridor = part(Corridor)
+    trail: Trail = part(Trail)
 
     def fit(self, mesh: Mesh) -> None:
         """Make room for any query on `mesh`."""
         slots, connections = len(mesh.alive), len(mesh.connections)
-        if slots > len(self.seen) or connections + 2 > len(self.targets):
+        if slots > len(self.visited.triangles) or connections + 2 > len(self.heuristic.targets):
             connections = 2 * connections + 16
             nodes, steps = 3 * slots + connections + 4, 12 * slots + 64
-            self._renew(slots, "seen", "seen_island", "leads_to_goal", "on_side", "sides")
-            self._renew(nodes, "stack", "nodes", "node_of_key", "heap_priority", "heap_item", "heap_place")
-            self._renew(steps, "lane", "trail", "bend_xy", "bend_step")
-            self._renew(connections + 2, "targets")
-            self._renew(2 * connections + 2, "place_rows", "link_ends")
-            self._renew(min(connections, MAX_SURVEYED) ** 2, "link_walks")
-            self.surveyed_count = 0
-
-    def _renew(self, rows: int, *names: str) -> None:
-        self.resize(0, *names)
-        self.resize(rows, *names)
+            self.visited.renew(nodes, "stack")
+            self.sectors.renew(slots, "seen", "triangles")
+            self.pool.renew(nodes, "nodes", "by_key")
+            self.heap.renew(nodes, "priority", "item", "place")
+            self.corridor.renew(steps, "triangles", "corners", "corner_steps")
+            self.trail.renew(steps, "triangles")
+            self.heuristic.renew(2 * connections + 2, "place_rows", "link_ends")
+            self.heuristic.renew(min(connections, MAX_SURVEYED) ** 2, "link_walks")
+            self.heuristic.surveyed_count = 0
+            # These two tell what there is room for, so an interruption must not find them done first.
+            self.heuristic.renew(0, "targets")
+            self.visited.renew(slots, "islands", "leads_to_goal", "triangles")
+            self.heuristic.renew(connections + 2, "targets")

@@ -25,7 +25,7 @@ def list_sectors(
 
     Sides that are not joined to the first at the point count only with `past_walls`, and at the same height.
     """
-    scratch.sides[0] = triangle
+    scratch.sectors.triangles[0] = triangle
     a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
     if _is_left_of(mesh, a, b, point) and _is_left_of(mesh, b, c, point) and _is_left_of(mesh, c, a, point):
         return 1
@@ -36,7 +36,7 @@ def list_sectors(
 def _add_other_sides(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
-    scratch.side_stamp += 1
+    scratch.sectors.stamp += 1
     count = 1
     if not _mark_side(mesh, filter, scratch, triangle, point):
         return count
@@ -47,15 +47,15 @@ def _add_other_sides(
         other = mesh.first_piece[leaf_triangle(mesh, leaf)]
         while other != NONE:
             if (
-                scratch.on_side[other] != scratch.side_stamp
+                scratch.sectors.seen[other] != scratch.sectors.stamp
                 and contains(mesh, other, point)
                 and is_among(mesh, filter, scratch, other, among)
             ):
-                scratch.trail_size = 0
+                scratch.trail.size = 0
                 is_beside = past_walls and abs(height_at(mesh, other, point) - height) <= mesh.touch
                 if is_beside or step_over(mesh, filter, scratch, triangle, other, point, ANY_COST):
                     _mark_side(mesh, filter, scratch, other, point)
-                    scratch.sides[count] = other
+                    scratch.sectors.triangles[count] = other
                     count += 1
             other = mesh.next_piece[other]
         leaf = next_leaf(mesh, leaf, point - reach, point + reach)
@@ -84,19 +84,19 @@ def margin(mesh: Mesh, direction: complex) -> float:
 def _mark_side(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> bool:
     """Flood the triangle's side of the point. False if it goes all the way round, and so is the only one."""
     rate, is_bounded = cost_of(mesh, filter, triangle), False
-    scratch.on_side[triangle] = scratch.side_stamp
-    scratch.stack[0], size = triangle, 1
+    scratch.sectors.seen[triangle] = scratch.sectors.stamp
+    scratch.visited.stack[0], size = triangle, 1
     while size > 0:
         size -= 1
-        first = 3 * scratch.stack[size]
+        first = 3 * scratch.visited.stack[size]
         for edge in range(first, first + 3):
             if not lies_on(mesh, edge, point):
                 continue
             twin = mesh.twin[edge]
             if twin == WALL or cost_of(mesh, filter, triangle_of(twin)) != rate:
                 is_bounded = True
-            elif scratch.on_side[triangle_of(twin)] != scratch.side_stamp:
-                scratch.on_side[triangle_of(twin)] = scratch.side_stamp
-                scratch.stack[size] = triangle_of(twin)
+            elif scratch.sectors.seen[triangle_of(twin)] != scratch.sectors.stamp:
+                scratch.sectors.seen[triangle_of(twin)] = scratch.sectors.stamp
+                scratch.visited.stack[size] = triangle_of(twin)
                 size += 1
     return is_bounded

@@ -76,9 +76,9 @@ def nearest(
 
 @subkernel
 def is_among(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, among: int) -> bool:
-    if among == SEEN_ISLANDS and scratch.seen_island[mesh.island[triangle]] != scratch.stamp:
+    if among == SEEN_ISLANDS and scratch.visited.islands[mesh.island[triangle]] != scratch.visited.stamp:
         return False
-    if among == SEEN_TRIANGLES and scratch.seen[triangle] != scratch.stamp:
+    if among == SEEN_TRIANGLES and scratch.visited.triangles[triangle] != scratch.visited.stamp:
         return False
     return cost_of(mesh, filter, triangle) < math.inf
 

@@ -32,16 +32,16 @@ _local = _PerThread()
 def triangles_under(ground: Mesh, corners: Floats, tags: Ints) -> list[Ints]:
     """For each segment of a path, the base triangles that it passes. A link passes none."""
     scratch = _local.scratch
-    if len(scratch.trail) < 12 * ground.base_count:
-        scratch.resize(12 * ground.base_count, "trail")
+    if len(scratch.trail.triangles) < 12 * ground.base_count:
+        scratch.trail.resize(12 * ground.base_count, "triangles")
     points, triangles, passed = as_complex(corners).tolist(), tags[:, BASE_TRIANGLE].tolist(), []
     for i, link in enumerate(tags[:-1, LINK].tolist()):
-        scratch.trail_size = 0
+        scratch.trail.size = 0
         if link == NONE:
             _walk_segment(
                 ground, EVERYWHERE, scratch, triangles[i], points[i], triangles[i + 1], points[i + 1]
             )
-        passed.append(scratch.trail[: scratch.trail_size].copy())
+        passed.append(scratch.trail.triangles[: scratch.trail.size].copy())
     return passed
 
 

@@ -1,4 +1,4 @@
-"""Pulling a leg taut within its lane, and moving the lane where that shortens it."""
+"""Pulling a leg taut within its corridor, and moving the corridor where that shortens it."""
 
 import math
 
@@ -14,18 +14,18 @@ from navmesh.query.scratch import Scratch
 
 @subkernel
 def funnel(mesh: Mesh, scratch: Scratch) -> float:
-    """Find the bends of the shortest way through the lane, and return its length."""
-    start, end = scratch.leg_start, scratch.leg_end
+    """Find the bends of the shortest way through the corridor, and return its length."""
+    start, end = scratch.corridor.start, scratch.corridor.end
     _drop_backtracks(scratch)
-    # Portal `step` leads into lane[step]. One that an end lies on limits nothing, and has no left or right.
-    first, last = 1, scratch.lane_size - 1
+    # Portal `step` leads into corridor[step]. One that an end lies on limits nothing, and has no left or right.
+    first, last = 1, scratch.corridor.size - 1
     while first <= last and _touches_portal(mesh, scratch, first, start):
         first += 1
     while first <= last and _touches_portal(mesh, scratch, last, end):
         last -= 1
 
-    scratch.bend_count = 0
-    _add_bend(mesh, scratch, start, 0)
+    scratch.corridor.corner_count = 0
+    _add_corner(mesh, scratch, start, 0)
     apex = left = right = start
     step = left_step = right_step = first
     while step <= last + 1:
@@ -41,14 +41,14 @@ def funnel(mesh: Mesh, scratch: Scratch) -> float:
                 right, right_step = new_right, step
             step += 1
             continue
-        _add_bend(mesh, scratch, apex, step)
+        _add_corner(mesh, scratch, apex, step)
         left = right = apex
         step += 1
-    _add_bend(mesh, scratch, end, scratch.lane_size - 1)
+    _add_corner(mesh, scratch, end, scratch.corridor.size - 1)
 
     length = 0.0
-    for bend in range(1, scratch.bend_count):
-        length += norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
+    for bend in range(1, scratch.corridor.corner_count):
+        length += norm(scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1])
     return length
 
 
@@ -64,16 +64,23 @@ def pull_taut(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -
 
 @subkernel
 def _take_shortcuts(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -> bool:
-    """Lead the lane past each bend that can be skipped, or that is at a vertex in the open."""
-    changed, untouched = False, scratch.lane_size - 1
+    """Lead the corridor past each bend that can be skipped, or that is at a vertex in the open."""
+    changed, untouched = False, scratch.corridor.size - 1
     # Backward, so that a change does not move the steps of the bends still to come.
-    for bend in range(scratch.bend_count - 2, 0, -1):
-        first, last = scratch.bend_step[bend - 1], scratch.bend_step[bend + 1]
-        before, after = scratch.bend_xy[bend - 1], scratch.bend_xy[bend + 1]
+    for bend in range(scratch.corridor.corner_count - 2, 0, -1):
+        first, last = scratch.corridor.corner_steps[bend - 1], scratch.corridor.corner_steps[bend + 1]
+        before, after = scratch.corridor.corners[bend - 1], scratch.corridor.corners[bend + 1]
         if last > untouched:
             continue
         if not can_see(
-            mesh, filter, scratch, scratch.lane[first], before, scratch.lane[last], after, cost_limit
+            mesh,
+            filter,
+            scratch,
+            scratch.corridor.triangles[first],
+            before,
+            scratch.corridor.triangles[last],
+            after,
+            cost_limit,
         ):
             first, last = _pass_on_other_side(mesh, filter, scratch, bend, cost_limit)
         if first != NONE and last <= untouched and _splice(scratch, first, last):
@@ -86,35 +93,35 @@ def _pass_on_other_side(
     mesh: Mesh, filter: Filter, scratch: Scratch, bend: int, cost_limit: float
 ) -> tuple[int, int]:
     """Make a trail round the other side of a bend's vertex. Returns the steps that it replaces, or NONE."""
-    point, lane = scratch.bend_xy[bend], scratch.lane
-    first = last = scratch.bend_step[bend]
-    corner = _corner_at(mesh, lane[first], point)
+    point, corridor = scratch.corridor.corners[bend], scratch.corridor.triangles
+    first = last = scratch.corridor.corner_steps[bend]
+    corner = _corner_at(mesh, corridor[first], point)
     if corner == NONE or mesh.on_wall[corner]:
         return NONE, NONE
-    while first > 0 and _corner_at(mesh, lane[first - 1], point) != NONE:
+    while first > 0 and _corner_at(mesh, corridor[first - 1], point) != NONE:
         first -= 1
-    while last + 1 < scratch.lane_size and _corner_at(mesh, lane[last + 1], point) != NONE:
+    while last + 1 < scratch.corridor.size and _corner_at(mesh, corridor[last + 1], point) != NONE:
         last += 1
-    corner = _corner_at(mesh, lane[first], point)
-    was_clockwise = first < last and edge_toward(mesh, lane[first], lane[first + 1]) == corner
-    scratch.trail[0], scratch.trail_size = lane[first], 1
-    if walk_round(mesh, filter, scratch, corner, lane[last], not was_clockwise, cost_limit):
+    corner = _corner_at(mesh, corridor[first], point)
+    was_clockwise = first < last and edge_toward(mesh, corridor[first], corridor[first + 1]) == corner
+    scratch.trail.triangles[0], scratch.trail.size = corridor[first], 1
+    if walk_round(mesh, filter, scratch, corner, corridor[last], not was_clockwise, cost_limit):
         return first, last
     return NONE, NONE
 
 
 @subkernel
 def _splice(scratch: Scratch, first: int, last: int) -> bool:
-    """Put the trail in place of the lane's steps from `first` to `last`."""
-    size = scratch.trail_size
-    if first + size + scratch.lane_size - last > len(scratch.lane):
+    """Put the trail in place of the corridor's steps from `first` to `last`."""
+    size = scratch.trail.size
+    if first + size + scratch.corridor.size - last > len(scratch.corridor.triangles):
         return False
-    for step in range(last + 1, scratch.lane_size):
-        scratch.trail[size] = scratch.lane[step]
+    for step in range(last + 1, scratch.corridor.size):
+        scratch.trail.triangles[size] = scratch.corridor.triangles[step]
         size += 1
     for step in range(size):
-        scratch.lane[first + step] = scratch.trail[step]
-    scratch.lane_size = first + size
+        scratch.corridor.triangles[first + step] = scratch.trail.triangles[step]
+    scratch.corridor.size = first + size
     return True
 
 
@@ -122,13 +129,13 @@ def _splice(scratch: Scratch, first: int, last: int) -> bool:
 def _drop_backtracks(scratch: Scratch) -> None:
     """Remove every step that the next one undoes."""
     size = 0
-    for step in range(scratch.lane_size):
-        if size >= 2 and scratch.lane[size - 2] == scratch.lane[step]:
+    for step in range(scratch.corridor.size):
+        if size >= 2 and scratch.corridor.triangles[size - 2] == scratch.corridor.triangles[step]:
             size -= 1
         else:
-            scratch.lane[size] = scratch.lane[step]
+            scratch.corridor.triangles[size] = scratch.corridor.triangles[step]
             size += 1
-    scratch.lane_size = size
+    scratch.corridor.size = size
 
 
 @subkernel
@@ -141,7 +148,7 @@ def _corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
 
 @hot_subkernel
 def _portal(mesh: Mesh, scratch: Scratch, step: int) -> tuple[complex, complex]:
-    edge = edge_toward(mesh, scratch.lane[step - 1], scratch.lane[step])
+    edge = edge_toward(mesh, scratch.corridor.triangles[step - 1], scratch.corridor.triangles[step])
     return mesh.xy[next_edge(edge)], mesh.xy[edge]
 
 
@@ -152,10 +159,10 @@ def _touches_portal(mesh: Mesh, scratch: Scratch, step: int, point: complex) -> 
 
 
 @subkernel
-def _add_bend(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
+def _add_corner(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
     """Add a bend. The one before it goes if it lies on the straight way."""
-    count, xy = scratch.bend_count, scratch.bend_xy
+    count, xy = scratch.corridor.corner_count, scratch.corridor.corners
     while count >= 2 and segment_distance(xy[count - 2], point, xy[count - 1]) <= mesh.touch:
         count -= 1
-    xy[count], scratch.bend_step[count] = point, step
-    scratch.bend_count = count + 1
+    xy[count], scratch.corridor.corner_steps[count] = point, step
+    scratch.corridor.corner_count = count + 1

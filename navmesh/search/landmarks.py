@@ -72,16 +72,16 @@ def _measure(mesh: Mesh, scratch: Scratch, sources: Int64s, distance: Float64s, 
     One cone seldom serves all of a long portal, so another may follow if it is nearer to either end.
     `passed` holds, by half-edge, how near to its start the best so far has been.
     """
-    scratch.heap_size = spare = 0
+    scratch.heap.size = spare = 0
     for count in range(len(sources)):
-        node = scratch.nodes[count]
+        node = scratch.pool.nodes[count]
         open_cone(node, mesh.xy[sources[count]], 0.0)
         node.triangle, node.entry = triangle_of(sources[count]), NONE
-        push(scratch, count, 0.0)
+        push(scratch.heap, count, 0.0)
     count = len(sources)
-    while scratch.heap_size:
-        index = pop(scratch)
-        node = scratch.nodes[index]
+    while scratch.heap.size:
+        index = pop(scratch.heap)
+        node = scratch.pool.nodes[index]
         is_better, first = node.entry == NONE, 3 * node.triangle
         costs = (
             cost_to(node, mesh.xy[first], 1.0),
@@ -97,21 +97,21 @@ def _measure(mesh: Mesh, scratch: Scratch, sources: Int64s, distance: Float64s, 
                     passed[end], is_better = cost, True
         for edge in range(first, first + 3 if is_better else first):
             twin = mesh.twin[edge]
-            if twin == WALL or edge == node.entry or (spare == 0 and count == len(scratch.nodes)):
+            if twin == WALL or edge == node.entry or (spare == 0 and count == len(scratch.pool.nodes)):
                 continue
             if not (
                 _beats(costs[edge - first], passed[edge])
                 | _beats(costs[next_edge(edge) - first], passed[twin])
             ):
                 continue
-            slot = scratch.stack[spare - 1] if spare else count
+            slot = scratch.visited.stack[spare - 1] if spare else count
             spare, count = (spare - 1, count) if spare else (0, count + 1)
-            child, left, right = scratch.nodes[slot], mesh.xy[twin], mesh.xy[edge]
+            child, left, right = scratch.pool.nodes[slot], mesh.xy[twin], mesh.xy[edge]
             child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
             child.triangle, child.entry = triangle_of(twin), twin
             pass_portal(child, left, right, 1.0)
-            push(scratch, slot, child.cost + segment_distance(left, right, child.root))
-        scratch.stack[spare] = index
+            push(scratch.heap, slot, child.cost + segment_distance(left, right, child.root))
+        scratch.visited.stack[spare] = index
         spare += 1
 
 

@@ -91,8 +91,8 @@ def _on_even_ground(
             return
         while next_leg(mesh, filter, scratch, search):
             length = 0.0
-            for bend in range(1, scratch.bend_count):
-                length += norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
+            for bend in range(1, scratch.corridor.corner_count):
+                length += norm(scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1])
             add_leg(mesh, filter, scratch, batch, filter.cheapest * length)
         finish_query(scratch, batch)
 
@@ -116,25 +116,25 @@ def _across_costs(
             return
         least = search.best * filter.cheapest  # no path costs less
         _add_refracted(mesh, filter, scratch, search, parts, batch)
-        cost, outcome = batch.cost, scratch.outcome
+        cost, outcome = batch.cost, scratch.ends.outcome
         if not cost < rival.summary[batch.done, COST]:
             cost = _copy_path(rival, scratch, batch, corners, steps)
-        limit = cost_of(mesh, filter, scratch.start_triangle)
-        if cost_of(mesh, filter, scratch.goal_triangle) > limit:
-            limit = cost_of(mesh, filter, scratch.goal_triangle)
+        limit = cost_of(mesh, filter, scratch.ends.start_triangle)
+        if cost_of(mesh, filter, scratch.ends.goal_triangle) > limit:
+            limit = cost_of(mesh, filter, scratch.ends.goal_triangle)
         if cost > least + mesh.touch and _search(mesh, filter, scratch, visibility, search, limit, cost):
             # Write it after the best so far, and again in that one's place if it is cheaper.
             kept_corners, kept_steps, leg = batch.corner_count, batch.step_count, search.leg
             _add_refracted(mesh, filter, scratch, search, parts, batch)
             if batch.cost < cost:
                 batch.corner_count, batch.step_count, search.leg = corners, steps, leg
-                scratch.outcome = outcome  # the rival's may be that of another side of the start
+                scratch.ends.outcome = outcome  # the rival's may be that of another side of the start
                 _add_refracted(mesh, filter, scratch, search, parts, batch)
             else:
                 batch.corner_count, batch.step_count, batch.cost = kept_corners, kept_steps, cost
         if search.is_full:
             return
-        scratch.expanded += int(rival.summary[batch.done, EXPANDED])
+        scratch.pool.expanded += int(rival.summary[batch.done, EXPANDED])
         finish_query(scratch, batch)
 
 
@@ -156,8 +156,8 @@ def _search_or_settle(
         if attempt == 0:
             settle_for_nearest(mesh, filter, scratch, batch)
         else:  # the start was given on forbidden ground
-            scratch.goal, scratch.goal_triangle = scratch.start, scratch.start_triangle
-            scratch.outcome = MASKED_OFF if scratch.outcome == COMPLETE else scratch.outcome
+            scratch.ends.goal, scratch.ends.goal_triangle = scratch.ends.start, scratch.ends.start_triangle
+            scratch.ends.outcome = MASKED_OFF if scratch.ends.outcome == COMPLETE else scratch.ends.outcome
     return not search.is_full
 
 
@@ -176,7 +176,7 @@ def _search(
     search.cost_limit, search.has_borders = limit, filter.is_masked or limit < ANY_COST
     mark_goal(mesh, filter, scratch, visibility, limit)
     mark_link_vertices(mesh, search)
-    add_source(search, scratch, scratch.start_triangle, scratch.start)
+    add_source(search, scratch, scratch.ends.start_triangle, scratch.ends.start)
     run(mesh, filter, scratch, visibility, search)
     if search.found == NONE or search.is_full:
         return False
@@ -211,5 +211,5 @@ def _copy_path(rival: PathBatch, scratch: Scratch, batch: PathBatch, corners: in
             batch.corridor[steps] = rival.corridor[step]
         steps += 1
     batch.corner_count, batch.step_count, batch.cost = corners, steps, summary[query, COST]
-    scratch.outcome = int(summary[query, OUTCOME])
+    scratch.ends.outcome = int(summary[query, OUTCOME])
     return batch.cost

@@ -74,7 +74,7 @@ def _is_quaternion(values: Floats) -> bool:
     return values.shape == (4,) and bool(abs(np.linalg.norm(values) - 1) < 0.02)
 
 
-def _choose(objects: dict[int, NavMeshData], object_id: int | None, path: Path) -> AssetData:
+def _choose(objects: dict[int, AssetData], object_id: int | None, path: Path) -> AssetData:
     baked = [identity for identity, data in objects.items() if any(map(count_polygons, data.tiles))]
     if not baked:
         raise fault(path, "the asset has no polygons: Unity's bake found nothing walkable")

@@ -26,13 +26,13 @@ _START_ROW, _GOAL_ROW = 0, 1
 @subkernel
 def choose_targets(mesh: Mesh, filter: Filter, scratch: Scratch, use_landmarks: bool) -> None:
     """List the goal, then the links that might help, the most promising first."""
-    scratch.use_landmarks = (
+    scratch.heuristic.use_landmarks = (
         use_landmarks and len(mesh.landmarks) > 0 and len(mesh.connections) <= MAX_SURVEYED
     )
-    goal = scratch.targets[0]
-    _place(mesh, scratch, goal, scratch.goal_triangle, scratch.goal, _GOAL_ROW)
+    goal = scratch.heuristic.targets[0]
+    _place(mesh, scratch, goal, scratch.ends.goal_triangle, scratch.ends.goal, _GOAL_ROW)
     goal.rest = 0.0
-    scratch.target_count = scratch.candidate_count = 1
+    scratch.heuristic.target_count = scratch.heuristic.candidate_count = 1
     if len(mesh.connections) > 0:
         _weigh_links(mesh, filter, scratch)
 
@@ -40,25 +40,25 @@ def choose_targets(mesh: Mesh, filter: Filter, scratch: Scratch, use_landmarks: 
 @subkernel
 def admit_targets(scratch: Scratch, limit: float) -> bool:
     """Start using the links that might give a path cheaper than `limit`. False if there are no new ones."""
-    before = scratch.target_count
-    for index in range(before, scratch.candidate_count):
-        if scratch.targets[index].total < limit:
-            spare = len(scratch.targets) - 1
-            scratch.targets[spare] = scratch.targets[index]
-            scratch.targets[index] = scratch.targets[scratch.target_count]
-            scratch.targets[scratch.target_count] = scratch.targets[spare]
-            scratch.target_count += 1
-    return scratch.target_count > before
+    before = scratch.heuristic.target_count
+    for index in range(before, scratch.heuristic.candidate_count):
+        if scratch.heuristic.targets[index].total < limit:
+            spare = len(scratch.heuristic.targets) - 1
+            scratch.heuristic.targets[spare] = scratch.heuristic.targets[index]
+            scratch.heuristic.targets[index] = scratch.heuristic.targets[scratch.heuristic.target_count]
+            scratch.heuristic.targets[scratch.heuristic.target_count] = scratch.heuristic.targets[spare]
+            scratch.heuristic.target_count += 1
+    return scratch.heuristic.target_count > before
 
 
 @subkernel
 def heuristic_at(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> float:
     """A bound on the cost from a point to the goal."""
-    here = scratch.targets[len(scratch.targets) - 1]
+    here = scratch.heuristic.targets[len(scratch.heuristic.targets) - 1]
     _place(mesh, scratch, here, triangle, point, _START_ROW)
     best = math.inf
-    for index in range(scratch.target_count):
-        target = scratch.targets[index]
+    for index in range(scratch.heuristic.target_count):
+        target = scratch.heuristic.targets[index]
         best = lesser(filter.cheapest * _between(mesh, scratch, here, target) + target.rest, best)
     return best
 
@@ -73,13 +73,13 @@ def heuristic_through(
     width = norm(right - left)
     heading = scaled(right - left, 1 / width)
     best, best_point = math.inf, left
-    for index in range(scratch.target_count):
-        target, weight = scratch.targets[index], 1.0
+    for index in range(scratch.heuristic.target_count):
+        target, weight = scratch.heuristic.targets[index], 1.0
         to_left, to_right = dot(target.xy - left, target.xy - left), dot(target.xy - right, target.xy - right)
-        if scratch.use_landmarks:
+        if scratch.heuristic.use_landmarks:
             if target.island != mesh.base_island[mesh.parent[node.triangle]]:
                 continue
-            rows, weight = scratch.place_rows, HEURISTIC_WEIGHT
+            rows, weight = scratch.heuristic.place_rows, HEURISTIC_WEIGHT
             bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
             if weight * (filter.cheapest * (bound - target.doubt - width) + target.rest) >= best:
                 continue
@@ -105,7 +105,12 @@ def _weigh_links(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
     A link that cannot beat the bound from its own entry helps no path, and is left out.
     """
     _survey_links(mesh, scratch)
-    count, ends, targets, goal = len(mesh.connections), scratch.link_ends, scratch.targets, scratch.targets[0]
+    count, ends, targets, goal = (
+        len(mesh.connections),
+        scratch.heuristic.link_ends,
+        scratch.heuristic.targets,
+        scratch.heuristic.targets[0],
+    )
     waiting, best = 0, NONE
     for link in range(count):
         connection, entry, leaving = mesh.connections[link], ends[2 * link], ends[2 * link + 1]
@@ -115,13 +120,13 @@ def _weigh_links(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
             leaving.rest = greater(toll - filter.cheapest * norm(connection.last - connection.first), 0.0)
             entry.rest = leaving.rest + filter.cheapest * _between(mesh, scratch, leaving, goal)
             entry.total = filter.cheapest * _between(mesh, scratch, entry, goal)  # for now: the bound to beat
-            scratch.stack[waiting] = link
+            scratch.visited.stack[waiting] = link
             waiting += 1
 
     while True:
         settled, best, least = best, NONE, math.inf
         for place in range(waiting):
-            link = scratch.stack[place]
+            link = scratch.visited.stack[place]
             entry, leaving = ends[2 * link], ends[2 * link + 1]
             if settled != NONE:
                 walk = _walk_between_links(mesh, scratch, link, settled)
@@ -133,64 +138,64 @@ def _weigh_links(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
         if best == NONE:
             break
         waiting -= 1
-        link = scratch.stack[best]
-        scratch.stack[best], best = scratch.stack[waiting], link
-        targets[scratch.candidate_count] = ends[2 * best]
-        scratch.candidate_count += 1
+        link = scratch.visited.stack[best]
+        scratch.visited.stack[best], best = scratch.visited.stack[waiting], link
+        targets[scratch.heuristic.candidate_count] = ends[2 * best]
+        scratch.heuristic.candidate_count += 1
 
     start, least = targets[len(targets) - 1], math.inf
-    _place(mesh, scratch, start, scratch.start_triangle, scratch.start, _START_ROW)
-    for index in range(scratch.candidate_count):
+    _place(mesh, scratch, start, scratch.ends.start_triangle, scratch.ends.start, _START_ROW)
+    for index in range(scratch.heuristic.candidate_count):
         targets[index].total = (
             filter.cheapest * _between(mesh, scratch, start, targets[index]) + targets[index].rest
         )
         least = lesser(targets[index].total, least)
-    admit_targets(scratch, least * _FIRST_HOPE + mesh.touch if scratch.use_landmarks else math.inf)
+    admit_targets(scratch, least * _FIRST_HOPE + mesh.touch if scratch.heuristic.use_landmarks else math.inf)
 
 
 @subkernel
 def _survey_links(mesh: Mesh, scratch: Scratch) -> None:
     """Place the ends of every link, and bound the walks between them, unless the last query's still hold."""
-    count, ends = len(mesh.connections), scratch.link_ends
-    unit = mesh.landmark_unit if scratch.use_landmarks else 0.0
-    is_known = scratch.surveyed_count == count and scratch.surveyed_unit == unit
+    count, ends = len(mesh.connections), scratch.heuristic.link_ends
+    unit = mesh.landmark_unit if scratch.heuristic.use_landmarks else 0.0
+    is_known = scratch.heuristic.surveyed_count == count and scratch.heuristic.surveyed_unit == unit
     for end in range(2 * count):
         connection = mesh.connections[end >> 1]
         point = lerp(connection.first, connection.last, 0.5) + (connection.offset if end & 1 else 0j)
         triangle = mesh.parent[connection.landing if end & 1 else connection.triangle]
         is_known = is_known and ends[end].xy == point and ends[end].triangle == triangle
-        if not is_known or not scratch.use_landmarks:
+        if not is_known or not scratch.heuristic.use_landmarks:
             _place(mesh, scratch, ends[end], triangle, point, 2 + end)
-    if scratch.use_landmarks and not is_known:
+    if scratch.heuristic.use_landmarks and not is_known:
         for pair in range(count * count):
-            scratch.link_walks[pair] = _between(
+            scratch.heuristic.link_walks[pair] = _between(
                 mesh, scratch, ends[2 * (pair % count) + 1], ends[2 * (pair // count)]
             )
-    scratch.surveyed_count, scratch.surveyed_unit = count, unit
+    scratch.heuristic.surveyed_count, scratch.heuristic.surveyed_unit = count, unit
 
 
 @hot_subkernel
 def _walk_between_links(mesh: Mesh, scratch: Scratch, first: int, second: int) -> float:
-    if scratch.use_landmarks:
-        return scratch.link_walks[second * len(mesh.connections) + first]
-    return norm(scratch.link_ends[2 * first + 1].xy - scratch.link_ends[2 * second].xy)
+    if scratch.heuristic.use_landmarks:
+        return scratch.heuristic.link_walks[second * len(mesh.connections) + first]
+    return norm(scratch.heuristic.link_ends[2 * first + 1].xy - scratch.heuristic.link_ends[2 * second].xy)
 
 
 @subkernel
 def _place(mesh: Mesh, scratch: Scratch, target: Records, triangle: int, point: complex, row: int) -> None:
     target.xy, target.row, target.triangle = point, row, triangle
     target.island = mesh.base_island[mesh.parent[triangle]]
-    if scratch.use_landmarks:
-        target.doubt = interpolate_row(mesh, triangle, point, scratch.place_rows, row)
+    if scratch.heuristic.use_landmarks:
+        target.doubt = interpolate_row(mesh, triangle, point, scratch.heuristic.place_rows, row)
 
 
 @subkernel
 def _between(mesh: Mesh, scratch: Scratch, a: Records, b: Records) -> float:
     """A bound on the walk from a to b."""
     distance = norm(a.xy - b.xy)
-    if scratch.use_landmarks:
+    if scratch.heuristic.use_landmarks:
         if a.island != b.island:
             return math.inf
-        bound = landmark_bound(mesh, scratch.place_rows, a.row, scratch.place_rows, b.row)
+        bound = landmark_bound(mesh, scratch.heuristic.place_rows, a.row, scratch.heuristic.place_rows, b.row)
         distance = greater(bound - a.doubt - b.doubt, distance)
     return distance

@@ -30,85 +30,93 @@ _CLOSE_ENOUGH = 0.96  # a link that promises no less than this share of the cost
 def search(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> bool:
     """Find a way between the scratch's ends, to be read with `next_leg`. False if there is none."""
     choose_targets(mesh, filter, scratch, not midpoints)
-    start, goal = scratch.start_triangle, scratch.goal_triangle
-    scratch.leg_end, scratch.leg_connection = scratch.start, NONE
+    start, goal = scratch.ends.start_triangle, scratch.ends.goal_triangle
+    scratch.corridor.end, scratch.corridor.connection = scratch.ends.start, NONE
     if (
         not midpoints
-        and scratch.candidate_count == 1
+        and scratch.heuristic.candidate_count == 1
         and cost_of(mesh, filter, start) == filter.cheapest == cost_of(mesh, filter, goal)
-        and can_see(mesh, filter, scratch, start, scratch.start, goal, scratch.goal, filter.cheapest)
+        and can_see(
+            mesh, filter, scratch, start, scratch.ends.start, goal, scratch.ends.goal, filter.cheapest
+        )
     ):
-        scratch.stack[0], scratch.stack_size = _IN_SIGHT, 1
+        scratch.visited.stack[0], scratch.visited.stack_size = _IN_SIGHT, 1
         return True
 
-    scratch.stamp += 1
+    scratch.visited.stamp += 1
     while goal != NONE:
-        scratch.leads_to_goal[goal] = scratch.stamp
+        scratch.visited.leads_to_goal[goal] = scratch.visited.stamp
         goal = mesh.outlet[goal]
     while True:
         index = _best_first(mesh, filter, scratch, midpoints)
         if not admit_targets(
-            scratch, math.inf if index == NONE else scratch.nodes[index].cost * _CLOSE_ENOUGH
+            scratch, math.inf if index == NONE else scratch.pool.nodes[index].cost * _CLOSE_ENOUGH
         ):
             break
-    scratch.stack_size = 0
+    scratch.visited.stack_size = 0
     while index > 0:
-        scratch.stack[scratch.stack_size] = index
-        scratch.stack_size += 1
-        index = scratch.nodes[index].parent
-    return scratch.stack_size > 0
+        scratch.visited.stack[scratch.visited.stack_size] = index
+        scratch.visited.stack_size += 1
+        index = scratch.pool.nodes[index].parent
+    return scratch.visited.stack_size > 0
 
 
 @subkernel
 def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
-    """Put the next walk of the way that was found in the scratch's lane. False after the last."""
-    if scratch.stack_size == 0:
+    """Put the next walk of the way that was found in the scratch's corridor. False after the last."""
+    if scratch.visited.stack_size == 0:
         return False
-    scratch.leg_start, scratch.lane[0], size = scratch.leg_end, scratch.start_triangle, 1
-    if scratch.leg_connection != NONE:
-        scratch.leg_start += mesh.connections[scratch.leg_connection].offset
-        scratch.lane[0] = mesh.connections[scratch.leg_connection].landing
-    scratch.leg_end, scratch.leg_connection = scratch.goal, NONE
-    while scratch.stack_size > 0 and scratch.leg_connection == NONE:
-        scratch.stack_size -= 1
-        if scratch.stack[scratch.stack_size] == _IN_SIGHT:
-            size = scratch.trail_size
+    scratch.corridor.start, scratch.corridor.triangles[0], size = (
+        scratch.corridor.end,
+        scratch.ends.start_triangle,
+        1,
+    )
+    if scratch.corridor.connection != NONE:
+        scratch.corridor.start += mesh.connections[scratch.corridor.connection].offset
+        scratch.corridor.triangles[0] = mesh.connections[scratch.corridor.connection].landing
+    scratch.corridor.end, scratch.corridor.connection = scratch.ends.goal, NONE
+    while scratch.visited.stack_size > 0 and scratch.corridor.connection == NONE:
+        scratch.visited.stack_size -= 1
+        if scratch.visited.stack[scratch.visited.stack_size] == _IN_SIGHT:
+            size = scratch.trail.size
             for step in range(size):
-                scratch.lane[step] = scratch.trail[step]
+                scratch.corridor.triangles[step] = scratch.trail.triangles[step]
             break
-        node = scratch.nodes[scratch.stack[scratch.stack_size]]
+        node = scratch.pool.nodes[scratch.visited.stack[scratch.visited.stack_size]]
         if node.entry != NONE:
             entry = mesh.twin[node.via]
             while True:
-                scratch.lane[size] = triangle_of(entry)
+                scratch.corridor.triangles[size] = triangle_of(entry)
                 size += 1
                 if entry == node.entry:
                     break
                 entry = mesh.twin[_only_exit(mesh, filter, scratch, entry)]
         elif node.key != _GOAL:
-            scratch.leg_connection = node.via
-            scratch.leg_end = _link_entry(scratch, scratch.nodes[node.parent], mesh.connections[node.via])
-    scratch.lane_size = size
+            scratch.corridor.connection = node.via
+            scratch.corridor.end = _link_entry(
+                scratch, scratch.pool.nodes[node.parent], mesh.connections[node.via]
+            )
+    scratch.corridor.size = size
     return True
 
 
 @subkernel
 def _best_first(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> int:
     """The goal's node, or NONE."""
-    scratch.node_count = scratch.heap_size = 0
-    open_cone(_draft(scratch, NONE, scratch.start_triangle, NONE), scratch.start, 0.0)
+    scratch.pool.count = scratch.heap.size = 0
+    open_cone(_draft(scratch, NONE, scratch.ends.start_triangle, NONE), scratch.ends.start, 0.0)
     _offer(scratch, _START, 0.0)
-    while scratch.heap_size:
-        index = pop(scratch)
-        node = scratch.nodes[index]
+    while scratch.heap.size:
+        index = pop(scratch.heap)
+        node = scratch.pool.nodes[index]
         if node.key == _GOAL:
             return index
-        scratch.expanded += 1
+        scratch.pool.expanded += 1
         triangle = node.triangle
         rate = cost_of(mesh, filter, triangle)
-        if triangle == scratch.goal_triangle:
-            cost = cost_to(node, scratch.goal, rate)
-            open_cone(_draft(scratch, index, triangle, NONE), scratch.goal, cost)
+        if triangle == scratch.ends.goal_triangle:
+            cost = cost_to(node, scratch.ends.goal, rate)
+            open_cone(_draft(scratch, index, triangle, NONE), scratch.ends.goal, cost)
             _offer(scratch, _GOAL, cost)
         if mesh.first_connection[triangle] != NONE:
             _take_links(mesh, filter, scratch, index)
@@ -125,7 +133,7 @@ def _best_first(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -
 
 @hot_subkernel
 def _run_to_next_fork(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, edge: int) -> None:
-    node = scratch.nodes[index]
+    node = scratch.pool.nodes[index]
     rate = cost_of(mesh, filter, node.triangle)
     child = _draft(scratch, index, NONE, edge)
     child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
@@ -136,7 +144,7 @@ def _run_to_next_fork(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, 
         triangle = triangle_of(entry)
         pass_portal(child, mesh.xy[entry], mesh.xy[edge], rate)
         if (
-            triangle == scratch.goal_triangle
+            triangle == scratch.ends.goal_triangle
             or triangle == node.triangle
             or mesh.first_connection[triangle] != NONE
             or cost_of(mesh, filter, triangle) != rate
@@ -144,7 +152,7 @@ def _run_to_next_fork(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, 
             break
         edge = _only_exit(mesh, filter, scratch, entry)
     key = _FIRST_CONNECTION + len(mesh.connections) + entry
-    if _holder(scratch, key) != NONE and scratch.heap_place[scratch.node_of_key[key]] == POPPED:
+    if _holder(scratch, key) != NONE and scratch.heap.place[scratch.pool.by_key[key]] == POPPED:
         return
     child.triangle, child.entry = triangle, entry
     total, border = heuristic_through(mesh, filter, scratch, child, rate)
@@ -155,7 +163,7 @@ def _run_to_next_fork(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, 
 
 @subkernel
 def _step_to_midpoint(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, edge: int) -> None:
-    node, entry = scratch.nodes[index], mesh.twin[edge]
+    node, entry = scratch.pool.nodes[index], mesh.twin[edge]
     here, there = node.triangle, triangle_of(entry)
     point = node.root
     if here >= mesh.base_count or there >= mesh.base_count or mesh.polygon[here] != mesh.polygon[there]:
@@ -169,7 +177,7 @@ def _step_to_midpoint(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, 
 
 @subkernel
 def _take_links(mesh: Mesh, filter: Filter, scratch: Scratch, index: int) -> None:
-    node = scratch.nodes[index]
+    node = scratch.pool.nodes[index]
     link = mesh.first_connection[node.triangle]
     while link != NONE:
         connection = mesh.connections[link]
@@ -188,7 +196,7 @@ def _take_links(mesh: Mesh, filter: Filter, scratch: Scratch, index: int) -> Non
 def _link_entry(scratch: Scratch, node: Records, connection: Records) -> complex:
     """Where to enter a wide link, for the straightest way from the node's root to the goal."""
     fraction = shortest_way_via(
-        connection.first, connection.last, node.root, scratch.goal - connection.offset
+        connection.first, connection.last, node.root, scratch.ends.goal - connection.offset
     )
     return lerp(connection.first, connection.last, clamp(fraction, 0.0, 1.0))
 
@@ -201,7 +209,7 @@ def _is_worth_taking(mesh: Mesh, filter: Filter, scratch: Scratch, edge: int) ->
     there = triangle_of(twin)
     return (
         mesh.outlet[there] != triangle_of(edge)
-        or scratch.leads_to_goal[there] == scratch.stamp
+        or scratch.visited.leads_to_goal[there] == scratch.visited.stamp
         or mesh.pins[there] > 0
     )
 
@@ -218,7 +226,7 @@ def _only_exit(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> int:
 @hot_subkernel
 def _draft(scratch: Scratch, parent: int, triangle: int, via: int) -> Records:
     """The next free node. It is kept only if `_offer` finds that it beats its rival."""
-    node = scratch.nodes[scratch.node_count]
+    node = scratch.pool.nodes[scratch.pool.count]
     node.parent, node.triangle, node.via, node.entry = parent, triangle, via, NONE
     return node
 
@@ -226,18 +234,18 @@ def _draft(scratch: Scratch, parent: int, triangle: int, via: int) -> Records:
 @hot_subkernel
 def _holder(scratch: Scratch, key: int) -> int:
     """The node that has this key, or NONE. The table is never cleared, so what it says is checked."""
-    index = scratch.node_of_key[key]
-    return index if index < scratch.node_count and scratch.nodes[index].key == key else NONE
+    index = scratch.pool.by_key[key]
+    return index if index < scratch.pool.count and scratch.pool.nodes[index].key == key else NONE
 
 
 @subkernel
 def _offer(scratch: Scratch, key: int, total: float) -> None:
-    index, rival = scratch.node_count, _holder(scratch, key)
-    scratch.nodes[index].key = key
+    index, rival = scratch.pool.count, _holder(scratch, key)
+    scratch.pool.nodes[index].key = key
     if rival == NONE:
-        scratch.node_of_key[key] = index
-        scratch.node_count += 1
-        push(scratch, index, total)
-    elif scratch.heap_place[rival] != POPPED and total < scratch.heap_priority[scratch.heap_place[rival]]:
-        scratch.nodes[rival] = scratch.nodes[index]
-        lift(scratch, scratch.heap_place[rival], rival, total)
+        scratch.pool.by_key[key] = index
+        scratch.pool.count += 1
+        push(scratch.heap, index, total)
+    elif scratch.heap.place[rival] != POPPED and total < scratch.heap.priority[scratch.heap.place[rival]]:
+        scratch.pool.nodes[rival] = scratch.pool.nodes[index]
+        lift(scratch.heap, scratch.heap.place[rival], rival, total)

@@ -12,8 +12,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
-from navmesh.query.heap import POPPED, lift, pop, push
-from navmesh.query.scratch import Scratch
+from navmesh.query.heap import POPPED, Heap, lift, pop, push
 from navmesh.search.hub_labels.graph import Graph
 from navmesh.support.arrays import (
     Bools,
@@ -68,7 +67,7 @@ class Labeller:
 
     def __init__(self, graph: Graph) -> None:
         count = len(graph.first_edge) - 1
-        self._graph, self._heap, self._ranking = graph, Scratch(), Scratch()
+        self._graph, self._heap, self._ranking = graph, Heap(), Heap()
         self._state = Labelling(
             to_hub=np.full(count, np.inf), samples=np.random.default_rng(0).permutation(count)
         )
@@ -78,7 +77,7 @@ class Labeller:
         self._state.resize(count, "last_twig", "score", "stack")
         self._state.resize((_FOREST_SIZE + 1) * count, "twigs")
         for heap in (self._heap, self._ranking):
-            heap.resize(count + 1, "heap_priority", "heap_item", "heap_place")
+            heap.make_room(count + 1)
 
     def choose_up_to(self, stop: int) -> None:
         state = self._state
@@ -96,16 +95,16 @@ class Labeller:
 
 
 @kernel
-def _choose_hubs(graph: Graph, state: Labelling, heap: Scratch, ranking: Scratch, stop: int) -> None:
+def _choose_hubs(graph: Graph, state: Labelling, heap: Heap, ranking: Heap, stop: int) -> None:
     """Add hubs until there are `stop`, or the entries run out of room."""
     while state.hub_count < stop:
         if state.living <= _REGROW_AT * state.twig_count:
             _grow_forest(graph, state, heap, ranking)
         # Scores only fall, so one that is still right at the top is the highest.
-        while ranking.heap_priority[0] != -state.score[ranking.heap_item[0]]:
+        while ranking.priority[0] != -state.score[ranking.item[0]]:
             corner = pop(ranking)
             push(ranking, corner, -float(state.score[corner]))
-        hub = ranking.heap_item[0]
+        hub = ranking.item[0]
         if not _add_entries(state, _search_unserved(graph, state, heap, hub)):
             return
         state.is_hub[pop(ranking)] = True
@@ -114,16 +113,16 @@ def _choose_hubs(graph: Graph, state: Labelling, heap: Scratch, ranking: Scratch
 
 
 @subkernel
-def _search_unserved(graph: Graph, state: Labelling, heap: Scratch, source: int) -> int:
+def _search_unserved(graph: Graph, state: Labelling, heap: Heap, source: int) -> int:
     """Dijkstra's search, to the corners that no hub joins to `source` yet. Returns how many it settled."""
     label = range(state.start[source], state.start[source] + state.size[source])
     for entry in label:
         state.to_hub[state.entries[entry].hub] = state.entries[entry].distance
     state.stamp += 1
     state.reached[source], state.distance[source], state.parent[source] = state.stamp, 0.0, NONE
-    heap.heap_size = count = 0
+    heap.size = count = 0
     push(heap, source, 0.0)
-    while heap.heap_size:
+    while heap.size:
         corner = pop(heap)
         if state.is_hub[corner] or _is_served(state, corner):
             continue
@@ -134,8 +133,8 @@ def _search_unserved(graph: Graph, state: Labelling, heap: Scratch, source: int)
             if state.reached[other] != state.stamp:
                 state.reached[other] = state.stamp
                 push(heap, other, distance)
-            elif distance < state.distance[other] and heap.heap_place[other] != POPPED:
-                lift(heap, heap.heap_place[other], other, distance)
+            elif distance < state.distance[other] and heap.place[other] != POPPED:
+                lift(heap, heap.place[other], other, distance)
             else:
                 continue
             state.distance[other], state.parent[other] = distance, corner
@@ -183,7 +182,7 @@ def _add_entries(state: Labelling, count: int) -> bool:
 
 
 @subkernel
-def _grow_forest(graph: Graph, state: Labelling, heap: Scratch, ranking: Scratch) -> None:
+def _grow_forest(graph: Graph, state: Labelling, heap: Heap, ranking: Heap) -> None:
     corners, twigs = len(state.size), state.twigs
     for corner in range(corners):
         state.last_twig[corner], state.score[corner] = NONE, 0
@@ -207,7 +206,7 @@ def _grow_forest(graph: Graph, state: Labelling, heap: Scratch, ranking: Scratch
         if twigs[index].parent != NONE:
             twigs[twigs[index].parent].size += twigs[index].size
             state.score[twigs[index].corner] += twigs[index].size
-    state.living, ranking.heap_size = state.twig_count, 0
+    state.living, ranking.size = state.twig_count, 0
     for corner in range(corners):
         if not state.is_hub[corner]:
             push(ranking, corner, -float(state.score[corner]))

@@ -13,7 +13,7 @@ from navmesh.query.path_batch import PathBatch, add_corner, finish_query, next_q
 from navmesh.query.scratch import Scratch
 from navmesh.search.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
 from navmesh.search.hub_labels.labels import OWNER, TOWARD, Labels
-from navmesh.search.polyanya.legs import add_bend
+from navmesh.search.polyanya.legs import add_corner_to_leg
 from navmesh.search.polyanya.visibility import LEEWAY, Visibility, look_round, mark_goal, open_dead_ends
 from navmesh.support.arrays import Floats, Ints
 
@@ -51,26 +51,33 @@ def look_up(
     """Answer the batch. Stops short at a query whose ends the labels do not join."""
     while next_query(mesh, filter, scratch, batch):
         mark_goal(mesh, filter, scratch, visibility, math.inf)
-        open_dead_ends(mesh, visibility, scratch.start_triangle)
-        look_round(mesh, filter, scratch, visibility, scratch.start_triangle, scratch.start, False)
-        # There is no lane, so a bend's step is its triangle.
-        scratch.bend_xy[0], scratch.bend_step[0] = scratch.start, scratch.start_triangle
-        scratch.bend_count = 1
+        open_dead_ends(mesh, visibility, scratch.ends.start_triangle)
+        look_round(mesh, filter, scratch, visibility, scratch.ends.start_triangle, scratch.ends.start, False)
+        # There is no corridor, so a bend's step is its triangle.
+        scratch.corridor.corners[0], scratch.corridor.corner_steps[0] = (
+            scratch.ends.start,
+            scratch.ends.start_triangle,
+        )
+        scratch.corridor.corner_count = 1
         if not visibility.sees_goal:
             meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
             _read_labels(mesh, scratch, visibility, corners, labels, meeting, True)
-            look_round(mesh, filter, scratch, visibility, scratch.goal_triangle, scratch.goal, False)
+            look_round(
+                mesh, filter, scratch, visibility, scratch.ends.goal_triangle, scratch.ends.goal, False
+            )
             _read_labels(mesh, scratch, visibility, corners, labels, meeting, False)
             for place in range(meeting.hub_count):
                 meeting.distance[meeting.hubs[place]] = math.inf
             if meeting.homeward == NONE:
                 return
             _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
-        add_bend(mesh, scratch, scratch.goal, scratch.goal_triangle)
-        for bend in range(scratch.bend_count):
-            add_corner(mesh, batch, scratch.bend_xy[bend], scratch.bend_step[bend], 0)
+        add_corner_to_leg(mesh, scratch, scratch.ends.goal, scratch.ends.goal_triangle)
+        for bend in range(scratch.corridor.corner_count):
+            add_corner(mesh, batch, scratch.corridor.corners[bend], scratch.corridor.corner_steps[bend], 0)
             if bend > 0:
-                batch.cost += filter.cheapest * norm(scratch.bend_xy[bend] - scratch.bend_xy[bend - 1])
+                batch.cost += filter.cheapest * norm(
+                    scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1]
+                )
         finish_query(scratch, batch)
 
 
@@ -85,13 +92,13 @@ def _read_labels(
     is_start: bool,
 ) -> None:
     """Note every hub that a taut path from one end can turn to, at the corners that it sees."""
-    eye = scratch.start if is_start else scratch.goal
+    eye = scratch.ends.start if is_start else scratch.ends.goal
     for place in range(visibility.corner_count):
         corner = corners.of_mesh_corner[visibility.corners[place]]
         back = eye - mesh.xy[visibility.corners[place]]
         if corner == NONE or not is_tangent(corners, corner, back):
             continue
-        scratch.expanded += 1
+        scratch.pool.expanded += 1
         gap, head = norm(back), labels.heads[corner]
         _note_hub(meeting, head.hub, head.own, gap, is_start)
         # The way on lies at least half a turn from the way back, unless the path begins at the corner.
@@ -130,12 +137,12 @@ def _unfold(
     """Add the bends from the start's entry to the hub, and from there back to the goal's entry."""
     size = 0
     while homeward != NONE:
-        scratch.stack[size] = labels.chain[homeward, OWNER]
+        scratch.visited.stack[size] = labels.chain[homeward, OWNER]
         size, homeward = size + 1, labels.chain[homeward, TOWARD]
     while size > 0:
         if outward != NONE:
             corner, outward = labels.chain[outward, OWNER], labels.chain[outward, TOWARD]
         else:
             size -= 1
-            corner = scratch.stack[size]
-        add_bend(mesh, scratch, corners.rays[corner, PLACE], corners.triangle[corner])
+            corner = scratch.visited.stack[size]
+        add_corner_to_leg(mesh, scratch, corners.rays[corner, PLACE], corners.triangle[corner])

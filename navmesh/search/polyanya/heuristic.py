@@ -27,17 +27,23 @@ def aim(
     mesh: Mesh, ground: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search
 ) -> None:
     """Work out what the bounds need to know of the scratch's goal."""
-    search.goal = scratch.goal
+    search.goal = scratch.ends.goal
     if len(search.landmarks) > 0:
         # The shortest way from a landmark comes by a wall vertex that the goal sees.
         look_round(
-            ground, filter, scratch, visibility, mesh.parent[scratch.goal_triangle], scratch.goal, True
+            ground,
+            filter,
+            scratch,
+            visibility,
+            mesh.parent[scratch.ends.goal_triangle],
+            scratch.ends.goal,
+            True,
         )
         for column in range(LANDMARKS):
             search.goal_row[column] = 2 * LARGEST
         for place in range(visibility.corner_count):
             corner = visibility.corners[place]
-            row, gap = mesh.landmark_row[corner], norm(ground.xy[corner] - scratch.goal)
+            row, gap = mesh.landmark_row[corner], norm(ground.xy[corner] - scratch.ends.goal)
             units = int(clamp(gap / search.landmark_unit, 0.0, 2.0 * LARGEST))
             for column in range(LANDMARKS):
                 if search.landmarks[row, column] + units < search.goal_row[column]:

@@ -42,13 +42,13 @@ def add_source(search: Search, scratch: Scratch, triangle: int, point: complex) 
 @subkernel
 def run(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search) -> None:
     """Expand cones, the most promising first, until none can beat the best way to the goal."""
-    while scratch.heap_size and scratch.heap_priority[0] < search.best and not search.is_full:
-        search.floor = scratch.heap_priority[0]
-        cone = search.cones[pop(scratch)]
+    while scratch.heap.size and scratch.heap.priority[0] < search.best and not search.is_full:
+        search.floor = scratch.heap.priority[0]
+        cone = search.cones[pop(scratch.heap)]
         root = search.roots[cone.root]
         if root.key != NONE and search.arrivals[root.key].cost < root.cost:
             continue
-        scratch.expanded += 1
+        scratch.pool.expanded += 1
         if cone.entry != NONE:
             _follow(
                 mesh,
@@ -117,16 +117,16 @@ def _look_out(
         if root.connection == NONE
         else new_step(search, mesh.connections[root.connection].landing, NONE)
     )
-    scratch.stack[0], scratch.stack_size = search.steps[step].triangle, 1
+    scratch.visited.stack[0], scratch.visited.stack_size = search.steps[step].triangle, 1
     if root.kind == POINT:
-        gather(mesh, filter, scratch, scratch.stack[0], root.xy, search.cost_limit)
-    for place in range(scratch.stack_size):
-        triangle = scratch.stack[place]
+        gather(mesh, filter, scratch, scratch.visited.stack[0], root.xy, search.cost_limit)
+    for place in range(scratch.visited.stack_size):
+        triangle = scratch.visited.stack[place]
         if place > 0:
-            step = new_step(search, triangle, scratch.trail[scratch.trail[place]])
+            step = new_step(search, triangle, scratch.trail.triangles[scratch.trail.triangles[place]])
         if search.is_full:
             return
-        scratch.trail[place] = step
+        scratch.trail.triangles[place] = step
         _find_exits(mesh, filter, scratch, visibility, search, index, step, left, right)
         for edge in range(3 * triangle, 3 * triangle + 3):
             if sees(mesh, root, left, right, mesh.xy[edge]):

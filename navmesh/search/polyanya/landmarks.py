@@ -55,7 +55,7 @@ def _measure_all(ground: Mesh) -> Landmarks:
         sources = vertices[most_remote(np.where(ground.on_wall[vertices], remoteness, -1), islands)]
         while True:
             search.fit(ground, scratch)
-            scratch.stack[: len(sources)] = sources
+            scratch.visited.stack[: len(sources)] = sources
             _flood(ground, EVERYWHERE, scratch, visibility, search, len(sources))
             if not search.is_full:
                 break
@@ -74,5 +74,7 @@ def _flood(
 ) -> None:
     begin(search, scratch, math.inf)
     for place in range(sources):
-        add_source(search, scratch, triangle_of(scratch.stack[place]), mesh.xy[scratch.stack[place]])
+        add_source(
+            search, scratch, triangle_of(scratch.visited.stack[place]), mesh.xy[scratch.visited.stack[place]]
+        )
     run(mesh, filter, scratch, visibility, search)

@@ -29,48 +29,52 @@ def rewind(mesh: Mesh, search: Search) -> None:
 
 @subkernel
 def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search) -> bool:
-    """Put the next walk's lane and bends in the scratch. False after the last."""
+    """Put the next walk's corridor and bends in the scratch. False after the last."""
     roots, first = search.roots, search.leg
     if first == NONE:
         return False
     last = roots[first].child
     while roots[last].connection == NONE and roots[last].child != NONE:
         last = roots[last].child
-    scratch.leg_start, scratch.leg_connection = roots[first].xy, roots[last].connection
-    _fill_lane(scratch, search, first, last)
-    if scratch.leg_connection == NONE:
-        scratch.leg_end, search.leg = search.goal, NONE
+    scratch.corridor.start, scratch.corridor.connection = roots[first].xy, roots[last].connection
+    _fill_corridor(scratch, search, first, last)
+    if scratch.corridor.connection == NONE:
+        scratch.corridor.end, search.leg = search.goal, NONE
         _end_in_goal_triangle(mesh, filter, scratch)
     else:
-        scratch.leg_end, search.leg = roots[last].entry, last
+        scratch.corridor.end, search.leg = roots[last].entry, last
 
-    scratch.bend_xy[0], scratch.bend_step[0], scratch.bend_count = scratch.leg_start, 0, 1
+    scratch.corridor.corners[0], scratch.corridor.corner_steps[0], scratch.corridor.corner_count = (
+        scratch.corridor.start,
+        0,
+        1,
+    )
     index = roots[first].child
     while index != last:
-        add_bend(mesh, scratch, roots[index].xy, roots[index].place)
+        add_corner_to_leg(mesh, scratch, roots[index].xy, roots[index].place)
         index = roots[index].child
-    add_bend(mesh, scratch, scratch.leg_end, scratch.lane_size - 1)
+    add_corner_to_leg(mesh, scratch, scratch.corridor.end, scratch.corridor.size - 1)
     return True
 
 
 @subkernel
-def add_bend(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
+def add_corner_to_leg(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
     """Add a bend, in place of those before it that the path only grazes."""
-    xy, size = scratch.bend_xy, scratch.bend_count
+    xy, size = scratch.corridor.corners, scratch.corridor.corner_count
     while size > 1 and segment_distance(xy[size - 2], point, xy[size - 1]) <= mesh.touch:
         size -= 1
-    xy[size], scratch.bend_step[size], scratch.bend_count = point, step, size + 1
+    xy[size], scratch.corridor.corner_steps[size], scratch.corridor.corner_count = point, step, size + 1
 
 
 @subkernel
-def _fill_lane(scratch: Scratch, search: Search, first: int, last: int) -> None:
+def _fill_corridor(scratch: Scratch, search: Search, first: int, last: int) -> None:
     size, step = 0, search.roots[last].step
     while step != NONE:
         size, step = size + 1, search.steps[step].previous
-    scratch.lane_size = size
+    scratch.corridor.size = size
     index, step = last, search.roots[last].step
     for place in range(size - 1, -1, -1):
-        scratch.lane[place] = search.steps[step].triangle
+        scratch.corridor.triangles[place] = search.steps[step].triangle
         while index != first and search.roots[index].step == step:
             search.roots[index].place = place
             index = search.roots[index].parent
@@ -80,8 +84,16 @@ def _fill_lane(scratch: Scratch, search: Search, first: int, last: int) -> None:
 @subkernel
 def _end_in_goal_triangle(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
     """A goal on an edge or a vertex may be found in a neighbour, whose height there can differ by a step."""
-    scratch.trail[0], scratch.trail_size = scratch.lane[scratch.lane_size - 1], 1
-    step_over(mesh, filter, scratch, scratch.trail[0], scratch.goal_triangle, scratch.goal, ANY_COST)
-    for place in range(1, scratch.trail_size):
-        scratch.lane[scratch.lane_size] = scratch.trail[place]
-        scratch.lane_size += 1
+    scratch.trail.triangles[0], scratch.trail.size = scratch.corridor.triangles[scratch.corridor.size - 1], 1
+    step_over(
+        mesh,
+        filter,
+        scratch,
+        scratch.trail.triangles[0],
+        scratch.ends.goal_triangle,
+        scratch.ends.goal,
+        ANY_COST,
+    )
+    for place in range(1, scratch.trail.size):
+        scratch.corridor.triangles[scratch.corridor.size] = scratch.trail.triangles[place]
+        scratch.corridor.size += 1

@@ -29,7 +29,7 @@ ROOT = np.dtype(
         ("corner", np.int32),  # of a turn
         ("connection", np.int32),  # the link that led to it, or NONE
         ("child", np.int32),  # these two are set only along the path that was found
-        ("place", np.int32),  # in its leg's lane
+        ("place", np.int32),  # in its leg's corridor
     ],
     align=True,
 )
@@ -96,14 +96,14 @@ class Search(Bundle):
         keys = len(mesh.twin) + 2 * len(mesh.connections)
         if len(self.arrivals) < keys:
             self.resize(keys + 2 * len(mesh.connections), "arrivals", "begins_link")
-        if len(scratch.heap_place) < len(self.cones):
-            scratch.resize(len(self.cones), "heap_priority", "heap_item", "heap_place")
+        if len(scratch.heap.place) < len(self.cones):
+            scratch.heap.make_room(len(self.cones))
 
 
 @subkernel
 def begin(search: Search, scratch: Scratch, best: float) -> None:
     search.stamp += 1
-    search.root_count = search.cone_count = search.step_count = scratch.heap_size = 0
+    search.root_count = search.cone_count = search.step_count = scratch.heap.size = 0
     search.floor, search.best, search.found = 0.0, best, NONE
 
 
@@ -142,7 +142,7 @@ def queue(
         cone = search.cones[index]
         cone.root, cone.entry, cone.step, cone.left, cone.right = root, entry, step, left, right
         search.cone_count = _after(search, index, len(search.cones))
-        push(scratch, index, estimate if estimate > search.floor else search.floor)
+        push(scratch.heap, index, estimate if estimate > search.floor else search.floor)
 
 
 @hot_subkernel

@@ -49,13 +49,13 @@ def gather(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: c
 
     For each one, the trail holds the place in the stack of the one that led to it.
     """
-    scratch.stamp += 1
-    scratch.stack_size = done = 0
+    scratch.visited.stamp += 1
+    scratch.visited.stack_size = done = 0
     visit(scratch, triangle)
-    while done < scratch.stack_size:
-        for edge in range(3 * scratch.stack[done], 3 * scratch.stack[done] + 3):
+    while done < scratch.visited.stack_size:
+        for edge in range(3 * scratch.visited.stack[done], 3 * scratch.visited.stack[done] + 3):
             if lies_on(mesh, edge, point) and across(mesh, filter, edge, limit) != WALL:
-                scratch.trail[scratch.stack_size] = done
+                scratch.trail.triangles[scratch.visited.stack_size] = done
                 visit(scratch, triangle_of(mesh.twin[edge]))
         done += 1
 
@@ -69,11 +69,11 @@ def is_in_cone(mesh: Mesh, left: complex, right: complex, offset: complex) -> bo
 def mark_goal(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, limit: float) -> None:
     """Mark the triangles that touch the scratch's goal, and the dead ends that lead to them."""
     visibility.stamp += 1
-    visibility.goal = scratch.goal
-    gather(mesh, filter, scratch, scratch.goal_triangle, scratch.goal, limit)
-    for place in range(scratch.stack_size):
-        visibility.holds_goal[scratch.stack[place]] = visibility.stamp
-        open_dead_ends(mesh, visibility, scratch.stack[place])
+    visibility.goal = scratch.ends.goal
+    gather(mesh, filter, scratch, scratch.ends.goal_triangle, scratch.ends.goal, limit)
+    for place in range(scratch.visited.stack_size):
+        visibility.holds_goal[scratch.visited.stack[place]] = visibility.stamp
+        open_dead_ends(mesh, visibility, scratch.visited.stack[place])
 
 
 @subkernel
@@ -108,8 +108,8 @@ def look_round(
     visibility.stamp_of_look += 1
     visibility.corner_count = visibility.window_count = 0
     visibility.sees_goal = False
-    for place in range(scratch.stack_size):
-        triangle = scratch.stack[place]
+    for place in range(scratch.visited.stack_size):
+        triangle = scratch.visited.stack[place]
         visibility.sees_goal |= visibility.holds_goal[triangle] == visibility.stamp
         for edge in range(3 * triangle, 3 * triangle + 3):
             _note(mesh, visibility, edge)

@@ -22,22 +22,22 @@ class Stretches(Bundle):
     """A leg cut at its cost borders. Stretch i runs from gate i to gate i + 1, at one cost."""
 
     count: int = scalar(int)
-    lane: Ints = column(np.int32)
+    corridor: Ints = column(np.int32)
     first_step: Ints = column(np.int32)
     gate: Floats = column(np.complex128)
     after_gate: Floats = column(np.complex128)  # the bends on either side of it
     before_gate: Floats = column(np.complex128)
 
     # The stretches joined again.
-    joined_lane: Ints = column(np.int32)
+    joined_corridor: Ints = column(np.int32)
     joined_xy: Floats = column(np.complex128)
     joined_step: Ints = column(np.int32)
 
     def fit(self, scratch: Scratch) -> None:
-        if len(self.lane) < len(scratch.lane):
+        if len(self.corridor) < len(scratch.corridor.triangles):
             columns = [name for name in self._fields if name != "count"]
             self.resize(0, *columns)
-            self.resize(len(scratch.lane), *columns)
+            self.resize(len(scratch.corridor.triangles), *columns)
 
 
 @subkernel
@@ -45,7 +45,7 @@ def refract(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> N
     """Find the leg's bends, sliding each border crossing to where the cost is least, as light bends."""
     _cut_at_borders(mesh, filter, scratch, parts)
     if parts.count == 1:
-        pull_taut(mesh, filter, scratch, cost_of(mesh, filter, scratch.lane[0]))
+        pull_taut(mesh, filter, scratch, cost_of(mesh, filter, scratch.corridor.triangles[0]))
         return
     cost = math.inf
     while True:
@@ -53,8 +53,8 @@ def refract(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> N
         for stretch in range(parts.count):
             rate = _load(mesh, filter, scratch, parts, stretch)
             cost += rate * funnel(mesh, scratch)
-            parts.after_gate[stretch] = scratch.bend_xy[1]
-            parts.before_gate[stretch + 1] = scratch.bend_xy[scratch.bend_count - 2]
+            parts.after_gate[stretch] = scratch.corridor.corners[1]
+            parts.before_gate[stretch + 1] = scratch.corridor.corners[scratch.corridor.corner_count - 2]
         if not cost < previous * (1 - _WORTHWHILE):
             break
         for gate in range(1, parts.count):
@@ -66,10 +66,15 @@ def refract(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> N
 def leg_cost(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
     """The cost of walking the scratch's bends."""
     cost = 0.0
-    for bend in range(scratch.bend_count - 1):
-        triangle = scratch.lane[scratch.bend_step[bend]]
+    for bend in range(scratch.corridor.corner_count - 1):
+        triangle = scratch.corridor.triangles[scratch.corridor.corner_steps[bend]]
         cost += segment_cost(
-            mesh, filter, scratch, triangle, scratch.bend_xy[bend], scratch.bend_xy[bend + 1]
+            mesh,
+            filter,
+            scratch,
+            triangle,
+            scratch.corridor.corners[bend],
+            scratch.corridor.corners[bend + 1],
         )
     return cost
 
@@ -84,8 +89,8 @@ def segment_cost(
         return 0.0
     trace(mesh, filter, scratch, triangle, start, end, ANY_COST)
     heading, walked, cost, rate = scaled(end - start, 1 / length), 0.0, 0.0, 0.0
-    for step in range(scratch.trail_size):
-        triangle = scratch.trail[step]
+    for step in range(scratch.trail.size):
+        triangle = scratch.trail.triangles[step]
         rate, reach = cost_of(mesh, filter, triangle), walked
         for edge in range(3 * triangle, 3 * triangle + 3):
             a, b = mesh.xy[edge] - start, mesh.xy[next_edge(edge)] - start
@@ -105,36 +110,46 @@ def segment_cost(
 def _cut_at_borders(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
     """Put a gate where the plain funnel crosses each border."""
     funnel(mesh, scratch)
-    parts.gate[0], parts.first_step[0], parts.lane[0] = scratch.leg_start, 0, scratch.lane[0]
+    parts.gate[0], parts.first_step[0], parts.corridor[0] = (
+        scratch.corridor.start,
+        0,
+        scratch.corridor.triangles[0],
+    )
     count, bend = 1, 1
-    for step in range(1, scratch.lane_size):
-        parts.lane[step] = scratch.lane[step]
-        if cost_of(mesh, filter, scratch.lane[step]) != cost_of(mesh, filter, scratch.lane[step - 1]):
-            while scratch.bend_step[bend] < step:
+    for step in range(1, scratch.corridor.size):
+        parts.corridor[step] = scratch.corridor.triangles[step]
+        if cost_of(mesh, filter, scratch.corridor.triangles[step]) != cost_of(
+            mesh, filter, scratch.corridor.triangles[step - 1]
+        ):
+            while scratch.corridor.corner_steps[bend] < step:
                 bend += 1
-            edge = edge_toward(mesh, scratch.lane[step - 1], scratch.lane[step])
-            a, b, before = mesh.xy[edge], mesh.xy[next_edge(edge)], scratch.bend_xy[bend - 1]
-            fraction = crossing_fraction(a, b, before, scratch.bend_xy[bend] - before)
+            edge = edge_toward(mesh, scratch.corridor.triangles[step - 1], scratch.corridor.triangles[step])
+            a, b, before = mesh.xy[edge], mesh.xy[next_edge(edge)], scratch.corridor.corners[bend - 1]
+            fraction = crossing_fraction(a, b, before, scratch.corridor.corners[bend] - before)
             parts.gate[count], parts.first_step[count] = lerp(a, b, clamp(fraction, 0.0, 1.0)), step
             count += 1
-    parts.gate[count], parts.first_step[count], parts.count = scratch.leg_end, scratch.lane_size, count
+    parts.gate[count], parts.first_step[count], parts.count = (
+        scratch.corridor.end,
+        scratch.corridor.size,
+        count,
+    )
 
 
 @subkernel
 def _load(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches, stretch: int) -> float:
     """Make a stretch the scratch's leg, and return its cost a unit."""
     first = parts.first_step[stretch]
-    scratch.lane_size = parts.first_step[stretch + 1] - first
-    for step in range(scratch.lane_size):
-        scratch.lane[step] = parts.lane[first + step]
-    scratch.leg_start, scratch.leg_end = parts.gate[stretch], parts.gate[stretch + 1]
-    return cost_of(mesh, filter, scratch.lane[0])
+    scratch.corridor.size = parts.first_step[stretch + 1] - first
+    for step in range(scratch.corridor.size):
+        scratch.corridor.triangles[step] = parts.corridor[first + step]
+    scratch.corridor.start, scratch.corridor.end = parts.gate[stretch], parts.gate[stretch + 1]
+    return cost_of(mesh, filter, scratch.corridor.triangles[0])
 
 
 @subkernel
 def _slide(mesh: Mesh, filter: Filter, parts: Stretches, gate: int) -> None:
     """Move a gate along its edge to the cheapest way between the bends beside it."""
-    behind, ahead = parts.lane[parts.first_step[gate] - 1], parts.lane[parts.first_step[gate]]
+    behind, ahead = parts.corridor[parts.first_step[gate] - 1], parts.corridor[parts.first_step[gate]]
     edge = edge_toward(mesh, behind, ahead)
     a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
     before, after, old = parts.before_gate[gate], parts.after_gate[gate], parts.gate[gate]
@@ -157,20 +172,23 @@ def _join(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> Non
     for stretch in range(parts.count):
         rate = _load(mesh, filter, scratch, parts, stretch)
         pull_taut(mesh, filter, scratch, rate)
-        if steps + scratch.lane_size + parts.first_step[parts.count] >= len(parts.joined_lane):
+        if steps + scratch.corridor.size + parts.first_step[parts.count] >= len(parts.joined_corridor):
             _load(mesh, filter, scratch, parts, stretch)  # no room for its shortcuts
             funnel(mesh, scratch)
-        for bend in range(0 if stretch == 0 else 1, scratch.bend_count):
-            point = scratch.bend_xy[bend]
+        for bend in range(0 if stretch == 0 else 1, scratch.corridor.corner_count):
+            point = scratch.corridor.corners[bend]
             while bends >= 2 and segment_distance(xy[bends - 2], point, xy[bends - 1]) <= mesh.touch:
                 bends -= 1
-            xy[bends], parts.joined_step[bends] = point, steps + scratch.bend_step[bend]
+            xy[bends], parts.joined_step[bends] = point, steps + scratch.corridor.corner_steps[bend]
             bends += 1
-        for step in range(scratch.lane_size):
-            parts.joined_lane[steps + step] = scratch.lane[step]
-        steps += scratch.lane_size
+        for step in range(scratch.corridor.size):
+            parts.joined_corridor[steps + step] = scratch.corridor.triangles[step]
+        steps += scratch.corridor.size
     for step in range(steps):
-        scratch.lane[step] = parts.joined_lane[step]
+        scratch.corridor.triangles[step] = parts.joined_corridor[step]
     for bend in range(bends):
-        scratch.bend_xy[bend], scratch.bend_step[bend] = xy[bend], parts.joined_step[bend]
-    scratch.lane_size, scratch.bend_count, scratch.leg_start = steps, bends, parts.gate[0]
+        scratch.corridor.corners[bend], scratch.corridor.corner_steps[bend] = (
+            xy[bend],
+            parts.joined_step[bend],
+        )
+    scratch.corridor.size, scratch.corridor.corner_count, scratch.corridor.start = steps, bends, parts.gate[0]
