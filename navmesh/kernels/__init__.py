@@ -1,7 +1,8 @@
-"""How hot loops are compiled, and how they receive their data."""
+"""How hot loops are compiled, and how they receive their data. Only `build/` imports numba."""
 
 from navmesh.kernels.bundle import Bundle, column, part, scalar
-from navmesh.kernels.decorators import compile_now, hot_subkernel, kernel, on_first_compile, subkernel
+from navmesh.kernels.entries import compile_now, kernel, on_first_compile
+from navmesh.kernels.subkernels import hot_subkernel, subkernel
 
 __all__ = [
     "Bundle",

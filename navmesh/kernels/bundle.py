@@ -13,26 +13,11 @@ Kernels may write array elements and scalars. Only Python may replace an array, 
 runs on that bundle. A kernel must not return a bundle's array, as it holds no reference to it.
 """
 
-import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import (
-    NativeValue,
-    infer_getattr,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
-    register_model,
-    unbox,
-)
 
-_WORD = ir.IntType(64)
-_SCALAR_TYPES = {int: types.int64, float: types.float64, bool: types.boolean, complex: types.complex128}
+from navmesh.kernels.modes import RUNS_AS_PYTHON
 
 
 def column(dtype: Any, *row_shape: int) -> Any:
@@ -53,8 +38,13 @@ def part(kind: type["Bundle"]) -> Any:
 class Bundle:
     """Base class of a set of `column`, `scalar` and `part` fields. Keyword arguments set them."""
 
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "_address",
+    )  # compiled code finds `_address` just after the header
+
     _fields: ClassVar[dict[str, Any]]
-    _numba_type_: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
         cls._fields = {
@@ -64,10 +54,6 @@ class Bundle:
             field.name, field.slot = name, 2 * place
             if isinstance(field, _Scalar):
                 setattr(cls, name, field.accessor())
-        layout = tuple(
-            (name, field.slot, field.numba_type, field.row_shape) for name, field in cls._fields.items()
-        )
-        cls._numba_type_ = _BundleType(f"{cls.__module__}.{cls.__name__}", layout)
 
     def __init__(self, **values: Any) -> None:
         self._table = np.zeros(2 * len(self._fields), np.int64)
@@ -106,6 +92,18 @@ class Bundle:
         Bundle.__init__(self, **state)
 
 
+class Rows(NamedTuple):
+    """The kind of a column."""
+
+    dtype: np.dtype[Any]
+    row_shape: tuple[int, ...]
+
+
+def layout(bundle: type[Bundle]) -> list[tuple[str, int, Any]]:
+    """Each field's name, its first word in the table, and its kind: `Rows`, or a class of number or bundle."""
+    return [(name, field.slot, field.kind) for name, field in bundle._fields.items()]
+
+
 class _Column:
     """Has no __get__, so Python reads the array straight from the instance."""
 
@@ -113,8 +111,8 @@ class _Column:
     slot: int
 
     def __init__(self, dtype: np.dtype[Any], row_shape: tuple[int, ...]) -> None:
+        self.kind = Rows(dtype, row_shape)
         self.dtype, self.row_shape = dtype, row_shape
-        self.numba_type = types.Array(numba.from_dtype(dtype), 1 + len(row_shape), "C")
         self.empty = np.zeros((0, *row_shape), dtype)  # shared, as it has nothing to write to
         self.empty_address = self.empty.ctypes.data
 
@@ -124,7 +122,7 @@ class _Column:
             array = array.copy()
         if array.shape[1:] != self.row_shape:
             raise TypeError(f"{self.name} needs rows of shape {self.row_shape}, not {array.shape[1:]}")
-        if numba.config.DISABLE_JIT and self.dtype.names:
+        if RUNS_AS_PYTHON and self.dtype.names:
             array = array.view(np.recarray)  # kernels read fields as attributes
         bundle.__dict__[self.name] = array
         bundle._words[self.slot] = array.ctypes.data
@@ -134,10 +132,9 @@ class _Column:
 class _Part:
     name: str
     slot: int
-    row_shape = None
 
     def __init__(self, kind: type[Bundle]) -> None:
-        self.kind, self.numba_type = kind, kind._numba_type_
+        self.kind = kind
 
     def __set__(self, bundle: Bundle, value: Bundle) -> None:
         if type(value) is not self.kind:
@@ -149,11 +146,9 @@ class _Part:
 class _Scalar:
     name: str
     slot: int
-    row_shape = None
 
     def __init__(self, kind: type) -> None:
         self.kind = kind
-        self.numba_type = _SCALAR_TYPES[kind]
 
     def accessor(self) -> property:
         """What stands for it on the class. It is on every query's path, so each kind has its own."""
@@ -175,88 +170,3 @@ class _Scalar:
         if kind is bool:
             return property(lambda bundle: bundle._words[slot] != 0, write_word)
         return property(lambda bundle: bundle._words[slot], write_word)
-
-
-class _BundleType(types.Type):
-    def __init__(self, name: str, layout: tuple[Any, ...]) -> None:
-        self.layout = layout
-        self.fields = {name: details for name, *details in layout}
-        super().__init__(name)
-
-    @property
-    def key(self) -> Any:
-        return self.name, self.layout
-
-    @property
-    def mangling_args(self) -> Any:
-        return self.name, ()
-
-
-@register_model(_BundleType)
-class _BundleModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, bundle_type: _BundleType) -> None:
-        super().__init__(manager, bundle_type, _WORD.as_pointer())
-
-
-@infer_getattr
-class _BundleAttributes(AttributeTemplate):
-    key = _BundleType
-
-    def generic_resolve(self, bundle_type: _BundleType, name: str) -> Any:
-        return bundle_type.fields[name][1] if name in bundle_type.fields else None
-
-
-@unbox(_BundleType)
-def _unbox(bundle_type: _BundleType, bundle: Any, unboxer: Any) -> Any:
-    address = unboxer.pyapi.object_getattr_string(bundle, "_address")
-    table = unboxer.builder.bitcast(unboxer.pyapi.long_as_voidptr(address), _WORD.as_pointer())
-    unboxer.pyapi.decref(address)
-    return NativeValue(table)
-
-
-def _slot_pointer(builder: Any, table: Any, slot: int, stored: Any) -> Any:
-    return builder.bitcast(builder.gep(table, [_WORD(slot)]), stored.as_pointer())
-
-
-def _load_fixed(builder: Any, pointer: Any) -> Any:
-    """Load a value that cannot change during the call, so that LLVM may hoist it out of loops."""
-    value = builder.load(pointer)
-    value.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return value
-
-
-@lower_getattr_generic(_BundleType)
-def _read_field(context: Any, builder: Any, bundle_type: _BundleType, table: Any, name: str) -> Any:
-    slot, field_type, row_shape = bundle_type.fields[name]
-    if isinstance(field_type, _BundleType):
-        return _load_fixed(builder, _slot_pointer(builder, table, slot, _WORD.as_pointer()))
-    if row_shape is None:
-        stored = types.int64 if field_type == types.boolean else field_type
-        value = builder.load(_slot_pointer(builder, table, slot, context.get_value_type(stored)))
-        return context.cast(builder, value, stored, field_type)
-    item = context.get_data_type(field_type.dtype)
-    item_size = context.get_abi_sizeof(item)
-    rows = _load_fixed(builder, _slot_pointer(builder, table, slot + 1, _WORD))
-    strides = [item_size * math.prod(row_shape[axis:]) for axis in range(field_type.ndim)]
-    parts = {
-        "nitems": builder.mul(rows, _WORD(math.prod(row_shape))),
-        "itemsize": _WORD(item_size),
-        "data": _load_fixed(builder, _slot_pointer(builder, table, slot, item.as_pointer())),
-        "shape": cgutils.pack_array(builder, [rows, *map(_WORD, row_shape)]),
-        "strides": ir.Constant.literal_array([_WORD(stride) for stride in strides]),
-    }
-    model = context.data_model_manager[field_type]
-    array = context.get_constant_null(field_type)
-    for part, value in parts.items():
-        array = model.set(builder, array, value, part)
-    return array
-
-
-@lower_setattr_generic(_BundleType)
-def _write_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    slot, field_type, row_shape = signature.args[0].fields[name]
-    if row_shape is not None or isinstance(field_type, _BundleType):
-        raise TypeError(f"a kernel cannot replace {name}")
-    stored = types.int64 if field_type == types.boolean else field_type
-    value = context.cast(builder, arguments[1], signature.args[1], stored)
-    builder.store(value, _slot_pointer(builder, arguments[0], slot, context.get_value_type(stored)))

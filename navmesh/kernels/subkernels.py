@@ -1,0 +1,27 @@
+"""The marks on functions that kernels call. Called from Python, these run as plain Python."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def subkernel(function: _Function) -> _Function:
+    """Let kernels call a function. It may not allocate, return an array or call itself."""
+    vars(function)["is_hot"] = False
+    return function
+
+
+def hot_subkernel(function: _Function) -> _Function:
+    """A subkernel for the innermost loops. It is always inlined, and may not index an array from the end."""
+    vars(function)["is_hot"] = True
+    return function
+
+
+def is_subkernel(value: object) -> bool:
+    return isinstance(value, FunctionType) and "is_hot" in vars(value)
+
+
+def is_hot(function: object) -> bool:
+    return getattr(function, "is_hot", False)
