@@ -71,7 +71,7 @@ def _groups(kernels: list[Any]) -> list[list[Any]]:
 def _compile_in_parallel(groups: list[list[Any]]) -> list[bytes]:
     """The workers are forked once numba is ready, and share subkernels through the cache."""
     pipeline.context()
-    gc.disable()
+    gc.freeze()
     workers = min(len(os.sched_getaffinity(0)), len(groups), _MOST_WORKERS)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
         names = [[(function.__module__, function.__name__) for function in group] for group in groups]
