@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,28 +16,30 @@ from navmesh.errors import EmptyMeshError, FileFormatError, InvalidInputError
 from navmesh.formats.documents import parse_json
 from navmesh.formats.exports import floor_and_thin_walls
 from navmesh.formats.kinds import SCENE_KINDS, kind_of
-from navmesh.formats.maps.geojson import read_geojson
+from navmesh.formats.maps.geojson import Ground, read_geojson
+from navmesh.formats.maps.marks import Marker
 from navmesh.formats.maps.movingai import read_map
 from navmesh.formats.maps.occupancy import read_image, read_ros_map, ros_map_of
-from navmesh.formats.maps.plan import Grid, Marker, Plan, warn
+from navmesh.formats.maps.plan import Grid, Plan
 from navmesh.formats.maps.polymesh import read_mesh
 from navmesh.formats.maps.specks import without_specks
 from navmesh.formats.maps.tiled.document import read_document
 from navmesh.formats.maps.tiled.level import read_tiled
 from navmesh.formats.maps.wkt import read_wkt
 from navmesh.formats.native.content import read_saved
-from navmesh.formats.reading import as_path, expecting, fault, read_text
+from navmesh.formats.reading import as_path, expecting, fault, read_text, warn
 from navmesh.formats.scenes.level import LevelFile, file_options
 from navmesh.formats.scenes.scene import read_parts
 from navmesh.formats.unity.asset import read_asset
 from navmesh.geometry.frame import FLAT
+from navmesh.geometry.polygons import as_geometries
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.support import checks
 from navmesh.support.arrays import Progress
 
 _FLAT = ("agent_radius", "areas")
 _GRID = ("cell_size", "origin")
-_MARKS = ("walkable", "obstacles", "area_by_name", "exclude")
+_MARKS = ("walkable", "obstacles", "area_by_name", "exclude", "area_property")
 _SCENE = ("area_by_name", "exclude", "scale")
 _READY = ("up", "agent_radius", "agent_height", "step_height", "weld_distance")
 _BAKE = (
@@ -61,7 +63,9 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
             - .obj, .gltf, .glb, .stl, .ply: those of `bake` and `BakeSettings`; `area_by_name`, which maps
               names of objects or materials to areas; `exclude`, names to leave out; and `scale`.
             - .geojson, .tmx, .tmj: `walkable`, `obstacles` and `exclude`, which list names of layers or
-              values of properties, and `area_by_name`.
+              values of properties; `area_by_name`; and `area_property`, the property that holds area numbers.
+            - .geojson with only obstacles, such as buildings: `walkable` may be the ground's own shape.
+              Otherwise the ground is a box that reaches `margin` past them.
             - .map, .tmx, .tmj and images: `cell_size` and `origin`. Images: `threshold` and `invert`.
             - Images and a ROS map's .yaml: `min_obstacle_area`, in world units squared. Blocked specks that
               are smaller become floor. The default, 0, keeps them all.
@@ -178,8 +182,22 @@ def _open_ros_map(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_geojson(path: Path, options: dict[str, Any]) -> NavMesh:
-    marker = Marker(**_pick(options, *_MARKS))
-    return _build(read_geojson(parse_json(read_text(path), path), path, marker), options)
+    marks, floors = _pick(options, *_MARKS), options.get("walkable", "")
+    if isinstance(floors, Iterator):
+        floors = marks["walkable"] = list(floors)
+    is_named = (
+        isinstance(floors, Collection)
+        and not isinstance(floors, Mapping)
+        and all(isinstance(each, str) for each in floors)
+    )
+    margin = options.get("margin")
+    ground = Ground(
+        [] if is_named else as_geometries(marks.pop("walkable"), "walkable"),
+        options.get("bounds"),
+        None if margin is None else checks.distance(margin, "margin"),
+        checks.distance(options.get("agent_radius", 0), "agent_radius"),
+    )
+    return _build(read_geojson(parse_json(read_text(path), path), path, Marker(**marks), ground), options)
 
 
 def _open_tiled(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -223,6 +241,6 @@ _OPENERS = {
     "image": _Opener(_open_image, (*_FLAT, *_GRID, "threshold", "invert", "min_obstacle_area")),
     "ROS map": _Opener(_open_ros_map, (*_FLAT, "min_obstacle_area")),
     "WKT": _Opener(lambda path, options: _build(read_wkt(path), options), _FLAT),
-    "GeoJSON": _Opener(_open_geojson, _FLAT + _MARKS),
+    "GeoJSON": _Opener(_open_geojson, (*_FLAT, *_MARKS, "margin")),
     "Tiled": _Opener(_open_tiled, _FLAT + _MARKS + _GRID),
 }

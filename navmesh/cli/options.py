@@ -104,6 +104,10 @@ _PANELS = {
             "NAME",
             spellings=("--obstacle",),
         ),
+        "area_property": _Flag(
+            str, 'GeoJSON and Tiled: the property that holds area numbers; "" for none.', "NAME"
+        ),
+        "margin": _Flag(float, "GeoJSON with only obstacles: how far the ground reaches past them."),
         "cell_size": _Flag(float, "Grid maps and images: the side of a cell. Default: 1."),
         "origin": _Flag(str, "Grid maps and images: the corner of cell 0,0.", "X,Y", parse_point),
         "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.81."),

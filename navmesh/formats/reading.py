@@ -1,12 +1,12 @@
 """The one place where bytes come from disk and become text, lines and numbers."""
 
-import codecs
 import contextlib
 import os
 import re
 import reprlib
 import stat
 import struct
+import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,26 +15,25 @@ from typing import Any
 import numpy as np
 from shapely.errors import ShapelyError
 
-from navmesh.errors import FileAccessError, FileFormatError, InvalidInputError, NavMeshError
+from navmesh.errors import FileAccessError, FileFormatError, InvalidInputError, NavMeshError, NavMeshWarning
 from navmesh.formats import limits
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Bools, Floats, Ints
 from navmesh.support.checks import MAX_COORDINATE
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_ACCENT_IN_WORD = re.compile(
-    rb"[A-Za-z][\x80-\xff]{1,2}(?![\x80-\xff])|(?<![\x80-\xff])[\x80-\xff]{1,2}[A-Za-z]"
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
+_PLAIN_RUN = re.compile(rb"([\t-\r\x1a -~]{8})[\t-\r\x1a -~]{8,}")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(nan|inf|infinity|(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?)", re.IGNORECASE)
 
 
 def fault(path: Path, cause: str, line: int | None = None) -> FileFormatError:
     """The error for a bad file. Lines count from 1."""
     return FileFormatError(f"{path}{f', line {line}' if line else ''}: {cause}")
+
+
+def warn(path: Path, message: str) -> None:
+    """Say that a file was read, though perhaps not as its author meant."""
+    warnings.warn(f"{path}: {message}", NavMeshWarning, stacklevel=3)
 
 
 def quoted(value: Any) -> str:
@@ -109,39 +108,24 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
 
 def decode(content: bytes, path: Path) -> str:
     """The text in `content`, as `read_text` gives it."""
-    encoding = wide_encoding(content)
-    try:
-        text = content.decode(encoding) if encoding else _decode_narrow(content)
-    except UnicodeDecodeError:
-        raise fault(path, f"the {encoding} text is damaged or cut short") from None
+    encoding = encoding_of(content)
+    if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
+        raise fault(path, "expected text, but the file holds binary data")
     # Files joined end to end keep their byte order marks, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\x1a")
-    if "\0" in text:
-        raise fault(path, "expected text, but the file holds binary data")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def wide_encoding(content: bytes) -> str | None:
-    """The encoding of UTF-16 or UTF-32 text, and None for anything else."""
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    even, odd = content[0:8:2], content[1:8:2]
-    if len(odd) == 4 and all(even) and not any(odd):
-        return "utf-16-le"
-    return "utf-16-be" if len(odd) == 4 and all(odd) and not any(even) else None
+def encoding_of(content: bytes) -> str | None:
+    """The encoding of text, and None for binary data."""
+    import chardet
+
+    # A level is mostly numbers, which would drown the few names that show the encoding.
+    names = _PLAIN_RUN.sub(lambda run: run[1] + run[0][-8:], content.rstrip(b"\x1a"))
+    return chardet.detect(names, include_encodings=_ENCODINGS)["encoding"]
 
 
-def _decode_narrow(content: bytes) -> str:
-    with contextlib.suppress(UnicodeDecodeError):
-        return content.decode("utf-8")
-    # Western accents sit inside ASCII words, where Chinese characters come in runs of their own.
-    runs = len(re.findall(rb"[\x80-\xff]+", content))
-    looks_western = len(_ACCENT_IN_WORD.findall(content)) * 2 > runs
-    for encoding in ("cp1252",) if looks_western else ("gbk", "cp1252"):
-        with contextlib.suppress(UnicodeDecodeError):
-            return content.decode(encoding)
-    return content.decode("latin-1")
+wide_encoding = encoding_of
 
 
 def to_floats(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -> Floats:
@@ -149,22 +133,34 @@ def to_floats(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -
 
     `line_of` gives the line of the word at an index, and is called only to report a fault.
     """
-    try:
-        values = np.array(words, dtype=np.float64)
-    except ValueError:
-        values = np.empty(len(words))
-        has_points = any("." in word for word in words)
-        for index, word in enumerate(words):
-            if has_points and _DECIMAL_COMMA.fullmatch(word):
-                cause = f"{quoted(word)} has a comma where other numbers have a decimal point; use one style"
-                raise fault(path, cause, line_of(index)) from None
-            try:
-                values[index] = float(word.replace(",", ".") if _DECIMAL_COMMA.fullmatch(word) else word)
-            except ValueError:
-                raise fault(path, f"expected a number, not {quoted(word)}", line_of(index)) from None
-    for index in np.flatnonzero(~(np.abs(values) <= MAX_COORDINATE))[:1].tolist():
+    values = floats_or_nan(words, path, line_of)
+    for index in np.flatnonzero(~is_coordinate(values))[:1].tolist():
         cause = f"{quoted(words[index])} is not a finite number within ±{MAX_COORDINATE:g}"
+        if not _NUMBER.fullmatch(words[index]):
+            cause = f"expected a number, not {quoted(words[index])}"
         raise fault(path, cause, line_of(index))
+    return values
+
+
+def is_coordinate(values: Floats) -> Bools:
+    """Which values are finite, and small enough to compute with."""
+    return np.abs(values) <= MAX_COORDINATE
+
+
+def floats_or_nan(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -> Floats:
+    """As `to_floats`, for words of which only some will be used. One that is no number gives NaN."""
+    with contextlib.suppress(ValueError):
+        return np.array(words, dtype=np.float64)
+    values = np.full(len(words), np.nan)
+    has_points = any("." in word for word in words)
+    for index, word in enumerate(words):
+        if "," in word and _DECIMAL_COMMA.fullmatch(word):
+            if has_points:
+                cause = f"{quoted(word)} has a comma where other numbers have a decimal point; use one style"
+                raise fault(path, cause, line_of(index))
+            word = word.replace(",", ".")
+        with contextlib.suppress(ValueError):
+            values[index] = float(word)
     return values
 
 

@@ -4,9 +4,16 @@ import base64
 import gzip
 import json
 import struct
+import sys
 import zlib
 
 import numpy as np
+import shapely
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 # An L of area 12, facing +y. A fan from its first corner would cover 20.
 L_SHAPE = [(4, 0, 2), (4, 0, 0), (0, 0, 0), (0, 0, 4), (2, 0, 4), (2, 0, 2)]
@@ -73,6 +80,13 @@ QUERIES = "name,start_x,start_y,goal_x,goal_y\nfirst,1,5,9.5,5\nsecond,0.25,1,2,
 
 ROS = "image: map.pgm\nresolution: 0.5\norigin: [-1.0, 2.0, 0.0]\nnegate: 0\nfree_thresh: 0.196\n"
 PGM = b"P5\n# a comment\n3 2\n255\n" + bytes([254, 0, 205, 254, 254, 254])
+
+
+def areas(mesh):
+    """The ground that each area covers."""
+    vertices, triangles, kinds = mesh.calculate_triangulation()
+    sizes = shapely.area(shapely.polygons(vertices[triangles]))
+    return {int(kind): round(sizes[kinds == kind].sum(), 6) for kind in set(kinds)}
 
 
 def box_feature(left, bottom, right, top, **properties):
@@ -150,6 +164,9 @@ def glb(document, binary):
 
 # 4 × 3 tiles of 16 pixels: two wall tiles, and a crate of half a tile by one.
 WALL_TILES = [0, 1, 0, 0, 0, 1 | 1 << 31, 0, 0, 0, 0, 0, 0]
+TERRAIN_TILESET = """<tileset firstgid="1" tilewidth="16" tileheight="16">
+<wangsets><wangset><wangcolor name="area_3"/><wangtile tileid="0" wangid="0,1,0,0,0,1,0,1"/></wangset></wangsets>
+</tileset>"""
 
 
 def tmx(encoding="csv", tileset='<tileset firstgid="1" tilewidth="16" tileheight="16"/>', layer="Walls"):
@@ -158,7 +175,7 @@ def tmx(encoding="csv", tileset='<tileset firstgid="1" tilewidth="16" tileheight
     elif encoding == "xml":
         data = "<data>" + "".join(f'<tile gid="{gid}"/>' for gid in WALL_TILES) + "</data>"
     else:
-        packed = {"zlib": zlib.compress, "gzip": gzip.compress}.get(encoding, bytes)(
+        packed = {"zlib": zlib.compress, "gzip": gzip.compress, "zstd": zstd.compress}.get(encoding, bytes)(
             struct.pack("<12I", *WALL_TILES)
         )
         data = (
@@ -325,6 +342,9 @@ def every_sample():
         "map.yaml": ROS,
         "csv.tmx": tmx(),
         "zlib.tmx": tmx("zlib"),
+        "zstd.tmx": tmx("zstd"),
+        "terrain.tmx": tmx(tileset=TERRAIN_TILESET, layer="Ground").replace("orthogonal", "isometric"),
+        "hexagons.tmj": tmj(orientation="hexagonal", hexsidelength=8, staggeraxis="x"),
         "level.tmj": tmj(),
         "old.asset": unity_binary(15),
         "new.asset": unity_binary(),

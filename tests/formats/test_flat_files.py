@@ -12,16 +12,9 @@ from navmesh.formats.maps.movingai import read_map, read_scenarios
 from navmesh.formats.maps.polymesh import read_mesh
 from navmesh.formats.maps.specks import without_specks
 from tests.formats import samples
-from tests.formats.samples import box_feature, geojson
+from tests.formats.samples import areas, box_feature, geojson
 
 pytestmark = pytest.mark.filterwarnings("error::navmesh.errors.NavMeshWarning")
-
-
-def areas(mesh):
-    """The ground that each area covers."""
-    vertices, triangles, kinds = mesh.calculate_triangulation()
-    sizes = shapely.area(shapely.polygons(vertices[triangles]))
-    return {int(kind): round(sizes[kinds == kind].sum(), 6) for kind in set(kinds)}
 
 
 def linked(end=(5, 5), **properties):
@@ -47,6 +40,11 @@ def test_moving_ai(write):
     )
     scenarios = read_scenarios(write("a.scen", "version 1\n0\tmy map.map\t4\t3\t0\t1\t3\t2\t7.5\n"))
     assert [part.tolist() for part in scenarios] == [[[0, 1]], [[3, 2]], [7.5]]
+
+
+def test_moving_ai_stations_and_remarks(write):
+    text = "type octile\nname sorting hall\nheight 2\nwidth 3\nmap\nE.S\n..@\n# 5 free cells\n"
+    assert read_map(write("a.map", text)).tolist() == [[1, 1, 1], [1, 1, 0]]
 
 
 def test_a_mesh_file_keeps_its_thin_wall_and_its_faces(write):
@@ -98,6 +96,25 @@ def test_geojson_properties_can_be_chosen(write):
         nm.load(path)
 
 
+def test_geojson_positions_may_differ_in_length(write):
+    shell, hole = [[0, 0, 0], [10, 0], [10, 10, None], [0, 10, 0, 7]], [[1, 1, 0], [2, 1, 0], [1, 3, 0]]
+    text = json.dumps({"type": "MultiPolygon", "coordinates": [[shell, [], hole], [[]]]})
+    assert areas(nm.load(write("a.geojson", text))) == {0: 99}
+
+
+def test_footprints_alone_serve_as_obstacles(write):
+    path = write("a.geojson", geojson(box_feature(0, 0, 8, 10), box_feature(12, 0, 20, 10)))
+    around = nm.load(path, obstacles="*", agent_radius=0.5)
+    assert around.to_shapely().bounds == pytest.approx((-1.5, -1.5, 21.5, 11.5))
+    assert around.calculate_path((-1, 5), (21, 5)).status == nm.PathStatus.COMPLETE
+    assert areas(nm.load(path, obstacles="*", margin=0)) == {0: 40}
+    assert areas(nm.load(path, walkable=shapely.box(0, 0, 30, 20))) == {0: 440}
+    path = write("a.geojson", geojson(*(box_feature(x, 0, x + 8, 10, building="yes") for x in (0, 12))))
+    assert areas(nm.load(path, obstacles="building=*", margin=1)) == {0: 104}
+    with pytest.warns(nm.NavMeshWarning, match="every feature is a building"):
+        nm.load(path)
+
+
 def test_longitude_and_latitude_warn(write):
     with pytest.warns(nm.NavMeshWarning, match="longitude and latitude"):
         nm.load(write("a.geojson", geojson(box_feature(13.40, 52.51, 13.41, 52.52))))
@@ -141,6 +158,33 @@ def test_a_ros_map_has_its_scale_and_origin_and_y_points_up(write):
     assert areas(nm.load(write("map.yaml", samples.ROS.replace("negate: 0", "negate: true")))) == {0: 0.25}
 
 
+@pytest.mark.parametrize(
+    ("pixels", "fields", "free"),
+    [
+        ([255, 254], "free_thresh: 0", 1),
+        ([204, 203], "free_thresh: 0.2", 1),
+        ([0, 1], "free_thresh: 0\nnegate: on", 1),
+        ([(255, 255), (255, 254)], "mode: scale", 1),
+        ([(255, 255), (255, 200)], "mode: trinary", 1),
+        ([(0, 0), (10, 255), (100, 255), (255, 255)], "mode: raw\nnegate: 1", 2),
+        ([(255, 255, 0), (255, 255, 0), (255, 0, 255)], "", 2),
+    ],
+)
+def test_ros_cells_are_free_as_in_nav2(write, pixels, fields, free):
+    write("a.png", png(np.array([pixels], np.uint8)))
+    assert areas(nm.load(write("a.yaml", f"image: a.png\nresolution: 1\norigin: [0, 0, 0]\n{fields}"))) == {
+        0: free
+    }
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "gif", "tif", "webp", "tga", "bmp"])
+def test_a_ros_map_may_name_any_usual_image(write, tmp_path, suffix):
+    Image.fromarray(np.repeat([[255] * 8 + [0] * 8], 8, axis=0).astype(np.uint8)).save(
+        tmp_path / f"a.{suffix}"
+    )
+    assert areas(nm.load(write("a.yaml", samples.ROS.replace("map.pgm", f"a.{suffix}")))) == {0: 16}
+
+
 def test_an_image_that_a_ros_map_names_warns_unless_it_is_given_a_scale(write):
     image = write("map.pgm", samples.PGM)
     write("broken.yaml", "image: [")
@@ -176,7 +220,7 @@ def test_specks_are_the_small_groups_of_touching_cells(share):
     assert (without_specks(passable, 1, 5) == expected).all()
 
 
-@pytest.mark.parametrize("encoding", ["csv", "xml", "", "zlib", "gzip", "json"])
+@pytest.mark.parametrize("encoding", ["csv", "xml", "", "zlib", "gzip", "zstd", "json"])
 def test_tiled_encodings(write, encoding):
     path = write("a.tmj", samples.tmj()) if encoding == "json" else write("a.tmx", samples.tmx(encoding))
     expected = shapely.box(0, 0, 4, 3) - shapely.box(1, 0, 2, 2) - shapely.box(3, 0, 3.5, 1)
@@ -231,7 +275,6 @@ def test_tiled_layers_that_say_nothing_must_be_named(write):
         ("a.wkt", samples.WKT.replace("5 7", "5"), "line 3: not valid WKT"),
         ("a.wkt", "POINT (1 2)", "no polygon"),
         ("a.geojson", '{\n"type": "Polygon",\n}', "line 3: not valid JSON"),
-        ("a.geojson", geojson(box_feature(0, 0, 9, 9, area=81.5)), "feature 1 has the area '81.5'"),
         ("a.geojson", geojson(box_feature(0, 0, 9, 9, walkable="maybe")), "true or false"),
         ("a.geojson", geojson(box_feature(0, 0, 9, 9, area=[3])), "'area' of feature 1 must be a single"),
         ("a.geojson", geojson(box_feature(0, 0, 9, 9, area=3, area_name=7)), "'area_name' of feature 1"),
@@ -245,8 +288,8 @@ def test_tiled_layers_that_say_nothing_must_be_named(write):
         ("a.yaml", samples.ROS.replace("0.5", "0,5"), "resolution must hold"),
         ("a.yaml", samples.ROS + "resolution: 1", "line 6: the key 'resolution' is given already, on line 2"),
         ("a.yaml", samples.ROS + "Negate: 1", "line 6: the key 'Negate' is given already, on line 4"),
-        ("a.tmx", samples.tmx("zstd"), "'zstd' compression"),
-        ("a.tmx", samples.tmx().replace("orthogonal", "isometric"), "isometric"),
+        ("a.tmx", samples.tmx("lzma"), "'lzma' compression"),
+        ("a.tmx", samples.tmx().replace("orthogonal", "oblique"), "oblique"),
         ("a.tmx", samples.tmx().replace("</layer>", ""), "line 11: not valid XML"),
         ("a.tmx", samples.tmx().replace('id="1"', 'id="one"'), "not valid Tiled data"),
         ("a.png", b"not an image", "not a PNG"),

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -53,7 +54,7 @@ def test_obj_spellings(write, old, new):
         ("f -4", "f 0", "line 19: there is no vertex 0"),
         ("f -4", "f 11", "line 19: there is no vertex 11"),
         ("f -4", "f -11", "line 19: there is no vertex -11"),
-        ("f -4 -3", "f", "line 19: a face needs"),
+        ("mtllib missing.mtl", "call floor.obj", "line 2: 'call' draws in another file"),
     ],
 )
 def test_obj_faults_name_the_line(write, old, new, message):
@@ -65,8 +66,70 @@ def test_obj_faults_name_the_line(write, old, new, message):
     ("name", "encoding"), [("水面", "gbk"), ("Größe", "latin-1"), ("Café [1]", "latin-1"), ("水面", "utf-8")]
 )
 def test_names_in_any_encoding_can_be_mapped(write, name, encoding):
-    path = write("a.obj", samples.OBJ.replace("Hall", name).encode(encoding))
+    path = write("a.obj", ("vn 0 1 0\n" * 30_000 + samples.OBJ.replace("Hall", name)).encode(encoding))
     assert [source.area for source in read_scene(path, area_by_name={name: 7})] == [7, 3]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "l 1 2 \\\n 3 4",
+        "f 1 2",
+        "f",
+        "g a \\\n b",
+        "mtllib C:\\\nvt 0 0",
+        "v nan 1.#IND 0",
+        "Kd 1 1 1",
+        "\x1a",
+    ],
+)
+def test_what_holds_no_floor_does_not_stop_an_obj(write, more):
+    assert floor_area(read_scene(write("a.obj", samples.OBJ + more))) == 17
+
+
+def test_an_unknown_obj_statement_is_skipped_with_a_warning(write):
+    with pytest.warns(nm.NavMeshWarning, match="'units' on line 20"):
+        assert floor_area(read_scene(write("a.obj", samples.OBJ + "units metres"))) == 17
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"comment made": "Made"},
+        {"uchar red": "float scalar distance", "0 0 0 9": "0 0 0 -nan(ind)", "4 0 2 9": "4 0 2 1e300"},
+        {"vertex 7": "vertex 8", "6 0 0 9": "6 0 0 9\nnan inf 0 9"},
+        {"face 2": "face 3", "3 1 0 6": "3 1 0 6\n2 0 1"},
+    ],
+)
+def test_what_holds_no_floor_does_not_stop_a_ply(write, changes):
+    text = samples.ply().decode()
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    assert floor_area(read_scene(write("a.ply", text))) == 14
+
+
+def test_a_bad_ply_vertex_that_is_used_names_its_line(write):
+    with pytest.raises(nm.FileFormatError, match="line 13: 'nan' is not a finite"):
+        read_scene(write("a.ply", samples.ply().replace(b"4 0 0 9", b"4 nan 0 9")))
+
+
+def test_ply_strips(write):
+    head = samples.ply().decode().replace("face 2", "tristrips 1").partition("6 0 1 2")[0]
+    assert floor_area(read_scene(write("a.ply", head + "8 1 0 6 -1 2 3 5 4"))) == 8
+
+
+def test_stl_padding_false_counts_and_empty_facets(write):
+    binary = samples.binary_stl()
+    for content in (
+        binary + bytes(378),
+        binary + b"\r\n",
+        binary[:80] + bytes(4) + binary[84:],
+        samples.STL.replace("endfacet", "end facet\nfacet\nouter loop\nvertex 0 0 0\nend loop\nendfacet"),
+        samples.STL.replace("deck", "vertex deck").replace("2.5", "2,5"),
+    ):
+        assert floor_area(read_scene(write("a.stl", content))) == 5
+    with pytest.warns(nm.NavMeshWarning, match="50 bytes after them are ignored"):
+        read_scene(write("a.stl", binary + binary[84:]))
 
 
 def test_accents_match_however_they_are_stored(write):
@@ -135,6 +198,58 @@ def test_gltf_fans_strips_sparse_accessors_and_gpu_instances(write):
     assert floor_area(read_scene(write("a.gltf", samples.gltf(document, binary)))) == 2
 
 
+def test_gltf_morph_weights_and_skins_shape_a_mesh(write):
+    document, binary = samples.gltf_document([{"mesh": 0, "weights": [1, 1]}, {"mesh": 0}], roots=(0, 1))
+    document["accessors"].append({"componentType": 5126, "count": 4, "type": "VEC3"})
+    document["meshes"][0]["weights"] = [2, 0]
+    document["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": 0}, {"POSITION": 2}]
+    assert [floor_area([each]) for each in read_scene(write("a.glb", samples.glb(document, binary)))] == [
+        4,
+        9,
+    ]
+
+    nodes = [{"mesh": 0, "skin": 0, "scale": [9, 9, 9]}, {"translation": [0, 5, 0]}]
+    document, binary = samples.gltf_document(nodes, roots=(0, 1))
+    document["skins"] = [{"joints": [1]}]
+    document["meshes"][0]["primitives"][0]["attributes"] |= {"JOINTS_0": 2, "WEIGHTS_0": 3}
+    for offset in (60, 76):
+        rows = {"componentType": 5121, "count": 4, "type": "VEC4", "normalized": offset == 76}
+        document["accessors"].append({"bufferView": len(document["bufferViews"]), **rows})
+        document["bufferViews"].append({"buffer": 0, "byteOffset": offset, "byteLength": 16})
+    (skinned,) = read_scene(write("a.glb", samples.glb(document, binary + bytes(16) + b"\xff\0\0\0" * 4)))
+    assert bounds(skinned) == [0, 5, 0, 1, 5, 1]
+
+
+def test_what_holds_no_floor_does_not_stop_a_gltf(write):
+    document, binary = samples.gltf_document([{"mesh": 0}, {"mesh": 1}], roots=(0, 1))
+    document["meshes"][0]["primitives"] += [{"attributes": {"NORMAL": 0}}, {"attributes": {"POSITION": 0}}]
+    document["meshes"].append({})
+    document["extensionsRequired"] = ["KHR_animation_pointer", "KHR_texture_basisu"]
+    assert floor_area(read_scene(write("a.glb", samples.glb(document, binary)))) == 1.5
+
+
+def test_draco(write, monkeypatch):
+    draco = pytest.importorskip("DracoPy")
+    ball = trimesh.creation.icosphere(1)
+    stream = draco.encode(ball.vertices, ball.faces, quantization_bits=20)
+    document, _ = samples.gltf_document()
+    extension = {"KHR_draco_mesh_compression": {"bufferView": 0, "attributes": {"POSITION": 0}}}
+    document["meshes"][0]["primitives"][0]["extensions"] = extension
+    document |= {
+        "extensionsRequired": list(extension),
+        "bufferViews": [{"buffer": 0, "byteLength": len(stream)}],
+    }
+    for accessor in document["accessors"]:
+        del accessor["bufferView"]
+    path = write("a.gltf", samples.gltf(document, stream))
+    assert trimesh.Trimesh(*read_scene(path)[0].geometry).volume == pytest.approx(ball.volume, rel=1e-4)
+    with pytest.raises(nm.FileFormatError, match="Draco data is damaged"):
+        read_scene(write("b.gltf", samples.gltf(document, stream[:40])))
+    monkeypatch.setitem(sys.modules, "DracoPy", None)
+    with pytest.raises(nm.MissingDependencyError, match=r"navmesh\[models\]"):
+        read_scene(path)
+
+
 def test_gltf_whole_numbers_may_have_a_point(write):
     text = samples.gltf(*samples.gltf_document()).replace(": 0", ": 0.0").replace(": 4,", ": 4.0,")
     assert floor_area(read_scene(write("a.gltf", text))) == 1
@@ -160,7 +275,6 @@ def test_gltf_buffers_come_only_from_its_own_folder(write):
 @pytest.mark.parametrize(
     ("extension", "name"),
     [
-        ("KHR_draco_mesh_compression", "Draco"),
         ("EXT_meshopt_compression", "meshopt"),
         ("ACME_voxels", "ACME_voxels"),
     ],

@@ -10,8 +10,8 @@ from navmesh.formats import limits
 from navmesh.formats.reading import as_path, fault, quoted, read_lines, to_floats
 from navmesh.support.arrays import Bools, Floats
 
-_PASSABLE = ".GS"
-_UNKNOWN_CELL = re.compile(r"[^.GS@OTW]")
+_PASSABLE = ".GSE"  # E is a station in the maps of the League of Robot Runners
+_UNKNOWN_CELL = re.compile(r"[^.GSE@OTW]")
 
 
 class Scenarios(NamedTuple):
@@ -28,9 +28,13 @@ def read_map(path: Any) -> Bools:
     lines = read_lines(path)
     width, height, rows = _split_header(lines, path)
     limits.check(path, width * height, limits.GRID_CELLS, "grid cells")
+    # Remarks may follow the grid, but more rows would mean that the height is wrong.
+    rows[height:] = [(number, row) for number, row in rows[height:] if not _UNKNOWN_CELL.search(row.upper())]
     for number, row in rows:
         if unknown := _UNKNOWN_CELL.search(row.upper()):
-            raise fault(path, f"{quoted(unknown[0])} is not a kind of cell: use one of . G S @ O T W", number)
+            raise fault(
+                path, f"{quoted(unknown[0])} is not a kind of cell: use one of . G S E @ O T W", number
+            )
         if len(row) != width:
             raise fault(path, f"the row has {len(row)} cells, but the width is {width}", number)
     if len(rows) != height:
@@ -65,8 +69,4 @@ def _split_header(lines: list[tuple[int, str]], path: Path) -> tuple[int, int, l
             if not re.fullmatch(r"0*[1-9][0-9]{0,17}", " ".join(values)[:30]):
                 raise fault(path, f"the {key} must be a whole number above 0: {quoted(line)}", number)
             sizes[key] = int(values[0])
-        elif key != "type" and not key.startswith("#"):
-            raise fault(
-                path, f"expected a Moving AI header (type, height, width, map), not {quoted(line)}", number
-            )
     raise fault(path, "not a Moving AI map: the line 'map' is missing")

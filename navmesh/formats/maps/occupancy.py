@@ -1,8 +1,7 @@
 """Occupancy images, and the map.yaml that ROS saves beside one."""
 
 import contextlib
-import io
-import warnings
+import os
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -11,16 +10,17 @@ import shapely
 import shapely.affinity
 
 from navmesh.errors import EmptyMeshError, NavMeshError
-from navmesh.formats import limits
 from navmesh.formats.documents import parse_yaml
 from navmesh.formats.kinds import KINDS
-from navmesh.formats.maps.plan import Grid, Plan, cell_boxes, truth, warn
+from navmesh.formats.maps.images import read_pixels
+from navmesh.formats.maps.marks import truth
+from navmesh.formats.maps.plan import Grid, Plan, cell_boxes
 from navmesh.formats.maps.specks import without_specks
-from navmesh.formats.reading import beside, expecting, fault, quoted, read_bytes, read_text
+from navmesh.formats.reading import beside, expecting, fault, quoted, read_text, warn
 from navmesh.support import checks
-from navmesh.support.arrays import Bools, Floats
+from navmesh.support.arrays import Bools
 
-_ROS_UNKNOWN = 205 / 255
+_ROS_UNKNOWN = 205
 _LARGEST_ROS_YAML = 16_384  # bytes; a map's is a few lines
 DEFAULT_THRESHOLD = 0.81  # just above the grey that robots use for unexplored cells
 
@@ -29,7 +29,8 @@ def read_image(path: Path, threshold: float = DEFAULT_THRESHOLD, invert: bool = 
     """`passable[y, x]`, with y counting rows from the top: the pixels at least as bright as `threshold`."""
     threshold = checks.number(threshold, "threshold", minimum=0, maximum=1)
     invert = checks.flag(invert, "invert")
-    brightness, opaque = _read_pixels(path)
+    pixels = read_pixels(path)
+    brightness, opaque = pixels[..., :3].sum(axis=2, dtype=np.float32) / 765, pixels[..., 3] >= 128
     passable = opaque & ((1 - brightness if invert else brightness) >= threshold)
     if not passable.any():
         passable = ~opaque  # walls drawn on a transparent background
@@ -89,44 +90,21 @@ def _number(text: Any, name: str) -> float:
 
 
 def _free_cells(fields: dict[str, Any], path: Path) -> Bools:
-    image = beside(path, fields["image"], may_leave_folder=True)
+    image = beside(path, os.path.expanduser(fields["image"]), may_leave_folder=True)  # noqa: PTH111
     if not image.exists():  # ROS saves an absolute path, which goes stale when the two files are moved
         image = path.with_name(PureWindowsPath(fields["image"]).name)
-    brightness, opaque = _read_pixels(image)
-    mode = checks.choice(fields.get("mode", "trinary").lower(), "mode", ("trinary", "scale", "raw"))
+    mode = checks.choice((fields.get("mode") or "trinary").lower(), "mode", ("trinary", "scale", "raw"))
     limit = checks.number(
         _number(fields.get("free_thresh", 0.196), "free_thresh"), "free_thresh", minimum=0, maximum=1
     )
-    if mode == "raw":
-        occupancy = brightness * 2.55  # the pixel values are percentages
-    else:
-        occupancy = brightness if truth(fields.get("negate", 0), "negate") else 1 - brightness
-    free = opaque & (occupancy < limit)
-    if mode == "trinary" and (free & (np.abs(brightness - _ROS_UNKNOWN) < 1e-4)).any():
+    pixels = read_pixels(image)
+    # As in Nav2: colours count by their luma, in 256 steps, and are compared in single precision.
+    grey = np.rint(pixels[..., :3] @ np.array([0.299, 0.587, 0.114], np.float32))
+    if mode == "raw":  # the pixel values are percentages
+        return grey <= round(100 * limit)
+    shade = grey / np.float32(255)
+    occupancy = shade if truth(fields.get("negate", 0), "negate") else 1 - shade
+    free = (pixels[..., 3] == 255) & (occupancy <= np.float32(limit))
+    if mode == "trinary" and (grey[free] == _ROS_UNKNOWN).any():
         warn(path, f"with free_thresh {limit:g}, unexplored grey counts as free: 0.196 would leave it out")
     return free
-
-
-def _read_pixels(path: Path) -> tuple[Floats, Bools]:
-    """The mean of each pixel's colours, from 0 to 1, and whether it is opaque."""
-    from PIL import Image
-
-    content = io.BytesIO(read_bytes(path))
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            image = Image.open(content, formats=("PNG", "PPM", "BMP"))
-        if image.width * image.height <= limits.GRID_CELLS:
-            image.load()
-    except Image.DecompressionBombError:
-        raise fault(path, f"the image is past the limit of {limits.GRID_CELLS:,} grid cells") from None
-    except Image.UnidentifiedImageError:
-        raise fault(path, "not a PNG, PGM or BMP image") from None
-    except (OSError, SyntaxError, ValueError, OverflowError) as error:
-        raise fault(path, f"the image is damaged or cut short: {error}") from None
-    limits.check(path, image.width * image.height, limits.GRID_CELLS, "grid cells")
-    if image.mode.startswith(("I", "F")):
-        grey = np.asarray(image, np.float32) / (1 if image.mode == "F" else 65535)
-        return grey, np.ones(grey.shape, bool)
-    pixels = np.asarray(image.convert("RGBA"))
-    return pixels[..., :3].sum(axis=2, dtype=np.float32) / 765, pixels[..., 3] >= 128

@@ -7,15 +7,29 @@ from pathlib import Path
 import numpy as np
 
 from navmesh.formats import limits
-from navmesh.formats.reading import fault, quoted, read_text, to_floats, to_integers
+from navmesh.formats.reading import (
+    fault,
+    floats_or_nan,
+    is_coordinate,
+    quoted,
+    read_text,
+    to_floats,
+    to_integers,
+    warn,
+)
 from navmesh.formats.scenes.parts import Part, compact, triangulate_faces
 from navmesh.support.arrays import Floats, Ints
+from navmesh.support.words import counted
 
 _NO_SURFACE = (
-    "vt vn vp vc l p s mg mtllib maplib usemap lod bevel c_interp d_interp shadow_obj trace_obj ctech stech "
-    "cstype deg bmat step curv curv2 parm trim hole scrv sp end con"
+    "vt vn vp vc vw l p s t mg mtllib maplib usemap lod bevel c_interp d_interp shadow_obj trace_obj ctech "
+    "stech cstype deg bmat step curv curv2 parm trim hole scrv sp end con csh "
+    "newmtl ka kd ks ke ns ni d tr tf illum"
 )
 _SKIPPED = frozenset(_NO_SURFACE.split())
+_NAMING = frozenset(("o", "g", "usemtl", "mtllib", "maplib", "usemap"))
+_KEYWORDS = _SKIPPED | _NAMING | {"v", "f", "fo"}
+_KEYWORD = re.compile(r"[a-z_]{2}\w*|[a-z]", re.ASCII)
 _FACE_EXTRAS = re.compile(r"/\S*")
 
 
@@ -29,6 +43,7 @@ class _Reader:
         self.parts: dict[tuple[str, ...], int] = {(): 0}
         self.names = {"o": "", "g": "", "usemtl": ""}
         self.part = 0
+        self.unknown: list[tuple[int, str]] = []  # line and keyword
 
     def take(self, number: int, keyword: str, rest: str) -> None:
         if keyword == "v":
@@ -37,23 +52,26 @@ class _Reader:
             self._face(number, _FACE_EXTRAS.sub("", rest.partition("#")[0]).split())
         elif keyword in self.names:
             self._name(keyword, rest)
+        elif keyword == "call":
+            raise fault(self.path, "'call' draws in another file, which is not read: export one file", number)
         elif keyword == "surf":
             raise fault(self.path, "free-form surfaces cannot be read: export the model as polygons", number)
         elif keyword not in _SKIPPED:
-            # Skipping a damaged vertex would shift every index after it.
-            raise fault(self.path, f"{quoted(keyword)} is not an OBJ statement", number)
+            if not _KEYWORD.fullmatch(keyword):
+                # Skipping a damaged vertex would shift every index after it.
+                raise fault(self.path, f"{quoted(keyword)} is not an OBJ statement", number)
+            self.unknown.append((number, keyword))
 
     def _vertex(self, number: int, words: list[str]) -> None:
-        if len(words) < 3:
-            raise fault(self.path, "a vertex needs three numbers with spaces between them", number)
-        self.coordinates += words[:3]
+        self.coordinates += words[:3] if len(words) >= 3 else ("", "", "")
         self.vertex_lines.append(number)
 
     def _face(self, number: int, words: list[str]) -> None:
-        if not 3 <= len(words) <= limits.FACE_CORNERS:
-            raise fault(
-                self.path, f"a face needs 3 to {limits.FACE_CORNERS} corners, not {len(words)}", number
-            )
+        if len(words) < 3:
+            return
+        if len(words) > limits.FACE_CORNERS:
+            cause = f"a face may have {limits.FACE_CORNERS} corners, not {len(words)}"
+            raise fault(self.path, cause, number)
         self.corners += words
         self.faces.append((number, len(words), len(self.vertex_lines), self.part))
         limits.check(self.path, len(self.corners) - 2 * len(self.faces), limits.TRIANGLES, "triangles")
@@ -70,10 +88,15 @@ class _Reader:
     def finish(self) -> list[Part]:
         if not self.faces:
             return []
-        vertices = to_floats(self.coordinates, self.path, lambda index: self.vertex_lines[index // 3])
-        vertices = vertices.reshape(-1, 3)
+        for line, keyword in self.unknown[:1]:
+            skipped = counted(len(self.unknown), "line")
+            warn(
+                self.path,
+                f"skipped {skipped} that OBJ has no statement for: {quoted(keyword)} on line {line}",
+            )
         lines, sizes, seen, parts = np.array(self.faces).T
         corners = self._indices(np.repeat(lines, sizes), np.repeat(seen, sizes))
+        vertices = self._vertices(corners)
         triangles, owners = triangulate_faces(vertices, corners, sizes)
         order = np.argsort(parts[owners], kind="stable")
         groups = np.split(triangles[order], np.cumsum(np.bincount(parts[owners]))[:-1])
@@ -82,6 +105,17 @@ class _Reader:
             for names, rows in zip(self.parts, groups, strict=False)
             if len(rows)
         ]
+
+    def _vertices(self, used: Ints) -> Floats:
+        """All the vertices. Only those that faces use must be numbers."""
+        words, lines = self.coordinates, self.vertex_lines
+        vertices = floats_or_nan(words, self.path, lambda index: lines[index // 3]).reshape(-1, 3)
+        if len(bad := used[~is_coordinate(vertices)[used].all(axis=1)]):
+            first = int(bad.min())
+            if not words[3 * first]:
+                raise fault(self.path, "a vertex needs three numbers with spaces between them", lines[first])
+            to_floats(words[3 * first : 3 * first + 3], self.path, lambda _: lines[first])  # names the word
+        return vertices
 
     def _indices(self, lines: Ints, seen: Ints) -> Ints:
         written = to_integers(self.corners, self.path, lambda index: lines[index])
@@ -113,10 +147,10 @@ def obj_text(vertices: Floats, groups: dict[str, Ints]) -> str:
 def _statements(text: str) -> Iterator[tuple[int, str, str]]:
     """Line number, keyword and the rest, with continued lines joined."""
     pending: list[str] = []
-    for number, line in enumerate([*text.split("\n"), ""], 1):
+    lines = [*text.split("\n"), ""]
+    for number, line in enumerate(lines, 1):
         line = line.strip()
-        # A comment or a name may end in a backslash without meaning to continue.
-        if line.endswith("\\") and "#" not in line and (pending or line[0] in "vfVF"):
+        if line.endswith("\\") and _continues(pending[0] if pending else line, line, lines[number]):
             pending.append(line[:-1])
             continue
         if pending:
@@ -124,3 +158,9 @@ def _statements(text: str) -> Iterator[tuple[int, str, str]]:
         if line and line[0] != "#":
             keyword, *rest = line.split(None, 1)
             yield number, keyword.lower(), rest[0] if rest else ""
+
+
+def _continues(first: str, line: str, following: str) -> bool:
+    """Whether a final backslash joins two lines. A comment or a name may end in one without meaning to."""
+    keyword, next_keyword = ("".join(text.lower().split()[:1]) for text in (first, following))
+    return "#" not in line and not (keyword in _NAMING and next_keyword in _KEYWORDS)

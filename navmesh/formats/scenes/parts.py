@@ -41,6 +41,15 @@ def pose_matrix(translation: Any, rotation: Any, scale: Any = (1, 1, 1)) -> Floa
     return matrix
 
 
+def strip_triangles(order: Ints) -> Ints:
+    """The triangles of a strip of indices, all wound as the first. An index of -1 starts a new strip."""
+    order = np.append(order, (-1, -1)).astype(np.int64)
+    steps = np.arange(len(order) - 2)
+    odd = (steps - np.maximum.accumulate(np.where(order[:-2] == -1, steps + 1, 0))) % 2
+    triangles = order[np.column_stack([steps, steps + 1 + odd, steps + 2 - odd])]
+    return triangles[(triangles != -1).all(axis=1)]
+
+
 def triangulate_faces(vertices: Floats, corners: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """Triangles for faces laid end to end in `corners`, concave ones too, and the face of each triangle."""
     starts = first_corners(sizes)

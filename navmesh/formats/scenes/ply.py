@@ -1,6 +1,7 @@
 """PLY, text and binary in either byte order, with faces of any size."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +12,14 @@ from navmesh.formats.reading import (
     decode,
     expecting,
     fault,
+    floats_or_nan,
+    is_coordinate,
     line_of_word,
     quoted,
     read_bytes,
     to_floats,
-    wide_encoding,
 )
-from navmesh.formats.scenes.parts import Part, triangulate_faces
+from navmesh.formats.scenes.parts import Part, compact, strip_triangles, triangulate_faces
 from navmesh.mesh.faces import places_in_runs
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
@@ -40,14 +42,20 @@ class _Element(NamedTuple):
     properties: list[_Property]
 
 
+class _Column(NamedTuple):
+    values: Any  # end to end
+    counts: Ints  # in each row
+    places: Ints  # where in the body each row's values start
+
+
 class _Body:
     """The bytes after the header. A text body is first turned into float64 numbers."""
 
     def __init__(self, content: bytes, path: Path) -> None:
         self.content, self.path, self.place = content, path, 0
 
-    def read(self, element: _Element) -> dict[str, tuple[Any, Ints]]:
-        """For each property, its values end to end and how many each row has."""
+    def read(self, element: _Element) -> dict[str, _Column]:
+        """The columns of the next element, by name."""
         if element.rows == 0 or not element.properties:
             return {}
         self._need(self.place + element.rows * len(element.properties))
@@ -61,7 +69,7 @@ class _Body:
         else:
             table = np.array([first[0], *(self._walk_row(element) for _ in range(element.rows - 1))])
         return {
-            field.name: (self._gather(field.kind, places, counts), counts)
+            field.name: _Column(self._gather(field.kind, places, counts), counts, places)
             for field, (places, counts) in zip(element.properties, table.transpose(1, 2, 0), strict=True)
         }
 
@@ -74,7 +82,7 @@ class _Body:
                 self._need(self.place + field.count_kind.itemsize)
                 count = np.frombuffer(self.content, field.count_kind, 1, self.place).item()
                 self.place += field.count_kind.itemsize
-                if count < 0 or count != int(count):
+                if not (count >= 0 and float(count).is_integer()):
                     raise fault(self.path, f"a list of {quoted(field.name)} has the length {count:g}")
             row.append((self.place, int(count)))
             self.place += int(count) * field.kind.itemsize
@@ -105,7 +113,7 @@ class _Body:
 def read_ply(path: Path) -> list[Part]:
     """The file's one mesh."""
     content = read_bytes(path)
-    if wide_encoding(content):
+    if b"\0" in content[:8]:  # two or four bytes to a letter, so all of it is text
         content = decode(content, path).encode()
     end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\r|\n)", content)
     if not end:
@@ -113,43 +121,56 @@ def read_ply(path: Path) -> list[Part]:
     header = decode(content[: end.start()], path).split("\n")
     is_text, elements = _read_header(header, path)
     content = content[end.end() :]
+    text = decode(content, path) if is_text else ""
+    words, line_of = text.split(), partial(line_of_word, text, first_line=len(header) + 1 + bool(header[-1]))
     if is_text:
-        text, first_line = decode(content, path), len(header) + 1 + bool(header[-1])
-        content = to_floats(text.split(), path, lambda index: line_of_word(text, index, first_line)).tobytes()
+        content = floats_or_nan(words, path, line_of).tobytes()
 
     with expecting(path, "PLY"):
         body = _Body(content, path)
         tables = {element.name: body.read(element) for element in elements}
-        if content[body.place :].strip():
+        if content[body.place :].strip(b"" if is_text else b"\0\t\n\r\x1a "):
             raise fault(path, "there is more in the file than its header counts")
-        if not tables.get("face"):
-            raise fault(path, "there are no faces: turn a point cloud or triangle strips into a mesh first")
-        vertices = checks.coordinates(
-            np.column_stack([tables["vertex"][axis][0] for axis in "xyz"]), "the vertices"
-        )
-        corners, sizes = tables["face"].get("vertex_index") or tables["face"]["vertex_indices"]
-        limits.check(path, int(sizes.max()), limits.FACE_CORNERS, "corners in one face")
-        limits.check(path, len(corners) - 2 * len(sizes), limits.TRIANGLES, "triangles")
-        corners = checks.indices(corners, "the faces' corners", len(vertices), columns=1).ravel()
-        return [Part(vertices, triangulate_faces(vertices, corners, sizes)[0])]
+        if not (tables.get("face") or tables.get("tristrips")):
+            raise fault(path, "there are no faces: turn the point cloud into a mesh first")
+        axes = [tables["vertex"][axis] for axis in "xyz"]
+        vertices = np.column_stack([axis.values for axis in axes]).astype(np.float64)
+        corners, sizes = _faces(tables, len(vertices), path)
+        # Only the vertices that faces use must be numbers.
+        if len(bad := corners[~is_coordinate(vertices)[corners].all(axis=1)]):
+            places = [axis.places[bad.min()] // 8 for axis in axes if is_text]
+            to_floats([words[place] for place in places], path, lambda index: line_of(places[index]))
+            checks.coordinates(vertices[bad.min()], f"vertex {bad.min()}")
+        return [compact(vertices, triangulate_faces(vertices, corners, sizes)[0])]
+
+
+def _faces(tables: dict[str, dict[str, _Column]], vertex_count: int, path: Path) -> tuple[Ints, Ints]:
+    """The corners of all faces end to end, and how many each face has."""
+    table = tables.get("face") or tables["tristrips"]
+    corners, sizes, _ = table.get("vertex_index") or table["vertex_indices"]
+    limits.check(path, len(corners) - 2 * len(sizes), limits.TRIANGLES, "triangles")
+    if not tables.get("face"):
+        corners = strip_triangles(np.insert(corners.astype(np.int64), np.cumsum(sizes), -1)).ravel()
+        sizes = np.full(len(corners) // 3, 3)
+    limits.check(path, int(sizes.max(initial=0)), limits.FACE_CORNERS, "corners in one face")
+    corners, sizes = corners[np.repeat(sizes >= 3, sizes)], sizes[sizes >= 3]
+    return checks.indices(corners, "the faces' corners", vertex_count, columns=1).ravel(), sizes
 
 
 def _read_header(lines: list[str], path: Path) -> tuple[bool, list[_Element]]:
     order, elements = None, []
     for number, line in enumerate(lines, 1):
         match line.lower().split():
-            case [] | ["ply"] | ["comment" | "obj_info", *_]:
-                pass
-            case ["format", name, _] if name in _BYTE_ORDERS:
+            case ["format", name, *_] if name in _BYTE_ORDERS:
                 order = _BYTE_ORDERS[name]
             case ["element", name, rows] if order and re.fullmatch("[0-9]{1,18}", rows):
                 limits.check(path, int(rows), 3 * limits.TRIANGLES, f"rows of {quoted(name)}")
                 elements.append(_Element(name, int(rows), []))
-            case ["property", kind, name] if elements and kind in _TYPES:
-                elements[-1].properties.append(_Property(name, _dtype(kind, order), None))
+            case ["property", kind, *name] if elements and kind in _TYPES and name:
+                elements[-1].properties.append(_Property(" ".join(name), _dtype(kind, order), None))
             case ["property", "list", count, kind, name] if elements and count in _TYPES and kind in _TYPES:
                 elements[-1].properties.append(_Property(name, _dtype(kind, order), _dtype(count, order)))
-            case _:
+            case ["format" | "element" | "property", *_]:  # any other line is a remark
                 raise fault(path, f"{quoted(line)} does not belong here in a PLY header", number)
     return order == "=", elements
 

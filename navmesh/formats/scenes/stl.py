@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from navmesh.formats import limits
-from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes, to_floats, wide_encoding
+from navmesh.formats.reading import decode, encoding_of, expecting, fault, quoted, read_bytes, to_floats, warn
 from navmesh.formats.scenes.parts import Part
 from navmesh.support import checks
 
@@ -20,12 +20,16 @@ def read_stl(path: Path) -> list[Part]:
     count = int.from_bytes(content[80:_HEADER_BYTES], "little")
     spare = len(content) - _HEADER_BYTES - count * _FACET.itemsize
     # Binary files may start with "solid" too, so their size is the better sign.
-    if spare != 0 and (wide_encoding(content) or b"\0" not in content):
+    if spare != 0 and (b"\0" not in content or encoding_of(content[:4096])):
         return _read_text(decode(content, path), path)
-    if not 0 <= spare < _FACET.itemsize:
+    if spare < 0:
         raise fault(
             path, f"the header counts {count:,} facets, which does not fit the file's size: is it cut short?"
         )
+    if count == 0:  # a writer that streams its facets cannot go back to count them
+        count = spare // _FACET.itemsize
+    elif spare >= _FACET.itemsize and len(set(content[-spare:].strip())) > 1:
+        warn(path, f"the header counts {count:,} facets, and the {spare:,} bytes after them are ignored")
     limits.check(path, count, limits.TRIANGLES, "triangles")
     with expecting(path, "STL"):
         corners = np.frombuffer(content, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
@@ -38,15 +42,19 @@ def _read_text(text: str, path: Path) -> list[Part]:
     solids = [("", 0)]  # name and first vertex
     loop_start, keyword = 0, "endsolid"
     for number, line in enumerate(text.split("\n"), 1):
-        if not (fields := line.split()):
+        if not (fields := line.split()) or fields[0].startswith(("#", "//", ";")):
             continue
         keyword = fields[0].lower()
+        if keyword == "end":  # some writers spell "end loop" and "end solid"
+            keyword = "".join(fields[:2]).lower()
         if keyword == "vertex" and len(fields) == 4:
             words += fields[1:]
             lines.append(number)
         elif keyword in ("endloop", "solid", "endsolid"):
-            if len(lines) - loop_start != (3 if keyword == "endloop" else 0):
+            if len(lines) - loop_start > (3 if keyword == "endloop" else 0):
                 raise fault(path, "a facet needs three vertices, then 'endloop'", number)
+            if len(lines) - loop_start < 3:  # a line or a point
+                del lines[loop_start:], words[3 * loop_start :]
             loop_start = len(lines)
             limits.check(path, len(lines) // 3, limits.TRIANGLES, "triangles")
             if keyword == "solid":

@@ -1,6 +1,7 @@
 """Tiled's two spellings, XML and JSON, brought to one: the JSON one."""
 
 import base64
+import sys
 import zlib
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_json, parse_xml
+from navmesh.formats.maps.marks import Described, lower_keys
 from navmesh.formats.reading import expecting, fault, quoted, read_text
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
@@ -20,9 +22,30 @@ _LAYER_TYPES = {
     "group": "group",
     "imagelayer": "imagelayer",
 }
-_LISTS = {"tileset": "tilesets", "tile": "tiles", "object": "objects"}
-_WHOLE_NUMBERS = ("id", "gid", "firstgid")
-_NUMBERS = ("x", "y", "width", "height", "tilewidth", "tileheight", "offsetx", "offsety", "rotation")
+_LISTS = {
+    "tileset": "tilesets",
+    "tile": "tiles",
+    "object": "objects",
+    "terrain": "terrains",
+    "wangset": "wangsets",
+    "wangtile": "wangtiles",
+    "wangcolor": "colors",
+    "wangcornercolor": "cornercolors",
+    "wangedgecolor": "edgecolors",
+}
+_WHOLE_NUMBERS = ("id", "gid", "firstgid", "tileid")
+_NUMBERS = (
+    "x",
+    "y",
+    "width",
+    "height",
+    "tilewidth",
+    "tileheight",
+    "offsetx",
+    "offsety",
+    "rotation",
+    "hexsidelength",
+)
 
 
 def read_document(path: Path) -> Any:
@@ -34,6 +57,21 @@ def read_document(path: Path) -> Any:
         return _from_xml(parse_xml(text, path))
 
 
+def describe(item: Any, kind: str) -> Described:
+    """The names and properties of a layer, object, tile or terrain."""
+    keys = ("name", "class") if kind in ("layer", "terrain") else ("name", "class", "type")
+    names = [str(item[key]) for key in keys if item.get(key)]
+    return Described(
+        names, lower_keys(properties_of(item)), f"{kind} {quoted(item.get('name') or item.get('id'))}"
+    )
+
+
+def properties_of(item: Any) -> dict[str, Any]:
+    """Custom properties by name. Before Tiled 1.2, JSON files held them this way."""
+    listed = item.get("properties") or {}
+    return listed if isinstance(listed, dict) else {each["name"]: each.get("value") for each in listed}
+
+
 def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
     """The (height, width) global tile ids, flip flags included, of a layer or of one of its chunks."""
     width, height = (
@@ -43,16 +81,14 @@ def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
     data, name = block["data"], quoted(layer.get("name", ""))
     if isinstance(data, str) and layer.get("encoding") == "base64":
         content = base64.b64decode(data)
-        if (compression := layer.get("compression")) in ("zlib", "gzip"):
-            # Either header is accepted, and no more is unpacked than the layer can hold.
-            unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)
-            content = unpacker.decompress(content, 4 * width * height + 4)
+        if compression := layer.get("compression"):
+            unpacker, failure = _unpacker(compression, path)
+            try:
+                content = unpacker.decompress(content, 4 * width * height + 4)  # no more than the layer holds
+            except failure as error:
+                raise fault(path, f"the data of layer {name} is damaged: {error}") from None
             if not unpacker.eof:
                 raise fault(path, f"the data of layer {name} is cut short, or too long for its size")
-        elif compression:
-            raise fault(
-                path, f"{quoted(compression)} compression cannot be read: save the layers as CSV or zlib"
-            )
         ids = np.frombuffer(content, "<u4").astype(np.int64)
     else:
         ids = np.array(data.replace(",", " ").split() if isinstance(data, str) else data, np.int64)
@@ -61,6 +97,19 @@ def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
             path, f"layer {name} must hold {width} × {height} tile ids, but holds {ids.size:,} values"
         )
     return ids.reshape(height, width)
+
+
+def _unpacker(method: Any, path: Path) -> tuple[Any, type[Exception]]:
+    """A decompressor, and what it raises for damaged data."""
+    if method in ("zlib", "gzip"):
+        return zlib.decompressobj(zlib.MAX_WBITS | 32), zlib.error  # either header is accepted
+    if method != "zstd":
+        raise fault(path, f"{quoted(method)} compression cannot be read: save the layers as CSV or zlib")
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.ZstdDecompressor(), zstd.ZstdError
 
 
 def _from_xml(element: Element) -> dict[str, Any]:
@@ -80,14 +129,17 @@ def _from_xml(element: Element) -> dict[str, Any]:
             fields[child.tag] = [{"x": float(x), "y": float(y)} for x, y in pairs]
         elif child.tag in ("ellipse", "capsule", "point", "text"):
             fields[child.tag] = True
-        elif element.tag in ("tile", "template") or child.tag in ("tileoffset", "image"):
+        elif element.tag in ("tile", "template") or child.tag in ("tileoffset", "image", "grid"):
             fields[child.tag] = _from_xml(child)
+        elif child.tag in ("terraintypes", "wangsets"):
+            fields |= _from_xml(child)
         elif child.tag in _LAYER_TYPES:
             fields.setdefault("layers", []).append({**_from_xml(child), "type": _LAYER_TYPES[child.tag]})
         elif child.tag in _LISTS:
             fields.setdefault(_LISTS[child.tag], []).append(_from_xml(child))
     if isinstance(image := fields.get("image"), dict):
         fields |= {f"image{side}": image[side] for side in ("width", "height") if side in image}
+        fields["image"] = image.get("source")
     return fields
 
 

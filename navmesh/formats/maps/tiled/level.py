@@ -1,5 +1,8 @@
 """Which of a Tiled map's layers, tiles and objects are floor, obstacles and areas."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -7,38 +10,67 @@ import numpy as np
 import shapely
 
 from navmesh.formats import limits
-from navmesh.formats.maps.plan import EXCLUDED, FLOOR, OBSTACLE, Mark, Marker, Plan, cell_boxes, warn
-from navmesh.formats.maps.tiled.document import read_document, tile_ids
-from navmesh.formats.maps.tiled.objects import TILE_BITS, flipped, moved, outline, pair, placed
-from navmesh.formats.reading import beside, expecting, fault, quoted
+from navmesh.formats.maps.marks import (
+    EXCLUDED,
+    FLOOR,
+    OBSTACLE,
+    Described,
+    Mark,
+    Marker,
+    looks_like_collision,
+)
+from navmesh.formats.maps.plan import Plan
+from navmesh.formats.maps.tiled.document import describe, tile_ids
+from navmesh.formats.maps.tiled.grids import TileGrid
+from navmesh.formats.maps.tiled.objects import copies, moved, outline, pair, placed
+from navmesh.formats.maps.tiled.tilesets import Library, Tile
+from navmesh.formats.reading import expecting, fault, quoted, warn
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 
 _MEND = "name them with the walkable, obstacles or exclude option"
+_UNIT_SQUARE = shapely.box(0, 0, 1, 1)
 
 
-class _Tile(NamedTuple):
-    mark: Mark = Mark()
-    collision: Any = None  # the shapes drawn in Tiled's collision editor
-    size: Any = None  # of its picture, in pixels
-    offset: Any = 0  # how far from its cell the picture is drawn
+class _Object(NamedTuple):
+    described: Described
+    fields: Any
+    tile: Tile | None
+    shape: Any  # None for a point, a text or a tile object
 
 
-def read_tiled(document: Any, path: Path, marker: Marker, cell_size: float = 1, origin: Any = (0, 0)) -> Plan:
-    """The level in a parsed map. A tile is `cell_size` wide, and y runs down, as in Tiled."""
-    cell_size, origin = (
-        checks.distance(cell_size, "cell_size", positive=True),
-        checks.point(origin, "origin", 2),
-    )
+@dataclass
+class _Layer:
+    """A layer of tiles or of objects."""
+
+    nesting: list[Described]  # the groups around it, then itself
+    offset: Floats
+    blocks: list[tuple[Ints, Floats]] = field(default_factory=list)  # global ids, and their first cell
+    objects: list[_Object] = field(default_factory=list)
+    is_used: bool = False
+    has_gaps: bool = False  # whether any of its content ends up as no obstacle, without saying so itself
+
+    @property
+    def name(self) -> str:
+        return quoted("".join(self.nesting[-1].names[:1]))
+
+
+def read_tiled(document: Any, path: Path, marker: Marker, cell_size: Any = 1, origin: Any = (0, 0)) -> Plan:
+    """The level in a parsed map, as Tiled draws it: y runs down.
+
+    `cell_size` is a tile's width, or its width and height.
+    """
+    sides = cell_size if isinstance(cell_size, list | tuple) and len(cell_size) == 2 else [cell_size]
+    size = np.array([checks.distance(side, "cell_size", positive=True) for side in sides])
+    origin = checks.point(origin, "origin", 2)
     with expecting(path, "Tiled data"):
-        if (orientation := document.get("orientation", "orthogonal")) != "orthogonal":
-            raise fault(path, f"only orthogonal maps can be read, and this one is {quoted(orientation)}")
         reader = _Reader(document, path, marker)
-        plan, scale = reader.read(), cell_size / reader.cell[0]
+        plan, scale = reader.read(), size / reader.grid.tile_size[: len(size)]
         return Plan(
-            [moved(shape, origin, scale) for shape in plan.walkable],
-            [moved(shape, origin, scale) for shape in plan.obstacles],
+            list(moved(np.array(plan.walkable, object), origin, scale)),
+            list(moved(np.array(plan.obstacles, object), origin, scale)),
             [(moved(shape, origin, scale), area) for shape, area in plan.areas],
+            plan.area_names,
         )
 
 
@@ -46,170 +78,195 @@ class _Reader:
     """Gathers a plan in pixels."""
 
     def __init__(self, document: Any, path: Path, marker: Marker) -> None:
-        self.document, self.path, self.marker = document, path, marker
-        self.cell = np.array(
-            [checks.distance(document[key], key, positive=True) for key in ("tilewidth", "tileheight")]
-        )
-        self.plan = Plan()
-        self.drawn: list[Any] = []  # every tile, for a map with no edges
-        self.tiles: dict[int, _Tile] = {}
-        self.anchors: dict[int, str] = {}  # where tile objects hang from, by each tileset's first id
-        self.templates: dict[str, Any] = {}
-        self.ignored: list[str] = []
-        self.cells = self.shapes = 0
+        self.path, self.marker = path, marker
+        self.grid = TileGrid(document, path)
+        self.library = Library(document, path, self.grid)
         self.is_infinite = str(document.get("infinite")).lower() in ("true", "1")
+        self.plan = Plan()
+        self.cells = self.shapes = 0
+        self.excluded: list[_Layer] = []
+        self.tiles: dict[int, Tile] = {}  # those in tile layers, by global id
+        self.layers = list(self._gather(document["layers"], [], np.zeros(2)))
 
     def read(self) -> Plan:
-        for tileset in self.document.get("tilesets", ()):
-            self._read_tileset(tileset)
-        self._read_layers(self.document["layers"], Mark(), np.zeros(2))
+        self.marker.survey(self._all_described(), self.path)
+        for layer in self.layers:
+            mark, shapes_before = Mark(), self.shapes
+            for described in layer.nesting:
+                mark = self.marker.mark(described).within(mark)
+            for ids, first in layer.blocks:
+                self._read_tiles(ids, first, layer, mark)
+            for item in layer.objects:
+                self._read_object(item, layer, mark)
+            layer.is_used = self.shapes > shapes_before
         self.marker.warn_unused(self.path)
-        names = ", ".join(map(quoted, self.ignored[:12]))
-        if not (self.plan.walkable or self.plan.obstacles or self.plan.areas):
-            raise fault(
-                self.path, f"cannot tell which layers ({names or 'none'}) are floor or walls: {_MEND}"
-            )
-        if self.ignored:
-            warn(self.path, f"the layers {names} are ignored, since nothing says what they are: {_MEND}")
+        self._report_left_out()
         if not self.plan.walkable and not self.marker.floors_are_chosen:
-            whole = shapely.box(0, 0, *pair(self.document, "width", "height") * self.cell)
-            self.plan.walkable += self.drawn if self.is_infinite else [whole]
+            self.plan.walkable += self._drawn() if self.is_infinite else [self.grid.whole()]
         self.plan.floor_under_lone_areas()
         return self.plan
 
-    def _mark(self, item: Any, what: str, *, keys: tuple[str, ...] = ("name", "class", "type")) -> Mark:
-        listed = item.get("properties") or {}
-        pairs = (
-            listed.items()
-            if isinstance(listed, dict)
-            else ((each["name"], each.get("value")) for each in listed)
-        )
-        names = [str(item[key]) for key in keys if item.get(key)]
-        return self.marker.mark(
-            names,
-            {key.lower(): value for key, value in pairs},
-            f"{what} {quoted(item.get('name') or item.get('id'))}",
-        )
+    def _gather(self, layers: Any, groups: list[Described], offset: Floats) -> Iterator[_Layer]:
+        """The layers that are not excluded, with their content."""
+        for fields in layers:
+            layer = _Layer([*groups, describe(fields, "layer")], offset + pair(fields, "offsetx", "offsety"))
+            if fields["type"] == "group":
+                yield from self._gather(fields.get("layers", ()), layer.nesting, layer.offset)
+            elif any(map(self.marker.excludes, layer.nesting)):
+                layer.has_gaps = fields["type"] != "imagelayer"
+                self.excluded.append(layer)
+            else:
+                layer.blocks = list(self._blocks(fields)) if fields["type"] == "tilelayer" else []
+                layer.objects = [self._object(item) for item in fields.get("objects") or ()]
+                yield layer
 
-    def _linked(self, name: str) -> Any:
-        return read_document(beside(self.path, name, may_leave_folder=True))
-
-    def _read_tileset(self, entry: Any) -> None:
-        tileset = self._linked(entry["source"]) if "source" in entry else entry
-        self.anchors[entry["firstgid"]] = tileset.get("objectalignment", "unspecified")
-        for tile in tileset.get("tiles", ()):
-            shapes = [outline(item) for item in tile.get("objectgroup", {}).get("objects", ())]
-            shapes = [shape for shape in shapes if shape is not None]
-            size = (
-                pair(tile, "imagewidth", "imageheight")
-                if "imagewidth" in tile
-                else pair(tileset, "tilewidth", "tileheight")
-            )
-            self.tiles[entry["firstgid"] + tile["id"]] = _Tile(
-                self._mark(tile, "tile"),
-                shapely.GeometryCollection(shapes) if shapes else None,
-                size if size.all() else self.cell,
-                pair(tileset.get("tileoffset", {}), "x", "y"),
-            )
-
-    def _read_layers(self, layers: Any, outer: Mark, offset: Floats) -> None:
-        for layer in layers:
-            mark = self._mark(layer, "layer", keys=("name", "class")).within(outer)
-            place, shapes_before = offset + pair(layer, "offsetx", "offsety"), self.shapes
-            if mark.role == EXCLUDED:
-                continue
-            has_content = False
-            if layer["type"] == "group":
-                self._read_layers(layer.get("layers", ()), mark, place)
-            elif layer["type"] == "tilelayer":
-                has_content = self._read_tile_layer(layer, mark, place)
-            elif layer["type"] == "objectgroup":
-                has_content = (
-                    sum(self._read_object(item, mark, place) for item in layer.get("objects", ())) > 0
-                )
-            if has_content and self.shapes == shapes_before:
-                self.ignored.append(layer.get("name", ""))
-
-    def _read_tile_layer(self, layer: Any, mark: Mark, place: Floats) -> bool:
-        if self.is_infinite and not layer.get("chunks") and not str(layer.get("data") or "").strip():
-            return False
-        has_tiles = False
-        for block in layer.get("chunks") or [layer]:
+    def _blocks(self, layer: Any) -> Iterator[tuple[Ints, Floats]]:
+        has_data = "data" in layer and (not self.is_infinite or str(layer["data"] or "").strip())
+        for block in layer.get("chunks") or ([layer] if has_data else []):
             ids = tile_ids(block, layer, self.path)
             self.cells += ids.size
             limits.check(self.path, self.cells, limits.GRID_CELLS, "grid cells")
-            has_tiles |= bool(ids.any())
-            self._read_tiles(ids, mark, place + pair(block, "x", "y") * self.cell)
-        return has_tiles
+            if ids.any():
+                self.tiles.update((gid, self.library.tile(gid)) for gid in _used(ids))
+                yield ids, pair(block, "x", "y") + pair(block, "startx", "starty")
 
-    def _read_tiles(self, ids: Ints, layer: Mark, corner: Floats) -> None:
-        by_mark: dict[Mark, list[int]] = {}
-        for gid in np.unique(ids[ids != 0]).tolist():
-            tile = self.tiles.get(gid & TILE_BITS, _Tile())
-            mark = tile.mark.within(layer)
-            if tile.collision is not None and tile.mark.role not in (FLOOR, EXCLUDED):
-                shape, size = flipped(tile.collision, tile.size, gid)
-                # A picture stands on the lower left corner of its cell.
-                shape = moved(shape, corner + tile.offset + (0, self.cell[1] - size[1]))
-                cells = np.argwhere(ids == gid)[:, ::-1]
-                self._count(len(cells))
-                self.plan.obstacles += [moved(shape, cell * self.cell) for cell in cells]
-                mark = Mark() if mark.role == OBSTACLE else mark
-            by_mark.setdefault(mark, []).append(gid)
-        for mark, gids in by_mark.items():
+    def _object(self, item: Any) -> _Object:
+        fields, tile = self.library.object(item)
+        shape = None if tile else outline(fields, self.grid.projection)
+        return _Object(describe(fields, "object"), fields, tile, shape)
+
+    def _all_described(self) -> Iterator[tuple[Described, float, bool]]:
+        """Everything that may have the property "area", with its size in tiles."""
+        objects = [item for layer in self.layers for item in layer.objects]
+        cell_area = self.grid.region(np.ones((1, 1), bool), np.zeros(2)).area
+        for item in objects:
+            yield item.described, math.nan if item.shape is None else item.shape.area / cell_area, True
+        sizeless = [described for layer in self.layers for described in layer.nesting]
+        for tile in (*self.tiles.values(), *(item.tile for item in objects if item.tile)):
+            sizeless.append(tile.described)
+            for wang_tile in tile.terrains:
+                used = [wang_tile.terrains[number - 1] for number in set(wang_tile.wang_id) - {0}]
+                sizeless += [described for terrain in used for described in terrain]
+        yield from ((described, math.nan, True) for described in sizeless)
+
+    def _read_tiles(self, ids: Ints, first: Floats, layer: _Layer, layer_mark: Mark) -> None:
+        whole_cells: dict[Mark, list[int]] = {}
+        patches: dict[Mark, list[Any]] = {}
+        for gid in _used(ids):
+            tile = self.tiles[gid]
+            own = self.marker.mark(tile.described)
+            collision = self._collision(tile) if own.role not in (FLOOR, EXCLUDED) else None
+            parts = self._terrain_parts(tile, own, layer_mark)
+            if collision is not None:  # its shapes block, not its whole cell
+                parts = [(shape, Mark() if mark.role == OBSTACLE else mark) for shape, mark in parts]
+            elif own == Mark():
+                layer.has_gaps |= any(mark.role != OBSTACLE for _, mark in parts)
+            if len(parts) == 1:
+                whole_cells.setdefault(parts.pop()[1], []).append(gid)
+            if parts or collision is not None:
+                corners = self.grid.corners(np.argwhere(ids == gid)[:, ::-1] + first) + layer.offset
+                self._count(len(corners))
+                if collision is not None:
+                    self.plan.obstacles.extend(copies(tile.in_cell(collision, self.grid), corners))
+                for shape, mark in parts:
+                    patches.setdefault(mark, []).extend(copies(self._in_cell(shape, tile), corners))
+        for mark, gids in whole_cells.items():
             if mark != Mark():
-                self._add(self._boxes(np.isin(ids, gids), corner), mark)
-        if self.is_infinite:
-            self.drawn.append(self._boxes(ids != 0, corner))
+                self._add(moved(self.grid.region(np.isin(ids, gids), first), layer.offset), mark)
+        for mark, shapes in patches.items():
+            if mark != Mark():
+                self._add(shapely.union_all(shapes), mark)
 
-    def _boxes(self, cells: Any, corner: Floats) -> Any:
-        runs = np.count_nonzero(cells[:, 1:] & ~cells[:, :-1]) + np.count_nonzero(cells[:, :1])
-        limits.check(self.path, self.shapes + int(runs), limits.OBJECTS, "objects")
-        return moved(shapely.simplify(shapely.union_all(cell_boxes(cells)), 0), corner, self.cell)
+    def _collision(self, tile: Tile) -> Any:
+        shapes = [shape for described, shape in tile.collision if not self.marker.excludes(described)]
+        return shapely.GeometryCollection(shapes) if shapes else None
 
-    def _read_object(self, item: Any, layer: Mark, place: Floats) -> bool:
-        """Add an object to the plan if it is marked. Gives whether it has a shape."""
-        if name := item.get("template"):
-            if name not in self.templates:
-                self.templates[name] = self._linked(name)["object"]
-            # A template's tile id counts in a tileset of its own, so only its box is used.
-            item = {
-                **self.templates[name],
-                **({"gid": TILE_BITS} if "gid" in self.templates[name] else {}),
-                **item,
-            }
-        mark = self._mark(item, "object")
-        if gid := item.get("gid"):
-            tile = self.tiles.get(gid & TILE_BITS, _Tile())
-            size, shape = pair(item, "width", "height"), shapely.box(0, 0, *pair(item, "width", "height"))
-            mark = mark.within(tile.mark)
-            if tile.collision is not None and mark.role in (None, OBSTACLE):
-                shape, mark = (
-                    moved(flipped(tile.collision, tile.size, gid)[0], 0, size / tile.size),
-                    Mark(OBSTACLE),
-                )
-            shape = placed(moved(shape, -size * self._anchor(gid & TILE_BITS)), item)
-        elif (shape := outline(item)) is None:
-            return False
-        mark = mark.within(layer)
+    def _terrain_parts(self, tile: Tile, own: Mark, layer: Mark) -> list[tuple[Any, Mark]]:
+        """Parts of the unit square that cover it, each with its mark. There is one if no terrain differs."""
+        plain = own.within(layer)
+        parts, rest = [], _UNIT_SQUARE
+        for wang_tile in tile.terrains:
+            for shape, terrain in wang_tile.patches(whole=self.grid.is_hexagonal):
+                # "Wall" and "Ground" say how a terrain looks, so only options and properties give it a role.
+                inner, outer = (self.marker.mark(described, role_words=False) for described in terrain)
+                if inner.area and terrain.own.names:
+                    self.plan.area_names.setdefault(inner.area, terrain.own.names[0])
+                if (mark := own.within(inner.within(outer)).within(layer)) != plain:
+                    parts.append((shape, mark))
+                    rest = rest - shape
+        return parts if rest.is_empty else [*parts, (rest, plain)]
+
+    def _in_cell(self, patch: Any, tile: Tile) -> Any:
+        """A part of the unit square, flipped with the tile's picture, in the cell whose corner is (0, 0)."""
+        box = self.grid.box
+        centred = moved(self.grid.within_cell(patch), -0.5, 1 / box)
+        return moved(tile.flipped(centred, self.grid), box / 2, box)
+
+    def _read_object(self, item: _Object, layer: _Layer, layer_mark: Mark) -> None:
+        mark, shape = self.marker.mark(item.described), item.shape
+        if tile := item.tile:
+            mark = mark.within(self.marker.mark(tile.described))
+            shape = shapely.box(0, 0, *tile.size)
+            if mark.role in (None, OBSTACLE) and (collision := self._collision(tile)) is not None:
+                shape, mark = collision, Mark(OBSTACLE)
+            size = pair(item.fields, "width", "height")
+            shape = tile.as_object(shape, np.where(size == 0, tile.size, size), self.grid)
+            shape = placed(shape, item.fields, self.grid.projection)
+        if shape is None:
+            return
+        layer.has_gaps |= mark == Mark() and layer_mark.role != OBSTACLE
+        mark = mark.within(layer_mark)
         if mark.role == OBSTACLE or (mark != Mark() and shape.area > 0):
-            self._add(moved(shape, place), mark)
-        return True
+            self._add(moved(shape, layer.offset), mark)
 
-    def _anchor(self, gid: int) -> Floats:
-        """The point of a tile object's picture that its position gives, as shares of its size."""
-        name = self.anchors.get(
-            max((first for first in self.anchors if first <= gid), default=0), "unspecified"
-        )
-        name = "bottomleft" if name == "unspecified" else name
-        return (
-            np.array([1 + ("right" in name) - ("left" in name), 1 + ("bottom" in name) - ("top" in name)]) / 2
-        )
+    def _report_left_out(self) -> None:
+        unused = [layer for layer in self.layers if layer.has_gaps and not layer.is_used]
+        if not (self.plan.walkable or self.plan.obstacles or self.plan.areas):
+            raise fault(
+                self.path,
+                f"cannot tell which layers ({_names(unused) or 'none'}) are floor or walls: {_MEND}",
+            )
+        suspects = [
+            layer
+            for layer in self.layers + self.excluded
+            if layer.has_gaps
+            and any(
+                looks_like_collision(each) and not self.marker.names_exactly(each) for each in layer.nesting
+            )
+            and not self.marker.names_exactly(layer.nesting[-1])
+        ]
+        if suspects:
+            warn(
+                self.path,
+                f"the layers {_names(suspects)} look like collision, but are ignored or walked on: name them with "
+                "the obstacles option, or in full with exclude",
+            )
+        if ignored := [layer for layer in unused if not any(layer is suspect for suspect in suspects)]:
+            warn(
+                self.path,
+                f"the layers {_names(ignored)} are ignored, since nothing says what they are: {_MEND}",
+            )
+
+    def _drawn(self) -> list[Any]:
+        """The ground under every tile, for a map with no edges."""
+        return [
+            moved(self.grid.region(ids != 0, first), layer.offset)
+            for layer in self.layers
+            for ids, first in layer.blocks
+        ]
 
     def _add(self, shape: Any, mark: Mark) -> None:
-        self._count(1)
+        self._count(int(shapely.get_num_geometries(shape)))
         self.plan.add(shape, mark)
 
     def _count(self, shapes: int) -> None:
         self.shapes += shapes
         limits.check(self.path, self.shapes, limits.OBJECTS, "objects")
+
+
+def _used(ids: Ints) -> list[int]:
+    return np.unique(ids[ids != 0]).tolist()
+
+
+def _names(layers: list[_Layer]) -> str:
+    return ", ".join(layer.name for layer in layers[:12])

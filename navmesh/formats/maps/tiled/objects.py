@@ -6,12 +6,12 @@ import numpy as np
 import shapely
 from shapely import affinity
 
+from navmesh.formats.maps.tiled.document import properties_of
 from navmesh.geometry.polygons import turned
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
 
-FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
-TILE_BITS = (1 << 28) - 1
+_SHAPE_KEYS = ("polygon", "polyline", "ellipse", "capsule", "point", "text")
 
 
 def pair(fields: Any, first: str, second: str) -> Floats:
@@ -19,8 +19,18 @@ def pair(fields: Any, first: str, second: str) -> Floats:
     return checks.point([fields.get(first, 0), fields.get(second, 0)], f"{first} and {second}", 2)
 
 
-def outline(item: Any) -> Any:
-    """An object's shape in its layer, or None for a point or a text."""
+def from_template(template: Any, instance: Any) -> dict[str, Any]:
+    """An instance of a template, with what it leaves unsaid filled in. Their properties are merged."""
+    said = {key: value for key, value in instance.items() if value or key in ("x", "y", "rotation")}
+    replaced = set(_SHAPE_KEYS) if said.keys() & _SHAPE_KEYS else set()
+    if said.keys() & {"class", "type"}:  # Tiled 1.9 renamed the one to the other, and 1.10 back
+        replaced |= {"class", "type"}
+    kept = {key: value for key, value in template.items() if key not in {"x", "y", *replaced}}
+    return {**kept, **said, "properties": properties_of(template) | properties_of(instance)}
+
+
+def outline(item: Any, projection: Floats) -> Any:
+    """An object's shape as Tiled draws it, or None for a point or a text. See `placed` for `projection`."""
     width, height = pair(item, "width", "height")
     if corners := item.get("polygon") or item.get("polyline"):
         points = np.array([pair(corner, "x", "y") for corner in corners])
@@ -44,14 +54,16 @@ def outline(item: Any) -> Any:
         )
     else:
         shape = shapely.box(0, 0, width, height)
-    return placed(shape, item)
+    return placed(shapely.transform(shape, lambda points: points @ projection[:2]), item, projection)
 
 
-def placed(shape: Any, item: Any) -> Any:
-    """A shape turned about an object's anchor, and moved with it."""
-    return moved(
-        turned(shape, checks.number(item.get("rotation", 0), "rotation"), (0, 0)), pair(item, "x", "y")
-    )
+def placed(shape: Any, item: Any, projection: Floats) -> Any:
+    """A shape turned about an object's anchor, and moved with it.
+
+    `projection` has three rows: where an object's x and y axes point in the picture, and their origin.
+    """
+    anchor = pair(item, "x", "y") @ projection[:2] + projection[2]
+    return moved(turned(shape, checks.number(item.get("rotation", 0), "rotation"), (0, 0)), anchor)
 
 
 def moved(shapes: Any, offset: Any = 0, scale: Any = 1) -> Any:
@@ -59,9 +71,7 @@ def moved(shapes: Any, offset: Any = 0, scale: Any = 1) -> Any:
     return shapely.transform(shapes, lambda points: points * scale + offset)
 
 
-def flipped(shape: Any, size: Floats, gid: int) -> tuple[Any, Floats]:
-    """A shape drawn on a tile of `size`, and that size, after the flips in a tile id."""
-    if gid & FLIP_DIAGONAL:
-        shape, size = shapely.transform(shape, lambda points: points[:, ::-1]), size[::-1]
-    mirrored = np.array([bool(gid & FLIP_X), bool(gid & FLIP_Y)])
-    return moved(shape, size * mirrored, np.where(mirrored, -1, 1)), size
+def copies(shape: Any, offsets: Floats) -> Any:
+    """An array of one shape, moved by each of `offsets`."""
+    shapes = np.full(len(offsets), shape, object)
+    return moved(shapes, np.repeat(offsets, shapely.get_num_coordinates(shape), axis=0))

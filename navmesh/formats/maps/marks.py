@@ -1,0 +1,182 @@
+"""How names and properties say what a shape is: floor, an obstacle or an area."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from navmesh.errors import InvalidInputError
+from navmesh.formats.maps.area_property import AREAS_BY_TEXT, AreaValue, holds_area_numbers
+from navmesh.formats.names import NameRules
+from navmesh.formats.reading import quoted
+from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
+
+FLOOR, OBSTACLE, EXCLUDED = "floor", "obstacle", "excluded"
+_WORDS = {
+    **dict.fromkeys(("walkable", "floor", "ground", "navmesh"), FLOOR),
+    **dict.fromkeys(("obstacle", "wall", "collision", "collider", "collide", "solid", "blocked"), OBSTACLE),
+    **dict.fromkeys(("unwalkable", "impassable"), OBSTACLE),
+}
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "n", "off", "0", "0.0"), False)
+# Too loose to give a role, but worth a warning.
+_HINTS_AT_COLLISION = re.compile(
+    r"\b([ck]oll?i[sd]|obst|block|barrier|fence|hitbox|physic|walls?\b|solids?\b)"
+)
+
+
+class Described(NamedTuple):
+    """What a file says about a feature, a layer, a tile or an object."""
+
+    names: list[str]  # an empty one matches the pattern "*"
+    properties: Mapping[str, Any]  # by `lower_keys`
+    what: str  # for messages
+
+
+class Mark(NamedTuple):
+    """What something in a file is. None means that the file does not say."""
+
+    role: str | None = None
+    area: int | None = None
+
+    def within(self, outer: "Mark") -> "Mark":
+        """This mark, completed by that of the layer or group around it."""
+        if outer.role == EXCLUDED:
+            return outer
+        return Mark(self.role or outer.role, outer.area if self.area is None else self.area)
+
+
+class Marker:
+    """Reads marks from names and properties. The caller's options win, then properties, then names."""
+
+    def __init__(
+        self,
+        walkable: Any = (),
+        obstacles: Any = (),
+        area_by_name: Mapping[str, int] | None = None,
+        exclude: Any = (),
+        area_property: str | None = None,
+    ) -> None:
+        if not isinstance(area_property, str | None):
+            raise InvalidInputError(f"area_property must be a property's name, not {quoted(area_property)}")
+        self._rules = NameRules(area_by_name, exclude)
+        self._floors = self._rules.patterns(walkable, "walkable")
+        self._obstacles = self._rules.patterns(obstacles, "obstacles")
+        self.floors_are_chosen = bool(self._floors)
+        self.area_key = "area" if area_property is None else area_property.strip().lower()
+        self._area_is_chosen = area_property is not None
+        self._reads_areas = True
+
+    def survey(self, things: Iterable[tuple[Described, float, bool]], path: Path) -> None:
+        """Decide for a whole file whether its property "area" holds area numbers.
+
+        Each thing comes with its size (NaN if it has none), and with whether it lies on other floor.
+        """
+        if self._area_is_chosen:
+            return
+        values = []
+        for thing, size, is_on_floor in things:
+            written = self._written_area(thing)
+            if not (written and (self.excludes(thing) or self._rules.area(_labels(thing)) is not None)):
+                values.append(AreaValue(written, thing.what, size, is_on_floor))
+        self._reads_areas = holds_area_numbers(values, path)
+
+    def mark(self, thing: Described, *, area_is_ours: bool = False, role_words: bool = True) -> Mark:
+        """The mark of one thing. With `area_is_ours`, a value that is no area number is an error."""
+        labels = _labels(thing)
+        chosen = [
+            role
+            for role, patterns in ((OBSTACLE, self._obstacles), (FLOOR, self._floors))
+            if self._rules.matching(patterns, labels or thing.names)
+        ]
+        if self._rules.excludes(labels):
+            return Mark(EXCLUDED)
+        area = self._rules.area(labels)
+        if area is None and (area_is_ours or self._reads_areas) and (written := self._written_area(thing)):
+            area = AREAS_BY_TEXT.get(written.lower())
+            if area is None and (area_is_ours or self._area_is_chosen):
+                raise InvalidInputError(
+                    f"{thing.what} has the area {quoted(written)}, but areas are numbers from 0 to "
+                    f"{AREA_COUNT - 1}: change it, or map it to one with area_by_name"
+                )
+        if area == NOT_WALKABLE:
+            return Mark(OBSTACLE)
+        role = chosen[0] if chosen else _stated_role(thing) or _named_role(thing.names if role_words else [])
+        if role == FLOOR and self.floors_are_chosen and not chosen:
+            role = None
+        return Mark(role, area)
+
+    def excludes(self, thing: Described) -> bool:
+        """Whether the caller leaves this thing out."""
+        return self._rules.excludes(_labels(thing))
+
+    def names_exactly(self, thing: Described) -> bool:
+        """Whether the caller gave this very thing a part other than an obstacle's, with no wildcard."""
+        patterns = (*self._rules.excluded, *self._floors, *self._rules.areas)
+        return bool(
+            self._rules.matching([each for each in patterns if not set(each) & set("*?")], _labels(thing))
+        )
+
+    def warn_unused(self, path: Path) -> None:
+        """Warn about the caller's patterns that matched nothing."""
+        self._rules.warn_unused(path)
+
+    def _written_area(self, thing: Described) -> str:
+        value = thing.properties.get(self.area_key)
+        return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def lower_keys(properties: Mapping[str, Any]) -> dict[str, Any]:
+    """Properties by their names in lower case. Of "AREA" and "area", the second is kept."""
+    pairs = sorted(properties.items(), key=lambda pair: pair[0].islower())
+    return {key.strip().lower(): value for key, value in pairs}
+
+
+def looks_like_collision(thing: Described) -> bool:
+    """Whether a thing's name or properties suggest that it blocks."""
+    if stated := _stated_role(thing):
+        return stated == OBSTACLE
+    return _named_role(thing.names) == OBSTACLE or bool(_HINTS_AT_COLLISION.search(_words(thing.names)))
+
+
+def truth(value: Any, name: str) -> bool:
+    """A yes or a no, however a file spells it."""
+    if (spelled := str(value).strip().lower()) not in _TRUTHS:
+        raise InvalidInputError(f"{name} must be true or false, not {quoted(value)}")
+    return _TRUTHS[spelled]
+
+
+def _values(thing: Described) -> dict[str, str]:
+    return {
+        key: str(value) for key, value in thing.properties.items() if isinstance(value, str | int | float)
+    }
+
+
+def _labels(thing: Described) -> list[str]:
+    """All that a pattern may match."""
+    texts = [value for value in thing.properties.values() if isinstance(value, str)]
+    pairs = [f"{key}={value}" for key, value in _values(thing).items()]
+    return [*filter(None, thing.names + texts), *pairs]
+
+
+def _stated_role(thing: Described) -> str | None:
+    roles = set()
+    for key, value in _values(thing).items():
+        if key in ("walkable", "obstacle") and value.strip():
+            roles.add(FLOOR if truth(value, f"{key!r} of {thing.what}") == (key == "walkable") else OBSTACLE)
+        elif _WORDS.get(key.removesuffix("s")) == OBSTACLE and _TRUTHS.get(value.lower()):
+            roles.add(OBSTACLE)
+    return OBSTACLE if OBSTACLE in roles else next(iter(roles), None)
+
+
+def _named_role(names: list[str]) -> str | None:
+    """The role in names like "Walls", "floor_2", "CollisionLayer" or "not walkable"."""
+    roles = {_WORDS.get(word.removesuffix("s")) for word in _words(names).split()}
+    return OBSTACLE if OBSTACLE in roles else FLOOR if FLOOR in roles else None
+
+
+def _words(names: list[str]) -> str:
+    """The words of some names, in lower case, without those that are denied, as in "no collision"."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", " ".join(names))).lower()
+    words = re.sub(r"\b(no|not|non) ?walkable", "unwalkable", words)
+    return re.sub(r"\b(no|not|non) \w+", "", words)
