@@ -50,8 +50,14 @@ def as_builtin(function: Any, address: int) -> Callable[..., Any]:
     kinds = [kind.dtype if isinstance(kind, ArrayOf) else kind for kind in parameters(function).values()]
     items = (object.__basicsize__, np.ndarray, None, partial(_refuse, function), _reraise, *kinds)
     definition = _MethodDef(function.__name__.encode(), address, _METH_FASTCALL, None)
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))  # it must outlive the builtin, even at exit
-    return _new_builtin(ctypes.addressof(definition), items, None)
+    builtin = _new_builtin(ctypes.addressof(definition), items, None)
+    keep_for_good(definition, builtin)
+    return builtin
+
+
+def keep_for_good(*objects: object) -> None:
+    """Never free them, even at exit: another thread may be running a kernel that depends on them."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(objects))
 
 
 class _MethodDef(ctypes.Structure):

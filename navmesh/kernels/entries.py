@@ -53,9 +53,13 @@ class Kernel(partial[Any]):
 
     def load(self) -> Callable[..., Any]:
         if not isinstance(self.func, BuiltinFunctionType):
-            builtin = as_builtin(self.__wrapped__, _address(self.__wrapped__))
-            self.__setstate__((builtin, (), None, vars(self)))  # type: ignore[attr-defined]
+            self.bind(_address(self.__wrapped__))
         return self.func
+
+    def bind(self, address: int) -> None:
+        """From now on, run the machine code at `address`."""
+        builtin = as_builtin(self.__wrapped__, address)
+        self.__setstate__((builtin, (), None, vars(self)))  # type: ignore[attr-defined]
 
     def __reduce__(self) -> str:
         return self.__wrapped__.__qualname__

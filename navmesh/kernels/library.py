@@ -74,7 +74,7 @@ def _open(folder: Path) -> ctypes.CDLL:
     if (PACKAGE / "__init__.py").is_file():  # a frozen program has no sources that could have changed
         for name, digest in digests.items():
             if not (PACKAGE / name).is_file() or file_digest(PACKAGE / name) != digest:
-                raise Unusable(f"{PACKAGE / name} has changed since navmesh was installed")
+                raise Unusable(f"{PACKAGE / name} has changed since navmesh was built")
     if not all(__cpu_features__.get(feature) for feature in _CPU_FEATURES):
         raise Unusable(f"this processor is older than {CPU}")
     return ctypes.CDLL(str(folder / LIBRARY))

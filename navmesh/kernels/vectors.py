@@ -9,4 +9,4 @@ LANES = 16
 @subkernel
 def widest_gap(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
     """The largest difference between two rows of C-ordered (n, LANES) int16 tables, which hold nothing negative."""
-    return int(abs(table[row] - other_table[other_row]).max())
+    return int(abs(table[row, :LANES] - other_table[other_row, :LANES]).max())

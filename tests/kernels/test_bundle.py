@@ -3,7 +3,9 @@ import pickle
 import numpy as np
 import pytest
 
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
+
+pytest.importorskip("numba", reason="kernels outside the package need numba")
 
 NODE = np.dtype([("cost", np.float64), ("parent", np.int32)], align=True)
 
@@ -42,6 +44,23 @@ def test_kernels_see_resized_and_unpickled_arrays():
     sample.resize(3, "rows", fill=1)
     add_up(sample)
     assert sample.total == 7.5
+
+
+class Pair(Bundle):
+    first = part(Sample)
+    second = part(Sample)
+
+
+@kernel
+def add_both(pair: Pair):
+    pair.first.total = row_sum(pair.first, 0) + row_sum(pair.second, 0)
+
+
+def test_kernels_reach_the_parts_of_a_bundle():
+    pair = Pair(first=Sample(rows=[[1, 2]]))
+    pair.second.rows = [[10, 20]]
+    add_both(pair)
+    assert pair.first.total == 33
 
 
 def test_rows_of_the_wrong_shape_are_refused():

@@ -1,6 +1,5 @@
 """Kernels compiled on first use, for this processor. Loading one from the cache needs llvmlite but not numba."""
 
-import ctypes
 import sys
 from collections.abc import Callable
 from functools import cache as memoised
@@ -12,7 +11,7 @@ import llvmlite.binding as llvm
 from navmesh.errors import MissingDependencyError
 from navmesh.kernels.build import INSTALL_NUMBA, NUMBA_SERIES, cache
 from navmesh.kernels.build.fingerprints import describe, digest, fingerprint
-from navmesh.kernels.calling import parameters
+from navmesh.kernels.calling import Item, keep_for_good, parameters
 from navmesh.support.locks import ProcessLock
 
 _lock = ProcessLock()
@@ -23,7 +22,7 @@ def address(function: Any, before_compiling: Callable[[], object]) -> int:
     """Where the kernel's machine code is, once it has been loaded from the cache or compiled."""
     with _lock():
         versions = cache.OBJECT_VERSION, llvmlite.__version__, llvm.get_process_triple(), _processor()
-        kinds = describe([*parameters(function).values()])
+        kinds = describe([*Item, *parameters(function).values()])
         symbol = f"{function.__name__}.{digest(versions, fingerprint(function), kinds)}"
         if symbol not in _addresses:
             code = cache.read(f"{symbol}.object")
@@ -73,7 +72,5 @@ def _engine() -> Any:
 
         cpu_target.target_context.refresh()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
-    ctypes.pythonapi.Py_IncRef(
-        ctypes.py_object(engine)
-    )  # its code must stay while any thread runs, even at exit
+    keep_for_good(engine)
     return engine

@@ -16,7 +16,6 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import llvmlite.binding as llvm
 
@@ -30,18 +29,18 @@ _DECORATOR = re.compile(rb"^\s*@kernel\b", re.MULTILINE)
 _MOST_WORKERS = 8
 
 
-def find_kernels() -> list[Any]:
-    """The Python function of each kernel in the package."""
+def find_kernels() -> list[Kernel]:
+    """Every kernel in the package."""
     found = []
     for file in sorted(PACKAGE.rglob("*.py")):
         if _DECORATOR.search(file.read_bytes()):
             name = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
             values = vars(import_module(name.removesuffix(".__init__"))).values()
-            found += [value.__wrapped__ for value in values if isinstance(value, Kernel)]
+            found += [value for value in values if isinstance(value, Kernel)]
     return list(dict.fromkeys(found))
 
 
-def build_library(kernels: list[Any], folder: Path, linker: list[str]) -> None:
+def build_library(kernels: list[Kernel], folder: Path, linker: list[str]) -> None:
     """Write the library and its manifest in `folder`. `linker` is a command that takes GNU ld's options."""
     with tempfile.TemporaryDirectory() as work:
         files = []
@@ -55,34 +54,32 @@ def build_library(kernels: list[Any], folder: Path, linker: list[str]) -> None:
     (folder / MANIFEST).write_text(json.dumps({LIBRARY: file_digest(folder / LIBRARY), **digests}, indent=0))
 
 
-def _groups(kernels: list[Any]) -> list[list[Any]]:
+def _groups(kernels: list[Kernel]) -> list[list[Kernel]]:
     """A folder's kernels share most of their subkernels, so they make one object. The largest come first."""
     by_folder = defaultdict(list)
-    for function in kernels:
-        by_folder[function.__module__.rpartition(".")[0]].append(function)
+    for kernel in kernels:
+        by_folder[kernel.__module__.rpartition(".")[0]].append(kernel)
 
-    def size(group: list[Any]) -> int:
-        functions = {reached for function in group for reached in reachable(function)}
+    def size(group: list[Kernel]) -> int:
+        functions = {reached for kernel in group for reached in reachable(kernel.__wrapped__)}
         return sum(len(function.__code__.co_code) for function in functions)
 
     return sorted(by_folder.values(), key=size, reverse=True)
 
 
-def _compile_in_parallel(groups: list[list[Any]]) -> list[bytes]:
+def _compile_in_parallel(groups: list[list[Kernel]]) -> list[bytes]:
     """The workers are forked once numba is ready, and share subkernels through the cache."""
     pipeline.context()
     gc.freeze()
     workers = min(len(os.sched_getaffinity(0)), len(groups), _MOST_WORKERS)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
-        names = [[(function.__module__, function.__name__) for function in group] for group in groups]
-        return list(pool.map(_compile, names))
+        return list(pool.map(_compile, groups))
 
 
-def _compile(names: list[tuple[str, str]]) -> bytes:
-    kernels = [getattr(sys.modules[module], name).__wrapped__ for module, name in names]
+def _compile(kernels: list[Kernel]) -> bytes:
     target = llvm.Target.from_triple(pipeline.TRIPLE)
     machine = target.create_target_machine(CPU, opt=3, reloc="pic", codemodel="small")
-    return compile_kernels({symbol(function): function for function in kernels}, machine)
+    return compile_kernels({symbol(kernel): kernel.__wrapped__ for kernel in kernels}, machine)
 
 
 def _imported_sources() -> list[Path]:
