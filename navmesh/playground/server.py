@@ -116,7 +116,7 @@ class Playground:
 
     async def _on_click(self, event: Any) -> None:
         ray = Ray(np.array(event.ray_origin), np.array(event.ray_direction))
-        self._jobs.put(Job(partial(self._tools.click, ray), "Working (a first use compiles for a while)"))
+        self._jobs.put(Job(partial(self._tools.click, ray), "Working"))
 
     def _on_drag(self, block: Block, event: Any) -> None:
         if event.phase == "start":
