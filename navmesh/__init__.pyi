@@ -39,6 +39,9 @@ from .geometry.shapes import Box as Box
 from .geometry.shapes import Cylinder as Cylinder
 from .geometry.shapes import Prism as Prism
 from .query.filter import QueryFilter as QueryFilter
+from .world.gaps import Gap as Gap
+from .world.ground import Surface as Surface
+from .world.ground import Tile as Tile
 from .world.handles import Link as Link
 from .world.handles import Obstacle as Obstacle
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.fields import Field, build_field, read_field, snap_all
-from navmesh.query.filter import Filter, QueryFilter
+from navmesh.mesh.views import surfaces_of
+from navmesh.query.filter import EVERYWHERE, Filter, QueryFilter
 from navmesh.query.workspace import Workspace
-from navmesh.search.draping import EVERYWHERE
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.support.locks import ProcessLock
 from navmesh.world.world import World
@@ -26,13 +26,13 @@ class DistanceField:
     def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
         self.__setstate__({"_world": world, "_goals": world.frame.points(goals, "goals"), "_filter": filter})
         with world.reading() as workspace:
-            kernel_filter, reach = world.filter_for(filter), world.terrain.snap_distance
+            kernel_filter, reach = world.filter_for(filter), world.snap_distance
             if kernel_filter.radius > 0:
                 raise InvalidInputError(
                     "a distance field cannot use a filter's radius above the mesh's own; "
                     "build a mesh with that agent_radius and ask it for the field"
                 )
-            places = snap_all(world.terrain.base, EVERYWHERE, workspace.scratch, self._goals, reach)
+            places = snap_all(world.base, EVERYWHERE, workspace.scratch, self._goals, reach)
             for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
                 given = tuple(self.goals[index].tolist())
                 raise InvalidInputError(f"goals[{index}], {given}, finds no mesh within {reach:g}")
@@ -52,29 +52,32 @@ class DistanceField:
         return self._read(points)[0]
 
     def directions(self, points: PointLike) -> Floats:
-        """For each point, the level unit vector in which that way sets out; zero at a goal, or if there is none."""
-        headings = self._read(points)[1]
-        rows = np.column_stack([headings.real, headings.imag, np.zeros(len(headings))])
-        return self._world.frame.outward(rows) + 0.0
+        """For each point, the unit vector in which that way sets out, level on its surface.
+
+        It is zero at a goal, and where there is no way.
+        """
+        return self._world.frame.outward(self._read(points)[1]) + 0.0
 
     def _read(self, points: PointLike) -> tuple[Floats, Floats]:
         world = self._world
         given = world.frame.points(points, "points")
         with world.reading() as workspace:
             kernel_filter = world.filter_for(self._filter)
-            places = snap_all(
-                world.mesh, kernel_filter, workspace.scratch, given, world.terrain.snap_distance
-            )
-            return read_field(
-                world.mesh, kernel_filter, self._current(kernel_filter, workspace), places, len(given)
-            )
+            places = snap_all(world.mesh, kernel_filter, workspace.scratch, given, world.snap_distance)
+            field = self._current(kernel_filter, workspace)
+            costs, headings = read_field(world.mesh, kernel_filter, field, places, len(given))
+            rows = np.column_stack([headings.real, headings.imag, np.zeros(len(given))])
+            if not world.mesh.layout.is_plain:
+                turns = world.mesh.layout.poses[surfaces_of(world.mesh, places.triangle), :, :3]
+                rows[places.owner] = (turns @ rows[places.owner, :, None])[..., 0]
+            return costs, rows
 
     def _current(self, kernel_filter: Filter, workspace: Workspace) -> Field:
         world = self._world
-        state = world.version, kernel_filter.cost.tobytes()  # an area's name may move without an edit
+        state = world.mesh.version, kernel_filter.cost.tobytes()  # an area's name may move without an edit
         with self._lock():
             if state != self._state:
-                reach = world.terrain.snap_distance
+                reach = world.snap_distance
                 self._field = build_field(world.mesh, kernel_filter, workspace.scratch, self._goals, reach)
                 self._state = state
             return self._field

@@ -1,51 +1,52 @@
 """NavMesh: checks arguments, converts frames and delegates."""
 
-import math
 import os
-from collections.abc import MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navmesh.api import probing
-from navmesh.api.results import Hit, Path, Paths, Triangulation
+from navmesh.api.queries import Queries
+from navmesh.api.results import Path, Triangulation
 from navmesh.carving.cuts import placement_of
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.poses import IDENTITY, checked_pose
 from navmesh.mesh import conversions
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
-from navmesh.mesh.views import corners_of
-from navmesh.query.filter import MAX_COST, QueryFilter, area_cost
-from navmesh.search.methods import METHODS
+from navmesh.mesh.views import world_corners
+from navmesh.query.filter import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike, Progress
-from navmesh.world.handles import Link, Obstacle
-from navmesh.world.restoring import saved_form_of, world_of
-from navmesh.world.routing import solve_all, solver_for
+from navmesh.world import placing
+from navmesh.world.gaps import Gap, find_gaps
+from navmesh.world.ground import Surface, Tile
+from navmesh.world.handles import Link, Obstacle, add_link, add_shapes, local_ends
+from navmesh.world.pieces import Piece
+from navmesh.world.preparing import prepare
+from navmesh.world.restoring import world_of
 from navmesh.world.saved import SavedWorld
 from navmesh.world.world import World
 
 if TYPE_CHECKING:
-    from navmesh.api.field import DistanceField
     from navmesh.baking.settings import BakeSettings
 
 
-class NavMesh:
+class NavMesh(Queries):
     """Walkable ground, and every question about it. Make one with `load`, `bake` or a `from_*` function.
 
     Distances are in world units. A 2D mesh takes and returns (x, y), and a 3D mesh (x, y, z) in the caller's
     own axes. Any number of threads may ask and edit at once.
     """
 
-    _world: World
-
     def __init__(self) -> None:
         raise InvalidInputError("make a NavMesh with load, bake, from_polygons, from_grid or from_triangles")
 
     @classmethod
     def _from_data(cls, data: NavMeshData) -> "NavMesh":
-        return cls._around(World(data))
+        return cls._around(placing.new_world(data))
 
     @classmethod
     def _from_saved(cls, saved: SavedWorld) -> "NavMesh":
@@ -72,22 +73,22 @@ class NavMesh:
     @property
     def bounds(self) -> Floats:
         """The lowest and the highest coordinates, obstacles aside, as two rows in world units."""
-        return np.sort(self._world.frame.outward(self._world.terrain.bounds), axis=0)
+        return np.sort(self._world.frame.outward(self._world.snapshot.bounds()), axis=0)
 
     @property
     def agent_radius(self) -> float:
         """How far the mesh keeps from walls, in world units."""
-        return self._world.terrain.agent.radius
+        return self._world.agent.radius
 
     @property
     def agent_height(self) -> float:
         """The headroom over the mesh, in world units."""
-        return self._world.terrain.agent.height
+        return self._world.agent.height
 
     @property
     def settings(self) -> "BakeSettings | None":
         """The `BakeSettings` of a mesh that was baked, here or by Unity; otherwise None."""
-        return self._world.terrain.data.settings
+        return self._world.data.settings
 
     @property
     def triangle_count(self) -> int:
@@ -113,147 +114,92 @@ class NavMesh:
     @property
     def links(self) -> tuple[Link, ...]:
         """All links, generated ones included, oldest first."""
-        return tuple(self._world.links.values())
+        return self._listed(self._world.links)
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
         """What `add_obstacle` has placed, oldest first."""
-        return tuple(shape for shape in list(self._world.shapes.values()) if shape.area == NOT_WALKABLE)
+        return tuple(shape for shape in self._listed(self._world.shapes) if shape.area == NOT_WALKABLE)
 
     @property
     def painted_areas(self) -> tuple[Obstacle, ...]:
         """What `add_area` has placed, oldest first."""
-        return tuple(shape for shape in list(self._world.shapes.values()) if shape.area != NOT_WALKABLE)
+        return tuple(shape for shape in self._listed(self._world.shapes) if shape.area != NOT_WALKABLE)
 
-    # Asking
+    @property
+    def tiles(self) -> tuple[Tile, ...]:
+        """The fixed ground, oldest first: what the mesh was built with, then what `add_tile` has placed."""
+        fixed = self._world.shared.fixed_surface
+        return tuple(tile for tile in self._listed(self._world.tiles) if tile._owner._key == fixed)
 
-    def calculate_path(
-        self,
-        start: PointLike,
-        goal: PointLike,
-        *,
-        method: str = "astar",
-        filter: QueryFilter | None = None,
-        snap_distance: float | None = None,
-    ) -> Path:
-        """Find a path. An end off the mesh, or a goal out of reach, is a status and not an error.
+    @property
+    def surfaces(self) -> tuple[Surface, ...]:
+        """The surface that holds `tiles`, while it holds any; then what `add_surface` has placed, oldest first."""
+        fixed, surfaces = self._world.shared.fixed_surface, self._listed(self._world.surfaces)
+        first = [surface for surface in surfaces if surface._key == fixed and self.tiles]
+        return (*first, *(surface for surface in surfaces if surface._key != fixed))
 
-        Args:
-            method: "astar" is quick and nearly shortest, "shortest" is exact, and "unity" models Unity's search.
-            filter: The areas, costs and radius for this query.
-            snap_distance: How far an end may be from the mesh, in world units. By default, the largest of four
-                agent radii, a 3D mesh's agent height, and 0.1% of the bounds' diagonal.
+    def find_gaps(self, max_distance: float | None = None) -> list[Gap]:
+        """Where a tile's border runs beside another tile without joining it, each `Gap` with its reason.
+
+        `max_distance` is how far apart two borders may be, in world units. By default it is a little more than two
+        agent radii. A thin wall that stands on a tile's border is listed too.
         """
-        world = self._world
-        ends = world.frame.place(start, "start") + world.frame.place(goal, "goal")
-        if type(method) is not str or method not in METHODS:
-            method = checks.choice(method, "method", METHODS)
-        workspace = world.workspaces.mine()
-        with workspace.lock:  # world.reading(), without a generator's cost
-            workspace.fit(world.mesh)
-            kernel_filter, batch = world.filter_for(filter), workspace.single
-            batch.ends[0], batch.snap_distance = ends, self._snap_distance(snap_distance)
-            solver_for(method, kernel_filter, world.usable_preparation())(
-                world.mesh, kernel_filter, workspace, batch
-            )
-            return Path(world.snapshot, batch, 0)
-
-    def calculate_paths(
-        self,
-        starts: PointLike,
-        goals: PointLike,
-        *,
-        workers: int = 1,
-        method: str = "astar",
-        filter: QueryFilter | None = None,
-        snap_distance: float | None = None,
-    ) -> Paths:
-        """Find many paths, as `calculate_path` does, on `workers` threads. One start or goal serves for all."""
-        world = self._world
-        first, last = world.frame.points(starts, "starts"), world.frame.points(goals, "goals")
-        if len(first) != len(last) and 1 not in (len(first), len(last)):
-            raise InvalidInputError(f"there are {len(first)} starts but {len(last)} goals")
-        ends = np.hstack(np.broadcast_arrays(first, last))
-        method, workers = (
-            checks.choice(method, "method", METHODS),
-            checks.integer(workers, "workers", minimum=1),
+        return find_gaps(
+            self._world, None if max_distance is None else checks.distance(max_distance, "max_distance")
         )
-        with world.reading() as workspace:
-            kernel_filter, reach = world.filter_for(filter), self._snap_distance(snap_distance)
-            solve = solver_for(method, kernel_filter, world.usable_preparation())
-            return Paths(
-                world.snapshot, solve_all(solve, world.mesh, kernel_filter, workspace, ends, reach, workers)
-            )
-
-    def sample_position(
-        self,
-        point: PointLike,
-        max_distance: float = math.inf,
-        *,
-        filter: QueryFilter | None = None,
-        island: int | None = None,
-    ) -> Hit | None:
-        """The ground under `point`, or else the nearest, within `max_distance` world units; None if there is none."""
-        return probing.sample_position(self._world, point, max_distance, filter, island)
-
-    def raycast(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
-        """Walk straight toward `goal`. The hit is true if something blocks; None if `start` is off the mesh."""
-        return probing.raycast(self._world, start, goal, filter)
-
-    def find_closest_edge(self, point: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
-        """The nearest wall or forbidden area on the same floor; None if `point` is off the mesh."""
-        return probing.find_closest_edge(self._world, point, filter)
-
-    def move(self, point: PointLike, offset: PointLike, *, filter: QueryFilter | None = None) -> Floats:
-        """Where one ends up after moving by `offset` world units, sliding along walls.
-
-        A point off the mesh starts from the nearest ground. The offset's vertical part is ignored.
-        """
-        return probing.move(self._world, point, offset, filter)
-
-    def random_points(
-        self,
-        n: int,
-        *,
-        seed: Any = None,
-        near: PointLike | None = None,
-        radius: float | None = None,
-        island: int | None = None,
-    ) -> Floats:
-        """`n` points, uniform by area: on one island, or on `near`'s and within `radius` world units of it.
-
-        `seed` is anything that `numpy.random.default_rng` takes.
-        """
-        return probing.random_points(self._world, n, seed, near, radius, island)
-
-    def island_at(self, point: PointLike) -> int | None:
-        """The id of the island under `point`; None if it is off the mesh. Islands ignore links and filters."""
-        return probing.island_at(self._world, point)
-
-    def is_reachable(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> bool:
-        """Whether a complete path leads from `start` to `goal`, by links too. It seldom needs a search."""
-        if isinstance(filter, QueryFilter) and (filter.radius or 0) > self.agent_radius:
-            return self.calculate_path(start, goal, filter=filter).status == 0
-        return probing.is_reachable(self._world, start, goal, filter)
-
-    def distance_field(self, goals: PointLike, *, filter: QueryFilter | None = None) -> "DistanceField":
-        """A `DistanceField`: the walking distance and direction to the nearest goal, from anywhere."""
-        from navmesh.api.field import DistanceField
-
-        return DistanceField(self._world, goals, filter)
 
     def prepare(self, *, progress: Progress | bool | None = None) -> None:
-        """Spend time now to make method "shortest" much quicker. It never changes a path's cost.
+        """Spend time now to make method "shortest" much quicker. It never changes such a path's cost.
 
+        On ground of several tiles it speeds "astar" up too. Adding or removing ground calls for it again.
         `progress(done, total)` is called as the work goes on. By default a bar shows on a terminal.
         """
-        from navmesh.search.hub_labels.preparation import prepare
-
-        with self._world.edit_lock:
-            if self._world.prepared is None:
-                self._world.prepared = prepare(self._world.terrain.base, progress)
+        prepare(self._world, progress)
 
     # Changing
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """Make the edits inside a `with` block one commit: all or nothing, and one new `version`.
+
+        They take effect when the block ends. Until then queries, on any thread, see the mesh as it was, and other
+        threads' edits wait. If the block raises, none of them is made.
+        """
+        with self._world.editing():
+            yield
+
+    def add_tile(self, piece: "NavMesh", position: PointLike | None = None, *, yaw: float = 0) -> Tile:
+        """Place another mesh as fixed ground. Where its border runs along other tiles, they become one floor.
+
+        The piece is left unchanged. It brings its areas, links and shapes as they are now.
+
+        Args:
+            position: Where the piece's origin goes. By default it stays at the origin.
+            yaw: Degrees that it turns about that point.
+        """
+        pose = checked_pose(self._world.frame, position, checks.number(yaw, "yaw"), None)
+        return placing.add_tile(self._world, _as_piece(piece), pose)
+
+    def add_surface(
+        self,
+        piece: "NavMesh",
+        position: PointLike | None = None,
+        *,
+        yaw: float | None = None,
+        rotation: Any = None,
+    ) -> Surface:
+        """Place another mesh as ground that can move and tilt, such as a ship. Only links join it to the rest.
+
+        The piece is left unchanged. It brings its areas, links and shapes as they are now.
+
+        Args:
+            position: Where the piece's origin goes. By default it stays at the origin.
+            yaw: Degrees that it turns about the up axis there.
+            rotation: A quaternion (x, y, z, w), in place of `yaw`.
+        """
+        pose = checked_pose(self._world.frame, position, yaw, rotation)
+        return placing.add_surface(self._world, _as_piece(piece), pose)
 
     def add_obstacle(self, shape: Any) -> Obstacle:
         """Carve a hole at once: a shapely geometry in 2D, or a Box, Cylinder or Prism in 3D.
@@ -265,7 +211,7 @@ class NavMesh:
     def add_area(self, shape: Any, area: int | str) -> Obstacle:
         """Paint the ground inside a shape with an area. Where shapes overlap, the highest index wins."""
         world = self._world
-        return world.add_shapes([placement_of(shape, world.area_names.index_of(area), world.frame)])[0]
+        return add_shapes(world, [placement_of(shape, world.area_names.index_of(area), world.frame)])[0]
 
     def add_link(
         self,
@@ -276,6 +222,8 @@ class NavMesh:
         bidirectional: bool = True,
         cost_modifier: float | None = None,
         area: int | str = 0,
+        surface: Surface | None = None,
+        name: str | None = None,
     ) -> Link:
         """Join two places. Both ends snap to the mesh as a path's do.
 
@@ -283,6 +231,9 @@ class NavMesh:
             width: How wide both ends are, square to the link, in world units.
             cost_modifier: The cost a unit of the link's length; 0 makes a teleporter. None, or a negative
                 number as in Unity, uses the area's cost.
+            surface: A surface for the link to ride on, from where that stands now. One end may then find no
+                ground, like a gangway at sea: the link is closed until both ends have some.
+            name: Any text, for you to know it by.
         """
         frame, index = self._world.frame, self._world.area_names.index_of(area)
         if index == NOT_WALKABLE:
@@ -292,11 +243,16 @@ class NavMesh:
         modifier = (
             -1 if cost_modifier is None else checks.number(cost_modifier, "cost_modifier", maximum=MAX_COST)
         )
-        first, last = tuple(frame.point(start, "start").tolist()), tuple(frame.point(end, "end").tolist())
         width, both_ways = checks.distance(width, "width"), checks.flag(bidirectional, "bidirectional")
-        return self._world.add_link(
-            LinkSpec(first, last, width, both_ways, None if modifier < 0 else modifier, index)
-        )
+        name = None if name is None else checks.text(name, "name")
+        if surface is not None and not (isinstance(surface, Surface) and surface._world is self._world):
+            raise InvalidInputError("surface must be one of this mesh's `surfaces`, or None")
+        with self._world.edit_lock:
+            if surface:
+                surface._check_present()
+            ends = local_ends(frame, start, end, surface._state.pose if surface else IDENTITY)
+            spec = LinkSpec(*ends, width, both_ways, None if modifier < 0 else modifier, index, name=name)
+            return add_link(self._world, spec, surface)
 
     def get_area_cost(self, area: int | str) -> float:
         """What a unit of distance costs in an area."""
@@ -309,17 +265,21 @@ class NavMesh:
     def rebake(self, level: Any) -> None:
         """Bake a changed level with the same settings, redoing only the tiles whose input changed.
 
-        `level` is the whole level, as for `bake`. Obstacles, painted areas, costs and manual links stay.
+        `level` is the whole level, as for `bake`. It replaces the first of `tiles`; other tiles, surfaces,
+        obstacles, painted areas, costs and manual links stay. Queries and edits go on until the bake is done.
         """
         from navmesh.formats.scenes.level import as_sources
 
-        with self._world.edit_lock:
-            recipe = self._world.terrain.data.recipe
-            if recipe is None:
-                raise InvalidInputError(
-                    "only a mesh that bake() made can be rebaked; build this one again instead"
-                )
-            self._world.replace_surface(recipe.rebake(as_sources(level)))
+        world, recipe = self._world, self._world.data.recipe
+        if (tile := world.tiles.get(world.first_tile)) is None:
+            raise InvalidInputError(
+                "the ground that this mesh was built with has been removed, so there is none to rebake"
+            )
+        if recipe is None:
+            raise InvalidInputError(
+                "only a mesh that bake() made can be rebaked; build this one again instead"
+            )
+        placing.replace_tile(world, tile, recipe.rebake(as_sources(level)))
 
     # Other forms
 
@@ -375,17 +335,16 @@ class NavMesh:
         """Write everything to a .navmesh file, or the surface to .obj, .glb or .geojson. It is atomic."""
         from navmesh.formats.saving import save
 
-        save(saved_form_of(self._world), path)
+        save(self._world, path)
 
-    def _snap_distance(self, given: float | None) -> float:
-        if given is None:
-            return self._world.terrain.snap_distance
-        return checks.number(given, "snap_distance", minimum=0, allow_inf=True)
+    def _listed(self, handles: Mapping[int, Any]) -> tuple[Any, ...]:
+        with self._world.reading():
+            return tuple(handles[key] for key in sorted(handles))
 
     def _ground_triangles(self) -> Floats:
         world = self._world
         with world.reading():
-            return world.frame.flip_ground(corners_of(world.mesh, world.snapshot.numbering.slots)[..., :2])
+            return world.frame.flip_ground(world_corners(world.mesh, world.snapshot.numbering.slots)[..., :2])
 
     def _link_ends(self) -> list[tuple[Floats, Floats]]:
         return [(link.start, link.end) for link in self.links if link.active]
@@ -397,6 +356,14 @@ class NavMesh:
 
     def __repr__(self) -> str:
         return f"<NavMesh {self.dimensions}D, {self.triangle_count:,} triangles, agent radius {self.agent_radius:g}>"
+
+
+def _as_piece(piece: Any) -> Piece:
+    if not isinstance(piece, NavMesh):
+        raise InvalidInputError(
+            f"piece must be a NavMesh, not {type(piece).__name__}; build or load one first"
+        )
+    return Piece.of_world(piece._world)
 
 
 def _several(paths: Any) -> Any:

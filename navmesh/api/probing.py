@@ -8,11 +8,15 @@ import numpy as np
 from navmesh.api.results import Hit
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.halfedges import NONE, WALL
+from navmesh.geometry.plane import as_rows
+from navmesh.mesh.layout import to_local, vector_to_local, vector_to_world
+from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.query import probes
 from navmesh.query.filter import QueryFilter
-from navmesh.query.probes import Contact, Place
+from navmesh.query.probes import Contact
 from navmesh.query.scatter import scatter, scatter_near
 from navmesh.query.scratch import Scratch
+from navmesh.query.snap import Place
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.world.world import World
@@ -30,17 +34,33 @@ class _Prober:
         return kernel(*self._context, *arguments)
 
     def snap(self, point: _Point, reach: float | None = None, island: int = NONE) -> Place:
-        reach = self.world.terrain.snap_distance if reach is None else reach
+        reach = self.world.snap_distance if reach is None else reach
         return self.call(probes.sample, complex(point[0], point[1]), float(point[2]), float(reach), island)
+
+    def in_world(self, triangle: int, point: complex, height: float) -> _Point:
+        if not self.world.mesh.layout.is_plain:
+            point, height = place_in_world(self.world.mesh, triangle, point, height)
+        return point.real, point.imag, height
+
+    def in_local(self, triangle: int, given: _Point, convert: Any = to_local) -> complex:
+        """A point or a vector of the world in the ground plane of a triangle's surface."""
+        mesh, point = self.world.mesh, complex(given[0], given[1])
+        if mesh.layout.is_plain:
+            return point
+        return complex(convert(mesh.layout, surface_of(mesh, triangle), point, given[2])[0])
 
     def hit(self, contact: Contact, origin: _Point, found: bool) -> Hit:
         (triangle, point, height, edge), mesh, frame = contact, self.world.mesh, self.world.frame
+        x, y, height = self.in_world(triangle, point, height)
+        surface = 0 if mesh.layout.is_plain else surface_of(mesh, triangle)
         if edge != NONE:
             triangle = int(mesh.twin[edge]) // 3
         mask = 0 if triangle == WALL else 1 << int(mesh.area[triangle])
         normal = 0j if edge == NONE else probes.wall_normal(mesh, edge) + 0j
-        distance = math.dist(origin, (point.real, point.imag, height))
-        return Hit(found, frame.position(point, height), frame.position(normal, 0.0), distance, mask)
+        turned = frame.position(*vector_to_world(mesh.layout, surface, normal, 0.0))
+        return Hit(
+            found, frame.position(complex(x, y), height), turned, math.dist(origin, (x, y, height)), mask
+        )
 
 
 def sample_position(
@@ -55,14 +75,14 @@ def sample_position(
 
 
 def raycast(world: World, start: PointLike, goal: PointLike, query_filter: QueryFilter | None) -> Hit | None:
-    given, (x, y, _) = world.frame.place(start, "start"), world.frame.place(goal, "goal")
+    given, target = world.frame.place(start, "start"), world.frame.place(goal, "goal")
     with world.reading() as workspace:
         prober = _Prober(world, workspace.scratch, query_filter)
         triangle, point, height = prober.snap(given)
         if triangle == NONE:
             return None
-        contact = prober.call(probes.cast_ray, triangle, point, complex(x, y))
-        return prober.hit(contact, (point.real, point.imag, height), bool(contact[3] != NONE))
+        contact = prober.call(probes.cast_ray, triangle, point, prober.in_local(triangle, target))
+        return prober.hit(contact, prober.in_world(triangle, point, height), bool(contact[3] != NONE))
 
 
 def find_closest_edge(world: World, point: PointLike, query_filter: QueryFilter | None) -> Hit | None:
@@ -73,20 +93,25 @@ def find_closest_edge(world: World, point: PointLike, query_filter: QueryFilter 
         if triangle == NONE:
             return None
         return prober.hit(
-            prober.call(probes.closest_wall, triangle, start), (start.real, start.imag, height), True
+            prober.call(probes.closest_wall, triangle, start), prober.in_world(triangle, start, height), True
         )
 
 
 def move(world: World, point: PointLike, offset: PointLike, query_filter: QueryFilter | None) -> Floats:
-    given, (x, y, _) = world.frame.place(point, "point"), world.frame.place(offset, "offset")
+    given, shift = world.frame.place(point, "point"), world.frame.place(offset, "offset")
     with world.reading() as workspace:
         prober = _Prober(world, workspace.scratch, query_filter)
         triangle, start, _ = prober.snap(given)
         if triangle == NONE:
             triangle, start, _ = prober.snap(given, math.inf)
         if triangle == NONE:
-            raise EmptyMeshError("there is no ground to move on: the filter or the obstacles leave none")
-        return world.frame.position(*prober.call(probes.move, triangle, start, complex(x, y))[1:])
+            raise EmptyMeshError(
+                "there is no ground to move on: the mesh is empty, or the filter or the obstacles leave none"
+            )
+        x, y, height = prober.in_world(
+            *prober.call(probes.move, triangle, start, prober.in_local(triangle, shift, vector_to_local))
+        )
+        return world.frame.position(complex(x, y), height)
 
 
 def island_at(world: World, point: PointLike) -> int | None:
@@ -120,7 +145,7 @@ def random_points(
             center = world.frame.place(near, "near")
             reach = 0.0 if radius is None else checks.distance(radius, "radius")
             prober = _Prober(world, workspace.scratch, None)
-            triangle, point, height = prober.snap(center, max(reach, world.terrain.snap_distance), wanted)
+            triangle, point, height = prober.snap(center, max(reach, world.snap_distance), wanted)
             if triangle == NONE:
                 raise InvalidInputError(
                     "near is off the mesh" if island is None else f"near is not on island {island}"
@@ -129,19 +154,24 @@ def random_points(
         if wanted != NONE:
             slots = slots[mesh.island[slots] == wanted]
         if len(slots) == 0:
-            raise EmptyMeshError("obstacles cover the whole mesh, so there are no points to draw")
+            cause = "obstacles cover the whole mesh" if world.live.placed else "the mesh has no ground left"
+            raise EmptyMeshError(f"{cause}, so there are no points to draw")
         if radius is None:
             return world.frame.outward(scatter(mesh, slots, count, random))
         if reach <= mesh.touch:
-            return np.tile(world.frame.position(point, height), (count, 1))
-        return world.frame.outward(scatter_near(mesh, slots, count, random, np.array(center, float), reach))
+            return np.tile(world.frame.position(*place_in_world(mesh, triangle, point, height)), (count, 1))
+        local = as_rows(np.array([prober.in_local(triangle, center)]))[0]
+        return world.frame.outward(
+            scatter_near(mesh, slots, count, random, np.array(center, float), local, reach)
+        )
 
 
 def _island_id(world: World, island: int | None) -> int:
     if island is None:
         return NONE
     index = checks.integer(island, "island", minimum=0)
-    if not world.terrain.has_island(index):
+    sizes = world.live.pool.slots.islands.size
+    if index >= len(sizes) or sizes[index] == 0:
         raise InvalidInputError(
             f"there is no island {index}; ids come from island_at, and edits can change them"
         )

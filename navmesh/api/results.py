@@ -12,7 +12,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE
 from navmesh.query import path_batch as answers
 from navmesh.query.path_batch import PathBatch
-from navmesh.search.draping import drape, triangles_under
+from navmesh.search.draping import slope_changes, triangles_under
 from navmesh.support.arrays import Floats, Ints
 from navmesh.world.handles import Link
 from navmesh.world.snapshot import Snapshot
@@ -123,14 +123,15 @@ class Path:
     @cached_property
     def corners(self) -> Floats:
         """The turning points in world units, both snapped ends included. An invalid path has none."""
-        return self._snapshot.frame.outward(self._corners)
+        snapshot = self._snapshot
+        return snapshot.frame.outward(snapshot.in_world(self._tags[:, answers.BASE_TRIANGLE], self._corners))
 
     @cached_property
     def corridor(self) -> Ints:
         """The triangles passed, numbered as in `calculate_triangulation()` at the time of the query."""
         slots = self._slots
-        if len(slots) == 0 and len(self._corners) > 1:  # a prepared search never visits triangles
-            slots = np.concatenate(triangles_under(self._snapshot.base, self._corners, self._tags))
+        if len(slots) == 0 and len(self._corners) > 1:
+            slots = np.concatenate(self._slots_by_segment())
             slots = slots[np.diff(slots, prepend=NONE) != 0]
         return self._snapshot.numbering.ids[slots]
 
@@ -152,7 +153,32 @@ class Path:
 
     @cached_property
     def _surface_points(self) -> Floats:
-        return self._snapshot.frame.outward(drape(self._snapshot.base, self._corners, self._tags))
+        snapshot, corners, bases = self._snapshot, self._corners, self._tags[:, answers.BASE_TRIANGLE]
+        if self._up is None or len(corners) < 2:
+            return self.corners
+        points = [self.corners[:1]]
+        for index, slots in enumerate(self._slots_by_segment()):
+            if len(slots):
+                between = slope_changes(snapshot.numbering, slots, corners[index], corners[index + 1])
+                points.append(
+                    snapshot.frame.outward(snapshot.in_world(bases[index].repeat(len(between)), between))
+                )
+            points.append(self.corners[index + 1 : index + 2])
+        return np.concatenate(points)
+
+    def _slots_by_segment(self) -> list[Ints]:
+        """The triangles under each segment. A link has none."""
+        numbering, mesh, tags = self._snapshot.numbering, self._snapshot.prepared_mesh, self._tags
+        if len(self._slots) == 0 and mesh is not None:  # a prepared search never visits triangles
+            triangles = numbering.ids[tags[:, answers.BASE_TRIANGLE]]
+            return [
+                numbering.slots[ids]
+                for ids in triangles_under(mesh, self._corners, triangles, tags[:, answers.LINK])
+            ]
+        steps, links = tags[:, answers.STEP].tolist(), tags[:, answers.LINK].tolist()
+        return [
+            self._slots[steps[i] : steps[i + 1] + 1 if links[i] == NONE else 0] for i in range(len(steps) - 1)
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         # Work out all that needs the mesh, so that the mesh can stay behind.

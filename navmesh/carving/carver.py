@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from navmesh.carving.cuts import Cut
+from navmesh.carving.cuts import Cut, CutKey
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.patch import (
@@ -53,6 +53,7 @@ class Job(Bundle):
     piece_xy: Floats = column(np.complex128)  # by half-edge
     piece_twin: Ints = column(np.int32)
     piece_area: Ints = column(np.int32)
+    piece_slot: Ints = column(np.int32)
     piece_of_patch: Ints = column(np.int32)
 
 
@@ -67,15 +68,15 @@ class Carver:
         self,
         ground: Mesh,
         triangles: list[int],
-        shapes_of: Mapping[int, Sequence[int]],
-        cuts: Mapping[int, Cut],
+        shapes_of: Mapping[int, Sequence[CutKey]],
+        cuts: Mapping[CutKey, Cut],
     ) -> Job:
         """The pieces of `triangles`, given the ids of the cuts that reach each base triangle."""
         job, patch = self._job, self._patch
         around = np.column_stack([triangles, ground.twin.reshape(-1, 3)[triangles] // 3]).ravel().tolist()
         lists = [shapes_of.get(triangle, ()) for triangle in around]
         # A cut counts as a shape of its own in each triangle for which it was clipped.
-        numbers: dict[tuple[int, int], int] = {}
+        numbers: dict[tuple[CutKey, int], int] = {}
         job.listed = np.array(
             [
                 numbers.setdefault((key, triangle if triangle in cuts[key].clipped else NONE), len(numbers))
@@ -101,7 +102,7 @@ class Carver:
     def _make_room(self, points: int, pieces: int) -> None:
         self._patch.make_room(points)
         self._job.resize(2 * points, "piece_of_patch")
-        self._job.resize(pieces, "piece_area")
+        self._job.resize(pieces, "piece_area", "piece_slot")
         self._job.resize(3 * pieces, "piece_xy", "piece_twin")
 
 

@@ -14,7 +14,7 @@ from navmesh.geometry.frame import Frame
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.polygons import segments_of, single_parts
 from navmesh.geometry.shapes import Box, Volume, as_volume, inner_angle
-from navmesh.mesh.build import ground_bounds
+from navmesh.mesh.box_tree import Extent, extent_round
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import AgentSize
 from navmesh.support.arrays import Floats
@@ -38,6 +38,10 @@ class Outline(NamedTuple):
     segments: Floats  # (n, 2) complex
     middle: complex
     shape: shapely.Geometry  # what the segments enclose
+    radius: float  # of a circle about the middle that holds it
+
+
+CutKey = tuple[int, int]  # a shape, and a surface that it cuts
 
 
 class Cut(NamedTuple):
@@ -45,6 +49,7 @@ class Cut(NamedTuple):
     area: int
     triangles: list[int]  # the base triangles that it reaches
     clipped: dict[int, Floats]  # smaller rings, for triangles whose ground leaves the shape's heights
+    extent: Extent
 
 
 def middle_of(volume: Volume) -> tuple[float, float, float]:
@@ -69,26 +74,39 @@ def outline_of(volume: Volume, area: int, agent: AgentSize, merge: float) -> Out
     if is_thin.any():  # a thin wall needs some thickness to cut
         walls = shapely.buffer(parts[is_thin], _HAIR * merge, cap_style="square", join_style="mitre")
         parts = single_parts(shapely.union_all([*parts[~is_thin], *walls]))
+    segments, middle = as_complex(segments_of(parts)), complex(*middle_of(volume)[:2])
     return Outline(
-        as_complex(segments_of(parts)), complex(*middle_of(volume)[:2]), shapely.multipolygons(parts)
+        segments, middle, shapely.multipolygons(parts), float(np.abs(segments - middle).max(initial=0))
     )
 
 
-def place_cut(ground: Mesh, placement: Placement, outline: Outline, agent: AgentSize, merge: float) -> Cut:
-    segments, heights = _moved(outline.segments, outline, placement), _heights_of(placement, agent, merge)
+def place_cut(
+    ground: Mesh,
+    surface: int,
+    bounds: Floats,
+    placement: Placement,
+    outline: Outline,
+    agent: AgentSize,
+    merge: float,
+) -> Cut:
+    segments, heights = (
+        moved(outline.segments, outline.middle, placement),
+        _heights_of(placement, agent, merge),
+    )
     if len(segments) and np.spacing(np.abs(segments).max()) > merge / 64:
         # Corners this far off make crossings too coarse, so keep only what is near the level.
-        low, high = ground_bounds(ground)
+        low, high = bounds[:, :2]
         near = shapely.box(*(2 * low - high), *(2 * high - low))
         segments = _rings_of(shapely.intersection(_footprint(outline, placement), near))
-    triangles, is_partial = reached_triangles(ground, segments, heights, merge)
+    triangles, is_partial = reached_triangles(ground, surface, segments, heights, merge)
     clipped = {}
     if is_partial.any():
         footprint = _footprint(outline, placement)
         for triangle in triangles[is_partial].tolist():
             within = ground_between(ground, triangle, heights, merge)
             clipped[triangle] = _rings_of(shapely.intersection(footprint, within))
-    return Cut(segments, placement.area, triangles.tolist(), clipped)
+    extent = extent_round(complex(*placement.center[:2]), outline.radius)
+    return Cut(segments, placement.area, triangles.tolist(), clipped, extent)
 
 
 def _heights_of(placement: Placement, agent: AgentSize, merge: float) -> tuple[float, float]:
@@ -101,17 +119,20 @@ def _heights_of(placement: Placement, agent: AgentSize, merge: float) -> tuple[f
     return volume.bottom + lift - merge, volume.top + lift + agent.voxel_size + merge
 
 
-def _moved(points: Floats, outline: Outline, placement: Placement) -> Floats:
+def moved(points: Floats, middle: complex, placement: Placement) -> Floats:
+    """Where complex points of a shape with this middle are, once it is placed."""
     center = complex(*placement.center[:2])
     if placement.angle % 360:
         turn = 1j ** (placement.angle // 90 % 4) * np.exp(1j * math.radians(placement.angle % 90))
-        return (points - outline.middle) * turn + center
-    return points if center == outline.middle else points - outline.middle + center
+        return (points - middle) * turn + center
+    return points if center == middle else points - middle + center
 
 
 def _footprint(outline: Outline, placement: Placement) -> shapely.Geometry:
-    moved = shapely.transform(outline.shape, lambda xy: as_rows(_moved(as_complex(xy), outline, placement)))
-    return shapely.make_valid(moved, method="structure")  # rounding may fold a thin part
+    placed = shapely.transform(
+        outline.shape, lambda xy: as_rows(moved(as_complex(xy), outline.middle, placement))
+    )
+    return shapely.make_valid(placed, method="structure")  # rounding may fold a thin part
 
 
 def _rings_of(shape: shapely.Geometry) -> Floats:

@@ -31,6 +31,7 @@ _SEAM = 1000  # merge distances: the widest crack between detail triangles that 
 
 
 class _Reach(Bundle):
+    surface: int = scalar(int)
     segments: Floats = column(np.complex128, 2)
     boxes: Floats = column(np.complex128, 2)
     lowest: float = scalar(float)
@@ -40,9 +41,11 @@ class _Reach(Bundle):
     is_partial: Bools = column(np.bool_)
 
 
-def reached_triangles(ground: Mesh, segments: Floats, heights: _Span, merge: float) -> tuple[Ints, Bools]:
+def reached_triangles(
+    ground: Mesh, surface: int, segments: Floats, heights: _Span, merge: float
+) -> tuple[Ints, Bools]:
     """The base triangles with such ground, and whether each also has some under the footprint that is not."""
-    reach = _Reach(segments=segments, lowest=heights[0], highest=heights[1], merge=merge)
+    reach = _Reach(surface=surface, segments=segments, lowest=heights[0], highest=heights[1], merge=merge)
     reach.resize(len(segments) // RUN + 1, "boxes")
     reach.resize(256, "found", "is_partial")
     while (count := _find_reached(ground, reach)) > len(reach.found):
@@ -52,7 +55,9 @@ def reached_triangles(ground: Mesh, segments: Floats, heights: _Span, merge: flo
 
 def ground_between(ground: Mesh, triangle: int, heights: _Span, merge: float) -> shapely.Geometry:
     """Where a triangle's ground is between two heights. It is a hair too large, so that it leaves no cracks."""
-    details = slice(*ground.detail_start[ground.polygon[triangle] :][:2])
+    details = slice(
+        ground.detail_start[ground.polygon[triangle]], ground.detail_stop[ground.polygon[triangle]]
+    )
     xy, height = ground.detail_xy[details], ground.detail_height[details]
     if len(xy) == 0:
         xy, height = ground.xy.reshape(-1, 3)[[triangle]], ground.height.reshape(-1, 3)[[triangle]]
@@ -73,15 +78,15 @@ def ground_between(ground: Mesh, triangle: int, heights: _Span, merge: float) ->
 @kernel
 def _find_reached(ground: Mesh, reach: _Reach) -> int:
     box = box_runs(reach.segments, reach.boxes)
-    count, leaf = 0, next_leaf(ground, NONE, box[0], box[1])
+    count, leaf = 0, next_leaf(ground, reach.surface, NONE, box[0], box[1])
     while leaf != NONE:
-        lowest, highest = _ground_under(ground, reach, leaf_triangle(ground, leaf), box)
+        lowest, highest = _ground_under(ground, reach, leaf_triangle(leaf), box)
         if lowest <= highest and lowest < reach.highest and highest > reach.lowest:
             if count < len(reach.found):
-                reach.found[count] = leaf_triangle(ground, leaf)
+                reach.found[count] = leaf_triangle(leaf)
                 reach.is_partial[count] = lowest < reach.lowest or highest > reach.highest
             count += 1
-        leaf = next_leaf(ground, leaf, box[0], box[1])
+        leaf = next_leaf(ground, reach.surface, leaf, box[0], box[1])
     return count
 
 
@@ -94,7 +99,7 @@ def _ground_under(ground: Mesh, reach: _Reach, triangle: int, box: tuple[complex
     if own[0] > own[1] or ground.is_flat:
         return own
     lowest, highest, polygon = math.inf, -math.inf, ground.polygon[triangle]
-    for detail in range(ground.detail_start[polygon], ground.detail_start[polygon + 1]):
+    for detail in range(ground.detail_start[polygon], ground.detail_stop[polygon]):
         corners = ground.detail_xy[detail, 0], ground.detail_xy[detail, 1], ground.detail_xy[detail, 2]
         if not is_apart(box, box_round(corners, reach.merge)):
             rises = ground.detail_height

@@ -21,7 +21,7 @@ from navmesh.geometry.plane import (
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
-from navmesh.mesh.topology import clamped_into, label_fan
+from navmesh.mesh.topology import clamped_into, is_base, label_fan
 from navmesh.query.filter import Filter
 from navmesh.search.landmarks import interpolate_row
 from navmesh.support.arrays import (
@@ -49,7 +49,7 @@ def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
     gaps = find_gaps(mesh, filter, largest)
     spare = 6 * gaps.count + 16
     while True:
-        cut, slots = Mesh(**mesh.__getstate__()), len(mesh.alive) + spare
+        cut, slots = mesh.shallow_copy(), len(mesh.alive) + spare
         _resize(cut, slots, len(mesh.landmarks) + spare)
         cuts = Cuts(
             origin=np.arange(slots, dtype=np.int32),
@@ -255,7 +255,7 @@ def _split_triangle(cut: Mesh, cuts: Cuts, edge: int, point: complex, row: int) 
 def _movable(cut: Mesh, cuts: Cuts, edge: int) -> int:
     """The same half-edge in an overlay slot. Base triangles keep their shape, as heights come from them."""
     triangle = triangle_of(edge)
-    if triangle >= cut.base_count:
+    if not is_base(cut, triangle):
         return edge
     cut.first_piece[triangle], cut.alive[triangle] = NONE, False
     first = 3 * _copy(cut, cuts, triangle)

@@ -78,18 +78,24 @@ def find_room(
 
 @subkernel
 def approach(
-    cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch, nearby: Nearby, room: Room
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    filter: Filter,
+    scratch: Scratch,
+    nearby: Nearby,
+    room: Room,
+    surface: int,
 ) -> None:
-    """Better the room's place with the one nearest to its wanted point, on the scratch's marked islands."""
+    """Better the room's place with the one nearest to its wanted point, on a surface's marked islands."""
     wanted, radius = room.wanted, filter.radius
     room.is_far = True
-    room.distance = _distance(cut, room, room.triangle, room.point)
     span, searched = 2 * radius, -1.0
     while searched < room.distance + radius:
         span = clamp(span, 0.0, room.distance + radius)
-        leaf = next_leaf(cut, NONE, wanted - complex(span, span), wanted + complex(span, span))
+        leaf = next_leaf(cut, surface, NONE, wanted - complex(span, span), wanted + complex(span, span))
         while leaf != NONE:
-            triangle = cut.first_piece[leaf_triangle(cut, leaf)]
+            triangle = cut.first_piece[leaf_triangle(leaf)]
             while triangle != NONE:
                 # A wall in forbidden ground can shape the rim of the allowed ground beside it.
                 if _is_marked(sized, scratch, triangle) or cost_of(cut, filter, triangle) == math.inf:
@@ -100,7 +106,7 @@ def approach(
                         _try_rims(cut, sized, cuts, filter, scratch, nearby, room, triangle)
                 triangle = cut.next_piece[triangle]
             span = clamp(span, 0.0, room.distance + radius)
-            leaf = next_leaf(cut, leaf, wanted - complex(span, span), wanted + complex(span, span))
+            leaf = next_leaf(cut, surface, leaf, wanted - complex(span, span), wanted + complex(span, span))
         searched, span = span, 2 * span
 
 

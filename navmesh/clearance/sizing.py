@@ -15,8 +15,9 @@ from navmesh.geometry.plane import lerp, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.heights import height_at
+from navmesh.mesh.layout import distance_in_space
 from navmesh.mesh.pool import CONNECTION, Mesh
-from navmesh.mesh.topology import label_fan
+from navmesh.mesh.topology import label_fan, place_in_world
 from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import (
@@ -44,7 +45,7 @@ class _Store:
     """What has been derived from one mesh. The oldest entries make way."""
 
     def __init__(self, mesh: Mesh) -> None:
-        self.stand_in = Mesh(**mesh.__getstate__())  # to hold the mesh itself would keep it alive for ever
+        self.stand_in = mesh.shallow_copy()  # to hold the mesh itself would keep it alive for ever
         self.version = NONE
         self.generation = np.zeros(0, np.int32)
         self.cut: dict[Any, tuple[Mesh, Cuts]] = {}
@@ -64,7 +65,8 @@ def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
     with _lock():
         store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
         if store.version != mesh.version:
-            if not np.array_equal(store.generation, mesh.generation):  # costs and links move no wall
+            # Costs, links and poses move no wall.
+            if not np.array_equal(store.generation, mesh.generation):
                 store.cut, store.generation = {}, mesh.generation.copy()
             store.sized, store.version = {}, mesh.version
         if key not in store.sized:
@@ -88,7 +90,7 @@ def _keep(entries: dict[Any, Any], key: Any, value: Any, most: int) -> None:
 
 
 def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
-    sized, slots = Mesh(**cut.__getstate__()), len(cut.alive)
+    sized, slots = cut.shallow_copy(), len(cut.alive)
     sized.version = mesh.version
     sized.base = ground
     sized.twin, sized.vertex, sized.on_wall = cut.twin.copy(), cut.vertex.copy(), cut.on_wall.copy()
@@ -153,8 +155,10 @@ def _move_links(
             lanes[count] = old
             lane = lanes[count]
             lane.first, lane.last, lane.offset = entry, entry, room.point - entry
-            rise = height_at(cut, room.triangle, room.point) - height_at(cut, triangle, entry)
-            lane.length = norm(complex(norm(lane.offset), rise))
+            lane.length = distance_in_space(
+                place_in_world(cut, triangle, entry, height_at(cut, triangle, entry)),
+                place_in_world(cut, room.triangle, room.point, height_at(cut, room.triangle, room.point)),
+            )
             lane.triangle, lane.landing, lane.next = triangle, room.triangle, sized.first_connection[triangle]
             sized.first_connection[triangle] = count
             count += 1

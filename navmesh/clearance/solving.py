@@ -29,7 +29,7 @@ class _Memory:
     def thin_batch(self, count: int) -> PathBatch:
         if len(self.thin.start_triangles) != count:
             self.thin.ends, self.thin.summary = np.zeros((2, count, 6))
-            self.thin.start_triangles = np.zeros(count, np.int32)
+            self.thin.start_triangles, self.thin.goal_surfaces = np.zeros((2, count), np.int32)
         return self.thin
 
 
@@ -39,7 +39,8 @@ def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatc
     search = point_solver(method, None)
 
     def solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
-        if len(batch.ends) == 0:
+        if len(batch.ends) == 0 or mesh.base_count == 0:
+            search(mesh, filter, workspace, batch)
             return
         sized, cut, cuts = sized_mesh(mesh, filter)
         memory = workspace.extra(_Memory)

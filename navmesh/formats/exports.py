@@ -1,6 +1,7 @@
 """A mesh as OBJ, GLB or GeoJSON, for other programs."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,20 +10,23 @@ import shapely.geometry
 
 from navmesh.formats.scenes.obj import obj_text
 from navmesh.formats.scenes.parts import compact
+from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.conversions import outline
-from navmesh.mesh.tile_data import TileData
+from navmesh.mesh.tile_data import LinkSpec, TileData
 from navmesh.support.arrays import Floats, Ints
-from navmesh.world.saved import SavedWorld
 
 
 class Export(NamedTuple):
-    """The triangles as they now stand, in the caller's axes, and the mesh that they are from."""
+    """The triangles as they now stand, in the caller's axes, and what else files can hold."""
 
     vertices: Floats
     triangles: Ints
     areas: Ints
-    saved: SavedWorld
+    frame: Frame
+    area_names: Mapping[int, str]
+    links: list[LinkSpec]  # the active ones, in the inner frame of the world
+    uncut: TileData  # all the ground without its cuts, in the same frame
 
 
 def obj_bytes(export: Export) -> bytes:
@@ -48,17 +52,17 @@ def glb_bytes(export: Export) -> bytes:
 
 def geojson_bytes(export: Export) -> bytes:
     """Features that `load` reads back: the floor of each area, thin walls and active links."""
-    saved, frame = export.saved, export.saved.data.frame
+    frame = export.frame
     axes = {None: [0, 1], "y": [0, 2, 1], "z": [0, 1, 2]}[frame.up]
     features = []
     for area in np.unique(export.areas).tolist():
         corners = export.vertices[:, axes][export.triangles[export.areas == area]]
         floor = shapely.multipolygons(corners) if frame.up else outline(corners)
-        named = {"area_name": saved.area_names[area]} if area in saved.area_names else {}
+        named = {"area_name": export.area_names[area]} if area in export.area_names else {}
         features.append(_feature(floor, walkable=True, area=area, **named))
-    if frame.up is None and len(walls := floor_and_thin_walls(saved.data.tile)[1]):
+    if frame.up is None and len(walls := floor_and_thin_walls(export.uncut)[1]):
         features.append(_feature(shapely.multilinestrings(walls), obstacle=True))
-    for link in (link for link, active in saved.links if active):
+    for link in export.links:
         line = shapely.LineString(frame.outward(np.array([link.start, link.end]))[:, axes])
         details = {key: getattr(link, key) for key in ("bidirectional", "width", "cost_modifier", "area")}
         features.append(_feature(line, link=True, **details))

@@ -23,4 +23,8 @@ class Tolerances(NamedTuple):
         size = float(np.ptp(points, axis=0).max())
         reach = float(np.abs(points).max())
         grid = 10.0 ** math.ceil(math.log10(max(size * 1e-10, reach * 2e-14, 1e-100)))
-        return Tolerances(touch=grid / 8, grid=grid, merge=grid * 4, weld=max(size * 1e-6, grid * 4))
+        return Tolerances.with_grid(grid, size * 1e-6)
+
+    @staticmethod
+    def with_grid(grid: float, weld: float = 0.0) -> "Tolerances":
+        return Tolerances(touch=grid / 8, grid=grid, merge=grid * 4, weld=max(weld, grid * 4))

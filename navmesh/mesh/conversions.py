@@ -9,8 +9,9 @@ import shapely
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
+from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.views import Numbering, corners_of, detail_triangles, indexed_triangles
+from navmesh.mesh.views import corners_of, detail_triangles, in_world, indexed_triangles
 from navmesh.support.arrays import Bools, Floats, Ints
 
 MAX_GRID_CELLS = 2**28
@@ -20,7 +21,8 @@ _OVERLAP = 1e-4  # of the whole area; imported meshes overlap by less through ro
 def triangulation(mesh: Mesh, numbering: Numbering, frame: Frame, detail: bool) -> tuple[Floats, Ints, Ints]:
     """Vertices, triangles that face up, and areas."""
     if detail and len(mesh.detail_xy):
-        corners, areas = detail_triangles(mesh, numbering.slots)
+        corners, slots = detail_triangles(mesh, numbering.slots)
+        areas = mesh.area[slots]
         vertices, index = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)
         triangles = index.reshape(-1, 3)
     else:
@@ -34,6 +36,7 @@ def triangulation(mesh: Mesh, numbering: Numbering, frame: Frame, detail: bool) 
 def outline(corners: Floats) -> Any:
     """The union of (n, 3, 2) triangles, as a Polygon or MultiPolygon."""
     triangles = np.asarray(shapely.polygons(corners))
+    triangles = triangles[shapely.area(triangles) > 0]  # a wall covers nothing from above
     if len(triangles) == 0:
         return shapely.Polygon()
     try:
@@ -48,7 +51,7 @@ def outline(corners: Floats) -> Any:
 def grid(corners: Floats, cell_size: float) -> tuple[Bools, Floats]:
     """Which cells have their centre on (n, 3, 2) triangles, and the low corner of cell (0, 0)."""
     if len(corners) == 0:
-        raise InvalidInputError("obstacles cover the whole mesh, so there is nothing to put on a grid")
+        raise InvalidInputError("the mesh has no ground left, so there is nothing to put on a grid")
     region = outline(corners)
     if region.area < shapely.area(shapely.polygons(corners)).sum() * (1 - _OVERLAP):
         raise InvalidInputError("this mesh has stacked floors, which one grid cannot hold")
@@ -68,11 +71,12 @@ def adjacency_graph(mesh: Mesh, numbering: Numbering, frame: Frame) -> Any:
     import networkx
 
     slots = numbering.slots
-    centers = corners_of(mesh, slots).mean(axis=1)
+    local = corners_of(mesh, slots).mean(axis=1)
+    centers = in_world(mesh, slots, local)
     twins = mesh.twin.reshape(-1, 3)[slots]
     here, side = np.nonzero(twins != WALL)
     there = numbering.ids[twins[here, side] // 3]
-    distances = np.linalg.norm(centers[here, :2] - centers[there, :2], axis=1)
+    distances = np.linalg.norm(local[here, :2] - local[there, :2], axis=1)
     nodes = zip(
         frame.outward(centers).tolist(), mesh.area[slots].tolist(), mesh.island[slots].tolist(), strict=True
     )

@@ -43,7 +43,7 @@ def height_at(mesh: Mesh, triangle: int, point: complex) -> float:
     polygon = mesh.polygon[base]
     # Imported detail has flaws, so the nearest triangle stands in where none covers the point.
     height, best_gap = plane_height(mesh, base, point), math.inf
-    for detail in range(mesh.detail_start[polygon], mesh.detail_start[polygon + 1]):
+    for detail in range(mesh.detail_start[polygon], mesh.detail_stop[polygon]):
         a, b, c = mesh.detail_xy[detail, 0], mesh.detail_xy[detail, 1], mesh.detail_xy[detail, 2]
         near = nearest_in_triangle(a, b, c, point)
         if norm(near - point) < best_gap:

@@ -1,16 +1,17 @@
-"""The mesh as kernels see it.
+"""The pool of triangles, as kernels see it.
 
-Triangle slots below `base_count` hold the surface as it was built, and never move. An edit kills some of
-them and fills overlay slots with their children. Live triangles always join edge to edge.
+A tile takes a range of slots. Where a seam splits one of its triangles (the source), the splits take single slots.
+Whole sources and splits are the base triangles. Carving kills base triangles, and puts their pieces in single slots
+too. Live triangles always join edge to edge, and many slots are dead.
 
-Half-edge `3 * t + i` runs from corner i of triangle t to the next corner, with the triangle on its left.
-The same number names that corner.
+Coordinates are local to each triangle's surface: see layout.py.
 """
 
 import numpy as np
 
-from navmesh.kernels import Bundle, column, scalar
+from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.kernels.vectors import LANES
+from navmesh.mesh.layout import Layout
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 LANDMARKS = LANES
@@ -20,8 +21,8 @@ CONNECTION = np.dtype(
     [
         ("first", np.complex128),  # it may be entered anywhere from `first` to `last`
         ("last", np.complex128),
-        ("offset", np.complex128),  # from the entry to the exit
-        ("length", np.float64),  # in 3D
+        ("offset", np.complex128),  # from the entry to the exit, each in its own surface's coordinates
+        ("length", np.float64),  # in world space
         ("cost_modifier", np.float64),  # negative: the area's cost applies
         ("triangle", np.int32),
         ("landing", np.int32),
@@ -34,8 +35,9 @@ CONNECTION = np.dtype(
 
 
 class Mesh(Bundle):
-    base_count: int = scalar(int)
-    version: int = scalar(int)  # rises with every edit
+    base_count: int = scalar(int)  # of the tiles' own triangles
+    version: int = scalar(int)  # a stamp for caches: it rises with every commit, and never repeats
+    layout: Layout = part(Layout)
     is_flat: bool = scalar(bool)  # a 2D mesh: every height is 0
     touch: float = scalar(float)  # see Tolerances
     step_reach: float = scalar(float)  # a surface this far above a point still counts as under it
@@ -61,15 +63,18 @@ class Mesh(Bundle):
     pins: Ints = column(np.int32)  # cuts and link ends in this dead end, which make it worth entering
 
     # By base triangle.
+    source: Ints = column(np.int32)
+    next_split: Ints = column(np.int32)  # of a source: its first split
     polygon: Ints = column(np.int32)
-    base_island: Ints = column(np.int32)
+    base_island: Ints = column(np.int32)  # no walk joins different ones, and equal ones share their landmarks
 
-    # The spatial index: a complete binary tree of boxes over the base triangles. See index.py.
+    # The tiles' trees of boxes, and the triangle at each leaf. See index.py.
     boxes: Floats = column(np.float64, 4)
     indexed: Ints = column(np.int32)
 
-    # Polygon p has the detail triangles from detail_start[p] to detail_start[p + 1].
+    # Polygon p has the detail triangles from detail_start[p] to detail_stop[p].
     detail_start: Ints = column(np.int32)
+    detail_stop: Ints = column(np.int32)
     detail_xy: Floats = column(np.complex128, 3)
     detail_height: Floats = column(np.float64, 3)
 
@@ -79,7 +84,13 @@ class Mesh(Bundle):
 
     connections: Records = column(CONNECTION)  # of active links only
 
-    base: "Mesh | None" = None  # for Python only: the mesh that this one is an edited copy of
+    # For Python only.
+    base: "Mesh | None" = None  # the same without its cuts
+    is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
+
+    def shallow_copy(self) -> "Mesh":
+        """A mesh that shares every array, until it is given others."""
+        return Mesh(**self.__getstate__())
 
 
 CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall", "landmark_row")

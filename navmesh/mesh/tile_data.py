@@ -37,6 +37,11 @@ class TileData:
     detail: Detail = field(default_factory=no_detail)
 
 
+def no_tile() -> TileData:
+    nothing = np.zeros(0, np.int32)
+    return TileData(np.zeros((0, 3, 3)), nothing, nothing, nothing)
+
+
 class LinkSpec(NamedTuple):
     """A link before it is attached to a mesh."""
 
@@ -47,6 +52,7 @@ class LinkSpec(NamedTuple):
     cost_modifier: float | None = None
     area: int = 0
     kind: str = "manual"  # or "drop" or "jump", for generated links
+    name: str | None = None
 
 
 class AgentSize(NamedTuple):

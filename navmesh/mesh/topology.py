@@ -5,7 +5,25 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge
 from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm
 from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.mesh.layout import surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
+
+
+@hot_subkernel
+def is_base(mesh: Mesh, triangle: int) -> bool:
+    """False for a piece that carving made."""
+    return mesh.parent[triangle] == triangle
+
+
+@subkernel
+def surface_of(mesh: Mesh, triangle: int) -> int:
+    return surface_of_base(mesh.layout, mesh.parent[triangle])
+
+
+@subkernel
+def place_in_world(mesh: Mesh, triangle: int, point: complex, height: float) -> tuple[complex, float]:
+    """Where a point in the coordinates of a triangle's surface is now."""
+    return to_world(mesh.layout, surface_of(mesh, triangle), point, height)
 
 
 @hot_subkernel

@@ -1,86 +1,96 @@
-"""The live triangles as plain arrays, in the numbering that users see."""
-
-from functools import cached_property
+"""The live triangles as plain arrays."""
 
 import numpy as np
 import shapely
 
 from navmesh.geometry.clipping import fan_out
-from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.mesh.pool import Mesh
-from navmesh.support.arrays import Floats, Ints
+from navmesh.mesh.tile_data import Detail, TileData
+from navmesh.support.arrays import Floats, Ints, spans
 
 
-class Numbering:
-    """Live triangles counted from 0: whole base triangles first, then children in the order of their parents.
+def surfaces_of(mesh: Mesh, slots: Ints) -> Ints:
+    return mesh.layout.surface_of[mesh.layout.tile_of[mesh.parent[slots]]]
 
-    It depends on the edits in place, not on the order in which slots were handed out, and outlives later edits.
-    """
 
-    def __init__(self, mesh: Mesh) -> None:
-        self._alive = mesh.alive.copy()
-        self._base_count = mesh.base_count
-        self._parents = mesh.parent[mesh.base_count :].copy()
+def in_world(mesh: Mesh, slots: Ints, points: Floats) -> Floats:
+    """Where (n, 3) or (n, k, 3) points are now, given in the coordinates of n triangles' surfaces."""
+    if mesh.layout.is_plain:
+        return points
+    return carried(mesh.layout.poses[surfaces_of(mesh, slots)], points)
 
-    @cached_property
-    def slots(self) -> Ints:
-        """The slot of each triangle."""
-        base = self._base_count
-        children = np.flatnonzero(self._alive[base:])
-        children = children[np.argsort(self._parents[children], kind="stable")]
-        return np.concatenate([np.flatnonzero(self._alive[:base]), base + children])
 
-    @cached_property
-    def ids(self) -> Ints:
-        """The number of the triangle in each slot, or NONE."""
-        ids = np.full(len(self._alive), NONE, np.int32)
-        ids[self.slots] = np.arange(len(self.slots))
-        return ids
+def carried(poses: Floats, points: Floats) -> Floats:
+    """Apply n pose matrices to (n, 3) or (n, k, 3) points."""
+    poses = poses if points.ndim == 2 else poses[:, None]
+    return (poses[..., :3] * points[..., None, :]).sum(axis=-1) + poses[..., 3]
+
+
+def world_corners(mesh: Mesh, slots: Ints) -> Floats:
+    return in_world(mesh, slots, corners_of(mesh, slots))
+
+
+def as_one_tile(base: Mesh, slots: Ints) -> TileData:
+    """These base triangles in this order, with walls where others were."""
+    edges = (3 * slots[:, None] + np.arange(3)).ravel()
+    renumbered = np.full(len(base.twin) + 1, WALL, np.int32)
+    renumbered[edges] = np.arange(len(edges))
+    used, polygons = np.unique(base.polygon[slots], return_inverse=True)
+    counts = base.detail_stop[used] - base.detail_start[used]
+    details = spans(base.detail_start[used], counts)
+    detail = Detail(
+        _with_heights(base.detail_xy[details], base.detail_height[details]),
+        np.repeat(np.arange(len(used), dtype=np.int32), counts),
+    )
+    areas = base.area[slots].astype(np.int32)
+    return TileData(
+        corners_of(base, slots), renumbered[base.twin[edges]], areas, polygons.astype(np.int32), detail
+    )
 
 
 def corners_of(mesh: Mesh, slots: Ints) -> Floats:
-    """(n, 3, 3) corners, each (x, y, height)."""
+    """(n, 3, 3) corners, each (x, y, height) in its surface's coordinates."""
     return _with_heights(mesh.xy.reshape(-1, 3)[slots], mesh.height.reshape(-1, 3)[slots])
 
 
 def indexed_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
-    """Vertices, and counter-clockwise rows of indices. Regions that only touch share no vertex."""
+    """World vertices, and counter-clockwise rows of indices. Regions that only touch share no vertex."""
     corners = (3 * slots[:, None] + np.arange(3)).ravel()
     vertex, height = mesh.vertex[corners], mesh.height[corners]
     # Across a seam one vertex can have two heights; but not for rounding alone.
     height = np.where(np.abs(height - mesh.height[vertex]) <= mesh.touch, mesh.height[vertex], height)
     _, first, index = np.unique(vertex + 1j * height, return_index=True, return_inverse=True)
     order = np.argsort(first)
-    return _with_heights(mesh.xy[corners[first[order]]], height[first[order]]), np.argsort(order)[
-        index
-    ].reshape(-1, 3)
+    kept = corners[first[order]]
+    vertices = in_world(mesh, kept // 3, _with_heights(mesh.xy[kept], height[first[order]]))
+    return vertices, np.argsort(order)[index].reshape(-1, 3)
 
 
 def detail_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
-    """The corners of the height surface over the live triangles, and the area of each."""
-    polygon = mesh.polygon[mesh.parent[slots]]
-    counts = np.diff(mesh.detail_start)
+    """The height surface over the live triangles, in world coordinates, and the slot that each part is over."""
+    base, polygon = mesh.base or mesh, mesh.polygon[mesh.parent[slots]]
+    counts = mesh.detail_stop - mesh.detail_start
     is_cut = np.zeros(len(counts), bool)
-    is_cut[mesh.polygon[~mesh.alive[: mesh.base_count]]] = True
-    owner = np.repeat(np.arange(len(counts)), counts)
-    polygon_area = np.zeros(len(counts), np.uint8)
-    polygon_area[polygon] = mesh.area[slots]
-
-    plain, whole = slots[counts[polygon] == 0], ~is_cut[owner]
-    cut_corners, cut_areas = _clipped_detail(mesh, slots[is_cut[polygon]])
+    is_cut[mesh.polygon[np.flatnonzero(base.alive & ~mesh.alive[: len(base.alive)])]] = True
+    plain = slots[counts[polygon] == 0]
+    uncut = slots[~is_cut[polygon]][np.unique(polygon[~is_cut[polygon]], return_index=True)[1]]
+    whole, place = detail_of(mesh, uncut)
+    cut_corners, cut_slots = clipped_detail(mesh, slots[is_cut[polygon]])
     corners = [
         corners_of(mesh, plain),
         _with_heights(mesh.detail_xy[whole], mesh.detail_height[whole]),
         cut_corners,
     ]
-    return np.concatenate(corners), np.concatenate([mesh.area[plain], polygon_area[owner[whole]], cut_areas])
+    owners = np.concatenate([plain, uncut[place], cut_slots])
+    return in_world(mesh, owners, np.concatenate(corners)), owners
 
 
 def detail_of(mesh: Mesh, slots: Ints) -> tuple[Ints, Ints]:
     """Every detail triangle of the slots' polygons, and the place in `slots` that each is listed for."""
     polygon = mesh.polygon[mesh.parent[slots]]
-    first, counts = mesh.detail_start[polygon], mesh.detail_start[polygon + 1] - mesh.detail_start[polygon]
+    first, counts = mesh.detail_start[polygon], mesh.detail_stop[polygon] - mesh.detail_start[polygon]
     place = np.repeat(np.arange(len(slots)), counts)
     return first[place] + np.arange(len(place)) - (np.cumsum(counts) - counts)[place], place
 
@@ -98,10 +108,11 @@ def heights_on_planes(xy: Floats, heights: Floats, points: Floats) -> Floats:
     )
 
 
-def _clipped_detail(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
+def clipped_detail(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
+    """The detail over just these triangles, and the slot that each part is over."""
     details, place = detail_of(mesh, slots)
     if len(details) == 0:
-        return np.zeros((0, 3, 3)), np.zeros(0, np.uint8)
+        return np.zeros((0, 3, 3)), slots[:0]
     pieces = np.asarray(shapely.polygons(as_rows(mesh.xy.reshape(-1, 3)[slots])))
     triangles, pair = fan_out(
         shapely.intersection(pieces[place], shapely.polygons(as_rows(mesh.detail_xy[details])))
@@ -112,7 +123,7 @@ def _clipped_detail(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
     xy, pair = xy[is_solid], pair[is_solid]  # clipping along a shared edge leaves slivers
     details = details[pair]
     heights = heights_on_planes(mesh.detail_xy[details], mesh.detail_height[details], xy)
-    return _with_heights(xy, heights), mesh.area[slots[place[pair]]]
+    return _with_heights(xy, heights), slots[place[pair]]
 
 
 def _with_heights(xy: Floats, heights: Floats) -> Floats:

@@ -29,6 +29,7 @@ def corridor_corners(mesh: NavMesh, corridor: Ints, detail: bool) -> Floats:
         slots = world.snapshot.numbering.slots[np.unique(corridor)]
         is_draped = np.zeros(len(slots), bool)
         is_draped[views.detail_of(world.mesh, slots)[1]] = detail
-        plain = views.corners_of(world.mesh, slots[~is_draped])
-        draped, _ = views._clipped_detail(world.mesh, slots[is_draped])
+        plain = views.world_corners(world.mesh, slots[~is_draped])
+        draped, owners = views.clipped_detail(world.mesh, slots[is_draped])
+        draped = views.in_world(world.mesh, owners, draped)
     return world.frame.outward(np.concatenate([plain, draped]))

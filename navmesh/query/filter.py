@@ -91,6 +91,9 @@ def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: fl
     )
 
 
+EVERYWHERE = make_filter(np.ones(AREA_COUNT), np.ones(AREA_COUNT, bool))
+
+
 @hot_subkernel
 def cost_of(mesh: Mesh, filter: Filter, triangle: int) -> float:
     return filter.cost[mesh.area[triangle]]

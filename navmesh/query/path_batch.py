@@ -19,12 +19,14 @@ from navmesh.geometry.plane import norm
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.heights import height_at
+from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import place_in_world
 from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, snap
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, snap, snap_on
 from navmesh.support.arrays import Floats, Ints
 
 # Outcomes.
@@ -42,15 +44,16 @@ BASE_TRIANGLE, STEP, LINK = range(3)
 
 
 class PathBatch(Bundle):
-    ends: Floats = column(np.float64, 6)  # start and goal, each (x, y, height)
-    # Optional, by query: the triangle that the start is known to be in, or NONE to snap it.
+    ends: Floats = column(np.float64, 6)  # start and goal, each (x, y, height) in world coordinates
+    # Optional, by query: the start's triangle and the goal's surface, or NONE. An end that has one is local to it.
     start_triangles: Ints = column(np.int32)
+    goal_surfaces: Ints = column(np.int32)
     snap_distance: float = scalar(float)
     done: int = scalar(int)
     is_full: bool = scalar(bool)
 
     summary: Floats = column(np.float64, 6)
-    corners: Floats = column(np.float64, 3)  # of all paths, one after another
+    corners: Floats = column(np.float64, 3)  # of all paths in turn, each local to its surface
     # By corner: its base triangle, its place in its path's corridor, and the link taken from it or NONE.
     tags: Ints = column(np.int32, 3)
     corner_count: int = scalar(int)
@@ -185,11 +188,12 @@ def finish_query(scratch: Scratch, batch: PathBatch) -> None:
     ):
         return
     batch.tries = batch.start_side_count = batch.goal_side_count = 0
-    length, corners, summary, query = 0.0, batch.corners, batch.summary, batch.done
+    length, summary, query = 0.0, batch.summary, batch.done
     for corner in range(stops_before(batch, batch.done)[0] + 1, batch.corner_count):
-        dx, dy = corners[corner, 0] - corners[corner - 1, 0], corners[corner, 1] - corners[corner - 1, 1]
-        rise = corners[corner, 2] - corners[corner - 1, 2]
-        length += math.sqrt(dx * dx + dy * dy + rise * rise)
+        length += distance_in_space(
+            _corner_in_world(scratch.layout, batch, corner - 1),
+            _corner_in_world(scratch.layout, batch, corner),
+        )
     if scratch.ends.outcome >= START_OFF_MESH:
         length = batch.cost = math.inf
     summary[query, OUTCOME], summary[query, EXPANDED] = scratch.ends.outcome, scratch.pool.expanded
@@ -204,6 +208,20 @@ def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
     if query == 0:
         return 0, 0
     return int(batch.summary[query - 1, CORNER_STOP]), int(batch.summary[query - 1, STEP_STOP])
+
+
+@subkernel
+def given_goal(layout: Layout, batch: PathBatch) -> tuple[complex, float]:
+    """The goal of the query at hand before it was snapped, in world coordinates."""
+    goal, height = _end(batch, 3)
+    surface = batch.goal_surfaces[batch.done] if len(batch.goal_surfaces) else NONE
+    return (goal, height) if surface == NONE else to_world(layout, surface, goal, height)
+
+
+@subkernel
+def _corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[complex, float]:
+    surface, corners = surface_of_base(layout, batch.tags[corner, BASE_TRIANGLE]), batch.corners
+    return to_world(layout, surface, complex(corners[corner, 0], corners[corner, 1]), corners[corner, 2])
 
 
 @subkernel
@@ -223,7 +241,11 @@ def _snap_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -
         if first == NONE:
             return START_OFF_MESH
     goal, height = _end(batch, 3)
-    last, goal, _ = snap(mesh, filter, scratch, goal, height, batch.snap_distance, ANYWHERE)
+    surface = batch.goal_surfaces[batch.done] if len(batch.goal_surfaces) else NONE
+    if surface == NONE:
+        last, goal, _ = snap(mesh, filter, scratch, goal, height, batch.snap_distance, ANYWHERE)
+    else:
+        last, goal, _ = snap_on(mesh, filter, scratch, surface, goal, height, batch.snap_distance, ANYWHERE)
     if last == NONE:
         return GOAL_OFF_MESH
     batch.start_side_count = list_sectors(mesh, filter, scratch, first, start, ANYWHERE, is_free)
@@ -240,12 +262,14 @@ def _snap_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -
 @subkernel
 def _move_goal(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, among: int) -> bool:
     """Move the goal to the nearest of the marked ground. False if that is where it was already."""
-    wanted, wanted_height = _end(batch, 3)
-    old, old_height = scratch.ends.goal, height_at(mesh, scratch.ends.goal_triangle, scratch.ends.goal)
+    wanted, wanted_height = given_goal(mesh.layout, batch)
+    last, old = scratch.ends.goal_triangle, scratch.ends.goal
+    old, old_height = place_in_world(mesh, last, old, height_at(mesh, last, old))
     triangle, goal, height = nearest(mesh, filter, scratch, wanted, wanted_height, math.inf, among)
     if triangle == NONE:  # the start was given on ground that the mask forbids
         triangle, goal = scratch.ends.start_triangle, scratch.ends.start
     _set_goal(mesh, filter, scratch, batch, triangle, goal, among)
+    goal, height = place_in_world(mesh, triangle, goal, height)
     return norm(goal - old) + abs(height - old_height) > 2 * mesh.touch
 
 
@@ -293,9 +317,8 @@ def _miss(scratch: Scratch, batch: PathBatch) -> float:
         return -math.inf
     if scratch.ends.outcome >= START_OFF_MESH:
         return math.inf
-    wanted, height = _end(batch, 3)
+    wanted = given_goal(scratch.layout, batch)
     last = batch.corner_count - 1
     if last < stops_before(batch, batch.done)[0]:  # a pass that only places the ends
-        return norm(scratch.ends.goal - wanted)
-    aside = norm(complex(batch.corners[last, 0], batch.corners[last, 1]) - wanted)
-    return norm(complex(aside, batch.corners[last, 2] - height))
+        return norm(scratch.ends.goal - wanted[0])
+    return distance_in_space(_corner_in_world(scratch.layout, batch, last), wanted)

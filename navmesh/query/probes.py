@@ -16,22 +16,21 @@ from navmesh.geometry.plane import (
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import clamped_into
+from navmesh.mesh.topology import clamped_into, surface_of
 from navmesh.query.filter import ANY_COST, Filter, across
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, snap
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, Place, snap, snap_on
 from navmesh.support.arrays import (
     Complexes,
     Float64s,
     Int64s,
 )
 
-Place = tuple[int, complex, float]  # triangle, point, height
-Contact = tuple[int, complex, float, int]  # the same, and the half-edge that was met or NONE
+Contact = tuple[int, complex, float, int]  # a place, and the half-edge that was met or NONE
 
 
 @kernel
@@ -126,14 +125,15 @@ def leads_to(
 def _leads_from(
     mesh: Mesh, filter: Filter, scratch: Scratch, first: int, last: int, goal: complex, goal_height: float
 ) -> bool:
+    surface = surface_of(mesh, last)
     if mesh.island[first] != mesh.island[last]:
         mark_islands(mesh, filter, scratch, first)
-        last = snap(mesh, filter, scratch, goal, goal_height, 0.0, SEEN_ISLANDS)[0]
+        last = snap_on(mesh, filter, scratch, surface, goal, goal_height, 0.0, SEEN_ISLANDS)[0]
         if last == NONE:
             return False
     if not filter.is_masked or mark_triangles(mesh, filter, scratch, first, last):
         return True
-    return snap(mesh, filter, scratch, goal, goal_height, 0.0, SEEN_TRIANGLES)[0] != NONE
+    return snap_on(mesh, filter, scratch, surface, goal, goal_height, 0.0, SEEN_TRIANGLES)[0] != NONE
 
 
 @kernel

@@ -7,7 +7,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.views import corners_of
+from navmesh.mesh.views import corners_of, in_world
 from navmesh.query.probes import heights_at
 from navmesh.support.arrays import Floats, Ints
 
@@ -15,17 +15,23 @@ _DRAWS_BEFORE_GIVING_UP = 1_000_000
 
 
 def scatter(mesh: Mesh, slots: Ints, count: int, random: np.random.Generator) -> Floats:
-    """`count` points, (x, y, height), on the given triangles."""
+    """`count` points on the given triangles, in world coordinates."""
     corners = corners_of(mesh, slots)
     return _draw(mesh, slots, corners[..., :2], _surface_areas(corners), count, random)
 
 
 def scatter_near(
-    mesh: Mesh, slots: Ints, count: int, random: np.random.Generator, center: Floats, radius: float
+    mesh: Mesh,
+    slots: Ints,
+    count: int,
+    random: np.random.Generator,
+    center: Floats,
+    local: Floats,
+    radius: float,
 ) -> Floats:
-    """The same, within `radius` of `center`."""
+    """The same, within `radius` of `center`, which is at `local` on the triangles' surface."""
     corners = corners_of(mesh, slots)
-    low, high = center[:2] - radius, center[:2] + radius
+    low, high = local[:2] - radius, local[:2] + radius
     close = ((corners[..., :2].max(axis=1) >= low) & (corners[..., :2].min(axis=1) <= high)).all(axis=1)
     slots, corners = slots[close], corners[close]
     # Drawing from just the square round the circle keeps most draws, however large the triangles are.
@@ -57,4 +63,4 @@ def _draw(
     points, heights = a + u * (b - a) + v * (c - a), np.zeros(count)
     if not mesh.is_flat:
         heights_at(mesh, slots[chosen].astype(np.int64), points, heights)
-    return np.column_stack([as_rows(points), heights])
+    return in_world(mesh, slots[chosen], np.column_stack([as_rows(points), heights]))

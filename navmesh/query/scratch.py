@@ -6,6 +6,7 @@ Every array is sized for the worst case, so kernels never run out. Pages that no
 import numpy as np
 
 from navmesh.kernels import Bundle, column, part, scalar
+from navmesh.mesh.layout import Layout
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.query.heap import Heap
 from navmesh.support.arrays import Floats, Ints, Records
@@ -125,9 +126,13 @@ class Scratch(Bundle):
     heuristic: Heuristic = part(Heuristic)
     corridor: Corridor = part(Corridor)
     trail: Trail = part(Trail)
+    layout: Layout = part(Layout)  # the mesh's own
+    layout_stamp: int = scalar(int)
 
     def fit(self, mesh: Mesh) -> None:
         """Make room for any query on `mesh`."""
+        if self.layout is not mesh.layout or self.layout_stamp != mesh.layout.stamp:
+            self.heuristic.surveyed_count, self.layout, self.layout_stamp = 0, mesh.layout, mesh.layout.stamp
         slots, connections = len(mesh.alive), len(mesh.connections)
         if slots > len(self.visited.triangles) or connections + 2 > len(self.heuristic.targets):
             connections = 2 * connections + 16

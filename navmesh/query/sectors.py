@@ -10,7 +10,7 @@ from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import contains
+from navmesh.mesh.topology import contains, surface_of
 from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.ray import step_over
 from navmesh.query.scratch import Scratch
@@ -42,9 +42,10 @@ def _add_other_sides(
         return count
     # Nothing in the topology leads through a wall, so ask the index.
     height, reach = height_at(mesh, triangle, point), complex(mesh.touch, mesh.touch)
-    leaf = next_leaf(mesh, NONE, point - reach, point + reach)
+    surface = surface_of(mesh, triangle)
+    leaf = next_leaf(mesh, surface, NONE, point - reach, point + reach)
     while leaf != NONE:
-        other = mesh.first_piece[leaf_triangle(mesh, leaf)]
+        other = mesh.first_piece[leaf_triangle(leaf)]
         while other != NONE:
             if (
                 scratch.sectors.seen[other] != scratch.sectors.stamp
@@ -58,7 +59,7 @@ def _add_other_sides(
                     scratch.sectors.triangles[count] = other
                     count += 1
             other = mesh.next_piece[other]
-        leaf = next_leaf(mesh, leaf, point - reach, point + reach)
+        leaf = next_leaf(mesh, surface, leaf, point - reach, point + reach)
     return count
 
 

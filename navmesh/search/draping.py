@@ -5,20 +5,19 @@ import threading
 
 import numpy as np
 
-from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.clipping import clip_segment
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
+from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import kernel
+from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.tile_pool import PlacedTile
 from navmesh.mesh.views import detail_of, heights_on_planes
-from navmesh.query.filter import ANY_COST, Filter, make_filter
-from navmesh.query.path_batch import BASE_TRIANGLE, LINK
+from navmesh.query.filter import ANY_COST, EVERYWHERE, Filter
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints
-
-EVERYWHERE = make_filter(np.ones(AREA_COUNT), np.ones(AREA_COUNT, bool))
 
 
 class _PerThread(threading.local):
@@ -29,18 +28,16 @@ class _PerThread(threading.local):
 _local = _PerThread()
 
 
-def triangles_under(ground: Mesh, corners: Floats, tags: Ints) -> list[Ints]:
-    """For each segment of a path, the base triangles that it passes. A link passes none."""
+def triangles_under(mesh: Mesh, corners: Floats, triangles: Ints, links: Ints) -> list[Ints]:
+    """For each segment of a path whose corners lie in `triangles`, those that it passes. A link passes none."""
     scratch = _local.scratch
-    if len(scratch.trail.triangles) < 12 * ground.base_count:
-        scratch.trail.resize(12 * ground.base_count, "triangles")
-    points, triangles, passed = as_complex(corners).tolist(), tags[:, BASE_TRIANGLE].tolist(), []
-    for i, link in enumerate(tags[:-1, LINK].tolist()):
+    if len(scratch.trail.triangles) < 12 * len(mesh.alive):
+        scratch.trail.renew(12 * len(mesh.alive), "triangles")
+    ends, passed = zip(triangles.tolist(), as_complex(corners).tolist(), strict=True), []
+    for (start, end), link in zip(itertools.pairwise(ends), links.tolist(), strict=False):
         scratch.trail.size = 0
         if link == NONE:
-            _walk_segment(
-                ground, EVERYWHERE, scratch, triangles[i], points[i], triangles[i + 1], points[i + 1]
-            )
+            _walk_segment(mesh, EVERYWHERE, scratch, *start, *end)
         passed.append(scratch.trail.triangles[: scratch.trail.size].copy())
     return passed
 
@@ -52,29 +49,31 @@ def _walk_segment(
     can_see(mesh, filter, scratch, first, start, last, end, ANY_COST)
 
 
-def drape(ground: Mesh, corners: Floats, tags: Ints) -> Floats:
-    """The corners, with a point added wherever the slope under the path changes."""
-    if ground.is_flat or len(corners) < 2:
-        return corners
-    points = [corners[:1]]
-    for (start, end), triangles in zip(
-        itertools.pairwise(corners), triangles_under(ground, corners, tags), strict=True
-    ):
-        if len(triangles):
-            points.append(_profile(ground, triangles, start, end))
-        points.append(end[None])
-    return np.concatenate(points)
+def slope_changes(numbering: Numbering, slots: Ints, start: Floats, end: Floats) -> Floats:
+    """The points strictly between the ends of a segment over these triangles, wherever the slope changes."""
+    by_tile: dict[int, tuple[PlacedTile, set[int]]] = {}
+    for tile, triangle in map(numbering.origin_of, slots.tolist()):
+        by_tile.setdefault(tile.number, (tile, set()))[1].add(triangle)
+    planes = [_planes(tile, np.array(sorted(triangles))) for tile, triangles in by_tile.values()]
+    xy, heights = (np.concatenate(each) for each in zip(*planes, strict=True))
+    touch = max(Tolerances.of(tile.bounds[:, :2]).touch for tile, _ in by_tile.values())
+    return _profile(xy, heights, start, end, touch)
 
 
-def _profile(ground: Mesh, triangles: Ints, start: Floats, end: Floats) -> Floats:
-    """The points strictly between the ends of one segment."""
-    details, listed_for = detail_of(ground, triangles)
+def _planes(tile: PlacedTile, triangles: Ints) -> tuple[Floats, Floats]:
+    """The corners of the height surface over some of a tile's triangles, in its surface's coordinates."""
+    own, matrix = tile.built.mesh, tile.pose.matrix
+    details, listed_for = detail_of(own, triangles)
     details, plain = np.unique(details), np.delete(triangles, listed_for)
-    xy = np.concatenate([ground.xy.reshape(-1, 3)[plain], ground.detail_xy[details]])
-    heights = np.concatenate([ground.height.reshape(-1, 3)[plain], ground.detail_height[details]])
+    xy = np.concatenate([own.xy.reshape(-1, 3)[plain], own.detail_xy[details]])
+    heights = np.concatenate([own.height.reshape(-1, 3)[plain], own.detail_height[details]])
+    return xy * complex(*matrix[:2, 0]) + complex(*matrix[:2, 3]), heights + matrix[2, 3]
+
+
+def _profile(xy: Floats, heights: Floats, start: Floats, end: Floats, touch: float) -> Floats:
     a, b = complex(*start[:2]), complex(*end[:2])
-    length, slack = abs(b - a), 100 * ground.touch
-    low, high = clip_segment(a, b, xy, ground.touch)
+    length, slack = abs(b - a), 100 * touch
+    low, high = clip_segment(a, b, xy, touch)
     crossed = np.flatnonzero(np.where(high > low, high - low, 0) * length > slack)
 
     stations = [(0.0, float(start[2]))]

@@ -68,6 +68,12 @@ def flag(value: Any, name: str) -> bool:
     raise InvalidInputError(f"{name} must be True or False, not {reprlib.repr(value)}")
 
 
+def text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise InvalidInputError(f"{name} must be text, not {reprlib.repr(value)}")
+    return value
+
+
 def choice(value: Any, name: str, choices: Collection[_Choice]) -> _Choice:
     """Return the one of `choices` that equals `value`."""
     if isinstance(value, str | numbers.Number):

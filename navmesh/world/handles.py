@@ -1,54 +1,122 @@
-"""What users hold on to after an edit."""
+"""What users hold on to after placing a shape or a link."""
 
-from typing import TYPE_CHECKING
+import contextlib
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
-from navmesh.carving.cuts import Outline, Placement
+from navmesh.carving.cuts import Placement
 from navmesh.errors import RemovedError
 from navmesh.geometry.frame import Frame
+from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.shapes import inner_angle
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
-from navmesh.world.links import Anchors
+from navmesh.world.links import Point
+from navmesh.world.states import LinkState, ShapeState
+from navmesh.world.world import World
 
-if TYPE_CHECKING:
-    from navmesh.world.world import World
+
+class Handle:
+    """Stands for one of a world's states. Once that is removed, it still tells what it last was."""
+
+    __slots__ = (
+        "__weakref__",
+        "_key",
+        "_last",
+        "_owner",
+        "_world",
+    )  # so that setting a misspelt name is an error
+
+    _belongings: Collection["Handle"] = ()  # what goes when it goes
+
+    def __init__(self, world: World, owner: Any = None) -> None:
+        self._world, self._key, self._owner = world, world.new_key(), owner
+        self._last: Any = None
+        if owner is not None:
+            owner._adopt(self)
+
+    @property
+    def _state(self) -> Any:
+        return self._world.state_of(self._key) or self._last
+
+    @property
+    def _is_present(self) -> bool:
+        return self._world.state_of(self._key) is not None
+
+    def _change(self, **fields: Any) -> None:
+        """The caller holds the edit lock, if it read the state to work the fields out."""
+        with self._world.edit_lock:
+            self._check_present()
+            self._world.put({self: self._state._replace(**fields)})
+
+    def _check_present(self) -> None:
+        if not self._is_present:
+            kind = type(self).__name__.lower()
+            raise RemovedError(f"this {kind} was removed from its mesh; add a new one with add_{kind}")
+
+    def _carrier(self) -> Any:
+        """The handle of the surface that it rides on, or None."""
+        key, owner = self._state.surface, self._owner
+        while key is not None and owner._key != key:
+            owner = owner._owner
+        return None if key is None else owner
+
+    def _carrier_pose(self) -> Pose:
+        return carrier._state.pose if (carrier := self._carrier()) else IDENTITY
 
 
-class Placed:
+class _Standing:
     """A shape that stands somewhere in a world."""
 
-    __slots__ = ("__weakref__", "_placement", "_world")  # so that setting a misspelt attribute is an error
+    __slots__ = ()
 
-    _world: "World"
+    _world: World
     _placement: Placement
 
     @property
     def position(self) -> Floats:
         """Where the centre of the shape's original bounds is now, in world units."""
-        return self._world.frame.outward(np.array(self._placement.center))
+        return self._world.frame.outward(np.array(self._pose().point(self._placement.center)))
 
     @property
     def yaw(self) -> float:
         """The shape's yaw in degrees. It starts at a Box's own yaw, and at 0 for other shapes."""
-        return inner_angle(self._placement.angle, self._world.frame) + 0.0
+        return inner_angle(self._placement.angle + self._turn(), self._world.frame) + 0.0
 
     def _moved(self, position: PointLike, yaw: float | None) -> Placement:
         frame = self._world.frame
         x, y, height = frame.point(position, "position").tolist()
-        angle = self._placement.angle if yaw is None else inner_angle(checks.number(yaw, "yaw"), frame)
-        return self._placement._replace(center=(x, y, height), angle=angle)
+        angle = self._placement.angle
+        if yaw is not None:
+            angle = inner_angle(checks.number(yaw, "yaw"), frame) - self._turn()
+        center = (x, y, height) if self._pose().is_identity else self._pose().inverse().point((x, y, height))
+        return self._placement._replace(center=center, angle=angle)
+
+    def _pose(self) -> Pose:
+        """That of the surface which it rides on."""
+        return IDENTITY
+
+    def _turn(self) -> float:
+        return self._pose().angle if self._pose().is_upright else 0.0
 
 
-class Obstacle(Placed):
+class Placed(_Standing):
+    """Such a shape that keeps its own placement."""
+
+    __slots__ = ("__weakref__", "_placement", "_world")
+
+
+class Obstacle(Handle, _Standing):
     """A shape that carves the mesh, or that paints an area on it. `add_obstacle` and `add_area` make one."""
 
-    __slots__ = ("_key", "_outline")
+    __slots__ = ()
 
-    def __init__(self, world: "World", key: int, placement: Placement, outline: Outline) -> None:
-        self._world, self._key, self._placement, self._outline = world, key, placement, outline
+    @property
+    def _placement(self) -> Placement:  # type: ignore[override]
+        return self._state.placement
 
     @property
     def area(self) -> int:
@@ -58,14 +126,14 @@ class Obstacle(Placed):
     @property
     def active(self) -> bool:
         """Whether it carves or paints. Setting it takes effect at once, as when a door opens or shuts."""
-        return self._placement.active and self._key in self._world.shapes
+        return self._placement.active and self._is_present
 
     @active.setter
     def active(self, value: bool) -> None:
         with self._world.edit_lock:
             placement = self._placement._replace(active=checks.flag(value, "active"))
-            if placement.active != self._placement.active or self._key not in self._world.shapes:
-                self._world.move_shapes({self: placement})
+            if placement.active != self._placement.active or not self._is_present:
+                self._change(placement=placement)
 
     def move_to(self, position: PointLike, *, yaw: float | None = None) -> None:
         """Put the centre of the shape's original bounds at `position`, and cut the mesh again at once.
@@ -73,34 +141,65 @@ class Obstacle(Placed):
         `yaw` is in degrees about that point, and replaces the last one. None keeps it.
         """
         with self._world.edit_lock:
-            self._world.move_shapes({self: self._moved(position, yaw)})
+            self._change(placement=self._moved(position, yaw))
 
     def remove(self) -> None:
         """Take the shape away, and give the mesh back its ground. Removing it again does nothing."""
-        self._world.move_shapes({self: None})
+        self._world.put({self: None})
+
+    def _pose(self) -> Pose:
+        return self._carrier_pose()
 
     def __repr__(self) -> str:
         return f"<Obstacle of area {self.area} at {tuple(self.position.tolist())}{'' if self.active else ', off'}>"
 
 
-class Link:
+def add_shapes(world: World, placements: Iterable[Placement]) -> list[Obstacle]:
+    """Add shapes that stay put in the world, in one edit."""
+    with world.edit_lock:
+        added = {Obstacle(world): ShapeState(placement) for placement in placements}
+        world.put(added)
+        return list(added)
+
+
+def move_shapes(world: World, changes: Mapping[Obstacle, Placement | None]) -> None:
+    """Move shapes, or (None) remove them, in one edit."""
+    with world.editing():
+        for shape, placement in changes.items():
+            if placement:
+                shape._change(placement=placement)
+            else:
+                shape.remove()
+
+
+class Link(Handle):
     """A way between two places that is not walked: a jump, a ladder or a teleporter. `add_link` makes one."""
 
-    __slots__ = ("__weakref__", "_active", "_anchors", "_frame", "_key", "_spec", "_world")
+    __slots__ = ()
 
-    def __init__(self, world: "World | None", frame: Frame, key: int, spec: LinkSpec, active: bool) -> None:
-        self._world, self._frame, self._key, self._spec, self._active = world, frame, key, spec, active
-        self._anchors: Anchors | None = None  # None while an end finds no mesh
+    @property
+    def _spec(self) -> LinkSpec:
+        return self._state.spec
 
     @property
     def start(self) -> Floats:
         """The middle of the first end, on the mesh, in world units."""
-        return self._on_mesh(0, self._spec.start)
+        return self._world.frame.outward(np.array(self._ends()[0]))
 
     @property
     def end(self) -> Floats:
         """The middle of the other end, on the mesh, in world units."""
-        return self._on_mesh(1, self._spec.end)
+        return self._world.frame.outward(np.array(self._ends()[1]))
+
+    @property
+    def name(self) -> str | None:
+        """The name that it was given, if any."""
+        return self._spec.name
+
+    @property
+    def surface(self) -> Any:
+        """The `Surface` that it rides on, or None if it stays put in the world."""
+        return self._carrier()
 
     @property
     def width(self) -> float:
@@ -129,31 +228,99 @@ class Link:
 
     @property
     def active(self) -> bool:
-        """Whether paths may take it. Setting it takes effect at once."""
-        return self._active
+        """Whether it is switched on. Setting it takes effect at once."""
+        return self._state.active and self._is_present
 
     @active.setter
     def active(self, value: bool) -> None:
-        if self._world is None:
-            raise RemovedError("this link was removed from its mesh; add a new one with add_link")
-        self._world.switch_link(self, checks.flag(value, "active"))
+        if checks.flag(value, "active") != self._state.active or not self._is_present:
+            self._change(active=bool(value))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether paths can take it now: it is active, and both ends have ground that no obstacle covers."""
+        with self._world.reading():
+            return self._world.live.links.is_open(self._key)
+
+    def move_to(self, start: PointLike, end: PointLike) -> None:
+        """Give it new ends, in world coordinates. It is closed while either finds no ground."""
+        with self._world.edit_lock:
+            self._check_present()
+            first, last = local_ends(self._world.frame, start, end, self._carrier_pose())
+            self._change(spec=self._spec._replace(start=first, end=last), is_internal=False)
 
     def remove(self) -> None:
         """Take the link away. Removing it again does nothing."""
-        if self._world is not None:
-            self._world.remove_link(self)
+        self._world.put({self: None})
 
-    def _on_mesh(self, which: int, given: tuple[float, float, float]) -> Floats:
-        if self._anchors is None:
-            return self._frame.outward(np.array(given))
-        return self._frame.position(*(self._anchors.start, self._anchors.end)[which][1:])
+    def _ends(self) -> list[Point]:
+        """In inner world coordinates: on the mesh, or as they were given while one finds no ground."""
+        with self._world.reading():
+            live = self._world.live
+            anchors = live.links.anchors(self._key)
+            if anchors and live.links.states[self._key] is self._state:
+                return [live.surfaces.by_index[end.surface].pose.point(end.point) for end in anchors]
+            return [self._carrier_pose().point(end) for end in self._spec[:2]]
 
     def _detached(self) -> "Link":
         """A copy that describes the link without holding on to its mesh."""
-        copy = Link(None, self._frame, self._key, self._spec, self._active)
-        copy._anchors = self._anchors
-        return copy
+        start, end = self._ends()
+        return detached_link(
+            self._world.frame, self._key, self._spec._replace(start=start, end=end), self.active
+        )
 
     def __repr__(self) -> str:
-        arrow = "<->" if self.bidirectional else "->"
-        return f"<Link {tuple(self.start.tolist())} {arrow} {tuple(self.end.tolist())}>"
+        arrow, name = "<->" if self.bidirectional else "->", "" if self.name is None else f" {self.name!r}"
+        return f"<Link{name} {tuple(self.start.tolist())} {arrow} {tuple(self.end.tolist())}>"
+
+
+class _DetachedLink(Link):
+    """What a pickled path knows of a link."""
+
+    __slots__ = ()
+
+    def _ends(self) -> list[Point]:
+        return list(self._spec[:2])
+
+    active = property(lambda self: self._last.active, Link.active.fset)  # type: ignore[attr-defined]
+    is_open = property(lambda self: False)
+
+    def remove(self) -> None:
+        pass
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return detached_link, (self._world.frame, self._key, self._spec, self.active)
+
+
+class _NoWorld:
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.edit_lock = frame, contextlib.nullcontext()
+
+    def state_of(self, key: int) -> None:
+        return None
+
+
+def detached_link(frame: Frame, key: int, spec: LinkSpec, active: bool) -> Link:
+    """A link that belongs to no mesh."""
+    link: Any = _DetachedLink.__new__(_DetachedLink)
+    link._world, link._key, link._owner, link._last = _NoWorld(frame), key, None, LinkState(spec, active)
+    return link
+
+
+def local_ends(frame: Frame, start: PointLike, end: PointLike, pose: Pose) -> tuple[Point, Point]:
+    """Check a link's ends, and bring them into the coordinates of a surface at `pose`."""
+    inverse = pose.inverse()
+    return inverse.point(frame.place(start, "start")), inverse.point(frame.place(end, "end"))
+
+
+def add_link(world: World, spec: LinkSpec, surface: Any = None, must_find_ground: bool = True) -> Link:
+    """Add a link. If it rides on a surface, its ends are in that one's coordinates."""
+    state = LinkState(spec, surface=surface and surface._key)
+    with world.drafting() as draft:
+        if must_find_ground and not draft.moves_ground:
+            world.check_ground(state)
+        link = Link(world, surface)
+        world.put({link: state})
+        if must_find_ground and draft.moves_ground:
+            draft.grounded.append(link._key)
+        return link

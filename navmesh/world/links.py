@@ -1,4 +1,4 @@
-"""Attaching links to the triangles at their ends."""
+"""Attaching one link to the triangles at its ends."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,89 +7,134 @@ import numpy as np
 
 from navmesh.geometry.clipping import clip_segment
 from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.poses import Pose
 from navmesh.kernels import kernel
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
-from navmesh.query.probes import Place, heights_at, sample
+from navmesh.mesh.topology import surface_of
+from navmesh.query.filter import EVERYWHERE, Filter
+from navmesh.query.probes import heights_at
 from navmesh.query.scratch import Scratch
-from navmesh.search.draping import EVERYWHERE
+from navmesh.query.snap import ANYWHERE, Place, snap, snap_on
 from navmesh.support.arrays import Int32s, Ints
 
+Point = tuple[float, float, float]
 _NO_SCRATCH = Scratch()  # snapping needs none, unless it is limited to an island
+_MOST_POINTS = 9  # a wide link between turned surfaces is crossed at up to this many points
 
 
-class Anchors(NamedTuple):
-    """Where a link's ends lie on the mesh without its edits."""
+class Anchor(NamedTuple):
+    """Where one end of a link lies on the mesh without its cuts."""
 
-    start: Place
-    end: Place
-    near: frozenset[int]  # the base triangles whose edits can affect it
+    triangle: int
+    xy: complex
+    height: float
+    surface: int
+
+    @property
+    def point(self) -> Point:
+        return self.xy.real, self.xy.imag, self.height
 
 
-def snap_end(ground: Mesh, point: tuple[float, float, float], reach: float) -> Place:
-    return sample(ground, EVERYWHERE, _NO_SCRATCH, complex(point[0], point[1]), point[2], reach, NONE)
+def snap_end(mesh: Mesh, point: Point, reach: float, surface: int = NONE) -> Anchor:
+    """Snap a point of the world to any surface, or a point in one surface's coordinates to that one."""
+    return Anchor(
+        *_snap(mesh, EVERYWHERE, _NO_SCRATCH, surface, complex(point[0], point[1]), point[2], reach)
+    )
 
 
-def anchor(ground: Mesh, link: LinkSpec, reach: float, radius: float) -> Anchors | None:
-    """None if an end finds no mesh."""
-    start, end = snap_end(ground, link.start, reach), snap_end(ground, link.end, reach)
-    if NONE in (start[0], end[0]):
-        return None
-    margin = link.width / 2 + radius + ground.touch
-    near = [*_bases_near(ground, start[1], margin).tolist(), *_bases_near(ground, end[1], margin).tolist()]
-    return Anchors(start, end, frozenset(near))
+def bases_near(mesh: Mesh, anchor: Anchor, margin: float) -> Ints:
+    found = np.empty(64, np.int32)
+    while (count := _list_bases(mesh, anchor.surface, anchor.xy, margin, found)) > len(found):
+        found = np.empty(count, np.int32)
+    return found[:count]
 
 
 def connections_of(
-    mesh: Mesh, link_id: int, link: LinkSpec, anchors: Anchors, radius: float
+    mesh: Mesh,
+    key: int,
+    link: LinkSpec,
+    anchors: tuple[Anchor, ...],
+    poses: tuple[Pose, ...],
+    heading: Point,
+    radius: float,
 ) -> list[tuple[Any, ...]]:
     """Rows of CONNECTION for the mesh as it stands: none while obstacles cover an end.
 
-    An end in the margin that the agent's radius adds to an obstacle moves out of it.
+    An end in the margin that the agent's radius adds to an obstacle moves out of it. `poses` are those of the
+    anchors' surfaces, and `heading` is the link's direction in the world.
     """
-    start, end = (_uncovered(mesh, place, 0.999 * radius) for place in (anchors.start, anchors.end))
-    lanes = [(0j, 0j, start[0], end[0])] if NONE not in (start[0], end[0]) else []
+    start, end = (_uncovered(mesh, anchor, 0.999 * radius) for anchor in anchors)
+    spans = [(start, end, 0j)] if NONE not in (start.triangle, end.triangle) else []
     if link.width > 0:
-        start, end = (start, end) if lanes else (anchors.start, anchors.end)
-        lanes = _lanes(mesh, link, start, end) or lanes
-    length = math.hypot(abs(end[1] - start[1]), end[2] - start[2])
+        start, end = (start, end) if spans else anchors
+        half = 0.5j * link.width * _direction(heading, poses[0])
+        if poses[0].rotation == poses[1].rotation:
+            spans = _wide_spans(mesh, start, end, half) or spans
+        else:
+            spans = _single_points(mesh, start, end, half, poses, radius) or spans
     modifier = -1.0 if link.cost_modifier is None else link.cost_modifier
     rows = []
-    for first, last, entry, landing in lanes:
-        for here, there, source, target in ((start, end, entry, landing), (end, start, landing, entry)):
-            span = here[1] + first, here[1] + last, there[1] - here[1]
-            rows.append((*span, length, modifier, source, target, link_id, link.area, NONE))
-            if not link.bidirectional:
-                break
+    for one, other, width in spans:
+        length = math.dist(poses[0].point(one.point), poses[1].point(other.point))
+        for here, there in ((one, other), (other, one))[: 1 + link.bidirectional]:
+            span = here.xy, here.xy + width, there.xy - here.xy
+            rows.append((*span, length, modifier, here.triangle, there.triangle, key, link.area, NONE))
     return rows
 
 
-def _uncovered(mesh: Mesh, place: Place, reach: float) -> Place:
-    if mesh.alive[place[0]]:
-        return place
-    return snap_end(mesh, (place[1].real, place[1].imag, place[2]), reach)
+def _uncovered(mesh: Mesh, anchor: Anchor, reach: float) -> Anchor:
+    return anchor if mesh.alive[anchor.triangle] else snap_end(mesh, anchor.point, reach, anchor.surface)
 
 
-def _lanes(mesh: Mesh, link: LinkSpec, start: Place, end: Place) -> list[tuple[complex, complex, int, int]]:
-    """The spans across a wide link, as offsets from its middle, that join one triangle to one other."""
-    heading = complex(link.end[0] - link.start[0], link.end[1] - link.start[1]) or 1.0
-    half = 0.5j * link.width * heading / abs(heading)
-    entries, landings = _spans(mesh, start, half), _spans(mesh, end, half)
-    lanes = []
-    for entry, entry_low, entry_high in entries:
+def _direction(heading: Point, pose: Pose) -> complex:
+    x, y, _ = (heading @ pose.matrix[:, :3]).tolist()
+    level = complex(x, y) if math.hypot(x, y) > 1e-9 * math.hypot(*heading) else 1.0
+    return level / abs(level)
+
+
+def _wide_spans(
+    mesh: Mesh, start: Anchor, end: Anchor, half: complex
+) -> list[tuple[Anchor, Anchor, complex]]:
+    """The parts of a wide link that join one triangle to one other: where each begins at both ends, and its width."""
+    spans, landings = [], _under_end(mesh, end, half)
+    for entry, entry_low, entry_high in _under_end(mesh, start, half):
         for landing, landing_low, landing_high in landings:
             low, high = max(entry_low, landing_low), min(entry_high, landing_high)
-            if (high - low) * link.width > mesh.touch:
-                lanes.append(((2 * low - 1) * half, (2 * high - 1) * half, entry, landing))
-    return lanes
+            if (high - low) * 2 * abs(half) > mesh.touch:
+                aside = (2 * low - 1) * half
+                one = start._replace(triangle=entry, xy=start.xy + aside)
+                spans.append(
+                    (one, end._replace(triangle=landing, xy=end.xy + aside), 2 * (high - low) * half)
+                )
+    return spans
 
 
-def _spans(mesh: Mesh, middle: Place, half: complex) -> list[tuple[int, float, float]]:
+def _single_points(
+    mesh: Mesh, start: Anchor, end: Anchor, half: complex, poses: tuple[Pose, ...], radius: float
+) -> list[tuple[Anchor, Anchor, complex]]:
+    """A connection only shifts, so between surfaces that are turned apart a wide link becomes narrow ones."""
+    x, y, _ = ((poses[0].matrix[:, :2] @ (half.real, half.imag)) @ poses[1].matrix[:, :3]).tolist()
+    count = min(_MOST_POINTS, 1 + 2 * int(abs(half) / radius / 2)) if radius else _MOST_POINTS
+    spans = []
+    for share in (2 * (np.arange(count) + 0.5) / count - 1).tolist():
+        one, other = (
+            snap_end(
+                mesh, anchor._replace(xy=anchor.xy + share * aside).point, mesh.step_reach, anchor.surface
+            )
+            for anchor, aside in ((start, half), (end, complex(x, y)))
+        )
+        if NONE not in (one.triangle, other.triangle):
+            spans.append((one, other, 0j))
+    return spans
+
+
+def _under_end(mesh: Mesh, middle: Anchor, half: complex) -> list[tuple[int, float, float]]:
     """The live triangles under one end of a wide link, each with the fractions of the width that it covers."""
-    _, point, height = middle
+    _, point, height, _ = middle
     pieces = []
-    for base in _bases_near(mesh, point, abs(half) + mesh.touch).tolist():
+    for base in bases_near(mesh, middle, abs(half) + mesh.touch).tolist():
         piece = mesh.first_piece[base]
         while piece != NONE:
             pieces.append(piece)
@@ -104,19 +149,24 @@ def _spans(mesh: Mesh, middle: Place, half: complex) -> list[tuple[int, float, f
     return list(zip(slots[on_floor].tolist(), low[on_floor].tolist(), high[on_floor].tolist(), strict=True))
 
 
-def _bases_near(mesh: Mesh, point: complex, margin: float) -> Ints:
-    found = np.empty(64, np.int32)
-    while (count := _list_bases(mesh, point, margin, found)) > len(found):
-        found = np.empty(count, np.int32)
-    return found[:count]
+@kernel
+def _snap(
+    mesh: Mesh, filter: Filter, scratch: Scratch, surface: int, point: complex, height: float, reach: float
+) -> tuple[int, complex, float, int]:
+    place: Place
+    if surface == NONE:
+        place = snap(mesh, filter, scratch, point, height, reach, ANYWHERE)
+    else:
+        place = snap_on(mesh, filter, scratch, surface, point, height, reach, ANYWHERE)
+    return place[0], place[1], place[2], NONE if place[0] == NONE else surface_of(mesh, place[0])
 
 
 @kernel
-def _list_bases(mesh: Mesh, point: complex, margin: float, found: Int32s) -> int:
+def _list_bases(mesh: Mesh, surface: int, point: complex, margin: float, found: Int32s) -> int:
     low, high = point - complex(margin, margin), point + complex(margin, margin)
-    count, leaf = 0, next_leaf(mesh, NONE, low, high)
+    count, leaf = 0, next_leaf(mesh, surface, NONE, low, high)
     while leaf != NONE:
         if count < len(found):
-            found[count] = leaf_triangle(mesh, leaf)
-        count, leaf = count + 1, next_leaf(mesh, leaf, low, high)
+            found[count] = leaf_triangle(leaf)
+        count, leaf = count + 1, next_leaf(mesh, surface, leaf, low, high)
     return count

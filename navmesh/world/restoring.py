@@ -1,69 +1,201 @@
 """Between a world and its saved form."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import AreaNames
-from navmesh.mesh.build import build_mesh
+from navmesh.geometry.frame import Frame
+from navmesh.geometry.poses import IDENTITY
+from navmesh.geometry.tolerances import Tolerances
+from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.pool import LANDMARKS
 from navmesh.search.landmarks import number_vertices
 from navmesh.support.arrays import Ints
-from navmesh.world.saved import SavedWorld
+from navmesh.world.draft import Draft
+from navmesh.world.ground import Surface, Tile
+from navmesh.world.handles import Link, Obstacle
+from navmesh.world.preparing import restore_prepared
+from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile, SavedWorld
+from navmesh.world.states import Globals, LinkState, ShapeState, SurfaceState, TileState
 from navmesh.world.world import World
+
+_NO_ROWS = np.zeros((0, LANDMARKS), np.int16)
 
 
 def saved_form_of(world: World) -> SavedWorld:
-    with world.edit_lock:
-        ground = world.terrain.base
+    """The world as it was last committed."""
+    with world.reading():
+        shared, layout = world.shared, _layout_of(world)
+        shapes, links = (
+            [world.states[key] for key in sorted(table)] for table in (world.shapes, world.links)
+        )
+        is_simple = _is_one_tile(world, layout)
         return SavedWorld(
-            data=replace(world.terrain.data, links=()),
-            area_costs=world.costs.copy(),
+            data=replace(shared.data, links=()),
+            area_costs=shared.costs.copy(),
             area_names=dict(world.area_names),
-            placements=tuple(shape._placement for shape in world.shapes.values()),
-            links=tuple((link._spec, link.active) for link in world.links.values()),
-            landmarks=ground.landmarks,
-            landmark_unit=ground.landmark_unit,
+            placements=tuple(shape.placement for shape in shapes),
+            links=tuple((link.spec, link.active) for link in links),
+            landmarks=layout.pieces[0].landmarks if is_simple else _NO_ROWS,
+            landmark_unit=layout.pieces[0].landmark_unit if is_simple else 0.0,
             islands=world.mesh.island[world.snapshot.numbering.slots]
-            if world.shapes
+            if shapes or not world.base.is_as_built
             else np.zeros(0, np.int32),
-            prepared=world.prepared and world.prepared.to_arrays(),
+            prepared=shared.prepared and shared.prepared.preparation.to_arrays(),
+            layout=None if is_simple else layout,
         )
 
 
 def world_of(saved: SavedWorld) -> World:
-    """Raises InvalidInputError where the derived arrays do not fit the surface."""
-    ground = build_mesh(saved.data)
-    if len(saved.landmarks):
-        fits = saved.landmarks.shape == (len(number_vertices(ground)), LANDMARKS)
-        if not (fits and saved.landmarks.min() >= 0 and 0 < saved.landmark_unit < np.inf):
-            raise InvalidInputError("the landmarks do not fit the mesh")
-        ground.landmarks, ground.landmark_unit = saved.landmarks, saved.landmark_unit
-    world = World(replace(saved.data, links=()), ground)
+    """Raises InvalidInputError where the derived arrays do not fit the triangles."""
+    world, layout = World(replace(saved.data, links=())), saved.layout or _one_tile_layout(saved)
     world.area_names = AreaNames(saved.area_names)
-    world.set_costs(dict(enumerate(saved.area_costs.tolist())))
-    if saved.placements:
-        world.add_shapes(list(saved.placements))
-        _restore_island_ids(world, saved.islands)
-    world.add_links(list(saved.links), keep_loose=True)
-    if saved.prepared is not None:
-        from navmesh.search.hub_labels.preparation import Preparation
+    with world.drafting() as draft:
+        draft.starts_afresh = True
+        world.set_costs(dict(enumerate(saved.area_costs.tolist())))
+        grounds = _restore_grounds(world, draft, layout)
 
-        world.prepared = Preparation.from_arrays(ground, saved.prepared)
+        def home(owner: int | None) -> tuple[Any, int | None]:
+            ground = None if owner is None else grounds[owner]
+            return ground, ground and (ground._owner if isinstance(ground, Tile) else ground)._key
+
+        for placement, (owner, surface) in zip(saved.placements, map(home, layout.shape_owners), strict=True):
+            world.put({Obstacle(world, owner): ShapeState(placement, surface)})
+        for (spec, active), (place, is_internal) in zip(saved.links, layout.link_owners, strict=True):
+            owner, surface = home(place)
+            world.put(
+                {Link(world, owner): LinkState(spec, active, surface, is_internal and owner is not None)}
+            )
+    _restore_island_ids(world, saved.islands)
+    if saved.prepared is not None:
+        restore_prepared(world, saved.prepared)
     return world
 
 
-def _restore_island_ids(world: World, saved_ids: Ints) -> None:
-    """Ids depend on the order of past edits. Take the saved ones, if they are only other names for ours."""
-    slots = world.snapshot.numbering.slots
+def _layout_of(world: World) -> SavedLayout:
+    handles = world.surfaces | world.tiles
+    places = {key: place for place, key in enumerate(sorted(handles))}
+    shared, pieces = world.shared, dict[BuiltTile, int]()
+
+    def owner_of(handle: Any) -> Any:
+        return None if handle._owner is None else places[handle._owner._key]
+
+    grounds: list[SavedSurface | SavedTile] = []
+    for key in places:
+        state: Any = world.states[key]
+        if isinstance(state, SurfaceState):
+            grounds.append(SavedSurface(state, owner_of(handles[key])))
+        else:
+            rows = (
+                shared.landmarks.get((state.built, state.pose))
+                if state.surface == shared.fixed_surface
+                else None
+            )
+            grounds.append(
+                SavedTile(
+                    pieces.setdefault(state.built, len(pieces)), state.pose, places[state.surface], rows
+                )
+            )
+    return SavedLayout(
+        pieces=tuple(
+            SavedPiece(built.data, built.mesh.landmarks, built.mesh.landmark_unit) for built in pieces
+        ),
+        grounds=tuple(grounds),
+        first_tile=places.get(world.first_tile),
+        shape_owners=tuple(owner_of(world.shapes[key]) for key in sorted(world.shapes)),
+        link_owners=tuple(
+            (owner_of(world.links[key]), world.states[key].is_internal) for key in sorted(world.links)
+        ),
+        volume_areas=shared.volume_areas,
+        fixed_bounds=shared.fixed_bounds if np.isfinite(shared.fixed_bounds).all() else None,
+        grid=shared.tolerances.grid,
+        snap_distance=shared.snap_distance,
+    )
+
+
+def _is_one_tile(world: World, layout: SavedLayout) -> bool:
+    """Whether the first format can say all that there is to say."""
     if (
-        saved_ids.shape != slots.shape
-        or len(saved_ids) == 0
-        or saved_ids.min() < 0
-        or saved_ids.max() >= len(world.mesh.alive)
+        layout.first_tile is None
+        or len(layout.grounds) != 2
+        or layout.grounds[0] != SavedSurface(SurfaceState(is_fixed=True), None)
     ):
+        return False
+    links: Any = [(world.links[key], world.states[key]) for key in world.links]
+    tile: Any = world.states[world.first_tile]
+    return (
+        tile.pose.is_identity
+        and all(owner is None for owner in layout.shape_owners)
+        and all(state.spec.name is None and not isinstance(link._owner, Surface) for link, state in links)
+        and Globals.of(world.data).with_tile(tile, True).snap_distance == world.snap_distance
+    )
+
+
+def _one_tile_layout(saved: SavedWorld) -> SavedLayout:
+    return SavedLayout(
+        pieces=(SavedPiece(saved.data.tile, saved.landmarks, saved.landmark_unit),),
+        grounds=(SavedSurface(SurfaceState(is_fixed=True), None), SavedTile(0, IDENTITY, 0, None)),
+        first_tile=1,
+        shape_owners=(None,) * len(saved.placements),
+        link_owners=tuple((None, False) if spec.kind == "manual" else (1, True) for spec, _ in saved.links),
+        volume_areas=saved.data.volume_areas,
+        fixed_bounds=None,
+        grid=0.0,
+        snap_distance=0.0,
+    )
+
+
+def _restore_grounds(world: World, draft: Draft, layout: SavedLayout) -> list[Any]:
+    pieces, shared = [_built(piece, world.frame) for piece in layout.pieces], draft.shared
+    shared = shared._replace(
+        volume_areas=layout.volume_areas,
+        fixed_bounds=shared.fixed_bounds if layout.fixed_bounds is None else layout.fixed_bounds,
+        tolerances=Tolerances.with_grid(layout.grid),
+        snap_distance=max(layout.snap_distance, shared.snap_distance),
+    )
+    grounds: list[Any] = []
+    landmarks: dict[Any, Any] = {}
+    for ground in layout.grounds:
+        owner = None if ground.owner is None else grounds[ground.owner]
+        if isinstance(ground, SavedSurface):
+            grounds.append(Surface(world, owner))
+            world.put({grounds[-1]: ground.state})
+            if ground.state.is_fixed:
+                shared = shared._replace(fixed_surface=grounds[-1]._key)
+            continue
+        state = TileState(pieces[ground.piece], ground.pose, grounds[ground.owner]._key)
+        grounds.append(Tile(world, owner))
+        world.put({grounds[-1]: state})
+        shared = shared.with_tile(state, state.surface == shared.fixed_surface)
+        if state.surface == shared.fixed_surface:
+            landmarks[state.built, state.pose] = ground.landmarks
+    if layout.first_tile is not None:
+        world.first_tile = grounds[layout.first_tile]._key
+        shared = shared._replace(data=replace(shared.data, tile=grounds[layout.first_tile]._state.built.data))
+    draft.shared = shared._replace(landmarks=landmarks if all(landmarks.values()) else {})
+    return grounds
+
+
+def _built(piece: SavedPiece, frame: Frame) -> BuiltTile:
+    built = BuiltTile(piece.tile, frame.up is None)
+    if len(piece.landmarks):
+        fits = piece.landmarks.shape == (len(number_vertices(built.mesh)), LANDMARKS)
+        if not (fits and piece.landmarks.min() >= 0 and 0 < piece.landmark_unit < np.inf):
+            raise InvalidInputError("the landmarks do not fit the mesh")
+        built.mesh.landmarks, built.mesh.landmark_unit = piece.landmarks, piece.landmark_unit
+    return built
+
+
+def _restore_island_ids(world: World, ids: Ints) -> None:
+    """Ids depend on the order of past edits. Take the saved ones, if they are only other names for ours."""
+    if len(ids) == 0 or world.mesh is world.base:
+        return
+    slots = world.snapshot.numbering.slots
+    if ids.shape != slots.shape or ids.min() < 0 or ids.max() >= len(world.mesh.alive):
         return
     ours = world.mesh.island[slots]
-    if len(np.unique(ours + 1j * saved_ids)) == len(np.unique(ours)) == len(np.unique(saved_ids)):
-        world.terrain.rename_islands(slots, saved_ids)
+    if len(np.unique(ours + 1j * ids)) == len(np.unique(ours)) == len(np.unique(ids)):
+        world.live.pool.rename_islands(slots, ids)

@@ -2,22 +2,61 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from navmesh.carving.cuts import Placement
+from navmesh.geometry.poses import Pose
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.tile_data import LinkSpec
+from navmesh.mesh.tile_data import LinkSpec, TileData
 from navmesh.support.arrays import Floats, Ints
+from navmesh.world.states import LandmarkRows, SurfaceState
+
+
+class SavedPiece(NamedTuple):
+    """Triangles that any number of tiles share."""
+
+    tile: TileData
+    landmarks: Ints  # (vertices, LANDMARKS) int16, or no rows
+    landmark_unit: float
+
+
+class SavedSurface(NamedTuple):
+    state: SurfaceState
+    owner: int | None  # like every owner here: a place in `grounds`, of the tile or surface that it goes with
+
+
+class SavedTile(NamedTuple):
+    piece: int
+    pose: Pose
+    owner: int  # its surface
+    landmarks: LandmarkRows | None  # measured on all the fixed tiles together
+
+
+@dataclass(frozen=True)
+class SavedLayout:
+    """What a mesh has beyond one tile that never moved."""
+
+    pieces: tuple[SavedPiece, ...]
+    grounds: tuple[SavedSurface | SavedTile, ...]  # oldest first, so each owner comes before what it owns
+    first_tile: int | None
+    shape_owners: tuple[int | None, ...]  # one that has an owner rides on it, or on that tile's surface
+    link_owners: tuple[tuple[int | None, bool], ...]  # each with whether the link is internal
+    volume_areas: int
+    fixed_bounds: Floats | None
+    grid: float  # see Tolerances
+    snap_distance: float
 
 
 @dataclass(frozen=True)
 class SavedWorld:
-    data: NavMeshData  # its own `links` and `area_names` are not used: those below replace them
+    data: NavMeshData  # its `links` and `area_names` are not used, and with a layout neither is its tile
     area_costs: Floats  # (32,), each from 1 to MAX_COST
     area_names: Mapping[int, str]
     placements: tuple[Placement, ...]  # obstacles and painted areas, oldest first
     links: tuple[tuple[LinkSpec, bool], ...]  # each with whether it is active, oldest first
-    # These three are checked against the mesh when it is built.
-    landmarks: Ints  # (vertices, LANDMARKS) int16, or no rows
+    # These four are checked against the mesh when it is built.
+    landmarks: Ints  # those of the data's tile, as in `SavedPiece`
     landmark_unit: float
-    islands: Ints  # the id of each live triangle; empty if there are no placements
+    islands: Ints  # the id of each live triangle; empty if the mesh is as it was built
     prepared: Mapping[str, Floats] | None = None
+    layout: SavedLayout | None = None

@@ -1,56 +1,99 @@
 """The changing state behind a NavMesh.
 
-An edit is worked out aside, while queries go on, and then committed while none runs. So a query sees the state
-before an edit or after it, and an edit that fails changes nothing.
+Edits collect in a draft, which is worked out aside as far as it can be, and then committed while no query runs. So
+a query sees the state before a commit or after it. A commit that fails or is interrupted is undone: the plain states
+are put back, and the pool is built again from them.
 """
 
+import importlib
+import itertools
+import os
 import threading
+import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from navmesh.carving.cuts import Placement, outline_of, place_cut
-from navmesh.errors import InvalidInputError, RemovedError
-from navmesh.geometry.areas import ALL_AREAS, DEFAULT_AREA_COSTS, AreaNames
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, AreaNames
 from navmesh.geometry.halfedges import NONE
-from navmesh.mesh.build import build_mesh
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.pool import Mesh
-from navmesh.mesh.tile_data import LinkSpec
-from navmesh.mesh.views import Numbering
+from navmesh.mesh.tile_data import no_tile
 from navmesh.query.filter import Filter, QueryFilter, make_filter
 from navmesh.query.workspace import Workspace
-from navmesh.search.landmarks import add_landmarks
-from navmesh.world.handles import Link, Obstacle
-from navmesh.world.links import snap_end
+from navmesh.world.draft import Draft
+from navmesh.world.live import Changes, LiveWorld
 from navmesh.world.readers import Workspaces
 from navmesh.world.snapshot import Snapshot
-from navmesh.world.surface_data import Commit, SurfaceData
+from navmesh.world.states import Change, Globals, LinkState, ShapeState, State, SurfaceState, TileState
 
 _FILTERS_KEPT = 256
+_CHANGES_KEPT = 256
+_KINDS = SurfaceState, TileState, ShapeState, LinkState  # in the order of `Changes`
+_stamps = itertools.count(1)
+
+
+class _Undo(NamedTuple):
+    shared: Globals
+    states: dict[int, State | None]
+    handles: dict[int, Any]
 
 
 class World:
-    def __init__(self, data: NavMeshData, ground: Mesh | None = None) -> None:
-        self.frame = data.frame
-        self.terrain = SurfaceData(data, ground or _ground_of(data))
-        self.costs = np.array(DEFAULT_AREA_COSTS)
+    """Each surface, tile, shape and link has a key, which is never used again, a state and a handle."""
+
+    undo: _Undo | None  # set while the pool is not to be trusted
+    snapshot: Snapshot
+    _draft: Draft | None
+    _known_links: dict[int, Any]
+
+    def __init__(self, data: NavMeshData) -> None:
+        """A world without ground, for the agent and the axes of `data`."""
+        self.frame, self.agent, self.shared = data.frame, data.agent, Globals.of(data)
         self.area_names = AreaNames(data.area_names)
-        self.shapes: dict[int, Obstacle] = {}
-        self.links: dict[int, Link] = {}  # replaced, never changed: paths keep the old one
-        self.prepared: Any = None  # for `terrain.base`
-        self.version = 0
+        self.states: dict[int, Any] = {}  # each a State
+        self.surfaces: dict[int, Any] = {}
+        self.tiles: dict[int, Any] = {}
+        self.shapes: dict[int, Any] = {}
+        self.links: dict[int, Any] = {}
+        self.first_tile = 0  # its key; it may be gone
         self._keys_used = 0
         self._begin()
-        self.add_links([(link, True) for link in data.links], keep_loose=False)
+
+    # Reading
+
+    @property
+    def data(self) -> NavMeshData:
+        return self.shared.data
+
+    @property
+    def costs(self) -> Any:
+        return self.shared.costs
+
+    @property
+    def version(self) -> int:
+        return self.shared.version
+
+    @property
+    def fixed_surface(self) -> int:
+        """The key of the surface that holds the fixed tiles, as this thread sees it. It may be gone."""
+        return (self._draft.shared if self._draft and self.is_editing else self.shared).fixed_surface
+
+    @property
+    def is_editing(self) -> bool:
+        """Whether this thread has edits that are not yet committed."""
+        return self._draft is not None and self._editor == threading.get_ident()
 
     @contextmanager
     def reading(self) -> Iterator[Workspace]:
         """Hold the state still, and lend this thread's working memory. Make no edit meanwhile."""
         workspace = self.workspaces.mine()
         with workspace.lock:
+            if self.undo:
+                self.recover()
             workspace.fit(self.mesh)
             yield workspace
 
@@ -69,113 +112,210 @@ class World:
 
     def usable_preparation(self) -> Any:
         """What `prepare()` made, unless shapes have changed the ground that it was made for."""
-        return None if self.terrain.cuts else self.prepared
+        prepared = self.shared.prepared
+        return None if prepared is None or self.live.shapes.carving.cuts else prepared.for_pool(self.live)
+
+    def changes_since(self, stamp: int) -> list[Change] | None:
+        """The commits since `mesh.version` was `stamp`, oldest first; None if anything may have changed."""
+        if stamp == self.mesh.version:
+            return []
+        changes = list(itertools.takewhile(lambda change: change.stamp >= stamp, reversed(self._history)))
+        return changes[::-1] if changes and changes[-1].stamp == stamp else None
+
+    def state_of(self, key: int) -> Any:
+        """The state as this thread has last asked for it, committed or not; None if it is removed."""
+        draft = self._draft
+        if draft and self._editor == threading.get_ident() and key in draft.states:
+            return draft.states[key]
+        return self.states.get(key)
+
+    @property
+    def terrain(self) -> Any:
+        """Until crowds follow `changes_since`."""
+        cuts = self.live.shapes.carving.cuts
+        return SimpleNamespace(base=self.base, snap_distance=self.snap_distance, agent=self.agent, cuts=cuts)
+
+    # Changing
+
+    def add_shapes(self, placements: Any) -> Any:
+        """Until crowds call the function in handles.py."""
+        return importlib.import_module("navmesh.world.handles").add_shapes(self, placements)
+
+    def move_shapes(self, changes: Any) -> None:
+        importlib.import_module("navmesh.world.handles").move_shapes(self, changes)
+
+    @contextmanager
+    def editing(self) -> Iterator[Draft]:
+        """Collect edits, and commit them if the outermost block ends well. Those of a block that fails are dropped."""
+        with self.edit_lock:
+            if self._draft:
+                before = self._draft.copy()
+                try:
+                    yield self._draft
+                except BaseException:
+                    self._draft = before
+                    raise
+            else:
+                with self.drafting() as draft:
+                    yield draft
+
+    @contextmanager
+    def drafting(self) -> Iterator[Draft]:
+        """The same for one edit that checks all it needs before it changes the draft."""
+        with self.edit_lock:
+            if self._draft:
+                yield self._draft
+                return
+            if self.undo:
+                self.recover()
+            try:
+                self._editor, self._draft = threading.get_ident(), Draft(self.shared)
+                yield self._draft
+                self._commit(self._draft)
+            finally:
+                self._draft = None
+
+    def new_key(self) -> int:
+        self._keys_used += 1
+        return self._keys_used
+
+    def put(self, changes: Mapping[Any, State | None]) -> None:
+        """Give handles new states, or (None) remove them with all that belongs to them."""
+        with self.drafting() as draft:
+            for handle, state in changes.items():
+                old = self.state_of(handle._key)
+                if old is state:
+                    continue
+                if state is None:
+                    self.put(dict.fromkeys(handle._belongings))
+                draft.states[handle._key], draft.handles[handle._key], handle._last = (
+                    state,
+                    handle,
+                    old or state,
+                )
+                draft.moves_ground |= isinstance(old or state, SurfaceState | TileState)
 
     def set_costs(self, costs: Mapping[int, float]) -> None:
-        with self.edit_lock, self._changing():
-            self.costs[list(costs)] = list(costs.values())
+        with self.drafting() as draft:
+            changed = draft.shared.costs.copy()
+            changed[list(costs)] = list(costs.values())
+            draft.shared = draft.shared._replace(costs=changed)
 
-    def add_shapes(self, placements: list[Placement]) -> list[Obstacle]:
-        with self.edit_lock:
-            terrain = self.terrain
-            added = [
-                Obstacle(
-                    self,
-                    self._new_key(),
-                    place,
-                    outline_of(place.volume, place.area, terrain.agent, terrain.merge),
-                )
-                for place in placements
+    def check_ground(self, state: LinkState) -> None:
+        """Raise unless both ends of a link find ground. One that rides may have to wait for it at one end."""
+        ends, reach = self.live.links.find_ends(state, self.snap_distance), self.snap_distance
+        loose = [place for place, end in enumerate(ends) if end.triangle == NONE]
+        surface = self.states.get(state.surface or 0)
+        if loose and not (isinstance(surface, SurfaceState) and (len(loose) == 1 or not surface.active)):
+            point: Any = state.spec[loose[0]]
+            point = surface.pose.point(point) if isinstance(surface, SurfaceState) else point
+            given = tuple(self.frame.position(complex(*point[:2]), point[2]).tolist())
+            raise InvalidInputError(
+                f"the link's {('start', 'end')[loose[0]]}, {given}, finds no mesh within {reach:g}"
+            )
+
+    def recover(self) -> None:
+        """Undo a commit that did not finish. Any thread may, since no query runs until one has."""
+        with self._recovery_lock:
+            if undo := self.undo:
+                self._write(undo.shared, undo.states, undo.handles)
+                self._start_afresh(LiveWorld(self.shared, self._by_kind(self.states, {})))
+                self._publish()
+                self.undo = None
+
+    def _commit(self, draft: Draft) -> None:
+        if not draft.states and draft.shared is self.shared:
+            return
+        shared = draft.shared._replace(version=self.version + draft.is_edit)
+        log = Change(self.mesh.version, [], set(), set(), shared.costs is not self.costs)
+        changes = self._by_kind(draft.states, self.states)
+        if changes.tiles:
+            shared = shared._replace(prepared=None)
+        if draft.states.get(self.first_tile, True) is None:  # let its triangles and its level go
+            shared = shared._replace(data=replace(shared.data, tile=no_tile(), recipe=None))
+        if draft.starts_afresh:
+            states = {key: state for key, state in (self.states | draft.states).items() if state}
+            live, finish = LiveWorld(shared, self._by_kind(states, {})), None
+        else:
+            live, finish = self.live, self.live.plan(changes, shared, log)
+        undo = _Undo(self.shared, {key: self.states.get(key) for key in draft.states}, draft.handles)
+        with self.workspaces.exclusive():
+            try:
+                self.undo = undo
+                self._write(shared, draft.states, draft.handles)
+                if finish:
+                    finish()
+                    self._history.append(log)
+                else:
+                    self._start_afresh(live)
+                self._publish(bool(changes.surfaces) or not finish)
+                for key in draft.grounded:
+                    if isinstance(state := self.states.get(key), LinkState):
+                        self.check_ground(state)
+                self.undo = None
+            except BaseException:
+                self.recover()
+                raise
+        for area, name in draft.area_names.items():
+            if area not in self.area_names and name not in self.area_names.values():
+                self.area_names[area] = name
+
+    def _by_kind(self, states: Mapping[int, State | None], before: Mapping[int, State]) -> Changes:
+        """The changes from the states `before`. A surface that is switched on or off takes its tiles along."""
+        changes = Changes({}, {}, {}, {})
+        for key in sorted(states):
+            if state := states[key] or before.get(key):
+                changes[_KINDS.index(type(state))][key] = states[key]  # type: ignore[assignment]
+        for key, surface in changes.surfaces.items():
+            old: Any = before.get(key)
+            if surface and old and old.active != surface.active:
+                for handle in self.surfaces[key]._belongings:
+                    if isinstance(state := before.get(handle._key), TileState):
+                        changes.tiles.setdefault(handle._key, state)
+        for key, tile in changes.tiles.items():
+            home: Any = tile and (states.get(tile.surface) or before[tile.surface])
+            changes.tiles[key] = tile if home and home.active else None
+        return changes
+
+    def _write(self, shared: Globals, states: Mapping[int, State | None], handles: Mapping[int, Any]) -> None:
+        """Make some states the committed ones. Doing it twice does no harm."""
+        self.shared = shared
+        for key, state in states.items():
+            table = (self.surfaces, self.tiles, self.shapes, self.links)[
+                _KINDS.index(type(handles[key]._last))
             ]
-            commit = _plan_shapes(terrain, {shape: shape._placement for shape in added})
-            with self._changing():
-                commit()
-                self.shapes.update({shape._key: shape for shape in added})
-            return added
+            if state:
+                self.states[key], table[key] = state, handles[key]
+                if table is self.links:
+                    self._known_links[key] = handles[key]
+            else:
+                self.states.pop(key, None)
+                table.pop(key, None)
 
-    def move_shapes(self, changes: Mapping[Obstacle, Placement | None]) -> None:
-        """Move shapes, or (None) remove them, in one edit."""
-        with self.edit_lock:
-            if any(place and shape._key not in self.shapes for shape, place in changes.items()):
-                raise RemovedError("this obstacle was removed from its mesh; add a new one")
-            changes = {shape: place for shape, place in changes.items() if shape._key in self.shapes}
-            if not changes:
-                return
-            commit = _plan_shapes(self.terrain, changes)
-            with self._changing():
-                commit()
-                for shape, place in changes.items():
-                    if place:
-                        shape._placement = place
-                    else:
-                        del self.shapes[shape._key]
+    def _start_afresh(self, live: LiveWorld) -> None:
+        self.live = live
+        self._history.clear()
 
-    def add_link(self, spec: LinkSpec) -> Link:
-        with self.edit_lock:
-            reach = self.terrain.snap_distance
-            for name, point in (("start", spec.start), ("end", spec.end)):
-                if snap_end(self.terrain.base, point, reach)[0] == NONE:
-                    given = tuple(self.frame.outward(np.array(point)).tolist())
-                    raise InvalidInputError(f"the link's {name}, {given}, finds no mesh within {reach:g}")
-            return self.add_links([(spec, True)], keep_loose=True)[0]
-
-    def add_links(self, specs: list[tuple[LinkSpec, bool]], keep_loose: bool) -> list[Link]:
-        """Add links, each active or not. One whose end finds no mesh is kept only with `keep_loose`."""
-        with self.edit_lock:
-            links = [Link(self, self.frame, self._new_key(), spec, active) for spec, active in specs]
-            if links:
-                commit = _plan_links(self.terrain, links)
-                with self._changing():
-                    commit()
-                    links = [link for link in links if keep_loose or link._key in self.terrain.anchors]
-                    self._list_links([*self.links.values(), *links])
-            return links
-
-    def switch_link(self, link: Link, active: bool) -> None:
-        with self.edit_lock:
-            if active != link._active and link._key in self.links:
-                commit = self.terrain.plan_links({link._key: link._spec if active else None})
-                with self._changing():
-                    commit()
-                    link._active = active
-
-    def remove_link(self, link: Link) -> None:
-        with self.edit_lock:
-            commit = self.terrain.plan_links({link._key: None})
-            with self._changing():
-                commit()
-                self.terrain.anchors.pop(link._key, None)
-                self._list_links([other for other in self.links.values() if other is not link])
-
-    def replace_surface(self, data: NavMeshData) -> None:
-        """Move all shapes and manual links to a new surface, whose generated links replace the old."""
-        with self.edit_lock:
-            terrain = SurfaceData(data, _ground_of(data))
-            manual = [link for link in self.links.values() if link.kind == "manual"]
-            # A generated link that the new bake makes again keeps its handle, and stays off if it was off.
-            known = {link._spec: link for link in self.links.values()}
-            generated = [
-                known.pop(spec) if spec in known else Link(self, self.frame, self._new_key(), spec, True)
-                for spec in data.links
-            ]
-            if self.shapes:
-                _plan_shapes(terrain, {shape: shape._placement for shape in self.shapes.values()})()
-            if generated or manual:
-                _plan_links(terrain, generated + manual)()
-            with self._changing():
-                self.terrain, self.prepared = terrain, None
-                self._list_links([link for link in generated if link._key in terrain.anchors] + manual)
-
-    def _list_links(self, links: list[Link]) -> None:
-        old, self.links = self.links, {link._key: link for link in sorted(links, key=lambda link: link._key)}
-        for key in old.keys() - self.links.keys():
-            old[key]._world, old[key]._active = None, False
-        for key, link in self.links.items():
-            link._anchors = self.terrain.anchors.get(key)
+    def _publish(self, has_new_poses: bool = True) -> None:
+        pool, prepared = self.live.pool, self.shared.prepared
+        self.mesh, self.base, self.snap_distance = pool.mesh, pool.base, self.shared.snap_distance
+        self.mesh.version = next(_stamps)
+        # Old paths look their links up here, so removed ones stay until they outnumber the rest.
+        if len(self._known_links) > 2 * len(self.links) + 16:
+            self._known_links = dict(self.links)
+        poses = None
+        if not pool.layout.is_plain:
+            poses = pool.layout.poses.copy() if has_new_poses else self.snapshot.poses
+        self.snapshot = Snapshot(
+            self.frame, self.live.numbering, poses, self._known_links, prepared and prepared.mesh
+        )
+        self._filters: dict[QueryFilter | None, Filter] = {}
+        self.derived: dict[Any, Any] = {}  # caches that hold until the next commit
 
     def _make_filter(self, query_filter: QueryFilter | None) -> Filter:
+        present = self.live.pool.slots.area_size[:AREA_COUNT] > 0
         if query_filter is None:
-            return make_filter(self.costs, self.terrain.present_areas, ALL_AREAS)
+            return make_filter(self.costs, present, ALL_AREAS)
         if not isinstance(query_filter, QueryFilter):
             raise InvalidInputError(
                 f"filter must be a QueryFilter or None, not {type(query_filter).__name__}"
@@ -183,43 +323,32 @@ class World:
         costs = self.costs.copy()
         for area, cost in (query_filter.area_costs or {}).items():
             costs[self.area_names.index_of(area)] = cost
-        clearance = (query_filter.radius or 0.0) - self.terrain.agent.radius
-        clearance = clearance if clearance > self.terrain.merge else 0.0
-        return make_filter(costs, self.terrain.present_areas, query_filter.area_mask, clearance)
-
-    def _new_key(self) -> int:
-        self._keys_used += 1
-        return self._keys_used
-
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with self.workspaces.exclusive():
-            yield
-            self.version += 1
-            self._publish()
+        clearance = (query_filter.radius or 0.0) - self.agent.radius
+        clearance = clearance if clearance > self.shared.tolerances.merge else 0.0
+        return make_filter(costs, present, query_filter.area_mask, clearance)
 
     def _begin(self) -> None:
         self.workspaces = Workspaces()
-        self.edit_lock = threading.RLock()
+        self.undo = None
+        self._history: deque[Change] = deque(maxlen=_CHANGES_KEPT)
+        self._known_links = dict(self.links)
+        self._editor = 0
+        self._renew_locks()
+        self.live = LiveWorld(self.shared, self._by_kind(self.states, {}))
         self._publish()
+        _WORLDS.add(self)
 
-    def _publish(self) -> None:
-        self.mesh = self.terrain.mesh
-        self.mesh.version = self.version
-        if self.mesh is not self.terrain.base:
-            self.mesh.base = self.terrain.base
-        self.snapshot = Snapshot(self.frame, self.terrain.base, Numbering(self.mesh), self.links)
-        self._filters: dict[QueryFilter | None, Filter] = {}
+    def _renew_locks(self) -> None:
+        self.edit_lock, self._recovery_lock = threading.RLock(), threading.RLock()
+        if self._editor != threading.get_ident():
+            self._draft = None
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("workspaces", "edit_lock", "mesh", "snapshot", "_filters")
-        with self.edit_lock:
-            state = {name: value for name, value in vars(self).items() if name not in derived}
-            return {
-                **state,
-                "terrain": self.terrain.copy(),
-                "costs": self.costs.copy(),
-                "shapes": dict(self.shapes),
+        with self.reading():
+            tables = ("states", "surfaces", "tiles", "shapes", "links")
+            plain = ("frame", "agent", "shared", "area_names", "first_tile", "_keys_used")
+            return {name: dict(vars(self)[name]) for name in tables} | {
+                name: vars(self)[name] for name in plain
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -227,31 +356,14 @@ class World:
         self._begin()
 
 
-def _ground_of(data: NavMeshData) -> Mesh:
-    ground = build_mesh(data)
-    add_landmarks(ground)
-    return ground
+_WORLDS: "weakref.WeakSet[World]" = weakref.WeakSet()
 
 
-def _plan_shapes(terrain: SurfaceData, changes: Mapping[Obstacle, Placement | None]) -> Commit:
-    return terrain.plan_cuts(
-        {
-            shape._key: place_cut(terrain.base, place, shape._outline, terrain.agent, terrain.merge)
-            if place and place.active
-            else None
-            for shape, place in changes.items()
-        }
-    )
+def _forget_other_threads() -> None:
+    # A forked child has none of the threads that may have been editing. Its first query undoes a half commit.
+    for world in _WORLDS:
+        world._renew_locks()
 
 
-def _plan_links(terrain: SurfaceData, links: list[Link]) -> Commit:
-    """Anchor all the links, and leave on those that are active."""
-    switch_on = terrain.plan_links({link._key: link._spec for link in links})
-    inactive = dict.fromkeys(link._key for link in links if not link._active)
-
-    def commit() -> None:
-        switch_on()
-        if inactive:
-            terrain.plan_links(inactive)()
-
-    return commit
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_other_threads)

@@ -33,7 +33,7 @@ def test_a_3d_level_is_baked_with_the_options_and_can_be_rebaked_after_saving(fo
 def test_a_bake_remembers_how_its_file_was_read(folder):
     rules = {"Stone": 5, "Hall": 4}
     nm.load(folder / "a.obj", scale=2, exclude="Pond", area_by_name=rules).save(folder / "a.navmesh")
-    options = nm.load(folder / "a.navmesh")._world.terrain.data.recipe.file_options
+    options = nm.load(folder / "a.navmesh")._world.data.recipe.file_options
     (hall,) = as_sources([nm.Source(folder / "a.obj")], options=options)
     assert (hall.area, hall.geometry[0].max()) == (4, 8)
 

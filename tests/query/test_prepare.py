@@ -6,7 +6,9 @@ from shapely import box
 
 import navmesh as nm
 from navmesh import levels
-from navmesh.search.hub_labels.preparation import Preparation, solving
+from navmesh.search import shortest as solving
+from navmesh.search.hub_labels.preparation import Preparation
+from navmesh.world.preparing import restore_prepared
 
 
 @pytest.fixture
@@ -85,12 +87,12 @@ def test_an_interrupted_preparation_loses_nothing(mesh):
 
 def saved(mesh):
     mesh.prepare()
-    return {name: array.copy() for name, array in mesh._world.prepared.to_arrays().items()}
+    return {name: array.copy() for name, array in mesh._world.shared.prepared.preparation.to_arrays().items()}
 
 
 @pytest.mark.parametrize("name", ["first_entry", "hub", "distance", "toward"])
 def test_damaged_arrays_are_refused(mesh, name):
-    arrays, ground = saved(mesh), mesh._world.terrain.base
+    arrays, ground = saved(mesh), mesh._world.base
     good, place = arrays[name], int(np.flatnonzero(arrays["toward"] >= 0)[3])
     damaged = [None, good[:-1], good[:0], good[None], good.astype(np.float32), good[::-1]]
     for value in (-2, 2**31 - 1, np.nan if name == "distance" else place if name == "toward" else 10**6):
@@ -104,12 +106,12 @@ def test_another_mesh_is_refused(mesh):
     stretched = nm.from_polygons(box(0, 0, 9, 9), box(2, 2, 4, 5))
     for other in (mesh, nm.from_polygons(box(0, 0, 9, 9), box(2, 2, 4, 4))):
         with pytest.raises(nm.NavMeshError, match="does not fit the mesh"):
-            Preparation.from_arrays(stretched._world.terrain.base, saved(other))
+            Preparation.from_arrays(stretched._world.base, saved(other))
 
 
 def test_labels_that_join_nothing_fall_back_on_the_search():
     mesh = nm.from_polygons(box(0, 0, 10, 10), box(4, 2, 6, 7))
     lonely = {"first_entry": np.arange(5, dtype=np.int64), "hub": np.arange(4, dtype=np.int32)}
     lonely |= {"distance": np.zeros(4), "toward": np.full(4, -1, np.int32)}
-    mesh._world.prepared = Preparation.from_arrays(mesh._world.terrain.base, lonely)
+    restore_prepared(mesh._world, lonely)
     assert mesh.calculate_path((1, 5), (9, 5), method="shortest").length == pytest.approx(9.211, abs=1e-3)

@@ -95,7 +95,7 @@ def test_random_edits_match_a_fresh_build(seed, radius, monkeypatch):
     for handle in placed:
         handle.remove()
     assert all(map(np.array_equal, mesh.calculate_triangulation(), original))
-    arrays, ground = mesh._world.mesh, mesh._world.terrain.base
+    arrays, ground = mesh._world.mesh, mesh._world.base
     assert np.array_equal(arrays.twin[: len(ground.twin)], ground.twin)
     assert np.array_equal(arrays.island[: ground.base_count], ground.island)
     assert not arrays.pins.any()

@@ -1,4 +1,4 @@
-"""The .navmesh container: a checksummed JSON header and named arrays. docs/formats.md gives the layout."""
+"""The .navmesh container: a checksummed JSON header and named arrays. docs/navmesh-format.md gives the layout."""
 
 import json
 import math
@@ -17,14 +17,14 @@ from navmesh.formats.writing import write_atomically
 from navmesh.support import checks
 
 MAGIC = b"NAVMESH\0"
-VERSION = 1
+VERSION = 2  # the newest that can be read
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, size of the header, size of the file
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 8
 _TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
 
 
-def write_container(path: Path, content: Any, arrays: Mapping[str, Any]) -> None:
+def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = 1) -> None:
     """Save JSON-able `content` and arrays of plain numbers, atomically."""
     table, chunks, offset = {}, [], 0
     for name, array in arrays.items():
@@ -39,7 +39,7 @@ def write_container(path: Path, content: Any, arrays: Mapping[str, Any]) -> None
     header += b" " * (-len(header) % _ALIGNMENT)
     size = _PREFIX.size + len(header) + offset + _CHECKSUM.size
     limits.check(path, size, limits.FILE_BYTES, "bytes")  # a larger file could not be loaded again
-    chunks = [_PREFIX.pack(MAGIC, VERSION, len(header), size), header, *chunks]
+    chunks = [_PREFIX.pack(MAGIC, version, len(header), size), header, *chunks]
     checksum = 0
     for chunk in chunks:
         checksum = zlib.crc32(chunk, checksum)

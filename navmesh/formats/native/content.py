@@ -1,7 +1,8 @@
-"""A whole mesh in the .navmesh container. docs/formats.md lists the fields."""
+"""A whole mesh in the .navmesh container. docs/navmesh-format.md lists the fields."""
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,14 +14,15 @@ from navmesh.baking.settings import BakeSettings
 from navmesh.carving.cuts import Placement
 from navmesh.errors import InvalidInputError
 from navmesh.formats.native.container import read_container, write_container
-from navmesh.formats.native.validation import array, checked_tile
+from navmesh.formats.native.layout import checked_layout, layout_data
+from navmesh.formats.native.validation import array, checked_tile, tile_arrays
 from navmesh.formats.reading import expecting
 from navmesh.formats.scenes.level import file_options
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, no_tile
 from navmesh.query.filter import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.world.saved import SavedWorld
@@ -30,6 +32,19 @@ _PREPARED = "prepared/"
 
 def write_saved(saved: SavedWorld, path: Path) -> None:
     """Save everything that the mesh answers from."""
+    version, content, arrays = encoded(saved)
+    write_container(path, content, arrays, version)
+
+
+def read_saved(path: Path) -> SavedWorld:
+    """A saved mesh, validated. Landmarks, islands and prepared data are checked again as the mesh is built."""
+    content, arrays = read_container(path)
+    with expecting(path, ".navmesh data"):
+        return decoded(content, arrays)
+
+
+def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
+    """The oldest version of the format that can hold a mesh, then the header's content and the arrays."""
     data = saved.data
     content = {
         "up": data.frame.up,
@@ -39,60 +54,45 @@ def write_saved(saved: SavedWorld, path: Path) -> None:
         "area_costs": saved.area_costs.tolist(),
         "area_names": dict(saved.area_names),
         "shapes": [_shape_data(placement) for placement in saved.placements],
-        "links": [{**link._asdict(), "active": active} for link, active in saved.links],
+        "links": [_link_data(link, active) for link, active in saved.links],
         "landmark_unit": float(saved.landmark_unit),
     }
     arrays = {
-        **_surface_arrays(data.tile),
         "landmarks": np.asarray(saved.landmarks, np.int16),
         "islands": np.asarray(saved.islands, np.int32),
         **{_PREPARED + name: values for name, values in (saved.prepared or {}).items()},
     }
-    write_container(path, content, arrays)
+    if saved.layout is None:
+        is_cut_to_bounds = bool(content["recipe"] and content["recipe"].get("bounds"))
+        return 2 if is_cut_to_bounds else 1, content, tile_arrays(data.tile) | arrays
+    content["layout"], placed = layout_data(saved.layout)
+    return 2, content, placed | arrays
 
 
-def read_saved(path: Path) -> SavedWorld:
-    """A saved mesh, validated. Landmarks, islands and prepared data are checked again as the mesh is built."""
-    content, arrays = read_container(path)
-    with expecting(path, ".navmesh data"):
-        frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
-        data = NavMeshData(
-            checked_tile(arrays, is_flat=frame.up is None),
-            frame,
-            AgentSize(*(checks.distance(content["agent"][name], name) for name in AgentSize._fields)),
-            settings=None if content["settings"] is None else BakeSettings(**content["settings"]),
-            recipe=_recipe(content["recipe"], frame),
-        )
-        prepared = {
-            name.removeprefix(_PREPARED): arrays[name] for name in arrays if name.startswith(_PREPARED)
-        }
-        return SavedWorld(
-            data=data,
-            area_costs=np.array([area_cost(content["area_costs"][area]) for area in range(AREA_COUNT)]),
-            area_names=_area_names(content["area_names"]),
-            placements=tuple(_placement(fields, frame) for fields in content["shapes"]),
-            links=tuple(
-                (_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"]
-            ),
-            landmarks=array(arrays, "landmarks", np.int16, None, None),
-            landmark_unit=checks.distance(content["landmark_unit"], "landmark_unit"),
-            islands=array(arrays, "islands", np.int32, None),
-            prepared=prepared or None,
-        )
-
-
-def _surface_arrays(surface: TileData) -> dict[str, Any]:
-    # Polygons are numbered without gaps, so that no number can ask for more memory than the file fills.
-    used, polygons = np.unique(surface.polygons, return_inverse=True)
-    kept = np.isin(surface.detail.polygons, used)
-    return {
-        "corners": np.asarray(surface.corners, np.float64),
-        "twins": np.asarray(surface.twins, np.int32),
-        "areas": np.asarray(surface.areas, np.int32),
-        "polygons": polygons.astype(np.int32),
-        "detail_corners": np.asarray(surface.detail.corners[kept], np.float64),
-        "detail_polygons": np.searchsorted(used, surface.detail.polygons[kept]).astype(np.int32),
-    }
+def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
+    """The inverse of `encoded`."""
+    frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
+    layout = checked_layout(content["layout"], arrays, frame) if "layout" in content else None
+    data = NavMeshData(
+        no_tile() if layout else checked_tile(arrays, is_flat=frame.up is None),
+        frame,
+        AgentSize(*(checks.distance(content["agent"][name], name) for name in AgentSize._fields)),
+        settings=None if content["settings"] is None else BakeSettings(**content["settings"]),
+        recipe=_recipe(content["recipe"], frame),
+    )
+    prepared = {name.removeprefix(_PREPARED): arrays[name] for name in arrays if name.startswith(_PREPARED)}
+    return SavedWorld(
+        data=data,
+        area_costs=np.array([area_cost(content["area_costs"][area]) for area in range(AREA_COUNT)]),
+        area_names=_area_names(content["area_names"]),
+        placements=tuple(_placement(fields, frame) for fields in content["shapes"]),
+        links=tuple((_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"]),
+        landmarks=array(arrays, "landmarks", np.int16, None, None),
+        landmark_unit=checks.distance(content["landmark_unit"], "landmark_unit"),
+        islands=array(arrays, "islands", np.int32, None),
+        prepared=prepared or None,
+        layout=layout,
+    )
 
 
 def _recipe_data(recipe: Any) -> dict[str, Any]:
@@ -152,6 +152,11 @@ def _placement(fields: Any, frame: Frame) -> Placement:
     )
 
 
+def _link_data(link: LinkSpec, active: bool) -> dict[str, Any]:
+    fields = {**link._asdict(), "active": active}
+    return {name: value for name, value in fields.items() if name != "name" or value is not None}
+
+
 def _link(fields: Any) -> LinkSpec:
     modifier = fields["cost_modifier"]
     return LinkSpec(
@@ -162,6 +167,7 @@ def _link(fields: Any) -> LinkSpec:
         None if modifier is None else checks.number(modifier, "cost_modifier", minimum=0, maximum=MAX_COST),
         area_index(fields["area"]),
         checks.choice(fields["kind"], "kind", ("manual", "drop", "jump")),
+        None if "name" not in fields else checks.text(fields["name"], "name"),
     )
 
 

@@ -76,3 +76,18 @@ def _check_twins(corners: Floats, twins: Ints) -> None:
 def _require(holds: Any, otherwise: str) -> None:
     if not holds:
         raise InvalidInputError(otherwise)
+
+
+def tile_arrays(tile: TileData) -> dict[str, Any]:
+    """The inverse of `checked_tile`."""
+    # Polygons are numbered without gaps, so that no number can ask for more memory than the file fills.
+    used, polygons = np.unique(tile.polygons, return_inverse=True)
+    kept = np.isin(tile.detail.polygons, used)
+    return {
+        "corners": np.asarray(tile.corners, np.float64),
+        "twins": np.asarray(tile.twins, np.int32),
+        "areas": np.asarray(tile.areas, np.int32),
+        "polygons": polygons.astype(np.int32),
+        "detail_corners": np.asarray(tile.detail.corners[kept], np.float64),
+        "detail_polygons": np.searchsorted(used, tile.detail.polygons[kept]).astype(np.int32),
+    }

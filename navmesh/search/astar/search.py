@@ -11,6 +11,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, lerp, shortest_way_via
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import is_base
 from navmesh.query.filter import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
 from navmesh.query.ray import can_see
@@ -166,7 +167,7 @@ def _step_to_midpoint(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, 
     node, entry = scratch.pool.nodes[index], mesh.twin[edge]
     here, there = node.triangle, triangle_of(entry)
     point = node.root
-    if here >= mesh.base_count or there >= mesh.base_count or mesh.polygon[here] != mesh.polygon[there]:
+    if not (is_base(mesh, here) and is_base(mesh, there)) or mesh.polygon[here] != mesh.polygon[there]:
         point = lerp(mesh.xy[edge], mesh.xy[entry], 0.5)
     child = _draft(scratch, index, there, edge)
     child.entry = entry

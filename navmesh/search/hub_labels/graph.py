@@ -8,9 +8,8 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import cross, dot, norm
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter
+from navmesh.query.filter import EVERYWHERE, Filter
 from navmesh.query.scratch import Scratch
-from navmesh.search.draping import EVERYWHERE
 from navmesh.search.polyanya.visibility import LEEWAY, Visibility, look_round
 from navmesh.support.arrays import Floats, Ints
 

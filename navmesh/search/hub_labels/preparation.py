@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import InvalidInputError
+from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.path_batch import PathBatch
@@ -17,7 +18,7 @@ from navmesh.search.hub_labels.labelling import Labeller
 from navmesh.search.hub_labels.labels import Labels, arrays_of, checked_labels, sorted_labels
 from navmesh.search.hub_labels.lookup import Meeting, look_up
 from navmesh.search.polyanya.visibility import Visibility
-from navmesh.support.arrays import Floats, Progress
+from navmesh.support.arrays import Floats, Ints, Progress
 
 _ROUNDS = 50  # in each half of the work; between rounds Python reports progress and can be interrupted
 
@@ -39,6 +40,15 @@ class Preparation:
         meeting.fit(self._corners)
         batch.run(look_up, mesh, filter, workspace.scratch, visibility, self._corners, self._labels, meeting)
         return batch.done == len(batch.ends)
+
+    def moved_to(self, slots: Ints, slot_count: int) -> "Preparation":
+        """The same labels for a pool that holds the mesh's triangles in these slots."""
+        numbers = np.full((slot_count, 3), NONE, np.int32)
+        numbers[slots] = self._corners.of_mesh_corner.reshape(-1, 3)
+        corners = Corners(
+            of_mesh_corner=numbers.ravel(), triangle=slots[self._corners.triangle], rays=self._corners.rays
+        )
+        return Preparation(corners, self._labels)
 
     def to_arrays(self) -> dict[str, Any]:
         return arrays_of(self._labels)

@@ -13,6 +13,7 @@ from navmesh.geometry.halfedges import triangle_of
 from navmesh.geometry.plane import clamp, greater, lesser, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.mesh.topology import is_base
 from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.scratch import Scratch
 from navmesh.search.polyanya.memory import Search
@@ -56,7 +57,7 @@ def landmark_bound(mesh: Mesh, search: Search, corner: int) -> float:
     """A bound on the walk from a corner to the goal."""
     if len(search.landmarks) == 0:
         return 0.0
-    if corner < 3 * mesh.base_count:
+    if is_base(mesh, triangle_of(corner)):
         return _base_bound(mesh, search, corner)
     return _bounds_within(mesh, search, triangle_of(corner), mesh.xy[corner])[0]
 

@@ -9,9 +9,8 @@ import numpy as np
 from navmesh.geometry.halfedges import triangle_of
 from navmesh.kernels import kernel
 from navmesh.mesh.pool import LANDMARKS, Mesh
-from navmesh.query.filter import Filter
+from navmesh.query.filter import EVERYWHERE, Filter
 from navmesh.query.scratch import Scratch
-from navmesh.search.draping import EVERYWHERE
 from navmesh.search.landmarks import most_remote
 from navmesh.search.polyanya.heuristic import LARGEST
 from navmesh.search.polyanya.intervals import add_source, run
@@ -33,7 +32,7 @@ _lock = ProcessLock()
 
 def landmarks_of(ground: Mesh) -> Landmarks:
     """The table of an unedited mesh. Obstacles and masks only lengthen walks, so it bounds those too."""
-    if len(ground.landmarks) == 0:
+    if len(ground.landmarks) == 0 or not ground.is_as_built:
         return NO_LANDMARKS
     if ground not in _known:
         with _lock():

@@ -1,0 +1,156 @@
+"""What the second version of the format adds: several tiles and surfaces."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from navmesh.errors import InvalidInputError
+from navmesh.formats.native.validation import array, checked_tile, tile_arrays
+from navmesh.geometry.frame import Frame
+from navmesh.geometry.poses import Pose
+from navmesh.mesh.pool import LANDMARKS
+from navmesh.mesh.tile_pool import MAX_SLOTS
+from navmesh.support import checks
+from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile
+from navmesh.world.states import LandmarkRows, SurfaceState
+
+# A file names a piece once however often it is placed, so its size alone does not bound the mesh's.
+_MAX_DETAIL = 4 * MAX_SLOTS
+
+
+def layout_data(layout: SavedLayout) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The header's entry, and the arrays."""
+    arrays: dict[str, Any] = {}
+    grounds = []
+    for number, piece in enumerate(layout.pieces):
+        own = {**tile_arrays(piece.tile), "landmarks": np.asarray(piece.landmarks, np.int16)}
+        arrays |= {f"pieces/{number}/{name}": values for name, values in own.items()}
+    for place, ground in enumerate(layout.grounds):
+        pose = ground.state.pose if isinstance(ground, SavedSurface) else ground.pose
+        fields: dict[str, Any] = {"owner": ground.owner, "position": pose.position, "rotation": pose.rotation}
+        if isinstance(ground, SavedSurface):
+            fields |= {"kind": "surface", "active": ground.state.active, "fixed": ground.state.is_fixed}
+        else:
+            fields |= {
+                "kind": "tile",
+                "piece": ground.piece,
+                "landmark_unit": ground.landmarks and ground.landmarks.unit,
+            }
+            if ground.landmarks:
+                arrays[f"grounds/{place}/landmarks"], _, arrays[f"grounds/{place}/islands"] = ground.landmarks
+        grounds.append(fields)
+    return {
+        "pieces": [{"landmark_unit": float(piece.landmark_unit)} for piece in layout.pieces],
+        "grounds": grounds,
+        "first_tile": layout.first_tile,
+        "shape_owners": layout.shape_owners,
+        "link_owners": layout.link_owners,
+        "volume_areas": layout.volume_areas,
+        "fixed_bounds": None if layout.fixed_bounds is None else layout.fixed_bounds.tolist(),
+        "grid": layout.grid,
+        "snap_distance": layout.snap_distance,
+    }, arrays
+
+
+def checked_layout(data: Any, arrays: Mapping[str, Any], frame: Frame) -> SavedLayout:
+    pieces = []
+    for number, fields in enumerate(data["pieces"]):
+        own = _Prefixed(arrays, f"pieces/{number}/")
+        unit = checks.distance(fields["landmark_unit"], "landmark_unit")
+        pieces.append(
+            SavedPiece(
+                checked_tile(own, frame.up is None), array(own, "landmarks", np.int16, None, None), unit
+            )
+        )
+    grounds: list[SavedSurface | SavedTile] = []
+    filled: set[int] = set()
+    for place, fields in enumerate(data["grounds"]):
+        owner, pose = _owner(fields["owner"], place), _pose(fields, frame)
+        if checks.choice(fields["kind"], "kind", ("surface", "tile")) == "surface":
+            state = SurfaceState(
+                pose, checks.flag(fields["active"], "active"), checks.flag(fields["fixed"], "fixed")
+            )
+            grounds.append(SavedSurface(state, owner))
+            continue
+        home = None if owner is None else grounds[owner]
+        if (
+            owner is None
+            or not isinstance(home, SavedSurface)
+            or (owner in filled and not home.state.is_fixed)
+            or not pose.is_upright
+        ):
+            raise InvalidInputError(
+                "a tile must stand upright on the fixed surface, or on a surface of its own"
+            )
+        filled.add(owner)
+        piece = checks.integer(fields["piece"], "piece", minimum=0, maximum=len(pieces) - 1)
+        rows = _rows(
+            fields["landmark_unit"], _Prefixed(arrays, f"grounds/{place}/"), len(pieces[piece].tile.corners)
+        )
+        grounds.append(SavedTile(piece, pose, owner, rows))
+    _check_whole(pieces, grounds)
+    first_tile = _owner(data["first_tile"], len(grounds))
+    if first_tile is not None and not isinstance(grounds[first_tile], SavedTile):
+        raise InvalidInputError("first_tile is not a tile")
+    bounds = data["fixed_bounds"]
+    return SavedLayout(
+        pieces=tuple(pieces),
+        grounds=tuple(grounds),
+        first_tile=first_tile,
+        shape_owners=tuple(_owner(owner, len(grounds)) for owner in data["shape_owners"]),
+        link_owners=tuple(
+            (_owner(owner, len(grounds)), checks.flag(inner, "internal"))
+            for owner, inner in data["link_owners"]
+        ),
+        volume_areas=checks.integer(data["volume_areas"], "volume_areas", minimum=-1, maximum=2**32 - 1),
+        fixed_bounds=None if bounds is None else checks.points(bounds, "fixed_bounds", 3).reshape(2, 3),
+        grid=checks.distance(data["grid"], "grid"),
+        snap_distance=checks.distance(data["snap_distance"], "snap_distance"),
+    )
+
+
+class _Prefixed(dict[str, Any]):
+    def __init__(self, arrays: Mapping[str, Any], prefix: str) -> None:
+        self._arrays, self._prefix = arrays, prefix
+
+    def __missing__(self, name: str) -> Any:
+        return self._arrays[self._prefix + name]
+
+
+def _owner(value: Any, before: int) -> int | None:
+    return None if value is None else checks.integer(value, "an owner", minimum=0, maximum=before - 1)
+
+
+def _pose(fields: Any, frame: Frame) -> Pose:
+    x, y, height = checks.point(fields["position"], "position", 3).tolist()
+    i, j, k, w = checks.coordinates(fields["rotation"], "rotation").tolist()
+    pose = Pose((x, y, height), (i, j, k, w))
+    if abs(np.linalg.norm(pose.rotation) - 1) > 1e-9 or (
+        frame.up is None and (height or not pose.is_upright)
+    ):
+        raise InvalidInputError("a rotation is not a unit quaternion, or a 2D surface leaves its plane")
+    return pose
+
+
+def _rows(unit: Any, arrays: Mapping[str, Any], triangles: int) -> LandmarkRows | None:
+    if unit is None:
+        return None
+    rows, islands = (
+        array(arrays, "landmarks", np.int16, 3 * triangles, LANDMARKS),
+        array(arrays, "islands", np.int32, triangles),
+    )
+    if rows.min() < 0 or not 0 <= islands.min() <= islands.max() < MAX_SLOTS:
+        raise InvalidInputError("the landmarks do not fit the mesh")
+    return LandmarkRows(rows, checks.distance(unit, "landmark_unit", positive=True), islands)
+
+
+def _check_whole(pieces: list[SavedPiece], grounds: list[SavedSurface | SavedTile]) -> None:
+    if sum(isinstance(ground, SavedSurface) and ground.state.is_fixed for ground in grounds) > 1:
+        raise InvalidInputError("more than one surface is the fixed one")
+    tiles = [pieces[ground.piece].tile for ground in grounds if isinstance(ground, SavedTile)]
+    if (
+        sum(len(tile.corners) for tile in tiles) > MAX_SLOTS
+        or sum(len(tile.detail.corners) for tile in tiles) > _MAX_DETAIL
+    ):
+        raise InvalidInputError(f"its tiles hold more than {MAX_SLOTS:,} triangles in all")

@@ -1,0 +1,117 @@
+"""All the links of a world: where their ends lie now, and which of them a change of the ground disturbs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.poses import IDENTITY
+from navmesh.mesh.box_tree import BoxIndex, Extent, extent_round
+from navmesh.mesh.layout import FIXED
+from navmesh.mesh.tile_pool import TilePool
+from navmesh.world.connections import Connections
+from navmesh.world.links import Anchor, Point, bases_near, connections_of, snap_end
+from navmesh.world.states import LinkState
+from navmesh.world.surfaces import Surfaces
+
+
+class _Anchored(NamedTuple):
+    ends: tuple[Anchor, ...]
+    heading: Point  # from the start to the end as they were given, in the coordinates that they were given in
+    bases: frozenset[int]  # the base triangles whose cuts can affect it
+
+
+class LinkTable:
+    def __init__(self, pool: TilePool, surfaces: Surfaces, radius: float) -> None:
+        self._pool, self._surfaces, self._radius = pool, surfaces, radius
+        self.states: dict[int, LinkState] = {}
+        self._anchored: dict[int, _Anchored] = {}  # those with ground at both ends
+        self._connections = Connections(pool)
+        self._on_base: defaultdict[int, set[int]] = defaultdict(set)
+        self._riders: defaultdict[tuple[int, bool], set[int]] = defaultdict(
+            set
+        )  # by surface key and is_internal
+        self._ends = BoxIndex()  # two items for each link whose ground other changes can give or take
+
+    def is_open(self, key: int) -> bool:
+        return key in self._connections
+
+    def anchors(self, key: int) -> tuple[Anchor, ...] | None:
+        return self._anchored[key].ends if key in self._anchored else None
+
+    def near(self, extent: Extent) -> set[int]:
+        return {item >> 1 for item in self._ends.near(extent)}
+
+    def on(self, bases: Iterable[int]) -> set[int]:
+        return {key for base in bases for key in self._on_base.get(base, ())} if self._on_base else set()
+
+    def riding(self, surface: int, is_internal: bool) -> set[int]:
+        return self._riders.get((surface, is_internal), set())
+
+    def find_ends(self, state: LinkState, reach: float) -> tuple[Anchor, ...]:
+        """The ground at each end. There is none for a link that rides on a surface which is off."""
+        base, points, surface = self._pool.base, state.spec[:2], self._surfaces.by_key.get(state.surface or 0)
+        if state.surface is not None and (surface is None or (state.is_internal and surface.bounds is None)):
+            return (Anchor(NONE, 0j, 0.0, NONE),) * 2
+        if surface and state.is_internal:
+            return tuple(snap_end(base, point, reach, surface.index) for point in points)
+        return tuple(
+            snap_end(base, surface.pose.point(point) if surface else point, reach) for point in points
+        )
+
+    def lift(self, key: int) -> None:
+        """Take a link off the ground. It must be, before the tile under it goes."""
+        self._connections.drop(key)
+        for base in self._anchored.pop(key).bases if key in self._anchored else ():
+            _discard(self._on_base, base, key)
+
+    def put(self, key: int, state: LinkState | None, reach: float) -> None:
+        """Add a link, set it down afresh, or (None) remove it."""
+        self.lift(key)
+        if old := self.states.pop(key, None):
+            _discard(self._riders, (old.surface, old.is_internal), key)
+        surface = self._surfaces.by_key.get(state.surface or 0) if state else None
+        is_indexed = state is not None and (
+            state.surface is None
+            or (surface is not None and (not state.is_internal or surface.index == FIXED))
+        )
+        for end in range(2):
+            if state and is_indexed:
+                x, y, _ = (surface.pose if surface else IDENTITY).point(state.spec[end])  # type: ignore[arg-type]
+                self._ends.put(
+                    2 * key + end, extent_round(complex(x, y), state.spec.width / 2 + self._radius)
+                )
+            else:
+                self._ends.drop(2 * key + end)
+        if state is None:
+            return
+        self.states[key] = state
+        if state.surface is not None:
+            self._riders[state.surface, state.is_internal].add(key)
+        ends = self.find_ends(state, reach)
+        if NONE not in (ends[0].triangle, ends[1].triangle):
+            base, (x, y, z), (to_x, to_y, to_z) = self._pool.base, *state.spec[:2]
+            margin = state.spec.width / 2 + self._radius + base.touch
+            bases = frozenset(found for end in ends for found in bases_near(base, end, margin).tolist())
+            self._anchored[key] = _Anchored(ends, (to_x - x, to_y - y, to_z - z), bases)
+            for found in bases:
+                self._on_base[found].add(key)
+            self.connect(key)
+
+    def connect(self, key: int) -> None:
+        """Make a link's connections anew, after cuts have changed the triangles under it."""
+        self._connections.drop(key)
+        state, (ends, heading, _) = self.states[key], self._anchored[key]
+        if state.active:
+            poses = tuple(self._surfaces.by_index[end.surface].pose for end in ends)
+            if state.surface is not None:
+                heading = tuple(self._surfaces.by_key[state.surface].pose.matrix[:, :3] @ heading)
+            rows = connections_of(self._pool.mesh, key, state.spec, ends, poses, heading, self._radius)
+            self._connections.add(key, rows)
+
+
+def _discard(table: dict[Any, Any], place: Any, key: int) -> None:
+    if place in table:
+        table[place].discard(key)
+        if not table[place]:
+            del table[place]

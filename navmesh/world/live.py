@@ -1,0 +1,200 @@
+"""The pool that queries read, kept in step with a world's states. It knows nothing of threads or handles."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.mesh.box_tree import Extent, extent_of
+from navmesh.mesh.layout import FIXED
+from navmesh.mesh.numbering import Numbering
+from navmesh.mesh.tile_pool import PlacedTile, TilePool
+from navmesh.support.arrays import Floats, Ints
+from navmesh.world.landmarks import PoolLandmarks
+from navmesh.world.link_table import LinkTable
+from navmesh.world.shapes import Shapes
+from navmesh.world.states import Change, Globals, LinkState, ShapeState, SurfaceState, TileState
+from navmesh.world.surfaces import SurfaceData, Surfaces
+
+
+class Changes(NamedTuple):
+    """New states by key; None removes. The tiles of a surface that is switched off count as removed."""
+
+    surfaces: dict[int, SurfaceState | None]
+    tiles: dict[int, TileState | None]
+    shapes: dict[int, ShapeState | None]
+    links: dict[int, LinkState | None]
+
+
+class _Disturbed(NamedTuple):
+    """What a change of the ground makes stale."""
+
+    shapes: set[int]
+    links: set[int]
+    bases: list[int]  # that seams replaced
+
+
+class LiveWorld:
+    def __init__(self, shared: Globals, everything: Changes) -> None:
+        agent, tiles = shared.data.agent, {key: tile for key, tile in everything.tiles.items() if tile}
+        key, first = next(iter(tiles.items())) if len(tiles) == 1 else (0, None)
+        home = everything.surfaces[first.surface] if first else None
+        if not (first and home and home.is_fixed and first.pose.is_identity and not shared.landmarks):
+            first = None
+        step_reach = max(agent.step_height, agent.voxel_size)
+        self.pool = TilePool(first.built if first else None, shared.data.frame.up is None, step_reach)
+        self.surfaces = Surfaces(self.pool.layout)
+        self.shapes = Shapes(self.pool, self.surfaces, shared)
+        self.links = LinkTable(self.pool, self.surfaces, agent.radius)
+        self.placed: dict[int, PlacedTile] = {}
+        self._tile_keys = {0: key}  # by number
+        self.numbering = Numbering.of(self.pool.mesh, ())
+        self._landmarks, self._shared = PoolLandmarks(self.pool), shared
+        if first and home:
+            surface = self.surfaces.add(first.surface, home.pose, True)
+            self.placed[key], surface.bounds = self.pool.placed[0], first.built.bounds
+            tiles = {}
+        self.plan(everything._replace(tiles=dict(tiles)), shared, Change(0, [], set(), set(), False))()
+
+    def fixed_tiles_near(self, extent: Extent) -> list[int]:
+        """The keys of those that may meet a box."""
+        return [self._tile_keys[number] for number in self.pool.fixed_tiles_near(extent)]
+
+    def plan(self, changes: Changes, shared: Globals, log: Change) -> Callable[[], None]:
+        """Work out aside what can be. The answer makes the change, while no query runs, and fills in `log`."""
+        moves_ground = bool(changes.surfaces or changes.tiles) or _has_new_landmarks(shared, self._shared)
+        planned = self.shapes.plan(changes.shapes, log) if changes.shapes and not moves_ground else None
+
+        def commit() -> None:
+            carving, links, tiles = planned, dict(changes.links), self.numbering.tiles
+            may_split = bool(changes.shapes)
+            if moves_ground:
+                may_split |= any(key in self.placed for key in changes.tiles)
+                disturbed = self._change_ground(changes, shared, log)
+                links = {key: self.links.states[key] for key in disturbed.links} | links
+                if shapes := self.shapes.states(disturbed.shapes) | changes.shapes:
+                    carving, may_split = self.shapes.plan(shapes, log, disturbed.bases), True
+                if changes.tiles or len(tiles) != len(self.placed):
+                    tiles = tuple(self.placed[key] for key in sorted(self.placed))
+            self._shared = shared
+            if carving:
+                carving.commit()
+            self.pool.mend(may_split)
+            for key in sorted(links):
+                self.links.put(key, links[key], shared.snap_distance)
+            log.links.update(links)
+            if carving:
+                for key in sorted(self.links.on(carving.bases) - links.keys()):
+                    self.links.connect(key)
+                    log.links.add(key)
+                self._restore_islands()
+            self.numbering = self.numbering.updated(self.pool, tiles)
+
+        return commit
+
+    def _change_ground(self, changes: Changes, shared: Globals, log: Change) -> _Disturbed:
+        pool, surfaces = self.pool, self.surfaces
+        pool.mesh.touch = pool.base.touch = shared.tolerances.touch
+        disturbed = _Disturbed(set(self.shapes.configure(shared)), set(), [])
+        reach = shared.snap_distance + shared.tolerances.merge
+
+        removed = [self.placed.pop(key) for key in changes.tiles if key in self.placed]
+        for tile in removed:
+            self._disturb(surfaces.by_index[tile.surface], tile, reach, disturbed, log)
+        for key in disturbed.links:
+            self.links.lift(key)
+        seams = [pool.remove(tile) for tile in removed]
+        changed = {surfaces.by_index[tile.surface] for tile in removed}
+
+        for key, state in sorted(changes.surfaces.items(), key=lambda item: bool(item[1] and item[1].active)):
+            surface = surfaces.by_key.get(key)
+            if surface:
+                self._disturb(surface, None, reach, disturbed, log)
+            if state and state.active:
+                surface = surface or surfaces.add(key, state.pose, state.is_fixed)
+                surface.pose = state.pose
+                changed.add(surface)
+                log.moved.add(surface.index)
+            elif surface:
+                surfaces.remove(surface)
+                changed.discard(surface)
+
+        added = []
+        for key, new in changes.tiles.items():
+            if new:
+                added.append(pool.add(new.built, new.pose, surfaces.by_key[new.surface].index))
+                self.placed[key], self._tile_keys[added[-1].number] = added[-1], key
+                seams.append(pool.join(added[-1]))
+                changed.add(surfaces.by_key[new.surface])
+        for surface in changed:
+            surface.bounds = self._bounds_of(surface, shared)
+            surfaces.place(surface)
+            if surface.key in changes.surfaces:
+                self._disturb(surface, None, reach, disturbed, log)
+        surfaces.settle()
+        for tile in added:
+            self._disturb(surfaces.by_index[tile.surface], tile, reach, disturbed, log)
+
+        if seams or _has_new_landmarks(shared, self._shared):
+            pool.allow_tiles()
+            bases = np.concatenate([np.zeros(0, np.int32), *seams])
+            self._landmarks.update(shared.landmarks, added, [tile.number for tile in removed], bases)
+            self._note_seams(bases, disturbed)
+        return disturbed
+
+    def _disturb(
+        self, surface: SurfaceData, tile: PlacedTile | None, reach: float, disturbed: _Disturbed, log: Change
+    ) -> None:
+        """Note what lies over a tile that comes or goes, or (None) over a surface that moves."""
+        if tile:
+            log.regions.append((surface.index, *extent_of(tile.bounds)))
+        if tile is None or surface.index != FIXED:
+            disturbed.links.update(self.links.riding(surface.key, False))
+        if (tile is None) == (
+            surface.index == FIXED
+        ):  # the fixed surface's riders are found by where they are
+            disturbed.links.update(self.links.riding(surface.key, True))
+            disturbed.shapes.update(self.shapes.riding(surface.key))
+        if tile or surface.bounds is not None:
+            extent = surface.extent(tile.bounds if tile else None, reach)
+            for key in self.links.near(extent):
+                link = self.links.states[key]
+                if not link.is_internal or link.surface == surface.key:
+                    disturbed.links.add(key)
+            for key, shape in self.shapes.states(self.shapes.near(extent)).items():
+                if shape and (shape.surface is None or (tile and shape.surface == surface.key)):
+                    disturbed.shapes.add(key)
+
+    def _note_seams(self, bases: Ints, disturbed: _Disturbed) -> None:
+        """Seams bring triangles back uncut and unlinked."""
+        disturbed.links.update(self.links.on(bases.tolist()))
+        if self.shapes.carving.cuts:
+            twins = self.pool.base.twin.reshape(-1, 3)[bases]
+            keys = {
+                key
+                for key, _ in self.shapes.carving.cuts_on(
+                    [*bases.tolist(), *(twins[twins >= 0] // 3).tolist()]
+                )
+            }
+            disturbed.shapes.update(keys)
+        disturbed.bases.extend(bases.tolist())
+
+    def _bounds_of(self, surface: SurfaceData, shared: Globals) -> Floats | None:
+        if surface.index == FIXED:
+            return shared.fixed_bounds if self.pool.fixed_count else None
+        tile = self.pool.placed.get(int(self.pool.layout.only_tile[surface.index]))
+        return tile.bounds if tile else None
+
+    def _restore_islands(self) -> None:
+        """A mesh that is as it was built again has the island ids that it had then."""
+        base, mesh = self.pool.base, self.pool.mesh
+        if (
+            base.is_as_built
+            and not self.shapes.carving.cuts
+            and not np.array_equal(mesh.island[: base.base_count], base.island)
+        ):
+            self.pool.rename_islands(np.arange(base.base_count), base.island)
+
+
+def _has_new_landmarks(shared: Globals, before: Globals) -> bool:
+    return shared.landmarks is not before.landmarks and bool(shared.landmarks or before.landmarks)

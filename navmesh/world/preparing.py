@@ -1,0 +1,92 @@
+"""What `prepare()` adds to a world."""
+
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+from navmesh.errors import InvalidInputError
+from navmesh.mesh.build import build_mesh
+from navmesh.mesh.layout import FIXED
+from navmesh.mesh.numbering import Numbering
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.views import as_one_tile
+from navmesh.support.arrays import Progress
+from navmesh.world.landmarks import measure_together
+from navmesh.world.live import LiveWorld
+from navmesh.world.world import World
+
+
+class Prepared:
+    """Hub labels for all the base triangles in their public order, which does not depend on the pool's slots."""
+
+    def __init__(self, mesh: Mesh, preparation: Any) -> None:
+        self.mesh, self.preparation = mesh, preparation
+        self._for_pool: weakref.WeakKeyDictionary[LiveWorld, Any] = weakref.WeakKeyDictionary()
+
+    def for_pool(self, live: LiveWorld) -> Any:
+        base = live.pool.base
+        if base.is_as_built:
+            return self.preparation
+        if live not in self._for_pool:
+            slots = Numbering.of(base, live.numbering.tiles).slots
+            self._for_pool[live] = self.preparation.moved_to(slots, len(base.alive))
+        return self._for_pool[live]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Prepared, (self.mesh, self.preparation)
+
+
+def prepare(world: World, progress: Progress | bool | None) -> None:
+    """Work out hub labels, and landmarks for the fixed tiles together. Queries go on meanwhile."""
+    from navmesh.search.hub_labels import preparation
+
+    with world.edit_lock:
+        _check_not_editing(world)
+        measure_landmarks(world)
+        if world.shared.prepared is None and world.live.placed:
+            mesh = _whole_base(world)
+            _keep(world, prepared=Prepared(mesh, preparation.prepare(mesh, progress)))
+
+
+def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:
+    """Raises InvalidInputError unless the arrays are labels of this world."""
+    from navmesh.search.hub_labels.preparation import Preparation
+
+    if not world.live.placed:
+        raise InvalidInputError("there are prepared labels, but no ground")
+    mesh = _whole_base(world)
+    _keep(world, prepared=Prepared(mesh, Preparation.from_arrays(mesh, arrays)))
+
+
+def measure_landmarks(world: World) -> None:
+    """Give several fixed tiles landmarks, unless they have them."""
+    with world.edit_lock:
+        _check_not_editing(world)
+        tiles = tuple(tile for tile in world.live.numbering.tiles if tile.surface == FIXED)
+        if (
+            len(tiles) > 1
+            and not world.shared.landmarks
+            and (rows := measure_together(world.live.pool, tiles))
+        ):
+            _keep(world, landmarks=rows)
+
+
+def _check_not_editing(world: World) -> None:
+    if world.is_editing:
+        raise InvalidInputError("prepare() works on what is committed, so call it after the editing() block")
+    if world.undo:
+        world.recover()
+
+
+def _keep(world: World, **derived: Any) -> None:
+    with world.drafting() as draft:
+        draft.shared, draft.is_edit = draft.shared._replace(**derived), False
+
+
+def _whole_base(world: World) -> Mesh:
+    base = world.base
+    if base.is_as_built:
+        return base
+    whole = build_mesh(as_one_tile(base, Numbering.of(base, world.live.numbering.tiles).slots), base.is_flat)
+    whole.touch = base.touch
+    return whole

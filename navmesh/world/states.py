@@ -1,0 +1,102 @@
+"""What a world is, as plain values. Everything that kernels read can be made again from these."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navmesh.carving.cuts import Placement
+from navmesh.geometry.areas import DEFAULT_AREA_COSTS
+from navmesh.geometry.poses import IDENTITY, Pose
+from navmesh.geometry.tolerances import Tolerances
+from navmesh.mesh.build import BuiltTile
+from navmesh.mesh.navmesh_data import NavMeshData
+from navmesh.mesh.tile_data import LinkSpec
+from navmesh.support.arrays import Floats, Ints
+
+
+class SurfaceState(NamedTuple):
+    pose: Pose = IDENTITY
+    active: bool = True
+    is_fixed: bool = False  # it holds the tiles that `add_tile` places
+
+
+class TileState(NamedTuple):
+    built: BuiltTile
+    pose: Pose  # on its surface; it is upright
+    surface: int  # a key, as below
+
+
+class ShapeState(NamedTuple):
+    placement: Placement
+    surface: int | None = None  # the one that it rides on and cuts; None stays put in the world, and cuts any
+
+
+class LinkState(NamedTuple):
+    spec: LinkSpec
+    active: bool = True
+    surface: int | None = None  # the one that it rides on, in whose coordinates its ends are given
+    is_internal: bool = False  # both ends take ground only on that surface
+
+
+State = SurfaceState | TileState | ShapeState | LinkState
+
+
+class LandmarkRows(NamedTuple):
+    """One tile's part of some landmarks."""
+
+    rows: Ints  # by corner; empty if there are no landmarks
+    unit: float
+    islands: Ints  # by triangle, of the ground that they were measured on
+
+
+class Globals(NamedTuple):
+    """What belongs to no one tile, surface, shape or link."""
+
+    data: NavMeshData  # its tile is the first tile's, and is empty once that is removed
+    costs: Floats
+    volume_areas: int
+    # These only ever grow as tiles come, so that a streamed world keeps its tolerances.
+    fixed_bounds: Floats
+    tolerances: Tolerances
+    snap_distance: float
+    landmarks: Mapping[tuple[BuiltTile, Pose], LandmarkRows]  # measured on several fixed tiles together
+    prepared: Any = None  # what `prepare()` made for the tiles as they are
+    fixed_surface: int = 0  # a key
+    version: int = 0
+
+    @staticmethod
+    def of(data: NavMeshData) -> "Globals":
+        """Those of a world that has no tile yet."""
+        nowhere = np.array([[np.inf] * 3, [-np.inf] * 3])
+        reach = max(4 * data.agent.radius, 0 if data.frame.up is None else data.agent.height)
+        return Globals(
+            data, np.array(DEFAULT_AREA_COSTS), data.volume_areas, nowhere, Tolerances(0, 0, 0, 0), reach, {}
+        )
+
+    def with_tile(self, tile: TileState, is_fixed: bool) -> "Globals":
+        bounds = tile.pose.bounds(tile.built.bounds)
+        if is_fixed:
+            bounds = np.array(
+                [np.minimum(bounds[0], self.fixed_bounds[0]), np.maximum(bounds[1], self.fixed_bounds[1])]
+            )
+        is_measured = not is_fixed or (tile.built, tile.pose) in self.landmarks
+        return self._replace(
+            fixed_bounds=bounds if is_fixed else self.fixed_bounds,
+            tolerances=max(self.tolerances, Tolerances.of(bounds[:, :2]), key=lambda each: each.grid),
+            snap_distance=max(self.snap_distance, math.dist(*bounds.tolist()) / 1000),
+            landmarks=self.landmarks if is_measured else {},  # new ground may shorten any walk
+        )
+
+
+class Change(NamedTuple):
+    """What one commit did, for those who follow a world."""
+
+    stamp: int  # the mesh's version before it
+    regions: list[
+        tuple[int, complex, complex]
+    ]  # (surface, low, high): ground came, went or was painted there
+    links: set[int]  # keys
+    moved: set[int]  # surfaces
+    has_new_costs: bool
