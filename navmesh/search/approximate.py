@@ -8,7 +8,8 @@ from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.astar.search import next_leg, search
 from navmesh.search.funnel import funnel, pull_taut
-from navmesh.search.weighted.refraction import Stretches, leg_cost, refract
+from navmesh.search.weighted.refraction import leg_cost
+from navmesh.search.weighted.solving import solve_weighted
 
 
 def solve_astar(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
@@ -16,9 +17,7 @@ def solve_astar(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBat
     if filter.is_uniform:
         batch.run(_astar_on_even_ground, mesh, filter, scratch)
     else:
-        parts = workspace.extra(Stretches)
-        parts.fit(scratch)
-        batch.run(_astar_across_costs, mesh, filter, scratch, parts)
+        solve_weighted(mesh, filter, workspace, batch, is_thorough=False)
 
 
 def solve_unity(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
@@ -42,18 +41,6 @@ def _astar_on_even_ground(mesh: Mesh, filter: Filter, scratch: Scratch, batch: P
             add_leg(
                 mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
             )
-        finish_query(scratch, batch)
-
-
-@kernel
-def _astar_across_costs(
-    mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches, batch: PathBatch
-) -> None:
-    while next_query(mesh, filter, scratch, batch):
-        search_or_settle(mesh, filter, scratch, batch, False)
-        while next_leg(mesh, filter, scratch):
-            refract(mesh, filter, scratch, parts)
-            add_leg(mesh, filter, scratch, batch, leg_cost(mesh, filter, scratch))
         finish_query(scratch, batch)
 
 

@@ -95,14 +95,14 @@ def _pass_on_other_side(
     """Make a trail round the other side of a bend's vertex. Returns the steps that it replaces, or NONE."""
     point, corridor = scratch.corridor.corners[bend], scratch.corridor.triangles
     first = last = scratch.corridor.corner_steps[bend]
-    corner = _corner_at(mesh, corridor[first], point)
+    corner = corner_at(mesh, corridor[first], point)
     if corner == NONE or mesh.on_wall[corner]:
         return NONE, NONE
-    while first > 0 and _corner_at(mesh, corridor[first - 1], point) != NONE:
+    while first > 0 and corner_at(mesh, corridor[first - 1], point) != NONE:
         first -= 1
-    while last + 1 < scratch.corridor.size and _corner_at(mesh, corridor[last + 1], point) != NONE:
+    while last + 1 < scratch.corridor.size and corner_at(mesh, corridor[last + 1], point) != NONE:
         last += 1
-    corner = _corner_at(mesh, corridor[first], point)
+    corner = corner_at(mesh, corridor[first], point)
     was_clockwise = first < last and edge_toward(mesh, corridor[first], corridor[first + 1]) == corner
     scratch.trail.triangles[0], scratch.trail.size = corridor[first], 1
     if walk_round(mesh, filter, scratch, corner, corridor[last], not was_clockwise, cost_limit):
@@ -139,7 +139,7 @@ def _drop_backtracks(scratch: Scratch) -> None:
 
 
 @subkernel
-def _corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
+def corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
     for corner in range(3 * triangle, 3 * triangle + 3):
         if mesh.xy[corner] == point:
             return corner

@@ -1,65 +1,29 @@
-"""Legs that cross ground of unequal cost: where to cross each border, and what the result truly costs."""
+"""Making a leg over unequal costs as cheap as small changes can, and what the result truly costs."""
 
 import math
 
-import numpy as np
-
-from navmesh.geometry.halfedges import WALL, next_edge, triangle_of
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, norm, scaled, segment_distance
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
+from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, norm, scaled, unit
+from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
 from navmesh.query.filter import ANY_COST, Filter, cost_of
-from navmesh.query.ray import trace
+from navmesh.query.ray import trace, walk_round
 from navmesh.query.scratch import Scratch
-from navmesh.search.funnel import funnel, pull_taut
-from navmesh.support.arrays import Floats, Ints
+from navmesh.search.funnel import corner_at
+from navmesh.search.weighted.sliding import Leg, slide
 
-_WORTHWHILE = 1e-5  # sliding stops when a round saves less than this share of the cost
-
-
-class Stretches(Bundle):
-    """A leg cut at its cost borders. Stretch i runs from gate i to gate i + 1, at one cost."""
-
-    count: int = scalar(int)
-    corridor: Ints = column(np.int32)
-    first_step: Ints = column(np.int32)
-    gate: Floats = column(np.complex128)
-    after_gate: Floats = column(np.complex128)  # the bends on either side of it
-    before_gate: Floats = column(np.complex128)
-
-    # The stretches joined again.
-    joined_corridor: Ints = column(np.int32)
-    joined_xy: Floats = column(np.complex128)
-    joined_step: Ints = column(np.int32)
-
-    def fit(self, scratch: Scratch) -> None:
-        if len(self.corridor) < len(scratch.corridor.triangles):
-            columns = [name for name in self._fields if name != "count"]
-            self.resize(0, *columns)
-            self.resize(len(scratch.corridor.triangles), *columns)
+_WORTHWHILE = 1e-3  # a move off a vertex must save this share of what it costs to walk that far
 
 
 @subkernel
-def refract(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
-    """Find the leg's bends, sliding each border crossing to where the cost is least, as light bends."""
-    _cut_at_borders(mesh, filter, scratch, parts)
-    if parts.count == 1:
-        pull_taut(mesh, filter, scratch, cost_of(mesh, filter, scratch.corridor.triangles[0]))
-        return
+def refract(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
+    """Make the leg the scratch's corridor, with corners that bend as light does. Returns its cost."""
     cost = math.inf
     while True:
-        previous, cost = cost, 0.0
-        for stretch in range(parts.count):
-            rate = _load(mesh, filter, scratch, parts, stretch)
-            cost += rate * funnel(mesh, scratch)
-            parts.after_gate[stretch] = scratch.corridor.corners[1]
-            parts.before_gate[stretch + 1] = scratch.corridor.corners[scratch.corridor.corner_count - 2]
-        if not cost < previous * (1 - _WORTHWHILE):
-            break
-        for gate in range(1, parts.count):
-            _slide(mesh, filter, parts, gate)
-    _join(mesh, filter, scratch, parts)
+        previous, cost = cost, slide(mesh, filter, scratch, leg)
+        if not (cost < previous and _pass_vertices(mesh, filter, scratch, leg)):
+            return leg_cost(mesh, filter, scratch)
 
 
 @subkernel
@@ -107,88 +71,83 @@ def segment_cost(
 
 
 @subkernel
-def _cut_at_borders(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
-    """Put a gate where the plain funnel crosses each border."""
-    funnel(mesh, scratch)
-    parts.gate[0], parts.first_step[0], parts.corridor[0] = (
-        scratch.corridor.start,
-        0,
-        scratch.corridor.triangles[0],
-    )
-    count, bend = 1, 1
-    for step in range(1, scratch.corridor.size):
-        parts.corridor[step] = scratch.corridor.triangles[step]
-        if cost_of(mesh, filter, scratch.corridor.triangles[step]) != cost_of(
-            mesh, filter, scratch.corridor.triangles[step - 1]
+def _pass_vertices(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> bool:
+    """Lead the leg round the other side of each vertex in the open that holds it back. False if none does."""
+    corridor, is_changed, untouched = scratch.corridor, False, leg.size - 1
+    # Backward, so that a change does not move the steps of the corners still to come.
+    for bend in range(corridor.corner_count - 2, 0, -1):
+        point, step = corridor.corners[bend], corridor.corner_steps[bend]
+        corner = corner_at(mesh, corridor.triangles[step], point)
+        if corner == NONE or mesh.on_wall[corner] or step > untouched:
+            continue
+        first = last = step
+        while first > 0 and _is_entered_at(mesh, filter, leg, first, point):
+            first -= 1
+        while last + 1 < leg.size and _is_entered_at(mesh, filter, leg, last + 1, point):
+            last += 1
+        if first == last or last > untouched:
+            continue
+        corner = corner_at(mesh, leg.triangles[first], point)
+        was_clockwise = edge_toward(mesh, leg.triangles[first], leg.triangles[first + 1]) == corner
+        scratch.trail.triangles[0], scratch.trail.size = leg.triangles[first], 1
+        arriving, leaving = unit(point - corridor.corners[bend - 1]), unit(corridor.corners[bend + 1] - point)
+        if (
+            walk_round(mesh, filter, scratch, corner, leg.triangles[last], not was_clockwise, ANY_COST)
+            and _is_trail_cheaper(mesh, filter, scratch, point, arriving, leaving)
+            and _splice(scratch, leg, first, last, point)
         ):
-            while scratch.corridor.corner_steps[bend] < step:
-                bend += 1
-            edge = edge_toward(mesh, scratch.corridor.triangles[step - 1], scratch.corridor.triangles[step])
-            a, b, before = mesh.xy[edge], mesh.xy[next_edge(edge)], scratch.corridor.corners[bend - 1]
-            fraction = crossing_fraction(a, b, before, scratch.corridor.corners[bend] - before)
-            parts.gate[count], parts.first_step[count] = lerp(a, b, clamp(fraction, 0.0, 1.0)), step
-            count += 1
-    parts.gate[count], parts.first_step[count], parts.count = (
-        scratch.corridor.end,
-        scratch.corridor.size,
-        count,
-    )
+            is_changed, untouched = True, first
+    return is_changed
 
 
 @subkernel
-def _load(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches, stretch: int) -> float:
-    """Make a stretch the scratch's leg, and return its cost a unit."""
-    first = parts.first_step[stretch]
-    scratch.corridor.size = parts.first_step[stretch + 1] - first
-    for step in range(scratch.corridor.size):
-        scratch.corridor.triangles[step] = parts.corridor[first + step]
-    scratch.corridor.start, scratch.corridor.end = parts.gate[stretch], parts.gate[stretch + 1]
-    return cost_of(mesh, filter, scratch.corridor.triangles[0])
+def _is_entered_at(mesh: Mesh, filter: Filter, leg: Leg, step: int, vertex: complex) -> bool:
+    """Whether the leg may pass into its triangle at `step` through the vertex, without a change of course."""
+    behind, ahead = leg.triangles[step - 1], leg.triangles[step]
+    if cost_of(mesh, filter, behind) != cost_of(mesh, filter, ahead):
+        return leg.crossings[step] == vertex
+    return corner_at(mesh, behind, vertex) != NONE and corner_at(mesh, ahead, vertex) != NONE
 
 
 @subkernel
-def _slide(mesh: Mesh, filter: Filter, parts: Stretches, gate: int) -> None:
-    """Move a gate along its edge to the cheapest way between the bends beside it."""
-    behind, ahead = parts.corridor[parts.first_step[gate] - 1], parts.corridor[parts.first_step[gate]]
-    edge = edge_toward(mesh, behind, ahead)
-    a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
-    before, after, old = parts.before_gate[gate], parts.after_gate[gate], parts.gate[gate]
-    low, high = 0.0, 1.0
-    while high - low > 1e-13:  # the cost is convex, so bisect on its slope
-        middle = (low + high) / 2
-        point = lerp(a, b, middle)
-        slope = cost_of(mesh, filter, behind) * dot(point - before, b - a) * norm(point - after)
-        slope += cost_of(mesh, filter, ahead) * dot(point - after, b - a) * norm(point - before)
-        low, high = (low, middle) if slope > 0 else (middle, high)
-    parts.gate[gate] = lerp(a, b, 1.0 if high == 1.0 else low)
-    if gate + 1 < parts.count and parts.before_gate[gate + 1] == old:
-        parts.before_gate[gate + 1] = parts.gate[gate]
+def _is_trail_cheaper(
+    mesh: Mesh, filter: Filter, scratch: Scratch, vertex: complex, arriving: complex, leaving: complex
+) -> bool:
+    """Whether a path through the vertex might gain by moving off it, into the trail that goes round it."""
+    trail, first_border, last_border, between = scratch.trail, 0j, 0j, ANY_COST
+    rate = first_rate = cost_of(mesh, filter, trail.triangles[0])
+    for step in range(1, trail.size):
+        if cost_of(mesh, filter, trail.triangles[step]) != rate:
+            edge = edge_toward(mesh, trail.triangles[step - 1], trail.triangles[step])
+            last_border = unit((mesh.xy[edge] - vertex) + (mesh.xy[next_edge(edge)] - vertex))
+            if first_border == 0:
+                first_border = last_border
+            else:
+                between = lesser(rate, between)
+            rate = cost_of(mesh, filter, trail.triangles[step])
+    if first_border == 0:
+        return True
+    before, after = first_rate * dot(arriving, first_border), -rate * dot(leaving, last_border)
+    least = -_WORTHWHILE * lesser(first_rate, rate)
+    if between == ANY_COST:
+        return before + after < least
+    for share in (0.0, 0.25, 0.5, 0.75, 1.0):  # of the move, that the last border takes
+        chord = norm(scaled(last_border, share) - scaled(first_border, 1 - share))
+        if (1 - share) * before + between * chord + share * after < least:
+            return True
+    return False
 
 
 @subkernel
-def _join(mesh: Mesh, filter: Filter, scratch: Scratch, parts: Stretches) -> None:
-    """Pull each stretch taut, and make them all the scratch's leg."""
-    steps, bends, xy = 0, 0, parts.joined_xy
-    for stretch in range(parts.count):
-        rate = _load(mesh, filter, scratch, parts, stretch)
-        pull_taut(mesh, filter, scratch, rate)
-        if steps + scratch.corridor.size + parts.first_step[parts.count] >= len(parts.joined_corridor):
-            _load(mesh, filter, scratch, parts, stretch)  # no room for its shortcuts
-            funnel(mesh, scratch)
-        for bend in range(0 if stretch == 0 else 1, scratch.corridor.corner_count):
-            point = scratch.corridor.corners[bend]
-            while bends >= 2 and segment_distance(xy[bends - 2], point, xy[bends - 1]) <= mesh.touch:
-                bends -= 1
-            xy[bends], parts.joined_step[bends] = point, steps + scratch.corridor.corner_steps[bend]
-            bends += 1
-        for step in range(scratch.corridor.size):
-            parts.joined_corridor[steps + step] = scratch.corridor.triangles[step]
-        steps += scratch.corridor.size
-    for step in range(steps):
-        scratch.corridor.triangles[step] = parts.joined_corridor[step]
-    for bend in range(bends):
-        scratch.corridor.corners[bend], scratch.corridor.corner_steps[bend] = (
-            xy[bend],
-            parts.joined_step[bend],
-        )
-    scratch.corridor.size, scratch.corridor.corner_count, scratch.corridor.start = steps, bends, parts.gate[0]
+def _splice(scratch: Scratch, leg: Leg, first: int, last: int, vertex: complex) -> bool:
+    """Put the trail, which goes round the vertex, in place of the steps from `first` to `last`."""
+    growth = scratch.trail.size - (last + 1 - first)
+    if leg.size + growth + 2 > len(leg.triangles):
+        return False
+    for moved in range(leg.size - last - 1):
+        step = leg.size - 1 - moved if growth > 0 else last + 1 + moved
+        leg.triangles[step + growth], leg.crossings[step + growth] = leg.triangles[step], leg.crossings[step]
+    for step in range(1, scratch.trail.size):
+        leg.triangles[first + step], leg.crossings[first + step] = scratch.trail.triangles[step], vertex
+    leg.size += growth
+    return True

@@ -1,0 +1,146 @@
+"""Answering a batch of path queries over unequal costs."""
+
+import math
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm
+from navmesh.kernels import Bundle, kernel, part, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Filter, connection_cost, cost_of
+from navmesh.query.path_batch import (
+    COMPLETE,
+    MASKED_OFF,
+    PathBatch,
+    add_leg,
+    finish_query,
+    next_query,
+    settle_for_nearest,
+)
+from navmesh.query.ray import can_see
+from navmesh.query.scratch import Scratch
+from navmesh.query.workspace import Workspace
+from navmesh.search.astar.heuristic import admit_targets, choose_targets
+from navmesh.search.weighted.fronts import Fronts
+from navmesh.search.weighted.refraction import refract
+from navmesh.search.weighted.search import next_leg, search
+from navmesh.search.weighted.sliding import Leg
+
+# For `Fronts`: the step tolerance, the path tolerance and the heuristic's weight.
+_QUICK = 0.15, 0.005, 1.15
+_FINE = 0.005, 1e-6, 1.0
+
+
+class Weighted(Bundle):
+    fronts: Fronts = part(Fronts)
+    leg: Leg = part(Leg)
+    is_thorough: bool = scalar(bool)
+
+
+def solve_weighted(
+    mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch, is_thorough: bool
+) -> None:
+    """`is_thorough` is for the method "shortest"."""
+    scratch, memory = workspace.scratch, workspace.extra(Weighted)
+    memory.is_thorough = is_thorough
+
+    def solve_with_room(_: PathBatch) -> None:
+        memory.fronts.fit(mesh)
+        memory.leg.fit(scratch, len(memory.fronts.fronts))
+        _solve(mesh, filter, scratch, memory, batch)
+
+    batch.run(solve_with_room)
+
+
+@kernel
+def _solve(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch: PathBatch) -> None:
+    fronts = memory.fronts
+    while next_query(mesh, filter, scratch, batch):
+        choose_targets(mesh, filter, scratch, True)
+        if _is_in_sight(mesh, filter, scratch):
+            add_leg(
+                mesh, filter, scratch, batch, filter.cheapest * norm(scratch.ends.goal - scratch.ends.start)
+            )
+        else:
+            _search_or_settle(mesh, filter, scratch, memory, batch)
+            if memory.is_thorough and not fronts.is_full:
+                _search_again(mesh, filter, scratch, memory)
+            if fronts.is_full:
+                batch.is_full = True
+                return
+            while next_leg(mesh, scratch, fronts, memory.leg):
+                add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, memory.leg))
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _is_in_sight(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
+    """Whether the straight way is all on the cheapest ground, and no link can beat it. If so, it is the corridor."""
+    ends, corridor = scratch.ends, scratch.corridor
+    if not (
+        scratch.heuristic.candidate_count == 1
+        and cost_of(mesh, filter, ends.start_triangle)
+        == filter.cheapest
+        == cost_of(mesh, filter, ends.goal_triangle)
+        and can_see(
+            mesh,
+            filter,
+            scratch,
+            ends.start_triangle,
+            ends.start,
+            ends.goal_triangle,
+            ends.goal,
+            filter.cheapest,
+        )
+    ):
+        return False
+    for step in range(scratch.trail.size):
+        corridor.triangles[step] = scratch.trail.triangles[step]
+    corridor.start, corridor.end, corridor.size, corridor.connection = (
+        ends.start,
+        ends.goal,
+        scratch.trail.size,
+        NONE,
+    )
+    corridor.corners[0], corridor.corners[1], corridor.corner_count = ends.start, ends.goal, 2
+    corridor.corner_steps[0], corridor.corner_steps[1] = 0, corridor.size - 1
+    return True
+
+
+@subkernel
+def _search_or_settle(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch: PathBatch
+) -> None:
+    """Find a way to the goal, or else to the nearest point that the mask lets one reach."""
+    ends = scratch.ends
+    for attempt in range(3):
+        if _search_quickly(mesh, filter, scratch, memory) or memory.fronts.is_full:
+            return
+        if attempt == 0:
+            settle_for_nearest(mesh, filter, scratch, batch)
+        else:  # the start was given on forbidden ground
+            ends.goal, ends.goal_triangle = ends.start, ends.start_triangle
+            ends.outcome = MASKED_OFF if ends.outcome == COMPLETE else ends.outcome
+        choose_targets(mesh, filter, scratch, True)
+
+
+@subkernel
+def _search_quickly(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted) -> bool:
+    fronts = memory.fronts
+    fronts.step_tolerance, fronts.path_tolerance, fronts.weight = _QUICK
+    admit_targets(scratch, math.inf)
+    return search(mesh, filter, scratch, fronts, math.inf)
+
+
+@subkernel
+def _search_again(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted) -> None:
+    """Look for a cheaper way than the one found, with fine tolerances and a heuristic that is a true bound."""
+    fronts, cost = memory.fronts, 0.0
+    while next_leg(mesh, scratch, fronts, memory.leg):
+        cost += refract(mesh, filter, scratch, memory.leg)
+        if scratch.corridor.connection != NONE:
+            cost += connection_cost(filter, mesh.connections[scratch.corridor.connection])
+    choose_targets(mesh, filter, scratch, False)
+    fronts.step_tolerance, fronts.path_tolerance, fronts.weight = _FINE
+    if not (search(mesh, filter, scratch, fronts, cost) or fronts.is_full):
+        choose_targets(mesh, filter, scratch, True)
+        _search_quickly(mesh, filter, scratch, memory)
