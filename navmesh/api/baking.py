@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import reprlib
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,7 @@ from navmesh.errors import InvalidInputError, NavMeshWarning
 from navmesh.formats.scenes.level import LevelFile, as_sources
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.shapes import as_volume
+from navmesh.pickling import Pickled
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, PointLike, Progress
 
@@ -106,7 +107,7 @@ def bake_stages(
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class BakeStages:
+class BakeStages(Pickled):
     """What `bake_stages` returns. Points are in world units and the level's axes.
 
     Attributes:
@@ -126,7 +127,7 @@ class BakeStages:
     cell_areas: Ints
     traced_outlines: list[Floats]
     outlines: list[Floats]
-    _bake: Callable[[], "NavMesh"]
+    _bake: "partial[NavMesh]"
 
     @cached_property
     def mesh(self) -> "NavMesh":
@@ -159,6 +160,23 @@ class BakeStages:
         return f"<BakeStages: {walkable:,} of {len(self.cells):,} cells are walkable>"
 
 
+def _pack_stages(stages: BakeStages) -> tuple[Any, ...]:
+    recipe, sources, *_ = stages._bake.args
+    values = {name: value for name, value in vars(stages).items() if name not in ("settings", "_bake")}
+    return recipe.to_data(), [vars(source) for source in sources], values
+
+
+def _unpack_stages(recipe_data: Any, sources: list[Any], values: dict[str, Any]) -> BakeStages:
+    stages, recipe = BakeStages.__new__(BakeStages), Recipe.from_data(recipe_data)
+    bake_later = partial(_bake, recipe, [Source(**source) for source in sources], None, None)
+    vars(stages).update(values, settings=recipe.settings, _bake=bake_later)
+    return stages
+
+
+FORMS = {"BakeStages": (_pack_stages, _unpack_stages)}
+
+
+# Pickles of version 0.1.0 name this function.
 def _bake(
     recipe: Recipe, sources: list[Source], executor: Executor | None, progress: Progress | None
 ) -> "NavMesh":

@@ -1,12 +1,11 @@
 """DistanceField: the way to the nearest goal, from everywhere."""
 
-from typing import Any
-
 import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.fields import Field, build_field, read_field, snap_all
 from navmesh.mesh.views import surfaces_of
+from navmesh.pickling import Pickled
 from navmesh.query.filter import EVERYWHERE, Filter, QueryFilter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, PointLike
@@ -14,7 +13,7 @@ from navmesh.support.locks import ProcessLock
 from navmesh.world.world import World
 
 
-class DistanceField:
+class DistanceField(Pickled):
     """The walking distance and direction to the nearest goal, from anywhere. See `NavMesh.distance_field`.
 
     It follows its mesh: the first question after an edit searches again. Threads may share it.
@@ -24,7 +23,7 @@ class DistanceField:
     _lock: ProcessLock
 
     def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
-        self.__setstate__({"_world": world, "_goals": world.frame.points(goals, "goals"), "_filter": filter})
+        self._begin(world, world.frame.points(goals, "goals"), filter)
         with world.reading() as workspace:
             kernel_filter, reach = world.filter_for(filter), world.snap_distance
             if kernel_filter.radius > 0:
@@ -82,13 +81,8 @@ class DistanceField:
                 self._state = state
             return self._field
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_world": self._world, "_goals": self._goals, "_filter": self._filter}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._world: World = state["_world"]
-        self._goals: Floats = state["_goals"].copy()
-        self._filter: QueryFilter | None = state["_filter"]
+    def _begin(self, world: World, goals: Floats, filter: QueryFilter | None) -> None:
+        self._world, self._goals, self._filter = world, goals.copy(), filter
         self._state = None
         self._field = Field()
         self._lock = ProcessLock()

@@ -17,6 +17,7 @@ from navmesh.mesh import conversions
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.views import world_corners
+from navmesh.pickling import Pickled
 from navmesh.query.filter import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike, Progress
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from navmesh.baking.settings import BakeSettings
 
 
-class NavMesh(Queries):
+class NavMesh(Queries, Pickled):
     """Walkable ground, and every question about it. Make one with `load`, `bake` or a `from_*` function.
 
     Distances are in world units. A 2D mesh takes and returns (x, y), and a 3D mesh (x, y, z) in the caller's

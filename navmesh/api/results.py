@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
+from navmesh.pickling import Pickled
 from navmesh.query import path_batch as answers
 from navmesh.query.path_batch import PathBatch
 from navmesh.search.draping import slope_changes, triangles_under
@@ -84,7 +85,7 @@ class Hit:
         return self.hit
 
 
-class Path:
+class Path(Pickled):
     """The answer to one path query. It is a value: later edits of the mesh do not change it.
 
     It is true when it is complete.
@@ -115,7 +116,7 @@ class Path:
         self._tags = batch.tags[corners].copy()
         self._slots = batch.corridor[int(first_step) : int(step_stop)].copy()
 
-    @property
+    @cached_property
     def reason(self) -> str:
         """Why the path is not complete, in words; empty if it is."""
         return self._reason.format(self._snap_distance)
@@ -180,12 +181,6 @@ class Path:
             self._slots[steps[i] : steps[i + 1] + 1 if links[i] == NONE else 0] for i in range(len(steps) - 1)
         ]
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Work out all that needs the mesh, so that the mesh can stay behind.
-        derived = {name: getattr(self, name) for name in ("corners", "corridor", "_surface_points")}
-        links = tuple((segment, link._detached()) for segment, link in self.links)
-        return {**vars(self), **derived, "links": links, "_snapshot": None}
-
     def __bool__(self) -> bool:
         return self.status == PathStatus.COMPLETE
 
@@ -193,7 +188,7 @@ class Path:
         return f"<Path {self.status.name.lower()}, {len(self._corners)} corners, length {self.length:g}>"
 
 
-class Paths(Sequence[Path]):
+class Paths(Pickled, Sequence[Path]):
     """The answers to a batch of queries. `paths[i]` is a `Path`.
 
     Attributes:
@@ -237,9 +232,6 @@ class Paths(Sequence[Path]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the paths as .json, .csv or .geojson."""
         _save(self, path, self._up)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_paths": list(self), "_snapshot": None, "_batches": []}
 
     def __repr__(self) -> str:
         return (

@@ -12,6 +12,7 @@ from navmesh.geometry.frame import Frame
 from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.shapes import inner_angle
 from navmesh.mesh.tile_data import LinkSpec
+from navmesh.pickling import Pickled
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.world.links import Point
@@ -19,16 +20,11 @@ from navmesh.world.states import LinkState, ShapeState
 from navmesh.world.world import World
 
 
-class Handle:
+class Handle(Pickled):
     """Stands for one of a world's states. Once that is removed, it still tells what it last was."""
 
-    __slots__ = (
-        "__weakref__",
-        "_key",
-        "_last",
-        "_owner",
-        "_world",
-    )  # so that setting a misspelt name is an error
+    # Slots make setting a misspelt name an error.
+    __slots__ = ("__weakref__", "_key", "_last", "_owner", "_world")
 
     _belongings: Collection["Handle"] = ()  # what goes when it goes
 
@@ -229,7 +225,7 @@ class Link(Handle):
     @property
     def active(self) -> bool:
         """Whether it is switched on. Setting it takes effect at once."""
-        return self._state.active and self._is_present
+        return self._state.active and (self._is_present or self._is_detached)
 
     @active.setter
     def active(self, value: bool) -> None:
@@ -239,6 +235,8 @@ class Link(Handle):
     @property
     def is_open(self) -> bool:
         """Whether paths can take it now: it is active, and both ends have ground that no obstacle covers."""
+        if self._is_detached:
+            return False
         with self._world.reading():
             return self._world.live.links.is_open(self._key)
 
@@ -255,6 +253,8 @@ class Link(Handle):
 
     def _ends(self) -> list[Point]:
         """In inner world coordinates: on the mesh, or as they were given while one finds no ground."""
+        if self._is_detached:
+            return list(self._spec[:2])
         with self._world.reading():
             live = self._world.live
             anchors = live.links.anchors(self._key)
@@ -265,31 +265,16 @@ class Link(Handle):
     def _detached(self) -> "Link":
         """A copy that describes the link without holding on to its mesh."""
         start, end = self._ends()
-        return detached_link(
-            self._world.frame, self._key, self._spec._replace(start=start, end=end), self.active
-        )
+        spec = self._spec._replace(start=start, end=end)
+        return detach_link(Link.__new__(Link), self._world.frame, self._key, spec, self.active)
+
+    @property
+    def _is_detached(self) -> bool:
+        return isinstance(self._world, _NoWorld)
 
     def __repr__(self) -> str:
         arrow, name = "<->" if self.bidirectional else "->", "" if self.name is None else f" {self.name!r}"
         return f"<Link{name} {tuple(self.start.tolist())} {arrow} {tuple(self.end.tolist())}>"
-
-
-class _DetachedLink(Link):
-    """What a pickled path knows of a link."""
-
-    __slots__ = ()
-
-    def _ends(self) -> list[Point]:
-        return list(self._spec[:2])
-
-    active = property(lambda self: self._last.active, Link.active.fset)  # type: ignore[attr-defined]
-    is_open = property(lambda self: False)
-
-    def remove(self) -> None:
-        pass
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return detached_link, (self._world.frame, self._key, self._spec, self.active)
 
 
 class _NoWorld:
@@ -299,10 +284,12 @@ class _NoWorld:
     def state_of(self, key: int) -> None:
         return None
 
+    def put(self, changes: Any) -> None:
+        pass
 
-def detached_link(frame: Frame, key: int, spec: LinkSpec, active: bool) -> Link:
-    """A link that belongs to no mesh."""
-    link: Any = _DetachedLink.__new__(_DetachedLink)
+
+def detach_link(link: Any, frame: Frame, key: int, spec: LinkSpec, active: bool) -> Link:
+    """Make a blank handle a link that belongs to no mesh, as those of a pickled path are."""
     link._world, link._key, link._owner, link._last = _NoWorld(frame), key, None, LinkState(spec, active)
     return link
 

@@ -32,9 +32,6 @@ class Prepared:
             self._for_pool[live] = self.preparation.moved_to(slots, len(base.alive))
         return self._for_pool[live]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Prepared, (self.mesh, self.preparation)
-
 
 def prepare(world: World, progress: Progress | bool | None) -> None:
     """Work out hub labels, and landmarks for the fixed tiles together. Queries go on meanwhile."""

@@ -8,7 +8,6 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from navmesh.query.workspace import Workspace
 
@@ -49,9 +48,6 @@ class Workspaces:
         self._gate = threading.RLock()
         self._everyones: weakref.WeakSet[Workspace] = weakref.WeakSet()
         self._edit_is_waiting = False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Workspaces, ()
 
 
 _ALL: "weakref.WeakSet[Workspaces]" = weakref.WeakSet()

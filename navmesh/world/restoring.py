@@ -1,7 +1,8 @@
 """Between a world and its saved form."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,33 @@ from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle
 from navmesh.world.preparing import restore_prepared
 from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile, SavedWorld
-from navmesh.world.states import Globals, LinkState, ShapeState, SurfaceState, TileState
+from navmesh.world.states import Globals, LinkState, ShapeState, State, SurfaceState, TileState
 from navmesh.world.world import World
 
 _NO_ROWS = np.zeros((0, LANDMARKS), np.int16)
+
+
+class Identities(NamedTuple):
+    """What a copy needs beyond the saved form, for its handles and its version to be the original's."""
+
+    grounds: list[int]  # keys, in the order of the saved form
+    shapes: list[int]
+    links: list[int]
+    keys_used: int
+    version: int
+
+
+def identities_of(world: World) -> Identities:
+    keys = map(sorted, (world.surfaces | world.tiles, world.shapes, world.links))
+    return Identities(next(keys), next(keys), next(keys), world.keys_used, world.version)
+
+
+def removed_handle(blank: Any, world: World, key: int, last: State, owner: Any = None) -> Any:
+    """Make a blank handle one whose state has left the world."""
+    used, world.keys_used = world.keys_used, key - 1
+    blank.__init__(world, owner)
+    world.keys_used, blank._last = max(used, key), last
+    return blank
 
 
 def saved_form_of(world: World) -> SavedWorld:
@@ -49,26 +73,42 @@ def saved_form_of(world: World) -> SavedWorld:
         )
 
 
-def world_of(saved: SavedWorld) -> World:
-    """Raises InvalidInputError where the derived arrays do not fit the triangles."""
+def world_of(
+    saved: SavedWorld, identities: Identities | None = None, blanks: Mapping[int, Any] | None = None
+) -> World:
+    """Raises InvalidInputError where the derived arrays do not fit the triangles.
+
+    `blanks` are objects, by key, that are to become its handles.
+    """
     world, layout = World(replace(saved.data, links=())), saved.layout or _one_tile_layout(saved)
     world.area_names = AreaNames(saved.area_names)
+    keys = iter([*identities.grounds, *identities.shapes, *identities.links] if identities else ())
+
+    def new(kind: Any, owner: Any) -> Any:
+        world.keys_used = next(keys, world.keys_used + 1) - 1
+        handle = (blanks or {}).get(world.keys_used + 1) or kind.__new__(kind)
+        handle.__init__(world, owner)
+        return handle
+
     with world.drafting() as draft:
         draft.starts_afresh = True
         world.set_costs(dict(enumerate(saved.area_costs.tolist())))
-        grounds = _restore_grounds(world, draft, layout)
+        grounds = _restore_grounds(world, draft, layout, new)
 
         def home(owner: int | None) -> tuple[Any, int | None]:
             ground = None if owner is None else grounds[owner]
             return ground, ground and (ground._owner if isinstance(ground, Tile) else ground)._key
 
         for placement, (owner, surface) in zip(saved.placements, map(home, layout.shape_owners), strict=True):
-            world.put({Obstacle(world, owner): ShapeState(placement, surface)})
+            world.put({new(Obstacle, owner): ShapeState(placement, surface)})
         for (spec, active), (place, is_internal) in zip(saved.links, layout.link_owners, strict=True):
             owner, surface = home(place)
-            world.put(
-                {Link(world, owner): LinkState(spec, active, surface, is_internal and owner is not None)}
-            )
+            world.put({new(Link, owner): LinkState(spec, active, surface, is_internal and owner is not None)})
+    if identities:
+        world.keys_used, world.shared = (
+            identities.keys_used,
+            world.shared._replace(version=identities.version),
+        )
     _restore_island_ids(world, saved.islands)
     if saved.prepared is not None:
         restore_prepared(world, saved.prepared)
@@ -148,7 +188,7 @@ def _one_tile_layout(saved: SavedWorld) -> SavedLayout:
     )
 
 
-def _restore_grounds(world: World, draft: Draft, layout: SavedLayout) -> list[Any]:
+def _restore_grounds(world: World, draft: Draft, layout: SavedLayout, new: Callable[..., Any]) -> list[Any]:
     pieces, shared = [_built(piece, world.frame) for piece in layout.pieces], draft.shared
     shared = shared._replace(
         volume_areas=layout.volume_areas,
@@ -161,13 +201,13 @@ def _restore_grounds(world: World, draft: Draft, layout: SavedLayout) -> list[An
     for ground in layout.grounds:
         owner = None if ground.owner is None else grounds[ground.owner]
         if isinstance(ground, SavedSurface):
-            grounds.append(Surface(world, owner))
+            grounds.append(new(Surface, owner))
             world.put({grounds[-1]: ground.state})
             if ground.state.is_fixed:
                 shared = shared._replace(fixed_surface=grounds[-1]._key)
             continue
         state = TileState(pieces[ground.piece], ground.pose, grounds[ground.owner]._key)
-        grounds.append(Tile(world, owner))
+        grounds.append(new(Tile, owner))
         world.put({grounds[-1]: state})
         shared = shared.with_tile(state, state.surface == shared.fixed_surface)
         if state.surface == shared.fixed_surface:

@@ -22,6 +22,7 @@ from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, AreaNames
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import no_tile
+from navmesh.pickling import Pickled
 from navmesh.query.filter import Filter, QueryFilter, make_filter
 from navmesh.query.workspace import Workspace
 from navmesh.world.draft import Draft
@@ -42,7 +43,7 @@ class _Undo(NamedTuple):
     handles: dict[int, Any]
 
 
-class World:
+class World(Pickled):
     """Each surface, tile, shape and link has a key, which is never used again, a state and a handle."""
 
     undo: _Undo | None  # set while the pool is not to be trusted
@@ -60,7 +61,7 @@ class World:
         self.shapes: dict[int, Any] = {}
         self.links: dict[int, Any] = {}
         self.first_tile = 0  # its key; it may be gone
-        self._keys_used = 0
+        self.keys_used = 0
         self._begin()
 
     # Reading
@@ -176,8 +177,8 @@ class World:
                 self._draft = None
 
     def new_key(self) -> int:
-        self._keys_used += 1
-        return self._keys_used
+        self.keys_used += 1
+        return self.keys_used
 
     def put(self, changes: Mapping[Any, State | None]) -> None:
         """Give handles new states, or (None) remove them with all that belongs to them."""
@@ -342,18 +343,6 @@ class World:
         self.edit_lock, self._recovery_lock = threading.RLock(), threading.RLock()
         if self._editor != threading.get_ident():
             self._draft = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        with self.reading():
-            tables = ("states", "surfaces", "tiles", "shapes", "links")
-            plain = ("frame", "agent", "shared", "area_names", "first_tile", "_keys_used")
-            return {name: dict(vars(self)[name]) for name in tables} | {
-                name: vars(self)[name] for name in plain
-            }
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._begin()
 
 
 _WORLDS: "weakref.WeakSet[World]" = weakref.WeakSet()

@@ -121,7 +121,7 @@ def test_any_changed_or_missing_byte_is_noticed(write):
             with pytest.raises(nm.FileFormatError, match=r"empty|truncated|damaged|newer|not a \.navmesh"):
                 nm.load(write("a.navmesh", broken))
     with pytest.raises(nm.FileFormatError, match="upgrade navmesh"):
-        nm.load(write("a.navmesh", content[:8] + struct.pack("<I", 2) + content[12:]))
+        nm.load(write("a.navmesh", content[:8] + struct.pack("<I", 3) + content[12:]))
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,13 @@ _TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", 
 
 def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = 1) -> None:
     """Save JSON-able `content` and arrays of plain numbers, atomically."""
+    chunks = packed(content, arrays, version)
+    limits.check(path, sum(map(len, chunks)), limits.FILE_BYTES, "bytes")  # or it could not be loaded again
+    write_atomically(path, chunks)
+
+
+def packed(content: Any, arrays: Mapping[str, Any], version: int) -> list[bytes]:
+    """The file's bytes, in parts."""
     table, chunks, offset = {}, [], 0
     for name, array in arrays.items():
         array = np.asarray(array, array.dtype.newbyteorder("<"))
@@ -38,17 +45,21 @@ def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version
     ).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
     size = _PREFIX.size + len(header) + offset + _CHECKSUM.size
-    limits.check(path, size, limits.FILE_BYTES, "bytes")  # a larger file could not be loaded again
     chunks = [_PREFIX.pack(MAGIC, version, len(header), size), header, *chunks]
     checksum = 0
     for chunk in chunks:
         checksum = zlib.crc32(chunk, checksum)
-    write_atomically(path, [*chunks, _CHECKSUM.pack(checksum)])
+    return [*chunks, _CHECKSUM.pack(checksum)]
 
 
 def read_container(path: Path) -> tuple[Any, dict[str, Any]]:
     """The content and the arrays, as writable copies. What they hold is still to be validated."""
-    file = memoryview(read_bytes(path))
+    return unpacked(read_bytes(path), path)
+
+
+def unpacked(data: bytes, path: Path) -> tuple[Any, dict[str, Any]]:
+    """The inverse of `packed`. `path` is for messages."""
+    file = memoryview(data)
     header_end = _PREFIX.size + _check_envelope(file, path)
     with expecting(path, ".navmesh data"):
         header = parse_json(str(file[_PREFIX.size : header_end], "utf-8"), path)

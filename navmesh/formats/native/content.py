@@ -53,7 +53,7 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
         "recipe": data.recipe and _recipe_data(data.recipe),
         "area_costs": saved.area_costs.tolist(),
         "area_names": dict(saved.area_names),
-        "shapes": [_shape_data(placement) for placement in saved.placements],
+        "shapes": [shape_data(placement) for placement in saved.placements],
         "links": [_link_data(link, active) for link, active in saved.links],
         "landmark_unit": float(saved.landmark_unit),
     }
@@ -85,7 +85,7 @@ def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
         data=data,
         area_costs=np.array([area_cost(content["area_costs"][area]) for area in range(AREA_COUNT)]),
         area_names=_area_names(content["area_names"]),
-        placements=tuple(_placement(fields, frame) for fields in content["shapes"]),
+        placements=tuple(checked_placement(fields, frame) for fields in content["shapes"]),
         links=tuple((_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"]),
         landmarks=array(arrays, "landmarks", np.int16, None, None),
         landmark_unit=checks.distance(content["landmark_unit"], "landmark_unit"),
@@ -122,7 +122,7 @@ def _area_names(names: Any) -> dict[int, str]:
     return {area_index(int(area)): name for area, name in names.items()}
 
 
-def _shape_data(placement: Placement) -> dict[str, Any]:
+def shape_data(placement: Placement) -> dict[str, Any]:
     core, bottom, top, rounding = placement.volume
     return {
         "outline": shapely.geometry.mapping(cast(Any, core)),
@@ -135,7 +135,7 @@ def _shape_data(placement: Placement) -> dict[str, Any]:
     }
 
 
-def _placement(fields: Any, frame: Frame) -> Placement:
+def checked_placement(fields: Any, frame: Frame) -> Placement:
     core = shapely.geometry.shape(fields["outline"])
     checks.coordinates(shapely.get_coordinates(core), "a shape's outline")
     if core.is_empty or not core.is_valid:
