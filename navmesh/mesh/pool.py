@@ -11,6 +11,7 @@ import numpy as np
 
 from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.kernels.vectors import LANES
+from navmesh.mesh.cells import Cells
 from navmesh.mesh.layout import Layout
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
@@ -57,6 +58,7 @@ class Mesh(Bundle):
     parent: Ints = column(np.int32)  # the base triangle; a base triangle is its own
     first_piece: Ints = column(np.int32)  # of a base triangle: itself, its first child, or NONE if all gone
     next_piece: Ints = column(np.int32)
+    cells: Cells = part(Cells)  # an index of those lists
     generation: Ints = column(np.int32)  # rises when the slot dies or comes back
     first_connection: Ints = column(np.int32)
     outlet: Ints = column(np.int32)  # in a dead end: the neighbour on the way out
