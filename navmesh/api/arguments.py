@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import InvalidInputError
-from navmesh.geometry.areas import area_index
+from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.support import checks
-from navmesh.support.arrays import Bools, Floats
+from navmesh.support.arrays import Bools, Floats, Ints
 
 # Far below this, the triangulator's products of four lengths underflow, and it crashes.
 SMALLEST_LEVEL = 1 / checks.MAX_COORDINATE
@@ -24,6 +24,17 @@ def area_pairs(areas: Any) -> list[tuple[Any, int, str]]:
         (shape, area_index(area, f"the area of areas[{place}]"), f"the shape of areas[{place}]")
         for place, (shape, area) in enumerate(pairs)
     ]
+
+
+def area_table(value: Any, name: str, shape: tuple[int, ...]) -> Ints:
+    """An area for each of some triangles or cells."""
+    areas = checks.coordinates(value, name)
+    if areas.shape != shape:
+        count, unit = " × ".join(map(str, shape)), name.removesuffix("_areas")
+        raise InvalidInputError(f"{name} must hold {count} areas, one a {unit}, but has shape {areas.shape}")
+    for wrong in areas[~np.isin(areas, np.arange(AREA_COUNT))][:1]:
+        raise InvalidInputError(f"{name} must be whole numbers from 0 to {AREA_COUNT - 1}, not {wrong:g}")
+    return areas.astype(np.uint8)
 
 
 def passable_cells(passable: Any) -> Bools:

@@ -18,6 +18,7 @@ from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.stages import CellState, record_stages
 from navmesh.errors import InvalidInputError, NavMeshWarning
 from navmesh.formats.scenes.level import LevelFile, as_sources
+from navmesh.geometry.bounds import as_bounds
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.shapes import as_volume
 from navmesh.pickling import Pickled
@@ -38,6 +39,7 @@ def bake(
     settings: BakeSettings | None = None,
     *,
     areas: Iterable[tuple[Any, int]] = (),
+    bounds: Any = None,
     reachable_from: PointLike = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -50,6 +52,8 @@ def bake(
         level: A file, a trimesh mesh or scene, `(vertices, faces)`, a `Source`, or a list of those.
         settings: The agent and the voxel grid. The default is Unity's humanoid.
         areas: `(shape, area)` pairs. The floor inside each `Box`, `Cylinder` or `Prism` gets that area.
+        bounds: `(low, high)`, two corners of a box. Only the ground inside is kept, cut with no margin. Geometry
+            outside still blocks, so pieces baked with touching boxes join when they are added as tiles.
         reachable_from: One point or several. Only what they can reach, generated links included, is kept.
         workers: The number of threads. The default is one for each core. The mesh is the same for any number.
         executor: A `concurrent.futures.Executor` to bake the tiles on, in place of threads.
@@ -60,7 +64,7 @@ def bake(
         EmptyMeshError: Nothing is walkable. The message gives the likely cause.
         InvalidInputError: An argument is wrong, or the bake would take absurd memory or time.
     """
-    recipe = _recipe(settings, overrides, areas, reachable_from, workers)
+    recipe = _recipe(settings, overrides, areas, reachable_from, workers, bounds)
     _check_runners(workers, executor, progress)
     if isinstance(level, LevelFile):
         recipe = dataclasses.replace(recipe, file_options=level.options)
@@ -76,6 +80,7 @@ def bake_stages(
     *,
     within: Any = None,
     areas: Iterable[tuple[Any, int]] = (),
+    bounds: Any = None,
     reachable_from: PointLike = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -87,7 +92,7 @@ def bake_stages(
     The arguments are those of `bake`. `within`, a `Box`, `Cylinder` or `Prism`, keeps only the part of the
     level inside it. `reachable_from`, `workers`, `executor` and `progress` apply to the result's `mesh`.
     """
-    recipe = _recipe(settings, overrides, areas, reachable_from, workers)
+    recipe = _recipe(settings, overrides, areas, reachable_from, workers, bounds)
     _check_runners(workers, executor, progress)
     frame = Frame(recipe.settings.up)
     volume = None if within is None else as_volume(within, frame, "within")
@@ -186,7 +191,7 @@ def _bake(
 
 
 def _recipe(
-    settings: Any, overrides: dict[str, Any], areas: Any, reachable_from: Any, workers: Any
+    settings: Any, overrides: dict[str, Any], areas: Any, reachable_from: Any, workers: Any, bounds: Any
 ) -> Recipe:
     if not isinstance(settings, BakeSettings | None):
         raise InvalidInputError(f"settings must be a BakeSettings, not {reprlib.repr(settings)}")
@@ -202,7 +207,7 @@ def _recipe(
         raise InvalidInputError("reachable_from has no points: pass None to keep everything")
     threads = None if workers is None else checks.integer(workers, "workers", minimum=1)
     volumes = tuple((as_volume(shape, frame, name), area) for shape, area, name in area_pairs(areas))
-    return Recipe(settings, volumes, points, threads)
+    return Recipe(settings, volumes, points, threads, bounds=as_bounds(bounds, frame))
 
 
 def _check_runners(workers: Any, executor: Any, progress: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.api.building import from_grid, from_polygons
+from navmesh.api.cropping import add_link_within, cropped
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.triangles import from_triangles
 from navmesh.baking.settings import BakeSettings
@@ -37,15 +38,16 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.support import checks
 from navmesh.support.arrays import Progress
 
-_FLAT = ("agent_radius", "areas")
+_FLAT = ("agent_radius", "areas", "bounds")
 _GRID = ("cell_size", "origin")
 _MARKS = ("walkable", "obstacles", "area_by_name", "exclude", "area_property")
 _SCENE = ("area_by_name", "exclude", "scale")
-_READY = ("up", "agent_radius", "agent_height", "step_height", "weld_distance")
+_READY = ("up", "agent_radius", "agent_height", "step_height", "weld_distance", "bounds")
 _BAKE = (
     *(field.name for field in dataclasses.fields(BakeSettings)),
     "settings",
     "areas",
+    "bounds",
     "reachable_from",
     "workers",
     "executor",
@@ -58,7 +60,7 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
     Args:
         path: One of these files, each with the `options` that it takes. Lengths are in world units.
 
-            - .navmesh: none.
+            - Any file: `bounds`, as for `bake`.
             - Unity's .asset: `position` and `rotation` (a quaternion) of its NavMeshSurface; `object_id`.
             - .obj, .gltf, .glb, .stl, .ply: those of `bake` and `BakeSettings`; `area_by_name`, which maps
               names of objects or materials to areas; `exclude`, names to leave out; and `scale`.
@@ -85,9 +87,11 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
     elif kind == "JSON":
         kind = _json_kind(path)
     opener = _OPENERS[kind]
+    bounds = None if "bounds" in opener.options else options.pop("bounds", None)
     _check_options(options, opener.options, kind, path)
     try:
-        return opener.open(path, {**options, "progress": progress})
+        mesh = opener.open(path, {**options, "progress": progress})
+        return mesh if bounds is None else cropped(mesh, bounds)
     except EmptyMeshError as error:
         if str(error).startswith(str(path)):
             raise
@@ -155,7 +159,9 @@ def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
 
 def _open_polygon_mesh(path: Path, options: dict[str, Any]) -> NavMesh:
     surface = read_mesh(path)
-    if checks.distance(options.get("agent_radius", 0), "agent_radius") == 0 and "areas" not in options:
+    if checks.distance(options.get("agent_radius", 0), "agent_radius") == 0 and not _pick(
+        options, "areas", "bounds"
+    ):
         return NavMesh._from_data(NavMeshData(surface, FLAT))
     floor, walls = floor_and_thin_walls(surface)
     return _build(Plan([floor], list(walls)), options)
@@ -214,13 +220,15 @@ def _build(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
         areas = [*level.areas, *options.get("areas", ())]
     except TypeError:
         raise InvalidInputError("areas must be a list of (shape, area) pairs") from None
-    mesh = from_polygons(level.walkable, level.obstacles, areas=areas, **_pick(options, "agent_radius"))
+    mesh = from_polygons(
+        level.walkable, level.obstacles, areas=areas, **_pick(options, "agent_radius", "bounds")
+    )
     for area, name in level.area_names.items():
         if name and name not in mesh.area_names.values():
             mesh.area_names[area] = name
     for where, link in level.links:
         try:
-            mesh.add_link(**link)
+            add_link_within(mesh, link, options.get("bounds"))
         except InvalidInputError as error:
             raise FileFormatError(f"{where}: {error}") from None
     return mesh

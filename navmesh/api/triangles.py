@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.api.arguments import check_extent
+from navmesh.api.arguments import area_table, check_extent
 from navmesh.api.navmesh import NavMesh
-from navmesh.baking.triangles import surface_from_triangles
+from navmesh.baking.cropping import crop_data
+from navmesh.baking.triangles import tile_from_triangles
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.geometry.areas import AREA_COUNT
+from navmesh.geometry.bounds import as_bounds
 from navmesh.geometry.frame import FLAT, Frame
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize
 from navmesh.support import checks
-from navmesh.support.arrays import Ints
 
 
 def from_triangles(
@@ -26,6 +26,7 @@ def from_triangles(
     agent_height: float = 2,
     step_height: float = 0,
     weld_distance: float | None = None,
+    bounds: Any = None,
 ) -> NavMesh:
     """Take a ready navmesh, such as the result of Unity's `NavMesh.CalculateTriangulation`.
 
@@ -41,6 +42,7 @@ def from_triangles(
         agent_height: The height that the mesh was made for.
         step_height: Edges that coincide from above join if their heights differ by no more than this.
         weld_distance: Vertices this near are one. The default is a millionth of the level's width.
+        bounds: `(low, high)`, two corners of a box. Only the ground inside is kept.
     """
     frame = Frame.with_up(up)
     points = checks.coordinates(vertices, "vertices")
@@ -59,22 +61,9 @@ def from_triangles(
         weld_distance = checks.distance(weld_distance, "weld_distance")
     corners = frame.inward(points)[checks.indices(triangles, "triangles", len(points))]
     check_extent(corners.reshape(-1, 3)[:, :2], "the ground under the triangles")
-    surface = surface_from_triangles(
-        corners, _areas(triangle_areas, len(corners)), agent.step_height, weld_distance
-    )
-    return NavMesh._from_data(NavMeshData(surface, frame, agent))
-
-
-def _areas(triangle_areas: Any, count: int) -> Ints:
-    if triangle_areas is None:
-        return np.zeros(count, np.int32)
-    areas = checks.coordinates(triangle_areas, "triangle_areas")
-    if areas.shape != (count,):
-        raise InvalidInputError(
-            f"triangle_areas must hold {count} areas, one a triangle, but has shape {areas.shape}"
-        )
-    for wrong in areas[~np.isin(areas, np.arange(AREA_COUNT))][:1]:
-        raise InvalidInputError(
-            f"triangle_areas must be whole numbers from 0 to {AREA_COUNT - 1}, not {wrong:g}"
-        )
-    return areas.astype(np.int32)
+    areas = np.zeros(len(corners), np.int32)
+    if triangle_areas is not None:
+        areas[:] = area_table(triangle_areas, "triangle_areas", areas.shape)
+    box = as_bounds(bounds, frame)
+    tile = tile_from_triangles(corners, areas, agent.step_height, weld_distance)
+    return NavMesh._from_data(crop_data(NavMeshData(tile, frame, agent), box))

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.baking.regions import Regions, divide, flat_surface
+from navmesh.baking.cropping import notched, walls_on_sides
+from navmesh.baking.regions import divide_within, flat_tile
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.bounds import Bounds
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.polygons import grown, segments_of, single_parts
 from navmesh.geometry.tolerances import Tolerances
@@ -18,16 +20,53 @@ from navmesh.support.arrays import Floats, Ints
 Painted = Sequence[tuple[shapely.Geometry, int]]
 
 
-def surface_from_polygons(
-    walkable: Sequence[Any], obstacles: Sequence[Any], radius: float, areas: Painted
+def tile_from_polygons(
+    walkable: Sequence[Any],
+    obstacles: Sequence[Any],
+    radius: float,
+    areas: Painted,
+    bounds: Bounds | None = None,
+    grid: float | None = None,
 ) -> TileData:
-    """All geometries are valid. An obstacle that is a line is a thin wall."""
+    """All geometries are valid. An obstacle that is a line is a thin wall.
+
+    Corners are rounded to multiples of `grid`, which by default follows from the size of `walkable`.
+    """
     floors = _polygons(walkable)
     if len(floors) == 0:
         raise EmptyMeshError("walkable is empty: it holds no polygon with any area")
-    grid = Tolerances.of(shapely.total_bounds(floors).reshape(2, 2)).grid
-    floor = _union(floors, grid)
+    grid = grid or Tolerances.of(shapely.total_bounds(floors).reshape(2, 2)).grid
     blocks = single_parts([*obstacles, *(shape for shape, area in areas if area == NOT_WALKABLE)])
+    if bounds is None:
+        return _tile(floors, blocks, radius, areas, None, grid)
+    # Shapes are chosen, not clipped, so that the pieces of one level round every corner alike.
+    margin = erosion_margin(radius) + 8 * grid
+    window = shapely.box(*(bounds.low[:2] - margin), *(bounds.high[:2] + margin))
+    floors = np.array([_with_holes_in(floor, window) for floor in _touching(floors, window)], object)
+    try:
+        return _tile(floors, _touching(blocks, window), radius, areas, bounds, grid)
+    except EmptyMeshError:
+        raise bounds.no_ground() from None
+
+
+def erosion_margin(radius: float) -> float:
+    """How far off a wall can still take ground away."""
+    return 2 * radius
+
+
+def _touching(parts: Any, window: Any) -> Any:
+    return parts[shapely.intersects(shapely.envelope(parts), window)]
+
+
+def _with_holes_in(polygon: Any, window: Any) -> Any:
+    rings = shapely.get_rings(polygon)
+    return shapely.Polygon(rings[0], list(_touching(rings[1:], window)))
+
+
+def _tile(
+    floors: Any, blocks: Any, radius: float, areas: Painted, bounds: Bounds | None, grid: float
+) -> TileData:
+    floor = _union(floors, grid)
     # Rounding to the grid needs bounded coordinates, so what lies far outside goes first.
     blocks = _within(blocks, floor, 2 * radius)
     solid = _polygons(blocks)
@@ -48,18 +87,20 @@ def surface_from_polygons(
     walls = segments_of(thin)
     outlines = np.concatenate([segments_of([free, *(shape for shape, _ in painted)]), walls])
     # Even a valid polygon needs noding: one ring may touch another in the middle of an edge.
-    regions = divide(
-        segments_of(shapely.union_all(np.array([shapely.multilinestrings(outlines)]), grid_size=grid))
-    )
+    noded = segments_of(shapely.union_all(np.array([shapely.multilinestrings(outlines)]), grid_size=grid))
+    regions, is_inside = divide_within(noded, bounds, 2 * grid)
     if len(walls):
-        regions.twins[_edges_on(regions, walls, 2 * grid)] = WALL
+        regions.twins[_edges_on(regions.corners, np.flatnonzero(regions.on_outline), walls, 2 * grid)] = WALL
     region_areas = np.zeros(len(regions.inner_points), np.uint8)
     for shape, area in painted:
         region_areas[shapely.contains_xy(shape, regions.inner_points)] = area
-    is_walkable = shapely.contains_xy(free, regions.inner_points)
+    is_walkable = is_inside & shapely.contains_xy(free, regions.inner_points)
     if not is_walkable.any():
         raise EmptyMeshError("nothing is walkable: the polygons are too thin to hold any ground")
-    return flat_surface(regions, is_walkable, region_areas)
+    tile = flat_tile(regions, is_walkable, region_areas)
+    if bounds is None or len(walls) == 0:
+        return tile
+    return notched(tile, _edges_on(tile.corners[..., :2], walls_on_sides(tile, bounds), walls, 4 * grid))
 
 
 def _eroded(free: Any, thin: Any, radius: float, grid: float) -> Any:
@@ -100,11 +141,10 @@ def _unrounded(geometry: Any) -> Any:
     return shapely.from_wkb(shapely.to_wkb(shapely.MultiPolygon(list(_polygons([geometry])))))
 
 
-def _edges_on(regions: Regions, walls: Floats, slack: float) -> Ints:
-    """The half-edges that lie along one of the segments `walls`."""
-    edges = np.flatnonzero(regions.on_outline)
-    starts = regions.corners.reshape(-1, 2)[edges]
-    ends = np.roll(regions.corners, -1, axis=1).reshape(-1, 2)[edges]
+def _edges_on(corners: Floats, edges: Ints, walls: Floats, slack: float) -> Ints:
+    """Those of some half-edges that lie along one of the segments `walls`."""
+    starts = corners.reshape(-1, 2)[edges]
+    ends = np.roll(corners, -1, axis=1).reshape(-1, 2)[edges]
     lines = np.asarray(shapely.linestrings(walls))
     edge, wall = shapely.STRtree(lines).query(shapely.points(starts), "dwithin", slack)
-    return edges[edge[shapely.dwithin(lines[wall], shapely.points(ends[edge]), slack)]]
+    return np.unique(edges[edge[shapely.dwithin(lines[wall], shapely.points(ends[edge]), slack)]])

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navmesh.geometry.bounds import Bounds
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.triangulate import triangulate
 from navmesh.mesh.index import hilbert_order
@@ -54,8 +55,54 @@ def divide(segments: Floats) -> Regions:
     return Regions(corners, twins, on_outline, region, corners[fattest].mean(axis=1))
 
 
-def flat_surface(regions: Regions, walkable: Bools, areas: Ints) -> TileData:
-    """The surface of the walkable regions. Both arrays are by region."""
+def divide_within(segments: Floats, bounds: Bounds | None, slack: float) -> tuple[Regions, Bools]:
+    """`divide`, with the segments cut at a box. Also gives which regions are inside it.
+
+    Ends within `slack` of a side go onto it. A crossing depends only on its segment, so boxes that touch agree on it.
+    """
+    if bounds is None:
+        regions = divide(segments)
+        return regions, np.ones(len(regions.inner_points), bool)
+    least, most = segments.min(axis=(0, 1)), segments.max(axis=(0, 1))
+    box = np.clip([bounds.low[:2], bounds.high[:2]], 2 * least - most, 2 * most - least)
+    if (box[1] - box[0] <= 2 * slack).any():
+        raise bounds.no_ground()
+    segments = _clipped(_snapped(segments, box, slack), box, slack)
+    points = np.concatenate([segments.reshape(-1, 2), box, np.column_stack([box[:, 0], box[::-1, 1]])])
+    parts = [segments]
+    for axis in (0, 1):
+        for side in box[:, axis]:
+            row = np.unique(points[points[:, axis] == side], axis=0)
+            parts[0] = parts[0][(parts[0][..., axis] != side).any(axis=1)]
+            parts.append(np.stack([row[:-1], row[1:]], axis=1))
+    regions = divide(np.concatenate(parts))
+    return regions, ((regions.inner_points > box[0]) & (regions.inner_points < box[1])).all(axis=1)
+
+
+def _snapped(points: Floats, box: Floats, slack: float) -> Floats:
+    for side in box:
+        points = np.where(np.abs(points - side) <= slack, side, points)
+    return points
+
+
+def _clipped(segments: Floats, box: Floats, slack: float) -> Floats:
+    """The parts in a box, by Liang and Barsky's method."""
+    ordered = np.sort(np.ascontiguousarray(segments).view(np.complex128), axis=1).view(np.float64)
+    starts, steps = ordered[:, 0], ordered[:, 1] - ordered[:, 0]
+    with np.errstate(all="ignore"):
+        shares = np.sort((box[:, None] - starts) / steps, axis=0)
+    is_between = (starts >= box[0]) & (starts <= box[1])
+    enter = np.where(steps == 0, np.where(is_between, 0, 1), shares[0]).max(axis=1, initial=0)
+    leave = np.where(steps == 0, 1, shares[1]).min(axis=1, initial=1)
+    shares = np.column_stack([enter, leave])[enter < leave, :, None]
+    ordered, starts, steps = (each[enter < leave] for each in (ordered, starts, steps))
+    cut = np.where(np.isin(shares, (0, 1)), ordered, starts[:, None] + shares * steps[:, None])
+    cut = _snapped(cut, box, slack)
+    return np.unique(cut[(cut[:, 0] != cut[:, 1]).any(axis=1)], axis=0)
+
+
+def flat_tile(regions: Regions, walkable: Bools, areas: Ints) -> TileData:
+    """The triangles of the walkable regions. Both arrays are by region."""
     kept = walkable[regions.region]
     new_edge = np.append(np.where(np.repeat(kept, 3), np.cumsum(np.repeat(kept, 3)) - 1, WALL), WALL)
     corners = np.zeros((kept.sum(), 3, 3))

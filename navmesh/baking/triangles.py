@@ -7,13 +7,13 @@ from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.faces import Faces, doubled_areas, tile_from_faces
-from navmesh.mesh.stitching import Reach, stitch
+from navmesh.mesh.stitching import SeamTolerance, stitch
 from navmesh.mesh.tile_data import TileData
 from navmesh.mesh.welding import distinct_rows, weld
 from navmesh.support.arrays import Floats, Ints
 
 
-def surface_from_triangles(
+def tile_from_triangles(
     corners: Floats, areas: Ints, step_height: float = 0, weld_distance: float | None = None
 ) -> TileData:
     """Weld (n, 3, 3) corners, drop flat and repeated triangles, fix the winding, and join what meets."""
@@ -23,7 +23,7 @@ def surface_from_triangles(
     sideways = tolerances.weld if weld_distance is None else max(weld_distance, tolerances.merge)
     if weld_distance and weld_distance >= np.median(_longest_sides(corners)):
         raise InvalidInputError(f"weld_distance ({weld_distance:g}) would collapse most triangles: lower it")
-    reach = Reach(sideways, step_height + sideways)
+    reach = SeamTolerance(sideways, step_height + sideways)
 
     corners = weld(corners.reshape(-1, 3), reach).reshape(-1, 3, 3)
     # A sliver this thin may be inside out. Without it, its neighbours meet in a T-junction.

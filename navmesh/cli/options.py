@@ -54,6 +54,16 @@ def _parse_points(texts: list[str], flag: str) -> list[tuple[float, ...]]:
     return [parse_point(text, flag) for text in texts]
 
 
+def _parse_box(text: str, flag: str) -> list[tuple[float, ...]]:
+    numbers = text.split(",")
+    if len(numbers) not in (4, 6):
+        raise InvalidInputError(
+            f"{flag} must be two corners, as in 0,0,10,10 or 0,-5,0,10,5,10, not {text!r}"
+        )
+    half = len(numbers) // 2
+    return _parse_points([",".join(numbers[:half]), ",".join(numbers[half:])], flag)
+
+
 class _Flag(NamedTuple):
     kind: Any
     help: str
@@ -81,6 +91,12 @@ _PANELS = {
         "height_mesh": _Flag(bool, "Keep true heights on stairs."),
         "grid_origin": _Flag(str, "A corner of the voxel grid.", "X,Y,Z", parse_point),
         "up": _Flag(str, "The up axis of a 3D file. Default: y.", "y|z"),
+        "bounds": _Flag(
+            str,
+            "Keep only the ground in a box: its low corner, then its high one.",
+            "X,Y,Z,X,Y,Z",
+            _parse_box,
+        ),
         "reachable_from": _Flag(
             list[str], "Keep only what this point can reach. Repeatable.", "X,Y,Z", _parse_points
         ),
@@ -155,7 +171,9 @@ def with_level_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def refuse_spaced_points(arguments: list[str]) -> None:
     """Show how to spell a point that was typed with spaces. The parser would take its -10 for a flag."""
     flags = {"--from", "--to"} | {
-        _spellings(name)[0] for name, flag in _FLAGS.items() if flag.parse in (parse_point, _parse_points)
+        _spellings(name)[0]
+        for name, flag in _FLAGS.items()
+        if flag.parse in (parse_point, _parse_points, _parse_box)
     }
     for place, argument in enumerate(arguments):
         flag, *value = argument.split("=", 1)

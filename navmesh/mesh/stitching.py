@@ -11,7 +11,7 @@ from navmesh.mesh.faces import Faces, cross, first_corners, next_corners, places
 from navmesh.support.arrays import Bools, Floats, Ints
 
 
-class Reach(NamedTuple):
+class SeamTolerance(NamedTuple):
     """How near two edges must be to join."""
 
     sideways: float  # seen from above
@@ -19,7 +19,7 @@ class Reach(NamedTuple):
     at_best: float = math.inf  # in height, at the nearer of those ends
 
 
-def stitch(faces: Faces, reach: Reach, candidates: Bools | None = None) -> tuple[Faces, Ints]:
+def stitch(faces: Faces, reach: SeamTolerance, candidates: Bools | None = None) -> tuple[Faces, Ints]:
     """Join walls that face each other, cutting an edge where the one across it ends.
 
     Only edges marked in `candidates` take part. Ends that should meet must already be equal from above.
@@ -39,7 +39,7 @@ def ground_ids(points: Floats) -> Ints:
     return np.unique(packed, return_inverse=True)[1]
 
 
-def _pair_equal_edges(faces: Faces, candidates: Bools, reach: Reach) -> Faces:
+def _pair_equal_edges(faces: Faces, candidates: Bools, reach: SeamTolerance) -> Faces:
     """Make twins of walls with the same ends from above. On stacked floors, the nearest in height win."""
     edges = np.flatnonzero(candidates & (faces.twins == WALL))
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
@@ -76,7 +76,7 @@ def _near_in_group(
     return np.repeat(np.arange(len(keys)), counts), order[np.repeat(low, counts) + places_in_runs(counts)]
 
 
-def _find_cuts(faces: Faces, edges: Ints, reach: Reach) -> tuple[Ints, Floats]:
+def _find_cuts(faces: Faces, edges: Ints, reach: SeamTolerance) -> tuple[Ints, Floats]:
     """The places where one of `edges` ends alongside another: that other edge, and the point on it."""
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
     ends: Any = shapely.points(np.concatenate([tails, heads])[:, :2])
@@ -87,7 +87,7 @@ def _find_cuts(faces: Faces, edges: Ints, reach: Reach) -> tuple[Ints, Floats]:
     return edges[a[rows]], points
 
 
-def _cuts_in_pairs(p: Floats, q: Floats, r: Floats, s: Floats, reach: Reach) -> tuple[Ints, Floats]:
+def _cuts_in_pairs(p: Floats, q: Floats, r: Floats, s: Floats, reach: SeamTolerance) -> tuple[Ints, Floats]:
     """The rows where edge rs runs back along edge pq and ends inside it, and those ends at pq's height."""
     along = q - p
     squared = np.maximum((along[:, :2] ** 2).sum(axis=1), np.finfo(float).tiny)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.mesh.stitching import Reach
+from navmesh.mesh.stitching import SeamTolerance
 from navmesh.support.arrays import Floats, Ints
 
 
-def weld(points: Floats, reach: Reach) -> Floats:
+def weld(points: Floats, reach: SeamTolerance) -> Floats:
     """Points within reach get one place in the ground plane. Their heights merge only if as near as that."""
     distinct, _, which = distinct_rows(points)
     spots: Any = shapely.points(distinct[:, :2])

@@ -38,13 +38,17 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of_data(data: NavMeshData, built: BuiltTile | None = None) -> "Piece":
-        """A piece straight from a builder or a reader. A link whose end finds no mesh is left out."""
+        """A piece straight from a builder or a reader. A link whose end finds no mesh is left out.
+
+        One that was baked with bounds keeps them all, since they may lead to the next piece.
+        """
         ground = TileState(built or build_tile(data.tile, data.frame), IDENTITY, GROUND)
         reach = Globals.of(data).with_tile(ground, True).snap_distance
         links = [
             link
             for link in data.links
-            if all(snap_end(ground.built.mesh, end, reach).triangle != NONE for end in link[:2])
+            if (data.recipe and data.recipe.bounds)
+            or all(snap_end(ground.built.mesh, end, reach).triangle != NONE for end in link[:2])
         ]
         states = tuple(LinkState(link, True, GROUND, True) for link in links)
         return Piece(data.frame, data.agent, ground, (), (), states, data.area_names, data.volume_areas)

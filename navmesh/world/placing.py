@@ -20,12 +20,16 @@ from navmesh.world.states import Globals, ShapeState, SurfaceState, TileState
 from navmesh.world.world import World
 
 
-def new_world(data: NavMeshData, built: BuiltTile | None = None) -> World:
-    """A world whose first tile is `data`."""
+def new_world(
+    data: NavMeshData, built: BuiltTile | None = None, piece: Piece | None = None, costs: Any = None
+) -> World:
+    """A world whose first tile is `data`, or a `piece` that holds it."""
     world = World(data)
     with world.drafting() as draft:
         draft.starts_afresh, draft.is_edit = True, False
-        world.first_tile = add_tile(world, Piece.of_data(data, built), IDENTITY)._key
+        world.first_tile = add_tile(world, piece or Piece.of_data(data, built), IDENTITY)._key
+        if costs is not None:
+            world.set_costs(dict(enumerate(costs.tolist())))
     return world
 
 

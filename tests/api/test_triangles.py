@@ -3,7 +3,7 @@ import pytest
 import shapely
 
 import navmesh as nm
-from navmesh.baking.triangles import surface_from_triangles
+from navmesh.baking.triangles import tile_from_triangles
 from navmesh.mesh.faces import doubled_areas
 
 
@@ -39,7 +39,7 @@ def test_the_only_walls_of_a_shattered_floor_are_its_outline(seed):
     shapes = shapely.buffer(shapely.polygons(corners[..., :2]), 1e-7, join_style="bevel")
     expected = shapely.union_all(shapes)
 
-    surface = surface_from_triangles(
+    surface = tile_from_triangles(
         corners + rng.uniform(-2e-6, 2e-6, corners.shape), np.zeros(len(corners), int)
     )
     tails = surface.corners.reshape(-1, 3)[:, :2]

@@ -31,7 +31,7 @@ def test_every_container_gives_the_same_mesh(write, version):
 
 
 def test_unitys_polygons_are_kept(write):
-    surface = read_asset(write("a.asset", samples.unity_binary())).surface
+    surface = read_asset(write("a.asset", samples.unity_binary())).tile
     assert np.bincount(surface.polygons).tolist() == [3, 2, 2, 2]
     assert np.bincount(surface.detail.polygons).tolist() == [4, 2, 2, 2]
 
@@ -77,8 +77,8 @@ def test_a_file_of_several_bakes(write, version):
     tiles = samples.unity_tiles()
     path = write("a.asset", samples.unity_binary(version, bakes=[[], tiles[:1], tiles[3:]]))
     with pytest.warns(nm.NavMeshWarning, match="object_id"):
-        assert set(read_asset(path).surface.areas) == {4}
-    assert set(read_asset(path, object_id=23800001).surface.areas) == {0}
+        assert set(read_asset(path).tile.areas) == {4}
+    assert set(read_asset(path, object_id=23800001).tile.areas) == {0}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 import shapely.geometry
 
+from navmesh.baking.cropping import crop_data
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.budget import MOST_COLUMNS, MOST_COLUMNS_ON_A_CLUSTER, check_budget
@@ -22,6 +23,7 @@ from navmesh.baking.voxel.tiling import AreaVolumes, Tile, Tiling
 from navmesh.baking.voxel.workers import bake_tiles
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import area_index
+from navmesh.geometry.bounds import Bounds, as_bounds
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_region
 from navmesh.geometry.shapes import Volume
@@ -43,6 +45,7 @@ class Recipe:
     file_options: Mapping[str, Any] | None = None  # how `load` read the level's file
     # By tile: the digest of its faces, and what was baked from them.
     tiles: Mapping[Tile, tuple[bytes, TileMesh | None]] = dataclasses.field(default_factory=dict, repr=False)
+    bounds: Bounds | None = None
 
     def rebake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
@@ -60,10 +63,10 @@ class Recipe:
 
         meshes = [mesh for _, mesh in tiles.values() if mesh is not None]
         if not meshes:
-            raise nothing_walkable(tiling, settings)
+            raise self.bounds.no_ground() if self.bounds else nothing_walkable(tiling, settings)
         surface, links = self._finish(stitch(meshes, grid), np.concatenate([m.links for m in meshes]), grid)
         step_height = min(settings.step_height, settings.agent_height)
-        return NavMeshData(
+        data = NavMeshData(
             surface,
             Frame(settings.up),
             AgentSize(settings.agent_radius, settings.agent_height, step_height, grid.voxel),
@@ -71,9 +74,11 @@ class Recipe:
             settings=settings,
             recipe=dataclasses.replace(self, tiles=tiles, most_columns=most_columns),
         )
+        return crop_data(data, self.bounds, tiling.soup.top)
 
     def cut_into_tiles(self, sources: Sequence[Source]) -> Tiling:
-        soup = Soup(sources, self.settings)
+        # What can be reached inside the box may depend on all the ground outside it.
+        soup = Soup(sources, self.settings, self.bounds if self.reachable_from is None else None)
         check_budget(soup, self.settings, self.most_columns)
         return Tiling(soup, Grid.of(self.settings), self.volumes)
 
@@ -92,17 +97,19 @@ class Recipe:
                 for volume, area in self.volumes
             ],
             "reachable_from": None if self.reachable_from is None else self.reachable_from.tolist(),
+            **({"bounds": self.bounds.outward()} if self.bounds else {}),
         }
 
     @staticmethod
     def from_data(data: Any) -> "Recipe":
         """The way back from `to_data`. Anything else raises InvalidInputError."""
         try:
-            points = data["reachable_from"]
+            points, settings = data["reachable_from"], BakeSettings(**data["settings"])
             return Recipe(
-                BakeSettings(**data["settings"]),
+                settings,
                 tuple(_volume_from_data(*row) for row in data["volumes"]),
                 None if points is None else checks.points(points, "reachable_from", 3),
+                bounds=as_bounds(data.get("bounds"), Frame(settings.up)),
             )
         except (LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
             raise InvalidInputError(f"the bake's recipe is damaged: {error}") from None

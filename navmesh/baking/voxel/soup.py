@@ -14,6 +14,7 @@ from navmesh.baking.source import Source
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import NOT_WALKABLE_RANK, floor_rank
 from navmesh.errors import EmptyMeshError
+from navmesh.geometry.bounds import Bounds
 from navmesh.geometry.frame import Frame
 from navmesh.support.arrays import Floats, Ints
 
@@ -27,9 +28,14 @@ class Faces(NamedTuple):
 
 
 class Soup:
-    """Made from sources that hold checked `(vertices, faces)` and no transform."""
+    """Made from sources that hold checked `(vertices, faces)` and no transform.
 
-    def __init__(self, sources: Sequence[Source], settings: BakeSettings) -> None:
+    With `bounds`, it holds only what decides the ground and the links in that box.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], settings: BakeSettings, bounds: Bounds | None = None
+    ) -> None:
         parts = [source.geometry for source in sources]
         sizes = [len(faces) for _, faces in parts]
         if not any(sizes):
@@ -46,9 +52,35 @@ class Soup:
         # (2, n): the bounds of each face in the ground plane.
         self.low = np.array([values.min(axis=0) for values in ground])
         self.high = np.array([values.max(axis=0) for values in ground])
+        areas = np.abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])) / 2
+        self.top = float(self._vertices[:, 2].max())
+        self._window: tuple[Floats, Floats] | None = None  # the first tile, and the one after the last
+        if bounds:
+            areas = self._keep_near(bounds, Grid.of(settings), areas)
         self.size = self.high.max(axis=1) - self.low.min(axis=1)
         self.reach = max(-self.low.min(), self.high.max(), np.abs(self._vertices[:, 2]).max())
-        self.ground_area = np.abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])).sum() / 2
+        self.ground_area = areas.sum()
+
+    def _keep_near(self, bounds: Bounds, grid: Grid, areas: Floats) -> Floats:
+        """Keep the tiles that the box or its links touch, and the faces that those see. Gives the faces' areas."""
+        origin, side = np.array(grid.origin)[:, None], grid.tile_size * grid.voxel
+        reach = (
+            (max(grid.drop_reach, grid.jump_reach) + 4)
+            * grid.voxel
+            * bool(grid.drop_reach or grid.jump_reach)
+        )
+        self._window = first, stop = (
+            np.floor((bounds.low[:2, None] - reach - origin) / side),
+            np.ceil((bounds.high[:2, None] + reach - origin) / side),
+        )
+        margin = (grid.padding + 1) * grid.voxel
+        box = origin + first * side - margin, origin + stop * side + margin
+        kept = (self.tile_ranges(grid)[1] > 0).all(axis=0)
+        if not kept.any():
+            raise bounds.no_ground()
+        self._faces, self._ranks = self._faces[:, kept], self._ranks[kept]
+        self.low, self.high = (np.clip(values[:, kept], *box) for values in (self.low, self.high))
+        return np.minimum(areas[kept], (self.high - self.low).prod(axis=0))
 
     def select(self, chosen: Any = slice(None)) -> Faces:
         """Those of the chosen faces that have some area."""
@@ -64,7 +96,10 @@ class Soup:
         origin, margin = np.array(grid.origin)[:, None], (grid.padding - 0.5) * grid.voxel
         side = grid.tile_size * grid.voxel
         first = np.floor((self.low - (origin + margin)) / side)
-        return first, np.floor((self.high - (origin - margin)) / side) - first + 1
+        stop = np.floor((self.high - (origin - margin)) / side) + 1
+        if self._window:
+            first, stop = np.clip(first, *self._window), np.clip(stop, *self._window)
+        return first, stop - first
 
     def fingerprints(self) -> Ints:
         """A 64-bit hash of each face's corners and rank."""

@@ -71,7 +71,9 @@ def _join_seams(corners: Floats, twins: Ints, edges: Ints, passages: Floats) -> 
             count += 1
 
     rising, falling = np.flatnonzero(spans[:, 0] < spans[:, 1]), np.flatnonzero(spans[:, 0] > spans[:, 1])
-    rising, falling = rising[np.argsort(spans[rising, 0])], falling[np.argsort(spans[falling, 1])]
+    # A passage has only one side where the next tile is outside the bake's bounds.
+    _, ours, theirs = np.intersect1d(spans[rising, 0], spans[falling, 1], return_indices=True)
+    rising, falling = rising[ours], falling[theirs]
     twins[rising], twins[falling] = falling, rising
     return corners, twins, polygons
 

@@ -21,7 +21,7 @@ from navmesh.mesh.faces import (
     tile_from_faces,
     twins_from_neighbours,
 )
-from navmesh.mesh.stitching import Reach, stitch
+from navmesh.mesh.stitching import SeamTolerance, stitch
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Bools, Floats, Ints
 
@@ -96,7 +96,9 @@ def read_mesh(path: Any) -> TileData:
     kept = table.traversable & ~flat
     owners = faces.owners()
     bridged = (twins != WALL) & (table.traversable & flat)[owners[twins]]
-    faces, _ = stitch(faces.only(kept), Reach(Tolerances.of(vertices[:, :2]).merge, 0), bridged[kept[owners]])
+    faces, _ = stitch(
+        faces.only(kept), SeamTolerance(Tolerances.of(vertices[:, :2]).merge, 0), bridged[kept[owners]]
+    )
     surface = tile_from_faces(faces)
     if len(surface.corners) == 0:
         raise EmptyMeshError(f"{numbers.path}: no traversable face has any area")

@@ -18,7 +18,7 @@ from navmesh.mesh.faces import (
     tile_from_faces,
     twins_from_neighbours,
 )
-from navmesh.mesh.stitching import Reach, ground_ids, stitch
+from navmesh.mesh.stitching import SeamTolerance, ground_ids, stitch
 from navmesh.mesh.tile_data import AgentSize, Detail, TileData
 from navmesh.mesh.welding import weld
 from navmesh.support import checks
@@ -91,13 +91,13 @@ def _join_seams(faces: Faces, on_seam: Bools, agent: AgentSize) -> Faces:
     sideways = max(
         agent.voxel_size / 100, 2 * float(np.spacing(np.float32(np.abs(faces.points[:, :2]).max())))
     )
-    faces = faces._replace(points=weld(faces.points, Reach(sideways, np.inf)))
+    faces = faces._replace(points=weld(faces.points, SeamTolerance(sideways, np.inf)))
     # Polygons follow the ground loosely, so a seam's two sides can differ by more than a step. Floors are
     # at least an agent's height apart, which leaves room for that. Failing it, one level end is enough.
     step = agent.step_height + agent.voxel_size
     for reach in (
-        Reach(sideways, max(0.75 * agent.height, agent.step_height)),
-        Reach(sideways, 10 * agent.height, step),
+        SeamTolerance(sideways, max(0.75 * agent.height, agent.step_height)),
+        SeamTolerance(sideways, 10 * agent.height, step),
     ):
         faces, origins = stitch(faces, reach, on_seam)
         on_seam = on_seam[origins]

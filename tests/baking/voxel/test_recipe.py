@@ -27,8 +27,8 @@ CRATE = boxes([((18.5, 0, 2), (19, 1, 2.5))])
 
 def assert_same(one, other):
     for name in ("corners", "twins", "areas", "polygons"):
-        assert np.array_equal(getattr(one.surface, name), getattr(other.surface, name))
-    assert all(map(np.array_equal, one.surface.detail, other.surface.detail))
+        assert np.array_equal(getattr(one.tile, name), getattr(other.tile, name))
+    assert all(map(np.array_equal, one.tile.detail, other.tile.detail))
     assert one.links == other.links
 
 
@@ -52,7 +52,7 @@ def test_a_rebake_redoes_only_what_changed_and_equals_a_fresh_bake(bake, change)
     after, count = rebaked(before.recipe, [two_floors(), change])
     assert 0 < count <= 9 < len(before.recipe.tiles) / 2
     assert_same(after, bake([two_floors(), change], **OPTIONS).data)
-    assert not np.array_equal(after.surface.corners, before.surface.corners)
+    assert not np.array_equal(after.tile.corners, before.tile.corners)
     assert_same(rebaked(after.recipe, two_floors())[0], before)
     unchanged, count = rebaked(before.recipe, two_floors())
     assert count == 0
