@@ -7,9 +7,10 @@ from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, norm, scaled
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.query.filter import ANY_COST, Filter, cost_of
+from navmesh.query.filter import ANY_COST, Filter, across, cost_of
 from navmesh.query.ray import trace, walk_round
 from navmesh.query.scratch import Scratch
+from navmesh.query.sectors import lies_on
 from navmesh.search.funnel import corner_at
 from navmesh.search.weighted.sliding import Leg, slide
 
@@ -52,22 +53,34 @@ def segment_cost(
     if length <= mesh.touch:
         return 0.0
     trace(mesh, filter, scratch, triangle, start, end, ANY_COST)
-    heading, walked, cost, rate = scaled(end - start, 1 / length), 0.0, 0.0, 0.0
+    heading, walked, cost = scaled(end - start, 1 / length), 0.0, 0.0
     for step in range(scratch.trail.size):
         triangle = scratch.trail.triangles[step]
-        rate, reach = cost_of(mesh, filter, triangle), walked
+        reach = walked if step + 1 < scratch.trail.size else length
         for edge in range(3 * triangle, 3 * triangle + 3):
             a, b = mesh.xy[edge] - start, mesh.xy[next_edge(edge)] - start
             a_side, b_side = cross(heading, a), cross(heading, b)
             if abs(a_side) <= mesh.touch:
                 reach = clamp(dot(heading, a), reach, length)
-                if abs(b_side) <= mesh.touch and mesh.twin[edge] != WALL:
-                    rate = clamp(cost_of(mesh, filter, triangle_of(mesh.twin[edge])), 0.0, rate)
             elif a_side < 0 and b_side > mesh.touch:
                 reach = clamp(dot(heading, lerp(a, b, a_side / (a_side - b_side))), reach, length)
+        rate = _rate_between(
+            mesh, filter, triangle, start + scaled(heading, walked), start + scaled(heading, reach)
+        )
         cost += rate * (reach - walked)
         walked = reach
-    return cost + rate * (length - walked)
+    return cost
+
+
+@subkernel
+def _rate_between(mesh: Mesh, filter: Filter, triangle: int, first: complex, last: complex) -> float:
+    """The cost of the ground between two points of a triangle, or of its neighbour if both lie on their edge."""
+    rate = cost_of(mesh, filter, triangle)
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        twin = across(mesh, filter, edge, rate)
+        if twin != WALL and lies_on(mesh, edge, first) and lies_on(mesh, edge, last):
+            rate = cost_of(mesh, filter, triangle_of(twin))
+    return rate
 
 
 @subkernel
