@@ -26,7 +26,7 @@ class Bounds(NamedTuple):
 
     def holds(self, points: Floats) -> Bools:
         """Which points are inside. One on a high side belongs to the next box, so touching boxes share none."""
-        return ((points >= self.low) & (points < self.high)).all(axis=-1)
+        return np.asarray(((points >= self.low) & (points < self.high)).all(axis=-1))
 
     def closed_at(self, top: float) -> "Bounds":
         """The same box, but open above if it reaches the level's `top`, so that a floor at its lid counts."""

@@ -1,4 +1,4 @@
-"""Each sheet's outline is followed, one cell edge at a time, with the sheet on the left."""
+"""Each region's contour is followed, one cell edge at a time, with the region on the left."""
 
 import numpy as np
 
@@ -9,21 +9,21 @@ from navmesh.baking.voxel.heightfield import (
     NORTH,
     SOUTH,
     WEST,
-    Field,
+    Heightfield,
     corner_height,
     step_x,
     step_y,
 )
-from navmesh.baking.voxel.regions import OTHER_TILE, Sheets
+from navmesh.baking.voxel.regions import OTHER_TILE, Regions
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.support.arrays import Bools, Floats, Ints
 
 
-class Outlines(Bundle):
+class Contours(Bundle):
     """Edges one voxel long, ring after ring. An edge shares its number with the vertex it starts at."""
 
     count: int = scalar(int)
-    starts: Ints = column(np.int32)  # the edges of sheet s are those from starts[s] to starts[s + 1]
+    starts: Ints = column(np.int32)  # the edges of region s are those from starts[s] to starts[s + 1]
     edge_at: Ints = column(np.int32, 4)  # by cell and side
 
     x: Ints = column(np.int32)
@@ -31,9 +31,9 @@ class Outlines(Bundle):
     height: Floats = column(np.float64)
     cell: Ints = column(np.int32)
     side: Ints = column(np.int32)
-    across: Ints = column(np.int32)  # a sheet, OTHER_TILE, or NONE for a wall
+    across: Ints = column(np.int32)  # a region, OTHER_TILE, or NONE for a wall
     following: Ints = column(np.int32)
-    kept: Bools = column(np.bool_)  # whether the vertex stays in the simplified outline
+    kept: Bools = column(np.bool_)  # whether the vertex stays in the simplified contour
     next_kept: Ints = column(np.int32)
 
     # A passage is an unbroken stretch of a tile seam. Both tiles know it by where it begins.
@@ -41,13 +41,13 @@ class Outlines(Bundle):
     passage_height: Floats = column(np.float64)
 
 
-def trace(field: Field, sheets: Sheets) -> Outlines:
-    """The outlines, with those vertices kept at which something else begins on the far side."""
+def trace(field: Heightfield, regions: Regions) -> Contours:
+    """The contours, with those vertices kept at which something else begins on the far side."""
     # A run has two ends, and each of its cells two more sides.
-    room = 2 * (field.count + sheets.run_count)
+    room = 2 * (field.count + regions.run_count)
     whole_numbers = ("x", "y", "cell", "side", "across", "following", "next_kept")
-    outlines = Outlines(
-        starts=np.zeros(sheets.count + 1, np.int32),
+    contours = Contours(
+        starts=np.zeros(regions.count + 1, np.int32),
         edge_at=np.full((field.count, 4), NONE, np.int32),
         height=np.empty(room),
         passage_start=np.empty(room, np.int64),
@@ -55,95 +55,95 @@ def trace(field: Field, sheets: Sheets) -> Outlines:
         kept=np.zeros(room, np.bool_),
         **{name: np.empty(room, np.int32) for name in whole_numbers},
     )
-    _trace_sheets(field, sheets, outlines)
-    return outlines
+    _trace_regions(field, regions, contours)
+    return contours
 
 
 @kernel
-def _trace_sheets(field: Field, sheets: Sheets, outlines: Outlines) -> None:
-    for sheet in range(sheets.count):
-        for place in range(sheets.starts[sheet], sheets.starts[sheet + 1]):
+def _trace_regions(field: Heightfield, regions: Regions, contours: Contours) -> None:
+    for region in range(regions.count):
+        for place in range(regions.starts[region], regions.starts[region + 1]):
             # Every ring has an edge that faces west, and only the first cell of a run can have one.
-            run = sheets.order[place]
-            cell, first = sheets.first_cell[run], outlines.count
-            if outlines.edge_at[cell, WEST] == NONE:
-                _follow_ring(field, outlines, cell, sheets.first_column[run])
-                _keep_junctions(field, outlines, first)
-        outlines.starts[sheet + 1] = outlines.count
+            run = regions.order[place]
+            cell, first = regions.first_cell[run], contours.count
+            if contours.edge_at[cell, WEST] == NONE:
+                _follow_ring(field, contours, cell, regions.first_column[run])
+                _keep_junctions(field, contours, first)
+        contours.starts[region + 1] = contours.count
 
 
 @subkernel
-def _across(field: Field, cell: int, side: int) -> int:
+def _across(field: Heightfield, cell: int, side: int) -> int:
     other = field.neighbours[cell, side]
-    return NONE if other == NONE else field.sheet[other]
+    return NONE if other == NONE else field.region[other]
 
 
 @subkernel
-def _follow_ring(field: Field, outlines: Outlines, cell: int, place: int) -> None:
-    sheet, side, first = field.sheet[cell], WEST, outlines.count
+def _follow_ring(field: Heightfield, contours: Contours, cell: int, place: int) -> None:
+    region, side, first = field.region[cell], WEST, contours.count
     x, y = place % field.width, place // field.width + 1
-    while outlines.edge_at[cell, side] == NONE:
-        edge, onward = outlines.count, (side + 1) & 3
-        outlines.count += 1
-        outlines.edge_at[cell, side] = edge
-        outlines.x[edge], outlines.y[edge], outlines.height[edge] = x, y, corner_height(field, cell, side)
-        outlines.cell[edge], outlines.side[edge] = cell, side
-        outlines.across[edge], outlines.following[edge] = _across(field, cell, side), edge + 1
+    while contours.edge_at[cell, side] == NONE:
+        edge, onward = contours.count, (side + 1) & 3
+        contours.count += 1
+        contours.edge_at[cell, side] = edge
+        contours.x[edge], contours.y[edge], contours.height[edge] = x, y, corner_height(field, cell, side)
+        contours.cell[edge], contours.side[edge] = cell, side
+        contours.across[edge], contours.following[edge] = _across(field, cell, side), edge + 1
         x, y = x + step_x(onward), y + step_y(onward)
-        if _across(field, cell, onward) != sheet:
+        if _across(field, cell, onward) != region:
             side = onward
         else:
             cell = field.neighbours[cell, onward]
-            if _across(field, cell, side) == sheet:
+            if _across(field, cell, side) == region:
                 cell, side = field.neighbours[cell, side], (side + 3) & 3
-    outlines.following[outlines.count - 1] = first
+    contours.following[contours.count - 1] = first
 
 
 @subkernel
-def _keep_junctions(field: Field, outlines: Outlines, first: int) -> None:
+def _keep_junctions(field: Heightfield, contours: Contours, first: int) -> None:
     """Keep the junctions of the ring just traced; or its two extreme vertices, if it has none."""
     least = most = first
-    before, has_junction = outlines.count - 1, False
-    for edge in range(first, outlines.count):
-        junction = outlines.across[edge] != outlines.across[before]
-        if outlines.across[edge] == OTHER_TILE:
-            cell, side = outlines.cell[edge], outlines.side[edge]
-            if side != outlines.side[before] or not _passage_goes_on(field, cell, side, (side + 3) & 3):
+    before, has_junction = contours.count - 1, False
+    for edge in range(first, contours.count):
+        junction = contours.across[edge] != contours.across[before]
+        if contours.across[edge] == OTHER_TILE:
+            cell, side = contours.cell[edge], contours.side[edge]
+            if side != contours.side[before] or not _passage_goes_on(field, cell, side, (side + 3) & 3):
                 junction = True
             if junction:
-                _name_passage(field, outlines, edge)
-        outlines.kept[edge] = junction
+                _name_passage(field, contours, edge)
+        contours.kept[edge] = junction
         has_junction |= junction
-        if _reading_order(field, outlines, edge) < _reading_order(field, outlines, least):
+        if _reading_order(field, contours, edge) < _reading_order(field, contours, least):
             least = edge
-        if _reading_order(field, outlines, edge) > _reading_order(field, outlines, most):
+        if _reading_order(field, contours, edge) > _reading_order(field, contours, most):
             most = edge
         before = edge
     if not has_junction:
-        outlines.kept[least] = outlines.kept[most] = True
+        contours.kept[least] = contours.kept[most] = True
 
 
 @subkernel
-def _reading_order(field: Field, outlines: Outlines, edge: int) -> int:
-    return outlines.x[edge] * (field.depth + 1) + outlines.y[edge]
+def _reading_order(field: Heightfield, contours: Contours, edge: int) -> int:
+    return contours.x[edge] * (field.depth + 1) + contours.y[edge]
 
 
 @subkernel
-def _passage_goes_on(field: Field, cell: int, side: int, along: int) -> bool:
+def _passage_goes_on(field: Heightfield, cell: int, side: int, along: int) -> bool:
     inner, outer = field.neighbours[cell, along], field.neighbours[field.neighbours[cell, side], along]
     if inner == NONE or outer == NONE:
         return False
-    return field.sheet[inner] >= 0 and field.state[outer] == KEPT and field.neighbours[inner, side] == outer
+    return field.region[inner] >= 0 and field.state[outer] == KEPT and field.neighbours[inner, side] == outer
 
 
 @subkernel
-def _name_passage(field: Field, outlines: Outlines, edge: int) -> None:
-    cell, side = outlines.cell[edge], outlines.side[edge]
+def _name_passage(field: Heightfield, contours: Contours, edge: int) -> None:
+    cell, side = contours.cell[edge], contours.side[edge]
     if side & 1:
-        back, start = WEST, field.first_x + outlines.x[edge] - (side == NORTH)
+        back, start = WEST, field.first_x + contours.x[edge] - (side == NORTH)
     else:
-        back, start = SOUTH, field.first_y + outlines.y[edge] - (side != EAST)
+        back, start = SOUTH, field.first_y + contours.y[edge] - (side != EAST)
     while _passage_goes_on(field, cell, side, back):
         cell, start = field.neighbours[cell, back], start - 1
-    outlines.passage_start[edge] = start
-    outlines.passage_height[edge] = field.top[cell] + field.top[field.neighbours[cell, side]]
+    contours.passage_start[edge] = start
+    contours.passage_height[edge] = field.top[cell] + field.top[field.neighbours[cell, side]]

@@ -7,17 +7,17 @@ takes the very cells that Unity takes.
 import numpy as np
 
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.heightfield import KEPT, NEAR_EDGE, NONE, Field, step_x, step_y
+from navmesh.baking.voxel.heightfield import KEPT, NEAR_EDGE, NONE, Heightfield, step_x, step_y
 from navmesh.kernels import kernel, subkernel
 
 
-def erode(field: Field, grid: Grid) -> None:
+def erode(field: Heightfield, grid: Grid) -> None:
     field.to_wall = np.zeros((field.count, 2), np.int8)
     _erode(field, grid.erosion)
 
 
 @kernel
-def _erode(field: Field, radius: int) -> None:
+def _erode(field: Heightfield, radius: int) -> None:
     for cell in range(field.count):
         if _is_open(field, cell):
             for side in range(4):
@@ -26,12 +26,12 @@ def _erode(field: Field, radius: int) -> None:
 
 
 @subkernel
-def _is_open(field: Field, cell: int) -> bool:
+def _is_open(field: Heightfield, cell: int) -> bool:
     return cell != NONE and field.state[cell] <= NEAR_EDGE
 
 
 @subkernel
-def _clear_half_disc(field: Field, start: int, wall_side: int, radius: int) -> None:
+def _clear_half_disc(field: Heightfield, start: int, wall_side: int, radius: int) -> None:
     """Walk away from a blocked column, and sideways at each step. Where that is barred, a wall is nearer."""
     spine, away = start, 1
     while away <= radius and _is_open(field, spine):

@@ -27,7 +27,7 @@ def is_floor(ranks: Ints) -> Bools:
     return (ranks > 0) & (ranks != NOT_WALKABLE_RANK)
 
 
-class Field(Bundle):
+class Heightfield(Bundle):
     # The columns, padding included, and where the first lies on the level's grid.
     width: int = scalar(int)
     depth: int = scalar(int)
@@ -52,7 +52,7 @@ class Field(Bundle):
     area: Ints = column(np.uint8)
     neighbours: Ints = column(np.int32, 4)  # by side: the cell that is one step away
     to_wall: Ints = column(np.int8, 2)  # for NEAR_EDGE cells, the offset to the nearest blocked column
-    sheet: Ints = column(np.int32)
+    region: Ints = column(np.int32)
 
 
 @subkernel
@@ -66,7 +66,7 @@ def step_y(side: int) -> int:
 
 
 @subkernel
-def corner_height(field: Field, cell: int, side: int) -> float:
+def corner_height(field: Heightfield, cell: int, side: int) -> float:
     """The mean height of the cells round the corner at which `side` starts, going counter-clockwise."""
     before = (side + 3) & 3
     one, other = field.neighbours[cell, side], field.neighbours[cell, before]
@@ -77,7 +77,7 @@ def corner_height(field: Field, cell: int, side: int) -> float:
     return ((own + field.top[field.neighbours[one, before]]) + (field.top[one] + field.top[other])) / 4
 
 
-def span_columns(field: Field) -> tuple[Ints, Ints]:
+def span_columns(field: Heightfield) -> tuple[Ints, Ints]:
     """Every span in the field, and the column of each."""
     columns = np.flatnonzero(field.lowest != NONE)
     layers = [(field.lowest[columns], columns)]

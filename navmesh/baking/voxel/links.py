@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from navmesh.baking.voxel.contours import Outlines
+from navmesh.baking.voxel.contours import Contours
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.heightfield import KEPT, MARKED, NONE, Field
+from navmesh.baking.voxel.heightfield import KEPT, MARKED, NONE, Heightfield
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.support.arrays import Floats
 
@@ -34,7 +34,7 @@ class _Flight(Bundle):
     links: Floats = column(np.float64, 7)
 
 
-def find_links(field: Field, outlines: Outlines, grid: Grid) -> Floats:
+def find_links(field: Heightfield, contours: Contours, grid: Grid) -> Floats:
     """Rows of start, end, and 1 for a jump or 0 for a drop. Ground coordinates are on the level's grid."""
     flight = _Flight(
         spacing=max(2 * grid.radius, 2.0),
@@ -46,9 +46,9 @@ def find_links(field: Field, outlines: Outlines, grid: Grid) -> Floats:
         headroom=grid.headroom,
         drop_height=grid.drop_height,
         jump_rise=grid.voxel,
-        links=np.empty((2 * outlines.count, 7)),  # there are fewer starts than edges
+        links=np.empty((2 * contours.count, 7)),  # there are fewer starts than edges
     )
-    _try_walls(field, outlines, flight)
+    _try_walls(field, contours, flight)
     return flight.links[: flight.count] + (
         field.first_x,
         field.first_y,
@@ -61,29 +61,29 @@ def find_links(field: Field, outlines: Outlines, grid: Grid) -> Floats:
 
 
 @kernel
-def _try_walls(field: Field, outlines: Outlines, flight: _Flight) -> None:
-    for start in range(outlines.count):
-        if not outlines.kept[start] or outlines.across[start] != NONE:
+def _try_walls(field: Heightfield, contours: Contours, flight: _Flight) -> None:
+    for start in range(contours.count):
+        if not contours.kept[start] or contours.across[start] != NONE:
             continue
-        end = outlines.next_kept[start]
-        dx, dy = outlines.x[end] - outlines.x[start], outlines.y[end] - outlines.y[start]
+        end = contours.next_kept[start]
+        dx, dy = contours.x[end] - contours.x[start], contours.y[end] - contours.y[start]
         length = math.sqrt(dx * dx + dy * dy)
         flight.dx, flight.dy = dy / length, -dx / length
         tries, edge = max(math.floor(length / flight.spacing + 1e-6), 1), start
         for place in range(tries):
             share = 0.5 + (place - (tries - 1) / 2) * flight.spacing / length
-            flight.x, flight.y = outlines.x[start] + share * dx, outlines.y[start] + share * dy
-            while outlines.following[edge] != end and _is_behind(outlines, outlines.following[edge], flight):
-                edge = outlines.following[edge]
-            flight.height = field.top[outlines.cell[edge]]
-            if field.rank[outlines.cell[edge]] & 1 and (length >= flight.spacing or not _is_crowded(flight)):
+            flight.x, flight.y = contours.x[start] + share * dx, contours.y[start] + share * dy
+            while contours.following[edge] != end and _is_behind(contours, contours.following[edge], flight):
+                edge = contours.following[edge]
+            flight.height = field.top[contours.cell[edge]]
+            if field.rank[contours.cell[edge]] & 1 and (length >= flight.spacing or not _is_crowded(flight)):
                 _try_drop(field, flight)
                 _try_jump(field, flight)
 
 
 @subkernel
-def _is_behind(outlines: Outlines, vertex: int, flight: _Flight) -> bool:
-    return (outlines.y[vertex] - flight.y) * flight.dx < (outlines.x[vertex] - flight.x) * flight.dy
+def _is_behind(contours: Contours, vertex: int, flight: _Flight) -> bool:
+    return (contours.y[vertex] - flight.y) * flight.dx < (contours.x[vertex] - flight.x) * flight.dy
 
 
 @subkernel
@@ -101,7 +101,7 @@ def _is_crowded(flight: _Flight) -> bool:
 
 
 @subkernel
-def _try_drop(field: Field, flight: _Flight) -> None:
+def _try_drop(field: Heightfield, flight: _Flight) -> None:
     reach = flight.drop_reach
     ground = _ground(field, flight, reach)
     if reach == 0 or ground == NONE or field.state[ground] != KEPT:
@@ -115,7 +115,7 @@ def _try_drop(field: Field, flight: _Flight) -> None:
 
 
 @subkernel
-def _try_jump(field: Field, flight: _Flight) -> None:
+def _try_jump(field: Heightfield, flight: _Flight) -> None:
     over_gap = False
     for step in range(math.floor(flight.most_jump / _STEP + 1e-3) + 1):
         # Each test is a little ahead, so that it looks into a column and not along its edge.
@@ -138,12 +138,12 @@ def _try_jump(field: Field, flight: _Flight) -> None:
 
 
 @subkernel
-def _lowest_span(field: Field, x: int, y: int) -> int:
+def _lowest_span(field: Heightfield, x: int, y: int) -> int:
     return field.lowest[y * field.width + x] if 0 <= x < field.width and 0 <= y < field.depth else NONE
 
 
 @subkernel
-def _ground(field: Field, flight: _Flight, reach: float) -> int:
+def _ground(field: Heightfield, flight: _Flight, reach: float) -> int:
     """The highest cell under the flight."""
     x, y = flight.x + reach * flight.dx, flight.y + reach * flight.dy
     ground, span = NONE, _lowest_span(field, math.floor(x), math.floor(y))
@@ -153,7 +153,7 @@ def _ground(field: Field, flight: _Flight, reach: float) -> int:
 
 
 @subkernel
-def _is_blocked(field: Field, flight: _Flight, reach: float, feet: float) -> bool:
+def _is_blocked(field: Heightfield, flight: _Flight, reach: float, feet: float) -> bool:
     """Whether something solid meets the agent's body, from a step above `feet` to its head at take-off."""
     x, y, radius = flight.x + reach * flight.dx, flight.y + reach * flight.dy, flight.body_radius
     for row in range(math.floor(y - radius), math.floor(y + radius) + 1):

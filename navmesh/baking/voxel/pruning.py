@@ -47,7 +47,7 @@ def _lifted(points: Floats, corners: Floats) -> Floats:
 def land_links(rows: Floats, ground: Ground, grid: Grid) -> tuple[list[LinkSpec], Ints]:
     """The links whose ends both find mesh, and the two polygons of each.
 
-    A tile cannot know that its neighbour dropped an island, or where it drew the outline.
+    A tile cannot know that its neighbour dropped an island, or where it drew the contour.
     """
     ends = grid.to_world(rows[:, :6].reshape(-1, 3))
     slack = min(grid.climb + 2 * grid.voxel, grid.headroom / 2)

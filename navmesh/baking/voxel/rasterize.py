@@ -9,12 +9,12 @@ import math
 import numpy as np
 
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.heightfield import NONE, Field
+from navmesh.baking.voxel.heightfield import NONE, Heightfield
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
 
-class _Brush(Bundle):
+class _Rasterizer(Bundle):
     corners: Floats = column(np.float64, 3, 3)
     ranks: Ints = column(np.uint8)
     least_gap: float = scalar(float)  # spans nearer than this are one
@@ -26,10 +26,12 @@ class _Brush(Bundle):
     last: int = scalar(int)
 
 
-def rasterize(corners: Floats, ranks: Ints, tile: tuple[int, int], grid: Grid, least_gap: float) -> Field:
+def rasterize(
+    corners: Floats, ranks: Ints, tile: tuple[int, int], grid: Grid, least_gap: float
+) -> Heightfield:
     """The solid spans of a tile and its padding. Gaps under `least_gap` are filled."""
     field = _empty_field(corners, tile, grid)
-    brush = _Brush(
+    raster = _Rasterizer(
         corners=corners,
         ranks=ranks,
         least_gap=least_gap,
@@ -38,12 +40,12 @@ def rasterize(corners: Floats, ranks: Ints, tile: tuple[int, int], grid: Grid, l
         high=np.full(field.width, -np.inf),
     )
     done = 0
-    while (done := _draw_triangles(field, brush, done)) < len(corners):
+    while (done := _draw_triangles(field, raster, done)) < len(corners):
         field.resize(2 * len(field.top), "bottom", "top", "floor", "rank", "above")
     return field
 
 
-def _empty_field(corners: Floats, tile: tuple[int, int], grid: Grid) -> Field:
+def _empty_field(corners: Floats, tile: tuple[int, int], grid: Grid) -> Heightfield:
     """Columns for as much of the padded tile as the triangles reach, with one to spare all round."""
     size, bounds = grid.tile_size, []
     for axis in (0, 1):
@@ -53,7 +55,7 @@ def _empty_field(corners: Floats, tile: tuple[int, int], grid: Grid) -> Field:
         bounds.append((first, count, max(start - first, 0), min(start + size - first, count)))
     (first_x, width, west, east), (first_y, depth, south, north) = bounds
     room = 2 * width * depth
-    return Field(
+    return Heightfield(
         width=width,
         depth=depth,
         first_x=first_x,
@@ -72,37 +74,37 @@ def _empty_field(corners: Floats, tile: tuple[int, int], grid: Grid) -> Field:
 
 
 @kernel
-def _draw_triangles(field: Field, brush: _Brush, start: int) -> int:
+def _draw_triangles(field: Heightfield, raster: _Rasterizer, start: int) -> int:
     """Return the triangle at which the spans ran out, if they did. Drawing one again does no harm."""
-    corners = brush.corners
+    corners = raster.corners
     for face in range(start, len(corners)):
-        _, last_x = _reach(brush, face, 0)
-        first_row, last_row = _reach(brush, face, 1)
+        _, last_x = _reach(raster, face, 0)
+        first_row, last_row = _reach(raster, face, 1)
         for row in range(max(first_row, field.first_y), min(last_row + 1, field.first_y + field.depth)):
             if field.count + field.width > len(field.top):
                 return face
-            _measure_row(field, brush, face, row)
-            for x in range(brush.first, brush.last + 1):
-                if brush.low[x] <= brush.high[x] and field.first_x + x <= last_x:
+            _measure_row(field, raster, face, row)
+            for x in range(raster.first, raster.last + 1):
+                if raster.low[x] <= raster.high[x] and field.first_x + x <= last_x:
                     place = (row - field.first_y) * field.width + x
-                    _add_span(field, brush, place, brush.low[x], brush.high[x], brush.ranks[face])
-                brush.low[x], brush.high[x] = math.inf, -math.inf
+                    _add_span(field, raster, place, raster.low[x], raster.high[x], raster.ranks[face])
+                raster.low[x], raster.high[x] = math.inf, -math.inf
     return len(corners)
 
 
 @subkernel
-def _reach(brush: _Brush, face: int, axis: int) -> tuple[int, int]:
+def _reach(raster: _Rasterizer, face: int, axis: int) -> tuple[int, int]:
     """The first and the last column or row of a face. One that it only touches at its end does not count."""
-    a, b, c = brush.corners[face, 0, axis], brush.corners[face, 1, axis], brush.corners[face, 2, axis]
+    a, b, c = raster.corners[face, 0, axis], raster.corners[face, 1, axis], raster.corners[face, 2, axis]
     first = math.floor(min(min(a, b), c))
     return first, max(math.ceil(max(max(a, b), c)) - 1, first)
 
 
 @subkernel
-def _measure_row(field: Field, brush: _Brush, face: int, row: int) -> None:
-    """Go round the part of a triangle that lies in a row: its extremes in each column are on that outline."""
-    corners = brush.corners
-    brush.first, brush.last = field.width, -1
+def _measure_row(field: Heightfield, raster: _Rasterizer, face: int, row: int) -> None:
+    """Go round the part of a triangle that lies in a row: its extremes in each column are on that contour."""
+    corners = raster.corners
+    raster.first, raster.last = field.width, -1
     started = False
     first_x = first_h = last_x = last_h = 0.0
     for corner in range(3):
@@ -120,41 +122,45 @@ def _measure_row(field: Field, brush: _Brush, face: int, row: int) -> None:
             if not started:
                 started, first_x, first_h = True, x, h
             elif end or inside != y:
-                _measure_line(field, brush, last_x, last_h, x, h)
+                _measure_line(field, raster, last_x, last_h, x, h)
             last_x, last_h = x, h
-    _measure_line(field, brush, last_x, last_h, first_x, first_h)
+    _measure_line(field, raster, last_x, last_h, first_x, first_h)
 
 
 @subkernel
-def _measure_line(field: Field, brush: _Brush, ax: float, ah: float, bx: float, bh: float) -> None:
+def _measure_line(
+    field: Heightfield, raster: _Rasterizer, ax: float, ah: float, bx: float, bh: float
+) -> None:
     if bx < ax:
         ax, ah, bx, bh = bx, bh, ax, ah
     first = max(math.floor(ax) - field.first_x, 0)
     last = min(math.floor(bx) - field.first_x, field.width - 1)
     if first > last:
         return
-    brush.first, brush.last = min(brush.first, first), max(brush.last, last)
+    raster.first, raster.last = min(raster.first, first), max(raster.last, last)
     slope = (bh - ah) / (bx - ax) if bx > ax else 0.0
     offset = field.first_x
     for x in range(first, last + 1):
         enters = ah if x + offset <= ax else ah + slope * (x + offset - ax)
         leaves = bh if x + offset + 1 >= bx else ah + slope * (x + offset + 1 - ax)
-        brush.low[x] = min(brush.low[x], min(enters, leaves))
-        brush.high[x] = max(brush.high[x], max(enters, leaves))
+        raster.low[x] = min(raster.low[x], min(enters, leaves))
+        raster.high[x] = max(raster.high[x], max(enters, leaves))
 
 
 @subkernel
-def _add_span(field: Field, brush: _Brush, place: int, bottom: float, top: float, rank: int) -> None:
+def _add_span(
+    field: Heightfield, raster: _Rasterizer, place: int, bottom: float, top: float, rank: int
+) -> None:
     """Put a span in its column, taking in every span that it comes near."""
     floor = top if rank else -math.inf
     below, span, slot = NONE, field.lowest[place], field.count
-    while span != NONE and field.top[span] + brush.least_gap < bottom:
+    while span != NONE and field.top[span] + raster.least_gap < bottom:
         below, span = span, field.above[span]
-    while span != NONE and field.bottom[span] <= top + brush.least_gap:
+    while span != NONE and field.bottom[span] <= top + raster.least_gap:
         other = field.floor[span]
-        if other > floor + brush.same_height:
+        if other > floor + raster.same_height:
             rank = field.rank[span]
-        elif other >= floor - brush.same_height:
+        elif other >= floor - raster.same_height:
             rank = max(rank, field.rank[span] + 0)
         bottom, top, floor = min(bottom, field.bottom[span]), max(top, field.top[span]), max(floor, other)
         slot, span = span, field.above[span]

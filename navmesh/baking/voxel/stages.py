@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 
 from navmesh.baking.voxel import heightfield as cells
-from navmesh.baking.voxel.contours import Outlines, trace
+from navmesh.baking.voxel.contours import Contours, trace
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.heightfield import NONE, Field, is_floor, span_columns
+from navmesh.baking.voxel.heightfield import NONE, Heightfield, is_floor, span_columns
 from navmesh.baking.voxel.rasterize import rasterize
 from navmesh.baking.voxel.simplify import simplify
 from navmesh.baking.voxel.tile import find_cells
@@ -51,11 +51,11 @@ def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
     parts = [
         StageArrays(np.zeros((0, 2, 3)), no_points, np.zeros(0, np.uint8), np.zeros(0, np.uint8), [], [])
     ]
-    outline = None if within is None else within.footprint()
+    contour = None if within is None else within.footprint()
     grid, spans = tiling.grid, 0
     for tile in tiling.faces:
         bounds = grid.to_world(np.array([(*tile, 0), (tile[0] + 1, tile[1] + 1, 0)]) * grid.tile_size)
-        is_wanted = outline is None or shapely.intersects(outline, shapely.box(*bounds[:, :2].ravel()))
+        is_wanted = contour is None or shapely.intersects(contour, shapely.box(*bounds[:, :2].ravel()))
         if is_wanted and (job := tiling.job(tile)):
             part = _record_tile(job)
             parts.append(part if within is None else _cropped(part, within))
@@ -76,7 +76,7 @@ def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
 
 def _record_tile(job: TileJob) -> StageArrays:
     grid = job.grid
-    field, sheets = find_cells(job)
+    field, regions = find_cells(job)
     spans, tops = _own_spans(field, grid)
     states = field.state[spans]
     areas = np.where(np.isin(states, (cells.TOO_STEEP, cells.MARKED)), NOT_WALKABLE, field.area[spans])
@@ -90,18 +90,18 @@ def _record_tile(job: TileJob) -> StageArrays:
     is_low[is_low] = solid.bottom[above[is_low]] - solid_tops[is_low, 2] <= grid.headroom
     low_count = int(is_low.sum())
 
-    outlines = trace(field, sheets)
-    simplify(field, outlines, grid)
+    contours = trace(field, regions)
+    simplify(field, contours, grid)
     return StageArrays(
         np.stack((bottoms, solid_tops), axis=1),
         np.concatenate((tops, solid_tops[is_low])),
         np.concatenate((states, np.full(low_count, CellState.LOW_CEILING, np.uint8))),
         np.concatenate((areas, np.full(low_count, NOT_WALKABLE, np.uint8))),
-        *_rings(field, outlines, grid),
+        *_rings(field, contours, grid),
     )
 
 
-def _own_spans(field: Field, grid: Grid) -> tuple[Ints, Floats]:
+def _own_spans(field: Heightfield, grid: Grid) -> tuple[Ints, Floats]:
     """The spans outside the padding, and the middle of the top of each."""
     spans, columns = span_columns(field)
     y, x = np.divmod(columns, field.width)
@@ -110,23 +110,23 @@ def _own_spans(field: Field, grid: Grid) -> tuple[Ints, Floats]:
     return spans[own], grid.to_world(tops[own])
 
 
-def _rings(field: Field, outlines: Outlines, grid: Grid) -> tuple[list[Floats], list[Floats]]:
-    edges = np.arange(outlines.count)
-    points = np.column_stack((outlines.x[edges], outlines.y[edges], outlines.height[edges]))
+def _rings(field: Heightfield, contours: Contours, grid: Grid) -> tuple[list[Floats], list[Floats]]:
+    edges = np.arange(contours.count)
+    points = np.column_stack((contours.x[edges], contours.y[edges], contours.height[edges]))
     points = grid.to_world(points + (field.first_x, field.first_y, 0))
-    traced = np.split(edges, np.flatnonzero(outlines.following[edges] < edges) + 1)[:-1]
-    simplified = [ring[outlines.kept[ring]] for ring in traced]
+    traced = np.split(edges, np.flatnonzero(contours.following[edges] < edges) + 1)[:-1]
+    simplified = [ring[contours.kept[ring]] for ring in traced]
     return [points[np.r_[ring, ring[0]]] for ring in traced], [points[np.r_[r, r[0]]] for r in simplified]
 
 
 def _cropped(part: StageArrays, volume: Volume) -> StageArrays:
     """Voxels and cells in the volume, and the whole of each ring that passes through it."""
-    outline = volume.footprint()
-    shapely.prepare(outline)
+    contour = volume.footprint()
+    shapely.prepare(contour)
 
     def meets(bottoms: Floats, tops: Floats) -> Bools:
         in_range = (tops[:, 2] >= volume.bottom) & (bottoms[:, 2] <= volume.top)
-        return in_range & shapely.intersects_xy(outline, tops[:, 0], tops[:, 1])
+        return in_range & shapely.intersects_xy(contour, tops[:, 0], tops[:, 1])
 
     shown = meets(part.cells, part.cells)
     rings = [place for place, ring in enumerate(part.traced) if meets(ring, ring).any()]

@@ -14,7 +14,7 @@ from navmesh.baking.voxel.heightfield import (
     NONE,
     NOT_WALKABLE_RANK,
     TOO_STEEP,
-    Field,
+    Heightfield,
     span_columns,
     step_x,
     step_y,
@@ -24,7 +24,7 @@ from navmesh.geometry.shapes import Volume
 from navmesh.kernels import kernel, subkernel
 
 
-def find_walkable(field: Field, grid: Grid) -> None:
+def find_walkable(field: Heightfield, grid: Grid) -> None:
     """Set each cell's state, area and neighbours. Gaps without headroom have been filled already."""
     field.state = np.full(field.count, LEDGE, np.uint8)
     field.area = np.empty(field.count, np.uint8)
@@ -32,7 +32,7 @@ def find_walkable(field: Field, grid: Grid) -> None:
     _classify(field, grid.headroom, grid.climb, grid.steepest_rise)
 
 
-def mark_volumes(field: Field, grid: Grid, volumes: Sequence[tuple[Volume, int]]) -> None:
+def mark_volumes(field: Heightfield, grid: Grid, volumes: Sequence[tuple[Volume, int]]) -> None:
     """Give the cells inside each volume its area. The volumes come weakest first."""
     cells, columns = span_columns(field)
     y, x = np.divmod(columns, field.width)
@@ -54,7 +54,7 @@ def mark_volumes(field: Field, grid: Grid, volumes: Sequence[tuple[Volume, int]]
 
 
 @kernel
-def _classify(field: Field, headroom: float, climb: float, steepest_rise: float) -> None:
+def _classify(field: Heightfield, headroom: float, climb: float, steepest_rise: float) -> None:
     for y in range(1, field.depth - 1):
         for x in range(1, field.width - 1):
             place = y * field.width + x
@@ -73,7 +73,9 @@ def _classify(field: Field, headroom: float, climb: float, steepest_rise: float)
 
 
 @subkernel
-def _join(field: Field, cell: int, place: int, headroom: float, climb: float, steepest_rise: float) -> bool:
+def _join(
+    field: Heightfield, cell: int, place: int, headroom: float, climb: float, steepest_rise: float
+) -> bool:
     """Find a cell's neighbours. Return whether it is beside a fall, or on ground that rises too fast."""
     height = lowest = highest = field.top[cell]
     ceiling = math.inf if field.above[cell] == NONE else field.bottom[field.above[cell]]
