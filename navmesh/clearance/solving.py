@@ -29,7 +29,7 @@ class _Memory:
     def thin_batch(self, count: int) -> PathBatch:
         if len(self.thin.start_triangles) != count:
             self.thin.ends, self.thin.summary = np.zeros((2, count, 6))
-            self.thin.start_triangles, self.thin.goal_surfaces = np.zeros((2, count), np.int32)
+            self.thin.start_triangles, self.thin.goal_triangles = np.zeros((2, count), np.int32)
         return self.thin
 
 
@@ -49,7 +49,6 @@ def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatc
         memory.nearby.fit(cut)
         shared = mesh, cut, sized, cuts, filter, scratch, memory.nearby
         place_ends(*shared, memory.room, thin, batch)
-        thin.snap_distance = 1000 * mesh.touch
         search(sized, filter, memory.workspace, thin)
 
         def widen(_: PathBatch) -> None:

@@ -1,11 +1,7 @@
-"""The questions and answers of path queries, and the steps that every method shares.
+"""The questions and answers of path queries.
 
-A method's kernel is a loop: `next_query`, then a search, then `add_corner` and `add_step` (or `add_leg`)
-for the path, then `finish_query`. It returns early if the answers outgrow their arrays: `PathBatch.run` makes
-room and calls it again.
-
-A query whose ends have several sides (sides.py) goes round that loop once for each pair of sides, and then
-once more for the best pair. Only the last path is kept.
+An answer is written by `begin_query`, then `add_corner` and `add_step` (or `add_leg`), then `finish_query`.
+A kernel returns early if the answers outgrow their arrays: `PathBatch.run` makes room and calls it again.
 """
 
 import math
@@ -16,17 +12,12 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm
-from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import place_in_world
 from navmesh.query.filter import Filter, connection_cost
-from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, snap, snap_on
 from navmesh.support.arrays import Floats, Ints
 
 # Outcomes.
@@ -48,6 +39,9 @@ class PathBatch(Bundle):
     # Optional, by query: the start's triangle and the goal's surface, or NONE. An end that has one is local to it.
     start_triangles: Ints = column(np.int32)
     goal_surfaces: Ints = column(np.int32)
+    goal_triangles: Ints = column(
+        np.int32
+    )  # optional, in place of the surfaces: every goal is on the mesh already
     snap_distance: float = scalar(float)
     done: int = scalar(int)
     is_full: bool = scalar(bool)
@@ -61,18 +55,6 @@ class PathBatch(Bundle):
     step_count: int = scalar(int)
     cost: float = scalar(float)  # of the path in the making
 
-    # Trying the sides of the ends of the query at hand.
-    tries: int = scalar(int)  # finished so far
-    start_side: int = scalar(int)
-    goal_side: int = scalar(int)
-    start_side_count: int = scalar(int)
-    goal_side_count: int = scalar(int)
-    best_start_side: int = scalar(int)
-    best_goal_side: int = scalar(int)
-    best_miss: float = scalar(float)
-    best_cost: float = scalar(float)
-    is_last_try: bool = scalar(bool)
-
     @staticmethod
     def of(ends: Floats, snap_distance: float) -> "PathBatch":
         batch = PathBatch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
@@ -81,8 +63,8 @@ class PathBatch(Bundle):
         return batch
 
     def run(self, solve: Callable[..., object], *arguments: Any) -> None:
-        """Call `solve(*arguments, self)` until every query has its answer."""
-        self.done = self.tries = 0
+        """Call `solve(*arguments, self)` until every query has its answer, or it stops for another reason."""
+        self.done, self.is_full = 0, False
         solve(*arguments, self)
         while self.is_full:
             if self.corner_count > len(self.corners):
@@ -94,29 +76,10 @@ class PathBatch(Bundle):
 
 
 @subkernel
-def next_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> bool:
-    """Put the next query's ends on the mesh. A goal on an island out of reach moves to the nearest in reach.
-
-    Queries with an end off the mesh are answered here. False when there are no more.
-    """
-    while batch.done < len(batch.ends) and not batch.is_full:
-        batch.corner_count, batch.step_count = stops_before(batch, batch.done)
-        batch.cost, scratch.pool.expanded = 0.0, 0
-        if batch.tries == 0:
-            batch.start_side, batch.goal_side, batch.is_last_try = 0, 0, False
-        scratch.ends.outcome = _snap_ends(mesh, filter, scratch, batch)
-        if scratch.ends.outcome < START_OFF_MESH:
-            return True
-        finish_query(scratch, batch)
-    return False
-
-
-@subkernel
-def settle_for_nearest(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-    """After a search that the mask defeated: move the goal to the nearest point that can be reached."""
-    mark_triangles(mesh, filter, scratch, scratch.ends.start_triangle, NONE)
-    if _move_goal(mesh, filter, scratch, batch, SEEN_TRIANGLES) and scratch.ends.outcome == COMPLETE:
-        scratch.ends.outcome = MASKED_OFF
+def begin_query(scratch: Scratch, batch: PathBatch) -> None:
+    """Start the answer to query `batch.done` afresh."""
+    batch.corner_count, batch.step_count = stops_before(batch, batch.done)
+    batch.cost, scratch.pool.expanded = 0.0, 0
 
 
 @subkernel
@@ -152,26 +115,26 @@ def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> N
 
 @subkernel
 def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost: float) -> None:
-    """Add the scratch's corridor and bends, which cost `cost`, and the link that follows them."""
+    """Add the scratch's corridor and corners, which cost `cost`, and the link that follows them."""
     offset = add_step(batch, scratch.corridor.triangles[0])
     for step in range(1, scratch.corridor.size):
         if batch.step_count < len(batch.corridor):
             batch.corridor[batch.step_count] = scratch.corridor.triangles[step]
         batch.step_count += 1
-    bends = scratch.corridor.corner_count
+    count = scratch.corridor.corner_count
     if (
         len(mesh.connections) > 0
         and norm(scratch.corridor.end - scratch.corridor.start) <= mesh.touch
-        and bends == 2
+        and count == 2
     ):
         is_whole_path = (
             scratch.corridor.connection == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
         )
-        bends = 2 if is_whole_path else 1
-    for bend in range(bends):
-        step = scratch.corridor.corner_steps[bend]
+        count = 2 if is_whole_path else 1
+    for corner in range(count):
+        step = scratch.corridor.corner_steps[corner]
         add_corner(
-            mesh, batch, scratch.corridor.corners[bend], scratch.corridor.triangles[step], offset + step
+            mesh, batch, scratch.corridor.corners[corner], scratch.corridor.triangles[step], offset + step
         )
     batch.cost += cost
     if scratch.corridor.connection != NONE:
@@ -179,20 +142,23 @@ def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost
 
 
 @subkernel
-def finish_query(scratch: Scratch, batch: PathBatch) -> None:
+def has_overflowed(batch: PathBatch) -> bool:
+    """Whether the answer at hand has outgrown the arrays. If so, `PathBatch.run` will make room."""
     if batch.corner_count > len(batch.corners) or batch.step_count > len(batch.corridor):
         batch.is_full = True
+    return batch.is_full
+
+
+@subkernel
+def finish_query(scratch: Scratch, batch: PathBatch) -> None:
+    """Keep the answer at hand and go on to the next query, unless it has overflowed."""
+    if has_overflowed(batch):
         return
-    if (batch.start_side_count > 1 or batch.goal_side_count > 1 or batch.tries > 0) and _try_again(
-        scratch, batch
-    ):
-        return
-    batch.tries = batch.start_side_count = batch.goal_side_count = 0
     length, summary, query = 0.0, batch.summary, batch.done
     for corner in range(stops_before(batch, batch.done)[0] + 1, batch.corner_count):
         length += distance_in_space(
-            _corner_in_world(scratch.layout, batch, corner - 1),
-            _corner_in_world(scratch.layout, batch, corner),
+            corner_in_world(scratch.layout, batch, corner - 1),
+            corner_in_world(scratch.layout, batch, corner),
         )
     if scratch.ends.outcome >= START_OFF_MESH:
         length = batch.cost = math.inf
@@ -211,114 +177,6 @@ def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
 
 
 @subkernel
-def given_goal(layout: Layout, batch: PathBatch) -> tuple[complex, float]:
-    """The goal of the query at hand before it was snapped, in world coordinates."""
-    goal, height = _end(batch, 3)
-    surface = batch.goal_surfaces[batch.done] if len(batch.goal_surfaces) else NONE
-    return (goal, height) if surface == NONE else to_world(layout, surface, goal, height)
-
-
-@subkernel
-def _corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[complex, float]:
+def corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[complex, float]:
     surface, corners = surface_of_base(layout, batch.tags[corner, BASE_TRIANGLE]), batch.corners
     return to_world(layout, surface, complex(corners[corner, 0], corners[corner, 1]), corners[corner, 2])
-
-
-@subkernel
-def _end(batch: PathBatch, first_column: int) -> tuple[complex, float]:
-    ends, query = batch.ends, batch.done
-    return complex(ends[query, first_column], ends[query, first_column + 1]), ends[query, first_column + 2]
-
-
-@subkernel
-def _snap_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> int:
-    batch.start_side_count = batch.goal_side_count = 0
-    start, height = _end(batch, 0)
-    first = batch.start_triangles[batch.done] if len(batch.start_triangles) else NONE
-    is_free = first == NONE  # whoever stands in a known triangle cannot change sides through a wall
-    if is_free:
-        first, start, _ = snap(mesh, filter, scratch, start, height, batch.snap_distance, ANYWHERE)
-        if first == NONE:
-            return START_OFF_MESH
-    goal, height = _end(batch, 3)
-    surface = batch.goal_surfaces[batch.done] if len(batch.goal_surfaces) else NONE
-    if surface == NONE:
-        last, goal, _ = snap(mesh, filter, scratch, goal, height, batch.snap_distance, ANYWHERE)
-    else:
-        last, goal, _ = snap_on(mesh, filter, scratch, surface, goal, height, batch.snap_distance, ANYWHERE)
-    if last == NONE:
-        return GOAL_OFF_MESH
-    batch.start_side_count = list_sectors(mesh, filter, scratch, first, start, ANYWHERE, is_free)
-    scratch.ends.start, scratch.ends.start_triangle = start, scratch.sectors.triangles[batch.start_side]
-    _set_goal(mesh, filter, scratch, batch, last, goal, ANYWHERE)
-    if mesh.island[scratch.ends.start_triangle] == mesh.island[scratch.ends.goal_triangle]:
-        return COMPLETE
-    mark_islands(mesh, filter, scratch, scratch.ends.start_triangle)
-    if scratch.visited.islands[mesh.island[scratch.ends.goal_triangle]] == scratch.visited.stamp:
-        return COMPLETE
-    return OTHER_ISLAND if _move_goal(mesh, filter, scratch, batch, SEEN_ISLANDS) else COMPLETE
-
-
-@subkernel
-def _move_goal(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, among: int) -> bool:
-    """Move the goal to the nearest of the marked ground. False if that is where it was already."""
-    wanted, wanted_height = given_goal(mesh.layout, batch)
-    last, old = scratch.ends.goal_triangle, scratch.ends.goal
-    old, old_height = place_in_world(mesh, last, old, height_at(mesh, last, old))
-    triangle, goal, height = nearest(mesh, filter, scratch, wanted, wanted_height, math.inf, among)
-    if triangle == NONE:  # the start was given on ground that the mask forbids
-        triangle, goal = scratch.ends.start_triangle, scratch.ends.start
-    _set_goal(mesh, filter, scratch, batch, triangle, goal, among)
-    goal, height = place_in_world(mesh, triangle, goal, height)
-    return norm(goal - old) + abs(height - old_height) > 2 * mesh.touch
-
-
-@subkernel
-def _set_goal(
-    mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, triangle: int, goal: complex, among: int
-) -> None:
-    """Put the goal on the side whose turn it is. One that is moved may have more sides than before, or fewer."""
-    count = list_sectors(mesh, filter, scratch, triangle, goal, among, True)
-    scratch.ends.goal, scratch.ends.goal_triangle = goal, scratch.sectors.triangles[batch.goal_side % count]
-    if count > batch.goal_side_count:
-        batch.goal_side_count = count
-
-
-@subkernel
-def _try_again(scratch: Scratch, batch: PathBatch) -> bool:
-    """Weigh the path just made, and choose the sides for the next. False if this one is the answer."""
-    if batch.is_last_try:
-        return False
-    miss = _miss(scratch, batch)
-    is_best = (
-        batch.tries == 0
-        or miss < batch.best_miss * (1 - RELATIVE)
-        or (miss <= batch.best_miss * (1 + RELATIVE) and batch.cost < batch.best_cost)
-    )
-    if is_best:
-        batch.best_start_side, batch.best_goal_side = batch.start_side, batch.goal_side
-        batch.best_miss, batch.best_cost = miss, batch.cost
-    batch.tries += 1
-    if batch.goal_side + 1 < batch.goal_side_count:
-        batch.goal_side += 1
-    elif batch.start_side + 1 < batch.start_side_count:
-        batch.start_side, batch.goal_side = batch.start_side + 1, 0
-    else:
-        batch.start_side, batch.goal_side = batch.best_start_side, batch.best_goal_side
-        batch.is_last_try = True
-        return not is_best
-    return True
-
-
-@subkernel
-def _miss(scratch: Scratch, batch: PathBatch) -> float:
-    """How far from the given goal the path ends. A complete path beats any other, and no path loses to any."""
-    if scratch.ends.outcome == COMPLETE:
-        return -math.inf
-    if scratch.ends.outcome >= START_OFF_MESH:
-        return math.inf
-    wanted = given_goal(scratch.layout, batch)
-    last = batch.corner_count - 1
-    if last < stops_before(batch, batch.done)[0]:  # a pass that only places the ends
-        return norm(scratch.ends.goal - wanted[0])
-    return distance_in_space(_corner_in_world(scratch.layout, batch, last), wanted)

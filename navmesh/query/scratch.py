@@ -53,6 +53,9 @@ class Ends(Bundle):
     goal: complex = scalar(complex)
     goal_triangle: int = scalar(int)
     outcome: int = scalar(int)
+    start_sector_count: int = scalar(int)
+    goal_sector_count: int = scalar(int)
+    goal_sector: int = scalar(int)  # the one to take, wherever the goal is moved to
 
 
 class Visited(Bundle):
@@ -138,7 +141,7 @@ class Scratch(Bundle):
             connections = 2 * connections + 16
             nodes, steps = 3 * slots + connections + 4, 12 * slots + 64
             self.visited.renew(nodes, "stack")
-            self.sectors.renew(slots, "seen", "triangles")
+            self.sectors.renew(nodes, "seen", "triangles")
             self.pool.renew(nodes, "nodes", "by_key")
             self.heap.renew(nodes, "priority", "item", "place")
             self.corridor.renew(steps, "triangles", "corners", "corner_steps")

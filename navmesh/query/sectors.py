@@ -1,7 +1,7 @@
-"""The sides of a point.
+"""The sectors round a point.
 
-Walls and cost borders that pass through a point part the ground round it into sides, and it belongs to them all.
-A search sets out from one triangle, which stands for one side only. Nearly every point has just one.
+Walls and cost borders that pass through a point part the ground round it into sectors, and it belongs to them all.
+A search sets out from one triangle, which stands for one sector only. Nearly every point has just one.
 """
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
@@ -11,8 +11,7 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import contains, surface_of
-from navmesh.query.filter import ANY_COST, Filter, cost_of
-from navmesh.query.ray import step_over
+from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import is_among
 
@@ -21,24 +20,24 @@ from navmesh.query.snap import is_among
 def list_sectors(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
-    """Put a triangle of each side in the scratch's `sides`, `triangle` first, and return how many there are.
+    """List a triangle of each sector in `scratch.sectors`, `triangle` first, and return how many there are.
 
-    Sides that are not joined to the first at the point count only with `past_walls`, and at the same height.
+    Sectors that are not joined to the first at the point count only with `past_walls`, and at the same height.
     """
     scratch.sectors.triangles[0] = triangle
     a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
     if _is_left_of(mesh, a, b, point) and _is_left_of(mesh, b, c, point) and _is_left_of(mesh, c, a, point):
         return 1
-    return _add_other_sides(mesh, filter, scratch, triangle, point, among, past_walls)
+    return _add_other_sectors(mesh, filter, scratch, triangle, point, among, past_walls)
 
 
 @subkernel
-def _add_other_sides(
+def _add_other_sectors(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
     scratch.sectors.stamp += 1
-    count = 1
-    if not _mark_side(mesh, filter, scratch, triangle, point):
+    count, meets_wall = _add_joined(mesh, filter, scratch, triangle, point, among, 0)
+    if not (meets_wall and past_walls):
         return count
     # Nothing in the topology leads through a wall, so ask the index.
     height, reach = height_at(mesh, triangle, point), complex(mesh.touch, mesh.touch)
@@ -51,13 +50,9 @@ def _add_other_sides(
                 scratch.sectors.seen[other] != scratch.sectors.stamp
                 and contains(mesh, other, point)
                 and is_among(mesh, filter, scratch, other, among)
+                and abs(height_at(mesh, other, point) - height) <= mesh.touch
             ):
-                scratch.trail.size = 0
-                is_beside = past_walls and abs(height_at(mesh, other, point) - height) <= mesh.touch
-                if is_beside or step_over(mesh, filter, scratch, triangle, other, point, ANY_COST):
-                    _mark_side(mesh, filter, scratch, other, point)
-                    scratch.sectors.triangles[count] = other
-                    count += 1
+                count = _add_joined(mesh, filter, scratch, other, point, among, count)[0]
             other = mesh.next_piece[other]
         leaf = next_leaf(mesh, surface, leaf, point - reach, point + reach)
     return count
@@ -82,22 +77,35 @@ def margin(mesh: Mesh, direction: complex) -> float:
 
 
 @subkernel
-def _mark_side(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> bool:
-    """Flood the triangle's side of the point. False if it goes all the way round, and so is the only one."""
-    rate, is_bounded = cost_of(mesh, filter, triangle), False
-    scratch.sectors.seen[triangle] = scratch.sectors.stamp
-    scratch.visited.stack[0], size = triangle, 1
-    while size > 0:
-        size -= 1
-        first = 3 * scratch.visited.stack[size]
-        for edge in range(first, first + 3):
-            if not lies_on(mesh, edge, point):
-                continue
-            twin = mesh.twin[edge]
-            if twin == WALL or cost_of(mesh, filter, triangle_of(twin)) != rate:
-                is_bounded = True
-            elif scratch.sectors.seen[triangle_of(twin)] != scratch.sectors.stamp:
-                scratch.sectors.seen[triangle_of(twin)] = scratch.sectors.stamp
-                scratch.visited.stack[size] = triangle_of(twin)
-                size += 1
-    return is_bounded
+def _add_joined(
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, count: int
+) -> tuple[int, bool]:
+    """After `count` sectors, list the triangle's and those that one can walk to at the point.
+
+    Returns the new count, and whether a wall or ground that does not count passes through the point.
+    """
+    sectors, stack, meets_wall = scratch.sectors, scratch.visited.stack, False
+    sectors.triangles[count], tried, found = triangle, count, count + 1
+    while tried < found:
+        triangle, tried = sectors.triangles[tried], tried + 1
+        if sectors.seen[triangle] == sectors.stamp:
+            continue
+        sectors.triangles[count], count = triangle, count + 1
+        sectors.seen[triangle], stack[0], size = sectors.stamp, triangle, 1
+        while size > 0:
+            size -= 1
+            for edge in range(3 * stack[size], 3 * stack[size] + 3):
+                if not lies_on(mesh, edge, point):
+                    continue
+                there = triangle_of(mesh.twin[edge])
+                if mesh.twin[edge] == WALL:
+                    meets_wall = True
+                elif sectors.seen[there] == sectors.stamp:
+                    continue
+                elif cost_of(mesh, filter, there) == cost_of(mesh, filter, triangle):
+                    sectors.seen[there], stack[size], size = sectors.stamp, there, size + 1
+                elif is_among(mesh, filter, scratch, there, among):
+                    sectors.triangles[found], found = there, found + 1
+                else:
+                    meets_wall = True
+    return count, meets_wall

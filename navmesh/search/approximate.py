@@ -3,7 +3,8 @@
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter
-from navmesh.query.path_batch import PathBatch, add_leg, finish_query, next_query, settle_for_nearest
+from navmesh.query.path_batch import PathBatch, add_leg
+from navmesh.query.path_ends import answer_queries, settle_for_nearest
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.astar.search import next_leg, search
@@ -35,21 +36,27 @@ def search_or_settle(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBa
 
 @kernel
 def _astar_on_even_ground(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-    while next_query(mesh, filter, scratch, batch):
-        search_or_settle(mesh, filter, scratch, batch, False)
-        while next_leg(mesh, filter, scratch):
-            add_leg(
-                mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
-            )
-        finish_query(scratch, batch)
+    answer_queries(_find_astar_path, mesh, filter, scratch, None, batch)
 
 
 @kernel
 def _unity(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-    while next_query(mesh, filter, scratch, batch):
-        search_or_settle(mesh, filter, scratch, batch, True)
-        while next_leg(mesh, filter, scratch):
-            length = funnel(mesh, scratch)
-            cost = filter.cheapest * length if filter.is_uniform else leg_cost(mesh, filter, scratch)
-            add_leg(mesh, filter, scratch, batch, cost)
-        finish_query(scratch, batch)
+    answer_queries(_find_unity_path, mesh, filter, scratch, None, batch)
+
+
+@subkernel
+def _find_astar_path(mesh: Mesh, filter: Filter, scratch: Scratch, _: None, batch: PathBatch) -> bool:
+    search_or_settle(mesh, filter, scratch, batch, False)
+    while next_leg(mesh, filter, scratch):
+        add_leg(mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST))
+    return True
+
+
+@subkernel
+def _find_unity_path(mesh: Mesh, filter: Filter, scratch: Scratch, _: None, batch: PathBatch) -> bool:
+    search_or_settle(mesh, filter, scratch, batch, True)
+    while next_leg(mesh, filter, scratch):
+        length = funnel(mesh, scratch)
+        cost = filter.cheapest * length if filter.is_uniform else leg_cost(mesh, filter, scratch)
+        add_leg(mesh, filter, scratch, batch, cost)
+    return True

@@ -8,15 +8,8 @@ from navmesh.geometry.plane import norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter
-from navmesh.query.path_batch import (
-    COMPLETE,
-    MASKED_OFF,
-    PathBatch,
-    add_leg,
-    finish_query,
-    next_query,
-    settle_for_nearest,
-)
+from navmesh.query.path_batch import COMPLETE, MASKED_OFF, PathBatch, add_leg
+from navmesh.query.path_ends import answer_queries, settle_for_nearest
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.hub_labels.preparation import Preparation
@@ -72,15 +65,22 @@ def _on_even_ground(
     search: Search,
     batch: PathBatch,
 ) -> None:
-    while next_query(mesh, filter, scratch, batch):
-        if not _search_or_settle(mesh, ground, filter, scratch, visibility, search, batch):
-            return
-        while next_leg(mesh, filter, scratch, search):
-            length = 0.0
-            for bend in range(1, scratch.corridor.corner_count):
-                length += norm(scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1])
-            add_leg(mesh, filter, scratch, batch, filter.cheapest * length)
-        finish_query(scratch, batch)
+    answer_queries(_find_path, mesh, filter, scratch, (ground, visibility, search), batch)
+
+
+@subkernel
+def _find_path(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: tuple[Mesh, Visibility, Search], batch: PathBatch
+) -> bool:
+    ground, visibility, search = memory
+    if not _search_or_settle(mesh, ground, filter, scratch, visibility, search, batch):
+        return False
+    while next_leg(mesh, filter, scratch, search):
+        length = 0.0
+        for corner in range(1, scratch.corridor.corner_count):
+            length += norm(scratch.corridor.corners[corner] - scratch.corridor.corners[corner - 1])
+        add_leg(mesh, filter, scratch, batch, filter.cheapest * length)
+    return True
 
 
 @subkernel

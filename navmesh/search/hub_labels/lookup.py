@@ -9,7 +9,8 @@ from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
-from navmesh.query.path_batch import PathBatch, add_corner, finish_query, next_query
+from navmesh.query.path_batch import PathBatch, add_corner
+from navmesh.query.path_ends import answer_queries
 from navmesh.query.scratch import Scratch
 from navmesh.search.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
 from navmesh.search.hub_labels.labels import OWNER, TOWARD, Labels
@@ -49,36 +50,45 @@ def look_up(
     batch: PathBatch,
 ) -> None:
     """Answer the batch. Stops short at a query whose ends the labels do not join."""
-    while next_query(mesh, filter, scratch, batch):
-        mark_goal(mesh, filter, scratch, visibility, math.inf)
-        open_dead_ends(mesh, visibility, scratch.ends.start_triangle)
-        look_round(mesh, filter, scratch, visibility, scratch.ends.start_triangle, scratch.ends.start, False)
-        # There is no corridor, so a bend's step is its triangle.
-        scratch.corridor.corners[0], scratch.corridor.corner_steps[0] = (
-            scratch.ends.start,
-            scratch.ends.start_triangle,
-        )
-        scratch.corridor.corner_count = 1
-        if not visibility.sees_goal:
-            meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
-            _read_labels(mesh, scratch, visibility, corners, labels, meeting, True)
-            look_round(
-                mesh, filter, scratch, visibility, scratch.ends.goal_triangle, scratch.ends.goal, False
+    answer_queries(_find_path, mesh, filter, scratch, (visibility, corners, labels, meeting), batch)
+
+
+@subkernel
+def _find_path(
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    memory: tuple[Visibility, Corners, Labels, Meeting],
+    batch: PathBatch,
+) -> bool:
+    visibility, corners, labels, meeting = memory
+    mark_goal(mesh, filter, scratch, visibility, math.inf)
+    open_dead_ends(mesh, visibility, scratch.ends.start_triangle)
+    look_round(mesh, filter, scratch, visibility, scratch.ends.start_triangle, scratch.ends.start, False)
+    # There is no corridor, so a bend's step is its triangle.
+    scratch.corridor.corners[0], scratch.corridor.corner_steps[0] = (
+        scratch.ends.start,
+        scratch.ends.start_triangle,
+    )
+    scratch.corridor.corner_count = 1
+    if not visibility.sees_goal:
+        meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
+        _read_labels(mesh, scratch, visibility, corners, labels, meeting, True)
+        look_round(mesh, filter, scratch, visibility, scratch.ends.goal_triangle, scratch.ends.goal, False)
+        _read_labels(mesh, scratch, visibility, corners, labels, meeting, False)
+        for place in range(meeting.hub_count):
+            meeting.distance[meeting.hubs[place]] = math.inf
+        if meeting.homeward == NONE:
+            return False
+        _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
+    add_corner_to_leg(mesh, scratch, scratch.ends.goal, scratch.ends.goal_triangle)
+    for bend in range(scratch.corridor.corner_count):
+        add_corner(mesh, batch, scratch.corridor.corners[bend], scratch.corridor.corner_steps[bend], 0)
+        if bend > 0:
+            batch.cost += filter.cheapest * norm(
+                scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1]
             )
-            _read_labels(mesh, scratch, visibility, corners, labels, meeting, False)
-            for place in range(meeting.hub_count):
-                meeting.distance[meeting.hubs[place]] = math.inf
-            if meeting.homeward == NONE:
-                return
-            _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
-        add_corner_to_leg(mesh, scratch, scratch.ends.goal, scratch.ends.goal_triangle)
-        for bend in range(scratch.corridor.corner_count):
-            add_corner(mesh, batch, scratch.corridor.corners[bend], scratch.corridor.corner_steps[bend], 0)
-            if bend > 0:
-                batch.cost += filter.cheapest * norm(
-                    scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1]
-                )
-        finish_query(scratch, batch)
+    return True
 
 
 @subkernel

@@ -7,15 +7,8 @@ from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, kernel, part, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter, connection_cost, cost_of
-from navmesh.query.path_batch import (
-    COMPLETE,
-    MASKED_OFF,
-    PathBatch,
-    add_leg,
-    finish_query,
-    next_query,
-    settle_for_nearest,
-)
+from navmesh.query.path_batch import COMPLETE, MASKED_OFF, PathBatch, add_leg
+from navmesh.query.path_ends import answer_queries, settle_for_nearest
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
@@ -53,23 +46,25 @@ def solve_weighted(
 
 @kernel
 def _solve(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch: PathBatch) -> None:
+    answer_queries(_find_path, mesh, filter, scratch, memory, batch)
+
+
+@subkernel
+def _find_path(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch: PathBatch) -> bool:
     fronts = memory.fronts
-    while next_query(mesh, filter, scratch, batch):
-        choose_targets(mesh, filter, scratch, True)
-        if _is_in_sight(mesh, filter, scratch):
-            add_leg(
-                mesh, filter, scratch, batch, filter.cheapest * norm(scratch.ends.goal - scratch.ends.start)
-            )
-        else:
-            _search_or_settle(mesh, filter, scratch, memory, batch)
-            if memory.is_thorough and not fronts.is_full:
-                _search_again(mesh, filter, scratch, memory)
-            if fronts.is_full:
-                batch.is_full = True
-                return
-            while next_leg(mesh, scratch, fronts, memory.leg):
-                add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, memory.leg))
-        finish_query(scratch, batch)
+    choose_targets(mesh, filter, scratch, True)
+    if _is_in_sight(mesh, filter, scratch):
+        add_leg(mesh, filter, scratch, batch, filter.cheapest * norm(scratch.ends.goal - scratch.ends.start))
+    else:
+        _search_or_settle(mesh, filter, scratch, memory, batch)
+        if memory.is_thorough and not fronts.is_full:
+            _search_again(mesh, filter, scratch, memory)
+        if fronts.is_full:
+            batch.is_full = True
+            return False
+        while next_leg(mesh, scratch, fronts, memory.leg):
+            add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, memory.leg))
+    return True
 
 
 @subkernel
