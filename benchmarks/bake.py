@@ -1,23 +1,28 @@
 """The 3D bake beside Unity's own bakes, and beside Recast.
 
-    python -m benchmarks.bake --data FOLDER [--only unity,recast,scaling,rebake]
+    python -m benchmarks.bake --data FOLDER [--only unity,speed,paths,scaling,rebake,dask]
 
 unity    Bakes each level in unity/ with its own settings. Overlap is intersection over union, from 20,000
          points on each surface: a point is shared if the other surface is within 0.5 straight above or below.
          A link of Unity's is joined if a path from its start to its end is complete here, and matched if one
          of ours starts and ends within an agent's width of it. Peak memory is that of a new process that loads
          the library and bakes the largest level.
-recast   Bakes the OBJ files in levels/ at Unity's default settings, on one thread, from arrays to a mesh
-         ready for queries. Recast gets the same faces and voxels, and builds its detail mesh. Times are the
-         least CPU time of five runs. Paths join 2,000 random pairs of points on Recast's mesh. Recast starts
+speed    Bakes every level in levels/ at Unity's default settings, every one in unity/ that Recast can hold with
+         its own, and a generated town. We go from arrays to a mesh that is ready for queries, on one thread.
+         Recast gets the same faces and voxels, monotone regions and our tolerance for heights, and stops at its
+         detail mesh. The two take turns, and times are the least CPU time of seven runs.
+paths    Joins 2,000 random pairs of points on Recast's watershed mesh of each OBJ level. Recast starts
          its grid at the level's corner and Unity at the origin, which can decide a tight gap: both are run.
 scaling  A generated town on rolling ground: wall time on one thread over that on two, as the median of 21
          pairs of runs; and CPU time at ten times the area, as the least of nine.
 rebake   CPU time of `rebake` after one crate moves in a town of 64 tiles, against a full bake.
+dask     Bakes a town on a local Dask cluster of two processes, kills one midway, and compares the meshes.
 """
 
 import argparse
+import logging
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -35,7 +40,6 @@ from benchmarks.harness import (
     print_figure,
     print_skipped,
     print_table,
-    timed,
     timed_in_turn,
 )
 from benchmarks.recast import RecastMesh
@@ -76,9 +80,8 @@ def against_unity(data: Path) -> None:
     for folder in sorted(path.parent for path in (data / "unity").glob("*/settings.json")):
         level = read_level(folder)
         mesh = nm.bake(level.sources, level.settings)
-        extent = np.ptp(level.triangles.reshape(-1, 3), axis=0) / level.settings.effective_voxel_size
-        largest = max(largest, (extent[0] * extent[2], folder))
-        peer = _recast_overlap(level) if extent[0] * extent[2] < MOST_RECAST_COLUMNS else None
+        largest = max(largest, (_columns(level), folder))
+        peer = _recast_overlap(level) if _columns(level) < MOST_RECAST_COLUMNS else None
         links = _link_counts(mesh, level) if len(level.links) else (None,) * 4
         rows.append((folder.name, overlap(surface_of(mesh), level.triangles), peer, *links))
     print_table(("level", "navmesh", "Recast", "Unity's links", "joined", "matched", "our links"), rows)
@@ -106,6 +109,36 @@ def _recast_overlap(level: UnityLevel) -> float | None:
         return None
 
 
+def speed(data: Path) -> None:
+    print("CPU time beside Recast's")
+    files = sorted(file for file in (data / "levels").iterdir() if file.suffix in (".obj", ".glb"))
+    cases = {file.name: (as_sources(file), nm.BakeSettings()) for file in files}
+    for folder in sorted(path.parent for path in (data / "unity").glob("*/settings.json")):
+        level = read_level(folder)
+        if _columns(level) < MOST_RECAST_COLUMNS:
+            cases[folder.name] = level.sources, level.settings
+    cases["generated town"] = as_sources(town(4, 2)), nm.BakeSettings()
+    rows = []
+    for name, case in cases.items():
+        try:
+            bakes = partial(nm.bake, *case, workers=1), partial(RecastMesh, *case, watershed=False)
+            ours, theirs = timed_in_turn(*bakes, repeats=7)
+        except PeerUnavailable as reason:
+            print_skipped(name, reason)
+        else:
+            rows.append((name, 1e3 * ours, 1e3 * theirs, ours / theirs))
+    if rows:
+        print_table(("level", "ms", "Recast's", "ratio"), rows)
+        ratios = [row[3] for row in rows]
+        note = f"geometric mean {np.exp(np.log(ratios).mean()):.2f}"
+        print_figure("worst time over Recast's", max(ratios), "×", at_most=0.8, note=note)
+
+
+def _columns(level: UnityLevel) -> float:
+    extent = np.ptp(level.triangles.reshape(-1, 3), axis=0) / level.settings.effective_voxel_size
+    return extent[0] * extent[2]
+
+
 def against_recast(data: Path) -> None:
     for file in sorted((data / "levels").glob("*.obj")):
         print(f"{file.name} beside Recast and Detour")
@@ -113,15 +146,11 @@ def against_recast(data: Path) -> None:
 
 
 def _compare(sources: list[nm.Source]) -> None:
-    own_time, mesh = timed(lambda: nm.bake(sources, workers=1), repeats=5)
     try:
-        peer_time, peer = timed(lambda: RecastMesh(sources, nm.BakeSettings()), repeats=5)
+        mesh, peer = nm.bake(sources), RecastMesh(sources, nm.BakeSettings())
     except PeerUnavailable as reason:
-        print_figure("CPU time", own_time, "s")
         print_skipped("Recast", reason)
         return
-    note = f"{own_time:.3f} s against {peer_time:.3f} s"
-    print_figure("CPU time over Recast's", own_time / peer_time, "×", at_most=1.5, note=note)
     starts, goals = sample(peer.triangles(), 2 * PAIRS).reshape(2, PAIRS, 3)
     expected = peer.path_lengths(starts, goals)
     joined = np.isfinite(expected)
@@ -160,15 +189,40 @@ def rebaking() -> None:
     print_figure("CPU time over a full bake's", again / full, "×", at_most=0.1, note=note)
 
 
+def on_dask() -> None:
+    print("On a local Dask cluster, with a worker killed midway")
+    try:
+        from dask.distributed import Client, LocalCluster
+    except ImportError:
+        print_skipped("Dask", 'pip install "dask[distributed]"')
+        return
+    level, alone = town(12, 12), nm.bake(town(12, 12)).calculate_triangulation(detail=True)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+
+        def kill_early(done: int, total: int) -> None:
+            if done == total // 4:
+                os.kill(victim, signal.SIGKILL)
+
+        mesh = nm.bake(level, executor=client.get_executor(), progress=kill_early)
+    same = [
+        np.array_equal(*pair) for pair in zip(mesh.calculate_triangulation(detail=True), alone, strict=True)
+    ]
+    print_figure("arrays that equal those of a bake on threads", 100 * np.mean(same), "%", at_least=100)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add_data_option(parser)
-    parser.add_argument("--only", default="unity,recast,scaling,rebake", help="the parts to run, with commas")
+    parser.add_argument(
+        "--only", default="unity,speed,paths,scaling,rebake,dask", help="the parts to run, with commas"
+    )
     arguments = parser.parse_args()
-    with_data = {"unity": against_unity, "recast": against_recast}
-    generated = {"scaling": scaling, "rebake": rebaking}
+    with_data = {"unity": against_unity, "speed": speed, "paths": against_recast}
+    generated = {"scaling": scaling, "rebake": rebaking, "dask": on_dask}
     parts = arguments.only.split(",")
     if unknown := set(parts) - {*with_data, *generated}:
         parser.error(f"there is no part {unknown.pop()!r}")

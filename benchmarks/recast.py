@@ -1,4 +1,4 @@
-"""Recast and Detour (C++) as a peer for the 3D bake: one tile, watershed regions, and the detail mesh."""
+"""Recast and Detour (C++) as a peer for the 3D bake: one tile, with a detail mesh as accurate as ours."""
 
 import ctypes
 import weakref
@@ -11,21 +11,26 @@ import numpy as np
 from benchmarks.harness import PeerUnavailable, build_driver
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
+from navmesh.baking.voxel.grid import Grid
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.support.arrays import Floats
 
 
 class RecastMesh:
-    """Recast's bake of sources from `as_sources`, with y up. Raises PeerUnavailable."""
+    """Recast's bake of sources from `as_sources`, with y up. Raises PeerUnavailable.
 
-    def __init__(self, sources: Sequence[Source], settings: BakeSettings) -> None:
+    Monotone regions are its quickest. Watershed regions give Detour the best polygons.
+    """
+
+    def __init__(self, sources: Sequence[Source], settings: BakeSettings, watershed: bool = True) -> None:
         parts = [source.geometry for source in sources]
         firsts = np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
         vertices = np.concatenate([vertices for vertices, _ in parts], dtype=np.float32)
         faces = np.concatenate([part[1] + firsts[place] for place, part in enumerate(parts)], dtype=np.int32)
         blocking = np.repeat([source.area == NOT_WALKABLE for source in sources], [len(f) for _, f in parts])
         agent = (settings.agent_radius, settings.agent_height, settings.max_slope, settings.step_height)
-        numbers = np.array([*agent, settings.effective_voxel_size, settings.min_region_area], np.float32)
+        sizes = (settings.effective_voxel_size, settings.min_region_area, Grid.of(settings).height_error)
+        numbers = np.array([*agent, *sizes, watershed], np.float32)
         level = (vertices.ctypes.data, len(vertices), faces.ctypes.data, blocking.ctypes.data, len(faces))
         self._bake = _driver().bake(*level, numbers.ctypes.data)
         if not self._bake:

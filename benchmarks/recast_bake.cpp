@@ -13,7 +13,7 @@
 namespace {
 
 struct Settings {
-    float radius, height, slope, climb, voxel, min_region_area;
+    float radius, height, slope, climb, voxel, min_region_area, height_error, watershed;
 };
 
 template <typename T>
@@ -81,14 +81,16 @@ extern "C" Bake* bake(const float* vertices, int vertex_count, const int* faces,
 
     auto result = std::make_unique<Bake>();
     result->settings = *settings;
+    const int least_cells = settings->min_region_area / (cell * cell);
     const bool built =
         rcBuildCompactHeightfield(&log, height, climb, *solid, *open) &&
         rcErodeWalkableArea(&log, std::ceil(settings->radius / cell - slack), *open) &&
-        rcBuildDistanceField(&log, *open) &&
-        rcBuildRegions(&log, *open, 0, settings->min_region_area / (cell * cell), 400) &&
+        (settings->watershed
+             ? rcBuildDistanceField(&log, *open) && rcBuildRegions(&log, *open, 0, least_cells, 400)
+             : rcBuildRegionsMonotone(&log, *open, 0, least_cells, 400)) &&
         rcBuildContours(&log, *open, 1.3f, 12 / cell, *contours) &&
         rcBuildPolyMesh(&log, *contours, DT_VERTS_PER_POLYGON, *result->polygons) &&
-        rcBuildPolyMeshDetail(&log, *result->polygons, *open, 6 * cell, rise, *result->detail);
+        rcBuildPolyMeshDetail(&log, *result->polygons, *open, 6 * cell, settings->height_error, *result->detail);
     return built ? result.release() : nullptr;
 }
 
