@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navmesh.api.arguments import area_pairs
+from navmesh.baking.facing import find_reversed_floor
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.recipe import Recipe
@@ -228,6 +229,11 @@ def _warn_of_broken_rules(settings: BakeSettings, sources: list[Source]) -> None
     if np.ptp(heights) > _TALLEST_LEVEL * settings.effective_voxel_size / 2:
         rules.append(
             f"the level is over {_TALLEST_LEVEL:,} voxels tall, which is Unity's limit: look for strays"
+        )
+    if (place := find_reversed_floor(sources, settings)) is not None:
+        rules.append(
+            f"a floor faces down near ({', '.join(f'{value:g}' for value in place)}), so it is not walked on, "
+            "even if its material is double-sided: reverse the winding of its faces"
         )
     for rule in rules:
         warnings.warn(rule, NavMeshWarning, stacklevel=3)
