@@ -40,7 +40,9 @@ def cropped(mesh: NavMesh, bounds: Any) -> NavMesh:
         shapes=tuple(shape for shape in piece.shapes if _may_reach(shape.placement, box, world.agent.radius)),
         links=tuple(compress(piece.links, owned)),
     )
-    return NavMesh._around(placing.new_world(data, piece=part, costs=world.costs))
+    inside = placing.new_world(data, piece=part, costs=world.costs)
+    inside.is_mirrored = world.is_mirrored
+    return NavMesh._around(inside)
 
 
 def _may_reach(placement: Placement, box: Bounds, radius: float) -> bool:

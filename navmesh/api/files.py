@@ -14,9 +14,11 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.api.triangles import from_triangles
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import EmptyMeshError, FileFormatError, InvalidInputError
+from navmesh.formats.detour.reader import read_detour
 from navmesh.formats.documents import parse_json
+from navmesh.formats.embedding import read_embedded
 from navmesh.formats.exports import floor_and_thin_walls
-from navmesh.formats.kinds import SCENE_KINDS, kind_of
+from navmesh.formats.kinds import SCENE_KINDS, is_export, kind_of
 from navmesh.formats.maps.geojson import Ground, read_geojson
 from navmesh.formats.maps.marks import Marker
 from navmesh.formats.maps.movingai import read_map
@@ -41,6 +43,7 @@ from navmesh.support.arrays import Progress
 _FLAT = ("agent_radius", "areas", "bounds")
 _GRID = ("cell_size", "origin")
 _MARKS = ("walkable", "obstacles", "area_by_name", "exclude", "area_property")
+_FLAGS = ("include_flags", "exclude_flags")
 _SCENE = ("area_by_name", "exclude", "scale")
 _READY = ("up", "agent_radius", "agent_height", "step_height", "weld_distance", "bounds")
 _BAKE = (
@@ -62,6 +65,8 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
 
             - Any file: `bounds`, as for `bake`.
             - Unity's .asset: `position` and `rotation` (a quaternion) of its NavMeshSurface; `object_id`.
+            - A Detour tile set, such as .bin or habitat-sim's .navmesh: `include_flags` and `exclude_flags`.
+            - An .obj or .glb that `save` wrote: none. Any option has it read as the next kind.
             - .obj, .gltf, .glb, .stl, .ply: those of `bake` and `BakeSettings`; `area_by_name`, which maps
               names of objects or materials to areas; `exclude`, names to leave out; and `scale`.
             - .geojson, .tmx, .tmj: `walkable`, `obstacles` and `exclude`, which list names of layers or
@@ -84,6 +89,8 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
     kind = kind_of(path)
     if checks.flag(baked, "baked") and kind in SCENE_KINDS:
         kind = "baked 3D"
+    elif options.keys() <= {"bounds"} and is_export(path):
+        kind = "export"
     elif kind == "JSON":
         kind = _json_kind(path)
     opener = _OPENERS[kind]
@@ -91,17 +98,12 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
     _check_options(options, opener.options, kind, path)
     try:
         mesh = opener.open(path, {**options, "progress": progress})
+        mesh._world.is_mirrored |= opener.is_mirrored
         return mesh if bounds is None else cropped(mesh, bounds)
     except EmptyMeshError as error:
         if str(error).startswith(str(path)):
             raise
         raise EmptyMeshError(f"{path}: {error}") from None
-
-
-def y_runs_down(path: Path) -> bool:
-    """Whether a level counts y from its top row, so that a picture with y up would mirror it."""
-    kind = kind_of(path)
-    return (_json_kind(path) if kind == "JSON" else kind) in ("image", "Moving AI", "Tiled")
 
 
 def _json_kind(path: Path) -> str:
@@ -122,7 +124,7 @@ def _check_options(options: dict[str, Any], known: tuple[str, ...], kind: str, p
             mend = (
                 f"did you mean {guesses[0]}?" if guesses else f"it takes {', '.join(known) or 'no options'}"
             )
-            if kind in ("navmesh", "Unity") and name in _BAKE:
+            if kind in ("navmesh", "Unity", "Detour") and name in _BAKE:
                 mend = "it is already baked, so bake its level again to change a setting"
                 if name == "agent_radius":
                     mend += ". For a wider agent, query with QueryFilter(radius=...) or `navmesh path --clearance`"
@@ -137,6 +139,25 @@ def _open_saved(path: Path, options: dict[str, Any]) -> NavMesh:
     saved = read_saved(path)
     with expecting(path, ".navmesh data"):
         return NavMesh._from_saved(saved)
+
+
+def _open_export(path: Path, options: dict[str, Any]) -> NavMesh:
+    embedded = read_embedded(path)
+    if embedded and embedded.is_current:
+        with expecting(path, "exported navmesh"):
+            return NavMesh._from_saved(embedded.saved)
+    warn(path, "it was changed after it was saved, so only its triangles are read, as with baked=True")
+    if embedded is None or embedded.saved.data.frame.up is None:
+        return _open_baked(path, {})
+    data = embedded.saved.data
+    sizes = dict(zip(("agent_radius", "agent_height", "step_height"), data.agent, strict=False))
+    mesh = _open_baked(path, {"up": data.frame.up, **sizes})
+    mesh.left_handed = embedded.saved.is_mirrored
+    return mesh
+
+
+def _open_detour(path: Path, options: dict[str, Any]) -> NavMesh:
+    return NavMesh._around(read_detour(path, **_pick(options, *_FLAGS)))
 
 
 def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -203,7 +224,10 @@ def _open_geojson(path: Path, options: dict[str, Any]) -> NavMesh:
         None if margin is None else checks.distance(margin, "margin"),
         checks.distance(options.get("agent_radius", 0), "agent_radius"),
     )
-    return _build(read_geojson(parse_json(read_text(path), path), path, Marker(**marks), ground), options)
+    document = parse_json(read_text(path), path)
+    mesh = _build(read_geojson(document, path, Marker(**marks), ground), options)
+    mesh.y_down = document.get("y_down") is True
+    return mesh
 
 
 def _open_tiled(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -237,18 +261,23 @@ def _build(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
 class _Opener(NamedTuple):
     open: Callable[[Path, dict[str, Any]], NavMesh]
     options: tuple[str, ...]
+    is_mirrored: bool = False  # its y runs down, or its axes are left-handed
 
 
 _OPENERS = {
     "navmesh": _Opener(_open_saved, ()),
-    "Unity": _Opener(_open_unity, ("position", "rotation", "object_id")),
+    "Unity": _Opener(_open_unity, ("position", "rotation", "object_id"), is_mirrored=True),
+    "Detour": _Opener(_open_detour, _FLAGS),
+    "export": _Opener(_open_export, ()),
     **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, _BAKE + _SCENE)),
     "baked 3D": _Opener(_open_baked, _READY + _SCENE),
     "polygon mesh": _Opener(_open_polygon_mesh, _FLAT),
-    "Moving AI": _Opener(_open_map, _FLAT + _GRID),
-    "image": _Opener(_open_image, (*_FLAT, *_GRID, "threshold", "invert", "min_obstacle_area")),
+    "Moving AI": _Opener(_open_map, _FLAT + _GRID, is_mirrored=True),
+    "image": _Opener(
+        _open_image, (*_FLAT, *_GRID, "threshold", "invert", "min_obstacle_area"), is_mirrored=True
+    ),
     "ROS map": _Opener(_open_ros_map, (*_FLAT, "min_obstacle_area")),
     "WKT": _Opener(lambda path, options: _build(read_wkt(path), options), _FLAT),
     "GeoJSON": _Opener(_open_geojson, (*_FLAT, *_MARKS, "margin")),
-    "Tiled": _Opener(_open_tiled, _FLAT + _MARKS + _GRID),
+    "Tiled": _Opener(_open_tiled, _FLAT + _MARKS + _GRID, is_mirrored=True),
 }

@@ -72,6 +72,30 @@ class NavMesh(Queries, Pickled):
         return self._world.frame.up
 
     @property
+    def y_down(self) -> bool:
+        """Whether pictures of a 2D mesh have y running down, as images, grid maps and Tiled maps do.
+
+        `load` sets it, and so can you. It is saved with the mesh, and changes no answer.
+        """
+        return self._world.is_mirrored and self.up is None
+
+    @y_down.setter
+    def y_down(self, value: bool) -> None:
+        self._set_mirrored(value, "y_down", 2)
+
+    @property
+    def left_handed(self) -> bool:
+        """Whether a 3D mesh has left-handed axes, as Unity's do. A right-handed viewer should mirror it.
+
+        `load` sets it, and so can you. It is saved with the mesh, and changes no answer.
+        """
+        return self._world.is_mirrored and self.up is not None
+
+    @left_handed.setter
+    def left_handed(self, value: bool) -> None:
+        self._set_mirrored(value, "left_handed", 3)
+
+    @property
     def bounds(self) -> Floats:
         """The lowest and the highest coordinates, obstacles aside, as two rows in world units."""
         return np.sort(self._world.frame.outward(self._world.snapshot.bounds()), axis=0)
@@ -329,14 +353,26 @@ class NavMesh(Queries, Pickled):
 
         drawn = [path.surface_points() if isinstance(path, Path) else path for path in _several(paths)]
         return plot_mesh(
-            self.calculate_triangulation(), up=self.up, ax=ax, links=self._link_ends(), paths=drawn
+            self.calculate_triangulation(),
+            up=self.up,
+            ax=ax,
+            links=self._link_ends(),
+            paths=drawn,
+            y_down=self.y_down,
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write everything to a .navmesh file, or the surface to .obj, .glb or .geojson. It is atomic."""
+        """Write a .navmesh file; or for other programs .obj, .glb, .geojson, or .bin for Detour. It is atomic."""
         from navmesh.formats.saving import save
 
         save(self._world, path)
+
+    def _set_mirrored(self, value: bool, name: str, dimensions: int) -> None:
+        is_mirrored = checks.flag(value, name)
+        if self.dimensions == dimensions:
+            self._world.is_mirrored = is_mirrored
+        elif is_mirrored:
+            raise InvalidInputError(f"{name} is for {dimensions}D meshes, and this one is {self.dimensions}D")
 
     def _listed(self, handles: Mapping[int, Any]) -> tuple[Any, ...]:
         with self._world.reading():
@@ -353,7 +389,9 @@ class NavMesh(Queries, Pickled):
     def _repr_png_(self) -> bytes:
         from navmesh.plot.mesh import png_bytes
 
-        return png_bytes(self.calculate_triangulation(), up=self.up, links=self._link_ends())
+        return png_bytes(
+            self.calculate_triangulation(), up=self.up, links=self._link_ends(), y_down=self.y_down
+        )
 
     def __repr__(self) -> str:
         return f"<NavMesh {self.dimensions}D, {self.triangle_count:,} triangles, agent radius {self.agent_radius:g}>"

@@ -13,7 +13,10 @@ from navmesh.support.words import counted
 @with_level_options
 def convert(
     level: Annotated[Path, typer.Argument(metavar="IN", help="A level or a ready mesh.")],
-    output: Annotated[Path, typer.Argument(metavar="OUT", help="A .navmesh, .obj, .glb or .geojson file.")],
+    output: Annotated[
+        Path,
+        typer.Argument(metavar="OUT", help="A .navmesh, .obj, .glb or .geojson file, or .bin for Detour."),
+    ],
     as_json: JsonOption = False,
     *,
     options: dict[str, Any],

@@ -25,15 +25,12 @@ def explain(
 ) -> None:
     """Animate a search: its open and closed lists, then the corridor, then the funnel."""
     from navmesh import study
-    from navmesh.api.files import y_runs_down
     from navmesh.formats.writing import check_target
 
     ends = parse_point(start, "--from"), parse_point(goal, "--to")
     check_target(output, (".gif",), inputs=[level])
     mesh = open_level(level, options)
-    shown = study.explain(
-        mesh, *ends, output, algorithm=algorithm, heuristic=heuristic, y_down=y_runs_down(level)
-    )
+    shown = study.explain(mesh, *ends, output, algorithm=algorithm, heuristic=heuristic)
     search = shown.search
     counts = {"expanded": search.expanded, "corridor": len(search.triangles), "frames": shown.frames}
     if as_json:

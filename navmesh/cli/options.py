@@ -120,6 +120,8 @@ _PANELS = {
             "NAME",
             spellings=("--obstacle",),
         ),
+        "include_flags": _Flag(int, "Detour: a polygon needs one of these flags. Default: any.", "MASK"),
+        "exclude_flags": _Flag(int, "Detour: leave out polygons with any of these flags.", "MASK"),
         "area_property": _Flag(
             str, 'GeoJSON and Tiled: the property that holds area numbers; "" for none.', "NAME"
         ),

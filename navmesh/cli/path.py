@@ -64,7 +64,6 @@ def path(
     options: dict[str, Any],
 ) -> None:
     """Find a path between two points, or between each pair in a table."""
-    from navmesh.api.files import y_runs_down
     from navmesh.api.results import path_record
     from navmesh.formats.routes import PATH_SUFFIXES, plain_record, save_paths
     from navmesh.formats.writing import check_target
@@ -103,7 +102,7 @@ def path(
     if output:
         save_paths(records, output, mesh.up)
     if plot:
-        _draw(mesh, paths, plot, y_runs_down(level))
+        _draw(mesh, paths, plot)
     if as_json:
         print_json(records if queries else records[0])
     elif queries:
@@ -163,15 +162,13 @@ def _find_all(mesh: "NavMesh", table: "Queries", workers: int, search: dict[str,
     return paths
 
 
-def _draw(mesh: "NavMesh", paths: list[Any], file: Path, y_down: bool) -> None:
+def _draw(mesh: "NavMesh", paths: list[Any], file: Path) -> None:
     from navmesh.formats.writing import write_atomically
     from navmesh.plot.mesh import add_axes
     from navmesh.plot.style import new_figure
 
     figure, picture = new_figure(10, 7.5), io.BytesIO()
-    ax = mesh.plot(add_axes(figure, mesh.calculate_triangulation(), mesh.up), paths=paths)
-    if y_down:
-        ax.invert_yaxis()
+    mesh.plot(add_axes(figure, mesh.calculate_triangulation(), mesh.up), paths=paths)
     figure.savefig(picture, format=file.suffix[1:].lower())
     write_atomically(file, [picture.getvalue()])
 

@@ -27,6 +27,7 @@ class Export(NamedTuple):
     area_names: Mapping[int, str]
     links: list[LinkSpec]  # the active ones, in the inner frame of the world
     uncut: TileData  # all the ground without its cuts, in the same frame
+    y_down: bool
 
 
 def obj_bytes(export: Export) -> bytes:
@@ -66,7 +67,8 @@ def geojson_bytes(export: Export) -> bytes:
         line = shapely.LineString(frame.outward(np.array([link.start, link.end]))[:, axes])
         details = {key: getattr(link, key) for key in ("bidirectional", "width", "cost_modifier", "area")}
         features.append(_feature(line, link=True, **details))
-    return json.dumps({"type": "FeatureCollection", "features": features}).encode() + b"\n"
+    own = {"y_down": True} if export.y_down else {}
+    return json.dumps({"type": "FeatureCollection", **own, "features": features}).encode() + b"\n"
 
 
 def floor_and_thin_walls(surface: TileData) -> tuple[Any, Any]:

@@ -1,11 +1,12 @@
-"""The table that tells a file's format from its name."""
+"""Telling a file's format from its name, or from its first bytes."""
 
 from pathlib import Path
 
-from navmesh.formats.reading import fault
+from navmesh.formats.reading import fault, first_bytes
 
 KINDS = {
     ".navmesh": "navmesh",
+    ".bin": "Detour",
     ".asset": "Unity",
     ".mesh": "polygon mesh",
     ".obj": "OBJ",
@@ -28,6 +29,8 @@ KINDS = {
     ".tmj": "Tiled",
 }
 SCENE_KINDS = ("OBJ", "glTF", "STL", "PLY")
+EXPORT_MARK = "navmesh export"  # near the start of the OBJ and GLB files that `save` writes
+_DETOUR_MAGICS = (b"TESM", b"VAND", b"TEST", b"PAMM", b"MSET", b"DNAV", b"TSET")
 
 _EXPORT = "export the level as GLB or OBJ, for example with Blender"
 _REFUSED = {
@@ -50,7 +53,17 @@ _REFUSED = {
 def kind_of(path: Path) -> str:
     """The name of the format that the extension stands for, in any letter case."""
     suffix = path.suffix.lower()
+    # Detour's files have no extension of their own, and habitat-sim gives them ours.
+    if KINDS.get(suffix, "navmesh") == "navmesh" and first_bytes(path, 4) in _DETOUR_MAGICS:
+        return "Detour"
     if suffix in KINDS:
         return KINDS[suffix]
     unknown = f"cannot tell the format from the extension {suffix!r}. These can be read: {' '.join(KINDS)}"
     raise fault(path, _REFUSED.get(suffix, unknown))
+
+
+def is_export(path: Path) -> bool:
+    """Whether this is an OBJ or GLB file that `save` wrote."""
+    return kind_of(path) in ("OBJ", "glTF") and EXPORT_MARK.encode() in first_bytes(path, 96).replace(
+        b"\0", b""
+    )

@@ -22,6 +22,8 @@ from navmesh.support.checks import MAX_COORDINATE
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
 _PLAIN_RUN = re.compile(rb"([\t-\r\x1a -~]{8})[\t-\r\x1a -~]{8,}")
+# A name may hold a stray escape or bell. Only zero bytes mark binary data.
+_CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _NUMBER = re.compile(r"[-+]?(nan|inf|infinity|(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?)", re.IGNORECASE)
 
@@ -95,6 +97,15 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
+def first_bytes(path: Path, count: int) -> bytes:
+    """The start of a file, or nothing if it cannot be read. `read_bytes` says why."""
+    with contextlib.suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(count)
+    return b""
+
+
 def read_text(path: Path) -> str:
     """A text file in any usual encoding, with every line end turned into a newline."""
     return decode(read_bytes(path), path)
@@ -122,7 +133,7 @@ def encoding_of(content: bytes) -> str | None:
 
     # A level is mostly numbers, which would drown the few names that show the encoding.
     names = _PLAIN_RUN.sub(lambda run: run[1] + run[0][-8:], content.rstrip(b"\x1a"))
-    return chardet.detect(names, include_encodings=_ENCODINGS)["encoding"]
+    return chardet.detect(names.translate(_CONTROLS_TO_SPACES), include_encodings=_ENCODINGS)["encoding"]
 
 
 wide_encoding = encoding_of

@@ -1,11 +1,15 @@
 """Saving a mesh in the format that a file's extension names."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from navmesh.errors import EmptyMeshError
+from navmesh.formats.detour.writer import contents_of, tile_set
+from navmesh.formats.embedding import glb_with, obj_with
 from navmesh.formats.exports import Export, geojson_bytes, glb_bytes, obj_bytes
 from navmesh.formats.native.content import write_saved
+from navmesh.formats.reading import warn
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.mesh.conversions import triangulation
 from navmesh.mesh.numbering import Numbering
@@ -13,22 +17,48 @@ from navmesh.mesh.views import as_one_tile, world_corners
 from navmesh.world.restoring import saved_form_of
 from navmesh.world.world import World
 
-_EXPORTS = {".obj": obj_bytes, ".glb": glb_bytes, ".geojson": geojson_bytes}
-MESH_SUFFIXES = (".navmesh", *_EXPORTS)
+MESH_SUFFIXES = (".navmesh", ".obj", ".glb", ".geojson", ".bin")
 
 
 def save(world: World, path: Any) -> None:
-    """Write a .navmesh, .obj, .glb or .geojson file, atomically."""
+    """Write a file with one of MESH_SUFFIXES, atomically."""
     path = check_target(path, MESH_SUFFIXES)
-    if path.suffix.lower() == ".navmesh":
+    suffix = path.suffix.lower()
+    if suffix == ".navmesh":
         write_saved(saved_form_of(world), path)
-        return
+    elif suffix == ".bin":
+        _save_for_detour(world, path)
+    else:
+        with world.reading():
+            _check_ground(world, path)
+            export, saved = _export_of(world), saved_form_of(world)
+        if suffix == ".geojson":
+            content = geojson_bytes(export)
+        else:
+            content = (
+                obj_with(obj_bytes(export), saved) if suffix == ".obj" else glb_with(glb_bytes(export), saved)
+            )
+        write_atomically(path, [content])
+
+
+def _save_for_detour(world: World, path: Path) -> None:
     with world.reading():
-        if len(world.snapshot.numbering.slots) == 0:
-            cause = "obstacles cover the whole mesh" if world.live.placed else "the mesh has no ground left"
-            raise EmptyMeshError(f"{cause}, so there is nothing to write to {path}")
-        export = _export_of(world)
-    write_atomically(path, [_EXPORTS[path.suffix.lower()](export)])
+        _check_ground(world, path)
+        contents = contents_of(world)
+    chunks, losses = tile_set(contents)
+    write_atomically(path, chunks)
+    if losses:
+        warn(path, f"in Detour's format, {'; '.join(losses)}")
+
+
+def _check_ground(world: World, path: Path) -> None:
+    if len(world.snapshot.numbering.slots) == 0:
+        cause = (
+            "obstacles cover the whole mesh"
+            if world.shapes and world.tiles
+            else "the mesh has no ground left"
+        )
+        raise EmptyMeshError(f"{cause}, so there is nothing to write to {path}")
 
 
 def _export_of(world: World) -> Export:
@@ -40,4 +70,5 @@ def _export_of(world: World) -> Export:
     bases = Numbering.of(world.base, numbering.tiles).slots
     uncut = replace(as_one_tile(world.base, bases), corners=world_corners(world.base, bases))
     triangles = triangulation(world.mesh, numbering, world.frame, detail=True)
-    return Export(*triangles, world.frame, dict(world.area_names), links, uncut)
+    y_down = world.is_mirrored and world.frame.up is None
+    return Export(*triangles, world.frame, dict(world.area_names), links, uncut, y_down)

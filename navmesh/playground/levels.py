@@ -13,11 +13,11 @@ import shapely
 from navmesh import levels
 from navmesh.api.baking import BakeStages, bake, bake_stages
 from navmesh.api.building import from_polygons
-from navmesh.api.files import load, y_runs_down
+from navmesh.api.files import load
 from navmesh.api.navmesh import NavMesh
 from navmesh.baking.settings import BakeSettings
 from navmesh.errors import InvalidInputError
-from navmesh.formats.kinds import SCENE_KINDS, kind_of
+from navmesh.formats.kinds import SCENE_KINDS, is_export, kind_of
 from navmesh.formats.reading import as_path
 from navmesh.formats.scenes.level import as_sources
 from navmesh.formats.scenes.scene import read_scene
@@ -64,11 +64,12 @@ class Level:
     corners: Floats
     bounds: Floats
     settings: tuple[Setting, ...] = ()
-    y_down = False
+    y_down = left_handed = False
 
     def __init__(self, name: str, mesh: NavMesh) -> None:
         self.name, self.up, self.bounds, self._mesh = name, mesh.up, mesh.bounds, mesh
         self.corners = np.zeros((0, 3, mesh.dimensions))
+        self.y_down, self.left_handed = mesh.y_down, mesh.left_handed
 
     @property
     def span(self) -> float:
@@ -87,14 +88,12 @@ class Level:
 class FlatLevel(Level):
     """A 2D level. Its geometry is the floor, which is its mesh for an agent of no size."""
 
-    def __init__(
-        self, name: str, build: Callable[..., NavMesh], options: Values, y_down: bool = False
-    ) -> None:
+    def __init__(self, name: str, build: Callable[..., NavMesh], options: Values) -> None:
         radius = checks.distance(options.get("agent_radius", 0), "agent_radius")
         self._build = partial(build, **options)
         floor = self._build(agent_radius=0)
         super().__init__(name, floor)
-        self.corners, self.y_down = corners_of(floor), y_down
+        self.corners = corners_of(floor)
         widest = max(4 * radius, round_number(self.span / 40))
         self.settings = (Setting("agent_radius", radius, 0, widest),)
 
@@ -163,13 +162,13 @@ def as_level(level: Any, options: Values) -> Level:
         return SolidLevel("level", level, options)
     path = as_path(level)
     kind = kind_of(path)
-    if kind in SCENE_KINDS and not options.get("baked"):
+    if kind in SCENE_KINDS and not options.get("baked") and (options or not is_export(path)):
         reading = {key: options[key] for key in options.keys() & {"area_by_name", "exclude", "scale"}}
         baking = {key: options[key] for key in options.keys() - reading.keys() - {"baked"}}
         return SolidLevel(path.stem, read_scene(path, **reading), baking)
-    if kind in (*SCENE_KINDS, "navmesh", "Unity"):
+    if kind in (*SCENE_KINDS, "navmesh", "Unity", "Detour"):
         return Level(path.stem, load(path, **options))
-    return FlatLevel(path.stem, partial(load, path), options, y_runs_down(path))
+    return FlatLevel(path.stem, partial(load, path), options)
 
 
 def demo_level(name: str, options: Values) -> Level:

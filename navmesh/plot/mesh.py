@@ -42,6 +42,7 @@ def plot_mesh(
     links: Iterable[tuple[Floats, Floats]] = (),
     paths: Iterable[Floats] = (),
     plain: bool = False,
+    y_down: bool = False,
 ) -> Any:
     """Draw (vertices, triangles, areas) and return the axes.
 
@@ -61,6 +62,8 @@ def plot_mesh(
     faces = to_rgba_array(PLAIN_GROUND).repeat(len(areas), axis=0) if plain else _area_colours(areas)
     (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, faces)
     _label_axes(ax, up)
+    if y_down:
+        ax.yaxis.set_inverted(True)
     for place, link in enumerate(links):
         ends = _to_view(np.asarray(link, float), up, ax).T
         ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if place else "link")
@@ -81,10 +84,13 @@ def png_bytes(
     up: str | None,
     links: Iterable[tuple[Floats, Floats]] = (),
     paths: Iterable[Floats] = (),
+    y_down: bool = False,
 ) -> bytes:
     """The picture of `plot_mesh` as a PNG file's bytes. It leaves pyplot's state alone."""
     figure = new_figure(6.4, 4.8)
-    plot_mesh(triangulation, up=up, ax=add_axes(figure, triangulation, up), links=links, paths=paths)
+    plot_mesh(
+        triangulation, up=up, ax=add_axes(figure, triangulation, up), links=links, paths=paths, y_down=y_down
+    )
     return figure_bytes(figure)
 
 

@@ -62,11 +62,11 @@ def explain(
 ) -> Explanation:
     """Write an animated GIF of a `TriangleSearch` and of the funnel that straightens it, seen from above.
 
-    That search ignores links and area costs. `y_down` draws y running down, as it does in an image.
+    That search ignores links and area costs. `y_down` draws y running down, even if `mesh.y_down` is off.
     """
     output, y_down = check_target(output, (".gif",)), checks.flag(y_down, "y_down")
     search, ends, scenes = script(mesh, start, goal, algorithm, heuristic)
-    frames = list(_film(mesh, ends, scenes, y_down))
+    frames = list(_film(mesh, ends, scenes, y_down or mesh.y_down))
     durations = [_PAUSE_MS if scene.pause else _STEP_MS for scene in scenes]
     file = io.BytesIO()
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)

@@ -70,6 +70,7 @@ def saved_form_of(world: World) -> SavedWorld:
             else np.zeros(0, np.int32),
             prepared=shared.prepared and shared.prepared.preparation.to_arrays(),
             layout=None if is_simple else layout,
+            is_mirrored=world.is_mirrored,
         )
 
 
@@ -81,7 +82,7 @@ def world_of(
     `blanks` are objects, by key, that are to become its handles.
     """
     world, layout = World(replace(saved.data, links=())), saved.layout or _one_tile_layout(saved)
-    world.area_names = AreaNames(saved.area_names)
+    world.area_names, world.is_mirrored = AreaNames(saved.area_names), saved.is_mirrored
     keys = iter([*identities.grounds, *identities.shapes, *identities.links] if identities else ())
 
     def new(kind: Any, owner: Any) -> Any:

@@ -60,3 +60,4 @@ class SavedWorld:
     islands: Ints  # the id of each live triangle; empty if the mesh is as it was built
     prepared: Mapping[str, Floats] | None = None
     layout: SavedLayout | None = None
+    is_mirrored: bool = False

@@ -55,6 +55,7 @@ class World(Pickled):
         """A world without ground, for the agent and the axes of `data`."""
         self.frame, self.agent, self.shared = data.frame, data.agent, Globals.of(data)
         self.area_names = AreaNames(data.area_names)
+        self.is_mirrored = False  # to be drawn with y running down in 2D, or left-handed in 3D
         self.states: dict[int, Any] = {}  # each a State
         self.surfaces: dict[int, Any] = {}
         self.tiles: dict[int, Any] = {}

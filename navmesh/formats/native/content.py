@@ -56,6 +56,7 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
         "shapes": [shape_data(placement) for placement in saved.placements],
         "links": [_link_data(link, active) for link, active in saved.links],
         "landmark_unit": float(saved.landmark_unit),
+        **({"mirrored": True} if saved.is_mirrored else {}),
     }
     arrays = {
         "landmarks": np.asarray(saved.landmarks, np.int16),
@@ -92,6 +93,7 @@ def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
         islands=array(arrays, "islands", np.int32, None),
         prepared=prepared or None,
         layout=layout,
+        is_mirrored=checks.flag(content.get("mirrored", False), "mirrored"),
     )
 
 

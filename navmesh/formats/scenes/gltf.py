@@ -36,7 +36,7 @@ def read_gltf(path: Path) -> list[Part]:
     content, binary = read_bytes(path), None
     with expecting(path, "glTF"):
         if content.startswith(b"glTF"):
-            content, binary = _split_glb(content, path)
+            content, binary = split_glb(content, path)
         elif path.suffix.lower() == ".glb":
             raise fault(path, "not a GLB file: it does not start with 'glTF'")
         document = parse_json(decode(content, path), path, _whole_if_possible)
@@ -50,7 +50,8 @@ def _whole_if_possible(word: str) -> float:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _split_glb(content: bytes, path: Path) -> tuple[bytes, bytes | None]:
+def split_glb(content: bytes, path: Path) -> tuple[bytes, bytes | None]:
+    """The JSON, and the binary chunk if there is one."""
     version, length, json_length = struct.unpack_from("<III", content, 4)
     if version != 2:
         raise fault(path, f"GLB version {version} cannot be read: export as glTF 2.0")

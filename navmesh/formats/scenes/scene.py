@@ -8,9 +8,9 @@ import numpy as np
 
 from navmesh.baking.source import Source
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.formats.kinds import kind_of
+from navmesh.formats.kinds import is_export, kind_of
 from navmesh.formats.names import NameRules
-from navmesh.formats.reading import as_path, expecting, fault
+from navmesh.formats.reading import as_path, expecting, fault, warn
 from navmesh.formats.scenes.gltf import read_gltf
 from navmesh.formats.scenes.obj import read_obj
 from navmesh.formats.scenes.parts import Part, placed
@@ -28,6 +28,12 @@ _READERS: dict[str, Callable[[Path], list[Part]]] = {
 
 def read_scene(path: Any, **options: Any) -> list[Source]:
     """The objects of an OBJ, glTF, STL or PLY file, in its own axes. The options are `read_parts`'s."""
+    if is_export(path := as_path(path)):
+        warn(
+            path,
+            "this is a finished navmesh, and baking it again shrinks it. To open it as it was saved, "
+            "load it with no options",
+        )
     return [_source(part, area) for part, area in read_parts(path, **options)]
 
 

@@ -12,7 +12,7 @@ import shapely
 
 from navmesh import levels
 from navmesh.api.building import from_polygons
-from navmesh.api.files import load, y_runs_down
+from navmesh.api.files import load
 from navmesh.api.navmesh import NavMesh
 from navmesh.errors import InvalidInputError
 from navmesh.formats.reading import as_path
@@ -26,12 +26,10 @@ _MOST_CELLS = 1_200_000
 class Subject:
     """A level, with its mesh."""
 
-    def __init__(
-        self, name: str, build: Callable[[], NavMesh], *, baked_by_unity: bool = False, y_down: bool = False
-    ) -> None:
+    def __init__(self, name: str, build: Callable[[], NavMesh], *, baked_by_unity: bool = False) -> None:
         self.name, self.build, self.baked_by_unity = name, build, baked_by_unity
-        self.y_down = y_down  # how its pictures are drawn
         self.mesh = build()
+        self.y_down = self.mesh.y_down
         self.triangulation = self.mesh.calculate_triangulation()
         self.shapes = self.ground(self.triangulation.vertices)[self.triangulation.triangles]
         # A grid at this size has about 64 × 64 free cells, or a few for each triangle if that is more.
@@ -91,7 +89,6 @@ def given_subjects(files: Sequence[Any], options: dict[str, Any]) -> list[Subjec
             name,
             functools.partial(load, path, **options),
             baked_by_unity=path.suffix.lower() == ".asset",
-            y_down=y_runs_down(path),
         )
         for name, path in zip(_distinct_names(paths), paths, strict=True)
     ]

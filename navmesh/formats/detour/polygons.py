@@ -1,0 +1,105 @@
+"""Triangles merged into the convex polygons that Detour searches, each with its detail."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from navmesh.formats.polygon_tiles import MOST_CORNERS
+from navmesh.geometry.clipping import fan_out
+from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.plane import as_complex
+from navmesh.mesh.faces import cross, doubled_areas, next_corners
+from navmesh.mesh.tile_data import TileData
+from navmesh.mesh.views import heights_on_planes
+from navmesh.support.arrays import Floats, Ints, spans
+
+MOST_DETAIL_TRIANGLES = 255
+_SLIVER = 1e-9  # of a polygon's area
+
+
+class Polygons(NamedTuple):
+    rings: Ints  # (n, 6) the half-edges round each, counter-clockwise, then WALL
+    of_triangle: Ints
+
+
+def merge_triangles(tile: TileData) -> Polygons:
+    """Merge across the longest edges first, while polygons stay strictly convex and small enough."""
+    count, twins, points = len(tile.corners), tile.twins, tile.corners.reshape(-1, 3)
+    following = next_corners(np.full(count, 3))
+    preceding, sides = following[following], points[following] - points
+    owners, sizes, is_rim = np.arange(count), np.full(count, 3), np.ones(3 * count, bool)
+
+    edges = np.flatnonzero(twins > np.arange(3 * count))
+    here, there = edges // 3, twins[edges] // 3
+    has_detail = np.isin(tile.polygons, tile.detail.polygons)
+    is_smooth = (points[edges] == points[following[twins[edges]]]).all(axis=1)
+    is_smooth &= (points[following[edges]] == points[twins[edges]]).all(axis=1)
+    share_detail = (tile.polygons[here] == tile.polygons[there]) | ~(has_detail[here] | has_detail[there])
+    edges = edges[is_smooth & share_detail & (tile.areas[here] == tile.areas[there])]
+    # Among equal lengths a scrambled order keeps the number of rounds small.
+    edges = edges[np.lexsort((edges * 2654435761 % 2**32, -np.hypot(*sides[edges, :2].T)))]
+
+    while len(edges):
+        across = twins[edges]
+        kept, lost = owners[edges // 3], owners[across // 3]
+        fits = (kept != lost) & (sizes[kept] + sizes[lost] - 2 <= MOST_CORNERS)
+        for one, other in ((edges, across), (across, edges)):
+            fits &= cross(sides[preceding[one]], sides[following[other]]) > 0
+        edges, kept, lost = edges[fits], kept[fits], lost[fits]
+        # In each round, an edge goes if it is the first choice of both its polygons.
+        ranks, choice = np.arange(len(edges)), np.full(count, len(edges))
+        np.minimum.at(choice, np.concatenate([kept, lost]), np.tile(ranks, 2))
+        goes = (choice[kept] == ranks) & (choice[lost] == ranks)
+        for one, other in ((edges[goes], twins[edges[goes]]), (twins[edges[goes]], edges[goes])):
+            before, after = preceding[one], following[other]
+            following[before], preceding[after], is_rim[one] = after, before, False
+        sizes[kept[goes]] += sizes[lost[goes]] - 2
+        renamed = np.arange(count)
+        renamed[lost[goes]] = kept[goes]
+        owners, edges = renamed[owners], edges[~goes]
+
+    rim = np.flatnonzero(is_rim)
+    roots, firsts = np.unique(owners[rim // 3], return_index=True)
+    rings = [rim[firsts]]
+    for _ in range(MOST_CORNERS - 1):
+        rings.append(following[rings[-1]])
+    is_corner = np.arange(MOST_CORNERS) < sizes[roots, None]
+    return Polygons(np.where(is_corner, np.column_stack(rings), WALL), np.searchsorted(roots, owners))
+
+
+def detail_over(tile: TileData, polygons: Polygons) -> tuple[Floats, Ints, int]:
+    """Triangles that give the heights, in order of polygon, and the polygon of each.
+
+    Last comes the number of polygons whose detail was too much for Detour. Those get their own triangles.
+    """
+    count, (fine, sources) = len(polygons.rings), tile.detail
+    source = tile.polygons[polygons.rings[:, 0] // 3]
+    firsts = np.searchsorted(sources, source)
+    counts = np.searchsorted(sources, source, "right") - firsts
+    corners, owners = fine[spans(firsts, counts)], np.repeat(np.arange(count), counts)
+
+    areas = np.bincount(polygons.of_triangle, doubled_areas(tile.corners))
+    is_whole = np.isclose(np.bincount(owners, doubled_areas(corners), count), areas, rtol=1e-4, atol=0)[
+        owners
+    ]
+    if not is_whole.all():
+        rings = np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings)
+        outlines: Any = shapely.polygons(tile.corners.reshape(-1, 3)[rings, :2])
+        planes, homes = corners[~is_whole], owners[~is_whole]
+        parts, pairs = fan_out(shapely.intersection(outlines[homes], shapely.polygons(planes[..., :2])))
+        heights = heights_on_planes(as_complex(planes[pairs]), planes[pairs, :, 2], as_complex(parts))
+        is_solid = doubled_areas(parts) > _SLIVER * areas[homes[pairs]]
+        corners = np.concatenate([corners[is_whole], np.dstack([parts, heights])[is_solid]])
+        owners = np.concatenate([owners[is_whole], homes[pairs[is_solid]]])
+
+    counts = np.bincount(owners, minlength=count)
+    is_too_fine = counts > MOST_DETAIL_TRIANGLES
+    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > 255)).tolist():
+        points = np.unique(corners[owners == polygon].astype(np.float32).reshape(-1, 3), axis=0)
+        is_too_fine[polygon] = len(points) + MOST_CORNERS > 255
+    kept, plain = ~is_too_fine[owners], (is_too_fine | (counts == 0))[polygons.of_triangle]
+    corners = np.concatenate([corners[kept], tile.corners[plain]])
+    owners = np.concatenate([owners[kept], polygons.of_triangle[plain]])
+    order = np.argsort(owners, kind="stable")
+    return corners[order], owners[order], int(is_too_fine.sum())

@@ -1,0 +1,159 @@
+"""From a Detour file to a world with a tile for each of Detour's."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from navmesh.errors import EmptyMeshError
+from navmesh.formats import limits
+from navmesh.formats.detour.areas import Label, number_labels
+from navmesh.formats.detour.layout import AREA_BITS, SEAM_SLACK, StoredTile
+from navmesh.formats.detour.parsing import parse
+from navmesh.formats.detour.seams import world_of_tiles
+from navmesh.formats.polygon_tiles import (
+    Y_UP,
+    PolygonTile,
+    joined,
+    polygon_tile,
+    require,
+    rounding_of,
+    signed_areas,
+)
+from navmesh.formats.reading import expecting, read_bytes, warn
+from navmesh.geometry.areas import JUMP, NOT_WALKABLE, WALKABLE
+from navmesh.geometry.halfedges import NONE
+from navmesh.mesh.navmesh_data import NavMeshData
+from navmesh.mesh.stitching import SeamTolerance
+from navmesh.mesh.tile_data import AgentSize, LinkSpec
+from navmesh.support import checks
+from navmesh.support.arrays import Ints
+from navmesh.support.words import counted
+from navmesh.world.handles import add_link
+from navmesh.world.links import Point, snap_end
+from navmesh.world.world import World
+
+_ALL_FLAGS = 0xFFFF
+_HABITAT_WALK = 1
+
+
+def read_detour(path: Path, *, include_flags: int | None = None, exclude_flags: int = 0) -> World:
+    """As with Detour's own filter, a polygon needs one of `include_flags` and none of `exclude_flags`."""
+    if include_flags is not None:
+        include_flags = checks.integer(include_flags, "include_flags", minimum=0, maximum=_ALL_FLAGS)
+    exclude_flags = checks.integer(exclude_flags, "exclude_flags", minimum=0, maximum=_ALL_FLAGS)
+    content = read_bytes(path)
+    with expecting(path, "Detour data"), np.errstate(all="ignore"):
+        stored, is_habitat = parse(content, path)
+        limits.check(path, len(stored), limits.OBJECTS, "tiles")
+        limits.check(path, sum(len(tile.triangles) for tile in stored), limits.TRIANGLES, "triangles")
+        if not any(len(tile.patches) for tile in stored):
+            raise EmptyMeshError(f"{path}: the tile set has no polygons")
+        if include_flags is None:
+            include_flags = _HABITAT_WALK if is_habitat else _ALL_FLAGS
+        areas, names = _areas(stored, include_flags, exclude_flags, path)
+        agent = _agent(stored[0].header)
+        tiles = [_ground(tile, own) for tile, own in zip(stored, areas, strict=True) if len(tile.patches)]
+        whole, homes = joined(tiles, _seam_tolerances(tiles, agent))
+        if len(homes) == 0:
+            raise EmptyMeshError(f"{path}: no polygon has any area and flags that let it be walked")
+        world = world_of_tiles(NavMeshData(whole, Y_UP, agent, area_names=names), homes)
+        _add_links(world, stored, areas, path)
+    return world
+
+
+def _areas(
+    stored: list[StoredTile], include_flags: int, exclude_flags: int, path: Path
+) -> tuple[list[Ints], dict[int, str]]:
+    """Our area for each polygon of each tile, and the names of those areas."""
+    polygons = np.concatenate([tile.polygons for tile in stored])
+    keys = (polygons["area_and_type"].astype(np.int64) % (1 << AREA_BITS)) << 16 | polygons["flags"]
+    distinct, which = np.unique(keys, return_inverse=True)
+    labels = [Label(key >> 16, key & _ALL_FLAGS) for key in distinct.tolist()]
+    numbers, names, sharing = number_labels(
+        label for label in labels if label.flags & include_flags and not label.flags & exclude_flags
+    )
+    if sharing:
+        warn(
+            path,
+            f"there are too few areas for its {len(numbers):,} pairs of an area and flags, so {len(sharing):,} "
+            f"share another's, such as {sharing[0].name}",
+        )
+    areas = np.array([numbers.get(label, NOT_WALKABLE) for label in labels])[which]
+    return np.split(areas, np.cumsum([len(tile.polygons) for tile in stored])[:-1]), names
+
+
+def _agent(header: Any) -> AgentSize:
+    # The shortest decimal for a float32 is what was typed.
+    radius, height, climb = [
+        checks.distance(float(str(header[name])), f"the agent's {name}")
+        for name in ("radius", "height", "climb")
+    ]
+    scale = float(header["tree_scale"])
+    return AgentSize(
+        radius, height, climb, checks.distance(float(f"{1 / scale:.6g}") if scale else 0, "the cell size")
+    )
+
+
+def _ground(tile: StoredTile, areas: Ints) -> PolygonTile:
+    count = len(tile.patches)
+    ground = polygon_tile(
+        tile.vertices,
+        tile.polygons[:count],
+        areas[:count],
+        tile.patches,
+        tile.detail_vertices,
+        tile.triangles,
+    )
+    low, high = Y_UP.inward(checks.coordinates(tile.header["box"], "a tile's box"))[:, :2]
+    slack = (high - low).max() / 2 + rounding_of([ground])
+    for points in (ground.faces.points[:, :2], ground.detail.corners[..., :2]):
+        require(
+            ((points >= low - slack) & (points <= high + slack)).all(), "has a vertex far outside its box"
+        )
+    areas = signed_areas(ground.faces)
+    require(areas.sum() >= -np.abs(areas).sum() / 2, "has polygons that are wound backwards")
+    return ground
+
+
+def _seam_tolerances(tiles: list[PolygonTile], agent: AgentSize) -> list[SeamTolerance]:
+    """Detour joins a seam whose sides are within two steps at either end. The closest fits go first."""
+    sideways = min(SEAM_SLACK, max(agent.voxel_size / 100, 2 * rounding_of(tiles)))
+    rise = 2 * agent.step_height + sideways
+    return [SeamTolerance(sideways, rise), SeamTolerance(sideways, 10 * max(agent.height, rise), rise)]
+
+
+def _add_links(world: World, stored: list[StoredTile], areas: list[Ints], path: Path) -> None:
+    """A connection that Detour would not use comes along as a link that is not active."""
+    links, dead = [], 0
+    for tile, own in zip(stored, areas, strict=True):
+        for link in tile.links:
+            given = Y_UP.points(link["ends"], "an off-mesh connection's end").tolist()
+            radius = checks.distance(float(link["radius"]), "an off-mesh connection's radius")
+            ends, area = [_attached(world, tuple(end), radius) for end in given], int(own[link["polygon"]])
+            dead += None in ends
+            spec = LinkSpec(
+                ends[0] or tuple(given[0]),
+                ends[1] or tuple(given[1]),
+                bidirectional=bool(link["is_two_way"] & 1),
+                name=str(link["user_id"]) if link["user_id"] else None,
+            )
+            is_active = None not in ends and area != NOT_WALKABLE
+            links.append((spec._replace(area=WALKABLE if area == NOT_WALKABLE else area), is_active))
+    with world.editing():
+        if any((own == JUMP).any() for own in areas):
+            world.set_costs({JUMP: 1.0})  # to Detour it is an area like any other
+        for spec, is_active in links:
+            add_link(world, spec, must_find_ground=False).active = is_active
+    if dead:
+        what = counted(dead, "off-mesh connection")
+        warn(path, f"{what} found no ground within the radius at an end, and became inactive links")
+
+
+def _attached(world: World, point: Point, radius: float) -> Point | None:
+    reach = math.hypot(radius, max(world.agent.step_height, world.agent.height))
+    anchor = snap_end(world.base, point, reach)
+    return (
+        None if anchor.triangle == NONE or math.dist(anchor.point[:2], point[:2]) > radius else anchor.point
+    )

@@ -1,0 +1,95 @@
+"""A mesh's own .navmesh file, carried inside its OBJ or GLB export where other programs pass it over.
+
+Triangles alone lose links, thin walls, shapes and the agent's size. A checksum of the rest of the file shows whether
+the two still belong together.
+"""
+
+import base64
+import json
+import struct
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from navmesh.formats import limits
+from navmesh.formats.documents import parse_json
+from navmesh.formats.kinds import EXPORT_MARK
+from navmesh.formats.native.container import packed, unpacked
+from navmesh.formats.native.content import decoded, encoded
+from navmesh.formats.reading import decode, expecting, read_bytes
+from navmesh.formats.scenes.gltf import split_glb
+from navmesh.world.saved import SavedWorld
+
+_OBJ_PREFIX = "#navmesh "
+_LINE_LENGTH = 240  # some readers of OBJ have a line buffer of 256 bytes
+
+
+class Embedded(NamedTuple):
+    saved: SavedWorld
+    is_current: bool  # the file's triangles are still those that were written
+
+
+def obj_with(obj: bytes, saved: SavedWorld) -> bytes:
+    """The OBJ file with the mesh in comments at its end."""
+    text = _as_text(saved, _obj_checksum(obj.decode()))
+    lines = (
+        f"{_OBJ_PREFIX}{text[start : start + _LINE_LENGTH]}\n" for start in range(0, len(text), _LINE_LENGTH)
+    )
+    return f"# {EXPORT_MARK}\n".encode() + obj + "".join(lines).encode()
+
+
+def glb_with(glb: bytes, saved: SavedWorld) -> bytes:
+    """The GLB file with the mesh in `asset.extras`, which editors drop when they save it again."""
+    head, binary = split_glb(glb, Path())
+    document = json.loads(head)
+    del document["asset"]
+    extras = {"navmesh": _as_text(saved, _glb_checksum(document, binary))}
+    asset = {"version": "2.0", "generator": EXPORT_MARK, "extras": extras}
+    text = json.dumps({"asset": asset, **document}, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)
+    rest = glb[20 + struct.unpack_from("<I", glb, 12)[0] :]
+    return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(rest), len(text), b"JSON") + text + rest
+
+
+def read_embedded(path: Path) -> Embedded | None:
+    """The mesh in a file for which `is_export` holds, unless it has been taken out."""
+    content = read_bytes(path)
+    with expecting(path, "exported navmesh"):
+        if content.startswith(b"glTF"):
+            head, binary = split_glb(content, path)
+            document = parse_json(decode(head, path), path)
+            text = document.pop("asset").get("extras", {}).get("navmesh")
+            checksum = _glb_checksum(document, binary)
+        else:
+            obj = decode(content, path)
+            comments = [
+                words for line in obj.split("\n") if (words := line.split())[:1] == [_OBJ_PREFIX.strip()]
+            ]
+            text, checksum = "".join(words[-1] for words in comments), _obj_checksum(obj)
+        if not text:
+            return None
+        unpacker = zlib.decompressobj()
+        file = unpacker.decompress(base64.b64decode(text), limits.UNPACKED_BYTES)
+        if not unpacker.eof:
+            raise ValueError(
+                "the mesh inside it is cut short or too large. baked=True opens its triangles alone"
+            )
+        fields, arrays = unpacked(file, path)
+        return Embedded(decoded(fields, arrays), fields["export_checksum"] == checksum)
+
+
+def _as_text(saved: SavedWorld, checksum: int) -> str:
+    version, fields, arrays = encoded(replace(saved, prepared=None))
+    file = b"".join(packed({**fields, "export_checksum": checksum}, arrays, version))
+    return base64.b64encode(zlib.compress(file, 1)).decode()
+
+
+def _obj_checksum(text: str) -> int:
+    """It ignores comments and white space, which an editor or Git may change."""
+    statements = (line.partition("#")[0] for line in text.split("\n"))
+    return zlib.crc32(" ".join(" ".join(statements).split()).encode())
+
+
+def _glb_checksum(document: Any, binary: bytes | None) -> int:
+    return zlib.crc32(binary or b"", zlib.crc32(json.dumps(document, sort_keys=True).encode()))
