@@ -8,7 +8,8 @@ unity    Bakes each level in unity/ with its own settings. Overlap is intersecti
          of ours starts and ends within an agent's width of it. Peak memory is that of a new process that loads
          the library and bakes the largest level.
 speed    Bakes every level in levels/ at Unity's default settings, every one in unity/ that Recast can hold with
-         its own, and a generated town. We go from arrays to a mesh that is ready for queries, on one thread.
+         its own, less the links and the height mesh that Recast does not make, and a generated town.
+         We go from arrays to a mesh that is ready for queries, on one thread.
          Recast gets the same faces and voxels, monotone regions and our tolerance for heights, and stops at its
          detail mesh. The two take turns, and times are the least CPU time of seven runs.
 paths    Joins 2,000 random pairs of points on Recast's watershed mesh of each OBJ level. Recast starts
@@ -27,6 +28,7 @@ import subprocess
 import sys
 import time
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -116,7 +118,8 @@ def speed(data: Path) -> None:
     for folder in sorted(path.parent for path in (data / "unity").glob("*/settings.json")):
         level = read_level(folder)
         if _columns(level) < MOST_RECAST_COLUMNS:
-            cases[folder.name] = level.sources, level.settings
+            plain = replace(level.settings, drop_height=0, jump_distance=0, height_mesh=False)
+            cases[folder.name] = level.sources, plain
     cases["generated town"] = as_sources(town(4, 2)), nm.BakeSettings()
     rows = []
     for name, case in cases.items():

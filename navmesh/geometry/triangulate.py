@@ -25,8 +25,12 @@ def triangulate(points: Floats, segments: Ints) -> Ints:
     ends = np.sort(merged[np.asarray(segments, np.int64).reshape(-1, 2)], axis=1)
     keys = np.unique((ends[:, 0] * len(distinct) + ends[:, 1])[ends[:, 0] != ends[:, 1]])
     edges = np.column_stack(np.divmod(keys, len(distinct)))
-    backend = _with_triangle if _backend() == "triangle" else _with_pythoncdt
-    return first[backend(distinct.view(np.float64).reshape(-1, 2), edges)].astype(np.int32)
+    return first[triangulate_distinct(distinct.view(np.float64).reshape(-1, 2), edges)].astype(np.int32)
+
+
+def triangulate_distinct(points: Floats, segments: Ints) -> Ints:
+    """The same, for three or more finite points of which no two are equal, and no segment given twice."""
+    return (_with_triangle if _backend() == "triangle" else _with_pythoncdt)(points, segments)
 
 
 @cache

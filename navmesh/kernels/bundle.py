@@ -13,11 +13,19 @@ Kernels may write array elements and scalars. Only Python may replace an array, 
 runs on that bundle. A kernel must not return a bundle's array, as it holds no reference to it.
 """
 
+from ctypes import c_void_p
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from navmesh.kernels.modes import RUNS_AS_PYTHON
+
+_DATA_OFFSET = object.__basicsize__  # an array's first field is the address of its data
+
+
+def _address_of(array: Any) -> int:
+    """`array.ctypes.data`, in a fifth of the time."""
+    return c_void_p.from_address(id(array) + _DATA_OFFSET).value or 0
 
 
 def column(dtype: Any, *row_shape: int) -> Any:
@@ -38,37 +46,41 @@ def part(kind: type["Bundle"]) -> Any:
 class Bundle:
     """Base class of a set of `column`, `scalar` and `part` fields. Keyword arguments set them."""
 
-    __slots__ = (
-        "__dict__",
-        "__weakref__",
-        "_address",
-    )  # compiled code finds `_address` just after the header
+    # Compiled code finds `_address` just after the header.
+    __slots__ = ("__dict__", "__weakref__", "_address")
 
     _fields: ClassVar[dict[str, Any]]
+    _empty_columns: ClassVar[dict[str, Any]]
+    _empty_table: ClassVar[Any]
+    _parts: ClassVar[list[Any]]
+    _words: Any  # the table, as whole numbers and as floats
+    _reals: Any
 
     def __init_subclass__(cls) -> None:
         cls._fields = {
             name: field for name, field in vars(cls).items() if isinstance(field, _Column | _Scalar | _Part)
         }
+        cls._empty_columns, cls._empty_table, cls._parts = {}, np.zeros(2 * len(cls._fields), np.int64), []
         for place, (name, field) in enumerate(cls._fields.items()):
             field.name, field.slot = name, 2 * place
             if isinstance(field, _Scalar):
                 setattr(cls, name, field.accessor())
+            elif isinstance(field, _Column):
+                cls._empty_columns[name], cls._empty_table[field.slot] = field.empty, _address_of(field.empty)
+            else:
+                cls._parts.append(field)
 
     def __init__(self, **values: Any) -> None:
-        self._table = np.zeros(2 * len(self._fields), np.int64)
-        self._words = self._table.data
-        self._reals = self._table.view(np.float64).data
-        self._address = self._table.ctypes.data
-        for name, field in self._fields.items():
-            if name in values:
-                setattr(self, name, values.pop(name))
-            elif isinstance(field, _Column):
-                self.__dict__[name], self._words[field.slot] = field.empty, field.empty_address
-            elif isinstance(field, _Part):
-                setattr(self, name, field.kind())
-        if values:
-            raise TypeError(f"{type(self).__name__} has no field {next(iter(values))!r}")
+        table = self._empty_table.copy()
+        self.__dict__.update(self._empty_columns, _words=table.data, _reals=table.view(np.float64).data)
+        self._address = _address_of(table)
+        for name, value in values.items():
+            if name not in self._fields:
+                raise TypeError(f"{type(self).__name__} has no field {name!r}")
+            setattr(self, name, value)
+        for field in self._parts:
+            if field.name not in values:
+                field.__set__(self, field.kind())
 
     def resize(self, rows: int, *names: str, fill: Any = 0) -> None:
         """Give the named columns `rows` rows, keeping their content. New rows hold `fill`."""
@@ -82,8 +94,14 @@ class Bundle:
 
     def renew(self, rows: int, *names: str) -> None:
         """Give the named columns `rows` rows of zeros. Pages that are never touched cost nothing."""
-        self.resize(0, *names)
-        self.resize(rows, *names)
+        for name in names:
+            field = self._fields[name]
+            setattr(self, name, np.zeros((rows, *field.row_shape), field.dtype))
+
+    def at_least(self, rows: int, *names: str) -> None:
+        """Give the named columns, which grow together, at least `rows` rows of any content."""
+        if len(self.__dict__[names[0]]) < rows:
+            self.renew(rows + rows // 2, *names)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields}
@@ -114,18 +132,17 @@ class _Column:
         self.kind = Rows(dtype, row_shape)
         self.dtype, self.row_shape = dtype, row_shape
         self.empty = np.zeros((0, *row_shape), dtype)  # shared, as it has nothing to write to
-        self.empty_address = self.empty.ctypes.data
 
     def __set__(self, bundle: Bundle, value: Any) -> None:
         array = np.ascontiguousarray(value, self.dtype)
-        if not (array.flags.writeable and array.flags.aligned):
+        if not array.flags.behaved:  # aligned and writeable
             array = array.copy()
         if array.shape[1:] != self.row_shape:
             raise TypeError(f"{self.name} needs rows of shape {self.row_shape}, not {array.shape[1:]}")
         if RUNS_AS_PYTHON and self.dtype.names:
             array = array.view(np.recarray)  # kernels read fields as attributes
         bundle.__dict__[self.name] = array
-        bundle._words[self.slot] = array.ctypes.data
+        bundle._words[self.slot] = _address_of(array)
         bundle._words[self.slot + 1] = len(array)
 
 

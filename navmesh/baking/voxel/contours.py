@@ -41,22 +41,18 @@ class Contours(Bundle):
     passage_height: Floats = column(np.float64)
 
 
-def trace(field: Heightfield, regions: Regions) -> Contours:
-    """The contours, with those vertices kept at which something else begins on the far side."""
+def trace(field: Heightfield, regions: Regions, contours: Contours) -> None:
+    """Find the contours, with those vertices kept at which something else begins on the far side."""
     # A run has two ends, and each of its cells two more sides.
-    room = 2 * (field.count + regions.run_count)
-    whole_numbers = ("x", "y", "cell", "side", "across", "following", "next_kept")
-    contours = Contours(
-        starts=np.zeros(regions.count + 1, np.int32),
-        edge_at=np.full((field.count, 4), NONE, np.int32),
-        height=np.empty(room),
-        passage_start=np.empty(room, np.int64),
-        passage_height=np.empty(room),
-        kept=np.zeros(room, np.bool_),
-        **{name: np.empty(room, np.int32) for name in whole_numbers},
+    contours.at_least(
+        2 * (field.count + regions.run_count),
+        *("x", "y", "height", "cell", "side", "across", "following", "kept", "next_kept"),
+        *("passage_start", "passage_height"),
     )
+    contours.at_least(field.count, "edge_at")
+    contours.count, contours.starts = 0, np.zeros(regions.count + 1, np.int32)
+    contours.edge_at[: field.count] = NONE
     _trace_regions(field, regions, contours)
-    return contours
 
 
 @kernel

@@ -20,13 +20,9 @@ class Patch(Bundle):
     changed: Bools = column(np.bool_)  # by triangle
     waiting: Ints = column(np.int64)  # triangles whose first edge may need a flip
 
-
-def empty_patch(most_points: int) -> Patch:
-    return Patch(
-        **{name: np.empty(most_points) for name in ("x", "y", "height")},
-        **{name: np.empty(6 * most_points, np.int64) for name in ("tail", "twin", "waiting")},
-        changed=np.empty(2 * most_points, np.bool_),
-    )
+    def fit(self, most_points: int) -> None:
+        self.at_least(most_points, "x", "y", "height")
+        self.at_least(6 * most_points, "tail", "twin", "waiting", "changed")
 
 
 @subkernel

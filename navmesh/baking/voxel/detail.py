@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 from navmesh.baking.voxel.contours import Contours
-from navmesh.baking.voxel.delaunay import Patch, add_point, empty_patch, insert, set_triangle
+from navmesh.baking.voxel.delaunay import Patch, add_point, insert, set_triangle
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import EAST, NONE, SOUTH, Heightfield, corner_height
 from navmesh.baking.voxel.regions import Regions
 from navmesh.baking.voxel.triangles import Triangles
 from navmesh.geometry.halfedges import next_edge
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.tile_data import Detail
 from navmesh.support.arrays import Bools, Floats, Ints
 
@@ -23,7 +23,7 @@ _STRIDE = 2  # voxels between the samples within a triangle
 _MARGIN = 2  # how far outside its region a simplified contour can need heights
 
 
-class _Sampling(Bundle):
+class Sampling(Bundle):
     coarse: Floats = column(np.float64, 3, 3)
     region_of: Ints = column(np.int32)
     error: float = scalar(float)
@@ -31,6 +31,7 @@ class _Sampling(Bundle):
     ground: Floats = column(np.float64)  # the current region's height at each grid corner, with a margin
     profile: Floats = column(np.float64)  # heights along the current edge
     is_bend: Bools = column(np.bool_)
+    patch: Patch = part(Patch)
 
     count: int = scalar(int)
     corners: Floats = column(np.float64, 3, 3)
@@ -38,20 +39,22 @@ class _Sampling(Bundle):
 
 
 def add_detail(
-    field: Heightfield, regions: Regions, contours: Contours, triangles: Triangles, grid: Grid
+    field: Heightfield,
+    regions: Regions,
+    contours: Contours,
+    triangles: Triangles,
+    sampling: Sampling,
+    grid: Grid,
 ) -> Detail:
-    width, depth = field.width + 2 * _MARGIN + 2, field.depth + 2 * _MARGIN + 2
-    sampling = _Sampling(
-        coarse=triangles.corners,
-        region_of=triangles.regions,
-        error=grid.height_error,
-        width=width,
-        ground=np.zeros(width * depth),
-        profile=np.empty(width + depth),
-        is_bend=np.empty(width + depth, np.bool_),
-    )
-    patch = empty_patch(width * depth // _STRIDE**2 + 4 * (width + depth))
-    sampling.resize(2 * len(triangles.corners) + 512, "corners", "polygons")
+    """The corners are a view of `sampling`."""
+    width, depth, patch = field.width + 2 * _MARGIN + 2, field.depth + 2 * _MARGIN + 2, sampling.patch
+    sampling.coarse, sampling.region_of = triangles.corners, triangles.regions
+    sampling.error, sampling.width, sampling.count = grid.height_error, width, 0
+    sampling.at_least(width * depth, "ground")
+    sampling.at_least(width + depth, "profile", "is_bend")
+    sampling.at_least(2 * len(triangles.corners) + 512, "corners", "polygons")
+    sampling.ground[: width * depth] = 0
+    patch.fit(width * depth // _STRIDE**2 + 4 * (width + depth))
     done = 0
     while (done := _refine_all(field, regions, contours, sampling, patch, done)) < len(triangles.corners):
         sampling.resize(2 * (sampling.count + patch.count), "corners", "polygons")
@@ -60,7 +63,7 @@ def add_detail(
 
 @kernel
 def _refine_all(
-    field: Heightfield, regions: Regions, contours: Contours, sampling: _Sampling, patch: Patch, start: int
+    field: Heightfield, regions: Regions, contours: Contours, sampling: Sampling, patch: Patch, start: int
 ) -> int:
     """Return the triangle at which the room for results ran out, if it did."""
     region = NONE
@@ -84,13 +87,13 @@ def _refine_all(
 
 
 @subkernel
-def _corner(sampling: _Sampling, x: int, y: int) -> int:
+def _corner(sampling: Sampling, x: int, y: int) -> int:
     return (y + _MARGIN) * sampling.width + x + _MARGIN
 
 
 @subkernel
 def _lay_out_ground(
-    field: Heightfield, regions: Regions, contours: Contours, sampling: _Sampling, region: int
+    field: Heightfield, regions: Regions, contours: Contours, sampling: Sampling, region: int
 ) -> None:
     # The contour's heights are spread outward in ever smaller squares, so that the nearest comes last.
     for shrink in range(_MARGIN + 1):
@@ -104,7 +107,7 @@ def _lay_out_ground(
 
 
 @subkernel
-def _lay_out_cells(field: Heightfield, regions: Regions, sampling: _Sampling, region: int) -> None:
+def _lay_out_cells(field: Heightfield, regions: Regions, sampling: Sampling, region: int) -> None:
     for place in range(regions.starts[region], regions.starts[region + 1]):
         run = regions.order[place]
         cell = regions.first_cell[run]
@@ -117,7 +120,7 @@ def _lay_out_cells(field: Heightfield, regions: Regions, sampling: _Sampling, re
 
 
 @subkernel
-def _refine(sampling: _Sampling, patch: Patch, polygon: int) -> None:
+def _refine(sampling: Sampling, patch: Patch, polygon: int) -> None:
     coarse = sampling.coarse
     patch.point_count, patch.count = 0, 1
     for corner in range(3):
@@ -135,7 +138,7 @@ def _refine(sampling: _Sampling, patch: Patch, polygon: int) -> None:
 
 
 @subkernel
-def _refine_edge(sampling: _Sampling, patch: Patch, start: int, end: int) -> None:
+def _refine_edge(sampling: Sampling, patch: Patch, start: int, end: int) -> None:
     forward = patch.x[start] < patch.x[end] or (
         patch.x[start] == patch.x[end] and patch.y[start] < patch.y[end]
     )
@@ -159,7 +162,7 @@ def _refine_edge(sampling: _Sampling, patch: Patch, start: int, end: int) -> Non
 
 
 @subkernel
-def _ground_at(sampling: _Sampling, x: float, y: float) -> float:
+def _ground_at(sampling: Sampling, x: float, y: float) -> float:
     ground, corner = sampling.ground, _corner(sampling, math.floor(x), math.floor(y))
     east, north, above = x - math.floor(x), y - math.floor(y), corner + sampling.width
     near = ground[corner] + east * (ground[corner + 1] - ground[corner])
@@ -167,7 +170,7 @@ def _ground_at(sampling: _Sampling, x: float, y: float) -> float:
 
 
 @subkernel
-def _find_bends(sampling: _Sampling, steps: int) -> None:
+def _find_bends(sampling: Sampling, steps: int) -> None:
     profile, start = sampling.profile, 0
     while start < steps:
         end = start + 1
@@ -191,7 +194,7 @@ def _area(patch: Patch, a: int, b: int, x: float, y: float) -> float:
 
 
 @subkernel
-def _insert_worst(sampling: _Sampling, patch: Patch, triangle: int) -> bool:
+def _insert_worst(sampling: Sampling, patch: Patch, triangle: int) -> bool:
     """Insert the sample that is farthest off a triangle, if any is too far."""
     a, b, c = patch.tail[3 * triangle], patch.tail[3 * triangle + 1], patch.tail[3 * triangle + 2]
     whole = _area(patch, a, b, patch.x[c], patch.y[c])

@@ -14,7 +14,7 @@ from navmesh.baking.voxel.heightfield import (
     is_floor,
 )
 from navmesh.baking.voxel.soup import Faces
-from navmesh.baking.voxel.tile import find_cells
+from navmesh.baking.voxel.tile import TileMemory, find_cells
 from navmesh.baking.voxel.tiling import Tiling
 from navmesh.errors import EmptyMeshError
 
@@ -58,8 +58,8 @@ def _too_tight(tiling: Tiling, settings: BakeSettings) -> str:
         )
     jobs, states = list(filter(None, map(tiling.job, tiling.faces))), np.zeros(SMALL_ISLAND + 1, np.int64)
     for job in jobs[:: len(jobs) // _SAMPLED_TILES + 1]:
-        field, _ = find_cells(job)
-        states += np.bincount(field.state, minlength=len(states))
+        field = find_cells(job, TileMemory()).field
+        states += np.bincount(field.state[: field.count], minlength=len(states))
     if states[SMALL_ISLAND]:
         return f"every island is smaller than min_region_area ({settings.min_region_area:g})"
     if states[MARKED] > states[NEAR_EDGE] + states[LEDGE]:

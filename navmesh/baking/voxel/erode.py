@@ -4,15 +4,12 @@ Distance runs between cell centres, along the surface. At Unity's usual three vo
 takes the very cells that Unity takes.
 """
 
-import numpy as np
-
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import KEPT, NEAR_EDGE, NONE, Heightfield, step_x, step_y
 from navmesh.kernels import kernel, subkernel
 
 
 def erode(field: Heightfield, grid: Grid) -> None:
-    field.to_wall = np.zeros((field.count, 2), np.int8)
     _erode(field, grid.erosion)
 
 

@@ -28,6 +28,8 @@ def is_floor(ranks: Ints) -> Bools:
 
 
 class Heightfield(Bundle):
+    """Like the other stages' bundles, it serves one tile after another, so its arrays may have rows to spare."""
+
     # The columns, padding included, and where the first lies on the level's grid.
     width: int = scalar(int)
     depth: int = scalar(int)
@@ -79,7 +81,7 @@ def corner_height(field: Heightfield, cell: int, side: int) -> float:
 
 def span_columns(field: Heightfield) -> tuple[Ints, Ints]:
     """Every span in the field, and the column of each."""
-    columns = np.flatnonzero(field.lowest != NONE)
+    columns = np.flatnonzero(field.lowest[: field.width * field.depth] != NONE)
     layers = [(field.lowest[columns], columns)]
     while len(layers[-1][0]):
         spans, columns = layers[-1]

@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import NONE, Heightfield
+from navmesh.baking.voxel.tiling import TileJob
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
 
-class _Rasterizer(Bundle):
+class Rasterizer(Bundle):
     corners: Floats = column(np.float64, 3, 3)
     ranks: Ints = column(np.uint8)
     least_gap: float = scalar(float)  # spans nearer than this are one
@@ -26,55 +26,54 @@ class _Rasterizer(Bundle):
     last: int = scalar(int)
 
 
-def rasterize(
-    corners: Floats, ranks: Ints, tile: tuple[int, int], grid: Grid, least_gap: float
-) -> Heightfield:
-    """The solid spans of a tile and its padding. Gaps under `least_gap` are filled."""
-    field = _empty_field(corners, tile, grid)
-    raster = _Rasterizer(
-        corners=corners,
-        ranks=ranks,
-        least_gap=least_gap,
-        same_height=grid.voxel / 2,
-        low=np.full(field.width, np.inf),
-        high=np.full(field.width, -np.inf),
-    )
+_SPAN_COLUMNS = ("bottom", "top", "floor", "rank", "above")
+
+
+def rasterize(field: Heightfield, raster: Rasterizer, job: TileJob, least_gap: float) -> None:
+    """Fill `field` with the solid spans of a tile and its padding. Gaps under `least_gap` are filled."""
+    raster.corners, raster.ranks = job.corners, job.ranks
+    raster.least_gap, raster.same_height = least_gap, job.grid.voxel / 2
+    _lay_out_columns(field, raster, job)
+    raster.at_least(field.width, "low", "high")
+    raster.low.fill(np.inf)
+    raster.high.fill(-np.inf)
     done = 0
-    while (done := _draw_triangles(field, raster, done)) < len(corners):
-        field.resize(2 * len(field.top), "bottom", "top", "floor", "rank", "above")
-    return field
+    while (done := _draw_triangles(field, raster, done)) < len(job.corners):
+        field.resize(2 * len(field.top), *_SPAN_COLUMNS)
 
 
-def _empty_field(corners: Floats, tile: tuple[int, int], grid: Grid) -> Heightfield:
-    """Columns for as much of the padded tile as the triangles reach, with one to spare all round."""
-    size, bounds = grid.tile_size, []
+def _lay_out_columns(field: Heightfield, raster: Rasterizer, job: TileJob) -> None:
+    """Empty columns for as much of the padded tile as the triangles reach, with one to spare all round."""
+    size, padding, bounds = job.grid.tile_size, job.grid.padding, []
     for axis in (0, 1):
-        start, values = tile[axis] * size, corners[:, :, axis]
-        first = max(start - grid.padding, math.floor(values.min()) - 1)
-        count = min(start + size + grid.padding, math.floor(values.max()) + 2) - first
+        start, (least, most) = job.tile[axis] * size, _extent(raster, axis)
+        first = max(start - padding, least - 1)
+        count = min(start + size + padding, most + 2) - first
         bounds.append((first, count, max(start - first, 0), min(start + size - first, count)))
-    (first_x, width, west, east), (first_y, depth, south, north) = bounds
-    room = 2 * width * depth
-    return Heightfield(
-        width=width,
-        depth=depth,
-        first_x=first_x,
-        first_y=first_y,
-        west=west,
-        east=east,
-        south=south,
-        north=north,
-        lowest=np.full(width * depth, NONE, np.int32),
-        bottom=np.empty(room),
-        top=np.empty(room),
-        floor=np.empty(room),
-        rank=np.empty(room, np.uint8),
-        above=np.empty(room, np.int32),
-    )
+    (
+        (field.first_x, field.width, field.west, field.east),
+        (field.first_y, field.depth, field.south, field.north),
+    ) = bounds
+    columns, field.count = field.width * field.depth, 0
+    field.at_least(columns, "lowest")
+    field.at_least(2 * columns, *_SPAN_COLUMNS)
+    field.lowest[:columns] = NONE
 
 
 @kernel
-def _draw_triangles(field: Heightfield, raster: _Rasterizer, start: int) -> int:
+def _extent(raster: Rasterizer, axis: int) -> tuple[int, int]:
+    least, most = math.inf, -math.inf
+    for face in range(len(raster.corners)):
+        for corner in range(3):
+            least, most = (
+                min(least, raster.corners[face, corner, axis]),
+                max(most, raster.corners[face, corner, axis]),
+            )
+    return math.floor(least), math.floor(most)
+
+
+@kernel
+def _draw_triangles(field: Heightfield, raster: Rasterizer, start: int) -> int:
     """Return the triangle at which the spans ran out, if they did. Drawing one again does no harm."""
     corners = raster.corners
     for face in range(start, len(corners)):
@@ -93,7 +92,7 @@ def _draw_triangles(field: Heightfield, raster: _Rasterizer, start: int) -> int:
 
 
 @subkernel
-def _reach(raster: _Rasterizer, face: int, axis: int) -> tuple[int, int]:
+def _reach(raster: Rasterizer, face: int, axis: int) -> tuple[int, int]:
     """The first and the last column or row of a face. One that it only touches at its end does not count."""
     a, b, c = raster.corners[face, 0, axis], raster.corners[face, 1, axis], raster.corners[face, 2, axis]
     first = math.floor(min(min(a, b), c))
@@ -101,7 +100,7 @@ def _reach(raster: _Rasterizer, face: int, axis: int) -> tuple[int, int]:
 
 
 @subkernel
-def _measure_row(field: Heightfield, raster: _Rasterizer, face: int, row: int) -> None:
+def _measure_row(field: Heightfield, raster: Rasterizer, face: int, row: int) -> None:
     """Go round the part of a triangle that lies in a row: its extremes in each column are on that contour."""
     corners = raster.corners
     raster.first, raster.last = field.width, -1
@@ -128,9 +127,7 @@ def _measure_row(field: Heightfield, raster: _Rasterizer, face: int, row: int) -
 
 
 @subkernel
-def _measure_line(
-    field: Heightfield, raster: _Rasterizer, ax: float, ah: float, bx: float, bh: float
-) -> None:
+def _measure_line(field: Heightfield, raster: Rasterizer, ax: float, ah: float, bx: float, bh: float) -> None:
     if bx < ax:
         ax, ah, bx, bh = bx, bh, ax, ah
     first = max(math.floor(ax) - field.first_x, 0)
@@ -149,7 +146,7 @@ def _measure_line(
 
 @subkernel
 def _add_span(
-    field: Heightfield, raster: _Rasterizer, place: int, bottom: float, top: float, rank: int
+    field: Heightfield, raster: Rasterizer, place: int, bottom: float, top: float, rank: int
 ) -> None:
     """Put a span in its column, taking in every span that it comes near."""
     floor = top if rank else -math.inf

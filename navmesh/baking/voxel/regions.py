@@ -28,19 +28,17 @@ class Regions(Bundle):
     occupant: Ints = column(np.int32)  # by column, the cell that a region took last
 
 
-def split_into_regions(field: Heightfield, grid: Grid) -> Regions:
+def split_into_regions(field: Heightfield, regions: Regions, grid: Grid) -> None:
     """Set `field.region`, and list each region's runs."""
-    field.region = np.empty(field.count, np.int32)
-    by_run = ("first_cell", "first_column", "length", "seen_by", "order", "starts")
-    regions = Regions(
-        run_of=np.full(field.count, NONE, np.int32),
-        occupant=np.full(len(field.lowest), NONE, np.int32),
-        **{name: np.empty(field.count + 1, np.int32) for name in by_run},
+    columns, regions.run_count, regions.count = field.width * field.depth, 0, 0
+    regions.at_least(columns, "occupant")
+    regions.at_least(
+        field.count + 1, "run_of", "first_cell", "first_column", "length", "seen_by", "order", "starts"
     )
+    regions.run_of[: field.count] = regions.occupant[:columns] = NONE
     _find_runs(field, regions)
     _drop_small_islands(field, regions, grid.least_cells)
     _grow_regions(field, regions)
-    return regions
 
 
 @kernel

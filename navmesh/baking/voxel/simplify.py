@@ -17,25 +17,24 @@ from navmesh.support.arrays import Ints
 CONTOUR_ERROR = 1.3  # voxels; enough to straighten a wall at any angle
 
 
-class _Limits(Bundle):
+class Limits(Bundle):
     clearance: float = scalar(float)  # voxels, from the centre of a blocked column
     height_error: float = scalar(float)
     vertex_region: Ints = column(np.int32)  # by grid corner, the last region that kept a vertex there
 
 
-def simplify(field: Heightfield, contours: Contours, grid: Grid) -> None:
+def simplify(field: Heightfield, contours: Contours, limits: Limits, grid: Grid) -> None:
     """Set `contours.kept` and `contours.next_kept`."""
-    limits = _Limits(
-        # The mesh keeps the radius less one voxel from a wall, wherever in its column the wall stands.
-        clearance=grid.radius - 1 + math.sqrt(0.5),
-        height_error=max(grid.climb, 2 * grid.voxel),
-        vertex_region=np.full(field.width * (field.depth + 1) + 1, NONE, np.int32),
-    )
+    # The mesh keeps the radius less one voxel from a wall, wherever in its column the wall stands.
+    limits.clearance, limits.height_error = grid.radius - 1 + math.sqrt(0.5), max(grid.climb, 2 * grid.voxel)
+    corners = field.width * (field.depth + 1) + 1
+    limits.at_least(corners, "vertex_region")
+    limits.vertex_region[:corners] = NONE
     _refine(field, contours, limits)
 
 
 @kernel
-def _refine(field: Heightfield, contours: Contours, limits: _Limits) -> None:
+def _refine(field: Heightfield, contours: Contours, limits: Limits) -> None:
     settled = False
     while not settled:
         settled = True
@@ -67,7 +66,7 @@ def _keep(field: Heightfield, contours: Contours, vertex: int) -> None:
 
 
 @subkernel
-def _where_to_split(field: Heightfield, contours: Contours, limits: _Limits, start: int) -> int:
+def _where_to_split(field: Heightfield, contours: Contours, limits: Limits, start: int) -> int:
     """The vertex at which a chord must be split, or NONE. Offsets are scaled by the chord's length."""
     end = contours.next_kept[start]
     dx, dy = contours.x[end] - contours.x[start], contours.y[end] - contours.y[start]
@@ -99,7 +98,7 @@ def _where_to_split(field: Heightfield, contours: Contours, limits: _Limits, sta
 
 @subkernel
 def _is_unsafe(
-    field: Heightfield, contours: Contours, limits: _Limits, start: int, left: int, right: int
+    field: Heightfield, contours: Contours, limits: Limits, start: int, left: int, right: int
 ) -> bool:
     """Whether a chord nears a wall, or a kept vertex lies in the band between it and its edges."""
     end, region = contours.next_kept[start], field.region[contours.cell[start]]

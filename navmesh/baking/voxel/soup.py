@@ -5,7 +5,7 @@ A rebake builds this again for the whole level, so anything costly waits until a
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,7 +16,10 @@ from navmesh.baking.voxel.heightfield import NOT_WALKABLE_RANK, floor_rank
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.bounds import Bounds
 from navmesh.geometry.frame import Frame
-from navmesh.support.arrays import Floats, Ints
+from navmesh.kernels import kernel
+from navmesh.support.arrays import ArrayOf, Float64Rows, Floats, Int64s, Ints
+
+Corners: TypeAlias = Annotated[Floats, ArrayOf(np.float64, 3)]
 
 _SLOPE_SLACK = 1e-3  # degrees, so that a ramp at the very limit is walkable
 
@@ -40,10 +43,13 @@ class Soup:
         sizes = [len(faces) for _, faces in parts]
         if not any(sizes):
             raise EmptyMeshError("nothing in the level is walkable: it has no faces")
-        self._vertices = Frame(settings.up).inward(np.concatenate([vertices for vertices, _ in parts]))
+        points = np.concatenate([vertices for vertices, _ in parts])
+        self._vertices = np.ascontiguousarray(Frame(settings.up).inward(points))
         firsts = np.cumsum([0, *(len(vertices) for vertices, _ in parts[:-1])])
         self._faces = np.concatenate([faces.T for _, faces in parts], axis=1) + np.repeat(firsts, sizes)
-        self._faces = np.ascontiguousarray(self._faces)  # (3, n), which is much the quicker way round
+        self._faces = np.ascontiguousarray(
+            self._faces, np.int64
+        )  # (3, n), which is much the quicker way round
         ranks = [floor_rank(source.area, source.generate_links) for source in sources]
         self._ranks = np.repeat(np.array(ranks, np.uint8), sizes)
         self._least_rise = math.cos(math.radians(min(settings.max_slope + _SLOPE_SLACK, 90)))
@@ -78,18 +84,16 @@ class Soup:
         kept = (self.tile_ranges(grid)[1] > 0).all(axis=0)
         if not kept.any():
             raise bounds.no_ground()
-        self._faces, self._ranks = self._faces[:, kept], self._ranks[kept]
+        self._faces, self._ranks = np.ascontiguousarray(self._faces[:, kept]), self._ranks[kept]
         self.low, self.high = (np.clip(values[:, kept], *box) for values in (self.low, self.high))
         return np.minimum(areas[kept], (self.high - self.low).prod(axis=0))
 
-    def select(self, chosen: Any = slice(None)) -> Faces:
+    def select(self, chosen: Ints | None = None) -> Faces:
         """Those of the chosen faces that have some area."""
-        corners, ranks = self._vertices[self._faces[:, chosen].T], self._ranks[chosen]
-        # The inner frame is a mirror image of the caller's.
-        normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, 1] - corners[:, 0]) / 2
-        areas = np.linalg.norm(normals, axis=1)
-        ranks = ranks * ((normals[:, 2] >= areas * self._least_rise) | (ranks == NOT_WALKABLE_RANK))
-        return Faces(corners[areas > 0], normals[areas > 0], ranks[areas > 0])
+        chosen = np.arange(len(self._ranks)) if chosen is None else chosen
+        faces = Faces(np.empty((len(chosen), 3, 3)), np.empty((len(chosen), 3)), self._ranks[chosen])
+        count = _gather(self._vertices, self._faces, chosen, self._least_rise, *faces)
+        return Faces(*(values[:count] for values in faces))
 
     def tile_ranges(self, grid: Grid) -> tuple[Floats, Floats]:
         """(2, n): the first tile that sees each face, and the number that do, along each axis."""
@@ -109,6 +113,37 @@ class Soup:
         for corner in self._faces:
             hashes = _scrambled(hashes + points.take(corner))
         return hashes
+
+
+@kernel
+def _gather(
+    vertices: Float64Rows,
+    faces: Annotated[Ints, ArrayOf(np.int64, 2)],
+    chosen: Int64s,
+    least_rise: float,
+    corners: Corners,
+    normals: Float64Rows,
+    ranks: Annotated[Ints, ArrayOf(np.uint8)],
+) -> int:
+    """Write the faces that have some area, and count them. One that is too steep loses its rank."""
+    count = 0
+    for place in range(len(chosen)):
+        for corner in range(3):
+            for axis in range(3):
+                corners[count, corner, axis] = vertices[faces[corner, chosen[place]], axis]
+        square = 0.0
+        for axis in range(3):
+            # The inner frame is a mirror image of the caller's.
+            u, v, face = (axis + 1) % 3, (axis + 2) % 3, corners[count]
+            normals[count, axis] = (
+                (face[2, u] - face[0, u]) * (face[1, v] - face[0, v])
+                - (face[2, v] - face[0, v]) * (face[1, u] - face[0, u])
+            ) / 2
+            square += normals[count, axis] * normals[count, axis]
+        is_level = normals[count, 2] >= math.sqrt(square) * least_rise
+        ranks[count] = ranks[place] if is_level or ranks[place] == NOT_WALKABLE_RANK else 0
+        count += square > 0
+    return count
 
 
 def _scrambled(values: Ints) -> Ints:

@@ -12,7 +12,7 @@ from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import NONE, Heightfield, is_floor, span_columns
 from navmesh.baking.voxel.rasterize import rasterize
 from navmesh.baking.voxel.simplify import simplify
-from navmesh.baking.voxel.tile import find_cells
+from navmesh.baking.voxel.tile import TileMemory, find_cells
 from navmesh.baking.voxel.tiling import TileJob, Tiling
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
@@ -51,11 +51,11 @@ def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
     parts = [
         StageArrays(np.zeros((0, 2, 3)), no_points, np.zeros(0, np.uint8), np.zeros(0, np.uint8), [], [])
     ]
-    contour = None if within is None else within.footprint()
+    outline = None if within is None else within.footprint()
     grid, spans = tiling.grid, 0
     for tile in tiling.faces:
         bounds = grid.to_world(np.array([(*tile, 0), (tile[0] + 1, tile[1] + 1, 0)]) * grid.tile_size)
-        is_wanted = contour is None or shapely.intersects(contour, shapely.box(*bounds[:, :2].ravel()))
+        is_wanted = outline is None or shapely.intersects(outline, shapely.box(*bounds[:, :2].ravel()))
         if is_wanted and (job := tiling.job(tile)):
             part = _record_tile(job)
             parts.append(part if within is None else _cropped(part, within))
@@ -76,13 +76,14 @@ def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
 
 def _record_tile(job: TileJob) -> StageArrays:
     grid = job.grid
-    field, regions = find_cells(job)
+    memory = find_cells(job, TileMemory())
+    field, contours, solid = memory.field, memory.contours, Heightfield()
     spans, tops = _own_spans(field, grid)
     states = field.state[spans]
     areas = np.where(np.isin(states, (cells.TOO_STEEP, cells.MARKED)), NOT_WALKABLE, field.area[spans])
 
     # The bake fills the gaps that are too low to stand in. Drawing the faces again shows them.
-    solid = rasterize(job.corners, job.ranks, job.tile, grid, grid.voxel / 2)
+    rasterize(solid, memory.raster, job, grid.voxel / 2)
     solids, solid_tops = _own_spans(solid, grid)
     bottoms = np.column_stack((solid_tops[:, :2], solid.bottom[solids]))
     above = solid.above[solids]
@@ -90,8 +91,8 @@ def _record_tile(job: TileJob) -> StageArrays:
     is_low[is_low] = solid.bottom[above[is_low]] - solid_tops[is_low, 2] <= grid.headroom
     low_count = int(is_low.sum())
 
-    contours = trace(field, regions)
-    simplify(field, contours, grid)
+    trace(field, memory.regions, contours)
+    simplify(field, contours, memory.limits, grid)
     return StageArrays(
         np.stack((bottoms, solid_tops), axis=1),
         np.concatenate((tops, solid_tops[is_low])),
@@ -121,12 +122,12 @@ def _rings(field: Heightfield, contours: Contours, grid: Grid) -> tuple[list[Flo
 
 def _cropped(part: StageArrays, volume: Volume) -> StageArrays:
     """Voxels and cells in the volume, and the whole of each ring that passes through it."""
-    contour = volume.footprint()
-    shapely.prepare(contour)
+    outline = volume.footprint()
+    shapely.prepare(outline)
 
     def meets(bottoms: Floats, tops: Floats) -> Bools:
         in_range = (tops[:, 2] >= volume.bottom) & (bottoms[:, 2] <= volume.top)
-        return in_range & shapely.intersects_xy(contour, tops[:, 0], tops[:, 1])
+        return in_range & shapely.intersects_xy(outline, tops[:, 0], tops[:, 1])
 
     shown = meets(part.cells, part.cells)
     rings = [place for place, ring in enumerate(part.traced) if meets(ring, ring).any()]

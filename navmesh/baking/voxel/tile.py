@@ -1,25 +1,30 @@
 """One tile, from triangles to a piece of mesh. Jobs and results pickle, so any executor can run this."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.baking.voxel.contours import trace
-from navmesh.baking.voxel.detail import add_detail
+from navmesh.baking.voxel.contours import Contours, trace
+from navmesh.baking.voxel.detail import Sampling, add_detail
 from navmesh.baking.voxel.erode import erode
 from navmesh.baking.voxel.height_mesh import true_heights
 from navmesh.baking.voxel.heightfield import Heightfield, is_floor
 from navmesh.baking.voxel.links import find_links
-from navmesh.baking.voxel.rasterize import rasterize
+from navmesh.baking.voxel.rasterize import Rasterizer, rasterize
 from navmesh.baking.voxel.regions import Regions, split_into_regions
-from navmesh.baking.voxel.simplify import simplify
+from navmesh.baking.voxel.simplify import Limits, simplify
 from navmesh.baking.voxel.tiling import TileJob
-from navmesh.baking.voxel.triangles import fill_contours
+from navmesh.baking.voxel.triangles import Filling, fill_contours
 from navmesh.baking.voxel.walkable import find_walkable, mark_volumes
 from navmesh.mesh.tile_data import Detail
 from navmesh.support.arrays import Floats, Ints
 
+_MOST_SPANS_KEPT = 300_000  # about 40 MB
+_thread = threading.local()
 
+
+# Pickles of version 0.1.0 name this class.
 class TileMesh(NamedTuple):
     """Ground coordinates are in voxels, on the level's grid."""
 
@@ -32,32 +37,53 @@ class TileMesh(NamedTuple):
     links: Floats  # (n, 7): start, end, and 1 for a jump or 0 for a drop
 
 
-def find_cells(job: TileJob) -> tuple[Heightfield, Regions]:
+class TileMemory:
+    """What the stages work in. Fresh memory costs more than baking a small tile, so a thread keeps its own."""
+
+    def __init__(self) -> None:
+        self.field, self.raster, self.regions = Heightfield(), Rasterizer(), Regions()
+        self.contours, self.limits, self.filling, self.sampling = Contours(), Limits(), Filling(), Sampling()
+
+
+def find_cells(job: TileJob, memory: TileMemory) -> TileMemory:
     """The stages that decide where an agent can stand."""
-    field = rasterize(job.corners, job.ranks, job.tile, job.grid, job.grid.headroom)
-    find_walkable(field, job.grid)
+    field, grid = memory.field, job.grid
+    rasterize(field, memory.raster, job, grid.headroom)
+    find_walkable(field, grid)
     if job.volumes:
-        mark_volumes(field, job.grid, job.volumes)
-    erode(field, job.grid)
-    return field, split_into_regions(field, job.grid)
+        mark_volumes(field, grid, job.volumes)
+    erode(field, grid)
+    split_into_regions(field, memory.regions, grid)
+    return memory
 
 
 def bake_tile(job: TileJob) -> TileMesh | None:
     """The tile's mesh, or None if nothing in it is walkable."""
-    grid = job.grid
-    field, regions = find_cells(job)
+    memory = vars(_thread).pop("memory", None) or TileMemory()
+    mesh = _mesh_of(job, find_cells(job, memory))
+    if memory.field.count <= _MOST_SPANS_KEPT:
+        _thread.memory = memory
+    return mesh
+
+
+def _mesh_of(job: TileJob, memory: TileMemory) -> TileMesh | None:
+    grid, field, regions, contours = job.grid, memory.field, memory.regions, memory.contours
     if regions.count == 0:
         return None
-    contours = trace(field, regions)
-    simplify(field, contours, grid)
-    triangles = fill_contours(field, contours)
-    fine = add_detail(field, regions, contours, triangles, grid)
+    trace(field, regions, contours)
+    simplify(field, contours, memory.limits, grid)
+    triangles = fill_contours(field, contours, memory.filling)
+    fine = add_detail(field, regions, contours, triangles, memory.sampling, grid)
 
-    offset = (field.first_x, field.first_y, 0.0)
+    offset = np.array((field.first_x, field.first_y, 0.0))
     if grid.height_mesh:
         fine = true_heights(triangles.corners, fine, job.corners[is_floor(job.ranks)] - offset, grid)
-    corners, detail = triangles.corners + offset, Detail(fine.corners + offset, fine.polygons)
-    links = find_links(field, contours, grid) if grid.drop_reach or grid.jump_reach else np.zeros((0, 7))
     return TileMesh(
-        corners, triangles.twins, triangles.areas, triangles.seam_edges, triangles.passages, detail, links
+        triangles.corners + offset,
+        triangles.twins.copy(),
+        triangles.areas.copy(),
+        triangles.seam_edges.copy(),
+        triangles.passages.copy(),
+        Detail(fine.corners + offset, fine.polygons),
+        find_links(field, contours, grid) if grid.drop_reach or grid.jump_reach else np.zeros((0, 7)),
     )

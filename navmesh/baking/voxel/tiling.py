@@ -1,6 +1,7 @@
 """The level's faces are dealt out to the tiles that they touch, and measured in voxels."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,9 +10,10 @@ import shapely
 
 from navmesh.baking.voxel.grid import SNAP, Grid
 from navmesh.baking.voxel.heightfield import is_floor
-from navmesh.baking.voxel.soup import Soup
+from navmesh.baking.voxel.soup import Corners, Soup
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.shapes import Volume
+from navmesh.kernels import kernel
 from navmesh.support.arrays import Floats, Ints
 
 Tile = tuple[int, int]
@@ -49,7 +51,8 @@ class Tiling:
         corners, _, ranks = self.soup.select(self.faces[tile])
         if not is_floor(ranks).any():
             return None
-        corners[:, :, :2] = _in_voxels(corners[:, :, :2], grid)
+        for axis in (0, 1):
+            _to_voxels(corners, axis, grid.origin[axis], grid.voxel, max(map(abs, grid.origin)) / grid.voxel)
         if volumes:
             low = np.multiply(tile, grid.tile_size) - grid.padding
             high = low + grid.tile_size + 2 * grid.padding
@@ -58,12 +61,14 @@ class Tiling:
         return TileJob(tile, grid, corners, ranks, volumes)
 
 
-def _in_voxels(points: Floats, grid: Grid) -> Floats:
+@kernel
+def _to_voxels(corners: Corners, axis: int, origin: float, voxel: float, offset: float) -> None:
     """A wall that misses a grid line by no more than float32 can tell is put on it."""
-    ground = (points - grid.origin) / grid.voxel
-    lines = np.rint(ground)
-    blur = (np.abs(ground) + max(map(abs, grid.origin)) / grid.voxel + 64) * _FLOAT32_BLUR
-    return np.where(np.abs(ground - lines) < np.minimum(blur, SNAP), lines, ground)
+    for face in range(len(corners)):
+        for corner in range(3):
+            ground = (corners[face, corner, axis] - origin) / voxel
+            line, blur = math.floor(ground + 0.5), (abs(ground) + offset + 64) * _FLOAT32_BLUR
+            corners[face, corner, axis] = line if abs(ground - line) < min(blur, SNAP) else ground
 
 
 def _faces_by_tile(soup: Soup, grid: Grid) -> dict[Tile, Ints]:
@@ -78,6 +83,7 @@ def _faces_by_tile(soup: Soup, grid: Grid) -> dict[Tile, Ints]:
     y[copies] += rows
     order = np.lexsort((x, y))
     x, y = x[order], y[order]
-    starts = np.flatnonzero(np.r_[True, (x[1:] != x[:-1]) | (y[1:] != y[:-1])])
+    starts = np.flatnonzero(np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1])))
     tiles = zip(x[starts].tolist(), y[starts].tolist(), strict=True)
-    return dict(zip(tiles, np.split(faces[order], starts[1:]), strict=True))
+    ranges = map(slice, starts.tolist(), [*starts[1:].tolist(), None])
+    return dict(zip(tiles, map(faces[order].__getitem__, ranges), strict=True))

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.baking.voxel.contours import Contours
-from navmesh.baking.voxel.heightfield import Heightfield
+from navmesh.baking.voxel.heightfield import NONE, Heightfield
 from navmesh.baking.voxel.regions import OTHER_TILE
 from navmesh.geometry.halfedges import WALL
-from navmesh.geometry.triangulate import triangulate
+from navmesh.geometry.plane import cross
+from navmesh.geometry.triangulate import triangulate_distinct
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
 
@@ -21,61 +23,140 @@ class Triangles(NamedTuple):
     passages: Floats  # for each of those: the seam's axis and position, and its passage's start and height
 
 
-def fill_contours(field: Heightfield, contours: Contours) -> Triangles:
-    vertices = np.flatnonzero(contours.kept[: contours.count])
-    following = np.searchsorted(vertices, contours.next_kept[vertices])
-    cells, sides, across = contours.cell[vertices], contours.side[vertices], contours.across[vertices]
-    points = np.column_stack((contours.x[vertices], contours.y[vertices], contours.height[vertices]))
-    regions = field.region[cells]
+class Filling(Bundle):
+    number: Ints = column(np.int32)  # by contour edge: its place among the kept vertices
 
-    # Laid side by side, all the regions take one call.
-    apart = points[:, 0] + regions * (field.width + 1.0) + 1j * points[:, 1]
-    rings = np.column_stack((np.arange(len(vertices)), following))
-    triangles = triangulate(apart.view(np.float64).reshape(-1, 2), rings)
-    triangles = triangles[_is_inside(apart, following, triangles)]
-    triangles = triangles[np.argsort(regions[triangles[:, 0]], kind="stable")]
+    # By kept vertex.
+    points: Floats = column(np.complex128)  # with the regions laid side by side, so that all take one call
+    chords: Ints = column(np.int32, 2)  # itself and the next
+    previous: Ints = column(np.int32)
+    contour_edge: Ints = column(np.int32)
+    chord_edge: Ints = column(np.int32)  # the half-edge along its chord
+    last_out: Ints = column(np.int32)  # the newest half-edge that leaves it
+    seam_edges: Ints = column(np.int32)
+    passages: Floats = column(np.float64, 4)
+    seam_count: int = scalar(int)
 
-    tails, heads = triangles.ravel(), triangles[:, (1, 2, 0)].ravel()
-    on_contour = following[tails] == heads
-    twins = _inner_twins(tails, heads, on_contour)
-    chord_edge = np.empty(len(vertices), np.int32)
-    chord_edge[tails[on_contour]] = np.flatnonzero(on_contour)
-    cuts = np.flatnonzero(across >= 0)
-    if len(cuts):
-        # A cut's first edge faces the last edge of the chord on the other side.
-        facing = contours.edge_at[field.neighbours[cells[cuts], sides[cuts]], sides[cuts] ^ 2]
-        twins[chord_edge[np.argsort(following)[np.searchsorted(vertices, contours.following[facing])]]] = (
-            chord_edge[cuts]
-        )
+    found: Ints = column(np.int32, 3)  # the triangulator's, which fill the holes too
+    order: Ints = column(np.int32)
+    corners: Floats = column(np.float64, 3, 3)
+    areas: Ints = column(np.uint8)
+    regions: Ints = column(np.int32)
+    twins: Ints = column(np.int32)
+    heads: Ints = column(np.int32)  # by half-edge
+    earlier_out: Ints = column(np.int32)
 
-    seams = np.flatnonzero(across == OTHER_TILE)
-    axes = sides[seams] & 1
-    positions = points[seams, axes] + np.where(axes, field.first_y, field.first_x)
-    passages = np.column_stack(
-        (axes, positions, contours.passage_start[vertices[seams]], contours.passage_height[vertices[seams]])
+
+def fill_contours(field: Heightfield, contours: Contours, filling: Filling) -> Triangles:
+    """The arrays are views of `filling`."""
+    by_vertex = (
+        "points",
+        "chords",
+        "previous",
+        "contour_edge",
+        "chord_edge",
+        "last_out",
+        "seam_edges",
+        "passages",
     )
-    first = triangles[:, 0]
+    filling.at_least(contours.count, "number", *by_vertex)
+    kept = _list_vertices(field, contours, filling)
+    points = filling.points[:kept].view(np.float64).reshape(-1, 2)
+    filling.found = found = triangulate_distinct(points, filling.chords[:kept])
+    # Each region's vertices are numbered in a row.
+    filling.order = found[:, 0].argsort(kind="stable")
+    filling.at_least(len(found), "corners", "areas", "regions")
+    filling.at_least(3 * len(found), "twins", "heads", "earlier_out")
+    count = _keep_inner_triangles(field, contours, filling)
+    _join_chords(field, contours, filling, kept)
     return Triangles(
-        points[triangles], twins, field.area[cells[first]], regions[first], chord_edge[seams], passages
+        filling.corners[:count],
+        filling.twins[: 3 * count],
+        filling.areas[:count],
+        filling.regions[:count],
+        filling.seam_edges[: filling.seam_count],
+        filling.passages[: filling.seam_count],
     )
 
 
-def _is_inside(points: Floats, following: Ints, triangles: Ints) -> Ints:
-    """Whether each triangle leaves its first corner on the inner side of the ring. Points are complex."""
-    previous = np.empty_like(following)
-    previous[following] = np.arange(len(following))
-    corner = triangles[:, 0]
+@kernel
+def _list_vertices(field: Heightfield, contours: Contours, filling: Filling) -> int:
+    count = 0
+    for edge in range(contours.count):
+        if contours.kept[edge]:
+            x = contours.x[edge] + field.region[contours.cell[edge]] * (field.width + 1.0)
+            filling.points[count], filling.last_out[count] = complex(x, contours.y[edge]), NONE
+            filling.number[edge], filling.contour_edge[count] = count, edge
+            count += 1
+    for vertex in range(count):
+        following = filling.number[contours.next_kept[filling.contour_edge[vertex]]]
+        filling.chords[vertex, 0], filling.chords[vertex, 1] = vertex, following
+        filling.previous[following] = vertex
+    return count
+
+
+@kernel
+def _keep_inner_triangles(field: Heightfield, contours: Contours, filling: Filling) -> int:
+    count = 0
+    for triangle in filling.order:
+        if not _is_inside(filling, triangle):
+            continue
+        for corner in range(3):
+            tail, head = filling.found[triangle, corner], filling.found[triangle, (corner + 1) % 3]
+            source = filling.contour_edge[tail]
+            filling.corners[count, corner, 0] = contours.x[source]
+            filling.corners[count, corner, 1] = contours.y[source]
+            filling.corners[count, corner, 2] = contours.height[source]
+            _add_edge(filling, 3 * count + corner, tail, head)
+        cell = contours.cell[filling.contour_edge[filling.found[triangle, 0]]]
+        filling.areas[count], filling.regions[count] = field.area[cell], field.region[cell]
+        count += 1
+    return count
+
+
+@subkernel
+def _is_inside(filling: Filling, triangle: int) -> bool:
+    """Whether a triangle leaves its first corner on the inner side of the ring."""
+    points, corner = filling.points, filling.found[triangle, 0]
     here = points[corner]
-    onward, back = points[following[corner]] - here, points[previous[corner]] - here
-    middle = points[triangles[:, 1]] + points[triangles[:, 2]] - 2 * here
-    after_onward, before_back = (onward.conj() * middle).imag > 0, (middle.conj() * back).imag > 0
-    return np.where((onward.conj() * back).imag > 0, after_onward & before_back, after_onward | before_back)
+    onward, back = points[filling.chords[corner, 1]] - here, points[filling.previous[corner]] - here
+    middle = (points[filling.found[triangle, 1]] - here) + (points[filling.found[triangle, 2]] - here)
+    after_onward, before_back = cross(onward, middle) > 0, cross(middle, back) > 0
+    return (after_onward and before_back) if cross(onward, back) > 0 else (after_onward or before_back)
 
 
-def _inner_twins(tails: Ints, heads: Ints, on_contour: Ints) -> Ints:
-    inner = np.flatnonzero(~on_contour)
-    keys = np.minimum(tails, heads).astype(np.int64) * len(tails) + np.maximum(tails, heads)
-    inner = inner[np.argsort(keys[inner])]
-    twins = np.full(len(tails), WALL, np.int32)
-    twins[inner[::2]], twins[inner[1::2]] = inner[1::2], inner[::2]
-    return twins
+@subkernel
+def _add_edge(filling: Filling, edge: int, tail: int, head: int) -> None:
+    filling.twins[edge], filling.heads[edge] = WALL, head
+    if filling.chords[tail, 1] == head:
+        filling.chord_edge[tail] = edge
+        return
+    other = filling.last_out[head]
+    while other != NONE and filling.heads[other] != tail:
+        other = filling.earlier_out[other]
+    if other == NONE:
+        filling.earlier_out[edge], filling.last_out[tail] = filling.last_out[tail], edge
+    else:
+        filling.twins[edge], filling.twins[other] = other, edge
+
+
+@kernel
+def _join_chords(field: Heightfield, contours: Contours, filling: Filling, kept: int) -> None:
+    """Join the regions to each other, and list the chords that lead out of the tile."""
+    filling.seam_count = 0
+    for vertex in range(kept):
+        edge, own = filling.contour_edge[vertex], filling.chord_edge[vertex]
+        side = contours.side[edge]
+        if contours.across[edge] >= 0:
+            # A chord's first edge faces the last edge of the chord on the other side.
+            facing = contours.edge_at[field.neighbours[contours.cell[edge], side], side ^ 2]
+            filling.twins[
+                filling.chord_edge[filling.previous[filling.number[contours.following[facing]]]]
+            ] = own
+        elif contours.across[edge] == OTHER_TILE:
+            seam, axis, passages = filling.seam_count, side & 1, filling.passages
+            passages[seam, 0] = axis
+            passages[seam, 1] = contours.y[edge] + field.first_y if axis else contours.x[edge] + field.first_x
+            passages[seam, 2], passages[seam, 3] = contours.passage_start[edge], contours.passage_height[edge]
+            filling.seam_edges[seam] = own
+            filling.seam_count += 1

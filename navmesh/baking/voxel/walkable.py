@@ -26,9 +26,8 @@ from navmesh.kernels import kernel, subkernel
 
 def find_walkable(field: Heightfield, grid: Grid) -> None:
     """Set each cell's state, area and neighbours. Gaps without headroom have been filled already."""
-    field.state = np.full(field.count, LEDGE, np.uint8)
-    field.area = np.empty(field.count, np.uint8)
-    field.neighbours = np.full((field.count, 4), NONE, np.int32)
+    field.at_least(field.count, "state", "area", "neighbours", "to_wall", "region")
+    field.state[: field.count], field.neighbours[: field.count] = LEDGE, NONE
     _classify(field, grid.headroom, grid.climb, grid.steepest_rise)
 
 

@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 
-import numpy as np
-
 from navmesh.baking.voxel.tile import TileMesh, bake_tile
 from navmesh.baking.voxel.tiling import TileJob
 from navmesh.support.arrays import Progress
@@ -17,7 +15,6 @@ def bake_tiles(
     """The result of each job. `progress` is called on this thread, and an error from it ends the bake."""
     report = progress or (lambda done, total: None)
     report(0, len(jobs))
-    _keep_freed_memory()
     if executor is not None:
         return _on_executor(jobs, executor, report)
     threads = min(workers or _usable_cores(), len(jobs))
@@ -43,14 +40,6 @@ def _on_executor(jobs: Sequence[TileJob], executor: Executor, report: Progress) 
     finally:
         for future in futures:
             future.cancel()
-
-
-def _keep_freed_memory() -> None:
-    """Let each tile reuse the last one's pages. Faulting in new ones costs a tenth of a bake, and more on threads.
-
-    glibc returns freed memory to the system, but keeps twice the largest block that it has seen freed.
-    """
-    np.empty(24 << 20, np.uint8)
 
 
 def _usable_cores() -> int:
