@@ -1,15 +1,15 @@
 """Saving a mesh in the format that a file's extension names."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from navmesh.errors import EmptyMeshError
+from navmesh.errors import EmptyMeshError, NavMeshWarning
 from navmesh.formats.detour.writer import contents_of, tile_set
 from navmesh.formats.embedding import glb_with, obj_with
 from navmesh.formats.exports import Export, geojson_bytes, glb_bytes, obj_bytes
 from navmesh.formats.native.content import write_saved
-from navmesh.formats.reading import warn
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.mesh.conversions import triangulation
 from navmesh.mesh.numbering import Numbering
@@ -48,7 +48,8 @@ def _save_for_detour(world: World, path: Path) -> None:
     chunks, losses = tile_set(contents)
     write_atomically(path, chunks)
     if losses:
-        warn(path, f"in Detour's format, {'; '.join(losses)}")
+        message = f"{path}: in Detour's format, {'; '.join(losses)}"
+        warnings.warn(message, NavMeshWarning, stacklevel=4)
 
 
 def _check_ground(world: World, path: Path) -> None:

@@ -135,6 +135,22 @@ def test_heights_survive_carving_and_splitting(file, request, is_split):
     assert [read.sample_position(point, 0.5).position for point in points] == pytest.approx(points, abs=1e-3)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_polygon_with_more_detail_than_detour_holds_is_divided(file):
+    x, z = np.mgrid[:31, :31].reshape(2, -1)
+    first = np.flatnonzero((x < 30) & (z < 30))[:, None]
+    hills = (
+        np.column_stack([x, np.sin(x / 3) * np.cos(z / 3), z]),
+        (first + (0, 1, 32, 0, 32, 31)).reshape(-1, 3),
+    )
+    mesh = nm.bake(hills, height_mesh=True)
+    assert len(mesh.calculate_triangulation(detail=True).triangles) > 255 * mesh.triangle_count
+    mesh.save(file)
+    read, points = nm.load(file), mesh.random_points(200, seed=1)
+    assert (read.island_count, ground_area(read)) == (1, pytest.approx(ground_area(mesh)))
+    assert [read.sample_position(point, 0.5).position for point in points] == pytest.approx(points, abs=1e-3)
+
+
 def test_split_tiles_join_as_the_whole_did(file, small_tiles):
     mesh = nm.from_polygons(levels.maze(14))
     mesh.save(file)

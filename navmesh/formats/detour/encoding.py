@@ -7,8 +7,9 @@ import numpy as np
 
 from navmesh.formats.detour import layout
 from navmesh.formats.detour.areas import Label
+from navmesh.formats.detour.detail import detail_over
 from navmesh.formats.detour.layout import StoredTile
-from navmesh.formats.detour.polygons import Polygons, detail_over
+from navmesh.formats.detour.polygons import Polygons
 from navmesh.formats.polygon_tiles import MOST_CORNERS, PORTAL, Y_UP
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.faces import cross, first_corners, places_in_runs

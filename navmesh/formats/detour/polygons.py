@@ -1,21 +1,14 @@
-"""Triangles merged into the convex polygons that Detour searches, each with its detail."""
+"""Triangles merged into the convex polygons that Detour searches."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from navmesh.formats.polygon_tiles import MOST_CORNERS
-from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.halfedges import WALL
-from navmesh.geometry.plane import as_complex
-from navmesh.mesh.faces import cross, doubled_areas, next_corners
+from navmesh.mesh.faces import cross, next_corners
 from navmesh.mesh.tile_data import TileData
-from navmesh.mesh.views import heights_on_planes
-from navmesh.support.arrays import Floats, Ints, spans
-
-MOST_DETAIL_TRIANGLES = 255
-_SLIVER = 1e-9  # of a polygon's area
+from navmesh.support.arrays import Ints
 
 
 class Polygons(NamedTuple):
@@ -66,40 +59,3 @@ def merge_triangles(tile: TileData) -> Polygons:
         rings.append(following[rings[-1]])
     is_corner = np.arange(MOST_CORNERS) < sizes[roots, None]
     return Polygons(np.where(is_corner, np.column_stack(rings), WALL), np.searchsorted(roots, owners))
-
-
-def detail_over(tile: TileData, polygons: Polygons) -> tuple[Floats, Ints, int]:
-    """Triangles that give the heights, in order of polygon, and the polygon of each.
-
-    Last comes the number of polygons whose detail was too much for Detour. Those get their own triangles.
-    """
-    count, (fine, sources) = len(polygons.rings), tile.detail
-    source = tile.polygons[polygons.rings[:, 0] // 3]
-    firsts = np.searchsorted(sources, source)
-    counts = np.searchsorted(sources, source, "right") - firsts
-    corners, owners = fine[spans(firsts, counts)], np.repeat(np.arange(count), counts)
-
-    areas = np.bincount(polygons.of_triangle, doubled_areas(tile.corners))
-    is_whole = np.isclose(np.bincount(owners, doubled_areas(corners), count), areas, rtol=1e-4, atol=0)[
-        owners
-    ]
-    if not is_whole.all():
-        rings = np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings)
-        outlines: Any = shapely.polygons(tile.corners.reshape(-1, 3)[rings, :2])
-        planes, homes = corners[~is_whole], owners[~is_whole]
-        parts, pairs = fan_out(shapely.intersection(outlines[homes], shapely.polygons(planes[..., :2])))
-        heights = heights_on_planes(as_complex(planes[pairs]), planes[pairs, :, 2], as_complex(parts))
-        is_solid = doubled_areas(parts) > _SLIVER * areas[homes[pairs]]
-        corners = np.concatenate([corners[is_whole], np.dstack([parts, heights])[is_solid]])
-        owners = np.concatenate([owners[is_whole], homes[pairs[is_solid]]])
-
-    counts = np.bincount(owners, minlength=count)
-    is_too_fine = counts > MOST_DETAIL_TRIANGLES
-    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > 255)).tolist():
-        points = np.unique(corners[owners == polygon].astype(np.float32).reshape(-1, 3), axis=0)
-        is_too_fine[polygon] = len(points) + MOST_CORNERS > 255
-    kept, plain = ~is_too_fine[owners], (is_too_fine | (counts == 0))[polygons.of_triangle]
-    corners = np.concatenate([corners[kept], tile.corners[plain]])
-    owners = np.concatenate([owners[kept], polygons.of_triangle[plain]])
-    order = np.argsort(owners, kind="stable")
-    return corners[order], owners[order], int(is_too_fine.sum())

@@ -8,6 +8,7 @@ import numpy as np
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.detour import layout
 from navmesh.formats.detour.areas import Label, labels_of
+from navmesh.formats.detour.detail import with_detail_spread
 from navmesh.formats.detour.encoding import ground_arrays, tile_bytes
 from navmesh.formats.detour.splitting import Cell, Grid, split
 from navmesh.formats.polygon_tiles import Y_UP
@@ -79,7 +80,7 @@ def tile_set(contents: Contents) -> tuple[list[bytes], list[str]]:
     """The file in parts, and in words all that it could not hold."""
     ground, links, agent, labels, losses = contents
     ends = np.array([link[:2] for link in links]).reshape(-1, 2, 3)
-    grid, parts = split(ground, ends[:, 0])
+    grid, parts = split(with_detail_spread(ground), ends[:, 0])
     rounding = float(np.spacing(np.float32(np.abs(ground.corners).max())))
     if rounding > max(agent.radius / 20, np.ptp(ground.corners, axis=(0, 1)).max() / 1e5):
         losses = [*losses, f"so far from the origin, its 32-bit coordinates are only good to {rounding:.2g}"]

@@ -1,0 +1,107 @@
+"""The triangles that give each polygon its heights. Detour has room for 255 of them, and 255 vertices."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import shapely
+
+from navmesh.formats.detour.polygons import Polygons
+from navmesh.formats.polygon_tiles import MOST_CORNERS
+from navmesh.geometry.clipping import fan_out
+from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.plane import as_complex
+from navmesh.mesh.faces import Faces, doubled_areas, first_corners, next_corners, tile_from_faces
+from navmesh.mesh.tile_data import Detail, TileData
+from navmesh.mesh.views import heights_on_planes
+from navmesh.support.arrays import Bools, Floats, Ints, spans
+
+_MOST = 255
+_COMFORTABLE = 160  # leaves room for the triangles that a tile's border cuts in two
+_MOST_HALVINGS = 16
+_SLIVER = 1e-9  # of a polygon's area
+
+
+def with_detail_spread(tile: TileData) -> TileData:
+    """Where a polygon has too much detail, its triangles are halved until each can be a polygon of its own."""
+    counts = np.bincount(tile.detail.polygons, minlength=tile.polygons.max() + 1)
+    stands_alone = is_crowded = counts[tile.polygons] > _COMFORTABLE
+    if not is_crowded.any():
+        return tile
+    for _ in range(_MOST_HALVINGS):
+        tile, origins = _halved(tile, is_crowded)
+        stands_alone = stands_alone[origins]
+        alone = np.flatnonzero(stands_alone)
+        parts, owners = _clipped(tile.detail, tile.polygons[alone], tile.corners[alone])
+        is_crowded = np.bincount(alone[owners], minlength=len(origins)) > _COMFORTABLE
+        if not is_crowded.any():
+            break
+    polygons, kept = tile.polygons.copy(), counts[tile.detail.polygons] <= _COMFORTABLE
+    polygons[alone] = len(counts) + np.arange(len(alone))
+    detail = Detail(
+        np.concatenate([tile.detail.corners[kept], parts]),
+        np.concatenate([tile.detail.polygons[kept], len(counts) + owners]),
+    )
+    return replace(tile, polygons=polygons, detail=detail)
+
+
+def detail_over(tile: TileData, polygons: Polygons) -> tuple[Floats, Ints, int]:
+    """The triangles in order of polygon, the polygon of each, and how many polygons had to go without."""
+    count, rings = (
+        len(polygons.rings),
+        np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings),
+    )
+    corners, owners = _clipped(
+        tile.detail, tile.polygons[rings[:, 0] // 3], tile.corners.reshape(-1, 3)[rings]
+    )
+    counts = np.bincount(owners, minlength=count)
+    is_too_fine = counts > _MOST
+    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > _MOST)).tolist():
+        points = corners[slice(*np.searchsorted(owners, (polygon, polygon + 1)))].astype(np.float32)
+        is_too_fine[polygon] = len(np.unique(points.reshape(-1, 3), axis=0)) + MOST_CORNERS > _MOST
+    kept, plain = ~is_too_fine[owners], (is_too_fine | (counts == 0))[polygons.of_triangle]
+    corners = np.concatenate([corners[kept], tile.corners[plain]])
+    owners = np.concatenate([owners[kept], polygons.of_triangle[plain]])
+    order = np.argsort(owners, kind="stable")
+    return corners[order], owners[order], int(is_too_fine.sum())
+
+
+def _clipped(detail: Detail, sources: Ints, outlines: Floats) -> tuple[Floats, Ints]:
+    """The detail of each source polygon inside a convex (k, 3) outline, and in rising order the outline of each."""
+    firsts = np.searchsorted(detail.polygons, sources)
+    counts = np.searchsorted(detail.polygons, sources, "right") - firsts
+    corners, owners = detail.corners[spans(firsts, counts)], np.repeat(np.arange(len(sources)), counts)
+    if len(owners) == 0:
+        return corners, owners
+    shapes: Any = shapely.polygons(outlines[..., :2])
+    areas = 2 * shapely.area(shapes)
+    covered = np.bincount(owners, doubled_areas(corners), len(sources))
+    is_whole = np.isclose(covered, areas, rtol=1e-4, atol=0)[owners]
+    low, high = outlines.min(axis=1)[owners], outlines.max(axis=1)[owners]
+    is_cut = ~is_whole & ((corners.max(axis=1) > low) & (corners.min(axis=1) < high))[:, :2].all(axis=1)
+
+    planes, homes = corners[is_cut], owners[is_cut]
+    parts, pairs = fan_out(shapely.intersection(shapes[homes], shapely.polygons(planes[..., :2])))
+    heights = heights_on_planes(as_complex(planes[pairs]), planes[pairs, :, 2], as_complex(parts))
+    is_solid = doubled_areas(parts) > _SLIVER * areas[homes[pairs]]
+    corners = np.concatenate([corners[is_whole], np.dstack([parts, heights])[is_solid]])
+    owners = np.concatenate([owners[is_whole], homes[pairs[is_solid]]])
+    order = np.argsort(owners, kind="stable")
+    return corners[order], owners[order]
+
+
+def _halved(tile: TileData, chosen: Bools) -> tuple[TileData, Ints]:
+    """Cut the chosen triangles' longest edges in two, on both sides. Also gives each triangle's origin."""
+    points, twins = tile.corners.reshape(-1, 3), tile.twins
+    heads = points[next_corners(np.full(len(chosen), 3))]
+    longest = np.hypot(*(heads - points)[:, :2].T).reshape(-1, 3).argmax(axis=1)
+    is_cut = (chosen[:, None] & (longest[:, None] == np.arange(3))).ravel()
+    is_cut |= (twins != WALL) & is_cut[twins]
+
+    edges, is_middle = np.nonzero(np.column_stack([np.ones_like(is_cut), is_cut]))
+    corners = np.where(is_middle[:, None], (points + heads)[edges] / 2, points[edges])
+    # The first half of an edge lies against the second half of its twin.
+    across = first_corners(1 + is_cut)[twins[edges]] + is_cut[edges] - is_middle
+    across[twins[edges] == WALL] = WALL
+    cut = tile_from_faces(Faces(corners, np.bincount(edges // 3), across, tile.areas))
+    return replace(cut, polygons=tile.polygons[cut.polygons], detail=tile.detail), cut.polygons
