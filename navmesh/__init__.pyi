@@ -12,6 +12,7 @@ from .api.field import DistanceField as DistanceField
 from .api.files import load as load
 from .api.navmesh import NavMesh as NavMesh
 from .api.results import Hit as Hit
+from .api.results import Hits as Hits
 from .api.results import Path as Path
 from .api.results import Paths as Paths
 from .api.results import PathStatus as PathStatus

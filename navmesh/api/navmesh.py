@@ -14,6 +14,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.poses import IDENTITY, checked_pose
 from navmesh.mesh import conversions
+from navmesh.mesh.floors import floor_nearest
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.views import world_corners
@@ -316,14 +317,22 @@ class NavMesh(Queries, Pickled):
                 *conversions.triangulation(world.mesh, world.snapshot.numbering, world.frame, detail)
             )
 
-    def to_grid(self, cell_size: float) -> tuple[Bools, Floats]:
+    def to_grid(self, cell_size: float, height: float | None = None) -> tuple[Bools, Floats]:
         """`(passable, origin)` as `from_grid` takes them, with cells of `cell_size` world units.
 
-        A cell is passable if its centre is on the mesh. Stacked floors are refused.
+        A cell is passable if its centre is on the mesh. Stacked floors are refused, unless `height` chooses the
+        nearest. That floor reaches halfway to the floors over and under it, and all floors' grids line up.
         """
-        return conversions.grid(
-            self._ground_triangles(), checks.distance(cell_size, "cell_size", positive=True)
-        )
+        world, size = self._world, checks.distance(cell_size, "cell_size", positive=True)
+        if height is None:
+            return conversions.grid(self._ground_triangles(), size)
+        height = checks.number(height, "height")
+        if world.frame.up is None:
+            raise InvalidInputError("height chooses a floor of a 3D mesh, and this mesh is 2D")
+        with world.reading():
+            corners, touch = world_corners(world.mesh, world.snapshot.numbering.slots), world.mesh.touch
+        flip = world.frame.flip_ground
+        return conversions.grid(flip(corners[..., :2]), size, flip(floor_nearest(corners, height, touch)))
 
     def to_shapely(self) -> Any:
         """The ground seen from above, as a Polygon or MultiPolygon in (x, y), or (x, z) where y is up."""

@@ -1,132 +1,118 @@
 """NavMesh's small queries, from the caller's arguments to the caller's results."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from navmesh.api.results import Hit
+from navmesh.api.results import Hit, Hits
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.geometry.halfedges import NONE, WALL
-from navmesh.geometry.plane import as_rows
-from navmesh.mesh.layout import to_local, vector_to_local, vector_to_world
+from navmesh.geometry.halfedges import NONE
+from navmesh.mesh.layout import to_local
 from navmesh.mesh.topology import place_in_world, surface_of
-from navmesh.query import probes
+from navmesh.query import probe_batch as probes
 from navmesh.query.filter import QueryFilter
-from navmesh.query.probes import Contact
-from navmesh.query.scatter import scatter, scatter_near
-from navmesh.query.scratch import Scratch
-from navmesh.query.snap import Place
+from navmesh.query.runner import run_batch
+from navmesh.query.scatter import scatter, scatter_near, snap_to_island
+from navmesh.query.workspace import Workspace
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
+from navmesh.world.routing import prober_for
 from navmesh.world.world import World
 
-_Point = tuple[float, float, float]
+_CHUNK_SIZES = 256, 16384
 
 
-class _Prober:
-    """One thread's view of a world under one filter. Use it while reading."""
-
-    def __init__(self, world: World, scratch: Scratch, query_filter: QueryFilter | None) -> None:
-        self.world, self._context = world, (world.mesh, world.filter_for(query_filter), scratch)
-
-    def call(self, kernel: Any, *arguments: Any) -> Any:
-        return kernel(*self._context, *arguments)
-
-    def snap(self, point: _Point, reach: float | None = None, island: int = NONE) -> Place:
-        reach = self.world.snap_distance if reach is None else reach
-        return self.call(probes.sample, complex(point[0], point[1]), float(point[2]), float(reach), island)
-
-    def in_world(self, triangle: int, point: complex, height: float) -> _Point:
-        if not self.world.mesh.layout.is_plain:
-            point, height = place_in_world(self.world.mesh, triangle, point, height)
-        return point.real, point.imag, height
-
-    def in_local(self, triangle: int, given: _Point, convert: Any = to_local) -> complex:
-        """A point or a vector of the world in the ground plane of a triangle's surface."""
-        mesh, point = self.world.mesh, complex(given[0], given[1])
-        if mesh.layout.is_plain:
-            return point
-        return complex(convert(mesh.layout, surface_of(mesh, triangle), point, given[2])[0])
-
-    def hit(self, contact: Contact, origin: _Point, found: bool) -> Hit:
-        (triangle, point, height, edge), mesh, frame = contact, self.world.mesh, self.world.frame
-        x, y, height = self.in_world(triangle, point, height)
-        surface = 0 if mesh.layout.is_plain else surface_of(mesh, triangle)
-        if edge != NONE:
-            triangle = int(mesh.twin[edge]) // 3
-        mask = 0 if triangle == WALL else 1 << int(mesh.area[triangle])
-        normal = 0j if edge == NONE else probes.wall_normal(mesh, edge) + 0j
-        turned = frame.position(*vector_to_world(mesh.layout, surface, normal, 0.0))
-        return Hit(
-            found, frame.position(complex(x, y), height), turned, math.dist(origin, (x, y, height)), mask
+def ask(
+    world: World,
+    question: int,
+    row: tuple[float, ...],
+    query_filter: QueryFilter | None,
+    reach: float | None = None,
+    island: int | None = None,
+) -> list[float]:
+    """The answer to one row of six inner coordinates. `reach` is the snap distance unless it is given."""
+    workspace = world.workspaces.mine()
+    with workspace.lock:  # world.reading(), without a generator's cost
+        if world.undo:
+            world.recover()
+        workspace.fit(world.mesh)
+        filter, workspace.probe_row[0] = world.filter_for(query_filter), row
+        prober_for(world.mesh, filter, workspace)(
+            world.mesh,
+            filter,
+            workspace.scratch,
+            question,
+            world.snap_distance if reach is None else reach,
+            _island_id(world, island),
+            workspace.probe_row,
+            workspace.probe_answer,
         )
+        return workspace.probe_answer.tolist()[0]
 
 
-def sample_position(
-    world: World, point: PointLike, max_distance: float, query_filter: QueryFilter | None, island: int | None
-) -> Hit | None:
-    given = world.frame.place(point, "point")
-    reach = checks.number(max_distance, "max_distance", minimum=0, allow_inf=True)
+def ask_all(
+    world: World,
+    question: int,
+    rows: Floats,
+    workers: int,
+    query_filter: QueryFilter | None,
+    reach: float | None = None,
+    island: int | None = None,
+) -> Floats:
+    """The same for many rows, which need only the columns that the question reads."""
+    workers, answers = (
+        checks.integer(workers, "workers", minimum=1),
+        np.empty((len(rows), probes.ANSWER_COLUMNS)),
+    )
     with world.reading() as workspace:
-        prober = _Prober(world, workspace.scratch, query_filter)
-        place = prober.snap(given, reach, _island_id(world, island))
-        return None if place[0] == NONE else prober.hit((*place, NONE), given, True)
+        mesh, filter = world.mesh, world.filter_for(query_filter)
+        options = question, world.snap_distance if reach is None else reach, _island_id(world, island)
+
+        def answer(own: Workspace, first: int, stop: int) -> None:
+            probe = prober_for(mesh, filter, own)
+            probe(mesh, filter, own.scratch, *options, rows[first:stop], answers[first:stop])
+
+        run_batch(answer, len(rows), mesh, workspace, workers, _CHUNK_SIZES)
+    return answers
 
 
-def raycast(world: World, start: PointLike, goal: PointLike, query_filter: QueryFilter | None) -> Hit | None:
-    given, target = world.frame.place(start, "start"), world.frame.place(goal, "goal")
-    with world.reading() as workspace:
-        prober = _Prober(world, workspace.scratch, query_filter)
-        triangle, point, height = prober.snap(given)
-        if triangle == NONE:
-            return None
-        contact = prober.call(probes.cast_ray, triangle, point, prober.in_local(triangle, target))
-        return prober.hit(contact, prober.in_world(triangle, point, height), bool(contact[3] != NONE))
+def paired(world: World, firsts: PointLike, seconds: PointLike, names: tuple[str, str]) -> Floats:
+    """Two arguments of points as rows of six inner coordinates. One point of either serves for all."""
+    first, second = world.frame.points(firsts, names[0]), world.frame.points(seconds, names[1])
+    if len(first) != len(second) and 1 not in (len(first), len(second)):
+        raise InvalidInputError(f"there are {len(first)} {names[0]} but {len(second)} {names[1]}")
+    rows = np.empty((len(second) if len(first) == 1 else len(first), 6))
+    rows[:, :3], rows[:, 3:] = first, second
+    return rows
 
 
-def find_closest_edge(world: World, point: PointLike, query_filter: QueryFilter | None) -> Hit | None:
-    given = world.frame.place(point, "point")
-    with world.reading() as workspace:
-        prober = _Prober(world, workspace.scratch, query_filter)
-        triangle, start, height = prober.snap(given)
-        if triangle == NONE:
-            return None
-        return prober.hit(
-            prober.call(probes.closest_wall, triangle, start), prober.in_world(triangle, start, height), True
-        )
+def as_hit(world: World, answer: list[float]) -> Hit | None:
+    status, mask, distance, x, y, height, across, along, up = answer
+    if status == probes.OFF_MESH:
+        return None
+    outward = world.frame.position
+    return Hit(
+        status == probes.YES,
+        outward(complex(x, y), height),
+        outward(complex(across, along), up),
+        distance,
+        int(mask),
+    )
 
 
-def move(world: World, point: PointLike, offset: PointLike, query_filter: QueryFilter | None) -> Floats:
-    given, shift = world.frame.place(point, "point"), world.frame.place(offset, "offset")
-    with world.reading() as workspace:
-        prober = _Prober(world, workspace.scratch, query_filter)
-        triangle, start, _ = prober.snap(given)
-        if triangle == NONE:
-            triangle, start, _ = prober.snap(given, math.inf)
-        if triangle == NONE:
-            raise EmptyMeshError(
-                "there is no ground to move on: the mesh is empty, or the filter or the obstacles leave none"
-            )
-        x, y, height = prober.in_world(
-            *prober.call(probes.move, triangle, start, prober.in_local(triangle, shift, vector_to_local))
-        )
-        return world.frame.position(complex(x, y), height)
+def as_hits(world: World, answers: Floats) -> Hits:
+    return Hits(
+        valid=answers[:, probes.STATUS] != probes.OFF_MESH,
+        hit=answers[:, probes.STATUS] == probes.YES,
+        positions=positions_of(world, answers),
+        normals=world.frame.outward(answers[:, probes.NORMAL :]),
+        distances=answers[:, probes.DISTANCE].copy(),
+        masks=answers[:, probes.VALUE].astype(np.int64),
+    )
 
 
-def island_at(world: World, point: PointLike) -> int | None:
-    given = world.frame.place(point, "point")
-    with world.reading() as workspace:
-        triangle = _Prober(world, workspace.scratch, None).snap(given)[0]
-        return None if triangle == NONE else int(world.mesh.island[triangle])
-
-
-def is_reachable(world: World, start: PointLike, goal: PointLike, query_filter: QueryFilter | None) -> bool:
-    ends = world.frame.place(start, "start"), world.frame.place(goal, "goal")
-    with world.reading() as workspace:
-        prober = _Prober(world, workspace.scratch, query_filter)
-        first, last = prober.snap(ends[0]), prober.snap(ends[1])
-        return NONE not in (first[0], last[0]) and prober.call(probes.leads_to, *first[:2], *last)
+def positions_of(world: World, answers: Floats) -> Floats:
+    return world.frame.outward(answers[:, probes.POSITION : probes.NORMAL])
 
 
 def random_points(
@@ -144,8 +130,10 @@ def random_points(
         if near is not None:
             center = world.frame.place(near, "near")
             reach = 0.0 if radius is None else checks.distance(radius, "radius")
-            prober = _Prober(world, workspace.scratch, None)
-            triangle, point, height = prober.snap(center, max(reach, world.snap_distance), wanted)
+            given, within = complex(*center[:2]), max(reach, world.snap_distance)
+            triangle, point, height = snap_to_island(
+                mesh, world.filter_for(None), workspace.scratch, given, center[2], within, wanted
+            )
             if triangle == NONE:
                 raise InvalidInputError(
                     "near is off the mesh" if island is None else f"near is not on island {island}"
@@ -160,10 +148,20 @@ def random_points(
             return world.frame.outward(scatter(mesh, slots, count, random))
         if reach <= mesh.touch:
             return np.tile(world.frame.position(*place_in_world(mesh, triangle, point, height)), (count, 1))
-        local = as_rows(np.array([prober.in_local(triangle, center)]))[0]
+        local = complex(to_local(mesh.layout, surface_of(mesh, triangle), given, center[2])[0])
         return world.frame.outward(
             scatter_near(mesh, slots, count, random, np.array(center, float), local, reach)
         )
+
+
+def island_areas(world: World) -> dict[int, float]:
+    with world.reading():
+        slots = world.snapshot.numbering.slots
+        a, b, c = world.mesh.xy.reshape(-1, 3)[slots].T
+        islands, rank = np.unique(world.mesh.island[slots], return_inverse=True)
+    return dict(
+        zip(islands.tolist(), np.bincount(rank, ((b - a).conj() * (c - a)).imag / 2).tolist(), strict=True)
+    )
 
 
 def _island_id(world: World, island: int | None) -> int:

@@ -6,17 +6,33 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navmesh.api import probing
-from navmesh.api.results import Hit, Path, Paths
-from navmesh.errors import InvalidInputError
+from navmesh.api.results import Hit, Hits, Path, Paths
+from navmesh.errors import EmptyMeshError
 from navmesh.query.filter import QueryFilter
+from navmesh.query.probe_batch import (
+    EDGE,
+    ISLAND,
+    MOVE,
+    NEAREST,
+    OFF_MESH,
+    POSITION,
+    RAY,
+    REACHABLE,
+    SAMPLE,
+    STATUS,
+    VALUE,
+    YES,
+)
 from navmesh.search.methods import METHODS
 from navmesh.support import checks
-from navmesh.support.arrays import Floats, PointLike
+from navmesh.support.arrays import Bools, Floats, Ints, PointLike
 from navmesh.world.routing import solve_all, solver_for
 from navmesh.world.world import World
 
 if TYPE_CHECKING:
     from navmesh.api.field import DistanceField
+
+_UNUSED = 0.0, 0.0, 0.0  # the second half of a row, for a question about one point
 
 
 class Queries:
@@ -69,10 +85,7 @@ class Queries:
     ) -> Paths:
         """Find many paths, as `calculate_path` does, on `workers` threads. One start or goal serves for all."""
         world = self._world
-        first, last = world.frame.points(starts, "starts"), world.frame.points(goals, "goals")
-        if len(first) != len(last) and 1 not in (len(first), len(last)):
-            raise InvalidInputError(f"there are {len(first)} starts but {len(last)} goals")
-        ends = np.hstack(np.broadcast_arrays(first, last))
+        ends = probing.paired(world, starts, goals, ("starts", "goals"))
         method, workers = (
             checks.choice(method, "method", METHODS),
             checks.integer(workers, "workers", minimum=1),
@@ -91,24 +104,79 @@ class Queries:
         *,
         filter: QueryFilter | None = None,
         island: int | None = None,
+        prefer_below: bool = True,
     ) -> Hit | None:
-        """The ground under `point`, or else the nearest, within `max_distance` world units; None if there is none."""
-        return probing.sample_position(self._world, point, max_distance, filter, island)
+        """The point of the ground nearest to `point` in 3D, within `max_distance` world units; None if there is none.
+
+        With `prefer_below`, ground straight under the point, or a step above it, wins over any that is nearer.
+        """
+        world, row = self._world, self._world.frame.place(point, "point") + _UNUSED
+        question, reach = _sampling(prefer_below, max_distance)
+        return probing.as_hit(world, probing.ask(world, question, row, filter, reach, island))
+
+    def sample_positions(
+        self,
+        points: PointLike,
+        max_distance: float = math.inf,
+        *,
+        workers: int = 1,
+        filter: QueryFilter | None = None,
+        island: int | None = None,
+        prefer_below: bool = True,
+    ) -> Hits:
+        """`sample_position` for each row of `points`, on `workers` threads."""
+        world, rows = self._world, self._world.frame.points(points, "points")
+        question, reach = _sampling(prefer_below, max_distance)
+        return probing.as_hits(world, probing.ask_all(world, question, rows, workers, filter, reach, island))
 
     def raycast(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
         """Walk straight toward `goal`. The hit is true if something blocks; None if `start` is off the mesh."""
-        return probing.raycast(self._world, start, goal, filter)
+        world = self._world
+        row = world.frame.place(start, "start") + world.frame.place(goal, "goal")
+        return probing.as_hit(world, probing.ask(world, RAY, row, filter))
+
+    def raycasts(
+        self, starts: PointLike, goals: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
+    ) -> Hits:
+        """`raycast` for each row, on `workers` threads. One start or goal serves for all."""
+        world, rows = self._world, probing.paired(self._world, starts, goals, ("starts", "goals"))
+        return probing.as_hits(world, probing.ask_all(world, RAY, rows, workers, filter))
 
     def find_closest_edge(self, point: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
         """The nearest wall or forbidden area on the same floor; None if `point` is off the mesh."""
-        return probing.find_closest_edge(self._world, point, filter)
+        world, row = self._world, self._world.frame.place(point, "point") + _UNUSED
+        return probing.as_hit(world, probing.ask(world, EDGE, row, filter))
+
+    def find_closest_edges(
+        self, points: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
+    ) -> Hits:
+        """`find_closest_edge` for each row of `points`, on `workers` threads."""
+        world, rows = self._world, self._world.frame.points(points, "points")
+        return probing.as_hits(world, probing.ask_all(world, EDGE, rows, workers, filter))
 
     def move(self, point: PointLike, offset: PointLike, *, filter: QueryFilter | None = None) -> Floats:
         """Where one ends up after moving by `offset` world units, sliding along walls.
 
         A point off the mesh starts from the nearest ground. The offset's vertical part is ignored.
         """
-        return probing.move(self._world, point, offset, filter)
+        frame = self._world.frame
+        row = frame.place(point, "point") + frame.place(offset, "offset")
+        answer = probing.ask(self._world, MOVE, row, filter)
+        if answer[STATUS] == OFF_MESH:
+            raise EmptyMeshError(
+                "there is no ground to move on: the mesh is empty, or the filter or the obstacles leave none"
+            )
+        return frame.position(complex(answer[POSITION], answer[POSITION + 1]), answer[POSITION + 2])
+
+    def moves(
+        self, points: PointLike, offsets: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
+    ) -> Floats:
+        """`move` for each row, on `workers` threads. One point or offset serves for all.
+
+        The rows are NaN if there is no ground to move on.
+        """
+        world, rows = self._world, probing.paired(self._world, points, offsets, ("points", "offsets"))
+        return probing.positions_of(world, probing.ask_all(world, MOVE, rows, workers, filter))
 
     def random_points(
         self,
@@ -127,13 +195,36 @@ class Queries:
 
     def island_at(self, point: PointLike) -> int | None:
         """The id of the island under `point`; None if it is off the mesh. Islands ignore links and filters."""
-        return probing.island_at(self._world, point)
+        answer = probing.ask(self._world, ISLAND, self._world.frame.place(point, "point") + _UNUSED, None)
+        return None if answer[STATUS] == OFF_MESH else int(answer[VALUE])
+
+    def islands_at(self, points: PointLike, *, workers: int = 1) -> Ints:
+        """`island_at` for each row of `points`, on `workers` threads, with -1 for a point off the mesh."""
+        answers = probing.ask_all(
+            self._world, ISLAND, self._world.frame.points(points, "points"), workers, None
+        )
+        return np.where(answers[:, STATUS] == OFF_MESH, -1, answers[:, VALUE]).astype(np.int64)
+
+    def island_areas(self) -> dict[int, float]:
+        """The area of each island by its id, in square world units, measured in its surface's ground plane."""
+        return probing.island_areas(self._world)
 
     def is_reachable(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> bool:
         """Whether a complete path leads from `start` to `goal`, by links too. It seldom needs a search."""
-        if isinstance(filter, QueryFilter) and (filter.radius or 0) > self._world.agent.radius:
+        if self._is_wide(filter):
             return self.calculate_path(start, goal, filter=filter).status == 0
-        return probing.is_reachable(self._world, start, goal, filter)
+        world = self._world
+        row = world.frame.place(start, "start") + world.frame.place(goal, "goal")
+        return probing.ask(world, REACHABLE, row, filter)[STATUS] == YES
+
+    def are_reachable(
+        self, starts: PointLike, goals: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
+    ) -> Bools:
+        """`is_reachable` for each row, on `workers` threads. One start or goal serves for all."""
+        if self._is_wide(filter):
+            return self.calculate_paths(starts, goals, workers=workers, filter=filter).status == 0
+        rows = probing.paired(self._world, starts, goals, ("starts", "goals"))
+        return probing.ask_all(self._world, REACHABLE, rows, workers, filter)[:, STATUS] == YES
 
     def distance_field(self, goals: PointLike, *, filter: QueryFilter | None = None) -> "DistanceField":
         """A `DistanceField`: the walking distance and direction to the nearest goal, from anywhere."""
@@ -141,7 +232,19 @@ class Queries:
 
         return DistanceField(self._world, goals, filter)
 
+    def _is_wide(self, filter: QueryFilter | None) -> bool:
+        return isinstance(filter, QueryFilter) and (filter.radius or 0) > self._world.agent.radius
+
     def _snap_distance(self, given: float | None) -> float:
         if given is None:
             return self._world.snap_distance
         return checks.number(given, "snap_distance", minimum=0, allow_inf=True)
+
+
+def _sampling(prefer_below: bool, max_distance: float) -> tuple[int, float]:
+    """The question and the reach of a sample."""
+    if not (type(max_distance) is float and max_distance >= 0):
+        max_distance = checks.number(max_distance, "max_distance", minimum=0, allow_inf=True)
+    return SAMPLE if prefer_below is True or checks.flag(
+        prefer_below, "prefer_below"
+    ) else NEAREST, max_distance

@@ -1,5 +1,6 @@
 """What queries return."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,14 +10,18 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.pickling import Pickled
 from navmesh.query import path_batch as answers
 from navmesh.query.path_batch import PathBatch
 from navmesh.search.draping import slope_changes, triangles_under
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats, Ints
 from navmesh.world.handles import Link
 from navmesh.world.snapshot import Snapshot
+
+MAX_POINTS = 10**7  # on one path
 
 
 class PathStatus(IntEnum):
@@ -85,6 +90,43 @@ class Hit:
         return self.hit
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Hits(Sequence[Hit | None]):
+    """The answers to a batch of samples, rays or edge queries. `hits[i]` is what the single call gives.
+
+    Attributes:
+        valid: False where the single call gives None. Such a row has a position of NaN and a distance of inf.
+        hit: As `Hit.hit`, and False where a row is not valid.
+        positions: As `Hit.position`, a row for each query; and likewise `normals`, `distances` and `masks`.
+    """
+
+    valid: Bools
+    hit: Bools
+    positions: Floats
+    normals: Floats
+    distances: Floats
+    masks: Ints
+
+    def __len__(self) -> int:
+        return len(self.valid)
+
+    @overload
+    def __getitem__(self, index: int) -> Hit | None: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Hits": ...
+    def __getitem__(self, index: int | slice) -> "Hit | Hits | None":
+        if isinstance(index, slice):
+            return Hits(*(column[index] for column in vars(self).values()))
+        row = range(len(self))[index]
+        if not self.valid[row]:
+            return None
+        position, normal = self.positions[row].copy(), self.normals[row].copy()
+        return Hit(bool(self.hit[row]), position, normal, float(self.distances[row]), int(self.masks[row]))
+
+    def __repr__(self) -> str:
+        return f"<Hits: {len(self)} queries, {self.valid.sum()} valid, {self.hit.sum()} hit>"
+
+
 class Path(Pickled):
     """The answer to one path query. It is a value: later edits of the mesh do not change it.
 
@@ -147,6 +189,22 @@ class Path(Pickled):
     def surface_points(self) -> Floats:
         """The path laid on the ground: the corners, and a point wherever the slope changes."""
         return self._surface_points.copy()
+
+    def points(self, spacing: float) -> Floats:
+        """Points every `spacing` world units along `surface_points()`, from the start, and then the end.
+
+        A link counts as the straight line between its ends. An invalid path has no points.
+        """
+        spacing, line = checks.distance(spacing, "spacing", positive=True), self._surface_points
+        if len(line) == 0:
+            return line.copy()
+        walked = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))])
+        if walked[-1] > MAX_POINTS * spacing:
+            raise InvalidInputError(
+                f"spacing {spacing:g} gives over {MAX_POINTS:,} points on a path {walked[-1]:g} long"
+            )
+        stations = spacing * np.arange(math.ceil(walked[-1] / spacing * (1 - 1e-9)))
+        return np.vstack([np.column_stack([np.interp(stations, walked, axis) for axis in line.T]), line[-1]])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the path as .json, .csv or .geojson."""

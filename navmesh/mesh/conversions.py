@@ -48,13 +48,18 @@ def outline(corners: Floats) -> Any:
     return shapely.union_all(triangles[shapely.is_valid(triangles)])
 
 
-def grid(corners: Floats, cell_size: float) -> tuple[Bools, Floats]:
-    """Which cells have their centre on (n, 3, 2) triangles, and the low corner of cell (0, 0)."""
+def grid(corners: Floats, cell_size: float, floor: Floats | None = None) -> tuple[Bools, Floats]:
+    """Which cells have their centre on (n, 3, 2) triangles, and the low corner of cell (0, 0).
+
+    With `floor`, a part of those triangles, only that is passable.
+    """
     if len(corners) == 0:
         raise InvalidInputError("the mesh has no ground left, so there is nothing to put on a grid")
-    region = outline(corners)
-    if region.area < shapely.area(shapely.polygons(corners)).sum() * (1 - _OVERLAP):
-        raise InvalidInputError("this mesh has stacked floors, which one grid cannot hold")
+    region = outline(corners if floor is None else floor)
+    if floor is None and region.area < shapely.area(shapely.polygons(corners)).sum() * (1 - _OVERLAP):
+        raise InvalidInputError(
+            "this mesh has stacked floors, which one grid cannot hold; choose one by its height"
+        )
     low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
     width, height = np.maximum(np.ceil((high - low) / cell_size - 1e-9), 1)
     if width > MAX_GRID_CELLS / height:

@@ -74,7 +74,9 @@ class Filter(Bundle):
     cheapest: float = scalar(float)  # of the allowed areas that the mesh has
     is_uniform: bool = scalar(bool)  # they all cost the same
     is_masked: bool = scalar(bool)  # the mask forbids some of the mesh's ground
-    radius: float = scalar(float)  # clearance wanted beyond the mesh's own radius
+    # How far to keep from walls, beyond the mesh's own radius: in paths, and in every other query.
+    radius: float = scalar(float)
+    clearance: float = scalar(float)
 
 
 def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: float = 0.0) -> Filter:

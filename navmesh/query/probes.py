@@ -1,4 +1,4 @@
-"""Small questions: the nearest ground, rays, the nearest wall, sliding, and reachability."""
+"""The steps of the small queries: rays, the nearest wall, sliding, and reachability."""
 
 import math
 
@@ -12,61 +12,76 @@ from navmesh.geometry.plane import (
     norm,
     scaled,
     segment_distance,
+    unit,
 )
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, surface_of
-from navmesh.query.filter import ANY_COST, Filter, across
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, Place, snap, snap_on
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, snap_on
 from navmesh.support.arrays import (
     Complexes,
     Float64s,
     Int64s,
 )
 
-Contact = tuple[int, complex, float, int]  # a place, and the half-edge that was met or NONE
-
-
-@kernel
-def sample(
-    mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, island: int
-) -> Place:
-    """Snap a point to one island, or to any if `island` is NONE."""
-    if island != NONE:
-        scratch.visited.stamp += 1
-        scratch.visited.islands[island] = scratch.visited.stamp
-    return snap(mesh, filter, scratch, point, height, reach, ANYWHERE if island == NONE else SEEN_ISLANDS)
+# Where a body stopped: its triangle and point, then the half-edge that it met and the normal there, or NONE and 0.
+Contact = tuple[int, complex, int, complex]
 
 
 @kernel
 def cast_ray(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
-) -> Contact:
+) -> tuple[int, complex, float, int]:
+    """The last triangle, the point reached and its height, and the half-edge that was met or NONE."""
     triangle, wall, point = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)
     return triangle, point, height_at(mesh, triangle, point), wall
 
 
-@kernel
+@subkernel
 def closest_wall(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> Contact:
-    """Spread over the floor, nearest edge first, until an edge is a wall."""
-    scratch.visited.stamp += 1
-    scratch.heap.size = 0
+    """The nearest place where the body touches a wall, or its centre reaches forbidden ground.
+
+    It spreads over the floor, nearest edge first, until no wall can be nearer.
+    """
+    visited, heap, start = scratch.visited, scratch.heap, triangle
+    visited.stamp += 1
+    wall, least, heap.size = 3 * triangle, math.inf, 0
     while True:
-        if scratch.visited.triangles[triangle] != scratch.visited.stamp:
-            scratch.visited.triangles[triangle] = scratch.visited.stamp
-            for edge in range(3 * triangle, 3 * triangle + 3):
-                push(scratch.heap, edge, segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point))
-        edge = pop(scratch.heap)
-        if across(mesh, filter, edge, ANY_COST) == WALL or scratch.heap.size == 0:
-            near = nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
-            return triangle_of(edge), near, height_at(mesh, triangle_of(edge), near), edge
-        triangle = triangle_of(mesh.twin[edge])
+        is_first_visit, visited.triangles[triangle] = (
+            visited.triangles[triangle] != visited.stamp,
+            visited.stamp,
+        )
+        for edge in range(3 * triangle, 3 * triangle + 3 if is_first_visit else 0):
+            twin = mesh.twin[edge]
+            is_border = twin != WALL and cost_of(mesh, filter, triangle_of(twin)) == math.inf
+            is_new = twin != WALL and visited.triangles[triangle_of(twin)] != visited.stamp
+            if not (twin == WALL or is_border or is_new):
+                continue
+            distance = segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
+            if distance - filter.clearance >= least:
+                continue
+            if twin == WALL:
+                wall, least = edge, distance - filter.clearance
+            elif is_border and distance < least:
+                wall, least = edge, distance
+            if is_new:
+                push(heap, twin, distance - filter.clearance)
+        if heap.size == 0 or heap.priority[0] >= least:
+            break
+        triangle = triangle_of(pop(heap))
+    near = nearest_on_segment(mesh.xy[wall], mesh.xy[next_edge(wall)], point)
+    if filter.clearance == 0 or mesh.twin[wall] != WALL:
+        return triangle_of(wall), near, wall, wall_normal(mesh, wall)
+    normal = unit(point - near)
+    near += scaled(normal, filter.clearance)
+    return trace(mesh, filter, scratch, start, point, near, ANY_COST)[0], near, wall, normal
 
 
 @subkernel
@@ -86,24 +101,17 @@ def slide(
     return triangle, point
 
 
-@kernel
-def move(
-    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, offset: complex
-) -> Place:
-    triangle, point = slide(mesh, filter, scratch, triangle, point, offset)
-    if list_sectors(mesh, filter, scratch, triangle, point, ANYWHERE, True) > 1:
-        point = _just_inside(mesh, triangle, point)  # or the next move might start on a thin wall's far side
-    return triangle, point, height_at(mesh, triangle, point)
-
-
 @subkernel
-def _just_inside(mesh: Mesh, triangle: int, point: complex) -> complex:
+def off_the_wall(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex) -> complex:
+    """The point, or one just inside the triangle if it might be taken for the far side of a thin wall."""
+    if list_sectors(mesh, filter, scratch, triangle, point, ANYWHERE, True) == 1:
+        return point
     a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
     inradius = cross(b - a, c - a) / (norm(b - a) + norm(c - b) + norm(a - c))
     return lerp(point, scaled(a + b + c, 1 / 3), 16 * mesh.touch / greater(inradius, 16 * mesh.touch))
 
 
-@kernel
+@subkernel
 def leads_to(
     mesh: Mesh,
     filter: Filter,
@@ -114,9 +122,11 @@ def leads_to(
     goal: complex,
     goal_height: float,
 ) -> bool:
-    """Whether a path leads from any side of one place to any side of another."""
-    for side in range(list_sectors(mesh, filter, scratch, first, start, ANYWHERE, True)):
-        if _leads_from(mesh, filter, scratch, int(scratch.sectors.triangles[side]), last, goal, goal_height):
+    """Whether a path leads from any sector of one place to any sector of another."""
+    for sector in range(list_sectors(mesh, filter, scratch, first, start, ANYWHERE, True)):
+        if _leads_from(
+            mesh, filter, scratch, int(scratch.sectors.triangles[sector]), last, goal, goal_height
+        ):
             return True
     return False
 
@@ -142,7 +152,8 @@ def heights_at(mesh: Mesh, triangles: Int64s, points: Complexes, heights: Float6
         heights[index] = height_at(mesh, triangles[index], points[index])
 
 
+@subkernel
 def wall_normal(mesh: Mesh, edge: int) -> complex:
     """The unit vector from a half-edge into its own triangle."""
-    along = complex(mesh.xy[edge - 2 if edge % 3 == 2 else edge + 1] - mesh.xy[edge])
-    return 1j * along / math.hypot(along.real, along.imag)
+    along = mesh.xy[next_edge(edge)] - mesh.xy[edge]
+    return unit(complex(-along.imag, along.real))

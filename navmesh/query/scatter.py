@@ -6,12 +6,25 @@ import shapely
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.plane import as_complex, as_rows
+from navmesh.kernels import kernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corners_of, in_world
+from navmesh.query.filter import Filter
+from navmesh.query.probe_batch import mark_island
 from navmesh.query.probes import heights_at
+from navmesh.query.scratch import Scratch
+from navmesh.query.snap import Place, snap
 from navmesh.support.arrays import Floats, Ints
 
 _DRAWS_BEFORE_GIVING_UP = 1_000_000
+
+
+@kernel
+def snap_to_island(
+    mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, island: int
+) -> Place:
+    """To any island if `island` is NONE."""
+    return snap(mesh, filter, scratch, point, height, reach, mark_island(scratch, island))
 
 
 def scatter(mesh: Mesh, slots: Ints, count: int, random: np.random.Generator) -> Floats:
@@ -26,12 +39,12 @@ def scatter_near(
     count: int,
     random: np.random.Generator,
     center: Floats,
-    local: Floats,
+    local: complex,
     radius: float,
 ) -> Floats:
     """The same, within `radius` of `center`, which is at `local` on the triangles' surface."""
     corners = corners_of(mesh, slots)
-    low, high = local[:2] - radius, local[:2] + radius
+    low, high = np.array([local.real, local.imag]) + [[-radius], [radius]]
     close = ((corners[..., :2].max(axis=1) >= low) & (corners[..., :2].min(axis=1) <= high)).all(axis=1)
     slots, corners = slots[close], corners[close]
     # Drawing from just the square round the circle keeps most draws, however large the triangles are.

@@ -7,6 +7,7 @@ A search sets out from one triangle, which stands for one sector only. Nearly ev
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, segment_distance
 from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
@@ -44,7 +45,7 @@ def _add_other_sectors(
     surface = surface_of(mesh, triangle)
     leaf = next_leaf(mesh, surface, NONE, point - reach, point + reach)
     while leaf != NONE:
-        other = mesh.first_piece[leaf_triangle(leaf)]
+        other = first_piece_near(mesh, leaf_triangle(leaf), point - reach, point + reach)
         while other != NONE:
             if (
                 scratch.sectors.seen[other] != scratch.sectors.stamp
@@ -53,7 +54,7 @@ def _add_other_sectors(
                 and abs(height_at(mesh, other, point) - height) <= mesh.touch
             ):
                 count = _add_joined(mesh, filter, scratch, other, point, among, count)[0]
-            other = mesh.next_piece[other]
+            other = next_piece_near(mesh, other, point - reach, point + reach)
         leaf = next_leaf(mesh, surface, leaf, point - reach, point + reach)
     return count
 

@@ -6,16 +6,18 @@ Each answer is (triangle, point, height) in the coordinates of the triangle's su
 
 import math
 
-from navmesh.geometry.halfedges import NONE, next_edge
-from navmesh.geometry.plane import clamp, dot, lerp, lesser, norm
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, greater, lesser, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.box_tree import next_item
+from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf, surface_box
 from navmesh.mesh.layout import FIXED, distance_in_space, to_local
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains
 from navmesh.query.filter import Filter, cost_of
+from navmesh.query.nearest_point import nearest_over
 from navmesh.query.scratch import Scratch
 
 # Which triangles count, besides the mask. "Seen" means marked with the scratch's current stamp.
@@ -126,7 +128,7 @@ def _under(
     margin = complex(mesh.touch, mesh.touch)
     leaf = next_leaf(mesh, surface, NONE, point - margin, point + margin)
     while leaf != NONE:
-        triangle = mesh.first_piece[leaf_triangle(leaf)]
+        triangle = first_piece_near(mesh, leaf_triangle(leaf), point - margin, point + margin)
         while triangle != NONE:
             if contains(mesh, triangle, point) and is_among(mesh, filter, scratch, triangle, among):
                 if mesh.is_flat:
@@ -135,7 +137,7 @@ def _under(
                 is_under = ground - height <= mesh.step_reach + mesh.touch
                 if is_under and abs(ground - height) <= reach + mesh.touch and ground > best_height:
                     best, best_height = triangle, ground
-            triangle = mesh.next_piece[triangle]
+            triangle = next_piece_near(mesh, triangle, point - margin, point + margin)
         leaf = next_leaf(mesh, surface, leaf, point - margin, point + margin)
     return best, best_height
 
@@ -155,26 +157,37 @@ def nearest_on(
     low, high = surface_box(mesh, surface)
     whole_mesh = norm(point - low) + norm(high - low)
     # The index is walked in a fixed order, so look close by first and widen until nothing can be nearer.
-    radius = norm(high - low) / mesh.base_count
+    radius, first_step = mesh.touch, norm(high - low) / mesh.base_count
     while True:
         leaf = NONE
         while True:
-            span = clamp(best_distance, 0.0, radius)
-            leaf = next_leaf(mesh, surface, leaf, point - complex(span, span), point + complex(span, span))
+            span = clamp(best_distance, 0.0, radius) * (1 + 1j)
+            leaf = next_leaf(mesh, surface, leaf, point - span, point + span)
             if leaf == NONE:
                 break
-            triangle = mesh.first_piece[leaf_triangle(leaf)]
+            triangle = first_piece_near(mesh, leaf_triangle(leaf), point - span, point + span)
             while triangle != NONE:
-                if is_among(mesh, filter, scratch, triangle, among):
-                    near = clamped_into(mesh, triangle, point)
-                    if norm(near - point) < best_distance:
-                        near, ground, distance = _nearest_in_space(mesh, triangle, point, height, near)
-                        if distance < best_distance:
-                            best, best_point, best_height, best_distance = triangle, near, ground, distance
-                triangle = mesh.next_piece[triangle]
+                near = clamped_into(mesh, triangle, point)
+                aside = norm(near - point)
+                if (
+                    aside < best_distance
+                    and aside <= radius
+                    and is_among(mesh, filter, scratch, triangle, among)
+                ):
+                    near, ground, square = nearest_over(mesh, triangle, point, height, near, best_distance)
+                    if math.sqrt(square) < best_distance:
+                        best, best_point, best_height, best_distance = (
+                            triangle,
+                            near,
+                            ground,
+                            math.sqrt(square),
+                        )
+                        if best_distance <= mesh.touch and aside == 0:
+                            return best, best_point, best_height
+                triangle = next_piece_near(mesh, triangle, point - span, point + span)
         if radius >= best_distance or radius >= whole_mesh:
             return best, best_point, best_height
-        radius = 3 * radius if best == NONE else best_distance
+        radius = greater(3 * radius, first_step) if best == NONE else best_distance
 
 
 @subkernel
@@ -184,23 +197,3 @@ def is_among(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, among:
     if among == SEEN_TRIANGLES and scratch.visited.triangles[triangle] != scratch.visited.stamp:
         return False
     return cost_of(mesh, filter, triangle) < math.inf
-
-
-@subkernel
-def _nearest_in_space(
-    mesh: Mesh, triangle: int, point: complex, height: float, near: complex
-) -> tuple[complex, float, float]:
-    """The point, height and distance of the best of `near` and the nearest points of the three edges."""
-    best, best_height, best_square = near, 0.0, math.inf
-    for edge in range(3 * triangle, 3 * triangle + 4):
-        ground = height_at(mesh, triangle, near)
-        square = dot(near - point, near - point) + (ground - height) * (ground - height)
-        if square < best_square:
-            best, best_height, best_square = near, ground, square
-        if mesh.is_flat or edge == 3 * triangle + 3:
-            break
-        a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
-        rise = mesh.height[next_edge(edge)] - mesh.height[edge]
-        along = dot(point - a, b - a) + (height - mesh.height[edge]) * rise
-        near = lerp(a, b, clamp(along / (dot(b - a, b - a) + rise * rise), 0.0, 1.0))
-    return best, best_height, math.sqrt(best_square)

@@ -1,10 +1,12 @@
 """Choosing the solver for a method, and giving it a batch."""
 
+from collections.abc import Callable
 from typing import Any
 
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.path_batch import PathBatch
+from navmesh.query.probe_batch import answer_for_point
 from navmesh.query.runner import run_batch
 from navmesh.query.workspace import Workspace
 from navmesh.search.methods import Solver, point_solver
@@ -20,6 +22,11 @@ def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
 
         return clearance_solver(method)
     return point_solver(method, prepared)
+
+
+def prober_for(mesh: Mesh, filter: Filter, workspace: Workspace) -> Callable[..., None]:
+    """What answers the small queries for the filter's body. It is called as `answer_for_point` is."""
+    return answer_for_point
 
 
 def solve_all(
