@@ -15,6 +15,8 @@ from navmesh.baking.voxel.grid import Grid
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.support.arrays import Floats
 
+PROBES = "sample", "ray", "edge", "move", "island", "reachable"
+
 
 class RecastMesh:
     """Recast's bake of sources from `as_sources`, with y up. Raises PeerUnavailable.
@@ -52,6 +54,15 @@ class RecastMesh:
             raise PeerUnavailable("Detour refused the mesh")
         return lengths
 
+    def probe(self, question: str, starts: Floats, goals: Floats) -> Floats:
+        """The distance in Detour's answer to one of `PROBES`, for each row; NaN off the mesh."""
+        starts, goals = (np.ascontiguousarray(points, np.float32) for points in (starts, goals))
+        results = np.empty((len(starts), 4), np.float32)
+        rows = (starts.ctypes.data, goals.ctypes.data, len(starts))
+        if not _driver().probe(self._bake, PROBES.index(question), *rows, results.ctypes.data):
+            raise PeerUnavailable("Detour refused the mesh")
+        return results[:, 3]
+
 
 @cache
 def _driver() -> ctypes.CDLL:
@@ -62,5 +73,6 @@ def _driver() -> ctypes.CDLL:
     driver.destroy.argtypes = driver.triangle_count.argtypes = [pointer]
     driver.copy_triangles.argtypes = [pointer, pointer]
     driver.find_paths.argtypes = [pointer, pointer, pointer, count, pointer]
-    driver.find_paths.restype = ctypes.c_bool
+    driver.probe.argtypes = [pointer, count, pointer, pointer, count, pointer]
+    driver.find_paths.restype = driver.probe.restype = ctypes.c_bool
     return driver

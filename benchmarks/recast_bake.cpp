@@ -132,3 +132,42 @@ extern "C" bool find_paths(const Bake* bake, const float* starts, const float* g
     }
     return true;
 }
+
+// One of Detour's small queries for each row, after locating its start. The order is that of `PROBES` in recast.py.
+// Each result is a position and a distance, or NaN off the mesh; for reachability the distance is 1 or 0.
+extern "C" bool probe(const Bake* bake, int question, const float* starts, const float* goals, int count, float* results) {
+    enum { kSample, kRay, kEdge, kMove, kIsland, kReachable };
+    dtNavMesh mesh;
+    dtNavMeshQuery query;
+    const int most = bake->polygons->npolys + 16;
+    if (!open_in_detour(*bake, mesh) || dtStatusFailed(query.init(&mesh, most))) return false;
+    const dtQueryFilter filter;
+    const float reach[3] = {0.1f, 1, 0.1f};
+    std::vector<dtPolyRef> passed(most);
+    for (int row = 0; row < count; ++row) {
+        const float* goal = goals + 3 * row;
+        float *result = results + 4 * row, start[3], normal[3], fraction;
+        dtPolyRef first = 0, last = 0;
+        int size = 0;
+        query.findNearestPoly(starts + 3 * row, reach, &filter, &first, start);
+        dtVcopy(result, start);
+        result[3] = first ? 0 : NAN;
+        if (!first) continue;
+        if (question == kRay) {
+            query.raycast(first, start, goal, &filter, &fraction, normal, passed.data(), &size, most);
+            dtVlerp(result, start, goal, dtMin(fraction, 1.0f));
+        } else if (question == kEdge) {
+            query.findDistanceToWall(first, start, 1000, &filter, result + 3, result, normal);
+        } else if (question == kMove) {
+            query.moveAlongSurface(first, start, goal, &filter, result, passed.data(), &size, most);
+        } else if (question == kReachable) {
+            query.findNearestPoly(goal, reach, &filter, &last, result);
+            if (last) query.findPath(first, last, start, result, &filter, passed.data(), &size, most);
+            result[3] = size > 0 && passed[size - 1] == last;
+            continue;
+        }
+        if (size > 0) query.getPolyHeight(passed[size - 1], result, result + 1);
+        if (question != kEdge) result[3] = dtVdist(starts + 3 * row, result);
+    }
+    return true;
+}
