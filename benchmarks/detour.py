@@ -1,13 +1,15 @@
-"""Detour (C++) as a peer, on the triangles of one of our 2D meshes.
+"""Detour (C++) as a peer, on the triangles of one of our meshes.
 
 The triangles are merged into convex polygons of up to six corners, longest shared edge first, which is what
 Detour gets from Recast. The tile has its bounding-volume tree, and the search has a node for every polygon.
+A 3D level has y up, and gets no detail mesh, which spares Detour time and memory.
 
     peer = DetourMesh.from_navmesh(mesh)
     seconds, lengths, expanded = peer.find_paths(starts, goals)
 """
 
 import ctypes
+import itertools
 import weakref
 from collections.abc import Iterable
 from functools import cache
@@ -22,6 +24,7 @@ from navmesh.support.arrays import Floats, Ints
 MOST_CORNERS = 6
 _MOST_POLYGONS, _MOST_VERTICES = 0x7FFF, 0xFFFE
 _NOTHING = 0xFFFF
+_HEIGHT_REACH = 1.0  # the ground may be this far from a polygon that has no detail
 
 # A polygon is a counter-clockwise list of half-edges. Half-edge 3 * t + i leaves corner i of triangle t.
 _Ring = list[int]
@@ -36,7 +39,7 @@ class DetourPaths(NamedTuple):
 class DetourMesh:
     """One Detour tile. Raises PeerUnavailable if Detour is absent or the level is too large for a tile.
 
-    `vertices` are (n, 2). Triangles that share two vertex numbers are neighbours, unless `joined`, the pairs
+    `vertices` are (n, 2), or (n, 3) with y up. Triangles that share two vertex numbers are neighbours, unless `joined`, the pairs
     of triangles that really are, leaves them out: a thin wall lies between those.
     """
 
@@ -44,9 +47,10 @@ class DetourMesh:
         self, vertices: Floats, triangles: Ints, joined: Iterable[tuple[int, int]] | None = None
     ) -> None:
         driver = _driver()
-        tails = _counter_clockwise(vertices, triangles).ravel()
-        twins = _twins(tails, joined)
-        rings = merge_triangles(vertices[tails], twins)
+        ground = vertices[:, [0, -1]]
+        tails = _counter_clockwise(ground, triangles).ravel()
+        twins = _twins(tails, joined, ground)
+        rings = merge_triangles(ground[tails], twins)
         if len(rings) > _MOST_POLYGONS or len(vertices) > _MOST_VERTICES:
             raise PeerUnavailable(
                 f"{len(rings):,} polygons with {len(vertices):,} vertices do not fit a tile"
@@ -54,8 +58,10 @@ class DetourMesh:
         self._origin = vertices.min(axis=0)
         self._extent = float(np.ptp(vertices, axis=0).max())
         points, table = self._lifted(vertices), _polygon_table(rings, tails, twins)
-        self._peer = driver.create_peer(
-            points.ctypes.data, len(points), table.ctypes.data, len(table), self._extent
+        self.setup_seconds, self._peer = timed(
+            lambda: driver.create_peer(
+                points.ctypes.data, len(points), table.ctypes.data, len(table), self._extent
+            )
         )
         if not self._peer:
             raise PeerUnavailable("Detour refused the tile")
@@ -73,13 +79,23 @@ class DetourMesh:
         starts, goals = self._lifted(starts), self._lifted(goals)
         lengths, expanded = np.zeros(len(starts)), np.zeros(len(starts), np.int32)
         reach = self._extent / 10_000  # the ends lie on the mesh, and a small box is Detour's fastest
-        batch = (self._peer, starts.ctypes.data, goals.ctypes.data, len(starts), reach, lengths.ctypes.data)
+        ends = (starts.ctypes.data, goals.ctypes.data, len(starts))
+        batch = (
+            self._peer,
+            *ends,
+            reach,
+            reach if len(self._origin) == 2 else _HEIGHT_REACH,
+            lengths.ctypes.data,
+        )
         _driver().find_paths(*batch, expanded.ctypes.data)
         seconds, _ = timed(lambda: _driver().find_paths(*batch, None), repeats=repeats)
         return DetourPaths(seconds, lengths, expanded)
 
     def _lifted(self, points: Floats) -> Floats:
-        return np.ascontiguousarray(np.insert(points - self._origin, 1, 0, axis=1), np.float32)
+        points = points - self._origin
+        return np.ascontiguousarray(
+            points if points.shape[1] == 3 else np.insert(points, 1, 0, axis=1), np.float32
+        )
 
 
 def merge_triangles(tail_points: Floats, twins: list[int]) -> list[_Ring]:
@@ -113,15 +129,22 @@ def _counter_clockwise(vertices: Floats, triangles: Ints) -> Ints:
     return np.where((x1 * y2 < x2 * y1)[:, None], triangles[:, ::-1], triangles)
 
 
-def _twins(tails: Ints, joined: Iterable[tuple[int, int]] | None) -> list[int]:
-    heads = np.roll(tails.reshape(-1, 3), -1, axis=1).ravel()
-    ends = list(zip(tails.tolist(), heads.tolist(), strict=True))
-    edge_between = {pair: edge for edge, pair in enumerate(ends)}
-    twins = [edge_between.get((head, tail), -1) for tail, head in ends]
+def _twins(tails: Ints, joined: Iterable[tuple[int, int]] | None, ground: Floats) -> list[int]:
+    """At a step, joined triangles share places in the ground plane but not vertices."""
+    if joined is not None:
+        tails = np.unique(ground, axis=0, return_inverse=True)[1].ravel()[tails]
+    ends = list(zip(tails.tolist(), np.roll(tails.reshape(-1, 3), -1, axis=1).ravel().tolist(), strict=True))
     if joined is None:
-        return twins
-    pairs = {frozenset(pair) for pair in joined}
-    return [twin if frozenset((edge // 3, twin // 3)) in pairs else -1 for edge, twin in enumerate(twins)]
+        edge_between = {pair: edge for edge, pair in enumerate(ends)}
+        return [edge_between.get((head, tail), -1) for tail, head in ends]
+    twins = [-1] * len(ends)
+    for first, second in joined:
+        for edge, twin in itertools.product(
+            range(3 * first, 3 * first + 3), range(3 * second, 3 * second + 3)
+        ):
+            if ends[edge] == ends[twin][::-1]:
+                twins[edge], twins[twin] = twin, edge
+    return twins
 
 
 def _polygon_table(rings: list[_Ring], tails: Ints, twins: list[int]) -> Ints:
@@ -143,5 +166,5 @@ def _driver() -> ctypes.CDLL:
     driver.create_peer.argtypes = [pointer, count, pointer, count, real]
     driver.create_peer.restype = pointer
     driver.destroy_peer.argtypes = driver.tile_bytes.argtypes = [pointer]
-    driver.find_paths.argtypes = [pointer, pointer, pointer, count, real, pointer, pointer]
+    driver.find_paths.argtypes = [pointer, pointer, pointer, count, real, real, pointer, pointer]
     return driver

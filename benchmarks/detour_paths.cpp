@@ -1,4 +1,4 @@
-// Detour behind a C interface, for benchmarks/detour.py: one flat tile, and batches of path queries.
+// Detour behind a C interface, for benchmarks/detour.py: one tile, and batches of path queries.
 
 #include <algorithm>
 #include <cmath>
@@ -33,7 +33,7 @@ int closed_nodes(const dtNodePool& pool) {
 
 }  // namespace
 
-// `vertices` holds (x, 0, z) with x and z from 0 to `extent`. `polygons` holds six corners, then six neighbours.
+// `vertices` holds (x, y, z), each from 0 to `extent`. `polygons` holds six corners, then six neighbours.
 extern "C" Peer* create_peer(const float* vertices, int vertex_count, const unsigned short* polygons,
                              int polygon_count, float extent) {
     const float cell = extent / kQuantisedExtent;
@@ -73,9 +73,9 @@ extern "C" int tile_bytes(const Peer* peer) { return peer->bytes; }
 
 // Locates, searches and straightens. A path that is not complete has infinite length. `expanded` may be null.
 extern "C" void find_paths(Peer* peer, const float* starts, const float* goals, int count, float reach,
-                           double* lengths, int* expanded) {
+                           float height_reach, double* lengths, int* expanded) {
     const dtQueryFilter filter;
-    const float extents[3] = {reach, reach, reach};
+    const float extents[3] = {reach, height_reach, reach};
     const int room = static_cast<int>(peer->corridor.size());
     for (int i = 0; i < count; ++i) {
         lengths[i] = INFINITY;

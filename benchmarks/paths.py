@@ -1,22 +1,27 @@
 """Path queries: our methods beside Detour and three grid searches.
 
-    python -m benchmarks.paths --data FOLDER                # Aurora and Iron Harvest
-    python -m benchmarks.paths den520d.map arena.mesh       # each with NAME.scen beside it, or after it
-    python -m benchmarks.paths --only astar,detour          # with no data and no files: generated levels
+    python -m benchmarks.paths --data FOLDER                # every map and level in it
+    python -m benchmarks.paths den520d.map dungeon.obj      # scenarios are in NAME.scen, or in the file after it
+    python -m benchmarks.paths                              # with no data and no files: generated levels
+    python -m benchmarks.paths Aurora.map --only astar,prepared,detour,grid,tcod,pathfinding
 
 Method. One thread, CPU time, after a warm-up. A query is locate + search + straighten, on our side and on
-Detour's, in one batch; Detour gets our triangles (see detour.py). The fast contenders take turns, and each
-keeps its best of `--repeats` rounds. The slow peers run an evenly spread sample of the scenarios, and are
-compared with "astar" on that sample. Memory is the arrays that the built structure holds (none, in the
-`pathfinding` package), without our searches' working space. Lengths are a ratio of means, to the published ones:
-those are the true shortest on a .mesh, and the shortest 8-way grid paths on a .map.
+Detour's, in one batch; Detour gets our triangles (see detour.py). Each level is asked long paths (its published
+scenarios, or random pairs) and short ones. The fast contenders take turns, and each keeps its best of
+`--repeats` rounds. The grid searches run an evenly spread sample, and are compared with "astar" on that sample.
+
+Set-up is the time from triangles (for Detour, from merged polygons) to a mesh that answers at full speed, with
+landmarks and `prepare()` counted. Memory is the arrays that the mesh then holds, without a search's working space.
+Lengths are a ratio of means, to the published ones: the true shortest on a .mesh, and 8-way grid paths on a .map.
 """
 
 import argparse
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,47 +36,55 @@ from benchmarks.harness import (
     print_table,
     timed,
 )
+from benchmarks.path_levels import Level, Queries, generated_levels, public_files, read_levels
 from navmesh import levels
-from navmesh.formats.maps.movingai import read_map, read_scenarios
+from navmesh.mesh.views import as_one_tile
+from navmesh.search.polyanya.landmarks import measure_all
 from navmesh.study.measuring import held_bytes
-from navmesh.support.arrays import Bools, Floats
+from navmesh.support.arrays import Floats
+from navmesh.world.pieces import build_tile
 
-CONTENDERS = ("astar", "unity", "shortest", "prepared", "detour", "grid", "tcod", "pathfinding")
+OURS = ("astar", "unity", "shortest", "prepared")
 GRID_PEERS = {  # with the size of each one's sample
     "grid": (grid_peers.our_astar, 300),
     "tcod": (grid_peers.tcod_astar, 60),
     "pathfinding": (grid_peers.pathfinding_astar, 6),
 }
+CONTENDERS = (*OURS, "detour", *GRID_PEERS)
 PUBLIC_LEVELS = {"Aurora": "grids/Aurora.map", "scene_mp_2p_01": "meshes/scene_mp_2p_01.mesh"}
-SPEED_TARGETS = {  # as multiples of Detour's speed
-    "Aurora": {"astar": 4, "shortest": 1, "prepared": 10},
-    "scene_mp_2p_01": {"astar": 2, "shortest": 0.7, "prepared": 3},
-}
+SPEED_TARGETS = {"astar": (2, 6), "shortest": (1, 2.5)}  # times Detour's: the worst, and the geometric mean
 
 
-@dataclass(frozen=True)
-class Level:
-    name: str
-    build: Callable[[], Any]
-    passable: Bools | None
-    starts: Floats  # on a grid, the centres of cells
-    goals: Floats
-    published: Floats | None
+class Run(NamedTuple):
+    seconds: float
+    lengths: Floats  # inf where the path is not complete
+    expanded: Floats
 
 
 @dataclass(frozen=True)
 class Contender:
-    build_seconds: float
+    setup_seconds: float
     bytes: int
-    run: Callable[[], tuple[float, Floats, Floats | None]]  # seconds, lengths, nodes expanded
-    sample: slice | None = None
+    run: Callable[[Queries], Run]
+
+
+class Versus(NamedTuple):
+    """One of our methods against Detour, on one set of queries."""
+
+    level: str
+    paths: str
+    method: str
+    speed: float
+    excess_length: float  # in percent
+    memory: float
+    break_even: int | None  # queries; None for never
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("files", nargs="*", type=Path, help=".map and .mesh files, and their .scen files")
-    parser.add_argument("--only", default=",".join(CONTENDERS), help="some of: %(default)s")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth scenario")
+    parser.add_argument("files", nargs="*", type=Path, help="maps, meshes, 3D levels and .scen files")
+    parser.add_argument("--only", default="astar,shortest,detour", help=f"some of: {','.join(CONTENDERS)}")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth query")
     parser.add_argument("--repeats", type=int, default=3)
     add_data_option(parser)
     options = parser.parse_args(arguments)
@@ -80,170 +93,156 @@ def main(arguments: list[str] | None = None) -> None:
         parser.error(f"--only takes {', '.join(CONTENDERS)}, not {', '.join(unknown)}")
     if min(options.every, options.repeats) < 1:
         parser.error("--every and --repeats must be at least 1")
-    files = options.files or [options.data / name for name in PUBLIC_LEVELS.values() if options.data]
+    files, results = options.files or (public_files(options.data) if options.data else []), []
     try:
-        for level in _read_levels(files) if files else _generated_levels():
-            compare(_thinned(level, options.every), names, options.repeats)
+        for level in read_levels(files) if files else generated_levels():
+            results += compare(level, names, options.every, options.repeats)
     except navmesh.NavMeshError as error:
         parser.error(str(error))
+    if results:
+        summarise(results)
 
 
-def compare(level: Level, names: list[str], repeats: int) -> None:
+def compare(level: Level, names: list[str], every: int, repeats: int) -> list[Versus]:
     mesh = level.build()
-    triangles = len(mesh.calculate_triangulation().triangles)
-    print(f"\n{level.name}: {triangles:,} triangles, {len(level.starts):,} scenarios\n", flush=True)
-    contenders = _enter(level, mesh, names)
-    results = {name: contender.run() for name, contender in contenders.items()}
-    for _ in range(repeats - 1):
-        for name, contender in contenders.items():
-            if contender.sample is None:
-                results[name] = min(results[name], contender.run(), key=lambda result: result[0])
-    headings = ["contender", "build s", "MB", "queries", "complete", "ms a query", "nodes", "mean length"]
-    rows = [_row(level, name, contenders[name], *result) for name, result in results.items()]
-    print_table([*headings, "÷ published"], rows)
-    print()
-    _print_against_detour(level, results)
-    for name, contender in contenders.items():
-        if contender.sample is not None and "astar" in results:
-            ours, _, _ = _our_run(mesh, level, "astar", contender.sample, repeats)
-            target = 100 if (level.name, name) == ("Aurora", "tcod") else None
-            print_figure(f"astar: speed ÷ {name}'s", results[name][0] / ours, "×", at_least=target)
+    print(f"\n{level.name}: {mesh.triangle_count:,} triangles\n", flush=True)
+    contenders, rows, results = _enter(level, mesh, names), [], []
+    asked = {"long": level.long_paths(mesh).every(every), "short": level.short_paths(mesh).every(every)}
+    for paths, queries in asked.items():
+        rounds = [{name: each.run(queries) for name, each in contenders.items()} for _ in range(repeats)]
+        runs = {
+            name: min((each[name] for each in rounds), key=lambda run: run.seconds) for name in contenders
+        }
+        rows += [_row(name, paths, contenders[name], run, queries) for name, run in runs.items()]
+        if "detour" in runs:
+            results += [_versus(level.name, paths, name, contenders, runs) for name in OURS if name in runs]
+    speeds = {}
+    for name in [name for name in names if name in GRID_PEERS and level.passable is not None]:
+        try:
+            row, speeds[name] = _grid_peer(name, level, mesh, asked["long"])
+            rows.append(row)
+        except PeerUnavailable as reason:
+            print_skipped(name, reason)
+    headings = ["contender", "paths", "set-up ms", "MB", "queries", "complete", "µs a query", "nodes"]
+    print_table([*headings, "mean length", "÷ published"], rows)
+    for name, speed in speeds.items():
+        print_figure(f"astar: speed ÷ {name}'s", speed, "×")
+    return results
+
+
+def summarise(results: list[Versus]) -> None:
+    print("\nAgainst Detour\n")
+    headings = ["level", "paths", "method", "× speed", "% longer", "× memory", "queries to repay the set-up"]
+    print_table(headings, [(*each[:-1], "never" if each[-1] is None else each[-1]) for each in results])
+    for method in dict.fromkeys(each.method for each in results):
+        print()
+        own = [each for each in results if each.method == method]
+        least_worst, least_mean = SPEED_TARGETS.get(method, (None, None))
+        for paths in ("long", "short", "all"):
+            speeds = {(each.level, each.paths): each.speed for each in own if paths in (each.paths, "all")}
+            worst, name = min(speeds, key=speeds.__getitem__), f"{method}, {paths} paths: speed ÷ Detour's"
+            print_figure(f"{name}, worst", speeds[worst], "×", at_least=least_worst, note=worst[0])
+            print_figure(f"{name}, geometric mean", geometric_mean(speeds.values()), "×", at_least=least_mean)
+        if method == "astar":
+            longest = max(own, key=lambda each: each.excess_length)
+            print_figure(
+                "astar: mean length over Detour's, worst",
+                round(longest.excess_length, 3),  # Detour adds in single precision
+                "%",
+                at_most=0,
+                note=longest.level,
+            )
+            largest = max(own, key=lambda each: each.memory)
+            print_figure(
+                "astar: memory ÷ Detour's, worst", largest.memory, "×", at_most=2, note=largest.level
+            )
+            print_figure(
+                "astar: memory ÷ Detour's, geometric mean", geometric_mean(each.memory for each in own), "×"
+            )
 
 
 def _enter(level: Level, mesh: Any, names: list[str]) -> dict[str, Contender]:
-    contenders = {}
-    built = _weigh(lambda: _answer_one(level.build(), level))
-    for name in names:
+    contenders = {name: _ours(level, name) for name in OURS if name in names}
+    if "detour" in names:
         try:
-            if name == "detour":
-                contenders[name] = _detour(level, mesh)
-            elif name == "prepared":
-                contenders[name] = _prepared(level, built[0])
-            elif name not in GRID_PEERS:
-                contenders[name] = Contender(*built, lambda method=name: _our_run(mesh, level, method))
-            elif level.passable is not None:
-                contenders[name] = _grid_peer(level, *GRID_PEERS[name])
+            peer = DetourMesh.from_navmesh(mesh)
+            contenders["detour"] = Contender(
+                peer.setup_seconds, peer.bytes, lambda asked: Run(*peer.find_paths(asked.starts, asked.goals))
+            )
         except PeerUnavailable as reason:
-            print_skipped(name, reason)
+            print_skipped("detour", reason)
     return contenders
 
 
-def _our_run(mesh: Any, level: Level, method: str, sample: slice = slice(None), repeats: int = 1) -> Any:
-    starts, goals = level.starts[sample], level.goals[sample]
-    mesh.calculate_paths(starts[-20:], goals[-20:], method=method)
-    seconds, paths = timed(lambda: mesh.calculate_paths(starts, goals, method=method), repeats=repeats)
+def _ours(level: Level, name: str) -> Contender:
+    mesh, method = level.build(), "shortest" if name == "prepared" else name
+    world = mesh._world
+    tile = as_one_tile(world.base, np.flatnonzero(world.base.alive))
+    seconds, _ = timed(lambda: build_tile(tile, world.frame), repeats=2)
+    if name == "prepared" or (name == "shortest" and len(world.base.landmarks)):
+        small = navmesh.from_polygons(
+            levels.rooms(2 if name == "prepared" else 12)
+        )  # so compiling is not timed
+        finish = navmesh.NavMesh.prepare if name == "prepared" else lambda each: measure_all(each._world.base)
+        finish(small)
+        seconds += timed(lambda: finish(mesh))[0]
+    mesh.calculate_path(*mesh.random_points(2, seed=0), method=method)
+    return Contender(seconds, held_bytes(mesh), lambda queries: _our_run(mesh, method, queries))
+
+
+def _our_run(mesh: Any, method: str, queries: Queries) -> Run:
+    starts, goals = queries.starts, queries.goals
+    mesh.calculate_paths(starts[-200:], goals[-200:], method=method)
+    seconds, paths = timed(lambda: mesh.calculate_paths(starts, goals, method=method))
     lengths = np.where(paths.status == navmesh.PathStatus.COMPLETE, paths.lengths, np.inf)
-    return seconds, lengths, paths.expanded
+    return Run(seconds, lengths, paths.expanded)
 
 
-def _prepared(level: Level, build_seconds: float) -> Contender:
-    navmesh.from_polygons(levels.rooms(2)).prepare()  # so that compiling is not timed
-    mesh = level.build()
-    seconds, _ = timed(mesh.prepare)
-    return Contender(build_seconds + seconds, held_bytes(mesh), lambda: _our_run(mesh, level, "shortest"))
+def _grid_peer(name: str, level: Level, mesh: Any, queries: Queries) -> tuple[list[Any], float]:
+    """Its row, and how many times quicker "astar" is."""
+    make, sample_size = GRID_PEERS[name]
+    sample = queries.every(max(1, len(queries.starts) // sample_size))
+    cells = np.stack([sample.starts, sample.goals], axis=1).astype(int).tolist()
+    make(level.passable)(*cells[0])
+    setup_seconds, find_path = timed(lambda: make(level.passable))
+    seconds, answers = timed(lambda: [find_path(start, goal) for start, goal in cells])
+    run = Run(seconds, *np.array(answers, float).T)
+    row = _row(name, "long", Contender(setup_seconds, held_bytes(find_path), lambda _: run), run, sample)
+    return row, seconds / _our_run(mesh, "astar", sample).seconds
 
 
-def _detour(level: Level, mesh: Any) -> Contender:
-    peer = DetourMesh.from_navmesh(mesh)
-    return Contender(np.nan, peer.bytes, lambda: peer.find_paths(level.starts, level.goals))
-
-
-def _grid_peer(level: Level, make: Callable[[Any], Any], sample_size: int) -> Contender:
-    step = max(1, len(level.starts) // sample_size)
-    sample = slice(step // 2, None, step)
-    cells = np.stack([level.starts[sample], level.goals[sample]], axis=1).astype(int).tolist()
-    find_path = make(level.passable)
-    find_path(*cells[0])
-
-    def run() -> Any:
-        seconds, answers = timed(lambda: [find_path(start, goal) for start, goal in cells])
-        return seconds, *np.array(answers, float).T
-
-    return Contender(*_weigh(lambda: make(level.passable)), run, sample)
-
-
-def _answer_one(mesh: Any, level: Level) -> Any:
-    """A mesh counts as built once it has answered, so that work put off until then is included."""
-    mesh.calculate_path(level.starts[-1], level.goals[-1])
-    return mesh
-
-
-def _weigh(build: Callable[[], Any]) -> tuple[float, int]:
-    seconds, built = timed(build, repeats=2)
-    return seconds, held_bytes(built)
-
-
-def _row(
-    level: Level, name: str, contender: Contender, seconds: float, lengths: Any, nodes: Any
-) -> list[Any]:
-    complete = np.isfinite(lengths)
-    mean, published = float(lengths[complete].mean()), None
-    if level.published is not None:
-        published = f"{mean / level.published[contender.sample or slice(None)][complete].mean():.5f}"
-    build, nodes = (
-        None if np.isnan(value) else float(value) for value in (contender.build_seconds, nodes.mean())
-    )
-    counts = len(lengths), int(complete.sum())
+def _row(name: str, paths: str, contender: Contender, run: Run, queries: Queries) -> list[Any]:
+    complete, nodes = np.isfinite(run.lengths), float(run.expanded.mean())
+    mean = float(run.lengths[complete].mean())
     return [
         name,
-        build,
+        paths,
+        1e3 * contender.setup_seconds,
         contender.bytes / 1e6 or None,
-        *counts,
-        1e3 * seconds / len(lengths),
-        nodes,
+        len(complete),
+        int(complete.sum()),
+        1e6 * run.seconds / len(complete),
+        None if math.isnan(nodes) else nodes,
         f"{mean:.3f}",
-        published,
+        None if queries.published is None else f"{mean / queries.published[complete].mean():.5f}",
     ]
 
 
-def _print_against_detour(level: Level, results: dict[str, Any]) -> None:
-    targets = SPEED_TARGETS.get(level.name, {})
-    if "detour" in results:
-        seconds, lengths, _ = results["detour"]
-        for name in [name for name in CONTENDERS[:4] if name in results]:
-            print_figure(
-                f"{name}: speed ÷ Detour's", seconds / results[name][0], "×", at_least=targets.get(name)
-            )
-        if "astar" in results:
-            both = np.isfinite(lengths + results["astar"][1])
-            excess = 100 * (results["astar"][1][both].mean() / lengths[both].mean() - 1)
-            print_figure("astar: mean length over Detour's", excess, "%", at_most=0 if targets else None)
-    if "astar" in results and level.passable is None and level.published is not None:
-        excess = 100 * (results["astar"][1].mean() / level.published.mean() - 1)
-        print_figure("astar: mean length over the shortest", excess, "%", at_most=1.2 if targets else None)
-
-
-def _read_levels(files: list[Path]) -> list[Level]:
-    found = []
-    for file, following in zip(files, [*files[1:], None], strict=True):
-        if file.suffix == ".scen":
-            continue
-        scenarios = following if following and following.suffix == ".scen" else f"{file}.scen"
-        starts, goals, lengths = read_scenarios(scenarios)
-        if file.suffix == ".map":
-            found.append(_grid_level(file.stem, read_map(file), starts, goals, lengths))
-        else:
-            found.append(Level(file.stem, lambda file=file: navmesh.load(file), None, starts, goals, lengths))
-    return found
-
-
-def _generated_levels() -> list[Level]:
-    found = []
-    grounds = {"rooms": levels.rooms(16), "maze": levels.maze(48), "clutter": levels.clutter(128)}
-    for name, ground in grounds.items():
-        passable, _ = navmesh.from_polygons(ground).to_grid(1)
-        starts, goals = np.random.default_rng(0).choice(np.argwhere(passable.T), (2, 500))
-        found.append(_grid_level(name, passable, starts, goals, None))
-    return found
-
-
-def _grid_level(name: str, passable: Bools, starts: Floats, goals: Floats, lengths: Floats | None) -> Level:
-    return Level(name, lambda: navmesh.from_grid(passable), passable, starts + 0.5, goals + 0.5, lengths)
-
-
-def _thinned(level: Level, every: int) -> Level:
-    published = None if level.published is None else level.published[::every]
-    return replace(level, starts=level.starts[::every], goals=level.goals[::every], published=published)
+def _versus(
+    level: str, paths: str, method: str, contenders: dict[str, Contender], runs: dict[str, Run]
+) -> Versus:
+    ours, theirs, own, peer = runs[method], runs["detour"], contenders[method], contenders["detour"]
+    both = np.isfinite(ours.lengths + theirs.lengths)
+    saving = (theirs.seconds - ours.seconds) / len(both)
+    return Versus(
+        level,
+        paths,
+        method,
+        theirs.seconds / ours.seconds,
+        round(100 * float(ours.lengths[both].sum() / theirs.lengths[both].sum() - 1), 4),
+        own.bytes / peer.bytes,
+        max(0, math.ceil((own.setup_seconds - peer.setup_seconds) / saving)) if saving > 0 else None,
+    )
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def test_the_benchmark_reads_a_map_and_its_scenarios(tmp_path, capsys):
     (tmp_path / "a.map.scen").write_text("version 1\n0 a.map 3 2 0 1 2 1 4\n")
     paths.main([str(tmp_path / "a.map"), "--only", "astar,grid"])
     rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-    assert {row[1].strip(): float(row[8]) for row in rows[2:]} == {"astar": 2.414, "grid": 4}
+    assert {row[1].strip(): float(row[9]) for row in rows if "long" in row[2]} == {"astar": 2.414, "grid": 4}
 
 
 def test_a_missed_target_is_said(capsys):

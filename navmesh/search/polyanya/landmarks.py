@@ -37,11 +37,11 @@ def landmarks_of(ground: Mesh) -> Landmarks:
     if ground not in _known:
         with _lock():
             if ground not in _known:
-                _known[ground] = _measure_all(ground)
+                _known[ground] = measure_all(ground)
     return _known[ground]
 
 
-def _measure_all(ground: Mesh) -> Landmarks:
+def measure_all(ground: Mesh) -> Landmarks:
     vertices = np.flatnonzero(ground.vertex == np.arange(len(ground.vertex)))
     islands = ground.island[vertices // 3]
     scratch, visibility, search = Scratch(), Visibility(), Search(is_flood=True, cost_limit=math.inf)
