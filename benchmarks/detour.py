@@ -39,8 +39,8 @@ class DetourPaths(NamedTuple):
 class DetourMesh:
     """One Detour tile. Raises PeerUnavailable if Detour is absent or the level is too large for a tile.
 
-    `vertices` are (n, 2), or (n, 3) with y up. Triangles that share two vertex numbers are neighbours, unless `joined`, the pairs
-    of triangles that really are, leaves them out: a thin wall lies between those.
+    `vertices` are (n, 2), or (n, 3) with y up. Triangles that share two vertex numbers are neighbours, unless
+    `joined` lists the pairs that really are: a thin wall lies between the others.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""A vector instruction that LLVM does not find by itself. Its compiled form is in `build/intrinsics.py`."""
+"""Vector instructions that LLVM does not find by itself. Their compiled forms are in `build/intrinsics.py`."""
 
 from navmesh.kernels.subkernels import subkernel
 from navmesh.support.arrays import Ints
@@ -10,3 +10,10 @@ LANES = 16
 def widest_gap(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
     """The largest difference between two rows of C-ordered (n, LANES) int16 tables, which hold nothing negative."""
     return int(abs(table[row, :LANES] - other_table[other_row, :LANES]).max())
+
+
+@subkernel
+def first_at_least(table: Ints, row: int, lane: int, a: int, b: int, c: int, d: int) -> int:
+    """In a C-ordered (n, 4, LANES) int16 table, the first lane from `lane` on that reaches all four; else LANES."""
+    reaches = ((a, b, c, d) <= table[row, :, lane:].T).all(axis=1)
+    return lane + int(reaches.argmax()) if reaches.any() else LANES

@@ -5,65 +5,66 @@ from functools import cached_property
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
-from navmesh.geometry.plane import as_complex
+from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import kernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
-from navmesh.mesh.index import build_index
+from navmesh.mesh.index import build_tree, leaf_order
 from navmesh.mesh.layout import TILE, Layout
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import TileData
 from navmesh.mesh.topology import label_fan
-from navmesh.support.arrays import (
-    Int32s,
-    Ints,
-)
+from navmesh.mesh.views import as_one_tile
+from navmesh.support.arrays import Int32s, Ints
 
 
 def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
     """A pool that holds just this tile, on the fixed surface."""
     count = len(tile.corners)
-    boxes, indexed = build_index(tile.corners[..., :2])
-    bounds = boxes[1].reshape(2, 2) * [[-1], [1]]
-    tolerances = Tolerances.of(bounds)
+    indexed = leaf_order(tile.corners[..., :2])
+    tree = build_tree(tile.corners[indexed, :, :2])
+    tolerances = Tolerances.of(as_rows(np.array([tree.low, tree.high])))
     # A polygon's number doubles as a slot, so there must be no more of them.
     used, polygons = np.unique(tile.polygons, return_inverse=True)
+    # Edits write only to copies, so columns that start equal can be one array.
+    slots, nothing = np.arange(count, dtype=np.int32), np.full(count, NONE, np.int32)
+    zeros, has_detail = np.zeros(6 * count if is_flat else 3 * count, np.int32), len(tile.detail.corners) > 0
     layout = Layout(
         is_plain=True,
-        tile_of=np.zeros(count, np.int32),
-        tiles=np.array([(tolerances.weld, 0, count, 0, len(boxes) // 2)], TILE),
+        tile_of=zeros[:count],
+        tiles=np.array([(tolerances.weld, 0, count, 0, *tree[1:])], TILE),
         surface_of=[0],
         poses=np.eye(3, 4)[None],
         only_tile=[0],
         seniority=[0],
     )
-    slots, nothing = np.arange(count, dtype=np.int32), np.full(count, NONE, np.int32)
     mesh = Mesh(
         base_count=count,
         layout=layout,
         is_flat=is_flat,
         touch=tolerances.touch,
         xy=as_complex(tile.corners).ravel(),
-        height=tile.corners[..., 2].flatten(),
+        height=zeros.view(np.float64) if is_flat else tile.corners[..., 2].flatten(),
         twin=np.array(tile.twins, np.int32),
         vertex=np.full(3 * count, NONE, np.int32),
         on_wall=np.zeros(3 * count, bool),
-        landmark_row=np.zeros(3 * count, np.int32),
+        landmark_row=zeros[: 3 * count],
         alive=np.ones(count, bool),
         area=np.array(tile.areas, np.uint8),
         island=nothing.copy(),
         outlet=nothing.copy(),
-        polygon=polygons,
-        boxes=boxes,
+        polygon=slots if np.array_equal(polygons, slots) else polygons,
+        boxes=tree.nodes,
         indexed=indexed,
-        detail_start=np.searchsorted(tile.detail.polygons, used),
-        detail_stop=np.searchsorted(tile.detail.polygons, used, "right"),
+        detail_start=np.searchsorted(tile.detail.polygons, used) if has_detail else zeros[: len(used)],
+        detail_stop=np.searchsorted(tile.detail.polygons, used, "right")
+        if has_detail
+        else zeros[: len(used)],
         detail_xy=as_complex(tile.detail.corners),
         detail_height=tile.detail.corners[..., 2],
-        # Edits write only to copies, so columns that start equal can be one array.
         **dict.fromkeys(("parent", "first_piece", "source"), slots),
         **dict.fromkeys(("next_piece", "next_split", "first_connection"), nothing),
-        **dict.fromkeys(("generation", "pins"), np.zeros(count, np.int32)),
+        **dict.fromkeys(("generation", "pins"), zeros[:count]),
     )
     _derive_topology(mesh, np.empty(count, np.int32), np.zeros(count, np.int32))
     mesh.base_island = mesh.island
@@ -74,11 +75,15 @@ class BuiltTile:
     """A tile's triangles in its own coordinates, with all that is derived from them. It never changes."""
 
     def __init__(self, data: TileData, is_flat: bool) -> None:
-        self.data, self.mesh = data, build_mesh(data, is_flat)
-        left, bottom, right, top = self.mesh.boxes[1].tolist()
-        self.bounds = np.array(
-            [(-left, -bottom, self.mesh.height.min()), (right, top, self.mesh.height.max())]
-        )
+        self.mesh = build_mesh(data, is_flat)
+        low, high = self.mesh.layout.tiles[["low", "high"]][0].tolist()
+        heights = data.corners[..., 2]
+        self.bounds = np.array([(low.real, low.imag, heights.min()), (high.real, high.imag, heights.max())])
+
+    @property
+    def data(self) -> TileData:
+        """Its triangles as they were given. They are put together anew each time, to save memory."""
+        return as_one_tile(self.mesh, self.mesh.parent)
 
     @cached_property
     def island_seeds(self) -> Ints:

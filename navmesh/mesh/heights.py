@@ -5,7 +5,7 @@ import math
 from navmesh.geometry.plane import cross, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import nearest_in_triangle
+from navmesh.mesh.topology import is_inside, nearest_in_triangle
 
 
 @subkernel
@@ -41,18 +41,24 @@ def height_at(mesh: Mesh, triangle: int, point: complex) -> float:
         return 0.0
     base = mesh.parent[triangle]
     polygon = mesh.polygon[base]
+    first, stop = mesh.detail_start[polygon], mesh.detail_stop[polygon]
+    if first == stop:
+        return plane_height(mesh, base, point)
+    xy = mesh.detail_xy
+    for detail in range(first, stop):
+        if is_inside(xy[detail, 0], xy[detail, 1], xy[detail, 2], point):
+            return _detail_height(mesh, detail, point)
     # Imported detail has flaws, so the nearest triangle stands in where none covers the point.
-    height, best_gap = plane_height(mesh, base, point), math.inf
-    for detail in range(mesh.detail_start[polygon], mesh.detail_stop[polygon]):
-        a, b, c = mesh.detail_xy[detail, 0], mesh.detail_xy[detail, 1], mesh.detail_xy[detail, 2]
-        near = nearest_in_triangle(a, b, c, point)
-        if norm(near - point) < best_gap:
-            best_gap = norm(near - point)
-            second, third = weights(a, b, c, near)
-            height = mesh.detail_height[detail, 0]
-            height += second * (mesh.detail_height[detail, 1] - height) + third * (
-                mesh.detail_height[detail, 2] - height
-            )
-            if best_gap == 0:
-                break
-    return height
+    best, best_point = first, complex(math.inf, 0.0)
+    for detail in range(first, stop):
+        near = nearest_in_triangle(xy[detail, 0], xy[detail, 1], xy[detail, 2], point)
+        if norm(near - point) < norm(best_point - point):
+            best, best_point = detail, near
+    return _detail_height(mesh, best, best_point)
+
+
+@subkernel
+def _detail_height(mesh: Mesh, detail: int, point: complex) -> float:
+    xy, heights = mesh.detail_xy, mesh.detail_height
+    corners = xy[detail, 0], xy[detail, 1], xy[detail, 2]
+    return height_on(corners, (heights[detail, 0], heights[detail, 1], heights[detail, 2]), point)

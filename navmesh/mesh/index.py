@@ -1,30 +1,65 @@
-"""The spatial index: each tile has a tree of boxes over its triangles, in Hilbert order.
+"""The spatial index: each tile has a packed R-tree over its triangles, in Hilbert order.
+
+A node holds 16 boxes, which one vector instruction tests. A box is (-left, -bottom, right, top), in 16-bit steps
+across the tile. The leaves' nodes come first, then each level above them, and the root is last.
 
 Edits leave the trees alone: seam splits are found through their source, and carved pieces through their base.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.box_tree import hilbert_order, next_item, next_node, tree_over
+from navmesh.kernels.vectors import LANES, first_at_least
+from navmesh.mesh.box_tree import hilbert_order, next_item
 from navmesh.mesh.pool import Mesh
 from navmesh.support.arrays import Floats, Ints
 
-_SLOT_BITS = 32  # a leaf is a tree's node and a slot, in one number
+_SLOT_BITS = 32  # a leaf is a place in the tree's order and a slot, in one number
+_LANE_BITS = LANES.bit_length() - 1
+_STEPS = 64000
+_EMPTY = -(2**15)
 
 
-def triangle_boxes(corners: Floats, margin: float = 0.0) -> Floats:
-    """The box round each of (n, 3, 2) triangles."""
+class TileTree(NamedTuple):
+    """A tree's nodes, and then the last fields of its tile's record."""
+
+    nodes: Ints
+    low: complex
+    high: complex
+    scale: float  # steps to a unit of length
+    node_count: int
+    top_level: int
+
+
+def leaf_order(corners: Floats) -> Ints:
+    """For (n, 3, 2) triangles."""
+    low, high = _extents(corners)
+    return hilbert_order(low + high)
+
+
+def build_tree(corners: Floats) -> TileTree:
+    """The tree whose leaves are these (n, 3, 2) triangles, in this order."""
+    lows, highs = _extents(corners)
+    low, high = (np.array([pick(x), pick(y)]) for pick, (x, y) in ((np.min, lows.T), (np.max, highs.T)))
+    scale = _STEPS / (high - low).max()
+    lows, highs = (((each - low) * scale).astype(np.int32).T - _STEPS // 2 for each in (lows, highs))
+    sides, levels = np.vstack([-lows, highs]), list[Ints]()
+    while not levels or len(levels[-1]) > 1:
+        padded = np.full((4, -(-sides.shape[1] // LANES), LANES), _EMPTY, np.int16)
+        padded.reshape(4, -1)[:, : sides.shape[1]] = sides
+        levels.append(padded.transpose(1, 0, 2))
+        sides = padded.max(axis=2)
+    nodes = np.ascontiguousarray(np.concatenate(levels))
+    return TileTree(nodes, complex(*low), complex(*high), scale, len(nodes), len(levels) - 1)
+
+
+def _extents(corners: Floats) -> tuple[Floats, Floats]:
     a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
-    return np.hstack([-np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)]) + margin
-
-
-def build_index(corners: Floats) -> tuple[Floats, Ints]:
-    """The tree and the order of its leaves, for (n, 3, 2) triangles."""
-    leaves = triangle_boxes(corners)
-    order = hilbert_order(leaves[:, 2:] - leaves[:, :2])
-    return tree_over(leaves[order]), order
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
 @subkernel
@@ -55,8 +90,38 @@ def next_leaf(mesh: Mesh, surface: int, after: int, low: complex, high: complex)
 def next_source(mesh: Mesh, tile: int, after: int, low: complex, high: complex) -> int:
     """The same for one tile's own triangles, split or not."""
     own = mesh.layout.tiles[tile]
-    node = next_node(mesh.boxes, own.first_box, own.width, after >> _SLOT_BITS, low, high)
-    return NONE if node == NONE else (node << _SLOT_BITS) + mesh.indexed[own.first + node - own.width]
+    # Seams may move a vertex by as much as the weld distance.
+    low, high = low - own.low - complex(own.weld, own.weld), high - own.low + complex(own.weld, own.weld)
+    west, south = _in_steps(low.real * own.scale), _in_steps(low.imag * own.scale)
+    east, north = _in_steps(high.real * own.scale), _in_steps(high.imag * own.scale)
+    level, first, node, lane = own.top_level + 0, own.first_node + own.node_count - 1, 0, 0
+    if after != NONE:
+        place = after >> _SLOT_BITS
+        level, first, node, lane = 0, own.first_node + 0, place >> _LANE_BITS, (place & (LANES - 1)) + 1
+    while True:
+        lane = first_at_least(mesh.boxes, first + node, lane, -east, -north, west, south)
+        if lane < LANES:
+            node, lane = node * LANES + lane, 0
+            if level == 0:
+                return (node << _SLOT_BITS) + mesh.indexed[own.first + node]
+            level -= 1
+            first -= _level_size(own.count, level)
+        elif level == own.top_level:
+            return NONE
+        else:
+            first += _level_size(own.count, level)
+            level, node, lane = level + 1, node >> _LANE_BITS, (node & (LANES - 1)) + 1
+
+
+@hot_subkernel
+def _in_steps(offset: float) -> int:
+    """An offset outside the tile gets a step that no box reaches."""
+    return int(clamp(offset + 1, 0.0, _STEPS + 2.0)) - 1 - _STEPS // 2
+
+
+@hot_subkernel
+def _level_size(leaves: int, level: int) -> int:
+    return ((leaves - 1) >> (_LANE_BITS * (level + 1))) + 1
 
 
 @subkernel
@@ -74,8 +139,7 @@ def first_base(mesh: Mesh, source: int) -> int:
 def surface_box(mesh: Mesh, surface: int) -> tuple[complex, complex]:
     """The lowest and highest corner of a surface that has ground, in its own coordinates."""
     tile = mesh.layout.only_tile[surface]
-    if tile == NONE:
-        boxes, root = mesh.layout.fixed_tiles.boxes, 1
-    else:
-        boxes, root = mesh.boxes, mesh.layout.tiles[tile].first_box + 1
-    return complex(-boxes[root, 0], -boxes[root, 1]), complex(boxes[root, 2], boxes[root, 3])
+    if tile != NONE:
+        return mesh.layout.tiles[tile].low, mesh.layout.tiles[tile].high
+    boxes = mesh.layout.fixed_tiles.boxes
+    return complex(-boxes[1, 0], -boxes[1, 1]), complex(boxes[1, 2], boxes[1, 3])

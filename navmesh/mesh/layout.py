@@ -19,8 +19,12 @@ TILE = np.dtype(
         ("weld", np.float64),  # a border this near to its own is the same border
         ("first", np.int32),  # its range of slots
         ("count", np.int32),
-        ("first_box", np.int32),  # its tree, in the mesh's `boxes`
-        ("width", np.int32),
+        ("first_node", np.int32),  # its tree, in the mesh's `boxes`; the rest are those of index.TileTree
+        ("low", np.complex128),
+        ("high", np.complex128),
+        ("scale", np.float64),
+        ("node_count", np.int32),
+        ("top_level", np.int32),
     ],
     align=True,
 )

@@ -71,7 +71,7 @@ class Mesh(Bundle):
     base_island: Ints = column(np.int32)  # no walk joins different ones, and equal ones share their landmarks
 
     # The tiles' trees of boxes, and the triangle at each leaf. See index.py.
-    boxes: Floats = column(np.float64, 4)
+    boxes: Ints = column(np.int16, 4, LANES)
     indexed: Ints = column(np.int32)
 
     # Polygon p has the detail triangles from detail_start[p] to detail_stop[p].

@@ -10,9 +10,9 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.tolerances import Tolerances
-from navmesh.mesh.box_tree import BoxIndex, Extent, extent_of, tree_over
+from navmesh.mesh.box_tree import BoxIndex, Extent, extent_of
 from navmesh.mesh.build import BuiltTile
-from navmesh.mesh.index import triangle_boxes
+from navmesh.mesh.index import TileTree, build_tree
 from navmesh.mesh.islands import Islands, mend_islands
 from navmesh.mesh.layout import FIXED, Layout
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
@@ -91,14 +91,13 @@ class TilePool:
             self._slot_ranges.take(own.base_count),
             self._detail_ranges.take(len(own.detail_xy)),
         )
-        first_box, number = self._box_ranges.take(len(own.boxes)), self._numbers.take(1)
+        first_node, number = self._box_ranges.take(len(own.boxes)), self._numbers.take(1)
         self._grow()
         placed = self.placed[number] = PlacedTile(built, pose, surface, number, first, first_detail, bounds)
         weld = Tolerances.of(bounds[:, :2]).weld
-        self.layout.tiles[number] = (weld, first, own.base_count, first_box, len(own.boxes) // 2)
         self.layout.surface_of[number] = surface
         self._copy_topology(placed)
-        self._copy_geometry(placed, first_box, weld)
+        self._copy_geometry(placed, first_node, weld)
         if surface == FIXED:
             self._fixed_tiles.put(number, extent_of(bounds, weld))
         self._count(placed, 1)
@@ -118,7 +117,7 @@ class TilePool:
         own, record = placed.built.mesh, self.layout.tiles[placed.number]
         self._slot_ranges.give_back(placed.first, own.base_count)
         self._detail_ranges.give_back(placed.first_detail, len(own.detail_xy))
-        self._box_ranges.give_back(int(record["first_box"]), len(own.boxes))
+        self._box_ranges.give_back(int(record["first_node"]), len(own.boxes))
         self._numbers.give_back(placed.number, 1)
         self.mesh.outlet[placed.slots] = NONE
         del self.placed[placed.number]
@@ -166,7 +165,6 @@ class TilePool:
         self._resize(len(mesh.alive))
         if self.placed:
             self._fixed_tiles.put(0, extent_of(self.placed[0].bounds, self.layout.tiles["weld"][0]))
-            mesh.boxes[1 : len(built.boxes)] += self.layout.tiles["weld"][0]
 
     def _count(self, placed: PlacedTile, change: int) -> None:
         self.mesh.base_count = self.base.base_count = (
@@ -211,7 +209,7 @@ class TilePool:
         self.slots.area_size += np.bincount(own.area, minlength=AREA_COUNT)
         self.slots.is_page_changed[first >> PAGE_BITS : ((slots.stop - 1) >> PAGE_BITS) + 1] = True
 
-    def _copy_geometry(self, placed: PlacedTile, first_box: int, weld: float) -> None:
+    def _copy_geometry(self, placed: PlacedTile, first_node: int, weld: float) -> None:
         mesh, own, first, matrix = self.mesh, placed.built.mesh, placed.first, placed.pose.matrix
         turn, (x, y, lift) = complex(matrix[0, 0], matrix[1, 0]), placed.pose.position
         edges = slice(3 * first, 3 * placed.slots.stop)
@@ -222,12 +220,13 @@ class TilePool:
         polygons = slice(first, first + len(own.detail_start))
         mesh.detail_start[polygons] = own.detail_start + placed.first_detail
         mesh.detail_stop[polygons] = own.detail_stop + placed.first_detail
-        # Seams may move a vertex by as much as the weld distance.
         if turn == 1:
-            boxes = own.boxes + (weld - x, weld - y, weld + x, weld + y)
+            tree = TileTree(own.boxes, *own.layout.tiles[0].tolist()[-5:])
+            tree = tree._replace(low=tree.low + complex(x, y), high=tree.high + complex(x, y))
         else:
-            boxes = tree_over(triangle_boxes(as_rows(mesh.xy[edges].reshape(-1, 3)[own.indexed]), weld))
-        mesh.boxes[first_box : first_box + len(boxes)] = boxes
+            tree = build_tree(as_rows(mesh.xy[edges].reshape(-1, 3)[own.indexed]))
+        mesh.boxes[first_node : first_node + tree.node_count] = tree.nodes
+        self.layout.tiles[placed.number] = (weld, first, own.base_count, first_node, *tree[1:])
 
     def _grow(self) -> None:
         """Make the arrays reach as far as the ranges that were handed out."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge
-from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm
+from navmesh.geometry.plane import cross, dot, lesser, nearest_on_segment, norm
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.layout import surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
@@ -39,7 +39,13 @@ def edge_toward(mesh: Mesh, triangle: int, neighbour: int) -> int:
 def is_beyond(a: complex, b: complex, point: complex, touch: float) -> bool:
     """Whether `point` is more than `touch` to the right of the line a→b."""
     side = cross(b - a, point - a)
-    return side < 0 and side * side > touch * touch * dot(b - a, b - a)
+    return (side < 0) & (side * side > touch * touch * dot(b - a, b - a))
+
+
+@hot_subkernel
+def is_inside(a: complex, b: complex, c: complex, point: complex) -> bool:
+    """Whether `point` is in a counter-clockwise triangle or on its border, with no tolerance."""
+    return lesser(lesser(cross(b - a, point - a), cross(c - b, point - b)), cross(a - c, point - c)) >= 0
 
 
 @subkernel
@@ -65,8 +71,10 @@ def clamped_into(mesh: Mesh, triangle: int, point: complex) -> complex:
 def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
     """Whether `point` is in the triangle or touches it."""
     a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
+    if is_inside(a, b, c, point):
+        return True
     touch = mesh.touch
-    if is_beyond(a, b, point, touch) or is_beyond(b, c, point, touch) or is_beyond(c, a, point, touch):
+    if is_beyond(a, b, point, touch) | is_beyond(b, c, point, touch) | is_beyond(c, a, point, touch):
         return False
     # The three bands also overlap far past a sharp tip.
     return norm(nearest_in_triangle(a, b, c, point) - point) <= touch

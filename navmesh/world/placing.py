@@ -12,6 +12,7 @@ from navmesh.mesh.box_tree import extent_of
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.overlaps import find_overlap
+from navmesh.mesh.tile_data import no_tile
 from navmesh.world.draft import Draft
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle
@@ -77,7 +78,7 @@ def replace_tile(world: World, tile: Tile, data: NavMeshData) -> None:
         if state.surface == world.fixed_surface:
             _check_clear(world, draft, state, tile._carrier_pose(), tile._key)
         if tile._key == world.first_tile:
-            draft.shared = draft.shared._replace(data=replace(data, links=()))
+            draft.shared = draft.shared._replace(data=replace(data, tile=no_tile(), links=()))
             if len(world.tiles) == 1 and not draft.moves_ground:
                 draft.starts_afresh = True
                 draft.shared = Globals.of(draft.shared.data)._replace(

@@ -57,8 +57,11 @@ def saved_form_of(world: World) -> SavedWorld:
             [world.states[key] for key in sorted(table)] for table in (world.shapes, world.links)
         )
         is_simple = _is_one_tile(world, layout)
+        first: Any = None if layout.first_tile is None else layout.grounds[layout.first_tile]
         return SavedWorld(
-            data=replace(shared.data, links=()),
+            data=replace(
+                shared.data, tile=layout.pieces[first.piece].tile if first else shared.data.tile, links=()
+            ),
             area_costs=shared.costs.copy(),
             area_names=dict(world.area_names),
             placements=tuple(shape.placement for shape in shapes),
@@ -215,7 +218,6 @@ def _restore_grounds(world: World, draft: Draft, layout: SavedLayout, new: Calla
             landmarks[state.built, state.pose] = ground.landmarks
     if layout.first_tile is not None:
         world.first_tile = grounds[layout.first_tile]._key
-        shared = shared._replace(data=replace(shared.data, tile=grounds[layout.first_tile]._state.built.data))
     draft.shared = shared._replace(landmarks=landmarks if all(landmarks.values()) else {})
     return grounds
 

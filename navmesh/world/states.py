@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.tile_data import LinkSpec
+from navmesh.mesh.tile_data import LinkSpec, no_tile
 from navmesh.support.arrays import Floats, Ints
 
 
@@ -54,7 +55,7 @@ class LandmarkRows(NamedTuple):
 class Globals(NamedTuple):
     """What belongs to no one tile, surface, shape or link."""
 
-    data: NavMeshData  # its tile is the first tile's, and is empty once that is removed
+    data: NavMeshData  # without its triangles, which the first tile holds
     costs: Floats
     volume_areas: int
     # These only ever grow as tiles come, so that a streamed world keeps its tolerances.
@@ -72,7 +73,13 @@ class Globals(NamedTuple):
         nowhere = np.array([[np.inf] * 3, [-np.inf] * 3])
         reach = max(4 * data.agent.radius, 0 if data.frame.up is None else data.agent.height)
         return Globals(
-            data, np.array(DEFAULT_AREA_COSTS), data.volume_areas, nowhere, Tolerances(0, 0, 0, 0), reach, {}
+            replace(data, tile=no_tile()),
+            np.array(DEFAULT_AREA_COSTS),
+            data.volume_areas,
+            nowhere,
+            Tolerances(0, 0, 0, 0),
+            reach,
+            {},
         )
 
     def with_tile(self, tile: TileState, is_fixed: bool) -> "Globals":

@@ -21,7 +21,6 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, AreaNames
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.tile_data import no_tile
 from navmesh.pickling import Pickled
 from navmesh.query.filter import Filter, QueryFilter, make_filter
 from navmesh.query.workspace import Workspace
@@ -233,8 +232,8 @@ class World(Pickled):
         changes = self._by_kind(draft.states, self.states)
         if changes.tiles:
             shared = shared._replace(prepared=None)
-        if draft.states.get(self.first_tile, True) is None:  # let its triangles and its level go
-            shared = shared._replace(data=replace(shared.data, tile=no_tile(), recipe=None))
+        if draft.states.get(self.first_tile, True) is None:  # let its level go
+            shared = shared._replace(data=replace(shared.data, recipe=None))
         if draft.starts_afresh:
             states = {key: state for key, state in (self.states | draft.states).items() if state}
             live, finish = LiveWorld(shared, self._by_kind(states, {})), None

@@ -1,5 +1,6 @@
 """Subkernels whose LLVM code is written out here, rather than compiled from their Python."""
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -30,4 +31,28 @@ def _widest_gap(typing_context: Any, table: Any, row: Any, other_table: Any, oth
     return types.int64(table, types.int64, other_table, types.int64), generate
 
 
-INTRINSICS = {vectors.widest_gap: _widest_gap}
+@intrinsic
+def _first_at_least(
+    typing_context: Any, table: Any, row: Any, lane: Any, a: Any, b: Any, c: Any, d: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        short, word = ir.IntType(16), ir.IntType(64)
+        lanes = ir.VectorType(short, vectors.LANES)
+        data = builder.bitcast(
+            context.make_array(table)(context, builder, arguments[0]).data, lanes.as_pointer()
+        )
+        first, blank = builder.mul(arguments[1], word(4)), ir.Constant(lanes, None)
+        tests = []
+        for side, least in enumerate(arguments[3:]):
+            single = builder.insert_element(blank, builder.trunc(least, short), word(0))
+            spread = builder.shuffle_vector(single, blank, ir.VectorType(ir.IntType(32), vectors.LANES)(None))
+            values = builder.load(builder.gep(data, [builder.add(first, word(side))]), align=2)
+            tests.append(builder.icmp_signed(">=", values, spread))
+        bits = builder.zext(builder.bitcast(reduce(builder.and_, tests), ir.IntType(vectors.LANES)), word)
+        bits = builder.and_(builder.or_(bits, word(1 << vectors.LANES)), builder.shl(word(-1), arguments[2]))
+        return builder.cttz(bits, ir.IntType(1)(1))
+
+    return types.int64(table, *[types.int64] * 6), generate
+
+
+INTRINSICS = {vectors.widest_gap: _widest_gap, vectors.first_at_least: _first_at_least}

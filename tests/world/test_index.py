@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+import navmesh as nm
+from navmesh.geometry.halfedges import NONE
+from navmesh.kernels import kernel
+from navmesh.mesh.index import leaf_triangle, next_leaf
+from navmesh.mesh.pool import Mesh
+from navmesh.support.arrays import Int32s
+
+
+@kernel
+def count_finds(mesh: Mesh, low: complex, high: complex, finds: Int32s) -> None:
+    leaf = next_leaf(mesh, 0, NONE, low, high)
+    while leaf != NONE:
+        finds[leaf_triangle(leaf)] += 1
+        leaf = next_leaf(mesh, 0, leaf, low, high)
+
+
+@pytest.mark.parametrize("size", [1, 4, 16, 110])
+@pytest.mark.parametrize("yaw", [None, 0, 30])
+def test_the_index_finds_each_box_that_is_met_once(size, yaw):
+    random = np.random.default_rng(size)
+    navmesh = nm.from_grid(random.random((size, size)) > (0.2 if size > 1 else 0), origin=(-3, 1000))
+    if yaw is not None:
+        navmesh.add_tile(navmesh, (2000.3, 0.7), yaw=yaw)
+    mesh = navmesh._world.mesh
+    xy = mesh.xy.reshape(-1, 3)
+
+    def meeting(low, high):
+        across = (xy.real.min(axis=1) <= high.real) & (xy.real.max(axis=1) >= low.real)
+        return mesh.alive & across & (xy.imag.min(axis=1) <= high.imag) & (xy.imag.max(axis=1) >= low.imag)
+
+    for low in random.choice(xy[mesh.alive].ravel(), 20).tolist():
+        high, finds = low + random.choice([0, 0.4, 3, 1e9]) * (1 + 1j), np.zeros(len(xy), np.int32)
+        count_finds(mesh, low, high, finds)
+        assert (finds[meeting(low, high)] == 1).all()
+        assert not finds[~meeting(low - (0.02 + 0.02j), high + (0.02 + 0.02j))].any()
