@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.support.arrays import Floats
+from navmesh.kernels import hot_subkernel, kernel
+from navmesh.support.arrays import ArrayOf, Float64Rows, Floats, Int64s, Ints
 
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
+_MIXER = 0x2545F4914F6CDD1D
+_HASH, _TAIL, _FACES, _MATE = range(4)  # what is known of an edge of a face that points down
 
 
 def find_reversed_floor(sources: Sequence[Source], settings: BakeSettings) -> Floats | None:
@@ -17,24 +20,65 @@ def find_reversed_floor(sources: Sequence[Source], settings: BakeSettings) -> Fl
 
     The two faces must be alone at their edge. Where a solid's underside meets a floor, its side is there too.
     """
-    corners = np.concatenate([source.geometry[0][source.geometry[1]] for source in sources])
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    rises = normals[:, "xyz".index(settings.up)]
-    is_level = np.abs(rises) > np.linalg.norm(normals, axis=1) * math.cos(math.radians(settings.max_slope))
-    facing = np.repeat(np.sign(rises) * is_level, 3)
-    if not (facing < 0).any():
+    corners = np.concatenate(
+        [source.geometry[0].take(source.geometry[1].ravel(), axis=0) for source in sources]
+    )
+    facing, places = np.empty(len(corners) // 3, np.int64), np.empty(len(corners), np.int64)
+    least_rise, scale = math.cos(math.radians(settings.max_slope)), 64 / settings.effective_voxel_size
+    down = _survey_faces(corners, "xyz".index(settings.up), least_rise, scale, facing, places)
+    if down == 0:
         return None
+    edge = _find_reversed_edge(facing, places, np.zeros((2 << (3 * down).bit_length(), 4), np.int64))
+    return None if edge < 0 else (corners[edge] + corners[edge - edge % 3 + (edge + 1) % 3]) / 2
 
-    # Hashes of the corners, rounded well below a voxel, stand for their places.
-    mixed = np.rint(corners * (64 / settings.effective_voxel_size)).astype(np.int64).view(np.uint64) * _MIXERS
-    tails = np.bitwise_xor.reduce((mixed ^ mixed >> np.uint64(29)) * _MIXERS[::-1], axis=2)
-    tails, heads = tails.ravel(), np.roll(tails, -1, axis=1).ravel()
-    order = np.argsort(tails + heads)
-    repeats = np.pad(np.diff((tails + heads)[order]) == 0, 1)
-    pairs = np.flatnonzero(repeats[1:-1] & ~repeats[:-2] & ~repeats[2:])
-    one, other = order[pairs], order[pairs + 1]
-    found = one[(facing[one] * facing[other] < 0) & (tails[one] == tails[other])]
-    if len(found) == 0:
-        return None
-    triangle, corner = divmod(int(found[0]), 3)
-    return (corners[triangle, corner] + corners[triangle, (corner + 1) % 3]) / 2
+
+@kernel
+def _survey_faces(
+    corners: Float64Rows, up: int, least_rise: float, scale: float, facing: Int64s, places: Int64s
+) -> int:
+    """Note which level faces point up (1) or down (-1), and count the latter. Also hash each corner's place."""
+    down = 0
+    for face in range(len(facing)):
+        a, b, c = corners[3 * face], corners[3 * face + 1], corners[3 * face + 2]
+        square = rise = 0.0
+        for axis in range(3):
+            u, v = (axis + 1) % 3, (axis + 2) % 3
+            normal = (b[u] - a[u]) * (c[v] - a[v]) - (b[v] - a[v]) * (c[u] - a[u])
+            square, rise = square + normal * normal, normal if axis == up else rise
+        facing[face] = 0 if rise * rise <= square * least_rise * least_rise else 1 if rise > 0 else -1
+        down += facing[face] < 0
+    for corner in range(len(places) if down else 0):
+        places[corner] = 0
+        for axis in range(3):  # rounded well below a voxel
+            mixed = (places[corner] + math.floor(corners[corner, axis] * scale + 0.5) + 1) * _MIXER
+            places[corner] = mixed ^ (mixed >> 29)
+    return down
+
+
+@kernel
+def _find_reversed_edge(facing: Int64s, places: Int64s, table: Annotated[Ints, ArrayOf(np.int64, 2)]) -> int:
+    """`table` is an empty hash table, whose size is a power of two. Gives -1 if there is no such edge."""
+    for is_down in (True, False):
+        for edge in range(len(places)):
+            if (facing[edge // 3] < 0) != is_down:
+                continue
+            key = (places[edge] + places[edge - edge % 3 + (edge + 1) % 3]) | 1
+            row = _row_of(table, key)
+            if is_down:
+                table[row, _HASH], table[row, _TAIL] = key, places[edge]
+            if table[row, _HASH] == key:
+                table[row, _FACES] += 1
+                if facing[edge // 3] > 0 and places[edge] == table[row, _TAIL]:
+                    table[row, _MATE] = edge + 1
+    for row in range(len(table)):
+        if table[row, _FACES] == 2 and table[row, _MATE]:
+            return table[row, _MATE] - 1
+    return -1
+
+
+@hot_subkernel
+def _row_of(table: Ints, key: int) -> int:
+    row = (key >> 20) & (len(table) - 1)
+    while table[row, _HASH] != 0 and table[row, _HASH] != key:
+        row = (row + 1) & (len(table) - 1)
+    return row

@@ -15,7 +15,8 @@ from navmesh.baking.voxel.heightfield import EAST, NONE, SOUTH, Heightfield, cor
 from navmesh.baking.voxel.regions import Regions
 from navmesh.baking.voxel.triangles import Triangles
 from navmesh.geometry.halfedges import next_edge
-from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
+from navmesh.geometry.plane import greater, lesser
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar, subkernel
 from navmesh.mesh.tile_data import Detail
 from navmesh.support.arrays import Bools, Floats, Ints
 
@@ -66,11 +67,15 @@ def _refine_all(
     field: Heightfield, regions: Regions, contours: Contours, sampling: Sampling, patch: Patch, start: int
 ) -> int:
     """Return the triangle at which the room for results ran out, if it did."""
-    region = NONE
+    region, is_level = NONE, False
     for polygon in range(start, len(sampling.coarse)):
         if sampling.region_of[polygon] != region:
             region = sampling.region_of[polygon]
-            _lay_out_ground(field, regions, contours, sampling, region)
+            is_level = _is_level(field, regions, contours, region, sampling.error)
+            if not is_level:
+                _lay_out_ground(field, regions, contours, sampling, region)
+        if is_level:
+            continue
         _refine(sampling, patch, polygon)
         if patch.count == 1:
             continue
@@ -86,12 +91,28 @@ def _refine_all(
     return len(sampling.coarse)
 
 
+@hot_subkernel
+def _is_level(field: Heightfield, regions: Regions, contours: Contours, region: int, error: float) -> bool:
+    """Whether all of a region's heights are within the error of each other, so that it needs no detail."""
+    low, high = math.inf, -math.inf
+    for vertex in range(contours.starts[region], contours.starts[region + 1]):
+        low, high = lesser(low, contours.height[vertex]), greater(high, contours.height[vertex])
+    for place in range(regions.starts[region], regions.starts[region + 1]):
+        if high - low > error:
+            break
+        cell = regions.first_cell[regions.order[place]]
+        for _ in range(regions.length[regions.order[place]]):
+            low, high = lesser(low, field.top[cell]), greater(high, field.top[cell])
+            cell = field.neighbours[cell, EAST]
+    return high - low <= error
+
+
 @subkernel
 def _corner(sampling: Sampling, x: int, y: int) -> int:
     return (y + _MARGIN) * sampling.width + x + _MARGIN
 
 
-@subkernel
+@hot_subkernel
 def _lay_out_ground(
     field: Heightfield, regions: Regions, contours: Contours, sampling: Sampling, region: int
 ) -> None:
@@ -106,7 +127,7 @@ def _lay_out_ground(
                     sampling.ground[_corner(sampling, x, y)] = contours.height[vertex]
 
 
-@subkernel
+@hot_subkernel
 def _lay_out_cells(field: Heightfield, regions: Regions, sampling: Sampling, region: int) -> None:
     for place in range(regions.starts[region], regions.starts[region + 1]):
         run = regions.order[place]
@@ -161,7 +182,7 @@ def _refine_edge(sampling: Sampling, patch: Patch, start: int, end: int) -> None
             insert(patch, add_point(patch, x, y, sampling.profile[step]), edge, True)
 
 
-@subkernel
+@hot_subkernel
 def _ground_at(sampling: Sampling, x: float, y: float) -> float:
     ground, corner = sampling.ground, _corner(sampling, math.floor(x), math.floor(y))
     east, north, above = x - math.floor(x), y - math.floor(y), corner + sampling.width
@@ -187,13 +208,13 @@ def _find_bends(sampling: Sampling, steps: int) -> None:
             sampling.is_bend[worst] = True
 
 
-@subkernel
+@hot_subkernel
 def _area(patch: Patch, a: int, b: int, x: float, y: float) -> float:
     """Twice the area of the triangle that two points make with (x, y)."""
     return (patch.x[b] - patch.x[a]) * (y - patch.y[a]) - (patch.y[b] - patch.y[a]) * (x - patch.x[a])
 
 
-@subkernel
+@hot_subkernel
 def _insert_worst(sampling: Sampling, patch: Patch, triangle: int) -> bool:
     """Insert the sample that is farthest off a triangle, if any is too far."""
     a, b, c = patch.tail[3 * triangle], patch.tail[3 * triangle + 1], patch.tail[3 * triangle + 2]
@@ -204,7 +225,7 @@ def _insert_worst(sampling: Sampling, patch: Patch, triangle: int) -> bool:
             px, py = x + 0.0, y + 0.0
             of_a, of_b = _area(patch, b, c, px, py), _area(patch, c, a, px, py)
             of_c = whole - of_a - of_b
-            if min(min(of_a, of_b), of_c) < -1e-9:
+            if lesser(lesser(of_a, of_b), of_c) < -1e-9:
                 continue
             height = (of_a * patch.height[a] + of_b * patch.height[b] + of_c * patch.height[c]) / whole
             error = abs(sampling.ground[_corner(sampling, x, y)] - height)

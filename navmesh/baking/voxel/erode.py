@@ -6,7 +6,7 @@ takes the very cells that Unity takes.
 
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import KEPT, NEAR_EDGE, NONE, Heightfield, step_x, step_y
-from navmesh.kernels import kernel, subkernel
+from navmesh.kernels import hot_subkernel, kernel
 
 
 def erode(field: Heightfield, grid: Grid) -> None:
@@ -22,12 +22,12 @@ def _erode(field: Heightfield, radius: int) -> None:
                     _clear_half_disc(field, cell, side, radius)
 
 
-@subkernel
+@hot_subkernel
 def _is_open(field: Heightfield, cell: int) -> bool:
     return cell != NONE and field.state[cell] <= NEAR_EDGE
 
 
-@subkernel
+@hot_subkernel
 def _clear_half_disc(field: Heightfield, start: int, wall_side: int, radius: int) -> None:
     """Walk away from a blocked column, and sideways at each step. Where that is barred, a wall is nearer."""
     spine, away = start, 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Bools, Floats, Ints
 
 NONE = -1
@@ -67,7 +67,7 @@ def step_y(side: int) -> int:
     return (2 - side) * (side & 1)
 
 
-@subkernel
+@hot_subkernel
 def corner_height(field: Heightfield, cell: int, side: int) -> float:
     """The mean height of the cells round the corner at which `side` starts, going counter-clockwise."""
     before = (side + 3) & 3

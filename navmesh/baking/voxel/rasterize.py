@@ -5,12 +5,14 @@ its +x or +y side. Spans keep their true heights. Each column comes out the same
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from navmesh.baking.voxel.heightfield import NONE, Heightfield
 from navmesh.baking.voxel.tiling import TileJob
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.geometry.plane import greater, lesser
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar
 from navmesh.support.arrays import Floats, Ints
 
 
@@ -22,8 +24,12 @@ class Rasterizer(Bundle):
     # The heights that the current triangle takes in each column of the current row.
     low: Floats = column(np.float64)
     high: Floats = column(np.float64)
-    first: int = scalar(int)
-    last: int = scalar(int)
+
+
+class _Corner(NamedTuple):
+    x: float
+    y: float
+    height: float
 
 
 _SPAN_COLUMNS = ("bottom", "top", "floor", "rank", "above")
@@ -35,8 +41,6 @@ def rasterize(field: Heightfield, raster: Rasterizer, job: TileJob, least_gap: f
     raster.least_gap, raster.same_height = least_gap, job.grid.voxel / 2
     _lay_out_columns(field, raster, job)
     raster.at_least(field.width, "low", "high")
-    raster.low.fill(np.inf)
-    raster.high.fill(-np.inf)
     done = 0
     while (done := _draw_triangles(field, raster, done)) < len(job.corners):
         field.resize(2 * len(field.top), *_SPAN_COLUMNS)
@@ -75,94 +79,112 @@ def _extent(raster: Rasterizer, axis: int) -> tuple[int, int]:
 @kernel
 def _draw_triangles(field: Heightfield, raster: Rasterizer, start: int) -> int:
     """Return the triangle at which the spans ran out, if they did. Drawing one again does no harm."""
-    corners = raster.corners
-    for face in range(start, len(corners)):
-        _, last_x = _reach(raster, face, 0)
-        first_row, last_row = _reach(raster, face, 1)
-        for row in range(max(first_row, field.first_y), min(last_row + 1, field.first_y + field.depth)):
-            if field.count + field.width > len(field.top):
-                return face
-            _measure_row(field, raster, face, row)
-            for x in range(raster.first, raster.last + 1):
-                if raster.low[x] <= raster.high[x] and field.first_x + x <= last_x:
-                    place = (row - field.first_y) * field.width + x
-                    _add_span(field, raster, place, raster.low[x], raster.high[x], raster.ranks[face])
-                raster.low[x], raster.high[x] = math.inf, -math.inf
-    return len(corners)
+    for face in range(start, len(raster.corners)):
+        a, b, c = _corner(raster, face, 0), _corner(raster, face, 1), _corner(raster, face, 2)
+        if b.y < a.y:
+            a, b = b, a
+        if c.y < b.y:
+            b, c = c, b
+        if b.y < a.y:
+            a, b = b, a
+        if not _draw(field, raster, a, b, c, raster.ranks[face] + 0):
+            return face
+    return len(raster.corners)
 
 
-@subkernel
-def _reach(raster: Rasterizer, face: int, axis: int) -> tuple[int, int]:
-    """The first and the last column or row of a face. One that it only touches at its end does not count."""
-    a, b, c = raster.corners[face, 0, axis], raster.corners[face, 1, axis], raster.corners[face, 2, axis]
-    first = math.floor(min(min(a, b), c))
-    return first, max(math.ceil(max(max(a, b), c)) - 1, first)
+@hot_subkernel
+def _corner(raster: Rasterizer, face: int, corner: int) -> _Corner:
+    return _Corner(
+        raster.corners[face, corner, 0], raster.corners[face, corner, 1], raster.corners[face, corner, 2]
+    )
 
 
-@subkernel
-def _measure_row(field: Heightfield, raster: Rasterizer, face: int, row: int) -> None:
-    """Go round the part of a triangle that lies in a row: its extremes in each column are on that contour."""
-    corners = raster.corners
-    raster.first, raster.last = field.width, -1
-    started = False
-    first_x = first_h = last_x = last_h = 0.0
-    for corner in range(3):
-        following = (corner + 1) % 3
-        ax, ay, ah = corners[face, corner, 0], corners[face, corner, 1], corners[face, corner, 2]
-        bx, by, bh = corners[face, following, 0], corners[face, following, 1], corners[face, following, 2]
-        if max(ay, by) < row or min(ay, by) > row + 1:
-            continue
-        for end in range(2):
-            x, y, h = (bx, by, bh) if end else (ax, ay, ah)
-            inside = min(max(y, row + 0.0), row + 1.0)
-            if inside != y:
-                share = (inside - ay) / (by - ay)
-                x, h = ax + share * (bx - ax), ah + share * (bh - ah)
-            if not started:
-                started, first_x, first_h = True, x, h
-            elif end or inside != y:
-                _measure_line(field, raster, last_x, last_h, x, h)
-            last_x, last_h = x, h
-    _measure_line(field, raster, last_x, last_h, first_x, first_h)
+@hot_subkernel
+def _last_touched(least: float, most: float) -> int:
+    """The last column or row of a face. One that it only touches at its end does not count."""
+    return max(math.ceil(most) - 1, math.floor(least))
 
 
-@subkernel
-def _measure_line(field: Heightfield, raster: Rasterizer, ax: float, ah: float, bx: float, bh: float) -> None:
-    if bx < ax:
-        ax, ah, bx, bh = bx, bh, ax, ah
-    first = max(math.floor(ax) - field.first_x, 0)
-    last = min(math.floor(bx) - field.first_x, field.width - 1)
-    if first > last:
-        return
-    raster.first, raster.last = min(raster.first, first), max(raster.last, last)
-    slope = (bh - ah) / (bx - ax) if bx > ax else 0.0
-    offset = field.first_x
-    for x in range(first, last + 1):
-        enters = ah if x + offset <= ax else ah + slope * (x + offset - ax)
-        leaves = bh if x + offset + 1 >= bx else ah + slope * (x + offset + 1 - ax)
-        raster.low[x] = min(raster.low[x], min(enters, leaves))
-        raster.high[x] = max(raster.high[x], max(enters, leaves))
+@hot_subkernel
+def _draw(field: Heightfield, raster: Rasterizer, a: _Corner, b: _Corner, c: _Corner, rank: int) -> bool:
+    """Draw a triangle whose corners rise in y, row by row. A row's extremes are on the outline of its part."""
+    offset, low, high = field.first_x, raster.low, raster.high
+    last_x = _last_touched(lesser(a.x, lesser(b.x, c.x)), greater(a.x, greater(b.x, c.x))) - offset
+    first_row = max(math.floor(a.y), field.first_y)
+    is_level = a.height == b.height and b.height == c.height
+    # Where the row's low side cuts the long edge ac, and the two short edges. Then the same for its high side.
+    p, q = (a, a) if first_row <= a.y else _section(a, b, c, first_row + 0.0)
+    for row in range(first_row, min(_last_touched(a.y, c.y) + 1, field.first_y + field.depth)):
+        if field.count + field.width > len(field.top):
+            return False
+        r, s = (c, c) if row + 1 >= c.y else _section(a, b, c, row + 1.0)
+        bend = b if row <= b.y <= row + 1 else q
+        first = math.floor(lesser(lesser(lesser(p.x, q.x), lesser(r.x, s.x)), bend.x)) - offset
+        last = math.floor(greater(greater(greater(p.x, q.x), greater(r.x, s.x)), bend.x)) - offset
+        is_even = is_level or first == last
+        bottom = lesser(lesser(lesser(p.height, q.height), lesser(r.height, s.height)), bend.height)
+        top = greater(greater(greater(p.height, q.height), greater(r.height, s.height)), bend.height)
+        first, last = max(first, 0), min(last, last_x, field.width - 1)
+        if not is_even:
+            for x in range(first, last + 1):
+                low[x], high[x] = math.inf, -math.inf
+            for start, end in ((p, q), (q, bend), (bend, s), (s, r), (r, p)):
+                _measure_line(raster, start, end, offset, first, last)
+        for x in range(first, last + 1):
+            if not is_even:
+                bottom, top = low[x], high[x]
+            _add_span(field, raster, (row - field.first_y) * field.width + x, bottom, top, rank)
+        p, q = r, s
+    return True
 
 
-@subkernel
+@hot_subkernel
+def _section(a: _Corner, b: _Corner, c: _Corner, y: float) -> tuple[_Corner, _Corner]:
+    return _on_edge(a, c, y), _on_edge(a, b, y) if y < b.y else _on_edge(b, c, y)
+
+
+@hot_subkernel
+def _on_edge(start: _Corner, end: _Corner, y: float) -> _Corner:
+    share = (y - start.y) / (end.y - start.y)
+    return _Corner(start.x + share * (end.x - start.x), y, start.height + share * (end.height - start.height))
+
+
+@hot_subkernel
+def _measure_line(raster: Rasterizer, a: _Corner, b: _Corner, offset: int, first: int, last: int) -> None:
+    low, high = raster.low, raster.high
+    if b.x < a.x:
+        a, b = b, a
+    start, end = math.floor(a.x) - offset, math.floor(b.x) - offset
+    slope = (b.height - a.height) / (b.x - a.x) if start < end else 0.0
+    enters = a.height if start >= first else a.height + slope * (first + offset - a.x)
+    for x in range(max(start, first), min(end, last) + 1):
+        leaves = b.height if x + offset + 1 >= b.x else a.height + slope * (x + offset + 1 - a.x)
+        low[x], high[x] = lesser(low[x], lesser(enters, leaves)), greater(high[x], greater(enters, leaves))
+        enters = leaves
+
+
+@hot_subkernel
 def _add_span(
     field: Heightfield, raster: Rasterizer, place: int, bottom: float, top: float, rank: int
 ) -> None:
     """Put a span in its column, taking in every span that it comes near."""
-    floor = top if rank else -math.inf
+    floor, least_gap, same_height = top if rank else -math.inf, raster.least_gap, raster.same_height
     below, span, slot = NONE, field.lowest[place], field.count
-    while span != NONE and field.top[span] + raster.least_gap < bottom:
+    while span != NONE and field.top[span] + least_gap < bottom:
         below, span = span, field.above[span]
-    while span != NONE and field.bottom[span] <= top + raster.least_gap:
+    while span != NONE and field.bottom[span] <= top + least_gap:
         other = field.floor[span]
-        if other > floor + raster.same_height:
+        if other > floor + same_height:
             rank = field.rank[span]
-        elif other >= floor - raster.same_height:
+        elif other >= floor - same_height:
             rank = max(rank, field.rank[span] + 0)
-        bottom, top, floor = min(bottom, field.bottom[span]), max(top, field.top[span]), max(floor, other)
+        bottom, top, floor = (
+            lesser(bottom, field.bottom[span]),
+            greater(top, field.top[span]),
+            greater(floor, other),
+        )
         slot, span = span, field.above[span]
-    if slot == field.count:
-        field.count += 1
+    field.count += slot == field.count
     field.bottom[slot], field.top[slot], field.floor[slot] = bottom, top, floor
     field.rank[slot], field.above[slot] = rank, span
     if below == NONE:

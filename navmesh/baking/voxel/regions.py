@@ -8,7 +8,7 @@ import numpy as np
 
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import EAST, KEPT, NONE, NORTH, SMALL_ISLAND, WEST, Heightfield
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar
 from navmesh.support.arrays import Ints
 
 OTHER_TILE = -2  # the region of a walkable cell in the padding; that of an unwalkable cell is NONE
@@ -47,51 +47,63 @@ def _find_runs(field: Heightfield, regions: Regions) -> None:
         field.region[cell] = OTHER_TILE if field.state[cell] == KEPT else NONE
     for y in range(field.south, field.north):
         for place in range(y * field.width + field.west, y * field.width + field.east):
-            cell = field.lowest[place]
-            while cell != NONE:
-                if field.state[cell] == KEPT:
-                    west = field.neighbours[cell, WEST]
-                    run = (
-                        NONE if west == NONE or field.area[west] != field.area[cell] else regions.run_of[west]
-                    )
-                    if run == NONE:
-                        run = regions.run_count
-                        regions.run_count += 1
-                        regions.first_cell[run], regions.first_column[run] = cell, place
-                        regions.length[run], regions.seen_by[run] = 0, NONE
-                    regions.length[run] += 1
-                    regions.run_of[cell], field.region[cell] = run, NONE
-                cell = field.above[cell]
+            _extend_runs(field, regions, place)
+
+
+@hot_subkernel
+def _extend_runs(field: Heightfield, regions: Regions, place: int) -> None:
+    cell = field.lowest[place]
+    while cell != NONE:
+        if field.state[cell] == KEPT:
+            west = field.neighbours[cell, WEST]
+            run = NONE if west == NONE or field.area[west] != field.area[cell] else regions.run_of[west]
+            if run == NONE:
+                run = regions.run_count
+                regions.run_count += 1
+                regions.first_cell[run], regions.first_column[run] = cell, place
+                regions.length[run], regions.seen_by[run] = 0, NONE
+            regions.length[run] += 1
+            regions.run_of[cell], field.region[cell] = run, NONE
+        cell = field.above[cell]
 
 
 @kernel
 def _drop_small_islands(field: Heightfield, regions: Regions, least_cells: float) -> None:
     """As in Unity, an island that goes on into another tile stays, since its size is not known here."""
     for seed in range(regions.run_count):
-        if regions.seen_by[seed] != NONE:
-            continue
-        regions.order[0], regions.seen_by[seed] = seed, regions.run_count
-        done, found, size, leaves_tile = 0, 1, 0, False
-        while done < found:
-            cell = regions.first_cell[regions.order[done]]
-            for _ in range(regions.length[regions.order[done]]):
-                for side in range(4):
-                    other = field.neighbours[cell, side]
-                    if other != NONE and field.state[other] == KEPT:
-                        run = regions.run_of[other]
-                        if run == NONE:
-                            leaves_tile = True
-                        elif regions.seen_by[run] == NONE:
-                            regions.order[found], regions.seen_by[run] = run, regions.run_count
-                            found += 1
-                cell, size = field.neighbours[cell, EAST], size + 1
-            done += 1
-        if size < least_cells and not leaves_tile:
-            for place in range(found):
-                cell = regions.first_cell[regions.order[place]]
-                for _ in range(regions.length[regions.order[place]]):
-                    field.state[cell] = SMALL_ISLAND
-                    cell = field.neighbours[cell, EAST]
+        found = _small_island(field, regions, seed, least_cells) if regions.seen_by[seed] == NONE else 0
+        for place in range(found):
+            cell = regions.first_cell[regions.order[place]]
+            for _ in range(regions.length[regions.order[place]]):
+                field.state[cell] = SMALL_ISLAND
+                cell = field.neighbours[cell, EAST]
+    for run in range(regions.run_count):
+        regions.seen_by[run] = NONE
+
+
+@hot_subkernel
+def _small_island(field: Heightfield, regions: Regions, seed: int, least_cells: float) -> int:
+    """List the runs of a seed's island and count them; or give 0 as soon as the island is known to stay."""
+    regions.order[0], regions.seen_by[seed] = seed, seed
+    done, found, size = 0, 1, 0
+    while done < found:
+        cell, length = regions.first_cell[regions.order[done]], regions.length[regions.order[done]]
+        done, size = done + 1, size + length
+        if size >= least_cells:
+            return 0
+        for _ in range(length):
+            for side in range(4):
+                other = field.neighbours[cell, side]
+                if other != NONE and field.state[other] == KEPT:
+                    run = regions.run_of[other]
+                    # An earlier flood that left cells standing had found that they stay.
+                    if run == NONE or NONE < regions.seen_by[run] < seed:
+                        return 0
+                    if regions.seen_by[run] == NONE:
+                        regions.order[found], regions.seen_by[run] = run, seed
+                        found += 1
+            cell = field.neighbours[cell, EAST]
+    return found
 
 
 @kernel
@@ -104,24 +116,30 @@ def _grow_regions(field: Heightfield, regions: Regions) -> None:
         regions.starts[regions.count] = found
         found = _take(field, regions, seed, found)
         while done < found:
-            cell = regions.first_cell[regions.order[done]]
-            for _ in range(regions.length[regions.order[done]]):
-                for turn in range(2):
-                    other = field.neighbours[cell, NORTH + 2 * turn]
-                    if other == NONE or field.region[other] != NONE or field.state[other] != KEPT:
-                        continue
-                    run = regions.run_of[other]
-                    if regions.seen_by[run] != seed and field.area[other] == field.area[cell]:
-                        regions.seen_by[run] = seed
-                        if _fits(field, regions, run):
-                            found = _take(field, regions, run, found)
-                cell = field.neighbours[cell, EAST]
+            found = _take_runs_beside(field, regions, regions.order[done], seed, found)
             done += 1
         regions.count += 1
     regions.starts[regions.count] = found
 
 
-@subkernel
+@hot_subkernel
+def _take_runs_beside(field: Heightfield, regions: Regions, own: int, seed: int, found: int) -> int:
+    cell = regions.first_cell[own]
+    for _ in range(regions.length[own]):
+        for turn in range(2):
+            other = field.neighbours[cell, NORTH + 2 * turn]
+            if other == NONE or field.region[other] != NONE or field.state[other] != KEPT:
+                continue
+            run = regions.run_of[other]
+            if regions.seen_by[run] != seed and field.area[other] == field.area[cell]:
+                regions.seen_by[run] = seed
+                if _fits(field, regions, run):
+                    found = _take(field, regions, run, found)
+        cell = field.neighbours[cell, EAST]
+    return found
+
+
+@hot_subkernel
 def _take(field: Heightfield, regions: Regions, run: int, found: int) -> int:
     cell, first = regions.first_cell[run], regions.first_column[run]
     for place in range(first, first + regions.length[run]):
@@ -131,7 +149,7 @@ def _take(field: Heightfield, regions: Regions, run: int, found: int) -> int:
     return found + 1
 
 
-@subkernel
+@hot_subkernel
 def _fits(field: Heightfield, regions: Regions, run: int) -> bool:
     """Whether the growing region touches a run only where the two are neighbours."""
     cell, first = regions.first_cell[run], regions.first_column[run]
@@ -154,6 +172,6 @@ def _fits(field: Heightfield, regions: Regions, run: int) -> bool:
     return True
 
 
-@subkernel
+@hot_subkernel
 def _holds(field: Heightfield, regions: Regions, place: int) -> bool:
     return regions.occupant[place] != NONE and field.region[regions.occupant[place]] == regions.count

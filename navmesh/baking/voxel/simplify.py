@@ -11,7 +11,7 @@ import numpy as np
 from navmesh.baking.voxel.contours import Contours
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import NEAR_EDGE, NONE, Heightfield, step_x, step_y
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.support.arrays import Ints
 
 CONTOUR_ERROR = 1.3  # voxels; enough to straighten a wall at any angle
@@ -65,7 +65,7 @@ def _keep(field: Heightfield, contours: Contours, vertex: int) -> None:
         contours.kept[mate], contours.next_kept[mate] = True, NONE
 
 
-@subkernel
+@hot_subkernel
 def _where_to_split(field: Heightfield, contours: Contours, limits: Limits, start: int) -> int:
     """The vertex at which a chord must be split, or NONE. Offsets are scaled by the chord's length."""
     end = contours.next_kept[start]
@@ -96,7 +96,7 @@ def _where_to_split(field: Heightfield, contours: Contours, limits: Limits, star
     return steepest if contours.across[start] == NONE else NONE
 
 
-@subkernel
+@hot_subkernel
 def _is_unsafe(
     field: Heightfield, contours: Contours, limits: Limits, start: int, left: int, right: int
 ) -> bool:

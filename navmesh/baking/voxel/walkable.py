@@ -20,8 +20,9 @@ from navmesh.baking.voxel.heightfield import (
     step_y,
 )
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.plane import greater, lesser
 from navmesh.geometry.shapes import Volume
-from navmesh.kernels import kernel, subkernel
+from navmesh.kernels import hot_subkernel, kernel
 
 
 def find_walkable(field: Heightfield, grid: Grid) -> None:
@@ -55,39 +56,45 @@ def mark_volumes(field: Heightfield, grid: Grid, volumes: Sequence[tuple[Volume,
 @kernel
 def _classify(field: Heightfield, headroom: float, climb: float, steepest_rise: float) -> None:
     for y in range(1, field.depth - 1):
-        for x in range(1, field.width - 1):
-            place = y * field.width + x
-            cell = field.lowest[place]
-            while cell != NONE:
-                on_ledge = _join(field, cell, place, headroom, climb, steepest_rise)
-                field.area[cell] = max(field.rank[cell] >> 1, 1) - 1
-                # Whatever stands less than a step above a floor is walked over, however steep its faces.
-                if field.top[cell] - field.floor[cell] > climb:
-                    field.state[cell] = TOO_STEEP
-                elif field.rank[cell] == NOT_WALKABLE_RANK:
-                    field.state[cell] = MARKED
-                elif not on_ledge:
-                    field.state[cell] = KEPT
-                cell = field.above[cell]
+        for place in range(y * field.width + 1, (y + 1) * field.width - 1):
+            _classify_column(field, place, headroom, climb, steepest_rise)
 
 
-@subkernel
-def _join(
-    field: Heightfield, cell: int, place: int, headroom: float, climb: float, steepest_rise: float
-) -> bool:
-    """Find a cell's neighbours. Return whether it is beside a fall, or on ground that rises too fast."""
-    height = lowest = highest = field.top[cell]
-    ceiling = math.inf if field.above[cell] == NONE else field.bottom[field.above[cell]]
-    beside_fall = False
-    for side in range(4):
-        # Find the lowest gap in the next column that is tall enough above this cell's height.
-        ground, span = NONE, field.lowest[place + step_y(side) * field.width + step_x(side)]
-        while span != NONE and field.bottom[span] <= height + headroom:
-            ground, span = span, field.above[span]
-        there = -math.inf if ground == NONE else field.top[ground]
-        if height - there > climb:
-            beside_fall = True
-        elif there - height <= climb and ceiling > there + headroom:
-            field.neighbours[cell, side] = ground
-            lowest, highest = min(lowest, there), max(highest, there)
-    return beside_fall or highest - lowest > steepest_rise
+@hot_subkernel
+def _classify_column(
+    field: Heightfield, place: int, headroom: float, climb: float, steepest_rise: float
+) -> None:
+    cell = field.lowest[place]
+    while cell != NONE:
+        height, rank, above = field.top[cell], field.rank[cell], field.above[cell]
+        ceiling = math.inf if above == NONE else field.bottom[above]
+        lowest = highest = height
+        is_beside_fall = False
+        for side in range(4):
+            ground = _ground_beside(
+                field, place + step_y(side) * field.width + step_x(side), height + headroom
+            )
+            there = -math.inf if ground == NONE else field.top[ground]
+            if height - there > climb:
+                is_beside_fall = True
+            elif there - height <= climb and ceiling > there + headroom:
+                field.neighbours[cell, side] = ground
+                lowest, highest = lesser(lowest, there), greater(highest, there)
+        field.area[cell] = max(rank >> 1, 1) - 1
+        # Whatever stands less than a step above a floor is walked over, however steep its faces.
+        if height - field.floor[cell] > climb:
+            field.state[cell] = TOO_STEEP
+        elif rank == NOT_WALKABLE_RANK:
+            field.state[cell] = MARKED
+        elif not (is_beside_fall or highest - lowest > steepest_rise):
+            field.state[cell] = KEPT
+        cell = above
+
+
+@hot_subkernel
+def _ground_beside(field: Heightfield, place: int, head: float) -> int:
+    """The span under the lowest gap in a column that reaches above `head`."""
+    ground, span = NONE, field.lowest[place]
+    while span != NONE and field.bottom[span] <= head:
+        ground, span = span, field.above[span]
+    return ground
