@@ -66,7 +66,7 @@ def bake(
         InvalidInputError: An argument is wrong, or the bake would take absurd memory or time.
     """
     recipe = _recipe(settings, overrides, areas, reachable_from, workers, bounds)
-    _check_runners(workers, executor, progress)
+    check_runners(workers, executor, progress)
     if isinstance(level, LevelFile):
         recipe = dataclasses.replace(recipe, file_options=level.options)
     sources = as_sources(level)
@@ -94,7 +94,7 @@ def bake_stages(
     level inside it. `reachable_from`, `workers`, `executor` and `progress` apply to the result's `mesh`.
     """
     recipe = _recipe(settings, overrides, areas, reachable_from, workers, bounds)
-    _check_runners(workers, executor, progress)
+    check_runners(workers, executor, progress)
     frame = Frame(recipe.settings.up)
     volume = None if within is None else as_volume(within, frame, "within")
     sources = as_sources(level)
@@ -196,11 +196,7 @@ def _recipe(
 ) -> Recipe:
     if not isinstance(settings, BakeSettings | None):
         raise InvalidInputError(f"settings must be a BakeSettings, not {reprlib.repr(settings)}")
-    known = [field.name for field in dataclasses.fields(BakeSettings)]
-    for name in overrides.keys() - known:
-        similar = difflib.get_close_matches(name, known, 1)
-        advice = f"did you mean {similar[0]}?" if similar else f"the settings are {', '.join(known)}"
-        raise InvalidInputError(f"bake has no setting {name!r}: {advice}")
+    check_setting_names(overrides)
     settings = dataclasses.replace(settings or BakeSettings(), **overrides)
     frame = Frame(settings.up)
     points = None if reachable_from is None else frame.points(reachable_from, "reachable_from")
@@ -211,7 +207,15 @@ def _recipe(
     return Recipe(settings, volumes, points, threads, bounds=as_bounds(bounds, frame))
 
 
-def _check_runners(workers: Any, executor: Any, progress: Any) -> None:
+def check_setting_names(overrides: dict[str, Any]) -> None:
+    known = [field.name for field in dataclasses.fields(BakeSettings)]
+    for name in overrides.keys() - known:
+        similar = difflib.get_close_matches(name, known, 1)
+        advice = f"did you mean {similar[0]}?" if similar else f"the settings are {', '.join(known)}"
+        raise InvalidInputError(f"bake has no setting {name!r}: {advice}")
+
+
+def check_runners(workers: Any, executor: Any, progress: Any) -> None:
     if executor is not None and not isinstance(executor, Executor):
         raise InvalidInputError(
             f"executor must be a concurrent.futures.Executor, not {type(executor).__name__} "

@@ -33,7 +33,6 @@ from navmesh.formats.native.content import read_saved
 from navmesh.formats.reading import as_path, expecting, fault, read_text, warn
 from navmesh.formats.scenes.level import LevelFile, file_options
 from navmesh.formats.scenes.scene import read_parts
-from navmesh.formats.unity.asset import read_asset
 from navmesh.geometry.frame import FLAT
 from navmesh.geometry.polygons import as_geometries
 from navmesh.mesh.navmesh_data import NavMeshData
@@ -55,6 +54,11 @@ _BAKE = (
     "workers",
     "executor",
 )
+_UNITY_ASSET = ("position", "rotation", "object_id", "dimensions")
+_UNITY_SCENE = (
+    *("agent_type", "from_geometry", "dimensions", "workers", "executor"),
+    *(field.name for field in dataclasses.fields(BakeSettings)),
+)
 
 
 def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **options: Any) -> NavMesh:
@@ -64,10 +68,13 @@ def load(path: Any, *, baked: bool = False, progress: Progress | None = None, **
         path: One of these files, each with the `options` that it takes. Lengths are in world units.
 
             - Any file: `bounds`, as for `bake`.
-            - Unity's .asset: `position` and `rotation` (a quaternion) of its NavMeshSurface; `object_id`.
+            - Unity's .asset: `position` and `rotation` (a quaternion) of its NavMeshSurface; `object_id`; and
+              `dimensions=2` for a 2D game's. The pose in the file is stale if the surface has moved since.
+            - Unity's .unity and .prefab: `agent_type`, an id or a name; and `dimensions`, as for `load_scene`.
+              `from_geometry`, or any field of `BakeSettings`, bakes it here, as does a scene with no baked data.
             - A Detour tile set, such as .bin or habitat-sim's .navmesh: `include_flags` and `exclude_flags`.
             - An .obj or .glb that `save` wrote: none. Any option has it read as the next kind.
-            - .obj, .gltf, .glb, .stl, .ply: those of `bake` and `BakeSettings`; `area_by_name`, which maps
+            - .obj, .gltf, .glb, .fbx, .stl, .ply: those of `bake` and `BakeSettings`; `area_by_name`, which maps
               names of objects or materials to areas; `exclude`, names to leave out; and `scale`.
             - .geojson, .tmx, .tmj: `walkable`, `obstacles` and `exclude`, which list names of layers or
               values of properties; `area_by_name`; and `area_property`, the property that holds area numbers.
@@ -161,7 +168,15 @@ def _open_detour(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:
-    return NavMesh._from_data(read_asset(path, **_pick(options, "position", "rotation", "object_id")))
+    from navmesh.api.unity import open_asset
+
+    return open_asset(path, **_pick(options, *_UNITY_ASSET))
+
+
+def _open_unity_scene(path: Path, options: dict[str, Any]) -> NavMesh:
+    from navmesh.api.unity import open_scene_mesh
+
+    return open_scene_mesh(path, **options)
 
 
 def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -266,7 +281,8 @@ class _Opener(NamedTuple):
 
 _OPENERS = {
     "navmesh": _Opener(_open_saved, ()),
-    "Unity": _Opener(_open_unity, ("position", "rotation", "object_id"), is_mirrored=True),
+    "Unity": _Opener(_open_unity, _UNITY_ASSET),
+    "Unity scene": _Opener(_open_unity_scene, _UNITY_SCENE),
     "Detour": _Opener(_open_detour, _FLAGS),
     "export": _Opener(_open_export, ()),
     **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, _BAKE + _SCENE)),

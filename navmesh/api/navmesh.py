@@ -33,6 +33,10 @@ from navmesh.world.saved import SavedWorld
 from navmesh.world.world import World
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+    from threading import Thread
+
+    from navmesh.api.rebaking import SurfaceRecipe
     from navmesh.baking.settings import BakeSettings
 
 
@@ -42,6 +46,10 @@ class NavMesh(Queries, Pickled):
     Distances are in world units. A 2D mesh takes and returns (x, y), and a 3D mesh (x, y, z) in the caller's
     own axes. Any number of threads may ask and edit at once.
     """
+
+    _recipes: "dict[Tile, SurfaceRecipe] | None" = None  # set, like the next, for a Unity scene's mesh
+    _agent_type: int | None = None
+    _rebaking: "Thread | None" = None  # the latest rebake in the background
 
     def __init__(self) -> None:
         raise InvalidInputError("make a NavMesh with load, bake, from_polygons, from_grid or from_triangles")
@@ -288,24 +296,21 @@ class NavMesh(Queries, Pickled):
         """Set what a unit of distance costs in an area, at least 1, for all queries that do not say otherwise."""
         self._world.set_costs({self._world.area_names.index_of(area): area_cost(cost)})
 
-    def rebake(self, level: Any) -> None:
+    def rebake(self, level: Any, *, background: bool = False) -> "Future[None] | None":
         """Bake a changed level with the same settings, redoing only the tiles whose input changed.
 
-        `level` is the whole level, as for `bake`. It replaces the first of `tiles`; other tiles, surfaces,
-        obstacles, painted areas, costs and manual links stay. Queries and edits go on until the bake is done.
-        """
-        from navmesh.formats.scenes.level import as_sources
+        The new ground replaces the first of `tiles`, or all the surfaces of a Unity scene, in one commit. Other tiles,
+        surfaces, obstacles, painted areas, costs and manual links stay. Queries and edits go on until then.
 
-        world, recipe = self._world, self._world.data.recipe
-        if (tile := world.tiles.get(world.first_tile)) is None:
-            raise InvalidInputError(
-                "the ground that this mesh was built with has been removed, so there is none to rebake"
-            )
-        if recipe is None:
-            raise InvalidInputError(
-                "only a mesh that bake() made can be rebaked; build this one again instead"
-            )
-        placing.replace_tile(world, tile, recipe.rebake(as_sources(level)))
+        Args:
+            level: The whole level, as for `bake`. For a scene's mesh, that is `scene.sources()` with your changes,
+                or the scene's file.
+            background: Return a `concurrent.futures.Future` at once, and bake on another thread. The future holds
+                any error, and can be cancelled until the commit. Rebakes take effect in the order of their calls.
+        """
+        from navmesh.api.rebaking import rebake
+
+        return rebake(self, level, checks.flag(background, "background"))
 
     # Other forms
 

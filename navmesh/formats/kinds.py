@@ -8,10 +8,13 @@ KINDS = {
     ".navmesh": "navmesh",
     ".bin": "Detour",
     ".asset": "Unity",
+    ".unity": "Unity scene",
+    ".prefab": "Unity scene",
     ".mesh": "polygon mesh",
     ".obj": "OBJ",
     ".gltf": "glTF",
     ".glb": "glTF",
+    ".fbx": "FBX",
     ".stl": "STL",
     ".ply": "PLY",
     ".geojson": "GeoJSON",
@@ -28,19 +31,18 @@ KINDS = {
     ".tmx": "Tiled",
     ".tmj": "Tiled",
 }
-SCENE_KINDS = ("OBJ", "glTF", "STL", "PLY")
+SCENE_KINDS = ("OBJ", "glTF", "FBX", "STL", "PLY")
+UNITY_SCENE_SUFFIXES = (".unity", ".prefab")
 EXPORT_MARK = "navmesh export"  # near the start of the OBJ and GLB files that `save` writes
 _DETOUR_MAGICS = (b"TESM", b"VAND", b"TEST", b"PAMM", b"MSET", b"DNAV", b"TSET")
 
 _EXPORT = "export the level as GLB or OBJ, for example with Blender"
 _REFUSED = {
-    ".fbx": f"FBX files cannot be read: {_EXPORT}",
     ".blend": "Blender files cannot be read: export the level as GLB or OBJ",
     ".dae": f"COLLADA files cannot be read: {_EXPORT}",
     ".3ds": f"3DS files cannot be read: {_EXPORT}",
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), f"USD files cannot be read: {_EXPORT}"),
     ".drc": "Draco files cannot be read: export the level as GLB or OBJ with compression off",
-    ".unity": "Unity scenes cannot be read: open the NavMesh.asset in the folder named after the scene",
     ".meta": "this is Unity's note about an asset: open the file without .meta",
     ".mtl": "this file holds only materials: open the .obj beside it",
     ".scen": "this file holds queries, not a level: open the .map or .mesh that it names",

@@ -1,6 +1,7 @@
 """A whole bake, and what is remembered for the next one."""
 
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, cast
@@ -26,6 +27,7 @@ from navmesh.geometry.areas import area_index
 from navmesh.geometry.bounds import Bounds, as_bounds
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_region
+from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
@@ -46,6 +48,7 @@ class Recipe:
     # By tile: the digest of its faces, and what was baked from them.
     tiles: Mapping[Tile, tuple[bytes, TileMesh | None]] = dataclasses.field(default_factory=dict, repr=False)
     bounds: Bounds | None = None
+    pose: Pose = IDENTITY  # where the mesh's own coordinates stand in the level, in the level's axes
 
     def rebake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
@@ -78,7 +81,11 @@ class Recipe:
 
     def cut_into_tiles(self, sources: Sequence[Source]) -> Tiling:
         # What can be reached inside the box may depend on all the ground outside it.
-        soup = Soup(sources, self.settings, self.bounds if self.reachable_from is None else None)
+        soup = Soup(
+            self._in_own_coordinates(sources),
+            self.settings,
+            self.bounds if self.reachable_from is None else None,
+        )
         check_budget(soup, self.settings, self.most_columns)
         return Tiling(soup, Grid.of(self.settings), self.volumes)
 
@@ -98,6 +105,7 @@ class Recipe:
             ],
             "reachable_from": None if self.reachable_from is None else self.reachable_from.tolist(),
             **({"bounds": self.bounds.outward()} if self.bounds else {}),
+            **({} if self.pose.is_identity else {"pose": [self.pose.position, self.pose.rotation]}),
         }
 
     @staticmethod
@@ -110,9 +118,19 @@ class Recipe:
                 tuple(_volume_from_data(*row) for row in data["volumes"]),
                 None if points is None else checks.points(points, "reachable_from", 3),
                 bounds=as_bounds(data.get("bounds"), Frame(settings.up)),
+                pose=_pose_from_data(*data["pose"]) if "pose" in data else IDENTITY,
             )
         except (LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
             raise InvalidInputError(f"the bake's recipe is damaged: {error}") from None
+
+    def _in_own_coordinates(self, sources: Sequence[Source]) -> Sequence[Source]:
+        if self.pose.is_identity:
+            return sources
+        inverse = self.pose.inverse()
+        return [
+            dataclasses.replace(source, geometry=(inverse.apply(source.geometry[0]), source.geometry[1]))
+            for source in sources
+        ]
 
     def _finish(self, surface: TileData, link_rows: Floats, grid: Grid) -> tuple[TileData, list[LinkSpec]]:
         if len(link_rows) == 0 and self.reachable_from is None:
@@ -133,6 +151,13 @@ class Recipe:
                 f"reachable_from has the point {lost}, with no mesh within {reach:g} of it: put it on a floor"
             )
         return polygons
+
+
+def _pose_from_data(position: Any, rotation: Any) -> Pose:
+    x, y, z = checks.point(position, "a position", 3).tolist()
+    i, j, k, w = checks.coordinates(rotation, "a rotation").tolist()
+    checks.distance(math.hypot(i, j, k, w), "a rotation's length", positive=True)
+    return Pose((x, y, z), (i, j, k, w))
 
 
 def _volume_from_data(core: Any, bottom: Any, top: Any, rounding: Any, area: Any) -> tuple[Volume, int]:

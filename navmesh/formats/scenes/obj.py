@@ -43,6 +43,7 @@ class _Reader:
         self.parts: dict[tuple[str, ...], int] = {(): 0}
         self.names = {"o": "", "g": "", "usemtl": ""}
         self.part = 0
+        self.groups: dict[int, str] = {}  # by part
         self.unknown: list[tuple[int, str]] = []  # line and keyword
 
     def take(self, number: int, keyword: str, rest: str) -> None:
@@ -83,6 +84,7 @@ class _Reader:
         self.names[keyword] = re.split(r"(?:^|\s)#(?!\d)", rest)[0].strip()
         names = (*self.names.values(), *self.names["g"].split())
         self.part = self.parts.setdefault(tuple(dict.fromkeys(filter(None, names))), len(self.parts))
+        self.groups[self.part] = self.names["g"]
         limits.check(self.path, len(self.parts), limits.OBJECTS, "objects")
 
     def finish(self) -> list[Part]:
@@ -129,10 +131,23 @@ class _Reader:
 
 def read_obj(path: Path) -> list[Part]:
     """One part for each combination of object, group and material."""
+    return _read(path).finish()
+
+
+def read_groups(path: Path) -> dict[str, list[Part]]:
+    """The same parts, by the name of their group. It is empty for those that are in none."""
+    reader = _read(path)
+    groups: dict[str, list[Part]] = {}
+    for part in reader.finish():
+        groups.setdefault(reader.groups.get(reader.parts[part.names], ""), []).append(part)
+    return groups
+
+
+def _read(path: Path) -> _Reader:
     reader = _Reader(path)
     for number, keyword, rest in _statements(read_text(path)):
         reader.take(number, keyword, rest)
-    return reader.finish()
+    return reader
 
 
 def obj_text(vertices: Floats, groups: dict[str, Ints]) -> str:

@@ -11,6 +11,7 @@ from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import is_export, kind_of
 from navmesh.formats.names import NameRules
 from navmesh.formats.reading import as_path, expecting, fault, warn
+from navmesh.formats.scenes.fbx import read_fbx
 from navmesh.formats.scenes.gltf import read_gltf
 from navmesh.formats.scenes.obj import read_obj
 from navmesh.formats.scenes.parts import Part, placed
@@ -21,13 +22,14 @@ from navmesh.support import checks
 _READERS: dict[str, Callable[[Path], list[Part]]] = {
     "OBJ": read_obj,
     "glTF": read_gltf,
+    "FBX": read_fbx,
     "STL": read_stl,
     "PLY": read_ply,
 }
 
 
 def read_scene(path: Any, **options: Any) -> list[Source]:
-    """The objects of an OBJ, glTF, STL or PLY file, in its own axes. The options are `read_parts`'s."""
+    """The objects of an OBJ, glTF, FBX, STL or PLY file, in its own axes. The options are `read_parts`'s."""
     if is_export(path := as_path(path)):
         warn(
             path,

@@ -1,1 +1,1 @@
-"""Unity's baked NavMesh.asset files, binary and text, from Unity 5.0 on."""
+"""Unity's files, from Unity 5.0 on: baked NavMesh.asset files, and the scenes and prefabs that use them."""

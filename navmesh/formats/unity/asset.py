@@ -1,26 +1,27 @@
-"""From an asset file to a NavMeshData in world space."""
+"""From an asset file to a NavMeshData in the asset's own coordinates."""
 
+import dataclasses
 import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh.baking.settings import BakeSettings
-from navmesh.errors import EmptyMeshError, InvalidInputError, NavMeshWarning
+from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.height_mesh import true_heights
+from navmesh.errors import EmptyMeshError, NavMeshWarning
 from navmesh.formats import limits
-from navmesh.formats.reading import decode, expecting, fault, read_bytes, wide_encoding
-from navmesh.formats.scenes.parts import pose_matrix
+from navmesh.formats.reading import decode, expecting, fault, read_bytes
 from navmesh.formats.unity import binary, text
-from navmesh.formats.unity.data import AssetData, Link
+from navmesh.formats.unity.container import is_binary
+from navmesh.formats.unity.data import AssetData, HeightMesh, Link
 from navmesh.formats.unity.tiles import UNITY_FRAME, count_polygons, join_tiles
 from navmesh.geometry.areas import area_index
-from navmesh.geometry.frame import Frame
-from navmesh.geometry.halfedges import WALL
-from navmesh.mesh.faces import doubled_areas, next_corners
+from navmesh.geometry.poses import Pose
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, TileData
-from navmesh.mesh.welding import lowest_connected
+from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, TileData, no_detail
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
 
@@ -37,111 +38,112 @@ _SETTING_NAMES = {
     "ledgeDropHeight": "drop_height",
     "maxJumpAcrossDistance": "jump_distance",
 }
-_UNTURNED = "open it in its own space with rotation=(0, 0, 0, 1)"
 
 
-def read_asset(
-    path: Path, *, position: Any = None, rotation: Any = None, object_id: int | None = None
-) -> NavMeshData:
-    """The bake in a NavMesh.asset. `position` and `rotation`, a quaternion, replace the stored pose."""
-    if position is not None:
-        position = checks.point(position, "position", 3)
-    if rotation is not None and not _is_quaternion(rotation := checks.coordinates(rotation, "rotation")):
-        raise InvalidInputError("rotation must be a quaternion (x, y, z, w) of length 1")
+class Bake(NamedTuple):
+    data: NavMeshData  # with y up
+    pose: Pose  # where it stood when it was baked, in Unity's axes
+    stored_settings: Mapping[str, Any]  # under Unity's own names
+
+
+def read_bakes(path: Path) -> dict[int, AssetData]:
+    """Those that have polygons, by file id."""
     content = read_bytes(path)
     with expecting(path, "Unity NavMesh data"):
-        if wide_encoding(content) or b"\0" not in content[:64]:
-            data = _choose(text.read_objects(decode(content, path), path), object_id, path)
+        if is_binary(content):
+            objects = binary.read_objects(content, path)
         else:
-            data = _choose(binary.read_objects(content, path), object_id, path)
-        limits.check(path, sum(map(count_polygons, data.tiles)), limits.TRIANGLES, "polygons")
-        if not _is_quaternion(np.array(data.rotation)):
+            objects = text.read_objects(decode(content, path), path)
+        return {identity: data for identity, data in objects.items() if any(map(count_polygons, data.tiles))}
+
+
+def read_asset(path: Path, object_id: int | None = None) -> Bake:
+    """One bake of an asset: by default its last."""
+    bakes = read_bakes(path)
+    if not bakes:
+        raise fault(path, "the asset has no polygons: Unity's bake found nothing walkable")
+
+    def warn(message: str) -> None:
+        warnings.warn(message, NavMeshWarning, stacklevel=2)
+
+    if object_id is None and len(bakes) > 1:
+        warn(f"{path} holds the bakes {list(bakes)}, and the last was opened: choose one with object_id")
+    chosen = list(bakes)[-1] if object_id is None else checks.choice(object_id, "object_id", list(bakes))
+    return decoded(bakes[chosen], path, warn)
+
+
+def decoded(asset: AssetData, path: Path, note: Callable[[str], None]) -> Bake:
+    """`note` is told of what is left out."""
+    with expecting(path, "Unity NavMesh data"):
+        limits.check(path, sum(map(count_polygons, asset.tiles)), limits.TRIANGLES, "polygons")
+        if not is_quaternion(rotation := np.array(asset.rotation)):
             raise ValueError("its rotation is not a quaternion of length 1")
-        pose = pose_matrix(
-            data.position if position is None else position, data.rotation if rotation is None else rotation
-        )
-        frame = _frame_for(pose, path)
-        settings = _settings(data.settings, pose, frame)
+        settings = BakeSettings(**setting_values(asset.settings))
         agent = AgentSize(
             settings.agent_radius, settings.agent_height, settings.step_height, settings.effective_voxel_size
         )
-        surface = _posed(join_tiles(data.tiles, agent), pose, frame, path)
-        links = tuple(_link(link, pose, frame) for link in data.links)
-    return NavMeshData(surface, frame, agent, links, settings=settings)
+        tile = join_tiles(asset.tiles, agent)
+        if len(tile.corners) == 0:
+            raise EmptyMeshError(f"{path}: no polygon is walkable")
+        if asset.height_meshes:
+            tile = _with_true_heights(tile, asset.height_meshes, settings, path)
+        if asset.has_heightmaps:
+            note(f"{path}: heights on terrain are those of the baked mesh, not of the terrain itself")
+        data = NavMeshData(tile, UNITY_FRAME, agent, tuple(map(_link, asset.links)), settings=settings)
+        return Bake(
+            data, unity_pose(checks.point(asset.position, "its position", 3), rotation), asset.settings
+        )
 
 
-def _is_quaternion(values: Floats) -> bool:
+def is_quaternion(values: Floats) -> bool:
     return values.shape == (4,) and bool(abs(np.linalg.norm(values) - 1) < 0.02)
 
 
-def _choose(objects: dict[int, AssetData], object_id: int | None, path: Path) -> AssetData:
-    baked = [identity for identity, data in objects.items() if any(map(count_polygons, data.tiles))]
-    if not baked:
-        raise fault(path, "the asset has no polygons: Unity's bake found nothing walkable")
-    if object_id is not None:
-        return objects[checks.choice(object_id, "object_id", baked)]
-    if len(baked) > 1:
-        message = f"{path} holds the bakes {baked}, and the last was opened: choose one with object_id"
-        warnings.warn(message, NavMeshWarning, stacklevel=2)
-    return objects[baked[-1]]
+def unity_pose(position: Any, rotation: Any) -> Pose:
+    return Pose(tuple(map(float, position)), tuple((rotation / np.linalg.norm(rotation)).tolist()))  # type: ignore[arg-type]
 
 
-def _settings(stored: dict[str, float], pose: Floats, frame: Frame) -> BakeSettings:
+def setting_values(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of BakeSettings that Unity's build settings give."""
     # The shortest decimal for a float32 is what was typed into Unity.
     values: dict[str, Any] = {
         ours: float(str(np.float32(stored[theirs])))
         for theirs, ours in _SETTING_NAMES.items()
         if theirs in stored
     }
-    values["voxel_size"] = values["voxel_size"] or None
-    tile_size = stored["tileSize"] / (stored["cellSize"] if "walkableRadius" in stored else 1)
-    return BakeSettings(
-        **values,
-        tile_size=min(max(round(tile_size), 16), 1024),
-        height_mesh=bool(stored.get("accuratePlacement") or stored.get("buildHeightMesh")),
-        grid_origin=tuple(pose[:3, 3]),
-        up=str(frame.up),
+    values["voxel_size"] = values.get("voxel_size") or None
+    if "tileSize" in stored:
+        tile_size = float(stored["tileSize"]) / (
+            float(stored["cellSize"]) if "walkableRadius" in stored else 1
+        )
+        values["tile_size"] = min(max(round(tile_size), 16), 1024)
+    values["height_mesh"] = any(
+        float(stored.get(name, 0)) for name in ("accuratePlacement", "buildHeightMesh")
     )
+    return values
 
 
-def _frame_for(pose: Floats, path: Path) -> Frame:
-    """2D games turn their surface to lie in the (x, y) plane, which makes z its up axis."""
-    axis = "xyz"[np.abs(pose[:3, 1]).argmax()]
-    if axis == "x":
-        raise fault(path, f"the surface is turned so that x is up: {_UNTURNED}")
-    return Frame(axis)
+def _with_true_heights(
+    tile: TileData, meshes: list[HeightMesh], settings: BakeSettings, path: Path
+) -> TileData:
+    """The height meshes replace the detail that they lie near."""
+    limits.check(path, sum(len(mesh.indices) for mesh in meshes) // 3, limits.TRIANGLES, "triangles")
+    floors = []
+    for mesh in meshes:
+        vertices = UNITY_FRAME.inward(checks.coordinates(mesh.coordinates, "a height mesh").reshape(-1, 3))
+        floors.append(vertices[checks.indices(mesh.indices, "a height mesh", len(vertices))])
+    plain = ~np.isin(tile.polygons, tile.detail.polygons)
+    old = np.concatenate([tile.detail.corners, tile.corners[plain]])
+    owners = np.concatenate([tile.detail.polygons, tile.polygons[plain]])
+    new = true_heights(old, no_detail(), np.concatenate(floors), Grid.of(settings))
+    kept = np.setdiff1d(np.arange(len(old)), new.polygons)
+    corners, owners = np.concatenate([old[kept], new.corners]), owners[np.concatenate([kept, new.polygons])]
+    order = np.argsort(owners, kind="stable")
+    return dataclasses.replace(tile, detail=Detail(corners[order], owners[order].astype(np.int32)))
 
 
-def _to_world(points: Floats, pose: Floats, frame: Frame) -> Floats:
-    return frame.inward(points @ pose[:3, :3].T + pose[:3, 3])
-
-
-def _posed(surface: TileData, pose: Floats, frame: Frame, path: Path) -> TileData:
-    corners, fine = (
-        _to_world(UNITY_FRAME.outward(points), pose, frame)
-        for points in (surface.corners, surface.detail.corners)
-    )
-    if len(corners) == 0:
-        raise EmptyMeshError(f"{path}: no polygon is walkable")
-    twins = surface.twins
-    # Under a tilt, a seam's difference in height would pull its two sides apart from above.
-    joined, points = np.flatnonzero(twins != WALL), corners.reshape(-1, 3)
-    heads = next_corners(np.full(len(corners), 3))
-    points[:, :2] = points[lowest_connected(len(points), joined, heads[twins[joined]]), :2]
-    if pose["xyz".index(str(frame.up)), 1] < 0:  # upside down, so the winding is reversed
-        mirrored = np.append(np.arange(len(twins)).reshape(-1, 3)[:, ::-1], WALL)
-        corners, fine, twins = corners[:, (0, 2, 1)], fine[:, (0, 2, 1)], mirrored[twins[mirrored[:-1]]]
-    if not (doubled_areas(corners) > 0).all():
-        raise fault(path, f"the surface is tilted so far that it overhangs: {_UNTURNED}")
-    facing = doubled_areas(fine) > 0
-    detail = Detail(np.ascontiguousarray(fine[facing]), surface.detail.polygons[facing])
-    return TileData(
-        np.ascontiguousarray(corners), twins.astype(np.int32), surface.areas, surface.polygons, detail
-    )
-
-
-def _link(link: Link, pose: Floats, frame: Frame) -> LinkSpec:
-    start, end = _to_world(checks.points([link.start, link.end], "a link", 3), pose, frame).tolist()
+def _link(link: Link) -> LinkSpec:
+    start, end = UNITY_FRAME.points([link.start, link.end], "a link").tolist()
     return LinkSpec(
         tuple(start),
         tuple(end),

@@ -14,11 +14,20 @@ class Link(NamedTuple):
     direction: int  # 0 is one way
 
 
+class HeightMesh(NamedTuple):
+    """The level's own floor faces, which give true heights."""
+
+    coordinates: Any  # three for each vertex
+    indices: Any  # three for each triangle
+
+
 class AssetData(NamedTuple):
     """One bake, in its local space."""
 
     tiles: list[bytes]
     settings: dict[str, float]  # under Unity's own names
     links: list[Link]
+    height_meshes: list[HeightMesh]
+    has_heightmaps: bool  # it takes true heights from terrains, which are other files
     rotation: Any = (0, 0, 0, 1)
     position: Any = (0, 0, 0)

@@ -1,25 +1,24 @@
-"""Unity's text container: YAML documents, one for each object."""
+"""The NavMeshData objects of a text asset."""
 
-import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from navmesh.formats.documents import parse_yaml
 from navmesh.formats.reading import fault
-from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, AssetData, Link
-
-_OBJECT = re.compile(r"^--- !u!(\d+) &(-?\d+).*$", re.MULTILINE)
+from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, AssetData, HeightMesh, Link
+from navmesh.formats.unity.documents import split_documents
 
 
 def read_objects(text: str, path: Path) -> dict[int, AssetData]:
     """Each NavMeshData, by its id."""
-    head, *pieces = _OBJECT.split(text)
-    objects, line = {}, head.count("\n")
-    for class_id, identity, body in zip(pieces[0::3], pieces[1::3], pieces[2::3], strict=True):
-        if int(class_id) == CLASS_ID:
-            # Blank lines in front keep the line numbers in messages true.
-            objects[int(identity)] = _read_data(parse_yaml("\n" * line + body, path)["NavMeshData"])
-        line += body.count("\n")
+    # Blank lines in front keep the line numbers in messages true.
+    objects = {
+        document.identity: _read_data(parse_yaml("\n" * document.line + document.body, path))
+        for document in split_documents(text, path)
+        if document.class_id == CLASS_ID
+    }
     if not objects:
         raise fault(path, OTHER_ASSET)
     return objects
@@ -39,10 +38,18 @@ def _read_data(fields: Any) -> AssetData:
         )
         for link in fields["m_OffMeshLinks"]
     ]
+    height_meshes = [
+        HeightMesh(
+            [_vector(vertex) for vertex in mesh["m_Vertices"]],
+            np.frombuffer(bytes.fromhex(mesh["m_Indices"]), "<i4"),
+        )
+        for mesh in fields.get("m_HeightMeshes", ())
+    ]
+    data = AssetData(tiles, settings, links, height_meshes, bool(fields.get("m_Heightmaps")))
     if "m_SourceBounds" not in fields and "m_Position" not in fields:
-        return AssetData(tiles, settings, links)
-    return AssetData(
-        tiles, settings, links, _vector(fields["m_Rotation"], "xyzw"), _vector(fields["m_Position"])
+        return data
+    return data._replace(
+        rotation=_vector(fields["m_Rotation"], "xyzw"), position=_vector(fields["m_Position"])
     )
 
 

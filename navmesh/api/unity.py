@@ -1,0 +1,198 @@
+"""Meshes from Unity's assets and scenes."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navmesh.api.baking import check_runners, check_setting_names
+from navmesh.api.navmesh import NavMesh
+from navmesh.api.rebaking import SurfaceRecipe, bake_surfaces
+from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.formats.reading import quoted
+from navmesh.formats.unity.asset import is_quaternion, read_asset, unity_pose
+from navmesh.formats.unity.posing import PosedData, lie_flat, world_of_asset, world_of_surfaces
+from navmesh.formats.unity.scene import SceneFile
+from navmesh.formats.unity.solids import Solid
+from navmesh.formats.unity.sources import collect_sources
+from navmesh.formats.unity.surfaces import SceneSurface
+from navmesh.geometry.areas import NOT_WALKABLE, AreaNames
+from navmesh.support import checks
+from navmesh.support.arrays import Progress
+from navmesh.world.ground import Surface
+
+_NOT_FLAT = "it is not a 2D level, whose surfaces have -z up and no floor above another"
+
+
+class Ground(NamedTuple):
+    """One surface of a scene, with what Unity baked for it or what was baked here."""
+
+    surface: SceneSurface
+    place: int  # among those of its agent type
+    posed: PosedData  # its data has a recipe
+
+
+def open_asset(
+    path: Path, *, position: Any = None, rotation: Any = None, object_id: Any = None, dimensions: Any = 3
+) -> NavMesh:
+    """`position` and `rotation`, a quaternion, replace the stored pose."""
+    if position is not None:
+        position = checks.point(position, "position", 3)
+    if rotation is not None and not is_quaternion(rotation := checks.coordinates(rotation, "rotation")):
+        raise InvalidInputError("rotation must be a quaternion (x, y, z, w) of length 1")
+    data, stored, _ = read_asset(path, object_id)
+    pose = unity_pose(
+        stored.position if position is None else position,
+        np.array(stored.rotation if rotation is None else rotation),
+    )
+    if is_flat([PosedData(data, pose)], dimensions, path):
+        return NavMesh._around(world_of_surfaces([PosedData(data, pose)], True)[0])
+    mesh = NavMesh._around(world_of_asset(data, pose))
+    mesh.left_handed = True
+    return mesh
+
+
+def open_scene_mesh(
+    path: Path,
+    *,
+    agent_type: Any = None,
+    from_geometry: bool = False,
+    dimensions: Any = None,
+    progress: Progress | None = None,
+    **bake_options: Any,
+) -> NavMesh:
+    """One agent type's mesh. It is baked here if Unity has not baked it, or if any option of a bake is given."""
+    scene = SceneFile(path)
+    with scene.reporting():
+        agent_type = scene.agent_type(agent_type)
+        grounds = (
+            []
+            if checks.flag(from_geometry, "from_geometry") or bake_options
+            else unitys_grounds(scene, agent_type)
+        )
+        grounds = grounds or baked_grounds(scene, agent_type, progress=progress, **bake_options)
+        mesh, _ = assemble(scene, grounds, is_flat([each.posed for each in grounds], dimensions, path))
+        carve_obstacles(scene, mesh)
+    return mesh
+
+
+def is_flat(grounds: list[PosedData], dimensions: Any, path: Path) -> bool:
+    """Whether to make a 2D mesh. With `dimensions` None, the ground tells."""
+    if (
+        dimensions is not None
+        and checks.choice(dimensions, "dimensions", (2, 3)) == 2
+        and not lie_flat(grounds)
+    ):
+        raise InvalidInputError(f"{path} cannot be opened with 2 dimensions: {_NOT_FLAT}")
+    return dimensions != 3 and lie_flat(grounds)
+
+
+def unitys_grounds(scene: SceneFile, agent_type: int) -> list[Ground]:
+    return [
+        Ground(
+            surface,
+            place,
+            PosedData(dataclasses.replace(surface.bake.data, recipe=surface.recipe({})), surface.pose),
+        )
+        for place, surface in enumerate(scene.surfaces.get(agent_type, ()))
+        if surface.bake
+    ]
+
+
+def baked_grounds(
+    scene: SceneFile,
+    agent_type: int,
+    *,
+    workers: Any = None,
+    executor: Any = None,
+    progress: Progress | None = None,
+    **overrides: Any,
+) -> list[Ground]:
+    """Bake each surface from the scene's geometry. The overrides are fields of BakeSettings."""
+    check_setting_names(overrides)
+    check_runners(workers, executor, progress)
+    if overrides.get("up", "y") != "y":
+        raise InvalidInputError("up does not apply to a Unity scene: each surface has its own")
+    threads = None if workers is None else checks.integer(workers, "workers", minimum=1)
+    surfaces = scene.surfaces.get(agent_type, [])
+    recipes = [dataclasses.replace(surface.recipe(overrides), workers=threads) for surface in surfaces]
+    sources = collect_sources(surfaces)
+    if not sources:
+        raise EmptyMeshError(f"{scene.path}: {_why_no_sources(scene, agent_type)}")
+    jobs = [
+        (recipe, [each for each in sources if place in each.surfaces]) for place, recipe in enumerate(recipes)
+    ]
+    grounds = []
+    for place, (surface, data) in enumerate(
+        zip(surfaces, bake_surfaces(jobs, executor, progress), strict=True)
+    ):
+        if isinstance(data, EmptyMeshError):
+            scene.project.note(f"the surface {quoted(surface.name)} is left out: {data}")
+        else:
+            grounds.append(Ground(surface, place, PosedData(data, surface.pose)))
+    return grounds
+
+
+def assemble(
+    scene: SceneFile, grounds: list[Ground], flat: bool
+) -> tuple[NavMesh, list[tuple[str, Surface]]]:
+    """The mesh of one agent type, with its links and the project's areas, and its surfaces with their names."""
+    posed, agent_type = [ground.posed for ground in grounds], grounds[0].surface.agent_type
+    if len(posed) > 1:  # a file keeps one recipe, which would be taken for the whole mesh's
+        posed[0] = posed[0]._replace(data=dataclasses.replace(posed[0].data, recipe=None))
+    world, tiles = world_of_surfaces(posed, flat)
+    mesh, settings = NavMesh._around(world), scene.project.settings
+    mesh._recipes = {
+        tile: SurfaceRecipe(ground.posed.data.recipe, ground.surface.name, ground.place)
+        for tile, ground in zip(tiles, grounds, strict=True)
+    }
+    mesh._agent_type = agent_type
+    mesh.left_handed = not flat
+    world.area_names = AreaNames(settings.area_names)
+    for ground in grounds[1:]:
+        if (radius := ground.posed.data.agent.radius) != world.agent.radius:
+            scene.project.note(
+                f"{quoted(ground.surface.name)} was baked for a radius of {radius:g}, "
+                f"but obstacles carve it for {world.agent.radius:g}, as they do the first surface"
+            )
+    with mesh.editing():
+        world.set_costs(settings.area_costs)
+        _add_links(scene, mesh, agent_type)
+    return mesh, [(ground.surface.name, tile._owner) for tile, ground in zip(tiles, grounds, strict=True)]
+
+
+def carve_obstacles(scene: SceneFile, mesh: NavMesh) -> None:
+    with mesh.editing():
+        for obstacle in scene.obstacles:
+            if obstacle.options["carving"]:
+                mesh.add_obstacle(shape_of(obstacle.solid, mesh))
+
+
+def shape_of(solid: Solid, mesh: NavMesh) -> Any:
+    return solid.flat() if mesh.dimensions == 2 else solid.upright()
+
+
+def _add_links(scene: SceneFile, mesh: NavMesh, agent_type: int) -> None:
+    for link in scene.links:
+        if link.agent_type != agent_type:
+            continue
+        try:
+            if link.options["area"] == NOT_WALKABLE:
+                raise InvalidInputError("its area is Not Walkable")
+            ends = link.start[: mesh.dimensions], link.end[: mesh.dimensions]
+            mesh.add_link(*ends, name=link.name, **link.options).active = link.is_active
+        except InvalidInputError as error:
+            scene.project.note(f"the link {quoted(link.name)} is left out: {error}")
+
+
+def _why_no_sources(scene: SceneFile, agent_type: int) -> str:
+    surfaces, name = scene.surfaces.get(agent_type, []), quoted(scene.type_name(agent_type))
+    if not surfaces:
+        others = ", ".join(quoted(scene.type_name(each)) for each in scene.surfaces)
+        return f"it has no NavMeshSurface for the agent type {name}" + f", only for {others}" * bool(others)
+    if all(surface.node is None for surface in surfaces):
+        cause = "it has no NavMeshSurface, and no mesh is marked Navigation Static"
+    else:
+        cause = f"its surfaces for {name} collect no meshes or colliders (sprites and tilemaps are not read)"
+    return f"there is nothing to bake: {'; '.join([cause, *list(scene.project.problems)[:10]])}"

@@ -1,0 +1,136 @@
+"""A scene's links, obstacles and agents as plain data, in the world and in Unity's axes."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navmesh.formats.reading import quoted
+from navmesh.formats.unity.hierarchy import Hierarchy, Node
+from navmesh.formats.unity.objects import UnityObject
+from navmesh.formats.unity.records import Kind
+from navmesh.formats.unity.solids import Solid
+from navmesh.geometry.areas import AREA_COUNT
+from navmesh.geometry.poses import Pose
+from navmesh.query.filter import MAX_COST
+from navmesh.support.arrays import Floats
+
+_LEAST = 1e-5  # Unity's own floor for an agent's size
+_CAPSULE = 0
+
+
+class SceneLink(NamedTuple):
+    name: str
+    agent_type: int
+    start: Floats
+    end: Floats
+    is_active: bool
+    options: dict[str, Any]  # those of `add_link`
+
+
+class SceneObstacle(NamedTuple):
+    name: str
+    solid: Solid
+    options: dict[str, Any]  # those of `Crowd.add_obstacle`
+
+
+class SceneAgent(NamedTuple):
+    name: str
+    agent_type: int
+    pose: Pose
+    settings: dict[str, Any]  # those of `Crowd.add_agent`
+
+
+def read_links(scene: Hierarchy) -> Iterator[SceneLink]:
+    """Those of both kinds."""
+    for kind, read in ((Kind.LINK, _navmesh_link), (Kind.OFF_MESH_LINK, _off_mesh_link)):
+        for link, node in scene.live(kind):
+            ends, options = read(scene, link, node)
+            if ends[0] is None or ends[1] is None:
+                scene.project.note(f"the link {quoted(node.name)} is left out: an end has no object")
+            else:
+                is_active = link.flag("m_Activated", True)
+                yield SceneLink(
+                    node.name, link.integer("m_AgentTypeID"), ends[0], ends[1], is_active, options
+                )
+
+
+def read_obstacles(scene: Hierarchy) -> Iterator[SceneObstacle]:
+    for obstacle, node in scene.live(Kind.OBSTACLE):
+        center, extents = (
+            node.point(obstacle.vector("m_Center")),
+            np.abs(obstacle.vector("m_Extents", [0.5] * 3)),
+        )
+        pose, (x, y, z) = Pose(tuple(center.tolist()), node.pose.rotation), node.scale
+        if obstacle.integer("m_Shape", 1) == _CAPSULE:
+            radius = extents[0] * max(x, z)
+            solid = Solid(pose, np.array([0, max(extents[1] * y - radius, 0), 0]), radius)
+        else:
+            solid = Solid(pose, extents * node.scale)
+        options = {
+            "carving": obstacle.flag("m_Carve"),
+            "carve_only_stationary": obstacle.flag("m_CarveOnlyStationary", True),
+            "carving_move_threshold": max(obstacle.number("m_MoveThreshold", 0.1), 0),
+            "carving_time_to_stationary": max(obstacle.number("m_TimeToStationary", 0.5), 0),
+        }
+        yield SceneObstacle(node.name, solid, options)
+
+
+def read_agents(scene: Hierarchy) -> Iterator[SceneAgent]:
+    for agent, node in scene.live(Kind.AGENT):
+        (x, y, z), forward = node.scale.tolist(), node.pose.matrix[:, 2]
+        settings = {
+            "radius": max(agent.number("m_Radius", 0.5) * max(x, z), _LEAST),
+            "height": max(agent.number("m_Height", 2) * y, _LEAST),
+            "base_offset": agent.number("m_BaseOffset") * y,
+            "heading": math.degrees(math.atan2(forward[0], forward[2])),
+            "speed": max(agent.number("m_Speed", 3.5), 0),
+            "acceleration": max(agent.number("m_Acceleration", 8), _LEAST),
+            "angular_speed": max(agent.number("m_AngularSpeed", 120), 0),
+            "stopping_distance": max(agent.number("m_StoppingDistance"), 0),
+            "auto_braking": agent.flag("m_AutoBraking", True),
+            "auto_repath": agent.flag("m_AutoRepath", True),
+            "auto_traverse_off_mesh_link": agent.flag("m_AutoTraverseOffMeshLink", True),
+            "obstacle_avoidance_type": min(max(agent.integer("m_ObstacleAvoidanceType", 4), 0), 4),
+            "avoidance_priority": min(max(agent.integer("avoidancePriority", 50), 0), 99),
+            "area_mask": (agent.integer("m_WalkableMask", -1) + 2**31) % 2**32 - 2**31,
+        }
+        yield SceneAgent(node.name, agent.integer("m_AgentTypeID"), node.pose, settings)
+
+
+def area_in(component: UnityObject, name: str) -> int:
+    area = component.integer(name)
+    if not 0 <= area < AREA_COUNT:
+        raise component.fault(f"{name} must be an area from 0 to {AREA_COUNT - 1}, not {area}")
+    return area
+
+
+def _navmesh_link(scene: Hierarchy, link: UnityObject, node: Node) -> tuple[list[Any], dict[str, Any]]:
+    is_old, ends = link.integer("m_SerializedVersion") == 0, list[Any]()
+    for end, default in (("Start", -2.5), ("End", 2.5)):
+        target = link.get(f"m_{end}Transform")
+        anchor = scene.node_of(target)
+        if target is None or (is_old and anchor is node) or (anchor and anchor.is_removed):
+            ends.append(node.pose.apply(link.vector(f"m_{end}Point", (0, 0, default))))
+        else:
+            ends.append(_position(anchor))
+    cost = link.number("m_CostModifier", -1) if is_old or link.flag("m_IsOverridingCost") else -1
+    return ends, {
+        "width": abs(link.number("m_Width")),
+        "bidirectional": link.flag("m_Bidirectional", True),
+        "cost_modifier": min(cost, MAX_COST),
+        "area": area_in(link, "m_Area"),
+    }
+
+
+def _off_mesh_link(scene: Hierarchy, link: UnityObject, node: Node) -> tuple[list[Any], dict[str, Any]]:
+    return [_position(scene.node_of(link.get(name))) for name in ("m_Start", "m_End")], {
+        "bidirectional": link.flag("m_BiDirectional", True),
+        "cost_modifier": min(link.number("m_CostOverride", -1), MAX_COST),
+        "area": area_in(link, "m_AreaIndex" if link.get("m_NavMeshLayer") is None else "m_NavMeshLayer"),
+    }
+
+
+def _position(node: Node | None) -> Floats | None:
+    return None if node is None or node.is_removed else np.array(node.pose.position)

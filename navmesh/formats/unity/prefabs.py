@@ -1,0 +1,248 @@
+"""A scene or a prefab with its prefab instances expanded.
+
+A file names an instance's source and lists the differences. Here an object of the instance is a thin copy, made when
+it is first asked for, that reads the source's object and applies those differences.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from navmesh.formats import limits
+from navmesh.formats.reading import expecting
+from navmesh.formats.unity.documents import entries, section
+from navmesh.formats.unity.objects import MISSING, AssetReference, UnityObject
+from navmesh.formats.unity.overrides import Override, overridden
+from navmesh.formats.unity.records import Kind, Record
+
+_ID_MASK = 2**63 - 1
+_SHARED = (Kind.MESH, Kind.TERRAIN_DATA, Kind.BAKE)  # between instances
+
+# From a GUID and a function that gives the instance's name, to its source, or to None if that cannot be had.
+SourceFinder = Callable[[str, Callable[[], str]], "UnityFile | None"]
+
+
+class UnityFile:
+    def __init__(self, path: Path, records: Mapping[int, Record], find_source: SourceFinder) -> None:
+        self.path, self._records = path, records
+        self._instances: dict[int, _Instance] = {}
+        with expecting(path, "Unity data"):
+            for identity, record in records.items():
+                guid = _source_guid(record) if record.kind is Kind.INSTANCE else None
+                if guid and not ("m_SourcePrefab" not in record.fields and identity in self._written_out):
+                    source = find_source(guid, lambda record=record: _instance_name(record))  # type: ignore[misc]
+                    if source:
+                        self._instances[identity] = _Instance(self, record, source)
+        sources = [instance.source for instance in self._instances.values()]
+        self.size: int = len(records) + sum(source.size for source in sources)
+        self.depth: int = 1 + max((source.depth for source in sources), default=0)
+        limits.check(path, self.size, limits.OBJECTS, "objects, once prefabs are expanded,")
+        limits.check(path, self.depth, limits.NESTING, "levels of prefabs within prefabs")
+        self._by_kind: dict[Kind, list[UnityObject]] = {}
+        self._found: dict[int, Any] = {}
+
+    def objects_of(self, kind: Kind) -> list[UnityObject]:
+        """The file's own in its order, then those of each instance. Removed ones are left out."""
+        if kind not in self._by_kind:
+            copies = (
+                instance.copy_of(original)
+                for instance in self._instances.values()
+                for original in instance.source.objects_of(kind)
+            )
+            own = [each for each in self._own.values() if each.kind is kind]
+            self._by_kind[kind] = own + [copy for copy in copies if not copy.is_removed]
+        return self._by_kind[kind]
+
+    def find(self, identity: int) -> Any:
+        """The object that another file names by this id, or MISSING."""
+        if identity in self._records:
+            return self._own.get(identity) or self._behind_stand_in(self._records[identity])
+        if identity not in self._found:
+            self._found[identity] = self._find_nested(identity)
+        return self._found[identity]
+
+    def resolved(self, value: Any) -> Any:
+        """A new copy of a field's value, with its references followed."""
+        if isinstance(value, list):
+            return [self.resolved(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if "fileID" not in value:
+            return {name: self.resolved(item) for name, item in value.items()}
+        with expecting(self.path, "Unity data"):
+            identity, guid = int(value["fileID"]), str(value.get("guid", "")).lower()
+            return (
+                None
+                if not identity
+                else AssetReference(guid, identity)
+                if guid.strip("0")
+                else self.find(identity)
+            )
+
+    @cached_property
+    def _own(self) -> dict[int, UnityObject]:
+        return {
+            identity: _Stored(self, identity, record)
+            for identity, record in self._records.items()
+            if not record.is_stripped and record.kind is not Kind.INSTANCE
+        }
+
+    @cached_property
+    def _transforms(self) -> dict[Any, UnityObject]:
+        """Its own, by their GameObject."""
+        own = (each for each in self._own.values() if each.kind is Kind.TRANSFORM)
+        return {owner: each for each in own if isinstance(owner := each.get("m_GameObject"), UnityObject)}
+
+    @cached_property
+    def _written_out(self) -> set[int]:
+        """The instances whose objects an old scene holds in full."""
+        return {
+            _file_id(record.fields.get("m_PrefabInternal"))
+            for record in self._records.values()
+            if record.kind is Kind.TRANSFORM and not record.is_stripped
+        }
+
+    def _behind_stand_in(self, record: Record) -> Any:
+        fields = record.fields
+        instance = self._instances.get(
+            _file_id(fields.get("m_PrefabInstance") or fields.get("m_PrefabInternal"))
+        )
+        original = _file_id(fields.get("m_CorrespondingSourceObject") or fields.get("m_PrefabParentObject"))
+        return instance.copy_of(instance.source.find(original)) if instance else MISSING
+
+    def _find_nested(self, identity: int) -> Any:
+        """The id of an object in an instance is the XOR of two ids, without the sign that the source's had."""
+        for key, instance in self._instances.items():
+            unsigned = (identity ^ key) & _ID_MASK
+            if original := instance.source._by_unsigned_id.get(unsigned):
+                return instance.copy_of(original)
+        return MISSING
+
+    @cached_property
+    def _by_unsigned_id(self) -> dict[int, UnityObject]:
+        nested = {
+            (identity ^ key) & _ID_MASK: instance.copy_of(original)
+            for key, instance in self._instances.items()
+            for identity, original in instance.source._by_unsigned_id.items()
+        }
+        return nested | {identity & _ID_MASK: each for identity, each in self._own.items()}
+
+
+class _Stored(UnityObject):
+    """An object that its file holds in full."""
+
+    def __init__(self, file: UnityFile, identity: int, record: Record) -> None:
+        self.kind, self.path, self.line, self.identity = record.kind, file.path, record.line, identity
+        self._file, self._fields = file, record.fields
+        self._values: dict[str, Any] = {}
+
+    def get(self, name: str) -> Any:
+        if name not in self._values:
+            self._values[name] = self._file.resolved(self._fields.get(name))
+        return self._values[name]
+
+    @property
+    def transform(self) -> UnityObject | None:
+        return self._file._transforms.get(self)
+
+
+class _Copy(UnityObject):
+    """An object of a prefab instance."""
+
+    def __init__(self, instance: "_Instance", original: UnityObject) -> None:
+        self.kind, self.path, self.line = original.kind, instance.file.path, instance.line
+        self._instance, self._original, self.identity = instance, original, original.identity
+
+    def get(self, name: str) -> Any:
+        instance, value = self._instance, self._original.get(name)
+        if name == "m_Father":
+            return instance.parent if value is None else instance.copy_of(value)
+        if name == "m_GameObject":
+            return instance.copy_of(value)
+        value = instance.copied(value)
+        if overrides := instance.overrides_of(name).get(self._original):
+            with expecting(self.path, "Unity data"):
+                return overridden(value, overrides, self.path)
+        return value
+
+    @property
+    def transform(self) -> UnityObject | None:
+        return self._instance.copy_of(self._original.transform)
+
+    @property
+    def is_removed(self) -> bool:
+        return self._original in self._instance.removed or self._original.is_removed
+
+
+class _Instance:
+    def __init__(self, file: UnityFile, record: Record, source: UnityFile) -> None:
+        self.file, self.source, self.line = file, source, record.line
+        self._changes = section(record.fields, "m_Modification")
+        self._copies: dict[UnityObject, UnityObject] = {}
+        self._overrides: dict[str, dict[Any, list[Override]]] = {}
+
+    def copy_of(self, original: Any) -> Any:
+        """Anything that is no object stays as it is."""
+        if not isinstance(original, UnityObject) or original.kind in _SHARED:
+            return original
+        if original not in self._copies:
+            self._copies[original] = _Copy(self, original)
+        return self._copies[original]
+
+    def copied(self, value: Any) -> Any:
+        """A new copy of a source's field, whose references lead to this instance's objects."""
+        if isinstance(value, dict):
+            return {name: self.copied(item) for name, item in value.items()}
+        return [self.copied(item) for item in value] if isinstance(value, list) else self.copy_of(value)
+
+    @cached_property
+    def parent(self) -> Any:
+        return self.file.resolved(self._changes.get("m_TransformParent"))
+
+    @cached_property
+    def removed(self) -> set[Any]:
+        """Objects of the source."""
+        with expecting(self.file.path, "Unity data"):
+            return {
+                self.source.find(_file_id(reference))
+                for name in ("m_RemovedComponents", "m_RemovedGameObjects")
+                for reference in self._changes.get(name) or ()
+            }
+
+    def overrides_of(self, name: str) -> dict[Any, list[Override]]:
+        """Those of the field `name`, by the source's object."""
+        if name not in self._overrides:
+            found = defaultdict(list)
+            with expecting(self.file.path, "Unity data"):
+                for path, change in self._changes_by_field.get(name, ()):
+                    reference = self.file.resolved(change.get("objectReference"))
+                    value = change.get("value") if reference is None else reference
+                    target = self.source.find(_file_id(change.get("target")))
+                    found[target].append(Override(path, None if value == "" else value))
+            self._overrides[name] = found
+        return self._overrides[name]
+
+    @cached_property
+    def _changes_by_field(self) -> dict[str, list[tuple[str, Mapping[str, Any]]]]:
+        by_field = defaultdict(list)
+        for change in entries(self._changes, "m_Modifications"):
+            name, dot, rest = change.get("propertyPath", "").partition(".")
+            by_field[name].append((dot + rest, change))
+        return by_field
+
+
+def _file_id(reference: Any) -> int:
+    return int(reference["fileID"]) if reference else 0
+
+
+def _source_guid(record: Record) -> str | None:
+    """None for the record that an old prefab keeps about itself."""
+    source = record.fields.get("m_SourcePrefab") or record.fields.get("m_ParentPrefab")
+    return str(source.get("guid", "")).lower() if _file_id(source) else None  # type: ignore[union-attr]
+
+
+def _instance_name(record: Record) -> str:
+    changes = entries(section(record.fields, "m_Modification"), "m_Modifications")
+    return next((str(each.get("value")) for each in changes if each.get("propertyPath") == "m_Name"), "")

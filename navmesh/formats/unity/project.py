@@ -1,0 +1,126 @@
+"""A Unity project: its files, read once each, and its navigation settings."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from navmesh.errors import FileAccessError, FileFormatError
+from navmesh.formats import limits
+from navmesh.formats.reading import expecting, fault, quoted, read_bytes
+from navmesh.formats.unity.container import is_binary
+from navmesh.formats.unity.guids import GuidIndex, project_root
+from navmesh.formats.unity.models import MODEL_SUFFIXES, ModelFile
+from navmesh.formats.unity.prefabs import UnityFile
+from navmesh.formats.unity.records import Kind, read_records
+from navmesh.geometry.areas import AREA_COUNT
+from navmesh.query.filter import MAX_COST
+
+_SETTINGS_FILE = Path("ProjectSettings", "NavMeshAreas.asset")
+_BINARY_SCENE = (
+    "this file is binary, and only text scenes and prefabs are read: in Unity, set Edit > Project Settings > "
+    "Editor > Asset Serialization to Force Text, and save it again. Its baked NavMesh.asset opens as it is"
+)
+
+
+class ProjectSettings(NamedTuple):
+    area_names: dict[int, str]
+    area_costs: dict[int, float]
+    agent_types: dict[str, int]
+    build_settings: dict[int, dict[str, Any]]  # by agent type, under Unity's own names
+
+
+def missing_guid(guid: str) -> str:
+    return f"no file in the project has the GUID {guid}"
+
+
+class Project:
+    """`problems` collects what is missing or skipped, as the keys of a dict, so that each is told once."""
+
+    def __init__(self, scene: Path) -> None:
+        self.root = project_root(scene)
+        self.problems: dict[str, None] = {}
+        self._index = GuidIndex(self.root)
+        self._files: dict[str, UnityFile | FileFormatError | FileAccessError] = {}
+        self._opening: list[Path] = []
+
+    def note(self, problem: str) -> None:
+        self.problems[problem.replace(f"{self.root}/", "")] = None
+
+    def open_scene(self, path: Path) -> UnityFile:
+        content = read_bytes(path)
+        if is_binary(content):
+            raise fault(path, _BINARY_SCENE)
+        return self._expanded(path, read_records(content, path))
+
+    def path_of(self, guid: str) -> Path | None:
+        return self._index.path_of(guid)
+
+    def file(self, guid: str) -> UnityFile | FileFormatError | FileAccessError:
+        """The prefab, asset or model with a GUID, or why it cannot be had."""
+        if guid not in self._files:
+            self._files[guid] = self._open(guid)
+        return self._files[guid]
+
+    @cached_property
+    def settings(self) -> ProjectSettings:
+        path, settings = self.root / _SETTINGS_FILE, ProjectSettings({}, {}, {"Humanoid": 0}, {})
+        if not (self._index.holds(path) and path.is_file()):
+            self.note(f"{_SETTINGS_FILE} is missing, so areas and agent types have Unity's defaults")
+            return settings
+        with expecting(path, "Unity settings"):
+            for record in read_records(read_bytes(path), path).values():
+                if record.kind is Kind.PROJECT_SETTINGS:
+                    settings = self._read_settings(record.fields)
+        return settings
+
+    def _read_settings(self, fields: Any) -> ProjectSettings:
+        names: dict[int, str] = {}
+        costs = {}
+        for index, area in enumerate((fields.get("areas") or [])[:AREA_COUNT]):
+            cost = float(area.get("cost", 1))
+            costs[index] = min(cost, MAX_COST) if cost >= 1 else 1.0
+            if area.get("name") and costs[index] != cost:
+                self.note(f"the area {quoted(area['name'])} costs {costs[index]:g} here, not {cost:g}")
+            if area.get("name") and area["name"] not in names.values():
+                names[index] = area["name"]
+        types = {int(each["agentTypeID"]): each for each in fields.get("m_Settings") or ()}
+        agent_types: dict[str, int] = {}
+        for name, identity in zip(fields.get("m_SettingNames") or (), types, strict=False):
+            agent_types[f"{name} ({identity})" if name in agent_types else name] = identity
+        return ProjectSettings(names, costs, agent_types or {"Humanoid": 0}, types)
+
+    def _open(self, guid: str) -> UnityFile | FileFormatError | FileAccessError:
+        path = self.path_of(guid)
+        if path is None:
+            return FileAccessError(missing_guid(guid))
+        if path.suffix.lower() in MODEL_SUFFIXES:
+            meta = path.with_name(path.name + ".meta")
+            return ModelFile(path, meta if self._index.holds(meta) else None, self.note)
+        if path.suffix.lower() not in (".prefab", ".asset", ".mesh", ".unity"):
+            return fault(path, "only FBX and OBJ models are read: export it as one of those")
+        try:
+            records = read_records(read_bytes(path), path)
+        except (FileFormatError, FileAccessError) as error:
+            return error
+        return self._expanded(path, records)
+
+    def _expanded(self, path: Path, records: Any) -> UnityFile:
+        real = path.resolve()
+        if real in self._opening:
+            circle = [each.name for each in (*self._opening[self._opening.index(real) :], real)]
+            raise fault(path, f"the prefab contains itself: {' > '.join(circle)}")
+        limits.check(path, len(self._opening) + 1, limits.NESTING, "levels of prefabs within prefabs")
+        self._opening.append(real)
+        try:
+            return UnityFile(path, records, self._find_source)
+        finally:
+            self._opening.pop()
+
+    def _find_source(self, guid: str, name_of: Callable[[], str]) -> UnityFile | None:
+        is_new, source = guid not in self._files, self.file(guid)
+        if isinstance(source, UnityFile):
+            return source
+        if is_new:
+            self.note(f"the prefab{f' of {quoted(name_of())}' if name_of() else ''} is left out: {source}")
+        return None
