@@ -4,12 +4,14 @@ Node 1 is the root and node n has the children 2n and 2n + 1, so a walk needs no
 (-left, -bottom, right, top), so that joining two is a maximum.
 """
 
+import math
+
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, subkernel
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Complexes, Float64s, Floats, Int32s, Ints
 
 Extent = tuple[complex, complex]  # the lowest and the highest corner of a box
 _HILBERT_BITS = 15
@@ -19,18 +21,29 @@ _UNSORTED = 32  # this few boxes are quicker to try than to sort
 
 def hilbert_order(points: Floats) -> Ints:
     """An order of (n, 2) points in which neighbours tend to stay together."""
-    low = points.min(axis=0)
-    size = max(float((points - low).max()), 1e-300)
-    x, y = ((points - low) / size * (2**_HILBERT_BITS - 1)).astype(np.int32).T.copy()
-    rank = np.zeros(len(points), np.int32)
-    for bit in reversed(range(_HILBERT_BITS)):
-        right, top = (x >> bit) & 1, (y >> bit) & 1
-        rank = 4 * rank + ((3 * right) ^ top)
-        # The curve runs through the two lower quadrants transposed, and through one of them backwards.
-        mirror = -(right & (1 - top))
-        swap = (x ^ y) & (top - 1)
-        x, y = x ^ mirror ^ swap, y ^ mirror ^ swap
-    return np.argsort(rank, kind="stable").astype(np.int32)
+    ranks = np.empty(len(points), np.int32)
+    _rank_on_curve(np.array(points, np.float64, order="C").view(np.complex128).ravel(), ranks)
+    return ranks.argsort(kind="stable").astype(np.int32)
+
+
+@kernel
+def _rank_on_curve(points: Complexes, ranks: Int32s) -> None:
+    left, bottom, size = math.inf, math.inf, 1e-300
+    for point in points:
+        left, bottom = min(left, point.real), min(bottom, point.imag)
+    for point in points:
+        size = max(size, point.real - left, point.imag - bottom)
+    for index in range(len(points)):
+        x = int((points[index].real - left) / size * (2**_HILBERT_BITS - 1))
+        y = int((points[index].imag - bottom) / size * (2**_HILBERT_BITS - 1))
+        rank = 0
+        for bit in range(_HILBERT_BITS - 1, -1, -1):
+            right, top = (x >> bit) & 1, (y >> bit) & 1
+            rank = 4 * rank + ((3 * right) ^ top)
+            # The curve runs through the two lower quadrants transposed, and through one of them backwards.
+            mirror, swap = -(right & (1 - top)), (x ^ y) & (top - 1)
+            x, y = x ^ mirror ^ swap, y ^ mirror ^ swap
+        ranks[index] = rank
 
 
 def tree_over(leaves: Floats, room: int = 0) -> Floats:
@@ -38,10 +51,15 @@ def tree_over(leaves: Floats, room: int = 0) -> Floats:
     width = 1 << (max(len(leaves), room, 1) - 1).bit_length()
     boxes = np.full((2 * width, 4), -np.inf)
     boxes[width : width + len(leaves)] = leaves
-    while width > 1:
-        boxes[width // 2 : width] = np.maximum(boxes[width : 2 * width : 2], boxes[width + 1 : 2 * width : 2])
-        width //= 2
+    _join_children(boxes.reshape(-1))
     return boxes
+
+
+@kernel
+def _join_children(sides: Float64s) -> None:
+    for node in range(len(sides) // 8 - 1, 0, -1):
+        for side in range(4):
+            sides[4 * node + side] = greater(sides[8 * node + side], sides[8 * node + 4 + side])
 
 
 def extent_of(bounds: Floats, margin: float = 0.0) -> Extent:

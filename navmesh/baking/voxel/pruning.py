@@ -1,47 +1,51 @@
-"""Generated links are set down on the finished surface, and what cannot be reached is dropped."""
+"""Generated links are set down on the finished tile, and what cannot be reached is dropped."""
+
+import math
 
 import numpy as np
-import shapely
 
 from navmesh.baking.voxel.grid import Grid
 from navmesh.geometry.areas import JUMP
-from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.halfedges import NONE, WALL
+from navmesh.kernels import kernel
+from navmesh.mesh.build import build_mesh
+from navmesh.mesh.layout import FIXED
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import Detail, LinkSpec, TileData
-from navmesh.support.arrays import Bools, Floats, Ints
+from navmesh.query.filter import EVERYWHERE, Filter
+from navmesh.query.scratch import Scratch
+from navmesh.query.snap import ANYWHERE, snap_on
+from navmesh.support.arrays import Bools, Float64Rows, Floats, Int32s, Ints
 
 
 class Ground:
-    """Finds where points meet a surface."""
+    """A baked tile that points can be set down on."""
 
-    def __init__(self, surface: TileData) -> None:
-        plain = ~np.isin(surface.polygons, surface.detail.polygons)
-        self._corners = np.concatenate((surface.detail.corners, surface.corners[plain]))
-        self._polygons = np.concatenate((surface.detail.polygons, surface.polygons[plain]))
-        self._tree = shapely.STRtree(np.asarray(shapely.polygons(self._corners[:, :, :2])))
+    def __init__(self, tile: TileData) -> None:
+        self._mesh, self._polygons = build_mesh(tile, False), np.append(tile.polygons, NONE)
 
     def snap(self, points: Floats, reach: float, vertical_reach: float, step: float) -> tuple[Floats, Ints]:
-        """The place for each point and its polygon, which is -1 if there is none within reach.
-
-        The place is the highest one straight below the point, or up to `step` above; otherwise the nearest.
-        """
-        flat = np.asarray(shapely.points(points[:, :2]))
-        asked, found = self._tree.query(flat, predicate="dwithin", distance=reach)
-        lines = shapely.shortest_line(self._tree.geometries[found], flat[asked])
-        places = _lifted(shapely.get_coordinates(lines)[::2], self._corners[found])
-        offsets = places - points[asked]
-        is_below = ~offsets[:, :2].any(axis=1) & (offsets[:, 2] <= step)
-        order = np.lexsort((np.where(is_below, -offsets[:, 2], (offsets**2).sum(axis=1)), ~is_below, asked))
-        order = order[np.abs(offsets[order, 2]) <= vertical_reach]
-        best = order[np.unique(asked[order], return_index=True)[1]]
-        snapped, polygons = points.copy(), np.full(len(points), -1)
-        snapped[asked[best]], polygons[asked[best]] = places[best], self._polygons[found[best]]
-        return snapped, polygons
+        """The place for each point, as a query would find it, and its polygon, which is -1 if it is out of reach."""
+        places, triangles = np.array(points, order="C"), np.empty(len(points), np.int32)
+        self._mesh.step_reach = step
+        _snap_all(self._mesh, EVERYWHERE, Scratch(), places, math.hypot(reach, vertical_reach), triangles)
+        x, y, rise = (places - points).T
+        return places, self._polygons[
+            np.where((np.hypot(x, y) <= reach) & (abs(rise) <= vertical_reach), triangles, NONE)
+        ]
 
 
-def _lifted(points: Floats, corners: Floats) -> Floats:
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    drops = ((points - corners[:, 0, :2]) * normals[:, :2]).sum(axis=1) / normals[:, 2]
-    return np.column_stack((points, corners[:, 0, 2] - drops))
+@kernel
+def _snap_all(
+    mesh: Mesh, filter: Filter, scratch: Scratch, places: Float64Rows, reach: float, triangles: Int32s
+) -> None:
+    for row in range(len(places)):
+        point = complex(places[row, 0], places[row, 1])
+        triangles[row], point, height = snap_on(
+            mesh, filter, scratch, FIXED, point, places[row, 2], reach, ANYWHERE
+        )
+        if triangles[row] != NONE:
+            places[row, 0], places[row, 1], places[row, 2] = point.real, point.imag, height
 
 
 def land_links(rows: Floats, ground: Ground, grid: Grid) -> tuple[list[LinkSpec], Ints]:
@@ -61,11 +65,11 @@ def land_links(rows: Floats, ground: Ground, grid: Grid) -> tuple[list[LinkSpec]
     return links, polygons.reshape(-1, 2)[landed]
 
 
-def reached_polygons(surface: TileData, seeds: Ints, link_polygons: Ints) -> Bools:
+def reached_polygons(tile: TileData, seeds: Ints, link_polygons: Ints) -> Bools:
     """Which polygons can be walked to from the seeds, with links taken in their own direction."""
-    edges = np.flatnonzero(surface.twins != WALL)
-    onward: list[list[int]] = [[] for _ in range(surface.polygons.max() + 1)]
-    crossings = surface.polygons[np.column_stack((edges, surface.twins[edges])) // 3]
+    edges = np.flatnonzero(tile.twins != WALL)
+    onward: list[list[int]] = [[] for _ in range(tile.polygons.max() + 1)]
+    crossings = tile.polygons[np.column_stack((edges, tile.twins[edges])) // 3]
     for start, end in np.concatenate((crossings, link_polygons)).tolist():
         onward[start].append(end)
     reached, waiting = [False] * len(onward), seeds.tolist()
@@ -76,16 +80,16 @@ def reached_polygons(surface: TileData, seeds: Ints, link_polygons: Ints) -> Boo
     return np.array(reached)
 
 
-def only(surface: TileData, wanted: Bools) -> TileData:
-    """The part of a surface in the wanted polygons, which must be whole islands."""
-    kept, fine = wanted[surface.polygons], wanted[surface.detail.polygons]
+def only(tile: TileData, wanted: Bools) -> TileData:
+    """The part of a tile in the wanted polygons, which must be whole islands."""
+    kept, fine = wanted[tile.polygons], wanted[tile.detail.polygons]
     new_polygon = np.cumsum(wanted, dtype=np.int32) - 1
     new_edge = np.cumsum(kept.repeat(3), dtype=np.int32) - 1
-    twins = surface.twins[kept.repeat(3)]
+    twins = tile.twins[kept.repeat(3)]
     return TileData(
-        surface.corners[kept],
+        tile.corners[kept],
         np.where(twins == WALL, twins, new_edge[twins]),
-        surface.areas[kept],
-        new_polygon[surface.polygons[kept]],
-        Detail(surface.detail.corners[fine], new_polygon[surface.detail.polygons[fine]]),
+        tile.areas[kept],
+        new_polygon[tile.polygons[kept]],
+        Detail(tile.detail.corners[fine], new_polygon[tile.detail.polygons[fine]]),
     )
