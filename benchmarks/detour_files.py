@@ -104,7 +104,11 @@ def _our_meshes(data: Path | None) -> Iterator[tuple[str, nm.NavMesh]]:
             "all_tiles_navmesh.bin (64 bits), saved again",
             nm.load(data / "detour/recast4j/all_tiles_navmesh.bin"),
         )
-        for asset in sorted((data / "unity").rglob("*.asset"), key=lambda file: file.stat().st_size)[-3:]:
+        for name in ("dungeon", "nav_test", "undulating"):
+            level = next((data / "levels").rglob(f"{name}.obj"))
+            yield f"{name}.obj, baked", nm.bake(level)
+        yield "undulating.obj, with height_mesh", nm.bake(level, height_mesh=True)
+        for asset in sorted((data / "unity").rglob("*.asset"), key=lambda file: file.stat().st_size)[-1:]:
             yield f"Unity: {asset.parent.name}/{asset.name}", nm.load(asset)
 
 

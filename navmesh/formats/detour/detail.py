@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.formats.detour.polygons import Polygons
+from navmesh.formats.detour.polygons import COMFORTABLE_DETAIL, Polygons
 from navmesh.formats.polygon_tiles import MOST_CORNERS
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.halfedges import WALL
@@ -14,10 +14,10 @@ from navmesh.geometry.plane import as_complex
 from navmesh.mesh.faces import Faces, doubled_areas, first_corners, next_corners, tile_from_faces
 from navmesh.mesh.tile_data import Detail, TileData
 from navmesh.mesh.views import heights_on_planes
+from navmesh.mesh.welding import distinct_rows
 from navmesh.support.arrays import Bools, Floats, Ints, spans
 
 _MOST = 255
-_COMFORTABLE = 160  # leaves room for the triangles that a tile's border cuts in two
 _MOST_HALVINGS = 16
 _SLIVER = 1e-9  # of a polygon's area
 
@@ -25,18 +25,20 @@ _SLIVER = 1e-9  # of a polygon's area
 def with_detail_spread(tile: TileData) -> TileData:
     """Where a polygon has too much detail, its triangles are halved until each can be a polygon of its own."""
     counts = np.bincount(tile.detail.polygons, minlength=tile.polygons.max() + 1)
-    stands_alone = is_crowded = counts[tile.polygons] > _COMFORTABLE
+    stands_alone = is_crowded = counts[tile.polygons] > COMFORTABLE_DETAIL
     if not is_crowded.any():
         return tile
     for _ in range(_MOST_HALVINGS):
         tile, origins = _halved(tile, is_crowded)
         stands_alone = stands_alone[origins]
         alone = np.flatnonzero(stands_alone)
-        parts, owners = _clipped(tile.detail, tile.polygons[alone], tile.corners[alone])
-        is_crowded = np.bincount(alone[owners], minlength=len(origins)) > _COMFORTABLE
+        parts, owners = _clipped(
+            tile.detail, tile.polygons[alone], tile.corners[alone], doubled_areas(tile.corners[alone])
+        )
+        is_crowded = np.bincount(alone[owners], minlength=len(origins)) > COMFORTABLE_DETAIL
         if not is_crowded.any():
             break
-    polygons, kept = tile.polygons.copy(), counts[tile.detail.polygons] <= _COMFORTABLE
+    polygons, kept = tile.polygons.copy(), counts[tile.detail.polygons] <= COMFORTABLE_DETAIL
     polygons[alone] = len(counts) + np.arange(len(alone))
     detail = Detail(
         np.concatenate([tile.detail.corners[kept], parts]),
@@ -47,34 +49,39 @@ def with_detail_spread(tile: TileData) -> TileData:
 
 def detail_over(tile: TileData, polygons: Polygons) -> tuple[Floats, Ints, int]:
     """The triangles in order of polygon, the polygon of each, and how many polygons had to go without."""
-    count, rings = (
-        len(polygons.rings),
-        np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings),
+    rings = np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings)
+    # A polygon takes a share of the detail of each source polygon that its triangles came from.
+    shares, _, share_of = distinct_rows(np.column_stack([polygons.of_triangle, tile.polygons]))
+    homes, sources = shares.astype(np.int64).T
+    outlines, areas = (
+        tile.corners.reshape(-1, 3)[rings[homes]],
+        np.bincount(share_of, doubled_areas(tile.corners)),
     )
-    corners, owners = _clipped(
-        tile.detail, tile.polygons[rings[:, 0] // 3], tile.corners.reshape(-1, 3)[rings]
-    )
-    counts = np.bincount(owners, minlength=count)
+    corners, owners = _clipped(tile.detail, sources, outlines, areas)
+    is_bare, owners = (np.bincount(owners, minlength=len(shares)) == 0)[share_of], homes[owners]
+    counts = np.bincount(np.concatenate([owners, polygons.of_triangle[is_bare]]))
     is_too_fine = counts > _MOST
     for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > _MOST)).tolist():
         points = corners[slice(*np.searchsorted(owners, (polygon, polygon + 1)))].astype(np.float32)
         is_too_fine[polygon] = len(np.unique(points.reshape(-1, 3), axis=0)) + MOST_CORNERS > _MOST
-    kept, plain = ~is_too_fine[owners], (is_too_fine | (counts == 0))[polygons.of_triangle]
+    kept, plain = ~is_too_fine[owners], is_bare | is_too_fine[polygons.of_triangle]
     corners = np.concatenate([corners[kept], tile.corners[plain]])
     owners = np.concatenate([owners[kept], polygons.of_triangle[plain]])
     order = np.argsort(owners, kind="stable")
     return corners[order], owners[order], int(is_too_fine.sum())
 
 
-def _clipped(detail: Detail, sources: Ints, outlines: Floats) -> tuple[Floats, Ints]:
-    """The detail of each source polygon inside a convex (k, 3) outline, and in rising order the outline of each."""
+def _clipped(detail: Detail, sources: Ints, outlines: Floats, areas: Floats) -> tuple[Floats, Ints]:
+    """The detail of each source polygon inside a convex (k, 3) outline, and in rising order the outline of each.
+
+    `areas` is twice the area that each outline shares with its source.
+    """
     firsts = np.searchsorted(detail.polygons, sources)
     counts = np.searchsorted(detail.polygons, sources, "right") - firsts
     corners, owners = detail.corners[spans(firsts, counts)], np.repeat(np.arange(len(sources)), counts)
     if len(owners) == 0:
         return corners, owners
     shapes: Any = shapely.polygons(outlines[..., :2])
-    areas = 2 * shapely.area(shapes)
     covered = np.bincount(owners, doubled_areas(corners), len(sources))
     is_whole = np.isclose(covered, areas, rtol=1e-4, atol=0)[owners]
     low, high = outlines.min(axis=1)[owners], outlines.max(axis=1)[owners]

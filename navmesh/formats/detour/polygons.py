@@ -10,6 +10,8 @@ from navmesh.mesh.faces import cross, next_corners
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Ints
 
+COMFORTABLE_DETAIL = 160  # triangles in a polygon. Detour holds 255, and clipping adds some.
+
 
 class Polygons(NamedTuple):
     rings: Ints  # (n, 6) the half-edges round each, counter-clockwise, then WALL
@@ -25,21 +27,25 @@ def merge_triangles(tile: TileData) -> Polygons:
 
     edges = np.flatnonzero(twins > np.arange(3 * count))
     here, there = edges // 3, twins[edges] // 3
-    has_detail = np.isin(tile.polygons, tile.detail.polygons)
+    details = np.maximum(
+        np.bincount(tile.detail.polygons, minlength=tile.polygons.max() + 1)[tile.polygons], 1
+    )
     is_smooth = (points[edges] == points[following[twins[edges]]]).all(axis=1)
     is_smooth &= (points[following[edges]] == points[twins[edges]]).all(axis=1)
-    share_detail = (tile.polygons[here] == tile.polygons[there]) | ~(has_detail[here] | has_detail[there])
-    edges = edges[is_smooth & share_detail & (tile.areas[here] == tile.areas[there])]
+    edges = edges[is_smooth & (tile.areas[here] == tile.areas[there])]
     # Among equal lengths a scrambled order keeps the number of rounds small.
     edges = edges[np.lexsort((edges * 2654435761 % 2**32, -np.hypot(*sides[edges, :2].T)))]
 
     while len(edges):
         across = twins[edges]
         kept, lost = owners[edges // 3], owners[across // 3]
+        share_detail = tile.polygons[edges // 3] == tile.polygons[across // 3]
+        together = details[kept] + details[lost] - share_detail * np.minimum(details[kept], details[lost])
         fits = (kept != lost) & (sizes[kept] + sizes[lost] - 2 <= MOST_CORNERS)
+        fits &= share_detail | (together <= COMFORTABLE_DETAIL)
         for one, other in ((edges, across), (across, edges)):
             fits &= cross(sides[preceding[one]], sides[following[other]]) > 0
-        edges, kept, lost = edges[fits], kept[fits], lost[fits]
+        edges, kept, lost, together = (each[fits] for each in (edges, kept, lost, together))
         # In each round, an edge goes if it is the first choice of both its polygons.
         ranks, choice = np.arange(len(edges)), np.full(count, len(edges))
         np.minimum.at(choice, np.concatenate([kept, lost]), np.tile(ranks, 2))
@@ -48,6 +54,7 @@ def merge_triangles(tile: TileData) -> Polygons:
             before, after = preceding[one], following[other]
             following[before], preceding[after], is_rim[one] = after, before, False
         sizes[kept[goes]] += sizes[lost[goes]] - 2
+        details[kept[goes]] = together[goes]
         renamed = np.arange(count)
         renamed[lost[goes]] = kept[goes]
         owners, edges = renamed[owners], edges[~goes]
