@@ -35,7 +35,8 @@ class Grid(NamedTuple):
         erosion = math.ceil(radius - SNAP)
         climb = min(settings.step_height, settings.agent_height)
         drop_reach = 2 * radius + 4 if settings.drop_height > 0 else 0.0
-        jump_reach = settings.jump_distance / voxel
+        # The jump distance is between ledges, and the mesh stops a radius short of each.
+        jump_reach = settings.jump_distance / voxel + 2 * radius if settings.jump_distance > 0 else 0.0
         link_reach = math.ceil(max(drop_reach, jump_reach))
         x, y, _ = Frame(settings.up).point(settings.grid_origin, "grid_origin").tolist()
         return Grid(

@@ -69,7 +69,8 @@ def _try_walls(field: Heightfield, contours: Contours, flight: _Flight) -> None:
         dx, dy = contours.x[end] - contours.x[start], contours.y[end] - contours.y[start]
         length = math.sqrt(dx * dx + dy * dy)
         flight.dx, flight.dy = dy / length, -dx / length
-        tries, edge = max(math.floor(length / flight.spacing + 1e-6), 1), start
+        # As in Unity, one starts at the middle of the wall, and as many as fit to each side of that.
+        tries, edge = 2 * math.floor(length / flight.spacing / 2 - 1e-6) + 1, start
         for place in range(tries):
             share = 0.5 + (place - (tries - 1) / 2) * flight.spacing / length
             flight.x, flight.y = contours.x[start] + share * dx, contours.y[start] + share * dy
@@ -121,7 +122,7 @@ def _try_jump(field: Heightfield, flight: _Flight) -> None:
         # Each test is a little ahead, so that it looks into a column and not along its edge.
         reach = step * _STEP
         ground = _ground(field, flight, reach + 1e-3)
-        if _is_blocked(field, flight, reach, flight.height):
+        if _is_blocked(field, flight, reach, flight.height + flight.jump_rise):
             return
         if (
             ground == NONE

@@ -17,7 +17,8 @@ def test_drops_go_down_only_and_an_agents_width_apart(bake, tile_size):
     drops = mesh.links("drop")
     assert len(drops) >= 5 and len(mesh.links("jump")) == 0
     assert np.allclose(drops[:, 1] - drops[:, 0], (-1 - 4 / 6, -1.8, 0))
-    assert np.diff(np.sort(drops[:, 0, 2])).min() > 0.8
+    spacings = np.diff(np.sort(drops[:, 0, 2]))  # each tile spaces its own part of a wall
+    assert np.median(spacings) == pytest.approx(1) and spacings.min() > (0.99 if tile_size == 256 else 0.5)
     assert {(link.area, link.bidirectional) for link in mesh.data.links} == {(2, False)}
 
 
@@ -38,14 +39,19 @@ def test_no_drop(bake, level, drop_height):
 
 def test_jumps_cross_a_gap_both_ways(bake):
     jumps = bake(boxes(banks(1.5)), jump_distance=3, grid_origin=(0.5, 0, -5)).links("jump")
-    assert sorted(np.sign(jumps[:, 1, 0] - jumps[:, 0, 0])) == [-1] * 4 + [1] * 4
+    assert sorted(np.sign(jumps[:, 1, 0] - jumps[:, 0, 0])) == [-1] * 5 + [1] * 5
     assert np.allclose(np.sort(jumps[:, :, 0]), (-0.5, 1.5 + 4 / 6), atol=1e-6)
+
+
+def test_the_jump_distance_is_between_ledges_and_not_between_meshes(bake):
+    jumps = bake(boxes(banks(2.5)), jump_distance=3).links("jump")
+    assert len(jumps) and (np.abs(jumps[:, 1, 0] - jumps[:, 0, 0]) > 3.5).all()
 
 
 @pytest.mark.parametrize(
     "parts",
     [
-        banks(2),
+        banks(3.1),
         banks(1.5, rise=0.3),
         [*banks(1.5), ((0.7, 0, -3), (0.8, 1, 3))],
         [GROUND, ((0, 0, 0), (0.2, 3, 0.2))],
