@@ -1,76 +1,208 @@
-"""The cuts that lie on a pool, and the work of changing them. It knows nothing of threads or handles."""
+"""The cuts that lie on a pool, and the work of changing them. It knows nothing of threads or handles.
 
-from collections import ChainMap
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+No query may run from the first change until `settle` is done.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 
+from navmesh.carving import overlay
 from navmesh.carving.carver import Carver
-from navmesh.carving.cuts import Cut, CutKey
-from navmesh.carving.overlay import clear_triangles, fill_triangles
-from navmesh.geometry.halfedges import WALL
+from navmesh.carving.cuts import Cut, Outline, Placement, turn_of
+from navmesh.carving.footprints import APART, Footprints, contact, margin_of
+from navmesh.carving.slopes import NOWHERE, PARTLY, WHOLLY, Relief, bearing, read_relief
+from navmesh.carving.subdivision import (
+    Subdivision,
+    free_cell,
+    free_descendants,
+    lay_cut,
+    lift_cut,
+    mark,
+    root_of,
+)
+from navmesh.geometry.halfedges import NONE, WALL, triangle_of
+from navmesh.geometry.rings import RUN, box_runs
+from navmesh.kernels import kernel
+from navmesh.mesh.box_tree import Extent, extent_round
+from navmesh.mesh.index import leaf_triangle, next_leaf
+from navmesh.mesh.islands import mend_islands
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.ranges import Ranges
 from navmesh.mesh.tile_pool import TilePool
+from navmesh.support.arrays import ArrayOf, Flags, Floats, Int32s, Ints
 
-
-class CarvingPlan(NamedTuple):
-    bases: Collection[int]  # the base triangles whose pieces it replaces
-    commit: Callable[[], None]  # no query may run meanwhile, and the pool must be mended afterwards
+CutKey = tuple[int, int]  # a shape, and a surface that it cuts
+_NO_ROOM = -1
 
 
 class Carving:
     def __init__(self, pool: TilePool, merge: float, volume_areas: int) -> None:
-        self.cuts: dict[CutKey, Cut] = {}
-        self._pool = pool
-        self._shapes_of: dict[int, tuple[CutKey, ...]] = {}
+        self.cuts: dict[CutKey, Cut] = {}  # those that reach some ground
+        self._pool, self._footprints, self._carver, self._group = (
+            pool,
+            Footprints(),
+            Carver(),
+            overlay.Group(),
+        )
+        self._tree = Subdivision(footprints=self._footprints)
+        self._keys: dict[int, CutKey] = {}  # by number
+        self._numbers, self._runs = Ranges(), Ranges()
+        self._is_ready = False
         self.configure(merge, volume_areas)
 
     def configure(self, merge: float, volume_areas: int) -> None:
-        """Every cut must be made again after a change."""
-        self._carver = Carver(merge, ~volume_areas)
+        """Every cut must be put again after a change."""
+        self._footprints.merge = self._carver.patch.merge = merge
+        self._carver.painted_over = ~volume_areas
 
-    def cuts_on(self, bases: Iterable[int]) -> set[CutKey]:
-        return {key for base in bases for key in self._shapes_of.get(base, ())}
+    def put(self, key: CutKey, outline: Outline, placement: Placement) -> Cut | None:
+        """Add a cut or move it. It is dropped if it finds no ground."""
+        pool, old = self._pool, self.cuts.get(key)
+        number = old.number if old and old.outline is outline else self._take(key, outline, placement.area)
+        (x, y, level), (lowest, highest) = placement.center, outline.heights
+        center, turn, lift = complex(x, y), turn_of(placement.angle), level - outline.level
+        place = number, key[1], outline.segments, outline.middle, turn, center, lowest + lift, highest + lift
+        while (reached := _place(pool.base, self._tree, self._carver.relief, *place)) == _NO_ROOM:
+            self._make_room()
+        cut = self.cuts[key] = Cut(number, outline, extent_round(center, outline.radius))
+        if reached:
+            return cut
+        self.drop(key)
+        return None
 
-    def plan(self, changes: Mapping[CutKey, Cut | None], also: Iterable[int] = ()) -> CarvingPlan:
-        """Work out, aside, the pieces after cuts are added, moved or (None) removed.
+    def drop(self, key: CutKey) -> None:
+        if cut := self.cuts.pop(key, None):
+            first = _lift(self._tree, cut.number)
+            self._runs.give_back(first // RUN, -(-len(cut.outline.segments) // RUN))
+            self._numbers.give_back(cut.number, 1)
+            del self._keys[cut.number]
 
-        `also` names base triangles that a seam has replaced, which came back uncut. Any cut that lay on a base
-        triangle that is gone must be among the changes.
-        """
-        pool, base = self._pool, self._pool.base
-        lists: dict[int, tuple[CutKey, ...]] = {}
-        shapes_of = ChainMap(lists, self._shapes_of)
-        for key, cut in changes.items():
-            for triangle in self.cuts[key].triangles if key in self.cuts else ():
-                lists[triangle] = tuple(other for other in shapes_of[triangle] if other != key)
-            for triangle in cut.triangles if cut else ():
-                lists[triangle] = tuple(sorted((*shapes_of.get(triangle, ()), key)))
-        reached = np.array([*lists, *also], np.int64)
-        reached = reached[base.alive[reached]]
-        twins = base.twin.reshape(-1, 3)[reached]
-        redone = {*reached.tolist(), *(twins[twins != WALL] // 3).tolist()}
-        cuts: Any = ChainMap(dict(changes), self.cuts)  # type: ignore[misc]
-        job = self._carver.cut(base, sorted(redone), shapes_of, cuts)
+    def follow_seams(self, bases: Ints) -> list[CutKey]:
+        """Follow a change of tiles, which brought `bases` back uncut. Gives the cuts that must be put again."""
+        if not self.cuts:
+            return []
+        is_lifted = np.zeros(len(self._footprints.cuts), bool)
+        while not _follow_seams(
+            self._pool.mesh, self._pool.base, self._tree, bases.astype(np.int32), is_lifted
+        ):
+            self._make_room()
+        return [self._keys[number] for number in np.flatnonzero(is_lifted).tolist()]
 
-        def commit() -> None:
-            pool.reserve(job.piece_total)
-            slots = pool.slots
-            clear_triangles(pool.mesh, slots, job)
-            slots.free_count -= job.piece_total
-            # Rising slots keep each parent's children in order, which the public numbering relies on.
-            job.piece_slot[: job.piece_total] = np.sort(slots.free[slots.free_count :][: job.piece_total])
-            fill_triangles(pool.mesh, pool.base, slots, job)
-            _update(self._shapes_of, lists)
-            _update(self.cuts, changes)
+    def settle(self) -> Iterator[Extent]:
+        """Bring the pieces and the islands up to date. It yields the box of each group of cells that it replaces."""
+        pool, slots, tree, carver, group = self._pool, self._pool.slots, self._tree, self._carver, self._group
+        while self._is_ready:
+            outcome = overlay.replace_group(pool.mesh, pool.base, slots, tree, carver, group)
+            if outcome == overlay.REPLACED:
+                mend_islands(pool.mesh, slots.islands, True)
+                yield group.low, group.high
+            elif outcome == overlay.FINISHED:
+                return
+            elif outcome == overlay.NEEDS_SLOTS:
+                pool.reserve(carver.patch.triangle_count)
+            elif outcome == overlay.NEEDS_MEMORY:
+                carver.make_room()
+            else:
+                self._make_room()
 
-        return CarvingPlan(redone, commit)
+    def last_bases(self) -> list[int]:
+        """The base triangles of the group that `settle` last yielded."""
+        return self._group.bases[: self._group.size].tolist()
+
+    def _take(self, key: CutKey, outline: Outline, area: int) -> int:
+        self.drop(key)
+        if not self._is_ready:
+            self._pool.reserve(0)
+            self._tree.cells, self._is_ready = self._pool.mesh.cells, True
+            self._make_room()
+        footprints, count = self._footprints, len(outline.segments)
+        number, first = self._numbers.take(1), RUN * self._runs.take(-(-count // RUN))
+        if number == len(footprints.cuts):
+            footprints.resize(2 * number + 8, "cuts")
+        if self._runs.stop > len(footprints.boxes):
+            footprints.resize(2 * self._runs.stop, "boxes")
+            footprints.resize(2 * self._runs.stop * RUN, "segments")
+        footprints.cuts[number] = 0, 0, 0, 0, key[0], first, first + outline.shown, first + count, area, NONE
+        self._keys[number] = key
+        return number
+
+    def _make_room(self) -> None:
+        if not self._carver.relief.is_full:
+            self._tree.make_room()
+            self._group.resize(len(self._tree.states), "leaves", "bases")
+        self._carver.make_room()
 
 
-def _update(table: dict[Any, Any], changes: Mapping[Any, Any]) -> None:
-    """Set the values, and remove the keys whose new value is empty."""
-    for key, value in changes.items():
-        if value:
-            table[key] = value
-        else:
-            table.pop(key, None)
+@kernel
+def _place(
+    ground: Mesh,
+    tree: Subdivision,
+    relief: Relief,
+    number: int,
+    surface: int,
+    outline: Annotated[Floats, ArrayOf(np.complex128, 2)],
+    middle: complex,
+    turn: complex,
+    center: complex,
+    lowest: float,
+    highest: float,
+) -> int:
+    """Lay a cut on the base triangles that it reaches, and return how many those are, or _NO_ROOM."""
+    lift_cut(tree, number)
+    footprints, cut, is_moved = tree.footprints, tree.footprints.cuts[number], turn != 1 or center != middle
+    for index in range(len(outline)):
+        for end in range(2):
+            point = outline[index, end]
+            footprints.segments[cut.first + index, end] = (
+                (point - middle) * turn + center if is_moved else point
+            )
+    cut.low, cut.high = box_runs(footprints.segments, footprints.boxes, cut.first, cut.stop)
+    cut.lowest, cut.highest = lowest, highest
+    low, high = cut.low - margin_of(footprints) * (1 + 1j), cut.high + margin_of(footprints) * (1 + 1j)
+    reached, leaf = 0, next_leaf(ground, surface, NONE, low, high)
+    while leaf != NONE:
+        base, share = leaf_triangle(leaf), NOWHERE
+        corners = ground.xy[3 * base], ground.xy[3 * base + 1], ground.xy[3 * base + 2]
+        if contact(footprints, cut, corners)[0] != APART:
+            share = WHOLLY
+            if not ground.is_flat:
+                read_relief(ground, footprints, cut, base, relief)
+                share = bearing(relief, cut)
+        if relief.is_full or tree.free_cell_count == 0:
+            return _NO_ROOM
+        if share != NOWHERE:
+            if not lay_cut(tree, number, root_of(ground, tree, base), share == PARTLY):
+                return _NO_ROOM
+            reached += 1
+        leaf = next_leaf(ground, surface, leaf, low, high)
+    return reached
+
+
+@kernel
+def _lift(tree: Subdivision, number: int) -> int:
+    """Returns where its segments begin."""
+    lift_cut(tree, number)
+    return tree.footprints.cuts[number].first
+
+
+@kernel
+def _follow_seams(mesh: Mesh, ground: Mesh, tree: Subdivision, bases: Int32s, is_lifted: Flags) -> bool:
+    """Free the orphans, noting their cuts, and mark the `bases` that must be joined to carved ground."""
+    cells = tree.cells
+    while cells.orphan_count > 0:
+        cells.orphan_count -= 1
+        root = cells.orphans[cells.orphan_count]
+        entry = tree.states[root].first_entry
+        while entry != NONE:
+            is_lifted[tree.entries[entry].cut], entry = True, tree.entries[entry].next_in_cell
+        free_descendants(tree, root)
+        free_cell(tree, root)
+    for index in range(len(bases)):
+        for edge in range(3 * bases[index], 3 * bases[index] + 3):
+            if ground.twin[edge] != WALL and not mesh.alive[triangle_of(ground.twin[edge])]:
+                if tree.free_cell_count == 0:
+                    return False
+                mark(tree, root_of(ground, tree, bases[index]), 1 << edge % 3)
+    return True

@@ -1,5 +1,6 @@
-"""A shape placed on the mesh."""
+"""A shape as it is placed, and the outline that it cuts."""
 
+import cmath
 import math
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -7,15 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.carving.overlap import ground_between, reached_triangles
+from navmesh.carving.scatter import outline_points
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.polygons import segments_of, single_parts
 from navmesh.geometry.shapes import Box, Volume, as_volume, inner_angle
-from navmesh.mesh.box_tree import Extent, extent_round
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.box_tree import Extent
 from navmesh.mesh.tile_data import AgentSize
 from navmesh.support.arrays import Floats
 
@@ -35,21 +35,23 @@ class Placement(NamedTuple):
 class Outline(NamedTuple):
     """A volume's footprint about its own middle, kept so that moving it needs no polygon work."""
 
-    segments: Floats  # (n, 2) complex
+    segments: Floats  # (n, 2) complex: closed rings, which wind round the footprint
+    shown: int  # those from here on lie inside it
     middle: complex
-    shape: shapely.Geometry  # what the segments enclose
     radius: float  # of a circle about the middle that holds it
-
-
-CutKey = tuple[int, int]  # a shape, and a surface that it cuts
+    heights: tuple[float, float]  # the lowest and highest ground that it bears on, as it was given
+    level: float  # the height of the middle
 
 
 class Cut(NamedTuple):
-    segments: Floats  # (n, 2) complex: closed rings
-    area: int
-    triangles: list[int]  # the base triangles that it reaches
-    clipped: dict[int, Floats]  # smaller rings, for triangles whose ground leaves the shape's heights
+    number: int  # in the footprints
+    outline: Outline
     extent: Extent
+
+    @property
+    def segments(self) -> Floats:
+        """Until crowds follow `changes_since`."""
+        return np.array(self.extent)
 
 
 def middle_of(volume: Volume) -> tuple[float, float, float]:
@@ -68,73 +70,63 @@ def placement_of(shape: Any, area: int, frame: Frame) -> Placement:
 
 
 def outline_of(volume: Volume, area: int, agent: AgentSize, merge: float) -> Outline:
-    margin = agent.radius if area == NOT_WALKABLE else 0.0
-    parts = single_parts(volume.footprint(margin))
-    is_thin = shapely.area(parts) <= _HAIR / 2 * merge * shapely.length(parts)
-    if is_thin.any():  # a thin wall needs some thickness to cut
-        walls = shapely.buffer(parts[is_thin], _HAIR * merge, cap_style="square", join_style="mitre")
-        parts = single_parts(shapely.union_all([*parts[~is_thin], *walls]))
-    segments, middle = as_complex(segments_of(parts)), complex(*middle_of(volume)[:2])
-    return Outline(
-        segments, middle, shapely.multipolygons(parts), float(np.abs(segments - middle).max(initial=0))
+    x, y, level = middle_of(volume)
+    if area == NOT_WALKABLE:
+        margin, heights = agent.radius, (volume.bottom - agent.height + merge, volume.top - merge)
+    else:  # a baked mesh may float a little over its floor
+        margin, heights = 0.0, (volume.bottom - merge, volume.top + agent.voxel_size + merge)
+    if isinstance(volume.core, shapely.MultiPoint):
+        ring = _rings(volume._replace(core=shapely.Point(0, 0)).footprint(margin), merge)
+        segments, shown = outline_points(as_complex(shapely.get_coordinates(volume.core)), ring, merge)
+    else:
+        segments = _rings(volume.footprint(margin), merge)
+        shown = len(segments)
+    radius = float(np.abs(segments - complex(x, y)).max(initial=0))
+    return Outline(segments, shown, complex(x, y), radius, heights, level)
+
+
+def is_too_coarse(outline: Outline, placement: Placement, merge: float) -> bool:
+    """Whether it has corners so far off that rounding would move its crossings by much of a merge distance."""
+    return math.ulp(math.hypot(placement.center[0], placement.center[1]) + outline.radius) > merge / 32
+
+
+def clipped(outline: Outline, placement: Placement, bounds: Floats) -> Outline:
+    """The outline once it is placed, with all that is far from `bounds` pressed onto a box round them.
+
+    Its middle is the placement's centre, and it is turned already.
+    """
+    low, high = as_complex(bounds).tolist()
+    segments, low, high = moved(outline.segments, outline.middle, placement), 2 * low - high, 2 * high - low
+    start, along = segments[:, :1], np.diff(segments)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossings = [
+            part(corner - start) / part(along) for corner in (low, high) for part in (np.real, np.imag)
+        ]
+    fractions = np.sort(np.nan_to_num(np.hstack(crossings)).clip(0, 1))
+    points = np.hstack(
+        [start, np.where(fractions == 1, segments[:, 1:], start + along * fractions), segments[:, 1:]]
     )
+    points = as_complex(as_rows(points).clip((low.real, low.imag), (high.real, high.imag)))
+    segments = np.stack([points[:, :-1], points[:, 1:]], axis=-1).reshape(-1, 2)
+    segments = segments[segments[:, 0] != segments[:, 1]]
+    return outline._replace(segments=segments, shown=len(segments), middle=complex(*placement.center[:2]))
 
 
-def place_cut(
-    ground: Mesh,
-    surface: int,
-    bounds: Floats,
-    placement: Placement,
-    outline: Outline,
-    agent: AgentSize,
-    merge: float,
-) -> Cut:
-    segments, heights = (
-        moved(outline.segments, outline.middle, placement),
-        _heights_of(placement, agent, merge),
-    )
-    if len(segments) and np.spacing(np.abs(segments).max()) > merge / 64:
-        # Corners this far off make crossings too coarse, so keep only what is near the level.
-        low, high = bounds[:, :2]
-        near = shapely.box(*(2 * low - high), *(2 * high - low))
-        segments = _rings_of(shapely.intersection(_footprint(outline, placement), near))
-    triangles, is_partial = reached_triangles(ground, surface, segments, heights, merge)
-    clipped = {}
-    if is_partial.any():
-        footprint = _footprint(outline, placement)
-        for triangle in triangles[is_partial].tolist():
-            within = ground_between(ground, triangle, heights, merge)
-            clipped[triangle] = _rings_of(shapely.intersection(footprint, within))
-    extent = extent_round(complex(*placement.center[:2]), outline.radius)
-    return Cut(segments, placement.area, triangles.tolist(), clipped, extent)
-
-
-def _heights_of(placement: Placement, agent: AgentSize, merge: float) -> tuple[float, float]:
-    """The lowest and highest ground that the shape bears on."""
-    volume = placement.volume
-    lift = placement.center[2] - middle_of(volume)[2]
-    if placement.area == NOT_WALKABLE:
-        return volume.bottom + lift - agent.height + merge, volume.top + lift - merge
-    # A baked mesh may float a little over its floor.
-    return volume.bottom + lift - merge, volume.top + lift + agent.voxel_size + merge
+def turn_of(angle: float) -> complex:
+    """The factor that turns by some degrees. It is exact for right angles."""
+    return 1j ** (angle // 90 % 4) * cmath.exp(1j * math.radians(angle % 90)) if angle % 360 else 1 + 0j
 
 
 def moved(points: Floats, middle: complex, placement: Placement) -> Floats:
     """Where complex points of a shape with this middle are, once it is placed."""
-    center = complex(*placement.center[:2])
-    if placement.angle % 360:
-        turn = 1j ** (placement.angle // 90 % 4) * np.exp(1j * math.radians(placement.angle % 90))
-        return (points - middle) * turn + center
-    return points if center == middle else points - middle + center
+    center, turn = complex(*placement.center[:2]), turn_of(placement.angle)
+    return points if turn == 1 and center == middle else (points - middle) * turn + center
 
 
-def _footprint(outline: Outline, placement: Placement) -> shapely.Geometry:
-    placed = shapely.transform(
-        outline.shape, lambda xy: as_rows(moved(as_complex(xy), outline.middle, placement))
-    )
-    return shapely.make_valid(placed, method="structure")  # rounding may fold a thin part
-
-
-def _rings_of(shape: shapely.Geometry) -> Floats:
-    parts = single_parts(shape)
-    return as_complex(segments_of(parts[shapely.area(parts) > 0]))
+def _rings(footprint: shapely.Geometry, merge: float) -> Floats:
+    parts = single_parts(footprint)
+    is_thin = shapely.area(parts) <= _HAIR / 2 * merge * shapely.length(parts)
+    if is_thin.any():  # a thin wall needs some thickness to cut
+        walls = shapely.buffer(parts[is_thin], _HAIR * merge, cap_style="square", join_style="mitre")
+        parts = single_parts(shapely.union_all([*parts[~is_thin], *walls]))
+    return as_complex(segments_of(shapely.orient_polygons(parts)))

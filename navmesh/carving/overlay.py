@@ -1,67 +1,205 @@
-"""Putting cut pieces into the mesh, in place of what was there."""
+"""Replacing the pieces of stale cells in the mesh.
 
-from navmesh.carving.carver import INNER_WALL, WHOLE, Job
+Cells that adjoin are replaced together, as a group. Islands are mended after each group, so that floods from edits
+far apart need not meet.
+"""
+
+import numpy as np
+
+from navmesh.carving.carver import Carver, cut_cell
+from navmesh.carving.subdivision import (
+    DEEPEST,
+    STALE,
+    Subdivision,
+    balance,
+    free_cell,
+    next_across,
+    pop_stale,
+)
+from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
-from navmesh.kernels import kernel, subkernel
+from navmesh.geometry.patch import start_of
+from navmesh.geometry.rings import NO_BOX, with_point
+from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height
-from navmesh.mesh.pool import Mesh
-from navmesh.mesh.slots import SlotPool, kill_pieces, revive
+from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.mesh.slots import SlotPool, kill, revive
 from navmesh.search.landmarks import interpolate_row
+from navmesh.support.arrays import Ints
+
+REPLACED, FINISHED, NEEDS_CELLS, NEEDS_MEMORY, NEEDS_SLOTS = range(5)
+
+
+class Group(Bundle):
+    leaves: Ints = column(np.int32)
+    bases: Ints = column(np.int32)  # of each leaf
+    size: int = scalar(int)
+    count: int = scalar(int)  # of the leaves whose pieces are gone, and not yet replaced
+    low: complex = scalar(complex)  # the box round them all
+    high: complex = scalar(complex)
 
 
 @kernel
-def clear_triangles(mesh: Mesh, slots: SlotPool, job: Job) -> None:
-    """Kill what stands for the job's base triangles now, unless that is the triangle itself and is to stay."""
-    for place in range(len(job.triangles)):
-        if not (mesh.alive[job.triangles[place]] and job.piece_count[place] == WHOLE):
-            kill_pieces(mesh, slots, job.triangles[place])
-
-
-@kernel
-def fill_triangles(mesh: Mesh, ground: Mesh, slots: SlotPool, job: Job) -> None:
-    """Bring the job's pieces to life in `job.piece_slot`, and join them to their neighbours."""
-    first = 0
-    for place in range(len(job.triangles)):
-        base, count = job.triangles[place], job.piece_count[place]
-        if count == WHOLE and not mesh.alive[base]:
-            revive(mesh, slots, base, base)
-        for piece in range(first + count - 1, first - 1, -1):
-            _fill(mesh, slots, job, piece, base)
-        first += 0 if count == WHOLE else count
-
-    for piece_edge in range(3 * job.piece_total):
-        slot, twin = job.piece_slot[triangle_of(piece_edge)], job.piece_twin[piece_edge]
-        if twin >= 0:
-            mesh.twin[3 * slot + piece_edge % 3] = 3 * job.piece_slot[triangle_of(twin)] + twin % 3
-        elif twin != INNER_WALL:
-            _stitch(mesh, 3 * slot + piece_edge % 3, ground.twin[3 * mesh.parent[slot] - 1 - twin])
-    for place in range(len(job.triangles)):
-        if job.piece_count[place] == WHOLE:
-            for edge in range(3 * job.triangles[place], 3 * job.triangles[place] + 3):
-                _stitch(mesh, edge, ground.twin[edge])
+def replace_group(
+    mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, group: Group
+) -> int:
+    """Replace the next group's pieces. If it needs room, make that and call it again: it goes on where it was."""
+    if not balance(ground, tree):
+        return NEEDS_CELLS
+    if group.count == 0:
+        _clear_group(mesh, ground, slots, tree, group)
+    if group.count == 0:
+        return FINISHED
+    while group.count > 0:
+        leaf = group.leaves[group.count - 1]
+        if not cut_cell(ground, tree, carver, leaf):
+            return NEEDS_MEMORY
+        if slots.free_count < carver.patch.triangle_count:
+            return NEEDS_SLOTS
+        _fill(mesh, slots, tree, carver, leaf)
+        group.count -= 1
+    return REPLACED
 
 
 @subkernel
-def _fill(mesh: Mesh, slots: SlotPool, job: Job, piece: int, base: int) -> None:
-    slot = job.piece_slot[piece]
-    mesh.area[slot] = job.piece_area[piece]
-    revive(mesh, slots, slot, base)
-    for side in range(3):
-        corner, point = 3 * slot + side, job.piece_xy[3 * piece + side]
-        mesh.xy[corner], mesh.height[corner], mesh.twin[corner] = point, plane_height(mesh, base, point), WALL
+def _clear_group(mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, group: Group) -> None:
+    cells, done, box = tree.cells, 0, NO_BOX
+    _join_group(tree, group, pop_stale(tree))
+    while done < group.count:
+        leaf = group.leaves[done]
+        done += 1
+        for side in range(3):
+            box, along = with_point(box, cells.corners[leaf, side]), 0.0
+            while along < 1:
+                _, other, _, along = next_across(ground, tree, leaf, side, along)
+                _join_group(tree, group, other)
+        base = group.bases[done - 1] = tree.states[leaf].base
+        if cells.parent[leaf] != NONE or not mesh.alive[base]:  # a whole triangle may yet stay as it is
+            _clear(mesh, slots, cells, leaf, base)
+    group.low, group.high, group.size = box[0], box[1], done
+
+
+@subkernel
+def _join_group(tree: Subdivision, group: Group, leaf: int) -> None:
+    if leaf != NONE and tree.states[leaf].flags & STALE:
+        tree.states[leaf].flags &= ~STALE
+        group.leaves[group.count] = leaf
+        group.count += 1
+
+
+@subkernel
+def _clear(mesh: Mesh, slots: SlotPool, cells: Cells, leaf: int, base: int) -> None:
+    piece = cells.first_piece[leaf]
+    if piece != NONE:
+        after, cells.first_piece[leaf] = mesh.next_piece[cells.last_piece[leaf]], NONE
+        while piece != after:
+            kill(mesh, slots, piece)
+            piece = mesh.next_piece[piece]
+        _lead_to(mesh, base, _piece_before(cells, leaf), after)
+
+
+@subkernel
+def _piece_before(cells: Cells, cell: int) -> int:
+    """The last piece of the leaves that come before a cell, or NONE."""
+    while cells.parent[cell] != NONE:
+        if cell == cells.children[cells.parent[cell], 0]:
+            cell = cells.parent[cell]
+            continue
+        cell = cells.children[cells.parent[cell], 0]
+        while cells.halved_side[cell] != NONE:
+            cell = cells.children[cell, 1]
+        if cells.first_piece[cell] != NONE:
+            return cells.last_piece[cell]
+    return NONE
+
+
+@subkernel
+def _lead_to(mesh: Mesh, base: int, before: int, piece: int) -> None:
+    if before == NONE:
+        mesh.first_piece[base] = piece
+    else:
+        mesh.next_piece[before] = piece
+
+
+@subkernel
+def _fill(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: int) -> None:
+    """Bring the carver's triangles to life, and join them to their neighbours."""
+    cells, patch, state = tree.cells, carver.patch, tree.states[leaf]
+    base = state.base
+    is_whole = cells.parent[leaf] == NONE and patch.triangle_count == 1 and carver.area[0] == mesh.area[base]
+    if is_whole:
+        if not mesh.alive[base]:
+            revive(mesh, slots, base, base)
+        carver.slot[0] = cells.first_piece[leaf] = cells.last_piece[leaf] = base
+    else:
+        _clear(mesh, slots, cells, leaf, base)
+        _add_pieces(mesh, slots, tree, carver, leaf)
+    for edge in range(3 * patch.triangle_count):
+        slot, twin = carver.slot[triangle_of(edge)], patch.twin[edge]
+        if slot == NONE:
+            continue
+        own = edge + 3 * (slot - triangle_of(edge))
+        if twin < 0:
+            _stitch(mesh, own, carver.across[patch.origin[edge], 0], carver.across[patch.origin[edge], 1])
+        elif carver.slot[triangle_of(twin)] != NONE:
+            mesh.twin[own] = twin + 3 * (carver.slot[triangle_of(twin)] - triangle_of(twin))
+    if is_whole and state.entry_count == 0:
+        cells.root[base] = NONE
+        free_cell(tree, leaf)
+
+
+@subkernel
+def _add_pieces(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: int) -> None:
+    cells, patch, base = tree.cells, carver.patch, tree.states[leaf].base
+    before = _piece_before(cells, leaf)
+    after = mesh.first_piece[base] if before == NONE else mesh.next_piece[before]
+    for point in range(patch.point_count):
+        carver.first_corner[point] = NONE
+    for triangle in range(patch.triangle_count):
+        carver.slot[triangle] = NONE
+        if carver.area[triangle] == NOT_WALKABLE:
+            continue
+        slots.free_count -= 1
+        slot = carver.slot[triangle] = slots.free[slots.free_count]
+        mesh.area[slot], cells.cell_of[slot] = carver.area[triangle], leaf
+        slots.order[slot] = (tree.states[leaf].path << (63 - DEEPEST)) + triangle
+        revive(mesh, slots, slot, base)
+        _lead_to(mesh, base, before, slot)
+        before = cells.last_piece[leaf] = slot
+        if cells.first_piece[leaf] == NONE:
+            cells.first_piece[leaf] = slot
+        for side in range(3):
+            _set_corner(mesh, carver, base, 3 * triangle + side, 3 * slot + side)
+    _lead_to(mesh, base, before, after)
+
+
+@subkernel
+def _set_corner(mesh: Mesh, carver: Carver, base: int, edge: int, corner: int) -> None:
+    point, like = start_of(carver.patch, edge), carver.first_corner[carver.patch.origin[edge]]
+    mesh.xy[corner], mesh.twin[corner] = point, WALL
+    if like == NONE:
+        carver.first_corner[carver.patch.origin[edge]] = corner
+        mesh.height[corner] = 0.0 if mesh.is_flat else plane_height(mesh, base, point)
         if len(mesh.landmarks):
             interpolate_row(mesh, base, point, mesh.landmarks, mesh.landmark_row[corner])
+    else:
+        mesh.height[corner] = mesh.height[like]
+        if len(mesh.landmarks):
+            row, source = mesh.landmark_row[corner], mesh.landmark_row[like]
+            for lane in range(LANDMARKS):
+                mesh.landmarks[row, lane] = mesh.landmarks[source, lane]
 
 
 @subkernel
-def _stitch(mesh: Mesh, edge: int, base_twin: int) -> None:
-    """Join an edge on the rim of its base triangle to the piece across, if that is alive."""
-    if base_twin == WALL or mesh.twin[edge] != WALL:
+def _stitch(mesh: Mesh, edge: int, base: int, leaf: int) -> None:
+    """Join an edge on a cell's rim to the piece across it, if that is alive."""
+    if base == NONE or mesh.twin[edge] != WALL:
         return
-    piece = mesh.first_piece[triangle_of(base_twin)]
+    piece = base if leaf == NONE else mesh.cells.first_piece[leaf]
     while piece != NONE:
         for other in range(3 * piece, 3 * piece + 3):
             if mesh.xy[other] == mesh.xy[next_edge(edge)] and mesh.xy[next_edge(other)] == mesh.xy[edge]:
                 mesh.twin[edge], mesh.twin[other] = other, edge
                 return
-        piece = mesh.next_piece[piece]
+        piece = NONE if leaf == NONE or piece == mesh.cells.last_piece[leaf] else mesh.next_piece[piece]

@@ -1,15 +1,15 @@
-"""A small triangulation that grows inside one base triangle: split, flip, and keep Delaunay."""
+"""A small triangulation that grows inside one triangle: split, flip, and keep Delaunay.
+
+Exact predicates decide every change, so no triangle ever turns over. Points within `merge` of each other are one.
+"""
 
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import cross, dot, nearest_on_segment, norm, segment_distance
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.geometry.plane import cross, dot
+from navmesh.geometry.predicates import TERMS, orientation
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Bools, Floats, Ints
-
-# As a share of `merge`: nearer than this, sides cannot be told. Edges that are not fixed snap no farther, since
-# many may pass close to one point.
-_ROUNDING = 1 / 256
 
 
 class Patch(Bundle):
@@ -20,7 +20,7 @@ class Patch(Bundle):
     leaving: Ints = column(np.int32)  # by point: a half-edge that starts there
     point_count: int = scalar(int)
 
-    # By half-edge. On side i of the base triangle, the twin is -1 - i.
+    # By half-edge. On side i of the outer triangle, the twin is -1 - i.
     origin: Ints = column(np.int32)
     twin: Ints = column(np.int32)
     is_fixed: Bools = column(np.bool_)
@@ -29,17 +29,24 @@ class Patch(Bundle):
     doubt_count: int = scalar(int)
     triangle_count: int = scalar(int)
     crossed: Ints = column(np.int32, 2)  # the ends of the edges in a segment's way
+    pending: Ints = column(np.int32, 2)  # the ends of the segments that are still to be fixed
+    pending_count: int = scalar(int)
+    terms: Floats = column(np.float64)
 
     def make_room(self, points: int) -> None:
-        self.resize(points, "points", "leaving")
-        self.resize(6 * points, "origin", "twin", "is_fixed", "is_doubted", "doubts", "crossed")
-        self.is_doubted[:] = self.is_full = False
+        self.renew(points, "points", "leaving", "pending")
+        self.renew(6 * points, "origin", "twin", "is_fixed", "is_doubted", "doubts", "crossed")
+        self.renew(TERMS, "terms")
+        self.is_full = False
 
 
 @subkernel
 def begin(patch: Patch, a: complex, b: complex, c: complex) -> None:
     patch.points[0], patch.points[1], patch.points[2] = a, b, c
-    patch.point_count, patch.triangle_count, patch.doubt_count = 3, 1, 0
+    patch.point_count, patch.triangle_count, patch.pending_count = 3, 1, 0
+    while patch.doubt_count > 0:
+        patch.doubt_count -= 1
+        patch.is_doubted[patch.doubts[patch.doubt_count]] = False
     _put(patch, 0, 0, 1, 2)
     for side in range(3):
         join(patch, side, -1 - side, True)
@@ -64,55 +71,53 @@ def split_edge(patch: Patch, edge: int, point: complex) -> int:
 
 
 @subkernel
-def insert_point(patch: Patch, point: complex) -> int:
-    """Add a point that lies inside, or find the one that is there already."""
-    triangle = _locate(patch, point)
+def insert_point(patch: Patch, point: complex, near: int) -> int:
+    """Add a point, or find the one that is there already; NONE if it is outside. `near` is a triangle to look from."""
+    triangle, on_edge = _locate(patch, point, near), NONE
     for edge in range(3 * triangle, 3 * triangle + 3):
-        for near in range(2):  # its own corners, and those just across
-            corner = edge if near == 0 or patch.twin[edge] < 0 else previous_edge(patch.twin[edge])
-            if norm(start_of(patch, corner) - point) <= patch.merge:
+        for is_across in (False, True):
+            corner = previous_edge(patch.twin[edge]) if is_across and patch.twin[edge] >= 0 else edge
+            gap = start_of(patch, corner) - point
+            if dot(gap, gap) <= patch.merge * patch.merge:
                 return patch.origin[corner]
-    nearest, least = NONE, _ROUNDING * patch.merge
-    for edge in range(3 * triangle, 3 * triangle + 3):
-        distance = segment_distance(start_of(patch, edge), start_of(patch, next_edge(edge)), point)
-        if distance < least and patch.twin[edge] >= 0:
-            nearest, least = edge, distance
-    if nearest != NONE:
-        split_edge(
-            patch,
-            nearest,
-            nearest_on_segment(start_of(patch, nearest), start_of(patch, next_edge(nearest)), point),
-        )
-    elif _has_room(patch):
+        if _side_of(patch, edge, point) <= 0:
+            on_edge = edge
+    if (on_edge != NONE and patch.twin[on_edge] < 0) or not _has_room(patch):
+        return NONE
+    if on_edge == NONE:
         _split_triangle(patch, triangle, _add_point(patch, point))
+    else:
+        split_edge(patch, on_edge, point)
     restore_delaunay(patch)
     return patch.point_count - 1
 
 
 @subkernel
 def restore_delaunay(patch: Patch) -> None:
-    """Flip each doubted edge whose two opposite angles add up to more than a half turn."""
+    """Flip each doubted edge whose two opposite angles add up to more than a half turn, beyond doubt of rounding."""
     while patch.doubt_count > 0:
         patch.doubt_count -= 1
         edge = patch.doubts[patch.doubt_count]
         patch.is_doubted[edge] = False
-        if can_flip(patch, edge):
-            a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
-            c, d = start_of(patch, previous_edge(edge)), start_of(patch, previous_edge(patch.twin[edge]))
-            sine = cross(a - c, b - c) * dot(b - d, a - d) + dot(a - c, b - c) * cross(b - d, a - d)
-            if sine < -1e-12 * norm(a - c) * norm(b - c) * norm(a - d) * norm(b - d):
+        if not patch.is_fixed[edge]:
+            twin = patch.twin[edge]
+            a, b = start_of(patch, edge), start_of(patch, twin)
+            c, d = start_of(patch, previous_edge(edge)), start_of(patch, previous_edge(twin))
+            at_c = complex(dot(a - c, b - c), cross(a - c, b - c))
+            at_d = complex(dot(b - d, a - d), cross(b - d, a - d))
+            both = at_c * at_d
+            is_wide = both.imag < -1e-12 * abs(both.real) or (at_c.real < 0 and at_d.real < 0 < both.real)
+            if is_wide and can_flip(patch, edge):
                 flip(patch, edge)
 
 
 @subkernel
-def _locate(patch: Patch, point: complex) -> int:
+def _locate(patch: Patch, point: complex, triangle: int) -> int:
     """Walk toward the point. In a Delaunay triangulation no triangle comes twice; if one does, try them all."""
     count = patch.triangle_count
-    triangle = count - 1
     for step in range(2 * count):
         for edge in range(3 * triangle, 3 * triangle + 3):
-            a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
-            if patch.twin[edge] >= 0 and cross(a - point, b - point) < 0:
+            if patch.twin[edge] >= 0 and _side_of(patch, edge, point) < 0:
                 triangle = triangle_of(patch.twin[edge]) if step < count else step - count
                 break
         else:
@@ -120,19 +125,17 @@ def _locate(patch: Patch, point: complex) -> int:
     return triangle
 
 
+@hot_subkernel
+def _side_of(patch: Patch, edge: int, point: complex) -> float:
+    return orientation(start_of(patch, edge), start_of(patch, next_edge(edge)), point, patch.terms)
+
+
 @subkernel
 def can_flip(patch: Patch, edge: int) -> bool:
-    if patch.is_fixed[edge]:
-        return False
+    """Whether the two triangles at an inner edge make a strictly convex quadrilateral."""
     a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
     c, d = start_of(patch, previous_edge(edge)), start_of(patch, previous_edge(patch.twin[edge]))
-    return _turns_left(c, a, d) and _turns_left(d, b, c)
-
-
-@subkernel
-def _turns_left(a: complex, b: complex, c: complex) -> bool:
-    """Beyond the doubt of rounding."""
-    return cross(b - a, c - b) > 1e-15 * norm(b - a) * norm(c - b)
+    return orientation(c, a, d, patch.terms) > 0 and orientation(d, b, c, patch.terms) > 0
 
 
 @subkernel
@@ -178,24 +181,30 @@ def _split_triangle(patch: Patch, triangle: int, new: int) -> None:
     _put(patch, first, a, b, new)
     _put(patch, second, b, c, new)
     _put(patch, third, c, a, new)
-    join(patch, first + 1, second + 2, False)
-    join(patch, second + 1, third + 2, False)
-    join(patch, third + 1, first + 2, False)
+    join(patch, first, patch.twin[first], patch.is_fixed[first])
+    _pair(patch, first + 1, second + 2, False)
+    _pair(patch, second + 1, third + 2, False)
+    _pair(patch, third + 1, first + 2, False)
 
 
 @subkernel
 def _put(patch: Patch, first: int, a: int, b: int, c: int) -> None:
-    """Give the triangle at half-edge `first` its corners, and doubt its edges."""
-    for edge in range(first, first + 3):
-        patch.origin[edge], patch.leaving[a] = a, edge
-        a, b, c = b, c, a
-        if not patch.is_doubted[edge]:
-            patch.is_doubted[edge], patch.doubts[patch.doubt_count] = True, edge
-            patch.doubt_count += 1
+    """Give the triangle at half-edge `first` its corners."""
+    patch.origin[first], patch.origin[first + 1], patch.origin[first + 2] = a, b, c
+    patch.leaving[a], patch.leaving[b], patch.leaving[c] = first, first + 1, first + 2
 
 
-@subkernel
+@hot_subkernel
 def join(patch: Patch, edge: int, twin: int, is_fixed: bool) -> None:
+    """Make two half-edges twins, and doubt their edge unless it is fixed."""
+    _pair(patch, edge, twin, is_fixed)
+    if not (is_fixed or patch.is_doubted[edge]):
+        patch.is_doubted[edge], patch.doubts[patch.doubt_count] = True, edge
+        patch.doubt_count += 1
+
+
+@hot_subkernel
+def _pair(patch: Patch, edge: int, twin: int, is_fixed: bool) -> None:
     patch.twin[edge], patch.is_fixed[edge] = twin, is_fixed
     if twin >= 0:
         patch.twin[twin], patch.is_fixed[twin] = edge, is_fixed
@@ -208,7 +217,7 @@ def _outside(patch: Patch, edge: int) -> tuple[int, bool]:
 
 @subkernel
 def _has_room(patch: Patch) -> bool:
-    patch.is_full = patch.point_count == len(patch.points)
+    patch.is_full |= patch.point_count == len(patch.points)
     return not patch.is_full
 
 

@@ -5,40 +5,42 @@ Segments that follow each other lie close together, so one box round each run of
 
 import math
 
-from navmesh.geometry.plane import greater, lesser
+from navmesh.geometry.plane import cross, greater, lesser
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Floats
 
-RUN = 32  # segments to a box
+RUN = 16  # segments to a box
+Box = tuple[complex, complex]  # the lowest and the highest corner
+NO_BOX = complex(math.inf, math.inf), complex(-math.inf, -math.inf)
 
 
 @subkernel
-def box_runs(segments: Floats, boxes: Floats) -> tuple[complex, complex]:
-    """Fill in the low and high corners of each run's box. Returns those of the whole."""
-    whole = nothing = complex(math.inf, math.inf), complex(-math.inf, -math.inf)
-    for first in range(0, len(segments), RUN):
-        box = nothing
-        for index in range(first, min(first + RUN, len(segments))):
-            box = _with_point(_with_point(box, segments[index, 0]), segments[index, 1])
-        boxes[first // RUN, 0], boxes[first // RUN, 1] = box
-        whole = _with_point(_with_point(whole, box[0]), box[1])
+def box_runs(segments: Floats, boxes: Floats, first: int, stop: int) -> Box:
+    """Fill in the box of each run of segments[first:stop], where `first` begins a run. Returns that of the whole."""
+    whole = NO_BOX
+    for run in range(first, stop, RUN):
+        box = NO_BOX
+        for index in range(run, run + RUN if run + RUN < stop else stop):
+            box = with_point(with_point(box, segments[index, 0]), segments[index, 1])
+        boxes[run // RUN, 0], boxes[run // RUN, 1] = box
+        whole = with_point(with_point(whole, box[0]), box[1])
     return whole
 
 
 @subkernel
-def box_round(corners: tuple[complex, complex, complex], margin: float) -> tuple[complex, complex]:
-    low, high = _with_point(_with_point((corners[0], corners[0]), corners[1]), corners[2])
+def box_round(corners: tuple[complex, complex, complex], margin: float) -> Box:
+    low, high = with_point(with_point((corners[0], corners[0]), corners[1]), corners[2])
     return low - complex(margin, margin), high + complex(margin, margin)
 
 
 @hot_subkernel
-def is_apart(box: tuple[complex, complex], other: tuple[complex, complex]) -> bool:
+def is_apart(box: Box, other: Box) -> bool:
     is_beside = other[1].real < box[0].real or other[0].real > box[1].real
     return is_beside or other[1].imag < box[0].imag or other[0].imag > box[1].imag
 
 
 @hot_subkernel
-def next_near(boxes: Floats, index: int, stop: int, box: tuple[complex, complex]) -> int:
+def next_near(boxes: Floats, index: int, stop: int, box: Box) -> int:
     """The first segment from `index` on whose run meets `box`. If there is none before `stop`, that or more."""
     while index < stop and is_apart(box, (boxes[index // RUN, 0], boxes[index // RUN, 1])):
         index += RUN - index % RUN
@@ -47,18 +49,19 @@ def next_near(boxes: Floats, index: int, stop: int, box: tuple[complex, complex]
 
 @subkernel
 def encloses(segments: Floats, boxes: Floats, first: int, stop: int, point: complex) -> bool:
-    """Whether the rings made of segments[first:stop] hold the point, by the even-odd rule."""
-    inside, ray = False, (point, complex(math.inf, point.imag))
+    """Whether the rings made of segments[first:stop], in any order, wind round the point."""
+    turns, ray = 0, (point, complex(math.inf, point.imag))
     index = next_near(boxes, first, stop, ray)
     while index < stop:
         a, b = segments[index, 0], segments[index, 1]
-        if (a.imag > point.imag) != (b.imag > point.imag):
-            inside ^= point.real < a.real + (point.imag - a.imag) / (b.imag - a.imag) * (b.real - a.real)
+        is_rising = b.imag > point.imag
+        if (a.imag > point.imag) != is_rising and (cross(a - point, b - point) > 0) == is_rising:
+            turns += 1 if is_rising else -1
         index = next_near(boxes, index + 1, stop, ray)
-    return inside
+    return turns != 0
 
 
 @hot_subkernel
-def _with_point(box: tuple[complex, complex], point: complex) -> tuple[complex, complex]:
+def with_point(box: Box, point: complex) -> Box:
     low = complex(lesser(box[0].real, point.real), lesser(box[0].imag, point.imag))
     return low, complex(greater(box[1].real, point.real), greater(box[1].imag, point.imag))

@@ -1,79 +1,147 @@
-"""Making a segment part of a patch: it bends to points beside it, and splits only fixed edges."""
+"""Making segments part of a patch, under one snapping rule.
 
-from navmesh.geometry.halfedges import NONE, first_of_fan, next_edge, previous_edge
-from navmesh.geometry.patch import Patch, can_flip, flip, join, split_edge, start_of
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, lerp, norm, segment_distance
+A segment bends through any point that lies between its ends and within `merge` of it. Two segments that cross both
+bend through the crossing. Each bend leaves only shorter segments, so the work ends, and no segment is ever dropped.
+"""
+
+import math
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE, first_of_fan, next_edge, previous_edge, triangle_of
+from navmesh.geometry.patch import Patch, can_flip, flip, insert_point, join, restore_delaunay
+from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp
+from navmesh.geometry.predicates import orientation
 from navmesh.kernels import subkernel
 
 
 @subkernel
-def insert_segment(patch: Patch, here: int, end: int) -> None:
-    """Make fixed edges run straight between two points."""
-    goal = patch.points[end]
-    while here != end and not patch.is_full:
-        stop, crossed = _next_stop(patch, here, goal)
-        if stop == NONE or norm(goal - patch.points[stop]) >= norm(goal - patch.points[here]):
-            return
-        _clear_way(patch, here, stop, crossed)
-        edge = _edge_between(patch, here, stop)
-        if edge != NONE:  # otherwise it is on the rim, and fixed already
+def insert_segment(patch: Patch, start: int, end: int) -> None:
+    """Make fixed edges run between two points."""
+    _push(patch, start, end)
+    while patch.pending_count > 0 and not patch.is_full:
+        patch.pending_count -= 1
+        start, end = patch.pending[patch.pending_count, 0], patch.pending[patch.pending_count, 1]
+        edge = _edge_between(patch, start, end)
+        if edge == NONE:
+            edge = _make_way(patch, start, end)
+        if edge != NONE:
             join(patch, edge, patch.twin[edge], True)
-        here = stop
+            restore_delaunay(patch)
 
 
 @subkernel
-def _next_stop(patch: Patch, here: int, goal: complex) -> tuple[int, int]:
-    """The first point on the way, which may be a new one on a fixed edge; and how many edges come before it."""
-    start = patch.points[here]
-    stop, edge = _way_out(patch, here, goal)
-    if edge == NONE:
-        return stop, 0
-    for crossed in range(patch.triangle_count):
+def bend_fixed_edges(patch: Patch) -> None:
+    """Apply the rule to the points that came after an edge was fixed, or that stood beside it and not in its way."""
+    is_bending = True
+    while is_bending:
+        is_bending = False
+        for edge in range(3 * patch.triangle_count):
+            if patch.is_fixed[edge] and patch.twin[edge] >= 0:
+                right, left = next_edge(edge), previous_edge(edge)
+                if _offset(patch, patch.origin[edge], patch.origin[right], patch.origin[left]) <= 1:
+                    join(patch, edge, patch.twin[edge], False)
+                    join(patch, right, patch.twin[right], True)
+                    join(patch, left, patch.twin[left], True)
+                    is_bending = True
+        restore_delaunay(patch)
+
+
+@subkernel
+def _offset(patch: Patch, start: int, end: int, point: int) -> float:
+    """The square of a point's distance from a segment, in merge distances; inf unless it lies between the ends.
+
+    Between means inside the circle that has the segment as its diameter.
+    """
+    a, b, c = patch.points[start], patch.points[end], patch.points[point]
+    if dot(a - c, b - c) >= 0:
+        return math.inf
+    aside = cross(a - c, b - c) / patch.merge
+    return aside * aside / dot(b - a, b - a)
+
+
+@subkernel
+def _push(patch: Patch, start: int, end: int) -> None:
+    patch.is_full |= patch.pending_count == len(patch.pending)
+    if start != end and not patch.is_full:
+        patch.pending[patch.pending_count, 0], patch.pending[patch.pending_count, 1] = start, end
+        patch.pending_count += 1
+
+
+@subkernel
+def _bend(patch: Patch, start: int, through: int, end: int) -> None:
+    _push(patch, through, end)
+    _push(patch, start, through)
+
+
+@subkernel
+def _make_way(patch: Patch, start: int, end: int) -> int:
+    """Give the edge between two points, after flips; or NONE, if the segment has bent instead."""
+    stop, edge = _way_out(patch, start, end)
+    crossed = 0
+    while stop == NONE and edge != NONE and patch.twin[edge] >= 0:
         twin = patch.twin[edge]
-        if twin < 0:
-            break
         if patch.is_fixed[edge]:
-            a, b = start_of(patch, edge), start_of(patch, twin)
-            split_edge(patch, edge, lerp(a, b, clamp(crossing_fraction(a, b, start, goal - start), 0.0, 1.0)))
-            return NONE if patch.is_full else patch.point_count - 1, crossed
+            stop = _meeting_point(patch, start, end, edge)
+            break
         patch.crossed[crossed, 0], patch.crossed[crossed, 1] = patch.origin[edge], patch.origin[twin]
-        apex = previous_edge(twin)
-        if segment_distance(start, goal, start_of(patch, apex)) <= patch.merge:
-            return patch.origin[apex], crossed + 1
-        edge = next_edge(twin) if cross(goal - start, start_of(patch, apex) - start) > 0 else apex
-    return NONE, 0
+        crossed += 1
+        apex = patch.origin[previous_edge(twin)]
+        if apex == end:
+            _flip_crossed(patch, start, end, crossed)
+            return _edge_between(patch, start, end)
+        if _offset(patch, start, end, apex) <= 1:
+            stop = apex
+        edge = next_edge(twin) if _side(patch, start, end, apex) > 0 else previous_edge(twin)
+    if stop != NONE:
+        _bend(patch, start, stop, end)
+    return NONE
 
 
 @subkernel
-def _way_out(patch: Patch, here: int, goal: complex) -> tuple[int, int]:
-    """(The nearest neighbour of `here` that is on the way, NONE), or (NONE, the first edge in the way)."""
-    start, first = patch.points[here], first_of_fan(patch.twin, patch.leaving[here])
-    edge, blocking, nearest, most_left = first, NONE, NONE, -1.0
+def _way_out(patch: Patch, start: int, end: int) -> tuple[int, int]:
+    """The neighbour of `start` that the segment bends through, and the first edge in its way. Either may be NONE."""
+    edge = first = first_of_fan(patch.twin, patch.leaving[start])
+    stop, blocking, least = NONE, NONE, 1.0
     while True:
-        right, left = next_edge(edge), previous_edge(edge)
-        for side in range(2):
-            corner = right if side == 0 else left
-            point = start_of(patch, corner)
-            if (
-                most_left < norm(goal - point) < norm(goal - start)
-                and segment_distance(start, goal, point) <= patch.merge
-            ):
-                nearest, most_left = patch.origin[corner], norm(goal - point)
-        if (
-            cross(goal - start, start_of(patch, right) - start)
-            < 0
-            < cross(goal - start, start_of(patch, left) - start)
-        ):
-            blocking = right
-        edge = patch.twin[left]
+        right, left = patch.origin[next_edge(edge)], patch.origin[previous_edge(edge)]
+        for neighbour in (right, left):
+            if _offset(patch, start, end, neighbour) <= least:
+                stop, least = neighbour, _offset(patch, start, end, neighbour)
+        if _side(patch, start, end, right) < 0 < _side(patch, start, end, left):
+            blocking = next_edge(edge)
+        edge = patch.twin[previous_edge(edge)]
         if edge < 0 or edge == first:
-            return nearest, blocking if nearest == NONE else NONE
+            return stop, blocking
 
 
 @subkernel
-def _clear_way(patch: Patch, here: int, stop: int, count: int) -> None:
-    """Flip the crossed edges in turn until none crosses (Sloan, 1993). One always can be, rounding aside."""
-    start, ahead = patch.points[here], patch.points[stop] - patch.points[here]
+def _meeting_point(patch: Patch, start: int, end: int, edge: int) -> int:
+    """Where a segment is to meet a fixed edge that it crosses. That edge is bent there.
+
+    An end of either will do if it is near the other. Some end always lies between the other's ends, since the four
+    make a quadrilateral, so there is an answer even where rounding spoils the crossing.
+    """
+    one, other = np.int64(patch.origin[edge]), np.int64(patch.origin[next_edge(edge)])
+    best, least = NONE, math.inf
+    for a, b, point in ((start, end, one), (start, end, other), (one, other, start), (one, other, end)):
+        if _offset(patch, a, b, point) < least:
+            best, least = point, _offset(patch, a, b, point)
+    join(patch, edge, patch.twin[edge], False)
+    if least > 4:
+        a, b, origin = patch.points[one], patch.points[other], patch.points[start]
+        fraction = clamp(crossing_fraction(a, b, origin, patch.points[end] - origin), 0.0, 1.0)
+        new = insert_point(patch, lerp(a, b, fraction), triangle_of(edge))
+        if new != NONE and _offset(patch, start, end, new) + _offset(patch, one, other, new) < math.inf:
+            best = new
+    if best != NONE:
+        _bend(patch, one, best, other)
+    return best
+
+
+@subkernel
+def _flip_crossed(patch: Patch, start: int, end: int, count: int) -> None:
+    """Flip the crossed edges in turn until none crosses. One of them always can be (Sloan, 1993)."""
     for _ in range(count * count):
         kept = 0
         for index in range(count):
@@ -82,7 +150,8 @@ def _clear_way(patch: Patch, here: int, stop: int, count: int) -> None:
             if edge != NONE and can_flip(patch, edge):
                 one, other = patch.origin[previous_edge(edge)], patch.origin[previous_edge(patch.twin[edge])]
                 flip(patch, edge)
-            if cross(ahead, patch.points[one] - start) * cross(ahead, patch.points[other] - start) < 0:
+            one_side, other_side = _side(patch, start, end, one), _side(patch, start, end, other)
+            if one_side < 0 < other_side or other_side < 0 < one_side:
                 patch.crossed[kept, 0], patch.crossed[kept, 1] = one, other
                 kept += 1
         count = kept
@@ -91,10 +160,25 @@ def _clear_way(patch: Patch, here: int, stop: int, count: int) -> None:
 
 
 @subkernel
+def _side(patch: Patch, start: int, end: int, point: int) -> float:
+    if point == end:
+        return 0.0
+    return orientation(patch.points[start], patch.points[end], patch.points[point], patch.terms)
+
+
+@subkernel
 def _edge_between(patch: Patch, one: int, other: int) -> int:
-    edge = first = first_of_fan(patch.twin, patch.leaving[one])
-    while patch.origin[next_edge(edge)] != other:
+    """A half-edge between two points, in either direction, or NONE."""
+    edge = first = patch.leaving[one]
+    while edge >= 0:
+        if patch.origin[previous_edge(edge)] == other:
+            return previous_edge(edge)
         edge = patch.twin[previous_edge(edge)]
-        if edge < 0 or edge == first:
+        if edge == first:
             return NONE
+    edge = first  # the rim is in the way, so turn the other way too
+    while patch.origin[next_edge(edge)] != other:
+        if patch.twin[edge] < 0:
+            return NONE
+        edge = next_edge(patch.twin[edge])
     return edge

@@ -10,7 +10,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE, next_edge, previous_edge
 from navmesh.geometry.plane import cross
-from navmesh.kernels import Bundle, column, hot_subkernel, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -30,6 +30,9 @@ class Cells(Bundle):
     children: Ints = column(np.int32, 2)  # with the first and the second half of that side
     first_piece: Ints = column(np.int32)  # of a leaf; NONE if it has none
     last_piece: Ints = column(np.int32)
+
+    orphans: Ints = column(np.int32)  # the roots of base triangles that tiles and seams have taken away
+    orphan_count: int = scalar(int)
 
 
 @hot_subkernel

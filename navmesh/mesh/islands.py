@@ -12,10 +12,10 @@ from navmesh.support.arrays import Ints
 class Islands(Bundle):
     size: Ints = column(np.int32)  # by id, in triangles; 0 for an id that is free
     lowest_free: int = scalar(int)  # no id below it is free
+    has_new_ids: bool = scalar(bool)  # one has been handed out since this was last cleared
 
-    seeds: Ints = column(
-        np.int32
-    )  # since the last mending: new triangles, and the neighbours of those that died
+    # Since the last mending: new triangles, and the neighbours of those that died.
+    seeds: Ints = column(np.int32)
     seed_count: int = scalar(int)
     stamp: int = scalar(int)
     seen: Ints = column(np.int64)
@@ -57,8 +57,12 @@ def mend_islands(mesh: Mesh, islands: Islands, may_split: bool) -> None:
             islands.seeds[living] = seed
             living += 1
             for corner in range(3 * seed, 3 * seed + 3):
-                label_fan(mesh, corner)
+                mesh.vertex[corner] = NONE
     islands.seed_count = living
+    for index in range(living):
+        for corner in range(3 * islands.seeds[index], 3 * islands.seeds[index] + 3):
+            if mesh.vertex[corner] == NONE:
+                label_fan(mesh, corner)
     _merge(mesh, islands)
     if may_split:
         _split(mesh, islands)
@@ -142,6 +146,7 @@ def _size(mesh: Mesh, islands: Islands, triangle: int) -> int:
 
 @subkernel
 def _free_id(islands: Islands) -> int:
+    islands.has_new_ids = True
     while islands.size[islands.lowest_free] > 0:
         islands.lowest_free += 1
     return islands.lowest_free

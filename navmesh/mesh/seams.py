@@ -16,7 +16,7 @@ from navmesh.mesh.index import first_base, leaf_triangle, next_source
 from navmesh.mesh.islands import add_seed
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.slots import PAGE_BITS, SlotPool, kill_pieces, pin, release, revive
+from navmesh.mesh.slots import SlotPool, kill_pieces, note_change, pin, release, revive
 from navmesh.support.arrays import Bools, Floats, Ints
 
 _INNER = -2  # as a split's twin in its tile: the edge lies inside the source
@@ -256,7 +256,8 @@ def _new_split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, like: int,
     base.alive[slot], base.first_piece[slot], base.parent[slot] = True, slot, slot
     base.source[slot], base.layout.tile_of[slot] = base.source[like], base.layout.tile_of[like]
     base.area[slot], base.polygon[slot] = base.area[like], base.polygon[like]
-    mesh.first_piece[slot], mesh.pins[slot], slots.is_page_changed[slot >> PAGE_BITS] = NONE, 1, True
+    mesh.first_piece[slot], mesh.pins[slot] = NONE, 1
+    note_change(slots, slot)
     for side in range(3):
         old, new = 3 * like + side, 3 * slot + side
         base.xy[new], base.height[new], seams.tile_twin[new] = (

@@ -3,20 +3,38 @@
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
-from navmesh.kernels import Bundle, column, part, scalar, subkernel
+from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.islands import Islands, add_seed, leave_island
 from navmesh.mesh.pool import Mesh
 from navmesh.support.arrays import Bools, Ints
-
-PAGE_BITS = 12  # snapshots copy the slots in pages, and share the pages that an edit leaves alone
 
 
 class SlotPool(Bundle):
     free: Ints = column(np.int32)  # single slots, for seam splits and carved pieces
     free_count: int = scalar(int)
     area_size: Ints = column(np.int64)  # in triangles
-    is_page_changed: Bools = column(np.bool_)
+    order: Ints = column(np.int64)  # by piece: it rises along its base triangle's list
+    changed: Ints = column(np.int32)  # the slots that have died or been born in the commit at hand
+    changed_count: int = scalar(int)
+    is_changed: Bools = column(np.bool_)
     islands: Islands = part(Islands)
+
+    def fit(self, slots: int) -> None:
+        self.resize(slots, "free", "order", "changed", "is_changed")
+        self.islands.fit(slots)
+
+
+@subkernel
+def note_change(slots: SlotPool, slot: int) -> None:
+    if not slots.is_changed[slot]:
+        slots.is_changed[slot], slots.changed[slots.changed_count] = True, slot
+        slots.changed_count += 1
+
+
+@kernel
+def note_changes(slots: SlotPool, first: int, stop: int) -> None:
+    for slot in range(first, stop):
+        note_change(slots, slot)
 
 
 @subkernel
@@ -27,6 +45,7 @@ def release(slots: SlotPool, slot: int) -> None:
 
 @subkernel
 def kill(mesh: Mesh, slots: SlotPool, slot: int) -> None:
+    """It stays in its base triangle's list. A base triangle that is not alive itself holds a pin."""
     for edge in range(3 * slot, 3 * slot + 3):
         if mesh.twin[edge] != WALL:
             add_seed(slots.islands, triangle_of(mesh.twin[edge]))
@@ -34,17 +53,22 @@ def kill(mesh: Mesh, slots: SlotPool, slot: int) -> None:
             mesh.twin[edge] = WALL
     leave_island(mesh, slots.islands, slot)
     slots.area_size[mesh.area[slot]] -= 1
-    mesh.alive[slot], slots.is_page_changed[slot >> PAGE_BITS] = False, True
+    mesh.alive[slot] = False
     mesh.generation[slot] += 1
-    if mesh.parent[slot] != slot:
+    note_change(slots, slot)
+    if mesh.parent[slot] == slot:
+        pin(mesh, slot, 1)
+    else:
         release(slots, slot)
 
 
 @subkernel
 def kill_pieces(mesh: Mesh, slots: SlotPool, base: int) -> None:
-    """Kill whatever stands for a base triangle now. One that is not alive itself holds a pin."""
-    if mesh.alive[base]:
-        pin(mesh, base, 1)
+    """Kill whatever stands for a base triangle now, and part it from the cuts that lay on it."""
+    cells = mesh.cells
+    if cells.root[base] != NONE:
+        cells.orphans[cells.orphan_count], cells.root[base] = cells.root[base], NONE
+        cells.orphan_count += 1
     piece, mesh.first_piece[base] = mesh.first_piece[base], NONE
     while piece != NONE:
         kill(mesh, slots, piece)
@@ -53,14 +77,17 @@ def kill_pieces(mesh: Mesh, slots: SlotPool, base: int) -> None:
 
 @subkernel
 def revive(mesh: Mesh, slots: SlotPool, slot: int, base: int) -> None:
-    """Bring a slot to life as a piece of `base`, or as `base` itself. It has no twins and no island yet."""
+    """Bring a slot to life as a piece of `base`, or as `base` itself. It has no twins and no island yet.
+
+    The caller puts a piece in its list.
+    """
     if slot == base:
+        mesh.first_piece[base], mesh.next_piece[base] = base, NONE
         pin(mesh, base, -1)
     mesh.alive[slot], mesh.island[slot], mesh.parent[slot] = True, NONE, base
-    mesh.next_piece[slot], mesh.first_piece[base] = mesh.first_piece[base], slot
     mesh.generation[slot] += 1
     slots.area_size[mesh.area[slot]] += 1
-    slots.is_page_changed[slot >> PAGE_BITS] = True
+    note_change(slots, slot)
     add_seed(slots.islands, slot)
 
 

@@ -12,13 +12,14 @@ from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.box_tree import BoxIndex, Extent, extent_of
 from navmesh.mesh.build import BuiltTile
+from navmesh.mesh.cells import Cells
 from navmesh.mesh.index import TileTree, build_tree
 from navmesh.mesh.islands import Islands, mend_islands
 from navmesh.mesh.layout import FIXED, Layout
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.ranges import Ranges
 from navmesh.mesh.seams import Seams, find_seams, join_seams
-from navmesh.mesh.slots import PAGE_BITS, SlotPool
+from navmesh.mesh.slots import SlotPool, note_changes
 from navmesh.support.arrays import Floats, Ints
 
 MAX_SLOTS = 2**26
@@ -143,7 +144,7 @@ class TilePool:
     def share_columns(self) -> None:
         """Let a tiled `base` see the arrays and numbers that `mesh` was just given."""
         for name, value in self.mesh.__getstate__().items():
-            if name not in (*_UNCUT_COLUMNS, "connections"):
+            if name not in (*_UNCUT_COLUMNS, "connections", "cells"):
                 setattr(self.base, name, value)
 
     def allow_tiles(self) -> None:
@@ -207,7 +208,7 @@ class TilePool:
             own.indexed + first,
         )
         self.slots.area_size += np.bincount(own.area, minlength=AREA_COUNT)
-        self.slots.is_page_changed[first >> PAGE_BITS : ((slots.stop - 1) >> PAGE_BITS) + 1] = True
+        note_changes(self.slots, first, slots.stop)
 
     def _copy_geometry(self, placed: PlacedTile, first_node: int, weld: float) -> None:
         mesh, own, first, matrix = self.mesh, placed.built.mesh, placed.first, placed.pose.matrix
@@ -248,7 +249,7 @@ class TilePool:
         old = len(self.mesh.alive)
         if self.mesh is self.base:
             self.mesh = self.base.shallow_copy()
-            self.mesh.base = self.base
+            self.mesh.base, self.mesh.cells = self.base, Cells()
         mesh, rows = self.mesh, len(self.mesh.landmarks)
         mesh.resize(3 * slots, *CORNER_COLUMNS)
         mesh.resize(slots, *SLOT_COLUMNS)
@@ -259,10 +260,8 @@ class TilePool:
         )
         if rows:
             mesh.resize(rows + 3 * (slots - old), "landmarks")
-        self.slots.resize(slots, "free")
-        self.slots.resize((slots >> PAGE_BITS) + 1, "is_page_changed", fill=True)
-        self.slots.is_page_changed[old >> PAGE_BITS] = True
-        self.slots.islands.fit(slots)
+        mesh.cells.resize(slots, "root", "cell_of", fill=NONE)
+        self.slots.fit(slots)
         if not self.base.is_as_built:
             mesh.resize(slots, *_BASE_COLUMNS)
             mesh.resize(slots, "next_split", fill=NONE)

@@ -1,7 +1,14 @@
-"""A lock that survives a fork."""
+"""Locks that survive a fork, and Ctrl-C."""
 
 import os
 import threading
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+from operator import methodcaller
+from typing import Any
+
+_ACQUIRE, _RELEASE = methodcaller("acquire"), methodcaller("release")
 
 
 class ProcessLock:
@@ -12,3 +19,14 @@ class ProcessLock:
 
     def __call__(self) -> threading.Lock:
         return self._locks.setdefault(os.getpid(), threading.Lock())
+
+
+class Held:
+    """Some locks, taken and released once. Each step runs in C, where Ctrl-C cannot come between a lock and its note."""
+
+    def __init__(self) -> None:
+        self._locks: list[Any] = []
+        self.release = partial(deque, map(_RELEASE, self._locks), 0)  # it does nothing the second time
+
+    def take(self, locks: Iterable[Any]) -> None:
+        self._locks.extend(filter(_ACQUIRE, locks))

@@ -17,9 +17,8 @@ class Connections:
     def __init__(self, pool: TilePool) -> None:
         self._pool, self._room = pool, np.zeros(0, CONNECTION)
         self._rows_of: dict[int, list[int]] = {}
-        self._pinned: list[
-            int
-        ] = []  # by row: its base triangle, which outlives the piece that it starts from
+        # By row: its base triangle, which outlives the piece that it starts from.
+        self._pinned: list[int] = []
 
     def __contains__(self, link: int) -> bool:
         return link in self._rows_of
@@ -51,9 +50,16 @@ class Connections:
 
 @kernel
 def _attach(mesh: Mesh, row: int) -> int:
-    """Put a row in its triangle's list, and return the base triangle that it pins."""
-    triangle = mesh.connections[row].triangle
-    mesh.connections[row].next, mesh.first_connection[triangle] = mesh.first_connection[triangle], row
+    """Put a row in its triangle's list, newest link first, and return the base triangle that it pins."""
+    connections, triangle = mesh.connections, mesh.connections[row].triangle
+    before, after = NONE, mesh.first_connection[triangle]
+    while after != NONE and connections[after].link > connections[row].link:
+        before, after = after, connections[after].next
+    connections[row].next = after
+    if before == NONE:
+        mesh.first_connection[triangle] = row
+    else:
+        connections[before].next = row
     pin(mesh, mesh.parent[triangle], 1)
     return mesh.parent[triangle]
 

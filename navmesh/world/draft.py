@@ -1,22 +1,34 @@
 """The edits that make up one commit, while they are still being asked for."""
 
-from typing import Any
+import threading
+import weakref
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from navmesh.mesh.box_tree import BoxIndex
-from navmesh.world.states import Globals, State
+from navmesh.support.locks import Held
+from navmesh.world.states import Globals, State, SurfaceState, TileState
+
+if TYPE_CHECKING:
+    from navmesh.world.world import World
+
+_UNSET: Any = object()
 
 
 class Draft:
+    moves_ground = False
+    starts_afresh = False  # it is quicker to build the pool anew than to change it
+    is_edit = True  # False for what changes no answer, and so no version
+    _fixed_tiles: BoxIndex | None = None
+
     def __init__(self, shared: Globals) -> None:
-        self.shared = shared
+        self.shared, self.editor = shared, threading.get_ident()
         self.states: dict[int, State | None] = {}  # by key; None removes
         self.handles: dict[int, Any] = {}
-        self.area_names: dict[int, str] = {}
+        self.area_names: dict[int, str] = {}  # to be replaced, not changed
         self.grounded: list[int] = []  # links that must find ground, once the ground has changed
-        self.moves_ground = False
-        self.starts_afresh = False  # it is quicker to build the pool anew than to change it
-        self.is_edit = True  # False for what changes no answer, and so no version
-        self._fixed_tiles: BoxIndex | None = None
+        self._replaced: list[tuple[int, State | None]] = []  # what `states` held before each `put`
 
     @property
     def fixed_tiles(self) -> BoxIndex:
@@ -24,9 +36,85 @@ class Draft:
         self._fixed_tiles = self._fixed_tiles or BoxIndex()
         return self._fixed_tiles
 
-    def copy(self) -> "Draft":
-        twin = Draft(self.shared)
-        vars(twin).update(vars(self))
-        twin.states, twin.handles = dict(self.states), dict(self.handles)
-        twin.area_names, twin.grounded = dict(self.area_names), list(self.grounded)
-        return twin
+    def put(self, handle: Any, state: State | None, committed: dict[int, State]) -> None:
+        """Give a handle a new state, or (None) remove it with all that belongs to it."""
+        key = handle._key
+        drafted = self.states.get(key, _UNSET)
+        old = committed.get(key) if drafted is _UNSET else drafted
+        if old is state:
+            return
+        for belonging in list(handle._belongings) if state is None else ():
+            self.put(belonging, None, committed)
+        self._replaced.append((key, drafted))
+        self.handles[key], handle._last, self.states[key] = handle, old or state, state
+        if type(old or state) in (SurfaceState, TileState):
+            self.moves_ground = True
+
+    def bookmark(self) -> Callable[[], None]:
+        """Gives a function that drops the edits made after now."""
+        return partial(self._go_back, dict(vars(self)), len(self._replaced), len(self.grounded))
+
+    def _go_back(self, fields: dict[str, Any], puts: int, grounded: int) -> None:
+        for key, state in reversed(self._replaced[puts:]):
+            if state is _UNSET:
+                self.states.pop(key, None)
+            else:
+                self.states[key] = state
+        del self._replaced[puts:], self.grounded[grounded:]
+        self.__dict__ = dict(fields)
+
+
+class _WatchedExit:
+    """An `__exit__` that closes its block even if it never gets to run.
+
+    Ctrl-C can strike as `__exit__` begins, before any `try`. So the `with` statement gets a callable that nothing else
+    holds, not even a traceback, and the block is closed when the statement lets go of that.
+    """
+
+    def __get__(self, block: "Block | None", kind: type["Block"]) -> Any:
+        if block is None:
+            return kind.finish
+        finish = partial(kind.finish, block)
+        block.watch = weakref.ref(finish, block.close)
+        return finish
+
+
+class Block:
+    """A `with` block of edits. The outermost commits them if it ends well, and any that fails drops its own."""
+
+    def __init__(self, world: "World") -> None:
+        self._world, self._held = world, Held()
+        self._own: Draft | None = None
+        self._go_back: Callable[[], None] | None = None
+        self.watch: Any = None
+
+    def __enter__(self) -> Draft:
+        world = self._world
+        self._held = Held()
+        self._held.take([world.edit_lock])
+        if world.draft:
+            self._go_back = world.draft.bookmark()
+            return world.draft
+        world.draft = self._own = world.new_draft()
+        return world.draft
+
+    __exit__: Any = _WatchedExit()
+
+    def finish(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None:
+                self._go_back = None
+                if self._own:
+                    self._world.commit(self._own)
+        finally:
+            self.close()
+
+    def close(self, _: object = None) -> None:
+        """Doing it twice does no harm."""
+        if self._go_back:
+            self._go_back()
+        if self._own and self._world.draft is self._own:
+            self._world.draft = None
+        self._go_back = self._own = None
+        self._held.release()
+        self.watch = None

@@ -80,23 +80,31 @@ class _Standing:
     @property
     def yaw(self) -> float:
         """The shape's yaw in degrees. It starts at a Box's own yaw, and at 0 for other shapes."""
-        return inner_angle(self._placement.angle + self._turn(), self._world.frame) + 0.0
+        return inner_angle(self._placement.angle + _turn(self._pose()), self._world.frame) + 0.0
 
     def _moved(self, position: PointLike, yaw: float | None) -> Placement:
-        frame = self._world.frame
-        x, y, height = frame.point(position, "position").tolist()
-        angle = self._placement.angle
-        if yaw is not None:
-            angle = inner_angle(checks.number(yaw, "yaw"), frame) - self._turn()
-        center = (x, y, height) if self._pose().is_identity else self._pose().inverse().point((x, y, height))
-        return self._placement._replace(center=center, angle=angle)
+        return _moved(self._placement, self._world.frame, self._pose(), position, yaw)
 
     def _pose(self) -> Pose:
         """That of the surface which it rides on."""
         return IDENTITY
 
-    def _turn(self) -> float:
-        return self._pose().angle if self._pose().is_upright else 0.0
+
+def _moved(
+    placement: Placement, frame: Frame, pose: Pose, position: PointLike, yaw: float | None
+) -> Placement:
+    """`pose` is that of the surface which it rides on."""
+    x, y, height = frame.place(position, "position")
+    center, angle = (float(x), float(y), float(height)), placement.angle
+    if yaw is not None:
+        angle = inner_angle(checks.number(yaw, "yaw"), frame) - _turn(pose)
+    if pose is not IDENTITY:
+        center = pose.inverse().point(center)
+    return Placement(placement.volume, placement.area, center, angle, placement.active)
+
+
+def _turn(pose: Pose) -> float:
+    return pose.angle if pose.is_upright else 0.0
 
 
 class Placed(_Standing):
@@ -136,8 +144,13 @@ class Obstacle(Handle, _Standing):
 
         `yaw` is in degrees about that point, and replaces the last one. None keeps it.
         """
-        with self._world.edit_lock:
-            self._change(placement=self._moved(position, yaw))
+        world = self._world
+        with world.edit_lock:
+            if (state := world.state_of(self._key)) is None:
+                self._check_present()
+            pose = IDENTITY if state.surface is None else self._carrier_pose()
+            placement = _moved(state.placement, world.frame, pose, position, yaw)
+            world.put({self: ShapeState(placement, state.surface)})
 
     def remove(self) -> None:
         """Take the shape away, and give the mesh back its ground. Removing it again does nothing."""
@@ -160,12 +173,16 @@ def add_shapes(world: World, placements: Iterable[Placement]) -> list[Obstacle]:
 
 def move_shapes(world: World, changes: Mapping[Obstacle, Placement | None]) -> None:
     """Move shapes, or (None) remove them, in one edit."""
-    with world.editing():
+    with world.edit_lock:
         for shape, placement in changes.items():
             if placement:
-                shape._change(placement=placement)
-            else:
-                shape.remove()
+                shape._check_present()
+        world.put(
+            {
+                shape: placement and ShapeState(placement, shape._state.surface)
+                for shape, placement in changes.items()
+            }
+        )
 
 
 class Link(Handle):
@@ -303,7 +320,7 @@ def local_ends(frame: Frame, start: PointLike, end: PointLike, pose: Pose) -> tu
 def add_link(world: World, spec: LinkSpec, surface: Any = None, must_find_ground: bool = True) -> Link:
     """Add a link. If it rides on a surface, its ends are in that one's coordinates."""
     state = LinkState(spec, surface=surface and surface._key)
-    with world.drafting() as draft:
+    with world.editing() as draft:
         if must_find_ground and not draft.moves_ground:
             world.check_ground(state)
         link = Link(world, surface)

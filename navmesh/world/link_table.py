@@ -28,10 +28,10 @@ class LinkTable:
         self._anchored: dict[int, _Anchored] = {}  # those with ground at both ends
         self._connections = Connections(pool)
         self._on_base: defaultdict[int, set[int]] = defaultdict(set)
-        self._riders: defaultdict[tuple[int, bool], set[int]] = defaultdict(
-            set
-        )  # by surface key and is_internal
+        # By surface key and is_internal.
+        self._riders: defaultdict[tuple[int, bool], set[int]] = defaultdict(set)
         self._ends = BoxIndex()  # two items for each link whose ground other changes can give or take
+        self._anchors = BoxIndex()  # two for each anchored link, in the coordinates of their surfaces
 
     def is_open(self, key: int) -> bool:
         return key in self._connections
@@ -44,6 +44,15 @@ class LinkTable:
 
     def on(self, bases: Iterable[int]) -> set[int]:
         return {key for base in bases for key in self._on_base.get(base, ())} if self._on_base else set()
+
+    def anchored_near(self, extent: Extent) -> list[int]:
+        """Those with an end that may meet a box, on any surface in its own coordinates."""
+        return [item >> 1 for item in self._anchors.near(extent)]
+
+    def lying_on(self, keys: Iterable[int], bases: Iterable[int]) -> set[int]:
+        """Those of some anchored links that cuts on these base triangles can affect."""
+        wanted = set(bases)
+        return {key for key in keys if not wanted.isdisjoint(self._anchored[key].bases)}
 
     def riding(self, surface: int, is_internal: bool) -> set[int]:
         return self._riders.get((surface, is_internal), set())
@@ -64,6 +73,8 @@ class LinkTable:
         self._connections.drop(key)
         for base in self._anchored.pop(key).bases if key in self._anchored else ():
             _discard(self._on_base, base, key)
+        self._anchors.drop(2 * key)
+        self._anchors.drop(2 * key + 1)
 
     def put(self, key: int, state: LinkState | None, reach: float) -> None:
         """Add a link, set it down afresh, or (None) remove it."""
@@ -96,6 +107,8 @@ class LinkTable:
             self._anchored[key] = _Anchored(ends, (to_x - x, to_y - y, to_z - z), bases)
             for found in bases:
                 self._on_base[found].add(key)
+            for place, anchor in enumerate(ends):
+                self._anchors.put(2 * key + place, extent_round(anchor.xy, margin))
             self.connect(key)
 
     def connect(self, key: int) -> None:

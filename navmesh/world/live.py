@@ -1,6 +1,5 @@
 """The pool that queries read, kept in step with a world's states. It knows nothing of threads or handles."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +30,6 @@ class _Disturbed(NamedTuple):
 
     shapes: set[int]
     links: set[int]
-    bases: list[int]  # that seams replaced
 
 
 class LiveWorld:
@@ -54,48 +52,47 @@ class LiveWorld:
             surface = self.surfaces.add(first.surface, home.pose, True)
             self.placed[key], surface.bounds = self.pool.placed[0], first.built.bounds
             tiles = {}
-        self.plan(everything._replace(tiles=dict(tiles)), shared, Change(0, [], set(), set(), False))()
+        self.apply(everything._replace(tiles=dict(tiles)), shared, Change(0, [], set(), set(), False))
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
         """The keys of those that may meet a box."""
         return [self._tile_keys[number] for number in self.pool.fixed_tiles_near(extent)]
 
-    def plan(self, changes: Changes, shared: Globals, log: Change) -> Callable[[], None]:
-        """Work out aside what can be. The answer makes the change, while no query runs, and fills in `log`."""
-        moves_ground = bool(changes.surfaces or changes.tiles) or _has_new_landmarks(shared, self._shared)
-        planned = self.shapes.plan(changes.shapes, log) if changes.shapes and not moves_ground else None
-
-        def commit() -> None:
-            carving, links, tiles = planned, dict(changes.links), self.numbering.tiles
-            may_split = bool(changes.shapes)
-            if moves_ground:
-                may_split |= any(key in self.placed for key in changes.tiles)
-                disturbed = self._change_ground(changes, shared, log)
-                links = {key: self.links.states[key] for key in disturbed.links} | links
-                if shapes := self.shapes.states(disturbed.shapes) | changes.shapes:
-                    carving, may_split = self.shapes.plan(shapes, log, disturbed.bases), True
-                if changes.tiles or len(tiles) != len(self.placed):
-                    tiles = tuple(self.placed[key] for key in sorted(self.placed))
-            self._shared = shared
-            if carving:
-                carving.commit()
-            self.pool.mend(may_split)
+    def apply(self, changes: Changes, shared: Globals, log: Change) -> Ints:
+        """Make a change, while no query runs, and fill in `log`. Gives the slots that died or were born."""
+        pool, shapes, links, tiles = self.pool, changes.shapes, changes.links, self.numbering.tiles
+        has_lost_tiles = False
+        if changes.surfaces or changes.tiles or _has_new_landmarks(shared, self._shared):
+            has_lost_tiles = any(key in self.placed for key in changes.tiles)
+            disturbed = self._change_ground(changes, shared, log)
+            links = {key: self.links.states[key] for key in disturbed.links} | links
+            shapes = self.shapes.states(disturbed.shapes) | shapes
+            if changes.tiles or len(tiles) != len(self.placed):
+                tiles = tuple(self.placed[key] for key in sorted(self.placed))
+        self._shared = shared
+        for key, state in shapes.items():
+            self.shapes.put(key, state, log)
+        carving, unsettled = self.shapes.carving, set()
+        for extent in carving.settle():
+            if self.links.states and (near := self.links.anchored_near(extent)):
+                unsettled |= self.links.lying_on(near, carving.last_bases())
+        pool.mend(has_lost_tiles or bool(shapes))
+        if links or unsettled:
             for key in sorted(links):
                 self.links.put(key, links[key], shared.snap_distance)
-            log.links.update(links)
-            if carving:
-                for key in sorted(self.links.on(carving.bases) - links.keys()):
-                    self.links.connect(key)
-                    log.links.add(key)
-                self._restore_islands()
-            self.numbering = self.numbering.updated(self.pool, tiles)
-
-        return commit
+            for key in sorted(unsettled.difference(links)):
+                self.links.connect(key)
+            log.links.update(links, unsettled)
+        if shapes and not carving.cuts:
+            self._restore_islands()
+        changed = pool.slots.changed[: pool.slots.changed_count].copy()
+        self.numbering = self.numbering.updated(pool, tiles)
+        return changed
 
     def _change_ground(self, changes: Changes, shared: Globals, log: Change) -> _Disturbed:
         pool, surfaces = self.pool, self.surfaces
         pool.mesh.touch = pool.base.touch = shared.tolerances.touch
-        disturbed = _Disturbed(set(self.shapes.configure(shared)), set(), [])
+        disturbed = _Disturbed(set(self.shapes.configure(shared)), set())
         reach = shared.snap_distance + shared.tolerances.merge
 
         removed = [self.placed.pop(key) for key in changes.tiles if key in self.placed]
@@ -150,9 +147,8 @@ class LiveWorld:
             log.regions.append((surface.index, *extent_of(tile.bounds)))
         if tile is None or surface.index != FIXED:
             disturbed.links.update(self.links.riding(surface.key, False))
-        if (tile is None) == (
-            surface.index == FIXED
-        ):  # the fixed surface's riders are found by where they are
+        # The fixed surface's riders are found by where they are.
+        if (tile is None) == (surface.index == FIXED):
             disturbed.links.update(self.links.riding(surface.key, True))
             disturbed.shapes.update(self.shapes.riding(surface.key))
         if tile or surface.bounds is not None:
@@ -168,16 +164,7 @@ class LiveWorld:
     def _note_seams(self, bases: Ints, disturbed: _Disturbed) -> None:
         """Seams bring triangles back uncut and unlinked."""
         disturbed.links.update(self.links.on(bases.tolist()))
-        if self.shapes.carving.cuts:
-            twins = self.pool.base.twin.reshape(-1, 3)[bases]
-            keys = {
-                key
-                for key, _ in self.shapes.carving.cuts_on(
-                    [*bases.tolist(), *(twins[twins >= 0] // 3).tolist()]
-                )
-            }
-            disturbed.shapes.update(keys)
-        disturbed.bases.extend(bases.tolist())
+        disturbed.shapes.update(key for key, _ in self.shapes.carving.follow_seams(bases))
 
     def _bounds_of(self, surface: SurfaceData, shared: Globals) -> Floats | None:
         if surface.index == FIXED:
@@ -187,13 +174,10 @@ class LiveWorld:
 
     def _restore_islands(self) -> None:
         """A mesh that is as it was built again has the island ids that it had then."""
-        base, mesh = self.pool.base, self.pool.mesh
-        if (
-            base.is_as_built
-            and not self.shapes.carving.cuts
-            and not np.array_equal(mesh.island[: base.base_count], base.island)
-        ):
+        base, islands = self.pool.base, self.pool.slots.islands
+        if base.is_as_built and islands.has_new_ids:
             self.pool.rename_islands(np.arange(base.base_count), base.island)
+            islands.has_new_ids = False
 
 
 def _has_new_landmarks(shared: Globals, before: Globals) -> bool:

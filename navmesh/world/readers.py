@@ -6,14 +6,15 @@ A query holds only its own thread's lock, which costs next to nothing. An edit t
 import os
 import threading
 import weakref
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from typing import Any
 
 from navmesh.query.workspace import Workspace
+from navmesh.support.locks import Held
 
 
 class Workspaces:
-    """Never ask for `exclusive` while holding a workspace's lock: two such threads would wait for ever."""
+    """Never call `alone` while holding a workspace's lock: two such threads would wait for ever."""
 
     def __init__(self) -> None:
         self._reset()
@@ -23,30 +24,32 @@ class Workspaces:
         try:
             workspace = self._local.workspace
         except AttributeError:
-            workspace = self._local.workspace = Workspace()
+            workspace = Workspace()
             with self._gate:
-                self._everyones.add(workspace)
+                self._locks[weakref.ref(workspace, self._locks.pop)] = workspace.lock
+            self._local.workspace = workspace
         # Locks are not fair, so a busy reader would starve an edit unless it stood aside.
         if self._edit_is_waiting and not workspace.lock._is_owned():
             with self._gate:
                 pass
         return workspace
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        with self._gate, ExitStack() as locks:
-            self._edit_is_waiting = True
+    def alone(self, work: Callable[..., None], *arguments: Any) -> None:
+        """Call `work` while no query runs."""
+        with self._gate:
+            held = Held()
             try:
-                for workspace in list(self._everyones):
-                    locks.enter_context(workspace.lock)
+                self._edit_is_waiting = True
+                held.take(list(self._locks.values()))
+                work(*arguments)
             finally:
                 self._edit_is_waiting = False
-            yield
+                held.release()
 
     def _reset(self) -> None:
         self._local = threading.local()
         self._gate = threading.RLock()
-        self._everyones: weakref.WeakSet[Workspace] = weakref.WeakSet()
+        self._locks: dict[weakref.ref[Workspace], Any] = {}
         self._edit_is_waiting = False
 
 

@@ -1,11 +1,11 @@
 """Obstacles and painted areas: which surfaces each one cuts, and with what outline."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from navmesh.carving.carving import Carving, CarvingPlan
-from navmesh.carving.cuts import Cut, CutKey, Outline, Placement, outline_of, place_cut
+from navmesh.carving.carving import Carving
+from navmesh.carving.cuts import Outline, Placement, clipped, is_too_coarse, outline_of
 from navmesh.carving.tilting import carried, tilted
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh.box_tree import BoxIndex, Extent, extent_round
@@ -28,11 +28,15 @@ class Shapes:
         self._shapes: dict[int, _Shape] = {}
         self._riders: defaultdict[int, set[int]] = defaultdict(set)  # by surface key
         self._boxes = BoxIndex()
+        self._unboxed: set[int] = set()  # most moves are never asked about, so their boxes wait
 
     def states(self, keys: Iterable[int]) -> dict[int, ShapeState | None]:
         return {key: self._shapes[key].state for key in keys}
 
     def near(self, extent: Extent) -> list[int]:
+        while self._unboxed:
+            key = self._unboxed.pop()
+            self._boxes.put(key, self._extent(self._shapes[key]))
         return self._boxes.near(extent)
 
     def riding(self, surface: int) -> set[int]:
@@ -46,7 +50,7 @@ class Shapes:
         self._settings = settings
         self.carving.configure(*settings)
         self._shapes = {
-            key: self._outlined(old.state)._replace(surfaces=old.surfaces)
+            key: old._replace(outline=self._outline_of(old.state.placement))
             for key, old in self._shapes.items()
         }
         return list(self._shapes)
@@ -58,58 +62,49 @@ class Shapes:
         seen = [(surface.key, self._local(shape.state, surface)) for surface in surfaces]
         return [(surface, placement) for surface, placement in seen if placement]
 
-    def plan(
-        self, changes: Mapping[int, ShapeState | None], log: Change, also: Iterable[int] = ()
-    ) -> CarvingPlan:
-        """Work out, aside, the ground after shapes are added, moved or (None) removed. See `Carving.plan`."""
-        cuts: dict[CutKey, Cut | None] = {}
-        shapes: dict[int, _Shape] = {}
-        for key, state in changes.items():
-            old = self._shapes.get(key)
-            cuts.update({(key, index): None for index in (old.surfaces if old else ())})
-            if state:
-                shape = old._replace(state=state) if old else self._outlined(state)
-                made = self._cuts_of(shape) if state.placement.active else {}
-                cuts.update({(key, index): cut for index, cut in made.items()})
-                shapes[key] = shape._replace(surfaces=tuple(made))
-        for which, cut in cuts.items():
-            log.regions.extend(
-                (which[1], *each.extent) for each in (self.carving.cuts.get(which), cut) if each
-            )
-        plan = self.carving.plan(cuts, also) if cuts or also else CarvingPlan((), lambda: None)
+    def put(self, key: int, state: ShapeState | None, log: Change) -> None:
+        """Add a shape, move it or (None) remove it. The carving must be settled afterwards."""
+        old, carving = self._shapes.get(key), self.carving
+        before = old.surfaces if old else ()
+        for index in before:
+            log.regions.append((index, *carving.cuts[key, index].extent))
+        after: tuple[int, ...] = ()
+        if state:
+            is_alike = old and old.state.placement.volume is state.placement.volume
+            outline = old.outline if old and is_alike else self._outline_of(state.placement)
+            for surface in self._surfaces_under(state, outline) if state.placement.active else ():
+                if self._cut(key, state, outline, surface, log):
+                    after += (surface.index,)
+            self._shapes[key] = _Shape(state, outline, after)
+            self._unboxed.add(key)
+            if state.surface is not None:
+                self._riders[state.surface].add(key)
+        elif old:
+            self._forget(key, old.state)
+        for index in before:
+            if index not in after:
+                carving.drop((key, index))
 
-        def commit() -> None:
-            plan.commit()
-            for key in changes:
-                self._store(key, shapes.get(key))
+    def _outline_of(self, placement: Placement) -> Outline:
+        return outline_of(placement.volume, placement.area, self._agent, self._settings[0])
 
-        return CarvingPlan(plan.bases, commit)
+    def _surfaces_under(self, state: ShapeState, outline: Outline) -> Iterable[SurfaceData]:
+        if state.surface is not None:
+            return [surface] if (surface := self._surfaces.by_key.get(state.surface)) else []
+        if len(self._surfaces.by_key) == 1:
+            return self._surfaces.by_key.values()
+        return self._surfaces.near(self._extent(_Shape(state, outline)))
 
-    def _outlined(self, state: ShapeState) -> _Shape:
-        outline = outline_of(state.placement.volume, state.placement.area, self._agent, self._settings[0])
-        return _Shape(state, outline)
-
-    def _cuts_of(self, shape: _Shape) -> dict[int, Cut]:
-        state, merge = shape.state, self._settings[0]
-        if state.surface is None:
-            surfaces = self._surfaces.near(self._extent(shape))
-        else:
-            surfaces = [surface] if (surface := self._surfaces.by_key.get(state.surface)) else []
-        cuts = {}
-        for surface in surfaces:
-            if surface.bounds is not None and (placement := self._local(state, surface)):
-                is_same = placement.volume is state.placement.volume
-                outline = (
-                    shape.outline
-                    if is_same
-                    else outline_of(placement.volume, placement.area, self._agent, merge)
-                )
-                cut = place_cut(
-                    self._pool.base, surface.index, surface.bounds, placement, outline, self._agent, merge
-                )
-                if cut.triangles:
-                    cuts[surface.index] = cut
-        return cuts
+    def _cut(self, key: int, state: ShapeState, outline: Outline, surface: SurfaceData, log: Change) -> bool:
+        if surface.bounds is None or not (placement := self._local(state, surface)):
+            return False
+        if placement.volume is not state.placement.volume:
+            outline = self._outline_of(placement)
+        if is_too_coarse(outline, placement, self._settings[0]):
+            outline, placement = clipped(outline, placement, surface.bounds), placement._replace(angle=0.0)
+        if cut := self.carving.put((key, surface.index), outline, placement):
+            log.regions.append((surface.index, *cut.extent))
+        return cut is not None
 
     def _local(self, state: ShapeState, surface: SurfaceData) -> Placement | None:
         if state.surface is not None or surface.pose.is_identity:
@@ -128,15 +123,11 @@ class Shapes:
         x, y, _ = surface.pose.point(center) if surface else center
         return extent_round(complex(x, y), shape.outline.radius + self._agent.height + 4 * self._settings[0])
 
-    def _store(self, key: int, shape: _Shape | None) -> None:
-        if shape:
-            self._shapes[key] = shape
-            self._boxes.put(key, self._extent(shape))
-            if shape.state.surface is not None:
-                self._riders[shape.state.surface].add(key)
-        elif old := self._shapes.pop(key, None):
-            self._boxes.drop(key)
-            if old.state.surface is not None:
-                self._riders[old.state.surface].discard(key)
-                if not self._riders[old.state.surface]:
-                    del self._riders[old.state.surface]
+    def _forget(self, key: int, state: ShapeState) -> None:
+        del self._shapes[key]
+        self._unboxed.discard(key)
+        self._boxes.drop(key)
+        if state.surface is not None:
+            self._riders[state.surface].discard(key)
+            if not self._riders[state.surface]:
+                del self._riders[state.surface]

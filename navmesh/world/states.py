@@ -107,3 +107,4 @@ class Change(NamedTuple):
     links: set[int]  # keys
     moved: set[int]  # surfaces
     has_new_costs: bool
+    slots: Ints = np.zeros(0, np.int32)  # those that died or were born

@@ -1,8 +1,8 @@
 """The changing state behind a NavMesh.
 
-Edits collect in a draft, which is worked out aside as far as it can be, and then committed while no query runs. So
-a query sees the state before a commit or after it. A commit that fails or is interrupted is undone: the plain states
-are put back, and the pool is built again from them.
+Edits collect in a draft, which is committed while no query runs. So a query sees the state before a commit or after
+it. A commit that fails or is interrupted is undone: the plain states are put back, and the pool is built again from
+them.
 """
 
 import importlib
@@ -24,7 +24,7 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.pickling import Pickled
 from navmesh.query.filter import Filter, QueryFilter, make_filter
 from navmesh.query.workspace import Workspace
-from navmesh.world.draft import Draft
+from navmesh.world.draft import Block, Draft
 from navmesh.world.live import Changes, LiveWorld
 from navmesh.world.readers import Workspaces
 from navmesh.world.snapshot import Snapshot
@@ -40,6 +40,7 @@ class _Undo(NamedTuple):
     shared: Globals
     states: dict[int, State | None]
     handles: dict[int, Any]
+    area_names: dict[int, str]  # those that the commit adds
 
 
 class World(Pickled):
@@ -47,7 +48,7 @@ class World(Pickled):
 
     undo: _Undo | None  # set while the pool is not to be trusted
     snapshot: Snapshot
-    _draft: Draft | None
+    draft: Draft | None = None  # of the `editing` block that is open, on any thread
     _known_links: dict[int, Any]
 
     def __init__(self, data: NavMeshData) -> None:
@@ -81,12 +82,12 @@ class World(Pickled):
     @property
     def fixed_surface(self) -> int:
         """The key of the surface that holds the fixed tiles, as this thread sees it. It may be gone."""
-        return (self._draft.shared if self._draft and self.is_editing else self.shared).fixed_surface
+        return (self.draft.shared if self.draft and self.is_editing else self.shared).fixed_surface
 
     @property
     def is_editing(self) -> bool:
         """Whether this thread has edits that are not yet committed."""
-        return self._draft is not None and self._editor == threading.get_ident()
+        return (draft := self.draft) is not None and draft.editor == threading.get_ident()
 
     @contextmanager
     def reading(self) -> Iterator[Workspace]:
@@ -125,8 +126,8 @@ class World(Pickled):
 
     def state_of(self, key: int) -> Any:
         """The state as this thread has last asked for it, committed or not; None if it is removed."""
-        draft = self._draft
-        if draft and self._editor == threading.get_ident() and key in draft.states:
+        draft = self.draft
+        if draft and draft.editor == threading.get_ident() and key in draft.states:
             return draft.states[key]
         return self.states.get(key)
 
@@ -145,36 +146,15 @@ class World(Pickled):
     def move_shapes(self, changes: Any) -> None:
         importlib.import_module("navmesh.world.handles").move_shapes(self, changes)
 
-    @contextmanager
-    def editing(self) -> Iterator[Draft]:
-        """Collect edits, and commit them if the outermost block ends well. Those of a block that fails are dropped."""
-        with self.edit_lock:
-            if self._draft:
-                before = self._draft.copy()
-                try:
-                    yield self._draft
-                except BaseException:
-                    self._draft = before
-                    raise
-            else:
-                with self.drafting() as draft:
-                    yield draft
+    def editing(self) -> Block:
+        return Block(self)
 
-    @contextmanager
-    def drafting(self) -> Iterator[Draft]:
-        """The same for one edit that checks all it needs before it changes the draft."""
-        with self.edit_lock:
-            if self._draft:
-                yield self._draft
-                return
-            if self.undo:
-                self.recover()
-            try:
-                self._editor, self._draft = threading.get_ident(), Draft(self.shared)
-                yield self._draft
-                self._commit(self._draft)
-            finally:
-                self._draft = None
+    drafting = editing
+
+    def new_draft(self) -> Draft:
+        if self.undo:
+            self.recover()
+        return Draft(self.shared)
 
     def new_key(self) -> int:
         self.keys_used += 1
@@ -182,22 +162,21 @@ class World(Pickled):
 
     def put(self, changes: Mapping[Any, State | None]) -> None:
         """Give handles new states, or (None) remove them with all that belongs to them."""
-        with self.drafting() as draft:
-            for handle, state in changes.items():
-                old = self.state_of(handle._key)
-                if old is state:
-                    continue
-                if state is None:
-                    self.put(dict.fromkeys(handle._belongings))
-                draft.states[handle._key], draft.handles[handle._key], handle._last = (
-                    state,
-                    handle,
-                    old or state,
-                )
-                draft.moves_ground |= isinstance(old or state, SurfaceState | TileState)
+        with self.edit_lock:
+            draft = self.draft
+            if draft is None:  # as `editing` would, at a fraction of its cost
+                draft = self.new_draft()
+                for handle, state in changes.items():
+                    draft.put(handle, state, self.states)
+                return self.commit(draft)
+            if len(changes) == 1 and (state := changes[handle := next(iter(changes))]):
+                return draft.put(handle, state, self.states)
+            with self.editing():
+                for handle, state in changes.items():
+                    draft.put(handle, state, self.states)
 
     def set_costs(self, costs: Mapping[int, float]) -> None:
-        with self.drafting() as draft:
+        with self.editing() as draft:
             changed = draft.shared.costs.copy()
             changed[list(costs)] = list(costs.values())
             draft.shared = draft.shared._replace(costs=changed)
@@ -220,46 +199,56 @@ class World(Pickled):
         with self._recovery_lock:
             if undo := self.undo:
                 self._write(undo.shared, undo.states, undo.handles)
+                for area in undo.area_names:
+                    self.area_names.pop(area, None)
                 self._start_afresh(LiveWorld(self.shared, self._by_kind(self.states, {})))
-                self._publish()
                 self.undo = None
 
-    def _commit(self, draft: Draft) -> None:
+    def commit(self, draft: Draft) -> None:
+        """The caller holds the edit lock."""
         if not draft.states and draft.shared is self.shared:
             return
-        shared = draft.shared._replace(version=self.version + draft.is_edit)
-        log = Change(self.mesh.version, [], set(), set(), shared.costs is not self.costs)
-        changes = self._by_kind(draft.states, self.states)
+        shared = Globals(*draft.shared[:-1], self.shared.version + draft.is_edit)
+        changes, live = self._by_kind(draft.states, self.states), None
         if changes.tiles:
             shared = shared._replace(prepared=None)
         if draft.states.get(self.first_tile, True) is None:  # let its level go
             shared = shared._replace(data=replace(shared.data, recipe=None))
         if draft.starts_afresh:
             states = {key: state for key, state in (self.states | draft.states).items() if state}
-            live, finish = LiveWorld(shared, self._by_kind(states, {})), None
-        else:
-            live, finish = self.live, self.live.plan(changes, shared, log)
-        undo = _Undo(self.shared, {key: self.states.get(key) for key in draft.states}, draft.handles)
-        with self.workspaces.exclusive():
-            try:
-                self.undo = undo
-                self._write(shared, draft.states, draft.handles)
-                if finish:
-                    finish()
-                    self._history.append(log)
-                else:
-                    self._start_afresh(live)
-                self._publish(bool(changes.surfaces) or not finish)
-                for key in draft.grounded:
-                    if isinstance(state := self.states.get(key), LinkState):
-                        self.check_ground(state)
-                self.undo = None
-            except BaseException:
-                self.recover()
-                raise
-        for area, name in draft.area_names.items():
-            if area not in self.area_names and name not in self.area_names.values():
+            live = LiveWorld(shared, self._by_kind(states, {}))
+        self.workspaces.alone(self._change, draft, shared, changes, live)
+
+    def _change(self, draft: Draft, shared: Globals, changes: Changes, live: LiveWorld | None) -> None:
+        """Put `live` in place if it is given, and otherwise make the changes."""
+        before, names = self.shared, draft.area_names and self._new_names(draft.area_names)
+        try:
+            self.undo = _Undo(
+                before, {key: self.states.get(key) for key in draft.states}, draft.handles, names
+            )
+            self._write(shared, draft.states, draft.handles)
+            if live:
+                self._start_afresh(live)
+            else:
+                log = Change(self.mesh.version, [], set(), set(), shared.costs is not before.costs)
+                self._history.append(Change(*log[:-1], self.live.apply(changes, shared, log)))
+                self._publish(bool(changes.surfaces), log.has_new_costs or bool(changes.tiles))
+            for key in draft.grounded:
+                if isinstance(state := self.states.get(key), LinkState):
+                    self.check_ground(state)
+            for area, name in names.items():
                 self.area_names[area] = name
+            self.undo = None
+        except BaseException:
+            self.recover()
+            raise
+
+    def _new_names(self, offered: Mapping[int, str]) -> dict[int, str]:
+        names = dict(self.area_names)
+        for area, name in offered.items():
+            if name not in names.values():
+                names.setdefault(area, name)
+        return {area: name for area, name in names.items() if area not in self.area_names}
 
     def _by_kind(self, states: Mapping[int, State | None], before: Mapping[int, State]) -> Changes:
         """The changes from the states `before`. A surface that is switched on or off takes its tiles along."""
@@ -282,9 +271,7 @@ class World(Pickled):
         """Make some states the committed ones. Doing it twice does no harm."""
         self.shared = shared
         for key, state in states.items():
-            table = (self.surfaces, self.tiles, self.shapes, self.links)[
-                _KINDS.index(type(handles[key]._last))
-            ]
+            table = self._tables[type(handles[key]._last)]
             if state:
                 self.states[key], table[key] = state, handles[key]
                 if table is self.links:
@@ -296,8 +283,9 @@ class World(Pickled):
     def _start_afresh(self, live: LiveWorld) -> None:
         self.live = live
         self._history.clear()
+        self._publish(True, True)
 
-    def _publish(self, has_new_poses: bool = True) -> None:
+    def _publish(self, has_new_poses: bool, has_new_filters: bool) -> None:
         pool, prepared = self.live.pool, self.shared.prepared
         self.mesh, self.base, self.snap_distance = pool.mesh, pool.base, self.shared.snap_distance
         self.mesh.version = next(_stamps)
@@ -310,7 +298,10 @@ class World(Pickled):
         self.snapshot = Snapshot(
             self.frame, self.live.numbering, poses, self._known_links, prepared and prepared.mesh
         )
-        self._filters: dict[QueryFilter | None, Filter] = {}
+        present = pool.slots.area_size.astype(bool).tobytes()
+        if has_new_filters or present != self._present_areas:
+            self._filters: dict[QueryFilter | None, Filter] = {}
+            self._present_areas: bytes = present
         self.derived: dict[Any, Any] = {}  # caches that hold until the next commit
 
     def _make_filter(self, query_filter: QueryFilter | None) -> Filter:
@@ -333,16 +324,15 @@ class World(Pickled):
         self.undo = None
         self._history: deque[Change] = deque(maxlen=_CHANGES_KEPT)
         self._known_links = dict(self.links)
-        self._editor = 0
+        self._tables = dict(zip(_KINDS, (self.surfaces, self.tiles, self.shapes, self.links), strict=True))
         self._renew_locks()
-        self.live = LiveWorld(self.shared, self._by_kind(self.states, {}))
-        self._publish()
+        self._start_afresh(LiveWorld(self.shared, self._by_kind(self.states, {})))
         _WORLDS.add(self)
 
     def _renew_locks(self) -> None:
-        self.edit_lock, self._recovery_lock = threading.RLock(), threading.RLock()
-        if self._editor != threading.get_ident():
-            self._draft = None
+        self._recovery_lock = threading.RLock()
+        if not self.is_editing:
+            self.edit_lock, self.draft = threading.RLock(), None
 
 
 _WORLDS: "weakref.WeakSet[World]" = weakref.WeakSet()
