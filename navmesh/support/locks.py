@@ -22,7 +22,7 @@ class ProcessLock:
 
 
 class Held:
-    """Some locks, taken and released once. Each step runs in C, where Ctrl-C cannot come between a lock and its note."""
+    """Some locks, taken and released once. Both steps run in C, where Ctrl-C cannot leave one half done."""
 
     def __init__(self) -> None:
         self._locks: list[Any] = []

@@ -168,12 +168,13 @@ class World(Pickled):
                 draft = self.new_draft()
                 for handle, state in changes.items():
                     draft.put(handle, state, self.states)
-                return self.commit(draft)
-            if len(changes) == 1 and (state := changes[handle := next(iter(changes))]):
-                return draft.put(handle, state, self.states)
-            with self.editing():
-                for handle, state in changes.items():
-                    draft.put(handle, state, self.states)
+                self.commit(draft)
+            elif len(changes) == 1 and (state := changes[handle := next(iter(changes))]):
+                draft.put(handle, state, self.states)
+            else:
+                with self.editing():
+                    for handle, state in changes.items():
+                        draft.put(handle, state, self.states)
 
     def set_costs(self, costs: Mapping[int, float]) -> None:
         with self.editing() as draft:
