@@ -66,6 +66,5 @@ def kind_of(path: Path) -> str:
 
 def is_export(path: Path) -> bool:
     """Whether this is an OBJ or GLB file that `save` wrote."""
-    return kind_of(path) in ("OBJ", "glTF") and EXPORT_MARK.encode() in first_bytes(path, 96).replace(
-        b"\0", b""
-    )
+    start = first_bytes(path, 96).replace(b"\0", b"")  # an editor may have saved it as UTF-16
+    return kind_of(path) in ("OBJ", "glTF") and EXPORT_MARK.encode() in start

@@ -10,7 +10,7 @@ from navmesh.mesh.faces import cross, next_corners
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Ints
 
-COMFORTABLE_DETAIL = 160  # triangles in a polygon. Detour holds 255, and clipping adds some.
+COMFORTABLE_DETAIL = 225  # triangles in a polygon. Detour holds 255, and clipping adds some.
 
 
 class Polygons(NamedTuple):
