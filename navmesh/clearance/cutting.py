@@ -19,6 +19,7 @@ from navmesh.geometry.plane import (
     unit,
 )
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.topology import clamped_into, is_base, label_fan
@@ -50,6 +51,7 @@ def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
     spare = 6 * gaps.count + 16
     while True:
         cut, slots = mesh.shallow_copy(), len(mesh.alive) + spare
+        cut.cells = Cells()
         _resize(cut, slots, len(mesh.landmarks) + spare)
         cuts = Cuts(
             origin=np.arange(slots, dtype=np.int32),

@@ -99,9 +99,10 @@ def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wa
         foot = _foot(mesh, nearby.walls[index], point)
         width, way = norm(foot - point), unit(foot - point)
         blur = clamp(width / 16, 4 * mesh.touch, _BLUR * mesh.touch)
+        tilt = 1e-6 + mesh.touch / width  # rounding turns a hairline gap far
         if (
-            dot(way, ahead) <= 1e-6 * norm(ahead) + blur
-            and dot(way, back) <= 1e-6 * norm(back) + blur
+            dot(way, ahead) <= tilt * norm(ahead) + blur
+            and dot(way, back) <= tilt * norm(back) + blur
             and is_clear(mesh, nearby, lerp(point, foot, 0.5), width / 2 - blur)
         ):
             _add(mesh, gaps, wall, foot, width / 2)
