@@ -39,7 +39,7 @@ from benchmarks.harness import (
 from benchmarks.path_levels import Level, Queries, generated_levels, public_files, read_levels
 from navmesh import levels
 from navmesh.mesh.views import as_one_tile
-from navmesh.search.polyanya.landmarks import measure_all
+from navmesh.search.polyanya.landmarks import measure
 from navmesh.study.measuring import held_bytes
 from navmesh.support.arrays import Floats
 from navmesh.world.pieces import build_tile
@@ -183,7 +183,7 @@ def _ours(level: Level, name: str) -> Contender:
         small = navmesh.from_polygons(
             levels.rooms(2 if name == "prepared" else 12)
         )  # so compiling is not timed
-        finish = navmesh.NavMesh.prepare if name == "prepared" else lambda each: measure_all(each._world.base)
+        finish = navmesh.NavMesh.prepare if name == "prepared" else lambda each: measure(each._world.base)
         finish(small)
         seconds += timed(lambda: finish(mesh))[0]
     mesh.calculate_path(*mesh.random_points(2, seed=0), method=method)

@@ -117,6 +117,11 @@ class Scene:
         return tuple(link for mesh in self._meshes.values() for link in mesh.links if link.kind == "manual")
 
     @property
+    def surfaces(self) -> dict[int, list[tuple[str, Surface]]]:
+        """By agent type, the surfaces that the scene starts with, each after its object's name."""
+        return {agent_type: list(named) for agent_type, named in self._surfaces.items()}
+
+    @property
     def counts(self) -> dict[str, int]:
         """How many live navigation components of each kind the file has, whether or not they could be used."""
         return {name: len(list(self._file.hierarchy.live(kind))) for name, kind in _COUNTED.items()}

@@ -10,6 +10,7 @@ from navmesh.api.baking import check_runners, check_setting_names
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.rebaking import SurfaceRecipe, bake_surfaces
 from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
 from navmesh.formats.reading import quoted
 from navmesh.formats.unity.asset import is_quaternion, read_asset, unity_pose
 from navmesh.formats.unity.posing import PosedData, lie_flat, world_of_asset, world_of_surfaces
@@ -75,6 +76,16 @@ def open_scene_mesh(
         mesh, _ = assemble(scene, grounds, is_flat([each.posed for each in grounds], dimensions, path))
         carve_obstacles(scene, mesh)
     return mesh
+
+
+def opens_unitys_bake(path: Path, options: dict[str, Any]) -> bool:
+    """Whether `load` gives ground that Unity baked."""
+    if path.suffix.lower() not in UNITY_SCENE_SUFFIXES:
+        return path.suffix.lower() == ".asset"
+    if options.get("from_geometry") or options.keys() - {"agent_type", "dimensions", "bounds", "from_geometry"}:
+        return False
+    scene = SceneFile(path)
+    return any(each.bake for each in scene.surfaces.get(scene.agent_type(options.get("agent_type")), ()))
 
 
 def is_flat(grounds: list[PosedData], dimensions: Any, path: Path) -> bool:

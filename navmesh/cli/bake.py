@@ -13,7 +13,7 @@ from navmesh.support.words import counted
 
 @with_level_options
 def bake(
-    level: Annotated[Path, typer.Argument(metavar="LEVEL", help="An OBJ, glTF, STL or PLY level.")],
+    level: Annotated[Path, typer.Argument(metavar="LEVEL", help="An OBJ, glTF, FBX, STL or PLY level, or a Unity scene.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The file to write. Default: the level's name, with .navmesh."),
@@ -24,11 +24,14 @@ def bake(
     options: dict[str, Any],
 ) -> None:
     """Bake a navmesh from a 3D level, and save it."""
+    from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
     from navmesh.formats.saving import MESH_SUFFIXES
     from navmesh.formats.writing import check_target
 
     output = output or level.parent / f"{level.stem}.navmesh"
     check_target(output, MESH_SUFFIXES, inputs=[level])
+    if level.suffix.lower() in UNITY_SCENE_SUFFIXES:
+        options = {**options, "from_geometry": True}
     began = time.perf_counter()
     mesh = open_level(level, options if workers is None else {**options, "workers": workers})
     seconds = time.perf_counter() - began

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from navmesh.cli.options import JsonOption, LevelArgument, open_level, with_level_options
 from navmesh.cli.output import format_bounds, format_number, format_point, print_fields, print_json
+from navmesh.cli.scene_contents import open_scene, print_scene
 
 if TYPE_CHECKING:
     from navmesh.api.navmesh import NavMesh
@@ -13,11 +14,26 @@ if TYPE_CHECKING:
 
 @with_level_options
 def info(level: LevelArgument, as_json: JsonOption = False, *, options: dict[str, Any]) -> None:
-    """Describe a mesh: its size, islands, areas, links and settings."""
-    facts = _facts(open_level(level, options))
+    """Describe a mesh: its size, islands, areas, links and settings. For a Unity scene, list what it holds too."""
+    from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
+
+    if level.suffix.lower() in UNITY_SCENE_SUFFIXES:
+        contents, mesh = open_scene(level, options)
+    else:
+        contents, mesh = None, open_level(level, options)
+    facts = {} if mesh is None else _facts(mesh)
     if as_json:
-        print_json(facts)
+        print_json(facts if contents is None else {**facts, "scene": contents})
         return
+    if contents:
+        print_scene(contents)
+    if contents and facts:
+        print()
+    if facts:
+        _print_facts(facts)
+
+
+def _print_facts(facts: dict[str, Any]) -> None:
     fields = {
         "mesh": f"3D, {facts['up']} up" if facts["up"] else "2D",
         "bounds": format_bounds(facts["bounds"]),

@@ -133,6 +133,9 @@ _PANELS = {
         "min_obstacle_area": _Flag(
             float, "Images and ROS maps: smaller blocked specks become floor, in units squared. Default: 0."
         ),
+        "agent_type": _Flag(str, "Unity scenes: whose mesh to open. Default: type 0.", "NAME|ID"),
+        "from_geometry": _Flag(bool, "Unity scenes: bake the scene here, as any setting of a bake does."),
+        "dimensions": _Flag(int, "Unity: 2 for a 2D game's mesh, or 3. Default: the scene tells.", "2|3"),
         "position": _Flag(str, "Unity assets: where the NavMeshSurface stands.", "X,Y,Z", parse_point),
         "rotation": _Flag(str, "Unity assets: its rotation, a quaternion.", "X,Y,Z,W", parse_point),
     },

@@ -166,7 +166,7 @@ def as_level(level: Any, options: Values) -> Level:
         reading = {key: options[key] for key in options.keys() & {"area_by_name", "exclude", "scale"}}
         baking = {key: options[key] for key in options.keys() - reading.keys() - {"baked"}}
         return SolidLevel(path.stem, read_scene(path, **reading), baking)
-    if kind in (*SCENE_KINDS, "navmesh", "Unity", "Detour"):
+    if kind in (*SCENE_KINDS, "navmesh", "Unity", "Unity scene", "Detour"):
         return Level(path.stem, load(path, **options))
     return FlatLevel(path.stem, partial(load, path), options)
 

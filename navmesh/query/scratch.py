@@ -64,7 +64,10 @@ class Visited(Bundle):
     stamp: int = scalar(int)
     triangles: Ints = column(np.int64)
     islands: Ints = column(np.int64)
-    leads_to_goal: Ints = column(np.int64)  # by triangle, in dead ends
+    goal_stamp: int = scalar(int)
+    leads_to_goal: Ints = column(
+        np.int64
+    )  # by triangle, in dead ends; these count while they equal `goal_stamp`
     stack: Ints = column(np.int32)
     stack_size: int = scalar(int)
 

@@ -7,8 +7,10 @@ from navmesh.query.path_batch import PathBatch, add_leg
 from navmesh.query.path_ends import answer_queries, settle_for_nearest
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
+from navmesh.search.astar.heuristic import choose_targets
 from navmesh.search.astar.search import next_leg, search
 from navmesh.search.funnel import funnel, pull_taut
+from navmesh.search.straight import add_straight_path
 from navmesh.search.weighted.refraction import leg_cost
 from navmesh.search.weighted.solving import solve_weighted
 
@@ -26,9 +28,13 @@ def solve_unity(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBat
 
 
 @subkernel
-def search_or_settle(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, midpoints: bool) -> None:
+def _search_or_settle(
+    mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, midpoints: bool
+) -> None:
     """Find a way to the goal, or else to the nearest point that the mask lets one reach."""
-    for _ in range(2):
+    for attempt in range(2):
+        if attempt > 0 or midpoints or len(mesh.connections) == 0:
+            choose_targets(mesh, filter, scratch, not midpoints)
         if search(mesh, filter, scratch, midpoints):
             break
         settle_for_nearest(mesh, filter, scratch, batch)
@@ -46,7 +52,9 @@ def _unity(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> No
 
 @subkernel
 def _find_astar_path(mesh: Mesh, filter: Filter, scratch: Scratch, _: None, batch: PathBatch) -> bool:
-    search_or_settle(mesh, filter, scratch, batch, False)
+    if add_straight_path(mesh, filter, scratch, batch):
+        return True
+    _search_or_settle(mesh, filter, scratch, batch, False)
     while next_leg(mesh, filter, scratch):
         add_leg(mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST))
     return True
@@ -54,7 +62,7 @@ def _find_astar_path(mesh: Mesh, filter: Filter, scratch: Scratch, _: None, batc
 
 @subkernel
 def _find_unity_path(mesh: Mesh, filter: Filter, scratch: Scratch, _: None, batch: PathBatch) -> bool:
-    search_or_settle(mesh, filter, scratch, batch, True)
+    _search_or_settle(mesh, filter, scratch, batch, True)
     while next_leg(mesh, filter, scratch):
         length = funnel(mesh, scratch)
         cost = filter.cheapest * length if filter.is_uniform else leg_cost(mesh, filter, scratch)

@@ -4,49 +4,61 @@ Costs measured between edge midpoints zigzag, and mislead the search by a few pe
 the last corner it turned, and the two vertices that limit its view from there, knows its cost almost exactly.
 """
 
+from typing import NamedTuple
+
 from navmesh.geometry.plane import cross, norm
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Records
 
 
+class Cone(NamedTuple):
+    root: complex
+    left: complex  # the vertices that limit its view
+    right: complex
+    cost: float  # from the start to the root
+
+
+@hot_subkernel
+def cone_of(node: Records) -> Cone:
+    return Cone(node.root, node.left, node.right, node.cost)
+
+
+@hot_subkernel
+def keep_cone(node: Records, cone: Cone) -> None:
+    node.root, node.left, node.right, node.cost = cone
+
+
 @subkernel
 def open_cone(node: Records, root: complex, cost: float) -> None:
     """Start afresh at `root`, with nothing in the way yet."""
-    node.root = node.left = node.right = root
-    node.cost = cost
+    keep_cone(node, Cone(root, root, root, cost))
 
 
 @hot_subkernel
-def pass_portal(node: Records, left: complex, right: complex, rate: float) -> None:
+def through_portal(cone: Cone, left: complex, right: complex, rate: float) -> Cone:
     """Narrow the cone to a portal. If the portal is out of sight, turn the corner that hides it."""
-    root = node.root
-    if cross(node.right - root, left - root) < 0:
-        turn, near_end = node.right, right
-    elif cross(node.left - root, right - root) > 0:
-        turn, near_end = node.left, left
-    else:
-        if cross(node.left - root, left - root) <= 0:
-            node.left = left
-        if cross(node.right - root, right - root) >= 0:
-            node.right = right
-        return
-    node.cost += rate * norm(turn - root)
+    root = cone.root
+    turns_right = cross(cone.right - root, left - root) < 0
+    if not (turns_right | (cross(cone.left - root, right - root) > 0)):
+        narrowed_left = left if cross(cone.left - root, left - root) <= 0 else cone.left
+        narrowed_right = right if cross(cone.right - root, right - root) >= 0 else cone.right
+        return Cone(root, narrowed_left, narrowed_right, cone.cost)
+    turn, near_end = (cone.right, right) if turns_right else (cone.left, left)
+    cost = cone.cost + rate * norm(turn - root)
     if cross(right - turn, left - turn) < 0:  # from there the portal is seen from behind: go on round
-        node.cost += rate * norm(near_end - turn)
-        turn = near_end
-    node.root, node.left, node.right = turn, left, right
+        turn, cost = near_end, cost + rate * norm(near_end - turn)
+    return Cone(turn, left, right, cost)
 
 
 @hot_subkernel
-def last_turn(node: Records, point: complex) -> complex:
+def last_turn(cone: Cone, point: complex) -> complex:
     """The root if it sees a point ahead, or else the vertex that is in the way."""
-    if cross(node.right - node.root, point - node.root) < 0:
-        return node.right
-    return node.left if cross(node.left - node.root, point - node.root) > 0 else node.root
+    turn = cone.left if cross(cone.left - cone.root, point - cone.root) > 0 else cone.root
+    return cone.right if cross(cone.right - cone.root, point - cone.root) < 0 else turn
 
 
 @subkernel
 def cost_to(node: Records, point: complex, rate: float) -> float:
     """The cost from the start to a point in the node's triangle."""
-    turn = last_turn(node, point)
+    turn = last_turn(cone_of(node), point)
     return node.cost + rate * (norm(turn - node.root) + norm(point - turn))

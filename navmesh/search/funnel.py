@@ -2,54 +2,62 @@
 
 import math
 
-from navmesh.geometry.halfedges import NONE, next_edge
-from navmesh.geometry.plane import cross, norm, segment_distance
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
+from navmesh.geometry.plane import cross
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
 from navmesh.query.filter import Filter
 from navmesh.query.ray import can_see, walk_round
 from navmesh.query.scratch import Scratch
+from navmesh.query.sectors import lies_on, margin
+from navmesh.search.corridor import corridor_length, first_corner, next_corner
+
+_WALLS_TO_FOLLOW = 12
 
 
 @subkernel
 def funnel(mesh: Mesh, scratch: Scratch) -> float:
-    """Find the bends of the shortest way through the corridor, and return its length."""
-    start, end = scratch.corridor.start, scratch.corridor.end
+    """Find the corners of the shortest way through the corridor, and return its length."""
+    corridor = scratch.corridor
     _drop_backtracks(scratch)
-    # Portal `step` leads into corridor[step]. One that an end lies on limits nothing, and has no left or right.
-    first, last = 1, scratch.corridor.size - 1
-    while first <= last and _touches_portal(mesh, scratch, first, start):
+    # Portal `step` leads into triangles[step]. One that an end lies on limits nothing, and has no left or right.
+    first, last = 1, corridor.size - 1
+    while first <= last and lies_on(mesh, _portal(mesh, scratch, first), corridor.start):
         first += 1
-    while first <= last and _touches_portal(mesh, scratch, last, end):
+    while first <= last and lies_on(mesh, mesh.twin[_portal(mesh, scratch, last)], corridor.end):
         last -= 1
 
-    scratch.corridor.corner_count = 0
-    _add_corner(mesh, scratch, start, 0)
-    apex = left = right = start
-    step = left_step = right_step = first
-    while step <= last + 1:
-        new_left, new_right = _portal(mesh, scratch, step) if step <= last else (end, end)
-        if cross(left - apex, new_right - apex) > 0 and cross(right - apex, new_right - apex) >= 0:
-            apex, step = left, left_step
-        elif cross(right - apex, new_left - apex) < 0 and cross(left - apex, new_left - apex) <= 0:
-            apex, step = right, right_step
-        else:
-            if cross(left - apex, new_left - apex) <= 0:
-                left, left_step = new_left, step
-            if cross(right - apex, new_right - apex) >= 0:
-                right, right_step = new_right, step
-            step += 1
-            continue
-        _add_corner(mesh, scratch, apex, step)
-        left = right = apex
-        step += 1
-    _add_corner(mesh, scratch, end, scratch.corridor.size - 1)
+    apex = corridor.start
+    first_corner(scratch, apex, 0)
+    while True:
+        step, is_left = _next_turn(mesh, scratch, apex, first, last)
+        if step == NONE:
+            break
+        edge = _portal(mesh, scratch, step)
+        apex, first = mesh.xy[next_edge(edge) if is_left else edge], step + 1
+        next_corner(mesh, scratch, apex, step)
+    next_corner(mesh, scratch, corridor.end, corridor.size - 1)
+    return corridor_length(scratch)
 
-    length = 0.0
-    for bend in range(1, scratch.corridor.corner_count):
-        length += norm(scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1])
-    return length
+
+@hot_subkernel
+def _next_turn(mesh: Mesh, scratch: Scratch, apex: complex, first: int, last: int) -> tuple[int, bool]:
+    """Narrow the funnel until it closes: the portal to turn at, and whether at its left. NONE if the end is seen."""
+    left = right = 0j
+    left_step = right_step = first
+    for step in range(first, last + 2):
+        new_left = new_right = scratch.corridor.end - apex
+        if step <= last:
+            edge = _portal(mesh, scratch, step)
+            new_left, new_right = mesh.xy[next_edge(edge)] - apex, mesh.xy[edge] - apex
+        narrows_left, narrows_right = cross(left, new_left) <= 0, cross(right, new_right) >= 0
+        turns_left = (cross(left, new_right) > 0) & narrows_right
+        if turns_left | ((cross(right, new_left) < 0) & narrows_left):
+            return left_step if turns_left else right_step, turns_left
+        left, left_step = (new_left, step) if narrows_left else (left, left_step)
+        right, right_step = (new_right, step) if narrows_right else (right, right_step)
+    return NONE, False
 
 
 @subkernel
@@ -64,28 +72,35 @@ def pull_taut(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -
 
 @subkernel
 def _take_shortcuts(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -> bool:
-    """Lead the corridor past each bend that can be skipped, or that is at a vertex in the open."""
-    changed, untouched = False, scratch.corridor.size - 1
-    # Backward, so that a change does not move the steps of the bends still to come.
-    for bend in range(scratch.corridor.corner_count - 2, 0, -1):
-        first, last = scratch.corridor.corner_steps[bend - 1], scratch.corridor.corner_steps[bend + 1]
-        before, after = scratch.corridor.corners[bend - 1], scratch.corridor.corners[bend + 1]
-        if last > untouched:
+    """Lead the corridor past each corner that can be skipped, or that is at a vertex in the open."""
+    corridor = scratch.corridor
+    changed, untouched, triangles = False, corridor.size - 1, corridor.triangles
+    # Backward, so that a change does not move the steps of the corners still to come.
+    for bend in range(corridor.corner_count - 2, 0, -1):
+        first, last = corridor.corner_steps[bend - 1], corridor.corner_steps[bend + 1]
+        before, after = corridor.corners[bend - 1], corridor.corners[bend + 1]
+        corner = corner_at(mesh, triangles[corridor.corner_steps[bend]], corridor.corners[bend])
+        if last > untouched or (corner != NONE and _is_walled_off(mesh, corner, before, after)):
             continue
-        if not can_see(
-            mesh,
-            filter,
-            scratch,
-            scratch.corridor.triangles[first],
-            before,
-            scratch.corridor.triangles[last],
-            after,
-            cost_limit,
-        ):
+        if not can_see(mesh, filter, scratch, triangles[first], before, triangles[last], after, cost_limit):
             first, last = _pass_on_other_side(mesh, filter, scratch, bend, cost_limit)
         if first != NONE and last <= untouched and _splice(scratch, first, last):
             changed, untouched = True, first
     return changed
+
+
+@hot_subkernel
+def _is_walled_off(mesh: Mesh, corner: int, before: complex, after: complex) -> bool:
+    """Whether the wall that a path turns round reaches across its shortcut. That is quicker to see than by a ray."""
+    wall, chord = mesh.vertex[corner], after - before
+    chord = chord if cross(chord, mesh.xy[corner] - before) > 0 else -chord
+    for _ in range(_WALLS_TO_FOLLOW):
+        if mesh.twin[wall] != WALL:
+            break
+        if cross(chord, mesh.xy[next_edge(wall)] - before) < -margin(mesh, chord):
+            return True
+        wall = mesh.vertex[next_edge(wall)]
+    return False
 
 
 @subkernel
@@ -140,29 +155,16 @@ def _drop_backtracks(scratch: Scratch) -> None:
 
 @subkernel
 def corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
+    found = NONE
     for corner in range(3 * triangle, 3 * triangle + 3):
-        if mesh.xy[corner] == point:
-            return corner
-    return NONE
+        found = corner if mesh.xy[corner] == point else found
+    return found
 
 
 @hot_subkernel
-def _portal(mesh: Mesh, scratch: Scratch, step: int) -> tuple[complex, complex]:
-    edge = edge_toward(mesh, scratch.corridor.triangles[step - 1], scratch.corridor.triangles[step])
-    return mesh.xy[next_edge(edge)], mesh.xy[edge]
-
-
-@subkernel
-def _touches_portal(mesh: Mesh, scratch: Scratch, step: int, point: complex) -> bool:
-    left, right = _portal(mesh, scratch, step)
-    return segment_distance(left, right, point) <= 2 * mesh.touch
-
-
-@subkernel
-def _add_corner(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
-    """Add a bend. The one before it goes if it lies on the straight way."""
-    count, xy = scratch.corridor.corner_count, scratch.corridor.corners
-    while count >= 2 and segment_distance(xy[count - 2], point, xy[count - 1]) <= mesh.touch:
-        count -= 1
-    xy[count], scratch.corridor.corner_steps[count] = point, step
-    scratch.corridor.corner_count = count + 1
+def _portal(mesh: Mesh, scratch: Scratch, step: int) -> int:
+    """The half-edge by which the corridor leaves for its triangle at `step`. It runs from right to left."""
+    edge, ahead = 3 * scratch.corridor.triangles[step - 1], scratch.corridor.triangles[step]
+    return (
+        edge + (triangle_of(mesh.twin[edge + 1]) == ahead) + 2 * (triangle_of(mesh.twin[edge + 2]) == ahead)
+    )

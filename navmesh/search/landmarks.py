@@ -16,7 +16,7 @@ from navmesh.mesh.heights import weights
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.query.heap import pop, push
 from navmesh.query.scratch import Scratch
-from navmesh.search.cone import cost_to, open_cone, pass_portal
+from navmesh.search.cone import cone_of, cost_to, keep_cone, open_cone, through_portal
 from navmesh.support.arrays import (
     Float64s,
     Floats,
@@ -25,7 +25,7 @@ from navmesh.support.arrays import (
 )
 
 MIN_TRIANGLES = 1000  # below this, a search is quick without them
-_LARGEST = 32000
+LARGEST = 32000  # in a table of 16-bit distances
 _WORTHWHILE = 1e-3  # a second cone must be this much nearer
 
 
@@ -41,28 +41,26 @@ def add_landmarks(mesh: Mesh) -> None:
     if mesh.base_count < MIN_TRIANGLES:
         return
     corners = number_vertices(mesh)
-    islands = mesh.island[corners // 3]
     scratch = Scratch()
     scratch.fit(mesh)
-    distances = np.empty((LANDMARKS, len(corners)))
-    remoteness = np.abs(mesh.xy[corners] - mesh.xy[corners].mean())
-    for column, row in enumerate(distances):
-        row[:] = np.inf
-        _measure(
-            mesh, scratch, corners[most_remote(remoteness, islands)], row, np.full(len(mesh.twin), np.inf)
-        )
-        remoteness = np.minimum(remoteness, row) if column else row
+    distances, nearest = np.full((LANDMARKS, len(corners)), np.inf), None
+    for row in distances:
+        _measure(mesh, scratch, next_landmarks(mesh, corners, nearest), row, np.full(len(mesh.twin), np.inf))
+        nearest = row if nearest is None else np.minimum(nearest, row)
     if np.isfinite(distances).all():
-        mesh.landmark_unit = distances.max() / _LARGEST
+        mesh.landmark_unit = distances.max() / LARGEST
         mesh.landmarks = np.rint(distances.T / mesh.landmark_unit)
 
 
-def most_remote(remoteness: Floats, islands: Ints) -> Ints:
-    """The row of the most remote vertex of each island."""
+def next_landmarks(mesh: Mesh, corners: Ints, nearest: Floats | None, on_walls: bool = False) -> Ints:
+    """Of each island's corners, the one farthest from its `nearest` landmark, or at first from the mesh's middle."""
+    remoteness = np.abs(mesh.xy[corners] - mesh.xy[corners].mean()) if nearest is None else nearest
+    remoteness = np.where(mesh.on_wall[corners], remoteness, -1.0) if on_walls else remoteness
+    islands = mesh.island[corners // 3]
     most = np.zeros(islands.max() + 1)
     np.maximum.at(most, islands, remoteness)
     rows = np.flatnonzero(remoteness == most[islands])
-    return rows[np.unique(islands[rows], return_index=True)[1]]
+    return corners[rows[np.unique(islands[rows], return_index=True)[1]]]
 
 
 @kernel
@@ -107,9 +105,8 @@ def _measure(mesh: Mesh, scratch: Scratch, sources: Int64s, distance: Float64s, 
             slot = scratch.visited.stack[spare - 1] if spare else count
             spare, count = (spare - 1, count) if spare else (0, count + 1)
             child, left, right = scratch.pool.nodes[slot], mesh.xy[twin], mesh.xy[edge]
-            child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
             child.triangle, child.entry = triangle_of(twin), twin
-            pass_portal(child, left, right, 1.0)
+            keep_cone(child, through_portal(cone_of(node), left, right, 1.0))
             push(scratch.heap, slot, child.cost + segment_distance(left, right, child.root))
         scratch.visited.stack[spare] = index
         spare += 1
@@ -137,7 +134,7 @@ def interpolate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row:
     for column in range(LANDMARKS):
         at_a, at_b, at_c = mesh.landmarks[a, column], mesh.landmarks[b, column], mesh.landmarks[c, column]
         square = (1 - second - third) * at_a * at_a + second * at_b * at_b + third * at_c * at_c - sag
-        table[row, column] = math.floor(clamp(math.sqrt(square), 0.0, 1.0 * _LARGEST) + 0.5)
+        table[row, column] = math.floor(clamp(math.sqrt(square), 0.0, 1.0 * LARGEST) + 0.5)
     return doubt
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter
@@ -12,15 +11,19 @@ from navmesh.query.path_batch import COMPLETE, MASKED_OFF, PathBatch, add_leg
 from navmesh.query.path_ends import answer_queries, settle_for_nearest
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
+from navmesh.search.corridor import corridor_length
 from navmesh.search.hub_labels.preparation import Preparation
-from navmesh.search.polyanya.heuristic import aim
+from navmesh.search.polyanya.heuristic import aim, aim_by_landmarks
 from navmesh.search.polyanya.intervals import add_source, run
-from navmesh.search.polyanya.landmarks import landmarks_of
+from navmesh.search.polyanya.landmarks import provide_landmarks
 from navmesh.search.polyanya.legs import next_leg, rewind
 from navmesh.search.polyanya.links import mark_link_vertices
 from navmesh.search.polyanya.memory import Search, begin
 from navmesh.search.polyanya.visibility import Visibility, mark_goal
+from navmesh.search.straight import add_straight_path
 from navmesh.search.weighted.solving import solve_weighted
+
+_PLAIN_STEPS = 60.0
 
 
 def shortest_solver(prepared: Preparation | None) -> Callable[[Mesh, Filter, Workspace, PathBatch], None]:
@@ -42,14 +45,12 @@ def _solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -
     ground = mesh.base or mesh
     scratch, visibility, search = workspace.scratch, workspace.extra(Visibility), workspace.extra(Search)
     visibility.fit(mesh)
-    table, unit = landmarks_of(ground)
-    if search.landmarks is not table:
-        search.landmarks, search.landmark_unit = table, unit
 
     def solve_with_room(_: PathBatch) -> None:
+        provide_landmarks(ground, search)
         search.fit(mesh, scratch)
         _on_even_ground(mesh, ground, filter, scratch, visibility, search, batch)
-        if search.is_full:
+        if search.is_full or (search.allowance < 0 and batch.done < len(batch.ends)):
             batch.is_full = True
 
     batch.run(solve_with_room)
@@ -73,13 +74,14 @@ def _find_path(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: tuple[Mesh, Visibility, Search], batch: PathBatch
 ) -> bool:
     ground, visibility, search = memory
-    if not _search_or_settle(mesh, ground, filter, scratch, visibility, search, batch):
+    if len(mesh.connections) == 0 and add_straight_path(mesh, filter, scratch, batch):
+        return True
+    if search.allowance < 0 or not _search_or_settle(
+        mesh, ground, filter, scratch, visibility, search, batch
+    ):
         return False
     while next_leg(mesh, filter, scratch, search):
-        length = 0.0
-        for corner in range(1, scratch.corridor.corner_count):
-            length += norm(scratch.corridor.corners[corner] - scratch.corridor.corners[corner - 1])
-        add_leg(mesh, filter, scratch, batch, filter.cheapest * length)
+        add_leg(mesh, filter, scratch, batch, filter.cheapest * corridor_length(scratch))
     return True
 
 
@@ -95,8 +97,7 @@ def _search_or_settle(
 ) -> bool:
     """Find the way to the goal, or else to the nearest point in reach. False if the memory ran out."""
     for attempt in range(3):
-        aim(mesh, ground, filter, scratch, visibility, search)
-        if _search(mesh, filter, scratch, visibility, search) or search.is_full:
+        if _search(mesh, ground, filter, scratch, visibility, search) or search.is_full:
             break
         if attempt == 0:
             settle_for_nearest(mesh, filter, scratch, batch)
@@ -107,13 +108,21 @@ def _search_or_settle(
 
 
 @subkernel
-def _search(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search) -> bool:
+def _search(
+    mesh: Mesh, ground: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search
+) -> bool:
+    aim(mesh, filter, scratch, search)
     begin(search, scratch, math.inf)
     search.cost_limit, search.has_borders = ANY_COST, filter.is_masked
     mark_goal(mesh, filter, scratch, visibility, ANY_COST)
     mark_link_vertices(mesh, search)
     add_source(search, scratch, scratch.ends.start_triangle, scratch.ends.start)
-    run(mesh, filter, scratch, visibility, search)
+    # Placing the goal among the landmarks takes longer than many a search, so it waits until one proves long.
+    for most_steps in (_PLAIN_STEPS if len(search.landmarks) else math.inf, math.inf):
+        if run(mesh, filter, scratch, visibility, search, most_steps):
+            break
+        aim_by_landmarks(mesh, ground, filter, scratch, visibility, search)
+    search.allowance -= search.step_count
     if search.found == NONE or search.is_full:
         return False
     rewind(mesh, search)

@@ -9,26 +9,37 @@ from numba.extending import intrinsic
 
 from navmesh.kernels import vectors
 
+_SHORT, _WORD = ir.IntType(16), ir.IntType(64)
+_LANES = ir.VectorType(_SHORT, vectors.LANES)
+
 
 @intrinsic
 def _widest_gap(typing_context: Any, table: Any, row: Any, other_table: Any, other_row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = ir.VectorType(ir.IntType(16), vectors.LANES)
-
-        def load(array: Any, index: Any) -> Any:
-            data = context.make_array(table)(context, builder, array).data
-            return builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [index]), align=2)
-
-        a, b = load(*arguments[:2]), load(*arguments[2:])
+        a, b = (
+            builder.load(_row(context, builder, table, *arguments[at : at + 2]), align=2) for at in (0, 2)
+        )
         gaps = builder.select(builder.icmp_signed(">", a, b), builder.sub(a, b), builder.sub(b, a))
         largest = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(lanes.element, [lanes]),
-            f"llvm.vector.reduce.umax.v{lanes.count}i16",
+            builder.module, ir.FunctionType(_SHORT, [_LANES]), f"llvm.vector.reduce.umax.v{vectors.LANES}i16"
         )
-        return builder.zext(builder.call(largest, [gaps]), ir.IntType(64))
+        return builder.zext(builder.call(largest, [gaps]), _WORD)
 
     return types.int64(table, types.int64, other_table, types.int64), generate
+
+
+@intrinsic
+def _lower_row(
+    typing_context: Any, table: Any, row: Any, other_table: Any, other_row: Any, extra: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        own, other = (_row(context, builder, table, *arguments[at : at + 2]) for at in (0, 2))
+        old = builder.load(own, align=2)
+        new = builder.add(builder.load(other, align=2), _spread(builder, arguments[4]))
+        builder.store(builder.select(builder.icmp_unsigned("<", new, old), new, old), own, align=2)
+        return context.get_dummy_value()
+
+    return types.none(table, types.int64, other_table, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -36,23 +47,34 @@ def _first_at_least(
     typing_context: Any, table: Any, row: Any, lane: Any, a: Any, b: Any, c: Any, d: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        short, word = ir.IntType(16), ir.IntType(64)
-        lanes = ir.VectorType(short, vectors.LANES)
-        data = builder.bitcast(
-            context.make_array(table)(context, builder, arguments[0]).data, lanes.as_pointer()
+        first = _row(context, builder, table, arguments[0], builder.mul(arguments[1], _WORD(4)))
+        tests = [
+            builder.icmp_signed(
+                ">=", builder.load(builder.gep(first, [_WORD(side)]), align=2), _spread(builder, least)
+            )
+            for side, least in enumerate(arguments[3:])
+        ]
+        bits = builder.zext(builder.bitcast(reduce(builder.and_, tests), ir.IntType(vectors.LANES)), _WORD)
+        bits = builder.and_(
+            builder.or_(bits, _WORD(1 << vectors.LANES)), builder.shl(_WORD(-1), arguments[2])
         )
-        first, blank = builder.mul(arguments[1], word(4)), ir.Constant(lanes, None)
-        tests = []
-        for side, least in enumerate(arguments[3:]):
-            single = builder.insert_element(blank, builder.trunc(least, short), word(0))
-            spread = builder.shuffle_vector(single, blank, ir.VectorType(ir.IntType(32), vectors.LANES)(None))
-            values = builder.load(builder.gep(data, [builder.add(first, word(side))]), align=2)
-            tests.append(builder.icmp_signed(">=", values, spread))
-        bits = builder.zext(builder.bitcast(reduce(builder.and_, tests), ir.IntType(vectors.LANES)), word)
-        bits = builder.and_(builder.or_(bits, word(1 << vectors.LANES)), builder.shl(word(-1), arguments[2]))
         return builder.cttz(bits, ir.IntType(1)(1))
 
     return types.int64(table, *[types.int64] * 6), generate
 
 
-INTRINSICS = {vectors.widest_gap: _widest_gap, vectors.first_at_least: _first_at_least}
+def _row(context: Any, builder: Any, table_type: Any, table: Any, index: Any) -> Any:
+    data = context.make_array(table_type)(context, builder, table).data
+    return builder.gep(builder.bitcast(data, _LANES.as_pointer()), [index])
+
+
+def _spread(builder: Any, number: Any) -> Any:
+    single = builder.insert_element(_LANES(None), builder.trunc(number, _SHORT), _WORD(0))
+    return builder.shuffle_vector(single, _LANES(None), ir.VectorType(ir.IntType(32), vectors.LANES)(None))
+
+
+INTRINSICS = {
+    vectors.widest_gap: _widest_gap,
+    vectors.lower_row: _lower_row,
+    vectors.first_at_least: _first_at_least,
+}

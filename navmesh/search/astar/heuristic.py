@@ -6,17 +6,17 @@ links that might lead there sooner, each with a bound on the cost from there on.
 
 import math
 
-from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.halfedges import NONE, next_edge, triangle_of
 from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.scratch import MAX_SURVEYED, Scratch
-from navmesh.search.cone import last_turn
-from navmesh.search.landmarks import interpolate_row, landmark_bound
+from navmesh.search.cone import Cone, last_turn
+from navmesh.search.landmarks import MIN_TRIANGLES, interpolate_row, landmark_bound
 from navmesh.support.arrays import Records
 
-# Trusting landmarks a little too much costs a little length and saves much search.
+# On a large mesh, trusting the heuristic a little too much costs a little length and saves much search.
 HEURISTIC_WEIGHT = 1.1
 # The first search counts on the links whose paths seem at most this much dearer than the best.
 _FIRST_HOPE = 1.15
@@ -64,38 +64,59 @@ def heuristic_at(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, po
 
 
 @hot_subkernel
-def heuristic_through(
-    mesh: Mesh, filter: Filter, scratch: Scratch, node: Records, rate: float
-) -> tuple[float, complex]:
-    """The cost of a whole path through the node's portal, and where it crosses the portal."""
-    left_corner, right_corner = node.entry, next_edge(node.entry)
-    left, right = mesh.xy[left_corner], mesh.xy[right_corner]
-    width = norm(right - left)
-    heading = scaled(right - left, 1 / width)
-    best, best_point = math.inf, left
-    for index in range(scratch.heuristic.target_count):
-        target, weight = scratch.heuristic.targets[index], 1.0
-        to_left, to_right = dot(target.xy - left, target.xy - left), dot(target.xy - right, target.xy - right)
-        if scratch.heuristic.use_landmarks:
-            if target.island != mesh.base_island[mesh.parent[node.triangle]]:
+def heuristic_through(mesh: Mesh, filter: Filter, scratch: Scratch, cone: Cone, entry: int) -> float:
+    """The cost of a whole path through a cone and the half-edge `entry`, over ground of one cost."""
+    heuristic, left, best = scratch.heuristic, mesh.xy[entry], math.inf
+    portal, weight = (
+        mesh.xy[next_edge(entry)] - left,
+        HEURISTIC_WEIGHT if mesh.base_count >= MIN_TRIANGLES else 1.0,
+    )
+    for index in range(heuristic.target_count):
+        target = heuristic.targets[index]
+        if is_cut_off(mesh, scratch, triangle_of(entry), target):
+            continue
+        if index > 0:
+            nearest = math.sqrt(_squared_bound(mesh, scratch, entry, target)) - norm(portal)
+            if weight * (filter.cheapest * nearest + target.rest) >= best:
                 continue
-            rows, weight = scratch.heuristic.place_rows, HEURISTIC_WEIGHT
-            bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[left_corner], rows, target.row)
-            if weight * (filter.cheapest * (bound - target.doubt - width) + target.rest) >= best:
-                continue
-            to_left = greater((bound - target.doubt) * abs(bound - target.doubt), to_left)
-            bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[right_corner], rows, target.row)
-            to_right = greater((bound - target.doubt) * abs(bound - target.doubt), to_right)
-        # Walls make the target seem farther, and elsewhere: put it beyond the portal, that far from its ends.
-        along = (to_left - to_right + width * width) / (2 * width)
-        seeming = left + heading * complex(along, math.sqrt(greater(to_left - along * along, 0.0)))
-        turn = last_turn(node, seeming)
-        point = lerp(left, right, clamp(crossing_fraction(left, right, turn, seeming - turn), 0.0, 1.0))
-        total = rate * (norm(turn - node.root) + norm(point - turn))
-        total += weight * (filter.cheapest * norm(seeming - point) + target.rest)
-        if total < best:
-            best, best_point = total, point
-    return node.cost + best, best_point
+        seeming = seeming_place(mesh, scratch, entry, target)
+        turn = last_turn(cone, seeming)
+        point = left + scaled(
+            portal, clamp(crossing_fraction(left, left + portal, turn, seeming - turn), 0.0, 1.0)
+        )
+        length = norm(turn - cone.root) + norm(point - turn) + weight * norm(seeming - point)
+        best = lesser(filter.cheapest * length + weight * target.rest, best)
+    return cone.cost + best
+
+
+@hot_subkernel
+def is_cut_off(mesh: Mesh, scratch: Scratch, triangle: int, target: Records) -> bool:
+    """Whether it is known that no walk leads from the triangle to the target."""
+    return (
+        len(mesh.connections) > 0
+        and scratch.heuristic.use_landmarks
+        and target.island != mesh.base_island[mesh.parent[triangle]]
+    )
+
+
+@hot_subkernel
+def seeming_place(mesh: Mesh, scratch: Scratch, edge: int, target: Records) -> complex:
+    """Walls make a target seem farther, and elsewhere: left of the half-edge, as far as it is from both ends."""
+    first, along = mesh.xy[edge], mesh.xy[next_edge(edge)] - mesh.xy[edge]
+    scale = 1 / dot(along, along)
+    near = _squared_bound(mesh, scratch, edge, target) * scale
+    share = (near - _squared_bound(mesh, scratch, next_edge(edge), target) * scale + 1) / 2
+    return first + along * complex(share, math.sqrt(greater(near - share * share, 0.0)))
+
+
+@hot_subkernel
+def _squared_bound(mesh: Mesh, scratch: Scratch, corner: int, target: Records) -> float:
+    square = dot(target.xy - mesh.xy[corner], target.xy - mesh.xy[corner])
+    if not scratch.heuristic.use_landmarks:
+        return square
+    rows = scratch.heuristic.place_rows
+    bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[corner], rows, target.row) - target.doubt
+    return greater(bound * abs(bound), square)
 
 
 @subkernel

@@ -14,40 +14,27 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import is_base
 from navmesh.query.filter import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
-from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
-from navmesh.search.astar.heuristic import admit_targets, choose_targets, heuristic_at, heuristic_through
-from navmesh.search.cone import cost_to, open_cone, pass_portal
+from navmesh.search.astar.heuristic import admit_targets, heuristic_at, heuristic_through
+from navmesh.search.cone import cone_of, cost_to, keep_cone, open_cone, through_portal
+from navmesh.search.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.support.arrays import Records
 
 # Keys: the start, the goal, then one for each connection, then one for each half-edge.
 _START, _GOAL, _FIRST_CONNECTION = 0, 1, 2
-_FORK = -2
-_IN_SIGHT = -1
+_FIRST_RUN = 8  # triangles to follow from a fork before asking the heuristic whether to go on
 _CLOSE_ENOUGH = 0.96  # a link that promises no less than this share of the cost earns no second search
 
 
 @subkernel
 def search(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> bool:
-    """Find a way between the scratch's ends, to be read with `next_leg`. False if there is none."""
-    choose_targets(mesh, filter, scratch, not midpoints)
-    start, goal = scratch.ends.start_triangle, scratch.ends.goal_triangle
-    scratch.corridor.end, scratch.corridor.connection = scratch.ends.start, NONE
-    if (
-        not midpoints
-        and scratch.heuristic.candidate_count == 1
-        and cost_of(mesh, filter, start) == filter.cheapest == cost_of(mesh, filter, goal)
-        and can_see(
-            mesh, filter, scratch, start, scratch.ends.start, goal, scratch.ends.goal, filter.cheapest
-        )
-    ):
-        scratch.visited.stack[0], scratch.visited.stack_size = _IN_SIGHT, 1
-        return True
+    """Find a way between the scratch's ends, to be read with `next_leg`. False if there is none.
 
-    scratch.visited.stamp += 1
-    while goal != NONE:
-        scratch.visited.leads_to_goal[goal] = scratch.visited.stamp
-        goal = mesh.outlet[goal]
+    `choose_targets` must come first.
+    """
+    scratch.corridor.end, scratch.corridor.connection = scratch.ends.start, NONE
+    close_dead_ends(scratch)
+    open_dead_ends(mesh, scratch, scratch.ends.goal_triangle)
     while True:
         index = _best_first(mesh, filter, scratch, midpoints)
         if not admit_targets(
@@ -78,11 +65,6 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
     scratch.corridor.end, scratch.corridor.connection = scratch.ends.goal, NONE
     while scratch.visited.stack_size > 0 and scratch.corridor.connection == NONE:
         scratch.visited.stack_size -= 1
-        if scratch.visited.stack[scratch.visited.stack_size] == _IN_SIGHT:
-            size = scratch.trail.size
-            for step in range(size):
-                scratch.corridor.triangles[step] = scratch.trail.triangles[step]
-            break
         node = scratch.pool.nodes[scratch.visited.stack[scratch.visited.stack_size]]
         if node.entry != NONE:
             entry = mesh.twin[node.via]
@@ -91,7 +73,7 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
                 size += 1
                 if entry == node.entry:
                     break
-                entry = mesh.twin[_only_exit(mesh, filter, scratch, entry)]
+                entry = mesh.twin[_way_on(mesh, filter, scratch, entry)[0]]
         elif node.key != _GOAL:
             scratch.corridor.connection = node.via
             scratch.corridor.end = _link_entry(
@@ -121,45 +103,53 @@ def _best_first(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -
             _offer(scratch, _GOAL, cost)
         if mesh.first_connection[triangle] != NONE:
             _take_links(mesh, filter, scratch, index)
-        for edge in range(3 * triangle, 3 * triangle + 3):
-            if edge == node.entry:
-                continue
+        exits = 0  # a bit for each edge
+        for side in range(3):
+            edge = 3 * triangle + side
+            is_open = (
+                across(mesh, filter, edge, ANY_COST) != WALL
+                if midpoints
+                else _is_worth_taking(mesh, filter, scratch, triangle, edge)
+            )
+            exits |= (is_open & (edge != node.entry)) << side
+        longest = _FIRST_RUN if exits & (exits - 1) else len(mesh.twin)
+        while exits:
+            edge, exits = 3 * triangle + ((exits & -exits) >> 1), exits & (exits - 1)
             if midpoints:
-                if across(mesh, filter, edge, ANY_COST) != WALL:
-                    _step_to_midpoint(mesh, filter, scratch, index, edge)
-            elif _is_worth_taking(mesh, filter, scratch, edge):
-                _run_to_next_fork(mesh, filter, scratch, index, edge)
+                _step_to_midpoint(mesh, filter, scratch, index, edge)
+            else:
+                _run_to_next_fork(mesh, filter, scratch, index, edge, longest)
     return NONE
 
 
 @hot_subkernel
-def _run_to_next_fork(mesh: Mesh, filter: Filter, scratch: Scratch, index: int, edge: int) -> None:
-    node = scratch.pool.nodes[index]
-    rate = cost_of(mesh, filter, node.triangle)
-    child = _draft(scratch, index, NONE, edge)
-    child.root, child.left, child.right, child.cost = node.root, node.left, node.right, node.cost
-    while edge != _FORK:
-        if edge == NONE:
-            return
+def _run_to_next_fork(
+    mesh: Mesh, filter: Filter, scratch: Scratch, index: int, via: int, longest: int
+) -> None:
+    """Leave a node by the half-edge `via`, and offer a new one at the next choice or after `longest` triangles."""
+    node, goal, has_links = scratch.pool.nodes[index], scratch.ends.goal_triangle, len(mesh.connections) > 0
+    cone, edge, origin = cone_of(node), via, node.triangle
+    while True:
         entry = mesh.twin[edge]
         triangle = triangle_of(entry)
-        pass_portal(child, mesh.xy[entry], mesh.xy[edge], rate)
-        if (
-            triangle == scratch.ends.goal_triangle
-            or triangle == node.triangle
-            or mesh.first_connection[triangle] != NONE
-            or cost_of(mesh, filter, triangle) != rate
+        cone = through_portal(cone, mesh.xy[entry], mesh.xy[edge], filter.cheapest)
+        if (triangle == goal) | (triangle == origin) or (
+            has_links and mesh.first_connection[triangle] != NONE
         ):
             break
-        edge = _only_exit(mesh, filter, scratch, entry)
+        edge, exits = _way_on(mesh, filter, scratch, entry)
+        longest -= 1
+        if (exits != 1) | (longest == 0):
+            if exits == 0:
+                return
+            break
     key = _FIRST_CONNECTION + len(mesh.connections) + entry
     if _holder(scratch, key) != NONE and scratch.heap.place[scratch.pool.by_key[key]] == POPPED:
         return
-    child.triangle, child.entry = triangle, entry
-    total, border = heuristic_through(mesh, filter, scratch, child, rate)
-    if cost_of(mesh, filter, triangle) != rate:
-        open_cone(child, border, cost_to(child, border, rate))
-    _offer(scratch, key, total)
+    child = _draft(scratch, index, triangle, via)
+    child.entry = entry
+    keep_cone(child, cone)
+    _offer(scratch, key, heuristic_through(mesh, filter, scratch, cone, entry))
 
 
 @subkernel
@@ -203,25 +193,20 @@ def _link_entry(scratch: Scratch, node: Records, connection: Records) -> complex
 
 
 @hot_subkernel
-def _is_worth_taking(mesh: Mesh, filter: Filter, scratch: Scratch, edge: int) -> bool:
-    twin = across(mesh, filter, edge, ANY_COST)
-    if twin == WALL:
-        return False
-    there = triangle_of(twin)
-    return (
-        mesh.outlet[there] != triangle_of(edge)
-        or scratch.visited.leads_to_goal[there] == scratch.visited.stamp
-        or mesh.pins[there] > 0
-    )
+def _is_worth_taking(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, edge: int) -> bool:
+    """It has no branch, since which edges are walls is as good as random."""
+    twin = mesh.twin[edge]
+    there = triangle_of(max(twin, 0))
+    is_open = (twin != WALL) & (not is_dead_end(mesh, scratch, triangle, there))
+    return is_open & (cost_of(mesh, filter, there) < math.inf) if filter.is_masked else is_open
 
 
 @hot_subkernel
-def _only_exit(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> int:
-    """The one way on from a triangle entered by `entry`; NONE if there is none, or _FORK if there are two."""
-    right, left = next_edge(entry), previous_edge(entry)
-    if _is_worth_taking(mesh, filter, scratch, right):
-        return _FORK if _is_worth_taking(mesh, filter, scratch, left) else right
-    return left if _is_worth_taking(mesh, filter, scratch, left) else NONE
+def _way_on(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> tuple[int, int]:
+    """A way on from a triangle entered by `entry`, and how many there are."""
+    triangle, right, left = triangle_of(entry), next_edge(entry), previous_edge(entry)
+    goes_right = _is_worth_taking(mesh, filter, scratch, triangle, right)
+    return right if goes_right else left, goes_right + _is_worth_taking(mesh, filter, scratch, triangle, left)
 
 
 @hot_subkernel

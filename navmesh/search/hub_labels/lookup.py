@@ -12,10 +12,11 @@ from navmesh.query.filter import Filter
 from navmesh.query.path_batch import PathBatch, add_corner
 from navmesh.query.path_ends import answer_queries
 from navmesh.query.scratch import Scratch
+from navmesh.search.corridor import first_corner, next_corner
+from navmesh.search.dead_ends import open_dead_ends
 from navmesh.search.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
 from navmesh.search.hub_labels.labels import OWNER, TOWARD, Labels
-from navmesh.search.polyanya.legs import add_corner_to_leg
-from navmesh.search.polyanya.visibility import LEEWAY, Visibility, look_round, mark_goal, open_dead_ends
+from navmesh.search.polyanya.visibility import LEEWAY, Visibility, look_round, mark_goal
 from navmesh.support.arrays import Floats, Ints
 
 _HALF_TURN = 2 - 10 * LEEWAY  # in bearings
@@ -63,14 +64,10 @@ def _find_path(
 ) -> bool:
     visibility, corners, labels, meeting = memory
     mark_goal(mesh, filter, scratch, visibility, math.inf)
-    open_dead_ends(mesh, visibility, scratch.ends.start_triangle)
+    open_dead_ends(mesh, scratch, scratch.ends.start_triangle)
     look_round(mesh, filter, scratch, visibility, scratch.ends.start_triangle, scratch.ends.start, False)
     # There is no corridor, so a bend's step is its triangle.
-    scratch.corridor.corners[0], scratch.corridor.corner_steps[0] = (
-        scratch.ends.start,
-        scratch.ends.start_triangle,
-    )
-    scratch.corridor.corner_count = 1
+    first_corner(scratch, scratch.ends.start, scratch.ends.start_triangle)
     if not visibility.sees_goal:
         meeting.hub_count, meeting.best, meeting.homeward = 0, math.inf, NONE
         _read_labels(mesh, scratch, visibility, corners, labels, meeting, True)
@@ -81,7 +78,7 @@ def _find_path(
         if meeting.homeward == NONE:
             return False
         _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
-    add_corner_to_leg(mesh, scratch, scratch.ends.goal, scratch.ends.goal_triangle)
+    next_corner(mesh, scratch, scratch.ends.goal, scratch.ends.goal_triangle)
     for bend in range(scratch.corridor.corner_count):
         add_corner(mesh, batch, scratch.corridor.corners[bend], scratch.corridor.corner_steps[bend], 0)
         if bend > 0:
@@ -155,4 +152,4 @@ def _unfold(
         else:
             size -= 1
             corner = scratch.visited.stack[size]
-        add_corner_to_leg(mesh, scratch, corners.rays[corner, PLACE], corners.triangle[corner])
+        next_corner(mesh, scratch, corners.rays[corner, PLACE], corners.triangle[corner])

@@ -7,55 +7,50 @@ save together, and must at least walk to one of them and go on from the best one
 
 import math
 
-import numpy as np
-
 from navmesh.geometry.halfedges import triangle_of
 from navmesh.geometry.plane import clamp, greater, lesser, norm
 from navmesh.kernels import subkernel
+from navmesh.kernels.vectors import lower_row, widest_gap
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.mesh.topology import is_base
 from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.scratch import Scratch
+from navmesh.search.landmarks import LARGEST
 from navmesh.search.polyanya.memory import Search
 from navmesh.search.polyanya.visibility import Visibility, look_round
 
-LARGEST = 2**29  # in a landmark table; the sum of two still fits 32 bits
-_ROUNDING = 8  # units that a difference of two entries may be too large by
+_ROUNDING = 2  # units that a difference of two entries may be too large by
 
 
 @subkernel
-def aim(
+def aim(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search) -> None:
+    """Steer for the scratch's goal by straight lines."""
+    search.goal, search.use_landmarks = scratch.ends.goal, False
+    _find_shortcuts(mesh, filter, search)
+
+
+@subkernel
+def aim_by_landmarks(
     mesh: Mesh, ground: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search
 ) -> None:
-    """Work out what the bounds need to know of the scratch's goal."""
-    search.goal = scratch.ends.goal
-    if len(search.landmarks) > 0:
-        # The shortest way from a landmark comes by a wall vertex that the goal sees.
-        look_round(
-            ground,
-            filter,
-            scratch,
-            visibility,
-            mesh.parent[scratch.ends.goal_triangle],
-            scratch.ends.goal,
-            True,
-        )
-        for column in range(LANDMARKS):
-            search.goal_row[column] = 2 * LARGEST
-        for place in range(visibility.corner_count):
-            corner = visibility.corners[place]
-            row, gap = mesh.landmark_row[corner], norm(ground.xy[corner] - scratch.ends.goal)
-            units = int(clamp(gap / search.landmark_unit, 0.0, 2.0 * LARGEST))
-            for column in range(LANDMARKS):
-                if search.landmarks[row, column] + units < search.goal_row[column]:
-                    search.goal_row[column] = search.landmarks[row, column] + units
+    """Find the goal's distance from each landmark: the shortest way comes by a wall vertex that the goal sees."""
+    look_round(
+        ground, filter, scratch, visibility, mesh.parent[scratch.ends.goal_triangle], search.goal, True
+    )
+    search.use_landmarks, steps_per_length = True, 1 / search.landmark_unit
+    for column in range(LANDMARKS):
+        search.goal_row[0, column] = LARGEST
+    for place in range(visibility.corner_count):
+        corner = visibility.corners[place]
+        gap = clamp(norm(ground.xy[corner] - search.goal) * steps_per_length + 0.5, 0.0, 1.0 * LARGEST)
+        lower_row(search.goal_row, 0, search.landmarks, mesh.landmark_row[corner], int(gap))
     _find_shortcuts(mesh, filter, search)
 
 
 @subkernel
 def landmark_bound(mesh: Mesh, search: Search, corner: int) -> float:
     """A bound on the walk from a corner to the goal."""
-    if len(search.landmarks) == 0:
+    if not search.use_landmarks:
         return 0.0
     if is_base(mesh, triangle_of(corner)):
         return _base_bound(mesh, search, corner)
@@ -91,7 +86,7 @@ def _find_shortcuts(mesh: Mesh, filter: Filter, search: Search) -> None:
         before = _bounds_within(mesh, search, connection.triangle, middle)[1] + half
         after = _bounds_within(mesh, search, connection.landing, middle + connection.offset)[0] - half
         # A link shortens the straight line to the goal by its offset at most.
-        gain = greater(before - after if len(search.landmarks) else 0.0, norm(connection.offset)) - toll
+        gain = greater(before - after if search.use_landmarks else 0.0, norm(connection.offset)) - toll
         if gain > 0:
             straight = norm(search.goal - middle - connection.offset) - half
             rest = toll + greater(after, greater(straight, 0.0))
@@ -106,7 +101,7 @@ def _find_shortcuts(mesh: Mesh, filter: Filter, search: Search) -> None:
 @subkernel
 def _bounds_within(mesh: Mesh, search: Search, triangle: int, point: complex) -> tuple[float, float]:
     """The least and the most that the landmarks' bound can be at a point in a triangle."""
-    if len(search.landmarks) == 0:
+    if not search.use_landmarks:
         return 0.0, 0.0
     least, most = 0.0, math.inf
     for corner in range(3 * mesh.parent[triangle], 3 * mesh.parent[triangle] + 3):
@@ -117,8 +112,5 @@ def _bounds_within(mesh: Mesh, search: Search, triangle: int, point: complex) ->
 
 @subkernel
 def _base_bound(mesh: Mesh, search: Search, corner: int) -> float:
-    row, widest = mesh.landmark_row[corner], np.int32(0)
-    for column in range(LANDMARKS):
-        gap = abs(np.int32(search.landmarks[row, column] - search.goal_row[column]))
-        widest = gap if gap > widest else widest
+    widest = widest_gap(search.landmarks, mesh.landmark_row[corner], search.goal_row, 0)
     return (widest - _ROUNDING) * search.landmark_unit

@@ -14,6 +14,7 @@ from navmesh.query.filter import Filter, across
 from navmesh.query.heap import pop
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import lies_on
+from navmesh.search.dead_ends import is_dead_end
 from navmesh.search.polyanya.heuristic import allowing_shortcuts, landmark_bound
 from navmesh.search.polyanya.links import sees, take_links
 from navmesh.search.polyanya.memory import (
@@ -27,7 +28,7 @@ from navmesh.search.polyanya.memory import (
     new_step,
     queue,
 )
-from navmesh.search.polyanya.visibility import LEEWAY, Visibility, gather, is_dead_end
+from navmesh.search.polyanya.visibility import LEEWAY, Visibility, gather
 from navmesh.support.arrays import Records
 
 _CLEARLY_MORE = 1 + 1e-9
@@ -40,9 +41,16 @@ def add_source(search: Search, scratch: Scratch, triangle: int, point: complex) 
 
 
 @subkernel
-def run(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search) -> None:
-    """Expand cones, the most promising first, until none can beat the best way to the goal."""
+def run(
+    mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, search: Search, most_steps: float
+) -> bool:
+    """Expand cones, the most promising first, until none can beat the best way to the goal.
+
+    Returns False if it pauses before that, after `most_steps` steps from one triangle to the next.
+    """
     while scratch.heap.size and scratch.heap.priority[0] < search.best and not search.is_full:
+        if search.step_count > most_steps:
+            return False
         search.floor = scratch.heap.priority[0]
         cone = search.cones[pop(scratch.heap)]
         root = search.roots[cone.root]
@@ -66,6 +74,7 @@ def run(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, se
             _light_shadow(mesh, filter, scratch, visibility, search, cone.root, cone.left)
         else:
             _look_out(mesh, filter, scratch, visibility, search, cone)
+    return True
 
 
 @subkernel
@@ -93,8 +102,8 @@ def _follow(
         past_left, past_right = cross(left, ray), cross(ray, right)
         if past_left <= 0 and past_right <= 0:
             _reach_vertex(mesh, filter, scratch, visibility, search, index, step, apex)
-        on_left = _way_on(mesh, filter, visibility, search, apex) if past_left < 0 else WALL
-        on_right = _way_on(mesh, filter, visibility, search, next_edge(entry)) if past_right < 0 else WALL
+        on_left = _way_on(mesh, filter, scratch, search, apex) if past_left < 0 else WALL
+        on_right = _way_on(mesh, filter, scratch, search, next_edge(entry)) if past_right < 0 else WALL
         if on_left == WALL:
             entry, left = on_right, (ray if past_left < 0 else left)
         elif on_right == WALL:
@@ -132,7 +141,7 @@ def _look_out(
             if sees(mesh, root, left, right, mesh.xy[edge]):
                 _reach_vertex(mesh, filter, scratch, visibility, search, index, step, edge)
             new_left, new_right = mesh.xy[next_edge(edge)] - root.xy, mesh.xy[edge] - root.xy
-            entry = _way_on(mesh, filter, visibility, search, edge)
+            entry = _way_on(mesh, filter, scratch, search, edge)
             if entry == WALL or cross(new_right, new_left) <= 0:
                 continue
             if root.kind == IMAGE:
@@ -172,7 +181,7 @@ def _light_shadow(
     """Go round a vertex each way, and spread cones over what lies past straight ahead."""
     root = search.roots[index]
     for sense in range(-1, 2, 2):
-        first = _shadow_begins(mesh, filter, visibility, search, root.corner, heading, sense)
+        first = _shadow_begins(mesh, filter, scratch, search, root.corner, heading, sense)
         corner, step, is_lit = root.corner, root.step, False
         while first != NONE:
             is_lit = is_lit or corner == first
@@ -186,9 +195,9 @@ def _light_shadow(
                 left, right = (far_ray, near_ray) if sense > 0 else (near_ray, far_ray)
                 _find_exits(mesh, filter, scratch, visibility, search, index, step, 0j, 0j)
                 _reach_vertex(mesh, filter, scratch, visibility, search, index, step, far)
-                entry = _way_on(mesh, filter, visibility, search, next_edge(corner))
+                entry = _way_on(mesh, filter, scratch, search, next_edge(corner))
                 _follow(mesh, filter, scratch, visibility, search, index, entry, step, left, right)
-            corner = _rotated(mesh, filter, visibility, search, corner, sense)
+            corner = _rotated(mesh, filter, scratch, search, corner, sense)
             if corner == WALL or corner == root.corner:
                 break
             step = new_step(search, triangle_of(corner), step)
@@ -198,7 +207,7 @@ def _light_shadow(
 def _shadow_begins(
     mesh: Mesh,
     filter: Filter,
-    visibility: Visibility,
+    scratch: Scratch,
     search: Search,
     start: int,
     heading: complex,
@@ -207,7 +216,7 @@ def _shadow_begins(
     """The first corner round a vertex that reaches past straight ahead, or NONE. Sense 1 is a left turn."""
     ahead, corner = _straight_on(heading, sense), start
     while sense * cross(ahead, mesh.xy[_sides(corner, sense)[1]] - mesh.xy[start]) <= 0:
-        corner = _rotated(mesh, filter, visibility, search, corner, sense)
+        corner = _rotated(mesh, filter, scratch, search, corner, sense)
         if corner == WALL or corner == start:
             return NONE
     return corner
@@ -226,19 +235,17 @@ def _sides(corner: int, sense: int) -> tuple[int, int]:
 
 
 @subkernel
-def _rotated(
-    mesh: Mesh, filter: Filter, visibility: Visibility, search: Search, corner: int, sense: int
-) -> int:
-    twin = _way_on(mesh, filter, visibility, search, previous_edge(corner) if sense > 0 else corner)
+def _rotated(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search, corner: int, sense: int) -> int:
+    twin = _way_on(mesh, filter, scratch, search, previous_edge(corner) if sense > 0 else corner)
     return twin if sense > 0 or twin == WALL else next_edge(twin)
 
 
 @hot_subkernel
-def _way_on(mesh: Mesh, filter: Filter, visibility: Visibility, search: Search, edge: int) -> int:
+def _way_on(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search, edge: int) -> int:
     """The twin of `edge`, or WALL if no shortest path crosses it."""
     twin = across(mesh, filter, edge, search.cost_limit) if search.has_borders else mesh.twin[edge]
     if twin == WALL or (
-        is_dead_end(mesh, visibility, triangle_of(edge), triangle_of(twin)) and not search.is_flood
+        is_dead_end(mesh, scratch, triangle_of(edge), triangle_of(twin)) and not search.is_flood
     ):
         return WALL
     return twin
@@ -270,8 +277,8 @@ def _reach_vertex(
     elif len(mesh.connections) > 0 and search.begins_link[mesh.vertex[corner]] == search.stamp:
         kind = POINT
     elif is_on_rim and (
-        _shadow_begins(mesh, filter, visibility, search, corner, heading, 1) != NONE
-        or _shadow_begins(mesh, filter, visibility, search, corner, heading, -1) != NONE
+        _shadow_begins(mesh, filter, scratch, search, corner, heading, 1) != NONE
+        or _shadow_begins(mesh, filter, scratch, search, corner, heading, -1) != NONE
     ):
         kind = TURN
     else:

@@ -1,12 +1,13 @@
 """Reading the path that an interval search found, one walk between links at a time."""
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp, crossing_fraction, lerp, segment_distance
+from navmesh.geometry.plane import clamp, crossing_fraction, lerp
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.ray import step_over
 from navmesh.query.scratch import Scratch
+from navmesh.search.corridor import first_corner, next_corner
 from navmesh.search.polyanya.memory import IMAGE, Search
 
 
@@ -44,26 +45,13 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search) -> bo
     else:
         scratch.corridor.end, search.leg = roots[last].entry, last
 
-    scratch.corridor.corners[0], scratch.corridor.corner_steps[0], scratch.corridor.corner_count = (
-        scratch.corridor.start,
-        0,
-        1,
-    )
+    first_corner(scratch, scratch.corridor.start, 0)
     index = roots[first].child
     while index != last:
-        add_corner_to_leg(mesh, scratch, roots[index].xy, roots[index].place)
+        next_corner(mesh, scratch, roots[index].xy, roots[index].place)
         index = roots[index].child
-    add_corner_to_leg(mesh, scratch, scratch.corridor.end, scratch.corridor.size - 1)
+    next_corner(mesh, scratch, scratch.corridor.end, scratch.corridor.size - 1)
     return True
-
-
-@subkernel
-def add_corner_to_leg(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
-    """Add a bend, in place of those before it that the path only grazes."""
-    xy, size = scratch.corridor.corners, scratch.corridor.corner_count
-    while size > 1 and segment_distance(xy[size - 2], point, xy[size - 1]) <= mesh.touch:
-        size -= 1
-    xy[size], scratch.corridor.corner_steps[size], scratch.corridor.corner_count = point, step, size + 1
 
 
 @subkernel

@@ -49,6 +49,7 @@ CONE = np.dtype(
 _STEP = np.dtype([("triangle", np.int32), ("previous", np.int32)])
 _ARRIVAL = np.dtype([("cost", np.float64), ("stamp", np.int64)])
 _FIRST_ROOM = 256
+_FLOOD_ROOM = 16  # a triangle; pages that a flood does not reach cost nothing
 _TIE = 1e-14  # a saving of less than this share is rounding
 
 
@@ -73,11 +74,13 @@ class Search(Bundle):
     arrivals: Records = column(_ARRIVAL)  # the cheapest yet: by vertex, then two for each connection's exit
     begins_link: Ints = column(np.int64)  # by vertex
 
-    # See bounds.py.
+    # See heuristic.py and landmarks.py.
     goal: complex = scalar(complex)
-    landmarks: Ints = column(np.int32, LANDMARKS)
+    landmarks: Ints = column(np.int16, LANDMARKS)
     landmark_unit: float = scalar(float)
-    goal_row: Ints = column(np.int32)
+    allowance: float = scalar(float)
+    use_landmarks: bool = scalar(bool)  # `goal_row` is that of this goal
+    goal_row: Ints = column(np.int16, LANDMARKS)
     shortcut_low: complex = scalar(complex)
     shortcut_high: complex = scalar(complex)
     shortcut_rest: float = scalar(float)
@@ -86,12 +89,13 @@ class Search(Bundle):
     def fit(self, mesh: Mesh, scratch: Scratch) -> None:
         """Make room for this mesh, and more of whatever the last search ran out of."""
         if len(self.roots) == 0:
-            self.resize(_FIRST_ROOM, "roots", "cones", "steps")
-            self.resize(LANDMARKS, "goal_row")
+            rows = len(mesh.alive) * _FLOOD_ROOM if self.is_flood else 0
+            self.renew(rows + _FIRST_ROOM, "cones", "steps", "roots")
+            self.resize(1, "goal_row")
         if self.is_full:
             used = {"roots": self.root_count, "cones": self.cone_count, "steps": self.step_count}
             for name, count in used.items():
-                self.resize(max(len(getattr(self, name)), 3 * count), name)
+                self.renew(max(len(getattr(self, name)), 3 * count), name)
             self.is_full = False
         keys = len(mesh.twin) + 2 * len(mesh.connections)
         if len(self.arrivals) < keys:

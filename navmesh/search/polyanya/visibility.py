@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import cross
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
@@ -12,6 +12,7 @@ from navmesh.query.filter import Filter, across
 from navmesh.query.reachability import visit
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import lies_on, margin
+from navmesh.search.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.support.arrays import Ints, Records
 
 # A turn that is this many radians short of taut still counts. Lengths that tie in float64 can arrive from
@@ -26,7 +27,6 @@ class Visibility(Bundle):
 
     stamp: int = scalar(int)
     holds_goal: Ints = column(np.int64)  # by triangle
-    leads_to_end: Ints = column(np.int64)  # by triangle, in dead ends
     goal: complex = scalar(complex)
     sees_goal: bool = scalar(bool)
 
@@ -39,7 +39,7 @@ class Visibility(Bundle):
 
     def fit(self, mesh: Mesh) -> None:
         if len(self.holds_goal) < len(mesh.alive):
-            self.resize(len(mesh.alive), "holds_goal", "leads_to_end")
+            self.resize(len(mesh.alive), "holds_goal")
             self.resize(3 * len(mesh.alive), "windows", "noted", "corners")
 
 
@@ -69,28 +69,12 @@ def is_in_cone(mesh: Mesh, left: complex, right: complex, offset: complex) -> bo
 def mark_goal(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, limit: float) -> None:
     """Mark the triangles that touch the scratch's goal, and the dead ends that lead to them."""
     visibility.stamp += 1
+    close_dead_ends(scratch)
     visibility.goal = scratch.ends.goal
     gather(mesh, filter, scratch, scratch.ends.goal_triangle, scratch.ends.goal, limit)
     for place in range(scratch.visited.stack_size):
         visibility.holds_goal[scratch.visited.stack[place]] = visibility.stamp
-        open_dead_ends(mesh, visibility, scratch.visited.stack[place])
-
-
-@subkernel
-def open_dead_ends(mesh: Mesh, visibility: Visibility, triangle: int) -> None:
-    while triangle != NONE and visibility.leads_to_end[triangle] != visibility.stamp:
-        visibility.leads_to_end[triangle] = visibility.stamp
-        triangle = mesh.outlet[triangle]
-
-
-@hot_subkernel
-def is_dead_end(mesh: Mesh, visibility: Visibility, here: int, there: int) -> bool:
-    """Whether the step from one triangle to the next leads only to ground that no path needs."""
-    return (
-        mesh.outlet[there] == here
-        and visibility.leads_to_end[there] != visibility.stamp
-        and mesh.pins[there] == 0
-    )
+        open_dead_ends(mesh, scratch, scratch.visited.stack[place])
 
 
 @subkernel
@@ -122,7 +106,7 @@ def look_round(
         entry, left, right = window.entry, window.left, window.right
         while entry != WALL:
             triangle = triangle_of(entry)
-            if not everywhere and is_dead_end(mesh, visibility, triangle_of(mesh.twin[entry]), triangle):
+            if not everywhere and is_dead_end(mesh, scratch, triangle_of(mesh.twin[entry]), triangle):
                 break
             if visibility.holds_goal[triangle] == visibility.stamp and is_in_cone(
                 mesh, left, right, visibility.goal - eye

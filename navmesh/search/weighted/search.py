@@ -3,14 +3,14 @@
 import math
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
-from navmesh.geometry.plane import dot, greater, lesser, norm, scaled
+from navmesh.geometry.plane import greater, lesser, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import pop, push
 from navmesh.query.scratch import Scratch
-from navmesh.search.astar.heuristic import heuristic_at
-from navmesh.search.landmarks import landmark_bound
+from navmesh.search.astar.heuristic import heuristic_at, is_cut_off, seeming_place
+from navmesh.search.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.search.weighted.fronts import Fronts, cost_from, newest_with, place_on, sample, trim
 from navmesh.search.weighted.sliding import Leg
 from navmesh.support.arrays import Records
@@ -19,11 +19,8 @@ from navmesh.support.arrays import Records
 @subkernel
 def search(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts, to_beat: float) -> bool:
     """Look for a way between the scratch's ends that costs less than `to_beat`. It ends at `memory.found`."""
-    scratch.visited.stamp += 1
-    triangle = scratch.ends.goal_triangle
-    while triangle != NONE:
-        scratch.visited.leads_to_goal[triangle] = scratch.visited.stamp
-        triangle = mesh.outlet[triangle]
+    close_dead_ends(scratch)
+    open_dead_ends(mesh, scratch, scratch.ends.goal_triangle)
     start = memory.fronts[0]
     start.origin, start.direction, start.triangle = scratch.ends.start, 1 + 0j, scratch.ends.start_triangle
     start.first = start.last = 0
@@ -102,7 +99,7 @@ def _expand(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts, index:
             # To go back pays only after a walk along the cheaper side of a border.
             if not (cost_of(mesh, filter, there) > rate and _is_steeper(memory, front, rate)):
                 continue
-        elif rate == filter.cheapest and _is_dead_end(mesh, scratch, triangle, there):
+        elif rate == filter.cheapest and is_dead_end(mesh, scratch, triangle, there):
             continue
         child = _draft(memory, index, there, twin, NONE)
         child.key = edge if edge < twin else twin
@@ -171,40 +168,15 @@ def _total_through(
     best, heuristic = math.inf, scratch.heuristic
     for index in range(heuristic.target_count):
         target = heuristic.targets[index]
-        point = target.xy
-        if heuristic.use_landmarks:
-            if target.island != mesh.base_island[mesh.parent[front.triangle]]:
-                continue
-            near, far = (
-                _squared_bound(mesh, scratch, front.key, target),
-                _squared_bound(mesh, scratch, next_edge(front.key), target),
-            )
-            along = (near - far + length * length) / (2 * length)
-            point = front.origin + front.direction * complex(
-                along, math.sqrt(greater(near - along * along, 0.0))
-            )
+        if is_cut_off(mesh, scratch, front.triangle, target):
+            continue
+        point = seeming_place(mesh, scratch, front.key, target) if heuristic.use_landmarks else target.xy
         total = cost_from(memory, front, memory.weight * filter.cheapest, point, 0j)[0]
         best = lesser(total + memory.weight * target.rest, best)
     return best
 
 
 @hot_subkernel
-def _squared_bound(mesh: Mesh, scratch: Scratch, corner: int, target: Records) -> float:
-    rows = scratch.heuristic.place_rows
-    bound = landmark_bound(mesh, mesh.landmarks, mesh.landmark_row[corner], rows, target.row) - target.doubt
-    return greater(bound * abs(bound), dot(target.xy - mesh.xy[corner], target.xy - mesh.xy[corner]))
-
-
-@hot_subkernel
 def _is_steeper(memory: Fronts, front: Records, rate: float) -> bool:
     """Whether the front's cost rises faster anywhere than a walk along it at `rate`."""
     return memory.points[front.first].slope < -rate or memory.points[front.last - 1].slope > rate
-
-
-@hot_subkernel
-def _is_dead_end(mesh: Mesh, scratch: Scratch, here: int, there: int) -> bool:
-    return (
-        mesh.outlet[there] == here
-        and mesh.pins[there] == 0
-        and scratch.visited.leads_to_goal[there] != scratch.visited.stamp
-    )

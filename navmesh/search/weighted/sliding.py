@@ -7,12 +7,13 @@ convex in those places, and each gate affects only its neighbours, so Newton's m
 import numpy as np
 
 from navmesh.geometry.halfedges import next_edge
-from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled, segment_distance
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
 from navmesh.query.filter import Filter, cost_of
 from navmesh.query.scratch import Scratch
+from navmesh.search.corridor import corners_kept
 from navmesh.search.funnel import funnel
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -190,10 +191,7 @@ def _join(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
         cost += leg.gates[stretch].rate * _pull(mesh, scratch, leg, stretch)
         for corner in range(1 if stretch else 0, corridor.corner_count):
             point = corridor.corners[corner]
-            while (
-                count >= 2 and segment_distance(corners[count - 2], point, corners[count - 1]) <= mesh.touch
-            ):
-                count -= 1
+            count = corners_kept(mesh, corners, count, point)
             corners[count], leg.corner_steps[count] = (
                 point,
                 leg.gates[stretch].step + corridor.corner_steps[corner],

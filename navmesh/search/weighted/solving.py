@@ -3,16 +3,15 @@
 import math
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, kernel, part, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter, connection_cost, cost_of
+from navmesh.query.filter import Filter, connection_cost
 from navmesh.query.path_batch import COMPLETE, MASKED_OFF, PathBatch, add_leg
 from navmesh.query.path_ends import answer_queries, settle_for_nearest
-from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.astar.heuristic import admit_targets, choose_targets
+from navmesh.search.straight import add_straight_path
 from navmesh.search.weighted.fronts import Fronts
 from navmesh.search.weighted.refraction import refract
 from navmesh.search.weighted.search import next_leg, search
@@ -52,52 +51,17 @@ def _solve(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch
 @subkernel
 def _find_path(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch: PathBatch) -> bool:
     fronts = memory.fronts
+    if add_straight_path(mesh, filter, scratch, batch):
+        return True
     choose_targets(mesh, filter, scratch, True)
-    if _is_in_sight(mesh, filter, scratch):
-        add_leg(mesh, filter, scratch, batch, filter.cheapest * norm(scratch.ends.goal - scratch.ends.start))
-    else:
-        _search_or_settle(mesh, filter, scratch, memory, batch)
-        if memory.is_thorough and not fronts.is_full:
-            _search_again(mesh, filter, scratch, memory)
-        if fronts.is_full:
-            batch.is_full = True
-            return False
-        while next_leg(mesh, scratch, fronts, memory.leg):
-            add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, memory.leg))
-    return True
-
-
-@subkernel
-def _is_in_sight(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
-    """Whether the straight way is all on the cheapest ground, and no link can beat it. If so, it is the corridor."""
-    ends, corridor = scratch.ends, scratch.corridor
-    if not (
-        scratch.heuristic.candidate_count == 1
-        and cost_of(mesh, filter, ends.start_triangle)
-        == filter.cheapest
-        == cost_of(mesh, filter, ends.goal_triangle)
-        and can_see(
-            mesh,
-            filter,
-            scratch,
-            ends.start_triangle,
-            ends.start,
-            ends.goal_triangle,
-            ends.goal,
-            filter.cheapest,
-        )
-    ):
+    _search_or_settle(mesh, filter, scratch, memory, batch)
+    if memory.is_thorough and not fronts.is_full:
+        _search_again(mesh, filter, scratch, memory)
+    if fronts.is_full:
+        batch.is_full = True
         return False
-    for step in range(scratch.trail.size):
-        corridor.triangles[step] = scratch.trail.triangles[step]
-    corridor.start, corridor.end, corridor.size, corridor.connection = (
-        ends.start,
-        ends.goal,
-        scratch.trail.size,
-        NONE,
-    )
-    corridor.corners[0], corridor.corners[1], corridor.corner_count = ends.start, ends.goal, 2
-    corridor.corner_steps[0], corridor.corner_steps[1] = 0, corridor.size - 1
+    while next_leg(mesh, scratch, fronts, memory.leg):
+        add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, memory.leg))
     return True
 
 
