@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from navmesh.api.results import Path
 from navmesh.errors import InvalidInputError
-from navmesh.fields import Field, build_field, read_field, snap_all
-from navmesh.mesh.views import surfaces_of
+from navmesh.fields import Readings, snap_all
 from navmesh.pickling import Pickled
-from navmesh.query.filter import EVERYWHERE, Filter, QueryFilter
+from navmesh.query.filter import EVERYWHERE, QueryFilter
+from navmesh.query.path_batch import PathBatch
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats, PointLike
+from navmesh.support.arrays import Floats, Ints, PointLike
 from navmesh.support.locks import ProcessLock
+from navmesh.world.fields import PointField, search_field
 from navmesh.world.world import World
 
 
@@ -19,23 +21,25 @@ class DistanceField(Pickled):
     It follows its mesh: the first question after an edit searches again. Threads may share it.
     """
 
-    _state: tuple[int, bytes] | None  # the mesh's version and costs when it was last searched
+    _searches: dict[
+        QueryFilter | None, tuple[tuple[int, bytes], PointField]
+    ]  # with the mesh's version and costs
     _lock: ProcessLock
 
     def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
         self._begin(world, world.frame.points(goals, "goals"), filter)
         with world.reading() as workspace:
             kernel_filter, reach = world.filter_for(filter), world.snap_distance
-            if kernel_filter.radius > 0:
+            if kernel_filter.radius > kernel_filter.clearance:
                 raise InvalidInputError(
-                    "a distance field cannot use a filter's radius above the mesh's own; "
-                    "build a mesh with that agent_radius and ask it for the field"
+                    "a distance field cannot use a filter's radius above the mesh's own, which is for paths only; "
+                    "give the filter that clearance instead"
                 )
             places = snap_all(world.base, EVERYWHERE, workspace.scratch, self._goals, reach)
             for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
                 given = tuple(self.goals[index].tolist())
                 raise InvalidInputError(f"goals[{index}], {given}, finds no mesh within {reach:g}")
-            self._current(kernel_filter, workspace)
+            self._current(filter, workspace)
 
     @property
     def goals(self) -> Floats:
@@ -48,44 +52,49 @@ class DistanceField(Pickled):
         With no area costs and no links, that is the ground distance in world units. It is inf for a point off
         the mesh, or from which no goal can be reached.
         """
-        return self._read(points)[0]
+        return self._read(points).costs
 
     def directions(self, points: PointLike) -> Floats:
         """For each point, the unit vector in which that way sets out, level on its surface.
 
         It is zero at a goal, and where there is no way.
         """
-        return self._world.frame.outward(self._read(points)[1]) + 0.0
+        return self._world.frame.outward(self._read(points).headings) + 0.0
 
-    def _read(self, points: PointLike) -> tuple[Floats, Floats]:
+    def nearest_goals(self, points: PointLike) -> Ints:
+        """For each point, the index in `goals` of the one that its way leads to, or -1 where there is no way."""
+        given = self._world.frame.points(points, "points")
+        with self._world.reading() as workspace:
+            return self._current(self._filter, workspace).nearest_goals(workspace, given).astype(np.int64)
+
+    def path(self, point: PointLike) -> Path:
+        """The way from a point to its nearest goal, found with no search. It is invalid where there is none."""
         world = self._world
-        given = world.frame.points(points, "points")
+        ends = np.tile(world.frame.point(point, "point"), (1, 2))
         with world.reading() as workspace:
-            kernel_filter = world.filter_for(self._filter)
-            places = snap_all(world.mesh, kernel_filter, workspace.scratch, given, world.snap_distance)
-            field = self._current(kernel_filter, workspace)
-            costs, headings = read_field(world.mesh, kernel_filter, field, places, len(given))
-            rows = np.column_stack([headings.real, headings.imag, np.zeros(len(given))])
-            if not world.mesh.layout.is_plain:
-                turns = world.mesh.layout.poses[surfaces_of(world.mesh, places.triangle), :, :3]
-                rows[places.owner] = (turns @ rows[places.owner, :, None])[..., 0]
-            return costs, rows
+            batch = PathBatch.of(ends, world.snap_distance)
+            self._current(self._filter, workspace).solve(workspace, batch)
+            return Path(world.snapshot, batch, 0)
 
-    def _current(self, kernel_filter: Filter, workspace: Workspace) -> Field:
-        world = self._world
+    def _read(self, points: PointLike) -> Readings:
+        given = self._world.frame.points(points, "points")
+        with self._world.reading() as workspace:
+            return self._current(self._filter, workspace).read(workspace, given)
+
+    def _current(self, filter: QueryFilter | None, workspace: Workspace) -> PointField:
+        """The search for its own filter, or for that of agents who follow it and may walk on less."""
+        world, kernel_filter = self._world, self._world.filter_for(filter)
         state = world.mesh.version, kernel_filter.cost.tobytes()  # an area's name may move without an edit
         with self._lock():
-            if state != self._state:
-                reach = world.snap_distance
-                self._field = build_field(world.mesh, kernel_filter, workspace.scratch, self._goals, reach)
-                self._state = state
-            return self._field
+            if filter not in self._searches or self._searches[filter][0] != state:
+                self._searches = {key: kept for key, kept in self._searches.items() if kept[0][0] == state[0]}
+                found = search_field(world.mesh, kernel_filter, workspace, self._goals, world.snap_distance)
+                self._searches[filter] = state, found
+            return self._searches[filter][1]
 
     def _begin(self, world: World, goals: Floats, filter: QueryFilter | None) -> None:
         self._world, self._goals, self._filter = world, goals.copy(), filter
-        self._state = None
-        self._field = Field()
-        self._lock = ProcessLock()
+        self._searches, self._lock = {}, ProcessLock()
 
     def __repr__(self) -> str:
         return f"<DistanceField to {len(self._goals)} goal{'' if len(self._goals) == 1 else 's'}>"

@@ -258,6 +258,7 @@ class NavMesh(Queries, Pickled):
         area: int | str = 0,
         surface: Surface | None = None,
         name: str | None = None,
+        capacity: int | None = None,
     ) -> Link:
         """Join two places. Both ends snap to the mesh as a path's do.
 
@@ -268,6 +269,7 @@ class NavMesh(Queries, Pickled):
             surface: A surface for the link to ride on, from where that stands now. One end may then find no
                 ground, like a gangway at sea: the link is closed until both ends have some.
             name: Any text, for you to know it by.
+            capacity: How many agents of a crowd may be on it at once. The rest queue.
         """
         frame, index = self._world.frame, self._world.area_names.index_of(area)
         if index == NOT_WALKABLE:
@@ -279,13 +281,16 @@ class NavMesh(Queries, Pickled):
         )
         width, both_ways = checks.distance(width, "width"), checks.flag(bidirectional, "bidirectional")
         name = None if name is None else checks.text(name, "name")
+        capacity = None if capacity is None else checks.integer(capacity, "capacity", minimum=1)
         if surface is not None and not (isinstance(surface, Surface) and surface._world is self._world):
             raise InvalidInputError("surface must be one of this mesh's `surfaces`, or None")
         with self._world.edit_lock:
             if surface:
                 surface._check_present()
             ends = local_ends(frame, start, end, surface._state.pose if surface else IDENTITY)
-            spec = LinkSpec(*ends, width, both_ways, None if modifier < 0 else modifier, index, name=name)
+            spec = LinkSpec(
+                *ends, width, both_ways, None if modifier < 0 else modifier, index, "manual", name, capacity
+            )
             return add_link(self._world, spec, surface)
 
     def get_area_cost(self, area: int | str) -> float:

@@ -233,7 +233,9 @@ class Queries:
         return DistanceField(self._world, goals, filter)
 
     def _is_wide(self, filter: QueryFilter | None) -> bool:
-        return isinstance(filter, QueryFilter) and (filter.radius or 0) > self._world.agent.radius
+        if not isinstance(filter, QueryFilter):
+            return False
+        return max(filter.radius or 0, filter.clearance or 0) > self._world.agent.radius
 
     def _snap_distance(self, given: float | None) -> float:
         if given is None:

@@ -56,6 +56,7 @@ _OUTCOMES = {
         PathStatus.INVALID,
         "there is no room for the radius within {:g} of the start",
     ),
+    answers.NO_WAY: (PathStatus.INVALID, "no way leads from the start to any goal of the field"),
 }
 _STATUS_OF_OUTCOME = np.array([_OUTCOMES[outcome][0] for outcome in sorted(_OUTCOMES)], np.int8)
 

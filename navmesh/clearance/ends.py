@@ -3,13 +3,12 @@
 from typing import Any
 
 from navmesh.clearance.cutting import Cuts, piece_at
-from navmesh.clearance.free_point import Room, approach, find_room
+from navmesh.clearance.free_point import FreePoint, approach_in_world, find_free_point
 from navmesh.clearance.nearby import Nearby
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.box_tree import next_item
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.layout import FIXED, distance_in_space, to_local
+from navmesh.mesh.layout import distance_in_space
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import place_in_world
 from navmesh.query.filter import Filter
@@ -17,12 +16,15 @@ from navmesh.query.path_batch import (
     COMPLETE,
     MASKED_OFF,
     NO_ROOM_AT_START,
+    OUTCOME,
+    START_OFF_MESH,
     TOO_NARROW,
     PathBatch,
 )
 from navmesh.query.path_ends import NOWHERE, answer_queries, given_goal
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
+from navmesh.query.snap import ANYWHERE, snap
 
 
 @kernel
@@ -34,7 +36,7 @@ def place_ends(
     filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
-    room: Room,
+    free: FreePoint,
     thin: PathBatch,
     batch: PathBatch,
 ) -> None:
@@ -42,37 +44,65 @@ def place_ends(
     for query in range(len(batch.ends)):
         thin.start_triangles[query] = NOWHERE
     batch.done = 0
-    answer_queries(_place, mesh, filter, scratch, (cut, sized, cuts, nearby, room, thin), batch)
+    answer_queries(_place, mesh, filter, scratch, (cut, sized, cuts, nearby, free, thin), batch)
+
+
+@kernel
+def place_starts(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    filter: Filter,
+    scratch: Scratch,
+    nearby: Nearby,
+    free: FreePoint,
+    thin: PathBatch,
+    batch: PathBatch,
+) -> None:
+    """The same for queries that have no goal."""
+    for query in range(len(batch.ends)):
+        point, height = complex(batch.ends[query, 0], batch.ends[query, 1]), batch.ends[query, 2]
+        triangle = batch.start_triangles[query] if len(batch.start_triangles) else NONE
+        if triangle == NONE:
+            triangle, point, _ = snap(mesh, filter, scratch, point, height, batch.snap_distance, ANYWHERE)
+        thin.start_triangles[query], batch.summary[query, OUTCOME] = NOWHERE, START_OFF_MESH
+        if triangle != NONE:
+            piece, reach = piece_at(mesh, cut, cuts, triangle, point), batch.snap_distance + filter.radius
+            batch.summary[query, OUTCOME] = NO_ROOM_AT_START
+            if find_free_point(cut, cuts, filter, scratch, nearby, free, piece, point, reach):
+                thin.start_triangles[query], batch.summary[query, OUTCOME] = free.triangle, COMPLETE
+                _write_end(cut, free, thin, query, 0)
 
 
 @subkernel
 def _place(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch) -> bool:
-    cut, sized, cuts, nearby, room, thin = memory
+    cut, sized, cuts, nearby, free, thin = memory
     query, reach = batch.done, batch.snap_distance + filter.radius
     first = piece_at(mesh, cut, cuts, scratch.ends.start_triangle, scratch.ends.start)
-    if not find_room(cut, cuts, filter, scratch, nearby, room, first, scratch.ends.start, reach):
+    if not find_free_point(cut, cuts, filter, scratch, nearby, free, first, scratch.ends.start, reach):
         scratch.ends.outcome, thin.start_triangles[query] = NO_ROOM_AT_START, NOWHERE
         return True
-    first, start = room.triangle, room.point
+    first, start = free.triangle, free.point
     thin.start_triangles[query] = first
-    _write_end(cut, room, thin, query, 0)
+    _write_end(cut, free, thin, query, 0)
 
     last = piece_at(mesh, cut, cuts, scratch.ends.goal_triangle, scratch.ends.goal)
-    fits = scratch.ends.outcome == COMPLETE and find_room(
-        cut, cuts, filter, scratch, nearby, room, last, scratch.ends.goal, reach
+    fits = scratch.ends.outcome == COMPLETE and find_free_point(
+        cut, cuts, filter, scratch, nearby, free, last, scratch.ends.goal, reach
     )
     mark_islands(sized, filter, scratch, first)
-    if not (fits and scratch.visited.islands[sized.island[room.triangle]] == scratch.visited.stamp):
-        room.triangle, room.point = first, start
-        _approach_goal(cut, sized, cuts, filter, scratch, nearby, room, given_goal(mesh, batch))
+    if not (fits and scratch.visited.islands[sized.island[free.triangle]] == scratch.visited.stamp):
+        free.triangle, free.point = first, start
+        _approach_goal(cut, sized, cuts, filter, scratch, nearby, free, given_goal(mesh, batch))
         if scratch.ends.outcome == COMPLETE:
             is_masked_off = filter.is_masked and not mark_triangles(
                 mesh, filter, scratch, scratch.ends.start_triangle, scratch.ends.goal_triangle
             )
             scratch.ends.outcome = MASKED_OFF if is_masked_off else TOO_NARROW
-    _write_end(cut, room, thin, query, 3)
-    thin.goal_triangles[query] = room.triangle
-    scratch.ends.goal, scratch.ends.goal_triangle = room.point, cuts.origin[room.triangle]
+    _write_end(cut, free, thin, query, 3)
+    thin.goal_triangles[query] = free.triangle
+    scratch.ends.goal, scratch.ends.goal_triangle = free.point, cuts.origin[free.triangle]
     return True
 
 
@@ -84,21 +114,16 @@ def _approach_goal(
     filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
-    room: Room,
+    free: FreePoint,
     goal: tuple[complex, float],
 ) -> None:
-    """Better the room's place with the one nearest to a point of the world, on the scratch's marked islands."""
-    layout, height = cut.layout, height_at(cut, room.triangle, room.point)
-    room.distance = distance_in_space(place_in_world(cut, room.triangle, room.point, height), goal)
-    low, high = goal[0] - room.distance * (1 + 1j), goal[0] + room.distance * (1 + 1j)
-    surface = FIXED if layout.is_plain else next_item(layout.surfaces, NONE, low, high)
-    while surface != NONE:
-        room.wanted, room.wanted_height = to_local(layout, surface, goal[0], goal[1])
-        approach(cut, sized, cuts, filter, scratch, nearby, room, surface)
-        surface = NONE if layout.is_plain else next_item(layout.surfaces, surface, low, high)
+    """Better the free point's place with the one nearest to a point of the world, on the scratch's marked islands."""
+    height = height_at(cut, free.triangle, free.point)
+    free.distance = distance_in_space(place_in_world(cut, free.triangle, free.point, height), goal)
+    approach_in_world(cut, sized, cuts, filter, scratch, nearby, free, goal, True)
 
 
 @subkernel
-def _write_end(cut: Mesh, room: Room, thin: PathBatch, query: int, first_column: int) -> None:
-    thin.ends[query, first_column], thin.ends[query, first_column + 1] = room.point.real, room.point.imag
-    thin.ends[query, first_column + 2] = height_at(cut, room.triangle, room.point)
+def _write_end(cut: Mesh, free: FreePoint, thin: PathBatch, query: int, first_column: int) -> None:
+    thin.ends[query, first_column], thin.ends[query, first_column + 1] = free.point.real, free.point.imag
+    thin.ends[query, first_column + 2] = height_at(cut, free.triangle, free.point)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from navmesh.clearance.cutting import Cuts, cut_gaps, piece_at
-from navmesh.clearance.free_point import Room, find_room
+from navmesh.clearance.free_point import FreePoint, find_free_point
 from navmesh.clearance.gaps import is_border
 from navmesh.clearance.nearby import Nearby
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
@@ -104,7 +104,7 @@ def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts)
         nearby.fit(cut)
         lanes = np.zeros(_MOST_LANES * len(mesh.connections), CONNECTION)
         sized.connections = lanes[
-            : _move_links(mesh, cut, sized, cuts, filter, scratch, nearby, Room(), lanes)
+            : _move_links(mesh, cut, sized, cuts, filter, scratch, nearby, FreePoint(), lanes)
         ]
     return Sized(sized, cut, cuts)
 
@@ -132,7 +132,7 @@ def _move_links(
     filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
-    room: Room,
+    free: FreePoint,
     lanes: Annotated[Records, ArrayOf(CONNECTION)],
 ) -> int:
     """Fill `lanes` with narrow connections whose ends have room, and return how many there are."""
@@ -146,20 +146,22 @@ def _move_links(
         for share in range(shares):
             point = lerp(old.first, old.last, (share + 0.5) / shares)
             piece = piece_at(mesh, cut, cuts, old.triangle, point)
-            if not find_room(cut, cuts, filter, scratch, nearby, room, piece, point, reach):
+            if not find_free_point(cut, cuts, filter, scratch, nearby, free, piece, point, reach):
                 continue
-            triangle, entry = room.triangle, room.point
+            triangle, entry = free.triangle, free.point
             piece = piece_at(mesh, cut, cuts, old.landing, point + old.offset)
-            if not find_room(cut, cuts, filter, scratch, nearby, room, piece, point + old.offset, reach):
+            if not find_free_point(
+                cut, cuts, filter, scratch, nearby, free, piece, point + old.offset, reach
+            ):
                 continue
             lanes[count] = old
             lane = lanes[count]
-            lane.first, lane.last, lane.offset = entry, entry, room.point - entry
+            lane.first, lane.last, lane.offset = entry, entry, free.point - entry
             lane.length = distance_in_space(
                 place_in_world(cut, triangle, entry, height_at(cut, triangle, entry)),
-                place_in_world(cut, room.triangle, room.point, height_at(cut, room.triangle, room.point)),
+                place_in_world(cut, free.triangle, free.point, height_at(cut, free.triangle, free.point)),
             )
-            lane.triangle, lane.landing, lane.next = triangle, room.triangle, sized.first_connection[triangle]
+            lane.triangle, lane.landing, lane.next = triangle, free.triangle, sized.first_connection[triangle]
             sized.first_connection[triangle] = count
             count += 1
             _pin(sized, triangle)

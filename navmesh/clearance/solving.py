@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from navmesh.clearance.discs import Band
-from navmesh.clearance.ends import place_ends
-from navmesh.clearance.free_point import Room
+from navmesh.clearance.discs import TangentPath
+from navmesh.clearance.ends import place_ends, place_starts
+from navmesh.clearance.free_point import FreePoint
 from navmesh.clearance.nearby import Nearby
-from navmesh.clearance.sizing import sized_mesh
+from navmesh.clearance.sizing import Sized, sized_mesh
 from navmesh.clearance.widening import widen_paths
+from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
-from navmesh.query.path_batch import PathBatch
+from navmesh.query.path_batch import NO_WAY, OUTCOME, START_OFF_MESH, PathBatch
 from navmesh.query.workspace import Workspace
-from navmesh.search.methods import point_solver
+from navmesh.search.methods import Solver, point_solver
+from navmesh.support.arrays import Floats, Ints
 
 
 class _Memory:
@@ -23,7 +26,7 @@ class _Memory:
 
     def __init__(self) -> None:
         self.workspace = Workspace()  # apart from the thread's own, as sized meshes have more slots
-        self.nearby, self.room, self.band = Nearby(), Room(), Band()
+        self.nearby, self.free, self.tangents = Nearby(), FreePoint(), TangentPath()
         self.thin = self.workspace.single
 
     def thin_batch(self, count: int) -> PathBatch:
@@ -42,19 +45,50 @@ def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatc
         if len(batch.ends) == 0 or mesh.base_count == 0:
             search(mesh, filter, workspace, batch)
             return
-        sized, cut, cuts = sized_mesh(mesh, filter)
-        memory = workspace.extra(_Memory)
-        scratch, band, thin = memory.workspace.scratch, memory.band, memory.thin_batch(len(batch.ends))
-        scratch.fit(sized)
-        memory.nearby.fit(cut)
-        shared = mesh, cut, sized, cuts, filter, scratch, memory.nearby
-        place_ends(*shared, memory.room, thin, batch)
-        search(sized, filter, memory.workspace, thin)
-
-        def widen(_: PathBatch) -> None:
-            band.fit(cut)
-            widen_paths(*shared, band, thin, batch)
-
-        batch.run(widen)
+        solve_wide(place_ends, search, mesh, filter, workspace, batch)
 
     return solve
+
+
+def solve_wide(
+    place: Callable[..., None],
+    search: Solver,
+    mesh: Mesh,
+    filter: Filter,
+    workspace: Workspace,
+    batch: PathBatch,
+) -> None:
+    """`place` is `place_ends` or `place_starts`, and `search` answers for a point on the sized mesh."""
+    sized, memory, shared = _ready(mesh, filter, workspace)
+    thin = memory.thin_batch(len(batch.ends))
+    place(*shared, memory.free, thin, batch)
+    search(sized.mesh, filter, memory.workspace, thin)
+    outcomes = batch.summary[:, OUTCOME]
+    outcomes[(thin.summary[:, OUTCOME] == NO_WAY) & (outcomes < START_OFF_MESH)] = NO_WAY
+
+    def widen(_: PathBatch) -> None:
+        memory.tangents.fit(sized.cut)
+        widen_paths(*shared, memory.tangents, thin, batch)
+
+    batch.run(widen)
+
+
+def free_places(
+    mesh: Mesh, filter: Filter, workspace: Workspace, points: Floats, reach: float
+) -> tuple[Mesh, Ints, Floats]:
+    """The sized mesh, and for each point its triangle there, negative if it has no room, and its place."""
+    sized, memory, shared = _ready(mesh, filter, workspace)
+    thin = memory.thin_batch(len(points))
+    place_starts(*shared, memory.free, thin, PathBatch.of(np.tile(points, 2), reach))
+    return sized.mesh, thin.start_triangles.copy(), as_complex(thin.ends)
+
+
+def _ready(mesh: Mesh, filter: Filter, workspace: Workspace) -> tuple[Sized, _Memory, tuple[Any, ...]]:
+    sized, memory = sized_mesh(mesh, filter), workspace.extra(_Memory)
+    memory.workspace.scratch.fit(sized.mesh)
+    memory.nearby.fit(sized.cut)
+    return (
+        sized,
+        memory,
+        (mesh, sized.cut, sized.mesh, sized.cuts, filter, memory.workspace.scratch, memory.nearby),
+    )

@@ -1,13 +1,13 @@
 """From the path of a point on the sized mesh to the path of a disc on the real one.
 
-A bend that is not at a corner, such as one on a cost border, is a pin. The band is tightened from each
+A bend that is not at a corner, such as one on a cost border, is a pin. The tangent path is tightened from each
 pin to the next. A pin without room gives way to the nearest places on the path that have it.
 """
 
 import math
 
 from navmesh.clearance.cutting import Cuts
-from navmesh.clearance.discs import Band, corner_kind, list_posts
+from navmesh.clearance.discs import TangentPath, corner_kind, list_discs
 from navmesh.clearance.gaps import ARC_STEP, PLAIN
 from navmesh.clearance.nearby import Nearby, has_room
 from navmesh.clearance.tangent_path import tighten, touch_point, turn_at
@@ -31,10 +31,9 @@ from navmesh.query.path_batch import (
     finish_query,
     stops_before,
 )
-from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.search.funnel import funnel, pull_taut
-from navmesh.search.weighted.refraction import segment_cost
+from navmesh.search.walking import add_walk
 
 
 @kernel
@@ -46,7 +45,7 @@ def widen_paths(
     filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
-    band: Band,
+    tangents: TangentPath,
     thin: PathBatch,
     batch: PathBatch,
 ) -> None:
@@ -61,8 +60,10 @@ def widen_paths(
             last = first
             while last + 1 < stop and thin.tags[last, LINK] == NONE:
                 last += 1
-            _widen_leg(mesh, cut, sized, cuts, filter, scratch, nearby, band, thin, batch, first, last, steps)
-            if band.is_full:
+            _widen_leg(
+                mesh, cut, sized, cuts, filter, scratch, nearby, tangents, thin, batch, first, last, steps
+            )
+            if tangents.is_full:
                 batch.is_full = True
                 return
             if last + 1 < stop:
@@ -81,7 +82,7 @@ def _widen_leg(
     filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
-    band: Band,
+    tangents: TangentPath,
     thin: PathBatch,
     batch: PathBatch,
     first: int,
@@ -113,11 +114,11 @@ def _widen_leg(
                 _pull_to_corners(sized, cuts, filter, scratch)
             else:
                 _copy_corners(scratch, thin, first, last)
-            list_posts(cut, cuts, filter, scratch, nearby, band)
-            if band.is_full:
+            list_discs(cut, cuts, filter, scratch, nearby, tangents)
+            if tangents.is_full:
                 return
-            tighten(band, filter.radius, mesh.touch)
-            triangle = _add_band(mesh, filter, scratch, band, batch, triangle)
+            tighten(tangents, filter.radius, mesh.touch)
+            triangle = _add_tangents(mesh, filter, scratch, tangents, batch, triangle)
             step, start = end_step, end
 
 
@@ -173,49 +174,25 @@ def _pull_to_corners(sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) 
 
 
 @subkernel
-def _add_band(
-    mesh: Mesh, filter: Filter, scratch: Scratch, band: Band, batch: PathBatch, triangle: int
+def _add_tangents(
+    mesh: Mesh, filter: Filter, scratch: Scratch, tangents: TangentPath, batch: PathBatch, triangle: int
 ) -> int:
-    """Walk the band from its start, in `triangle`. Each arc becomes a few tangents to it."""
-    here, index = band.posts[0].xy, band.posts[0].after
-    while index != band.count - 1:
-        post = band.posts[index]
-        turn, index = turn_at(band, post), post.after
+    """Walk the tangent path from its start, in `triangle`. Each arc becomes a few tangents to it."""
+    here, index = tangents.discs[0].xy, tangents.discs[0].after
+    while index != tangents.count - 1:
+        disc = tangents.discs[index]
+        turn, index = turn_at(tangents, disc), disc.after
         if turn < 1e-9:
             continue
-        count = int(turn / ARC_STEP - 1e-6) + 1 if post.standoff != 0 else 1
-        angle = post.side * turn / count / 2
+        count = int(turn / ARC_STEP - 1e-6) + 1 if disc.standoff != 0 else 1
+        angle = disc.side * turn / count / 2
         half_turn = complex(math.cos(angle), math.sin(angle))
-        direction = band.posts[post.before].tangent * complex(1.0, half_turn.imag / half_turn.real)
+        direction = tangents.discs[disc.before].tangent * complex(1.0, half_turn.imag / half_turn.real)
         for _ in range(count):
-            there = touch_point(post, direction)
-            triangle = _walk(mesh, filter, scratch, batch, triangle, here, there)
+            there = touch_point(disc, direction)
+            triangle = add_walk(mesh, filter, scratch, batch, triangle, here, there)
             here, direction = there, direction * half_turn * half_turn
-    return _walk(mesh, filter, scratch, batch, triangle, here, band.posts[index].xy)
-
-
-@subkernel
-def _walk(
-    mesh: Mesh,
-    filter: Filter,
-    scratch: Scratch,
-    batch: PathBatch,
-    triangle: int,
-    start: complex,
-    end: complex,
-) -> int:
-    """Add a straight walk to the path, and return the triangle at its end."""
-    if filter.is_uniform:
-        batch.cost += filter.cheapest * norm(end - start)
-    else:
-        batch.cost += segment_cost(mesh, filter, scratch, triangle, start, end)
-    triangle = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)[0]
-    step, count = add_step(batch, scratch.trail.triangles[0]) + scratch.trail.size - 1, batch.step_count - 1
-    batch.step_count += scratch.trail.size - 1
-    for place in range(1, scratch.trail.size if batch.step_count <= len(batch.corridor) else 0):
-        batch.corridor[count + place] = scratch.trail.triangles[place]
-    add_corner(mesh, batch, end, triangle, step)
-    return triangle
+    return add_walk(mesh, filter, scratch, batch, triangle, here, tangents.discs[index].xy)
 
 
 @subkernel

@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.fields.memory import Field
 from navmesh.fields.windows import way_through
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled
+from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter, cost_of
@@ -45,11 +45,18 @@ def snap_all(mesh: Mesh, filter: Filter, scratch: Scratch, points: Floats, reach
         size = count
 
 
-def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, count: int) -> tuple[Floats, Floats]:
-    """The cost and the complex unit direction at each of `count` points, from its best side."""
-    costs, headings = np.full(count, np.inf), np.zeros(count, complex)
-    _read_all(mesh, filter, field, *places, costs, headings)
-    return costs, headings
+class Readings(NamedTuple):
+    """By point, from its best side."""
+
+    costs: Floats
+    headings: Floats  # complex unit vectors
+    goals: Ints  # NONE where there is no way
+
+
+def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, count: int) -> Readings:
+    readings = Readings(np.full(count, np.inf), np.zeros(count, complex), np.full(count, NONE, np.int32))
+    _read_all(mesh, filter, field, *places, *readings)
+    return readings
 
 
 @kernel
@@ -87,50 +94,58 @@ def _read_all(
     xy: Complexes,
     costs: Float64s,
     headings: Complexes,
+    goals: Int32s,
 ) -> None:
     for place in range(len(xy)):
         rate = cost_of(mesh, filter, triangles[place])
-        cost, heading = _read(mesh, field, triangles[place], xy[place], rate)
+        cost, target, source, _ = best_way(mesh, field, triangles[place], xy[place], rate)
         if cost < costs[owners[place]]:
-            costs[owners[place]], headings[owners[place]] = cost, heading
+            node, ahead = field.nodes[source], target - xy[place]
+            costs[owners[place]], goals[owners[place]] = cost, node.goal
+            headings[owners[place]] = unit(ahead) if norm(ahead) > 4 * mesh.touch else node.heading
 
 
 @subkernel
-def _read(mesh: Mesh, field: Field, triangle: int, point: complex, rate: float) -> tuple[float, complex]:
-    best, target, source, sites = math.inf, point, NONE, field.sites
+def best_way(
+    mesh: Mesh, field: Field, triangle: int, point: complex, rate: float
+) -> tuple[float, complex, int, complex]:
+    """Its cost, what it heads for, the node that it goes by or near, and the first stop of the way to that node."""
+    best, target, source, nodes = math.inf, point, NONE, field.nodes
     index = field.first_in_triangle[triangle]
     while index != NONE:
         window = field.windows[index]
-        length, first_stop = way_through(mesh, window, sites[window.site].xy, point)
-        if sites[window.site].cost + rate * length < best:
-            best, target, source = sites[window.site].cost + rate * length, first_stop, window.site
+        length, first_stop = way_through(mesh, window, nodes[window.node].xy, point)
+        if nodes[window.node].cost + rate * length < best:
+            best, target, source = nodes[window.node].cost + rate * length, first_stop, window.node
         index = window.next_in_triangle
-    if source != NONE and target == sites[source].xy:
-        for knot in range(source - 1 if source else 0, source + 1):
-            if sites[knot].has_next:
-                cost, between = _between_knots(sites[knot], sites[knot + 1], point, rate)
+    via = target
+    if source != NONE and target == nodes[source].xy:
+        for steiner in range(source - 1 if source else 0, source + 1):
+            if nodes[steiner].has_next:
+                cost, between = _between_steiner_points(nodes[steiner], nodes[steiner + 1], point, rate)
                 if cost < best:
                     best, target = cost, between
 
     stop = field.triangle_start[triangle + 1]
     for pair in range(field.triangle_start[triangle], stop):
-        index = field.triangle_sites[pair]
-        if sites[index].has_next and pair + 1 < stop and field.triangle_sites[pair + 1] == index + 1:
-            cost, between = _between_knots(sites[index], sites[index + 1], point, rate)
+        index = field.triangle_nodes[pair]
+        if nodes[index].has_next and pair + 1 < stop and field.triangle_nodes[pair + 1] == index + 1:
+            cost, between = _between_steiner_points(nodes[index], nodes[index + 1], point, rate)
         else:
-            cost, between = sites[index].cost + rate * norm(sites[index].xy - point), sites[index].xy
+            cost, between = nodes[index].cost + rate * norm(nodes[index].xy - point), nodes[index].xy
         if cost < best:
-            best, target, source = cost, between, index
-
-    if source == NONE:
-        return best, 0j
-    distance = norm(target - point)
-    return best, scaled(target - point, 1 / distance) if distance > 4 * mesh.touch else sites[source].heading
+            has_two = between != nodes[index].xy
+            is_second = has_two and norm(between - nodes[index + 1].xy) < norm(between - nodes[index].xy)
+            source = index + 1 if is_second else index
+            best, target, via = cost, between, nodes[source].xy
+    return best, target, source, via
 
 
 @subkernel
-def _between_knots(first: Records, second: Records, point: complex, rate: float) -> tuple[float, complex]:
-    """The best way to the span between two knots, along which the cost changes evenly, and where it meets it."""
+def _between_steiner_points(
+    first: Records, second: Records, point: complex, rate: float
+) -> tuple[float, complex]:
+    """The cost and the end of the best way to the span between two Steiner points. Costs change evenly along it."""
     along, rise = second.xy - first.xy, second.cost - first.cost
     sine = rise / (rate * norm(along))  # of the angle at which the way meets it, by Snell's law
     fraction = 0.0 if rise > 0 else 1.0

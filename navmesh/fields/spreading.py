@@ -1,4 +1,4 @@
-"""Dijkstra's search over sites and windows, outward from the goals."""
+"""Dijkstra's search over nodes and windows, outward from the goals."""
 
 import math
 
@@ -12,31 +12,30 @@ from navmesh.query.filter import ANY_COST, Filter, across, cost_of
 from navmesh.query.heap import lift, pop, push
 from navmesh.support.arrays import (
     Int32s,
-    Records,
 )
 
 
 @kernel
-def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_site: Int32s) -> bool:
-    """List the triangles that each site touches. False if they do not fit."""
-    count, listed = 0, field.site_triangles
-    for index in range(len(field.sites)):
-        site = field.sites[index]
+def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_node: Int32s) -> bool:
+    """List the triangles that each node touches. False if they do not fit."""
+    count, listed = 0, field.node_triangles
+    for index in range(len(field.nodes)):
+        node = field.nodes[index]
         if count + 3 > len(listed):
             return False
-        field.site_start[index] = done = count
-        listed[count], last_site[site.triangle] = site.triangle, index
+        field.node_start[index] = done = count
+        listed[count], last_node[node.triangle] = node.triangle, index
         count += 1
         while done < count:
             if count + 3 > len(listed):
                 return False
             for edge in range(3 * listed[done], 3 * listed[done] + 3):
                 twin = across(mesh, filter, edge, ANY_COST)
-                if twin != WALL and last_site[triangle_of(twin)] != index and _touches(mesh, edge, site.xy):
-                    listed[count], last_site[triangle_of(twin)] = triangle_of(twin), index
+                if twin != WALL and last_node[triangle_of(twin)] != index and _touches(mesh, edge, node.xy):
+                    listed[count], last_node[triangle_of(twin)] = triangle_of(twin), index
                     count += 1
             done += 1
-    field.site_start[len(field.sites)] = count
+    field.node_start[len(field.nodes)] = count
     return True
 
 
@@ -47,63 +46,63 @@ def spread(mesh: Mesh, filter: Filter, field: Field, margin: int) -> bool:
         if field.window_count + margin > len(field.windows):
             return False
         item = pop(field.heap)
-        if item < len(field.sites):
+        if item < len(field.nodes):
             _settle(mesh, filter, field, item)
         else:
-            _look_through(mesh, filter, field, item - len(field.sites))
+            _look_through(mesh, filter, field, item - len(field.nodes))
     return True
 
 
 @subkernel
 def _settle(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    site = field.sites[index]
-    site.is_settled = True
-    if site.entry != NONE:
-        _improve(mesh, field, site.entry, site.cost + site.toll, site.xy, site)
-    for place in range(field.site_start[index], field.site_start[index + 1]):
-        triangle = field.site_triangles[place]
+    node = field.nodes[index]
+    node.is_settled = True
+    if node.entry != NONE:
+        _improve(mesh, field, node.entry, node.cost + node.toll, node.xy, index)
+    for place in range(field.node_start[index], field.node_start[index + 1]):
+        triangle = field.node_triangles[place]
         rate = cost_of(mesh, filter, triangle)
         for pair in range(field.triangle_start[triangle], field.triangle_start[triangle + 1]):
-            other = field.triangle_sites[pair]
-            if not field.sites[other].is_settled:
-                cost = site.cost + rate * norm(field.sites[other].xy - site.xy)
-                _improve(mesh, field, other, cost, site.xy, site)
+            other = field.triangle_nodes[pair]
+            if not field.nodes[other].is_settled:
+                cost = node.cost + rate * norm(field.nodes[other].xy - node.xy)
+                _improve(mesh, field, other, cost, node.xy, index)
         for edge in range(3 * triangle, 3 * triangle + 3):
-            if site.is_turning and not _touches(mesh, edge, site.xy):
+            if node.is_turning and not _touches(mesh, edge, node.xy):
                 _open(mesh, filter, field, index, edge, 0.0, 1.0)
 
 
 @subkernel
 def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     window = field.windows[index]
-    edge, site = window.edge, field.sites[window.site]
+    edge, node = window.edge, field.nodes[window.node]
     triangle = triangle_of(edge)
     rate = cost_of(mesh, filter, triangle)
     if not trim(mesh, field, window, rate):
         return
     window.next_in_triangle, field.first_in_triangle[triangle] = field.first_in_triangle[triangle], index
     for pair in range(field.triangle_start[triangle], field.triangle_start[triangle + 1]):
-        other = field.triangle_sites[pair]
-        if not field.sites[other].is_settled:
-            length, target = way_through(mesh, window, site.xy, field.sites[other].xy)
-            _improve(mesh, field, other, site.cost + rate * length, target, site)
+        other = field.triangle_nodes[pair]
+        if not field.nodes[other].is_settled:
+            length, target = way_through(mesh, window, node.xy, field.nodes[other].xy)
+            _improve(mesh, field, other, node.cost + rate * length, target, window.node)
 
     a, b, apex = mesh.xy[edge], mesh.xy[next_edge(edge)], mesh.xy[previous_edge(edge)]
-    parting = crossing_fraction(a, b, site.xy, apex - site.xy)
-    low_ray, high_ray = lerp(a, b, window.low) - site.xy, lerp(a, b, window.high) - site.xy
+    parting = crossing_fraction(a, b, node.xy, apex - node.xy)
+    low_ray, high_ray = lerp(a, b, window.low) - node.xy, lerp(a, b, window.high) - node.xy
     if window.low < parting:
-        low = crossing_fraction(a, apex, site.xy, low_ray)
-        high = crossing_fraction(a, apex, site.xy, high_ray) if window.high < parting else 1.0
-        _open(mesh, filter, field, window.site, previous_edge(edge), low, high)
+        low = crossing_fraction(a, apex, node.xy, low_ray)
+        high = crossing_fraction(a, apex, node.xy, high_ray) if window.high < parting else 1.0
+        _open(mesh, filter, field, window.node, previous_edge(edge), low, high)
     if window.high > parting:
-        low = crossing_fraction(apex, b, site.xy, low_ray) if window.low > parting else 0.0
-        high = crossing_fraction(apex, b, site.xy, high_ray)
-        _open(mesh, filter, field, window.site, next_edge(edge), low, high)
+        low = crossing_fraction(apex, b, node.xy, low_ray) if window.low > parting else 0.0
+        high = crossing_fraction(apex, b, node.xy, high_ray)
+        _open(mesh, filter, field, window.node, next_edge(edge), low, high)
 
 
 @subkernel
-def _open(mesh: Mesh, filter: Filter, field: Field, site: int, leaving: int, low: float, high: float) -> None:
-    """Queue a window on the twin of `leaving`. It stops at a change of cost, where knots take over."""
+def _open(mesh: Mesh, filter: Filter, field: Field, node: int, leaving: int, low: float, high: float) -> None:
+    """Queue a window on the twin of `leaving`. It stops at a change of cost, where Steiner points take over."""
     edge, rate = mesh.twin[leaving], cost_of(mesh, filter, triangle_of(leaving))
     if edge == WALL or cost_of(mesh, filter, triangle_of(edge)) != rate:
         return
@@ -114,25 +113,27 @@ def _open(mesh: Mesh, filter: Filter, field: Field, site: int, leaving: int, low
     index, key = field.window_count, edge_key(mesh, edge)
     field.window_count += 1
     window = field.windows[index]
-    window.site, window.edge = site, edge
+    window.node, window.edge = node, edge
     window.low, window.high, window.seen_low, window.seen_high = low, high, low, high
     window.next_on_edge, field.first_on_edge[key] = field.first_on_edge[key], index
-    nearest = segment_distance(first, last, field.sites[site].xy)
-    push(field.heap, len(field.sites) + index, field.sites[site].cost + rate * nearest)
+    nearest = segment_distance(first, last, field.nodes[node].xy)
+    push(field.heap, len(field.nodes) + index, field.nodes[node].cost + rate * nearest)
 
 
 @subkernel
-def _improve(mesh: Mesh, field: Field, index: int, cost: float, target: complex, source: Records) -> None:
-    """Offer a site a way that heads for `target`, and goes on by the site `source`."""
-    site = field.sites[index]
-    if cost < site.cost and not site.is_settled:
-        if site.cost == math.inf:
+def _improve(mesh: Mesh, field: Field, index: int, cost: float, target: complex, source: int) -> None:
+    """Offer a node a way that heads for `target`, and goes on by the node `source`."""
+    node = field.nodes[index]
+    if cost < node.cost and not node.is_settled:
+        if node.cost == math.inf:
             push(field.heap, index, cost)
         else:
             lift(field.heap, field.heap.place[index], index, cost)
-        distance = norm(target - site.xy)
-        site.heading = scaled(target - site.xy, 1 / distance) if distance > mesh.touch else source.heading
-        site.cost = cost
+        distance = norm(target - node.xy)
+        node.heading = (
+            scaled(target - node.xy, 1 / distance) if distance > mesh.touch else field.nodes[source].heading
+        )
+        node.cost, node.via, node.onward, node.goal = cost, target, source, field.nodes[source].goal
 
 
 @subkernel

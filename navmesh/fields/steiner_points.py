@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.fields.memory import SITE
+from navmesh.fields.memory import NODE
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
-# Knots are this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
+# Steiner points are this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
 _CHEAP_STEP = 0.02
 _DEAR_STEP = 0.03
-_STEEPEST = 20  # past this ratio of costs, ways cross a border squarely and more knots gain little
+_STEEPEST = 20  # past this ratio of costs, ways cross a border squarely and more Steiner points gain little
 _FINEST = 1e-3  # of a span's length
 _MOST_SHARES = 16  # a round divides a step this far at most, since the costs that it goes by are rough
 
@@ -27,27 +27,28 @@ class Spans(NamedTuple):
     triangle: Ints
     strictness: Floats  # a step's length times this should not pass the cost to the goal
     link_count: int
-    landing: Ints  # these three are by link
+    connection: Ints  # these four are by link
+    landing: Ints
     offset: Floats
     toll: Floats
 
 
-class Knots(NamedTuple):
+class SteinerPoints(NamedTuple):
     """Points along the spans, in order, with both ends of each."""
 
     span: Ints
     fraction: Floats
 
 
-def new_sites(xy: Floats, triangles: Ints, is_turning: Bools | bool) -> Records:
-    sites = np.zeros(len(xy), SITE)
-    sites["xy"], sites["triangle"], sites["is_turning"] = xy, triangles, is_turning
-    sites["cost"], sites["entry"] = np.inf, NONE
-    return sites
+def new_nodes(xy: Floats, triangles: Ints, is_turning: Bools | bool) -> Records:
+    nodes = np.zeros(len(xy), NODE)
+    nodes["xy"], nodes["triangle"], nodes["is_turning"] = xy, triangles, is_turning
+    nodes["cost"], nodes["entry"], nodes["onward"], nodes["goal"] = np.inf, NONE, NONE, NONE
+    return nodes
 
 
-def vertex_sites(mesh: Mesh, filter: Filter) -> Records:
-    """One site for each fan of allowed triangles round a vertex."""
+def vertex_nodes(mesh: Mesh, filter: Filter) -> Records:
+    """One node for each fan of allowed triangles round a vertex."""
     corners, here, there = _costs_across(mesh, filter)
     vertex, size = mesh.vertex[corners], len(mesh.vertex)
     ahead, back = (mesh.xy[_turned(corners, turns)] - mesh.xy[corners] for turns in (1, 2))
@@ -57,7 +58,7 @@ def vertex_sites(mesh: Mesh, filter: Filter) -> Records:
     on_border = np.bincount(vertex, (here != there) & ~opens_fan, size) > 0
     chosen = corners[opens_fan | ((vertex == corners) & ~is_open[vertex])]
     is_turning = on_border | (is_open & (angles > math.pi + 1e-9))
-    return new_sites(mesh.xy[chosen], chosen // 3, is_turning[mesh.vertex[chosen]])
+    return new_nodes(mesh.xy[chosen], chosen // 3, is_turning[mesh.vertex[chosen]])
 
 
 def find_spans(mesh: Mesh, filter: Filter) -> Spans:
@@ -76,38 +77,40 @@ def find_spans(mesh: Mesh, filter: Filter) -> Spans:
         triangle=np.concatenate([edges // 3, links["triangle"]]),
         strictness=np.maximum(cheap / _CHEAP_STEP, np.minimum(dear, _STEEPEST * cheap) / _DEAR_STEP),
         link_count=len(links),
+        connection=np.flatnonzero(is_usable),
         landing=links["landing"],
         offset=links["offset"],
         toll=links["length"] * np.where(links["cost_modifier"] < 0, rate, links["cost_modifier"]),
     )
 
 
-def first_knots(spans: Spans) -> Knots:
-    """Both ends of each span; one knot for a link with no width."""
+def first_steiner_points(spans: Spans) -> SteinerPoints:
+    """Both ends of each span; one Steiner point for a link with no width."""
     span = np.repeat(np.arange(len(spans.first)), np.where(spans.first == spans.last, 1, 2))
-    return Knots(span, (np.diff(span, prepend=NONE) == 0).astype(float))
+    return SteinerPoints(span, (np.diff(span, prepend=NONE) == 0).astype(float))
 
 
-def knot_sites(spans: Spans, knots: Knots) -> Records:
-    """A site for each knot, then one where each knot of a link lands."""
-    span, fraction = knots
+def steiner_nodes(spans: Spans, steiner_points: SteinerPoints) -> Records:
+    """A node for each Steiner point, then one where each Steiner point of a link lands."""
+    span, fraction = steiner_points
     xy = np.where(
         fraction == 1, spans.last[span], spans.first[span] + (spans.last - spans.first)[span] * fraction
     )
     link = span - (len(spans.first) - spans.link_count)
-    # The ends of a border are vertices, which have sites already.
-    sites = new_sites(xy, spans.triangle[span], (link >= 0) | ((fraction > 0) & (fraction < 1)))
-    sites["has_next"][:-1] = np.diff(span) == 0
+    # The ends of a border are vertices, which have nodes already.
+    nodes = new_nodes(xy, spans.triangle[span], (link >= 0) | ((fraction > 0) & (fraction < 1)))
+    nodes["has_next"][:-1] = np.diff(span) == 0
     entries = np.flatnonzero(link >= 0)
     link = link[entries]
-    landings = new_sites(xy[entries] + spans.offset[link], spans.landing[link], False)
+    landings = new_nodes(xy[entries] + spans.offset[link], spans.landing[link], False)
     landings["entry"], landings["toll"] = entries, spans.toll[link]
-    return np.concatenate([sites, landings], dtype=SITE)
+    landings["connection"] = spans.connection[link]
+    return np.concatenate([nodes, landings], dtype=NODE)
 
 
-def refined(spans: Spans, knots: Knots, costs: Floats) -> Knots | None:
-    """More knots where they are too far apart for their costs to the goal; None if they are nowhere."""
-    span, fraction = knots
+def refined(spans: Spans, steiner_points: SteinerPoints, costs: Floats) -> SteinerPoints | None:
+    """More Steiner points where they are too far apart for their costs to the goal; None if they are nowhere."""
+    span, fraction = steiner_points
     step = np.where(np.diff(span, append=NONE) == 0, np.diff(fraction, append=0), 0)
     length = step * np.abs(spans.last - spans.first)[span]
     least = np.minimum(costs, np.roll(costs, -1))
@@ -117,7 +120,7 @@ def refined(spans: Spans, knots: Knots, costs: Floats) -> Knots | None:
     shares = np.clip(np.ceil(wanted), 1, _MOST_SHARES).astype(int)
     owner = np.repeat(np.arange(len(span)), shares)
     place = np.arange(len(owner)) - (np.cumsum(shares) - shares)[owner]
-    return Knots(span[owner], fraction[owner] + (step / shares)[owner] * place)
+    return SteinerPoints(span[owner], fraction[owner] + (step / shares)[owner] * place)
 
 
 def _costs_across(mesh: Mesh, filter: Filter) -> tuple[Ints, Floats, Floats]:

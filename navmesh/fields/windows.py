@@ -11,25 +11,25 @@ from navmesh.support.arrays import Records
 
 
 @subkernel
-def way_through(mesh: Mesh, window: Records, site: complex, point: complex) -> tuple[float, complex]:
-    """The length of the way from a point in the window's triangle to its site, and what to head for first."""
+def way_through(mesh: Mesh, window: Records, node: complex, point: complex) -> tuple[float, complex]:
+    """The length of the way from a point in the window's triangle to its node, and what to head for first."""
     a, b = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)]
-    fraction, direct = crossing_fraction(a, b, site, point - site), norm(point - site)
+    fraction, direct = crossing_fraction(a, b, node, point - node), norm(point - node)
     if window.low <= fraction <= window.high:
-        return direct, site
+        return direct, node
     via = lerp(a, b, clamp(fraction, window.low, window.high))
-    length = norm(via - site) + norm(point - via)
-    return length, site if length <= direct + mesh.touch else via
+    length = norm(via - node) + norm(point - via)
+    return length, node if length <= direct + mesh.touch else via
 
 
 @subkernel
 def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
-    """Cut from both ends of a window what another site reaches more cheaply. False if nothing is left."""
-    edge, site = window.edge, field.sites[window.site]
+    """Cut from both ends of a window what another node reaches more cheaply. False if nothing is left."""
+    edge, node = window.edge, field.nodes[window.node]
     origin, along = mesh.xy[edge], mesh.xy[next_edge(edge)] - mesh.xy[edge]
     # In this frame the edge runs from 0 to 1.
     turn, unit = along.conjugate() * (1 / dot(along, along)), rate * norm(along)
-    own, slack = (site.xy - origin) * turn, mesh.touch / norm(along)
+    own, slack = (node.xy - origin) * turn, mesh.touch / norm(along)
     width = math.inf
     while window.high - window.low < width:
         width = window.high - window.low
@@ -40,10 +40,10 @@ def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
             low, high = other.seen_low, other.seen_high
             if other.edge != edge:
                 low, high = 1 - high, 1 - low
-            if other.site == window.site or low >= window.high or high <= window.low:
+            if other.node == window.node or low >= window.high or high <= window.low:
                 continue
-            rival = (field.sites[other.site].xy - origin) * turn
-            lead = (site.cost - field.sites[other.site].cost) / unit - slack
+            rival = (field.nodes[other.node].xy - origin) * turn
+            lead = (node.cost - field.nodes[other.node].cost) / unit - slack
             if low <= window.low + slack:
                 window.low = _lost_until(own, rival, lead, window.low, clamp(high, 0.0, window.high))
             if high >= window.high - slack:

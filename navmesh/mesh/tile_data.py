@@ -53,6 +53,7 @@ class LinkSpec(NamedTuple):
     area: int = 0
     kind: str = "manual"  # or "drop" or "jump", for generated links
     name: str | None = None
+    capacity: int | None = None  # how many agents may be on it at once
 
 
 class AgentSize(NamedTuple):

@@ -28,16 +28,20 @@ class QueryFilter:
         area_mask: Bit `1 << area` allows that area.
         area_costs: Cost multipliers, each at least 1, by area index or name. They replace the mesh's own.
         radius: How far paths keep from the level's walls, in world units, the mesh's own radius included.
+            Other queries ignore it.
+        clearance: The same for every query and for fields: they answer for a disc of that radius.
     """
 
     area_mask: int = ALL_AREAS
     area_costs: Mapping[Any, float] | None = None
     radius: float | None = None
+    clearance: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "area_mask", area_mask(self.area_mask))
-        if self.radius is not None:
-            object.__setattr__(self, "radius", checks.distance(self.radius, "radius"))
+        for name in ("radius", "clearance"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, checks.distance(getattr(self, name), name))
         if self.area_costs is not None:
             if not isinstance(self.area_costs, Mapping):
                 raise InvalidInputError("area_costs must map areas to costs, such as {3: 10.0}")
@@ -50,13 +54,12 @@ class QueryFilter:
             object.__setattr__(self, "area_costs", MappingProxyType(costs))
 
     def __hash__(self) -> int:
-        return hash(
-            (self.area_mask, self.radius, (self.area_costs and frozenset(self.area_costs.items())) or None)
-        )
+        costs = (self.area_costs and frozenset(self.area_costs.items())) or None
+        return hash((self.area_mask, self.radius, self.clearance, costs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         costs = None if self.area_costs is None else dict(self.area_costs)
-        return QueryFilter, (self.area_mask, costs, self.radius)
+        return QueryFilter, (self.area_mask, costs, self.radius, self.clearance)
 
 
 def area_mask(value: Any, name: str = "area_mask") -> int:
@@ -78,8 +81,18 @@ class Filter(Bundle):
     radius: float = scalar(float)
     clearance: float = scalar(float)
 
+    def for_clearance(self) -> "Filter":
+        """The same filter, with no radius but its clearance."""
+        if self.radius == self.clearance:
+            return self
+        narrower = self.shallow_copy()
+        narrower.radius = self.clearance
+        return narrower
 
-def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: float = 0.0) -> Filter:
+
+def make_filter(
+    costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: float = 0.0, clearance: float = 0.0
+) -> Filter:
     """Filter from the cost of each area and whether the mesh has any ground of it."""
     allowed = (mask >> np.arange(AREA_COUNT)) & 1 == 1
     used = costs[allowed & present]
@@ -89,7 +102,8 @@ def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, radius: fl
         cheapest=cheapest,
         is_uniform=(used == cheapest).all(),
         is_masked=(present & ~allowed).any(),
-        radius=radius,
+        radius=max(radius, clearance),
+        clearance=clearance,
     )
 
 

@@ -28,6 +28,7 @@ TOO_NARROW = 3
 START_OFF_MESH = 4
 GOAL_OFF_MESH = 5
 NO_ROOM_AT_START = 6
+NO_WAY = 7  # to any goal of a field
 
 # Columns of `summary`, and of `tags`.
 OUTCOME, LENGTH, COST, EXPANDED, CORNER_STOP, STEP_STOP = range(6)

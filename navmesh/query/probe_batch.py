@@ -39,7 +39,7 @@ def answer_for_point(
     rows: Float64Rows,
     answers: Float64Rows,
 ) -> None:
-    body = _place_point, _cast_point, _slide_point
+    body = place_point, _cast_point, _slide_point
     answer_probes(body, mesh, filter, scratch, None, question, reach, island, rows, answers)
 
 
@@ -106,7 +106,7 @@ def mark_island(scratch: Scratch, island: int) -> int:
 
 
 @subkernel
-def _place_point(
+def place_point(
     mesh: Mesh,
     filter: Filter,
     scratch: Scratch,

@@ -16,8 +16,9 @@ from navmesh.mesh.index import leaf_triangle, next_leaf, surface_box
 from navmesh.mesh.layout import FIXED, distance_in_space, to_local
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains
-from navmesh.query.filter import Filter, cost_of
+from navmesh.query.filter import ANY_COST, Filter, cost_of
 from navmesh.query.nearest_point import nearest_over
+from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 
 # Which triangles count, besides the mask. "Seen" means marked with the scratch's current stamp.
@@ -61,7 +62,8 @@ def snap_on(
     triangle, ground = _under(mesh, filter, scratch, surface, point, height, reach, among)
     if triangle != NONE:
         return triangle, point, ground
-    return nearest_on(mesh, filter, scratch, surface, point, height, reach, among)
+    found = nearest_on(mesh, filter, scratch, surface, point, height, reach, among)
+    return _plumb(mesh, filter, scratch, found, point, height, reach, among)
 
 
 @subkernel
@@ -94,6 +96,9 @@ def _on_any_surface(
         if triangle == NONE:
             limit = lesser(step, reach) if best_rank == 1 else best_distance
             triangle, near, ground = nearest_on(mesh, filter, scratch, surface, local, level, limit, among)
+            if is_snap:
+                found = triangle, near, ground
+                triangle, near, ground = _plumb(mesh, filter, scratch, found, local, level, limit, among)
             rank = 2
         if layout.is_plain:
             return triangle, near, ground
@@ -140,6 +145,27 @@ def _under(
             triangle = next_piece_near(mesh, triangle, point - margin, point + margin)
         leaf = next_leaf(mesh, surface, leaf, point - margin, point + margin)
     return best, best_height
+
+
+@subkernel
+def _plumb(
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    found: Place,
+    point: complex,
+    height: float,
+    reach: float,
+    among: int,
+) -> Place:
+    """The found floor straight above the point, if it is there: a height that is a little low moves no goal aside."""
+    if mesh.is_flat or found[0] == NONE or found[1] == point:
+        return found
+    triangle, wall, _ = trace(mesh, filter, scratch, found[0], found[1], point, ANY_COST)
+    if wall != NONE or not is_among(mesh, filter, scratch, triangle, among):
+        return found
+    ground = height_at(mesh, triangle, point)
+    return (triangle, point, ground) if abs(ground - height) <= reach + mesh.touch else found
 
 
 @subkernel

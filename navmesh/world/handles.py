@@ -210,6 +210,11 @@ class Link(Handle):
         return self._spec.name
 
     @property
+    def capacity(self) -> int | None:
+        """How many agents of a crowd may be on it at once, or None for any number."""
+        return self._spec.capacity
+
+    @property
     def surface(self) -> Any:
         """The `Surface` that it rides on, or None if it stays put in the world."""
         return self._carrier()

@@ -26,6 +26,10 @@ def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
 
 def prober_for(mesh: Mesh, filter: Filter, workspace: Workspace) -> Callable[..., None]:
     """What answers the small queries for the filter's body. It is called as `answer_for_point` is."""
+    if filter.clearance > 0:
+        from navmesh.clearance import disc_prober
+
+        return disc_prober(mesh, workspace)
     return answer_for_point
 
 

@@ -31,7 +31,7 @@ from navmesh.world.snapshot import Snapshot
 from navmesh.world.states import Change, Globals, LinkState, ShapeState, State, SurfaceState, TileState
 
 _FILTERS_KEPT = 256
-_CHANGES_KEPT = 256
+_CHANGES_KEPT = 1024
 _KINDS = SurfaceState, TileState, ShapeState, LinkState  # in the order of `Changes`
 _stamps = itertools.count(1)
 
@@ -316,9 +316,9 @@ class World(Pickled):
         costs = self.costs.copy()
         for area, cost in (query_filter.area_costs or {}).items():
             costs[self.area_names.index_of(area)] = cost
-        clearance = (query_filter.radius or 0.0) - self.agent.radius
-        clearance = clearance if clearance > self.shared.tolerances.merge else 0.0
-        return make_filter(costs, present, query_filter.area_mask, clearance)
+        beyond = [(size or 0.0) - self.agent.radius for size in (query_filter.radius, query_filter.clearance)]
+        sizes = [size if size > self.shared.tolerances.merge else 0.0 for size in beyond]
+        return make_filter(costs, present, query_filter.area_mask, *sizes)
 
     def _begin(self) -> None:
         self.workspaces = Workspaces()

@@ -124,7 +124,7 @@ def test_a_warning_is_one_line(run):
     ("line", "status", "words"),
     [
         ("info missing.obj", 1, "cannot read missing.obj"),
-        ("info level.fbx", 1, "FBX"),
+        ("info level.fbx", 1, "cannot read level.fbx"),
         ("info level.map --max-slope 3", 1, "does not apply"),
         ("info level.map --radius 9", 1, "level.map"),
         ("info level.map --radius wide", 2, "--radius"),

@@ -285,6 +285,6 @@ def test_what_cannot_be_decoded_is_refused_by_name(write, extension, name):
         read_scene(write("a.glb", samples.glb({**document, "extensionsRequired": [extension]}, binary)))
 
 
-def test_fbx_is_refused_by_name(write):
-    with pytest.raises(nm.FileFormatError, match=r"FBX.*GLB or OBJ"):
+def test_a_damaged_fbx_is_refused_by_name(write):
+    with pytest.raises(nm.FileFormatError, match=r"FBX"):
         read_scene(write("a.FBX", b"Kaydara FBX Binary  \0"))

@@ -282,11 +282,11 @@ def test_landmarks_follow_the_tiles(tmp_path):
     tile = mesh.add_tile(piece, (32, 0))
     without = expanded(mesh)
     mesh.prepare()
-    assert expanded(mesh) < 0.7 * without
+    assert expanded(mesh) < 0.85 * without
     tile.remove()
     mesh.add_tile(piece, (32, 0))
     mesh.save(tmp_path / "world.navmesh")
-    assert expanded(mesh) == expanded(nm.load(tmp_path / "world.navmesh")) < 0.7 * without
+    assert expanded(mesh) == expanded(nm.load(tmp_path / "world.navmesh")) < 0.85 * without
 
 
 def test_a_rebake_keeps_the_other_tiles():

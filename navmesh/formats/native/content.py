@@ -156,7 +156,9 @@ def checked_placement(fields: Any, frame: Frame) -> Placement:
 
 def _link_data(link: LinkSpec, active: bool) -> dict[str, Any]:
     fields = {**link._asdict(), "active": active}
-    return {name: value for name, value in fields.items() if name != "name" or value is not None}
+    return {
+        name: value for name, value in fields.items() if name not in ("name", "capacity") or value is not None
+    }
 
 
 def _link(fields: Any) -> LinkSpec:
@@ -170,6 +172,7 @@ def _link(fields: Any) -> LinkSpec:
         area_index(fields["area"]),
         checks.choice(fields["kind"], "kind", ("manual", "drop", "jump")),
         None if "name" not in fields else checks.text(fields["name"], "name"),
+        None if "capacity" not in fields else checks.integer(fields["capacity"], "capacity", minimum=1),
     )
 
 

@@ -1,0 +1,95 @@
+"""Following a field from node to node, which gives a path with no search."""
+
+import math
+
+from navmesh.fields.memory import Field
+from navmesh.fields.reading import best_way
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm, segment_distance
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import Filter, cost_of
+from navmesh.query.path_batch import (
+    COMPLETE,
+    NO_WAY,
+    START_OFF_MESH,
+    PathBatch,
+    add_corner,
+    add_link,
+    add_step,
+    begin_query,
+    finish_query,
+    stops_before,
+)
+from navmesh.query.scratch import Scratch
+from navmesh.query.sectors import list_sectors
+from navmesh.query.snap import ANYWHERE, snap
+from navmesh.search.walking import add_walk
+
+
+@kernel
+def trace_paths(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: PathBatch) -> None:
+    """Answer a batch, of which only the starts are read."""
+    while batch.done < len(batch.ends) and not batch.is_full:
+        begin_query(scratch, batch)
+        scratch.ends.outcome = _trace(mesh, filter, scratch, field, batch)
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: PathBatch) -> int:
+    ends, query = batch.ends, batch.done
+    start = complex(ends[query, 0], ends[query, 1])
+    triangle = batch.start_triangles[query] if len(batch.start_triangles) else NONE
+    is_free = triangle == NONE
+    if is_free:
+        triangle, start, _ = snap(mesh, filter, scratch, start, ends[query, 2], batch.snap_distance, ANYWHERE)
+    if triangle < 0:
+        return START_OFF_MESH
+    least, first, via = math.inf, NONE, start
+    for sector in range(list_sectors(mesh, filter, scratch, triangle, start, ANYWHERE, is_free)):
+        side = scratch.sectors.triangles[sector]
+        cost, _, node, stop = best_way(mesh, field, side, start, cost_of(mesh, filter, side))
+        if cost < least:
+            least, triangle, first, via = cost, side, node, stop
+    if first == NONE:
+        return NO_WAY
+    _follow(mesh, filter, scratch, field, batch, triangle, start, via, first)
+    return COMPLETE
+
+
+@subkernel
+def _follow(
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    field: Field,
+    batch: PathBatch,
+    triangle: int,
+    here: complex,
+    via: complex,
+    index: int,
+) -> None:
+    add_corner(mesh, batch, here, triangle, add_step(batch, triangle))
+    pending = here  # it becomes a corner once the way is known to turn there
+    while True:
+        node = field.nodes[index]
+        for stop in (via, node.xy):
+            if segment_distance(here, stop, pending) > mesh.touch and norm(stop - pending) > mesh.touch:
+                triangle, here = add_walk(mesh, filter, scratch, batch, triangle, here, pending), pending
+            pending = stop
+        if node.onward == NONE:
+            if (
+                norm(pending - here) > mesh.touch
+                or batch.corner_count == stops_before(batch, batch.done)[0] + 1
+            ):
+                add_walk(mesh, filter, scratch, batch, triangle, here, pending)
+            return
+        following = field.nodes[node.onward]
+        if following.entry == index:
+            if norm(pending - here) > mesh.touch:
+                add_walk(mesh, filter, scratch, batch, triangle, here, pending)
+            add_link(mesh, filter, batch, following.connection)
+            triangle, here, pending = following.triangle, following.xy, following.xy
+            add_corner(mesh, batch, here, triangle, add_step(batch, triangle))
+        via, index = node.via, node.onward

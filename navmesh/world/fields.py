@@ -1,0 +1,90 @@
+"""A field's search for one filter, as a world stands. All of it runs while reading."""
+
+import numpy as np
+
+from navmesh.fields import Places, Readings, build_field, read_field, snap_all, trace_paths
+from navmesh.geometry.plane import as_complex
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.views import surfaces_of
+from navmesh.query.filter import Filter
+from navmesh.query.path_batch import BASE_TRIANGLE, CORNER_STOP, COST, PathBatch
+from navmesh.query.workspace import Workspace
+from navmesh.support.arrays import Floats, Ints
+
+_LARGEST_BATCH = 4096
+
+
+class PointField:
+    """Goals that find no allowed ground within `reach` are left out."""
+
+    def __init__(self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> None:
+        self._mesh, self._filter, self._reach = mesh, filter, reach
+        self._searched, places = self._place(workspace, goals)
+        self._field = build_field(self._searched, filter, places)
+
+    def read(self, workspace: Workspace, points: Floats) -> Readings:
+        """The headings are (n, 3) vectors of the world."""
+        places = self._place(workspace, points)[1]
+        readings = read_field(self._searched, self._filter, self._field, places, len(points))
+        triangles = np.zeros(len(points), int)
+        triangles[places.owner] = places.triangle
+        return readings._replace(headings=_in_world(self._searched, triangles, readings.headings))
+
+    def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
+        return PointField.read(self, workspace, points).goals
+
+    def solve(self, workspace: Workspace, batch: PathBatch) -> None:
+        """Give each start of a batch its path."""
+        self._trace(self._mesh, self._filter, workspace, batch)
+
+    def _trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
+        batch.run(trace_paths, mesh, filter, workspace.scratch, self._field)
+
+    def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
+        return self._mesh, snap_all(self._mesh, self._filter, workspace.scratch, points, self._reach)
+
+
+class DiscField(PointField):
+    """For a filter with a clearance. The search is for a point between the gaps that the disc fits through."""
+
+    def read(self, workspace: Workspace, points: Floats) -> Readings:
+        """Only a path knows how far the disc swings round corners, so each point gets one."""
+        costs, headings = np.empty(len(points)), np.zeros((len(points), 3))
+        for first in range(0, len(points), _LARGEST_BATCH):
+            part = slice(first, first + _LARGEST_BATCH)
+            batch = PathBatch.of(np.tile(points[part], 2), self._reach)
+            self.solve(workspace, batch)
+            costs[part], stops = batch.summary[:, COST], batch.summary[:, CORNER_STOP].astype(int)
+            counts = np.diff(stops, prepend=0)
+            starts = (stops - counts)[counts > 1]
+            ahead = as_complex(batch.corners[starts + 1] - batch.corners[starts])
+            ahead = np.where(abs(ahead) > self._mesh.touch, np.exp(1j * np.angle(ahead)), 0)
+            headings[part][counts > 1] = _in_world(self._mesh, batch.tags[starts, BASE_TRIANGLE], ahead)
+        return Readings(costs, headings, np.zeros(0, int))
+
+    def solve(self, workspace: Workspace, batch: PathBatch) -> None:
+        from navmesh.clearance import place_starts, solve_wide
+
+        def trace(_: Mesh, filter: Filter, own: Workspace, thin: PathBatch) -> None:
+            self._trace(self._searched, filter, own, thin)
+
+        solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)
+
+    def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
+        from navmesh.clearance import free_places
+
+        sized, triangles, xy = free_places(self._mesh, self._filter, workspace, points, self._reach)
+        owners = np.flatnonzero(triangles >= 0).astype(np.int32)
+        return sized, Places(owners, triangles[owners], xy[owners])
+
+
+def search_field(mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> PointField:
+    kind = DiscField if filter.clearance > 0 and mesh.base_count > 0 else PointField
+    return kind(mesh, filter.for_clearance(), workspace, goals, reach)
+
+
+def _in_world(mesh: Mesh, triangles: Ints, headings: Floats) -> Floats:
+    rows = np.column_stack([headings.real, headings.imag, np.zeros(len(headings))])
+    if mesh.layout.is_plain or not headings.any():
+        return rows
+    return (mesh.layout.poses[surfaces_of(mesh, triangles), :, :3] @ rows[..., None])[..., 0]
