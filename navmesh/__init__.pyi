@@ -24,6 +24,8 @@ from .crowd import Agent as Agent
 from .crowd import Crowd as Crowd
 from .crowd import CrowdObstacle as CrowdObstacle
 from .crowd import OffMeshLinkData as OffMeshLinkData
+from .crowd import Recording as Recording
+from .crowd import load_crowd as load_crowd
 from .errors import EmptyMeshError as EmptyMeshError
 from .errors import FileAccessError as FileAccessError
 from .errors import FileFormatError as FileFormatError

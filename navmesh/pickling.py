@@ -21,6 +21,7 @@ _MODULES = {
         ("World", "NavMesh", "Obstacle", "Link", "Tile", "Surface", "DistanceField", "Path", "Paths"),
         "navmesh.api.pickles",
     ),
+    **dict.fromkeys(("Crowd", "Agent", "CrowdObstacle"), "navmesh.crowd.files"),
     "BakeStages": "navmesh.api.baking",
 }
 
@@ -30,6 +31,7 @@ _RETIRED = {
         ("navmesh", "field", "results", "edit", "mesh.arrays", "mesh.blueprint", "mesh.surface"), "meshes"
     ),
     **dict.fromkeys(("query.rules", "query.shortest"), "meshes"),
+    **{f"crowd.{name}": "crowds" for name in ("agent", "changes", "crowd", "engine", "obstacles", "state")},
 }
 
 

@@ -27,19 +27,21 @@ from navmesh.world.world import World
 
 Data = tuple[Any, ...]
 
+_PICKLE = FilePath("the pickle")  # for messages
 
-def _pack_world(world: World) -> Data:
+
+def pack_world(world: World) -> Data:
     with world.reading():
         saved, identities = saved_form_of(world), identities_of(world)
     version, header, arrays = content.encoded(saved)
     return b"".join(packed(header, arrays, version)), *identities
 
 
-def _unpack_world(file: bytes, *identities: Any) -> World:
-    return world_of(content.decoded(*unpacked(file, FilePath("the pickle"))), Identities(*identities))
+def unpack_world(file: bytes, *identities: Any, path: FilePath = _PICKLE) -> World:
+    return world_of(content.decoded(*unpacked(file, path)), Identities(*identities))
 
 
-def _unpack_mesh(attributes: dict[str, Any]) -> NavMesh:
+def unpack_mesh(attributes: dict[str, Any]) -> NavMesh:
     mesh = NavMesh.__new__(NavMesh)
     vars(mesh).update(attributes)
     return mesh
@@ -146,8 +148,8 @@ def fill_paths(paths: Paths, items: list[Path], up: str | None) -> Paths:
 
 
 FORMS = {
-    "World": (_pack_world, _unpack_world),
-    "NavMesh": (lambda mesh: (vars(mesh),), _unpack_mesh),
+    "World": (pack_world, unpack_world),
+    "NavMesh": (lambda mesh: (vars(mesh),), unpack_mesh),
     "Obstacle": (_pack_obstacle, _unpack_obstacle),
     "Link": (_pack_link, _unpack_link),
     "Surface": (_pack_surface, _unpack_surface),

@@ -48,11 +48,6 @@ class Cut(NamedTuple):
     outline: Outline
     extent: Extent
 
-    @property
-    def segments(self) -> Floats:
-        """Until crowds follow `changes_since`."""
-        return np.array(self.extent)
-
 
 def middle_of(volume: Volume) -> tuple[float, float, float]:
     left, bottom, right, top = shapely.bounds(volume.core).tolist()

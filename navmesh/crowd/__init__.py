@@ -1,7 +1,9 @@
 """Agents that follow paths and avoid each other."""
 
-from navmesh.crowd.agent import Agent, OffMeshLinkData
-from navmesh.crowd.crowd import Crowd
-from navmesh.crowd.obstacles import CrowdObstacle
+from navmesh.crowd.files import load_crowd
+from navmesh.crowd.handles.agent import Agent, OffMeshLinkData
+from navmesh.crowd.handles.crowd import Crowd
+from navmesh.crowd.handles.obstacles import CrowdObstacle
+from navmesh.crowd.handles.recording import Recording
 
-__all__ = ["Agent", "Crowd", "CrowdObstacle", "OffMeshLinkData"]
+__all__ = ["Agent", "Crowd", "CrowdObstacle", "OffMeshLinkData", "Recording", "load_crowd"]

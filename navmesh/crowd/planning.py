@@ -1,124 +1,158 @@
-"""Path searches for agents, and the paths that their routes stand for. All of it runs while reading."""
+"""Path searches for agents, and the paths that their corridors stand for. All of it runs while reading."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
-from navmesh.api.results import Path
-from navmesh.crowd.corridor import SPARE_STAGES
-from navmesh.crowd.report import write_routes
-from navmesh.crowd.roster import Roster
-from navmesh.crowd.routes import adopt_paths
+from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.corridor.adoption import adopt_paths
+from navmesh.crowd.corridor.report import write_path
+from navmesh.crowd.roster import DESTINATION, STANDING, Roster
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import as_complex, as_rows
+from navmesh.mesh.views import surfaces_of
 from navmesh.query import path_batch as answers
+from navmesh.query.filter import QueryFilter
 from navmesh.query.path_batch import PathBatch
 from navmesh.query.probes import cast_ray
+from navmesh.query.runner import run_batch
+from navmesh.query.scatter import snap_to_island
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats, Ints, Records
-from navmesh.world.links import snap_end
+from navmesh.support.arrays import Floats, Ints
 from navmesh.world.routing import solver_for
 
-_LARGEST_BATCH = 1024
+_LARGEST_BATCH = 256
+_FEWEST_A_THREAD = 8
 
 
-def places_of(agents: Records, point: str = "xy", height: str = "ground") -> Floats:
-    """Two fields as (n, 3) inner points."""
-    return np.column_stack([as_rows(agents[point]), agents[height]])
+def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
+    """Find paths from where agents stand to their goals, or if they stay, to where they stand.
 
-
-def search(
-    roster: Roster, workspace: Workspace, rows: Ints, goals: Floats
-) -> Iterator[tuple[Ints, PathBatch]]:
-    """Find paths from where agents stand, a batch for each filter. Yields places in `rows`, and their batch."""
-    world, agents = roster.world, roster.state.agents
-    numbers = agents["filter"][rows]
-    for number in sorted(set(numbers.tolist())):
-        filter, alike = world.filter_for(roster.filters[number]), np.flatnonzero(numbers == number)
-        for first in range(0, len(alike), _LARGEST_BATCH):
-            places = alike[first : first + _LARGEST_BATCH]
-            ends, chosen = np.empty((len(places), 6)), rows[places]
-            ends[:, :2], ends[:, 2], ends[:, 3:] = (
-                as_rows(agents["xy"][chosen]),
-                agents["ground"][chosen],
-                goals[places],
+    Yields places in `rows`, and the batch that answers them.
+    """
+    agents = roster.state.agents
+    keys = agents["filter"][rows].astype(np.int64) << 32 | agents["field"][rows] + 1
+    for key in sorted(set(keys.tolist())):
+        alike, field = np.flatnonzero(keys == key), NONE if stays else (key & 0xFFFFFFFF) - 1
+        for first in range(0, len(alike), _LARGEST_BATCH * roster.workers):
+            yield from _search_alike(
+                roster, rows, alike[first : first + _LARGEST_BATCH * roster.workers], field, stays
             )
-            batch = PathBatch.of(ends, np.inf)  # a goal stands even if an obstacle has covered it since
-            batch.start_triangles = agents["triangle"][chosen]
-            solver_for("astar", filter, None)(world.mesh, filter, workspace, batch)
-            yield places, batch
 
 
-def goals_of(roster: Roster, rows: Ints) -> Floats:
+def _search_alike(
+    roster: Roster, rows: Ints, places: Ints, field: int, stays: bool
+) -> list[tuple[AgentType, Ints, PathBatch]]:
+    agents = roster.state.agents
+    number, query_filter = roster.filters[agents["filter"][rows[places[0]]]]
+    kind, goal = roster.types[number], STANDING if stays else DESTINATION
+    if field == NONE:
+        filter = kind.world.filter_for(query_filter)
+        solve = partial(solver_for("astar", filter, None), kind.world.mesh, filter)
+    else:
+        followed = roster.fields[field]
+        solve = followed._current(_joined(followed._filter, query_filter, kind), kind.workspace).solve
+
+    def answer(workspace: Workspace, first: int, stop: int) -> tuple[AgentType, Ints, PathBatch]:
+        chosen = rows[places[first:stop]]
+        ends = np.hstack([STANDING.of(agents, chosen), goal.of(agents, chosen)])
+        batch = PathBatch.of(ends, np.inf)  # a goal stands even if an obstacle has covered it since
+        batch.start_triangles, batch.goal_surfaces = agents["triangle"][chosen], agents[goal.surface][chosen]
+        solve(workspace, batch)
+        return kind, places[first:stop], batch
+
+    sizes = _FEWEST_A_THREAD, _LARGEST_BATCH
+    return run_batch(answer, len(places), kind.world.mesh, kind.workspace, roster.workers, sizes)
+
+
+def _joined(of_field: QueryFilter | None, own: QueryFilter, kind: AgentType) -> QueryFilter | None:
+    """A field's filter, held to the ground that an agent may walk on."""
+    given = of_field or QueryFilter()
+    is_wider = (own.radius or 0) > max(given.clearance or 0, kind.world.agent.radius)
+    if not is_wider and given.area_mask & ~own.area_mask & 0xFFFFFFFF == 0:
+        return of_field
+    clearance = own.radius if is_wider else given.clearance
+    return QueryFilter(given.area_mask & own.area_mask, given.area_costs, clearance=clearance)
+
+
+def plan(roster: Roster, rows: Ints) -> None:
+    """Give these agents new corridors to their goals."""
+    for kind, places, batch in search(roster, rows):
+        adopt(roster, kind, rows[places], batch)
+
+
+def adopt(roster: Roster, kind: AgentType, rows: Ints, batch: PathBatch, is_detour: bool = False) -> None:
+    roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
+    roster.run(adopt_paths, kind.context, 0, len(rows), kind.world.base, batch, rows, is_detour)
+
+
+def needs_search(roster: Roster, rows: Ints) -> Ints:
+    """The places of those whose corridor does not tell their path: it holds no arcs, or their search is pending."""
     agents = roster.agents
-    return np.column_stack([as_rows(agents["goal"][rows]), agents["goal_height"][rows]])
+    is_unknown = agents["ticket"][rows] > 0
+    if roster.state.margins.any():
+        has_margin = roster.state.margins[agents["filter"][rows]] > 0
+        is_unknown |= has_margin & (agents["corridor_size"][rows] > 0) & ~agents["is_resting"][rows]
+    return np.flatnonzero(is_unknown)
 
 
-def plan(roster: Roster, workspace: Workspace, rows: Ints) -> None:
-    """Give these agents new routes to their goals."""
-    for places, batch in search(roster, workspace, rows, goals_of(roster, rows)):
-        adopt(roster, workspace, rows[places], batch)
-
-
-def adopt(roster: Roster, workspace: Workspace, rows: Ints, batch: PathBatch) -> None:
-    corners, steps = batch.summary[-1, answers.CORNER_STOP :].astype(int).tolist()
-    roster.make_room(2 * (steps + 2 * corners + SPARE_STAGES * len(rows)))
-    adopt_paths(roster.world.mesh, roster.filter, workspace.scratch, roster.state, batch, rows)
-
-
-def ways_ahead(roster: Roster, workspace: Workspace, rows: Ints) -> Iterator[tuple[Ints, PathBatch]]:
-    """The paths of agents from where they stand, as for `search`. Those with no goal are left out."""
-    agents = roster.agents
-    has_route = agents["route_size"][rows] > 0
-    # A route holds no arcs, and none leads to a goal that is waiting for its search.
-    has_margin = roster.state.margins[agents["filter"][rows]] > 0
-    is_unknown = (agents["ticket"][rows] > 0) | (has_route & has_margin & ~agents["is_resting"][rows])
-    if len(unknown := np.flatnonzero(is_unknown)):
-        for places, batch in search(roster, workspace, rows[unknown], goals_of(roster, rows[unknown])):
-            yield unknown[places], batch
-    if len(known := np.flatnonzero(has_route & ~is_unknown)):
-        batch = PathBatch.of(np.zeros((len(known), 6)), 0.0)
-        batch.run(
-            write_routes, roster.world.mesh, roster.filter, workspace.scratch, roster.state, rows[known]
-        )
-        yield known, batch
-
-
-def retrace(roster: Roster, workspace: Workspace, row: int, path: Path) -> PathBatch | None:
-    """Walk a path's corners over the mesh as it stands, under the agent's filter. None if that cannot be done."""
-    world, agent = roster.world, roster.agents[row]
-    mesh, filter, scratch = world.mesh, world.filter_for(roster.filters[agent["filter"]]), workspace.scratch
-    corners, tags = path._corners, path._tags.copy()
-    triangle, point = int(agent["triangle"]), complex(agent["xy"])
-    near = max(world.terrain.snap_distance, 2 * agent["radius"])
-    if len(corners) == 0 or np.linalg.norm(corners[0] - (point.real, point.imag, agent["ground"])) > near:
-        return None
-    corridor, same_floor = [triangle], mesh.step_reach + 4 * mesh.touch
-    for index, corner in enumerate(as_complex(corners).tolist()):
-        if index and (key := tags[index - 1, answers.LINK]) != NONE:
-            if (
-                key not in world.links
-                or not world.links[key].active
-                or filter.cost[world.links[key].area] == np.inf
-            ):
-                return None
-            triangle = snap_end(mesh, tuple(corners[index]), same_floor)[0]
-            if triangle == NONE or filter.cost[mesh.area[triangle]] == np.inf:
-                return None
-            corridor.append(triangle)
-            point = corner
-        triangle, point, height, wall = cast_ray(mesh, filter, scratch, triangle, point, corner)
-        if wall != NONE or abs(height - corners[index, 2]) > same_floor:
+def way_ahead(roster: Roster, row: int) -> PathBatch | None:
+    """An agent's path from where it stands, or None if it has no goal. If it is not searched, its length is 0."""
+    agent, rows = roster.agents[row], np.array([row])
+    if len(needs_search(roster, rows)) == 0:
+        if agent["corridor_size"] == 0:
             return None
-        corridor += scratch.trail.triangles[1 : scratch.trail.size].tolist()
-        tags[index, answers.STEP] = len(corridor) - 1
-    # The agent's own place comes first, so that the corridor starts under it.
-    corners, tags = (
-        np.vstack([places_of(roster.agents[row : row + 1]), corners]),
-        np.vstack([(0, 0, NONE), tags]),
+        batch = PathBatch.of(np.zeros((1, 6)), 0.0)
+        batch.resize(3 * agent["corridor_size"] + 3, "corners", "tags", "corridor")
+        batch.summary[0, answers.OUTCOME] = agent["outcome"]
+        if write_path(roster.types[agent["type"]].context, row, batch):
+            return batch
+    return next(search(roster, rows))[2]
+
+
+def retrace(
+    roster: Roster, row: int, corners: Floats, links: Mapping[int, int], outcome: int
+) -> PathBatch | None:
+    """Walk from an agent along corners of the world, over the mesh as it stands. None if it cannot.
+
+    `links` has the key of the link that leaves each corner, if one does.
+    """
+    agent = roster.agents[row]
+    kind = roster.types[agent["type"]]
+    world, mesh, scratch = kind.world, kind.world.mesh, kind.workspace.scratch
+    filter, same_floor = world.filter_for(roster.filter_of(row)), mesh.step_reach + 4 * mesh.touch
+    triangle, point, height, surface = (
+        int(agent["triangle"]),
+        complex(agent["xy"]),
+        agent["ground"],
+        agent["surface"],
     )
-    if tags[1, answers.LINK] == NONE and len(corners) > 2:
-        corners, tags = np.delete(corners, 1, axis=0), np.delete(tags, 1, axis=0)
-    outcome = answers.OTHER_ISLAND if path.status else answers.COMPLETE
-    summary = [(outcome, path.length, path.cost, 0, len(corners), len(corridor))]
-    return PathBatch(summary=summary, corners=corners, tags=tags, corridor=corridor)
+    corridor, local, tags = [triangle], [(point.real, point.imag, height)], [[0, 0, NONE]]
+    for index, corner in enumerate(corners):
+        if index - 1 in links:
+            link = world.links.get(links[index - 1])
+            if not (link and link.is_open and filter.cost[link.area] < np.inf):
+                return None
+            triangle, point, height = snap_to_island(
+                mesh, filter, scratch, complex(*corner[:2]), corner[2], same_floor, NONE
+            )
+            if triangle == NONE:
+                return None
+            surface, tags[-1][answers.LINK] = surfaces_of(mesh, triangle), link._key
+            corridor.append(triangle)
+        else:
+            x, y, level = kind.on_surface(surface, corner)
+            triangle, point, height, wall = cast_ray(mesh, filter, scratch, triangle, point, complex(x, y))
+            if (wall != NONE and abs(point - complex(x, y)) > 4 * mesh.touch) or abs(
+                height - level
+            ) > same_floor:
+                return None
+            corridor += scratch.trail.triangles[1 : scratch.trail.size].tolist()
+            if (
+                index == 0 and index not in links and len(corners) > 1
+            ):  # it need not go back to the very start
+                continue
+        local.append((point.real, point.imag, height))
+        tags.append([0, len(corridor) - 1, NONE])
+    summary = [(outcome, 0, 0, 0, len(local), len(corridor))]
+    return PathBatch(summary=summary, corners=local, tags=tags, corridor=corridor)

@@ -1,90 +1,240 @@
-"""The memory behind a crowd: its rows, its filters and its pool of routes."""
+"""The memory behind a crowd: its rows, its types and filters, and its pool of corridors."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.crowd.state import State
-from navmesh.geometry.areas import AREA_COUNT
+from navmesh.api.field import DistanceField
+from navmesh.api.navmesh import NavMesh
+from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.corridor.entries import SPARE_ENTRIES, pack_corridors
+from navmesh.crowd.memory import AGENT, ENTRY, Context, State
 from navmesh.geometry.halfedges import NONE
-from navmesh.query.filter import Filter, QueryFilter
+from navmesh.geometry.plane import as_rows
+from navmesh.query.filter import QueryFilter
 from navmesh.query.path_batch import START_OFF_MESH
-from navmesh.support.arrays import Ints, Records, spans
-from navmesh.world.world import World
+from navmesh.query.runner import share
+from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 _SPARE_FILTERS = 32
-_SPARE_POOL = 1024
+_LEAST_SHARE = 4096  # entries
+_ROWS_A_TURN = 128  # fewer are not worth a thread
+_TURNS_A_WORKER = 8
 _HEADINGS = {None: (0, 1), "y": (90, -1), "z": (0, -1)}  # the yaw of the inner x axis, and its sense
 
 
+class Place(NamedTuple):
+    """The fields of an agent's record that make up one point."""
+
+    point: str
+    height: str
+    surface: str
+
+    def of(self, agents: Records, rows: Any = slice(None)) -> Floats:
+        """As (n, 3) inner points, each local to its surface."""
+        return np.column_stack([as_rows(agents[self.point][rows]), agents[self.height][rows]])
+
+
+STANDING = Place("xy", "ground", "surface")
+DESTINATION = Place("goal", "goal_height", "goal_surface")
+ALONG_LINK = Place("link_xy", "link_height", "link_surface")
+LINK_START = Place("link_start", "link_start_height", "link_start_surface")
+VELOCITY = Place("velocity", "climb", "surface")
+
+
 class Roster:
-    def __init__(self, world: World) -> None:
-        self.world = world
-        of_x, sign = _HEADINGS[world.frame.up]
-        self.state = State(heading_of_x=of_x, heading_sign=sign, loaded_filter=NONE)
-        self.filter = Filter(cost=np.ones(AREA_COUNT))  # kernels load each agent's costs into it
-        self.filters: list[QueryFilter] = []
-        self._ids_used = 0
+    def __init__(self, mesh: NavMesh) -> None:
+        self.frame = mesh._world.frame
+        of_x, sign = _HEADINGS[self.frame.up]
+        self.state = State(heading_of_x=of_x, heading_sign=sign, ticket=1)
+        self.workers = 1
+        self.types: list[AgentType] = []
+        self.filters: list[tuple[int, QueryFilter]] = []  # each with its type
+        self.fields: list[DistanceField] = []
+        self.names: dict[int, str] = {}  # by id
+        self.ids_used = 0
+        self._entries_used = 0
+        self.type_of(mesh)
 
     @property
     def agents(self) -> Records:
         """The rows in use, as a view."""
         return self.state.agents[: self.state.count]
 
-    def append(self, count: int, fields: Mapping[str, Any], filters: list[QueryFilter]) -> Ints:
+    def type_of(self, mesh: NavMesh) -> AgentType:
+        """A mesh that is new to the crowd gets a new type."""
+        for kind in self.types:
+            if kind.world is mesh._world:
+                return kind
+        with mesh._world.reading():
+            self.types.append(AgentType(mesh, len(self.types), self.state))
+        return self.types[-1]
+
+    def by_type(self, rows: Ints) -> list[tuple[AgentType, Any]]:
+        """Each type among these agents, with their places in `rows`."""
+        if len(self.types) == 1:
+            return [(self.types[0], slice(None))]
+        numbers = self.state.agents["type"][rows]
+        return [(self.types[number], np.flatnonzero(numbers == number)) for number in np.unique(numbers)]
+
+    def in_world(self, place: Place, rows: Any, is_vector: bool = False) -> Floats:
+        agents = self.agents
+        points = place.of(agents, rows)
+        for kind, own in self.by_type(rows):
+            if kind.snapshot.poses is not None:
+                carry = kind.turned if is_vector else kind.in_world
+                points[own] = carry(agents[place.surface][rows][own], points[own])
+        return points
+
+    # Rows
+
+    def append(
+        self, count: int, fields: Mapping[str, Any], kind: AgentType, filters: list[QueryFilter]
+    ) -> Ints:
         """Fill rows past the last for new agents, who count only after `admit`."""
         state = self.state
-        rows = np.arange(state.count, state.count + count)
         if state.count + count > len(state.agents):
             state.resize(2 * state.count + count, "agents")
         fresh = state.agents[state.count : state.count + count]
-        fresh[:] = np.zeros((), fresh.dtype)
-        fresh["id"] = self._ids_used + np.arange(count)
-        fresh["filter"] = self.numbers_of(filters)
-        fresh["triangle"], fresh["link"], fresh["outcome"] = NONE, NONE, START_OFF_MESH
+        fresh.view(np.uint8)[:] = 0
+        fresh["id"], fresh["type"] = self.ids_used + np.arange(count), kind.number
+        fresh["filter"], fresh["outcome"] = self.numbers_of(kind, filters), START_OFF_MESH
+        fresh["triangle"] = fresh["link"] = fresh["field"] = NONE
         for name, value in fields.items():
             fresh[name] = value
-        return rows
+        return np.arange(state.count, state.count + count)
 
     def admit(self, count: int) -> None:
-        self.state.count += count
-        self._ids_used += count
+        state = self.state
+        state.count += count
+        self.ids_used += count
+        state.at_least(state.count, "discs")
+        state.near.at_least(state.count, "rows", "gaps", "count", "close_count")
+        state.grid.at_least(state.count, "occupants")
+        self._fit_tables()
 
-    def remove(self, row: int) -> None:
-        whole_rows = self.agents.view(f"V{self.agents.itemsize}")  # copied as bytes, not field by field
-        whole_rows[row:-1] = whole_rows[row + 1 :]
-        self.state.count -= 1
+    def remove(self, is_leaving: Bools) -> None:
+        for key in self.agents["id"][is_leaving].tolist() if self.names else ():
+            self.names.pop(key, None)
+        whole_rows = self.agents.view(f"V{AGENT.itemsize}")  # copied as bytes, not field by field
+        first = int(is_leaving.argmax())
+        kept = whole_rows[first:][~is_leaving[first:]]
+        whole_rows[first : first + len(kept)] = kept
+        self.state.count = first + len(kept)
+        self._fit_tables()
 
-    def numbers_of(self, filters: list[QueryFilter]) -> list[int]:
+    def _fit_tables(self) -> None:
+        """Their sizes follow from the count alone, so a crowd that is loaded meets its neighbours in the same order."""
+        state = self.state
+        side = 2 ** max((state.count.bit_length() + 2) // 2, 2)
+        if side != state.grid.side:
+            state.grid.side = side
+            state.grid.renew(side * side + 2, "cell_start")
+            state.groups.renew(side * side, "key", "size")
+
+    # Filters and fields
+
+    def numbers_of(self, kind: AgentType, filters: list[QueryFilter]) -> list[int]:
         """Where these filters are in the table. Call it while reading: it may renumber the others."""
         if len(self.filters) > self.state.count + _SPARE_FILTERS:
             kept, self.agents["filter"] = np.unique(self.agents["filter"], return_inverse=True)
             self.filters = [self.filters[number] for number in kept]
             self.price_filters()
-        known = {query_filter: number for number, query_filter in enumerate(self.filters)}
-        numbers = [known.setdefault(query_filter, len(known)) for query_filter in filters]
+        known = {entry: number for number, entry in enumerate(self.filters)}
+        numbers = [known.setdefault((kind.number, each), len(known)) for each in filters]
         first_new, self.filters = len(self.filters), list(known)
         self.price_filters(first_new)
         return numbers
 
+    def filter_of(self, row: int) -> QueryFilter:
+        return self.filters[self.state.agents["filter"][row]][1]
+
     def price_filters(self, first: int = 0) -> None:
-        """Work out the costs and margins of the filters from `first` on, for the mesh as it stands."""
+        """Work out the costs and margins of the filters from `first` on, for the meshes as they stand."""
         state = self.state
         if len(state.margins) != len(self.filters):
             state.resize(len(self.filters), "costs", "margins")
-        for number in range(first, len(self.filters)):
-            filter = self.world.filter_for(self.filters[number])
+        for number, (kind, query_filter) in enumerate(self.filters[first:], first):
+            filter = self.types[kind].world.filter_for(query_filter)
             state.costs[number], state.margins[number] = filter.cost, filter.radius
-        state.loaded_filter = NONE
+        for each in self.types:
+            for worker in each.workers:
+                worker.context.loaded_filter = NONE
 
-    def make_room(self, stages: int = 0) -> None:
-        """See that so many stages fit in the pool, and some more for routes that grow."""
-        state, agents = self.state, self.agents
-        if state.stages_used + stages + len(state.stages) // 8 + _SPARE_POOL <= len(state.stages):
-            return
-        room = np.where(agents["route_size"] > 0, agents["route_room"], 0)
-        starts, used = np.cumsum(room) - room, int(room.sum())
-        state.stages = state.stages[spans(agents["route_start"], room)]
-        state.resize(2 * (used + stages + _SPARE_POOL), "stages")
-        agents["route_start"], agents["route_room"], state.stages_used = starts, room, used
+    def number_of_field(self, field: DistanceField) -> int:
+        """Fields that nobody follows any more make way."""
+        if field not in self.fields:
+            followed = self.agents["field"]
+            kept = np.unique(followed[followed != NONE])
+            followed[followed != NONE] = np.searchsorted(kept, followed[followed != NONE])
+            self.fields = [*(self.fields[number] for number in kept), field]
+        return self.fields.index(field)
+
+    # Kernels, and the pool that they write corridors in
+
+    def run(
+        self, kernel: Callable[..., int], context: Context, first: int, stop: int, *arguments: Any
+    ) -> None:
+        """Call a kernel for a range of rows, with a new share of the pool whenever it stops for one."""
+        needed = 0
+        while (first := kernel(context, first, stop, *arguments)) < stop:
+            needed = 2 * needed + 4 * len(context.mesh.alive) + _LEAST_SHARE
+            self._grant(context, needed)
+
+    def run_on_all(self, kernel: Callable[..., int], dt: float) -> None:
+        count = self.state.count
+        turns = min(count // _ROWS_A_TURN, self.workers * _TURNS_A_WORKER) if self.workers > 1 else 1
+        for kind in self.types:
+            if turns < 2:
+                self.run(kernel, kind.context, 0, count, dt)
+            else:
+                self._run_on_threads(kernel, kind, [count * turn // turns for turn in range(turns + 1)], dt)
+
+    def make_room_for_waypoints(self, count: int) -> None:
+        state = self.state
+        if state.waypoints_used + count > len(state.waypoints):
+            if state.waypoints_used:
+                self.pack(0)
+            state.resize(2 * (state.waypoints_used + count) + state.count, "waypoints")
+
+    def pack(self, spare: int) -> None:
+        """Move the corridors to a new pool, with room for `spare` entries after them. All shares are void."""
+        state, sizes = self.state, self.agents["corridor_size"]
+        self._entries_used = int(sizes.sum(dtype=np.int64)) + SPARE_ENTRIES * np.count_nonzero(sizes)
+        entries, kept = (
+            np.zeros(2 * self._entries_used + spare, ENTRY),
+            np.empty(state.waypoints_used, np.int32),
+        )
+        state.waypoints_used = pack_corridors(state, entries.view(np.int32), kept)
+        state.waypoints[: state.waypoints_used] = state.waypoints[kept[: state.waypoints_used]]
+        state.entries = entries
+        for kind in self.types:
+            for worker in kind.workers:
+                worker.context.free = worker.context.free_stop = 0
+
+    def _grant(self, context: Context, size: int) -> None:
+        if (
+            context.free_stop == self._entries_used
+        ):  # its share is the last, so what is left of it still serves
+            self._entries_used = context.free
+        if self._entries_used + size > len(self.state.entries):
+            self.pack(size * (1 + sum(len(kind.workers) for kind in self.types)))
+        context.free, context.free_stop = self._entries_used, self._entries_used + size
+        self._entries_used += size
+
+    def _run_on_threads(
+        self, kernel: Callable[..., int], kind: AgentType, bounds: list[int], dt: float
+    ) -> None:
+        workers, left = min(self.workers, len(bounds) - 1), list[tuple[int, int, int]]()
+        if len(kind.workers) < workers:
+            kind.hire(workers)
+
+        def take_turn(worker: int, turn: int) -> None:
+            row = kernel(kind.workers[worker].context, bounds[turn], bounds[turn + 1], dt)
+            if row < bounds[turn + 1]:
+                left.append((worker, row, bounds[turn + 1]))
+
+        share(take_turn, len(bounds) - 1, workers)
+        for worker, row, stop in left:  # the pool may move only while no other thread is at work
+            self.run(kernel, kind.workers[worker].context, row, stop, dt)

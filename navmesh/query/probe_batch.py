@@ -17,7 +17,7 @@ from navmesh.query.filter import ANY_COST, Filter
 from navmesh.query.probes import Contact, closest_wall, leads_to, off_the_wall, slide, wall_normal
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, Place, nearest, snap
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, Place, nearest, sample, snap
 from navmesh.support.arrays import Float64Rows, Floats
 
 # Questions. Each has rows of a point, and then a goal or an offset if it needs one.
@@ -119,6 +119,8 @@ def place_point(
     among = mark_island(scratch, island)
     if question == NEAREST:
         return nearest(mesh, filter, scratch, given[0], given[1], reach, among)
+    if question == SAMPLE:
+        return sample(mesh, filter, scratch, given[0], given[1], reach, among)
     return snap(mesh, filter, scratch, given[0], given[1], reach, among)
 
 

@@ -26,7 +26,7 @@ ANYWHERE = 0
 SEEN_ISLANDS = 1
 SEEN_TRIANGLES = 2
 
-
+_NEAREST, _BELOW, _PLUMB = range(3)
 _UPRIGHT = 0.7  # the cosine of the steepest tilt at which a surface can be under a point
 
 Place = tuple[int, complex, float]
@@ -37,7 +37,15 @@ def snap(
     mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> Place:
     """Within `reach`: the highest ground under the point or a step above it, otherwise the nearest."""
-    return _on_any_surface(mesh, filter, scratch, point, height, reach, among, True)
+    return _on_any_surface(mesh, filter, scratch, point, height, reach, among, _PLUMB)
+
+
+@subkernel
+def sample(
+    mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
+) -> Place:
+    """As `snap`, but from under a slope it gives the nearest point, and not the one straight above."""
+    return _on_any_surface(mesh, filter, scratch, point, height, reach, among, _BELOW)
 
 
 @subkernel
@@ -45,7 +53,7 @@ def nearest(
     mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> Place:
     """The nearest point in 3D within `reach`."""
-    return _on_any_surface(mesh, filter, scratch, point, height, reach, among, False)
+    return _on_any_surface(mesh, filter, scratch, point, height, reach, among, _NEAREST)
 
 
 @subkernel
@@ -75,7 +83,7 @@ def _on_any_surface(
     height: float,
     reach: float,
     among: int,
-    is_snap: bool,
+    preference: int,
 ) -> Place:
     """Ground within a step comes first, then ground straight under the point, then the rest: each by distance."""
     layout, step = mesh.layout, mesh.step_reach + mesh.touch
@@ -90,13 +98,13 @@ def _on_any_surface(
             return best
         local, level = to_local(layout, surface, point, height)
         triangle, ground, near, rank = NONE, level, local, 1
-        if is_snap:
+        if preference != _NEAREST:
             limit = best_distance if best_rank == 0 else reach
             triangle, ground = _under(mesh, filter, scratch, surface, local, level, limit, among)
         if triangle == NONE:
             limit = lesser(step, reach) if best_rank == 1 else best_distance
             triangle, near, ground = nearest_on(mesh, filter, scratch, surface, local, level, limit, among)
-            if is_snap:
+            if preference == _PLUMB:
                 found = triangle, near, ground
                 triangle, near, ground = _plumb(mesh, filter, scratch, found, local, level, limit, among)
             rank = 2

@@ -5,7 +5,6 @@ it. A commit that fails or is interrupted is undone: the plain states are put ba
 them.
 """
 
-import importlib
 import itertools
 import os
 import threading
@@ -14,7 +13,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from navmesh.errors import InvalidInputError
@@ -131,20 +129,7 @@ class World(Pickled):
             return draft.states[key]
         return self.states.get(key)
 
-    @property
-    def terrain(self) -> Any:
-        """Until crowds follow `changes_since`."""
-        cuts = self.live.shapes.carving.cuts
-        return SimpleNamespace(base=self.base, snap_distance=self.snap_distance, agent=self.agent, cuts=cuts)
-
     # Changing
-
-    def add_shapes(self, placements: Any) -> Any:
-        """Until crowds call the function in handles.py."""
-        return importlib.import_module("navmesh.world.handles").add_shapes(self, placements)
-
-    def move_shapes(self, changes: Any) -> None:
-        importlib.import_module("navmesh.world.handles").move_shapes(self, changes)
 
     def editing(self) -> Block:
         return Block(self)
@@ -202,7 +187,7 @@ class World(Pickled):
                 self._write(undo.shared, undo.states, undo.handles)
                 for area in undo.area_names:
                     self.area_names.pop(area, None)
-                self._start_afresh(LiveWorld(self.shared, self._by_kind(self.states, {})))
+                self._start_afresh(LiveWorld(self.shared, self.by_kind(self.states, {})))
                 self.undo = None
 
     def commit(self, draft: Draft) -> None:
@@ -210,14 +195,14 @@ class World(Pickled):
         if not draft.states and draft.shared is self.shared:
             return
         shared = Globals(*draft.shared[:-1], self.shared.version + draft.is_edit)
-        changes, live = self._by_kind(draft.states, self.states), None
+        changes, live = self.by_kind(draft.states, self.states), None
         if changes.tiles:
             shared = shared._replace(prepared=None)
         if draft.states.get(self.first_tile, True) is None:  # let its level go
             shared = shared._replace(data=replace(shared.data, recipe=None))
         if draft.starts_afresh:
             states = {key: state for key, state in (self.states | draft.states).items() if state}
-            live = LiveWorld(shared, self._by_kind(states, {}))
+            live = LiveWorld(shared, self.by_kind(states, {}))
         self.workspaces.alone(self._change, draft, shared, changes, live)
 
     def _change(self, draft: Draft, shared: Globals, changes: Changes, live: LiveWorld | None) -> None:
@@ -251,7 +236,7 @@ class World(Pickled):
                 names.setdefault(area, name)
         return {area: name for area, name in names.items() if area not in self.area_names}
 
-    def _by_kind(self, states: Mapping[int, State | None], before: Mapping[int, State]) -> Changes:
+    def by_kind(self, states: Mapping[int, State | None], before: Mapping[int, State]) -> Changes:
         """The changes from the states `before`. A surface that is switched on or off takes its tiles along."""
         changes = Changes({}, {}, {}, {})
         for key in sorted(states):
@@ -327,7 +312,7 @@ class World(Pickled):
         self._known_links = dict(self.links)
         self._tables = dict(zip(_KINDS, (self.surfaces, self.tiles, self.shapes, self.links), strict=True))
         self._renew_locks()
-        self._start_afresh(LiveWorld(self.shared, self._by_kind(self.states, {})))
+        self._start_afresh(LiveWorld(self.shared, self.by_kind(self.states, {})))
         _WORLDS.add(self)
 
     def _renew_locks(self) -> None:

@@ -92,4 +92,4 @@ def test_many_filters_do_not_pile_up(room):
     for cost in range(1, 200):
         second.set_area_cost(3, cost)
     assert (first.get_area_cost(3), first.get_area_cost(4), second.get_area_cost(3)) == (1, 7, 199)
-    assert len(crowd._engine.filters) < 50
+    assert len(crowd._simulation.filters) < 50

@@ -16,7 +16,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.formats.native.container import read_container, write_container
 from navmesh.formats.native.layout import checked_layout, layout_data
 from navmesh.formats.native.validation import array, checked_tile, tile_arrays
-from navmesh.formats.reading import expecting
+from navmesh.formats.reading import expecting, fault
 from navmesh.formats.scenes.level import file_options
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
@@ -40,6 +40,8 @@ def read_saved(path: Path) -> SavedWorld:
     """A saved mesh, validated. Landmarks, islands and prepared data are checked again as the mesh is built."""
     content, arrays = read_container(path)
     with expecting(path, ".navmesh data"):
+        if "crowd" in content:
+            raise fault(path, "this is a saved crowd: open it with navmesh.load_crowd")
         return decoded(content, arrays)
 
 
@@ -65,7 +67,8 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
     }
     if saved.layout is None:
         is_cut_to_bounds = bool(content["recipe"] and content["recipe"].get("bounds"))
-        return 2 if is_cut_to_bounds else 1, content, tile_arrays(data.tile) | arrays
+        has_capacities = any(link.capacity for link, _ in saved.links)
+        return 2 if is_cut_to_bounds or has_capacities else 1, content, tile_arrays(data.tile) | arrays
     content["layout"], placed = layout_data(saved.layout)
     return 2, content, placed | arrays
 

@@ -6,11 +6,16 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
+from navmesh.api.field import DistanceField
+from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Hit, Path, PathStatus
-from navmesh.crowd import readings, settings
-from navmesh.crowd.engine import Engine
+from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.handles import readings, settings
+from navmesh.crowd.roster import ALONG_LINK, DESTINATION, LINK_START, STANDING, VELOCITY, Place
+from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.halfedges import NONE
+from navmesh.pickling import Pickled
 from navmesh.query import path_batch as answers
 from navmesh.query.filter import QueryFilter, area_cost, area_mask
 from navmesh.support import checks
@@ -18,7 +23,7 @@ from navmesh.support.arrays import Floats, PointLike, Records
 from navmesh.world.handles import Link
 
 if TYPE_CHECKING:
-    from navmesh.crowd.crowd import Crowd
+    from navmesh.crowd.handles.crowd import Crowd
 
 _Value = TypeVar("_Value")
 
@@ -60,11 +65,17 @@ class _Setting(Generic[_Value]):
         return self if agent is None else agent._record[self._name].item()  # type: ignore[return-value]
 
     def __set__(self, agent: "Agent", value: _Value) -> None:
+        checked = settings.CHECKS[self._name](value, self._name)
         record = agent._record
-        record[self._name], record["surveyed_for"] = settings.CHECKS[self._name](value, self._name), -1
+        record[self._name], record["steered_for"] = checked, -1
 
 
-class Agent:
+class _OptionalSetting(_Setting[float | None]):
+    def __get__(self, agent: Any, owner: type) -> float | None:
+        return super().__get__(agent, owner) or None
+
+
+class Agent(Pickled):
     """Unity's NavMeshAgent. `Crowd.add_agent` makes one, and `Crowd.step` moves it."""
 
     __slots__ = ("__weakref__", "_crowd", "_id", "_last_row")
@@ -80,7 +91,6 @@ class Agent:
     height = _Setting[float]("Agents and obstacles farther than this above its feet are on another floor.")
     base_offset = _Setting[float]("How far `position` lies above the ground, in world units.")
     stopping_distance = _Setting[float]("It stops this many world units short of the path's end.")
-    heading = _Setting[float]("Its yaw in degrees, up to ±180. 0 faces +z where y is up, and +x otherwise.")
     obstacle_avoidance_type = _Setting[int](
         "From 0 (it only collides) to 4: it heeds 0, 3, 5, 7 or 10 neighbours."
     )
@@ -92,22 +102,51 @@ class Agent:
         "Whether it searches again when its way changes. If not, it stops when that is cut."
     )
     auto_traverse_off_mesh_link = _Setting[bool](
-        "Whether it crosses links itself, at twice its speed, or waits."
+        "Whether it crosses links itself, at its `link_speed`, or waits."
     )
     update_rotation = _Setting[bool]("Whether steps turn `heading` toward the velocity.")
     is_stopped = _Setting[bool]("While true, it brakes to a halt and keeps its path.")
+    enabled = _Setting[bool]("While false, it stands still and others walk through it. It keeps its goal.")
+    avoidance_layer = _Setting[int]("From 0 to 31: the layer in which other agents see it.")
+    avoidance_mask = _Setting[int](
+        "Bit `1 << layer` makes it avoid, and collide with, the agents of that layer."
+    )
+    link_speed = _OptionalSetting("Its speed on a link, in world units a second. None is twice its `speed`.")
+    time_gap = _OptionalSetting("The seconds that it keeps to the one ahead, as people do: about 1. Or None.")
 
-    def __init__(self, crowd: "Crowd", key: int, row: int) -> None:
+    def __init__(self, crowd: "Crowd | None", key: int, row: int) -> None:
         self._crowd: Crowd | None = crowd
         self._id, self._last_row = key, row
+
+    @property
+    def id(self) -> int:
+        """A number that no other agent of its crowd has had, or will have."""
+        return self._id
+
+    @property
+    def name(self) -> str | None:
+        """Any text, for you to know it by."""
+        return self._simulation.names.get(self._id)
+
+    @name.setter
+    def name(self, value: str | None) -> None:
+        if value is None:
+            self._simulation.names.pop(self._id, None)
+        else:
+            self._simulation.names[self._id] = checks.text(value, "name")
+
+    @property
+    def mesh(self) -> NavMesh:
+        """The mesh that it walks on."""
+        return self._type.mesh
 
     # Where it is
 
     @property
     def position(self) -> Floats:
         """In world units, `base_offset` above the ground. To change it, see `warp`, `move` and `next_position`."""
-        record, (point, height) = self._record, self._feet
-        return self._engine.world.frame.position(point, height + record["base_offset"])
+        record = self._record
+        return self._point(STANDING if record["link"] == NONE else ALONG_LINK, record["base_offset"])
 
     @property
     def next_position(self) -> Floats:
@@ -116,42 +155,60 @@ class Agent:
 
     @next_position.setter
     def next_position(self, value: PointLike) -> None:
-        (x, y, height), record = self._engine.world.frame.place(value, "next_position"), self._record
+        frame, record = self._simulation.frame, self._record
+        surface = record["surface" if record["link"] == NONE else "link_surface"]
+        x, y, height = self._type.on_surface(surface, frame.point(value, "next_position"))
         if record["link"] != NONE:
-            record["link_xy"] = complex(x, y)
-            record["link_height"] = height - record["base_offset"] if self._engine.world.frame.up else 0
+            record["link_xy"], record["link_height"] = (
+                complex(x, y),
+                height - record["base_offset"] if frame.up else 0,
+            )
         else:
             self._shift(complex(x, y) - record["xy"])
 
     @property
+    def heading(self) -> float:
+        """Its yaw in degrees, up to ±180. 0 faces +z where y is up, and +x otherwise."""
+        self._simulation.catch_up()
+        return float(readings.headings_of(self._simulation, [self._row])[0])
+
+    @heading.setter
+    def heading(self, value: float) -> None:
+        self._owner.set([self], heading=settings.CHECKS["heading"](value, "heading"))
+
+    @property
     def velocity(self) -> Floats:
-        """How it moved over the last step, in world units a second. Setting it replaces steering for one step."""
+        """How it walked over the last step, in world units a second. Setting it replaces steering for one step.
+
+        The movement of a surface that carries it does not count.
+        """
         record = self._record
-        return self._engine.world.frame.position(record["velocity"], record["climb"])
+        return self._vector(record[VELOCITY.point], record[VELOCITY.height])
 
     @velocity.setter
     def velocity(self, value: PointLike) -> None:
-        (x, y, _), record = self._engine.world.frame.place(value, "velocity"), self._record
-        record["velocity"] = record["momentum"] = complex(x, y)
+        record = self._record
+        record["velocity"] = record["momentum"] = self._on_surface(value, "velocity")
         record["climb"], record["is_driven"] = 0, True
 
     @property
     def desired_velocity(self) -> Floats:
         """What it steered for in the last step, avoidance included, in world units a second."""
-        return self._engine.world.frame.position(self._record["desired"], 0.0)
+        return self._vector(self._record["desired"], 0.0)
 
     @property
     def is_on_nav_mesh(self) -> bool:
-        """False only while obstacles, or its mask, leave it no ground at all."""
+        """False while its tile or surface is gone, and while obstacles or its mask leave it no ground at all."""
         return bool(self._record["triangle"] != NONE)
 
     def warp(self, position: PointLike) -> bool:
         """Jump to the mesh at or near `position`, at rest and with no path. False, and no change, if there is none."""
-        engine, rows = self._engine, np.array([self._row])
-        point = engine.world.frame.point(position, "position")
-        with engine.working() as workspace:
-            if not engine.place(workspace, rows, point[None])[0]:
+        simulation, rows = self._simulation, np.array([self._row])
+        point, heading = simulation.frame.point(position, "position"), self.heading
+        with simulation.working():
+            if not simulation.place(self._type, rows, point[None])[0]:
                 return False
+        self.heading = heading
         self.reset_path()
         for name in ("velocity", "climb", "momentum", "desired", "is_driven"):
             self._record[name] = 0
@@ -159,8 +216,7 @@ class Agent:
 
     def move(self, offset: PointLike) -> None:
         """Move by `offset` world units at once, sliding along walls, and keep the path. On a link it does nothing."""
-        x, y, _ = self._engine.world.frame.place(offset, "offset")
-        self._shift(complex(x, y))
+        self._shift(self._on_surface(offset, "offset"))
 
     def remove(self) -> None:
         """Leave the crowd. Any other use of this handle then raises `RemovedError`."""
@@ -169,22 +225,27 @@ class Agent:
 
     # Where it is going
 
-    def set_destination(self, goal: PointLike) -> bool:
-        """Head for the mesh at or near `goal`. False, and no change, if there is none; True does not mean reachable."""
-        engine = self._engine
-        goals = np.array([engine.world.frame.place(goal, "goal")], float)
-        with engine.working() as workspace:
-            return bool(engine.set_destinations(workspace, np.array([self._row]), goals)[0])
+    def set_destination(self, goal: PointLike | DistanceField) -> bool:
+        """Head for the mesh at or near `goal`. False, and no change, if there is none; True does not mean reachable.
+
+        A goal on a moving surface rides with it. Given a `DistanceField`, the agent follows it to its nearest goal.
+        """
+        simulation, rows = self._simulation, np.array([self._row])
+        if isinstance(goal, DistanceField):
+            return bool(self._owner._follow(rows, goal)[0])
+        goals = np.array([simulation.frame.place(goal, "goal")], float)
+        with simulation.working():
+            return bool(simulation.set_destinations(rows, goals)[0])
 
     @property
     def destination(self) -> Floats:
         """The goal, snapped to the mesh, or its own place if it has none. Setting it calls `set_destination`."""
-        record, frame = self._record, self._engine.world.frame
+        record = self._record
         if record["triangle"] == NONE:
-            return np.full(frame.dimensions, math.inf)
-        return frame.position(
-            *((record["goal"], record["goal_height"]) if record["has_goal"] else self._feet)
-        )
+            return np.full(self._simulation.frame.dimensions, math.inf)
+        if record["has_goal"]:
+            return self._point(DESTINATION)
+        return self._point(STANDING if record["link"] == NONE else ALONG_LINK)
 
     @destination.setter
     def destination(self, goal: PointLike) -> None:
@@ -196,9 +257,14 @@ class Agent:
         return bool(readings.have_arrived(self._record))
 
     @property
+    def stop_reason(self) -> str:
+        """Why it is not on its way, in words. It is empty if it walks, has arrived, or has no goal."""
+        return readings.stop_reason(self._record)
+
+    @property
     def has_path(self) -> bool:
         """Whether it has a path and has not arrived."""
-        return bool(self._record["route_size"] > 0) and not self.arrived
+        return bool(self._record["corridor_size"] > 0) and not self.arrived
 
     @property
     def path_pending(self) -> bool:
@@ -209,7 +275,7 @@ class Agent:
     def path_status(self) -> PathStatus:
         """Of the path that it follows; invalid if it has none."""
         record = self._record
-        if record["route_size"] == 0:
+        if record["corridor_size"] == 0:
             return PathStatus.INVALID
         return PathStatus.COMPLETE if record["outcome"] == answers.COMPLETE else PathStatus.PARTIAL
 
@@ -221,12 +287,12 @@ class Agent:
     @property
     def remaining_distance(self) -> float:
         """The length of `path` in world units, also while a search is pending; 0 if it has nowhere to go."""
-        return float(readings.remaining_distances(self._engine, np.array([self._row]))[0])
+        return float(readings.remaining_distances(self._simulation, np.array([self._row]))[0])
 
     @property
     def path(self) -> Path:
         """The way from here to the goal; invalid if it has nowhere to go. Setting it calls `set_path`."""
-        return readings.path_of(self._engine, self._row)
+        return readings.path_of(self._simulation, self._row)
 
     @path.setter
     def path(self, path: Path) -> None:
@@ -244,18 +310,21 @@ class Agent:
 
     def set_path(self, path: Path) -> bool:
         """Follow a path that starts nearby. False, and no path, if it does not or this agent cannot walk it now."""
-        engine = self._engine
+        simulation = self._simulation
         if not isinstance(path, Path):
             raise InvalidInputError(
                 f"path must be a Path, as calculate_path returns, not {type(path).__name__}"
             )
-        with engine.working() as workspace:
-            return engine.set_path(workspace, self._row, path)
+        corners = simulation.frame.points(path.corners, "path") if len(path.corners) else np.zeros((0, 3))
+        links = {segment: link._key for segment, link in path.links}
+        with simulation.working():
+            outcome = answers.OTHER_ISLAND if path.status else answers.COMPLETE
+            return simulation.set_path(self._row, corners, links, outcome)
 
     def reset_path(self) -> None:
         """Drop the path and brake to a halt. On a link, it goes to the far end at once."""
         self.complete_off_mesh_link()
-        self._engine.drop_goals(np.array([self._row]))
+        self._simulation.drop_goals(np.array([self._row]))
 
     def sample_path_position(self, area_mask: int, max_distance: float) -> Hit:
         """Look `max_distance` world units along the path. The hit is true if it ends, or leaves the mask, sooner.
@@ -264,7 +333,7 @@ class Agent:
         """
         mask = checks.integer(area_mask, "area_mask", minimum=-(2**32), maximum=2**32 - 1)
         reach = checks.number(max_distance, "max_distance", minimum=0, allow_inf=True)
-        return readings.sample_path(self._engine, self._row, mask, reach)
+        return readings.sample_path(self._simulation, self._row, mask, reach)
 
     # What it may walk on
 
@@ -288,26 +357,26 @@ class Agent:
 
     def get_area_cost(self, area: int | str) -> float:
         """What a unit of distance in an area costs this agent."""
-        world = self._engine.world
+        world = self._type.world
         index = world.area_names.index_of(area)
         return (self._filter.area_costs or {}).get(index, float(world.costs[index]))
 
     def set_area_cost(self, area: int | str, cost: float) -> None:
         """Give this agent its own cost for an area, at least 1. It changes the route, never the speed."""
-        index = self._engine.world.area_names.index_of(area)
+        index = self._type.world.area_names.index_of(area)
         self._change_filter(area_costs={**(self._filter.area_costs or {}), index: area_cost(cost)})
 
     def calculate_path(self, goal: PointLike, *, method: str = "astar") -> Path:
         """`NavMesh.calculate_path` from here, with this agent's mask, costs and clearance. It does not set off."""
-        return self._owner.mesh.calculate_path(self._on_mesh, goal, method=method, filter=self._filter)
+        return self.mesh.calculate_path(self._on_mesh, goal, method=method, filter=self._filter)
 
     def raycast(self, goal: PointLike) -> Hit | None:
         """`NavMesh.raycast` from here, with this agent's mask."""
-        return self._owner.mesh.raycast(self._on_mesh, goal, filter=QueryFilter(self.area_mask))
+        return self.mesh.raycast(self._on_mesh, goal, filter=QueryFilter(self.area_mask))
 
     def find_closest_edge(self) -> Hit | None:
         """`NavMesh.find_closest_edge` from here, with this agent's mask."""
-        return self._owner.mesh.find_closest_edge(self._on_mesh, filter=QueryFilter(self.area_mask))
+        return self.mesh.find_closest_edge(self._on_mesh, filter=QueryFilter(self.area_mask))
 
     # Links
 
@@ -319,10 +388,10 @@ class Agent:
     @property
     def current_off_mesh_link_data(self) -> OffMeshLinkData:
         """The link that it is on."""
-        record, world = self._record, self._engine.world
+        record, world = self._record, self._type.world
         if record["link"] == NONE:
             return OffMeshLinkData()
-        start = world.frame.position(record["link_start"], record["link_start_height"])
+        start = self._point(LINK_START)
         return _link_data(world.links.get(int(record["link"])), start, self._on_mesh)
 
     @property
@@ -336,10 +405,10 @@ class Agent:
 
     def complete_off_mesh_link(self) -> None:
         """Go to the far end of the link at once. Off a link it does nothing."""
-        engine, row = self._engine, self._row
-        with engine.working() as workspace:
-            engine.agents["link"][row], engine.agents["surveyed_for"][row] = NONE, -1
-            engine.refresh(workspace, row, row + 1)
+        simulation, row = self._simulation, self._row
+        with simulation.working():
+            simulation.agents["link"][row], simulation.agents["steered_for"][row] = NONE, -1
+            simulation.refresh(np.array([row]))
 
     def activate_current_off_mesh_link(self, activated: bool) -> None:
         """Switch the link that it is on, for everyone. It still finishes its own crossing."""
@@ -354,53 +423,73 @@ class Agent:
         return self._crowd
 
     @property
-    def _engine(self) -> Engine:
-        return self._owner._engine
+    def _simulation(self) -> Simulation:
+        return self._owner._simulation
 
     @property
     def _row(self) -> int:
         handles = self._owner._agents
         if self._last_row >= len(handles) or handles[self._last_row] is not self:
-            self._last_row = int(np.searchsorted(self._engine.agents["id"], self._id))
+            self._last_row = int(np.searchsorted(self._simulation.agents["id"], self._id))
         return self._last_row
 
     @property
     def _record(self) -> Records:
-        engine = self._engine
-        engine.catch_up()
-        return engine.state.agents[self._row]
+        simulation = self._simulation
+        simulation.catch_up()
+        return simulation.state.agents[self._row]
 
     @property
     def _filter(self) -> QueryFilter:
-        return self._engine.filters[self._record["filter"]]
+        return self._simulation.filter_of(self._row)
 
     @property
-    def _feet(self) -> tuple[complex, float]:
-        record = self._record
-        if record["link"] != NONE:
-            return record["link_xy"], record["link_height"]
-        return record["xy"], record["ground"]
+    def _type(self) -> AgentType:
+        return self._simulation.types[self._record["type"]]
 
     @property
     def _on_mesh(self) -> Floats:
-        record = self._record
-        return self._engine.world.frame.position(record["xy"], record["ground"])
+        return self._point(STANDING)
+
+    def _point(self, place: Place, lift: float = 0.0) -> Floats:
+        record, frame = self._record, self._simulation.frame
+        point, height, kind = (
+            record[place.point],
+            record[place.height] + lift,
+            self._simulation.types[record["type"]],
+        )
+        if kind.snapshot.poses is None:
+            return frame.position(point, height)
+        local = np.array([(point.real, point.imag, height)])
+        return frame.outward(kind.in_world(np.array([record[place.surface]]), local)[0])
+
+    def _vector(self, level: complex, rise: float) -> Floats:
+        local = np.array([(level.real, level.imag, rise)])
+        return self._simulation.frame.outward(
+            self._type.turned(np.array([self._record["surface"]]), local)[0]
+        )
+
+    def _on_surface(self, vector: PointLike, name: str) -> complex:
+        given = self._simulation.frame.point(vector, name)
+        return complex(*self._type.on_surface(self._record["surface"], given, is_vector=True)[:2])
 
     def _corner(self, index: int) -> Floats:
         corners = self.path.corners
         return corners[index] if len(corners) > 1 else self._on_mesh
 
     def _shift(self, offset: complex) -> None:
-        with self._engine.working() as workspace:
+        with self._simulation.working():
             if self.is_on_nav_mesh and not self.is_on_off_mesh_link:
-                self._engine.shift(workspace, self._row, complex(offset))
+                self._simulation.shift(self._row, complex(offset))
 
     def _change_filter(self, **changes: Any) -> None:
-        with self._engine.working() as workspace:
-            self._engine.set_filter(workspace, self._row, replace(self._filter, **changes))
+        with self._simulation.working():
+            self._simulation.set_filters(np.array([self._row]), [replace(self._filter, **changes)])
 
     def __repr__(self) -> str:
-        return "<Agent, removed>" if self._crowd is None else f"<Agent at {tuple(self.position.tolist())}>"
+        if self._crowd is None:
+            return "<Agent, removed>"
+        return f"<Agent{'' if self.name is None else f' {self.name!r}'} at {tuple(self.position.tolist())}>"
 
 
 def _link_data(link: Link | None, start: Floats, end: Floats) -> OffMeshLinkData:

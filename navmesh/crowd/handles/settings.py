@@ -10,6 +10,7 @@ import numpy as np
 from navmesh.errors import InvalidInputError
 from navmesh.query.filter import QueryFilter, area_mask
 from navmesh.support import checks
+from navmesh.support.arrays import Records
 from navmesh.world.world import World
 
 _TINY = 1e-30  # squares of such lengths do not underflow
@@ -20,11 +21,15 @@ def _angle(value: Any, name: str) -> float:
     return 180 - (180 - checks.number(value, name)) % 360
 
 
+def _optional(value: Any, name: str) -> float:
+    return 0.0 if value is None else _size(value, name)
+
+
 # Those that are fields of the agent's record.
 CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "speed": checks.distance,
     "acceleration": _size,
-    "angular_speed": checks.distance,
+    "angular_speed": partial(checks.number, minimum=0, allow_inf=True),
     "radius": _size,
     "height": _size,
     "base_offset": partial(checks.number, minimum=-checks.MAX_COORDINATE, maximum=checks.MAX_COORDINATE),
@@ -37,13 +42,18 @@ CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "auto_traverse_off_mesh_link": checks.flag,
     "update_rotation": checks.flag,
     "is_stopped": checks.flag,
+    "enabled": checks.flag,
+    "avoidance_layer": partial(checks.integer, minimum=0, maximum=31),
+    "avoidance_mask": lambda value, name: area_mask(value, name) & 0xFFFFFFFF,
+    "link_speed": _optional,
+    "time_gap": lambda value, name: 0.0 if value is None else checks.distance(value, name),
 }
 _FILTER_SETTINGS = ("area_mask", "area_costs", "clearance")
 
 
 def defaults(world: World) -> dict[str, Any]:
     """Unity's, with the size that the mesh was built for. Those left out are zero."""
-    size = world.terrain.agent
+    size = world.agent
     return {
         "speed": 3.5,
         "acceleration": 8.0,
@@ -56,6 +66,8 @@ def defaults(world: World) -> dict[str, Any]:
         "auto_repath": True,
         "auto_traverse_off_mesh_link": True,
         "update_rotation": True,
+        "enabled": True,
+        "avoidance_mask": 0xFFFFFFFF,
     }
 
 
@@ -63,28 +75,48 @@ def clearance(value: Any) -> float | None:
     return None if value is None else checks.distance(value, "clearance")
 
 
-def read_settings(
-    world: World, given: Mapping[str, Any], count: int
-) -> tuple[dict[str, Any], list[QueryFilter]]:
-    """Check the settings of `count` new agents. Returns their fields, and one filter or one for each."""
+def read_fields(given: Mapping[str, Any], count: int) -> dict[str, Any]:
+    """Check the settings of `count` agents, and return those that are fields of their records."""
     known = [*CHECKS, *_FILTER_SETTINGS]
     for name in given.keys() - known:
         close = difflib.get_close_matches(name, known, 1)
         hint = f"did you mean {close[0]!r}?" if close else f"they are {', '.join(known)}"
         raise InvalidInputError(f"an agent has no setting {name!r}; {hint}")
-    fields = defaults(world)
-    for name in given.keys() & CHECKS.keys():
-        fields[name] = [CHECKS[name](value, name) for value in _one_or_each(given[name], name, count)]
-
-    named = QueryFilter(area_costs=given.get("area_costs")).area_costs or {}
-    costs = {world.area_names.index_of(area): cost for area, cost in named.items()} or None
-    masks = [area_mask(mask) for mask in _one_or_each(given.get("area_mask", -1), "area_mask", count)]
-    radii = [clearance(radius) for radius in _one_or_each(given.get("clearance"), "clearance", count)]
-    pairs = np.broadcast(np.array(masks, object), np.array(radii, object))
-    return fields, [QueryFilter(mask, costs, radius) for mask, radius in pairs]
+    return {
+        name: [CHECKS[name](value, name) for value in one_or_each(given[name], name, count)]
+        for name in given.keys() & CHECKS.keys()
+    }
 
 
-def _one_or_each(value: Any, name: str, count: int) -> list[Any]:
+def check_records(agents: Records) -> None:
+    """Check the settings and the places of agents that were saved."""
+    for name, check in CHECKS.items():
+        for value in (agents[name].min(), agents[name].max()) if len(agents) else ():
+            check(None if name == "link_speed" and value == 0 else value.item(), name)
+    for name in agents.dtype.names or ():
+        if agents.dtype[name].kind == "c" and not np.isfinite(agents[name]).all():
+            raise InvalidInputError(f"an agent's {name} is not finite")
+
+
+def read_filters(world: World, given: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
+    """The fields of a `QueryFilter` that the settings give: once for all, or for each agent. None may be given."""
+    columns: dict[str, list[Any]] = {}
+    if "area_costs" in given:
+        named = QueryFilter(area_costs=given["area_costs"]).area_costs or {}
+        columns["area_costs"] = [
+            {world.area_names.index_of(area): cost for area, cost in named.items()} or None
+        ]
+    if "area_mask" in given:
+        columns["area_mask"] = [
+            area_mask(mask) for mask in one_or_each(given["area_mask"], "area_mask", count)
+        ]
+    if "clearance" in given:
+        columns["radius"] = [clearance(size) for size in one_or_each(given["clearance"], "clearance", count)]
+    rows = count if any(len(values) != 1 for values in columns.values()) else 1
+    return [{name: values[row % len(values)] for name, values in columns.items()} for row in range(rows)]
+
+
+def one_or_each(value: Any, name: str, count: int) -> list[Any]:
     value = value.tolist() if isinstance(value, np.ndarray) else value
     if not isinstance(value, list | tuple | range):
         return [value]

@@ -1,23 +1,27 @@
 """Obstacles that move: agents avoid them, and they carve the mesh by Unity's thresholds."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import shapely
 
 from navmesh.carving.cuts import Placement, middle_of, placement_of
-from navmesh.crowd.state import BODY, State
+from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.memory import BODY, State
 from navmesh.errors import RemovedError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.plane import as_complex
 from navmesh.geometry.polygons import single_parts
 from navmesh.geometry.tolerances import RELATIVE
+from navmesh.pickling import Pickled
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
-from navmesh.world.handles import Obstacle, Placed
+from navmesh.world.handles import Obstacle, Placed, add_shapes, move_shapes
 from navmesh.world.world import World
+
+_STEEPEST = 0.7  # the cosine of the tilt up to which an obstacle can stand on a surface
 
 
 class _Option:
@@ -37,7 +41,7 @@ class _Option:
         obstacle._options[self._name] = self._check(value, self._name)
 
 
-class CrowdObstacle(Placed):
+class CrowdObstacle(Placed, Pickled):
     """Unity's NavMeshObstacle. `Crowd.add_obstacle` makes one.
 
     While it cuts no hole, agents steer round its convex hull but paths ignore it. Changes count from the next step.
@@ -46,7 +50,7 @@ class CrowdObstacle(Placed):
     __slots__ = (
         "_anchor",
         "_given_velocity",
-        "_hole",
+        "_holes",
         "_hulls",
         "_is_removed",
         "_measured_velocity",
@@ -55,6 +59,19 @@ class CrowdObstacle(Placed):
         "_stepped",
     )
 
+    _OPTION_NAMES = (
+        "name",
+        "active",
+        "carving",
+        "carve_only_stationary",
+        "carving_move_threshold",
+        "carving_time_to_stationary",
+    )
+
+    name = _Option(
+        lambda text, name: None if text is None else checks.text(text, name),
+        "Any text, for you to know it by; or None.",
+    )
     active = _Option(checks.flag, "While false, it neither carves nor is avoided.")
     carving = _Option(checks.flag, "Whether it cuts a hole in the mesh.")
     carve_only_stationary = _Option(
@@ -66,18 +83,21 @@ class CrowdObstacle(Placed):
     carving_time_to_stationary = _Option(checks.distance, "The seconds of rest before the hole comes back.")
 
     def __init__(self, world: World, shape: Any, **options: Any) -> None:
+        self._begin(world, placement_of(shape, NOT_WALKABLE, world.frame), options)
+
+    def _begin(self, world: World, placement: Placement, options: Mapping[str, Any]) -> None:
         self._world, self._is_removed = world, False
-        self._options: dict[str, Any] = {"active": True}
+        self._options: dict[str, Any] = {"active": True, "name": None}
         for name, value in options.items():
             setattr(self, name, value)
         # Where it is, where it was a step ago, and where it last passed the threshold.
-        self._placement = self._stepped = self._anchor = placement_of(shape, NOT_WALKABLE, world.frame)
+        self._placement = self._stepped = self._anchor = placement
         volume = self._placement.volume
         self._hulls = [_hull_of(part) - complex(*middle_of(volume)[:2]) for part in single_parts(volume.core)]
         self._rest = math.inf  # seconds
         self._measured_velocity = np.zeros(3)
         self._given_velocity: Floats | None = None
-        self._hole: Obstacle | None = None
+        self._holes: dict[World, Obstacle] = {}  # one in each of the crowd's meshes
 
     @property
     def velocity(self) -> Floats:
@@ -95,7 +115,7 @@ class CrowdObstacle(Placed):
     @property
     def is_carved(self) -> bool:
         """Whether it has a hole in the mesh just now."""
-        return self._hole is not None and self._hole._key in self._world.shapes
+        return self._hole_in(self._world) is not None
 
     def move_to(self, position: PointLike, *, yaw: float | None = None) -> None:
         """Put the centre of the shape's original bounds at `position`. `yaw` is in degrees; None keeps it."""
@@ -104,9 +124,13 @@ class CrowdObstacle(Placed):
 
     def remove(self) -> None:
         """Take it out of the crowd, and close its hole at once. Removing it again does nothing."""
-        if self._hole is not None:
-            self._hole.remove()
-        self._hole, self._is_removed = None, True
+        for hole in self._holes.values():
+            hole.remove()
+        self._holes, self._is_removed = {}, True
+
+    def _hole_in(self, world: World) -> Obstacle | None:
+        hole = self._holes.get(world)
+        return hole if hole is not None and hole._is_present else None
 
     @property
     def _velocity(self) -> Floats:
@@ -120,7 +144,7 @@ class CrowdObstacle(Placed):
         self._measured_velocity = np.subtract(self._placement.center, self._stepped.center) / dt
         self._stepped = self._placement
         self._rest += dt
-        if self._placement is not self._anchor and self._travel() > self.carving_move_threshold:
+        if not _is_alike(self._placement, self._anchor) and self._travel() > self.carving_move_threshold:
             self._anchor, self._rest = self._placement, 0.0
 
     def _travel(self) -> float:
@@ -139,45 +163,67 @@ class CrowdObstacle(Placed):
 
 
 def carve(world: World, obstacles: Collection[CrowdObstacle]) -> None:
-    """Open, move and close the holes, in two edits at most."""
+    """Open, move and close the holes, in one edit."""
     changes: dict[Obstacle, Placement | None] = {}
     opening = []
     for obstacle in obstacles:
-        hole = obstacle._hole if obstacle.is_carved else None
+        hole = obstacle._hole_in(world)
         if hole is None:
             if obstacle._wants_hole():
                 obstacle._anchor = obstacle._placement
                 opening.append(obstacle)
         elif not obstacle._wants_hole():
             changes[hole] = None
-        elif hole._placement is not obstacle._anchor:
+        elif not _is_alike(hole._placement, obstacle._anchor):
             changes[hole] = obstacle._anchor
-    if changes:
-        world.move_shapes(changes)
-    if opening:
-        for obstacle, hole in zip(opening, world.add_shapes([each._anchor for each in opening]), strict=True):
-            obstacle._hole = hole
+    if changes or opening:
+        with world.editing():
+            move_shapes(world, changes)
+            holes = add_shapes(world, [each._anchor for each in opening])
+        for obstacle, hole in zip(opening, holes, strict=True):
+            obstacle._holes[world] = hole
 
 
-def list_bodies(state: State, obstacles: Collection[CrowdObstacle]) -> None:
-    """Tell the kernels of the obstacles that agents have to steer round."""
+def list_bodies(state: State, types: list[AgentType], obstacles: Collection[CrowdObstacle]) -> None:
+    """Tell the kernels of the obstacles that agents have to steer round, in order of x."""
     bodies, hulls, corners = [], [np.zeros(0, complex)], 0
+    planes = {
+        plane: axes
+        for kind in types
+        for plane, axes in kind.tilted_planes().items()
+        if axes[2, 2] > _STEEPEST
+    }
     for obstacle in obstacles:
         if obstacle.is_carved or not obstacle.active:
             continue
-        (x, y, height), volume = obstacle._placement.center, obstacle._placement.volume
-        half_height, velocity = (volume.top - volume.bottom) / 2, complex(*obstacle._velocity[:2])
-        for hull in obstacle._hulls:
-            hulls.append(hull * _turn(obstacle._placement) + complex(x, y))
-            size = (
-                np.abs(hull).max() + volume.rounding,
-                volume.rounding,
-                height - half_height,
-                height + half_height,
-            )
-            bodies.append((complex(x, y), velocity, *size, corners, corners + len(hull)))
-            corners += len(hull)
-    state.bodies, state.hull = np.array(bodies, BODY), np.concatenate(hulls)
+        placement = obstacle._placement
+        half_height, rounding = (
+            (placement.volume.top - placement.volume.bottom) / 2,
+            placement.volume.rounding,
+        )
+        views = [
+            (plane, axes @ placement.center, axes @ obstacle._velocity) for plane, axes in planes.items()
+        ]
+        for plane, (x, y, height), velocity in [(0, placement.center, obstacle._velocity), *views]:
+            for hull in obstacle._hulls:
+                hulls.append(hull * _turn(placement) + complex(x, y))
+                size = np.abs(hull).max() + rounding, rounding, height - half_height, height + half_height
+                bodies.append(
+                    (complex(x, y), complex(*velocity[:2]), *size, corners, corners + len(hull), plane)
+                )
+                corners += len(hull)
+    listed, has_more = np.array(bodies, BODY), len(bodies) > len(state.bodies)
+    state.bodies, state.hull = listed[np.argsort(listed["center"].real, kind="stable")], np.concatenate(hulls)
+    state.widest_body, state.fastest_body = (
+        listed["extent"].max(initial=0),
+        abs(listed["velocity"]).max(initial=0),
+    )
+    for kind in types if has_more else ():
+        kind.hire(1)
+
+
+def _is_alike(first: Placement, second: Placement) -> bool:
+    return first.center == second.center and first.angle == second.angle
 
 
 def _turn(placement: Placement) -> complex:

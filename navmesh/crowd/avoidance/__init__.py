@@ -1,0 +1,1 @@
+"""Keeping agents apart: neighbours, the choice of a velocity, and contacts."""

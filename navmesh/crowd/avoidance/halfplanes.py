@@ -1,0 +1,89 @@
+"""Limits on a velocity or a displacement, as half-planes, and the nearest vector that keeps them."""
+
+import math
+
+from navmesh.crowd.memory import Context, HalfPlanes
+from navmesh.geometry.halfedges import WALL, next_edge, triangle_of
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, limited, nearest_on_segment, norm, scaled, unit
+from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.query.filter import ANY_COST, across
+from navmesh.support.arrays import Records
+
+_PARALLEL = 1e-9
+_MARGIN_KEPT = 0.999  # so that a gap which the search finds just wide enough can be walked
+
+
+@hot_subkernel
+def add_limit(limits: HalfPlanes, normal: complex, bound: float) -> None:
+    limits.normal[limits.count], limits.bound[limits.count] = normal, bound
+    limits.count += 1
+
+
+@subkernel
+def nearest_allowed(limits: HalfPlanes, wanted: complex, limit: float) -> complex:
+    """Incremental linear programming within a disc. A half-plane at odds with those before it is dropped."""
+    best, slack = limited(wanted, limit), _PARALLEL * limit
+    for index in range(limits.count):
+        normal, bound = limits.normal[index], lesser(limits.bound[index], limit)
+        if dot(best, normal) >= bound - slack:
+            continue
+        origin, along = scaled(normal, bound), complex(-normal.imag, normal.real)
+        high = math.sqrt(greater(limit * limit - bound * bound, 0.0))
+        low = -high
+        for earlier in range(index):
+            rate = dot(along, limits.normal[earlier])
+            lack = limits.bound[earlier] - dot(origin, limits.normal[earlier])
+            if rate > _PARALLEL:
+                low = greater(low, lack / rate)
+            elif rate < -_PARALLEL:
+                high = lesser(high, lack / rate)
+            elif lack > slack:
+                low = math.inf
+        if low <= high + slack:
+            best = origin + scaled(along, clamp(dot(wanted, along), low, high))
+        else:
+            limits.bound[index] = -math.inf
+    return best
+
+
+@subkernel
+def add_walls(context: Context, agent: Records, reach: float, seconds: float, turn: complex) -> None:
+    """Forbid the velocities that would take the agent into a wall within `reach`, or its margin, that soon.
+
+    `turn` takes them from the coordinates of the agent's surface to those that the limits are in.
+    """
+    mesh, visited, limits = context.mesh, context.scratch.visited, context.limits
+    point, margin = agent.xy, _MARGIN_KEPT * context.margin
+    visited.stamp += 1
+    visited.triangles[agent.triangle], visited.stack[0], waiting = visited.stamp, agent.triangle, 1
+    while waiting > 0:
+        waiting -= 1
+        triangle = visited.stack[waiting]
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            twin = across(mesh, context.filter, edge, ANY_COST)
+            if twin != WALL and visited.triangles[triangle_of(twin)] == visited.stamp:
+                continue
+            a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
+            foot = nearest_on_segment(a, b, point)
+            if dot(point - foot, point - foot) > (reach + margin) * (reach + margin):
+                continue
+            if twin != WALL:
+                visited.triangles[triangle_of(twin)], visited.stack[waiting] = visited.stamp, triangle_of(twin)
+                waiting += 1
+                continue
+            distance = norm(point - foot)
+            if margin > 0 and mesh.twin[edge] == WALL and distance > mesh.touch:
+                add_limit(limits, unit(point - foot) * turn, lesser(margin - distance, 0.0) / seconds)
+            elif foot != a and foot != b and cross(b - a, point - a) >= -mesh.touch * norm(b - a):
+                # With no margin, paths touch the ends of walls, so only a wall alongside counts.
+                add_limit(limits, unit(b - a) * 1j * turn, -distance / seconds)
+
+
+@subkernel
+def bring_to_front(limits: HalfPlanes, first: int) -> None:
+    """Move the half-planes from `first` on ahead of the others, which keep their order."""
+    for index in range(first, limits.count):
+        normal, bound = limits.normal[index], limits.bound[index]
+        for place in range(index, index - first, -1):
+            limits.normal[place], limits.bound[place] = limits.normal[place - 1], limits.bound[place - 1]
+        limits.normal[index - first], limits.bound[index - first] = normal, bound

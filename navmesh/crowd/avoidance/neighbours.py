@@ -1,0 +1,113 @@
+"""Finding each agent's nearest neighbours: those in its plane, on its floor and in the layers that it avoids."""
+
+import math
+
+from navmesh.crowd.memory import MOST_NEIGHBOURS, Grid, State
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import dot, greater, lesser
+from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.support.arrays import Records
+
+_CELL_RADII = 5.0
+
+
+@subkernel
+def fill_grid(state: State) -> None:
+    """Sort the discs by cell, with a counting sort."""
+    grid, discs, starts = state.grid, state.discs, state.grid.cell_start
+    grid.widest = grid.fastest = total = 0.0
+    first, grid.is_mixed, count = NONE, False, 0
+    for row in range(state.count):
+        disc = discs[row]
+        if disc.layer != 0:
+            first, count, total = row if first == NONE else first, count + 1, total + disc.radius
+            grid.widest, grid.fastest = greater(grid.widest, disc.radius), greater(grid.fastest, disc.speed)
+            grid.is_mixed |= disc.plane != discs[first].plane or disc.bottom != discs[first].bottom
+            grid.is_mixed |= disc.layer != discs[first].layer or disc.mask & disc.layer == 0
+    grid.cells_a_unit = count / (_CELL_RADII * total)
+    for cell in range(len(starts)):
+        starts[cell] = 0
+    for row in range(state.count):
+        if discs[row].layer != 0:
+            starts[_cell_of(grid, discs[row].xy) + 2] += 1
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    for row in range(state.count):
+        if discs[row].layer != 0:
+            cell = _cell_of(grid, discs[row].xy)
+            occupant = grid.occupants[starts[cell + 1]]
+            occupant.xy, occupant.radius, occupant.row = discs[row].xy, discs[row].radius, row
+            starts[cell + 1] += 1
+
+
+@hot_subkernel
+def find_neighbours(state: State, agent: Records, row: int, dt: float) -> None:
+    near, own = state.near, state.discs[row]
+    close = own.radius + (agent.speed + state.grid.fastest) * dt
+    looks_ahead = own.is_avoiding or (own.is_walking and agent.time_gap > 0)
+    view = close + agent.speed * greater(state.horizon, agent.time_gap) if looks_ahead else close
+    if agent.outlook > 0:
+        view = lesser(view, greater(agent.outlook, close))
+    count = near.count[row] = _gather(state, own, row, view)
+    # Neighbours change slowly, so the next search need look little farther than this one had to.
+    if count == MOST_NEIGHBOURS:
+        agent.outlook = greater(near.gaps[row, MOST_NEIGHBOURS - 1], 0.0) + close / 4
+    else:
+        agent.outlook = view + close if looks_ahead else 0.0
+    while count > 0 and near.gaps[row, count - 1] > close:
+        count -= 1
+    near.close_count[row] = count
+
+
+@hot_subkernel
+def can_meet(own: Records, other: Records) -> bool:
+    is_level = other.bottom < own.top and own.bottom < other.top
+    return own.mask & other.layer != 0 and own.plane == other.plane and is_level
+
+
+@hot_subkernel
+def _line(grid: Grid, coordinate: float) -> int:
+    return math.floor(lesser(greater(coordinate * grid.cells_a_unit, -1e18), 1e18))
+
+
+@hot_subkernel
+def _cell(grid: Grid, x: int, y: int) -> int:
+    return (y & (grid.side - 1)) * grid.side + (x & (grid.side - 1))
+
+
+@hot_subkernel
+def _cell_of(grid: Grid, point: complex) -> int:
+    return _cell(grid, _line(grid, point.real), _line(grid, point.imag))
+
+
+@hot_subkernel
+def _gather(state: State, own: Records, row: int, widest_gap: float) -> int:
+    grid, gaps, rows, point, radius = state.grid, state.near.gaps, state.near.rows, own.xy, own.radius
+    reach, count, side, is_mixed = widest_gap + radius + grid.widest, 0, grid.side, grid.is_mixed
+    left, bottom = _line(grid, point.real - reach), _line(grid, point.imag - reach)
+    columns = int(lesser(float(_line(grid, point.real + reach) - left + 1), float(side)))
+    lines = int(lesser(float(_line(grid, point.imag + reach) - bottom + 1), float(side)))
+    for y in range(bottom, bottom + lines):
+        x = left
+        while x < left + columns:  # cells in a row are stored together, up to where the grid wraps
+            cell, run = _cell(grid, x, y), side - (x & (side - 1))
+            run = run if x + run < left + columns else left + columns - x
+            x += run
+            for index in range(grid.cell_start[cell], grid.cell_start[cell + run]):
+                other = grid.occupants[index]
+                square, rims = dot(other.xy - point, other.xy - point), radius + other.radius
+                if square >= (widest_gap + rims) * (widest_gap + rims) or other.row == row:
+                    continue
+                if is_mixed and not can_meet(own, state.discs[other.row]):
+                    continue
+                gap = math.sqrt(square) - rims
+                if count < MOST_NEIGHBOURS:
+                    count += 1
+                place = count - 1
+                while place > 0 and gaps[row, place - 1] > gap:
+                    gaps[row, place], rows[row, place] = gaps[row, place - 1], rows[row, place - 1]
+                    place -= 1
+                gaps[row, place], rows[row, place] = gap, other.row
+                if count == MOST_NEIGHBOURS:
+                    widest_gap = gaps[row, count - 1]
+    return count

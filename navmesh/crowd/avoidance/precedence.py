@@ -1,0 +1,59 @@
+"""Who gives way to whom. All of it is decided from two discs, so both agents come to the same answer."""
+
+from navmesh.geometry.plane import dot, norm, unit
+from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.support.arrays import Records
+
+NEARLY_THERE = 2.0  # radii
+_GIVING = 0.9  # the share of a push that is taken by the one who gives way
+
+
+@hot_subkernel
+def outranks(own: Records, other: Records) -> bool:
+    """By priority, which does not count in a group that gathers at one goal.
+
+    There the one about to reach the goal goes first, or none ever would.
+    """
+    if own.priority != other.priority:
+        if own.priority > other.priority and own.remaining >= NEARLY_THERE * own.radius:
+            return False
+        if not (_shares_goal(own, other) and (own.has_rested or other.has_rested)):
+            return own.priority < other.priority and not (other.asks_way and own.has_rested)
+    is_nearly_there = own.remaining < NEARLY_THERE * own.radius and own.remaining < other.remaining
+    return is_nearly_there and other.has_corridor and norm(own.end - other.end) <= own.radius / 2
+
+
+@hot_subkernel
+def _shares_goal(own: Records, other: Records) -> bool:
+    return own.has_corridor and other.has_corridor and norm(own.end - other.end) < own.radius + other.radius
+
+
+@hot_subkernel
+def is_unmoved_by(own: Records, other: Records) -> bool:
+    return own.is_fixed or own.mask & other.layer == 0 or outranks(own, other)
+
+
+@subkernel
+def goes_first(own: Records, other: Records) -> bool:
+    """Of two who are passing: the one in front, or if each is in the other's way, the one longer in the jam."""
+    toward = other.xy - own.xy
+    own_way, others_way = dot(unit(own.preferred), toward), -dot(unit(other.preferred), toward)
+    if own_way > 0 and others_way > 0 and dot(own.preferred, other.preferred) < 0:
+        return own.claim > other.claim
+    if own_way == others_way:
+        return own.claim > other.claim
+    return own_way < others_way
+
+
+@subkernel
+def share_of_push(own: Records, other: Records) -> float:
+    """How much of the way that two must move apart falls to the first."""
+    if is_unmoved_by(own, other):
+        return 0.0
+    if is_unmoved_by(other, own):
+        return 1.0
+    if own.is_passing != other.is_passing:
+        return 1 - _GIVING if own.is_passing else _GIVING
+    if not own.is_passing or own.is_shoving == other.is_shoving:
+        return 0.5
+    return 1 - _GIVING if own.is_shoving else _GIVING

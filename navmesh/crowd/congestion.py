@@ -1,0 +1,117 @@
+"""Sending the back of a queue another way, when that is quicker. All of it runs while reading.
+
+A door is a portal between two walls. Its queue is those whose corridors pass it, and it lets them through at a rate
+that follows from its width. The other way is the path that the agent would have if the door were shut.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from navmesh.crowd import planning
+from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.detours import search_round
+from navmesh.crowd.roster import Roster
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import as_rows
+from navmesh.geometry.shapes import Volume
+from navmesh.mesh.pool import Mesh
+from navmesh.query.path_batch import LENGTH
+from navmesh.support.arrays import Floats, Ints, Records, spans
+
+_ENTRIES_AHEAD = 48  # of each corridor
+_LEAST_DELAY = 3.0  # seconds that are worth a search
+_GAIN = 0.8  # another way is taken if it needs less than this share of the time
+_SEARCHES, _SEARCH_SHARE = 8, 1 / 128  # at a time: so many, or this share of the crowd
+_MOST_REFUSALS = 2  # at one door, after which those nearer to it are not asked
+_HEADWAY = 1.5  # diameters from one to the next through a door, apart from any time gap
+
+
+class _Doors(NamedTuple):
+    """Each passage of an agent through a door."""
+
+    owners: Ints  # places in the rows
+    edges: Ints  # the lesser of the door's two half-edges
+    distances: Floats
+
+
+def route_round_jams(roster: Roster) -> Ints:
+    """Returns the rows of those who now go another way."""
+    agents, discs = roster.agents, roster.state.discs[: roster.state.count]
+    rows = np.flatnonzero(
+        discs["is_walking"]
+        & (discs["layer"] != 0)
+        & (agents["corridor_size"] > 0)
+        & (agents["link"] == NONE)
+        & (agents["speed"] > 0)
+        & (agents["ticket"] == 0)
+    )
+    rerouted = [row for kind, own in roster.by_type(rows) for row in _reroute(roster, kind, rows[own])]
+    return np.array(rerouted, np.int64)
+
+
+def _reroute(roster: Roster, kind: AgentType, rows: Ints) -> list[int]:
+    mesh, agents = kind.world.mesh, roster.agents[rows]
+    sizes = np.minimum(agents["corridor_size"], _ENTRIES_AHEAD)
+    entries = roster.state.entries[spans(agents["corridor_start"] + agents["corridor_size"] - sizes, sizes)]
+    is_live = mesh.generation[entries["triangle"]] == entries["generation"]
+    doors = _doors(
+        mesh, entries["triangle"][is_live], np.repeat(np.arange(len(rows)), sizes)[is_live], agents
+    )
+    order = np.lexsort((doors.distances, doors.edges))
+    doors = _Doors(*(column[order] for column in doors))
+    delays = _delays(mesh, doors, np.arange(len(order)) - np.searchsorted(doors.edges, doors.edges), agents)
+    queues, refusals = np.bincount(doors.edges, minlength=len(mesh.twin)), np.zeros(len(mesh.twin), int)
+    worst = np.argsort(-delays, kind="stable")
+    worst = worst[np.sort(np.unique(doors.owners[worst], return_index=True)[1])]
+    rerouted, searches = [], max(_SEARCHES, int(_SEARCH_SHARE * len(rows)))
+    for passage in worst[delays[worst] > _LEAST_DELAY].tolist():
+        owner, edge = doors.owners[passage], doors.edges[passage]
+        if searches == 0 or refusals[edge] >= _MOST_REFUSALS:
+            continue
+        agent, row, searches = agents[owner : owner + 1], int(rows[owner]), searches - 1
+        refusals[edge] += 1
+        door = _shut(mesh, edge)
+        if batch := search_round(roster, row, {door: door}):
+            others = _doors(mesh, batch.corridor, np.zeros(len(batch.corridor), int), agent)
+            delay = _delays(mesh, others, queues[others.edges], agent).max(initial=0)
+            longer = (batch.summary[0, LENGTH] - agent["remaining"][0]) / agent["speed"][0]
+            if longer + delay < _GAIN * delays[passage]:
+                planning.adopt(roster, kind, np.array([row]), batch)
+                queues[others.edges] += 1
+                refusals[edge] = 0
+                rerouted.append(row)
+    return rerouted
+
+
+def _doors(mesh: Mesh, triangles: Ints, owners: Ints, agents: Records) -> _Doors:
+    edges = 3 * triangles[:-1, None] + np.arange(3)
+    steps, sides = np.nonzero(
+        (mesh.twin[edges] // 3 == triangles[1:, None]) & (owners[1:] == owners[:-1])[:, None]
+    )
+    edges, twins = edges[steps, sides], mesh.twin[edges[steps, sides]]
+    is_door = mesh.on_wall[edges] & mesh.on_wall[twins]
+    edges, twins, owners = edges[is_door], twins[is_door], owners[steps][is_door]
+    return _Doors(
+        owners, np.minimum(edges, twins), abs((mesh.xy[edges] + mesh.xy[twins]) / 2 - agents["xy"][owners])
+    )
+
+
+def _delays(mesh: Mesh, doors: _Doors, ahead: Ints, agents: Records) -> Floats:
+    """The seconds that each will wait at a door, with so many ahead of it."""
+    diameter, speed = 2 * agents["radius"][doors.owners], agents["speed"][doors.owners]
+    lanes = 1 + abs(mesh.xy[doors.edges] - mesh.xy[mesh.twin[doors.edges]]) / diameter
+    return (
+        ahead * (agents["time_gap"][doors.owners] + _HEADWAY * diameter / speed) / lanes
+        - doors.distances / speed
+    )
+
+
+def _shut(mesh: Mesh, edge: int) -> Volume:
+    ends = [edge, mesh.twin[edge]]
+    low, high = mesh.height[ends].min() - mesh.step_reach, mesh.height[ends].max() + mesh.step_reach
+    line = shapely.linestrings(as_rows(mesh.xy[ends]))
+    return Volume(
+        line, *((-np.inf, np.inf) if mesh.is_flat else (low, high + 4 * mesh.touch)), 64 * mesh.touch
+    )

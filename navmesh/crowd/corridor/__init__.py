@@ -1,0 +1,1 @@
+"""The triangles that an agent has still to pass: making, mending and reading them."""

@@ -1,0 +1,147 @@
+"""Working out whose ground an edit of the mesh has taken, and whose way it may have cut or opened."""
+
+import math
+
+import numpy as np
+
+from navmesh.crowd.corridor.entries import is_live, top
+from navmesh.crowd.corridor.relocation import relocate
+from navmesh.crowd.memory import Context, foresight, load_filter, request_search
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import greater, lesser, norm, segment_distance
+from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
+from navmesh.mesh.layout import to_world
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filter import cost_of
+from navmesh.query.path_batch import COMPLETE, START_OFF_MESH
+from navmesh.support.arrays import Bools, Floats, Ints, Records
+
+
+class Edits(Bundle):
+    """What has changed since a crowd last looked. Places are circles in the world's ground plane."""
+
+    base: Mesh = part(Mesh)  # as it is now
+    has_new_slots: bool = scalar(bool)  # no triangle's number means what it did
+    has_new_filter: bool = scalar(bool)
+    is_everywhere: bool = scalar(bool)
+    centers: Floats = column(np.complex128)
+    radii: Floats = column(np.float64)
+    links: Ints = column(np.int64)  # in order
+    # The ends of the links that cost less than their length. They bring far places near.
+    shortcuts: Floats = column(np.complex128)
+    to_shortcut: Floats = column(np.float64)  # by place
+    # By row: it has no `auto_repath`, and its corridor has lost a triangle or a link.
+    is_cut: Bools = column(np.bool_)
+
+
+@kernel
+def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
+    """Put each agent on live, allowed ground, and mark the paths that need another search."""
+    mesh = context.mesh
+    for row in range(first, stop):
+        agent = context.state.agents[row]
+        if agent.type != context.type:
+            continue
+        load_filter(context, agent)
+        is_broken = edits.has_new_slots or agent.triangle == NONE
+        if is_broken or not _is_usable(context, agent.triangle, agent.generation):
+            before, is_broken = agent.xy, True
+            relocate(context, edits.base, agent)
+            agent.is_resting &= agent.xy == before
+        if agent.triangle == NONE:
+            agent.corridor_size, agent.ticket, agent.outcome, agent.link = 0, 0, START_OFF_MESH, NONE
+            agent.velocity = agent.momentum = agent.desired = 0j
+            agent.climb, agent.is_path_stale = 0.0, False
+            continue
+        if not agent.has_goal:
+            continue
+        agent.blockers = 0
+        loses_link = not is_broken and agent.takes_links and _drop_links(context, edits, agent)
+        if not is_broken and (edits.has_new_filter or not agent.auto_repath):
+            is_broken = not _is_whole(context, agent) or (edits.has_new_filter and agent.takes_links)
+        if is_broken or agent.corridor_size == 0:
+            agent.corridor_size, agent.is_path_stale = 0, True
+            if agent.auto_repath:
+                request_search(context, agent)
+            edits.is_cut[row] = agent.ticket == 0
+            continue
+        distance, is_in_the_way = _nearest_edit(context, edits, agent)
+        if loses_link:
+            distance, is_in_the_way = norm(agent.corner - agent.xy), True
+        if distance < math.inf:
+            seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(agent.speed, mesh.touch)
+            mark_stale(context, agent, seconds, is_in_the_way)
+
+
+@subkernel
+def mark_stale(context: Context, agent: Records, seconds: float, is_threatened: bool) -> None:
+    """Queue a search that can wait while others are more pressing: if threatened, only for so many seconds."""
+    due = context.state.time + seconds
+    if not agent.is_path_stale or (is_threatened and not agent.is_threatened):
+        agent.due = due
+    elif is_threatened or not agent.is_threatened:
+        agent.due = lesser(agent.due, due)
+    agent.is_threatened |= is_threatened
+    agent.is_path_stale = context.has_stale_paths = True
+
+
+@subkernel
+def _is_usable(context: Context, triangle: int, generation: int) -> bool:
+    mesh = context.mesh
+    return mesh.generation[triangle] == generation and cost_of(mesh, context.filter, triangle) < math.inf
+
+
+@subkernel
+def _is_whole(context: Context, agent: Records) -> bool:
+    for place in range(agent.corridor_start, top(agent) + 1):
+        entry = context.state.entries[place]
+        if not _is_usable(context, entry.triangle, entry.generation):
+            return False
+    return True
+
+
+@subkernel
+def _drop_links(context: Context, edits: Edits, agent: Records) -> bool:
+    """Break the corridor where it takes a link that has changed. False if it takes none."""
+    state, is_dropped = context.state, False
+    for place in range(agent.corridor_start, top(agent) + 1 if len(edits.links) else 0):
+        entry = state.entries[place]
+        if entry.waypoint >= 0 and _holds(edits.links, state.waypoints[entry.waypoint].link):
+            if is_live(context.mesh, entry):
+                entry.generation = NONE
+            is_dropped = True
+    return is_dropped
+
+
+@subkernel
+def _holds(ordered: Ints, value: int) -> bool:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low < len(ordered) and ordered[low] == value
+
+
+@subkernel
+def _nearest_edit(context: Context, edits: Edits, agent: Records) -> tuple[float, bool]:
+    """How far it is to an edit through which a way could cost no more than its own, and whether one lies ahead."""
+    layout = context.mesh.layout
+    here = to_world(layout, agent.surface, agent.xy, agent.ground)[0]
+    corner = to_world(layout, agent.surface, agent.corner, agent.corner_height)[0]
+    end, bound = here, math.inf  # one who cannot reach the goal may be helped by an edit anywhere
+    if agent.outcome == COMPLETE and agent.end == agent.goal and agent.goal_surface == agent.end_surface:
+        end = to_world(layout, agent.goal_surface, agent.goal, agent.goal_height)[0]
+        bound = agent.remaining + agent.surcharge + 2 * context.margin + 4 * context.mesh.touch
+    to_shortcut = from_shortcut = math.inf
+    for index in range(len(edits.shortcuts)):
+        to_shortcut = lesser(to_shortcut, norm(edits.shortcuts[index] - here))
+        from_shortcut = lesser(from_shortcut, norm(edits.shortcuts[index] - end))
+    nearest, is_in_the_way = agent.remaining if edits.is_everywhere else math.inf, False
+    for index in range(len(edits.centers)):
+        center, radius = edits.centers[index], edits.radii[index]
+        there = lesser(norm(center - here), to_shortcut + edits.to_shortcut[index]) - radius
+        onward = lesser(norm(center - end), from_shortcut + edits.to_shortcut[index]) - radius
+        if greater(there, 0.0) + (0.0 if agent.field != NONE else greater(onward, 0.0)) <= bound:
+            nearest = lesser(nearest, there)
+            is_in_the_way |= here == corner or segment_distance(here, corner, center) <= radius
+    return nearest, is_in_the_way

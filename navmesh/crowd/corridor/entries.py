@@ -1,0 +1,200 @@
+"""An agent's corridor, mended as it moves, and the corners within it.
+
+A place is an index into the pool of entries. The way ahead leads to lower places. Edits leave corridors alone: an
+entry whose triangle has died is found when it is read.
+"""
+
+from navmesh.crowd.memory import GOAL, OPEN, Context, State, request_search
+from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
+from navmesh.kernels import hot_subkernel, kernel, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import clamped_into, edge_toward, surface_of
+from navmesh.query.filter import ANY_COST
+from navmesh.query.ray import trace
+from navmesh.support.arrays import Int32s, Records
+
+SPARE_ENTRIES = 8
+# What `next_corner` found, if not a corner of the mesh.
+LEG_END = -1
+BROKEN = -2
+
+
+@hot_subkernel
+def top(agent: Records) -> int:
+    return agent.corridor_start + agent.corridor_size - 1
+
+
+@hot_subkernel
+def is_live(mesh: Mesh, entry: Records) -> bool:
+    return mesh.generation[entry.triangle] == entry.generation
+
+
+@hot_subkernel
+def portal(mesh: Mesh, state: State, place: int) -> int:
+    """The half-edge by which the corridor leaves an entry, from the walker's right to the left; NONE if broken."""
+    following = state.entries[place - 1]
+    if not is_live(mesh, following):
+        return NONE
+    return edge_toward(mesh, state.entries[place].triangle, following.triangle)
+
+
+@subkernel
+def next_corner(context: Context, agent: Records, place: int, apex: complex) -> tuple[complex, int, int]:
+    """The first corner of the taut way from `apex`, which is in the entry at `place`.
+
+    Returns the corner, the place of the entry that it leaves, and its corner of the mesh, LEG_END or BROKEN.
+    """
+    mesh, state = context.mesh, context.state
+    if not is_live(mesh, state.entries[place]):
+        return apex, place, BROKEN
+    while state.entries[place].waypoint == OPEN:
+        edge = portal(mesh, state, place)
+        if edge == NONE or segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], apex) > 2 * mesh.touch:
+            break
+        place -= 1
+    left = right = 0j
+    left_place = right_place = place
+    left_corner = right_corner = NONE
+    while True:
+        waypoint, edge, end = state.entries[place].waypoint, NONE, apex
+        if waypoint == OPEN:
+            edge = portal(mesh, state, place)
+            if edge == NONE:
+                return apex, place, BROKEN
+            new_left, new_right = mesh.xy[next_edge(edge)] - apex, mesh.xy[edge] - apex
+        else:
+            end = agent.end if waypoint == GOAL else state.waypoints[waypoint].point
+            new_left = new_right = end - apex
+        if cross(left, new_right) > 0 and cross(right, new_right) >= 0:
+            return mesh.xy[left_corner], left_place, left_corner
+        if cross(right, new_left) < 0 and cross(left, new_left) <= 0:
+            return mesh.xy[right_corner], right_place, right_corner
+        if waypoint != OPEN:
+            return end, place, LEG_END
+        if cross(left, new_left) <= 0:
+            left, left_place, left_corner = new_left, place, next_edge(edge)
+        if cross(right, new_right) >= 0:
+            right, right_place, right_corner = new_right, place, edge
+        place -= 1
+
+
+@subkernel
+def link_at(state: State, place: int, corner: int) -> int:
+    """The link that starts at a corner which `next_corner` found; negative if none does."""
+    waypoint = state.entries[place].waypoint
+    return state.waypoints[waypoint].link if corner == LEG_END and waypoint >= 0 else NONE
+
+
+@hot_subkernel
+def has_room(context: Context, agent: Records) -> bool:
+    """Whether the thread's share of the pool will last through any move. If not, its kernel stops for more."""
+    return context.free_stop - context.free >= 4 * agent.corridor_room + 2 * len(context.mesh.alive)
+
+
+@subkernel
+def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
+    """Move the corridor, if it must, to where it has room for so many entries. False if the pool is full."""
+    if size <= agent.corridor_room:
+        return True
+    entries, start, room = context.state.entries, context.free, size + spare + SPARE_ENTRIES
+    if start + room > context.free_stop:
+        return False
+    for step in range(agent.corridor_size):
+        entries[start + step] = entries[agent.corridor_start + step]
+    agent.corridor_start, agent.corridor_room, context.free = start, room, start + room
+    return True
+
+
+@kernel
+def pack_corridors(state: State, words: Int32s, waypoint_numbers: Int32s) -> int:
+    """Copy the corridors into a new pool, given as plain words, and number the waypoints that are in use."""
+    used = waypoints = 0
+    for row in range(state.count):
+        agent = state.agents[row]
+        for step in range(agent.corridor_size):
+            entry, word = state.entries[agent.corridor_start + step], 3 * (used + step)
+            words[word], words[word + 1], words[word + 2] = entry.triangle, entry.generation, entry.waypoint
+            if entry.waypoint >= 0:
+                waypoint_numbers[waypoints], words[word + 2] = entry.waypoint, waypoints
+                waypoints += 1
+        agent.corridor_start = used
+        agent.corridor_room = agent.corridor_size + SPARE_ENTRIES if agent.corridor_size > 0 else 0
+        used += agent.corridor_room
+    return waypoints
+
+
+@hot_subkernel
+def push_entry(context: Context, agent: Records, triangle: int) -> None:
+    """There must be room."""
+    agent.corridor_size += 1
+    entry = context.state.entries[top(agent)]
+    entry.triangle, entry.generation, entry.waypoint = triangle, context.mesh.generation[triangle], OPEN
+
+
+@subkernel
+def step_into(context: Context, agent: Records, triangle: int) -> None:
+    """Make a neighbour of the top triangle the new top. A step along the corridor uses an entry up."""
+    entries, place = context.state.entries, top(agent)
+    if agent.corridor_size == 0 or entries[place].triangle == triangle:
+        return
+    if entries[place].waypoint == OPEN:
+        if not is_live(context.mesh, entries[place - 1]):
+            give_up_corridor(context, agent)
+            return
+        if entries[place - 1].triangle == triangle:
+            agent.corridor_size -= 1
+            return
+    if reserve(context, agent, agent.corridor_size + 1, agent.corridor_size // 2):
+        push_entry(context, agent, triangle)
+        agent.has_strayed, agent.course = True, 0j
+    else:
+        give_up_corridor(context, agent)
+
+
+@subkernel
+def give_up_corridor(context: Context, agent: Records) -> None:
+    agent.corridor_size = 0
+    request_search(context, agent)
+
+
+@subkernel
+def pass_bend(context: Context, agent: Records, place: int) -> None:
+    """Drop the bend at `place`, which ends the first leg, and join the agent to the leg after it."""
+    entries, last = context.state.entries, top(agent)
+    if not is_live(context.mesh, entries[place - 1]):
+        give_up_corridor(context, agent)
+        return
+    agent.corridor_size = place - agent.corridor_start
+    for passed in range(place, last + 1):
+        step_into(context, agent, entries[passed].triangle)
+    agent.course = 0j
+
+
+@subkernel
+def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
+    agent.xy, agent.ground, agent.steered_for = point, height_at(mesh, triangle, point), -1.0
+    agent.triangle, agent.generation = triangle, mesh.generation[triangle]
+    agent.surface = surface_of(mesh, triangle)
+    agent.tile = mesh.layout.tile_of[mesh.parent[triangle]]
+
+
+@subkernel
+def glide(context: Context, agent: Records, goal: complex) -> None:
+    """Move toward `goal`, sliding along walls, and keep the corridor joined to the agent."""
+    mesh, trail = context.mesh, context.scratch.trail
+    triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0
+    while stalls < 3 and dot(goal - point, offset) > 0:
+        triangle, wall, reached = trace(
+            mesh, context.filter, context.scratch, triangle, point, goal, ANY_COST
+        )
+        for step in range(1, trail.size):
+            step_into(context, agent, trail.triangles[step])
+        stalls = stalls + 1 if norm(reached - point) <= mesh.touch else 0
+        point = clamped_into(mesh, triangle, reached)
+        if wall == NONE:
+            break
+        along = mesh.xy[next_edge(wall)] - mesh.xy[wall]
+        goal, agent.course = point + scaled(along, dot(goal - reached, along) / dot(along, along)), 0j
+    put(mesh, agent, triangle, point)

@@ -1,0 +1,77 @@
+"""Writing a corridor out as the answer of a batch, which is what a `Path` is made from."""
+
+from navmesh.crowd.corridor.entries import BROKEN, LEG_END, link_at, next_corner, portal, top
+from navmesh.crowd.memory import GOAL, Context, load_filter
+from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.plane import clamp, crossing_fraction, lesser, norm, segment_distance
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.query.filter import cost_of
+from navmesh.query.path_batch import BASE_TRIANGLE, CORNER_STOP, COST, LINK, STEP, STEP_STOP, PathBatch
+
+
+@kernel
+def write_path(context: Context, row: int, batch: PathBatch) -> bool:
+    """False if the corridor is broken. The batch needs a step for each entry, and three corners.
+
+    The length, and the cost of links, are left out.
+    """
+    state, agent = context.state, context.state.agents[row]
+    load_filter(context, agent)
+    place, point = top(agent), agent.xy
+    _add_corner(context, batch, place, point)
+    while True:
+        corner, last, kind = next_corner(context, agent, place, point)
+        if kind == BROKEN:
+            return False
+        _add_segment(context, batch, place, last, point, corner)
+        _add_corner(context, batch, last, corner)
+        if kind == LEG_END and state.entries[last].waypoint == GOAL:
+            return True
+        place, point = last - 1, corner
+        if link_at(state, last, kind) >= 0:
+            batch.tags[int(batch.summary[0, CORNER_STOP]) - 1, LINK] = link_at(state, last, kind)
+            point = state.waypoints[state.entries[last].waypoint].onward
+            if next_corner(context, agent, place, point)[2] == BROKEN:
+                return False
+            _add_corner(context, batch, place, point)
+
+
+@subkernel
+def _add_segment(
+    context: Context, batch: PathBatch, first: int, last: int, start: complex, end: complex
+) -> None:
+    mesh, paid, near = context.mesh, 0.0, 2 * context.mesh.touch
+    for place in range(first, last - 1, -1):
+        share, triangle = 1.0, context.state.entries[place].triangle
+        if place > last:
+            edge = portal(mesh, context.state, place)
+            a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
+            share = clamp(crossing_fraction(start, end, a, b - a), paid, 1.0)
+        rate = cost_of(mesh, context.filter, triangle)
+        for edge in range(3 * triangle, 3 * triangle + 3):  # along a border, the cheaper side applies
+            a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
+            middle = start + (end - start) * ((paid + share) / 2)
+            if mesh.twin[edge] >= 0 and segment_distance(a, b, middle) <= near:
+                rate = lesser(rate, cost_of(mesh, context.filter, mesh.twin[edge] // 3))
+        batch.summary[0, COST] += (share - paid) * norm(end - start) * rate
+        paid = share
+        _add_step(batch, triangle)
+
+
+@subkernel
+def _add_step(batch: PathBatch, triangle: int) -> int:
+    count = int(batch.summary[0, STEP_STOP])
+    if count > 0 and batch.corridor[count - 1] == triangle:
+        return count - 1
+    batch.corridor[count], batch.summary[0, STEP_STOP] = triangle, count + 1
+    return count
+
+
+@subkernel
+def _add_corner(context: Context, batch: PathBatch, place: int, point: complex) -> None:
+    triangle, count = context.state.entries[place].triangle, int(batch.summary[0, CORNER_STOP])
+    batch.corners[count, 0], batch.corners[count, 1] = point.real, point.imag
+    batch.corners[count, 2] = height_at(context.mesh, triangle, point)
+    batch.tags[count, BASE_TRIANGLE], batch.tags[count, LINK] = context.mesh.parent[triangle], NONE
+    batch.tags[count, STEP], batch.summary[0, CORNER_STOP] = _add_step(batch, triangle), count + 1

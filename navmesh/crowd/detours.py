@@ -1,0 +1,178 @@
+"""Ways round what the mesh does not know: obstacles that cut no hole, and agents who stand and cannot be pushed.
+
+Steering gets round one such blocker in the open. An agent that is stuck at some searches a private copy of the mesh,
+in which they are carved, and takes the path that it finds there. All of it runs while reading.
+"""
+
+import zlib
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+import shapely
+
+from navmesh.carving.cuts import Placement, middle_of
+from navmesh.crowd import planning
+from navmesh.crowd.memory import OBSTACLE, STANDING_AGENT
+from navmesh.crowd.roster import STANDING, Roster
+from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import as_rows
+from navmesh.geometry.shapes import Volume
+from navmesh.mesh.views import in_world
+from navmesh.query import path_batch as answers
+from navmesh.query.path_batch import PathBatch
+from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.world.routing import solver_for
+from navmesh.world.states import ShapeState
+
+_DETOURS, _DETOUR_SHARE = 4, 1 / 1024  # in a step: so many, or this share of the crowd
+_SECONDS_BETWEEN_TRIES = 1.0
+_FIRST_BLOCKERS, _MOST_DOUBLINGS = 16, 8  # each detour to one goal heeds twice as many as the last
+_MOST_GOALS = 16  # of a field, that are tried
+_CREEP = 0.05  # the share of its own speed below which an agent takes an obstacle for standing
+_AMONG = 2.0  # a goal is among those who rest within so many times the two radii
+_NUDGE = 0.1  # radii by which a blocker must move before a blocked agent tries again
+
+
+def seek_detours(roster: Roster) -> Ints:
+    """Serve those who have asked, longest waiting first, and return their rows."""
+    agents = roster.agents
+    rows = np.flatnonzero(agents["needs_detour"])
+    agents["needs_detour"][rows] = False  # those who are left over ask again
+    rows = rows[np.argsort(agents["detour_time"][rows], kind="stable")]
+    rows = rows[: max(_DETOURS, int(_DETOUR_SHARE * len(agents)))]
+    for row in rows.tolist():
+        if agents["corridor_size"][row] > 0:
+            _seek_detour(roster, row)
+    return rows
+
+
+def search_round(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -> PathBatch | None:
+    """An agent's path if these volumes of its surface were carved, retraced on the real mesh; None if it has none."""
+    agent = roster.agents[row]
+    kind = roster.types[agent["type"]]
+    surface, filter = kind.surface_keys[agent["surface"]], kind.world.filter_for(roster.filter_of(row))
+    shapes = {
+        (surface, name): ShapeState(Placement(volume, NOT_WALKABLE, middle_of(volume)), surface)
+        for name, volume in volumes.items()
+    }
+    mesh, start, goals = (
+        kind.trial.with_shapes(shapes),
+        roster.in_world(STANDING, [row])[0],
+        _goals_of(roster, row),
+    )
+    batch = PathBatch.of(np.hstack([np.broadcast_to(start, goals.shape), goals]), np.inf)
+    solver_for("astar", filter, None)(mesh, filter, kind.trial.workspace, batch)
+    stops = np.append(0, batch.summary[:, answers.CORNER_STOP]).astype(int)
+    for query in np.argsort(batch.summary[:, answers.COST], kind="stable").tolist():
+        own = slice(stops[query], stops[query + 1])
+        corners, links = (
+            in_world(mesh, batch.tags[own, answers.BASE_TRIANGLE], batch.corners[own]),
+            batch.tags[own, answers.LINK],
+        )
+        if (
+            len(corners) == 0
+            or np.linalg.norm((corners[-1] - goals[query])[:2])
+            > agent["stopping_distance"] + _NUDGE * agent["radius"]
+        ):
+            continue
+        if batch.summary[query, answers.OUTCOME] == answers.COMPLETE or agent["stopping_distance"] > 0:
+            taken = {corner: int(links[corner]) for corner in np.flatnonzero(links != NONE).tolist()}
+            if found := planning.retrace(
+                roster,
+                row,
+                np.vstack([start, corners, goals[query]]),
+                {c + 1: k for c, k in taken.items()},
+                agent["outcome"],
+            ):
+                found.summary[0, [answers.LENGTH, answers.COST]] = batch.summary[
+                    query, [answers.LENGTH, answers.COST]
+                ]
+                return found
+    return None
+
+
+def _goals_of(roster: Roster, row: int) -> Floats:
+    """In the world: the end of its corridor, and the nearest of its field's other goals."""
+    agent = roster.agents[row]
+    kind = roster.types[agent["type"]]
+    last = roster.state.entries["triangle"][agent["corridor_start"]]
+    height = (
+        agent["goal_height"]
+        if agent["end"] == agent["goal"]
+        else kind.world.mesh.height[3 * last : 3 * last + 3].mean()
+    )
+    end = kind.in_world(
+        np.array([agent["end_surface"]]), np.array([(agent["end"].real, agent["end"].imag, height)])
+    )
+    if agent["field"] == NONE:
+        return end
+    goals = roster.fields[agent["field"]]._goals
+    nearest = np.argsort(np.linalg.norm(goals - roster.in_world(STANDING, [row]), axis=1), kind="stable")
+    return np.vstack([end, goals[nearest[:_MOST_GOALS]]])
+
+
+def _seek_detour(roster: Roster, row: int) -> None:
+    state, agent = roster.state, roster.agents[row]
+    kind = roster.types[agent["type"]]
+    agent["detour_time"] = state.time + _SECONDS_BETWEEN_TRIES
+    bodies, discs = _blockers(roster, row)
+    places = np.round(np.concatenate([bodies["center"], discs["xy"]]) / (_NUDGE * agent["radius"]))
+    digest = zlib.crc32(np.sort(places + 0).tobytes()) + 1
+    if agent["blocked_by"] and digest == agent["blockers"]:
+        return
+    agent["blocked_by"], agent["blockers"] = 0, digest
+    if len(places) == 0:
+        return
+    if batch := search_round(roster, row, _volumes(roster, row, bodies, discs)):
+        planning.adopt(roster, kind, np.array([row]), batch, is_detour=True)
+        agent["detours"], agent["stalled"] = min(agent["detours"] + 1, _MOST_DOUBLINGS), 0
+        return
+    own = state.discs[row]
+    is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
+    if not agent["asks_way"] and (is_beside_goal & discs["is_resting"] & ~discs["is_fixed"]).any():
+        agent["asks_way"] = True
+        return
+    to_body = (abs(bodies["center"] - own["xy"]) - bodies["extent"]).min(initial=np.inf)
+    to_disc = (abs(discs["xy"] - own["xy"]) - discs["radius"]).min(initial=np.inf)
+    agent["blocked_by"] = OBSTACLE if to_body < to_disc else STANDING_AGENT
+
+
+def _blockers(roster: Roster, row: int) -> tuple[Records, Records]:
+    """The nearest bodies and discs that stand and will not make way for an agent."""
+    state, agent, own = roster.state, roster.agents[row], roster.state.discs[row]
+    bodies, discs = np.asarray(state.bodies), np.asarray(state.discs[: state.count])
+    bodies = bodies[(bodies["plane"] == own["plane"]) & (abs(bodies["velocity"]) <= _CREEP * own["speed"])]
+    is_firm = discs["is_fixed"] | (discs["mask"] & own["layer"] == 0)
+    is_firm |= (discs["priority"] < own["priority"]) & ~(discs["has_rested"] & agent["asks_way"])
+    is_firm &= ~discs["is_walking"] | (discs["speed"] == 0)
+    is_firm[row] = False
+    discs = discs[is_firm & (discs["layer"] & own["mask"] != 0) & (discs["plane"] == own["plane"])]
+    count = _FIRST_BLOCKERS << int(agent["detours"])
+    return (
+        bodies[np.argsort(abs(bodies["center"] - own["xy"]) - bodies["extent"], kind="stable")[:count]],
+        discs[np.argsort(abs(discs["xy"] - own["xy"]), kind="stable")[:count]],
+    )
+
+
+def _volumes(roster: Roster, row: int, bodies: Records, discs: Records) -> dict[Hashable, Volume]:
+    """On the agent's surface, grown by as much as the agent is wider than its paths are."""
+    state, agent = roster.state, roster.agents[row]
+    kind = roster.types[agent["type"]]
+    frame, volumes = kind.frames[agent["surface"]], dict[Hashable, Volume]()
+    beyond = agent["radius"] - kind.world.agent.radius - state.margins[agent["filter"]]
+    shapes = [(state.hull[body["first"] : body["stop"]], body["rounding"], body) for body in bodies]
+    for hull, rounding, solid in [
+        *shapes,
+        *((np.array([disc["xy"]]), disc["radius"], disc) for disc in discs),
+    ]:
+        corners = (hull - frame["origin"]) * frame["turn"].conjugate()
+        size = (
+            float(solid["bottom"] - frame["lift"]),
+            float(solid["top"] - frame["lift"]),
+            max(float(rounding + beyond), 0.0),
+        )
+        volumes[corners.tobytes(), size] = Volume(
+            shapely.convex_hull(shapely.multipoints(as_rows(corners))), *size
+        )
+    return volumes

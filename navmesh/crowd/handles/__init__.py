@@ -1,0 +1,1 @@
+"""What users hold: the crowd, its agents and obstacles, and recordings."""

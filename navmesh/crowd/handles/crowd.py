@@ -1,0 +1,385 @@
+"""Crowd: checks arguments, converts frames and delegates."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from navmesh.api.field import DistanceField
+from navmesh.api.navmesh import NavMesh
+from navmesh.crowd.handles import readings
+from navmesh.crowd.handles.agent import Agent
+from navmesh.crowd.handles.obstacles import CrowdObstacle, carve, list_bodies
+from navmesh.crowd.handles.recording import Recording
+from navmesh.crowd.handles.settings import defaults, one_or_each, read_fields, read_filters
+from navmesh.crowd.roster import VELOCITY
+from navmesh.crowd.simulation import Simulation
+from navmesh.errors import InvalidInputError
+from navmesh.pickling import Pickled
+from navmesh.query.filter import QueryFilter
+from navmesh.support import checks
+from navmesh.support.arrays import Bools, Floats, Ints, PointLike
+
+_SHORTEST_STEP = 1e-30  # speeds are displacements divided by this
+_ALL = slice(None)
+
+
+class Crowd(Pickled):
+    """Agents that walk on meshes and avoid each other. `step` is the only clock.
+
+    The same calls give the same positions, bit for bit, on any number of workers and across saving or pickling.
+    Use a crowd from one thread at a time.
+
+    Args:
+        mesh: What agents walk on, unless `add_agent` gives them another.
+        path_budget: The most path searches in one step. By default every search is made when it is asked for.
+        avoidance_prediction_time: How many seconds avoidance looks ahead.
+        workers: How many threads share a step.
+        congestion_routing: Whether agents at the back of a queue take another way when that is quicker.
+    """
+
+    def __init__(
+        self,
+        mesh: NavMesh,
+        *,
+        path_budget: int | None = None,
+        avoidance_prediction_time: float = 2.0,
+        workers: int = 1,
+        congestion_routing: bool = False,
+    ) -> None:
+        self._simulation = Simulation(_checked_mesh(mesh))
+        self._agents: list[Agent] = []
+        self._obstacles: list[CrowdObstacle] = []
+        self._recordings: list[Recording] = []
+        self.path_budget, self.avoidance_prediction_time = path_budget, avoidance_prediction_time
+        self.workers, self.congestion_routing = workers, congestion_routing
+
+    @property
+    def mesh(self) -> NavMesh:
+        """The mesh that it walks on. Edit it freely between steps."""
+        return self._simulation.types[0].mesh
+
+    @property
+    def meshes(self) -> tuple[NavMesh, ...]:
+        """That mesh, and then the others that agents have been given."""
+        return tuple(kind.mesh for kind in self._simulation.types)
+
+    @property
+    def workers(self) -> int:
+        """How many threads share a step. Small crowds use one."""
+        return self._simulation.workers
+
+    @workers.setter
+    def workers(self, value: int) -> None:
+        self._simulation.workers = checks.integer(value, "workers", minimum=1)
+
+    @property
+    def congestion_routing(self) -> bool:
+        """Whether agents at the back of a queue take another way when that is quicker."""
+        return self._simulation.congestion_routing
+
+    @congestion_routing.setter
+    def congestion_routing(self, value: bool) -> None:
+        self._simulation.congestion_routing = checks.flag(value, "congestion_routing")
+
+    @property
+    def time(self) -> float:
+        """The seconds stepped so far."""
+        return self._simulation.state.time
+
+    @property
+    def path_budget(self) -> int | None:
+        """The most path searches in one step, oldest request first; None for no limit and no waiting."""
+        return self._simulation.path_budget
+
+    @path_budget.setter
+    def path_budget(self, value: int | None) -> None:
+        self._simulation.path_budget = (
+            None if value is None else checks.integer(value, "path_budget", minimum=1)
+        )
+
+    @property
+    def avoidance_prediction_time(self) -> float:
+        """How many seconds avoidance looks ahead."""
+        return self._simulation.state.horizon
+
+    @avoidance_prediction_time.setter
+    def avoidance_prediction_time(self, value: float) -> None:
+        self._simulation.state.horizon = checks.distance(value, "avoidance_prediction_time", positive=True)
+
+    @property
+    def agents(self) -> tuple[Agent, ...]:
+        """All agents, oldest first: the order of every array here."""
+        return tuple(self._agents)
+
+    @property
+    def obstacles(self) -> tuple[CrowdObstacle, ...]:
+        """What `add_obstacle` has placed, oldest first."""
+        return tuple(obstacle for obstacle in self._obstacles if not obstacle._is_removed)
+
+    @property
+    def ids(self) -> Ints:
+        """`Agent.id` for each. They rise from row to row."""
+        return np.array(self._simulation.agents["id"])
+
+    @property
+    def positions(self) -> Floats:
+        """Where the agents are, as new rows in world units."""
+        return readings.positions_of(self._current(), _ALL)
+
+    @property
+    def velocities(self) -> Floats:
+        """How they walked over the last step, as new rows in world units a second."""
+        return self._simulation.frame.outward(self._current().in_world(VELOCITY, _ALL, is_vector=True))
+
+    @property
+    def headings(self) -> Floats:
+        """Which way they face, as yaws in degrees."""
+        return readings.headings_of(self._current(), _ALL)
+
+    @property
+    def arrived(self) -> Bools:
+        """`Agent.arrived` for each."""
+        return readings.have_arrived(self._current().agents)
+
+    @property
+    def remaining_distances(self) -> Floats:
+        """`Agent.remaining_distance` for each, in world units."""
+        return readings.remaining_distances(self._simulation, np.arange(len(self)))
+
+    def add_agent(
+        self, position: PointLike, mesh: NavMesh | None = None, name: str | None = None, **settings: Any
+    ) -> Agent:
+        """Put an agent on the crowd's mesh, or on another, at or near `position`.
+
+        The settings are the `Agent` attributes of the same name: `speed`, `acceleration`, `angular_speed`,
+        `radius`, `height`, `base_offset`, `stopping_distance`, `heading`, `clearance`, `area_mask`,
+        `obstacle_avoidance_type`, `avoidance_priority`, `avoidance_layer`, `avoidance_mask`, `time_gap`,
+        `link_speed`, `auto_braking`, `auto_repath`, `update_rotation`, `auto_traverse_off_mesh_link`, `enabled`
+        and `is_stopped`; and `area_costs`, as in a `QueryFilter`.
+        """
+        points = self._simulation.frame.point(position, "position")[None]
+        return self._add(points, mesh, name, settings, "position")[0]
+
+    def add_agents(
+        self, positions: PointLike, mesh: NavMesh | None = None, name: Any = None, **settings: Any
+    ) -> list[Agent]:
+        """Add an agent at each position, or none if one is off the mesh. A setting is one value, or one for each."""
+        points = self._simulation.frame.points(positions, "positions")
+        return self._add(points, mesh, name, settings, "positions[{}]")
+
+    def add_mesh(self, mesh: NavMesh) -> None:
+        """Let the crowd's obstacles carve another mesh, before any agent walks on it. `add_agent` does this too."""
+        simulation = self._simulation
+        if _checked_mesh(mesh)._world.frame.up != simulation.frame.up:
+            raise InvalidInputError(f"mesh must have the crowd's up, {simulation.frame.up}, not {mesh.up}")
+        if all(kind.world is not mesh._world for kind in simulation.types):
+            carve(simulation.type_of(mesh).world, self.obstacles)
+
+    def remove_agent(self, agent: Agent) -> None:
+        """Take an agent out, as `agent.remove()` does. The others keep their order."""
+        if not isinstance(agent, Agent) or agent._crowd not in (self, None):
+            raise InvalidInputError(f"agent must be an Agent of this crowd, not {agent!r}")
+        self.remove_agents([agent])
+
+    def remove_agents(self, agents: Any) -> None:
+        """Take agents out, given as handles, as a mask with a flag for each row, or as row numbers."""
+        if agents is None:
+            raise InvalidInputError(
+                "agents must be handles, a row mask or row numbers; crowd.agents gives them all"
+            )
+        rows = np.unique(self._rows_of(agents, skips_removed=True))
+        if len(rows):
+            is_leaving = np.zeros(len(self), bool)
+            is_leaving[rows] = True
+            self._simulation.remove(is_leaving)
+            for row in rows.tolist():
+                self._agents[row]._crowd = None
+            if len(rows) == 1:
+                del self._agents[rows[0]]
+            else:
+                self._agents = [agent for agent in self._agents if agent._crowd is self]
+
+    def set(self, agents: Any = None, **settings: Any) -> None:
+        """Change settings of all agents, or of those given as for `remove_agents`. Each is one value, or one for each.
+
+        If a value is refused, nothing changes.
+        """
+        simulation, rows = self._simulation, self._rows_of(agents)
+        fields = read_fields(settings, len(rows))
+        with simulation.working():
+            filters = self._changed_filters(rows, settings)
+            if "heading" in fields:
+                fields["heading"] -= readings.yaws_of_surfaces(simulation, rows)
+            for name, values in {**fields, "steered_for": -1}.items():
+                simulation.agents[name][rows] = values
+            if filters:
+                simulation.set_filters(rows, filters)
+
+    def set_destinations(self, goals: PointLike | DistanceField) -> Bools:
+        """`Agent.set_destination` for all: one goal, one for each, or a field. Says whose goal was taken."""
+        if isinstance(goals, DistanceField):
+            return self._follow(np.arange(len(self)), goals)
+        points = self._simulation.frame.points(goals, "goals")
+        if len(points) not in (1, len(self)):
+            raise InvalidInputError(f"there are {len(self)} agents but {len(points)} goals")
+        points = points if len(points) == len(self) else np.repeat(points, len(self), axis=0)
+        with self._simulation.working():
+            return self._simulation.set_destinations(np.arange(len(self)), points)
+
+    def add_obstacle(
+        self,
+        shape: Any,
+        *,
+        carving: bool = False,
+        carve_only_stationary: bool = True,
+        carving_move_threshold: float = 0.1,
+        carving_time_to_stationary: float = 0.5,
+        name: str | None = None,
+    ) -> CrowdObstacle:
+        """Add a movable obstacle: a shapely geometry in 2D, or a Box, Cylinder or Prism in 3D.
+
+        It starts at rest, so with `carving` it cuts the mesh at once. See `CrowdObstacle` for the options.
+        """
+        obstacle = CrowdObstacle(
+            self.mesh._world,
+            shape,
+            name=name,
+            carving=carving,
+            carve_only_stationary=carve_only_stationary,
+            carving_move_threshold=carving_move_threshold,
+            carving_time_to_stationary=carving_time_to_stationary,
+        )
+        for kind in self._simulation.types:
+            carve(kind.world, [obstacle])
+        self._obstacles.append(obstacle)
+        return obstacle
+
+    def step(self, dt: float) -> None:
+        """Move everything on by `dt` seconds. Avoidance works best with steps of a tenth of a second or less."""
+        dt, simulation = checks.distance(dt, "dt"), self._simulation
+        if dt < _SHORTEST_STEP:
+            return
+        has_obstacles = bool(self._obstacles)
+        if has_obstacles:
+            self._obstacles = list(self.obstacles)
+            for obstacle in self._obstacles:
+                obstacle._advance(dt)
+            for kind in simulation.types:
+                carve(kind.world, self._obstacles)
+        with simulation.working():
+            if has_obstacles:
+                list_bodies(simulation.state, simulation.types, self._obstacles)
+            if self._agents:
+                simulation.step(dt)
+        simulation.state.time += dt
+        for recording in self._recordings:
+            recording._note_step()
+
+    def record(self, every: int = 1) -> Recording:
+        """Note where all enabled agents are, now and after each `every` steps, until the recording is stopped."""
+        self._recordings.append(Recording(self, checks.integer(every, "every", minimum=1)))
+        return self._recordings[-1]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the crowd, with its meshes, obstacles and fields, to one file that `load_crowd` opens."""
+        from navmesh.crowd.files import save_crowd
+
+        save_crowd(self, path)
+
+    def _add(
+        self, points: Floats, mesh: NavMesh | None, name: Any, settings: dict[str, Any], label: str
+    ) -> list[Agent]:
+        simulation, count = self._simulation, len(points)
+        world = _checked_mesh(mesh := self.mesh if mesh is None else mesh)._world
+        fields = defaults(world) | read_fields(settings, count)
+        filters = [QueryFilter(**options) for options in read_filters(world, settings, count)]
+        names = [
+            None if each is None else checks.text(each, "name") for each in one_or_each(name, "name", count)
+        ]
+        self.add_mesh(mesh)
+        kind = simulation.type_of(mesh)
+        with simulation.working():
+            rows = simulation.append(count, fields, kind, filters)
+            for missed in np.flatnonzero(~simulation.place(kind, rows, points))[:1]:
+                raise InvalidInputError(
+                    f"{label.format(missed)}, {tuple(world.frame.outward(points[missed]).tolist())}, has no ground "
+                    f"for this agent within {world.snap_distance:g}; mesh.sample_position finds the nearest"
+                )
+            simulation.admit(count)
+            simulation.agents["heading"][rows] -= readings.yaws_of_surfaces(simulation, rows)
+        ids = simulation.agents["id"][rows].tolist()
+        if any(each is not None for each in names):
+            named = zip(ids, names * (count // len(names)), strict=True)
+            simulation.names |= {key: each for key, each in named if each is not None}
+        added = [Agent(self, key, row) for key, row in zip(ids, rows.tolist(), strict=True)]
+        self._agents += added
+        return added
+
+    def _follow(self, rows: Ints, field: DistanceField) -> Bools:
+        simulation = self._simulation
+        if len(rows) and any(kind.world is not field._world for kind, _ in simulation.by_type(rows)):
+            raise InvalidInputError("an agent can follow only a field of the mesh that it walks on")
+        with simulation.working():
+            return simulation.follow_field(rows, field)
+
+    def _changed_filters(self, rows: Ints, settings: dict[str, Any]) -> list[QueryFilter]:
+        """One for each agent, or none if the settings leave them alone."""
+        simulation, filters = self._simulation, {}
+        for kind, own in simulation.by_type(rows):
+            changes = read_filters(kind.world, settings, len(rows))
+            for place in np.arange(len(rows))[own].tolist() if any(changes) else ():
+                filters[place] = replace(simulation.filter_of(rows[place]), **changes[place % len(changes)])
+        return [filters[place] for place in sorted(filters)]
+
+    def _rows_of(self, agents: Any, skips_removed: bool = False) -> Ints:
+        if agents is None:
+            return np.arange(len(self))
+        if not isinstance(agents, np.ndarray):
+            agents = list(agents) if isinstance(agents, Iterable) else [agents]
+            if all(isinstance(agent, Agent) for agent in agents):
+                if any(agent._crowd not in (self, None) for agent in agents):
+                    raise InvalidInputError("agents must belong to this crowd")
+                return np.array([each._row for each in agents if each._crowd or not skips_removed], np.int64)
+            if not all(isinstance(each, int | np.integer | np.bool_) for each in agents):
+                raise InvalidInputError(
+                    "agents must be handles, a mask with a flag for each row, or row numbers"
+                )
+        given = np.asarray(agents)
+        if given.dtype == object and given.ndim == 1 and all(isinstance(each, Agent) for each in given):
+            return self._rows_of(given.tolist(), skips_removed)
+        if given.dtype == bool:
+            if given.shape != (len(self),):
+                raise InvalidInputError(
+                    f"a mask of agents must have {len(self)} flags, not the shape {given.shape}"
+                )
+            return np.flatnonzero(given)
+        is_in_range = given.dtype.kind in "iu" and ((given >= -len(self)) & (given < len(self))).all()
+        if given.ndim != 1 or not (is_in_range or len(given) == 0):
+            raise InvalidInputError(f"agents must be a list of whole row numbers below {len(self)}")
+        return given.astype(np.int64) % max(len(self), 1)
+
+    def _current(self) -> Simulation:
+        self._simulation.catch_up()
+        return self._simulation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        users_own = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return *super().__reduce__(), users_own or None
+
+    def __len__(self) -> int:
+        return len(self._agents)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"<Crowd of {len(self):,} agents at {self._simulation.state.time:g} s>"
+
+
+def _checked_mesh(mesh: Any) -> NavMesh:
+    if not isinstance(mesh, NavMesh):
+        raise InvalidInputError(f"mesh must be a NavMesh, not {type(mesh).__name__}")
+    return mesh

@@ -1,0 +1,179 @@
+"""What users read of agents' places and paths, in their own axes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from navmesh.api.results import Hit, Path
+from navmesh.crowd import planning
+from navmesh.crowd.memory import OBSTACLE, STANDING_AGENT
+from navmesh.crowd.roster import ALONG_LINK, STANDING
+from navmesh.crowd.simulation import Simulation
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import as_complex
+from navmesh.mesh.views import surfaces_of
+from navmesh.query import path_batch as answers
+from navmesh.query.filter import QueryFilter
+from navmesh.query.path_batch import PathBatch
+from navmesh.query.probes import cast_ray, wall_normal
+from navmesh.support.arrays import Bools, Floats, Ints, Records
+
+_BLOCKERS = {OBSTACLE: "obstacles that do not carve", STANDING_AGENT: "standing agents that it cannot push"}
+
+
+def feet_of(simulation: Simulation, rows: Any) -> Floats:
+    """Inner points of the world, on the ground or along a link."""
+    points, on_link = simulation.in_world(STANDING, rows), simulation.agents["link"][rows] != NONE
+    if on_link.any():
+        points[on_link] = simulation.in_world(ALONG_LINK, np.arange(simulation.state.count)[rows][on_link])
+    return points
+
+
+def positions_of(simulation: Simulation, rows: Any) -> Floats:
+    agents, points = simulation.agents, feet_of(simulation, rows)
+    offsets = agents["base_offset"][rows]
+    if offsets.any():
+        for kind, own in simulation.by_type(rows):
+            points[own] += kind.turned(agents["surface"][rows][own], np.outer(offsets[own], (0, 0, 1)))
+    return simulation.frame.outward(points)
+
+
+def yaws_of_surfaces(simulation: Simulation, rows: Any) -> Floats:
+    """What the turn of each agent's surface adds to its heading."""
+    surfaces = simulation.agents["surface"][rows]
+    yaws = np.zeros(len(surfaces))
+    for kind, own in simulation.by_type(rows):
+        if kind.snapshot.poses is not None:
+            yaws[own] = np.angle(kind.frames["turn"][surfaces[own]], deg=True) * (surfaces[own] != NONE)
+    return yaws * simulation.state.heading_sign
+
+
+def headings_of(simulation: Simulation, rows: Any) -> Floats:
+    headings, yaws = simulation.agents["heading"][rows], yaws_of_surfaces(simulation, rows)
+    return np.where(yaws == 0, headings, 180 - (180 - headings - yaws) % 360)
+
+
+def have_arrived(agents: Records) -> Bools:
+    is_complete = (agents["outcome"] == answers.COMPLETE) & (agents["corridor_size"] > 0)
+    return agents["is_resting"] & is_complete & (agents["link"] == NONE)
+
+
+def stop_reason(agent: Records) -> str:
+    has_no_corridor = agent["corridor_size"] == 0
+    reasons = (
+        (not agent["enabled"], "it is not enabled"),
+        (
+            agent["triangle"] == NONE,
+            "it is off the mesh: the ground under it was removed, covered or forbidden",
+        ),
+        (have_arrived(agent), ""),
+        (agent["is_stopped"], "is_stopped is set"),
+        (
+            agent["link"] != NONE and not agent["auto_traverse_off_mesh_link"],
+            "it waits for complete_off_mesh_link",
+        ),
+        (agent["link"] != NONE, ""),
+        (
+            agent["blocked_by"],
+            f"every way to the goal is blocked by {_BLOCKERS.get(int(agent['blocked_by']))}",
+        ),
+        (agent["is_at_link"], "it queues for a link that is full"),
+        (has_no_corridor and agent["ticket"] > 0, "it waits for a search under the crowd's path_budget"),
+        (has_no_corridor and agent["is_path_stale"], "its path was cut, and auto_repath is off"),
+        (has_no_corridor and agent["has_goal"], "no way leads from where it stands to the goal"),
+        (agent["is_resting"], "no way leads to the goal, and it has reached the nearest point"),
+    )
+    return next((words for holds, words in reasons if holds), "")
+
+
+def remaining_distances(simulation: Simulation, rows: Ints) -> Floats:
+    with simulation.working():
+        agents = simulation.agents
+        lengths = np.where(agents["corridor_size"][rows] > 0, agents["remaining"][rows], 0.0)
+        unknown = planning.needs_search(simulation, rows)
+        for _, places, batch in planning.search(simulation, rows[unknown]):
+            lengths[unknown[places]] = np.nan_to_num(batch.summary[:, answers.LENGTH], posinf=0.0)
+        if len(on_link := np.flatnonzero(agents["link"][rows] != NONE)):
+            ahead = simulation.in_world(STANDING, rows[on_link]) - simulation.in_world(
+                ALONG_LINK, rows[on_link]
+            )
+            lengths[on_link] += np.linalg.norm(ahead, axis=1)
+    return lengths
+
+
+def path_of(simulation: Simulation, row: int) -> Path:
+    """With nowhere to go, it is invalid."""
+    with simulation.working():
+        agent, batch = simulation.agents[row], planning.way_ahead(simulation, row)
+        kind = simulation.types[agent["type"]]
+        if batch is None:
+            path = Path(
+                kind.snapshot, PathBatch(summary=[(answers.GOAL_OFF_MESH, math.inf, math.inf, 0, 0, 0)]), 0
+            )
+            path._reason = "the agent has no path"
+            return path
+        path, costs = Path(kind.snapshot, batch, 0), simulation.state.costs[agent["filter"]]
+    unpaid = range(
+        len(path._corners) if len(batch.start_triangles) == 0 else 0
+    )  # a corridor knows no link's cost
+    if agent["link"] != NONE and len(path._corners):
+        key = agent["link"] if agent["link"] in kind.world.links else NONE
+        feet = kind.on_surface(agent["surface"], feet_of(simulation, [row])[0])
+        path._corners = np.vstack([feet, path._corners])
+        path._tags = np.vstack([(path._tags[0, answers.BASE_TRIANGLE], 0, key), path._tags]).astype(np.int32)
+        unpaid = range(len(unpaid) + 1)
+    if unpaid:
+        lengths = np.linalg.norm(np.diff(path.corners, axis=0), axis=1)
+        path.length = float(lengths.sum())
+        for segment, link in path.links:
+            rate = float(costs[link.area]) if link.cost_modifier is None else link.cost_modifier
+            path.cost += rate * float(lengths[segment]) if segment in unpaid else 0.0
+    return path
+
+
+def sample_path(simulation: Simulation, row: int, area_mask: int, max_distance: float) -> Hit:
+    """Walk the agent's path for `max_distance`, or until it meets an area outside the mask."""
+    with simulation.working():
+        path, agent = path_of(simulation, row), simulation.agents[row]
+        kind = simulation.types[agent["type"]]
+        mesh, filter = (
+            kind.world.mesh,
+            kind.world.filter_for(QueryFilter(area_mask & simulation.filter_of(row).area_mask)),
+        )
+        corners = (
+            simulation.frame.points(path.corners, "path") if len(path.corners) else feet_of(simulation, [row])
+        )
+        links, triangle, walked = dict(path.links), int(agent["triangle"]), 0.0
+        area = 0 if triangle == NONE else int(mesh.area[triangle])
+        place, normal, is_blocked = corners[0], np.zeros(3), not area_mask >> area & 1
+        for segment in range(len(corners) - 1):
+            if is_blocked or walked >= max_distance:
+                break
+            length = math.dist(*corners[segment : segment + 2])
+            share = min((max_distance - walked) / length, 1.0) if length else 1.0
+            end = corners[segment] * (1 - share) + corners[segment + 1] * share
+            if segment in links or (segment == 0 and agent["link"] != NONE):
+                area = links[segment].area if segment in links else area
+                if is_blocked := not area_mask >> area & 1:
+                    break
+                place, triangle = end, int(path._slots[path._tags[segment + 1, answers.STEP]])
+            else:
+                surface = surfaces_of(mesh, np.array([triangle]))
+                start, goal = as_complex(
+                    kind.on_surface(surface[0], np.array([corners[segment], end]))
+                ).tolist()
+                triangle, point, height, edge = cast_ray(
+                    mesh, filter, kind.workspace.scratch, triangle, start, goal
+                )
+                place = kind.in_world(surface, np.array([(point.real, point.imag, height)]))[0]
+                area = int(mesh.area[triangle])
+                if is_blocked := edge != NONE and mesh.twin[edge] >= 0:
+                    share *= abs(point - start) / abs(goal - start)
+                    inward, area = wall_normal(mesh, edge), int(mesh.area[mesh.twin[edge] // 3])
+                    normal = kind.turned(surface, np.array([(inward.real, inward.imag, 0.0)]))[0]
+            walked = max_distance if share < 1 and not is_blocked else walked + share * length
+    outward = simulation.frame.outward
+    return Hit(
+        bool(is_blocked or walked < max_distance), outward(place), outward(normal + 0.0), walked, 1 << area
+    )

@@ -1,0 +1,257 @@
+"""Looking along the corridor: where to steer, how far is left, and how fast the corners can be taken.
+
+The funnel is run again only when its answer may have changed: near a corner, or once the agent is off its course.
+"""
+
+import math
+
+from navmesh.crowd.corridor.edits import mark_stale
+from navmesh.crowd.corridor.entries import (
+    BROKEN,
+    LEG_END,
+    give_up_corridor,
+    has_room,
+    is_live,
+    link_at,
+    next_corner,
+    pass_bend,
+    portal,
+    step_into,
+    top,
+)
+from navmesh.crowd.memory import (
+    COST_BEND,
+    GOAL,
+    OPEN,
+    Context,
+    arrival_slack,
+    foresight,
+    load_filter,
+    request_search,
+)
+from navmesh.geometry.halfedges import next_edge
+from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
+from navmesh.kernels import hot_subkernel, kernel, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.layout import distance_in_space
+from navmesh.mesh.topology import place_in_world
+from navmesh.query.filter import cost_of
+from navmesh.query.ray import can_see
+from navmesh.support.arrays import Int64s, Records
+
+_STEPS_BETWEEN_SHORTCUTS = 8
+# These are in radii.
+_SWING = 2.0  # by which momentum may carry an agent wide of a corner
+_OFF_COURSE, _OFF_COURSE_ALONE = 0.25, 1e-6
+_AT_BEND, _NEAR_BEND = 0.05, 3.0
+
+
+@kernel
+def refresh(context: Context, first: int, stop: int, rows: Int64s) -> int:
+    """Steer these agents after a command, so that what users read is right before the next step."""
+    for index in range(first, stop):
+        agent = context.state.agents[rows[index]]
+        if not has_room(context, agent):
+            return index
+        load_filter(context, agent)
+        steer(context, agent, 0.0, True)
+    return stop
+
+
+@hot_subkernel
+def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
+    """Bring what the agent knows of the way ahead up to date for a step of `dt`."""
+    if agent.corridor_size == 0 or agent.steered_for >= dt:
+        return
+    ahead = agent.corner - agent.xy
+    off_course = agent.radius * (_OFF_COURSE_ALONE if is_alone else _OFF_COURSE)
+    is_on_course = dot(ahead, agent.course) > foresight(agent, dt) + _NEAR_BEND * agent.radius
+    if not (is_on_course and abs(cross(ahead, agent.course)) <= off_course):
+        _read_corridor(context, agent, dt)
+    agent.steered_for = dt
+    agent.remaining = agent.beyond + distance_in_space(
+        (agent.xy, agent.ground), (agent.corner, agent.corner_height)
+    )
+    near_enough = agent.stopping_distance or arrival_slack(context.mesh, agent)
+    if agent.remaining <= near_enough and agent.link < 0 and agent.ticket == 0:
+        agent.is_resting = agent.has_rested = True
+
+
+@subkernel
+def _read_corridor(context: Context, agent: Records, dt: float) -> None:
+    corner, place, kind = _first_corner(context, agent)
+    if agent.corridor_size == 0:
+        return
+    if kind == BROKEN:
+        is_far = agent.beyond >= 0 and norm(agent.corner - agent.xy) > foresight(agent, dt)
+        if is_far and place < top(agent) - 1:
+            mark_stale(context, agent, 0.0, False)
+            agent.course = unit(agent.corner - agent.xy)
+        else:
+            give_up_corridor(context, agent)
+        return
+    if (corner != agent.corner or agent.beyond < 0) and not _measure(context, agent, corner, place, kind):
+        give_up_corridor(context, agent)
+        return
+    agent.target = aim(context, agent, corner, place)
+    is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
+    agent.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
+    agent.cornering_speed = _cornering_speed(context, agent, place, kind, dt)
+
+
+@subkernel
+def _first_corner(context: Context, agent: Records) -> tuple[complex, int, int]:
+    """As `next_corner`, once the bends that the agent has passed and the detours that it does not need are gone."""
+    passed = 0.0
+    while True:
+        corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
+        if kind == LEG_END and _has_passed(context, agent, place):
+            pass_bend(context, agent, place)
+            passed = 0.0
+        elif kind >= 0 and norm(corner - agent.xy) > passed and _cut_short(context, agent, corner, place, kind):
+            passed = norm(corner - agent.xy)
+        else:
+            return corner, place, kind
+        if agent.corridor_size == 0:
+            return corner, place, BROKEN
+
+
+@subkernel
+def _has_passed(context: Context, agent: Records, place: int) -> bool:
+    """Whether the leg ends at a bend that the agent is at or beyond. In a crowd, a bend for costs is not insisted on."""
+    number = context.state.entries[place].waypoint
+    if number < 0 or context.state.waypoints[number].link >= 0:
+        return False
+    bend = context.state.waypoints[number]
+    radii = norm(agent.xy - bend.point) / greater(agent.radius, context.margin)
+    is_loose = bend.link == COST_BEND and (agent.is_deflected or context.margin > 0)
+    if radii <= (_NEAR_BEND / 2 if is_loose else _AT_BEND):
+        return True
+    return radii <= _NEAR_BEND and dot(agent.xy - bend.point, bend.onward) >= 0
+
+
+@subkernel
+def aim(context: Context, agent: Records, corner: complex, last: int) -> complex:
+    """The point to head for: the next corner, or with a margin, past the circles round the walls' corners."""
+    mesh, margin, ahead = context.mesh, context.margin, corner - agent.xy
+    if margin == 0 or norm(ahead) == 0:
+        return corner
+    left = right = 0j  # the view narrows, as in the funnel
+    left_point = right_point = corner
+    place = top(agent)
+    while place >= last and context.state.entries[place].waypoint == OPEN:
+        edge = portal(mesh, context.state, place)
+        for side in range(2):
+            vertex, turn = (next_edge(edge), -1.0) if side == 0 else (edge, 1.0)
+            offset = mesh.xy[vertex] - agent.xy
+            if not (mesh.on_wall[vertex] and 0 < dot(offset, ahead) <= dot(ahead, ahead)):
+                continue
+            if -turn * cross(unit(ahead), offset) >= margin:
+                continue
+            along = math.sqrt(greater(dot(offset, offset) - margin * margin, 0.0))
+            tangent = unit(offset * complex(along, turn * margin))
+            point = agent.xy + scaled(tangent, greater(along, margin / 4))
+            if side == 0 and cross(left, tangent) <= 0:
+                left, left_point = tangent, point
+            elif side == 1 and cross(right, tangent) >= 0:
+                right, right_point = tangent, point
+        if left != 0 and right != 0:
+            break
+        place -= 1
+    if right == 0 or (left != 0 and norm(left_point - agent.xy) < norm(right_point - agent.xy)):
+        return left_point
+    return right_point
+
+
+@subkernel
+def _cut_short(context: Context, agent: Records, corner: complex, place: int, vertex: int) -> bool:
+    """Drifting leaves the corridor hooked round vertices that no longer matter. Unhook it from its first corner."""
+    mesh, filter, scratch, entries = context.mesh, context.filter, context.scratch, context.state.entries
+    is_due = (context.state.steps + agent.id) % _STEPS_BETWEEN_SHORTCUTS == 0
+    if not agent.has_strayed or (mesh.on_wall[vertex] and not is_due):
+        return False
+    if context.margin > 0:  # a clear view does not show that a gap is wide enough
+        if is_due and not mesh.on_wall[vertex] and agent.auto_repath:
+            request_search(context, agent)
+        return False
+    beyond, last, kind = next_corner(context, agent, place - 1, corner)
+    if kind == BROKEN:
+        return False
+    target = entries[last].triangle
+    cheapest = cost_of(mesh, filter, target)
+    for passed in range(last + 1, top(agent) + 1):
+        cheapest = lesser(cheapest, cost_of(mesh, filter, entries[passed].triangle))
+    if not can_see(mesh, filter, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
+        return False
+    agent.corridor_size = last - agent.corridor_start + 1
+    for step in range(scratch.trail.size - 1, -1, -1):
+        step_into(context, agent, scratch.trail.triangles[step])
+    return True
+
+
+@subkernel
+def _measure(context: Context, agent: Records, corner: complex, place: int, kind: int) -> bool:
+    """Note a new first corner, and the length from there on. False if that is not known, as the corridor is broken.
+
+    One that follows the last first corner, or comes just before it, needs no walk to the end.
+    """
+    mesh, state = context.mesh, context.state
+    first = here = corner, height_at(mesh, state.entries[place].triangle, corner)
+    old, second, length, is_known = (agent.corner, agent.corner_height), first, 0.0, agent.beyond >= 0
+    from_old = agent.beyond - distance_in_space(old, first)
+    follows_old = is_known and first == (agent.second, agent.second_height)
+    while not (kind == LEG_END and state.entries[place].waypoint == GOAL):
+        has_link = link_at(state, place, kind) >= 0
+        if has_link:
+            entry, landing = state.entries[place], state.entries[place - 1]
+            if not is_live(mesh, landing):
+                return False
+            start, onward = here, state.waypoints[entry.waypoint].onward
+            here = onward, height_at(mesh, landing.triangle, onward)
+            length += distance_in_space(
+                place_in_world(mesh, entry.triangle, start[0], start[1]),
+                place_in_world(mesh, landing.triangle, here[0], here[1]),
+            )
+        is_first = length == 0 and not has_link
+        corner, place, kind = next_corner(context, agent, place - 1, here[0])
+        if kind == BROKEN:
+            if not is_known:
+                return False
+            mark_stale(context, agent, 0.0, False)
+            length = greater(from_old, length)
+            break
+        following = corner, height_at(mesh, state.entries[place].triangle, corner)
+        length, here = length + distance_in_space(here, following), following
+        second = following if is_first else second
+        if is_first and follows_old and from_old > 2 * length:
+            length = from_old
+            break
+        if is_known and following == old and not agent.takes_links:
+            length += agent.beyond
+            break
+    agent.corner, agent.corner_height = first
+    agent.second, agent.second_height = second
+    agent.beyond = length
+    return True
+
+
+@subkernel
+def _cornering_speed(context: Context, agent: Records, place: int, kind: int, dt: float) -> float:
+    state, corner, speed, sight = context.state, agent.corner, math.inf, foresight(agent, dt)
+    length, heading = norm(corner - agent.xy), unit(corner - agent.xy)
+    while length <= sight and not (kind == LEG_END and state.entries[place].waypoint == GOAL):
+        point, sideways = corner, 1.0  # the share of its speed that the corner turns into a swing
+        is_last = link_at(state, place, kind) >= 0
+        if point == agent.corner and norm(agent.second - point) + length > sight:
+            corner, is_last = agent.second, True
+        elif not is_last:
+            corner, place, kind = next_corner(context, agent, place - 1, point)
+        if dot(heading, corner - point) > 0:
+            sideways = abs(cross(heading, unit(corner - point)))
+        room = _SWING * agent.radius / (sideways * sideways) + length
+        # Long steps follow the corners exactly, so what one step can change is always safe.
+        speed = lesser(speed, math.sqrt(2 * agent.acceleration * room) + agent.acceleration * dt)
+        if is_last or kind == BROKEN:
+            break
+        length, heading = length + norm(corner - point), unit(corner - point)
+    return speed

@@ -1,0 +1,151 @@
+"""Moving an agent over the ground and round corners, and turning it."""
+
+import math
+
+from navmesh.crowd.avoidance.halfplanes import add_walls, nearest_allowed
+from navmesh.crowd.corridor.entries import BROKEN, LEG_END, glide, has_room, next_corner, pass_bend, top
+from navmesh.crowd.memory import Context, State, arrival_slack, is_walking, load_filter
+from navmesh.crowd.steering.corners import aim
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, dot, greater, lesser, limited, norm, scaled, unit
+from navmesh.kernels import kernel, subkernel
+from navmesh.query.filter import ANY_COST
+from navmesh.query.ray import trace
+from navmesh.support.arrays import Records
+
+
+@kernel
+def shift(context: Context, row: int, stop: int, offset: complex) -> int:
+    """Move one agent on foot by an offset."""
+    agent = context.state.agents[row]
+    if not has_room(context, agent):
+        return row
+    load_filter(context, agent)
+    _advance(context, agent, agent.xy + offset)
+    return stop
+
+
+@subkernel
+def preferred_velocity(context: Context, agent: Records, dt: float) -> tuple[complex, float]:
+    """What the agent would choose if it were alone, and the speed that it may then not exceed."""
+    if is_walking(agent):
+        top_speed = lesser(agent.speed, _braking_speed(context, agent, dt))
+        return scaled(unit(agent.target - agent.xy), lesser(top_speed, agent.cornering_speed)), top_speed
+    if agent.is_resting and agent.auto_braking:
+        return 0j, lesser(agent.speed, agent.acceleration * dt)
+    return 0j, agent.speed
+
+
+@subkernel
+def _braking_speed(context: Context, agent: Records, dt: float) -> float:
+    """The speed from which whole steps of braking end exactly at the stopping distance."""
+    if not (agent.auto_braking or agent.has_rested):
+        return math.inf
+    distance = greater(agent.remaining - agent.stopping_distance, 0.0)
+    if agent.corner_height != agent.ground:  # what remains is measured in space, and speed in the ground plane
+        level = norm(agent.corner - agent.xy)
+        slope = norm(complex(level, agent.corner_height - agent.ground))
+        distance = distance * level / slope if distance <= slope else distance - slope + level
+    distance += arrival_slack(context.mesh, agent) / 2
+    half_change = agent.acceleration * dt / 2
+    gain = 2 * agent.acceleration * distance
+    return lesser(gain / (math.sqrt(half_change * half_change + gain) + half_change), distance / dt)
+
+
+@subkernel
+def walk(context: Context, agent: Records, displacement: complex, dt: float) -> None:
+    start, ground, length = agent.xy, agent.ground, norm(displacement)
+    is_steering = is_walking(agent) and not agent.is_driven
+    if is_steering and _keeps_to_corridor(context, agent, displacement, dt):
+        agent.momentum = scaled(_follow(context, agent, length), length / dt)
+    else:
+        if displacement != 0:
+            _advance(context, agent, start + displacement)
+        moved = limited(scaled(agent.xy - start, 1 / dt), length / dt)
+        is_nudged = agent.is_deflected and not is_steering and agent.desired == 0
+        agent.momentum = 0j if is_nudged else moved
+    agent.velocity, agent.climb = scaled(agent.xy - start, 1 / dt), (agent.ground - ground) / dt
+    if not agent.is_driven:
+        agent.velocity = limited(agent.velocity, agent.speed)
+
+
+@subkernel
+def _keeps_to_corridor(context: Context, agent: Records, displacement: complex, dt: float) -> bool:
+    """Whether a move that passes the next corner turns it, where otherwise momentum would carry it wide."""
+    ahead, length = agent.target - agent.xy, norm(displacement)
+    if length < norm(ahead) or dot(displacement, ahead) < 0:
+        return False
+    if agent.is_deflected:  # a long move that is still nearly on course must not miss the corner
+        return length > agent.radius and dot(unit(displacement), unit(ahead)) > 0.99
+    corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
+    if kind == BROKEN:
+        return False
+    is_end = kind == LEG_END and not _is_bend(context.state, place)
+    if is_end or length > agent.radius or length <= agent.acceleration * dt * dt:
+        return True
+    if context.margin > 0:
+        return False
+    # One move may skip a narrow door altogether.
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    beyond = next_corner(context, agent, place - 1, corner)[0]
+    triangle, _, point = trace(mesh, filter, scratch, agent.triangle, agent.xy, agent.xy + displacement, ANY_COST)
+    return trace(mesh, filter, scratch, triangle, point, beyond, ANY_COST)[1] != NONE
+
+
+@subkernel
+def _is_bend(state: State, place: int) -> bool:
+    waypoint = state.entries[place].waypoint
+    return waypoint >= 0 and state.waypoints[waypoint].link < 0
+
+
+@subkernel
+def _follow(context: Context, agent: Records, distance: float) -> complex:
+    """Walk so far along the corridor, or to a link or the end. Returns the last direction."""
+    direction, slack = 0j, arrival_slack(context.mesh, agent)
+    while distance > 0 and agent.corridor_size > 0:
+        start = agent.xy
+        corner, place, kind = next_corner(context, agent, top(agent), start)
+        if kind == BROKEN:
+            break
+        if kind == LEG_END and _is_bend(context.state, place) and norm(corner - start) <= slack:
+            pass_bend(context, agent, place)
+            continue
+        target = aim(context, agent, corner, place)
+        length = lesser(norm(target - start), distance)
+        if length > 0:
+            direction = unit(target - start)
+        _advance(context, agent, target if length < distance else start + scaled(direction, length))
+        if norm(agent.xy - start) <= slack / 4 + length / 100:
+            break
+        distance -= length
+    agent.course = 0j
+    return direction
+
+
+@subkernel
+def _advance(context: Context, agent: Records, goal: complex) -> None:
+    """Glide toward `goal`. With a margin, go in short pieces that each keep it."""
+    if context.margin == 0:
+        glide(context, agent, goal)
+        return
+    rest, longest = goal - agent.xy, greater(context.margin, agent.radius) / 4
+    while rest != 0:
+        start, piece = agent.xy, limited(rest, longest)
+        context.limits.count = 0
+        add_walls(context, agent, norm(piece), 1.0, 1 + 0j)
+        glide(context, agent, start + nearest_allowed(context.limits, piece, norm(piece)))
+        rest = rest - piece if norm(agent.xy - start) > norm(piece) / 100 else 0j
+
+
+@subkernel
+def turn(state: State, agent: Records, dt: float) -> None:
+    angle = math.atan2(agent.momentum.imag, agent.momentum.real) * (180 / math.pi)
+    change = _wrapped(state.heading_of_x + state.heading_sign * angle - agent.heading)
+    most = agent.angular_speed * dt
+    agent.heading = _wrapped(agent.heading + clamp(change, -most, most))
+
+
+@subkernel
+def _wrapped(degrees: float) -> float:
+    """The same angle, above -180 and up to 180."""
+    return degrees + 360.0 * math.floor((180 - degrees) / 360)

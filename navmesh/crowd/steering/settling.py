@@ -1,0 +1,89 @@
+"""Deciding who has arrived when several agents want the same spot.
+
+An agent settles against one that has rested nearer to the goal, once it is inside the disc that all those
+who rest there would fill. Until then it presses on, which keeps the group round and centred.
+"""
+
+import math
+
+from navmesh.crowd.memory import Context, State, arrival_slack
+from navmesh.geometry.plane import lesser, norm
+from navmesh.kernels import subkernel
+from navmesh.support.arrays import Records
+
+_PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
+_PACKING = 0.7  # the share of the ground that a settled group covers
+_RIM = 1.6  # radii added to the group's disc
+_HOLD = 1.2  # how much wider the disc is for one that has rested in it
+# Gaps in radii: within which one settles, and within which one stays settled.
+_TOUCHING, _BESIDE = 0.35, 1.0
+_SAME_GOAL = 0.5  # radii
+_OFF_ROUND_NUMBERS = 0.318  # of a cell, so that goals which tremble round such a number share one
+
+
+@subkernel
+def count_groups(state: State) -> None:
+    groups = state.groups
+    for slot in range(len(groups.size)):
+        groups.size[slot] = 0
+    for row in range(state.count):
+        disc = state.discs[row]
+        if disc.layer != 0 and disc.has_rested and disc.has_corridor:
+            slot = _slot(state, disc)
+            groups.key[slot] = _cell(state, disc)
+            groups.size[slot] += 1
+
+
+@subkernel
+def settle(context: Context, agent: Records, row: int) -> None:
+    if agent.corridor_size == 0:
+        agent.is_resting = False
+    elif agent.remaining > agent.stopping_distance + arrival_slack(context.mesh, agent):
+        agent.is_resting = _is_settled(context.state, agent, row)
+        agent.has_rested |= agent.is_resting
+
+
+@subkernel
+def _is_settled(state: State, agent: Records, row: int) -> bool:
+    near, own, was_queueing = state.near, state.discs[row], agent.is_queueing
+    is_supported = agent.is_queueing = False
+    distance = agent.remaining - agent.stopping_distance
+    for place in range(near.close_count[row]):
+        other = state.discs[near.rows[row, place]]
+        if not (other.has_rested and other.has_corridor):
+            continue
+        rims, between_goals = own.radius + other.radius, norm(other.end - own.end)
+        if not (between_goals < rims or (other.is_resting and norm(other.xy - own.end) < rims)):
+            continue
+        agent.is_queueing = True
+        if near.gaps[row, place] <= own.radius * (_BESIDE if agent.has_rested else _TOUCHING):
+            is_same_goal = between_goals <= _SAME_GOAL * own.radius
+            is_ahead = other.remaining < own.remaining if is_same_goal else distance < 2 * rims
+            is_supported |= is_ahead or (agent.has_rested and distance < own.radius)
+    if agent.is_queueing and not was_queueing:
+        agent.stalled = 0.0
+    if not is_supported:
+        agent.is_resigned = False
+        return False
+    agent.is_resigned |= agent.stalled >= _PATIENCE
+    others = state.groups.size[_slot(state, own)] - (1 if own.has_rested else 0)
+    disc = own.radius * (_RIM + math.sqrt(abs(others) / _PACKING))
+    return agent.is_resigned or distance <= disc * (_HOLD if agent.has_rested else 1.0)
+
+
+@subkernel
+def _cell(state: State, disc: Records) -> complex:
+    """Goals in one cell, about an agent wide, count as one."""
+    scale = 1 / (2 * state.grid.widest)
+    x, y = disc.end.real * scale + _OFF_ROUND_NUMBERS, disc.end.imag * scale + _OFF_ROUND_NUMBERS
+    return complex(x - x % 1.0, y - y % 1.0)
+
+
+@subkernel
+def _slot(state: State, disc: Records) -> int:
+    groups, cell = state.groups, _cell(state, disc)
+    last, scrambled = len(groups.size) - 1, abs(cell.real * 0.7548776662466927 + cell.imag * 0.5698402909980532)
+    slot = int(lesser(scrambled % 1.0, 1.0) * last)
+    while groups.size[slot] != 0 and groups.key[slot] != cell:
+        slot = (slot + 1) & last
+    return slot

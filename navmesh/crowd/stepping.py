@@ -1,0 +1,135 @@
+"""The kernels of one step, in order. Those that take rows may share them among threads.
+
+Each of those returns the row that it has come to, which is short of `stop` if the pool of entries must grow first.
+"""
+
+import math
+
+from navmesh.crowd.avoidance.contacts import GOLDEN, resolve_contacts
+from navmesh.crowd.avoidance.neighbours import fill_grid, find_neighbours
+from navmesh.crowd.avoidance.orca import choose_velocity
+from navmesh.crowd.avoidance.precedence import NEARLY_THERE
+from navmesh.crowd.corridor.entries import has_room
+from navmesh.crowd.memory import Context, State, is_on_foot, is_walking, load_filter
+from navmesh.crowd.steering.corners import steer
+from navmesh.crowd.steering.links import approach_link, cross_link
+from navmesh.crowd.steering.motion import preferred_velocity, turn, walk
+from navmesh.crowd.steering.patience import note_progress
+from navmesh.crowd.steering.settling import count_groups, settle
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import limited, norm, scaled
+from navmesh.kernels import hot_subkernel, kernel
+from navmesh.support.arrays import Records
+
+
+@kernel
+def show_discs(context: Context, first: int, stop: int, dt: float) -> int:
+    """Let each agent show the others where it is and where it wants to go."""
+    for row in range(first, stop):
+        agent, disc = context.state.agents[row], context.state.discs[row]
+        if agent.type != context.type:
+            continue
+        if not has_room(context, agent):
+            return row
+        disc.layer = 0
+        if is_on_foot(agent):
+            load_filter(context, agent)
+            steer(context, agent, dt, False)
+            _show(context, agent, disc, dt)
+    return stop
+
+
+@kernel
+def sort_discs(state: State) -> None:
+    fill_grid(state)
+    count_groups(state)
+
+
+@kernel
+def choose_displacements(context: Context, first: int, stop: int, dt: float) -> int:
+    state = context.state
+    for row in range(first, stop):
+        agent, disc = state.agents[row], state.discs[row]
+        if agent.type != context.type:
+            continue
+        agent.is_deflected = agent.is_shoving = False
+        state.near.count[row] = state.near.close_count[row] = 0
+        if disc.layer == 0:
+            agent.desired = 0j
+            continue
+        find_neighbours(state, agent, row, dt)
+        if agent.is_driven:
+            agent.desired, disc.displacement = agent.momentum, scaled(disc.momentum, dt)
+            continue
+        load_filter(context, agent)
+        desired = choose_velocity(context, agent, row, dt)
+        velocity = disc.momentum + limited(desired - disc.momentum, agent.acceleration * dt)
+        disc.displacement = scaled(limited(velocity, agent.speed if agent.is_deflected else disc.top_speed), dt)
+        agent.desired = desired * context.frames[agent.surface].turn.conjugate()
+    return stop
+
+
+@kernel
+def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
+    state = context.state
+    for row in range(first, stop):
+        agent = state.agents[row]
+        if agent.type != context.type:
+            continue
+        if not has_room(context, agent):
+            return row
+        agent.velocity, agent.climb = 0j, 0.0
+        if agent.triangle == NONE or not agent.enabled:
+            agent.momentum, agent.is_driven = 0j, False
+            continue
+        load_filter(context, agent)
+        if agent.link != NONE:
+            cross_link(context, agent, dt)
+            steer(context, agent, dt, True)
+            agent.is_resting &= agent.link == NONE
+        else:
+            _move_on_foot(context, agent, row, dt)
+        agent.is_driven = False
+        if agent.update_rotation and agent.momentum != 0:
+            turn(state, agent, dt)
+    return stop
+
+
+@hot_subkernel
+def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
+    frame = context.frames[agent.surface]
+    preferred, disc.top_speed = preferred_velocity(context, agent, dt)
+    disc.xy, disc.plane = agent.xy * frame.turn + frame.origin, frame.plane
+    disc.momentum, disc.preferred = agent.momentum * frame.turn, preferred * frame.turn
+    disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + agent.height
+    disc.radius, disc.speed, disc.priority = agent.radius, agent.speed, agent.avoidance_priority
+    disc.layer, disc.mask = 1 << agent.avoidance_layer, agent.avoidance_mask
+    disc.is_walking, disc.has_corridor = is_walking(agent), agent.corridor_size > 0
+    disc.is_avoiding = disc.is_walking and agent.obstacle_avoidance_type > 0 and not agent.is_driven
+    disc.is_fixed, disc.is_shoving = agent.is_driven or agent.speed == 0, agent.is_shoving
+    disc.is_resting, disc.has_rested = agent.is_resting, agent.has_rested
+    disc.is_blocked, disc.asks_way = agent.blocked_by > 0, agent.asks_way
+    is_beside_goal = agent.remaining - agent.stopping_distance < NEARLY_THERE * agent.radius
+    disc.is_passing = disc.is_walking and not (agent.has_rested and is_beside_goal)
+    disc.remaining = agent.remaining if disc.has_corridor else math.inf
+    if disc.has_corridor:
+        disc.end = agent.end * context.frames[agent.end_surface].turn + context.frames[agent.end_surface].origin
+    disc.claim = agent.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt  # no two are equal
+
+
+@hot_subkernel
+def _move_on_foot(context: Context, agent: Records, row: int, dt: float) -> None:
+    state, disc = context.state, context.state.discs[row]
+    displacement, to_surface = disc.displacement, context.frames[agent.surface].turn.conjugate()
+    if not agent.is_driven and (state.near.close_count[row] > 0 or len(state.bodies) > 0):
+        displacement = resolve_contacts(context, agent, row, dt)
+    walk(context, agent, displacement * to_surface, dt)
+    note_progress(context, agent, row, disc.preferred * to_surface, dt)
+    is_near_target = norm(agent.target - agent.xy) <= agent.radius + norm(displacement)
+    may_board = (disc.is_walking or agent.is_at_link) and not (agent.is_driven or agent.is_stopped)
+    if may_board and agent.corridor_size > 0 and agent.takes_links and is_near_target:
+        approach_link(context, agent)
+    else:
+        agent.is_at_link = False
+    steer(context, agent, dt, state.near.count[row] == 0)
+    settle(context, agent, row)

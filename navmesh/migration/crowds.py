@@ -1,0 +1,100 @@
+"""The crowds, agents and crowd obstacles of version 0.1.0."""
+
+from typing import Any
+
+import numpy as np
+
+from navmesh.carving.cuts import Placement
+from navmesh.crowd import Agent, Crowd, CrowdObstacle, OffMeshLinkData, planning
+from navmesh.crowd.corridor.edits import Edits, follow_edits
+from navmesh.crowd.memory import AGENT
+from navmesh.crowd.simulation import Simulation
+from navmesh.geometry.halfedges import NONE
+from navmesh.migration.records import Record, attributes
+from navmesh.support.arrays import Floats, Records
+
+_RENUMBERED = ("triangle", "generation", "filter", "remaining")
+_PINNED, _LANDING = -2, -4  # kinds of stage; one at which a link starts has the link's key
+
+
+class _OldCrowd(Crowd):
+    def __setstate__(self, old: Any) -> None:
+        self.__class__ = Crowd  # type: ignore[assignment]
+        engine, mesh = old.pop("_engine"), old.pop("_mesh")
+        Crowd.__init__(
+            self, mesh, path_budget=engine.path_budget, avoidance_prediction_time=engine.state.horizon
+        )
+        self._simulation.state.time = old.pop("_time")
+        vars(self).update(old)
+        with self._simulation.working():
+            _fill(self._simulation, engine)
+
+
+def _fill(simulation: Simulation, engine: Any) -> None:
+    kind, old = simulation.types[0], engine.state.agents[: engine.state.count]
+    fields = {
+        name: old[name] for name in old.dtype.names if name in (AGENT.names or ()) and name not in _RENUMBERED
+    }
+    fields |= {"enabled": True, "avoidance_mask": 0xFFFFFFFF, "anchor": old["goal"], "beyond": -1}
+    rows = simulation.append(len(old), fields, kind, [engine.filters[number] for number in old["filter"]])
+    simulation.admit(len(old))
+    simulation.ids_used, state = engine._ids_used, simulation.state
+    state.steps, state.ticket, agents = engine.state.steps, engine.state.tickets + 1, simulation.agents
+    follow_edits(
+        kind.context,
+        Edits(base=kind.world.base, has_new_slots=True, is_cut=np.zeros(len(old), bool)),
+        0,
+        len(old),
+    )
+    is_current = engine._seen.values[0] == engine.world.old["version"]
+    for row in rows[(old["route_size"] > 0) & (agents["triangle"] != NONE)].tolist():
+        batch = is_current and planning.retrace(
+            simulation, row, *_route(engine, old[row]), old["outcome"][row]
+        )
+        if batch:
+            planning.adopt(simulation, kind, rows[row : row + 1], batch)
+        else:
+            planning.plan(simulation, rows[row : row + 1])
+    if is_current:
+        agents["ticket"], agents["is_path_stale"] = old["ticket"], old["is_path_stale"]
+    kind.context.has_requests = True
+    simulation.refresh(rows)
+
+
+def _route(engine: Any, agent: Records) -> tuple[Floats, dict[int, int]]:
+    """A line through the middles of the old corridor's portals, which is pulled taut again as it is walked."""
+    mesh, corners, links = engine.world.old["terrain"].mesh, [(agent["xy"], agent["ground"])], {}
+    stages = engine.state.stages[agent["route_start"] : agent["route_start"] + agent["route_size"]][::-1]
+    for index, (point, triangle, _, kind) in enumerate(stages.tolist()):
+        edges = 3 * triangle + np.arange(3)
+        if kind >= 0 or kind == _LANDING or index == len(stages) - 1:
+            a, b, c = mesh.xy[edges] - point
+            weights = np.array([(b.conjugate() * c).imag, (c.conjugate() * a).imag, (a.conjugate() * b).imag])
+            links |= {len(corners): kind} if kind >= 0 else {}
+            corners.append((point, weights @ mesh.height[edges] / weights.sum()))
+            continue
+        for edge in edges[mesh.twin[edges] // 3 == stages["triangle"][index + 1]][:1]:
+            ends = [edge, mesh.twin[edge]]
+            corners.append((point if kind == _PINNED else mesh.xy[ends].mean(), mesh.height[ends].mean()))
+    return np.array([(point.real, point.imag, height) for point, height in corners]), links
+
+
+class _OldCrowdObstacle(CrowdObstacle):
+    __slots__ = ()
+
+    def __setstate__(self, state: Any) -> None:
+        self.__class__, old = CrowdObstacle, attributes(state)  # type: ignore[assignment]
+        self._begin(old["_world"].migrated, Placement(*old["_placement"].values), old["_options"])
+        self._stepped, self._anchor = Placement(*old["_stepped"].values), Placement(*old["_anchor"].values)
+        self._holes = {} if old["_hole"] is None else {self._world: old["_hole"]}
+        for name in ("_rest", "_measured_velocity", "_given_velocity", "_is_removed"):
+            setattr(self, name, old[name])
+
+
+CLASSES = {
+    **dict.fromkeys(("Engine", "Seen", "State"), Record),
+    "Agent": Agent,
+    "Crowd": _OldCrowd,
+    "CrowdObstacle": _OldCrowdObstacle,
+    "OffMeshLinkData": OffMeshLinkData,
+}
