@@ -60,6 +60,7 @@ AGENT = np.dtype(
         ("is_driven", np.bool_),  # the user wrote `momentum`
         ("is_deflected", np.bool_),  # something kept it from its preferred velocity in this step
         ("is_shoving", np.bool_),
+        ("is_forcing", np.bool_),
         ("is_resting", np.bool_),  # at the corridor's end, or settled against those who are
         ("has_rested", np.bool_),  # at some time since its corridor has had this end
         ("is_queueing", np.bool_),  # next to one who has rested at the same goal
@@ -75,8 +76,13 @@ AGENT = np.dtype(
         ("desired", np.complex128),  # after avoidance
         ("frustration", np.float64),  # seconds of being held up, less seconds of getting on
         ("claim", np.float64),  # seconds in the present jam
-        ("stalled", np.float64),  # seconds of frustration spent near `stall_xy`
-        ("stall_xy", np.complex128),
+        (
+            "urgency",
+            np.float64,
+        ),  # the claim that it forces a way with, its own or one that it yields to; or 0
+        ("thrust", np.complex128),  # the unit vector along which it does, in its plane
+        ("stalled", np.float64),  # seconds of frustration spent with about `stalled_at` to go
+        ("stalled_at", np.float64),
         ("outlook", np.float64),  # the gap within which it expects enough neighbours; 0 if unknown
         # Its corridor.
         ("corridor_start", np.int64),
@@ -155,6 +161,7 @@ DISC = np.dtype(
         ("is_fixed", np.bool_),  # nothing pushes it
         ("is_passing", np.bool_),  # it walks, and not just back to the goal that it was nudged off
         ("is_shoving", np.bool_),
+        ("is_forcing", np.bool_),
         ("is_resting", np.bool_),
         ("has_rested", np.bool_),
         ("has_corridor", np.bool_),
@@ -165,6 +172,8 @@ DISC = np.dtype(
         ("end", np.complex128),
         ("remaining", np.float64),
         ("claim", np.float64),
+        ("urgency", np.float64),
+        ("thrust", np.complex128),
         ("speed", np.float64),
         ("top_speed", np.float64),  # in this step, unless it is deflected
         ("bottom", np.float64),

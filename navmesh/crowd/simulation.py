@@ -28,7 +28,7 @@ from navmesh.support.arrays import Bools, Floats, Ints
 
 _PROGRESS = (
     *("is_resting", "has_rested", "is_resigned", "is_queueing", "is_at_link", "queued_at", "frustration"),
-    *("stalled", "claim", "needs_detour", "asks_way", "blocked_by", "detours"),
+    *("stalled", "claim", "urgency", "needs_detour", "asks_way", "blocked_by", "detours"),
 )
 # After an edit, so many agents search again at once, or this share of the crowd. The rest follow in later steps.
 _STALE_SEARCHES, _STALE_SHARE = 16, 1 / 256

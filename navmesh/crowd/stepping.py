@@ -64,7 +64,9 @@ def choose_displacements(context: Context, first: int, stop: int, dt: float) -> 
         load_filter(context, agent)
         desired = choose_velocity(context, agent, row, dt)
         velocity = disc.momentum + limited(desired - disc.momentum, agent.acceleration * dt)
-        disc.displacement = scaled(limited(velocity, agent.speed if agent.is_deflected else disc.top_speed), dt)
+        disc.displacement = scaled(
+            limited(velocity, agent.speed if agent.is_deflected else disc.top_speed), dt
+        )
         agent.desired = desired * context.frames[agent.surface].turn.conjugate()
     return stop
 
@@ -108,12 +110,15 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
     disc.is_avoiding = disc.is_walking and agent.obstacle_avoidance_type > 0 and not agent.is_driven
     disc.is_fixed, disc.is_shoving = agent.is_driven or agent.speed == 0, agent.is_shoving
     disc.is_resting, disc.has_rested = agent.is_resting, agent.has_rested
+    disc.urgency, disc.thrust, disc.is_forcing = agent.urgency, agent.thrust, agent.is_forcing
     disc.is_blocked, disc.asks_way = agent.blocked_by > 0, agent.asks_way
     is_beside_goal = agent.remaining - agent.stopping_distance < NEARLY_THERE * agent.radius
     disc.is_passing = disc.is_walking and not (agent.has_rested and is_beside_goal)
     disc.remaining = agent.remaining if disc.has_corridor else math.inf
     if disc.has_corridor:
-        disc.end = agent.end * context.frames[agent.end_surface].turn + context.frames[agent.end_surface].origin
+        disc.end = (
+            agent.end * context.frames[agent.end_surface].turn + context.frames[agent.end_surface].origin
+        )
     disc.claim = agent.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt  # no two are equal
 
 

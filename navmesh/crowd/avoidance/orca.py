@@ -7,8 +7,9 @@ frustrated: it looks less far ahead, and manners.py tells it whether to keep to 
 import math
 
 from navmesh.crowd.avoidance.bodies import bodies_near, flank, gap_to_body, is_within_reach
+from navmesh.crowd.avoidance.deadlocks import update_urgency
 from navmesh.crowd.avoidance.halfplanes import add_limit, add_walls, bring_to_front, nearest_allowed
-from navmesh.crowd.avoidance.manners import keep_distance, may_shove, veer_of
+from navmesh.crowd.avoidance.manners import freest_way, keep_distance, may_shove, veer
 from navmesh.crowd.avoidance.precedence import outranks
 from navmesh.crowd.memory import MOST_NEIGHBOURS, Context
 from navmesh.geometry.halfedges import NONE
@@ -29,6 +30,11 @@ _SHOVE = 0.4  # the share of its preferred speed that one who shoves insists on
 def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> complex:
     """In the agent's plane. It notes whether that deflects the agent, and whether the agent shoves."""
     state, limits, own = context.state, context.limits, context.state.discs[row]
+    if agent.frustration > 0 or agent.urgency > 0 or state.near.close_count[row] > 0:
+        update_urgency(state, agent, row, dt)
+        if agent.urgency > 0:
+            agent.is_deflected = agent.is_shoving = True
+            return scaled(agent.thrust, _SHOVE * agent.speed)
     desired, temper = own.preferred, lesser(agent.frustration / _PATIENCE, 1.0)
     speed, horizon = norm(desired), state.horizon * (1 - (1 - _HORIZON_LEFT) * temper)
     if speed > 0:  # what lies beyond the goal is no threat
@@ -38,17 +44,24 @@ def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> co
         _add_bodies(context, agent, own, greater(state.horizon, dt))
     if own.is_avoiding:
         _add_agents(context, agent, row, horizon)
+    keeps_gap = own.is_walking and agent.time_gap > 0
+    if keeps_gap:
+        desired = freest_way(state, agent, row)
+        agent.is_deflected = desired != own.preferred
     for index in range(limits.count):
         agent.is_deflected |= dot(desired, limits.normal[index]) < limits.bound[index]
     if agent.is_deflected:
         others, seconds = limits.count, greater(lesser(_WALL_SECONDS, horizon), dt)
         add_walls(context, agent, agent.speed * seconds, seconds, context.frames[agent.surface].turn)
         bring_to_front(limits, others)
-        desired = nearest_allowed(limits, desired * veer_of(state, row, temper), agent.speed)
-    if own.is_walking and (agent.time_gap > 0 or temper > 0):
-        desired = keep_distance(state, agent, row, desired, temper)
+        desired = nearest_allowed(limits, desired * veer(state, row, temper), agent.speed)
+    if keeps_gap:
+        kept = keep_distance(state, agent, row, desired)
+        agent.is_deflected |= kept != desired
+        desired = kept
+    if own.is_walking and temper > 0:
         lack = _SHOVE * temper * speed - dot(desired, unit(own.preferred))
-        agent.is_shoving = temper > 0 and may_shove(state, row)
+        agent.is_shoving = may_shove(state, row)
         if agent.is_shoving and lack > 0:
             desired = limited(desired + scaled(unit(own.preferred), lack * temper), agent.speed)
     return desired
@@ -117,6 +130,7 @@ def _add_bodies(context: Context, agent: Records, own: Records, horizon: float) 
         if dot(wanted, normal) < bound and gap > -own.radius / 2:
             # On course to hit it: go round by the nearer side, and keep to a side once taken.
             left, right = flank(state, body, own, normal, 1.0), flank(state, body, own, normal, -1.0)
-            course = wanted + own.momentum - body.velocity
+            # The pull of a goal that it has just left would keep it crossing the path of one that moves.
+            course = own.momentum - body.velocity + (-body.velocity if own.has_rested else wanted)
             normal, bound = left if dot(course, left) > dot(course, right) else right, 0.0
         add_limit(context.limits, normal, bound + dot(body.velocity, normal))

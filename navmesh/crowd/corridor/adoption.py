@@ -5,7 +5,7 @@ Both work on the far end, so they turn the stack over for the while.
 
 import math
 
-from navmesh.crowd.corridor.entries import has_room, is_live, push_entry, reserve, top
+from navmesh.crowd.corridor.entries import SPARE_ENTRIES, has_room, is_live, push_entry, reserve, top
 from navmesh.crowd.corridor.relocation import base_under
 from navmesh.crowd.memory import (
     COST_BEND,
@@ -57,7 +57,7 @@ def adopt_paths(
         corners = (int(summary[query - 1, CORNER_STOP]) if query else 0), int(summary[query, CORNER_STOP])
         steps = (int(summary[query - 1, STEP_STOP]) if query else 0), int(summary[query, STEP_STOP])
         size = steps[1] - steps[0] + corners[1] - corners[0] + 1
-        if context.free_stop - context.free < size + 2 * len(mesh.alive):
+        if context.free_stop - context.free < size + 2 * len(mesh.alive) + SPARE_ENTRIES:
             return query
         agent.outcome, agent.corridor_size, agent.ticket = int(summary[query, OUTCOME]), 0, 0
         agent.goal_drift, agent.is_path_stale, agent.is_threatened = 0.0, False, False

@@ -90,7 +90,9 @@ def link_at(state: State, place: int, corner: int) -> int:
 @hot_subkernel
 def has_room(context: Context, agent: Records) -> bool:
     """Whether the thread's share of the pool will last through any move. If not, its kernel stops for more."""
-    return context.free_stop - context.free >= 4 * agent.corridor_room + 2 * len(context.mesh.alive)
+    return context.free_stop - context.free >= 4 * (agent.corridor_room + 2 * SPARE_ENTRIES) + 2 * len(
+        context.mesh.alive
+    )
 
 
 @subkernel
