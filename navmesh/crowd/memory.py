@@ -81,8 +81,8 @@ AGENT = np.dtype(
             np.float64,
         ),  # the claim that it forces a way with, its own or one that it yields to; or 0
         ("thrust", np.complex128),  # the unit vector along which it does, in its plane
-        ("stalled", np.float64),  # seconds of frustration spent with about `stalled_at` to go
-        ("stalled_at", np.float64),
+        ("stalled", np.float64),  # seconds of frustration spent near `stall_xy`
+        ("stall_xy", np.complex128),
         ("outlook", np.float64),  # the gap within which it expects enough neighbours; 0 if unknown
         # Its corridor.
         ("corridor_start", np.int64),
@@ -164,6 +164,7 @@ DISC = np.dtype(
         ("is_forcing", np.bool_),
         ("is_resting", np.bool_),
         ("has_rested", np.bool_),
+        ("is_resigned", np.bool_),
         ("has_corridor", np.bool_),
         ("is_blocked", np.bool_),
         ("asks_way", np.bool_),

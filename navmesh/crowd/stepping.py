@@ -109,7 +109,7 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
     disc.is_walking, disc.has_corridor = is_walking(agent), agent.corridor_size > 0
     disc.is_avoiding = disc.is_walking and agent.obstacle_avoidance_type > 0 and not agent.is_driven
     disc.is_fixed, disc.is_shoving = agent.is_driven or agent.speed == 0, agent.is_shoving
-    disc.is_resting, disc.has_rested = agent.is_resting, agent.has_rested
+    disc.is_resting, disc.has_rested, disc.is_resigned = agent.is_resting, agent.has_rested, agent.is_resigned
     disc.urgency, disc.thrust, disc.is_forcing = agent.urgency, agent.thrust, agent.is_forcing
     disc.is_blocked, disc.asks_way = agent.blocked_by > 0, agent.asks_way
     is_beside_goal = agent.remaining - agent.stopping_distance < NEARLY_THERE * agent.radius

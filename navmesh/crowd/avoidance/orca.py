@@ -40,8 +40,8 @@ def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> co
     if speed > 0:  # what lies beyond the goal is no threat
         horizon = lesser(horizon, (agent.remaining - agent.stopping_distance) / speed)
     horizon, limits.count = greater(horizon, dt), 0
-    if agent.obstacle_avoidance_type > 0 and len(state.bodies) > 0:
-        _add_bodies(context, agent, own, greater(state.horizon, dt))
+    heeds_bodies = agent.obstacle_avoidance_type > 0 and len(state.bodies) > 0
+    is_dodging = heeds_bodies and _add_bodies(context, agent, own, greater(state.horizon, dt))
     if own.is_avoiding:
         _add_agents(context, agent, row, horizon)
     keeps_gap = own.is_walking and agent.time_gap > 0
@@ -59,7 +59,7 @@ def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> co
         kept = keep_distance(state, agent, row, desired)
         agent.is_deflected |= kept != desired
         desired = kept
-    if own.is_walking and temper > 0:
+    if own.is_walking and temper > 0 and not is_dodging:
         lack = _SHOVE * temper * speed - dot(desired, unit(own.preferred))
         agent.is_shoving = may_shove(state, row)
         if agent.is_shoving and lack > 0:
@@ -114,8 +114,9 @@ def _way_out(offset: complex, velocity: complex, rims: float, rate: float) -> tu
 
 
 @subkernel
-def _add_bodies(context: Context, agent: Records, own: Records, horizon: float) -> None:
-    state = context.state
+def _add_bodies(context: Context, agent: Records, own: Records, horizon: float) -> bool:
+    """True if one that moves is on course to hit the agent."""
+    state, is_dodging = context.state, False
     first, stop = bodies_near(state, own, (agent.speed + state.fastest_body) * horizon)
     for index in range(first, stop):
         body = state.bodies[index]
@@ -132,5 +133,7 @@ def _add_bodies(context: Context, agent: Records, own: Records, horizon: float) 
             left, right = flank(state, body, own, normal, 1.0), flank(state, body, own, normal, -1.0)
             # The pull of a goal that it has just left would keep it crossing the path of one that moves.
             course = own.momentum - body.velocity + (-body.velocity if own.has_rested else wanted)
+            is_dodging |= body.velocity != 0
             normal, bound = left if dot(course, left) > dot(course, right) else right, 0.0
         add_limit(context.limits, normal, bound + dot(body.velocity, normal))
+    return is_dodging

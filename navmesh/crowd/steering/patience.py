@@ -3,13 +3,12 @@
 from navmesh.crowd.avoidance.bodies import bodies_near, gap_to_body, is_within_reach
 from navmesh.crowd.avoidance.precedence import is_unmoved_by
 from navmesh.crowd.memory import Context, State
-from navmesh.geometry.plane import clamp, dot
+from navmesh.geometry.plane import clamp, dot, norm
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Records
 
 _MOST_FRUSTRATION = 3.0  # seconds
 _HELD_UP = 0.3  # the share of its preferred speed below which an agent grows frustrated
-_PROGRESS, _SETBACK = 2.0, 8.0  # radii along its path
 _STUCK = 0.5  # seconds of being stalled at a blocker, after which it seeks a detour
 _BLOCKING = 2.0  # radii within which a blocker may be what stalls it
 
@@ -19,9 +18,8 @@ def note_progress(context: Context, agent: Records, row: int, preferred: complex
     is_held_up = agent.is_deflected and dot(agent.velocity, preferred) < _HELD_UP * dot(preferred, preferred)
     agent.frustration = clamp(agent.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
     agent.claim = agent.claim + dt if agent.frustration > 0 else 0.0
-    gain = agent.stalled_at - agent.remaining  # a great loss is a new path
-    if agent.frustration == 0 or not -_SETBACK * agent.radius < gain < _PROGRESS * agent.radius:
-        agent.stalled, agent.stalled_at = 0.0, agent.remaining
+    if agent.frustration == 0 or norm(agent.xy - agent.stall_xy) > 2 * agent.radius:
+        agent.stalled, agent.stall_xy = 0.0, agent.xy
     else:
         agent.stalled += dt
     if (agent.stalled >= _STUCK or agent.blocked_by > 0) and context.state.time >= agent.detour_time:

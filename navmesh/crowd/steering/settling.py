@@ -12,6 +12,7 @@ from navmesh.kernels import subkernel
 from navmesh.support.arrays import Records
 
 _PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
+_PATIENCE_BEHIND = 0.5  # the same behind one who has done so: walls keep this group from being round
 _PACKING = 0.7  # the share of the ground that a settled group covers
 _RIM = 1.6  # radii added to the group's disc
 _HOLD = 1.2  # how much wider the disc is for one that has rested in it
@@ -47,7 +48,7 @@ def settle(context: Context, agent: Records, row: int) -> None:
 def _is_settled(state: State, agent: Records, row: int) -> bool:
     near, own, was_queueing = state.near, state.discs[row], agent.is_queueing
     is_supported = agent.is_queueing = False
-    distance = agent.remaining - agent.stopping_distance
+    distance, patience = agent.remaining - agent.stopping_distance, _PATIENCE
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
         if not (other.has_rested and other.has_corridor):
@@ -59,13 +60,14 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
         if near.gaps[row, place] <= own.radius * (_BESIDE if agent.has_rested else _TOUCHING):
             is_same_goal = between_goals <= _SAME_GOAL * own.radius
             is_ahead = other.remaining < own.remaining if is_same_goal else distance < 2 * rims
+            patience = _PATIENCE_BEHIND if is_ahead and other.is_resigned else patience
             is_supported |= is_ahead or (agent.has_rested and distance < own.radius)
     if agent.is_queueing and not was_queueing:
         agent.stalled = 0.0
     if not is_supported:
         agent.is_resigned = False
         return False
-    agent.is_resigned |= agent.stalled >= _PATIENCE
+    agent.is_resigned |= agent.stalled >= patience
     others = state.groups.size[_slot(state, own)] - (1 if own.has_rested else 0)
     disc = own.radius * (_RIM + math.sqrt(abs(others) / _PACKING))
     return agent.is_resigned or distance <= disc * (_HOLD if agent.has_rested else 1.0)
@@ -82,7 +84,10 @@ def _cell(state: State, disc: Records) -> complex:
 @subkernel
 def _slot(state: State, disc: Records) -> int:
     groups, cell = state.groups, _cell(state, disc)
-    last, scrambled = len(groups.size) - 1, abs(cell.real * 0.7548776662466927 + cell.imag * 0.5698402909980532)
+    last, scrambled = (
+        len(groups.size) - 1,
+        abs(cell.real * 0.7548776662466927 + cell.imag * 0.5698402909980532),
+    )
     slot = int(lesser(scrambled % 1.0, 1.0) * last)
     while groups.size[slot] != 0 and groups.key[slot] != cell:
         slot = (slot + 1) & last
