@@ -23,9 +23,10 @@ from navmesh.support.arrays import Floats, Ints, Records, spans
 _ENTRIES_AHEAD = 48  # of each corridor
 _LEAST_DELAY = 3.0  # seconds that are worth a search
 _GAIN = 0.8  # another way is taken if it needs less than this share of the time
-_SEARCHES, _SEARCH_SHARE = 8, 1 / 128  # at a time: so many, or this share of the crowd
-_MOST_REFUSALS = 2  # at one door, after which those nearer to it are not asked
-_HEADWAY = 1.5  # diameters from one to the next through a door, apart from any time gap
+_MOST_JAMS = 8  # that are looked at each time, longest first
+_SEARCHES, _SEARCH_SHARE = 10, 1 / 32  # for one queue: so many, or this share of it
+_MOST_REFUSALS = 4  # in a row, after which the rest of a queue stays
+_HEADWAY = 2.0  # diameters from one to the next through a door, apart from any time gap
 
 
 class _Doors(NamedTuple):
@@ -62,27 +63,56 @@ def _reroute(roster: Roster, kind: AgentType, rows: Ints) -> list[int]:
     order = np.lexsort((doors.distances, doors.edges))
     doors = _Doors(*(column[order] for column in doors))
     delays = _delays(mesh, doors, np.arange(len(order)) - np.searchsorted(doors.edges, doors.edges), agents)
-    queues, refusals = np.bincount(doors.edges, minlength=len(mesh.twin)), np.zeros(len(mesh.twin), int)
+    queues = np.bincount(doors.edges, minlength=len(mesh.twin))
     worst = np.argsort(-delays, kind="stable")
     worst = worst[np.sort(np.unique(doors.owners[worst], return_index=True)[1])]
-    rerouted, searches = [], max(_SEARCHES, int(_SEARCH_SHARE * len(rows)))
-    for passage in worst[delays[worst] > _LEAST_DELAY].tolist():
-        owner, edge = doors.owners[passage], doors.edges[passage]
-        if searches == 0 or refusals[edge] >= _MOST_REFUSALS:
-            continue
-        agent, row, searches = agents[owner : owner + 1], int(rows[owner]), searches - 1
-        refusals[edge] += 1
-        door = _shut(mesh, edge)
-        if batch := search_round(roster, row, {door: door}):
-            others = _doors(mesh, batch.corridor, np.zeros(len(batch.corridor), int), agent)
-            delay = _delays(mesh, others, queues[others.edges], agent).max(initial=0)
-            longer = (batch.summary[0, LENGTH] - agent["remaining"][0]) / agent["speed"][0]
-            if longer + delay < _GAIN * delays[passage]:
-                planning.adopt(roster, kind, np.array([row]), batch)
-                queues[others.edges] += 1
-                refusals[edge] = 0
-                rerouted.append(row)
+    worst = worst[delays[worst] > _LEAST_DELAY]
+    rerouted: list[int] = []
+    for edge in list(dict.fromkeys(doors.edges[worst].tolist()))[:_MOST_JAMS]:
+        queue = worst[doors.edges[worst] == edge]
+        rerouted += _shorten_queue(roster, mesh, edge, rows[doors.owners[queue]], delays[queue], queues)
     return rerouted
+
+
+def _shorten_queue(
+    roster: Roster, mesh: Mesh, edge: int, rows: Ints, delays: Floats, queues: Ints
+) -> list[int]:
+    """The last in the queue finds the other way. Those nearest to that take it, so that none has to cross the jam."""
+    door, rerouted, refusals = _shut(mesh, edge), list[int](), 0
+    if not (batch := search_round(roster, rows[0], {door: door})):
+        return []
+    others = _doors(mesh, batch.corridor, np.zeros(len(batch.corridor), int), roster.agents[rows[:1]]).edges
+    if len(others):
+        narrowest = others[abs(mesh.xy[others] - mesh.xy[mesh.twin[others]]).argmin()]
+        order = np.argsort(abs(roster.agents["xy"][rows] - mesh.xy[narrowest]), kind="stable")
+        rows, delays = rows[order], delays[order]
+    most = max(_SEARCHES, int(_SEARCH_SHARE * len(rows)))
+    for row, wait in zip(rows[:most].tolist(), delays.tolist(), strict=False):
+        agent, refusals = roster.agents[row : row + 1], refusals + 1
+        if (batch := search_round(roster, row, {door: door})) and _is_free_to_go(roster, row, batch):
+            ahead = _doors(mesh, batch.corridor, np.zeros(len(batch.corridor), int), agent)
+            longer = (batch.summary[0, LENGTH] - agent["remaining"][0]) / agent["speed"][0]
+            if longer + _delays(mesh, ahead, queues[ahead.edges], agent).max(initial=0) < _GAIN * wait:
+                planning.adopt(roster, roster.types[agent["type"][0]], np.array([row]), batch)
+                queues[ahead.edges] += 1
+                rerouted.append(row)
+                refusals = 0
+        if refusals == _MOST_REFUSALS:
+            break
+    return rerouted
+
+
+def _is_free_to_go(roster: Roster, row: int, batch: PathBatch) -> bool:
+    """Whether nobody who goes elsewhere stands in its first steps. From within a jam it would be swept along."""
+    state, agent = roster.state, roster.agents[row]
+    own, others = state.discs[row], state.discs[state.near.rows[row, : state.near.count[row]]]
+    ahead = (complex(*batch.corners[1, :2]) - agent["xy"]) * roster.types[agent["type"]].frames[
+        agent["surface"]
+    ]["turn"]
+    turn = np.exp(-1j * np.angle(ahead))
+    offsets, rims = (others["xy"] - own["xy"]) * turn, others["radius"] + own["radius"]
+    is_in_lane = (offsets.real > 0) & (offsets.real < 3 * rims) & (abs(offsets.imag) < rims)
+    return not (is_in_lane & ((others["preferred"] * turn).real < 0.7 * abs(others["preferred"]))).any()
 
 
 def _doors(mesh: Mesh, triangles: Ints, owners: Ints, agents: Records) -> _Doors:

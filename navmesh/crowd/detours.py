@@ -124,13 +124,17 @@ def _seek_detour(roster: Roster, row: int) -> None:
     agent["blocked_by"], agent["blockers"] = 0, digest
     if len(places) == 0:
         return
-    if batch := search_round(roster, row, _volumes(roster, row, bodies, discs)):
+    own = state.discs[row]
+    is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
+    may_ask = not agent["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
+    has_tried = agent["detours"] > 0 or agent["has_rested"]
+    if batch := not (may_ask and has_tried) and search_round(
+        roster, row, _volumes(roster, row, bodies, discs)
+    ):
         planning.adopt(roster, kind, np.array([row]), batch, is_detour=True)
         agent["detours"], agent["stalled"] = min(agent["detours"] + 1, _MOST_DOUBLINGS), 0
         return
-    own = state.discs[row]
-    is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
-    if not agent["asks_way"] and (is_beside_goal & discs["is_resting"] & ~discs["is_fixed"]).any():
+    if may_ask:
         agent["asks_way"] = True
         return
     to_body = (abs(bodies["center"] - own["xy"]) - bodies["extent"]).min(initial=np.inf)

@@ -75,7 +75,7 @@ class Roster:
         """Each type among these agents, with their places in `rows`."""
         if len(self.types) == 1:
             return [(self.types[0], slice(None))]
-        numbers = self.state.agents["type"][rows]
+        numbers = self.agents["type"][rows]
         return [(self.types[number], np.flatnonzero(numbers == number)) for number in np.unique(numbers)]
 
     def in_world(self, place: Place, rows: Any, is_vector: bool = False) -> Floats:

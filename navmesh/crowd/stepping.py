@@ -12,7 +12,7 @@ from navmesh.crowd.avoidance.precedence import NEARLY_THERE
 from navmesh.crowd.corridor.entries import has_room
 from navmesh.crowd.memory import Context, State, is_on_foot, is_walking, load_filter
 from navmesh.crowd.steering.corners import steer
-from navmesh.crowd.steering.links import approach_link, cross_link
+from navmesh.crowd.steering.links import approach_link, cross_link, link_reach
 from navmesh.crowd.steering.motion import preferred_velocity, turn, walk
 from navmesh.crowd.steering.patience import note_progress
 from navmesh.crowd.steering.settling import count_groups, settle
@@ -130,7 +130,7 @@ def _move_on_foot(context: Context, agent: Records, row: int, dt: float) -> None
         displacement = resolve_contacts(context, agent, row, dt)
     walk(context, agent, displacement * to_surface, dt)
     note_progress(context, agent, row, disc.preferred * to_surface, dt)
-    is_near_target = norm(agent.target - agent.xy) <= agent.radius + norm(displacement)
+    is_near_target = norm(agent.target - agent.xy) <= link_reach(agent) + norm(displacement)
     may_board = (disc.is_walking or agent.is_at_link) and not (agent.is_driven or agent.is_stopped)
     if may_board and agent.corridor_size > 0 and agent.takes_links and is_near_target:
         approach_link(context, agent)

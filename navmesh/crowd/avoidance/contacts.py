@@ -16,7 +16,7 @@ from navmesh.support.arrays import Records
 
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread numbers evenly over a range
 # Overlaps, as shares of the two radii together.
-_GIVE = 0.01  # that is left alone, so that a packed crowd comes to rest
+_GIVE, _GIVE_AT_REST = 0.01, 0.04  # that is left alone, so that a packed crowd comes to rest
 _DEEPEST = 0.08  # that walking can make
 _TANGLED = 0.3  # beyond which two were put there, and may part any way that they can
 _HEAD_ON = 0.02  # radians
@@ -69,7 +69,8 @@ def _share_gap(context: Context, own: Records, other: Records, gap: float, longe
 def _push(context: Context, agent: Records, row: int, other_row: int) -> complex:
     own, other = context.state.discs[row], context.state.discs[other_row]
     apart, rims = own.xy - other.xy + own.displacement - other.displacement, own.radius + other.radius
-    if dot(apart, apart) >= (rims * (1 - _GIVE)) ** 2:
+    give = _GIVE_AT_REST if own.is_resting and other.is_resting else _GIVE
+    if dot(apart, apart) >= (rims * (1 - give)) ** 2:
         return 0j
     share, direction = share_of_push(own, other), unit(apart)
     if direction == 0:
@@ -81,7 +82,7 @@ def _push(context: Context, agent: Records, row: int, other_row: int) -> complex
         direction += scaled(aside, _SIDESTEP * dot(heading, direction))
     elif dot(own.preferred, direction) < 0 and abs(cross(unit(own.preferred), direction)) < _HEAD_ON:
         direction *= complex(1.0, _HEAD_ON)  # balanced exactly, they would never slip past
-    return scaled(direction, share * (rims * (1 - _GIVE / 2) - norm(apart)))
+    return scaled(direction, share * (rims * (1 - give / 2) - norm(apart)))
 
 
 @subkernel

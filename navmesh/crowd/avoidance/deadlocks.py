@@ -11,6 +11,7 @@ from navmesh.kernels import subkernel
 from navmesh.support.arrays import Records
 
 _DEADLOCK = 3.0  # seconds of being stalled
+_TURN = 8.0  # seconds of forcing in vain, after which it lets others try
 _HOP = 0.02  # seconds that urgency loses from one agent to the next, so that it dies with its source
 _BESIDE = 0.6  # radii
 _IN_FRONT, _OPPOSED = 0.2, -0.3  # cosines
@@ -38,6 +39,10 @@ def update_urgency(state: State, agent: Records, row: int, dt: float) -> None:
             side = other.thrust * (1j if cross(other.thrust, away) > 0 else -1j)
             yielded, thrust = other.urgency, unit(away + scaled(side, _ASIDE if other.is_forcing else 0.0))
     agent.is_forcing = may_force and is_opposed and own.claim >= yielded
+    if agent.is_forcing and not is_forcing:
+        agent.stalled = 0.0
+    elif agent.is_forcing and agent.stalled >= _TURN:  # the other may be cornered
+        agent.is_forcing, agent.claim, agent.stalled = False, 0.0, 0.0
     if agent.is_forcing:
         agent.urgency, agent.thrust = own.claim + dt, heading
     elif yielded > _HOP:

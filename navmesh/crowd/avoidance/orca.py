@@ -11,7 +11,7 @@ from navmesh.crowd.avoidance.deadlocks import update_urgency
 from navmesh.crowd.avoidance.halfplanes import add_limit, add_walls, bring_to_front, nearest_allowed
 from navmesh.crowd.avoidance.manners import freest_way, keep_distance, may_shove, veer
 from navmesh.crowd.avoidance.precedence import outranks
-from navmesh.crowd.memory import MOST_NEIGHBOURS, Context
+from navmesh.crowd.memory import MOST_NEIGHBOURS, Context, request_search
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, subkernel
@@ -32,6 +32,8 @@ def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> co
     state, limits, own = context.state, context.limits, context.state.discs[row]
     if agent.frustration > 0 or agent.urgency > 0 or state.near.close_count[row] > 0:
         update_urgency(state, agent, row, dt)
+        if agent.is_forcing and not own.is_forcing and agent.has_strayed and agent.auto_repath:
+            request_search(context, agent)  # the stream may have swept it to where it need not turn back
         if agent.urgency > 0:
             agent.is_deflected = agent.is_shoving = True
             return scaled(agent.thrust, _SHOVE * agent.speed)
