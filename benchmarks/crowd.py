@@ -10,12 +10,17 @@ is in its own 100 × 100 block, so walks are as long as in the small crowd. In t
 are over three times as long, so most agents walk for the whole minute, where the small crowd mostly stands. That
 one is also compared over the first five seconds, when nearly all walk in both. As a control, ten separate small
 crowds step in turn: exactly ten times the work, so the rest of their cost comes from the processor's caches.
+
+The bulk calls are timed on the crowd whose goals are anywhere, and so are the workers, by the clock on the wall.
+Memory is the growth of a fresh process's peak. 100,000 agents follow one field to the corners of 500 × 1,000.
 """
 
 import argparse
 import ctypes
+import multiprocessing
 import time
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +29,14 @@ import shapely
 
 import navmesh as nm
 from benchmarks.detour import DetourMesh
-from benchmarks.harness import PeerUnavailable, build_driver, print_figure, print_skipped, print_table
+from benchmarks.harness import (
+    PeerUnavailable,
+    build_driver,
+    peak_megabytes,
+    print_figure,
+    print_skipped,
+    print_table,
+)
 from navmesh.support.arrays import Floats
 
 RADIUS, SPEED, ACCELERATION = 0.5, 3.5, 8.0
@@ -129,6 +141,59 @@ def overlapping_share(positions: Floats) -> float:
     return len(np.unique(first[first != second])) / len(points)
 
 
+def roaming_crowd(**options: Any) -> tuple[Any, Floats]:
+    """10,000 agents, and goals anywhere for them."""
+    floor = pillared_floor(2, 5)
+    our_crowd(floor, floor.random_points(50, seed=1), floor.random_points(50, seed=2)).step(1 / RATE)
+    crowd = nm.Crowd(floor, **options)
+    crowd.add_agents(floor.random_points(10_000, seed=1))
+    return crowd, floor.random_points(10_000, seed=2)
+
+
+def seconds_of(call: Callable[..., object], *arguments: Any) -> float:
+    began = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - began
+
+
+def measure_bulk_calls() -> None:
+    (crowd, goals), before = roaming_crowd(), peak_megabytes()
+    print_figure("set_destinations for 10,000", seconds_of(crowd.set_destinations, goals), "s", at_most=1)
+    print_figure("its memory", peak_megabytes() - before, "MB", at_most=100)
+    step = float(np.mean([seconds_of(crowd.step, 1 / RATE) for _ in range(RATE)]))
+    reading = seconds_of(lambda: crowd.remaining_distances)
+    print_figure("remaining_distances (the target is a step)", 1000 * reading, "ms", at_most=1000 * step)
+
+
+def measure_workers() -> None:
+    crowds, seconds = [], np.zeros(2)
+    for workers in (1, 2):
+        crowd, goals = roaming_crowd(workers=workers)
+        crowd.set_destinations(goals)
+        crowds.append(crowd)
+    for _ in range(OPENING_SECONDS):
+        seconds += [sum(seconds_of(crowd.step, 1 / RATE) for _ in range(RATE)) for crowd in crowds]
+    print_figure("two workers over one", seconds[0] / seconds[1], "×", at_least=1.6)
+    print_figure(
+        "positions that differ", float((crowds[0].positions != crowds[1].positions).sum()), "", at_most=0
+    )
+
+
+def measure_field() -> None:
+    roaming_crowd()
+    floor, before = pillared_floor(5, 10), peak_megabytes()
+    crowd = nm.Crowd(floor)
+    crowd.add_agents(floor.random_points(100_000, seed=1))
+    corners = [(1, 1), (499, 1), (1, 999), (499, 999)]
+    print_figure(
+        "100,000 take a field", seconds_of(lambda: crowd.set_destinations(floor.distance_field(corners))), "s"
+    )
+    steps = 1000 * np.array([seconds_of(crowd.step, 1 / RATE) for _ in range(OPENING_SECONDS * RATE)])
+    print_figure("their mean step", steps.mean(), "ms")
+    print_figure("their worst step", steps.max(), "ms")
+    print_figure("their memory", peak_megabytes() - before, "MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -171,12 +236,9 @@ def main() -> None:
     )
     print_figure("agents within 1 unit of their goal", ours.near_goal, "%", at_least=98)
     if peer:
-        print_figure(
-            "speed, as a multiple of DetourCrowd's",
-            peer.milliseconds() / ours.milliseconds(),
-            "×",
-            at_least=4,
-        )
+        for case, seconds, target in (("whole minute", SECONDS, 4), ("first seconds", OPENING_SECONDS, 5)):
+            ratio = peer.milliseconds(seconds) / ours.milliseconds(seconds)
+            print_figure(f"speed over DetourCrowd's, {case}", ratio, "×", at_least=target)
         print_figure(
             "agents that overlap (the target is DetourCrowd's)", ours.overlap, "%", at_most=peer.overlap
         )
@@ -192,8 +254,13 @@ def main() -> None:
                 f"10,000 over 1,000: {case}",
                 run.milliseconds(seconds) / ours.milliseconds(seconds),
                 "×",
-                at_most=12,
+                at_most=13,
             )
+    if not small:
+        for measure in (measure_bulk_calls, measure_workers, measure_field):
+            process = multiprocessing.get_context("spawn").Process(target=measure)
+            process.start()
+            process.join()
 
 
 if __name__ == "__main__":

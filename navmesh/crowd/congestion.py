@@ -17,7 +17,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.pool import Mesh
-from navmesh.query.path_batch import LENGTH
+from navmesh.query.path_batch import LENGTH, PathBatch
 from navmesh.support.arrays import Floats, Ints, Records, spans
 
 _ENTRIES_AHEAD = 48  # of each corridor
