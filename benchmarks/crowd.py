@@ -200,6 +200,11 @@ def main() -> None:
     )
     parser.add_argument("--small", action="store_true", help="leave out the 10,000 agents")
     small = parser.parse_args().small
+    if not small:  # first, as a new process starts with its parent's peak
+        for measure in (measure_bulk_calls, measure_workers, measure_field):
+            process = multiprocessing.get_context("spawn").Process(target=measure)
+            process.start()
+            process.join()
     floor = pillared_floor()
     starts, goals = floor.random_points(10_000, seed=1), floor.random_points(10_000, seed=2)
     Run("warm-up", our_crowd, floor, starts[:50], goals[:50]).walk_a_second()
@@ -256,11 +261,6 @@ def main() -> None:
                 "×",
                 at_most=13,
             )
-    if not small:
-        for measure in (measure_bulk_calls, measure_workers, measure_field):
-            process = multiprocessing.get_context("spawn").Process(target=measure)
-            process.start()
-            process.join()
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -76,6 +77,15 @@ def timed_in_turn(
     """The least seconds of each. They take turns, so a slow spell of the machine meets them all."""
     rounds = [[timed(work, clock=clock)[0] for work in works] for _ in range(repeats)]
     return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
+    import resource  # which Windows lacks
+
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
 
 
 def print_figure(

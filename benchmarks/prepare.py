@@ -21,7 +21,14 @@ from typing import Any
 import numpy as np
 
 import navmesh
-from benchmarks.harness import add_data_option, print_figure, print_skipped, timed, timed_in_turn
+from benchmarks.harness import (
+    add_data_option,
+    peak_megabytes,
+    print_figure,
+    print_skipped,
+    timed,
+    timed_in_turn,
+)
 from benchmarks.paths import PUBLIC_LEVELS
 from navmesh import levels
 from navmesh.formats.maps.movingai import read_map, read_scenarios
@@ -58,10 +65,9 @@ def measure(file: Path | None) -> None:
     if sys.platform == "win32":
         print_skipped("peak memory", "Windows has no getrusage")
     else:
-        import resource
-
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print_figure("peak memory of the process", peak / 1e6, "MB", at_most=500 if has_targets else None)
+        print_figure(
+            "peak memory of the process", peak_megabytes(), "MB", at_most=500 if has_targets else None
+        )
     after = mesh.calculate_paths(starts, goals, method="shortest").costs
     change = np.abs(after - before)[before > 0] / before[before > 0]
     print_figure("largest relative change of a cost", change.max(), at_most=1e-6)

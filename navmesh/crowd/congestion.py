@@ -14,7 +14,7 @@ from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.detours import search_round
 from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import as_rows
+from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.pool import Mesh
 from navmesh.query.path_batch import LENGTH, PathBatch
@@ -26,6 +26,7 @@ _GAIN = 0.8  # another way is taken if it needs less than this share of the time
 _MOST_JAMS = 8  # that are looked at each time, longest first
 _SEARCHES, _SEARCH_SHARE = 10, 1 / 32  # for one queue: so many, or this share of it
 _MOST_REFUSALS = 4  # in a row, after which the rest of a queue stays
+_TOWARD = 0.3  # a cosine
 _HEADWAY = 2.0  # diameters from one to the next through a door, apart from any time gap
 
 
@@ -89,7 +90,7 @@ def _shorten_queue(
     most = max(_SEARCHES, int(_SEARCH_SHARE * len(rows)))
     for row, wait in zip(rows[:most].tolist(), delays.tolist(), strict=False):
         agent, refusals = roster.agents[row : row + 1], refusals + 1
-        if (batch := search_round(roster, row, {door: door})) and _is_free_to_go(roster, row, batch):
+        if (batch := search_round(roster, row, {door: door})) and _leads_away(batch, mesh.xy[edge]):
             ahead = _doors(mesh, batch.corridor, np.zeros(len(batch.corridor), int), agent)
             longer = (batch.summary[0, LENGTH] - agent["remaining"][0]) / agent["speed"][0]
             if longer + _delays(mesh, ahead, queues[ahead.edges], agent).max(initial=0) < _GAIN * wait:
@@ -102,17 +103,11 @@ def _shorten_queue(
     return rerouted
 
 
-def _is_free_to_go(roster: Roster, row: int, batch: PathBatch) -> bool:
-    """Whether nobody who goes elsewhere stands in its first steps. From within a jam it would be swept along."""
-    state, agent = roster.state, roster.agents[row]
-    own, others = state.discs[row], state.discs[state.near.rows[row, : state.near.count[row]]]
-    ahead = (complex(*batch.corners[1, :2]) - agent["xy"]) * roster.types[agent["type"]].frames[
-        agent["surface"]
-    ]["turn"]
-    turn = np.exp(-1j * np.angle(ahead))
-    offsets, rims = (others["xy"] - own["xy"]) * turn, others["radius"] + own["radius"]
-    is_in_lane = (offsets.real > 0) & (offsets.real < 3 * rims) & (abs(offsets.imag) < rims)
-    return not (is_in_lane & ((others["preferred"] * turn).real < 0.7 * abs(others["preferred"]))).any()
+def _leads_away(batch: PathBatch, door: complex) -> bool:
+    """Whether a path sets out with the door aside or behind. One that crossed the jam would be swept along."""
+    start, *ahead = as_complex(batch.corners).tolist()
+    aim = next((corner for corner in ahead if abs(corner - start) > abs(door - start) / 4), ahead[-1])
+    return bool(np.cos(np.angle(aim - start) - np.angle(door - start)) < _TOWARD)
 
 
 def _doors(mesh: Mesh, triangles: Ints, owners: Ints, agents: Records) -> _Doors:

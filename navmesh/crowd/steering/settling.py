@@ -59,7 +59,8 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
         agent.is_queueing = True
         if near.gaps[row, place] <= own.radius * (_BESIDE if agent.has_rested else _TOUCHING):
             is_same_goal = between_goals <= _SAME_GOAL * own.radius
-            is_ahead = other.remaining < own.remaining if is_same_goal else distance < 2 * rims
+            near_enough = rims * (2.0 if own.is_resting or agent.stalled >= _PATIENCE_BEHIND else 1.0)
+            is_ahead = other.remaining < own.remaining if is_same_goal else distance < near_enough
             patience = _PATIENCE_BEHIND if is_ahead and other.is_resigned else patience
             is_supported |= is_ahead or (agent.has_rested and distance < own.radius)
     if agent.is_queueing and not was_queueing:
