@@ -1,53 +1,28 @@
-"""Evacuate a building of two floors, and write it as evacuation.gif."""
+"""Evacuate an office by its nearest exits, and write evacuation.csv and evacuation.gif."""
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
+from shapely import box, union_all
 
 import navmesh as nm
-from navmesh import levels
 
-EXIT = (23, 0, 2)
-UPSTAIRS = 1.5  # the height from which things are drawn on the upper plan
+EXITS = [(-2, 7), (26, 7)]
+offices = [box(x, y, x + 7.8, y + 5.7) for x in (0, 8, 16) for y in (0, 8.3)]
+doors = [box(x + 3, 5, x + 4, 9) for x in (0, 8, 16)]
+mesh = nm.from_polygons(union_all([*offices, *doors, box(-3, 6, 27, 8)]), agent_radius=0.2)
 
-mesh = nm.bake(levels.two_floors(), agent_radius=0.3, step_height=0.3)
-crowd = nm.Crowd(mesh)
-starts = mesh.random_points(120, seed=0, near=EXIT)
-speeds = np.random.default_rng(0).uniform(1.1, 1.7, len(starts))
-crowd.add_agents(starts, speed=speeds, stopping_distance=1)
-crowd.set_destinations(EXIT)
+random = np.random.default_rng(0)
+desks = [(x + dx, y + dy) for x in (0, 8, 16) for y in (0, 8.3) for dx in range(1, 8) for dy in range(1, 5)]
+crowd = nm.Crowd(mesh, congestion_routing=True)
+crowd.add_agents(desks, speed=random.normal(1.34, 0.2, len(desks)).clip(0.8, 1.9), time_gap=1)
+crowd.set_destinations(mesh.distance_field(EXITS))
 
-figure = Figure((9, 3.4), dpi=80, layout="constrained")
-canvas = FigureCanvasAgg(figure)
-vertices, triangles, _ = mesh.calculate_triangulation()
-dots = []
-for is_upper, ax in enumerate(figure.subplots(1, 2)):
-    for corners in vertices[triangles]:
-        if is_upper in (corners[:, 1] > UPSTAIRS):  # the stairs are on both plans
-            ax.fill(corners[:, 0], corners[:, 2], color="#d9ecf8")
-    if not is_upper:
-        ax.plot(EXIT[0], EXIT[2], "*", color="#009e73", markersize=16)
-    ax.set(title="Upper floor" if is_upper else "Ground floor", aspect="equal", xlim=(0, 24), ylim=(0, 16))
-    dots += ax.plot([], [], "o", color="#d55e00", markersize=6, animated=True)
-canvas.draw()
-plans = canvas.copy_from_bbox(figure.bbox)
+recording = crowd.record(every=4)
+while len(crowd) and crowd.time < 300:
+    crowd.step(0.05)
+    crowd.remove_agents(crowd.remaining_distances < 1)
 
-frames = []
-while len(crowd) and crowd.time < 180:
-    positions = crowd.positions
-    canvas.restore_region(plans)
-    for is_upper, floor_dots in enumerate(dots):
-        here = positions[(positions[:, 1] > UPSTAIRS) == is_upper]
-        floor_dots.set_data(here[:, 0], here[:, 2])
-        figure.draw_artist(floor_dots)
-    frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).convert("RGB"))
-    for _ in range(15):
-        crowd.step(1 / 30)
-        for agent, has_arrived in zip(crowd.agents, crowd.arrived, strict=True):
-            if has_arrived:
-                agent.remove()
-
-frames = [frame.quantize(32, Image.Quantize.FASTOCTREE) for frame in frames]
-frames[0].save("evacuation.gif", save_all=True, append_images=frames[1:], duration=100, loop=0)
-print(f"{len(starts) - len(crowd)} of {len(starts)} were out after {crowd.time:.0f} s; see evacuation.gif")
+recording.save("evacuation.csv")
+recording.animate("evacuation.gif", speed=4)
+print(
+    f"{len(desks) - len(crowd)} of {len(desks)} were out after {crowd.time:.0f} s; see evacuation.csv and .gif"
+)

@@ -218,7 +218,7 @@ class Scene:
         first, *others = self._meshes.values()
         crowd = Crowd(first)
         for mesh in others:
-            unity.carve_obstacles(self._file, mesh)
+            crowd.add_mesh(mesh)
         return crowd
 
     def _mesh_for(self, agent_type: int) -> NavMesh:
@@ -230,10 +230,10 @@ class Scene:
 
     def _settings_of(self, agent: SceneAgent) -> dict[str, Any]:
         flat = {"base_offset": 0, "heading": 0} if self._dimensions == 2 else {}
-        return {**agent.settings, **flat}
+        return {"mesh": self._mesh_for(agent.agent_type), "name": agent.name, **agent.settings, **flat}
 
     def _place(self, agent: SceneAgent) -> Agent | None:
-        if self._crowd is None or self._meshes.get(agent.agent_type) is not self._crowd.mesh:
+        if agent.agent_type not in self._meshes:
             self._note_no_mesh("agent", agent.name, agent.agent_type)
             return None
         mesh, settings = self._meshes[agent.agent_type], self._settings_of(agent)
@@ -256,7 +256,9 @@ class Scene:
                 self._file.project.note(f"the obstacle {quoted(obstacle.name)} is left out: there is no mesh")
             return ()
         return tuple(
-            self._crowd.add_obstacle(unity.shape_of(each.solid, self._crowd.mesh), **each.options)
+            self._crowd.add_obstacle(
+                unity.shape_of(each.solid, self._crowd.mesh), name=each.name, **each.options
+            )
             for each in self._file.obstacles
         )
 
