@@ -1,8 +1,8 @@
 """NavMesh: checks arguments, converts frames and delegates."""
 
 import os
-from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from collections.abc import Mapping, MutableMapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from navmesh.query.filter import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike, Progress
 from navmesh.world import placing
+from navmesh.world.draft import UsersBlock
 from navmesh.world.gaps import Gap, find_gaps
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle, add_link, add_shapes, local_ends
@@ -193,15 +194,13 @@ class NavMesh(Queries, Pickled):
 
     # Changing
 
-    @contextmanager
-    def editing(self) -> Iterator[None]:
+    def editing(self) -> AbstractContextManager[None]:
         """Make the edits inside a `with` block one commit: all or nothing, and one new `version`.
 
         They take effect when the block ends. Until then queries, on any thread, see the mesh as it was, and other
         threads' edits wait. If the block raises, none of them is made.
         """
-        with self._world.editing():
-            yield
+        return UsersBlock(self._world)
 
     def add_tile(self, piece: "NavMesh", position: PointLike | None = None, *, yaw: float = 0) -> Tile:
         """Place another mesh as fixed ground. Where its border runs along other tiles, they become one floor.

@@ -19,6 +19,7 @@ from navmesh.support.arrays import Floats, PointLike
 from navmesh.world.routing import prober_for
 from navmesh.world.world import World
 
+MAX_RANDOM_POINTS = 5 * 10**7
 _CHUNK_SIZES = 256, 16384
 
 
@@ -118,7 +119,7 @@ def positions_of(world: World, answers: Floats) -> Floats:
 def random_points(
     world: World, n: int, seed: Any, near: PointLike | None, radius: float | None, island: int | None
 ) -> Floats:
-    count = checks.integer(n, "n", minimum=0, maximum=10**9)
+    count = checks.integer(n, "n", minimum=0, maximum=MAX_RANDOM_POINTS)
     if radius is not None and near is None:
         raise InvalidInputError("radius needs near, the point that it is measured from")
     try:

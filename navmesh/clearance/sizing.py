@@ -27,8 +27,8 @@ from navmesh.support.arrays import (
 )
 from navmesh.support.locks import ProcessLock
 
-_CUTS_KEPT = 8
-_SIZES_KEPT = 64
+MOST_BYTES = 160_000_000  # that the sized meshes of one mesh hold; the newest is kept whatever its size
+_TRIANGLES_A_QUERY = 1000  # sizing so many takes about as long as a query on an excerpt
 _LINK_REACH = 4  # in radii, as far as a link's end snaps on a mesh built at that radius
 _MOST_LANES = 9  # a wide link is crossed at up to this many points in each triangle
 
@@ -46,20 +46,64 @@ class _Store:
 
     def __init__(self, mesh: Mesh) -> None:
         self.stand_in = mesh.shallow_copy()  # to hold the mesh itself would keep it alive for ever
-        self.version = NONE
+        self.version = self.excerpt_version = NONE
+        self.excerpts = 0  # made since the last edit
         self.generation = np.zeros(0, np.int32)
         self.cut: dict[Any, tuple[Mesh, Cuts]] = {}
         self.sized: dict[Any, Sized] = {}
+
+    def trim(self, newest: Sized) -> None:
+        while self._bytes() > MOST_BYTES:
+            used = {id(each.cut) for each in self.sized.values()}
+            if idle := [octave for octave, (cut, _) in self.cut.items() if id(cut) not in used]:
+                del self.cut[idle[0]]
+            elif (oldest := next(iter(self.sized.items())))[1] is newest:
+                return
+            else:
+                del self.sized[oldest[0]]
+
+    def _bytes(self) -> int:
+        bundles = [
+            *(each for pair in self.cut.values() for each in pair),
+            *(each.mesh for each in self.sized.values()),
+        ]
+        arrays = {
+            id(each): each
+            for bundle in bundles
+            for each in vars(bundle).values()
+            if isinstance(each, np.ndarray)
+        }
+        return sum(each.nbytes for each in arrays.values())
 
 
 _stores: "weakref.WeakKeyDictionary[Mesh, _Store]" = weakref.WeakKeyDictionary()
 _lock = ProcessLock()
 
 
+def octave_of(radius: float) -> float:
+    """Radii share a cut by octave, so that an answer does not depend on which others were asked for."""
+    return 2.0 ** math.ceil(math.log2(radius))
+
+
+def is_worth_an_excerpt(mesh: Mesh, filter: Filter) -> bool:
+    """Whether the whole mesh is not sized, and too few have asked since its last edit to pay for that."""
+    with _lock():
+        store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
+        if store.version == mesh.version and _key_of(filter) in store.sized:
+            return False
+        if store.excerpt_version != mesh.version:
+            store.excerpt_version, store.excerpts = mesh.version, 0
+        store.excerpts += 1
+        return store.excerpts < len(mesh.alive) // _TRIANGLES_A_QUERY
+
+
+def _key_of(filter: Filter) -> tuple[float, bytes]:
+    return filter.radius, np.isinf(filter.cost).tobytes() if filter.is_masked else b""
+
+
 def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
     """The mesh for the filter's radius and mask, made on first use after each edit."""
-    mask = np.isinf(filter.cost).tobytes() if filter.is_masked else b""
-    key, store = (filter.radius, mask), _stores.get(mesh)
+    key, store = _key_of(filter), _stores.get(mesh)
     if store and store.version == mesh.version and (sized := store.sized.get(key)):
         return sized
     with _lock():
@@ -70,26 +114,15 @@ def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
                 store.cut, store.generation = {}, mesh.generation.copy()
             store.sized, store.version = {}, mesh.version
         if key not in store.sized:
-            # Radii share a cut by octave, so that an answer never depends on what was asked before.
-            octave = 2.0 ** math.ceil(math.log2(filter.radius)), mask
+            octave = octave_of(filter.radius), key[1]
             if octave not in store.cut:
-                _keep(store.cut, octave, cut_gaps(mesh, filter, octave[0]), _CUTS_KEPT)
-            _keep(
-                store.sized,
-                key,
-                _close_gaps(mesh, mesh.base or store.stand_in, filter, *store.cut[octave]),
-                _SIZES_KEPT,
-            )
+                store.cut[octave] = cut_gaps(mesh, filter, octave[0])
+            store.sized[key] = close_gaps(mesh, mesh.base or store.stand_in, filter, *store.cut[octave])
+            store.trim(store.sized[key])
         return store.sized[key]
 
 
-def _keep(entries: dict[Any, Any], key: Any, value: Any, most: int) -> None:
-    if len(entries) >= most:
-        del entries[next(iter(entries))]
-    entries[key] = value
-
-
-def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
+def close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
     sized, slots = cut.shallow_copy(), len(cut.alive)
     sized.version = mesh.version
     sized.base = ground

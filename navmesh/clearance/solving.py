@@ -8,17 +8,20 @@ import numpy as np
 
 from navmesh.clearance.discs import TangentPath
 from navmesh.clearance.ends import place_ends, place_starts
+from navmesh.clearance.excerpt import Excerpt, size_excerpt
 from navmesh.clearance.free_point import FreePoint
 from navmesh.clearance.nearby import Nearby
-from navmesh.clearance.sizing import Sized, sized_mesh
+from navmesh.clearance.sizing import Sized, is_worth_an_excerpt, sized_mesh
 from navmesh.clearance.widening import widen_paths
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
-from navmesh.query.path_batch import NO_WAY, OUTCOME, START_OFF_MESH, PathBatch
+from navmesh.query.path_batch import COMPLETE, COST, NO_WAY, OUTCOME, START_OFF_MESH, PathBatch
 from navmesh.query.workspace import Workspace
 from navmesh.search.methods import Solver, point_solver
 from navmesh.support.arrays import Floats, Ints
+
+_STRETCHES = (1.5, 4.0, 12.0)  # of the excerpts that are tried
 
 
 class _Memory:
@@ -27,7 +30,7 @@ class _Memory:
     def __init__(self) -> None:
         self.workspace = Workspace()  # apart from the thread's own, as sized meshes have more slots
         self.nearby, self.free, self.tangents = Nearby(), FreePoint(), TangentPath()
-        self.thin = self.workspace.single
+        self.thin, self.excerpt = self.workspace.single, Excerpt()
 
     def thin_batch(self, count: int) -> PathBatch:
         if len(self.thin.start_triangles) != count:
@@ -44,6 +47,14 @@ def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatc
     def solve(mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
         if len(batch.ends) == 0 or mesh.base_count == 0:
             search(mesh, filter, workspace, batch)
+            return
+        # Agents give their triangles. They never get an excerpt, so their paths do not depend on what is cached.
+        is_lone = len(batch.ends) == 1 and len(batch.start_triangles) == 0 and mesh.base is not None
+        if (
+            is_lone
+            and is_worth_an_excerpt(mesh, filter)
+            and _solve_on_excerpt(search, mesh, filter, workspace, batch)
+        ):
             return
         solve_wide(place_ends, search, mesh, filter, workspace, batch)
 
@@ -65,10 +76,35 @@ def solve_wide(
     search(sized.mesh, filter, memory.workspace, thin)
     outcomes = batch.summary[:, OUTCOME]
     outcomes[(thin.summary[:, OUTCOME] == NO_WAY) & (outcomes < START_OFF_MESH)] = NO_WAY
+    _widen(sized, memory, shared, batch)
 
+
+def _solve_on_excerpt(
+    search: Solver, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch
+) -> bool:
+    memory = workspace.extra(_Memory)
+    scratch, nearby, thin = memory.workspace.scratch, memory.nearby, memory.thin_batch(1)
+    scratch.fit(mesh)
+    nearby.fit(mesh)
+    for stretch in _STRETCHES:
+        if sized := size_excerpt(mesh, filter, scratch, nearby, memory.excerpt, thin, batch, stretch):
+            scratch.fit(sized.mesh)
+            nearby.fit(sized.cut)
+            search(sized.mesh, filter, memory.workspace, thin)
+            batch.summary[0, OUTCOME] = thin.summary[0, OUTCOME]
+            _widen(sized, memory, (mesh, sized.cut, sized.mesh, sized.cuts, filter, scratch, nearby), batch)
+            if (
+                batch.summary[0, OUTCOME] == COMPLETE
+                and batch.summary[0, COST] <= filter.cheapest * memory.excerpt.longest
+            ):
+                return True
+    return False
+
+
+def _widen(sized: Sized, memory: _Memory, shared: tuple[Any, ...], batch: PathBatch) -> None:
     def widen(_: PathBatch) -> None:
         memory.tangents.fit(sized.cut)
-        widen_paths(*shared, memory.tangents, thin, batch)
+        widen_paths(*shared, memory.tangents, memory.thin, batch)
 
     batch.run(widen)
 

@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import ContextDecorator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -118,3 +119,13 @@ class Block:
         self._go_back = self._own = None
         self._held.release()
         self.watch = None
+
+
+class UsersBlock(Block, ContextDecorator):
+    """It keeps its draft to itself. As a decorator, it opens a new block for each call."""
+
+    def __enter__(self) -> None:  # type: ignore[override]
+        super().__enter__()
+
+    def _recreate_cm(self) -> "UsersBlock":
+        return UsersBlock(self._world)
