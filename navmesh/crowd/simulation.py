@@ -30,8 +30,8 @@ _PROGRESS = (
     *("is_resting", "has_rested", "is_resigned", "is_queueing", "is_at_link", "queued_at", "frustration"),
     *("stalled", "claim", "urgency", "needs_detour", "asks_way", "blocked_by", "detours"),
 )
-# After an edit, so many agents search again at once, or this share of the crowd. The rest follow in later steps.
-_STALE_SEARCHES, _STALE_SHARE = 16, 1 / 256
+# After an edit, up to so many agents search again at once. More than that take turns: some, or a share, in each step.
+_STALE_AT_ONCE, _STALE_IN_A_STEP, _STALE_SHARE = 16, 4, 1 / 256
 _SECONDS_BETWEEN_REROUTING = 1.0
 
 
@@ -65,7 +65,7 @@ class Simulation(Roster):
 
     def step(self, dt: float) -> None:
         state = self.state
-        self._queue_stale_paths()
+        self._queue_stale_paths(max(_STALE_IN_A_STEP, int(_STALE_SHARE * state.count)))
         self._serve(self.path_budget)
         self.run_on_all(show_discs, dt)
         sort_discs(state)
@@ -191,7 +191,7 @@ class Simulation(Roster):
             follow_edits(kind.context, edits, first, stop)
         if edits.is_cut.any():
             self._mend_or_stop(kind, np.flatnonzero(edits.is_cut))
-        self._queue_stale_paths()
+        self._queue_stale_paths(0)
         self._serve_at_once()
 
     def _mend_or_stop(self, kind: AgentType, rows: Ints) -> None:
@@ -215,15 +215,14 @@ class Simulation(Roster):
                     setattr(worker.context, name, False)
         return is_set
 
-    def _queue_stale_paths(self) -> None:
+    def _queue_stale_paths(self, most: int) -> None:
         """Those who would soon walk into an edit go first, and never wait past that."""
         if not self._take_flag("has_stale_paths"):
             return
         agents, context = self.agents, self.types[0].context
         rows = np.flatnonzero(agents["is_path_stale"])
         rows = rows[agents["auto_repath"][rows] & agents["has_goal"][rows] & (agents["ticket"][rows] == 0)]
-        most = max(_STALE_SEARCHES, int(_STALE_SHARE * len(agents)))
-        if self.path_budget is None and len(rows) > most:
+        if self.path_budget is None and len(rows) > _STALE_AT_ONCE:
             due, is_threatened = agents["due"][rows], agents["is_threatened"][rows]
             is_pressing = is_threatened & (due <= self.state.time)
             rows = rows[np.lexsort((due, ~is_pressing))[: max(most, np.count_nonzero(is_pressing))]]
