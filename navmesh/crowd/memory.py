@@ -53,7 +53,6 @@ AGENT = np.dtype(
         ("outcome", np.int8),  # of the search
         ("has_goal", np.bool_),
         ("is_path_stale", np.bool_),
-        ("is_threatened", np.bool_),  # an edit lies on its way, so its search cannot wait past `due`
         ("has_strayed", np.bool_),  # from the triangles that the search gave
         ("takes_links", np.bool_),
         ("is_at_link", np.bool_),  # and waits for its turn
@@ -202,6 +201,12 @@ BODY = np.dtype(
 
 MOST_NEIGHBOURS = 10
 
+# Of the search that bridges a gap in a corridor.
+BRIDGE_NODE = np.dtype(
+    [("xy", np.complex128), ("cost", np.float64), ("triangle", np.int32), ("parent", np.int32)]
+)
+BRIDGE_NODES = 512
+
 # What the search for neighbours reads of a disc, packed in the order of the cells.
 OCCUPANT = np.dtype([("xy", np.complex128), ("radius", np.float64), ("row", np.int64)])
 
@@ -283,6 +288,7 @@ class Context(Bundle):
     frames: Records = column(FRAME)  # by surface
     scratch: Scratch = part(Scratch)
     limits: HalfPlanes = part(HalfPlanes)
+    bridge: Records = column(BRIDGE_NODE)
 
     # These stand for one agent's filter at a time.
     filter: Filter = part(Filter)

@@ -18,7 +18,7 @@ from navmesh.query.runner import share
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 _SPARE_FILTERS = 32
-_LEAST_SHARE = 4096  # entries
+_LEAST_SHARE = 32768  # entries
 _ROWS_A_TURN = 128  # fewer are not worth a thread
 _TURNS_A_WORKER = 8
 _HEADINGS = {None: (0, 1), "y": (90, -1), "z": (0, -1)}  # the yaw of the inner x axis, and its sense

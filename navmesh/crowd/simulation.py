@@ -161,7 +161,7 @@ class Simulation(Roster):
 
     def drop_goals(self, rows: Ints) -> None:
         agents = self.agents
-        for name in ("corridor_size", "ticket", "has_goal", "is_path_stale", "is_threatened", *_PROGRESS):
+        for name in ("corridor_size", "ticket", "has_goal", "is_path_stale", *_PROGRESS):
             agents[name][rows] = 0
         agents["outcome"][rows], agents["field"][rows] = answers.START_OFF_MESH, NONE
 
@@ -216,18 +216,17 @@ class Simulation(Roster):
         return is_set
 
     def _queue_stale_paths(self, most: int) -> None:
-        """Those who would soon walk into an edit go first, and never wait past that."""
+        """Those who would soon walk into an edit go first. So many of them ask for a search."""
         if not self._take_flag("has_stale_paths"):
             return
         agents, context = self.agents, self.types[0].context
         rows = np.flatnonzero(agents["is_path_stale"])
         rows = rows[agents["auto_repath"][rows] & agents["has_goal"][rows] & (agents["ticket"][rows] == 0)]
         if self.path_budget is None and len(rows) > _STALE_AT_ONCE:
-            due, is_threatened = agents["due"][rows], agents["is_threatened"][rows]
-            is_pressing = is_threatened & (due <= self.state.time)
-            rows = rows[np.lexsort((due, ~is_pressing))[: max(most, np.count_nonzero(is_pressing))]]
+            rows = rows[np.argsort(agents["due"][rows], kind="stable")[:most]] if most else rows[:0]
             context.has_stale_paths = True
-        agents["ticket"][rows], context.has_requests = self.state.ticket, True
+        agents["ticket"][rows] = self.state.ticket
+        context.has_requests |= len(rows) > 0
 
     def _serve_at_once(self) -> None:
         self.state.ticket += 1

@@ -146,3 +146,24 @@ def test_agents_stay_on_the_ground_while_it_streams_and_is_carved(seed, strip):
     for _ in range(600):
         crowd.step(0.05)
     assert crowd.arrived.all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_agents_get_round_crates_that_keep_moving_and_lose_little(seed):
+    """They are too many to search again at once, so their corridors are bridged."""
+    random, seconds = np.random.default_rng(seed), []
+    places, ends = random.uniform(10, 50, (25, 2)), random.uniform(1, 59, (2, 120))
+    for shake in (0, 0.05):
+        mesh = nm.from_polygons(box(0, 0, 60, 60), agent_radius=0.3)
+        crates = [mesh.add_obstacle(box(*(place - 1), *(place + 1))) for place in places]
+        crowd, walking = nm.Crowd(mesh), 0
+        crowd.add_agents(np.column_stack([np.ones(120), ends[0]]), avoidance_mask=0)
+        crowd.set_destinations(np.column_stack([np.full(120, 59), ends[1]]))
+        while not crowd.arrived.all() and crowd.time < 60:
+            for index in random.integers(25, size=3) if shake else ():
+                crates[index].move_to(places[index] + random.uniform(-shake, shake, 2))
+            crowd.step(0.05)
+            walking += (~crowd.arrived).sum()
+        assert crowd.arrived.all()
+        seconds.append(walking)
+    assert seconds[1] < 1.03 * seconds[0]

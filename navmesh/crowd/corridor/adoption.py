@@ -60,7 +60,7 @@ def adopt_paths(
         if context.free_stop - context.free < size + 2 * len(mesh.alive) + SPARE_ENTRIES:
             return query
         agent.outcome, agent.corridor_size, agent.ticket = int(summary[query, OUTCOME]), 0, 0
-        agent.goal_drift, agent.is_path_stale, agent.is_threatened = 0.0, False, False
+        agent.goal_drift, agent.is_path_stale = 0.0, False
         agent.is_at_link = agent.takes_links = False
         if agent.outcome >= START_OFF_MESH:
             continue

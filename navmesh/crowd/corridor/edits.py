@@ -45,9 +45,12 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
         load_filter(context, agent)
         is_broken = edits.has_new_slots or agent.triangle == NONE
         if is_broken or not _is_usable(context, agent.triangle, agent.generation):
-            before, is_broken = agent.xy, True
+            before, surface = agent.xy, agent.surface
             relocate(context, edits.base, agent)
             agent.is_resting &= agent.xy == before
+            is_beside = agent.surface == surface and norm(agent.xy - before) <= 2 * agent.radius
+            is_broken |= not is_beside or edits.has_new_filter or agent.is_resting
+            agent.course = 0j  # its corridor is bridged when it next steers
         if agent.triangle == NONE:
             agent.corridor_size, agent.ticket, agent.outcome, agent.link = 0, 0, START_OFF_MESH, NONE
             agent.velocity = agent.momentum = agent.desired = 0j
@@ -70,18 +73,16 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
             distance, is_in_the_way = norm(agent.corner - agent.xy), True
         if distance < math.inf:
             seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(agent.speed, mesh.touch)
-            mark_stale(context, agent, seconds, is_in_the_way)
+            mark_stale(context, agent, seconds)
+            agent.course = 0j if is_in_the_way else agent.course
+            agent.steered_for = -1.0
 
 
 @subkernel
-def mark_stale(context: Context, agent: Records, seconds: float, is_threatened: bool) -> None:
-    """Queue a search that can wait while others are more pressing: if threatened, only for so many seconds."""
+def mark_stale(context: Context, agent: Records, seconds: float) -> None:
+    """Queue a search that can wait while others are more pressing. The agent may reach the cause in so many seconds."""
     due = context.state.time + seconds
-    if not agent.is_path_stale or (is_threatened and not agent.is_threatened):
-        agent.due = due
-    elif is_threatened or not agent.is_threatened:
-        agent.due = lesser(agent.due, due)
-    agent.is_threatened |= is_threatened
+    agent.due = lesser(agent.due, due) if agent.is_path_stale else due
     agent.is_path_stale = context.has_stale_paths = True
 
 

@@ -4,7 +4,7 @@ A place is an index into the pool of entries. The way ahead leads to lower place
 entry whose triangle has died is found when it is read.
 """
 
-from navmesh.crowd.memory import GOAL, OPEN, Context, State, request_search
+from navmesh.crowd.memory import BRIDGE_NODES, GOAL, OPEN, Context, State, request_search
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
@@ -90,7 +90,7 @@ def link_at(state: State, place: int, corner: int) -> int:
 @hot_subkernel
 def has_room(context: Context, agent: Records) -> bool:
     """Whether the thread's share of the pool will last through any move. If not, its kernel stops for more."""
-    return context.free_stop - context.free >= 4 * (agent.corridor_room + 2 * SPARE_ENTRIES) + 2 * len(
+    return context.free_stop - context.free >= 16 * (agent.corridor_room + BRIDGE_NODES) + 2 * len(
         context.mesh.alive
     )
 
@@ -139,15 +139,14 @@ def push_entry(context: Context, agent: Records, triangle: int) -> None:
 def step_into(context: Context, agent: Records, triangle: int) -> None:
     """Make a neighbour of the top triangle the new top. A step along the corridor uses an entry up."""
     entries, place = context.state.entries, top(agent)
-    if agent.corridor_size == 0 or entries[place].triangle == triangle:
+    if agent.corridor_size == 0 or (
+        entries[place].triangle == triangle and is_live(context.mesh, entries[place])
+    ):
         return
-    if entries[place].waypoint == OPEN:
-        if not is_live(context.mesh, entries[place - 1]):
-            give_up_corridor(context, agent)
-            return
-        if entries[place - 1].triangle == triangle:
-            agent.corridor_size -= 1
-            return
+    is_next = entries[place].waypoint == OPEN and entries[place - 1].triangle == triangle
+    if is_next and is_live(context.mesh, entries[place - 1]):
+        agent.corridor_size -= 1
+        return
     if reserve(context, agent, agent.corridor_size + 1, agent.corridor_size // 2):
         push_entry(context, agent, triangle)
         agent.has_strayed, agent.course = True, 0j

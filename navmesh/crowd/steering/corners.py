@@ -5,6 +5,7 @@ The funnel is run again only when its answer may have changed: near a corner, or
 
 import math
 
+from navmesh.crowd.corridor.bridging import bridge_gap
 from navmesh.crowd.corridor.edits import mark_stale
 from navmesh.crowd.corridor.entries import (
     BROKEN,
@@ -40,6 +41,7 @@ from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 
 _STEPS_BETWEEN_SHORTCUTS = 8
+_MOST_BRIDGES = 4  # at a time; more gaps than that are worth a whole search
 # These are in radii.
 _SWING = 2.0  # by which momentum may carry an agent wide of a corner
 _OFF_COURSE, _OFF_COURSE_ALONE = 0.25, 1e-6
@@ -80,19 +82,21 @@ def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
 @subkernel
 def _read_corridor(context: Context, agent: Records, dt: float) -> None:
     corner, place, kind = _first_corner(context, agent)
-    if agent.corridor_size == 0:
+    is_far = (
+        agent.beyond >= 0 and norm(agent.corner - agent.xy) > foresight(agent, dt) + _NEAR_BEND * agent.radius
+    )
+    if kind == BROKEN and agent.corridor_size > 0 and is_far and place < top(agent) - 1 and agent.course != 0:
+        mark_stale(context, agent, 0.0)
+        agent.course = unit(agent.corner - agent.xy)
         return
-    if kind == BROKEN:
-        is_far = agent.beyond >= 0 and norm(agent.corner - agent.xy) > foresight(agent, dt)
-        if is_far and place < top(agent) - 1:
-            mark_stale(context, agent, 0.0, False)
-            agent.course = unit(agent.corner - agent.xy)
-        else:
+    bridges = 0
+    while kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
+        if agent.corridor_size == 0 or bridges == _MOST_BRIDGES or not bridge_gap(context, agent):
             give_up_corridor(context, agent)
-        return
-    if (corner != agent.corner or agent.beyond < 0) and not _measure(context, agent, corner, place, kind):
-        give_up_corridor(context, agent)
-        return
+            return
+        mark_stale(context, agent, 0.0)
+        bridges += 1
+        corner, place, kind = _first_corner(context, agent)
     agent.target = aim(context, agent, corner, place)
     is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
     agent.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
@@ -108,7 +112,9 @@ def _first_corner(context: Context, agent: Records) -> tuple[complex, int, int]:
         if kind == LEG_END and _has_passed(context, agent, place):
             pass_bend(context, agent, place)
             passed = 0.0
-        elif kind >= 0 and norm(corner - agent.xy) > passed and _cut_short(context, agent, corner, place, kind):
+        elif (
+            kind >= 0 and norm(corner - agent.xy) > passed and _cut_short(context, agent, corner, place, kind)
+        ):
             passed = norm(corner - agent.xy)
         else:
             return corner, place, kind
@@ -118,7 +124,7 @@ def _first_corner(context: Context, agent: Records) -> tuple[complex, int, int]:
 
 @subkernel
 def _has_passed(context: Context, agent: Records, place: int) -> bool:
-    """Whether the leg ends at a bend that the agent is at or beyond. In a crowd, a bend for costs is not insisted on."""
+    """Whether the leg ends at a bend that the agent is at or beyond. A crowd need only come near one for costs."""
     number = context.state.entries[place].waypoint
     if number < 0 or context.state.waypoints[number].link >= 0:
         return False
@@ -189,6 +195,11 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
     return True
 
 
+@hot_subkernel
+def _is_measured(context: Context, agent: Records, corner: complex, place: int, kind: int) -> bool:
+    return (corner == agent.corner and agent.beyond >= 0) or _measure(context, agent, corner, place, kind)
+
+
 @subkernel
 def _measure(context: Context, agent: Records, corner: complex, place: int, kind: int) -> bool:
     """Note a new first corner, and the length from there on. False if that is not known, as the corridor is broken.
@@ -217,7 +228,7 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
         if kind == BROKEN:
             if not is_known:
                 return False
-            mark_stale(context, agent, 0.0, False)
+            mark_stale(context, agent, 0.0)
             length = greater(from_old, length)
             break
         following = corner, height_at(mesh, state.entries[place].triangle, corner)
