@@ -139,7 +139,8 @@ def _moves(mesh: navmesh.NavMesh, crate, places: np.ndarray, filter=None) -> np.
 
 
 def _spread(times: np.ndarray) -> str:
-    return f"(median {np.median(times):.2f} ms, mean {times.mean():.2f}, 99th percentile {np.percentile(times, 99):.2f})"
+    median, high = np.percentile(times, (50, 99))
+    return f"(median {median:.2f} ms, mean {times.mean():.2f}, 99th percentile {high:.2f})"
 
 
 def _open_floor() -> None:

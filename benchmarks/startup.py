@@ -155,7 +155,7 @@ def _workloads() -> dict[str, Callable[[], object]]:
         "paths": lambda: mesh.calculate_paths(starts, goals),
         "shortest paths": lambda: mesh.calculate_paths(starts[:200], goals[:200], method="shortest"),
         "a field": lambda: mesh.distance_field(goals[0]),
-        "a bake": lambda: nm.bake(building, agent_radius=0.1, voxel_size=0.015),
+        "a bake": lambda: nm.bake(building, agent_radius=0.1, voxel_size=0.016),
         "a crowd": walk,
         "carving": carve,
     }

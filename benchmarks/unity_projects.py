@@ -105,7 +105,9 @@ class Document:
         ]
         modification = {"m_TransformParent": ref(father), "m_Modifications": modifications, **removed}
         source = ref(100100000, guid)
-        return self.add("PrefabInstance", identity=identity, m_Modification=modification, m_SourcePrefab=source)
+        return self.add(
+            "PrefabInstance", identity=identity, m_Modification=modification, m_SourcePrefab=source
+        )
 
     def stand_in(self, kind: str, instance: int, original: int, guid: str) -> int:
         fields = {"m_CorrespondingSourceObject": ref(original, guid), "m_PrefabInstance": ref(instance)}
@@ -125,7 +127,9 @@ class Project:
             for identity, radius, height in ((0, 0.5, 2), (-7, 1, 3))
         ]
         settings = Document()
-        settings.add("NavMeshProjectSettings", areas=areas, m_Settings=types, m_SettingNames=["Humanoid", "Ogre"])
+        settings.add(
+            "NavMeshProjectSettings", areas=areas, m_Settings=types, m_SettingNames=["Humanoid", "Ogre"]
+        )
         (root / "ProjectSettings").mkdir(parents=True)
         (root / "ProjectSettings" / "NavMeshAreas.asset").write_text(str(settings))
 
@@ -146,7 +150,9 @@ def _block(fields: dict[str, Any], indent: str) -> str:
         elif isinstance(value, list) and value:
             lines.append(f"{indent}{name}:\n")
             for item in value:
-                text = _block(item, indent + "  ").lstrip() if isinstance(item, dict) else f"{_inline(item)}\n"
+                text = (
+                    _block(item, indent + "  ").lstrip() if isinstance(item, dict) else f"{_inline(item)}\n"
+                )
                 lines.append(f"{indent}- {text}")
         else:
             lines.append(f"{indent}{name}: {_inline(value)}\n")

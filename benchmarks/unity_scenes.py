@@ -20,7 +20,9 @@ from benchmarks.harness import add_data_option, print_figure, print_skipped, pri
 from benchmarks.unity_projects import PLANE, Document, Project, guid_of, ref
 
 _MEGABYTE = 1_000_000
-_POSE = [f"m_Local{name}.{axis}" for name, axes in (("Position", "xyz"), ("Rotation", "xyzw")) for axis in axes]
+_POSE = [
+    f"m_Local{name}.{axis}" for name, axes in (("Position", "xyz"), ("Rotation", "xyzw")) for axis in axes
+]
 
 
 def overlap(one: nm.NavMesh, other: nm.NavMesh, samples: int = 4000) -> float:
@@ -45,7 +47,9 @@ def _share_on(mesh: nm.NavMesh, other: nm.NavMesh, samples: int) -> float:
 
 def _level(scene: Document) -> None:
     floor = scene.shape("Floor", mesh=PLANE, scale=(4, 1, 4))
-    scene.attach(floor, "NavMeshSurface", m_CollectObjects=2, m_NavMeshData=ref(23800000, guid_of("NavMesh.asset")))
+    scene.attach(
+        floor, "NavMeshSurface", m_CollectObjects=2, m_NavMeshData=ref(23800000, guid_of("NavMesh.asset"))
+    )
     scene.attach(scene.game_object("Player", (2, 0, 2)), "NavMeshAgent")
 
 
@@ -97,7 +101,9 @@ def _opening(root: Path) -> None:
     scene.instance(guid_of("Gone.prefab"))  # a dangling GUID has every .meta file read
     path = project.write("Level.unity", scene)
     for number in range(20_000):
-        project.write(f"Art/{number // 1000}/{number // 50}/{number}.png", b"", "TextureImporter:\n" + " " * 2000)
+        project.write(
+            f"Art/{number // 1000}/{number // 50}/{number}.png", b"", "TextureImporter:\n" + " " * 2000
+        )
     seconds, _ = timed(lambda: nm.load_scene(path), repeats=3, clock=time.perf_counter)
     print_figure("a project with 20,000 .meta files, all read (wall time)", seconds, "s", at_most=3)
 
@@ -111,7 +117,9 @@ def _real_scenes(folder: Path) -> None:
         pairs = [(mesh, scene.bake(each)) for each, mesh in scene.meshes.items() if scene.sources(each)]
         overlaps += [overlap(*pair) for pair in pairs]
         jumps = [sum(link.kind == "jump" for pair in pairs for link in pair[side].links) for side in (0, 1)]
-        rows.append([*row, min(overlaps[-len(pairs) :]) if pairs else None, *(jumps if any(jumps) else [None] * 2)])
+        rows.append(
+            [*row, min(overlaps[-len(pairs) :]) if pairs else None, *(jumps if any(jumps) else [None] * 2)]
+        )
     print_table(["Scene", "MB", "Seconds to open", "Least overlap", "Unity's jumps", "Ours"], rows)
     print_figure("the least overlap with Unity's bake", min(overlaps), at_least=0.97)
 

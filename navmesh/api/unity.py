@@ -82,7 +82,12 @@ def opens_unitys_bake(path: Path, options: dict[str, Any]) -> bool:
     """Whether `load` gives ground that Unity baked."""
     if path.suffix.lower() not in UNITY_SCENE_SUFFIXES:
         return path.suffix.lower() == ".asset"
-    if options.get("from_geometry") or options.keys() - {"agent_type", "dimensions", "bounds", "from_geometry"}:
+    if options.get("from_geometry") or options.keys() - {
+        "agent_type",
+        "dimensions",
+        "bounds",
+        "from_geometry",
+    }:
         return False
     scene = SceneFile(path)
     return any(each.bake for each in scene.surfaces.get(scene.agent_type(options.get("agent_type")), ()))

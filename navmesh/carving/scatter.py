@@ -17,7 +17,7 @@ def outline_points(points: Floats, ring: Floats, merge: float) -> tuple[Floats, 
     points = points[hilbert_order(as_rows(points))]
     start, along = ring[:, 0], ring[:, 1] - ring[:, 0]
     inradius = (abs((start.conj() * along).imag) / abs(along)).min() - 16 * merge
-    marks = shapely.points(as_rows(points))
+    marks = np.asarray(shapely.points(as_rows(points)))
     own, other = shapely.STRtree(marks).query(marks, "dwithin", 2 * inradius).astype(np.int64)
     is_hidden = np.zeros(len(points) * len(ring), bool)
     _hide(points, own, other, ring.ravel(), inradius, is_hidden)

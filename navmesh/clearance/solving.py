@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
+from navmesh.clearance.cutting import Cuts
 from navmesh.clearance.discs import TangentPath
 from navmesh.clearance.ends import place_ends, place_starts
 from navmesh.clearance.excerpt import Excerpt, size_excerpt
@@ -17,10 +17,12 @@ from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter
 from navmesh.query.path_batch import COMPLETE, COST, NO_WAY, OUTCOME, START_OFF_MESH, PathBatch
+from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.search.methods import Solver, point_solver
 from navmesh.support.arrays import Floats, Ints
 
+_Shared = tuple[Mesh, Mesh, Mesh, Cuts, Filter, Scratch, Nearby]  # what the kernels' arguments begin with
 _STRETCHES = (1.5, 4.0, 12.0)  # of the excerpts that are tried
 
 
@@ -101,7 +103,7 @@ def _solve_on_excerpt(
     return False
 
 
-def _widen(sized: Sized, memory: _Memory, shared: tuple[Any, ...], batch: PathBatch) -> None:
+def _widen(sized: Sized, memory: _Memory, shared: _Shared, batch: PathBatch) -> None:
     def widen(_: PathBatch) -> None:
         memory.tangents.fit(sized.cut)
         widen_paths(*shared, memory.tangents, memory.thin, batch)
@@ -119,7 +121,7 @@ def free_places(
     return sized.mesh, thin.start_triangles.copy(), as_complex(thin.ends)
 
 
-def _ready(mesh: Mesh, filter: Filter, workspace: Workspace) -> tuple[Sized, _Memory, tuple[Any, ...]]:
+def _ready(mesh: Mesh, filter: Filter, workspace: Workspace) -> tuple[Sized, _Memory, _Shared]:
     sized, memory = sized_mesh(mesh, filter), workspace.extra(_Memory)
     memory.workspace.scratch.fit(sized.mesh)
     memory.nearby.fit(sized.cut)

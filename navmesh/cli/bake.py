@@ -13,7 +13,9 @@ from navmesh.support.words import counted
 
 @with_level_options
 def bake(
-    level: Annotated[Path, typer.Argument(metavar="LEVEL", help="An OBJ, glTF, FBX, STL or PLY level, or a Unity scene.")],
+    level: Annotated[
+        Path, typer.Argument(metavar="LEVEL", help="An OBJ, glTF, FBX, STL or PLY level, or a Unity scene.")
+    ],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The file to write. Default: the level's name, with .navmesh."),

@@ -30,17 +30,24 @@ def open_scene(level: Path, options: dict[str, Any]) -> tuple[dict[str, Any], "N
 
 
 def print_scene(contents: dict[str, Any]) -> None:
-    counts = [counted(count, name[:-1].replace("_", "-", 1).replace("_", " ")) for name, count in contents["counts"].items()]
+    counts = [
+        counted(count, name[:-1].replace("_", "-", 1).replace("_", " "))
+        for name, count in contents["counts"].items()
+    ]
     print_fields({"scene": ", ".join(counts)})
     for each in contents["agent_types"]:
         state = "no mesh" if each["radius"] is None else f"radius {format_number(each['radius'])}"
         is_chosen = each["id"] == contents["agent_type"] and each["radius"] is not None
-        print(f"agent type {printable(each['name'])} ({each['id']}): {state}{', described below' * is_chosen}")
+        print(
+            f"agent type {printable(each['name'])} ({each['id']}): {state}{', described below' * is_chosen}"
+        )
         for surface in each["surfaces"]:
             print(f"  surface {printable(surface['name'])}: {format_bounds(surface['bounds'])}")
         for link in each["links"]:
             arrow = "<->" if link["bidirectional"] else "->"
-            print(f"  link {printable(link['name'])}: {format_point(link['start'])} {arrow} {format_point(link['end'])}")
+            print(
+                f"  link {printable(link['name'])}: {format_point(link['start'])} {arrow} {format_point(link['end'])}"
+            )
         for agent in each["agents"]:
             print(f"  agent {printable(agent['name'])}: at {format_point(agent['position'])}")
     for obstacle in contents["obstacles"]:

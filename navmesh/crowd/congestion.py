@@ -136,7 +136,5 @@ def _delays(mesh: Mesh, doors: _Doors, ahead: Ints, agents: Records) -> Floats:
 def _shut(mesh: Mesh, edge: int) -> Volume:
     ends = [edge, mesh.twin[edge]]
     low, high = mesh.height[ends].min() - mesh.step_reach, mesh.height[ends].max() + mesh.step_reach
-    line = shapely.linestrings(as_rows(mesh.xy[ends]))
-    return Volume(
-        line, *((-np.inf, np.inf) if mesh.is_flat else (low, high + 4 * mesh.touch)), 64 * mesh.touch
-    )
+    bottom, top = (-np.inf, np.inf) if mesh.is_flat else (low, high + 4 * mesh.touch)
+    return Volume(shapely.LineString(as_rows(mesh.xy[ends])), bottom, top, 64 * mesh.touch)

@@ -176,7 +176,5 @@ def _volumes(roster: Roster, row: int, bodies: Records, discs: Records) -> dict[
             float(solid["top"] - frame["lift"]),
             max(float(rounding + beyond), 0.0),
         )
-        volumes[corners.tobytes(), size] = Volume(
-            shapely.convex_hull(shapely.multipoints(as_rows(corners))), *size
-        )
+        volumes[corners.tobytes(), size] = Volume(shapely.MultiPoint(as_rows(corners)).convex_hull, *size)
     return volumes

@@ -112,7 +112,7 @@ def _obstacle_of(world: World, data: Any, holes: list[Obstacle]) -> CrowdObstacl
         raise InvalidInputError("an obstacle's options are not those that it can have")
     obstacle._begin(world, shape, data["options"])
     for name, (center, angle) in zip(_PLACEMENTS, data["poses"], strict=True):
-        pose = {
+        pose: Any = {
             "center": tuple(checks.point(center, "center", 3).tolist()),
             "angle": checks.number(angle, "angle"),
         }

@@ -71,9 +71,10 @@ def _list_places(kind: AgentType, changes: list[Change], edits: Edits) -> None:
             surfaces.append(surface if surface in kind.surface_keys else NONE)
             centers.append(((low.real + high.real) / 2, (low.imag + high.imag) / 2, 0.0))
             radii.append(abs(high - low) / 2)
-    edits.links = keys = sorted(set().union(*(change.links for change in changes)))
+    keys = sorted({key for change in changes for key in change.links})
+    edits.links = np.array(keys, np.int64)
     for key in keys:
-        for end in links.anchors(key) if key in links.states and links.is_open(key) else ():
+        for end in (key in links.states and links.is_open(key) and links.anchors(key)) or ():
             surfaces.append(end.surface)
             centers.append(end.point)
             radii.append(links.states[key].spec.width / 2)
@@ -81,7 +82,10 @@ def _list_places(kind: AgentType, changes: list[Change], edits: Edits) -> None:
         return
     # The height of a place is not known, and on a tilted surface that matters.
     edits.is_everywhere |= NONE in surfaces or bool(kind.frames["plane"][surfaces].any())
-    edits.centers, edits.radii = as_complex(kind.in_world(np.array(surfaces), np.array(centers))), radii
+    edits.centers, edits.radii = (
+        as_complex(kind.in_world(np.array(surfaces), np.array(centers))),
+        np.array(radii),
+    )
     edits.shortcuts, edits.to_shortcut = _shortcuts(kind), np.zeros(len(radii))
     if 0 < len(edits.shortcuts) * len(radii) <= _MOST_PAIRS:
         edits.to_shortcut = abs(edits.centers[:, None] - edits.shortcuts).min(axis=1)

@@ -1,6 +1,6 @@
 """Path searches for agents, and the paths that their corridors stand for. All of it runs while reading."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -46,6 +46,7 @@ def _search_alike(
     agents = roster.state.agents
     number, query_filter = roster.filters[agents["filter"][rows[places[0]]]]
     kind, goal = roster.types[number], STANDING if stays else DESTINATION
+    solve: Callable[[Workspace, PathBatch], None]
     if field == NONE:
         filter = kind.world.filter_for(query_filter)
         solve = partial(solver_for("astar", filter, None), kind.world.mesh, filter)
@@ -138,7 +139,7 @@ def retrace(
             )
             if triangle == NONE:
                 return None
-            surface, tags[-1][answers.LINK] = surfaces_of(mesh, triangle), link._key
+            surface, tags[-1][answers.LINK] = surfaces_of(mesh, np.array(triangle)), link._key
             corridor.append(triangle)
         else:
             x, y, level = kind.on_surface(surface, corner)

@@ -201,7 +201,7 @@ class Roster:
     def pack(self, spare: int) -> None:
         """Move the corridors to a new pool, with room for `spare` entries after them. All shares are void."""
         state, sizes = self.state, self.agents["corridor_size"]
-        self._entries_used = int(sizes.sum(dtype=np.int64)) + SPARE_ENTRIES * np.count_nonzero(sizes)
+        self._entries_used = int(sizes.sum(dtype=np.int64)) + SPARE_ENTRIES * int(np.count_nonzero(sizes))
         entries, kept = (
             np.zeros(2 * self._entries_used + spare, ENTRY),
             np.empty(state.waypoints_used, np.int32),

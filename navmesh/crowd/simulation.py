@@ -255,8 +255,8 @@ class Simulation(Roster):
                 continue
             if capacity := kind.world.states[key].spec.capacity:
                 if (kind.number, key) not in loads:
-                    loads[kind.number, key] = np.count_nonzero(
-                        (agents["link"] == key) & (agents["type"] == kind.number)
+                    loads[kind.number, key] = int(
+                        ((agents["link"] == key) & (agents["type"] == kind.number)).sum()
                     )
                 if loads[kind.number, key] >= capacity:
                     continue

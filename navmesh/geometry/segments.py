@@ -5,6 +5,7 @@ bend through the crossing. Each bend leaves only shorter segments, so the work e
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -122,7 +123,8 @@ def _meeting_point(patch: Patch, start: int, end: int, edge: int) -> int:
     An end of either will do if it is near the other. Some end always lies between the other's ends, since the four
     make a quadrilateral, so there is an answer even where rounding spoils the crossing.
     """
-    one, other = np.int64(patch.origin[edge]), np.int64(patch.origin[next_edge(edge)])
+    one: Any = np.int64(patch.origin[edge])  # the loop's tuples must have one type
+    other: Any = np.int64(patch.origin[next_edge(edge)])
     best, least = NONE, math.inf
     for a, b, point in ((start, end, one), (start, end, other), (one, other, start), (one, other, end)):
         if _offset(patch, a, b, point) < least:

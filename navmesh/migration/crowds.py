@@ -63,7 +63,11 @@ def _fill(simulation: Simulation, engine: Any) -> None:
 
 def _route(engine: Any, agent: Records) -> tuple[Floats, dict[int, int]]:
     """A line through the middles of the old corridor's portals, which is pulled taut again as it is walked."""
-    mesh, corners, links = engine.world.old["terrain"].mesh, [(agent["xy"], agent["ground"])], {}
+    mesh, corners, links = (
+        engine.world.old["terrain"].mesh,
+        [(agent["xy"], agent["ground"])],
+        dict[int, int](),
+    )
     stages = engine.state.stages[agent["route_start"] : agent["route_start"] + agent["route_size"]][::-1]
     for index, (point, triangle, _, kind) in enumerate(stages.tolist()):
         edges = 3 * triangle + np.arange(3)

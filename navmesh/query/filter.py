@@ -83,11 +83,11 @@ class Filter(Bundle):
 
     def for_clearance(self) -> "Filter":
         """The same filter, with no radius but its clearance."""
-        if self.radius == self.clearance:
-            return self
-        narrower = self.shallow_copy()
-        narrower.radius = self.clearance
-        return narrower
+        return (
+            self
+            if self.radius == self.clearance
+            else Filter(**self.__getstate__() | {"radius": self.clearance})
+        )
 
 
 def make_filter(

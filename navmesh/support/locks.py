@@ -26,7 +26,7 @@ class Held:
 
     def __init__(self) -> None:
         self._locks: list[Any] = []
-        self.release = partial(deque, map(_RELEASE, self._locks), 0)  # it does nothing the second time
+        self.release: Any = partial(deque, map(_RELEASE, self._locks), 0)  # it does nothing the second time
 
     def take(self, locks: Iterable[Any]) -> None:
         self._locks.extend(filter(_ACQUIRE, locks))

@@ -75,6 +75,8 @@ def test_a_disc_slides_along_a_wall_and_not_through_a_narrow_door():
     np.testing.assert_allclose(mesh.move((2, 2), (5, -4), filter=BODY), (7, RADIUS))
     assert mesh.move((8, 1.5), (6, 0), filter=BODY)[0] < 10
     np.testing.assert_allclose(mesh.move((8, 1.5), (6, 0), filter=nm.QueryFilter(radius=RADIUS)), (14, 1.5))
+    both = nm.QueryFilter(radius=2, clearance=RADIUS)
+    np.testing.assert_allclose(mesh.move((2, 2), (5, -4), filter=both), (7, RADIUS))
     assert mesh.sample_position((5, 5), filter=nm.QueryFilter(clearance=6)) is None
     assert not mesh.is_reachable((5, 5), (15, 5), filter=nm.QueryFilter(clearance=1.1))
 

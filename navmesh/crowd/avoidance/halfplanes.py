@@ -4,7 +4,18 @@ import math
 
 from navmesh.crowd.memory import Context, HalfPlanes
 from navmesh.geometry.halfedges import WALL, next_edge, triangle_of
-from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, limited, nearest_on_segment, norm, scaled, unit
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    dot,
+    greater,
+    lesser,
+    limited,
+    nearest_on_segment,
+    norm,
+    scaled,
+    unit,
+)
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.query.filter import ANY_COST, across
 from navmesh.support.arrays import Records
@@ -68,7 +79,10 @@ def add_walls(context: Context, agent: Records, reach: float, seconds: float, tu
             if dot(point - foot, point - foot) > (reach + margin) * (reach + margin):
                 continue
             if twin != WALL:
-                visited.triangles[triangle_of(twin)], visited.stack[waiting] = visited.stamp, triangle_of(twin)
+                visited.triangles[triangle_of(twin)], visited.stack[waiting] = (
+                    visited.stamp,
+                    triangle_of(twin),
+                )
                 waiting += 1
                 continue
             distance = norm(point - foot)

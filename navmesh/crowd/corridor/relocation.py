@@ -47,7 +47,9 @@ def base_under(
     number, reach = context.loaded_filter, greater(base.step_reach, aside) + 4 * base.touch
     for area in range(len(context.filter.cost)):
         context.filter.cost[area] = 1.0
-    triangle, near, _ = snap_on(base, context.filter, context.scratch, surface, point, height, reach, ANYWHERE)
+    triangle, near, _ = snap_on(
+        base, context.filter, context.scratch, surface, point, height, reach, ANYWHERE
+    )
     for area in range(len(context.filter.cost)):
         context.filter.cost[area] = context.state.costs[number, area]
     return triangle if norm(near - point) <= aside + 4 * base.touch else NONE

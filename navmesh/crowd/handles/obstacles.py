@@ -201,10 +201,11 @@ def list_bodies(state: State, types: list[AgentType], obstacles: Collection[Crow
             (placement.volume.top - placement.volume.bottom) / 2,
             placement.volume.rounding,
         )
-        views = [
+        views: list[Any] = [
             (plane, axes @ placement.center, axes @ obstacle._velocity) for plane, axes in planes.items()
         ]
-        for plane, (x, y, height), velocity in [(0, placement.center, obstacle._velocity), *views]:
+        views.insert(0, (0, placement.center, obstacle._velocity))
+        for plane, (x, y, height), velocity in views:
             for hull in obstacle._hulls:
                 hulls.append(hull * _turn(placement) + complex(x, y))
                 size = np.abs(hull).max() + rounding, rounding, height - half_height, height + half_height

@@ -42,7 +42,9 @@ def _braking_speed(context: Context, agent: Records, dt: float) -> float:
     if not (agent.auto_braking or agent.has_rested):
         return math.inf
     distance = greater(agent.remaining - agent.stopping_distance, 0.0)
-    if agent.corner_height != agent.ground:  # what remains is measured in space, and speed in the ground plane
+    if (
+        agent.corner_height != agent.ground
+    ):  # what remains is measured in space, and speed in the ground plane
         level = norm(agent.corner - agent.xy)
         slope = norm(complex(level, agent.corner_height - agent.ground))
         distance = distance * level / slope if distance <= slope else distance - slope + level
@@ -88,7 +90,9 @@ def _keeps_to_corridor(context: Context, agent: Records, displacement: complex, 
     # One move may skip a narrow door altogether.
     mesh, filter, scratch = context.mesh, context.filter, context.scratch
     beyond = next_corner(context, agent, place - 1, corner)[0]
-    triangle, _, point = trace(mesh, filter, scratch, agent.triangle, agent.xy, agent.xy + displacement, ANY_COST)
+    triangle, _, point = trace(
+        mesh, filter, scratch, agent.triangle, agent.xy, agent.xy + displacement, ANY_COST
+    )
     return trace(mesh, filter, scratch, triangle, point, beyond, ANY_COST)[1] != NONE
 
 

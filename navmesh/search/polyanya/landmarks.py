@@ -32,7 +32,7 @@ _SPARE_RANGE = 1.25  # later landmarks may be farther from some vertex than the 
 class Landmarks(NamedTuple):
     table: Ints  # by the mesh's `landmark_row`. Columns still to be measured repeat the first
     unit: float
-    count: int
+    measured: int
     allowance: float  # the steps that searches may take before they ask for another
 
 
@@ -48,7 +48,7 @@ def provide_landmarks(ground: Mesh, search: Search) -> None:
         if ground not in _known:
             measure(ground, _FIRST_TRIANGLES // ground.base_count, _FIRST_STEPS)
         elif search.allowance < 0 and search.landmarks is _known[ground].table:
-            measure(ground, _known[ground].count + 1)
+            measure(ground, _known[ground].measured + 1)
         landmarks = _known[ground]
     if search.landmarks is not landmarks.table:
         search.landmarks, search.landmark_unit = landmarks.table, landmarks.unit
@@ -64,8 +64,8 @@ def measure(ground: Mesh, count: int = LANDMARKS, most_steps: float = math.inf) 
         scratch.fit(ground)
         visibility.fit(ground)
         visibility.stamp = 1  # no triangle holds a goal
-        while known.count < count and known.allowance < math.inf and search.step_count <= most_steps:
-            nearest = known.table[:, : known.count].min(axis=1).astype(float) if known.count else None
+        while known.measured < count and known.allowance < math.inf and search.step_count <= most_steps:
+            nearest = known.table[:, : known.measured].min(axis=1).astype(float) if known.measured else None
             sources = next_landmarks(ground, corners, nearest, on_walls=True)
             while True:
                 search.fit(ground, scratch)
@@ -83,12 +83,12 @@ def measure(ground: Mesh, count: int = LANDMARKS, most_steps: float = math.inf) 
 
 def _with_column(known: Landmarks, distances: Floats, steps: int) -> Landmarks:
     """Capping distances keeps their differences true bounds."""
-    unit = known.unit if known.count else distances.max() * _SPARE_RANGE / LARGEST
+    unit = known.unit if known.measured else distances.max() * _SPARE_RANGE / LARGEST
     column = np.rint(np.minimum(distances / unit, LARGEST)).astype(np.int16)
-    table = known.table.copy() if known.count else np.repeat(column[:, None], LANDMARKS, axis=1)
-    table[:, known.count] = column
-    is_last = known.count + 1 == LANDMARKS
-    return Landmarks(table, unit, known.count + 1, math.inf if is_last else _SEARCH_SHARE * steps)
+    table = known.table.copy() if known.measured else np.repeat(column[:, None], LANDMARKS, axis=1)
+    table[:, known.measured] = column
+    is_last = known.measured + 1 == LANDMARKS
+    return Landmarks(table, unit, known.measured + 1, math.inf if is_last else _SEARCH_SHARE * steps)
 
 
 @kernel
