@@ -10,8 +10,6 @@ from navmesh.cli.options import with_level_options
 from navmesh.cli.output import notice, progress_bar
 from navmesh.errors import InvalidInputError
 
-_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
-
 
 @with_level_options
 def view(
@@ -31,6 +29,7 @@ def view(
     """Serve a page for trying paths, bakes, obstacles, links and agents on a level."""
     from navmesh.playground import Playground
     from navmesh.playground.levels import demo_level
+    from navmesh.playground.origins import THIS_MACHINE
 
     if demo is not None and level is not None:
         raise InvalidInputError("give a LEVEL or --demo, not both")
@@ -38,7 +37,7 @@ def view(
     with progress_bar("Baking") as progress:
         playground = Playground(shown, host=host, port=port, progress=progress, **options)
     with playground, contextlib.suppress(KeyboardInterrupt):
-        if host not in _THIS_MACHINE:
+        if host not in THIS_MACHINE:
             notice(f"warning: whoever can reach {host} can use the page and download the mesh")
         print(f"The playground is at {playground.url} (Ctrl-C stops it)", flush=True)
         if open_browser:

@@ -1,5 +1,6 @@
 """The memory behind a crowd: its rows, its types and filters, and its pool of corridors."""
 
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -48,7 +49,7 @@ class Roster:
         self.frame = mesh._world.frame
         of_x, sign = _HEADINGS[self.frame.up]
         self.state = State(heading_of_x=of_x, heading_sign=sign, ticket=1)
-        self.workers = 1
+        self.workers, self.lock = 1, threading.RLock()  # against a thread that only watches
         self.types: list[AgentType] = []
         self.filters: list[tuple[int, QueryFilter]] = []  # each with its type
         self.fields: list[DistanceField] = []
@@ -67,7 +68,7 @@ class Roster:
         for kind in self.types:
             if kind.world is mesh._world:
                 return kind
-        with mesh._world.reading():
+        with self.lock, mesh._world.reading():
             self.types.append(AgentType(mesh, len(self.types), self.state))
         return self.types[-1]
 

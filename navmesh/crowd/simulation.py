@@ -47,15 +47,21 @@ class Simulation(Roster):
     def working(self) -> Iterator[None]:
         """Hold the meshes still, with every agent on them as they stand now."""
         if len(self.types) == 1:
-            with self.types[0].world.reading():
+            with self.lock, self.types[0].world.reading():
                 self._follow_edits()
                 yield
             return
-        with ExitStack() as stack:
-            for world in sorted((kind.world for kind in self.types), key=id):  # one order, so no deadlock
-                stack.enter_context(world.reading())
+        with self.watching():
             self._follow_edits()
             yield
+
+    @contextmanager
+    def watching(self) -> Iterator[bool]:
+        """Hold the crowd and its meshes still, from any thread. Says whether the agents have seen every edit."""
+        with self.lock, ExitStack() as stack:
+            for world in sorted((kind.world for kind in self.types), key=id):  # one order, so no deadlock
+                stack.enter_context(world.reading())
+            yield all(kind.stamp == kind.world.mesh.version for kind in self.types)
 
     def catch_up(self) -> None:
         for kind in self.types:

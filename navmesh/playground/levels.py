@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +17,14 @@ from navmesh.api.building import from_polygons
 from navmesh.api.files import load
 from navmesh.api.navmesh import NavMesh
 from navmesh.baking.settings import BakeSettings
+from navmesh.crowd import Agent
 from navmesh.errors import InvalidInputError
 from navmesh.formats.kinds import SCENE_KINDS, is_export, kind_of
 from navmesh.formats.reading import as_path
 from navmesh.formats.scenes.level import as_sources
 from navmesh.formats.scenes.scene import read_scene
 from navmesh.geometry.shapes import Box
+from navmesh.scene import load_scene
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Progress
 
@@ -64,6 +67,7 @@ class Level:
     corners: Floats
     bounds: Floats
     settings: tuple[Setting, ...] = ()
+    agent_types: tuple[str, ...] = ()  # to choose from, with the first choice first
     y_down = left_handed = False
 
     def __init__(self, name: str, mesh: NavMesh) -> None:
@@ -83,6 +87,40 @@ class Level:
     def advice(self, values: Values) -> list[str]:
         """What is unwise about these values, in words."""
         return []
+
+    def agents_on(self, mesh: NavMesh) -> list[Agent]:
+        """Those that the level starts with."""
+        return []
+
+
+class SceneLevel(Level):
+    """A Unity scene, which has a ready mesh for each agent type."""
+
+    def __init__(
+        self, path: Path, agent_type: int | str | None = None, dimensions: int | None = None
+    ) -> None:
+        self._scene = scene = load_scene(path, bake_missing=True, dimensions=dimensions)
+        first = scene._file.agent_type(agent_type)
+        if first not in scene.meshes:
+            raise InvalidInputError(
+                f"{path} has no ground for the agent type {scene._file.type_name(first)!r}"
+            )
+        super().__init__(path.stem, scene.meshes[first])
+        self._meshes = {scene._file.type_name(each): scene.meshes[each] for each in (first, *scene.meshes)}
+        self.agent_types, bounds = (
+            tuple(self._meshes),
+            np.vstack([mesh.bounds for mesh in self._meshes.values()]),
+        )
+        self.bounds = np.array([bounds.min(axis=0), bounds.max(axis=0)])
+        if self.up:
+            solids = [each.geometry[0][each.geometry[1]] for each in as_sources(scene.sources(first))]
+            self.corners = np.concatenate([self.corners, *solids])
+
+    def build(self, values: Values, progress: Progress | None = None) -> NavMesh:
+        return self._meshes[values.get("agent_type", self.agent_types[0])]
+
+    def agents_on(self, mesh: NavMesh) -> list[Agent]:
+        return [agent for agent in self._scene.agents if agent.mesh is mesh]
 
 
 class FlatLevel(Level):
@@ -166,6 +204,8 @@ def as_level(level: Any, options: Values) -> Level:
         reading = {key: options[key] for key in options.keys() & {"area_by_name", "exclude", "scale"}}
         baking = {key: options[key] for key in options.keys() - reading.keys() - {"baked"}}
         return SolidLevel(path.stem, read_scene(path, **reading), baking)
+    if kind == "Unity scene" and options.keys() <= {"agent_type", "dimensions"}:
+        return SceneLevel(path, **options)
     if kind in (*SCENE_KINDS, "navmesh", "Unity", "Unity scene", "Detour"):
         return Level(path.stem, load(path, **options))
     return FlatLevel(path.stem, partial(load, path), options)

@@ -11,10 +11,11 @@ from navmesh.playground.jobs import Job, Jobs
 from navmesh.playground.levels import Setting, Values, round_number
 from navmesh.playground.picture import COLOURINGS, Picture
 from navmesh.playground.sandbox import METHODS, SHAPES
-from navmesh.playground.tools import HINTS, Tools
+from navmesh.playground.tools import HINTS, PAINTED_AREAS, Tools
 
-_WIDTH = 450  # pixels: the tools fit on one row
+_WIDTH = 450  # pixels
 _SETTLE = 0.25  # seconds that a bake's slider must rest
+_DEAREST = 20.0
 _MOST_AT_ONCE = 200  # agents from one click
 
 
@@ -31,7 +32,11 @@ class Panel:
         gui.main_panel.dock_right()
         gui.main_panel.set_width(_WIDTH)
         gui.set_panel_label(self._sandbox.level.name)
-        self._watch(gui.add_button_group("Tool", tuple(HINTS)), tools.choose)
+        if len(types := self._sandbox.level.agent_types) > 1:
+            choice = gui.add_dropdown("Agent type", types)
+            self._watch(choice, lambda name: self._sandbox.rebuild({"agent_type": name}), "Working")
+        for label, names in (("Tool", tuple(HINTS)[:4]), ("", tuple(HINTS)[4:])):
+            self._watch(gui.add_button_group(label, names), tools.choose)
         self._texts = {name: gui.add_html("") for name in ("status", "error")}
         self._add_tool_options()
         self._texts |= {name: gui.add_html("") for name in ("routes", "agents", "summary")}
@@ -99,7 +104,16 @@ class Panel:
         speed = self._slider(
             Setting("speed", pace, round_number(pace / 7), round_number(max(3 * pace, span / 5)))
         )
+        areas = {f"Area {area}": area for area in PAINTED_AREAS}
+        patch = self._slider(Setting("patch", tools.patch, round_number(span / 100), round_number(span / 2)))
         self._options = {
+            "Paint": [
+                self._watch(
+                    gui.add_dropdown("Area", tuple(areas)), lambda name: setattr(tools, "area", areas[name])
+                ),
+                self._watch(patch, partial(setattr, tools, "patch")),
+                self._watch(self._slider(Setting("cost", tools.cost, 1, _DEAREST)), tools.set_cost),
+            ],
             "Path": [self._watch(corridor, partial(setattr, self._picture.look, "corridor"))],
             "Obstacle": [
                 self._watch(gui.add_dropdown("Shape", SHAPES), partial(setattr, tools, "shape")),
@@ -128,8 +142,8 @@ class Panel:
             self._watch(
                 cut, lambda height: setattr(look, "cut", height if height < high - step / 2 else math.inf)
             )
-        for name in ("level", "edges", "links"):
-            self._watch(gui.add_checkbox(name.title(), True), partial(setattr, look, name))
+        for name in ("level", "edges", "links", "tiles", *["roofs"] * bool(self._sandbox.level.up)):
+            self._watch(gui.add_checkbox(name.title(), getattr(look, name)), partial(setattr, look, name))
 
     def _add_settings(self) -> None:
         if not self._sandbox.level.settings:

@@ -10,14 +10,17 @@ import numpy as np
 from navmesh.api.baking import BakeStages
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.shapes import Box
+from navmesh.playground.blocks import Block
 from navmesh.playground.figures import Copies, Faces, Figure, Lines, arc, arrowhead, column, segments_of
 from navmesh.playground.ground import corridor_corners, island_ranks
+from navmesh.playground.layout import are_roofs, layout_figures
 from navmesh.playground.levels import SolidLevel
-from navmesh.playground.sandbox import Block, Sandbox
-from navmesh.playground.space import SCENE_SPAN, below
+from navmesh.playground.sandbox import Sandbox
+from navmesh.playground.space import SCENE_SPAN, below, segments_below
 from navmesh.playground.stages import BAKE_STAGES, stage_figures
 from navmesh.plot import style
 from navmesh.support.arrays import Floats
+from navmesh.world.gaps import Gap
 from navmesh.world.handles import Link
 
 MESH_STAGES = ("Triangles", "Navmesh")
@@ -42,6 +45,8 @@ class Look:
     level: bool = True
     edges: bool = True
     links: bool = True
+    tiles: bool = True
+    roofs: bool = False
 
 
 class Layer(NamedTuple):
@@ -66,7 +71,8 @@ class Picture:
         self.link_start: Floats | None = None
         self.legend: dict[str, str] = {}
         self._is_flat = sandbox.level.up is None
-        self._geometry = self._space.to_scene(sandbox.level.corners)
+        self._solids: tuple[Any, Floats] = None, np.zeros((0, 3, 3))
+        self._gaps: tuple[Any, list[Gap]] = None, []
         self._stages: tuple[Any, BakeStages] | None = None
 
     @property
@@ -94,10 +100,17 @@ class Picture:
             return level.window(self.sandbox.values, self.focus)
         return None
 
+    @property
+    def gaps(self) -> list[Gap]:
+        """The seams that did not join."""
+        if (tiles := self.sandbox.mesh.tiles) != self._gaps[0]:
+            self._gaps = tiles, self.sandbox.mesh.find_gaps()
+        return self._gaps[1]
+
     def layers(self) -> dict[str, Layer]:
         """Every layer, by name."""
         box, look = self.sandbox, self.look
-        layers = {"level": Layer((self._shows_level, look.cut), self._level)}
+        layers = {"level": Layer((self._shows_level, look.cut, look.roofs, box.built), self._level)}
         if look.stage in BAKE_STAGES:
             layers["ground"] = Layer((look.stage, box.values, self._window_key(), look.cut), self._stage)
         elif box.built is not None:
@@ -108,7 +121,11 @@ class Picture:
                 "links": Layer((ground, look.links), self._links),
                 "routes": Layer((ground, ends, look.corridor), self._routes),
                 "blocks": Layer(ground, self._blocks),
-                "agents": Layer((ground, box.agent_positions.tobytes()), self._agents),
+                "layout": Layer((ground, look.tiles), self._layout),
+                "agents": Layer(
+                    (ground, box.agents.positions.tobytes(), box.agents.chosen is None, box.chosen),
+                    self._agents,
+                ),
                 "pins": Layer([(name, tuple(point)) for name, point, _ in self._pinned()], self._pins),
             }
         return layers
@@ -120,16 +137,16 @@ class Picture:
 
     def shown_blocks(self) -> dict[Block, Copies]:
         """The figure of each block under the cut."""
-        figures = {}
-        for block in self.sandbox.blocks:
-            radius = block.size * self._space.scale / 2
-            height = 12 * _GAP if self._is_flat else block.height * self._space.scale
-            solid = (
-                column(radius * 2**0.5, height, sides=4) if block.shape == "Box" else column(radius, height)
-            )
-            if (foot := self._space.to_scene(block.foot))[2] <= self.cut:
-                figures[block] = Copies(solid, style.ORANGE, foot[None], block)
-        return figures
+        figures = {block: self.figure_of(block) for block in self.sandbox.blocks}
+        return {block: figure for block, figure in figures.items() if figure.positions[0, 2] <= self.cut}
+
+    def figure_of(self, block: Block) -> Copies:
+        level = self.sandbox.mesh._world.frame.outward(block.solid.reshape(-1, 3) * (1, 1, 0))
+        solid = self._space.vectors(level).reshape(-1, 3, 3)
+        solid[..., 2] = block.solid[..., 2] * (
+            12 * _GAP if self._is_flat else block.height * self._space.scale
+        )
+        return Copies(solid, style.ORANGE, self._space.to_scene([block.foot]), block)
 
     def shown_links(self) -> dict[Link, Floats]:
         """The arc of each link that has an end under the cut."""
@@ -139,6 +156,18 @@ class Picture:
     @property
     def _shows_level(self) -> bool:
         return self.look.level and self.look.stage != "Voxels"
+
+    @property
+    def _geometry(self) -> Floats:
+        box = self.sandbox
+        mesh = None if self._is_flat or self.look.roofs else box.built
+        if self._solids[0] != [mesh]:
+            corners = box.level.corners
+            shown = (
+                corners[~are_roofs(corners, mesh, self._space.upward)] if mesh and len(corners) else corners
+            )
+            self._solids = [mesh], self._space.to_scene(shown)
+        return self._solids[1]
 
     def _window_key(self) -> Box | None:
         try:
@@ -206,20 +235,21 @@ class Picture:
         lines: dict[bool, list[Floats]] = {True: [], False: []}
         for link, line in self.shown_links().items():
             size = min(_PIN / 2, math.dist(line[0], line[-1]) / 5)
-            lines[link.active] += [line, arrowhead(line[-1], line[-2], size)]
+            is_open = link.is_open
+            lines[is_open] += [line, arrowhead(line[-1], line[-2], size)]
             if link.bidirectional:
-                lines[link.active].append(arrowhead(line[0], line[1], size))
+                lines[is_open].append(arrowhead(line[0], line[1], size))
         return {
-            "active": Lines(segments_of(lines[True]), style.LINK, 2.5),
-            "inactive": Lines(segments_of(lines[False]), style.GREY, 1.5),
+            "open": Lines(segments_of(lines[True]), style.LINK, 2.5),
+            "closed": Lines(segments_of(lines[False]), style.GREY, 1.5),
         }
 
     def _routes(self) -> dict[str, Figure]:
         routes = self.sandbox.routes()
         figures: dict[str, Figure] = {}
         for layer, (method, (path, _)) in enumerate(routes.items()):
-            points = self._space.to_scene(path.surface_points()) + self._lift(8 + 3 * layer)
-            figures[method] = Lines(segments_of([points]), METHOD_COLOURS[method], _METHOD_WIDTHS[method])
+            line = self._line(path.surface_points(), 8 + 3 * layer)
+            figures[method] = Lines(line, METHOD_COLOURS[method], _METHOD_WIDTHS[method])
         if self.look.corridor in routes:
             corridor = routes[self.look.corridor].path.corridor
             corners = corridor_corners(self.sandbox.mesh, corridor, self.look.stage == "Navmesh")
@@ -231,12 +261,34 @@ class Picture:
     def _blocks(self) -> dict[str, Figure]:
         return {str(id(block)): figure for block, figure in self.shown_blocks().items()}
 
+    def _line(self, points: Floats, layer: int) -> Floats:
+        return segments_below(segments_of([self._space.to_scene(points)]), self.cut) + self._lift(layer)
+
+    def _layout(self) -> dict[str, Figure]:
+        return (
+            layout_figures(self.sandbox.mesh, self.gaps, self._space, self._lift(4), self.cut)
+            if self.look.tiles
+            else {}
+        )
+
     def _agents(self) -> dict[str, Figure]:
-        box, scale = self.sandbox, self._space.scale
-        height = 16 * _GAP if self._is_flat else box.mesh.agent_height * scale
-        positions = self._space.to_scene(box.agent_positions)
-        body = column(box.agent_radius * scale, height, sides=12)
-        return {"bodies": Copies(body, style.GREEN, positions[positions[:, 2] <= self.cut])}
+        agents, figures = self.sandbox.agents, dict[str, Figure]()
+        positions, sizes = self._space.to_scene(agents.positions), agents.sizes * self._space.scale
+        if self._is_flat:
+            sizes[:, 1] = 16 * _GAP
+        # Sizes within a tenth share a figure.
+        _, firsts, kinds = np.unique(np.log(sizes).round(1), return_index=True, return_inverse=True, axis=0)
+        for kind, first in enumerate(firsts.tolist()):
+            shown = positions[(kinds.ravel() == kind) & (positions[:, 2] <= self.cut)]
+            figures["bodies" + f" {kind}" * bool(kind)] = Copies(
+                column(*sizes[first], sides=12), style.GREEN, shown
+            )
+        if (chosen := agents.chosen) and positions[chosen.row, 2] <= self.cut:
+            figures["chosen"] = Copies(
+                column(*1.15 * sizes[chosen.row], sides=12), style.VERMILION, positions[[chosen.row]]
+            )
+            figures["path"] = Lines(self._line(chosen.path, 18), style.VERMILION, 4)
+        return figures
 
     def _pinned(self) -> Iterator[tuple[str, Floats, str]]:
         box = self.sandbox
@@ -246,7 +298,8 @@ class Picture:
             ("destination", box.destination, style.BLUE),
             ("link", self.link_start, style.LINK),
         )
-        return ((name, point, colour) for name, point, colour in pins if point is not None)
+        placed = ((name, point, colour) for name, point, colour in pins if point is not None)
+        return (pin for pin in placed if self._space.to_scene(pin[1])[2] <= self.cut)
 
     def _pins(self) -> dict[str, Figure]:
         pin = column(_PIN / 3, 20 * _GAP if self._is_flat else 1.5 * _PIN, foot=0)

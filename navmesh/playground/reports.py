@@ -5,9 +5,21 @@ from html import escape
 
 from navmesh.api.results import PathStatus
 from navmesh.errors import NavMeshError
+from navmesh.playground.layout import GAP_COLOUR, movable_surfaces
 from navmesh.playground.picture import METHOD_COLOURS, Picture
 from navmesh.playground.sandbox import Sandbox
+from navmesh.plot import style
 from navmesh.support.words import counted
+
+# Over the scene, so that it shows however far the panel is scrolled.
+_ALERT = (
+    "position:fixed;left:0;bottom:0.5em;max-width:min(36em,45vw);z-index:1000;font-size:0.9em;"
+    "color:#8f1d00;background:#fde9e2;padding:0.6em;border-radius:4px;pointer-events:none"
+)
+_NODES = (
+    "Nodes differ, so compare the times: unity and astar count portals, shortest counts intervals of edges, and over "
+    "unequal costs the last two count wavefronts. Measuring landmarks beforehand is not counted."
+)
 
 
 def status(tool: str, hint: str, work: str | None) -> str:
@@ -21,9 +33,7 @@ def failure(error: Exception | None) -> str:
     if error is None:
         return ""
     words = str(error) if isinstance(error, NavMeshError) else f"{type(error).__name__}: {error}"
-    return _block(
-        "error", [escape(words)], "color:#8f1d00;background:#fde9e2;padding:0.5em;border-radius:4px"
-    )
+    return _block("error", [escape(words)], _ALERT)
 
 
 def advice(rules: Iterable[str]) -> str:
@@ -37,7 +47,22 @@ def summary(picture: Picture) -> str:
     if mesh is not None:
         counts = {"triangle": mesh.triangle_count, "island": mesh.island_count, "link": len(mesh.links)}
         built = f", built in {duration(sandbox.build_seconds)}" if sandbox.level.settings else ""
-        lines.append(", ".join(counted(count, noun) for noun, count in counts.items()) + built)
+        counts |= {"tile": len(mesh.tiles) * (len(mesh.tiles) > 1), "surface": len(movable_surfaces(mesh))}
+        listed = [
+            counted(count, noun) for noun, count in counts.items() if count or noun not in ("tile", "surface")
+        ]
+        lines.append(", ".join(listed) + built)
+        if closed := sum(not link.is_open for link in mesh.links):
+            lines.append(
+                _swatch(
+                    style.GREY, f"{counted(closed, 'closed link')}: switched off, or an end has no ground"
+                )
+            )
+        if gaps := picture.gaps:
+            lines += [
+                _swatch(GAP_COLOUR, f"{counted(len(gaps), 'seam')} did not join"),
+                escape(gaps[0].reason),
+            ]
     lines.append(" ".join(_swatch(colour, words) for words, colour in picture.legend.items()))
     if not picture.shows_mesh:
         lines.append("The tools work on the last two stages.")
@@ -65,15 +90,21 @@ def routes(sandbox: Sandbox) -> str:
     )
     reasons = {f"{path.status.name.title()}: {path.reason}." for path, _ in found.values() if path.reason}
     table = f'<table style="width:100%;text-align:right;font-variant-numeric:tabular-nums">{cells}</table>'
-    return _block("routes", [table, *map(escape, sorted(reasons))])
+    return _block("routes", [table, *map(escape, sorted(reasons)), f"<small>{escape(_NODES)}</small>"])
 
 
 def agents(sandbox: Sandbox) -> str:
     """How the agents are getting on."""
-    if sandbox.crowd is None:
+    found = sandbox.agents
+    if len(found.ids) == 0:
         return ""
-    arrived = sandbox.crowd.arrived
-    return _block("agents", [f"{counted(len(arrived), 'agent')}, {arrived.sum():,} arrived"])
+    lines = [f"{counted(len(found.ids), 'agent')}, {found.arrived:,} arrived"]
+    lines[0] += f", {found.cut_off:,} cannot reach the goal" * bool(found.cut_off)
+    lines += [escape(f"{count:,} stopped: {reason}.") for reason, count in found.reasons]
+    if chosen := found.chosen:
+        figures = ", ".join(f"{name} {value:.3g}" for name, value in chosen.figures.items())
+        lines.append(f"<b>{escape(chosen.name)}</b>: {escape(chosen.state)}; {figures}")
+    return _block("agents", lines)
 
 
 def duration(seconds: float) -> str:
@@ -88,7 +119,7 @@ def _swatch(colour: str, words: str) -> str:
     return f'<span style="white-space:nowrap;margin-right:0.4em"><span style="{square}"></span>{escape(words)}</span>'
 
 
-def _block(name: str, lines: Iterable[str], style: str = "") -> str:
+def _block(name: str, lines: Iterable[str], css: str = "") -> str:
     body = "".join(f"<div>{line}</div>" for line in lines)
-    style = f"margin:0 0.8em 0.6em;font-size:0.8em;overflow-wrap:anywhere;{style}"
-    return body and f'<div id="navmesh-{name}" style="{style}">{body}</div>'
+    css = f"margin:0 0.8em 0.6em;font-size:0.8em;overflow-wrap:anywhere;{css}"
+    return body and f'<div id="navmesh-{name}" style="{css}">{body}</div>'

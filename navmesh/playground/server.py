@@ -13,13 +13,15 @@ from typing import Any, Self
 import numpy as np
 
 from navmesh.api.navmesh import NavMesh
+from navmesh.crowd import Crowd
 from navmesh.errors import EmptyMeshError, InvalidInputError, MissingDependencyError, NavMeshError
 from navmesh.playground.canvas import Canvas
 from navmesh.playground.jobs import Job, Jobs
 from navmesh.playground.levels import as_level
+from navmesh.playground.origins import refusing_other_sites
 from navmesh.playground.panel import Panel
 from navmesh.playground.picture import Picture
-from navmesh.playground.sandbox import Block, Sandbox
+from navmesh.playground.sandbox import Sandbox
 from navmesh.playground.space import Ray
 from navmesh.playground.tools import Tools
 from navmesh.support import checks
@@ -37,7 +39,9 @@ class Playground:
     Args:
         level: Any file that `load` opens, shapely ground, anything that `bake` takes, or a `NavMesh`. The page
             follows your edits of a `NavMesh`, and edits it too. None is a small building.
-        host: The address to listen on. There is no password: whoever can reach it can use the page.
+        crowd: A crowd on that `NavMesh`, which your code steps. The page shows it, and does not change it.
+        host: The address to listen on. There is no password: whoever can reach it can use the page, though no
+            other site in their browser can.
         port: None takes the first free port from 8080, and 0 any free port.
         progress: Called with `(done, total)` tiles during the first bake.
         **options: Those of `load` or `bake`, in world units.
@@ -52,6 +56,7 @@ class Playground:
         self,
         level: Any = None,
         *,
+        crowd: Crowd | None = None,
         host: str = "127.0.0.1",
         port: int | None = None,
         progress: Progress | None = None,
@@ -60,7 +65,14 @@ class Playground:
         server_class = _server_class()
         port = None if port is None else checks.integer(port, "port", minimum=0, maximum=65535)
         _check_address(host, port or 0)
-        self._sandbox, self._host = Sandbox(as_level(level, options)), host
+        if crowd is not None:
+            level = crowd.mesh if level is None and isinstance(crowd, Crowd) else level
+            if not (isinstance(crowd, Crowd) and any(mesh is level for mesh in crowd.meshes)):
+                raise InvalidInputError(
+                    "crowd must be a Crowd, and the level one of the meshes that it walks on"
+                )
+            crowd._simulation.catch_up()
+        self._sandbox, self._host = Sandbox(as_level(level, options), crowd), host
         failure = None
         try:
             self._sandbox.rebuild({}, progress)
@@ -69,8 +81,16 @@ class Playground:
         self._picture, self._jobs = Picture(self._sandbox), Jobs()
         self._tools, self._closed = Tools(self._picture), threading.Event()
         self._drawn: dict[str, Any] = {}
-        with contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner
+        with (
+            contextlib.redirect_stdout(io.StringIO()),
+            refusing_other_sites(host) as guarded,
+        ):  # viser prints a banner
             self._server = server_class(host, _FIRST_PORT if port is None else port, verbose=False)
+            if not guarded:
+                self._server.stop()
+                raise MissingDependencyError(
+                    "this viser cannot be kept from other sites: pip install 'viser==1.1.*'"
+                )
         self._panel = Panel(self._server.gui, self._picture, self._tools, self._jobs)
         self._canvas = Canvas(
             self._server, self._sandbox.space, self._sandbox.level.up is None, self._on_drag
@@ -118,19 +138,21 @@ class Playground:
         ray = Ray(np.array(event.ray_origin), np.array(event.ray_direction))
         self._jobs.put(Job(partial(self._tools.click, ray), "Working"))
 
-    def _on_drag(self, block: Block, event: Any) -> None:
+    def _on_drag(self, thing: Any, event: Any) -> None:
         if event.phase == "start":
-            self._jobs.put(Job(partial(self._tools.grab, block, np.array(event.start_position))))
+            self._jobs.put(Job(partial(self._tools.grab, thing, np.array(event.start_position))))
         else:
             eye = np.array(event.client.camera.position)
             self._jobs.put(
-                Job(partial(self._tools.drag, block, Ray(eye, event.end_position - eye)), topic="drag")
+                Job(partial(self._tools.drag, thing, Ray(eye, event.end_position - eye)), topic="drag")
             )
 
     def _work(self) -> None:
         stepped = time.monotonic()
         while not self._closed.is_set():
-            is_running = self._sandbox.crowd is not None and bool(self._server.get_clients())
+            is_running = bool(self._sandbox.users_crowd or self._sandbox.crowd) and bool(
+                self._server.get_clients()
+            )
             job = self._jobs.take(stepped + _FRAME - time.monotonic() if is_running else _IDLE)
             if job is not None:
                 self._panel.show_work(job.work)
@@ -145,6 +167,8 @@ class Playground:
 
     def _refresh(self, changed: bool = True) -> None:
         """Draw the layers that are out of date. One that fails is left empty until it changes again."""
+        with self._reporting():
+            self._sandbox.read_agents()
         layers = self._picture.layers()
         for name in self._drawn.keys() - layers.keys():
             self._canvas.show(name, {})

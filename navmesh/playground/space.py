@@ -1,8 +1,8 @@
 """The scene's coordinates, and rays and cuts in them.
 
 A browser draws in float32, with a camera made for things of a few units. So the scene is the level turned to
-have z up, and moved and scaled to lie round the origin. Only a 2D level whose y runs down is mirrored, so that
-it looks like its file.
+have z up, and moved and scaled to lie round the origin. A 2D level whose y runs down is mirrored, so that
+it looks like its file, and so is a left-handed one, so that it looks as it does in Unity.
 """
 
 import math
@@ -20,8 +20,8 @@ _EDGE_SLACK = 1e-9  # so that a ray along the edge between two triangles meets o
 class Space:
     """Converts between a level's own coordinates and the scene's."""
 
-    def __init__(self, bounds: Floats, up: str | None, y_down: bool = False) -> None:
-        self._axes, self._middle = _AXES[up] * (1, -1 if y_down else 1, 1), bounds.mean(axis=0)
+    def __init__(self, bounds: Floats, up: str | None, is_mirrored: bool = False) -> None:
+        self._axes, self._middle = _AXES[up] * (1, -1 if is_mirrored else 1, 1), bounds.mean(axis=0)
         self.scale = SCENE_SPAN / (math.dist(*bounds) or 1)
         self.upward = self._axes[:, 2]  # in the level's axes; zero in 2D
         self.extent = np.ptp(self.to_scene(bounds), axis=0)
@@ -33,6 +33,10 @@ class Space:
     def to_level(self, points: Floats) -> Floats:
         """The reverse of `to_scene`."""
         return points @ self._axes.T / self.scale + self._middle
+
+    def vectors(self, vectors: Floats) -> Floats:
+        """Offsets in the level as offsets in the scene."""
+        return vectors @ self._axes * self.scale
 
     def scene_height(self, height: float) -> float:
         """The scene's z at a height of the level."""
@@ -90,6 +94,15 @@ def below(corners: Floats, height: float) -> Floats:
     first, last = _crossing(tip, left, height), _crossing(tip, right, height)
     pieces = [np.stack(piece, axis=1) for piece in (tips, (first, left, right), (first, right, last))]
     return np.concatenate([corners[count == 0], *pieces])
+
+
+def segments_below(segments: Floats, height: float) -> Floats:
+    """The parts of (n, 2, 3) segments with z up to `height`."""
+    segments = segments[segments[..., 2].min(axis=1) <= height]
+    for end in range(2):
+        is_above = segments[:, end, 2] > height
+        segments[is_above, end] = _crossing(segments[is_above, 1 - end], segments[is_above, end], height)
+    return segments
 
 
 def _starting_at(corners: Floats, is_first: Floats) -> Floats:

@@ -39,6 +39,7 @@ class Scene:
         return self.sandbox.routes()["shortest"].path.length
 
     def figures(self, layer):
+        self.sandbox.read_agents()
         return self.picture.layers()[layer].draw()
 
     def area(self, figure):

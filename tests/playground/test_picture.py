@@ -86,7 +86,7 @@ def test_only_layers_that_changed_get_a_new_key():
         return {name for name, layer in scene.picture.layers().items() if layer.key != before[name].key}
 
     assert changed_by("Path", (1, 1)) == {"routes", "pins"}
-    assert changed_by("Obstacle", (5, 5)) == {"ground", "links", "routes", "blocks", "agents"}
+    assert changed_by("Obstacle", (5, 5)) == {"ground", "links", "routes", "blocks", "agents", "layout"}
 
 
 def test_a_mesh_that_is_carved_away_still_draws():

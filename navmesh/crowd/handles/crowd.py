@@ -194,7 +194,8 @@ class Crowd(Pickled):
         if len(rows):
             is_leaving = np.zeros(len(self), bool)
             is_leaving[rows] = True
-            self._simulation.remove(is_leaving)
+            with self._simulation.lock:
+                self._simulation.remove(is_leaving)
             for row in rows.tolist():
                 self._agents[row]._crowd = None
             if len(rows) == 1:
