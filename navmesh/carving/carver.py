@@ -21,6 +21,9 @@ from navmesh.kernels import Bundle, column, part, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.support.arrays import Bools, Floats, Ints
 
+# Ends this many merge distances from a side go inside. Under 1, so that rounding leaves none to neither rule.
+_BAND = 0.95
+
 
 class Carver(Bundle):
     """Working memory, which is left holding the cell's triangles."""
@@ -178,7 +181,8 @@ def _insert_sorted(values: Floats, count: int, value: float) -> int:
 def _insert_segments(carver: Carver) -> None:
     patch, ends, rim = carver.patch, carver.segments.ends, carver.patch.point_count
     a, b, c = patch.points[0], patch.points[1], patch.points[2]
-    bands = patch.merge * norm(b - a), patch.merge * norm(c - b), patch.merge * norm(a - c)
+    band = _BAND * patch.merge
+    bands = band * norm(b - a), band * norm(c - b), band * norm(a - c)
     # All the points go in first, so that segments bend through them.
     last, found, near = complex(math.nan), NONE, 0
     for index in range(carver.segments.count):

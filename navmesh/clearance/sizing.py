@@ -10,9 +10,9 @@ from navmesh.clearance.cutting import Cuts, cut_gaps, piece_at
 from navmesh.clearance.free_point import FreePoint, find_free_point
 from navmesh.clearance.gaps import is_border
 from navmesh.clearance.nearby import Nearby
-from navmesh.geometry.halfedges import NONE, WALL, triangle_of
-from navmesh.geometry.plane import lerp, norm
-from navmesh.kernels import kernel, subkernel
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.plane import lerp, norm, segment_distance
+from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
@@ -29,6 +29,7 @@ from navmesh.support.locks import ProcessLock
 
 MOST_BYTES = 160_000_000  # that the sized meshes of one mesh hold; the newest is kept whatever its size
 _TRIANGLES_A_QUERY = 1000  # sizing so many takes about as long as a query on an excerpt
+_HAIR = 1e-3  # radii
 _LINK_REACH = 4  # in radii, as far as a link's end snaps on a mesh built at that radius
 _MOST_LANES = 9  # a wide link is crossed at up to this many points in each triangle
 
@@ -145,7 +146,13 @@ def close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) 
 @kernel
 def _wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Int32s, degree: Int32s) -> None:
     for edge in range(len(cut.twin)):
-        if cut.twin[edge] != WALL and (cuts.limit[edge] <= filter.radius or is_border(cut, filter, edge)):
+        if cut.twin[edge] == WALL or not cut.alive[triangle_of(edge)]:
+            continue
+        if (
+            cuts.limit[edge] <= filter.radius
+            or is_border(cut, filter, edge)
+            or _is_in_slit(cut, edge, filter.radius)
+        ):
             sized.twin[edge] = sized.twin[cut.twin[edge]] = WALL
     for edge in range(len(cut.twin)):
         if sized.twin[edge] != WALL:
@@ -154,6 +161,22 @@ def _wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Int32s, 
             label_fan(sized, edge)
     label_islands(sized, stack)
     peel_dead_ends(sized, degree)
+
+
+@hot_subkernel
+def _is_in_slit(cut: Mesh, edge: int, radius: float) -> bool:
+    """Whether an edge between walls is a hair long, or the side of a hair-thin triangle that lies along a wall.
+
+    Rounding can defeat the search for gaps there. This needs no direction, so it cannot be misled.
+    """
+    if not (cut.on_wall[edge] and cut.on_wall[next_edge(edge)]):
+        return False
+    a, b, c, hair = cut.xy[edge], cut.xy[next_edge(edge)], cut.xy[previous_edge(edge)], _HAIR * radius
+    if cut.twin[next_edge(edge)] == WALL and segment_distance(b, c, a) <= hair:
+        return True
+    return norm(b - a) <= hair or (
+        cut.twin[previous_edge(edge)] == WALL and segment_distance(c, a, b) <= hair
+    )
 
 
 @kernel

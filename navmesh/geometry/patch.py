@@ -107,8 +107,18 @@ def restore_delaunay(patch: Patch) -> None:
             at_d = complex(dot(b - d, a - d), cross(b - d, a - d))
             both = at_c * at_d
             is_wide = both.imag < -1e-12 * abs(both.real) or (at_c.real < 0 and at_d.real < 0 < both.real)
-            if is_wide and can_flip(patch, edge):
+            makes_ear = _is_one_side(patch, previous_edge(edge), next_edge(twin))
+            makes_ear |= _is_one_side(patch, previous_edge(twin), next_edge(edge))
+            is_ear = _is_one_side(patch, next_edge(edge), previous_edge(edge))
+            is_ear |= _is_one_side(patch, next_edge(twin), previous_edge(twin))
+            if (is_wide or is_ear) and not makes_ear and can_flip(patch, edge):
                 flip(patch, edge)
+
+
+@subkernel
+def _is_one_side(patch: Patch, edge: int, other: int) -> bool:
+    """Whether two half-edges are parts of one side of the patch. A triangle with both would be flat."""
+    return patch.twin[edge] == patch.twin[other] < 0
 
 
 @subkernel

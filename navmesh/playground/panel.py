@@ -137,7 +137,7 @@ class Panel:
         low, high = (self._sandbox.level.bounds @ self._sandbox.space.upward).tolist()
         if high - low > self._sandbox.level.span / 1000:
             step = Setting("", 0, low, high).step
-            low, high = math.floor(low / step) * step, math.ceil(high / step) * step
+            low, high = round(math.floor(low / step) * step, 9), round(math.ceil(high / step) * step, 9)
             cut = self._slider(Setting("cut_above", high, low, high, "Hide upper floors"))
             self._watch(
                 cut, lambda height: setattr(look, "cut", height if height < high - step / 2 else math.inf)

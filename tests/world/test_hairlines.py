@@ -6,6 +6,7 @@ import shapely
 from shapely import LineString, Point, box
 
 import navmesh as nm
+from tests.world.stress import stress_level
 
 ROOM = box(0, 0, 12, 12)
 
@@ -43,3 +44,12 @@ def test_a_line_that_ends_beside_another_still_blocks():
         mesh.add_obstacle(line)
     path = mesh.calculate_path((2, 9.3), (4, 9.6))
     assert path.length == pytest.approx(np.hypot(1, 0.3) + np.hypot(1, 0.6), abs=1e-4)
+
+
+# After the first few come levels where an end lay right on a tolerance, a side made a flat triangle, or a slit leaked.
+@pytest.mark.parametrize("seed", [*range(8), 205, 323, 375, 265, 477, 907])
+def test_carves_reachability_and_radius_paths_agree_with_shapely(seed):
+    level = stress_level(seed)
+    for shape in level.shapes:
+        shape.remove()
+    assert level.mesh.to_shapely().area == pytest.approx(level.floor.area)
