@@ -30,7 +30,8 @@ def demo(
     for label, trip in zip(("navmesh", "grid A*"), trips.values(), strict=True):
         counts = f"{trip.nodes:>8,}{trip.expanded:>10,}{trip.turns:>7}"
         print(f"{label:<9}{counts}{trip.length:>9.2f}{1e6 * trip.seconds:>8,.0f} µs")
+    print("\nThe mesh's nodes are triangles, and its search expands their edges. The grid's are cells.")
     print(
-        f"\nThe grid has cells of {CELL_SIZE}, and needs a layer for each floor. Lengths are seen from above."
+        f"The grid has cells of {CELL_SIZE}, and needs a layer for each floor. Lengths are seen from above."
     )
     print(f"Wrote {printable(output)}")

@@ -16,7 +16,9 @@ def explain(
     level: LevelArgument,
     start: Annotated[str, typer.Option("--from", metavar="POINT", help="The start, like 1,2 or 1,2,3.")],
     goal: Annotated[str, typer.Option("--to", metavar="POINT", help="The goal.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The .gif to write.")] = Path("explain.gif"),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The .gif, or the .html page to step through.")
+    ] = Path("explain.gif"),
     algorithm: Annotated[str, typer.Option(help=_ALGORITHMS)] = "astar",
     heuristic: Annotated[str, typer.Option(help="euclidean, octile or manhattan.")] = "euclidean",
     as_json: JsonOption = False,
@@ -26,9 +28,10 @@ def explain(
     """Animate a search: its open and closed lists, then the corridor, then the funnel."""
     from navmesh import study
     from navmesh.formats.writing import check_target
+    from navmesh.study.animation import SUFFIXES
 
     ends = parse_point(start, "--from"), parse_point(goal, "--to")
-    check_target(output, (".gif",), inputs=[level])
+    check_target(output, SUFFIXES, inputs=[level])
     mesh = open_level(level, options)
     shown = study.explain(mesh, *ends, output, algorithm=algorithm, heuristic=heuristic)
     search = shown.search

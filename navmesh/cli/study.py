@@ -8,9 +8,7 @@ import typer
 from navmesh.cli.options import JsonOption, with_level_options
 from navmesh.cli.output import notice, print_json, printable
 
-_ONLY = (
-    "Run only this: searches, movers, grids, detours, funnel, voxels, radii, obstacles or doors. Repeatable."
-)
+_ONLY = "Run only this: searches, movers, grids, detours, costs, funnel, voxels, radii, obstacles or doors. Repeatable."
 
 
 @with_level_options

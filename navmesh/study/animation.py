@@ -19,10 +19,12 @@ from navmesh.plot.style import BLUE, GREEN, INK, LINK, ORANGE, VERMILION, YELLOW
 from navmesh.study.funnel import portals_of, tighten
 from navmesh.study.searches.results import TrianglePath, polyline_length
 from navmesh.study.searches.triangles import TriangleSearch
+from navmesh.study.steps import steps_page
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.support.words import counted
 
+SUFFIXES = (".gif", ".html", ".htm")
 _LAYERS = {"closed": BLUE, "open": ORANGE, "corridor": YELLOW, "funnel": GREEN}
 _MOST_FRAMES = 36  # of the search, and again of the funnel
 _STEP_MS, _PAUSE_MS = 140, 1600
@@ -60,18 +62,32 @@ def explain(
     heuristic: str = "euclidean",
     y_down: bool = False,
 ) -> Explanation:
-    """Write an animated GIF of a `TriangleSearch` and of the funnel that straightens it, seen from above.
+    """Show a `TriangleSearch` and the funnel that straightens it, seen from above.
+
+    A .gif plays by itself. An .html page steps forward and back, and lists each triangle's g, h and f.
 
     That search ignores links and area costs. `y_down` draws y running down, even if `mesh.y_down` is off.
     """
-    output, y_down = check_target(output, (".gif",)), checks.flag(y_down, "y_down")
+    output, y_down = check_target(output, SUFFIXES), checks.flag(y_down, "y_down")
     search, ends, scenes = script(mesh, start, goal, algorithm, heuristic)
+    corners = np.reshape(scenes[-1].line, (-1, 2))
+    if output.suffix.lower() != ".gif":
+        page, steps = steps_page(
+            mesh,
+            search,
+            ends,
+            mesh.calculate_path(goal, goal).corridor[0],
+            algorithm,
+            heuristic,
+            y_down or mesh.y_down,
+        )
+        write_atomically(output, [page.encode()])
+        return Explanation(search, corners, polyline_length(corners), steps)
     frames = list(_film(mesh, ends, scenes, y_down or mesh.y_down))
     durations = [_PAUSE_MS if scene.pause else _STEP_MS for scene in scenes]
     file = io.BytesIO()
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     write_atomically(output, [file.getvalue()])
-    corners = np.reshape(scenes[-1].line, (-1, 2))
     return Explanation(search, corners, polyline_length(corners), len(frames))
 
 

@@ -19,7 +19,18 @@ from navmesh.study.experiments.subjects import generated_subjects, given_subject
 from navmesh.study.page import render_page
 from navmesh.support import checks
 
-EXPERIMENTS = ("searches", "movers", "grids", "detours", "funnel", "voxels", "radii", "obstacles", "doors")
+EXPERIMENTS = (
+    "searches",
+    "movers",
+    "grids",
+    "detours",
+    "costs",
+    "funnel",
+    "voxels",
+    "radii",
+    "obstacles",
+    "doors",
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +79,7 @@ def run_study(
     """Run the experiments, or `only` those named.
 
     `levels` are files, opened as by `load` with `options`; by default, levels are generated. They serve
-    "searches", "grids", "detours" and "funnel". The rest build what they need: "movers", "voxels", "radii",
+    "searches", "grids", "detours" and "funnel". The rest build what they need: "movers", "costs", "voxels", "radii",
     "obstacles" and "doors".
     `announce(done, total, title)` is called before each experiment.
     """

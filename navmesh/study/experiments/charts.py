@@ -17,7 +17,7 @@ def series_style(place: int) -> dict[str, Any]:
 
 
 def bars(ax: Any, groups: Sequence[str], series: Mapping[str, Any], label: str, *, log: bool = False) -> None:
-    """A group of bars for each name, with one bar for each series."""
+    """A group of bars for each name, with one bar for each series. The names may be a user's, so stay text."""
     width = 0.8 / len(series)
     for place, (name, values) in enumerate(series.items()):
         middles = np.arange(len(groups)) - 0.4 + (place + 0.5) * width
@@ -31,7 +31,9 @@ def bars(ax: Any, groups: Sequence[str], series: Mapping[str, Any], label: str, 
             edgecolor="white",
         )
     crowded = len(groups) * max(map(len, groups)) > 40
-    ax.set_xticks(range(len(groups)), groups, **({"rotation": 30, "ha": "right"} if crowded else {}))
+    ax.set_xticks(
+        range(len(groups)), groups, parse_math=False, **({"rotation": 30, "ha": "right"} if crowded else {})
+    )
     _finish(ax, label, log)
 
 

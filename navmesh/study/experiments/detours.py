@@ -87,6 +87,8 @@ def _draw(excess: dict[str, Floats], subject: Subject, start: Floats, goal: Floa
         plot_path(worst, lines[-1], label=label, linewidth=3.4 - 0.8 * place, **series_style(place))
     zoom_to(worst, np.concatenate(lines))
     worst.yaxis.set_inverted(subject.y_down)
-    worst.set_title(f"The model's worst: {excess['unity'].max():.0f}% over, on {subject.name}")
+    worst.set_title(
+        f"The model's worst: {excess['unity'].max():.0f}% over, on {subject.name}", parse_math=False
+    )
     figure_legend(worst)
     return figure

@@ -71,7 +71,8 @@ def _draw(subject: Subject, example: tuple[Floats, ...], rows: list[Row]) -> Any
     figure = new_figure(11, 5.4)
     axes = figure.subplot_mosaic("AB;AC")
     plot_mesh(subject.triangulation, up=subject.mesh.up, ax=axes["A"]).set_title(
-        f"One corridor on {subject.name}"
+        f"One corridor on {subject.name}",
+        parse_math=False,
     )
     axes["A"].yaxis.set_inverted(subject.y_down)
     for place, (line, label) in enumerate(zip(example, _LABELS, strict=False)):

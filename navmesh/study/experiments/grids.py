@@ -13,6 +13,7 @@ from navmesh.study.experiments.subjects import Raster, Subject
 from navmesh.study.measuring import count_turns, held_bytes, least_seconds
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.results import polyline_length
+from navmesh.study.searches.triangles import TriangleSearch
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.words import rough
 
@@ -24,7 +25,7 @@ _FAULTS = {"no_path": "lost the way", "too_short": "beat the shortest path by cu
 _MEASURES = {  # less is better in each
     "build_ms": "build time (ms)",
     "memory_kB": "memory (kB)",
-    "expanded": "nodes expanded",
+    "expanded": "nodes that plain A* expands",
     "query_ms": "query time (ms)",
     "percent_over_shortest": "length over the shortest (%)",
     "turns": "turns",
@@ -36,6 +37,9 @@ _METHOD = (
     "Query times leave out the cost of a call from Python. A grid path runs from the true start, through the "
     "centres of cells, to the true goal. A coarse grid can lose doorways or thin walls; a path that comes out too "
     "short is counted, and left out of the mean length. An edit blocks a square of one cell and frees it again. "
+    "Nodes are compared for the same plain A*, with no preprocessing: it expands triangles on the mesh and cells on "
+    "a grid. Our tuned A* expands portals, and far fewer, because it skips dead ends and has measured distances to "
+    "landmarks beforehand; that work is in the mesh's build time and memory. "
     "The verdicts use each level's second cell size."
 )
 
@@ -68,7 +72,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
 def _on_mesh(subject: Subject, starts: Floats, goals: Floats, shortest: Floats) -> Row:
     mesh = subject.build()
     paths = mesh.calculate_paths(starts, goals)
-    size = subject.cell_size
+    size, plain = subject.cell_size, TriangleSearch(mesh)
     spot = shapely.box(*starts[0], *(starts[0] + size)) if mesh.up is None else Box(starts[0], (size,) * 3)
     return {
         "level": subject.name,
@@ -78,7 +82,9 @@ def _on_mesh(subject: Subject, starts: Floats, goals: Floats, shortest: Floats) 
         "build_ms": 1e3 * least_seconds(lambda: subject.build().calculate_path(starts[0], goals[0]), 2),
         "memory_kB": held_bytes(mesh) / 1e3,
         "query_ms": 1e3 * least_seconds(lambda: mesh.calculate_paths(starts, goals)) / len(starts),
-        "expanded": mean(paths.expanded),
+        "a_node_is": "a triangle",
+        "expanded": mean([plain.find_path(*ends).expanded for ends in zip(starts, goals, strict=True)]),
+        "portals_when_tuned": mean(paths.expanded),
         **_quality([subject.ground(path.corners) for path in paths], shortest),
         "edit_ms": 1e3 * least_seconds(lambda: mesh.add_obstacle(spot).remove()),
     }
@@ -102,7 +108,9 @@ def _on_grid(subject: Subject, raster: Raster, starts: Floats, goals: Floats, sh
         "build_ms": 1e3 * least_seconds(lambda: GridSearch(subject.mesh.to_grid(raster.cell_size)[0]), 2),
         "memory_kB": held_bytes(search) / 1e3,
         "query_ms": 1e3 * mean([path.seconds for path in paths]),
+        "a_node_is": "a cell",
         "expanded": mean([path.expanded for path in paths]),
+        "portals_when_tuned": None,
         **_quality(lines, shortest[found]),
         "turns": mean([count_turns(paths[place].cells) for place in found]),
         "edit_ms": 1e3 * least_seconds(lambda: _block_and_free(search, pairs[0][0])),

@@ -16,7 +16,7 @@ from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, m
 from navmesh.study.experiments.subjects import Subject
 from navmesh.study.measuring import least_seconds
 
-TITLE = "Obstacles that do not carve trap agents"
+TITLE = "Obstacles that do not carve, and the price of carving"
 _RADIUS, _SECONDS = 0.5, 40
 _GROUND = shapely.box(0, 0, 30, 20) - shapely.MultiPolygon(
     [shapely.box(14, 0, 16, 4), shapely.box(14, 7, 16, 16)]
@@ -24,8 +24,9 @@ _GROUND = shapely.box(0, 0, 30, 20) - shapely.MultiPolygon(
 _CRATE = shapely.box(13, 3.8, 15, 7.2)
 _ROOM_COUNTS = (2, 5, 10)
 _METHOD = (
-    "A crate blocks the nearer of two doorways. Agents steer round an obstacle that does not carve, but their paths "
-    f"ignore it. The remedy is to carve it out of the mesh. The agents get {_SECONDS} s. The price is the time "
+    "A crate blocks the nearer of two doorways. Paths ignore an obstacle that does not carve, so agents walk up to it. "
+    "Unity documents that they may then stay stuck; ours look for a way round. A crate that carves is known from the "
+    f"start. The agents get {_SECONDS} s. The price is the time "
     "to move a carving crate, on levels of more and more rooms, beside the time to build the mesh again."
 )
 
@@ -44,8 +45,9 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     prices = [_price(count) for count in _ROOM_COUNTS]
     plain, carved, small, large = *outcomes, prices[0], prices[-1]
     verdicts = [
-        f"When the crate does not carve, {plain['arrived']} of {plain['agents']} agents arrive. "
-        f"When it carves, {carved['arrived']} do.",
+        f"When the crate does not carve, {plain['arrived']} of {plain['agents']} agents arrive, in "
+        f"{plain['mean_seconds']:.0f} s on average. "
+        f"When it carves, {carved['arrived']} do, in {carved['mean_seconds']:.0f} s.",
         f"Moving a carving crate takes {small['carve_ms']:.2g} ms on {small['triangles']:,} triangles and "
         f"{large['carve_ms']:.2g} ms on {large['triangles']:,}, where a new mesh takes "
         f"{large['rebuild_ms'] / large['carve_ms']:,.0f}× as long.",

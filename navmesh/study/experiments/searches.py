@@ -71,6 +71,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
         f"{len(starts)} random queries, on an 8-way grid with cells of {subject.cell_size:g} and on the graph of "
         f"triangle centres; the grid also gets a few of {_SHORT_STEPS} steps. The two searches that deepen may "
         f"expand {_BUDGET:,} nodes. Each promise is checked against networkx. "
+        "A node is a cell in the first table and a triangle in the second, so compare counts only within a table. "
         "Lengths are over the shortest on the same graph, for the paths found; the rest are means over all queries."
     )
     return Finding(
@@ -160,7 +161,8 @@ def _verdicts(tables: dict[str, list[Row]], overestimates: int, cell_size: float
                 f"of {manhattan['found']} queries on the grid. With it, A* missed the shortest path in "
                 f"{manhattan['longer_than_shortest']}, and expanded "
                 f"{counted(manhattan['expanded'], 'node')}.",
-                f"Jump Point Search expands {counted(jumps['expanded'], 'node')}, in "
+                f"Jump Point Search expands {counted(jumps['expanded'], 'jump point')}, "
+                "not counting the cells that it scans, in "
                 f"{rough(jumps['ms'] / astar['ms'])}× A*'s time. "
                 f"Theta*'s paths are {0.0 - theta['percent_over_shortest']:.1f}% shorter than A*'s, in "
                 f"{rough(theta['ms'] / astar['ms'])}× the time.",
