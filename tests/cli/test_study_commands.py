@@ -47,7 +47,7 @@ def test_the_study_writes_a_whole_page_and_its_numbers(capsys, folder, monkeypat
     monkeypatch.setattr("navmesh.study.experiments.doors._WIDTHS", (3.0,))
     monkeypatch.setattr("navmesh.study.experiments.grids._CELL_SCALES", (1,))
     assert main(["study", "-o", "out.html"]) == 0
-    assert "[9/9]" in capsys.readouterr().err
+    assert "[10/10]" in capsys.readouterr().err
     page, findings = (
         (folder / "out.html").read_text("utf-8"),
         json.loads((folder / "out.json").read_text())["findings"],
