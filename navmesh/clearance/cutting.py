@@ -164,6 +164,10 @@ def _advance(cut: Mesh, cuts: Cuts, filter: Filter, gap: Records, corner: int) -
         point = lerp(
             a, b, clamp(crossing_fraction(a, b, cut.xy[corner], _heading(cut, gap, corner)), 0.0, 1.0)
         )
+        here, least = cut.xy[corner], cut.touch / 8
+        if _left_to_go(gap, point) > _left_to_go(gap, here) - least and norm(point - here) < 8 * cut.touch:
+            # The triangle is too thin to advance in. To stop here would leave the gap open.
+            point = here + scaled(_heading(cut, gap, corner), least)
         if not _is_ahead(cut, gap, cut.xy[corner], point):
             return NONE
         edge = _movable(cut, cuts, corner)
