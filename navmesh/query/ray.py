@@ -27,11 +27,11 @@ from navmesh.query.scratch import Scratch
 
 @hot_subkernel
 def extend_trail(scratch: Scratch, triangle: int) -> None:
-    """Add a triangle to the trail. A step straight back undoes the last step."""
+    """Add a triangle to the trail, if it has room. A step straight back undoes the last step."""
     size = scratch.trail.size
     if size >= 2 and scratch.trail.triangles[size - 2] == triangle:
         scratch.trail.size = size - 1
-    elif size == 0 or (scratch.trail.triangles[size - 1] != triangle and size < len(scratch.trail.triangles)):
+    elif size < len(scratch.trail.triangles) and (size == 0 or scratch.trail.triangles[size - 1] != triangle):
         scratch.trail.triangles[size] = triangle
         scratch.trail.size = size + 1
 
@@ -50,7 +50,8 @@ def trace(
 
     Returns the last triangle, the half-edge that blocked the way (or NONE) and the point reached.
     """
-    scratch.trail.triangles[0], scratch.trail.size = triangle, 1
+    scratch.trail.size = 0
+    extend_trail(scratch, triangle)
     length, touch = norm(end - start), mesh.touch
     if length <= touch:
         return triangle, NONE, end
@@ -80,7 +81,8 @@ def trace(
             side = cross(heading, mesh.xy[apex] - start)
             edge, is_vertex = (next_edge(twin) if side > touch else apex), abs(side) <= touch
     # No line meets a half-edge twice, unless it circles among triangles too flat to have sides. Stay put.
-    scratch.trail.size = 1
+    scratch.trail.size = 0
+    extend_trail(scratch, triangle)
     return triangle, 3 * triangle, start
 
 

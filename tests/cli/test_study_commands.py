@@ -52,7 +52,7 @@ def test_the_study_writes_a_whole_page_and_its_numbers(capsys, folder, monkeypat
         (folder / "out.html").read_text("utf-8"),
         json.loads((folder / "out.json").read_text())["findings"],
     )
-    assert re.findall(r'src="(\w+):', page) == ["data"] * 9
+    assert re.findall(r'src="(\w+):', page) == ["data"] * 10
     assert not re.search(
         r"\b(nan|inf)\b", " ".join(text for one in findings.values() for text in one["verdicts"])
     )

@@ -8,6 +8,8 @@ from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.support.arrays import Int32s
 
+pytest.importorskip("numba", reason="kernels outside the package need numba")
+
 
 @kernel
 def count_finds(mesh: Mesh, low: complex, high: complex, finds: Int32s) -> None:
