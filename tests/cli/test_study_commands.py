@@ -74,10 +74,7 @@ def test_the_study_writes_a_whole_page_and_its_numbers(capsys, folder, monkeypat
     assert findings["radii"]["verdicts"][1].endswith(
         "never lets an agent through a doorway that is too narrow."
     )
-    assert [rows("obstacles", obstacle=name)[0]["arrived"] for name in ("does not carve", "carves")] == [
-        0,
-        12,
-    ]
+    assert all(rows("obstacles", obstacle=name)[0]["arrived"] == 12 for name in ("does not carve", "carves"))
     assert all(row["arrived"] == row["agents"] for row in rows("doors", rule="one-way doors"))
 
 

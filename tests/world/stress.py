@@ -129,11 +129,12 @@ def _are_joined(region, starts, goals):
     return (shapely.contains_xy(parts, *starts.T) & shapely.contains_xy(parts, *goals.T)).any(axis=0)
 
 
-def stress_level(seed):
+def stress_level(seed, check_every=1):
     level = Level(seed)
-    for _ in range(EDITS_A_LEVEL):
+    for count in range(1, EDITS_A_LEVEL + 1):
         level.edit()
-        level.check()
+        if count % check_every == 0:
+            level.check()
     return level
 
 
@@ -141,10 +142,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--edits", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0, help="of the first level")
+    parser.add_argument("--check-every", type=int, default=1, metavar="N", help="a check costs five edits")
     options, failures = parser.parse_args(), 0
     for count in range(1, options.edits // EDITS_A_LEVEL + 1):
         try:
-            stress_level(options.seed + count - 1)
+            stress_level(options.seed + count - 1, options.check_every)
         except AssertionError as error:
             failures += 1
             print(f"seed {options.seed + count - 1}: {error}", flush=True)
