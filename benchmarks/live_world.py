@@ -33,7 +33,7 @@ class Ours:
         self.mesh = _block(corners[0], True, side)
         self._tiles = {corner: self.mesh.add_tile(self._pieces[corner]) for corner in corners[1:]}
         self.mesh.set_area_cost(MUD, 3)
-        self.mesh.prepare()
+        self.mesh.prepare(hub_labels=False)
         self._crates, self._moves = dict[int, Any](), list[tuple[int, Floats, float]]()
 
     def put_obstacle(self, key: int, center: Floats, size: float) -> None:

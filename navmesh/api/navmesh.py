@@ -28,7 +28,7 @@ from navmesh.world.gaps import Gap, find_gaps
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle, add_link, add_shapes, local_ends
 from navmesh.world.pieces import Piece
-from navmesh.world.preparing import prepare
+from navmesh.world.preparing import measure_landmarks, prepare
 from navmesh.world.restoring import world_of
 from navmesh.world.saved import SavedWorld
 from navmesh.world.world import World
@@ -184,13 +184,17 @@ class NavMesh(Queries, Pickled):
             self._world, None if max_distance is None else checks.distance(max_distance, "max_distance")
         )
 
-    def prepare(self, *, progress: Progress | bool | None = None) -> None:
+    def prepare(self, *, progress: Progress | bool | None = None, hub_labels: bool = True) -> None:
         """Spend time now to make method "shortest" much quicker. It never changes such a path's cost.
 
         On ground of several tiles it speeds "astar" up too. Adding or removing ground calls for it again.
         `progress(done, total)` is called as the work goes on. By default a bar shows on a terminal.
+        `hub_labels=False` leaves out the slow part, which only "shortest" uses, and only while nothing is carved.
         """
-        prepare(self._world, progress)
+        if checks.flag(hub_labels, "hub_labels"):
+            prepare(self._world, progress)
+        else:
+            measure_landmarks(self._world)
 
     # Changing
 

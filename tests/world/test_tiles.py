@@ -265,7 +265,8 @@ def test_a_piece_brings_what_it_has_and_takes_it_away_again():
     assert mesh.links == mesh.obstacles == mesh.painted_areas == ()
 
 
-def test_landmarks_follow_the_tiles(tmp_path):
+@pytest.mark.parametrize("hub_labels", [True, False])
+def test_landmarks_follow_the_tiles(tmp_path, hub_labels):
     random = np.random.default_rng(0)
     passable = random.random((48, 48)) > 0.25
     whole, mesh = nm.from_grid(passable), nm.from_grid(passable[:, :32])
@@ -281,7 +282,9 @@ def test_landmarks_follow_the_tiles(tmp_path):
 
     tile = mesh.add_tile(piece, (32, 0))
     without = expanded(mesh)
-    mesh.prepare()
+    reports = []
+    mesh.prepare(hub_labels=hub_labels, progress=lambda done, total: reports.append(done))
+    assert bool(reports) == hub_labels
     assert expanded(mesh) < 0.85 * without
     tile.remove()
     mesh.add_tile(piece, (32, 0))
