@@ -13,7 +13,15 @@ from navmesh.carving.slopes import Relief, Segments, add_contours, add_segment, 
 from navmesh.carving.subdivision import Subdivision, corners_of, next_across
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE, next_edge, triangle_of
-from navmesh.geometry.patch import Patch, begin, insert_point, restore_delaunay, split_edge, start_of
+from navmesh.geometry.patch import (
+    Patch,
+    begin,
+    insert_point,
+    remove_flat_triangles,
+    restore_delaunay,
+    split_edge,
+    start_of,
+)
 from navmesh.geometry.plane import cross, dot, greater, lerp, nearest_on_segment, norm, scaled
 from navmesh.geometry.rings import Box, box_round, next_near
 from navmesh.geometry.segments import bend_fixed_edges, insert_segment
@@ -201,6 +209,7 @@ def _insert_segments(carver: Carver) -> None:
     for index in range(carver.segments.count):
         _insert_clipped(carver, index, rim)
     bend_fixed_edges(patch)
+    remove_flat_triangles(patch)
 
 
 @subkernel

@@ -6,10 +6,13 @@ Exact predicates decide every change, so no triangle ever turns over. Points wit
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import cross, dot
+from navmesh.geometry.plane import cross, dot, lerp, nearest_on_segment, norm
 from navmesh.geometry.predicates import TERMS, orientation
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Bools, Floats, Ints
+
+_FLAT = 1 / 64  # the height, in merge distances, under which rounding could turn a placed triangle over
+_FLAT_PASSES = 4  # flips can move a flat triangle to a slot that the pass has left behind
 
 
 class Patch(Bundle):
@@ -113,6 +116,41 @@ def restore_delaunay(patch: Patch) -> None:
             is_ear |= _is_one_side(patch, next_edge(twin), previous_edge(twin))
             if (is_wide or is_ear) and not makes_ear and can_flip(patch, edge):
                 flip(patch, edge)
+
+
+@subkernel
+def remove_flat_triangles(patch: Patch) -> None:
+    """Add a Steiner point beside each flat triangle, so that its long edge is flipped away.
+
+    Where a tiny edge lies close along a long one, both diagonals of the strip between them leave a flat triangle.
+    """
+    for _ in range(_FLAT_PASSES):
+        before = patch.point_count
+        for edge in range(3 * patch.triangle_count):
+            if patch.is_fixed[edge]:
+                continue
+            a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
+            c, twin = start_of(patch, previous_edge(edge)), patch.twin[edge]
+            aside, least = cross(b - a, c - a), _FLAT * patch.merge
+            if aside * aside > least * least * dot(b - a, b - a) or dot(a - c, b - c) >= 0:
+                continue
+            d = start_of(patch, previous_edge(twin))
+            near, far = (a, b) if dot(c - a, c - a) < dot(c - b, c - b) else (b, a)
+            point = lerp(near, nearest_on_segment(far, d, near), 0.5)
+            if _is_well_inside(patch, triangle_of(twin), point, least) and _has_room(patch):
+                _split_triangle(patch, triangle_of(twin), _add_point(patch, point))
+                restore_delaunay(patch)
+        if patch.point_count == before:
+            return
+
+
+@subkernel
+def _is_well_inside(patch: Patch, triangle: int, point: complex, margin: float) -> bool:
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
+        if cross(b - a, point - a) <= margin * norm(b - a):
+            return False
+    return True
 
 
 @subkernel

@@ -47,7 +47,10 @@ def test_a_line_that_ends_beside_another_still_blocks():
 
 
 # After the first few come levels where an end lay right on a tolerance, a side made a flat triangle, or a slit leaked.
-@pytest.mark.parametrize("seed", [*range(8), 205, 323, 375, 265, 477, 907, 1314, 2054])
+# In the last four, a tiny edge lies close along a long one.
+@pytest.mark.parametrize(
+    "seed", [*range(8), 205, 323, 375, 265, 477, 907, 1314, 2054, 12021, 14971, 21212, 23430]
+)
 def test_carves_reachability_and_radius_paths_agree_with_shapely(seed):
     level = stress_level(seed)
     for shape in level.shapes:
