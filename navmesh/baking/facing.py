@@ -28,7 +28,7 @@ def find_reversed_floor(sources: Sequence[Source], settings: BakeSettings) -> Fl
     down = _survey_faces(corners, "xyz".index(settings.up), least_rise, scale, facing, places)
     if down == 0:
         return None
-    edge = _find_reversed_edge(facing, places, np.zeros((2 << (3 * down).bit_length(), 4), np.int64))
+    edge = _find_reversed_edge(facing, places, np.zeros((2 << (3 * int(down)).bit_length(), 4), np.int64))
     return None if edge < 0 else (corners[edge] + corners[edge - edge % 3 + (edge + 1) % 3]) / 2
 
 

@@ -18,8 +18,7 @@ from navmesh.geometry.patch import (
     begin,
     insert_point,
     remove_flat_triangles,
-    restore_delaunay,
-    split_edge,
+    split_rim,
     start_of,
 )
 from navmesh.geometry.plane import cross, dot, greater, lerp, nearest_on_segment, norm, scaled
@@ -81,7 +80,6 @@ def cut_cell(ground: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool
     begin(patch, corners[0], corners[1], corners[2])
     for side in range(3):
         _split_side(ground, tree, carver, cell, side)
-    restore_delaunay(patch)
     count, box = _list_entries(tree, carver, cell), box_round(corners, margin_of(tree.footprints))
     carver.segments.count = 0
     for place in range(count):
@@ -90,7 +88,7 @@ def cut_cell(ground: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool
         _insert_segments(carver)
     if patch.is_full or carver.segments.is_full:
         return False
-    _paint(ground, tree, carver, tree.states[cell].base, count)
+    _paint(ground, tree, carver, tree.states[cell].base_triangle, count)
     return not carver.relief.is_full
 
 
@@ -116,7 +114,9 @@ def _gather(ground: Mesh, tree: Subdivision, carver: Carver, entry: int, box: Bo
         add_segment(carver.segments, footprints.segments[index, 0], footprints.segments[index, 1], box)
         index = next_near(footprints.boxes, index + 1, cut.shown, box)
     if tree.entries[entry].is_partial:
-        read_relief(ground, footprints, cut, tree.states[tree.entries[entry].cell].base, carver.relief)
+        read_relief(
+            ground, footprints, cut, tree.states[tree.entries[entry].cell].base_triangle, carver.relief
+        )
         add_contours(footprints, cut, carver.relief, box, carver.segments)
 
 
@@ -148,9 +148,9 @@ def _split_side(ground: Mesh, tree: Subdivision, carver: Carver, cell: int, side
             carver.across[patch.origin[edge], 0], carver.across[patch.origin[edge], 1] = base, other
             if index < count:
                 fraction = carver.fractions[count - 1 - index if is_reversed else index]
-                edge = split_edge(patch, edge, lerp(low, high, fraction))
+                edge = split_rim(patch, edge, lerp(low, high, fraction))
             elif done < 1:
-                edge = split_edge(patch, edge, b)
+                edge = split_rim(patch, edge, b)
 
 
 @subkernel

@@ -74,7 +74,7 @@ def _clear_group(mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, g
             while along < 1:
                 _, other, _, along = next_across(ground, tree, leaf, side, along)
                 _join_group(tree, group, other)
-        base = group.bases[done - 1] = tree.states[leaf].base
+        base = group.bases[done - 1] = tree.states[leaf].base_triangle
         if cells.parent[leaf] != NONE or not mesh.alive[base]:  # a whole triangle may yet stay as it is
             _clear(mesh, slots, cells, leaf, base)
     group.low, group.high, group.size = box[0], box[1], done
@@ -82,8 +82,8 @@ def _clear_group(mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, g
 
 @subkernel
 def _join_group(tree: Subdivision, group: Group, leaf: int) -> None:
-    if leaf != NONE and tree.states[leaf].flags & STALE:
-        tree.states[leaf].flags &= ~STALE
+    if leaf != NONE and tree.states[leaf].marks & STALE:
+        tree.states[leaf].marks &= ~STALE
         group.leaves[group.count] = leaf
         group.count += 1
 
@@ -126,7 +126,7 @@ def _lead_to(mesh: Mesh, base: int, before: int, piece: int) -> None:
 def _fill(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: int) -> None:
     """Bring the carver's triangles to life, and join them to their neighbours."""
     cells, patch, state = tree.cells, carver.patch, tree.states[leaf]
-    base = state.base
+    base = state.base_triangle
     is_whole = cells.parent[leaf] == NONE and patch.triangle_count == 1 and carver.area[0] == mesh.area[base]
     if is_whole:
         if not mesh.alive[base]:
@@ -151,7 +151,7 @@ def _fill(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: 
 
 @subkernel
 def _add_pieces(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: int) -> None:
-    cells, patch, base = tree.cells, carver.patch, tree.states[leaf].base
+    cells, patch, base = tree.cells, carver.patch, tree.states[leaf].base_triangle
     before = _piece_before(cells, leaf)
     after = mesh.first_piece[base] if before == NONE else mesh.next_piece[before]
     for point in range(patch.point_count):

@@ -18,18 +18,18 @@ from navmesh.support.arrays import Ints, Records
 _ROOT_LOAD, _LOAD = 200, 72
 _LEAST_LENGTH, _LEAST_WIDTH = 1e5, 1e3  # of a cell that is halved, in merge distances
 DEEPEST = 38
-_PENDING, _LISTED, STALE = 1, 2, 4  # a cell's flags
+_PENDING, _LISTED, STALE = 1, 2, 4  # a cell's marks
 
 CELL = np.dtype(
     [
         ("path", np.int64),  # the turns from the root, from bit DEEPEST - 1 down
         ("depth", np.int32),
-        ("base", np.int32),  # NONE while it is free
+        ("base_triangle", np.int32),  # NONE while it is free
         ("weight", np.int32),
         ("first_entry", np.int32),
         ("entry_count", np.int32),
         ("changed_sides", np.uint8),  # as bits: the points on these may have changed
-        ("flags", np.uint8),
+        ("marks", np.int8),
     ],
     align=True,
 )
@@ -133,8 +133,8 @@ def mark(tree: Subdivision, cell: int, sides: int) -> None:
     """Note that a cell's cuts have changed, and with them maybe the points on some of its sides."""
     state = tree.states[cell]
     state.changed_sides |= sides
-    if not state.flags & _PENDING:
-        state.flags |= _PENDING
+    if not state.marks & _PENDING:
+        state.marks |= _PENDING
         tree.pending[tree.pending_count] = cell
         tree.pending_count += 1
 
@@ -149,8 +149,8 @@ def balance(ground: Mesh, tree: Subdivision) -> bool:
         if tree.free_cell_count < 3 or tree.free_entry_count < 2 * state.entry_count:
             return False
         tree.pending_count -= 1
-        state.flags &= ~_PENDING
-        if state.base == NONE:
+        state.marks &= ~_PENDING
+        if state.base_triangle == NONE:
             continue
         is_heavy = state.weight > (_LOAD if state.depth else _ROOT_LOAD)
         if cells.halved_side[cell] != NONE and not is_heavy:
@@ -173,7 +173,7 @@ def next_across(
     Gives the base triangle (NONE at a wall), its leaf (NONE if it has no cells), that one's side, and the fraction at
     which it ends. Every fraction comes of halving, and so is exact.
     """
-    cells, base, low, length = tree.cells, tree.states[cell].base, 0.0, 1.0
+    cells, base, low, length = tree.cells, tree.states[cell].base_triangle, 0.0, 1.0
     while cells.parent[cell] != NONE and side != bisector_of(cells, cell):
         parent = cells.parent[cell]
         if cells.halved_side[parent] == side:
@@ -221,7 +221,7 @@ def free_cell(tree: Subdivision, cell: int) -> None:
     state = tree.states[cell]
     while state.first_entry != NONE:
         _drop_entry(tree, state.first_entry)
-    state.base, state.flags = NONE, state.flags & ~STALE
+    state.base_triangle, state.marks = NONE, state.marks & ~STALE
     tree.free_cells[tree.free_cell_count] = cell
     tree.free_cell_count += 1
 
@@ -232,8 +232,8 @@ def pop_stale(tree: Subdivision) -> int:
     while tree.stale_count > 0:
         tree.stale_count -= 1
         state = tree.states[tree.stale[tree.stale_count]]
-        state.flags &= ~_LISTED
-        if state.flags & STALE:
+        state.marks &= ~_LISTED
+        if state.marks & STALE:
             return tree.stale[tree.stale_count]
     return NONE
 
@@ -253,10 +253,10 @@ def _spread(ground: Mesh, tree: Subdivision, leaf: int) -> None:
 @subkernel
 def _make_stale(tree: Subdivision, leaf: int) -> None:
     state = tree.states[leaf]
-    if not state.flags & _LISTED:
+    if not state.marks & _LISTED:
         tree.stale[tree.stale_count] = leaf
         tree.stale_count += 1
-    state.flags |= STALE | _LISTED
+    state.marks |= STALE | _LISTED
 
 
 @subkernel
@@ -272,9 +272,9 @@ def _halve(tree: Subdivision, cell: int) -> None:
     merge = tree.footprints.merge
     if state.depth == DEEPEST or norm(along) < _LEAST_LENGTH * merge or width < _LEAST_WIDTH * merge:
         return
-    cells.halved_side[cell], state.flags = side, state.flags & ~STALE
+    cells.halved_side[cell], state.marks = side, state.marks & ~STALE
     for half in range(2):
-        child = cells.children[cell, half] = _new_cell(tree, state.base, cell)
+        child = cells.children[cell, half] = _new_cell(tree, state.base_triangle, cell)
         tree.states[child].depth = state.depth + 1
         tree.states[child].path = state.path | half << (DEEPEST - 1 - state.depth)
         for corner in range(3):
@@ -299,7 +299,7 @@ def _new_cell(tree: Subdivision, base: int, parent: int) -> int:
     tree.free_cell_count -= 1
     cell = tree.free_cells[tree.free_cell_count]
     state = tree.states[cell]
-    state.base, state.first_entry, state.path, state.depth = base, NONE, 0, 0
+    state.base_triangle, state.first_entry, state.path, state.depth = base, NONE, 0, 0
     state.weight, state.entry_count, state.changed_sides = 0, 0, 0
     tree.cells.parent[cell], tree.cells.halved_side[cell], tree.cells.first_piece[cell] = parent, NONE, NONE
     return cell

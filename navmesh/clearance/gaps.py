@@ -99,7 +99,7 @@ def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wa
         foot = _foot(mesh, nearby.walls[index], point)
         width, way = norm(foot - point), unit(foot - point)
         blur = clamp(width / 16, 4 * mesh.touch, _BLUR * mesh.touch)
-        tilt = 1e-6 + mesh.touch / width  # rounding turns a hairline gap far
+        tilt = 1e-6 + mesh.touch / width if width > 0 else np.inf  # rounding turns a hairline gap far
         if (
             dot(way, ahead) <= tilt * norm(ahead) + blur
             and dot(way, back) <= tilt * norm(back) + blur

@@ -5,7 +5,7 @@ Exact predicates decide every change, so no triangle ever turns over. Points wit
 
 import numpy as np
 
-from navmesh.geometry.halfedges import NONE, next_edge, previous_edge, triangle_of
+from navmesh.geometry.halfedges import NONE, first_of_fan, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import cross, dot, lerp, nearest_on_segment, norm
 from navmesh.geometry.predicates import TERMS, orientation
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
@@ -21,6 +21,7 @@ class Patch(Bundle):
 
     points: Floats = column(np.complex128)
     leaving: Ints = column(np.int32)  # by point: a half-edge that starts there
+    sides: Ints = column(np.int32)  # by point: a bit for each side of the outer triangle that it lies on
     point_count: int = scalar(int)
 
     # By half-edge. On side i of the outer triangle, the twin is -1 - i.
@@ -37,7 +38,7 @@ class Patch(Bundle):
     terms: Floats = column(np.float64)
 
     def make_room(self, points: int) -> None:
-        self.renew(points, "points", "leaving", "pending")
+        self.renew(points, "points", "leaving", "sides", "pending")
         self.renew(6 * points, "origin", "twin", "is_fixed", "is_doubted", "doubts", "crossed")
         self.renew(TERMS, "terms")
         self.is_full = False
@@ -46,6 +47,7 @@ class Patch(Bundle):
 @subkernel
 def begin(patch: Patch, a: complex, b: complex, c: complex) -> None:
     patch.points[0], patch.points[1], patch.points[2] = a, b, c
+    patch.sides[0], patch.sides[1], patch.sides[2] = 0b101, 0b011, 0b110
     patch.point_count, patch.triangle_count, patch.pending_count = 3, 1, 0
     while patch.doubt_count > 0:
         patch.doubt_count -= 1
@@ -61,16 +63,25 @@ def start_of(patch: Patch, edge: int) -> complex:
 
 
 @subkernel
-def split_edge(patch: Patch, edge: int, point: complex) -> int:
-    """Put a new point on an edge. Returns the half of `edge` that starts there."""
+def split_rim(patch: Patch, edge: int, point: complex) -> int:
+    """Put a new point on an outer edge. Returns the half of `edge` that starts there."""
     if not _has_room(patch):
         return edge
+    _split_edge(patch, edge, point)
+    # At once: rounding moves the next point off the side, which could turn over a sliver that lay along it.
+    restore_delaunay(patch)
+    return first_of_fan(patch.twin, patch.leaving[patch.point_count - 1])
+
+
+@subkernel
+def _split_edge(patch: Patch, edge: int, point: complex) -> None:
     twin, is_fixed, new = patch.twin[edge], patch.is_fixed[edge], _add_point(patch, point)
+    if twin < 0:
+        patch.sides[new] = 1 << (-1 - twin)
     first, second = _halve(patch, edge, new)
     twin_first, twin_second = (twin, twin) if twin < 0 else _halve(patch, twin, new)
     join(patch, first, twin_second, is_fixed)
     join(patch, second, twin_first, is_fixed)
-    return second
 
 
 @subkernel
@@ -90,7 +101,7 @@ def insert_point(patch: Patch, point: complex, near: int) -> int:
     if on_edge == NONE:
         _split_triangle(patch, triangle, _add_point(patch, point))
     else:
-        split_edge(patch, on_edge, point)
+        _split_edge(patch, on_edge, point)
     restore_delaunay(patch)
     return patch.point_count - 1
 
@@ -110,11 +121,7 @@ def restore_delaunay(patch: Patch) -> None:
             at_d = complex(dot(b - d, a - d), cross(b - d, a - d))
             both = at_c * at_d
             is_wide = both.imag < -1e-12 * abs(both.real) or (at_c.real < 0 and at_d.real < 0 < both.real)
-            makes_ear = _is_one_side(patch, previous_edge(edge), next_edge(twin))
-            makes_ear |= _is_one_side(patch, previous_edge(twin), next_edge(edge))
-            is_ear = _is_one_side(patch, next_edge(edge), previous_edge(edge))
-            is_ear |= _is_one_side(patch, next_edge(twin), previous_edge(twin))
-            if (is_wide or is_ear) and not makes_ear and can_flip(patch, edge):
+            if is_wide and can_flip(patch, edge):
                 flip(patch, edge)
 
 
@@ -154,12 +161,6 @@ def _is_well_inside(patch: Patch, triangle: int, point: complex, margin: float) 
 
 
 @subkernel
-def _is_one_side(patch: Patch, edge: int, other: int) -> bool:
-    """Whether two half-edges are parts of one side of the patch. A triangle with both would be flat."""
-    return patch.twin[edge] == patch.twin[other] < 0
-
-
-@subkernel
 def _locate(patch: Patch, point: complex, triangle: int) -> int:
     """Walk toward the point. In a Delaunay triangulation no triangle comes twice; if one does, try them all."""
     count = patch.triangle_count
@@ -180,9 +181,15 @@ def _side_of(patch: Patch, edge: int, point: complex) -> float:
 
 @subkernel
 def can_flip(patch: Patch, edge: int) -> bool:
-    """Whether the two triangles at an inner edge make a strictly convex quadrilateral."""
+    """Whether the two triangles at an inner edge make a strictly convex quadrilateral.
+
+    Points on one side of the patch count as in line, though rounding moves them off it.
+    """
+    one, other = patch.origin[previous_edge(edge)], patch.origin[previous_edge(patch.twin[edge])]
+    if patch.sides[one] & patch.sides[other]:
+        return False
     a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
-    c, d = start_of(patch, previous_edge(edge)), start_of(patch, previous_edge(patch.twin[edge]))
+    c, d = patch.points[one], patch.points[other]
     return orientation(c, a, d, patch.terms) > 0 and orientation(d, b, c, patch.terms) > 0
 
 
@@ -271,6 +278,6 @@ def _has_room(patch: Patch) -> bool:
 
 @subkernel
 def _add_point(patch: Patch, point: complex) -> int:
-    patch.points[patch.point_count] = point
+    patch.points[patch.point_count], patch.sides[patch.point_count] = point, 0
     patch.point_count += 1
     return patch.point_count - 1

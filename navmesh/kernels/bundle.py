@@ -129,6 +129,8 @@ class _Column:
     slot: int
 
     def __init__(self, dtype: np.dtype[Any], row_shape: tuple[int, ...]) -> None:
+        if hidden := [name for name in dtype.names or () if hasattr(np.record, name)]:
+            raise TypeError(f"rename {hidden}: run as Python, a record's own attributes would hide them")
         self.kind = Rows(dtype, row_shape)
         self.dtype, self.row_shape = dtype, row_shape
         self.empty = np.zeros((0, *row_shape), dtype)  # shared, as it has nothing to write to

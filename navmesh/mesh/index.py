@@ -103,7 +103,7 @@ def next_source(mesh: Mesh, tile: int, after: int, low: complex, high: complex) 
         if lane < LANES:
             node, lane = node * LANES + lane, 0
             if level == 0:
-                return (node << _SLOT_BITS) + mesh.indexed[own.first + node]
+                return (np.int64(node) << _SLOT_BITS) + mesh.indexed[own.first + node]
             level -= 1
             first -= _level_size(own.count, level)
         elif level == own.top_level:

@@ -46,11 +46,13 @@ def test_a_line_that_ends_beside_another_still_blocks():
     assert path.length == pytest.approx(np.hypot(1, 0.3) + np.hypot(1, 0.6), abs=1e-4)
 
 
-# After the first few come levels where an end lay right on a tolerance, a side made a flat triangle, or a slit leaked.
-# In the last four, a tiny edge lies close along a long one.
-@pytest.mark.parametrize(
-    "seed", [*range(8), 205, 323, 375, 265, 477, 907, 1314, 2054, 12021, 14971, 21212, 23430]
-)
+# Levels where an end lay right on a tolerance, a side made a flat triangle, or a slit leaked.
+HARD_SEEDS = [205, 323, 375, 265, 477, 907, 1314, 2054]
+HARD_SEEDS += [12021, 14971, 21212, 23430]  # a tiny edge lies close along a long one
+HARD_SEEDS += [29726, 30489, 31961, 32046]  # rounding could turn over a sliver along a cell's side
+
+
+@pytest.mark.parametrize("seed", [*range(8), *HARD_SEEDS])
 def test_carves_reachability_and_radius_paths_agree_with_shapely(seed):
     level = stress_level(seed)
     for shape in level.shapes:

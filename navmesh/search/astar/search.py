@@ -206,7 +206,8 @@ def _way_on(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> tuple[i
     """A way on from a triangle entered by `entry`, and how many there are."""
     triangle, right, left = triangle_of(entry), next_edge(entry), previous_edge(entry)
     goes_right = _is_worth_taking(mesh, filter, scratch, triangle, right)
-    return right if goes_right else left, goes_right + _is_worth_taking(mesh, filter, scratch, triangle, left)
+    goes_left = _is_worth_taking(mesh, filter, scratch, triangle, left)
+    return right if goes_right else left, int(goes_right) + int(goes_left)
 
 
 @hot_subkernel

@@ -26,7 +26,7 @@ from navmesh.support.arrays import (
 
 _ENTRY = np.dtype([("distance", np.float64), ("hub", np.int32), ("toward", np.int32)])
 _TWIG = np.dtype(
-    [(name, np.int32) for name in ("corner", "parent", "size", "first_child", "sibling", "same_corner")]
+    [(name, np.int32) for name in ("corner", "parent", "weight", "first_child", "sibling", "same_corner")]
 )
 _FOREST_SIZE = 24  # twigs for each corner
 _REGROW_AT = 0.4  # the share of the forest left when it no longer says enough
@@ -193,7 +193,7 @@ def _grow_forest(graph: Graph, state: Labelling, heap: Heap, ranking: Heap) -> N
         state.sampled = (state.sampled + 1) % corners
         for place in range(_search_unserved(graph, state, heap, state.samples[state.sampled])):
             corner, twig = state.settled[place], twigs[state.twig_count]
-            twig.corner, twig.size, twig.first_child, twig.parent = corner, 1, NONE, NONE
+            twig.corner, twig.weight, twig.first_child, twig.parent = corner, 1, NONE, NONE
             twig.same_corner, state.last_twig[corner] = state.last_twig[corner], state.twig_count
             if place > 0:
                 twig.parent = state.last_twig[state.parent[corner]]
@@ -204,8 +204,8 @@ def _grow_forest(graph: Graph, state: Labelling, heap: Heap, ranking: Heap) -> N
             state.twig_count += 1
     for index in range(state.twig_count - 1, -1, -1):
         if twigs[index].parent != NONE:
-            twigs[twigs[index].parent].size += twigs[index].size
-            state.score[twigs[index].corner] += twigs[index].size
+            twigs[twigs[index].parent].weight += twigs[index].weight
+            state.score[twigs[index].corner] += twigs[index].weight
     state.living, ranking.size = state.twig_count, 0
     for corner in range(corners):
         if not state.is_hub[corner]:
@@ -217,10 +217,10 @@ def _prune_forest(state: Labelling, hub: int) -> None:
     """Cut off the paths that pass the new hub. A tree's root scores nothing: being sampled is no merit."""
     twigs, index = state.twigs, state.last_twig[hub]
     while index != NONE:
-        size, above = twigs[index].size, twigs[index].parent
+        size, above = twigs[index].weight, twigs[index].parent
         state.living -= size
         while size > 0 and above != NONE:
-            twigs[above].size -= size
+            twigs[above].weight -= size
             if twigs[above].parent != NONE:
                 state.score[twigs[above].corner] -= size
             above = twigs[above].parent
@@ -228,10 +228,10 @@ def _prune_forest(state: Labelling, hub: int) -> None:
         while waiting:
             waiting -= 1
             twig = twigs[state.stack[waiting]]
-            child = twig.first_child if twig.size > 0 else NONE
+            child = twig.first_child if twig.weight > 0 else NONE
             if twig.parent != NONE:
-                state.score[twig.corner] -= twig.size
-            twig.size = 0
+                state.score[twig.corner] -= twig.weight
+            twig.weight = 0
             while child != NONE:
                 state.stack[waiting], waiting, child = child, waiting + 1, twigs[child].sibling
         index = twigs[index].same_corner

@@ -31,7 +31,7 @@ GATE = np.dtype(
         ("at", np.float64),
         ("accepted", np.float64),
         ("move", np.float64),  # these three are its row of Newton's equations
-        ("diagonal", np.float64),
+        ("pivot", np.float64),
         ("coupling", np.float64),  # to the next gate
         ("rate", np.float64),  # these three are of the stretch
         ("length", np.float64),
@@ -142,7 +142,7 @@ def _pull(mesh: Mesh, scratch: Scratch, leg: Leg, stretch: int) -> float:
 def _find_moves(mesh: Mesh, leg: Leg) -> bool:
     """Solve Newton's tridiagonal equations for the gates that are free to move. False if all are settled."""
     gates, is_unsettled = leg.gates, False
-    gates[0].coupling, gates[0].diagonal, gates[0].move = 0.0, 1.0, 0.0
+    gates[0].coupling, gates[0].pivot, gates[0].move = 0.0, 1.0, 0.0
     for index in range(1, leg.stretch_count):
         behind, gate = gates[index - 1], gates[index]
         arriving, leaving = gate.point - gate.before, gate.after - gate.point
@@ -153,23 +153,21 @@ def _find_moves(mesh: Mesh, leg: Leg) -> bool:
         )
         gate.accepted = gate.at
         if lesser(near, far) <= mesh.touch or (gate.at <= gate.low if slope > 0 else gate.at >= gate.high):
-            behind.coupling, gate.coupling, gate.diagonal, gate.move = 0.0, 0.0, 1.0, 0.0
+            behind.coupling, gate.coupling, gate.pivot, gate.move = 0.0, 0.0, 1.0, 0.0
             continue
         is_unsettled = is_unsettled or abs(slope) > _SETTLED * greater(behind.rate, gate.rate)
         swing_in, swing_out = cross(arriving, gate.direction) / near, cross(leaving, gate.direction) / far
         curvature = behind.rate * swing_in * swing_in / near + gate.rate * swing_out * swing_out / far
         # The last term keeps a gate on its edge where the cost has no curvature.
-        ratio = behind.coupling / behind.diagonal
-        gate.diagonal = greater(
-            curvature - ratio * behind.coupling, abs(slope) / gate.high + curvature * 1e-12
-        )
+        ratio = behind.coupling / behind.pivot
+        gate.pivot = greater(curvature - ratio * behind.coupling, abs(slope) / gate.high + curvature * 1e-12)
         gate.move, gate.coupling = -slope - ratio * behind.move, 0.0
         if index + 1 < leg.stretch_count and gate.after == gates[index + 1].point:
             gate.coupling = -gate.rate * swing_out * cross(leaving, gates[index + 1].direction) / (far * far)
     for index in range(leg.stretch_count - 1, 0, -1):
         gate = gates[index]
         gate.move = (
-            (gate.move - gate.coupling * gates[index + 1].move) / gate.diagonal if gate.diagonal > 0 else 0.0
+            (gate.move - gate.coupling * gates[index + 1].move) / gate.pivot if gate.pivot > 0 else 0.0
         )
     return is_unsettled
 
