@@ -1,7 +1,10 @@
 """A small triangulation that grows inside one triangle: split, flip, and keep Delaunay.
 
-Exact predicates decide every change, so no triangle ever turns over. Points within `merge` of each other are one.
+Exact predicates decide every change inside it, so only the rounding of a point on its rim can turn a sliver over.
+Points within `merge` of each other are one.
 """
+
+import math
 
 import numpy as np
 
@@ -136,19 +139,31 @@ def remove_flat_triangles(patch: Patch) -> None:
         for edge in range(3 * patch.triangle_count):
             if patch.is_fixed[edge]:
                 continue
-            a, b = start_of(patch, edge), start_of(patch, next_edge(edge))
-            c, twin = start_of(patch, previous_edge(edge)), patch.twin[edge]
-            aside, least = cross(b - a, c - a), _FLAT * patch.merge
-            if aside * aside > least * least * dot(b - a, b - a) or dot(a - c, b - c) >= 0:
+            twin, apex = patch.twin[edge], patch.origin[previous_edge(edge)]
+            if squared_offset(patch, patch.origin[edge], patch.origin[twin], apex) > _FLAT * _FLAT:
                 continue
-            d = start_of(patch, previous_edge(twin))
+            a, b = start_of(patch, edge), start_of(patch, twin)
+            c, d = patch.points[apex], start_of(patch, previous_edge(twin))
             near, far = (a, b) if dot(c - a, c - a) < dot(c - b, c - b) else (b, a)
             point = lerp(near, nearest_on_segment(far, d, near), 0.5)
-            if _is_well_inside(patch, triangle_of(twin), point, least) and _has_room(patch):
+            if _is_well_inside(patch, triangle_of(twin), point, _FLAT * patch.merge) and _has_room(patch):
                 _split_triangle(patch, triangle_of(twin), _add_point(patch, point))
                 restore_delaunay(patch)
         if patch.point_count == before:
             return
+
+
+@subkernel
+def squared_offset(patch: Patch, start: int, end: int, point: int) -> float:
+    """The square of a point's distance from a segment, in merge distances; inf unless it lies between the ends.
+
+    Between means inside the circle that has the segment as its diameter.
+    """
+    a, b, c = patch.points[start], patch.points[end], patch.points[point]
+    if dot(a - c, b - c) >= 0:
+        return math.inf
+    aside = cross(a - c, b - c) / patch.merge
+    return aside * aside / dot(b - a, b - a)
 
 
 @subkernel

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, first_of_fan, next_edge, previous_edge, triangle_of
-from navmesh.geometry.patch import Patch, can_flip, flip, insert_point, join, restore_delaunay
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp
+from navmesh.geometry.patch import Patch, can_flip, flip, insert_point, join, restore_delaunay, squared_offset
+from navmesh.geometry.plane import clamp, crossing_fraction, lerp
 from navmesh.geometry.predicates import orientation
 from navmesh.kernels import subkernel
 
@@ -40,25 +40,12 @@ def bend_fixed_edges(patch: Patch) -> None:
         for edge in range(3 * patch.triangle_count):
             if patch.is_fixed[edge] and patch.twin[edge] >= 0:
                 right, left = next_edge(edge), previous_edge(edge)
-                if _offset(patch, patch.origin[edge], patch.origin[right], patch.origin[left]) <= 1:
+                if squared_offset(patch, patch.origin[edge], patch.origin[right], patch.origin[left]) <= 1:
                     join(patch, edge, patch.twin[edge], False)
                     join(patch, right, patch.twin[right], True)
                     join(patch, left, patch.twin[left], True)
                     is_bending = True
         restore_delaunay(patch)
-
-
-@subkernel
-def _offset(patch: Patch, start: int, end: int, point: int) -> float:
-    """The square of a point's distance from a segment, in merge distances; inf unless it lies between the ends.
-
-    Between means inside the circle that has the segment as its diameter.
-    """
-    a, b, c = patch.points[start], patch.points[end], patch.points[point]
-    if dot(a - c, b - c) >= 0:
-        return math.inf
-    aside = cross(a - c, b - c) / patch.merge
-    return aside * aside / dot(b - a, b - a)
 
 
 @subkernel
@@ -91,7 +78,7 @@ def _make_way(patch: Patch, start: int, end: int) -> int:
         if apex == end:
             _flip_crossed(patch, start, end, crossed)
             return _edge_between(patch, start, end)
-        if _offset(patch, start, end, apex) <= 1:
+        if squared_offset(patch, start, end, apex) <= 1:
             stop = apex
         edge = next_edge(twin) if _side(patch, start, end, apex) > 0 else previous_edge(twin)
     if stop != NONE:
@@ -107,8 +94,8 @@ def _way_out(patch: Patch, start: int, end: int) -> tuple[int, int]:
     while True:
         right, left = patch.origin[next_edge(edge)], patch.origin[previous_edge(edge)]
         for neighbour in (right, left):
-            if _offset(patch, start, end, neighbour) <= least:
-                stop, least = neighbour, _offset(patch, start, end, neighbour)
+            if squared_offset(patch, start, end, neighbour) <= least:
+                stop, least = neighbour, squared_offset(patch, start, end, neighbour)
         if _side(patch, start, end, right) < 0 < _side(patch, start, end, left):
             blocking = next_edge(edge)
         edge = patch.twin[previous_edge(edge)]
@@ -127,14 +114,17 @@ def _meeting_point(patch: Patch, start: int, end: int, edge: int) -> int:
     other: Any = np.int64(patch.origin[next_edge(edge)])
     best, least = NONE, math.inf
     for a, b, point in ((start, end, one), (start, end, other), (one, other, start), (one, other, end)):
-        if _offset(patch, a, b, point) < least:
-            best, least = point, _offset(patch, a, b, point)
+        if squared_offset(patch, a, b, point) < least:
+            best, least = point, squared_offset(patch, a, b, point)
     join(patch, edge, patch.twin[edge], False)
     if least > 4:
         a, b, origin = patch.points[one], patch.points[other], patch.points[start]
         fraction = clamp(crossing_fraction(a, b, origin, patch.points[end] - origin), 0.0, 1.0)
         new = insert_point(patch, lerp(a, b, fraction), triangle_of(edge))
-        if new != NONE and _offset(patch, start, end, new) + _offset(patch, one, other, new) < math.inf:
+        if (
+            new != NONE
+            and squared_offset(patch, start, end, new) + squared_offset(patch, one, other, new) < math.inf
+        ):
             best = new
     if best != NONE:
         _bend(patch, one, best, other)
