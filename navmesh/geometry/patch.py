@@ -71,9 +71,32 @@ def split_rim(patch: Patch, edge: int, point: complex) -> int:
     if not _has_room(patch):
         return edge
     _split_edge(patch, edge, point)
+    _flip_inverted(patch, patch.point_count - 1)
     # At once: rounding moves the next point off the side, which could turn over a sliver that lay along it.
     restore_delaunay(patch)
     return first_of_fan(patch.twin, patch.leaving[patch.point_count - 1])
+
+
+@subkernel
+def _flip_inverted(patch: Patch, point: int) -> None:
+    """Flip away the slivers that a rounded point on the rim has turned over, as they would block other flips.
+
+    The triangle on the rim may stay inverted for several flips. Each gives the point one more edge, so they end.
+    """
+    edge, here = first_of_fan(patch.twin, patch.leaving[point]), patch.points[point]
+    while edge >= 0:
+        far, back = next_edge(edge), previous_edge(edge)
+        if not patch.is_fixed[far] and _side_of(patch, far, here) <= 0:
+            twin = patch.twin[far]
+            if (
+                patch.sides[point] & patch.sides[patch.origin[previous_edge(twin)]] == 0
+                and (patch.twin[edge] < 0 or _side_of(patch, next_edge(twin), here) > 0)
+                and (patch.twin[back] < 0 or _side_of(patch, previous_edge(twin), here) > 0)
+            ):
+                flip(patch, far)
+                edge = 3 * triangle_of(far)
+                continue
+        edge = patch.twin[back]
 
 
 @subkernel

@@ -49,7 +49,7 @@ def test_a_line_that_ends_beside_another_still_blocks():
 # Levels where an end lay right on a tolerance, a side made a flat triangle, or a slit leaked.
 HARD_SEEDS = [205, 323, 375, 265, 477, 907, 1314, 2054]
 HARD_SEEDS += [12021, 14971, 21212, 23430]  # a tiny edge lies close along a long one
-HARD_SEEDS += [29726, 30489, 31961, 32046]  # rounding could turn over a sliver along a cell's side
+HARD_SEEDS += [29726, 30489, 31954, 31961, 32046, 34095, 54930]  # rounding turns over a sliver on a side
 
 
 @pytest.mark.parametrize("seed", [*range(8), *HARD_SEEDS])
