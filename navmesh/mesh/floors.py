@@ -9,6 +9,8 @@ from navmesh.geometry.plane import as_complex
 from navmesh.mesh.views import heights_on_planes
 from navmesh.support.arrays import Floats
 
+_FIRST_LOOK = 256  # triangles
+
 
 def floor_nearest(corners: Floats, height: float, touch: float) -> Floats:
     """The floor nearest to a height among (n, 3, 3) world triangles, as (m, 3, 2) triangles.
@@ -22,12 +24,28 @@ def floor_nearest(corners: Floats, height: float, touch: float) -> Floats:
         return corners[..., :2]
     levels = np.clip(height, corners[..., 2].min(axis=1), corners[..., 2].max(axis=1))
     level = levels[np.abs(levels - height).argmin()]
-    others = _heights_of_other_floors(corners, level, touch)
-    above, below = others[others > level].min(initial=math.inf), others[others < level].max(initial=-math.inf)
+    below, above = _neighbouring_floors(corners, level, touch)
     for limit, side in (((level + above) / 2, 1), ((level + below) / 2, -1)):
         if math.isfinite(limit):
             corners = _clipped(corners, side * (corners[..., 2] - limit))
     return corners[..., :2]
+
+
+def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[float, float]:
+    """The heights of the next floors down and up. It looks near the level first, since a tower has many."""
+    heights = corners[..., 2]
+    distances = np.abs(np.clip(level, heights.min(axis=1), heights.max(axis=1)) - level)
+    order, count = np.argsort(distances), _FIRST_LOOK
+    while True:
+        reach = distances[order[count]] if count < len(order) else math.inf
+        others = _heights_of_other_floors(corners[order[:count]], level, touch)
+        below, above = (
+            others[others < level].max(initial=-math.inf),
+            others[others > level].min(initial=math.inf),
+        )
+        if max(level - max(below, heights.min()), min(above, heights.max()) - level) < reach:
+            return below, above
+        count *= 3
 
 
 def _heights_of_other_floors(corners: Floats, level: float, touch: float) -> Floats:

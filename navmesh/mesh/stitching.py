@@ -8,6 +8,7 @@ import shapely
 
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.faces import Faces, cross, first_corners, next_corners, places_in_runs
+from navmesh.mesh.proximity import pairs_near
 from navmesh.support.arrays import Bools, Floats, Ints
 
 
@@ -81,7 +82,8 @@ def _find_cuts(faces: Faces, edges: Ints, reach: SeamTolerance) -> tuple[Ints, F
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
     ends: Any = shapely.points(np.concatenate([tails, heads])[:, :2])
     lines = shapely.linestrings(np.stack([tails, heads], axis=1)[..., :2])
-    a, near_end = shapely.STRtree(ends).query(lines, "dwithin", reach.sideways)
+    levels = np.column_stack([tails[:, 2], heads[:, 2]])
+    a, near_end = pairs_near(lines, levels, ends, np.tile(levels, (2, 1)), reach.sideways, reach.upward)
     b = np.tile(np.arange(len(edges)), 2)[near_end]
     rows, points = _cuts_in_pairs(tails[a], heads[a], tails[b], heads[b], reach)
     return edges[a[rows]], points

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from navmesh.mesh.proximity import pairs_near
 from navmesh.mesh.stitching import SeamTolerance
 from navmesh.support.arrays import Floats, Ints
 
@@ -13,7 +14,8 @@ def weld(points: Floats, reach: SeamTolerance) -> Floats:
     """Points within reach get one place in the ground plane. Their heights merge only if as near as that."""
     distinct, _, which = distinct_rows(points)
     spots: Any = shapely.points(distinct[:, :2])
-    a, b = shapely.STRtree(spots).query(spots, "dwithin", reach.sideways or np.finfo(float).tiny)
+    levels = distinct[:, 2:]
+    a, b = pairs_near(spots, levels, spots, levels, reach.sideways, max(reach.upward, reach.sideways))
     rise = np.abs(distinct[a, 2] - distinct[b, 2])
     in_reach, level = rise <= reach.upward, rise <= reach.sideways
     ground = distinct[lowest_connected(len(distinct), a[in_reach], b[in_reach]), :2]

@@ -9,7 +9,9 @@ import shapely
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.plane import as_rows
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.views import surfaces_of
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.proximity import pairs_near
+from navmesh.mesh.views import detail_of, surfaces_of
 from navmesh.query.probes import heights_at
 from navmesh.support.arrays import Floats, Ints
 from navmesh.world.ground import Tile
@@ -57,14 +59,15 @@ def find_gaps(world: World, max_distance: float | None) -> list[Gap]:
         owners = np.array([keys[number] for number in base.layout.tile_of[edges // 3].tolist()])
         tails, heads = base.xy[edges], base.xy[edges - edges % 3 + (edges + 1) % 3]
         lines: Any = shapely.linestrings(as_rows(np.column_stack([tails, heads])))
-        own, other = shapely.STRtree(lines).query(lines, "dwithin", max_distance)
+        levels = _height_ranges(base, edges // 3)
+        headroom = max(agent.height, 2 * base.step_reach)
+        own, other = pairs_near(lines, levels, lines, levels, max_distance, headroom)
         is_newer = owners[own] > owners[other]
         own, other, here, there = _facing(tails, heads, own[is_newer], other[is_newer], 4 * base.touch)
         heights = [
             _heights(world, edges[each] // 3, points) for each, points in ((own, here), (other, there))
         ]
         distances, rises = np.abs(here - there), np.abs(heights[0] - heights[1])
-        headroom = max(agent.height, 2 * base.step_reach)
         is_gap = (distances.min(axis=1) <= max_distance) & (rises.min(axis=1) <= headroom * (1 - 1e-9))
         pose = world.live.surfaces.by_index[FIXED].pose
         ends = world.frame.outward(pose.apply(np.dstack([here.real, here.imag, heights[0]])))
@@ -100,6 +103,16 @@ def _facing(
     keep = across.imag.min(axis=1) < 1e-3 * (along[:, 1] - along[:, 0])  # not the far side of a narrow floor
     origin, heading = tails[own][:, None], heading[:, None]
     return own[keep], other[keep], (origin + heading * along)[keep], (origin + heading * across)[keep]
+
+
+def _height_ranges(mesh: Mesh, triangles: Ints) -> Floats:
+    """The lowest and highest that the ground can be over each triangle."""
+    corners = mesh.height.reshape(-1, 3)[triangles]
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    details, place = detail_of(mesh, triangles)
+    np.minimum.at(low, place, mesh.detail_height[details].min(axis=1))
+    np.maximum.at(high, place, mesh.detail_height[details].max(axis=1))
+    return np.column_stack([low, high])
 
 
 def _heights(world: World, triangles: Ints, points: Floats) -> Floats:

@@ -9,6 +9,7 @@ import shapely
 
 from navmesh.baking.voxel.grid import Grid
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.mesh.proximity import pairs_near
 from navmesh.mesh.tile_data import Detail
 from navmesh.support.arrays import Floats, Ints
 
@@ -46,8 +47,9 @@ def true_heights(coarse: Floats, detail: Detail, floors: Floats, grid: Grid) -> 
     bases, polygons = np.concatenate((detail.corners, coarse[plain]))[order], polygons[order]
     faces = floors[:, ::-1]  # counter-clockwise in the inner frame
     faces = faces[_normals(faces)[:, 2] > _LEAST_AREA]
-    tree = shapely.STRtree(np.asarray(shapely.polygons(faces[:, :, :2])))
-    pairs = tree.query(shapely.polygons(bases[:, :, :2]), predicate="intersects")
+    slab = min(grid.climb + grid.height_error + grid.voxel, grid.headroom / 2)
+    own, others = shapely.polygons(bases[..., :2]), shapely.polygons(faces[..., :2])
+    pairs = pairs_near(own, bases[..., 2], others, faces[..., 2], 0, slab + grid.voxel)
     pairs = pairs[:, np.lexsort(pairs[::-1])]
     quilt = _Quilt(
         bases=bases,
@@ -56,7 +58,7 @@ def true_heights(coarse: Floats, detail: Detail, floors: Floats, grid: Grid) -> 
         face_planes=_planes(faces),
         first_pair=np.searchsorted(pairs[0], np.arange(len(bases) + 1)),
         nearby=pairs[1],
-        slab=min(grid.climb + grid.height_error + grid.voxel, grid.headroom / 2),
+        slab=slab,
         tolerance=grid.voxel * 1e-4,
         bounds=np.zeros((_BOUNDS, 3)),
     )
