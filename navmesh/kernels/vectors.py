@@ -15,10 +15,15 @@ def widest_gap(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
 
 
 @subkernel
-def first_at_least(table: Ints, row: int, lane: int, a: int, b: int, c: int, d: int) -> int:
-    """In a C-ordered (n, 4, LANES) int16 table, the first lane from `lane` on that reaches all four; else LANES."""
-    reaches = ((a, b, c, d) <= table[row, :, lane:].T).all(axis=1)
-    return lane + int(reaches.argmax()) if reaches.any() else LANES
+def lanes_at_least(table: Ints, row: int, a: int, b: int, c: int, d: int) -> int:
+    """In a C-ordered (n, 4, LANES) int16 table, a bit for each lane of a row that reaches all four."""
+    return int(((a, b, c, d) <= table[row].T).all(axis=1) @ (1 << np.arange(LANES)))
+
+
+@subkernel
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set. There must be one."""
+    return int(bits & -bits).bit_length() - 1
 
 
 @subkernel

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp
+from navmesh.geometry.plane import clamp, cross, lesser
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.kernels.vectors import LANES, first_at_least
+from navmesh.kernels.vectors import LANES, lanes_at_least, lowest_bit
 from navmesh.mesh.box_tree import hilbert_order, next_item
 from navmesh.mesh.pool import Mesh
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Ints, Records
 
 _SLOT_BITS = 32  # a leaf is a place in the tree's order and a slot, in one number
 _LANE_BITS = LANES.bit_length() - 1
@@ -68,21 +68,18 @@ def next_leaf(mesh: Mesh, surface: int, after: int, low: complex, high: complex)
 
     Start with `after` = NONE, and read the answer with `leaf_triangle`.
     """
-    layout, tile = mesh.layout, mesh.layout.only_tile[surface]
     if after != NONE and mesh.next_split[leaf_triangle(after)] != NONE:
         return after - leaf_triangle(after) + mesh.next_split[leaf_triangle(after)]
-    is_tiled = tile == NONE
-    if is_tiled:
-        tile = (
-            next_item(layout.fixed_tiles, NONE, low, high)
-            if after == NONE
-            else layout.tile_of[leaf_triangle(after)]
-        )
+    tile = (
+        _next_tile(mesh, surface, NONE, low, high)
+        if after == NONE
+        else mesh.layout.tile_of[leaf_triangle(after)]
+    )
     while tile != NONE:
         after = next_source(mesh, tile, after, low, high)
         if after != NONE:
             return after - leaf_triangle(after) + first_base(mesh, leaf_triangle(after))
-        tile = next_item(layout.fixed_tiles, tile, low, high) if is_tiled else NONE
+        tile = _next_tile(mesh, surface, tile, low, high)
     return NONE
 
 
@@ -90,18 +87,15 @@ def next_leaf(mesh: Mesh, surface: int, after: int, low: complex, high: complex)
 def next_source(mesh: Mesh, tile: int, after: int, low: complex, high: complex) -> int:
     """The same for one tile's own triangles, split or not."""
     own = mesh.layout.tiles[tile]
-    # Seams may move a vertex by as much as the weld distance.
-    low, high = low - own.low - complex(own.weld, own.weld), high - own.low + complex(own.weld, own.weld)
-    west, south = _in_steps(low.real * own.scale), _in_steps(low.imag * own.scale)
-    east, north = _in_steps(high.real * own.scale), _in_steps(high.imag * own.scale)
+    west, south, east, north = _box_in_steps(own, low, high)
     level, first, node, lane = own.top_level + 0, own.first_node + own.node_count - 1, 0, 0
     if after != NONE:
         place = after >> _SLOT_BITS
         level, first, node, lane = 0, own.first_node + 0, place >> _LANE_BITS, (place & (LANES - 1)) + 1
     while True:
-        lane = first_at_least(mesh.boxes, first + node, lane, -east, -north, west, south)
-        if lane < LANES:
-            node, lane = node * LANES + lane, 0
+        lanes = lanes_at_least(mesh.boxes, first + node, -east, -north, west, south) >> lane
+        if lanes:
+            node, lane = node * LANES + lane + lowest_bit(lanes), 0
             if level == 0:
                 return (np.int64(node) << _SLOT_BITS) + mesh.indexed[own.first + node]
             level -= 1
@@ -111,6 +105,72 @@ def next_source(mesh: Mesh, tile: int, after: int, low: complex, high: complex) 
         else:
             first += _level_size(own.count, level)
             level, node, lane = level + 1, node >> _LANE_BITS, (node & (LANES - 1)) + 1
+
+
+@hot_subkernel
+def list_sources_at(mesh: Mesh, surface: int, point: complex, found: Ints) -> int:
+    """List the tiles' own triangles that may touch a point, and count them. `found` needs `room_for_sources`.
+
+    It goes down each tree a level at a time, which takes far fewer unpredictable branches than `next_leaf` does.
+    """
+    low, high = point - complex(mesh.touch, mesh.touch), point + complex(mesh.touch, mesh.touch)
+    kept, tile = 0, _next_tile(mesh, surface, NONE, low, high)
+    while tile != NONE:
+        own = mesh.layout.tiles[tile]
+        west, south, east, north = _box_in_steps(own, low, high)
+        level, first, begin, end = own.top_level + 0, own.first_node + own.node_count - 1, kept, kept + 1
+        found[begin] = 0
+        while True:
+            count = end
+            for place in range(begin, end):
+                node = found[place]
+                lanes = lanes_at_least(mesh.boxes, first + node, -east, -north, west, south)
+                while lanes:
+                    found[count] = node * LANES + lowest_bit(lanes)
+                    count, lanes = count + 1, lanes & (lanes - 1)
+            begin, end, level = end, count, level - 1
+            if level < 0:
+                break
+            first -= _level_size(own.count, level)
+        for place in range(begin, end):
+            source = found[kept] = mesh.indexed[own.first + found[place]]
+            kept += _may_be_within(mesh, source, point, 2 * (own.weld + mesh.touch))
+        tile = _next_tile(mesh, surface, tile, low, high)
+    return kept
+
+
+def room_for_sources(mesh: Mesh) -> int:
+    """In the worst case, every leaf and every node above them is listed."""
+    return len(mesh.alive) + len(mesh.boxes)
+
+
+@hot_subkernel
+def _may_be_within(mesh: Mesh, triangle: int, point: complex, reach: float) -> bool:
+    first = 3 * triangle
+    a, b, c = mesh.xy[first] - point, mesh.xy[first + 1] - point, mesh.xy[first + 2] - point
+    longest_side = (
+        abs(a.real) + abs(a.imag) + abs(b.real) + abs(b.imag) + abs(c.real) + abs(c.imag)
+    )  # or more
+    return lesser(lesser(cross(a, b), cross(b, c)), cross(c, a)) >= -reach * longest_side
+
+
+@hot_subkernel
+def _next_tile(mesh: Mesh, surface: int, after: int, low: complex, high: complex) -> int:
+    only = mesh.layout.only_tile[surface]
+    if only == NONE:
+        return next_item(mesh.layout.fixed_tiles, after, low, high)
+    return only + 0 if after == NONE else NONE
+
+
+@hot_subkernel
+def _box_in_steps(tile: Records, low: complex, high: complex) -> tuple[int, int, int, int]:
+    """West, south, east and north. It is widened, as seams may move a vertex by as much as the weld distance."""
+    low, high = (
+        low - tile.low - complex(tile.weld, tile.weld),
+        high - tile.low + complex(tile.weld, tile.weld),
+    )
+    west, south = _in_steps(low.real * tile.scale), _in_steps(low.imag * tile.scale)
+    return west, south, _in_steps(high.real * tile.scale), _in_steps(high.imag * tile.scale)
 
 
 @hot_subkernel

@@ -3,9 +3,12 @@
 Every array is sized for the worst case, so kernels never run out. Pages that no query touches cost nothing.
 """
 
+import threading
+
 import numpy as np
 
 from navmesh.kernels import Bundle, column, part, scalar
+from navmesh.mesh.index import room_for_sources
 from navmesh.mesh.layout import Layout
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.query.heap import Heap
@@ -132,6 +135,7 @@ class Scratch(Bundle):
     heuristic: Heuristic = part(Heuristic)
     corridor: Corridor = part(Corridor)
     trail: Trail = part(Trail)
+    sources: Ints = column(np.int32)  # the triangles that may hold a point
     layout: Layout = part(Layout)  # the mesh's own
     layout_stamp: int = scalar(int)
 
@@ -139,6 +143,7 @@ class Scratch(Bundle):
         """Make room for any query on `mesh`."""
         if self.layout is not mesh.layout or self.layout_stamp != mesh.layout.stamp:
             self.heuristic.surveyed_count, self.layout, self.layout_stamp = 0, mesh.layout, mesh.layout.stamp
+        self.at_least(room_for_sources(mesh), "sources")
         slots, connections = len(mesh.alive), len(mesh.connections)
         if slots > len(self.visited.triangles) or connections + 2 > len(self.heuristic.targets):
             connections = 2 * connections + 16
@@ -156,3 +161,19 @@ class Scratch(Bundle):
             self.heuristic.renew(0, "targets")
             self.visited.renew(slots, "islands", "leads_to_goal", "triangles")
             self.heuristic.renew(connections + 2, "targets")
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.scratch = Scratch()
+
+
+_spare = _PerThread()
+
+
+def spare_scratch(mesh: Mesh) -> Scratch:
+    """This thread's scratch for work outside a query. It has room for snapping and rays, and none for a search."""
+    scratch = _spare.scratch
+    scratch.at_least(room_for_sources(mesh), "sources")
+    scratch.trail.at_least(12 * len(mesh.alive), "triangles")
+    return scratch

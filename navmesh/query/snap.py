@@ -12,7 +12,7 @@ from navmesh.kernels import subkernel
 from navmesh.mesh.box_tree import next_item
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.index import leaf_triangle, next_leaf, surface_box
+from navmesh.mesh.index import first_base, leaf_triangle, list_sources_at, next_leaf, surface_box
 from navmesh.mesh.layout import FIXED, distance_in_space, to_local
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains
@@ -139,19 +139,20 @@ def _under(
     """The highest triangle under the point or a step above it, and its height there."""
     best, best_height = NONE, -math.inf
     margin = complex(mesh.touch, mesh.touch)
-    leaf = next_leaf(mesh, surface, NONE, point - margin, point + margin)
-    while leaf != NONE:
-        triangle = first_piece_near(mesh, leaf_triangle(leaf), point - margin, point + margin)
-        while triangle != NONE:
-            if contains(mesh, triangle, point) and is_among(mesh, filter, scratch, triangle, among):
-                if mesh.is_flat:
-                    return triangle, 0.0
-                ground = height_at(mesh, triangle, point)
-                is_under = ground - height <= mesh.step_reach + mesh.touch
-                if is_under and abs(ground - height) <= reach + mesh.touch and ground > best_height:
-                    best, best_height = triangle, ground
-            triangle = next_piece_near(mesh, triangle, point - margin, point + margin)
-        leaf = next_leaf(mesh, surface, leaf, point - margin, point + margin)
+    for place in range(list_sources_at(mesh, surface, point, scratch.sources)):
+        base = first_base(mesh, scratch.sources[place])
+        while base != NONE:
+            triangle = first_piece_near(mesh, base, point - margin, point + margin)
+            while triangle != NONE:
+                if contains(mesh, triangle, point) and is_among(mesh, filter, scratch, triangle, among):
+                    if mesh.is_flat:
+                        return triangle, 0.0
+                    ground = height_at(mesh, triangle, point)
+                    is_under = ground - height <= mesh.step_reach + mesh.touch
+                    if is_under and abs(ground - height) <= reach + mesh.touch and ground > best_height:
+                        best, best_height = triangle, ground
+                triangle = next_piece_near(mesh, triangle, point - margin, point + margin)
+            base = mesh.next_split[base]
     return best, best_height
 
 

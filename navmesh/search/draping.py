@@ -1,7 +1,6 @@
 """Laying a finished path on the ground."""
 
 import itertools
-import threading
 
 import numpy as np
 
@@ -16,23 +15,13 @@ from navmesh.mesh.tile_pool import PlacedTile
 from navmesh.mesh.views import detail_of, heights_on_planes
 from navmesh.query.filter import ANY_COST, EVERYWHERE, Filter
 from navmesh.query.ray import can_see
-from navmesh.query.scratch import Scratch
+from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.support.arrays import Floats, Ints
-
-
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.scratch = Scratch()
-
-
-_local = _PerThread()
 
 
 def triangles_under(mesh: Mesh, corners: Floats, triangles: Ints, links: Ints) -> list[Ints]:
     """For each segment of a path whose corners lie in `triangles`, those that it passes. A link passes none."""
-    scratch = _local.scratch
-    if len(scratch.trail.triangles) < 12 * len(mesh.alive):
-        scratch.trail.renew(12 * len(mesh.alive), "triangles")
+    scratch = spare_scratch(mesh)
     ends, passed = zip(triangles.tolist(), as_complex(corners).tolist(), strict=True), []
     for (start, end), link in zip(itertools.pairwise(ends), links.tolist(), strict=False):
         scratch.trail.size = 0

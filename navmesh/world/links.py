@@ -15,12 +15,11 @@ from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.topology import surface_of
 from navmesh.query.filter import EVERYWHERE, Filter
 from navmesh.query.probes import heights_at
-from navmesh.query.scratch import Scratch
+from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, Place, snap, snap_on
 from navmesh.support.arrays import Int32s, Ints
 
 Point = tuple[float, float, float]
-_NO_SCRATCH = Scratch()  # snapping needs none, unless it is limited to an island
 _MOST_POINTS = 9  # a wide link between turned surfaces is crossed at up to this many points
 
 
@@ -40,7 +39,7 @@ class Anchor(NamedTuple):
 def snap_end(mesh: Mesh, point: Point, reach: float, surface: int = NONE) -> Anchor:
     """Snap a point of the world to any surface, or a point in one surface's coordinates to that one."""
     return Anchor(
-        *_snap(mesh, EVERYWHERE, _NO_SCRATCH, surface, complex(point[0], point[1]), point[2], reach)
+        *_snap(mesh, EVERYWHERE, spare_scratch(mesh), surface, complex(point[0], point[1]), point[2], reach)
     )
 
 

@@ -13,7 +13,7 @@ from navmesh.mesh.layout import FIXED
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import Detail, LinkSpec, TileData
 from navmesh.query.filter import EVERYWHERE, Filter
-from navmesh.query.scratch import Scratch
+from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, snap_on
 from navmesh.support.arrays import Bools, Float64Rows, Floats, Int32s, Ints
 
@@ -28,7 +28,14 @@ class Ground:
         """The place for each point, as a query would find it, and its polygon, which is -1 if it is out of reach."""
         places, triangles = np.array(points, order="C"), np.empty(len(points), np.int32)
         self._mesh.step_reach = step
-        _snap_all(self._mesh, EVERYWHERE, Scratch(), places, math.hypot(reach, vertical_reach), triangles)
+        _snap_all(
+            self._mesh,
+            EVERYWHERE,
+            spare_scratch(self._mesh),
+            places,
+            math.hypot(reach, vertical_reach),
+            triangles,
+        )
         x, y, rise = (places - points).T
         return places, self._polygons[
             np.where((np.hypot(x, y) <= reach) & (abs(rise) <= vertical_reach), triangles, NONE)

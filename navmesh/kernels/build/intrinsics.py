@@ -43,24 +43,26 @@ def _lower_row(
 
 
 @intrinsic
-def _first_at_least(
-    typing_context: Any, table: Any, row: Any, lane: Any, a: Any, b: Any, c: Any, d: Any
-) -> Any:
+def _lanes_at_least(typing_context: Any, table: Any, row: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = _row(context, builder, table, arguments[0], builder.mul(arguments[1], _WORD(4)))
         tests = [
             builder.icmp_signed(
                 ">=", builder.load(builder.gep(first, [_WORD(side)]), align=2), _spread(builder, least)
             )
-            for side, least in enumerate(arguments[3:])
+            for side, least in enumerate(arguments[2:])
         ]
-        bits = builder.zext(builder.bitcast(reduce(builder.and_, tests), ir.IntType(vectors.LANES)), _WORD)
-        bits = builder.and_(
-            builder.or_(bits, _WORD(1 << vectors.LANES)), builder.shl(_WORD(-1), arguments[2])
-        )
-        return builder.cttz(bits, ir.IntType(1)(1))
+        return builder.zext(builder.bitcast(reduce(builder.and_, tests), ir.IntType(vectors.LANES)), _WORD)
 
-    return types.int64(table, *[types.int64] * 6), generate
+    return types.int64(table, *[types.int64] * 5), generate
+
+
+@intrinsic
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
 
 
 def _row(context: Any, builder: Any, table_type: Any, table: Any, index: Any) -> Any:
@@ -75,6 +77,7 @@ def _spread(builder: Any, number: Any) -> Any:
 
 INTRINSICS = {
     vectors.widest_gap: _widest_gap,
+    vectors.lanes_at_least: _lanes_at_least,
+    vectors.lowest_bit: _lowest_bit,
     vectors.lower_row: _lower_row,
-    vectors.first_at_least: _first_at_least,
 }
