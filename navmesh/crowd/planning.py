@@ -8,8 +8,10 @@ import numpy as np
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.adoption import adopt_paths
 from navmesh.crowd.corridor.report import write_path
-from navmesh.crowd.roster import DESTINATION, STANDING, Roster
+from navmesh.crowd.memory import State
+from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
+from navmesh.kernels import kernel
 from navmesh.mesh.views import surfaces_of
 from navmesh.query import path_batch as answers
 from navmesh.query.filter import QueryFilter
@@ -18,7 +20,7 @@ from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
 from navmesh.query.scatter import snap_to_island
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Int64s, Ints
 from navmesh.world.routing import solver_for
 
 _LARGEST_BATCH = 256
@@ -30,22 +32,23 @@ def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[Ag
 
     Yields places in `rows`, and the batch that answers them.
     """
-    agents = roster.state.agents
-    keys = agents["filter"][rows].astype(np.int64) << 32 | agents["field"][rows] + 1
-    for key in sorted(set(keys.tolist())):
-        alike, field = np.flatnonzero(keys == key), NONE if stays else (key & 0xFFFFFFFF) - 1
-        for first in range(0, len(alike), _LARGEST_BATCH * roster.workers):
-            yield from _search_alike(
-                roster, rows, alike[first : first + _LARGEST_BATCH * roster.workers], field, stays
-            )
+    agents, groups = roster.state.agents, dict[tuple[int, int], list[int]]()
+    for place, key in enumerate(
+        zip(agents["filter"][rows].tolist(), agents["field"][rows].tolist(), strict=True)
+    ):
+        groups.setdefault(key, []).append(place)
+    size = _LARGEST_BATCH * roster.workers
+    for (filter_number, field), alike in sorted(groups.items()):
+        for first in range(0, len(alike), size):
+            places = np.array(alike[first : first + size])
+            yield from _search_alike(roster, rows, places, filter_number, NONE if stays else field, stays)
 
 
 def _search_alike(
-    roster: Roster, rows: Ints, places: Ints, field: int, stays: bool
+    roster: Roster, rows: Ints, places: Ints, filter_number: int, field: int, stays: bool
 ) -> list[tuple[AgentType, Ints, PathBatch]]:
-    agents = roster.state.agents
-    number, query_filter = roster.filters[agents["filter"][rows[places[0]]]]
-    kind, goal = roster.types[number], STANDING if stays else DESTINATION
+    number, query_filter = roster.filters[filter_number]
+    kind = roster.types[number]
     solve: Callable[[Workspace, PathBatch], None]
     if field == NONE:
         filter = kind.world.filter_for(query_filter)
@@ -55,15 +58,27 @@ def _search_alike(
         solve = followed._current(_joined(followed._filter, query_filter, kind), kind.workspace).solve
 
     def answer(workspace: Workspace, first: int, stop: int) -> tuple[AgentType, Ints, PathBatch]:
-        chosen = rows[places[first:stop]]
-        ends = np.hstack([STANDING.of(agents, chosen), goal.of(agents, chosen)])
-        batch = PathBatch.of(ends, np.inf)  # a goal stands even if an obstacle has covered it since
-        batch.start_triangles, batch.goal_surfaces = agents["triangle"][chosen], agents[goal.surface][chosen]
+        # A goal stands even if an obstacle has covered it since.
+        batch = PathBatch.of(np.empty((stop - first, 6)), np.inf)
+        batch.renew(stop - first, "start_triangles", "goal_surfaces")
+        _write_queries(roster.state, rows[places[first:stop]], stays, batch)
         solve(workspace, batch)
         return kind, places[first:stop], batch
 
     sizes = _FEWEST_A_THREAD, _LARGEST_BATCH
     return run_batch(answer, len(places), kind.world.mesh, kind.workspace, roster.workers, sizes)
+
+
+@kernel
+def _write_queries(state: State, rows: Int64s, stays: bool, batch: PathBatch) -> None:
+    ends = batch.ends
+    for query in range(len(rows)):
+        agent = state.agents[rows[query]]
+        goal, height = (agent.xy, agent.ground) if stays else (agent.goal, agent.goal_height)
+        ends[query, 0], ends[query, 1], ends[query, 2] = agent.xy.real, agent.xy.imag, agent.ground
+        ends[query, 3], ends[query, 4], ends[query, 5] = goal.real, goal.imag, height
+        batch.start_triangles[query] = agent.triangle
+        batch.goal_surfaces[query] = agent.surface if stays else agent.goal_surface
 
 
 def _joined(of_field: QueryFilter | None, own: QueryFilter, kind: AgentType) -> QueryFilter | None:

@@ -15,7 +15,7 @@ def as_complex(points: Floats) -> Floats:
 
 def as_rows(points: Floats) -> Floats:
     """Complex points as (..., 2)."""
-    return np.stack([points.real, points.imag], axis=-1)
+    return np.array(points, np.complex128, order="C")[..., None].view(np.float64)
 
 
 @subkernel

@@ -96,7 +96,7 @@ class Bundle:
         """Give the named columns `rows` rows of zeros. Pages that are never touched cost nothing."""
         for name in names:
             field = self._fields[name]
-            setattr(self, name, np.zeros((rows, *field.row_shape), field.dtype))
+            field.bind(self, np.zeros((rows, *field.row_shape), field.dtype))
 
     def at_least(self, rows: int, *names: str) -> None:
         """Give the named columns, which grow together, at least `rows` rows of any content."""
@@ -141,6 +141,10 @@ class _Column:
             array = array.copy()
         if array.shape[1:] != self.row_shape:
             raise TypeError(f"{self.name} needs rows of shape {self.row_shape}, not {array.shape[1:]}")
+        self.bind(bundle, array)
+
+    def bind(self, bundle: Bundle, array: Any) -> None:
+        """Set the column to an array that is known to suit it."""
         if RUNS_AS_PYTHON and self.dtype.names:
             array = array.view(np.recarray)  # kernels read fields as attributes
         bundle.__dict__[self.name] = array

@@ -12,7 +12,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm
-from navmesh.kernels import Bundle, column, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
@@ -59,8 +59,8 @@ class PathBatch(Bundle):
     @staticmethod
     def of(ends: Floats, snap_distance: float) -> "PathBatch":
         batch = PathBatch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
-        batch.resize(8 * len(ends) + 64, "corners", "tags")
-        batch.resize(64 * len(ends) + 512, "corridor")
+        batch.renew(8 * len(ends) + 64, "corners", "tags")
+        batch.renew(64 * len(ends) + 512, "corridor")
         return batch
 
     def run(self, solve: Callable[..., object], *arguments: Any) -> None:
@@ -97,10 +97,17 @@ def add_step(batch: PathBatch, triangle: int) -> int:
 @subkernel
 def add_corner(mesh: Mesh, batch: PathBatch, point: complex, triangle: int, step: int) -> None:
     """Add a corner, which lies in `triangle`, at place `step` of the corridor."""
+    _add_corner_at(mesh, batch, point, height_at(mesh, triangle, point), triangle, step)
+
+
+@hot_subkernel
+def _add_corner_at(
+    mesh: Mesh, batch: PathBatch, point: complex, height: float, triangle: int, step: int
+) -> None:
     count = batch.corner_count
     if count < len(batch.corners):
         batch.corners[count, 0], batch.corners[count, 1] = point.real, point.imag
-        batch.corners[count, 2] = height_at(mesh, triangle, point)
+        batch.corners[count, 2] = height
         batch.tags[count, BASE_TRIANGLE] = mesh.parent[triangle]
         batch.tags[count, STEP], batch.tags[count, LINK] = step, NONE
     batch.corner_count += 1
@@ -134,9 +141,11 @@ def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost
         count = 2 if is_whole_path else 1
     for corner in range(count):
         step = scratch.corridor.corner_steps[corner]
-        add_corner(
-            mesh, batch, scratch.corridor.corners[corner], scratch.corridor.triangles[step], offset + step
-        )
+        point, triangle = scratch.corridor.corners[corner], scratch.corridor.triangles[step]
+        snapped = scratch.ends.snapped[int(corner > 0)]
+        is_known = snapped.triangle == triangle and snapped.xy == point
+        height = snapped.height if is_known else height_at(mesh, triangle, point)
+        _add_corner_at(mesh, batch, point, height, triangle, offset + step)
     batch.cost += cost
     if scratch.corridor.connection != NONE:
         add_link(mesh, filter, batch, scratch.corridor.connection)

@@ -35,7 +35,8 @@ from navmesh.query.path_batch import (
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, nearest, snap, snap_on
+from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, Place, nearest, snap, snap_on
+from navmesh.support.arrays import Records
 
 Method = Callable[[Mesh, Filter, Scratch, Any, PathBatch], bool]
 
@@ -141,8 +142,9 @@ def _place_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, 
     start, height = _end(batch, 0)
     first = batch.start_triangles[query] if len(batch.start_triangles) else NONE
     is_start_free = first == NONE  # whoever stands in a known triangle cannot change sides through a wall
+    ends.snapped[0].triangle = ends.snapped[1].triangle = NONE
     if is_start_free:
-        first, start, _ = snap(mesh, filter, scratch, start, height, reach, ANYWHERE)
+        first, start = _noted(ends.snapped[0], snap(mesh, filter, scratch, start, height, reach, ANYWHERE))
     if first < 0:
         return START_OFF_MESH
     goal, height = _end(batch, 3)
@@ -154,7 +156,7 @@ def _place_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, 
             mesh, filter, scratch, batch.goal_surfaces[query], goal, height, reach, ANYWHERE
         )
     else:
-        last, goal, _ = snap(mesh, filter, scratch, goal, height, reach, ANYWHERE)
+        last, goal = _noted(ends.snapped[1], snap(mesh, filter, scratch, goal, height, reach, ANYWHERE))
     if last == NONE:
         return GOAL_OFF_MESH
     ends.start_sector_count = list_sectors(mesh, filter, scratch, first, start, ANYWHERE, is_start_free)
@@ -166,6 +168,12 @@ def _place_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, 
     if scratch.visited.islands[mesh.island[ends.goal_triangle]] == scratch.visited.stamp:
         return COMPLETE
     return OTHER_ISLAND if _move_goal(mesh, filter, scratch, batch, SEEN_ISLANDS) else COMPLETE
+
+
+@subkernel
+def _noted(snapped: Records, place: Place) -> tuple[int, complex]:
+    snapped.triangle, snapped.xy, snapped.height = place
+    return place[0], place[1]
 
 
 @subkernel

@@ -47,6 +47,9 @@ TARGET = np.dtype(
     align=True,
 )
 
+# Where an end was put on the mesh.
+SNAPPED = np.dtype([("xy", np.complex128), ("height", np.float64), ("triangle", np.int64)])
+
 
 class Ends(Bundle):
     """The query at hand, with both ends on the mesh."""
@@ -59,6 +62,7 @@ class Ends(Bundle):
     start_sector_count: int = scalar(int)
     goal_sector_count: int = scalar(int)
     goal_sector: int = scalar(int)  # the one to take, wherever the goal is moved to
+    snapped: Records = column(SNAPPED)  # the start and the goal, so that their heights are looked up once
 
 
 class Visited(Bundle):
@@ -148,6 +152,7 @@ class Scratch(Bundle):
         if slots > len(self.visited.triangles) or connections + 2 > len(self.heuristic.targets):
             connections = 2 * connections + 16
             nodes, steps = 3 * slots + connections + 4, 12 * slots + 64
+            self.ends.renew(2, "snapped")
             self.visited.renew(nodes, "stack")
             self.sectors.renew(nodes, "seen", "triangles")
             self.pool.renew(nodes, "nodes", "by_key")
