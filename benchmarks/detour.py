@@ -32,7 +32,7 @@ _Ring = list[int]
 
 class DetourPaths(NamedTuple):
     seconds: float  # CPU time to locate, search and straighten the whole batch
-    lengths: Floats  # inf where the path is not complete
+    lengths: Floats  # in the ground plane; inf where the path is not complete
     expanded: Ints
 
 

@@ -71,7 +71,8 @@ extern "C" void destroy_peer(Peer* peer) { delete peer; }
 
 extern "C" int tile_bytes(const Peer* peer) { return peer->bytes; }
 
-// Locates, searches and straightens. A path that is not complete has infinite length. `expanded` may be null.
+// Locates, searches and straightens. Lengths are in the ground plane, and infinite where a path is not complete.
+// `expanded` may be null.
 extern "C" void find_paths(Peer* peer, const float* starts, const float* goals, int count, float reach,
                            float height_reach, double* lengths, int* expanded) {
     const dtQueryFilter filter;
@@ -95,6 +96,6 @@ extern "C" void find_paths(Peer* peer, const float* starts, const float* goals, 
                                      &corner_count, room);
         lengths[i] = 0;
         for (int corner = 1; corner < corner_count; ++corner)
-            lengths[i] += dtVdist(corners + 3 * (corner - 1), corners + 3 * corner);
+            lengths[i] += dtVdist2D(corners + 3 * (corner - 1), corners + 3 * corner);
     }
 }

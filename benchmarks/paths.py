@@ -13,6 +13,7 @@ scenarios, or random pairs) and short ones. The fast contenders take turns, and 
 Set-up is the time from triangles (for Detour, from merged polygons) to a mesh that answers at full speed, with
 landmarks and `prepare()` counted. Memory is the arrays that the mesh then holds, without a search's working space.
 Lengths are a ratio of means, to the published ones: the true shortest on a .mesh, and 8-way grid paths on a .map.
+They are measured in the ground plane, because Detour is not given the fine heights of a baked level.
 """
 
 import argparse
@@ -194,7 +195,8 @@ def _our_run(mesh: Any, method: str, queries: Queries) -> Run:
     starts, goals = queries.starts, queries.goals
     mesh.calculate_paths(starts[-200:], goals[-200:], method=method)
     seconds, paths = timed(lambda: mesh.calculate_paths(starts, goals, method=method))
-    lengths = np.where(paths.status == navmesh.PathStatus.COMPLETE, paths.lengths, np.inf)
+    # Every cost is 1 here, so a path's cost is its length in the ground plane.
+    lengths = np.where(paths.status == navmesh.PathStatus.COMPLETE, paths.costs, np.inf)
     return Run(seconds, lengths, paths.expanded)
 
 
