@@ -148,10 +148,9 @@ def room_for_sources(mesh: Mesh) -> int:
 def _may_be_within(mesh: Mesh, triangle: int, point: complex, reach: float) -> bool:
     first = 3 * triangle
     a, b, c = mesh.xy[first] - point, mesh.xy[first + 1] - point, mesh.xy[first + 2] - point
-    longest_side = (
-        abs(a.real) + abs(a.imag) + abs(b.real) + abs(b.imag) + abs(c.real) + abs(c.imag)
-    )  # or more
-    return lesser(lesser(cross(a, b), cross(b, c)), cross(c, a)) >= -reach * longest_side
+    # No side is longer than this, and it takes no square root.
+    side_bound = abs(a.real) + abs(a.imag) + abs(b.real) + abs(b.imag) + abs(c.real) + abs(c.imag)
+    return lesser(lesser(cross(a, b), cross(b, c)), cross(c, a)) >= -reach * side_bound
 
 
 @hot_subkernel

@@ -151,7 +151,7 @@ class Scratch(Bundle):
         slots, connections = len(mesh.alive), len(mesh.connections)
         if slots > len(self.visited.triangles) or connections + 2 > len(self.heuristic.targets):
             connections = 2 * connections + 16
-            nodes, steps = 3 * slots + connections + 4, 12 * slots + 64
+            nodes, steps = 3 * slots + connections + 4, _room_for_steps(mesh)
             self.ends.renew(2, "snapped")
             self.visited.renew(nodes, "stack")
             self.sectors.renew(nodes, "seen", "triangles")
@@ -168,6 +168,10 @@ class Scratch(Bundle):
             self.heuristic.renew(connections + 2, "targets")
 
 
+def _room_for_steps(mesh: Mesh) -> int:
+    return 12 * len(mesh.alive) + 64
+
+
 class _PerThread(threading.local):
     def __init__(self) -> None:
         self.scratch = Scratch()
@@ -180,5 +184,5 @@ def spare_scratch(mesh: Mesh) -> Scratch:
     """This thread's scratch for work outside a query. It has room for snapping and rays, and none for a search."""
     scratch = _spare.scratch
     scratch.at_least(room_for_sources(mesh), "sources")
-    scratch.trail.at_least(12 * len(mesh.alive), "triangles")
+    scratch.trail.at_least(_room_for_steps(mesh), "triangles")
     return scratch

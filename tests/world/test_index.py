@@ -13,6 +13,14 @@ from navmesh.support.arrays import Int32s
 pytest.importorskip("numba", reason="kernels outside the package need numba")
 
 
+def random_level(random, size, yaw):
+    """A grid with holes. With a yaw, it also has a turned copy of itself as a second tile."""
+    navmesh = nm.from_grid(random.random((size, size)) > (0.2 if size > 1 else 0), origin=(-3, 1000))
+    if yaw is not None:
+        navmesh.add_tile(navmesh, (2000.3, 0.7), yaw=yaw)
+    return navmesh._world.mesh
+
+
 @kernel
 def count_finds(mesh: Mesh, low: complex, high: complex, finds: Int32s) -> None:
     leaf = next_leaf(mesh, 0, NONE, low, high)
@@ -25,10 +33,7 @@ def count_finds(mesh: Mesh, low: complex, high: complex, finds: Int32s) -> None:
 @pytest.mark.parametrize("yaw", [None, 0, 30])
 def test_the_index_finds_each_box_that_is_met_once(size, yaw):
     random = np.random.default_rng(size)
-    navmesh = nm.from_grid(random.random((size, size)) > (0.2 if size > 1 else 0), origin=(-3, 1000))
-    if yaw is not None:
-        navmesh.add_tile(navmesh, (2000.3, 0.7), yaw=yaw)
-    mesh = navmesh._world.mesh
+    mesh = random_level(random, size, yaw)
     xy = mesh.xy.reshape(-1, 3)
 
     def meeting(low, high):
@@ -51,10 +56,7 @@ def list_at(mesh: Mesh, point: complex, found: Int32s) -> int:
 @pytest.mark.parametrize("yaw", [None, 30])
 def test_a_point_lists_just_the_triangles_that_it_touches(size, yaw):
     random = np.random.default_rng(size)
-    navmesh = nm.from_grid(random.random((size, size)) > (0.2 if size > 1 else 0), origin=(-3, 1000))
-    if yaw is not None:
-        navmesh.add_tile(navmesh, (2000.3, 0.7), yaw=yaw)
-    mesh = navmesh._world.mesh
+    mesh = random_level(random, size, yaw)
     slots = np.flatnonzero(mesh.alive)
     xy = mesh.xy.reshape(-1, 3)[slots]
     triangles, found = shapely.polygons(as_rows(xy)), np.zeros(room_for_sources(mesh), np.int32)
