@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, first_of_fan, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import cross, dot, lerp, nearest_on_segment, norm
+from navmesh.geometry.plane import cross, dot, lerp, nearest_on_segment, norm, scaled
 from navmesh.geometry.predicates import TERMS, orientation
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Bools, Floats, Ints
@@ -169,6 +169,8 @@ def remove_flat_triangles(patch: Patch) -> None:
             c, d = patch.points[apex], start_of(patch, previous_edge(twin))
             near, far = (a, b) if dot(c - a, c - a) < dot(c - b, c - b) else (b, a)
             point = lerp(near, nearest_on_segment(far, d, near), 0.5)
+            if not _is_well_inside(patch, triangle_of(twin), point, _FLAT * patch.merge):
+                point = _incenter(a, b, d)  # it sees the long edge at an obtuse angle, which forces the flip
             if _is_well_inside(patch, triangle_of(twin), point, _FLAT * patch.merge) and _has_room(patch):
                 _split_triangle(patch, triangle_of(twin), _add_point(patch, point))
                 restore_delaunay(patch)
@@ -187,6 +189,12 @@ def squared_offset(patch: Patch, start: int, end: int, point: int) -> float:
         return math.inf
     aside = cross(a - c, b - c) / patch.merge
     return aside * aside / dot(b - a, b - a)
+
+
+@subkernel
+def _incenter(a: complex, b: complex, c: complex) -> complex:
+    ab, ac = norm(b - a), norm(c - a)
+    return a + scaled(scaled(b - a, ac) + scaled(c - a, ab), 1 / (ab + ac + norm(c - b)))
 
 
 @subkernel

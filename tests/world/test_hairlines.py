@@ -58,3 +58,8 @@ def test_carves_reachability_and_radius_paths_agree_with_shapely(seed):
     for shape in level.shapes:
         shape.remove()
     assert level.mesh.to_shapely().area == pytest.approx(level.floor.area)
+
+
+def test_a_steiner_point_in_line_with_a_tiny_edge_leaves_no_flat_triangle():
+    level = stress_level(65862, check_every=5)
+    assert level.mesh.to_shapely().is_valid
