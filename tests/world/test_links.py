@@ -111,6 +111,17 @@ def test_random_links_against_a_graph_of_true_distances(seed, monkeypatch):
         assert least == math.inf or least - 1e-6 <= path.cost <= 1.1 * least + 0.2
 
 
+def test_a_chain_of_teleporters_is_found_though_its_later_links_lie_far_from_the_start():
+    mesh = nm.from_grid(np.kron(np.random.default_rng(0).random((60, 60)) > 0.2, np.ones((2, 2), bool)))
+    island = mesh.island_at(mesh.sample_position((60, 60)).position)
+    places = mesh.random_points(440, seed=0, island=island)
+    for a, b in places[:40].reshape(-1, 2, 2):
+        mesh.add_link(a, b, cost_modifier=0)
+    ends = places[40:].reshape(2, -1, 2)
+    ratios = mesh.calculate_paths(*ends).costs / mesh.calculate_paths(*ends, method="shortest").costs
+    assert ratios.mean() < 1.01 and ratios.max() < 1.15
+
+
 def test_many_teleporters_on_a_mesh_with_landmarks_as_they_come_and_go():
     mesh = nm.from_grid(np.random.default_rng(0).random((60, 60)) > 0.2)
     places = mesh.random_points(260, seed=0, island=mesh.island_at(mesh.sample_position((30, 30)).position))

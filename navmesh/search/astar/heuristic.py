@@ -19,8 +19,8 @@ from navmesh.support.arrays import Records
 # On a large mesh, trusting the heuristic a little too much costs a little length and saves much search.
 HEURISTIC_WEIGHT = 1.1
 # The first search counts on the links whose paths seem at most this much dearer than the best.
-_FIRST_HOPE = 1.15
-_START_ROW, _GOAL_ROW = 0, 1
+_FIRST_HOPE = 1.1
+_START_ROW, _GOAL_ROW, _FIRST_LINK_ROW = 0, 1, 2
 
 
 @subkernel
@@ -38,17 +38,40 @@ def choose_targets(mesh: Mesh, filter: Filter, scratch: Scratch, use_landmarks: 
 
 
 @subkernel
-def admit_targets(scratch: Scratch, limit: float) -> bool:
-    """Start using the links that might give a path cheaper than `limit`. False if there are no new ones."""
-    before = scratch.heuristic.target_count
-    for index in range(before, scratch.heuristic.candidate_count):
-        if scratch.heuristic.targets[index].total < limit:
-            spare = len(scratch.heuristic.targets) - 1
-            scratch.heuristic.targets[spare] = scratch.heuristic.targets[index]
-            scratch.heuristic.targets[index] = scratch.heuristic.targets[scratch.heuristic.target_count]
-            scratch.heuristic.targets[scratch.heuristic.target_count] = scratch.heuristic.targets[spare]
-            scratch.heuristic.target_count += 1
-    return scratch.heuristic.target_count > before
+def admit_all_targets(scratch: Scratch) -> None:
+    scratch.heuristic.target_count = scratch.heuristic.candidate_count
+
+
+@subkernel
+def admit_targets(mesh: Mesh, filter: Filter, scratch: Scratch, limit: float) -> bool:
+    """Start using the links that might give a path cheaper than `limit`. False if there are no new ones.
+
+    This is A* over links, forward from the start, since the best way to one link may lead through others.
+    """
+    heuristic, before = scratch.heuristic, scratch.heuristic.target_count
+    targets, spare = heuristic.targets, len(heuristic.targets) - 1
+    while True:
+        best, least = NONE, limit
+        for index in range(heuristic.target_count, heuristic.candidate_count):
+            if targets[index].total < least:
+                best, least = index, targets[index].total
+        if best == NONE:
+            return heuristic.target_count > before
+        targets[spare] = targets[best]
+        targets[best] = targets[heuristic.target_count]
+        targets[heuristic.target_count] = targets[spare]
+        heuristic.target_count += 1
+        link = _link_of(targets[spare])
+        at_exit = least - targets[spare].rest + heuristic.link_ends[2 * link + 1].rest
+        for index in range(heuristic.target_count, heuristic.candidate_count):
+            target = targets[index]
+            walk = _walk_between_links(mesh, scratch, link, _link_of(target))
+            target.total = lesser(at_exit + filter.cheapest * walk + target.rest, target.total)
+
+
+@hot_subkernel
+def _link_of(target: Records) -> int:
+    return (target.row - _FIRST_LINK_ROW) >> 1
 
 
 @subkernel
@@ -145,22 +168,9 @@ def _weigh_links(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
             waiting += 1
 
     while True:
-        settled, best, least = best, NONE, math.inf
-        for place in range(waiting):
-            link = scratch.visited.stack[place]
-            entry, leaving = ends[2 * link], ends[2 * link + 1]
-            if settled != NONE:
-                walk = _walk_between_links(mesh, scratch, link, settled)
-                entry.rest = lesser(
-                    leaving.rest + filter.cheapest * walk + ends[2 * settled].rest, entry.rest
-                )
-            if (entry.rest < entry.total) & (entry.rest < least):
-                best, least = place, entry.rest
+        waiting, best = _settle_next(mesh, filter, scratch, waiting, best)
         if best == NONE:
             break
-        waiting -= 1
-        link = scratch.visited.stack[best]
-        scratch.visited.stack[best], best = scratch.visited.stack[waiting], link
         targets[scratch.heuristic.candidate_count] = ends[2 * best]
         scratch.heuristic.candidate_count += 1
 
@@ -171,7 +181,30 @@ def _weigh_links(mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
             filter.cheapest * _between(mesh, scratch, start, targets[index]) + targets[index].rest
         )
         least = lesser(targets[index].total, least)
-    admit_targets(scratch, least * _FIRST_HOPE + mesh.touch if scratch.heuristic.use_landmarks else math.inf)
+    if scratch.heuristic.use_landmarks:
+        admit_targets(mesh, filter, scratch, least * _FIRST_HOPE + mesh.touch)
+    else:
+        admit_all_targets(scratch)
+
+
+@hot_subkernel
+def _settle_next(mesh: Mesh, filter: Filter, scratch: Scratch, waiting: int, settled: int) -> tuple[int, int]:
+    """Let the waiting links lead on to the one last settled. Gives how many still wait, and the next or NONE."""
+    ends, stack, rate = scratch.heuristic.link_ends, scratch.visited.stack, filter.cheapest
+    onward = 0.0 if settled == NONE else ends[2 * settled].rest
+    kept, best, least = 0, NONE, math.inf
+    for place in range(waiting):
+        link = stack[kept] = stack[place]
+        entry, toll = ends[2 * link], ends[2 * link + 1].rest
+        rest, to_beat = entry.rest, entry.total
+        if settled != NONE:
+            walk = _walk_between_links(mesh, scratch, link, settled)
+            rest = entry.rest = lesser(toll + rate * walk + onward, rest)
+        # The links still to be settled are no nearer to the goal, so one that this cannot help is beyond help.
+        kept += (link != settled) & (lesser(rest, toll + onward) < to_beat)
+        if (link != settled) & (rest < to_beat) & (rest < least):
+            best, least = link, rest
+    return kept, best
 
 
 @subkernel
@@ -186,7 +219,7 @@ def _survey_links(mesh: Mesh, scratch: Scratch) -> None:
         triangle = mesh.parent[connection.landing if end & 1 else connection.triangle]
         is_known = is_known and ends[end].xy == point and ends[end].triangle == triangle
         if not is_known or not scratch.heuristic.use_landmarks:
-            _place(mesh, scratch, ends[end], triangle, point, 2 + end)
+            _place(mesh, scratch, ends[end], triangle, point, _FIRST_LINK_ROW + end)
     if scratch.heuristic.use_landmarks and not is_known:
         for pair in range(count * count):
             scratch.heuristic.link_walks[pair] = _between(

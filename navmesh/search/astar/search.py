@@ -37,9 +37,8 @@ def search(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> boo
     open_dead_ends(mesh, scratch, scratch.ends.goal_triangle)
     while True:
         index = _best_first(mesh, filter, scratch, midpoints)
-        if not admit_targets(
-            scratch, math.inf if index == NONE else scratch.pool.nodes[index].cost * _CLOSE_ENOUGH
-        ):
+        limit = math.inf if index == NONE else scratch.pool.nodes[index].cost * _CLOSE_ENOUGH
+        if not admit_targets(mesh, filter, scratch, limit):
             break
     scratch.visited.stack_size = 0
     while index > 0:

@@ -10,7 +10,7 @@ from navmesh.query.path_batch import COMPLETE, MASKED_OFF, PathBatch, add_leg
 from navmesh.query.path_ends import answer_queries, settle_for_nearest
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
-from navmesh.search.astar.heuristic import admit_targets, choose_targets
+from navmesh.search.astar.heuristic import admit_all_targets, choose_targets
 from navmesh.search.straight import add_straight_path
 from navmesh.search.weighted.fronts import Fronts
 from navmesh.search.weighted.refraction import refract
@@ -86,7 +86,7 @@ def _search_or_settle(
 def _search_quickly(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted) -> bool:
     fronts = memory.fronts
     fronts.step_tolerance, fronts.path_tolerance, fronts.weight = _QUICK
-    admit_targets(scratch, math.inf)
+    admit_all_targets(scratch)
     return search(mesh, filter, scratch, fronts, math.inf)
 
 
