@@ -14,7 +14,7 @@ runs on that bundle. A kernel must not return a bundle's array, as it holds no r
 """
 
 from ctypes import c_void_p
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -71,9 +71,7 @@ class Bundle:
                 cls._parts.append(field)
 
     def __init__(self, **values: Any) -> None:
-        table = self._empty_table.copy()
-        self.__dict__.update(self._empty_columns, _words=table.data, _reals=table.view(np.float64).data)
-        self._address = _address_of(table)
+        self._begin(self._empty_columns, self._empty_table)
         for name, value in values.items():
             if name not in self._fields:
                 raise TypeError(f"{type(self).__name__} has no field {name!r}")
@@ -81,6 +79,17 @@ class Bundle:
         for field in self._parts:
             if field.name not in values:
                 field.__set__(self, field.kind())
+
+    def shallow_copy(self) -> Self:
+        """A bundle that shares every array and part, until it is given others."""
+        copy = object.__new__(type(self))
+        copy._begin(self.__dict__, self._words.obj)
+        return copy
+
+    def _begin(self, attributes: dict[str, Any], table: Any) -> None:
+        table = table.copy()
+        self.__dict__.update(attributes, _words=table.data, _reals=table.view(np.float64).data)
+        self._address = _address_of(table)
 
     def resize(self, rows: int, *names: str, fill: Any = 0) -> None:
         """Give the named columns `rows` rows, keeping their content. New rows hold `fill`."""
@@ -90,7 +99,7 @@ class Bundle:
             new[: len(old)] = old[:rows]
             if fill != 0:
                 new[len(old) :] = fill
-            setattr(self, name, new)
+            self._fields[name].bind(self, new)
 
     def renew(self, rows: int, *names: str) -> None:
         """Give the named columns `rows` rows of zeros. Pages that are never touched cost nothing."""
@@ -148,8 +157,8 @@ class _Column:
         if RUNS_AS_PYTHON and self.dtype.names:
             array = array.view(np.recarray)  # kernels read fields as attributes
         bundle.__dict__[self.name] = array
-        bundle._words[self.slot] = _address_of(array)
-        bundle._words[self.slot + 1] = len(array)
+        words, slot = bundle._words, self.slot
+        words[slot], words[slot + 1] = _address_of(array), len(array)
 
 
 class _Part:

@@ -91,8 +91,10 @@ class Mesh(Bundle):
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 
     def shallow_copy(self) -> "Mesh":
-        """A mesh that shares every array, until it is given others."""
-        return Mesh(**self.__getstate__())
+        """The copy has no base."""
+        copy = super().shallow_copy()
+        copy.base, copy.is_as_built = None, True
+        return copy
 
 
 CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall", "landmark_row")
