@@ -60,7 +60,7 @@ def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
             slot_count=len(mesh.alive),
             row_count=len(mesh.landmarks),
         )
-        if _cut_all(cut, cuts, filter, gaps.found):
+        if cut_all(cut, cuts, filter, gaps.found):
             break
         spare *= 3
     _resize(cut, cuts.slot_count, cuts.row_count)
@@ -105,7 +105,7 @@ def _among(value: float, a: float, b: float, c: float) -> float:
 
 
 @kernel
-def _cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Annotated[Records, ArrayOf(GAP)]) -> bool:
+def cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Annotated[Records, ArrayOf(GAP)]) -> bool:
     """False if the slots ran out."""
     for index in range(len(gaps)):
         gap = gaps[index]

@@ -4,12 +4,16 @@ The excerpt reaches so far that a way which left it would cost more than one tha
 the caller sizes the whole mesh.
 """
 
+import math
+from functools import cached_property
+
 import numpy as np
 
-from navmesh.clearance.cutting import Cuts, cut_gaps, piece_at
+from navmesh.clearance.cutting import Cuts, cut_all, piece_at
 from navmesh.clearance.free_point import FreePoint, find_free_point
+from navmesh.clearance.gaps import PLAIN, Gaps, survey_gaps
 from navmesh.clearance.nearby import Nearby, forget, include, spread
-from navmesh.clearance.sizing import Sized, close_gaps, octave_of
+from navmesh.clearance.sizing import Sized, octave_of, room_to_size, wall_up
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, kernel, part, scalar
@@ -22,8 +26,34 @@ from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, snap
 from navmesh.support.arrays import Ints
 
+_MOST_SLOTS_KEPT = 4096  # a larger excerpt takes much longer to size than to allocate
 _LARGEST_SHARE = 8  # an excerpt holds at most one in so many triangles
 _MARGIN = 3  # radii within which its own border may bend a path
+
+
+class _Slots(Bundle):
+    """Room for an excerpt and its cuts. The slots that it does not need are dead."""
+
+    cut: Mesh = part(Mesh)
+    sized: Mesh = part(Mesh)
+    cuts: Cuts = part(Cuts)
+    gaps: Gaps = part(Gaps)
+    nearby: Nearby = part(Nearby)
+    stack: Ints = column(np.int32)
+    degree: Ints = column(np.int32)
+
+    @staticmethod
+    def of(count: int) -> "_Slots":
+        slots = _Slots(cut=Mesh(is_flat=True))
+        slots.cut.renew(3 * count, *CORNER_COLUMNS)
+        slots.cut.renew(count, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "base_island")
+        slots.sized = room_to_size(slots.cut)
+        slots.cuts.renew(count, "origin")
+        slots.cuts.renew(3 * count, "limit", "kind")
+        slots.gaps.renew(3 * count, "found", "kind")
+        slots.nearby.fit(slots.cut)
+        slots.renew(count, "stack", "degree")
+        return slots
 
 
 class Excerpt(Bundle):
@@ -33,6 +63,11 @@ class Excerpt(Bundle):
     first: int = scalar(int)  # the triangles of the ends
     last: int = scalar(int)
     longest: float = scalar(float)  # a path up to this long is as good as any
+
+    @cached_property
+    def kept(self) -> dict[int, _Slots]:
+        """By their count, which is a power of two."""
+        return {}
 
 
 def size_excerpt(
@@ -49,18 +84,28 @@ def size_excerpt(
     excerpt.at_least(len(mesh.alive), "number")
     if not _gather(mesh, filter, scratch, nearby, excerpt, thin, batch, stretch):
         return None
-    slots, ground = (
-        nearby.triangles[: nearby.count].copy(),
-        Mesh(layout=mesh.layout, touch=mesh.touch, is_flat=True),
-    )
-    ground.renew(3 * len(slots), *CORNER_COLUMNS)
-    ground.renew(len(slots), *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "base_island")
-    _copy(mesh, nearby, excerpt, ground)
-    sized = close_gaps(ground, ground, filter, *cut_gaps(ground, filter, octave_of(filter.radius)))
-    if not _place_ends(ground, sized.cut, sized.mesh, sized.cuts, excerpt, thin):
-        return None
-    sized.cuts.origin = slots[sized.cuts.origin[: len(sized.cut.alive)]]
-    return sized
+    count = 1 << (2 * nearby.count).bit_length()
+    while True:
+        slots = excerpt.kept.get(count) or _Slots.of(count)
+        if count <= _MOST_SLOTS_KEPT:
+            excerpt.kept[count] = slots
+        if _cut(mesh, filter, nearby, excerpt, slots):
+            break
+        count *= 4
+    wall_up(slots.cut, slots.cuts, filter, slots.sized, slots.stack, slots.degree)
+    return Sized(slots.sized, slots.cut, slots.cuts) if _place_ends(nearby, excerpt, slots, thin) else None
+
+
+def _cut(mesh: Mesh, filter: Filter, nearby: Nearby, excerpt: Excerpt, slots: _Slots) -> bool:
+    """Copy the excerpt's triangles and cut their gaps. False if there are too few slots."""
+    cut, gaps = slots.cut, slots.gaps
+    if slots.sized.layout is not mesh.layout:
+        cut.layout = slots.sized.layout = mesh.layout
+    _copy(mesh, nearby, excerpt, slots)
+    gaps.largest = octave_of(filter.radius)
+    survey_gaps(cut, filter, slots.nearby, gaps)
+    _begin_cuts(slots)
+    return gaps.count <= len(gaps.found) and cut_all(cut, slots.cuts, filter, gaps.found[: gaps.count])
 
 
 @kernel
@@ -105,8 +150,14 @@ def _gather(
 
 
 @kernel
-def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, ground: Mesh) -> None:
-    ground.base_count = nearby.count
+def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, slots: _Slots) -> None:
+    ground = slots.cut
+    ground.base_count = slots.sized.base_count = nearby.count
+    ground.touch = slots.sized.touch = mesh.touch
+    for slot in range(nearby.count, len(ground.alive)):
+        ground.alive[slot] = False
+    for corner in range(len(ground.twin)):
+        ground.twin[corner], ground.vertex[corner], slots.gaps.kind[corner] = WALL, NONE, PLAIN
     for index in range(nearby.count):
         triangle = nearby.triangles[index]
         ground.alive[index], ground.area[index] = True, mesh.area[triangle]
@@ -114,12 +165,7 @@ def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, ground: Mesh) -> None:
         ground.next_piece[index] = ground.first_connection[index] = ground.outlet[index] = NONE
         for side in range(3):
             old, new = 3 * triangle + side, 3 * index + side
-            twin, ground.xy[new], ground.twin[new], ground.vertex[new] = (
-                mesh.twin[old],
-                mesh.xy[old],
-                WALL,
-                NONE,
-            )
+            twin, ground.xy[new] = mesh.twin[old], mesh.xy[old]
             if twin != WALL and nearby.seen[triangle_of(twin)] == nearby.stamp:
                 ground.twin[new] = 3 * excerpt.number[triangle_of(twin)] + twin % 3
     for corner in range(3 * nearby.count):
@@ -128,9 +174,21 @@ def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, ground: Mesh) -> None:
 
 
 @kernel
-def _place_ends(ground: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, excerpt: Excerpt, thin: PathBatch) -> bool:
-    """False if no way joins them."""
+def _begin_cuts(slots: _Slots) -> None:
+    cut, cuts = slots.cut, slots.cuts
+    cuts.slot_count = cut.base_count
+    for corner in range(3 * cut.base_count):
+        cuts.origin[triangle_of(corner)] = triangle_of(corner)
+        cuts.limit[corner], cuts.kind[corner] = math.inf, slots.gaps.kind[cut.vertex[corner]]
+
+
+@kernel
+def _place_ends(nearby: Nearby, excerpt: Excerpt, slots: _Slots, thin: PathBatch) -> bool:
+    """False if no way joins them. From here on, the cuts' origins are triangles of the real mesh."""
+    cut, cuts = slots.cut, slots.cuts
     start, goal = complex(thin.ends[0, 0], thin.ends[0, 1]), complex(thin.ends[0, 3], thin.ends[0, 4])
-    first = thin.start_triangles[0] = piece_at(ground, cut, cuts, excerpt.number[excerpt.first], start)
-    last = thin.goal_triangles[0] = piece_at(ground, cut, cuts, excerpt.number[excerpt.last], goal)
-    return sized.island[first] == sized.island[last]
+    first = thin.start_triangles[0] = piece_at(cut, cut, cuts, excerpt.number[excerpt.first], start)
+    last = thin.goal_triangles[0] = piece_at(cut, cut, cuts, excerpt.number[excerpt.last], goal)
+    for slot in range(cuts.slot_count):
+        cuts.origin[slot] = nearby.triangles[cuts.origin[slot]]
+    return slots.sized.island[first] == slots.sized.island[last]

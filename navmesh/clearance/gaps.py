@@ -54,7 +54,7 @@ def find_gaps(mesh: Mesh, filter: Filter, largest: float) -> Gaps:
     nearby.fit(mesh)
     while gaps.count > len(gaps.found):
         gaps.found, gaps.kind = np.empty(gaps.count, GAP), np.zeros(len(mesh.twin), np.uint8)
-        _survey(mesh, filter, nearby, gaps)
+        survey_gaps(mesh, filter, nearby, gaps)
     gaps.found = gaps.found[: gaps.count]
     return gaps
 
@@ -71,7 +71,8 @@ def is_border(mesh: Mesh, filter: Filter, edge: int) -> bool:
 
 
 @kernel
-def _survey(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps) -> None:
+def survey_gaps(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps) -> None:
+    """Count the gaps, and list those that there is room for. Every vertex must start as PLAIN."""
     gaps.count = 0
     for edge in range(len(mesh.twin)):
         if not mesh.alive[triangle_of(edge)]:

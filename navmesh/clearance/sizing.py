@@ -118,20 +118,24 @@ def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
             octave = octave_of(filter.radius), key[1]
             if octave not in store.cut:
                 store.cut[octave] = cut_gaps(mesh, filter, octave[0])
-            store.sized[key] = close_gaps(mesh, mesh.base or store.stand_in, filter, *store.cut[octave])
+            store.sized[key] = _close_gaps(mesh, mesh.base or store.stand_in, filter, *store.cut[octave])
             store.trim(store.sized[key])
         return store.sized[key]
 
 
-def close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
-    sized, slots = cut.shallow_copy(), len(cut.alive)
-    sized.version = mesh.version
-    sized.base = ground
-    sized.twin, sized.vertex, sized.on_wall = cut.twin.copy(), cut.vertex.copy(), cut.on_wall.copy()
-    sized.island, sized.outlet, sized.first_connection = np.full((3, slots), NONE, np.int32)
-    sized.pins = np.zeros(slots, np.int32)
-    _wall_up(cut, cuts, filter, sized, np.empty(slots, np.int32), np.zeros(slots, np.int32))
-    sized.connections = np.zeros(0, CONNECTION)
+def room_to_size(cut: Mesh) -> Mesh:
+    """A view of the cut mesh with its own copy of all that `wall_up` writes, and no links."""
+    sized = cut.shallow_copy()
+    sized.renew(len(cut.twin), "twin", "vertex", "on_wall")
+    sized.renew(len(cut.alive), "island", "outlet", "first_connection", "pins")
+    sized.renew(0, "connections")
+    return sized
+
+
+def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
+    sized = room_to_size(cut)
+    sized.version, sized.base = mesh.version, ground
+    wall_up(cut, cuts, filter, sized, *np.empty((2, len(cut.alive)), np.int32))
     if len(mesh.connections):
         scratch, nearby = Scratch(), Nearby()
         scratch.fit(cut)
@@ -144,7 +148,13 @@ def close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) 
 
 
 @kernel
-def _wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Int32s, degree: Int32s) -> None:
+def wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Int32s, degree: Int32s) -> None:
+    for slot in range(len(cut.alive)):
+        sized.island[slot] = sized.outlet[slot] = sized.first_connection[slot] = NONE
+        degree[slot] = 0
+    for edge in range(len(cut.twin)):
+        sized.twin[edge], sized.vertex[edge] = cut.twin[edge], cut.vertex[edge]
+        sized.on_wall[edge] = cut.on_wall[edge]
     for edge in range(len(cut.twin)):
         if cut.twin[edge] == WALL or not cut.alive[triangle_of(edge)]:
             continue
