@@ -180,7 +180,7 @@ def _set_corner(mesh: Mesh, carver: Carver, base: int, edge: int, corner: int) -
     mesh.xy[corner], mesh.twin[corner] = point, WALL
     if like == NONE:
         carver.first_corner[carver.patch.origin[edge]] = corner
-        mesh.height[corner] = 0.0 if mesh.is_flat else plane_height(mesh, base, point)
+        mesh.height[corner] = plane_height(mesh, base, point)
         if len(mesh.landmarks):
             interpolate_row(mesh, base, point, mesh.landmarks, mesh.landmark_row[corner])
     else:

@@ -17,6 +17,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.views import corner_heights
 from navmesh.query.path_batch import LENGTH, PathBatch
 from navmesh.support.arrays import Floats, Ints, Records, spans
 
@@ -135,6 +136,7 @@ def _delays(mesh: Mesh, doors: _Doors, ahead: Ints, agents: Records) -> Floats:
 
 def _shut(mesh: Mesh, edge: int) -> Volume:
     ends = [edge, mesh.twin[edge]]
-    low, high = mesh.height[ends].min() - mesh.step_reach, mesh.height[ends].max() + mesh.step_reach
+    heights = corner_heights(mesh)[ends]
+    low, high = heights.min() - mesh.step_reach, heights.max() + mesh.step_reach
     bottom, top = (-np.inf, np.inf) if mesh.is_flat else (low, high + 4 * mesh.touch)
     return Volume(shapely.LineString(as_rows(mesh.xy[ends])), bottom, top, 64 * mesh.touch)

@@ -18,7 +18,7 @@ from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.shapes import Volume
-from navmesh.mesh.views import in_world
+from navmesh.mesh.views import corner_heights, in_world
 from navmesh.query import path_batch as answers
 from navmesh.query.path_batch import PathBatch
 from navmesh.support.arrays import Floats, Ints, Records
@@ -100,7 +100,7 @@ def _goals_of(roster: Roster, row: int) -> Floats:
     height = (
         agent["goal_height"]
         if agent["end"] == agent["goal"]
-        else kind.world.mesh.height[3 * last : 3 * last + 3].mean()
+        else corner_heights(kind.world.mesh)[3 * last : 3 * last + 3].mean()
     )
     end = kind.in_world(
         np.array([agent["end_surface"]]), np.array([(agent["end"].real, agent["end"].imag, height)])

@@ -65,6 +65,8 @@ class Pose:
 
     def bounds(self, bounds: Floats) -> Floats:
         """The lowest and highest coordinates of a box, given as those two rows, once it is carried."""
+        if self.is_identity:
+            return bounds + 0.0
         terms = bounds[:, None, :] * self.matrix[:, :3]
         return np.array([terms.min(axis=0).sum(axis=1), terms.max(axis=0).sum(axis=1)]) + self.position
 

@@ -28,10 +28,10 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
     used, polygons = np.unique(tile.polygons, return_inverse=True)
     # Edits write only to copies, so columns that start equal can be one array.
     slots, nothing = np.arange(count, dtype=np.int32), np.full(count, NONE, np.int32)
-    zeros, has_detail = np.zeros(6 * count if is_flat else 3 * count, np.int32), len(tile.detail.corners) > 0
+    zeros, has_detail = np.zeros(count, np.int32), len(tile.detail.corners) > 0
     layout = Layout(
         is_plain=True,
-        tile_of=zeros[:count],
+        tile_of=zeros,
         tiles=np.array([(tolerances.weld, 0, count, 0, *tree[1:])], TILE),
         surface_of=[0],
         poses=np.eye(3, 4)[None],
@@ -44,11 +44,10 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
         is_flat=is_flat,
         touch=tolerances.touch,
         xy=as_complex(tile.corners).ravel(),
-        height=zeros.view(np.float64) if is_flat else tile.corners[..., 2].flatten(),
+        height=np.zeros(0) if is_flat else tile.corners[..., 2].flatten(),
         twin=np.array(tile.twins, np.int32),
         vertex=np.full(3 * count, NONE, np.int32),
         on_wall=np.zeros(3 * count, bool),
-        landmark_row=zeros[: 3 * count],
         alive=np.ones(count, bool),
         area=np.array(tile.areas, np.uint8),
         island=nothing.copy(),
@@ -64,7 +63,7 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
         detail_height=tile.detail.corners[..., 2],
         **dict.fromkeys(("parent", "first_piece", "source"), slots),
         **dict.fromkeys(("next_piece", "next_split", "first_connection"), nothing),
-        **dict.fromkeys(("generation", "pins"), zeros[:count]),
+        **dict.fromkeys(("generation", "pins"), zeros),
     )
     _derive_topology(mesh, np.empty(count, np.int32), np.zeros(count, np.int32))
     mesh.base_island = mesh.island

@@ -29,6 +29,8 @@ def height_on(
 @subkernel
 def plane_height(mesh: Mesh, triangle: int, point: complex) -> float:
     """The height of the triangle's own plane."""
+    if mesh.is_flat:
+        return 0.0
     first = 3 * triangle
     corners = mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2]
     return height_on(corners, (mesh.height[first], mesh.height[first + 1], mesh.height[first + 2]), point)

@@ -45,11 +45,11 @@ class Mesh(Bundle):
 
     # By corner, which is also by half-edge.
     xy: Floats = column(np.complex128)
-    height: Floats = column(np.float64)
+    height: Floats = column(np.float64)  # empty in a 2D mesh until it is edited
     twin: Ints = column(np.int32)
     vertex: Ints = column(np.int32)  # one corner of the fan; regions that only touch share no vertex
     on_wall: Bools = column(np.bool_)
-    landmark_row: Ints = column(np.int32)
+    landmark_row: Ints = column(np.int32)  # empty in a mesh without landmarks until it is edited
 
     # By triangle slot.
     alive: Bools = column(np.bool_)

@@ -20,6 +20,7 @@ from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, M
 from navmesh.mesh.ranges import Ranges
 from navmesh.mesh.seams import Seams, find_seams, join_seams
 from navmesh.mesh.slots import SlotPool, note_changes
+from navmesh.mesh.views import corner_heights
 from navmesh.support.arrays import Floats, Ints
 
 MAX_SLOTS = 2**26
@@ -214,7 +215,7 @@ class TilePool:
         mesh, own, first, matrix = self.mesh, placed.built.mesh, placed.first, placed.pose.matrix
         turn, (x, y, lift) = complex(matrix[0, 0], matrix[1, 0]), placed.pose.position
         edges = slice(3 * first, 3 * placed.slots.stop)
-        mesh.xy[edges], mesh.height[edges] = own.xy * turn + complex(x, y), own.height + lift
+        mesh.xy[edges], mesh.height[edges] = own.xy * turn + complex(x, y), corner_heights(own) + lift
         details = slice(placed.first_detail, placed.first_detail + len(own.detail_xy))
         mesh.detail_xy[details] = own.detail_xy * turn + complex(x, y)
         mesh.detail_height[details] = own.detail_height + lift

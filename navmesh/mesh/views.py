@@ -50,17 +50,24 @@ def as_one_tile(base: Mesh, slots: Ints) -> TileData:
     )
 
 
+def corner_heights(mesh: Mesh) -> Floats:
+    """The height of every corner, also where a 2D mesh keeps none."""
+    return np.broadcast_to(0.0, len(mesh.xy)) if mesh.is_flat else mesh.height
+
+
 def corners_of(mesh: Mesh, slots: Ints) -> Floats:
     """(n, 3, 3) corners, each (x, y, height) in its surface's coordinates."""
-    return _with_heights(mesh.xy.reshape(-1, 3)[slots], mesh.height.reshape(-1, 3)[slots])
+    return _with_heights(mesh.xy.reshape(-1, 3)[slots], corner_heights(mesh).reshape(-1, 3)[slots])
 
 
 def indexed_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
     """World vertices, and counter-clockwise rows of indices. Regions that only touch share no vertex."""
     corners = (3 * slots[:, None] + np.arange(3)).ravel()
-    vertex, height = mesh.vertex[corners], mesh.height[corners]
+    vertex, heights = mesh.vertex[corners], corner_heights(mesh)
     # Across a seam one vertex can have two heights; but not for rounding alone.
-    height = np.where(np.abs(height - mesh.height[vertex]) <= mesh.touch, mesh.height[vertex], height)
+    height = np.where(
+        np.abs(heights[corners] - heights[vertex]) <= mesh.touch, heights[vertex], heights[corners]
+    )
     _, first, index = np.unique(vertex + 1j * height, return_index=True, return_inverse=True)
     order = np.argsort(first)
     kept = corners[first[order]]

@@ -12,7 +12,7 @@ from navmesh.kernels import kernel
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_pool import PlacedTile
-from navmesh.mesh.views import detail_of, heights_on_planes
+from navmesh.mesh.views import corner_heights, detail_of, heights_on_planes
 from navmesh.query.filter import ANY_COST, EVERYWHERE, Filter
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch, spare_scratch
@@ -55,7 +55,7 @@ def _planes(tile: PlacedTile, triangles: Ints) -> tuple[Floats, Floats]:
     details, listed_for = detail_of(own, triangles)
     details, plain = np.unique(details), np.delete(triangles, listed_for)
     xy = np.concatenate([own.xy.reshape(-1, 3)[plain], own.detail_xy[details]])
-    heights = np.concatenate([own.height.reshape(-1, 3)[plain], own.detail_height[details]])
+    heights = np.concatenate([corner_heights(own).reshape(-1, 3)[plain], own.detail_height[details]])
     return xy * complex(*matrix[:2, 0]) + complex(*matrix[:2, 3]), heights + matrix[2, 3]
 
 

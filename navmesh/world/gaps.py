@@ -11,7 +11,7 @@ from navmesh.geometry.plane import as_rows
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.proximity import pairs_near
-from navmesh.mesh.views import detail_of, surfaces_of
+from navmesh.mesh.views import corner_heights, detail_of, surfaces_of
 from navmesh.query.probes import heights_at
 from navmesh.support.arrays import Floats, Ints
 from navmesh.world.ground import Tile
@@ -107,7 +107,7 @@ def _facing(
 
 def _height_ranges(mesh: Mesh, triangles: Ints) -> Floats:
     """The lowest and highest that the ground can be over each triangle."""
-    corners = mesh.height.reshape(-1, 3)[triangles]
+    corners = corner_heights(mesh).reshape(-1, 3)[triangles]
     low, high = corners.min(axis=1), corners.max(axis=1)
     details, place = detail_of(mesh, triangles)
     np.minimum.at(low, place, mesh.detail_height[details].min(axis=1))

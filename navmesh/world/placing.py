@@ -159,6 +159,8 @@ def _check_fit(world: World, piece: Piece) -> None:
 
 def _check_clear(world: World, draft: Draft, new: TileState, fixed_pose: Pose, replaced: int = 0) -> None:
     """Raise if a fixed tile would overlap another on the same floor."""
+    if not world.states and not draft.states:
+        return
     bounds = new.pose.bounds(new.built.bounds)
     weld = Tolerances.of(bounds[:, :2]).weld
     inside = extent_of(bounds, -weld)

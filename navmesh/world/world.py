@@ -50,7 +50,7 @@ class World(Pickled):
     _known_links: dict[int, Any]
 
     def __init__(self, data: NavMeshData) -> None:
-        """A world without ground, for the agent and the axes of `data`."""
+        """A world without ground, for the agent and the axes of `data`. Its first commit must start afresh."""
         self.frame, self.agent, self.shared = data.frame, data.agent, Globals.of(data)
         self.area_names = AreaNames(data.area_names)
         self.is_mirrored = False  # to be drawn with y running down in 2D, or left-handed in 3D
@@ -312,7 +312,6 @@ class World(Pickled):
         self._known_links = dict(self.links)
         self._tables = dict(zip(_KINDS, (self.surfaces, self.tiles, self.shapes, self.links), strict=True))
         self._renew_locks()
-        self._start_afresh(LiveWorld(self.shared, self.by_kind(self.states, {})))
         _WORLDS.add(self)
 
     def _renew_locks(self) -> None:
