@@ -7,7 +7,7 @@ moves away from its root, and a vertex becomes a root again only at a lower cost
 """
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, greater, lerp, norm, shortest_way_via
+from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, greater, lerp, norm, shortest_way_via
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter, across
@@ -180,7 +180,8 @@ def _light_shadow(
 ) -> None:
     """Go round a vertex each way, and spread cones over what lies past straight ahead."""
     root = search.roots[index]
-    for sense in range(-1, 2, 2):
+    lowest, highest = _senses(mesh, root.corner, heading)
+    for sense in range(lowest, highest + 1, 2):
         first = _shadow_begins(mesh, filter, scratch, search, root.corner, heading, sense)
         corner, step, is_lit = root.corner, root.step, False
         while first != NONE:
@@ -203,7 +204,27 @@ def _light_shadow(
             step = new_step(search, triangle_of(corner), step)
 
 
-@subkernel
+@hot_subkernel
+def _senses(mesh: Mesh, corner: int, heading: complex) -> tuple[int, int]:
+    """The lowest and highest sense in which a path might turn at a vertex: toward the side that its wall is on."""
+    wall = mesh.xy[next_edge(mesh.vertex[corner])] - mesh.xy[corner]
+    side = cross(heading, wall)
+    is_sure = mesh.on_wall[corner] & (abs(side) > 4 * LEEWAY * abs(dot(heading, wall)))
+    return 2 * (is_sure & (side > 0)) - 1, 1 - 2 * (is_sure & (side < 0))
+
+
+@hot_subkernel
+def _casts_shadow(
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: Search, corner: int, heading: complex
+) -> bool:
+    lowest, highest = _senses(mesh, corner, heading)
+    for sense in range(lowest, highest + 1, 2):
+        if _shadow_begins(mesh, filter, scratch, search, corner, heading, sense) != NONE:
+            return True
+    return False
+
+
+@hot_subkernel
 def _shadow_begins(
     mesh: Mesh,
     filter: Filter,
@@ -227,14 +248,14 @@ def _straight_on(heading: complex, sense: int) -> complex:
     return heading * complex(1.0, -sense * LEEWAY)
 
 
-@subkernel
+@hot_subkernel
 def _sides(corner: int, sense: int) -> tuple[int, int]:
     """The triangle's other two corners, in the order that going round this one meets them."""
     following, preceding = next_edge(corner), previous_edge(corner)
     return (following, preceding) if sense > 0 else (preceding, following)
 
 
-@subkernel
+@hot_subkernel
 def _rotated(mesh: Mesh, filter: Filter, scratch: Scratch, search: Search, corner: int, sense: int) -> int:
     twin = _way_on(mesh, filter, scratch, search, previous_edge(corner) if sense > 0 else corner)
     return twin if sense > 0 or twin == WALL else next_edge(twin)
@@ -276,10 +297,7 @@ def _reach_vertex(
         kind = POINT
     elif len(mesh.connections) > 0 and search.begins_link[mesh.vertex[corner]] == search.stamp:
         kind = POINT
-    elif is_on_rim and (
-        _shadow_begins(mesh, filter, scratch, search, corner, heading, 1) != NONE
-        or _shadow_begins(mesh, filter, scratch, search, corner, heading, -1) != NONE
-    ):
+    elif is_on_rim and _casts_shadow(mesh, filter, scratch, search, corner, heading):
         kind = TURN
     else:
         return
@@ -292,7 +310,7 @@ def _reach_vertex(
     queue(search, scratch, index, NONE, NONE, heading if kind == TURN else 0j, 0j, estimate)
 
 
-@subkernel
+@hot_subkernel
 def _key_of(mesh: Mesh, filter: Filter, search: Search, corner: int) -> tuple[int, bool]:
     """A vertex's id, and whether a wall meets it. Forbidden ground can part one vertex into several."""
     if not search.has_borders:
