@@ -87,13 +87,15 @@ def heuristic_at(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, po
 
 
 @hot_subkernel
+def heuristic_weight(mesh: Mesh) -> float:
+    return HEURISTIC_WEIGHT if mesh.base_count >= MIN_TRIANGLES else 1.0
+
+
+@hot_subkernel
 def heuristic_through(mesh: Mesh, filter: Filter, scratch: Scratch, cone: Cone, entry: int) -> float:
     """The cost of a whole path through a cone and the half-edge `entry`, over ground of one cost."""
     heuristic, left, best = scratch.heuristic, mesh.xy[entry], math.inf
-    portal, weight = (
-        mesh.xy[next_edge(entry)] - left,
-        HEURISTIC_WEIGHT if mesh.base_count >= MIN_TRIANGLES else 1.0,
-    )
+    portal, weight = mesh.xy[next_edge(entry)] - left, heuristic_weight(mesh)
     for index in range(heuristic.target_count):
         target = heuristic.targets[index]
         if is_cut_off(mesh, scratch, triangle_of(entry), target):

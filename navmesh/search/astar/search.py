@@ -15,7 +15,7 @@ from navmesh.mesh.topology import is_base
 from navmesh.query.filter import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
 from navmesh.query.scratch import Scratch
-from navmesh.search.astar.heuristic import admit_targets, heuristic_at, heuristic_through
+from navmesh.search.astar.heuristic import admit_targets, heuristic_at, heuristic_through, heuristic_weight
 from navmesh.search.cone import cone_of, cost_to, keep_cone, open_cone, through_portal
 from navmesh.search.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.support.arrays import Records
@@ -32,14 +32,30 @@ def search(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> boo
 
     `choose_targets` must come first.
     """
+    _begin(mesh, scratch)
+    while True:
+        index = _best_first(mesh, filter, scratch, midpoints, math.inf)
+        limit = math.inf if index == NONE else scratch.pool.nodes[index].cost * _CLOSE_ENOUGH
+        if not admit_targets(mesh, filter, scratch, limit):
+            return _trace_back(scratch, index)
+
+
+@subkernel
+def search_within(mesh: Mesh, filter: Filter, scratch: Scratch, limit: float) -> bool:
+    """As `search`, but it gives up once every way looks dearer than `limit`. The way that it finds may be, too."""
+    _begin(mesh, scratch)
+    return _trace_back(scratch, _best_first(mesh, filter, scratch, False, limit * heuristic_weight(mesh)))
+
+
+@subkernel
+def _begin(mesh: Mesh, scratch: Scratch) -> None:
     scratch.corridor.end, scratch.corridor.connection = scratch.ends.start, NONE
     close_dead_ends(scratch)
     open_dead_ends(mesh, scratch, scratch.ends.goal_triangle)
-    while True:
-        index = _best_first(mesh, filter, scratch, midpoints)
-        limit = math.inf if index == NONE else scratch.pool.nodes[index].cost * _CLOSE_ENOUGH
-        if not admit_targets(mesh, filter, scratch, limit):
-            break
+
+
+@subkernel
+def _trace_back(scratch: Scratch, index: int) -> bool:
     scratch.visited.stack_size = 0
     while index > 0:
         scratch.visited.stack[scratch.visited.stack_size] = index
@@ -83,12 +99,12 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch) -> bool:
 
 
 @subkernel
-def _best_first(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> int:
+def _best_first(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool, limit: float) -> int:
     """The goal's node, or NONE."""
     scratch.pool.count = scratch.heap.size = 0
     open_cone(_draft(scratch, NONE, scratch.ends.start_triangle, NONE), scratch.ends.start, 0.0)
     _offer(scratch, _START, 0.0)
-    while scratch.heap.size:
+    while scratch.heap.size and not scratch.heap.priority[0] > limit:
         index = pop(scratch.heap)
         node = scratch.pool.nodes[index]
         if node.key == _GOAL:

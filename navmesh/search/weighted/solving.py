@@ -2,6 +2,7 @@
 
 import math
 
+from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import Bundle, kernel, part, scalar, subkernel
 from navmesh.mesh.pool import Mesh
@@ -15,6 +16,7 @@ from navmesh.search.straight import add_straight_path
 from navmesh.search.weighted.fronts import Fronts
 from navmesh.search.weighted.refraction import refract
 from navmesh.search.weighted.search import next_leg, search
+from navmesh.search.weighted.skirting import add_skirting_path, keep_cheapest
 from navmesh.search.weighted.sliding import Leg
 
 # For `Fronts`: the step tolerance, the path tolerance and the heuristic's weight.
@@ -25,6 +27,7 @@ _FINE = 0.005, 1e-6, 1.0
 class Weighted(Bundle):
     fronts: Fronts = part(Fronts)
     leg: Leg = part(Leg)
+    cheap: Filter = part(Filter)  # see skirting.py
     is_thorough: bool = scalar(bool)
 
 
@@ -34,6 +37,7 @@ def solve_weighted(
     """`is_thorough` is for the method "shortest"."""
     scratch, memory = workspace.scratch, workspace.extra(Weighted)
     memory.is_thorough = is_thorough
+    memory.cheap.at_least(AREA_COUNT, "cost")
 
     def solve_with_room(_: PathBatch) -> None:
         memory.fronts.fit(mesh)
@@ -45,6 +49,7 @@ def solve_weighted(
 
 @kernel
 def _solve(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, batch: PathBatch) -> None:
+    keep_cheapest(filter, memory.cheap)
     answer_queries(_find_path, mesh, filter, scratch, memory, batch)
 
 
@@ -54,6 +59,8 @@ def _find_path(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, b
     if add_straight_path(mesh, filter, scratch, batch):
         return True
     choose_targets(mesh, filter, scratch, True)
+    if not memory.is_thorough and add_skirting_path(mesh, memory.cheap, scratch, batch):
+        return True
     _search_or_settle(mesh, filter, scratch, memory, batch)
     if memory.is_thorough and not fronts.is_full:
         _search_again(mesh, filter, scratch, memory)
