@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.api.navmesh import NavMesh
-from navmesh.crowd.memory import BRIDGE_NODES, FRAME, MOST_NEIGHBOURS, Context, State
+from navmesh.crowd.memory import BRIDGE_NODES, FRAME, MOST_CANDIDATES, MOST_NEIGHBOURS, Context, State
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.layout import FIXED
@@ -60,6 +60,7 @@ class AgentType:
             workspace, filter = Workspace(), Filter(cost=np.ones(AREA_COUNT))
             context = Context(state=self._state, type=self.number, scratch=workspace.scratch, filter=filter)
             context.renew(BRIDGE_NODES, "bridge")
+            context.candidates.renew(MOST_CANDIDATES, "rows", "gaps", "order")
             self.workers.append(Worker(workspace, context))
         for workspace, context in self.workers:
             workspace.fit(mesh)

@@ -199,7 +199,7 @@ BODY = np.dtype(
     align=True,
 )
 
-MOST_NEIGHBOURS = 10
+MOST_NEIGHBOURS, MOST_CANDIDATES = 10, 24
 
 # Of the search that bridges a gap in a corridor.
 BRIDGE_NODE = np.dtype(
@@ -230,6 +230,14 @@ class Neighbours(Bundle):
     gaps: Floats = column(np.float64, MOST_NEIGHBOURS)
     count: Ints = column(np.int32)
     close_count: Ints = column(np.int32)  # those that it may touch in this step
+
+
+class Candidates(Bundle):
+    """One agent's possible neighbours, as they are found."""
+
+    rows: Ints = column(np.int32)
+    gaps: Floats = column(np.float64)
+    order: Ints = column(np.int32)
 
 
 class Groups(Bundle):
@@ -288,6 +296,7 @@ class Context(Bundle):
     frames: Records = column(FRAME)  # by surface
     scratch: Scratch = part(Scratch)
     limits: HalfPlanes = part(HalfPlanes)
+    candidates: Candidates = part(Candidates)
     bridge: Records = column(BRIDGE_NODE)
 
     # These stand for one agent's filter at a time.

@@ -57,7 +57,7 @@ def choose_displacements(context: Context, first: int, stop: int, dt: float) -> 
         if disc.layer == 0:
             agent.desired = 0j
             continue
-        find_neighbours(state, agent, row, dt)
+        find_neighbours(state, context.candidates, agent, row, dt)
         if agent.is_driven:
             agent.desired, disc.displacement = agent.momentum, scaled(disc.momentum, dt)
             continue

@@ -2,7 +2,7 @@
 
 import math
 
-from navmesh.crowd.memory import MOST_NEIGHBOURS, Grid, State
+from navmesh.crowd.memory import MOST_CANDIDATES, MOST_NEIGHBOURS, Candidates, Grid, Neighbours, State
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import dot, greater, lesser
 from navmesh.kernels import hot_subkernel, subkernel
@@ -41,14 +41,14 @@ def fill_grid(state: State) -> None:
 
 
 @hot_subkernel
-def find_neighbours(state: State, agent: Records, row: int, dt: float) -> None:
+def find_neighbours(state: State, found: Candidates, agent: Records, row: int, dt: float) -> None:
     near, own = state.near, state.discs[row]
     close = own.radius + (agent.speed + state.grid.fastest) * dt
     looks_ahead = own.is_avoiding or (own.is_walking and agent.time_gap > 0)
     view = close + agent.speed * greater(state.horizon, agent.time_gap) if looks_ahead else close
     if agent.outlook > 0:
         view = lesser(view, greater(agent.outlook, close))
-    count = near.count[row] = _gather(state, own, row, view)
+    count = near.count[row] = _gather(state, found, own, row, view)
     # Neighbours change slowly, so the next search need look little farther than this one had to.
     if count == MOST_NEIGHBOURS:
         agent.outlook = greater(near.gaps[row, MOST_NEIGHBOURS - 1], 0.0) + close / 4
@@ -81,8 +81,9 @@ def _cell_of(grid: Grid, point: complex) -> int:
 
 
 @hot_subkernel
-def _gather(state: State, own: Records, row: int, widest_gap: float) -> int:
-    grid, gaps, rows, point, radius = state.grid, state.near.gaps, state.near.rows, own.xy, own.radius
+def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap: float) -> int:
+    """Whether an occupant is near enough is as good as random, so no branch depends on it."""
+    grid, point, radius = state.grid, own.xy, own.radius
     reach, count, side, is_mixed = widest_gap + radius + grid.widest, 0, grid.side, grid.is_mixed
     left, bottom = _line(grid, point.real - reach), _line(grid, point.imag - reach)
     columns = int(lesser(float(_line(grid, point.real + reach) - left + 1), float(side)))
@@ -96,18 +97,28 @@ def _gather(state: State, own: Records, row: int, widest_gap: float) -> int:
             for index in range(grid.cell_start[cell], grid.cell_start[cell + run]):
                 other = grid.occupants[index]
                 square, rims = dot(other.xy - point, other.xy - point), radius + other.radius
-                if square >= (widest_gap + rims) * (widest_gap + rims) or other.row == row:
-                    continue
-                if is_mixed and not can_meet(own, state.discs[other.row]):
-                    continue
-                gap = math.sqrt(square) - rims
-                if count < MOST_NEIGHBOURS:
-                    count += 1
-                place = count - 1
-                while place > 0 and gaps[row, place - 1] > gap:
-                    gaps[row, place], rows[row, place] = gaps[row, place - 1], rows[row, place - 1]
-                    place -= 1
-                gaps[row, place], rows[row, place] = gap, other.row
-                if count == MOST_NEIGHBOURS:
-                    widest_gap = gaps[row, count - 1]
+                is_near = (square < (widest_gap + rims) * (widest_gap + rims)) & (other.row != row)
+                if is_mixed and is_near:
+                    is_near = can_meet(own, state.discs[other.row])
+                found.gaps[count], found.rows[count] = math.sqrt(square) - rims, other.row
+                count += is_near
+                if count == MOST_CANDIDATES:
+                    count = _keep_nearest(state.near, found, row, count)
+                    for place in range(count):
+                        found.gaps[place], found.rows[place] = state.near.gaps[row, place], state.near.rows[row, place]
+                    widest_gap = found.gaps[count - 1]
+    return _keep_nearest(state.near, found, row, count)
+
+
+@hot_subkernel
+def _keep_nearest(near: Neighbours, found: Candidates, row: int, count: int) -> int:
+    """Sort the candidates by counting how many come before each, and make the first ones the agent's neighbours."""
+    for index in range(count):
+        gap, rank = found.gaps[index], 0
+        for other in range(count):
+            rank += (found.gaps[other] < gap) | ((found.gaps[other] == gap) & (other < index))
+        found.order[rank] = index
+    count = count if count < MOST_NEIGHBOURS else MOST_NEIGHBOURS
+    for place in range(count):
+        near.gaps[row, place], near.rows[row, place] = found.gaps[found.order[place]], found.rows[found.order[place]]
     return count
