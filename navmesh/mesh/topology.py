@@ -48,6 +48,12 @@ def is_inside(a: complex, b: complex, c: complex, point: complex) -> bool:
     return lesser(lesser(cross(b - a, point - a), cross(c - b, point - b)), cross(a - c, point - c)) >= 0
 
 
+@hot_subkernel
+def holds(mesh: Mesh, triangle: int, point: complex) -> bool:
+    """As `contains`, but with no tolerance."""
+    return is_inside(mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2], point)
+
+
 @subkernel
 def nearest_in_triangle(a: complex, b: complex, c: complex, point: complex) -> complex:
     """The point of a counter-clockwise triangle nearest to `point`: itself, if it is inside."""

@@ -17,6 +17,7 @@ from navmesh.geometry.plane import (
     unit,
 )
 from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.mesh.topology import is_beyond
 from navmesh.query.filter import ANY_COST, across
 from navmesh.support.arrays import Records
 
@@ -71,10 +72,12 @@ def add_walls(context: Context, agent: Records, reach: float, seconds: float, tu
         waiting -= 1
         triangle = visited.stack[waiting]
         for edge in range(3 * triangle, 3 * triangle + 3):
+            a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
+            if is_beyond(b, a, point, reach + margin):
+                continue
             twin = across(mesh, context.filter, edge, ANY_COST)
             if twin != WALL and visited.triangles[triangle_of(twin)] == visited.stamp:
                 continue
-            a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
             foot = nearest_on_segment(a, b, point)
             if dot(point - foot, point - foot) > (reach + margin) * (reach + margin):
                 continue

@@ -10,7 +10,7 @@ from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import clamped_into, edge_toward, surface_of
+from navmesh.mesh.topology import clamped_into, edge_toward, holds, surface_of
 from navmesh.query.filter import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Int32s, Records
@@ -185,6 +185,9 @@ def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
 def glide(context: Context, agent: Records, goal: complex) -> None:
     """Move toward `goal`, sliding along walls, and keep the corridor joined to the agent."""
     mesh, trail = context.mesh, context.scratch.trail
+    if holds(mesh, agent.triangle, goal):  # as most steps do
+        put(mesh, agent, agent.triangle, goal)
+        return
     triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0
     while stalls < 3 and dot(goal - point, offset) > 0:
         triangle, wall, reached = trace(
