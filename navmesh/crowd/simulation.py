@@ -15,6 +15,7 @@ from navmesh.crowd.corridor.edits import Edits, follow_edits
 from navmesh.crowd.corridor.relocation import place
 from navmesh.crowd.detours import seek_detours
 from navmesh.crowd.following import edits_since_last_look
+from navmesh.crowd.queueing import soonest, stale_rows, waiting_rows
 from navmesh.crowd.roster import Roster
 from navmesh.crowd.steering.corners import refresh
 from navmesh.crowd.steering.links import board, link_ahead
@@ -225,13 +226,11 @@ class Simulation(Roster):
         """Those who would soon walk into an edit go first. So many of them ask for a search."""
         if not self._take_flag("has_stale_paths"):
             return
-        agents, context = self.agents, self.types[0].context
-        rows = np.flatnonzero(agents["is_path_stale"])
-        rows = rows[agents["auto_repath"][rows] & agents["has_goal"][rows] & (agents["ticket"][rows] == 0)]
+        context, (rows, dues) = self.types[0].context, stale_rows(self.state)
         if self.path_budget is None and len(rows) > _STALE_AT_ONCE:
-            rows = rows[np.argsort(agents["due"][rows], kind="stable")[:most]] if most else rows[:0]
+            rows = soonest(rows, dues, most)
             context.has_stale_paths = True
-        agents["ticket"][rows] = self.state.ticket
+        self.agents["ticket"][rows] = self.state.ticket
         context.has_requests |= len(rows) > 0
 
     def _serve_at_once(self) -> None:
@@ -242,9 +241,8 @@ class Simulation(Roster):
     def _serve(self, budget: int | None) -> None:
         """Search for those who have waited longest."""
         if self._take_flag("has_requests"):
-            tickets = self.agents["ticket"]
-            waiting = np.flatnonzero(tickets)
-            rows = waiting[np.argsort(tickets[waiting], kind="stable")][:budget]
+            waiting = waiting_rows(self.state)
+            rows = waiting[:budget]
             self.types[0].context.has_requests = len(rows) < len(waiting)
             self._plan(rows)
 

@@ -105,7 +105,10 @@ def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap:
                 if count == MOST_CANDIDATES:
                     count = _keep_nearest(state.near, found, row, count)
                     for place in range(count):
-                        found.gaps[place], found.rows[place] = state.near.gaps[row, place], state.near.rows[row, place]
+                        found.gaps[place], found.rows[place] = (
+                            state.near.gaps[row, place],
+                            state.near.rows[row, place],
+                        )
                     widest_gap = found.gaps[count - 1]
     return _keep_nearest(state.near, found, row, count)
 
@@ -120,5 +123,8 @@ def _keep_nearest(near: Neighbours, found: Candidates, row: int, count: int) -> 
         found.order[rank] = index
     count = count if count < MOST_NEIGHBOURS else MOST_NEIGHBOURS
     for place in range(count):
-        near.gaps[row, place], near.rows[row, place] = found.gaps[found.order[place]], found.rows[found.order[place]]
+        near.gaps[row, place], near.rows[row, place] = (
+            found.gaps[found.order[place]],
+            found.rows[found.order[place]],
+        )
     return count

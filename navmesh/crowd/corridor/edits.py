@@ -75,7 +75,8 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
             seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(agent.speed, mesh.touch)
             mark_stale(context, agent, seconds)
             agent.course = 0j if is_in_the_way else agent.course
-            agent.steered_for = -1.0
+            if is_in_the_way or edits.is_everywhere:
+                agent.steered_for = -1.0
 
 
 @subkernel
