@@ -193,7 +193,7 @@ def _ours(level: Level, name: str) -> Contender:
 
 def _our_run(mesh: Any, method: str, queries: Queries) -> Run:
     starts, goals = queries.starts, queries.goals
-    mesh.calculate_paths(starts[-200:], goals[-200:], method=method)
+    mesh.calculate_paths(starts, goals, method=method)  # the same warm-up as Detour's
     seconds, paths = timed(lambda: mesh.calculate_paths(starts, goals, method=method))
     # Every cost is 1 here, so a path's cost is its length in the ground plane.
     lengths = np.where(paths.status == navmesh.PathStatus.COMPLETE, paths.costs, np.inf)
