@@ -45,6 +45,8 @@ def renumber(
         return
     rows = np.flatnonzero(agents["type"] == kind.number)
     agents["tile"][rows] = _new_numbers(tile_keys, kind.tile_keys, agents["tile"][rows])
+    if surface_keys == kind.surface_keys:
+        return
     ends = _new_numbers(surface_keys, kind.surface_keys, agents["end_surface"][rows])
     agents["end_surface"][rows] = np.where(ends == NONE, FIXED, ends)
     for place in (STANDING, DESTINATION, ALONG_LINK, LINK_START):

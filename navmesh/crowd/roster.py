@@ -9,8 +9,8 @@ import numpy as np
 from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.crowd.agent_types import AgentType
-from navmesh.crowd.corridor.entries import SPARE_ENTRIES, pack_corridors
-from navmesh.crowd.memory import AGENT, ENTRY, Context, State
+from navmesh.crowd.corridor.entries import pack_corridors
+from navmesh.crowd.memory import AGENT, Context, State
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
 from navmesh.query.filter import QueryFilter
@@ -200,16 +200,17 @@ class Roster:
             state.resize(2 * (state.waypoints_used + count) + state.count, "waypoints")
 
     def pack(self, spare: int) -> None:
-        """Move the corridors to a new pool, with room for `spare` entries after them. All shares are void."""
-        state, sizes = self.state, self.agents["corridor_size"]
-        self._entries_used = int(sizes.sum(dtype=np.int64)) + SPARE_ENTRIES * int(np.count_nonzero(sizes))
-        entries, kept = (
-            np.zeros(2 * self._entries_used + spare, ENTRY),
-            np.empty(state.waypoints_used, np.int32),
-        )
-        state.waypoints_used = pack_corridors(state, entries.view(np.int32), kept)
+        """Close the gaps between corridors, and leave room for `spare` entries after them. All shares are void."""
+        state, rows = self.state, self.agents["corridor_start"].argsort().astype(np.int64)
+        kept = np.empty(state.waypoints_used, np.int32)
+        self._entries_used, state.waypoints_used = pack_corridors(state, rows, kept)
         state.waypoints[: state.waypoints_used] = state.waypoints[kept[: state.waypoints_used]]
-        state.entries = entries
+        # Fresh memory takes longer to get than the packing, so the pool keeps its size while that is about right.
+        wanted = 2 * self._entries_used + spare
+        if not wanted - self._entries_used // 2 <= len(state.entries) <= 2 * wanted:
+            used = state.entries[: self._entries_used]
+            state.renew(wanted, "entries")
+            state.entries[: len(used)] = used
         for kind in self.types:
             for worker in kind.workers:
                 worker.context.free = worker.context.free_stop = 0

@@ -212,3 +212,18 @@ def test_a_moving_obstacle_is_dodged_walking_or_standing(goal, field):
         crowd.step(1 / 30)
         assert box(*cart.position - 1, *cart.position + 1).distance(shapely.Point(crowd.positions[0])) > 0.45
     assert cart.velocity == pytest.approx((-3, 0)) and crowd.arrived.all()
+
+
+@pytest.mark.parametrize("count", [5, 30, 400])
+def test_the_neighbours_are_the_nearest_by_their_rims(field, count):
+    random = np.random.default_rng(count)
+    radii, crowd = random.uniform(0.1, 0.5, count), nm.Crowd(field)
+    for start, radius in zip(random.uniform(-2, 2, (count, 2)), radii, strict=True):
+        crowd.add_agent(start, radius=radius).set_destination((25, 25))
+    starts = crowd.positions
+    crowd.step(0.01)
+    gaps = np.linalg.norm(starts[:, None] - starts, axis=2) - radii - radii[:, None]
+    np.fill_diagonal(gaps, np.inf)
+    near, most = crowd._simulation.state.near, min(count - 1, 10)
+    assert (near.count[:count] == most).all()
+    assert (near.rows[:count, :most] == gaps.argsort(axis=1)[:, :most]).all()

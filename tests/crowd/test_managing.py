@@ -189,3 +189,20 @@ def test_a_recording_holds_every_frame_and_writes_them(five, tmp_path):
     recording.animate(tmp_path / "run.gif")
     with Image.open(tmp_path / "run.gif") as film:
         assert film.n_frames == 5
+
+
+def test_packing_the_corridors_changes_no_walk():
+    mesh = nm.from_grid(np.kron(np.random.default_rng(0).random((12, 12)) > 0.15, np.ones((3, 3), bool)))
+    mesh.add_area(box(8, 8, 26, 20), 3)
+    mesh.set_area_cost(3, 1.5)
+    points, crowds = mesh.random_points(240, seed=0).reshape(4, 60, 2), [nm.Crowd(mesh), nm.Crowd(mesh)]
+    for crowd in crowds:
+        crowd.add_agents(points[0], radius=0.3)
+        for step in range(120):
+            if step % 40 == 0:
+                crowd.set_destinations(points[1 + step // 40])
+            crowd.step(0.1)
+            if crowd is crowds[1]:
+                crowd._simulation.pack(0)
+    assert (crowds[0].positions == crowds[1].positions).all()
+    assert np.linalg.norm(crowds[0].positions - points[0], axis=1).mean() > 5

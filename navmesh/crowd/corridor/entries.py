@@ -13,7 +13,7 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, edge_toward, holds, surface_of
 from navmesh.query.filter import ANY_COST
 from navmesh.query.ray import trace
-from navmesh.support.arrays import Int32s, Records
+from navmesh.support.arrays import Int32s, Int64s, Records
 
 SPARE_ENTRIES = 8
 # What `next_corner` found, if not a corner of the mesh.
@@ -110,21 +110,27 @@ def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
 
 
 @kernel
-def pack_corridors(state: State, words: Int32s, waypoint_numbers: Int32s) -> int:
-    """Copy the corridors into a new pool, given as plain words, and number the waypoints that are in use."""
+def pack_corridors(state: State, rows: Int64s, waypoint_numbers: Int32s) -> tuple[int, int]:
+    """Move the corridors to the start of the pool, and number the waypoints that are in use. Counts both.
+
+    `rows` must list the agents in the order of their corridors' places, so that none is overwritten.
+    """
     used = waypoints = 0
-    for row in range(state.count):
-        agent = state.agents[row]
+    for index in range(len(rows)):
+        agent = state.agents[rows[index]]
         for step in range(agent.corridor_size):
-            entry, word = state.entries[agent.corridor_start + step], 3 * (used + step)
-            words[word], words[word + 1], words[word + 2] = entry.triangle, entry.generation, entry.waypoint
-            if entry.waypoint >= 0:
-                waypoint_numbers[waypoints], words[word + 2] = entry.waypoint, waypoints
+            old, new = state.entries[agent.corridor_start + step], state.entries[used + step]
+            new.triangle, new.generation, new.waypoint = old.triangle, old.generation, old.waypoint
+            if new.waypoint >= 0:
+                waypoint_numbers[waypoints], new.waypoint = new.waypoint, waypoints
                 waypoints += 1
-        agent.corridor_start = used
-        agent.corridor_room = agent.corridor_size + SPARE_ENTRIES if agent.corridor_size > 0 else 0
+        room = agent.corridor_size + SPARE_ENTRIES if agent.corridor_size > 0 else 0
+        agent.corridor_start, agent.corridor_room = (
+            used,
+            room if room < agent.corridor_room else agent.corridor_room,
+        )
         used += agent.corridor_room
-    return waypoints
+    return used, waypoints
 
 
 @hot_subkernel
