@@ -207,3 +207,21 @@ def test_a_radius_costs_what_it_does_on_a_shrunken_mesh(method, seed):
     excess = paths.costs / shrunken.calculate_paths(starts, goals, method="shortest").costs - 1
     assert excess.min() > -0.005 and excess.mean() < 0.01 and excess.max() < 0.1
     assert min(floor.boundary.distance(shapely.LineString(path.corners)) for path in paths) > radius - 1e-6
+
+
+@pytest.mark.parametrize(("reach", "cost"), [(2, 2 * math.hypot(49, 2) + 2), (10, 102), (40, 102)])
+def test_a_strip_of_swamp_is_walked_round_only_if_that_costs_about_the_least(reach, cost):
+    mesh = nm.from_polygons(box(0, -50, 100, 50), areas=[(box(49, -reach, 51, reach), 3)])
+    mesh.set_area_cost(3, 2)
+    assert mesh.calculate_path((0, 0), (100, 0)).cost == pytest.approx(cost, rel=1e-3)
+
+
+def test_paths_among_sparse_swamps_cost_little_more_than_the_least():
+    random = np.random.default_rng(0)
+    swamps = [(box(*at, *(at + random.uniform(1, 8, 2))), 3) for at in random.uniform(0, 90, (40, 2))]
+    posts = [box(*at, *(at + 1)) for at in random.uniform(0, 99, (200, 2))]
+    mesh = nm.from_polygons(box(0, 0, 100, 100), posts, areas=swamps)
+    mesh.set_area_cost(3, 1.5)
+    ends = mesh.random_points(400, seed=0).reshape(2, -1, 2)
+    ratios = mesh.calculate_paths(*ends).costs / mesh.calculate_paths(*ends, method="shortest").costs
+    assert ratios.min() > 0.999 and ratios.mean() < 1.01 and ratios.max() < 1.05
