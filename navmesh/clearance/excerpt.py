@@ -17,8 +17,9 @@ from navmesh.clearance.sizing import Sized, octave_of, room_to_size, wall_up
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, kernel, part, scalar
+from navmesh.mesh.layout import Layout
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
-from navmesh.mesh.topology import label_fan
+from navmesh.mesh.topology import is_base, label_fan
 from navmesh.query.filter import Filter
 from navmesh.query.path_batch import PathBatch
 from navmesh.query.scratch import Scratch
@@ -31,7 +32,7 @@ _LARGEST_SHARE = 8  # an excerpt holds at most one in so many triangles
 _MARGIN = 3  # radii within which its own border may bend a path
 
 
-class _Slots(Bundle):
+class _Room(Bundle):
     """Room for an excerpt and its cuts. The slots that it does not need are dead."""
 
     cut: Mesh = part(Mesh)
@@ -43,17 +44,17 @@ class _Slots(Bundle):
     degree: Ints = column(np.int32)
 
     @staticmethod
-    def of(count: int) -> "_Slots":
-        slots = _Slots(cut=Mesh(is_flat=True))
-        slots.cut.renew(3 * count, *CORNER_COLUMNS)
-        slots.cut.renew(count, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "base_island")
-        slots.sized = room_to_size(slots.cut)
-        slots.cuts.renew(count, "origin")
-        slots.cuts.renew(3 * count, "limit", "kind")
-        slots.gaps.renew(3 * count, "found", "kind")
-        slots.nearby.fit(slots.cut)
-        slots.renew(count, "stack", "degree")
-        return slots
+    def of(count: int) -> "_Room":
+        room = _Room(cut=Mesh(is_flat=True, layout=Layout(is_plain=True)))  # it lies on one surface
+        room.cut.renew(3 * count, *CORNER_COLUMNS)
+        room.cut.renew(count, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "base_island", "polygon")
+        room.sized = room_to_size(room.cut)
+        room.cuts.renew(count, "origin")
+        room.cuts.renew(3 * count, "limit", "kind")
+        room.gaps.renew(3 * count, "found", "kind")
+        room.nearby.fit(room.cut)
+        room.renew(count, "stack", "degree")
+        return room
 
 
 class Excerpt(Bundle):
@@ -65,8 +66,8 @@ class Excerpt(Bundle):
     longest: float = scalar(float)  # a path up to this long is as good as any
 
     @cached_property
-    def kept(self) -> dict[int, _Slots]:
-        """By their count, which is a power of two."""
+    def kept(self) -> dict[int, _Room]:
+        """By their count of slots, which is a power of two."""
         return {}
 
 
@@ -86,26 +87,24 @@ def size_excerpt(
         return None
     count = 1 << (2 * nearby.count).bit_length()
     while True:
-        slots = excerpt.kept.get(count) or _Slots.of(count)
+        room = excerpt.kept.get(count) or _Room.of(count)
         if count <= _MOST_SLOTS_KEPT:
-            excerpt.kept[count] = slots
-        if _cut(mesh, filter, nearby, excerpt, slots):
+            excerpt.kept[count] = room
+        if _cut(mesh, filter, nearby, excerpt, room):
             break
         count *= 4
-    wall_up(slots.cut, slots.cuts, filter, slots.sized, slots.stack, slots.degree)
-    return Sized(slots.sized, slots.cut, slots.cuts) if _place_ends(nearby, excerpt, slots, thin) else None
+    wall_up(room.cut, room.cuts, filter, room.sized, room.stack, room.degree)
+    return Sized(room.sized, room.cut, room.cuts) if _place_ends(nearby, excerpt, room, thin) else None
 
 
-def _cut(mesh: Mesh, filter: Filter, nearby: Nearby, excerpt: Excerpt, slots: _Slots) -> bool:
+def _cut(mesh: Mesh, filter: Filter, nearby: Nearby, excerpt: Excerpt, room: _Room) -> bool:
     """Copy the excerpt's triangles and cut their gaps. False if there are too few slots."""
-    cut, gaps = slots.cut, slots.gaps
-    if slots.sized.layout is not mesh.layout:
-        cut.layout = slots.sized.layout = mesh.layout
-    _copy(mesh, nearby, excerpt, slots)
+    cut, gaps = room.cut, room.gaps
+    _copy(mesh, nearby, excerpt, room)
     gaps.largest = octave_of(filter.radius)
-    survey_gaps(cut, filter, slots.nearby, gaps)
-    _begin_cuts(slots)
-    return gaps.count <= len(gaps.found) and cut_all(cut, slots.cuts, filter, gaps.found[: gaps.count])
+    survey_gaps(cut, filter, room.nearby, gaps)
+    _begin_cuts(room)
+    return gaps.count <= len(gaps.found) and cut_all(cut, room.cuts, filter, gaps.found[: gaps.count])
 
 
 @kernel
@@ -150,17 +149,18 @@ def _gather(
 
 
 @kernel
-def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, slots: _Slots) -> None:
-    ground = slots.cut
-    ground.base_count = slots.sized.base_count = nearby.count
-    ground.touch = slots.sized.touch = mesh.touch
+def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, room: _Room) -> None:
+    ground = room.cut
+    ground.base_count = room.sized.base_count = nearby.count
+    ground.touch = room.sized.touch = mesh.touch
     for slot in range(nearby.count, len(ground.alive)):
         ground.alive[slot] = False
     for corner in range(len(ground.twin)):
-        ground.twin[corner], ground.vertex[corner], slots.gaps.kind[corner] = WALL, NONE, PLAIN
+        ground.twin[corner], ground.vertex[corner], room.gaps.kind[corner] = WALL, NONE, PLAIN
     for index in range(nearby.count):
         triangle = nearby.triangles[index]
         ground.alive[index], ground.area[index] = True, mesh.area[triangle]
+        ground.polygon[index] = mesh.polygon[triangle] if is_base(mesh, triangle) else NONE - index
         ground.parent[index] = ground.first_piece[index] = index
         ground.next_piece[index] = ground.first_connection[index] = ground.outlet[index] = NONE
         for side in range(3):
@@ -174,21 +174,21 @@ def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, slots: _Slots) -> None:
 
 
 @kernel
-def _begin_cuts(slots: _Slots) -> None:
-    cut, cuts = slots.cut, slots.cuts
+def _begin_cuts(room: _Room) -> None:
+    cut, cuts = room.cut, room.cuts
     cuts.slot_count = cut.base_count
     for corner in range(3 * cut.base_count):
         cuts.origin[triangle_of(corner)] = triangle_of(corner)
-        cuts.limit[corner], cuts.kind[corner] = math.inf, slots.gaps.kind[cut.vertex[corner]]
+        cuts.limit[corner], cuts.kind[corner] = math.inf, room.gaps.kind[cut.vertex[corner]]
 
 
 @kernel
-def _place_ends(nearby: Nearby, excerpt: Excerpt, slots: _Slots, thin: PathBatch) -> bool:
+def _place_ends(nearby: Nearby, excerpt: Excerpt, room: _Room, thin: PathBatch) -> bool:
     """False if no way joins them. From here on, the cuts' origins are triangles of the real mesh."""
-    cut, cuts = slots.cut, slots.cuts
+    cut, cuts = room.cut, room.cuts
     start, goal = complex(thin.ends[0, 0], thin.ends[0, 1]), complex(thin.ends[0, 3], thin.ends[0, 4])
     first = thin.start_triangles[0] = piece_at(cut, cut, cuts, excerpt.number[excerpt.first], start)
     last = thin.goal_triangles[0] = piece_at(cut, cut, cuts, excerpt.number[excerpt.last], goal)
     for slot in range(cuts.slot_count):
         cuts.origin[slot] = nearby.triangles[cuts.origin[slot]]
-    return slots.sized.island[first] == slots.sized.island[last]
+    return room.sized.island[first] == room.sized.island[last]

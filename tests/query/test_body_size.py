@@ -146,6 +146,25 @@ def test_a_short_path_just_after_an_edit_is_that_of_the_whole_mesh(seed, monkeyp
     assert len(sized) < 40 + 32
 
 
+@pytest.mark.parametrize("method", ["astar", "unity", "shortest"])
+def test_a_short_path_just_after_an_edit_of_a_moved_surface(method):
+    random, body = np.random.default_rng(0), nm.QueryFilter(radius=0.4)
+    mesh = nm.from_polygons(box(0, 0, 60, 60))
+    with mesh.editing():
+        crates = [mesh.add_obstacle(box(*at, *(at + 1))) for at in random.uniform(0, 59, (400, 2))]
+    mesh.surfaces[0].move_to((3, -2), yaw=2)
+    for place in random.uniform(10, 50, (20, 2)):
+        crates[0].move_to(place)
+        ends = place - (2, 0), place + (2, 1)
+        path = mesh.calculate_path(*ends, method=method, filter=body, snap_distance=5)
+        whole = mesh.calculate_paths([ends[0]] * 2, ends[1], method="shortest", filter=body, snap_distance=5)[
+            0
+        ]
+        assert path.status == whole.status and path.corners[[0, -1]] == pytest.approx(whole.corners[[0, -1]])
+        assert path.length == pytest.approx(np.linalg.norm(np.diff(path.corners, axis=0), axis=1).sum())
+        assert path.length == pytest.approx(whole.length, rel=1e-6 if method == "shortest" else 0.5)
+
+
 def test_many_radii_share_a_limit_of_memory(monkeypatch):
     monkeypatch.setattr(sizing, "MOST_BYTES", 20_000)
     mesh = nm.from_polygons(ROOMS)
