@@ -254,3 +254,16 @@ def test_workers_give_the_same_answers(shortest):
     ends = mesh.random_points(400, seed=0).reshape(2, -1, 2)
     many, one = shortest(mesh, *ends, workers=3), shortest(mesh, *ends)
     assert all(np.array_equal(a.corners, b.corners) for a, b in zip(one, many, strict=True))
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+def test_a_ramp_that_winds_more_than_a_turn_round_one_vertex(winding):
+    def on_ramp(degrees, radius):
+        angle = np.radians(degrees)
+        return radius * np.stack([np.cos(angle), winding * np.sin(angle), 0.06 * angle - 0.2], axis=-1)
+
+    rim = on_ramp(np.arange(0, 541, 30), 10)
+    mesh = nm.from_triangles([(0, 0, 0), *rim], [(0, i, i + 1) for i in range(1, len(rim))], up="z")
+    starts, goals = np.array(list(itertools.permutations(range(5, 540, 40), 2))).T
+    paths = mesh.calculate_paths(on_ramp(starts, 7), on_ramp(goals, 7), method="shortest")
+    assert paths.costs == pytest.approx(14 * np.sin(np.radians(abs(goals - starts).clip(0, 180) / 2)))

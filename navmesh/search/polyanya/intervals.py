@@ -7,7 +7,7 @@ moves away from its root, and a vertex becomes a root again only at a lower cost
 """
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, greater, lerp, norm, shortest_way_via
+from navmesh.geometry.plane import clamp, cross, crossing_fraction, greater, lerp, norm, shortest_way_via
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filter import Filter, across
@@ -180,8 +180,7 @@ def _light_shadow(
 ) -> None:
     """Go round a vertex each way, and spread cones over what lies past straight ahead."""
     root = search.roots[index]
-    lowest, highest = _senses(mesh, root.corner, heading)
-    for sense in range(lowest, highest + 1, 2):
+    for sense in range(-1, 2, 2):
         first = _shadow_begins(mesh, filter, scratch, search, root.corner, heading, sense)
         corner, step, is_lit = root.corner, root.step, False
         while first != NONE:
@@ -202,26 +201,6 @@ def _light_shadow(
             if corner == WALL or corner == root.corner:
                 break
             step = new_step(search, triangle_of(corner), step)
-
-
-@hot_subkernel
-def _senses(mesh: Mesh, corner: int, heading: complex) -> tuple[int, int]:
-    """The lowest and highest sense in which a path might turn at a vertex: toward the side that its wall is on."""
-    wall = mesh.xy[next_edge(mesh.vertex[corner])] - mesh.xy[corner]
-    side = cross(heading, wall)
-    is_sure = mesh.on_wall[corner] & (abs(side) > 4 * LEEWAY * abs(dot(heading, wall)))
-    return 2 * (is_sure & (side > 0)) - 1, 1 - 2 * (is_sure & (side < 0))
-
-
-@hot_subkernel
-def _casts_shadow(
-    mesh: Mesh, filter: Filter, scratch: Scratch, search: Search, corner: int, heading: complex
-) -> bool:
-    lowest, highest = _senses(mesh, corner, heading)
-    for sense in range(lowest, highest + 1, 2):
-        if _shadow_begins(mesh, filter, scratch, search, corner, heading, sense) != NONE:
-            return True
-    return False
 
 
 @hot_subkernel
@@ -297,7 +276,10 @@ def _reach_vertex(
         kind = POINT
     elif len(mesh.connections) > 0 and search.begins_link[mesh.vertex[corner]] == search.stamp:
         kind = POINT
-    elif is_on_rim and _casts_shadow(mesh, filter, scratch, search, corner, heading):
+    elif is_on_rim and (
+        _shadow_begins(mesh, filter, scratch, search, corner, heading, 1) != NONE
+        or _shadow_begins(mesh, filter, scratch, search, corner, heading, -1) != NONE
+    ):
         kind = TURN
     else:
         return
