@@ -22,7 +22,7 @@ def stale_rows(state: State) -> tuple[Ints, Floats]:
 
 
 def soonest(rows: Ints, dues: Floats, most: int) -> Ints:
-    """So many of the rows, in the order that they are due."""
+    """At most `most` of the rows, in the order that they are due."""
     if 0 < most < len(rows):
         is_soon = dues <= np.partition(dues, most - 1)[most - 1]
         rows, dues = rows[is_soon], dues[is_soon]

@@ -49,7 +49,7 @@ def is_inside(a: complex, b: complex, c: complex, point: complex) -> bool:
 
 
 @hot_subkernel
-def holds(mesh: Mesh, triangle: int, point: complex) -> bool:
+def contains_exactly(mesh: Mesh, triangle: int, point: complex) -> bool:
     """As `contains`, but with no tolerance."""
     return is_inside(mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2], point)
 

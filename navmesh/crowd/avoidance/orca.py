@@ -15,7 +15,7 @@ from navmesh.crowd.memory import MOST_NEIGHBOURS, Context, request_search
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.topology import holds
+from navmesh.mesh.topology import contains_exactly
 from navmesh.query.filter import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Records
@@ -96,7 +96,7 @@ def _add_agents(context: Context, agent: Records, row: int, horizon: float) -> N
 def _is_hidden(context: Context, agent: Records, offset: complex) -> bool:
     end = agent.xy + offset * context.frames[agent.surface].turn.conjugate()
     mesh, filter, scratch = context.mesh, context.filter, context.scratch
-    if holds(mesh, agent.triangle, end):
+    if contains_exactly(mesh, agent.triangle, end):
         return False
     return trace(mesh, filter, scratch, agent.triangle, agent.xy, end, ANY_COST)[1] != NONE
 

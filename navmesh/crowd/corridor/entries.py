@@ -10,7 +10,7 @@ from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import clamped_into, edge_toward, holds, surface_of
+from navmesh.mesh.topology import clamped_into, contains_exactly, edge_toward, surface_of
 from navmesh.query.filter import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Int32s, Int64s, Records
@@ -111,8 +111,9 @@ def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
 
 @kernel
 def pack_corridors(state: State, rows: Int64s, waypoint_numbers: Int32s) -> tuple[int, int]:
-    """Move the corridors to the start of the pool, and number the waypoints that are in use. Counts both.
+    """Move the corridors to the start of the pool, and number the waypoints that are in use.
 
+    Returns how many entries and waypoints are used.
     `rows` must list the agents in the order of their corridors' places, so that none is overwritten.
     """
     used = waypoints = 0
@@ -191,7 +192,7 @@ def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
 def glide(context: Context, agent: Records, goal: complex) -> None:
     """Move toward `goal`, sliding along walls, and keep the corridor joined to the agent."""
     mesh, trail = context.mesh, context.scratch.trail
-    if holds(mesh, agent.triangle, goal):  # as most steps do
+    if contains_exactly(mesh, agent.triangle, goal):  # as most steps do
         put(mesh, agent, agent.triangle, goal)
         return
     triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0

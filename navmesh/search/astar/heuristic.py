@@ -202,7 +202,7 @@ def _settle_next(mesh: Mesh, filter: Filter, scratch: Scratch, waiting: int, set
         if settled != NONE:
             walk = _walk_between_links(mesh, scratch, link, settled)
             rest = entry.rest = lesser(toll + rate * walk + onward, rest)
-        # The links still to be settled are no nearer to the goal, so one that this cannot help is beyond help.
+        # Links settled later are no nearer to the goal, so drop one that could not win even with no walk.
         kept += (link != settled) & (lesser(rest, toll + onward) < to_beat)
         if (link != settled) & (rest < to_beat) & (rest < least):
             best, least = link, rest

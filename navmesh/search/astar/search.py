@@ -42,7 +42,7 @@ def search(mesh: Mesh, filter: Filter, scratch: Scratch, midpoints: bool) -> boo
 
 @subkernel
 def search_within(mesh: Mesh, filter: Filter, scratch: Scratch, limit: float) -> bool:
-    """As `search`, but it gives up once every way looks dearer than `limit`. The way that it finds may be, too."""
+    """As `search`, but it gives up once every way looks dearer than `limit`. A way found may still cost more."""
     _begin(mesh, scratch)
     return _trace_back(scratch, _best_first(mesh, filter, scratch, False, limit * heuristic_weight(mesh)))
 

@@ -59,7 +59,9 @@ def _find_path(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Weighted, b
     if add_straight_path(mesh, filter, scratch, batch):
         return True
     choose_targets(mesh, filter, scratch, True)
-    if not memory.is_thorough and add_skirting_path(mesh, memory.cheap, scratch, batch):
+    # A radius would widen such a path into the very ground that it goes round.
+    may_skirt = not memory.is_thorough and filter.radius == 0
+    if may_skirt and add_skirting_path(mesh, memory.cheap, scratch, batch):
         return True
     _search_or_settle(mesh, filter, scratch, memory, batch)
     if memory.is_thorough and not fronts.is_full:
