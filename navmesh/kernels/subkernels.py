@@ -8,13 +8,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def subkernel(function: _Function) -> _Function:
-    """Let kernels call a function. It may not allocate, return an array or call itself."""
+    """Let kernels call a function. It may not allocate, index from the end, return an array or call itself."""
     vars(function)["is_hot"] = False
     return function
 
 
 def hot_subkernel(function: _Function) -> _Function:
-    """A subkernel for the innermost loops. It is always inlined, and may not index an array from the end."""
+    """A subkernel for the innermost loops. It is always inlined."""
     vars(function)["is_hot"] = True
     return function
 

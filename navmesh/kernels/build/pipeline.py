@@ -108,8 +108,7 @@ class _Compiler(compiler.CompilerBase):
     def _compile_core(self) -> Any:
         with ConfigStack().enter(self.state.flags.copy()):
             self._run(_TYPING_PASSES)
-            if self.state.flags.forceinline:
-                _make_indices_unsigned(self.state.calltypes)
+            _make_indices_unsigned(self.state.calltypes)
             self._run(_LOWERING_PASSES)
         return self.state
 
@@ -124,6 +123,12 @@ def _make_indices_unsigned(calls: Any) -> None:
     """Treat an array's index as unsigned, which spares the test for counting from the end."""
     for step, call in list(calls.items()):
         is_lookup = isinstance(step, ir.SetItem) or getattr(step, "op", None) == "getitem"
-        if is_lookup and isinstance(call.args[0], types.Array) and isinstance(call.args[1], types.Integer):
+        if is_lookup and isinstance(call.args[0], types.Array):
             del calls[step]
-            calls[step] = call.replace(args=(call.args[0], types.uint64, *call.args[2:]))
+            calls[step] = call.replace(args=(call.args[0], _unsigned(call.args[1]), *call.args[2:]))
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.Tuple([_unsigned(each) for each in index])
+    return types.uint64 if isinstance(index, types.Integer) else index
