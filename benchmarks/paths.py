@@ -86,7 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("files", nargs="*", type=Path, help="maps, meshes, 3D levels and .scen files")
     parser.add_argument("--only", default="astar,shortest,detour", help=f"some of: {','.join(CONTENDERS)}")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth query")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     add_data_option(parser)
     options = parser.parse_args(arguments)
     names = options.only.split(",")
