@@ -1,10 +1,8 @@
 """A copy of the mesh in which every gap is made of edges. Split triangles go in overlay slots."""
 
-from typing import Annotated
-
 import numpy as np
 
-from navmesh.clearance.gaps import GAP, PLAIN, find_gaps, is_border
+from navmesh.clearance.gaps import PLAIN, Gaps, find_gaps, is_border
 from navmesh.geometry.halfedges import NONE, WALL, first_of_fan, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import (
     clamp,
@@ -26,7 +24,6 @@ from navmesh.mesh.topology import clamped_into, is_base, label_fan
 from navmesh.query.filter import Filter
 from navmesh.search.landmarks import interpolate_row
 from navmesh.support.arrays import (
-    ArrayOf,
     Floats,
     Ints,
     Records,
@@ -44,6 +41,10 @@ class Cuts(Bundle):
     slot_count: int = scalar(int)
     row_count: int = scalar(int)  # of the landmark table
 
+    def make_room(self, slots: int) -> None:
+        self.renew(slots, "origin")
+        self.renew(3 * slots, "limit", "kind")
+
 
 def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
     """The cut mesh for radii up to `largest`. Its islands, dead ends and links are left to `sized_mesh`."""
@@ -53,14 +54,9 @@ def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
         cut, slots = mesh.shallow_copy(), len(mesh.alive) + spare
         cut.cells = Cells()
         _resize(cut, slots, len(mesh.landmarks) + spare)
-        cuts = Cuts(
-            origin=np.arange(slots, dtype=np.int32),
-            limit=np.full(3 * slots, np.inf),
-            kind=gaps.kind[cut.vertex],
-            slot_count=len(mesh.alive),
-            row_count=len(mesh.landmarks),
-        )
-        if cut_all(cut, cuts, filter, gaps.found):
+        cuts = Cuts(slot_count=len(mesh.alive), row_count=len(mesh.landmarks))
+        cuts.make_room(slots)
+        if cut_all(cut, cuts, filter, gaps):
             break
         spare *= 3
     _resize(cut, cuts.slot_count, cuts.row_count)
@@ -105,10 +101,13 @@ def _among(value: float, a: float, b: float, c: float) -> float:
 
 
 @kernel
-def cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Annotated[Records, ArrayOf(GAP)]) -> bool:
-    """False if the slots ran out."""
-    for index in range(len(gaps)):
-        gap = gaps[index]
+def cut_all(cut: Mesh, cuts: Cuts, filter: Filter, gaps: Gaps) -> bool:
+    """Cut the gaps into the first `cuts.slot_count` triangles. False if the slots ran out."""
+    for corner in range(3 * cuts.slot_count):
+        cuts.origin[triangle_of(corner)], cuts.limit[corner] = triangle_of(corner), np.inf
+        cuts.kind[corner] = gaps.kind[cut.vertex[corner]] if cut.alive[triangle_of(corner)] else PLAIN
+    for index in range(gaps.count):
+        gap = gaps.found[index]
         corner = _corner_toward(cut, gap)
         while corner != NONE:
             if cuts.slot_count + _SLOTS_A_SPLIT > len(cut.alive):

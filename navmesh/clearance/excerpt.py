@@ -4,7 +4,6 @@ The excerpt reaches so far that a way which left it would cost more than one tha
 the caller sizes the whole mesh.
 """
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -49,8 +48,7 @@ class _Room(Bundle):
         room.cut.renew(3 * count, *CORNER_COLUMNS)
         room.cut.renew(count, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "base_island", "polygon")
         room.sized = room_to_size(room.cut)
-        room.cuts.renew(count, "origin")
-        room.cuts.renew(3 * count, "limit", "kind")
+        room.cuts.make_room(count)
         room.gaps.renew(3 * count, "found", "kind")
         room.nearby.fit(room.cut)
         room.renew(count, "stack", "degree")
@@ -103,8 +101,7 @@ def _cut(mesh: Mesh, filter: Filter, nearby: Nearby, excerpt: Excerpt, room: _Ro
     _copy(mesh, nearby, excerpt, room)
     gaps.largest = octave_of(filter.radius)
     survey_gaps(cut, filter, room.nearby, gaps)
-    _begin_cuts(room)
-    return gaps.count <= len(gaps.found) and cut_all(cut, room.cuts, filter, gaps.found[: gaps.count])
+    return gaps.count <= len(gaps.found) and cut_all(cut, room.cuts, filter, gaps)
 
 
 @kernel
@@ -151,7 +148,7 @@ def _gather(
 @kernel
 def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, room: _Room) -> None:
     ground = room.cut
-    ground.base_count = room.sized.base_count = nearby.count
+    ground.base_count = room.sized.base_count = room.cuts.slot_count = nearby.count
     ground.touch = room.sized.touch = mesh.touch
     for slot in range(nearby.count, len(ground.alive)):
         ground.alive[slot] = False
@@ -171,15 +168,6 @@ def _copy(mesh: Mesh, nearby: Nearby, excerpt: Excerpt, room: _Room) -> None:
     for corner in range(3 * nearby.count):
         if ground.vertex[corner] == NONE:
             label_fan(ground, corner)
-
-
-@kernel
-def _begin_cuts(room: _Room) -> None:
-    cut, cuts = room.cut, room.cuts
-    cuts.slot_count = cut.base_count
-    for corner in range(3 * cut.base_count):
-        cuts.origin[triangle_of(corner)] = triangle_of(corner)
-        cuts.limit[corner], cuts.kind[corner] = math.inf, room.gaps.kind[cut.vertex[corner]]
 
 
 @kernel

@@ -55,7 +55,6 @@ def find_gaps(mesh: Mesh, filter: Filter, largest: float) -> Gaps:
     while gaps.count > len(gaps.found):
         gaps.found, gaps.kind = np.empty(gaps.count, GAP), np.zeros(len(mesh.twin), np.uint8)
         survey_gaps(mesh, filter, nearby, gaps)
-    gaps.found = gaps.found[: gaps.count]
     return gaps
 
 

@@ -124,7 +124,7 @@ def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
 
 
 def room_to_size(cut: Mesh) -> Mesh:
-    """A view of the cut mesh with its own copy of all that `wall_up` writes, and no links."""
+    """A view of the cut mesh with its own arrays for all that sizing writes, and no links."""
     sized = cut.shallow_copy()
     sized.renew(len(cut.twin), "twin", "vertex", "on_wall")
     sized.renew(len(cut.alive), "island", "outlet", "first_connection", "pins")

@@ -76,9 +76,9 @@ def clamped_into(mesh: Mesh, triangle: int, point: complex) -> complex:
 @subkernel
 def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
     """Whether `point` is in the triangle or touches it."""
-    a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
-    if is_inside(a, b, c, point):
+    if contains_exactly(mesh, triangle, point):
         return True
+    a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
     touch = mesh.touch
     if is_beyond(a, b, point, touch) | is_beyond(b, c, point, touch) | is_beyond(c, a, point, touch):
         return False

@@ -64,10 +64,9 @@ def indexed_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
     """World vertices, and counter-clockwise rows of indices. Regions that only touch share no vertex."""
     corners = (3 * slots[:, None] + np.arange(3)).ravel()
     vertex, heights = mesh.vertex[corners], corner_heights(mesh)
+    own, shared = heights[corners], heights[vertex]
     # Across a seam one vertex can have two heights; but not for rounding alone.
-    height = np.where(
-        np.abs(heights[corners] - heights[vertex]) <= mesh.touch, heights[vertex], heights[corners]
-    )
+    height = np.where(np.abs(own - shared) <= mesh.touch, shared, own)
     _, first, index = np.unique(vertex + 1j * height, return_index=True, return_inverse=True)
     order = np.argsort(first)
     kept = corners[first[order]]

@@ -159,7 +159,7 @@ def _check_fit(world: World, piece: Piece) -> None:
 
 def _check_clear(world: World, draft: Draft, new: TileState, fixed_pose: Pose, replaced: int = 0) -> None:
     """Raise if a fixed tile would overlap another on the same floor."""
-    if not world.states and not draft.states:
+    if not world.states and not draft.states:  # a new world has no pool to ask yet
         return
     bounds = new.pose.bounds(new.built.bounds)
     weld = Tolerances.of(bounds[:, :2]).weld

@@ -157,9 +157,9 @@ def test_a_short_path_just_after_an_edit_of_a_moved_surface(method):
         crates[0].move_to(place)
         ends = place - (2, 0), place + (2, 1)
         path = mesh.calculate_path(*ends, method=method, filter=body, snap_distance=5)
-        whole = mesh.calculate_paths([ends[0]] * 2, ends[1], method="shortest", filter=body, snap_distance=5)[
-            0
-        ]
+        whole, _ = mesh.calculate_paths(
+            [ends[0]] * 2, ends[1], method="shortest", filter=body, snap_distance=5
+        )
         assert path.status == whole.status and path.corners[[0, -1]] == pytest.approx(whole.corners[[0, -1]])
         assert path.length == pytest.approx(np.linalg.norm(np.diff(path.corners, axis=0), axis=1).sum())
         assert path.length == pytest.approx(whole.length, rel=1e-6 if method == "shortest" else 0.5)
