@@ -31,6 +31,7 @@ ATTRIBUTES = {
     "GridPath": "length found expanded peak_nodes reason trace cells",
     "GridSearch": "",
     "Hit": "hit position normal distance mask",
+    "Hits": "valid hit positions normals distances masks",
     "Link": "start end width bidirectional cost_modifier area kind active",
     "NavMesh": "dimensions up bounds agent_radius agent_height settings triangle_count island_count area_names "
     "links",
@@ -39,11 +40,13 @@ ATTRIBUTES = {
     "Path": "status reason length cost expanded corners corridor links",
     "Paths": "status lengths costs expanded",
     "Prism": "polygon bottom top",
-    "QueryFilter": "area_mask area_costs radius",
+    "QueryFilter": "area_mask area_costs",
     "Report": "findings about",
     "SearchResult": "length found expanded peak_nodes reason trace",
     "Source": "geometry area generate_links transform name",
     "Step": "current open closed",
+    "Surface": "position rotation bounds active",
+    "Tile": "bounds",
     "Trace": "",
     "TrianglePath": "length found expanded peak_nodes reason trace triangles centers",
     "TriangleSearch": "",
@@ -121,7 +124,7 @@ def _ground(mesh, detail=False):
 
 def _use_mesh(mesh):
     places = _places(mesh)
-    wide = mesh.calculate_path(places[0], places[1], filter=nm.QueryFilter(radius=mesh.agent_radius + 0.3))
+    wide = mesh.calculate_path(places[0], places[1], filter=nm.QueryFilter(clearance=mesh.agent_radius + 0.3))
     found = {
         "places": places,
         "ground": _ground(mesh),
@@ -184,6 +187,7 @@ USES = {
     "Obstacle": _move,
     "Path": lambda path: {"surface": path.surface_points()},
     "Paths": lambda paths: {"paths": list(paths)},
+    "QueryFilter": lambda filter: {"radius": filter.clearance},
     "Trace": lambda trace: {"steps": len(trace), "last": trace[-1]},
     "TriangleSearch": lambda search: {"length": search.find_path((1, 1), (18, 2)).length},
 }

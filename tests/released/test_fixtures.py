@@ -19,7 +19,9 @@ FIXTURES = [
 
 
 def opened(file):
-    return nm.load(file) if file.suffix == ".navmesh" else pickle.loads(lzma.decompress(file.read_bytes()))
+    if file.suffix == ".xz":
+        return pickle.loads(lzma.decompress(file.read_bytes()))
+    return nm.load_crowd(file) if file.suffix == ".crowd" else nm.load(file)
 
 
 def assert_alike(found, expected, where, slack=(1e-9, 1e-9)):
@@ -45,7 +47,7 @@ def test_it_opens_and_answers_as_it_did(file, expected):
 
 @pytest.mark.parametrize(("file", "expected"), FIXTURES)
 def test_it_can_be_stored_again(file, expected, tmp_path):
-    if file.suffix == ".navmesh":
+    if file.suffix != ".xz":
         opened(file).save(tmp_path / file.name)
         again = opened(tmp_path / file.name)
     else:

@@ -1,7 +1,7 @@
-"""Write the files and pickles of release 0.1.0, each with its answers.
+"""Write the files and pickles of the latest release, each with its answers.
 
-It runs only on that release (commit 4efbc4c): `python -m tests.released.write_fixtures`.
-What it wrote is never written again. A later release adds a folder of its own.
+Run it on that release, with this folder copied in: `python -m tests.released.write_fixtures`.
+What it wrote is never written again. Each release has a folder, named for its version or its commit.
 """
 
 import dataclasses
@@ -15,9 +15,9 @@ import numpy as np
 from shapely import Point, box
 
 import navmesh as nm
-from tests.released.answers import MUD, answers, platforms
+from tests.released.answers import MUD, USES, answers, platforms
 
-FOLDER = Path(__file__).parent / "0.1.0"
+FOLDER = Path(__file__).parent / "b778db4"
 SETTINGS = nm.BakeSettings(
     agent_radius=0.3, step_height=0.4, tile_size=64, drop_height=2, jump_distance=2, height_mesh=True
 )
@@ -72,6 +72,27 @@ def prepared():
     return mesh
 
 
+def tiled():
+    """Four tiles that were prepared together, with a ferry that a named gangway rides on."""
+    piece = nm.from_grid(np.random.default_rng(2).random((24, 24)) > 0.2)
+    mesh = nm.from_grid(np.random.default_rng(3).random((24, 24)) > 0.2)
+    for position in ((24, 0), (0, 24), (24, 24)):
+        mesh.add_tile(piece, position)
+    mesh.prepare(hub_labels=False)
+    ferry = mesh.add_surface(nm.from_polygons(box(0, 0, 6, 4)), (50, 44), yaw=10)
+    quay = mesh.sample_position((47, 45)).position
+    mesh.add_link(quay, (52, 46), surface=ferry, name="gangway", capacity=2)
+    return mesh
+
+
+def baked_with_deck():
+    mesh = baked()
+    deck = mesh.add_surface(nm.bake(nm.levels.boxes([((0, -1, 0), (5, 0, 5))]), SETTINGS), (14, 1, 6), yaw=15)
+    mesh.add_link((11, 0, 6), deck.to_world((2, 0, 2)), surface=deck, width=1)
+    mesh.add_obstacle(nm.Box((6, 0.5, 6), (2, 1, 1), yaw=30))
+    return mesh
+
+
 def queried(mesh):
     starts, goals = mesh.random_points(20, seed=1), mesh.random_points(20, seed=2)
     mesh.calculate_paths(starts, goals, method="shortest")
@@ -85,6 +106,19 @@ def walking(**options):
     crowd.set_destinations([(28, 3), (2, 10), (18, 5)])
     crowd.add_obstacle(box(10, 1, 11, 2), carving=True)
     crowd.add_obstacle(box(27, 9, 28, 10))
+    for _ in range(20):
+        crowd.step(0.05)
+    return crowd
+
+
+def mixed():
+    """Agents with a clearance, costs and a mask of their own, and one that follows a field."""
+    crowd = nm.Crowd(edited(), congestion_routing=True)
+    crowd.add_agent((1, 1), radius=0.4, clearance=0.4).set_destination((18, 10))
+    crowd.add_agent((18, 10), radius=0.25, area_costs={MUD: 9}, time_gap=1).set_destination((2, 10))
+    crowd.add_agent((10, 10), radius=0.25, area_mask=~(1 << MUD)).set_destination((13, 1))
+    field = crowd.mesh.distance_field((28, 3), filter=nm.QueryFilter(clearance=0.3))
+    crowd.add_agent((4, 10), radius=0.25).set_destination(field)
     for _ in range(20):
         crowd.step(0.05)
     return crowd
@@ -129,7 +163,9 @@ def study():
     }
 
 
-MESHES = [flat, edited, baked, baked_edited, z_up, large, prepared]
+MESHES = [flat, edited, baked, baked_edited, z_up, large, prepared, tiled, baked_with_deck]
+EXPORTED = [edited, baked_edited, baked_with_deck]
+CROWDS = [walking, mixed, on_link]
 
 
 def objects():
@@ -145,7 +181,17 @@ def objects():
         "hit": flat().raycast((1, 1), (18, 2)),
         "triangulation": flat().calculate_triangulation(),
         "enums": [*nm.PathStatus, *nm.CellState],
-        "filters": [nm.QueryFilter(), nm.QueryFilter(area_mask=9, area_costs={MUD: 2.5}, radius=0.5)],
+        "filters": [
+            nm.QueryFilter(),
+            nm.QueryFilter(area_mask=9, area_costs={MUD: 2.5}, radius=0.5),
+            nm.QueryFilter(clearance=0.4),
+            nm.QueryFilter(radius=0.7, clearance=0.4),
+        ],
+        "tile": tiled().tiles[1],
+        "surface": baked_with_deck().surfaces[1],
+        "hits": flat().raycasts((1, 1), [(18, 2), (2, 2)]),
+        "wide_field": edited().distance_field((18, 10), filter=nm.QueryFilter(radius=0.3, clearance=0.3)),
+        "crowd_mixed": mixed(),
         "bake_settings": SETTINGS,
         "bake_stages": nm.bake_stages(platforms(), SETTINGS, voxel_size=0.2),
         "source": nm.Source(platforms(), area=MUD, generate_links=False, transform=np.eye(4), name="yard"),
@@ -170,14 +216,17 @@ def objects():
 
 
 def main():
-    if nm.__version__ != FOLDER.name or FOLDER.exists():
+    if FOLDER.exists():
         raise SystemExit(f"the fixtures of {FOLDER.name} are written once, by that release")
     FOLDER.mkdir()
     expected = {}
-    for make in MESHES:
-        mesh, name = make(), f"{make.__name__}.navmesh"
-        mesh.save(FOLDER / name)
-        expected[name] = answers(mesh)
+    # A stored filter opens with the larger of its two sizes as its clearance.
+    USES["QueryFilter"] = lambda filter: {"radius": max(filter.radius or 0, filter.clearance or 0) or None}
+    for makers, suffix in ((MESHES, "navmesh"), (EXPORTED, "obj"), (EXPORTED, "glb"), (CROWDS, "crowd")):
+        for make in makers:
+            name = f"{make.__name__}.{suffix}"
+            make().save(FOLDER / name)
+            expected[name] = answers((nm.load_crowd if makers is CROWDS else nm.load)(FOLDER / name))
     for stem, thing in objects().items():
         name = f"{stem}.pickle.xz"
         (FOLDER / name).write_bytes(lzma.compress(pickle.dumps(thing)))
