@@ -51,7 +51,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _speed(mesh: Any, starts: Floats, goals: Floats, radius: float, repeats: int) -> None:
-    wide = navmesh.QueryFilter(radius=radius)
+    wide = navmesh.QueryFilter(clearance=radius)
     for method in ("astar", "shortest"):
         ask = partial(mesh.calculate_paths, starts, goals, method=method)
         paths = ask(filter=wide)
@@ -65,7 +65,7 @@ def _speed(mesh: Any, starts: Floats, goals: Floats, radius: float, repeats: int
         mesh.add_obstacle(shapely.Point(starts[1]).buffer(1)).remove()
         firsts.append(timed(lambda: mesh.calculate_path(starts[0], starts[0], filter=wide))[0])
     print_figure("first query after an edit", 1e3 * min(firsts), "ms")
-    other = navmesh.QueryFilter(radius=radius * 0.999)
+    other = navmesh.QueryFilter(clearance=radius * 0.999)
     seconds, _ = timed(lambda: mesh.calculate_path(starts[0], starts[0], filter=other))
     print_figure("first query at another radius nearby", 1e3 * seconds, "ms")
 
@@ -84,7 +84,7 @@ def _quality(mesh: Any, radius: float) -> None:
         ]
     )
     for method in ("astar", "shortest"):
-        paths = mesh.calculate_paths(*ends, method=method, filter=navmesh.QueryFilter(radius=radius))
+        paths = mesh.calculate_paths(*ends, method=method, filter=navmesh.QueryFilter(clearance=radius))
         wrong = np.count_nonzero(is_sure & (paths.status != exact.status))
         print_figure(f"{method}: wrong on reachability, of {is_sure.sum()}", wrong, at_most=0)
         steps = np.concatenate([np.stack([path.corners[:-1], path.corners[1:]], axis=1) for path in paths])

@@ -38,7 +38,7 @@ from navmesh.formats.maps.movingai import read_map
 from navmesh.study.measuring import held_bytes
 
 CRATE = shapely.box(-2, -2, 2, 2)
-WIDE = navmesh.QueryFilter(radius=0.9)
+WIDE = navmesh.QueryFilter(clearance=0.9)
 
 
 def main() -> None:
@@ -217,7 +217,7 @@ def _large_mesh() -> None:
     )
     tracemalloc.start()
     for radius in np.linspace(0.05, 1.9, 40):
-        mesh.calculate_path(*places[:2], filter=navmesh.QueryFilter(radius=radius))
+        mesh.calculate_path(*places[:2], filter=navmesh.QueryFilter(clearance=radius))
     print_figure("memory held for 40 radii", tracemalloc.get_traced_memory()[0] / 1e6, "MB", at_most=300)
     tracemalloc.stop()
 

@@ -40,7 +40,7 @@ from benchmarks.harness import (
 from benchmarks.path_levels import Level, Queries, generated_levels, public_files, read_levels
 from navmesh import levels
 from navmesh.mesh.views import as_one_tile
-from navmesh.search.polyanya.landmarks import measure
+from navmesh.paths.polyanya.landmarks import measure
 from navmesh.study.measuring import held_bytes
 from navmesh.support.arrays import Floats
 from navmesh.world.pieces import build_tile

@@ -41,7 +41,7 @@ from .geometry.areas import WALKABLE as WALKABLE
 from .geometry.shapes import Box as Box
 from .geometry.shapes import Cylinder as Cylinder
 from .geometry.shapes import Prism as Prism
-from .query.filter import QueryFilter as QueryFilter
+from .query.filters import QueryFilter as QueryFilter
 from .scene import Scene as Scene
 from .scene import load_scene as load_scene
 from .world.gaps import Gap as Gap

@@ -25,12 +25,12 @@ _MODULES = {
     "BakeStages": "navmesh.api.baking",
 }
 
-# The modules that are gone, but that pickles of version 0.1.0 name, each with the one that stands in for it.
+# The modules that are gone, but that pickles of earlier releases name, each with the one that stands in for it.
 _RETIRED = {
     **dict.fromkeys(
         ("navmesh", "field", "results", "edit", "mesh.arrays", "mesh.blueprint", "mesh.surface"), "meshes"
     ),
-    **dict.fromkeys(("query.rules", "query.shortest"), "meshes"),
+    **dict.fromkeys(("query.filter", "query.rules", "query.shortest"), "meshes"),
     **{f"crowd.{name}": "crowds" for name in ("agent", "changes", "crowd", "engine", "obstacles", "state")},
 }
 

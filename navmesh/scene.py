@@ -19,7 +19,7 @@ from navmesh.formats.unity.components import SceneAgent, read_agents
 from navmesh.formats.unity.records import Kind
 from navmesh.formats.unity.scene import SceneFile
 from navmesh.formats.unity.sources import collect_sources
-from navmesh.query.filter import QueryFilter
+from navmesh.query.filters import QueryFilter
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.world.ground import Surface

@@ -139,9 +139,7 @@ def test_no_goals_and_bad_input():
     mesh = nm.from_polygons(ROOM, agent_radius=0.5)
     assert mesh.distance_field(np.zeros((0, 2))).distances((1, 1)) == [np.inf]
     assert mesh.distance_field((5, 5), filter=nm.QueryFilter(area_mask=0)).distances((1, 1)) == [np.inf]
-    assert mesh.distance_field((5, 5), filter=nm.QueryFilter(radius=0.5)).distances((5, 1)) == [4]
-    with pytest.raises(nm.InvalidInputError, match="radius"):
-        mesh.distance_field((5, 5), filter=nm.QueryFilter(radius=1))
+    assert mesh.distance_field((5, 5), filter=nm.QueryFilter(clearance=0.5)).distances((5, 1)) == [4]
     with pytest.raises(nm.InvalidInputError, match=r"goals\[1\]"):
         mesh.distance_field([(5, 5), (50, 50)])
     with pytest.raises(nm.InvalidInputError, match="points"):

@@ -5,9 +5,9 @@ import numpy as np
 from navmesh.api.results import Path
 from navmesh.errors import InvalidInputError
 from navmesh.fields import Readings, snap_all
+from navmesh.paths.batch import PathBatch
 from navmesh.pickling import Pickled
-from navmesh.query.filter import EVERYWHERE, QueryFilter
-from navmesh.query.path_batch import PathBatch
+from navmesh.query.filters import EVERYWHERE, QueryFilter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, PointLike
 from navmesh.support.locks import ProcessLock
@@ -29,12 +29,7 @@ class DistanceField(Pickled):
     def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
         self._begin(world, world.frame.points(goals, "goals"), filter)
         with world.reading() as workspace:
-            kernel_filter, reach = world.filter_for(filter), world.snap_distance
-            if kernel_filter.radius > kernel_filter.clearance:
-                raise InvalidInputError(
-                    "a distance field cannot use a filter's radius above the mesh's own, which is for paths only; "
-                    "give the filter that clearance instead"
-                )
+            reach = world.snap_distance
             places = snap_all(world.base, EVERYWHERE, workspace.scratch, self._goals, reach)
             for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
                 given = tuple(self.goals[index].tolist())

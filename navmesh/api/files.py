@@ -134,7 +134,7 @@ def _check_options(options: dict[str, Any], known: tuple[str, ...], kind: str, p
             if kind in ("navmesh", "Unity", "Detour") and name in _BAKE:
                 mend = "it is already baked, so bake its level again to change a setting"
                 if name == "agent_radius":
-                    mend += ". For a wider agent, query with QueryFilter(radius=...) or `navmesh path --clearance`"
+                    mend += ". For a wider agent, query with QueryFilter(clearance=...) or `navmesh path --clearance`"
             raise InvalidInputError(f"{name} does not apply to the {kind} file {path}: {mend}")
 
 

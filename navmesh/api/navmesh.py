@@ -19,7 +19,7 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.views import world_corners
 from navmesh.pickling import Pickled
-from navmesh.query.filter import MAX_COST, area_cost
+from navmesh.query.filters import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike, Progress
 from navmesh.world import placing

@@ -17,7 +17,7 @@ from navmesh.geometry.frame import Frame
 from navmesh.geometry.poses import Pose
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.tile_data import LinkSpec
-from navmesh.query.filter import QueryFilter
+from navmesh.query.filters import QueryFilter, stored_filter
 from navmesh.support.arrays import Floats
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle, detach_link
@@ -115,7 +115,7 @@ def _pack_field(field: DistanceField) -> Data:
 
 def _unpack_field(world: World, goals: Floats, options: dict[str, Any] | None) -> DistanceField:
     field = DistanceField.__new__(DistanceField)
-    field._begin(world, goals, QueryFilter(**options) if options else None)
+    field._begin(world, goals, stored_filter(**options) if options else None)
     return field
 
 

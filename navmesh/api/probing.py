@@ -1,5 +1,6 @@
 """NavMesh's small queries, from the caller's arguments to the caller's results."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,16 @@ from navmesh.api.results import Hit, Hits
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.layout import to_local
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.query import probe_batch as probes
-from navmesh.query.filter import QueryFilter
+from navmesh.query.filters import Filter, QueryFilter
+from navmesh.query.probe_batch import answer_for_point
 from navmesh.query.runner import run_batch
 from navmesh.query.scatter import scatter, scatter_near, snap_to_island
 from navmesh.query.workspace import Workspace
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
-from navmesh.world.routing import prober_for
 from navmesh.world.world import World
 
 MAX_RANDOM_POINTS = 5 * 10**7
@@ -38,7 +40,7 @@ def ask(
             world.recover()
         workspace.fit(world.mesh)
         filter, workspace.probe_row[0] = world.filter_for(query_filter), row
-        prober_for(world.mesh, filter, workspace)(
+        _prober_for(world.mesh, filter, workspace)(
             world.mesh,
             filter,
             workspace.scratch,
@@ -70,7 +72,7 @@ def ask_all(
         options = question, world.snap_distance if reach is None else reach, _island_id(world, island)
 
         def answer(own: Workspace, first: int, stop: int) -> None:
-            probe = prober_for(mesh, filter, own)
+            probe = _prober_for(mesh, filter, own)
             probe(mesh, filter, own.scratch, *options, rows[first:stop], answers[first:stop])
 
         run_batch(answer, len(rows), mesh, workspace, workers, _CHUNK_SIZES)
@@ -175,3 +177,12 @@ def _island_id(world: World, island: int | None) -> int:
             f"there is no island {index}; ids come from island_at, and edits can change them"
         )
     return index
+
+
+def _prober_for(mesh: Mesh, filter: Filter, workspace: Workspace) -> Callable[..., None]:
+    """What answers the small queries for the filter's body. It is called as `answer_for_point` is."""
+    if filter.clearance > 0:
+        from navmesh.paths.clearance import disc_prober
+
+        return disc_prober(mesh, workspace)
+    return answer_for_point

@@ -8,7 +8,9 @@ import numpy as np
 from navmesh.api import probing
 from navmesh.api.results import Hit, Hits, Path, Paths
 from navmesh.errors import EmptyMeshError
-from navmesh.query.filter import QueryFilter
+from navmesh.paths.find import METHODS, solve_all, solver_for
+from navmesh.paths.memory import PathMemory
+from navmesh.query.filters import QueryFilter
 from navmesh.query.probe_batch import (
     EDGE,
     ISLAND,
@@ -23,10 +25,8 @@ from navmesh.query.probe_batch import (
     VALUE,
     YES,
 )
-from navmesh.search.methods import METHODS
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints, PointLike
-from navmesh.world.routing import solve_all, solver_for
 from navmesh.world.world import World
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Queries:
 
         Args:
             method: "astar" is quick and nearly shortest, "shortest" is exact, and "unity" models Unity's search.
-            filter: The areas, costs and radius for this query.
+            filter: The areas, costs and clearance for this query.
             snap_distance: How far an end may be from the mesh, in world units. By default, the largest of four
                 agent radii, a 3D mesh's agent height, and 0.1% of the bounds' diagonal.
         """
@@ -66,7 +66,7 @@ class Queries:
             if world.undo:
                 world.recover()
             workspace.fit(world.mesh)
-            kernel_filter, batch = world.filter_for(filter), workspace.single
+            kernel_filter, batch = world.filter_for(filter), workspace.extra(PathMemory).single
             batch.ends[0], batch.snap_distance = ends, self._snap_distance(snap_distance)
             solver_for(method, kernel_filter, world.usable_preparation())(
                 world.mesh, kernel_filter, workspace, batch
@@ -235,7 +235,7 @@ class Queries:
     def _is_wide(self, filter: QueryFilter | None) -> bool:
         if not isinstance(filter, QueryFilter):
             return False
-        return max(filter.radius or 0, filter.clearance or 0) > self._world.agent.radius
+        return (filter.clearance or 0) > self._world.agent.radius
 
     def _snap_distance(self, given: float | None) -> float:
         if given is None:

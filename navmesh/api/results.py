@@ -12,10 +12,10 @@ import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
+from navmesh.paths import batch as answers
+from navmesh.paths.batch import PathBatch
+from navmesh.paths.draping import slope_changes, triangles_under
 from navmesh.pickling import Pickled
-from navmesh.query import path_batch as answers
-from navmesh.query.path_batch import PathBatch
-from navmesh.search.draping import slope_changes, triangles_under
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints
 from navmesh.world.handles import Link

@@ -25,7 +25,7 @@ from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.mesh.slots import SlotPool, kill, revive
-from navmesh.search.landmarks import interpolate_row
+from navmesh.paths.landmarks import interpolate_row
 from navmesh.support.arrays import Ints
 
 REPLACED, FINISHED, NEEDS_CELLS, NEEDS_MEMORY, NEEDS_SLOTS = range(5)

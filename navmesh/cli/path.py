@@ -135,7 +135,7 @@ def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: fl
     return QueryFilter(
         area_mask=ALL_AREAS & ~sum({1 << area(name) for name in avoided}),
         area_costs={area(name): cost for name, cost in parse_pairs(costs, "--cost", float).items()},
-        radius=clearance,
+        clearance=clearance,
     )
 
 

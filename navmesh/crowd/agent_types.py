@@ -10,7 +10,7 @@ from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.views import carried
-from navmesh.query.filter import Filter
+from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, Records
 from navmesh.world.trial import TrialWorld

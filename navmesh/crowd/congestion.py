@@ -18,7 +18,7 @@ from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corner_heights
-from navmesh.query.path_batch import LENGTH, PathBatch
+from navmesh.paths.batch import LENGTH, PathBatch
 from navmesh.support.arrays import Floats, Ints, Records, spans
 
 _ENTRIES_AHEAD = 48  # of each corridor

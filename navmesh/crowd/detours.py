@@ -19,10 +19,10 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.views import corner_heights, in_world
-from navmesh.query import path_batch as answers
-from navmesh.query.path_batch import PathBatch
+from navmesh.paths import batch as answers
+from navmesh.paths.batch import PathBatch
+from navmesh.paths.find import METHODS, solver_for
 from navmesh.support.arrays import Floats, Ints, Records
-from navmesh.world.routing import solver_for
 from navmesh.world.states import ShapeState
 
 _DETOURS, _DETOUR_SHARE = 4, 1 / 1024  # in a step: so many, or this share of the crowd
@@ -62,7 +62,7 @@ def search_round(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -
         _goals_of(roster, row),
     )
     batch = PathBatch.of(np.hstack([np.broadcast_to(start, goals.shape), goals]), np.inf)
-    solver_for("astar", filter, None)(mesh, filter, kind.trial.workspace, batch)
+    solver_for(METHODS[agent["method"]], filter, None)(mesh, filter, kind.trial.workspace, batch)
     stops = np.append(0, batch.summary[:, answers.CORNER_STOP]).astype(int)
     for query in np.argsort(batch.summary[:, answers.COST], kind="stable").tolist():
         own = slice(stops[query], stops[query + 1])

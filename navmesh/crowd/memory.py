@@ -12,7 +12,7 @@ import numpy as np
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter
+from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -41,6 +41,7 @@ AGENT = np.dtype(
         ("time_gap", np.float64),
         ("avoidance_mask", np.uint32),
         ("avoidance_layer", np.int8),
+        ("method", np.int8),  # its place in METHODS
         ("obstacle_avoidance_type", np.int8),
         ("avoidance_priority", np.int8),
         ("enabled", np.bool_),

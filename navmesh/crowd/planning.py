@@ -13,15 +13,15 @@ from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel
 from navmesh.mesh.views import surfaces_of
-from navmesh.query import path_batch as answers
-from navmesh.query.filter import QueryFilter
-from navmesh.query.path_batch import PathBatch
+from navmesh.paths import batch as answers
+from navmesh.paths.batch import PathBatch
+from navmesh.paths.find import METHODS, solver_for
+from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
 from navmesh.query.scatter import snap_to_island
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Int64s, Ints
-from navmesh.world.routing import solver_for
 
 _LARGEST_BATCH = 256
 _FEWEST_A_THREAD = 8
@@ -32,27 +32,28 @@ def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[Ag
 
     Yields places in `rows`, and the batch that answers them.
     """
-    agents, groups = roster.state.agents, dict[tuple[int, int], list[int]]()
-    for place, key in enumerate(
-        zip(agents["filter"][rows].tolist(), agents["field"][rows].tolist(), strict=True)
-    ):
+    agents, groups = roster.state.agents, dict[tuple[int, int, int], list[int]]()
+    columns = (agents[name][rows].tolist() for name in ("filter", "field", "method"))
+    for place, key in enumerate(zip(*columns, strict=True)):
         groups.setdefault(key, []).append(place)
     size = _LARGEST_BATCH * roster.workers
-    for (filter_number, field), alike in sorted(groups.items()):
+    for (filter_number, field, method), alike in sorted(groups.items()):
         for first in range(0, len(alike), size):
             places = np.array(alike[first : first + size])
-            yield from _search_alike(roster, rows, places, filter_number, NONE if stays else field, stays)
+            yield from _search_alike(
+                roster, rows, places, filter_number, NONE if stays else field, METHODS[method], stays
+            )
 
 
 def _search_alike(
-    roster: Roster, rows: Ints, places: Ints, filter_number: int, field: int, stays: bool
+    roster: Roster, rows: Ints, places: Ints, filter_number: int, field: int, method: str, stays: bool
 ) -> list[tuple[AgentType, Ints, PathBatch]]:
     number, query_filter = roster.filters[filter_number]
     kind = roster.types[number]
     solve: Callable[[Workspace, PathBatch], None]
     if field == NONE:
         filter = kind.world.filter_for(query_filter)
-        solve = partial(solver_for("astar", filter, None), kind.world.mesh, filter)
+        solve = partial(solver_for(method, filter, None), kind.world.mesh, filter)
     else:
         followed = roster.fields[field]
         solve = followed._current(_joined(followed._filter, query_filter, kind), kind.workspace).solve
@@ -84,10 +85,10 @@ def _write_queries(state: State, rows: Int64s, stays: bool, batch: PathBatch) ->
 def _joined(of_field: QueryFilter | None, own: QueryFilter, kind: AgentType) -> QueryFilter | None:
     """A field's filter, held to the ground that an agent may walk on."""
     given = of_field or QueryFilter()
-    is_wider = (own.radius or 0) > max(given.clearance or 0, kind.world.agent.radius)
+    is_wider = (own.clearance or 0) > max(given.clearance or 0, kind.world.agent.radius)
     if not is_wider and given.area_mask & ~own.area_mask & 0xFFFFFFFF == 0:
         return of_field
-    clearance = own.radius if is_wider else given.clearance
+    clearance = own.clearance if is_wider else given.clearance
     return QueryFilter(given.area_mask & own.area_mask, given.area_costs, clearance=clearance)
 
 

@@ -13,8 +13,8 @@ from navmesh.crowd.corridor.entries import pack_corridors
 from navmesh.crowd.memory import AGENT, Context, State
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
-from navmesh.query.filter import QueryFilter
-from navmesh.query.path_batch import START_OFF_MESH
+from navmesh.paths.batch import START_OFF_MESH
+from navmesh.query.filters import QueryFilter
 from navmesh.query.runner import share
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
@@ -158,7 +158,7 @@ class Roster:
             state.resize(len(self.filters), "costs", "margins")
         for number, (kind, query_filter) in enumerate(self.filters[first:], first):
             filter = self.types[kind].world.filter_for(query_filter)
-            state.costs[number], state.margins[number] = filter.cost, filter.radius
+            state.costs[number], state.margins[number] = filter.cost, filter.clearance
         for each in self.types:
             for worker in each.workers:
                 worker.context.loaded_filter = NONE

@@ -16,12 +16,13 @@ from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.query.filter import QueryFilter
-from navmesh.query.path_batch import NO_WAY
+from navmesh.paths.batch import NO_WAY
+from navmesh.query.filters import QueryFilter, stored_filter
 from navmesh.support import checks
 from navmesh.support.arrays import Ints, Records, spans
 
 _DERIVED = ("generation", "corridor_start", "corridor_room")
+_ADDED = ("method",)  # earlier releases did not store these, and zero is their default
 _SURFACES = ("surface", "goal_surface", "end_surface", "link_surface", "link_start_surface")
 
 
@@ -122,20 +123,21 @@ def _filter_data(filter: QueryFilter) -> list[Any]:
     return [
         filter.area_mask,
         filter.area_costs and list(filter.area_costs.items()),
-        filter.radius,
         filter.clearance,
     ]
 
 
 def _filter_of(data: Any) -> QueryFilter:
-    mask, costs, radius, clearance = data
-    return QueryFilter(mask, dict(costs) if costs else None, radius, clearance)
+    mask, costs, *sizes = data
+    return stored_filter(mask, dict(costs) if costs else None, *sizes)
 
 
 def _records(arrays: Mapping[str, Any], table: str, dtype: np.dtype[Any]) -> Records:
     names = [name for name in dtype.names or () if name not in _DERIVED]
     records = np.zeros(len(arrays[f"{table}/{names[0]}"]), dtype)
     for name in names:
+        if name in _ADDED and f"{table}/{name}" not in arrays:
+            continue
         stored = arrays[f"{table}/{name}"]
         values = as_complex(stored) if dtype[name].kind == "c" else stored
         if values.shape != records.shape or values.dtype != dtype[name] or np.isnan(values).any():

@@ -23,8 +23,8 @@ from navmesh.crowd.steering.motion import shift
 from navmesh.crowd.stepping import choose_displacements, move_agents, show_discs, sort_discs
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.tolerances import RELATIVE
-from navmesh.query import path_batch as answers
-from navmesh.query.filter import QueryFilter
+from navmesh.paths import batch as answers
+from navmesh.query.filters import QueryFilter
 from navmesh.support.arrays import Bools, Floats, Ints
 
 _PROGRESS = (

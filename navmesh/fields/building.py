@@ -15,7 +15,7 @@ from navmesh.fields.steiner_points import (
 )
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter
+from navmesh.query.filters import Filter
 from navmesh.support.arrays import Records
 
 _PLACE = np.dtype([("xy", np.complex128), ("triangle", np.int64)])

@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter, cost_of
+from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, snap

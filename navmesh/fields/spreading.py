@@ -8,7 +8,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, crossing_fraction, lerp, norm, scaled, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, Filter, across, cost_of
+from navmesh.query.filters import ANY_COST, Filter, across, cost_of
 from navmesh.query.heap import lift, pop, push
 from navmesh.support.arrays import (
     Int32s,

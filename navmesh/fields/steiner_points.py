@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.fields.memory import NODE
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter
+from navmesh.query.filters import Filter
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 # Steiner points are this share of the cost to the goal apart, walked on the cheaper side and on the dearer.

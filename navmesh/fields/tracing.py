@@ -8,8 +8,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import Filter, cost_of
-from navmesh.query.path_batch import (
+from navmesh.paths.batch import (
     COMPLETE,
     NO_WAY,
     START_OFF_MESH,
@@ -21,10 +20,11 @@ from navmesh.query.path_batch import (
     finish_query,
     stops_before,
 )
+from navmesh.paths.walking import add_walk
+from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, snap
-from navmesh.search.walking import add_walk
 
 
 @kernel

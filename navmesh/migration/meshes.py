@@ -13,6 +13,7 @@ from navmesh.carving.cuts import Placement
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, TileData
 from navmesh.migration.records import Record, attributes
+from navmesh.query.filters import stored_filter
 from navmesh.world.handles import Link, Obstacle, detach_link
 from navmesh.world.restoring import Identities, removed_handle, world_of
 from navmesh.world.saved import SavedWorld
@@ -160,6 +161,7 @@ CLASSES = {
     "DistanceField": _OldField,
     "Path": _OldPath,
     "Paths": _OldPaths,
+    "QueryFilter": stored_filter,
     "Hit": Hit,
     "PathStatus": PathStatus,
     "Triangulation": Triangulation,

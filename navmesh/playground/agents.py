@@ -7,7 +7,7 @@ import numpy as np
 
 from navmesh.crowd import Crowd
 from navmesh.crowd.handles import readings
-from navmesh.query.path_batch import COMPLETE
+from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Floats, Ints
 
 _MOST_ASKED = 100  # agents that stand, for their reasons

@@ -13,7 +13,7 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space, to_local, to_world, vector_to_local, vector_to_world
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import surface_of
-from navmesh.query.filter import ANY_COST, Filter
+from navmesh.query.filters import ANY_COST, Filter
 from navmesh.query.probes import Contact, closest_wall, leads_to, off_the_wall, slide, wall_normal
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch

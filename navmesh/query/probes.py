@@ -18,7 +18,7 @@ from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, surface_of
-from navmesh.query.filter import ANY_COST, Filter, cost_of
+from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.heap import pop, push
 from navmesh.query.ray import trace
 from navmesh.query.reachability import mark_islands, mark_triangles

@@ -21,7 +21,7 @@ from navmesh.geometry.plane import (
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import is_beyond
-from navmesh.query.filter import Filter, across
+from navmesh.query.filters import Filter, across
 from navmesh.query.scratch import Scratch
 
 

@@ -9,7 +9,7 @@ from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.kernels import kernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corners_of, in_world
-from navmesh.query.filter import Filter
+from navmesh.query.filters import Filter
 from navmesh.query.probe_batch import mark_island
 from navmesh.query.probes import heights_at
 from navmesh.query.scratch import Scratch

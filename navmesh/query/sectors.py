@@ -12,7 +12,7 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import contains, surface_of
-from navmesh.query.filter import Filter, cost_of
+from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import is_among
 

@@ -16,7 +16,7 @@ from navmesh.mesh.index import first_base, leaf_triangle, list_sources_at, next_
 from navmesh.mesh.layout import FIXED, distance_in_space, to_local
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains
-from navmesh.query.filter import ANY_COST, Filter, cost_of
+from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.nearest_point import nearest_over
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch

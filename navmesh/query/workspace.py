@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from navmesh.mesh.pool import Mesh
-from navmesh.query.path_batch import PathBatch
 from navmesh.query.probe_batch import ANSWER_COLUMNS
 from navmesh.query.scratch import Scratch
 
@@ -17,7 +16,6 @@ class Workspace:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.scratch = Scratch()
-        self.single = PathBatch.of(np.zeros((1, 6)), 0.0)
         self.probe_row, self.probe_answer = np.zeros((1, 6)), np.zeros((1, ANSWER_COLUMNS))
         self._extras: dict[type, Any] = {}
         self._fitted_version = -1

@@ -6,8 +6,8 @@ from navmesh.fields import Places, Readings, build_field, read_field, snap_all, 
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
-from navmesh.query.filter import Filter
-from navmesh.query.path_batch import BASE_TRIANGLE, CORNER_STOP, COST, PathBatch
+from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, PathBatch
+from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints
 
@@ -63,7 +63,7 @@ class DiscField(PointField):
         return Readings(costs, headings, np.zeros(0, int))
 
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
-        from navmesh.clearance import place_starts, solve_wide
+        from navmesh.paths.clearance import place_starts, solve_wide
 
         def trace(_: Mesh, filter: Filter, own: Workspace, thin: PathBatch) -> None:
             self._trace(self._searched, filter, own, thin)
@@ -71,7 +71,7 @@ class DiscField(PointField):
         solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)
 
     def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
-        from navmesh.clearance import free_places
+        from navmesh.paths.clearance import free_places
 
         sized, triangles, xy = free_places(self._mesh, self._filter, workspace, points, self._reach)
         owners = np.flatnonzero(triangles >= 0).astype(np.int32)
@@ -80,7 +80,7 @@ class DiscField(PointField):
 
 def search_field(mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> PointField:
     kind = DiscField if filter.clearance > 0 and mesh.base_count > 0 else PointField
-    return kind(mesh, filter.for_clearance(), workspace, goals, reach)
+    return kind(mesh, filter, workspace, goals, reach)
 
 
 def _in_world(mesh: Mesh, triangles: Ints, headings: Floats) -> Floats:

@@ -17,7 +17,7 @@ from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.pool import LANDMARKS, Mesh
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.mesh.views import as_one_tile
-from navmesh.search.landmarks import add_landmarks, interpolate_row
+from navmesh.paths.landmarks import add_landmarks, interpolate_row
 from navmesh.support.arrays import Int32s, Ints
 from navmesh.world.states import LandmarkRows
 

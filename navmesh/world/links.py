@@ -13,7 +13,7 @@ from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.topology import surface_of
-from navmesh.query.filter import EVERYWHERE, Filter
+from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.probes import heights_at
 from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, Place, snap, snap_on

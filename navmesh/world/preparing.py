@@ -35,7 +35,7 @@ class Prepared:
 
 def prepare(world: World, progress: Progress | bool | None) -> None:
     """Work out hub labels, and landmarks for the fixed tiles together. Queries go on meanwhile."""
-    from navmesh.search.hub_labels import preparation
+    from navmesh.paths.hub_labels import preparation
 
     with world.edit_lock:
         _check_not_editing(world)
@@ -47,7 +47,7 @@ def prepare(world: World, progress: Progress | bool | None) -> None:
 
 def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:
     """Raises InvalidInputError unless the arrays are labels of this world."""
-    from navmesh.search.hub_labels.preparation import Preparation
+    from navmesh.paths.hub_labels.preparation import Preparation
 
     if not world.live.placed:
         raise InvalidInputError("there are prepared labels, but no ground")

@@ -13,7 +13,7 @@ from navmesh.geometry.poses import IDENTITY
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.pool import LANDMARKS
-from navmesh.search.landmarks import number_vertices
+from navmesh.paths.landmarks import number_vertices
 from navmesh.support.arrays import Ints
 from navmesh.world.draft import Draft
 from navmesh.world.ground import Surface, Tile

@@ -20,7 +20,7 @@ from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, AreaNames
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.pickling import Pickled
-from navmesh.query.filter import Filter, QueryFilter, make_filter
+from navmesh.query.filters import Filter, QueryFilter, make_filter
 from navmesh.query.workspace import Workspace
 from navmesh.world.draft import Block, Draft
 from navmesh.world.live import Changes, LiveWorld
@@ -301,9 +301,10 @@ class World(Pickled):
         costs = self.costs.copy()
         for area, cost in (query_filter.area_costs or {}).items():
             costs[self.area_names.index_of(area)] = cost
-        beyond = [(size or 0.0) - self.agent.radius for size in (query_filter.radius, query_filter.clearance)]
-        sizes = [size if size > self.shared.tolerances.merge else 0.0 for size in beyond]
-        return make_filter(costs, present, query_filter.area_mask, *sizes)
+        beyond = (query_filter.clearance or 0.0) - self.agent.radius
+        return make_filter(
+            costs, present, query_filter.area_mask, beyond if beyond > self.shared.tolerances.merge else 0.0
+        )
 
     def _begin(self) -> None:
         self.workspaces = Workspaces()

@@ -206,3 +206,17 @@ def test_packing_the_corridors_changes_no_walk():
                 crowd._simulation.pack(0)
     assert (crowds[0].positions == crowds[1].positions).all()
     assert np.linalg.norm(crowds[0].positions - points[0], axis=1).mean() > 5
+
+
+def test_an_agent_searches_by_its_method(tmp_path):
+    mesh = nm.from_polygons(nm.levels.clutter(32, seed=2))
+    starts, goals = mesh.random_points(30, seed=1), mesh.random_points(30, seed=2)
+    crowd, methods = nm.Crowd(mesh), ["unity", "shortest", "astar"] * 10
+    agents = crowd.add_agents(starts, method=methods)
+    crowd.set_destinations(goals)
+    for agent, method, start, goal in zip(agents, methods, starts, goals, strict=True):
+        assert agent.path.length == pytest.approx(mesh.calculate_path(start, goal, method=method).length)
+    crowd.save(tmp_path / "crowd")
+    assert [agent.method for agent in nm.load_crowd(tmp_path / "crowd").agents] == methods
+    with pytest.raises(nm.InvalidInputError, match="method"):
+        agents[0].method = "dijkstra"

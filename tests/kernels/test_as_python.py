@@ -21,7 +21,7 @@ mesh.prepare()
 answers = [mesh.calculate_path(*ends, method="shortest").cost]
 mesh.add_obstacle(box(6, 3, 8, 4)).move_to((7, 4))
 answers += [mesh.calculate_path(*ends, method=method).cost for method in ("astar", "shortest", "unity")]
-answers.append(mesh.calculate_path(*ends, filter=nm.QueryFilter(radius=0.4)).cost)
+answers.append(mesh.calculate_path(*ends, filter=nm.QueryFilter(clearance=0.4)).cost)
 mesh.add_link((3, 1), (6, 1))
 mesh.add_area(box(0, 0, 2, 3), 3)
 mesh.set_area_cost(3, 2)

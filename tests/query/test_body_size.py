@@ -8,7 +8,7 @@ import shapely
 from shapely import box
 
 import navmesh as nm
-from navmesh.clearance import sizing, solving
+from navmesh.paths.clearance import sizing, solving
 
 RADIUS = 0.6
 BODY = nm.QueryFilter(clearance=RADIUS)
@@ -74,9 +74,6 @@ def test_a_disc_slides_along_a_wall_and_not_through_a_narrow_door():
     mesh = nm.from_polygons(ROOMS)
     np.testing.assert_allclose(mesh.move((2, 2), (5, -4), filter=BODY), (7, RADIUS))
     assert mesh.move((8, 1.5), (6, 0), filter=BODY)[0] < 10
-    np.testing.assert_allclose(mesh.move((8, 1.5), (6, 0), filter=nm.QueryFilter(radius=RADIUS)), (14, 1.5))
-    both = nm.QueryFilter(radius=2, clearance=RADIUS)
-    np.testing.assert_allclose(mesh.move((2, 2), (5, -4), filter=both), (7, RADIUS))
     assert mesh.sample_position((5, 5), filter=nm.QueryFilter(clearance=6)) is None
     assert not mesh.is_reachable((5, 5), (15, 5), filter=nm.QueryFilter(clearance=1.1))
 
@@ -148,7 +145,7 @@ def test_a_short_path_just_after_an_edit_is_that_of_the_whole_mesh(seed, monkeyp
 
 @pytest.mark.parametrize("method", ["astar", "unity", "shortest"])
 def test_a_short_path_just_after_an_edit_of_a_moved_surface(method):
-    random, body = np.random.default_rng(0), nm.QueryFilter(radius=0.4)
+    random, body = np.random.default_rng(0), nm.QueryFilter(clearance=0.4)
     mesh = nm.from_polygons(box(0, 0, 60, 60))
     with mesh.editing():
         crates = [mesh.add_obstacle(box(*at, *(at + 1))) for at in random.uniform(0, 59, (400, 2))]
@@ -169,6 +166,6 @@ def test_many_radii_share_a_limit_of_memory(monkeypatch):
     monkeypatch.setattr(sizing, "MOST_BYTES", 20_000)
     mesh = nm.from_polygons(ROOMS)
     for radius in np.linspace(0.05, 0.95, 60):
-        assert mesh.calculate_path((5, 5), (15, 5), filter=nm.QueryFilter(radius=radius))
+        assert mesh.calculate_path((5, 5), (15, 5), filter=nm.QueryFilter(clearance=radius))
     store = sizing._stores[mesh._world.mesh]
     assert 1 <= len(store.sized) < 30 and store._bytes() <= 20_000

@@ -203,7 +203,9 @@ def test_a_radius_costs_what_it_does_on_a_shrunken_mesh(method, seed):
     areas = [(shape_of(costs == cost), area) for cost, area in AREAS.items()]
     shrunken = with_costs(nm.from_polygons(floor.buffer(-radius), areas=areas))
     starts, goals = shrunken.random_points(200, seed=seed, island=0).reshape(2, -1, 2)
-    paths = mesh_of(costs).calculate_paths(starts, goals, method=method, filter=nm.QueryFilter(radius=radius))
+    paths = mesh_of(costs).calculate_paths(
+        starts, goals, method=method, filter=nm.QueryFilter(clearance=radius)
+    )
     excess = paths.costs / shrunken.calculate_paths(starts, goals, method="shortest").costs - 1
     assert excess.min() > -0.005 and excess.mean() < 0.01 and excess.max() < 0.1
     assert min(floor.boundary.distance(shapely.LineString(path.corners)) for path in paths) > radius - 1e-6

@@ -18,7 +18,7 @@ GATES = box(0, 0, 20, 20) - box(9, 0, 11, 4.5) - box(9, 5.5, 11, 14) - box(9, 18
 
 
 def walk(mesh, start, goal, radius, method="astar", **rules):
-    return mesh.calculate_path(start, goal, method=method, filter=nm.QueryFilter(radius=radius, **rules))
+    return mesh.calculate_path(start, goal, method=method, filter=nm.QueryFilter(clearance=radius, **rules))
 
 
 def line_of(path):
@@ -49,7 +49,7 @@ def test_each_size_takes_the_gate_that_fits(method):
     assert huge.status == nm.PathStatus.PARTIAL
     assert "too narrow" in huge.reason
     assert huge.corners[-1] == pytest.approx((9 - (2.1**2 - 0.5**2) ** 0.5, 5), abs=0.02)
-    assert not mesh.is_reachable((3, 5), (17, 5), filter=nm.QueryFilter(radius=2.1))
+    assert not mesh.is_reachable((3, 5), (17, 5), filter=nm.QueryFilter(clearance=2.1))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,9 @@ def test_agrees_with_meshes_built_at_the_radius(rules):
         exact = under.calculate_paths(*ends, method="shortest", filter=plain)
         is_sure = exact.status == over.calculate_paths(*ends, filter=plain).status
         for method in METHODS:
-            paths = mesh.calculate_paths(*ends, method=method, filter=nm.QueryFilter(radius=radius, **rules))
+            paths = mesh.calculate_paths(
+                *ends, method=method, filter=nm.QueryFilter(clearance=radius, **rules)
+            )
             assert (paths.status == exact.status)[is_sure].all(), (seed, method)
             lines = [line_of(path) for path in paths]
             assert shapely.distance(lines, walls).min() >= 0.99 * radius, (seed, method)
@@ -132,7 +134,7 @@ def test_corners_that_nearly_coincide(kind):
         exact = under.calculate_paths(*ends, method="shortest")
         is_sure = exact.status == over.calculate_paths(*ends).status
         for method in METHODS:
-            paths = mesh.calculate_paths(*ends, method=method, filter=nm.QueryFilter(radius=radius))
+            paths = mesh.calculate_paths(*ends, method=method, filter=nm.QueryFilter(clearance=radius))
             assert (paths.status == exact.status)[is_sure].all(), (seed, method)
             lines = [line_of(path) for path in paths]
             assert shapely.distance(lines, walls).min() >= 0.99 * radius, (seed, method)
@@ -169,7 +171,7 @@ def test_ends_beside_walls():
     assert "no room" in walk(mesh, (6, 6), (7, 7), 6.5).reason
     assert "no room" in walk(mesh, (6, 6), (7, 7), 1e9).reason
     assert "off the mesh" in walk(mesh, (50, 6), (7, 7), 1).reason
-    assert len(mesh.calculate_paths(np.zeros((0, 2)), (1, 1), filter=nm.QueryFilter(radius=1))) == 0
+    assert len(mesh.calculate_paths(np.zeros((0, 2)), (1, 1), filter=nm.QueryFilter(clearance=1))) == 0
 
 
 def test_an_end_never_moves_through_a_wall():
@@ -257,7 +259,7 @@ def test_stacked_floors(method):
 
 def test_a_large_level_with_workers():
     ground = levels.clutter(96)
-    mesh, wide = nm.from_polygons(ground), nm.QueryFilter(radius=0.7)
+    mesh, wide = nm.from_polygons(ground), nm.QueryFilter(clearance=0.7)
     ends = mesh.random_points(60, seed=0), mesh.random_points(60, seed=1)
     paths, graph = mesh.calculate_paths(*ends, filter=wide), mesh.to_networkx()
     assert (mesh.calculate_paths(*ends, filter=wide, workers=3).lengths == paths.lengths).all()

@@ -6,8 +6,8 @@ from shapely import box
 
 import navmesh as nm
 from navmesh import levels
-from navmesh.search import shortest as solving
-from navmesh.search.hub_labels.preparation import Preparation
+from navmesh.paths import shortest as solving
+from navmesh.paths.hub_labels.preparation import Preparation
 from navmesh.world.preparing import restore_prepared
 
 

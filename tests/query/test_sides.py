@@ -74,7 +74,7 @@ def test_a_point_on_a_thin_wall_is_on_both_sides(name, x):
 
 @pytest.mark.parametrize("x", [4, 6])
 def test_a_radius_query_sets_out_on_the_side_that_leads_to_the_goal(x):
-    wide = nm.QueryFilter(radius=0.25)
+    wide = nm.QueryFilter(clearance=0.25)
     path = walled("two islands").calculate_path((5, 6), (x, 6), filter=wide)
     assert path and path.cost == pytest.approx(0.75)
 

@@ -105,7 +105,7 @@ class Level:
         assert (found <= _are_joined(wide, starts, goals)).all(), "a shut way is open"
 
         paths = self.mesh.calculate_paths(
-            starts, goals, filter=nm.QueryFilter(radius=RADIUS, area_costs=even)
+            starts, goals, filter=nm.QueryFilter(clearance=RADIUS, area_costs=even)
         )
         found, walls = paths.status == nm.PathStatus.COMPLETE, wide.boundary
         assert (_are_joined(narrow.buffer(-1.02 * RADIUS), starts, goals) <= found).all(), (

@@ -9,7 +9,7 @@ import shapely.affinity
 from shapely import box
 
 import navmesh as nm
-from navmesh.search import landmarks
+from navmesh.paths import landmarks
 from tests.reference import random_level
 
 

@@ -46,7 +46,7 @@ def test_a_surface_answers_as_its_piece_does_at_any_tilt(seed, up):
     assert surface.to_world(starts) == pytest.approx(carry(starts))
     assert surface.to_local(carry(starts[0])) == pytest.approx(starts[0])
     for start, goal in zip(starts, goals, strict=True):
-        for options in ({"method": "shortest"}, {"filter": nm.QueryFilter(radius=0.4)}, {}):
+        for options in ({"method": "shortest"}, {"filter": nm.QueryFilter(clearance=0.4)}, {}):
             own, path = (
                 piece.calculate_path(start, goal, **options),
                 mesh.calculate_path(carry(start), carry(goal), **options),

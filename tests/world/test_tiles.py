@@ -137,7 +137,7 @@ def test_shapes_and_links_outlast_streaming(seed):
     assert mesh.distance_field(goals[0]).distances(starts) == pytest.approx(
         whole.distance_field(goals[0]).distances(starts)
     )
-    wide = nm.QueryFilter(radius=0.3)
+    wide = nm.QueryFilter(clearance=0.3)
     ours, theirs = (
         each.calculate_paths(starts, goals, method="shortest", filter=wide) for each in (mesh, whole)
     )
@@ -237,7 +237,7 @@ def test_an_empty_mesh_answers_off_the_mesh(tmp_path):
     mesh.save(tmp_path / "empty.navmesh")
     for empty in (mesh, nm.load(tmp_path / "empty.navmesh")):
         assert (empty.tiles, empty.surfaces, empty.triangle_count, empty.island_count) == ((), (), 0, 0)
-        for options in ({}, {"method": "shortest"}, {"filter": nm.QueryFilter(radius=1)}):
+        for options in ({}, {"method": "shortest"}, {"filter": nm.QueryFilter(clearance=1)}):
             assert "off the mesh" in empty.calculate_path((1, 0, 1), (2, 0, 2), **options).reason
         assert empty.sample_position((1, 0, 1)) is empty.raycast((1, 0, 1), (2, 0, 2)) is None
         assert len(empty.calculate_triangulation(detail=True).triangles) == 0

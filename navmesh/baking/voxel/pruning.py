@@ -12,7 +12,7 @@ from navmesh.mesh.build import build_mesh
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import Detail, LinkSpec, TileData
-from navmesh.query.filter import EVERYWHERE, Filter
+from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, snap_on
 from navmesh.support.arrays import Bools, Float64Rows, Floats, Int32s, Ints

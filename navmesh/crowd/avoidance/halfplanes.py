@@ -18,7 +18,7 @@ from navmesh.geometry.plane import (
 )
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.topology import is_beyond
-from navmesh.query.filter import ANY_COST, across
+from navmesh.query.filters import ANY_COST, across
 from navmesh.support.arrays import Records
 
 _PARALLEL = 1e-9

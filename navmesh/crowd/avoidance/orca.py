@@ -16,7 +16,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.topology import contains_exactly
-from navmesh.query.filter import ANY_COST
+from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Records
 

@@ -22,8 +22,7 @@ from navmesh.geometry.plane import greater, norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import surface_of
-from navmesh.query.filter import ANY_COST, cost_of
-from navmesh.query.path_batch import (
+from navmesh.paths.batch import (
     COMPLETE,
     CORNER_STOP,
     COST,
@@ -37,6 +36,7 @@ from navmesh.query.path_batch import (
     STEP_STOP,
     PathBatch,
 )
+from navmesh.query.filters import ANY_COST, cost_of
 from navmesh.query.ray import can_see
 from navmesh.query.snap import ANYWHERE, snap
 from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records

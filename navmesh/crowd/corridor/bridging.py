@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import nearest_on_segment, norm, scaled
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filter import ANY_COST, across, cost_of
+from navmesh.query.filters import ANY_COST, across, cost_of
 from navmesh.query.heap import pop, push
 from navmesh.support.arrays import Records
 

@@ -11,7 +11,7 @@ from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains_exactly, edge_toward, surface_of
-from navmesh.query.filter import ANY_COST
+from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Int32s, Int64s, Records
 

@@ -11,7 +11,7 @@ from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.layout import distance_in_space, to_world
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
-from navmesh.query.filter import cost_of
+from navmesh.query.filters import cost_of
 from navmesh.query.heap import pop, push
 from navmesh.query.snap import ANYWHERE, nearest, snap, snap_on
 from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records

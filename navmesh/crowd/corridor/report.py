@@ -6,8 +6,8 @@ from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, crossing_fraction, lesser, norm, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.query.filter import cost_of
-from navmesh.query.path_batch import BASE_TRIANGLE, CORNER_STOP, COST, LINK, STEP, STEP_STOP, PathBatch
+from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, LINK, STEP, STEP_STOP, PathBatch
+from navmesh.query.filters import cost_of
 
 
 @kernel

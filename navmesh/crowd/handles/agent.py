@@ -15,9 +15,10 @@ from navmesh.crowd.roster import ALONG_LINK, DESTINATION, LINK_START, STANDING, 
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.halfedges import NONE
+from navmesh.paths import batch as answers
+from navmesh.paths.find import METHODS
 from navmesh.pickling import Pickled
-from navmesh.query import path_batch as answers
-from navmesh.query.filter import QueryFilter, area_cost, area_mask
+from navmesh.query.filters import QueryFilter, area_cost, area_mask
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike, Records
 from navmesh.world.handles import Link
@@ -75,6 +76,11 @@ class _OptionalSetting(_Setting[float | None]):
         return super().__get__(agent, owner) or None
 
 
+class _MethodSetting(_Setting[Any]):
+    def __get__(self, agent: Any, owner: type) -> Any:
+        return self if agent is None else METHODS[super().__get__(agent, owner)]
+
+
 class Agent(Pickled):
     """Unity's NavMeshAgent. `Crowd.add_agent` makes one, and `Crowd.step` moves it."""
 
@@ -112,6 +118,7 @@ class Agent(Pickled):
         "Bit `1 << layer` makes it avoid, and collide with, the agents of that layer."
     )
     link_speed = _OptionalSetting("Its speed on a link, in world units a second. None is twice its `speed`.")
+    method = _MethodSetting('The search that finds its next path: "astar", "shortest" or "unity".')
     time_gap = _OptionalSetting("The seconds that it keeps to the one ahead, as people do: about 1. Or None.")
 
     def __init__(self, crowd: "Crowd | None", key: int, row: int) -> None:
@@ -349,11 +356,11 @@ class Agent(Pickled):
     @property
     def clearance(self) -> float | None:
         """How far it keeps from the level's walls, in world units, the mesh's own radius included; or None."""
-        return self._filter.radius
+        return self._filter.clearance
 
     @clearance.setter
     def clearance(self, value: float | None) -> None:
-        self._change_filter(radius=settings.clearance(value))
+        self._change_filter(clearance=settings.clearance(value))
 
     def get_area_cost(self, area: int | str) -> float:
         """What a unit of distance in an area costs this agent."""

@@ -18,7 +18,7 @@ from navmesh.crowd.roster import VELOCITY
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError
 from navmesh.pickling import Pickled
-from navmesh.query.filter import QueryFilter
+from navmesh.query.filters import QueryFilter
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints, PointLike
 
@@ -156,7 +156,7 @@ class Crowd(Pickled):
 
         The settings are the `Agent` attributes of the same name: `speed`, `acceleration`, `angular_speed`,
         `radius`, `height`, `base_offset`, `stopping_distance`, `heading`, `clearance`, `area_mask`,
-        `obstacle_avoidance_type`, `avoidance_priority`, `avoidance_layer`, `avoidance_mask`, `time_gap`,
+        `obstacle_avoidance_type`, `avoidance_priority`, `avoidance_layer`, `avoidance_mask`, `time_gap`, `method`,
         `link_speed`, `auto_braking`, `auto_repath`, `update_rotation`, `auto_traverse_off_mesh_link`, `enabled`
         and `is_stopped`; and `area_costs`, as in a `QueryFilter`.
         """

@@ -13,9 +13,9 @@ from navmesh.crowd.simulation import Simulation
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.views import surfaces_of
-from navmesh.query import path_batch as answers
-from navmesh.query.filter import QueryFilter
-from navmesh.query.path_batch import PathBatch
+from navmesh.paths import batch as answers
+from navmesh.paths.batch import PathBatch
+from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray, wall_normal
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 

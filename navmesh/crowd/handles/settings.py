@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import InvalidInputError
-from navmesh.query.filter import QueryFilter, area_mask
+from navmesh.paths.find import METHODS
+from navmesh.query.filters import QueryFilter, area_mask
 from navmesh.support import checks
 from navmesh.support.arrays import Records
 from navmesh.world.world import World
@@ -47,6 +48,7 @@ CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "avoidance_mask": lambda value, name: area_mask(value, name) & 0xFFFFFFFF,
     "link_speed": _optional,
     "time_gap": lambda value, name: 0.0 if value is None else checks.distance(value, name),
+    "method": lambda value, name: METHODS.index(checks.choice(value, name, METHODS)),
 }
 _FILTER_SETTINGS = ("area_mask", "area_costs", "clearance")
 
@@ -90,7 +92,8 @@ def read_fields(given: Mapping[str, Any], count: int) -> dict[str, Any]:
 
 def check_records(agents: Records) -> None:
     """Check the settings and the places of agents that were saved."""
-    for name, check in CHECKS.items():
+    number_of_method = partial(checks.integer, minimum=0, maximum=len(METHODS) - 1)
+    for name, check in (CHECKS | {"method": number_of_method}).items():
         for value in (agents[name].min(), agents[name].max()) if len(agents) else ():
             check(None if name == "link_speed" and value == 0 else value.item(), name)
     for name in agents.dtype.names or ():
@@ -111,7 +114,9 @@ def read_filters(world: World, given: Mapping[str, Any], count: int) -> list[dic
             area_mask(mask) for mask in one_or_each(given["area_mask"], "area_mask", count)
         ]
     if "clearance" in given:
-        columns["radius"] = [clearance(size) for size in one_or_each(given["clearance"], "clearance", count)]
+        columns["clearance"] = [
+            clearance(size) for size in one_or_each(given["clearance"], "clearance", count)
+        ]
     rows = count if any(len(values) != 1 for values in columns.values()) else 1
     return [{name: values[row % len(values)] for name, values in columns.items()} for row in range(rows)]
 

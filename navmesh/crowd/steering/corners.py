@@ -36,7 +36,7 @@ from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
 from navmesh.mesh.topology import place_in_world
-from navmesh.query.filter import cost_of
+from navmesh.query.filters import cost_of
 from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 

@@ -9,7 +9,7 @@ from navmesh.crowd.steering.corners import aim
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
-from navmesh.query.filter import ANY_COST
+from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Records
 

@@ -23,7 +23,7 @@ from navmesh.geometry.frame import FLAT, Frame
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize, LinkSpec, no_tile
-from navmesh.query.filter import MAX_COST, area_cost
+from navmesh.query.filters import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.world.saved import SavedWorld
 

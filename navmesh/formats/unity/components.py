@@ -13,7 +13,7 @@ from navmesh.formats.unity.records import Kind
 from navmesh.formats.unity.solids import Solid
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.poses import Pose
-from navmesh.query.filter import MAX_COST
+from navmesh.query.filters import MAX_COST
 from navmesh.support.arrays import Floats
 
 _LEAST = 1e-5  # Unity's own floor for an agent's size

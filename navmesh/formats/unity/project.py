@@ -14,7 +14,7 @@ from navmesh.formats.unity.models import MODEL_SUFFIXES, ModelFile
 from navmesh.formats.unity.prefabs import UnityFile
 from navmesh.formats.unity.records import Kind, read_records
 from navmesh.geometry.areas import AREA_COUNT
-from navmesh.query.filter import MAX_COST
+from navmesh.query.filters import MAX_COST
 
 _SETTINGS_FILE = Path("ProjectSettings", "NavMeshAreas.asset")
 _BINARY_SCENE = (

@@ -6,7 +6,7 @@ from typing import Any
 from navmesh.api.baking import bake
 from navmesh.api.results import PathStatus
 from navmesh.plot.style import new_figure
-from navmesh.query.filter import QueryFilter
+from navmesh.query.filters import QueryFilter
 from navmesh.study.experiments.charts import bars, figure_legend
 from navmesh.study.experiments.doorways import Doorways, lifted
 from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, mean, percent_over
@@ -17,7 +17,7 @@ from navmesh.support.words import counted
 TITLE = "One bake for each agent size"
 _RADII = (0.25, 0.5, 0.75, 1.0, 1.5)
 _WIDTHS = (0.9, 1.3, 1.4, 1.8, 1.9, 2.4, 2.8, 3.6, 4.4)
-_WAYS = ("a bake for each radius", "one mesh, with QueryFilter(radius)")
+_WAYS = ("a bake for each radius", "one mesh, with QueryFilter(clearance)")
 _METHOD = (
     f"Unity needs a mesh for each radius. A hall with {len(_WIDTHS)} doorways, from {_WIDTHS[0]} to {_WIDTHS[-1]} "
     f"wide, is baked for {len(_RADII)} radii at the default voxel size. The remedy bakes for the smallest only, "
@@ -30,14 +30,14 @@ def run(subjects: list[Subject], seed: int) -> Finding:
     ends = lifted(level.hall), lifted(level.closets)
     shared = bake(level.solids, agent_radius=_RADII[0], max_slope=30)
     # On another mesh, so that compiling is not timed below.
-    bake(level.solids, max_slope=30).calculate_paths(*ends, filter=QueryFilter(radius=_RADII[-1]))
+    bake(level.solids, max_slope=30).calculate_paths(*ends, filter=QueryFilter(clearance=_RADII[-1]))
     rows = []
     for radius in _RADII:
         build = functools.partial(bake, level.solids, agent_radius=radius, max_slope=30, workers=1)
         own = build()
         queries = [
             functools.partial(own.calculate_paths, *ends),
-            functools.partial(shared.calculate_paths, *ends, filter=QueryFilter(radius=radius)),
+            functools.partial(shared.calculate_paths, *ends, filter=QueryFilter(clearance=radius)),
         ]
         bytes_before, first_use = held_bytes(shared), least_seconds(queries[1], 1)
         baked, filtered = (query() for query in queries)

@@ -1,0 +1,192 @@
+"""The questions and answers of path queries.
+
+An answer is written by `begin_query`, then `add_corner` and `add_step` (or `add_leg`), then `finish_query`.
+A kernel returns early if the answers outgrow their arrays: `PathBatch.run` makes room and calls it again.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filters import Filter, connection_cost
+from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Floats, Ints
+
+# Outcomes.
+COMPLETE = 0
+OTHER_ISLAND = 1
+MASKED_OFF = 2
+TOO_NARROW = 3
+START_OFF_MESH = 4
+GOAL_OFF_MESH = 5
+NO_ROOM_AT_START = 6
+NO_WAY = 7  # to any goal of a field
+
+# Columns of `summary`, and of `tags`.
+OUTCOME, LENGTH, COST, EXPANDED, CORNER_STOP, STEP_STOP = range(6)
+BASE_TRIANGLE, STEP, LINK = range(3)
+
+
+class PathBatch(Bundle):
+    ends: Floats = column(np.float64, 6)  # start and goal, each (x, y, height) in world coordinates
+    # Optional, by query: the start's triangle and the goal's surface, or NONE. An end that has one is local to it.
+    start_triangles: Ints = column(np.int32)
+    goal_surfaces: Ints = column(np.int32)
+    goal_triangles: Ints = column(
+        np.int32
+    )  # optional, in place of the surfaces: every goal is on the mesh already
+    snap_distance: float = scalar(float)
+    done: int = scalar(int)
+    is_full: bool = scalar(bool)
+
+    summary: Floats = column(np.float64, 6)
+    corners: Floats = column(np.float64, 3)  # of all paths in turn, each local to its surface
+    # By corner: its base triangle, its place in its path's corridor, and the link taken from it or NONE.
+    tags: Ints = column(np.int32, 3)
+    corner_count: int = scalar(int)
+    corridor: Ints = column(np.int32)
+    step_count: int = scalar(int)
+    cost: float = scalar(float)  # of the path in the making
+
+    @staticmethod
+    def of(ends: Floats, snap_distance: float) -> "PathBatch":
+        batch = PathBatch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
+        batch.renew(8 * len(ends) + 64, "corners", "tags")
+        batch.renew(64 * len(ends) + 512, "corridor")
+        return batch
+
+    def run(self, solve: Callable[..., object], *arguments: Any) -> None:
+        """Call `solve(*arguments, self)` until every query has its answer, or it stops for another reason."""
+        self.done, self.is_full = 0, False
+        solve(*arguments, self)
+        while self.is_full:
+            if self.corner_count > len(self.corners):
+                self.resize(2 * self.corner_count, "corners", "tags")
+            if self.step_count > len(self.corridor):
+                self.resize(2 * self.step_count, "corridor")
+            self.is_full = False
+            solve(*arguments, self)
+
+
+@subkernel
+def begin_query(scratch: Scratch, batch: PathBatch) -> None:
+    """Start the answer to query `batch.done` afresh."""
+    batch.corner_count, batch.step_count = stops_before(batch, batch.done)
+    batch.cost, scratch.pool.expanded = 0.0, 0
+
+
+@subkernel
+def add_step(batch: PathBatch, triangle: int) -> int:
+    """Add a triangle to the corridor, unless it is the last already. Returns its place there."""
+    count, first = batch.step_count, stops_before(batch, batch.done)[1]
+    if count == first or count > len(batch.corridor) or batch.corridor[count - 1] != triangle:
+        if count < len(batch.corridor):
+            batch.corridor[count] = triangle
+        batch.step_count += 1
+    return batch.step_count - 1 - first
+
+
+@subkernel
+def add_corner(mesh: Mesh, batch: PathBatch, point: complex, triangle: int, step: int) -> None:
+    """Add a corner, which lies in `triangle`, at place `step` of the corridor."""
+    _add_corner_at(mesh, batch, point, height_at(mesh, triangle, point), triangle, step)
+
+
+@hot_subkernel
+def _add_corner_at(
+    mesh: Mesh, batch: PathBatch, point: complex, height: float, triangle: int, step: int
+) -> None:
+    count = batch.corner_count
+    if count < len(batch.corners):
+        batch.corners[count, 0], batch.corners[count, 1] = point.real, point.imag
+        batch.corners[count, 2] = height
+        batch.tags[count, BASE_TRIANGLE] = mesh.parent[triangle]
+        batch.tags[count, STEP], batch.tags[count, LINK] = step, NONE
+    batch.corner_count += 1
+
+
+@subkernel
+def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> None:
+    """Say that the path leaves its last corner by a link, and pay for it."""
+    batch.cost += connection_cost(filter, mesh.connections[connection])
+    if batch.corner_count <= len(batch.corners):
+        batch.tags[batch.corner_count - 1, LINK] = mesh.connections[connection].link
+
+
+@subkernel
+def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost: float) -> None:
+    """Add the scratch's corridor and corners, which cost `cost`, and the link that follows them."""
+    offset = add_step(batch, scratch.corridor.triangles[0])
+    for step in range(1, scratch.corridor.size):
+        if batch.step_count < len(batch.corridor):
+            batch.corridor[batch.step_count] = scratch.corridor.triangles[step]
+        batch.step_count += 1
+    count = scratch.corridor.corner_count
+    if (
+        len(mesh.connections) > 0
+        and norm(scratch.corridor.end - scratch.corridor.start) <= mesh.touch
+        and count == 2
+    ):
+        is_whole_path = (
+            scratch.corridor.connection == NONE and batch.corner_count == stops_before(batch, batch.done)[0]
+        )
+        count = 2 if is_whole_path else 1
+    for corner in range(count):
+        step = scratch.corridor.corner_steps[corner]
+        point, triangle = scratch.corridor.corners[corner], scratch.corridor.triangles[step]
+        snapped = scratch.ends.snapped[int(corner > 0)]
+        is_known = snapped.triangle == triangle and snapped.xy == point
+        height = snapped.height if is_known else height_at(mesh, triangle, point)
+        _add_corner_at(mesh, batch, point, height, triangle, offset + step)
+    batch.cost += cost
+    if scratch.corridor.connection != NONE:
+        add_link(mesh, filter, batch, scratch.corridor.connection)
+
+
+@subkernel
+def has_overflowed(batch: PathBatch) -> bool:
+    """Whether the answer at hand has outgrown the arrays. If so, `PathBatch.run` will make room."""
+    if batch.corner_count > len(batch.corners) or batch.step_count > len(batch.corridor):
+        batch.is_full = True
+    return batch.is_full
+
+
+@subkernel
+def finish_query(scratch: Scratch, batch: PathBatch) -> None:
+    """Keep the answer at hand and go on to the next query, unless it has overflowed."""
+    if has_overflowed(batch):
+        return
+    length, summary, query = 0.0, batch.summary, batch.done
+    for corner in range(stops_before(batch, batch.done)[0] + 1, batch.corner_count):
+        length += distance_in_space(
+            corner_in_world(scratch.layout, batch, corner - 1),
+            corner_in_world(scratch.layout, batch, corner),
+        )
+    if scratch.ends.outcome >= START_OFF_MESH:
+        length = batch.cost = math.inf
+    summary[query, OUTCOME], summary[query, EXPANDED] = scratch.ends.outcome, scratch.pool.expanded
+    summary[query, LENGTH], summary[query, COST] = length, batch.cost
+    summary[query, CORNER_STOP], summary[query, STEP_STOP] = batch.corner_count, batch.step_count
+    batch.done += 1
+
+
+@subkernel
+def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
+    """Where a query's corners and corridor begin."""
+    if query == 0:
+        return 0, 0
+    return int(batch.summary[query - 1, CORNER_STOP]), int(batch.summary[query - 1, STEP_STOP])
+
+
+@subkernel
+def corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[complex, float]:
+    surface, corners = surface_of_base(layout, batch.tags[corner, BASE_TRIANGLE]), batch.corners
+    return to_world(layout, surface, complex(corners[corner, 0], corners[corner, 1]), corners[corner, 2])

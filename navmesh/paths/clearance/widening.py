@@ -1,0 +1,212 @@
+"""From the path of a point on the sized mesh to the path of a disc on the real one.
+
+A bend that is not at a corner, such as one on a cost border, is a pin. The tangent path is tightened from each
+pin to the next. A pin without room gives way to the nearest places on the path that have it.
+"""
+
+import math
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, lerp, norm
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import contains
+from navmesh.paths.batch import (
+    CORNER_STOP,
+    EXPANDED,
+    LINK,
+    OUTCOME,
+    START_OFF_MESH,
+    STEP,
+    PathBatch,
+    add_corner,
+    add_link,
+    add_step,
+    finish_query,
+    stops_before,
+)
+from navmesh.paths.clearance.cutting import Cuts
+from navmesh.paths.clearance.discs import TangentPath, corner_kind, list_discs
+from navmesh.paths.clearance.gaps import ARC_STEP, PLAIN
+from navmesh.paths.clearance.nearby import Nearby, has_room
+from navmesh.paths.clearance.tangent_path import tighten, touch_point, turn_at
+from navmesh.paths.funnel import funnel, pull_taut
+from navmesh.paths.walking import add_walk
+from navmesh.query.filters import ANY_COST, Filter, cost_of
+from navmesh.query.scratch import Scratch
+
+
+@kernel
+def widen_paths(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    filter: Filter,
+    scratch: Scratch,
+    nearby: Nearby,
+    tangents: TangentPath,
+    thin: PathBatch,
+    batch: PathBatch,
+) -> None:
+    """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
+    while batch.done < len(batch.ends) and not batch.is_full:
+        query = batch.done
+        batch.corner_count, batch.step_count = stops_before(batch, query)
+        batch.cost, scratch.ends.outcome = 0.0, int(batch.summary[query, OUTCOME])
+        first, steps = stops_before(thin, query)
+        stop = int(thin.summary[query, CORNER_STOP]) if scratch.ends.outcome < START_OFF_MESH else first
+        while first < stop:
+            last = first
+            while last + 1 < stop and thin.tags[last, LINK] == NONE:
+                last += 1
+            _widen_leg(
+                mesh, cut, sized, cuts, filter, scratch, nearby, tangents, thin, batch, first, last, steps
+            )
+            if tangents.is_full:
+                batch.is_full = True
+                return
+            if last + 1 < stop:
+                add_link(sized, filter, batch, _connection_taken(sized, thin, last))
+            first = last + 1
+        scratch.pool.expanded = int(thin.summary[query, EXPANDED])
+        finish_query(scratch, batch)
+
+
+@subkernel
+def _widen_leg(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    filter: Filter,
+    scratch: Scratch,
+    nearby: Nearby,
+    tangents: TangentPath,
+    thin: PathBatch,
+    batch: PathBatch,
+    first: int,
+    last: int,
+    steps: int,
+) -> None:
+    """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
+    step, start = steps + thin.tags[first, STEP], _point(thin, first)
+    triangle, has_pins = cuts.origin[thin.corridor[step]], False
+    add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
+    for corner in range(first + 1, last + 1):
+        piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
+        if corner < last and corner_kind(cut, cuts, piece, bend) != PLAIN:
+            continue
+        has_pins = has_pins or corner < last
+        fits = corner == last or has_room(cut, nearby, piece, bend, filter.clearance)
+        for way in range(0 if fits else -1, 2, 2):
+            end_step, end = _pin_beside(cut, filter, nearby, thin, steps, corner, way)
+            if end_step < step:
+                continue
+            scratch.corridor.start, scratch.corridor.end, scratch.corridor.size = (
+                start,
+                end,
+                end_step + 1 - step,
+            )
+            for place in range(scratch.corridor.size):
+                scratch.corridor.triangles[place] = thin.corridor[step + place]
+            if has_pins or not filter.is_uniform:
+                _pull_to_corners(sized, cuts, filter, scratch)
+            else:
+                _copy_corners(scratch, thin, first, last)
+            list_discs(cut, cuts, filter, scratch, nearby, tangents)
+            if tangents.is_full:
+                return
+            tighten(tangents, filter.clearance, mesh.touch)
+            triangle = _add_tangents(mesh, filter, scratch, tangents, batch, triangle)
+            step, start = end_step, end
+
+
+@subkernel
+def _pin_beside(
+    cut: Mesh, filter: Filter, nearby: Nearby, thin: PathBatch, steps: int, corner: int, way: int
+) -> tuple[int, complex]:
+    """A place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
+
+    Returns its step in the corridor, or NONE, and the point.
+    """
+    step, bend = steps + thin.tags[corner, STEP], _point(thin, corner)
+    if way == 0:
+        return step, bend
+    far_step, far = steps + thin.tags[corner + way, STEP], _point(thin, corner + way)
+    distance = filter.clearance / 8
+    while distance < norm(far - bend) / 2:
+        point = lerp(bend, far, distance / norm(far - bend))
+        while step != far_step and not contains(cut, thin.corridor[step], point):
+            step += way
+        piece = thin.corridor[step]
+        if contains(cut, piece, point) and has_room(cut, nearby, piece, point, filter.clearance):
+            return step, point
+        distance *= 1.3
+    return NONE, bend
+
+
+@subkernel
+def _copy_corners(scratch: Scratch, thin: PathBatch, first: int, last: int) -> None:
+    scratch.corridor.corner_count = last + 1 - first
+    for corner in range(first, last + 1):
+        scratch.corridor.corners[corner - first] = _point(thin, corner)
+        scratch.corridor.corner_steps[corner - first] = thin.tags[corner, STEP] - thin.tags[first, STEP]
+
+
+@subkernel
+def _pull_to_corners(sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) -> None:
+    """Find the corridor's bends. Where a pin has been left out, the corridor may catch on vertices in the open."""
+    funnel(sized, scratch)
+    for attempt in range(2):
+        is_caught = False
+        for bend in range(1, scratch.corridor.corner_count - 1):
+            triangle = scratch.corridor.triangles[scratch.corridor.corner_steps[bend]]
+            is_caught = (
+                is_caught or corner_kind(sized, cuts, triangle, scratch.corridor.corners[bend]) == PLAIN
+            )
+        if not is_caught:
+            return
+        dearest = 0.0
+        for step in range(scratch.corridor.size):
+            dearest = clamp(cost_of(sized, filter, scratch.corridor.triangles[step]), dearest, ANY_COST)
+        pull_taut(sized, filter, scratch, ANY_COST if attempt else dearest)
+
+
+@subkernel
+def _add_tangents(
+    mesh: Mesh, filter: Filter, scratch: Scratch, tangents: TangentPath, batch: PathBatch, triangle: int
+) -> int:
+    """Walk the tangent path from its start, in `triangle`. Each arc becomes a few tangents to it."""
+    here, index = tangents.discs[0].xy, tangents.discs[0].after
+    while index != tangents.count - 1:
+        disc = tangents.discs[index]
+        turn, index = turn_at(tangents, disc), disc.after
+        if turn < 1e-9:
+            continue
+        count = int(turn / ARC_STEP - 1e-6) + 1 if disc.standoff != 0 else 1
+        angle = disc.side * turn / count / 2
+        half_turn = complex(math.cos(angle), math.sin(angle))
+        direction = tangents.discs[disc.before].tangent * complex(1.0, half_turn.imag / half_turn.real)
+        for _ in range(count):
+            there = touch_point(disc, direction)
+            triangle = add_walk(mesh, filter, scratch, batch, triangle, here, there)
+            here, direction = there, direction * half_turn * half_turn
+    return add_walk(mesh, filter, scratch, batch, triangle, here, tangents.discs[index].xy)
+
+
+@subkernel
+def _connection_taken(sized: Mesh, thin: PathBatch, corner: int) -> int:
+    best, best_miss = NONE, math.inf
+    for index in range(len(sized.connections)):
+        connection = sized.connections[index]
+        if connection.link == thin.tags[corner, LINK]:
+            miss = norm(connection.first - _point(thin, corner))
+            if miss < best_miss:
+                best, best_miss = index, miss
+    return best
+
+
+@subkernel
+def _point(thin: PathBatch, corner: int) -> complex:
+    return complex(thin.corners[corner, 0], thin.corners[corner, 1])

@@ -1,0 +1,106 @@
+"""What `prepare()` builds, and the steps that build it."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.halfedges import NONE
+from navmesh.mesh.pool import Mesh
+from navmesh.paths.batch import PathBatch
+from navmesh.paths.hub_labels.graph import Corners, GraphBuilder, find_corners
+from navmesh.paths.hub_labels.labelling import Labeller
+from navmesh.paths.hub_labels.labels import Labels, arrays_of, checked_labels, sorted_labels
+from navmesh.paths.hub_labels.lookup import Meeting, look_up
+from navmesh.paths.polyanya.visibility import Visibility
+from navmesh.query.filters import Filter
+from navmesh.query.workspace import Workspace
+from navmesh.support.arrays import Floats, Ints, Progress
+
+_ROUNDS = 50  # in each half of the work; between rounds Python reports progress and can be interrupted
+
+
+class Preparation:
+    """Hub labels for one unedited mesh. It never changes, so threads share it."""
+
+    def __init__(self, corners: Corners, labels: Labels) -> None:
+        self._corners, self._labels = corners, labels
+
+    def answer(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> bool:
+        """Answer a batch. False if the labels cannot: they know nothing of masks, unequal costs or links."""
+        if filter.is_masked or not filter.is_uniform:
+            return False
+        if len(mesh.connections) and np.isfinite(filter.cost[mesh.connections["area"]]).any():
+            return False
+        visibility, meeting = workspace.extra(Visibility), workspace.extra(Meeting)
+        visibility.fit(mesh)
+        meeting.fit(self._corners)
+        batch.run(look_up, mesh, filter, workspace.scratch, visibility, self._corners, self._labels, meeting)
+        return batch.done == len(batch.ends)
+
+    def moved_to(self, slots: Ints, slot_count: int) -> "Preparation":
+        """The same labels for a pool that holds the mesh's triangles in these slots."""
+        numbers = np.full((slot_count, 3), NONE, np.int32)
+        numbers[slots] = self._corners.of_mesh_corner.reshape(-1, 3)
+        corners = Corners(
+            of_mesh_corner=numbers.ravel(), triangle=slots[self._corners.triangle], rays=self._corners.rays
+        )
+        return Preparation(corners, self._labels)
+
+    def to_arrays(self) -> dict[str, Any]:
+        return arrays_of(self._labels)
+
+    @classmethod
+    def from_arrays(cls, ground: Mesh, arrays: Mapping[str, Any]) -> "Preparation":
+        """The inverse of `to_arrays`. Raises InvalidInputError unless they are labels of this mesh's corners."""
+        corners = find_corners(ground)
+        return cls(corners, checked_labels(corners, arrays))
+
+
+def prepare(ground: Mesh, progress: Progress | bool | None) -> Preparation:
+    """Join the mesh's corners by sight, then label them. Progress counts each corner once in either half."""
+    with _reporter(progress) as report:
+        corners = find_corners(ground)
+        count = len(corners.triangle)
+        total = 2 * count + 1
+        report(0, total)
+        builder = GraphBuilder(ground, corners)
+        for stop in _stops(np.linspace(0, count, _ROUNDS)):
+            builder.join_up_to(stop)
+            report(stop, total)
+        labeller = Labeller(builder.graph)
+        # The first hubs take far longer than the last, so they count for more.
+        for stop in _stops(np.geomspace(1, count + 1, _ROUNDS) - 1):
+            labeller.choose_up_to(stop)
+            report(count + int(count * np.log1p(stop) / np.log1p(count)), total)
+        arrays = labeller.packed()
+        del builder, labeller
+        prepared = Preparation(corners, sorted_labels(corners, arrays))
+        report(total, total)
+        return prepared
+
+
+def _stops(marks: Floats) -> list[int]:
+    return sorted({round(mark) for mark in marks.tolist()} - {0})
+
+
+@contextmanager
+def _reporter(progress: Progress | bool | None) -> Iterator[Progress]:
+    if callable(progress):
+        yield progress
+    elif progress is not None and not isinstance(progress, bool | np.bool_):
+        raise InvalidInputError(
+            f"progress must be a function of (done, total), True, False or None, not {type(progress).__name__}"
+        )
+    elif progress or (progress is None and sys.stderr is not None and sys.stderr.isatty()):
+        import rich.console
+        import rich.progress
+
+        with rich.progress.Progress(console=rich.console.Console(stderr=True), redirect_stdout=False) as bar:
+            task = bar.add_task("Preparing")
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+    else:
+        yield lambda done, total: None

@@ -1,0 +1,203 @@
+"""The cheapest way through one corridor.
+
+The way is taut between cost borders, so it is fixed by its gates: the places where it crosses them. Its cost is
+convex in those places, and each gate affects only its neighbours, so Newton's method finds them in a few steps.
+"""
+
+import numpy as np
+
+from navmesh.geometry.halfedges import next_edge
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import edge_toward
+from navmesh.paths.corridor import corners_kept
+from navmesh.paths.funnel import funnel
+from navmesh.query.filters import Filter, cost_of
+from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Floats, Ints, Records
+
+# A border that the leg crosses, with the stretch of one cost that follows it. The leg's ends are gates too.
+GATE = np.dtype(
+    [
+        ("first", np.complex128),  # the ends of the border's edge
+        ("last", np.complex128),
+        ("direction", np.complex128),
+        ("point", np.complex128),
+        ("before", np.complex128),  # the corners on either side of `point`
+        ("after", np.complex128),
+        ("low", np.float64),  # these four are distances from `first`
+        ("high", np.float64),
+        ("at", np.float64),
+        ("accepted", np.float64),
+        ("move", np.float64),  # these three are its row of Newton's equations
+        ("pivot", np.float64),
+        ("coupling", np.float64),  # to the next gate
+        ("rate", np.float64),  # these three are of the stretch
+        ("length", np.float64),
+        ("step", np.int32),
+        ("has_moved", np.bool_),
+    ],
+    align=True,
+)
+
+_SETTLED = 1e-4  # how nearly Snell's law must hold, as a sine
+# At a vertex the cost has a kink and no slope, so gates keep this many `touch` away until the end.
+_STANDOFF = 64
+_SNAP = 32 * _STANDOFF
+_SHORTEST_STEP = 1e-3  # of Newton's
+
+
+class Leg(Bundle):
+    """A walk between links. Its corridor may step back over a border that it has run along."""
+
+    triangles: Ints = column(np.int32)
+    crossings: Floats = column(np.complex128)  # where each is entered; kept only at the start and at borders
+    size: int = scalar(int)
+    end: complex = scalar(complex)
+
+    gates: Records = column(GATE)
+    stretch_count: int = scalar(int)
+    corners: Floats = column(np.complex128)
+    corner_steps: Ints = column(np.int32)
+
+    def fit(self, scratch: Scratch, steps: int) -> None:
+        if len(self.triangles) < steps:
+            self.renew(2 * steps, "corners", "corner_steps")
+            self.renew(steps, "gates", "crossings", "triangles")
+        if len(scratch.corridor.triangles) < 2 * steps:
+            scratch.corridor.renew(2 * steps, "corners", "corner_steps", "triangles")
+
+
+@subkernel
+def slide(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
+    """Move the leg's crossings to where its cost is least, and make it the scratch's corridor. Returns that cost."""
+    _place_gates(mesh, filter, leg)
+    cost = _measure(mesh, scratch, leg) if leg.stretch_count > 1 else 0.0
+    while _find_moves(mesh, leg):
+        previous, share = cost, 1.0
+        while not cost < previous and share > _SHORTEST_STEP:
+            _move_gates(leg, share)
+            cost, share = _measure(mesh, scratch, leg), share / 4
+        if not cost < previous:
+            _move_gates(leg, 0.0)
+            break
+    for index in range(1, leg.stretch_count):
+        gate = leg.gates[index]
+        if lesser(gate.at - gate.low, gate.high - gate.at) < _SNAP * mesh.touch:
+            gate.point = gate.first if gate.at - gate.low < gate.high - gate.at else gate.last
+        leg.crossings[gate.step] = gate.point
+    return _join(mesh, scratch, leg)
+
+
+@subkernel
+def _place_gates(mesh: Mesh, filter: Filter, leg: Leg) -> None:
+    count = 0
+    for step in range(leg.size):
+        rate = cost_of(mesh, filter, leg.triangles[step])
+        if step and rate == leg.gates[count - 1].rate:
+            continue
+        gate = leg.gates[count]
+        gate.step, gate.rate, gate.point, gate.has_moved = step, rate, leg.crossings[step], True
+        count += 1
+        if step:
+            edge = edge_toward(mesh, leg.triangles[step - 1], leg.triangles[step])
+            gate.first, gate.last = mesh.xy[edge], mesh.xy[next_edge(edge)]
+            width = norm(gate.last - gate.first)
+            gate.direction = scaled(gate.last - gate.first, 1 / width)
+            gate.low = lesser(_STANDOFF * mesh.touch, width / 2)
+            gate.high = width - gate.low
+            gate.at = clamp(dot(gate.point - gate.first, gate.direction), gate.low, gate.high)
+            gate.point = gate.first + scaled(gate.direction, gate.at)
+    end = leg.gates[count]
+    end.step, end.point, end.has_moved, end.move = leg.size, leg.end, False, 0.0
+    leg.stretch_count = count
+
+
+@subkernel
+def _measure(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
+    """Pull taut the stretches whose gates have moved, and return the leg's cost."""
+    cost, corridor = 0.0, scratch.corridor
+    for index in range(leg.stretch_count):
+        gate, following = leg.gates[index], leg.gates[index + 1]
+        if gate.has_moved or following.has_moved:
+            gate.length = _pull(mesh, scratch, leg, index)
+            gate.after, following.before = corridor.corners[1], corridor.corners[corridor.corner_count - 2]
+            gate.has_moved = False
+        cost += gate.rate * gate.length
+    return cost
+
+
+@subkernel
+def _pull(mesh: Mesh, scratch: Scratch, leg: Leg, stretch: int) -> float:
+    """Leave a stretch's corners in the scratch's corridor, and return its length."""
+    corridor, gate, following = scratch.corridor, leg.gates[stretch], leg.gates[stretch + 1]
+    corridor.start, corridor.end, corridor.size = gate.point, following.point, following.step - gate.step
+    for step in range(corridor.size):
+        corridor.triangles[step] = leg.triangles[gate.step + step]
+    return funnel(mesh, scratch)
+
+
+@subkernel
+def _find_moves(mesh: Mesh, leg: Leg) -> bool:
+    """Solve Newton's tridiagonal equations for the gates that are free to move. False if all are settled."""
+    gates, is_unsettled = leg.gates, False
+    gates[0].coupling, gates[0].pivot, gates[0].move = 0.0, 1.0, 0.0
+    for index in range(1, leg.stretch_count):
+        behind, gate = gates[index - 1], gates[index]
+        arriving, leaving = gate.point - gate.before, gate.after - gate.point
+        near, far = norm(arriving), norm(leaving)
+        slope = (
+            behind.rate * dot(arriving, gate.direction) / near
+            - gate.rate * dot(leaving, gate.direction) / far
+        )
+        gate.accepted = gate.at
+        if lesser(near, far) <= mesh.touch or (gate.at <= gate.low if slope > 0 else gate.at >= gate.high):
+            behind.coupling, gate.coupling, gate.pivot, gate.move = 0.0, 0.0, 1.0, 0.0
+            continue
+        is_unsettled = is_unsettled or abs(slope) > _SETTLED * greater(behind.rate, gate.rate)
+        swing_in, swing_out = cross(arriving, gate.direction) / near, cross(leaving, gate.direction) / far
+        curvature = behind.rate * swing_in * swing_in / near + gate.rate * swing_out * swing_out / far
+        # The last term keeps a gate on its edge where the cost has no curvature.
+        ratio = behind.coupling / behind.pivot
+        gate.pivot = greater(curvature - ratio * behind.coupling, abs(slope) / gate.high + curvature * 1e-12)
+        gate.move, gate.coupling = -slope - ratio * behind.move, 0.0
+        if index + 1 < leg.stretch_count and gate.after == gates[index + 1].point:
+            gate.coupling = -gate.rate * swing_out * cross(leaving, gates[index + 1].direction) / (far * far)
+    for index in range(leg.stretch_count - 1, 0, -1):
+        gate = gates[index]
+        gate.move = (
+            (gate.move - gate.coupling * gates[index + 1].move) / gate.pivot if gate.pivot > 0 else 0.0
+        )
+    return is_unsettled
+
+
+@hot_subkernel
+def _move_gates(leg: Leg, share: float) -> None:
+    for index in range(1, leg.stretch_count):
+        gate = leg.gates[index]
+        at = clamp(gate.accepted + share * gate.move, gate.low, gate.high)
+        gate.at, gate.has_moved = at, at != gate.at
+        gate.point = gate.first + scaled(gate.direction, at)
+
+
+@subkernel
+def _join(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
+    """Make the whole leg the scratch's corridor, and return its cost."""
+    cost, count, corridor, corners = 0.0, 0, scratch.corridor, leg.corners
+    for stretch in range(leg.stretch_count):
+        cost += leg.gates[stretch].rate * _pull(mesh, scratch, leg, stretch)
+        for corner in range(1 if stretch else 0, corridor.corner_count):
+            point = corridor.corners[corner]
+            count = corners_kept(mesh, corners, count, point)
+            corners[count], leg.corner_steps[count] = (
+                point,
+                leg.gates[stretch].step + corridor.corner_steps[corner],
+            )
+            count += 1
+    for step in range(leg.size):
+        corridor.triangles[step] = leg.triangles[step]
+    for corner in range(count):
+        corridor.corners[corner], corridor.corner_steps[corner] = corners[corner], leg.corner_steps[corner]
+    corridor.start, corridor.size, corridor.corner_count = corners[0], leg.size, count
+    return cost
