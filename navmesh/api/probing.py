@@ -35,22 +35,26 @@ def ask(
 ) -> list[float]:
     """The answer to one row of six inner coordinates. `reach` is the snap distance unless it is given."""
     workspace = world.workspaces.mine()
-    with workspace.lock:  # world.reading(), without a generator's cost
-        if world.undo:
-            world.recover()
-        workspace.fit(world.mesh)
-        filter, workspace.probe_row[0] = world.filter_for(query_filter), row
-        _prober_for(world.mesh, filter, workspace)(
-            world.mesh,
-            filter,
-            workspace.scratch,
-            question,
-            world.snap_distance if reach is None else reach,
-            _island_id(world, island),
-            workspace.probe_row,
-            workspace.probe_answer,
-        )
-        return workspace.probe_answer.tolist()[0]
+    with workspace.lock:  # world.reading(), at less cost
+        try:
+            if world.undo:
+                world.recover()
+            workspace.fit(world.mesh)
+            filter, workspace.probe_row[0] = world.filter_for(query_filter), row
+            _prober_for(world.mesh, filter, workspace)(
+                world.mesh,
+                filter,
+                workspace.scratch,
+                question,
+                world.snap_distance if reach is None else reach,
+                _island_id(world, island),
+                workspace.probe_row,
+                workspace.probe_answer,
+            )
+            return workspace.probe_answer.tolist()[0]
+        except BaseException:
+            workspace.was_interrupted = True
+            raise
 
 
 def ask_all(

@@ -62,16 +62,20 @@ class Queries:
         if type(method) is not str or method not in METHODS:
             method = checks.choice(method, "method", METHODS)
         workspace = world.workspaces.mine()
-        with workspace.lock:  # world.reading(), without a generator's cost
-            if world.undo:
-                world.recover()
-            workspace.fit(world.mesh)
-            kernel_filter, batch = world.filter_for(filter), workspace.extra(PathMemory).single
-            batch.ends[0], batch.snap_distance = ends, self._snap_distance(snap_distance)
-            solver_for(method, kernel_filter, world.usable_preparation())(
-                world.mesh, kernel_filter, workspace, batch
-            )
-            return Path(world.snapshot, batch, 0)
+        with workspace.lock:  # world.reading(), at less cost
+            try:
+                if world.undo:
+                    world.recover()
+                workspace.fit(world.mesh)
+                kernel_filter, batch = world.filter_for(filter), workspace.extra(PathMemory).single
+                batch.ends[0], batch.snap_distance = ends, self._snap_distance(snap_distance)
+                solver_for(method, kernel_filter, world.usable_preparation())(
+                    world.mesh, kernel_filter, workspace, batch
+                )
+                return Path(world.snapshot, batch, 0)
+            except BaseException:
+                workspace.was_interrupted = True
+                raise
 
     def calculate_paths(
         self,

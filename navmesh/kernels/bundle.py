@@ -11,14 +11,18 @@ kernels read `bundle.name` through it.
 
 Kernels may write array elements and scalars. Only Python may replace an array, and not while a kernel
 runs on that bundle. A kernel must not return a bundle's array, as it holds no reference to it.
+
+An array and its place in the table change in one statement with no call in it, which Ctrl-C cannot split.
 """
 
 from ctypes import c_void_p
+from operator import setitem
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from navmesh.kernels.modes import RUNS_AS_PYTHON
+from navmesh.support.interrupts import Call
 
 _DATA_OFFSET = object.__basicsize__  # an array's first field is the address of its data
 
@@ -109,8 +113,20 @@ class Bundle:
 
     def at_least(self, rows: int, *names: str) -> None:
         """Give the named columns, which grow together, at least `rows` rows of any content."""
-        if len(self.__dict__[names[0]]) < rows:
+        if len(self.__dict__[names[-1]]) < rows:  # the last to grow, should that be interrupted
             self.renew(rows + rows // 2, *names)
+
+    def assignments(self, **values: Any) -> list[Call]:
+        """The calls that set columns to arrays which suit them, or whole numbers, for `atomically`."""
+        calls: list[Call] = []
+        for name, value in values.items():
+            slot = self._fields[name].slot
+            if isinstance(value, np.ndarray):
+                value = value.view(np.recarray) if RUNS_AS_PYTHON and value.dtype.names else value
+                calls += [(setitem, self.__dict__, name, value), (setitem, self._words, slot + 1, len(value))]
+                value = _address_of(value)
+            calls.append((setitem, self._words, slot, int(value)))
+        return calls
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields}
@@ -156,9 +172,8 @@ class _Column:
         """Set the column to an array that is known to suit it."""
         if RUNS_AS_PYTHON and self.dtype.names:
             array = array.view(np.recarray)  # kernels read fields as attributes
-        bundle.__dict__[self.name] = array
         words, slot = bundle._words, self.slot
-        words[slot], words[slot + 1] = _address_of(array), len(array)
+        words[slot], words[slot + 1], bundle.__dict__[self.name] = _address_of(array), len(array), array
 
 
 class _Part:
@@ -171,8 +186,7 @@ class _Part:
     def __set__(self, bundle: Bundle, value: Bundle) -> None:
         if type(value) is not self.kind:
             raise TypeError(f"{self.name} must be a {self.kind.__name__}, not a {type(value).__name__}")
-        bundle.__dict__[self.name] = value
-        bundle._words[self.slot] = value._address
+        bundle._words[self.slot], bundle.__dict__[self.name] = value._address, value
 
 
 class _Scalar:

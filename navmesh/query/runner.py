@@ -5,10 +5,14 @@ A single call is a batch of one row, in memory that its thread keeps.
 """
 
 import contextlib
-import itertools
 import os
+import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
+from itertools import chain
+from operator import methodcaller
+from queue import SimpleQueue
 from typing import TypeVar
 
 from navmesh.mesh.pool import Mesh
@@ -16,6 +20,7 @@ from navmesh.query.workspace import Workspace
 
 _Answer = TypeVar("_Answer")
 
+_ACQUIRE = methodcaller("acquire")
 _MOST_HELPERS = 255
 _CHUNKS_A_WORKER = 16  # so that the threads finish together
 
@@ -56,51 +61,77 @@ def run_batch(
 
 def share(task: Callable[[int, int], object], turns: int, workers: int) -> None:
     """Call `task(worker, turn)` once for each turn, on up to `workers` threads. The calling thread is worker 0."""
-    next_turn, helping = itertools.count(), list[Future[None]]()
+    waiting, errors = iter(range(turns)), list[BaseException]()
+    busy = [threading.RLock() for _ in range(workers - 1)]
 
-    def work(worker: int) -> None:
-        try:
-            while (turn := next(next_turn)) < turns:
-                task(worker, turn)
-        except BaseException:
-            for _ in range(turns):  # leave the others nothing to start
-                next(next_turn)
-            raise
+    def help_out(worker: int) -> None:
+        if busy[worker - 1].acquire(blocking=False):  # or else it has come too late
+            try:
+                for turn in waiting:
+                    task(worker, turn)
+            except BaseException as error:
+                errors.append(error)
+                deque(waiting, 0)
+            finally:
+                busy[worker - 1].release()
 
     try:
         with contextlib.suppress(RuntimeError):  # no thread can start, as at exit; this one does it all
             for worker in range(1, workers):
-                helping.append(_threads.submit(work, worker))
-        work(0)
+                _threads.submit(partial(help_out, worker))
+        for turn in waiting:
+            task(0, turn)
     finally:
-        _finish(helping)
+        # Helpers read what the caller has locked, so not even Ctrl-C may leave one running.
+        while True:
+            try:
+                deque(chain(waiting, map(_ACQUIRE, busy)), 0)
+                break
+            except BaseException as error:
+                errors.insert(0, error)
+        if errors:
+            raise errors[0]
 
 
-def _finish(helping: list[Future[None]]) -> None:
-    """Helpers read what the caller has locked, so not even Ctrl-C may leave one running."""
-    interruption = None
-    while True:
+class _Threads:
+    """Each starts when it is first needed. Ctrl-C can leave a ThreadPoolExecutor locked, and this takes no lock."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._started: list[threading.Thread] = []
+        self._idle: list[None] = []
+
+    def submit(self, job: Callable[[], None]) -> None:
         try:
-            wait([future for future in helping if not future.cancel()])
-            break
-        except BaseException as error:
-            interruption = error
-    if interruption:
-        raise interruption
-    for future in helping:
-        if not future.cancelled():
-            future.result()
+            self._idle.pop()
+        except IndexError:
+            if len(self._started) < _MOST_HELPERS:
+                thread = threading.Thread(target=self._serve, name="navmesh", daemon=True)
+                thread.start()
+                self._started.append(thread)
+        self._jobs.put(job)
+
+    def stop(self) -> None:
+        self._jobs.put(None)
+        for thread in self._started:
+            thread.join()
+
+    def _serve(self) -> None:
+        while job := self._jobs.get():
+            job()
+            del job  # it holds a mesh
+            self._idle.append(None)
+        self._jobs.put(None)  # for the next thread
 
 
 def _renew_threads() -> None:
     global _threads
-    _threads = ThreadPoolExecutor(_MOST_HELPERS, "navmesh")  # each starts when it is first needed
+    _threads = _Threads()
 
 
-_threads: ThreadPoolExecutor
-_renew_threads()
+_threads = _Threads()
 if hasattr(os, "register_at_fork"):
     # A fork copies no threads, and Python warns if there are any.
     os.register_at_fork(
-        before=lambda: _threads.shutdown(), after_in_parent=_renew_threads, after_in_child=_renew_threads
+        before=lambda: _threads.stop(), after_in_parent=_renew_threads, after_in_child=_renew_threads
     )

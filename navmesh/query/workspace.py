@@ -19,8 +19,13 @@ class Workspace:
         self.probe_row, self.probe_answer = np.zeros((1, 6)), np.zeros((1, ANSWER_COLUMNS))
         self._extras: dict[type, Any] = {}
         self._fitted_version = -1
+        self.was_interrupted = False  # so its arrays may be half grown, or hold half an answer
 
     def fit(self, mesh: Mesh) -> None:
+        """Make it ready for a query on `mesh`."""
+        if self.was_interrupted:
+            self.scratch, self._extras, self._fitted_version = Scratch(), {}, -1
+            self.was_interrupted = False
         if mesh.version != self._fitted_version:
             self.scratch.fit(mesh)
             self._fitted_version = mesh.version

@@ -1,13 +1,13 @@
 """The edits that make up one commit, while they are still being asked for."""
 
 import threading
-import weakref
 from collections.abc import Callable
 from contextlib import ContextDecorator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from navmesh.mesh.box_tree import BoxIndex
+from navmesh.support.interrupts import WatchedExit
 from navmesh.support.locks import Held
 from navmesh.world.states import Globals, State, SurfaceState, TileState
 
@@ -65,21 +65,6 @@ class Draft:
         self.__dict__ = dict(fields)
 
 
-class _WatchedExit:
-    """An `__exit__` that closes its block even if it never gets to run.
-
-    Ctrl-C can strike as `__exit__` begins, before any `try`. So the `with` statement gets a callable that nothing else
-    holds, not even a traceback, and the block is closed when the statement lets go of that.
-    """
-
-    def __get__(self, block: "Block | None", kind: type["Block"]) -> Any:
-        if block is None:
-            return kind.finish
-        finish = partial(kind.finish, block)
-        block.watch = weakref.ref(finish, block.close)
-        return finish
-
-
 class Block:
     """A `with` block of edits. The outermost commits them if it ends well, and any that fails drops its own."""
 
@@ -99,7 +84,7 @@ class Block:
         world.draft = self._own = world.new_draft()
         return world.draft
 
-    __exit__: Any = _WatchedExit()
+    __exit__: Any = WatchedExit()
 
     def finish(self, kind: type[BaseException] | None, *_: object) -> None:
         try:

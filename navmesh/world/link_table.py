@@ -8,9 +8,10 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.poses import IDENTITY
 from navmesh.mesh.box_tree import BoxIndex, Extent, extent_round
 from navmesh.mesh.layout import FIXED
+from navmesh.mesh.tile_data import AgentSize
 from navmesh.mesh.tile_pool import TilePool
 from navmesh.world.connections import Connections
-from navmesh.world.links import Anchor, Point, bases_near, connections_of, snap_end
+from navmesh.world.links import Anchor, Point, bases_near, connections_of, falls_back, snap_end
 from navmesh.world.states import LinkState
 from navmesh.world.surfaces import Surfaces
 
@@ -22,8 +23,9 @@ class _Anchored(NamedTuple):
 
 
 class LinkTable:
-    def __init__(self, pool: TilePool, surfaces: Surfaces, radius: float) -> None:
-        self._pool, self._surfaces, self._radius = pool, surfaces, radius
+    def __init__(self, pool: TilePool, surfaces: Surfaces, agent: AgentSize) -> None:
+        self._pool, self._surfaces, self._radius = pool, surfaces, agent.radius
+        self._margin = agent.radius + agent.voxel_size  # by which a floor is wider than its mesh
         self.states: dict[int, LinkState] = {}
         self._anchored: dict[int, _Anchored] = {}  # those with ground at both ends
         self._connections = Connections(pool)
@@ -100,7 +102,7 @@ class LinkTable:
         if state.surface is not None:
             self._riders[state.surface, state.is_internal].add(key)
         ends = self.find_ends(state, reach)
-        if NONE not in (ends[0].triangle, ends[1].triangle):
+        if NONE not in (ends[0].triangle, ends[1].triangle) and not self._leads_nowhere(state, ends, reach):
             base, (x, y, z), (to_x, to_y, to_z) = self._pool.base, *state.spec[:2]
             margin = state.spec.width / 2 + self._radius + base.touch
             bases = frozenset(found for end in ends for found in bases_near(base, end, margin).tolist())
@@ -121,6 +123,20 @@ class LinkTable:
                 heading = tuple(self._surfaces.by_key[state.surface].pose.matrix[:, :3] @ heading)
             rows = connections_of(self._pool.mesh, key, state.spec, ends, poses, heading, self._radius)
             self._connections.add(key, rows)
+
+    def _leads_nowhere(self, state: LinkState, ends: tuple[Anchor, ...], reach: float) -> bool:
+        """Whether the ground that it is meant for is away, as for a lift's door between floors or a berth's gangway."""
+        if state.is_internal or ends[0].surface != ends[1].surface:
+            return False
+        floor, carrier = (
+            self._surfaces.by_index[ends[0].surface],
+            self._surfaces.by_key.get(state.surface or 0),
+        )
+        if floor is not carrier and abs(ends[0].xy - ends[1].xy) > reach:  # a teleporter may end in a wall
+            return False
+        pose, base = floor.pose.inverse() @ (carrier.pose if carrier else IDENTITY), self._pool.base
+        given = [pose.point(state.spec.start), pose.point(state.spec.end)]
+        return falls_back(base, ends, given, self._margin + 4 * base.touch)
 
 
 def _discard(table: dict[Any, Any], place: Any, key: int) -> None:

@@ -13,8 +13,9 @@ from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.topology import surface_of
-from navmesh.query.filters import EVERYWHERE, Filter
+from navmesh.query.filters import ANY_COST, EVERYWHERE, Filter
 from navmesh.query.probes import heights_at
+from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, Place, snap, snap_on
 from navmesh.support.arrays import Int32s, Ints
@@ -40,6 +41,18 @@ def snap_end(mesh: Mesh, point: Point, reach: float, surface: int = NONE) -> Anc
     """Snap a point of the world to any surface, or a point in one surface's coordinates to that one."""
     return Anchor(
         *_snap(mesh, EVERYWHERE, spare_scratch(mesh), surface, complex(point[0], point[1]), point[2], reach)
+    )
+
+
+def falls_back(mesh: Mesh, anchors: tuple[Anchor, ...], given: list[Point], margin: float) -> bool:
+    """Whether a link that reaches out over the edge of a floor has snapped back to it, in plain view of its other end.
+
+    `given` has the ends in the coordinates of that floor's surface, and the floor reaches `margin` past its mesh.
+    """
+    start, end = anchors
+    aside = max(abs(complex(*point[:2]) - anchor.xy) for anchor, point in zip(anchors, given, strict=True))
+    return aside > margin and _is_in_view(
+        mesh, EVERYWHERE, spare_scratch(mesh), start.triangle, start.xy, end.triangle, end.xy
     )
 
 
@@ -158,6 +171,13 @@ def _snap(
     else:
         place = snap_on(mesh, filter, scratch, surface, point, height, reach, ANYWHERE)
     return place[0], place[1], place[2], NONE if place[0] == NONE else surface_of(mesh, place[0])
+
+
+@kernel
+def _is_in_view(
+    mesh: Mesh, filter: Filter, scratch: Scratch, first: int, start: complex, last: int, end: complex
+) -> bool:
+    return can_see(mesh, filter, scratch, first, start, last, end, ANY_COST)
 
 
 @kernel

@@ -43,7 +43,7 @@ class LiveWorld:
         self.pool = TilePool(first.built if first else None, shared.data.frame.up is None, step_reach)
         self.surfaces = Surfaces(self.pool.layout)
         self.shapes = Shapes(self.pool, self.surfaces, shared)
-        self.links = LinkTable(self.pool, self.surfaces, agent.radius)
+        self.links = LinkTable(self.pool, self.surfaces, agent)
         self.placed: dict[int, PlacedTile] = {}
         self._tile_keys = {0: key}  # by number
         self.numbering = Numbering.of(self.pool.mesh, ())

@@ -10,8 +10,7 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -21,10 +20,9 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.pickling import Pickled
 from navmesh.query.filters import Filter, QueryFilter, make_filter
-from navmesh.query.workspace import Workspace
 from navmesh.world.draft import Block, Draft
 from navmesh.world.live import Changes, LiveWorld
-from navmesh.world.readers import Workspaces
+from navmesh.world.readers import Reading, Workspaces
 from navmesh.world.snapshot import Snapshot
 from navmesh.world.states import Change, Globals, LinkState, ShapeState, State, SurfaceState, TileState
 
@@ -87,15 +85,9 @@ class World(Pickled):
         """Whether this thread has edits that are not yet committed."""
         return (draft := self.draft) is not None and draft.editor == threading.get_ident()
 
-    @contextmanager
-    def reading(self) -> Iterator[Workspace]:
-        """Hold the state still, and lend this thread's working memory. Make no edit meanwhile."""
-        workspace = self.workspaces.mine()
-        with workspace.lock:
-            if self.undo:
-                self.recover()
-            workspace.fit(self.mesh)
-            yield workspace
+    def reading(self) -> Reading:
+        """Hold the state still for a `with` block, and lend this thread's working memory. Make no edit meanwhile."""
+        return Reading(self)
 
     def filter_for(self, query_filter: QueryFilter | None) -> Filter:
         """What kernels need to know of a filter. It holds until the next edit."""
