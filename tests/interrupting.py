@@ -13,11 +13,12 @@ def interrupt(action, at, error=KeyboardInterrupt):
     places = []
 
     def watch(frame, event, function):
-        if event in ("call", "c_return") and frame.f_code.co_filename.startswith(_FOLDER):
-            if frame.f_code.co_name != "<genexpr>":  # one that is being discarded swallows any error
-                places.append((frame.f_code, frame.f_lasti, frame.f_back.f_code, frame.f_back.f_lasti))
-                if len(places) - 1 == at:
-                    raise error
+        # A generator that is being discarded swallows any error.
+        is_ours = frame.f_code.co_filename.startswith(_FOLDER) and frame.f_code.co_name != "<genexpr>"
+        if is_ours and event in ("call", "c_return"):
+            places.append((frame.f_code, frame.f_lasti, frame.f_back.f_code, frame.f_back.f_lasti))
+            if len(places) - 1 == at:
+                raise error
 
     try:
         sys.setprofile(watch)

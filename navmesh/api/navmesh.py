@@ -12,7 +12,7 @@ from navmesh.api.results import Path, Triangulation
 from navmesh.carving.cuts import placement_of
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
-from navmesh.geometry.poses import IDENTITY, checked_pose
+from navmesh.geometry.poses import checked_pose
 from navmesh.mesh import conversions
 from navmesh.mesh.floors import floor_nearest
 from navmesh.mesh.navmesh_data import NavMeshData
@@ -25,8 +25,8 @@ from navmesh.support.arrays import Bools, Floats, PointLike, Progress
 from navmesh.world import placing
 from navmesh.world.draft import UsersBlock
 from navmesh.world.gaps import Gap, find_gaps
-from navmesh.world.ground import Surface, Tile
-from navmesh.world.handles import Link, Obstacle, add_link, add_shapes, local_ends
+from navmesh.world.ground import Surface, Tile, pose_of
+from navmesh.world.handles import Link, Obstacle, add_link, add_shapes, local_ends, on_surface
 from navmesh.world.pieces import Piece
 from navmesh.world.preparing import measure_landmarks, prepare
 from navmesh.world.restoring import world_of
@@ -238,17 +238,24 @@ class NavMesh(Queries, Pickled):
         pose = checked_pose(self._world.frame, position, yaw, rotation)
         return placing.add_surface(self._world, _as_piece(piece), pose)
 
-    def add_obstacle(self, shape: Any) -> Obstacle:
+    def add_obstacle(self, shape: Any, *, surface: Surface | None = None) -> Obstacle:
         """Carve a hole at once: a shapely geometry in 2D, or a Box, Cylinder or Prism in 3D.
 
         The hole is grown by the agent's radius, and cuts the floors where an agent would touch the shape.
+        Given a `surface`, it rides on that one from where it stands now, and cuts no other.
         """
-        return self.add_area(shape, NOT_WALKABLE)
+        return self.add_area(shape, NOT_WALKABLE, surface=surface)
 
-    def add_area(self, shape: Any, area: int | str) -> Obstacle:
-        """Paint the ground inside a shape with an area. Where shapes overlap, the highest index wins."""
+    def add_area(self, shape: Any, area: int | str, *, surface: Surface | None = None) -> Obstacle:
+        """Paint the ground inside a shape with an area. Where shapes overlap, the highest index wins.
+
+        Given a `surface`, it rides on that one from where it stands now, and paints no other.
+        """
         world = self._world
-        return add_shapes(world, [placement_of(shape, world.area_names.index_of(area), world.frame)])[0]
+        placement = placement_of(shape, world.area_names.index_of(area), world.frame)
+        with world.edit_lock:
+            placement = placement if surface is None else on_surface(placement, pose_of(world, surface))
+            return add_shapes(world, [placement], surface)[0]
 
     def add_link(
         self,
@@ -285,12 +292,8 @@ class NavMesh(Queries, Pickled):
         width, both_ways = checks.distance(width, "width"), checks.flag(bidirectional, "bidirectional")
         name = None if name is None else checks.text(name, "name")
         capacity = None if capacity is None else checks.integer(capacity, "capacity", minimum=1)
-        if surface is not None and not (isinstance(surface, Surface) and surface._world is self._world):
-            raise InvalidInputError("surface must be one of this mesh's `surfaces`, or None")
         with self._world.edit_lock:
-            if surface:
-                surface._check_present()
-            ends = local_ends(frame, start, end, surface._state.pose if surface else IDENTITY)
+            ends = local_ends(frame, start, end, pose_of(self._world, surface))
             spec = LinkSpec(
                 *ends, width, both_ways, None if modifier < 0 else modifier, index, "manual", name, capacity
             )

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.geometry.poses import Pose, checked_pose, switch_frames
+from navmesh.errors import InvalidInputError
+from navmesh.geometry.poses import IDENTITY, Pose, checked_pose, switch_frames
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.world.handles import Handle
@@ -144,3 +145,13 @@ class Surface(_Ground):
 
     def __repr__(self) -> str:
         return f"<Surface at {tuple(self.position.tolist())}{'' if self.active else ', off'}>"
+
+
+def pose_of(world: World, surface: Any) -> Pose:
+    """Check the surface that something is to ride on, or None, and give its pose."""
+    if surface is None:
+        return IDENTITY
+    if not (isinstance(surface, Surface) and surface._world is world):
+        raise InvalidInputError("surface must be one of this mesh's `surfaces`, or None")
+    surface._check_present()
+    return surface._state.pose

@@ -80,7 +80,7 @@ class _Standing:
     @property
     def yaw(self) -> float:
         """The shape's yaw in degrees. It starts at a Box's own yaw, and at 0 for other shapes."""
-        return inner_angle(self._placement.angle + _turn(self._pose()), self._world.frame) + 0.0
+        return inner_angle(self._placement.angle + self._pose().angle, self._world.frame) + 0.0
 
     def _moved(self, position: PointLike, yaw: float | None) -> Placement:
         return _moved(self._placement, self._world.frame, self._pose(), position, yaw)
@@ -97,14 +97,17 @@ def _moved(
     x, y, height = frame.place(position, "position")
     center, angle = (float(x), float(y), float(height)), placement.angle
     if yaw is not None:
-        angle = inner_angle(checks.number(yaw, "yaw"), frame) - _turn(pose)
+        angle = inner_angle(checks.number(yaw, "yaw"), frame) - pose.angle
     if pose is not IDENTITY:
         center = pose.inverse().point(center)
     return Placement(placement.volume, placement.area, center, angle, placement.active)
 
 
-def _turn(pose: Pose) -> float:
-    return pose.angle if pose.is_upright else 0.0
+def on_surface(placement: Placement, pose: Pose) -> Placement:
+    """A shape of the world in the coordinates of a surface at `pose`. On a tilted one it stands square to the deck."""
+    return placement._replace(
+        center=pose.inverse().point(placement.center), angle=placement.angle - pose.angle
+    )
 
 
 class Placed(_Standing):
@@ -126,6 +129,11 @@ class Obstacle(Handle, _Standing):
     def area(self) -> int:
         """The area that it paints: `NOT_WALKABLE` for an obstacle."""
         return self._placement.area
+
+    @property
+    def surface(self) -> Any:
+        """The `Surface` that it rides on, or None if it stays put in the world."""
+        return self._carrier()
 
     @property
     def active(self) -> bool:
@@ -163,10 +171,10 @@ class Obstacle(Handle, _Standing):
         return f"<Obstacle of area {self.area} at {tuple(self.position.tolist())}{'' if self.active else ', off'}>"
 
 
-def add_shapes(world: World, placements: Iterable[Placement]) -> list[Obstacle]:
-    """Add shapes that stay put in the world, in one edit."""
+def add_shapes(world: World, placements: Iterable[Placement], surface: Any = None) -> list[Obstacle]:
+    """Add shapes in one edit. If they ride on a surface, they are in that one's coordinates."""
     with world.edit_lock:
-        added = {Obstacle(world): ShapeState(placement) for placement in placements}
+        added = {Obstacle(world, surface): ShapeState(each, surface and surface._key) for each in placements}
         world.put(added)
         return list(added)
 

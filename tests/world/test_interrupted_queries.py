@@ -18,9 +18,9 @@ POINTS = np.random.default_rng(0).uniform(1, 19, (6, 2))
 QUERIES = {
     "astar": lambda mesh: mesh.calculate_path(START, GOAL).cost,
     "shortest": lambda mesh: mesh.calculate_path(START, GOAL, method="shortest").cost,
-    "level": lambda mesh: mesh.calculate_path(
-        START, GOAL, method="shortest", filter=nm.QueryFilter(area_costs={3: 1})
-    ).cost,
+    "level": lambda mesh: (
+        mesh.calculate_path(START, GOAL, method="shortest", filter=nm.QueryFilter(area_costs={3: 1})).cost
+    ),
     "clearance": lambda mesh: mesh.calculate_path(START, GOAL, filter=WIDE).cost,
     "threads": lambda mesh: mesh.calculate_paths(POINTS, GOAL, workers=2).costs,
     "ray": lambda mesh: mesh.raycast(START, GOAL, filter=WIDE).position,

@@ -37,7 +37,10 @@ def test_links_within_a_deck_stay_open():
 def test_shapes_ride_a_surface_and_cut_no_other(tmp_path):
     mesh = floor(0, 0, 30, 30)
     ship = mesh.add_surface(floor(0, 0, 12, 6), (50, 0), yaw=90)
-    cargo, mud = mesh.add_obstacle(box(44, 5, 48, 7), surface=ship), mesh.add_area(box(44, 8, 50, 10), 3, surface=ship)
+    cargo, mud = (
+        mesh.add_obstacle(box(44, 5, 48, 7), surface=ship),
+        mesh.add_area(box(44, 8, 50, 10), 3, surface=ship),
+    )
     mesh.set_area_cost(3, 5)
     twin = floor(0, 0, 12, 6)
     twin.add_obstacle(box(5, 2, 7, 6)), twin.add_area(box(8, 0, 10, 6), 3), twin.set_area_cost(3, 5)
