@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navmesh.api.arguments import area_pairs
-from navmesh.baking.facing import find_reversed_floor
+from navmesh.baking.facing import find_reversed_floor, looks_z_up
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.recipe import Recipe
@@ -71,7 +71,7 @@ def bake(
         recipe = dataclasses.replace(recipe, file_options=level.options)
     sources = as_sources(level)
     mesh = _bake(recipe, sources, executor, progress)
-    _warn_of_broken_rules(recipe.settings, sources)
+    _warn_of_broken_rules(recipe.settings, sources, "up" in overrides)
     return mesh
 
 
@@ -99,7 +99,7 @@ def bake_stages(
     volume = None if within is None else as_volume(within, frame, "within")
     sources = as_sources(level)
     stages = record_stages(recipe.cut_into_tiles(sources), volume)
-    _warn_of_broken_rules(recipe.settings, sources)
+    _warn_of_broken_rules(recipe.settings, sources, "up" in overrides)
     return BakeStages(
         recipe.settings,
         frame.outward(stages.voxels),
@@ -227,8 +227,13 @@ def check_runners(workers: Any, executor: Any, progress: Any) -> None:
         raise InvalidInputError(f"progress must be a function of (done, total), not {reprlib.repr(progress)}")
 
 
-def _warn_of_broken_rules(settings: BakeSettings, sources: list[Source]) -> None:
+def _warn_of_broken_rules(settings: BakeSettings, sources: list[Source], up_is_given: bool) -> None:
     rules = settings.validation_report()
+    if settings.up == "y" and not up_is_given and looks_z_up(sources):
+        rules.append(
+            "the level seems to have z up, but y is the default up axis, so its walls may be baked as floors: "
+            "give up='z', or up='y' if that is right"
+        )
     heights = np.concatenate([source.geometry[0][:, "xyz".index(settings.up)] for source in sources])
     if np.ptp(heights) > _TALLEST_LEVEL * settings.effective_voxel_size / 2:
         rules.append(

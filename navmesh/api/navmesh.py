@@ -12,6 +12,7 @@ from navmesh.api.results import Path, Triangulation
 from navmesh.carving.cuts import placement_of
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.poses import checked_pose
 from navmesh.mesh import conversions
 from navmesh.mesh.floors import floor_nearest
@@ -337,7 +338,8 @@ class NavMesh(Queries, Pickled):
         """`(passable, origin)` as `from_grid` takes them, with cells of `cell_size` world units.
 
         A cell is passable if its centre is on the mesh. Stacked floors are refused, unless `height` chooses the
-        nearest. That floor reaches halfway to the floors over and under it, and all floors' grids line up.
+        nearest: the ground at that level, and the slopes that lead on from it, halfway to the floors over and under
+        it. A counter top that no slope leads to is not passable. All floors' grids line up.
         """
         world, size = self._world, checks.distance(cell_size, "cell_size", positive=True)
         if height is None:
@@ -346,9 +348,13 @@ class NavMesh(Queries, Pickled):
         if world.frame.up is None:
             raise InvalidInputError("height chooses a floor of a 3D mesh, and this mesh is 2D")
         with world.reading():
-            corners, touch = world_corners(world.mesh, world.snapshot.numbering.slots), world.mesh.touch
-        flip = world.frame.flip_ground
-        return conversions.grid(flip(corners[..., :2]), size, flip(floor_nearest(corners, height, touch)))
+            mesh, numbering = world.mesh, world.snapshot.numbering
+            corners, twins = world_corners(mesh, numbering.slots), mesh.twin.reshape(-1, 3)[numbering.slots]
+            neighbours = np.where(twins == WALL, WALL, numbering.ids[twins // 3])
+        floor = floor_nearest(corners, neighbours, height, mesh.step_reach, mesh.touch)
+        return conversions.grid(
+            world.frame.flip_ground(corners[..., :2]), size, world.frame.flip_ground(floor)
+        )
 
     def to_shapely(self) -> Any:
         """The ground seen from above, as a Polygon or MultiPolygon in (x, y), or (x, z) where y is up."""

@@ -1,4 +1,4 @@
-"""Finding floors that a bake would take for ceilings, because they are wound the wrong way."""
+"""Finding floors that a bake would miss: those wound the wrong way, and those of a level on its side."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,30 @@ from navmesh.support.arrays import ArrayOf, Float64Rows, Floats, Int64s, Ints
 
 _MIXER = 0x2545F4914F6CDD1D
 _HASH, _TAIL, _FACES, _MATE = range(4)  # what is known of an edge of a face that points down
+
+
+def looks_z_up(sources: Sequence[Source]) -> bool:
+    """Whether a level seems to have z up, so that a bake with y up would stand agents on its walls.
+
+    Such a level is taller along y than along z. Either most of its faces point along z, or those that do lie at
+    the bottom, as the floor of a room with no ceiling does.
+    """
+    points = np.concatenate([source.geometry[0] for source in sources])
+    if np.ptp(points[:, 1]) <= np.ptp(points[:, 2]):
+        return False
+    corners = np.concatenate([source.geometry[0][source.geometry[1]] for source in sources])
+    (y_area, y_low), (z_area, z_low) = (_floor_along(corners, axis) for axis in (1, 2))
+    is_open_room = z_low > 2 / 3 * z_area and y_low < 0.6 * y_area
+    return z_area > (0.5 if is_open_room else 1.25) * y_area
+
+
+def _floor_along(corners: Floats, axis: int) -> tuple[float, float]:
+    """Twice the area of the faces that would be floor if an axis were up, and of those in the lowest fifth."""
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas, heights = np.linalg.norm(normals, axis=1), corners[..., axis].mean(axis=1)
+    is_floor = normals[:, axis] > areas * math.cos(math.radians(30))
+    is_low = heights <= corners[..., axis].min() + np.ptp(corners[..., axis]) / 5
+    return float(areas[is_floor].sum()), float(areas[is_floor & is_low].sum())
 
 
 def find_reversed_floor(sources: Sequence[Source], settings: BakeSettings) -> Floats | None:

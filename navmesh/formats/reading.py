@@ -20,10 +20,6 @@ from navmesh.formats import limits
 from navmesh.support.arrays import Bools, Floats, Ints
 from navmesh.support.checks import MAX_COORDINATE
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252")
-_PLAIN_RUN = re.compile(rb"([\t-\r\x1a -~]{8})[\t-\r\x1a -~]{8,}")
-# A name may hold a stray escape or bell. Only zero bytes mark binary data.
-_CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _NUMBER = re.compile(r"[-+]?(nan|inf|infinity|(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?)", re.IGNORECASE)
 
@@ -119,24 +115,14 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
 
 def decode(content: bytes, path: Path) -> str:
     """The text in `content`, as `read_text` gives it."""
-    encoding = encoding_of(content)
+    import chardet
+
+    encoding = chardet.detect(content, max_bytes=len(content))["encoding"]
     if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
         raise fault(path, "expected text, but the file holds binary data")
     # Files joined end to end keep their byte order marks, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def encoding_of(content: bytes) -> str | None:
-    """The encoding of text, and None for binary data."""
-    import chardet
-
-    # A level is mostly numbers, which would drown the few names that show the encoding.
-    names = _PLAIN_RUN.sub(lambda run: run[1] + run[0][-8:], content.rstrip(b"\x1a"))
-    return chardet.detect(names.translate(_CONTROLS_TO_SPACES), include_encodings=_ENCODINGS)["encoding"]
-
-
-wide_encoding = encoding_of
 
 
 def to_floats(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -> Floats:

@@ -6,29 +6,51 @@ import numpy as np
 import shapely
 
 from navmesh.geometry.plane import as_complex
+from navmesh.kernels import kernel
 from navmesh.mesh.views import heights_on_planes
-from navmesh.support.arrays import Floats
+from navmesh.support.arrays import Flags, Floats, Int32s, Ints
 
 _FIRST_LOOK = 256  # triangles
 
 
-def floor_nearest(corners: Floats, height: float, touch: float) -> Floats:
+def floor_nearest(corners: Floats, neighbours: Ints, height: float, step: float, touch: float) -> Floats:
     """The floor nearest to a height among (n, 3, 3) world triangles, as (m, 3, 2) triangles.
 
-    It reaches up and down halfway to the nearest ground that lies over or under it.
+    That is the ground within a step of its level, and the slopes that lead on from there. They reach halfway to
+    the nearest ground that lies over or under the floor. `neighbours` is (n, 3), and negative at a wall.
     """
     xy = as_complex(corners)
     turn = ((xy[:, 1] - xy[:, 0]).conj() * (xy[:, 2] - xy[:, 0])).imag
-    corners = np.where((turn < 0)[:, None, None], corners[:, ::-1], corners)[np.abs(turn) > touch * touch]
-    if len(corners) == 0:
-        return corners[..., :2]
-    levels = np.clip(height, corners[..., 2].min(axis=1), corners[..., 2].max(axis=1))
+    corners, has_area = np.where((turn < 0)[:, None, None], corners[:, ::-1], corners), abs(turn) > touch**2
+    if not has_area.any():
+        return corners[:0, :, :2]
+    lowest, highest = corners[..., 2].min(axis=1), corners[..., 2].max(axis=1)
+    levels = np.clip(height, lowest, highest)[has_area]
     level = levels[np.abs(levels - height).argmin()]
-    below, above = _neighbouring_floors(corners, level, touch)
-    for limit, side in (((level + above) / 2, 1), ((level + below) / 2, -1)):
+    bottom, top = ((level + other) / 2 for other in _neighbouring_floors(corners[has_area], level, touch))
+
+    is_between = (highest >= bottom) & (lowest <= top)
+    is_joined = is_between & (np.abs(np.clip(level, lowest, highest) - level) <= step + 1000 * touch)
+    _flood(neighbours.astype(np.int32).ravel(), is_between, is_joined, np.empty(len(corners), np.int32))
+    corners = corners[is_joined & has_area]
+    for limit, side in ((top, 1), (bottom, -1)):
         if math.isfinite(limit):
             corners = _clipped(corners, side * (corners[..., 2] - limit))
     return corners[..., :2]
+
+
+@kernel
+def _flood(neighbours: Int32s, is_allowed: Flags, is_reached: Flags, stack: Int32s) -> None:
+    """Mark the allowed triangles that join those which are marked already."""
+    for seed in range(len(is_reached)):
+        stack[0], size = seed, 1 if is_reached[seed] else 0
+        while size:
+            size -= 1
+            for edge in range(3 * stack[size], 3 * stack[size] + 3):
+                other = neighbours[edge]
+                if other >= 0 and is_allowed[other] and not is_reached[other]:
+                    is_reached[other], stack[size] = True, other
+                    size += 1
 
 
 def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[float, float]:

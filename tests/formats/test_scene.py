@@ -63,9 +63,24 @@ def test_obj_faults_name_the_line(write, old, new, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("水面", "gbk"), ("Größe", "latin-1"), ("Café [1]", "latin-1"), ("水面", "utf-8")]
+    ("name", "encoding"),
+    [
+        ("水面", "gbk"),
+        ("Größe", "latin-1"),
+        ("Café [1]", "latin-1"),
+        ("Дверь_главного_входа", "cp1251"),
+        ("正面玄関のドア", "cp932"),
+        ("건물_정문_입구", "cp949"),
+    ],
 )
-def test_names_in_any_encoding_can_be_mapped(write, name, encoding):
+def test_names_in_old_code_pages_can_be_mapped(write, name, encoding):
+    path = write("a.obj", f"o {name}\nv 0 0 0\nv 0 0 9\nv 9 0 9\nf 1 2 3\n".encode(encoding))
+    assert [source.area for source in read_scene(path, area_by_name={name: 7})] == [7]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_unicode_name_far_into_a_file_can_be_mapped(write, encoding):
+    name = "水面"
     path = write("a.obj", ("vn 0 1 0\n" * 30_000 + samples.OBJ.replace("Hall", name)).encode(encoding))
     assert [source.area for source in read_scene(path, area_by_name={name: 7})] == [7, 3]
 
@@ -125,6 +140,8 @@ def test_stl_padding_false_counts_and_empty_facets(write):
         binary + b"\r\n",
         binary[:80] + bytes(4) + binary[84:],
         samples.STL.replace("endfacet", "end facet\nfacet\nouter loop\nvertex 0 0 0\nend loop\nendfacet"),
+        samples.STL + "\0" * 7,
+        samples.STL.rstrip() + "\0" * 5000,
         samples.STL.replace("deck", "vertex deck").replace("2.5", "2,5"),
     ):
         assert floor_area(read_scene(write("a.stl", content))) == 5
@@ -272,17 +289,59 @@ def test_gltf_buffers_come_only_from_its_own_folder(write):
             read(uri)
 
 
+def test_an_unknown_extension_is_refused_by_name(write):
+    document, binary = samples.gltf_document()
+    with pytest.raises(nm.FileFormatError, match=r"ACME_voxels.*export"):
+        read_scene(write("a.glb", samples.glb({**document, "extensionsRequired": ["ACME_voxels"]}, binary)))
+
+
+def meshopt_glb(extension="EXT_meshopt_compression", **changes):
+    """The unit square, with positions that went through the exponential filter."""
+    meshopt = pytest.importorskip("meshopt")
+    document, plain = samples.gltf_document()
+    positions = meshopt.encode_filter_exp(np.frombuffer(plain[:48], "<f4").reshape(4, 3), 12)
+    first = meshopt.encode_gltf_buffer(positions, "ATTRIBUTES")
+    second = meshopt.encode_gltf_buffer(np.frombuffer(plain[48:], "<u2"), "TRIANGLES")
+    streams = [
+        {
+            "byteLength": len(first),
+            "count": 4,
+            "byteStride": 12,
+            "mode": "ATTRIBUTES",
+            "filter": "EXPONENTIAL",
+        },
+        {
+            "byteOffset": len(first),
+            "byteLength": len(second),
+            "count": 6,
+            "byteStride": 2,
+            "mode": "TRIANGLES",
+        },
+    ]
+    for view, stream in zip(document["bufferViews"], streams, strict=True):
+        view.update(buffer=1, extensions={extension: {"buffer": 0, **stream, **changes}})
+    fallback = {"byteLength": 60, "extensions": {extension: {"fallback": True}}}
+    document.update(buffers=[{"byteLength": len(first + second)}, fallback], extensionsRequired=[extension])
+    return samples.glb(document, first + second)
+
+
+@pytest.mark.parametrize("extension", ["EXT_meshopt_compression", "KHR_meshopt_compression"])
+def test_meshopt_is_decoded(write, extension):
+    assert floor_area(read_scene(write("a.glb", meshopt_glb(extension)))) == 1
+
+
 @pytest.mark.parametrize(
-    ("extension", "name"),
+    ("changes", "message"),
     [
-        ("EXT_meshopt_compression", "meshopt"),
-        ("ACME_voxels", "ACME_voxels"),
+        ({"byteLength": 9}, "meshopt data is damaged"),
+        ({"byteStride": 7}, "meshopt data is damaged"),
+        ({"mode": "LINES"}, "meshopt data is damaged"),
+        ({"count": 10**12}, "past the limit"),
     ],
 )
-def test_what_cannot_be_decoded_is_refused_by_name(write, extension, name):
-    document, binary = samples.gltf_document()
-    with pytest.raises(nm.FileFormatError, match=f"{name}.*export"):
-        read_scene(write("a.glb", samples.glb({**document, "extensionsRequired": [extension]}, binary)))
+def test_bad_meshopt_data_is_refused(write, changes, message):
+    with pytest.raises(nm.FileFormatError, match=message):
+        read_scene(write("a.glb", meshopt_glb(**changes)))
 
 
 def test_a_damaged_fbx_is_refused_by_name(write):

@@ -15,14 +15,14 @@ import numpy as np
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
 from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes
-from navmesh.formats.scenes.gltf_data import DRACO, GltfData, refuse_meshopt
+from navmesh.formats.scenes.gltf_data import DRACO, MESHOPT, GltfData
 from navmesh.formats.scenes.parts import Part, compact, placed, pose_matrix, strip_triangles
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _INSTANCING = "EXT_mesh_gpu_instancing"
-_READ_EXTENSIONS = (_INSTANCING, DRACO, "KHR_mesh_quantization")
+_READ_EXTENSIONS = (_INSTANCING, DRACO, *MESHOPT, "KHR_mesh_quantization")
 # Words in the names of extensions that cannot move a triangle.
 _HARMLESS = re.compile(
     "_(texture|material|light|technique|image|animation|audio|xmp|interactivity|physics|implicit_shapes|"
@@ -65,7 +65,6 @@ def _check_supported(document: Any, path: Path) -> None:
     if not str(version := document["asset"]["version"]).startswith("2"):
         raise fault(path, f"glTF version {quoted(version)} cannot be read: export as glTF 2.0")
     for extension in document.get("extensionsRequired", ()):
-        refuse_meshopt(extension, path)
         if extension not in _READ_EXTENSIONS and not _HARMLESS.search(extension):
             raise fault(path, f"the extension {quoted(extension)} cannot be read: export without it")
 

@@ -1,4 +1,4 @@
-"""The arrays of a glTF file: buffers, views, accessors and Draco streams."""
+"""The arrays of a glTF file: buffers, views, accessors, and Draco and meshopt streams."""
 
 import base64
 from pathlib import Path
@@ -14,6 +14,7 @@ from navmesh.support import checks
 from navmesh.support.arrays import Ints
 
 DRACO = "KHR_draco_mesh_compression"
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
@@ -24,6 +25,7 @@ class GltfData:
     def __init__(self, document: Any, binary: bytes | None, path: Path) -> None:
         self.document, self.binary, self.path = document, binary, path
         self.buffers: dict[int, bytes] = {}
+        self.decoded_views: dict[int, bytes] = {}
         self.unpacked = 0
 
     def item(self, table: str, index: Any) -> Any:
@@ -76,10 +78,7 @@ class GltfData:
         try:
             import DracoPy
         except ImportError:
-            raise MissingDependencyError(
-                f"{self.path} is compressed with Draco: pip install 'navmesh[models]', or export it again "
-                "with compression off"
-            ) from None
+            raise self._no_decoder("Draco") from None
         try:
             mesh = DracoPy.decode(bytes(self._view(compressed["bufferView"])))
         except (DracoPy.FileTypeException, ValueError, MemoryError) as error:
@@ -109,16 +108,42 @@ class GltfData:
 
     def _view(self, index: int) -> memoryview:
         view = self.item("bufferViews", index)
-        return memoryview(self._buffer(view["buffer"]))[_size(view, "byteOffset") :][
-            : _size(view, "byteLength")
-        ]
+        streams = [view["extensions"][name] for name in MESHOPT if name in view.get("extensions", ())]
+        # A file may hold plain data too, for readers without meshopt.
+        if not streams or _is_plain(self.item("buffers", view["buffer"])):
+            return self._stored(view)
+        if index not in self.decoded_views:
+            self.decoded_views[index] = self._decode_meshopt(streams[0])
+        return memoryview(self.decoded_views[index])
+
+    def _stored(self, view: Any) -> memoryview:
+        start = _size(view, "byteOffset")
+        return memoryview(self._buffer(view["buffer"]))[start : start + _size(view, "byteLength")]
+
+    def _decode_meshopt(self, stream: Any) -> bytes:
+        try:
+            import meshopt
+        except ImportError:
+            raise self._no_decoder("meshopt") from None
+        count, stride, content = _size(stream, "count"), _size(stream, "byteStride"), self._stored(stream)
+        self._count(count * stride)
+        try:
+            rows = meshopt.decode_gltf_buffer(content, count, stride, stream["mode"], stream.get("filter"))
+        except (ValueError, RuntimeError) as error:
+            raise fault(self.path, f"its meshopt data is damaged: {error}") from None
+        return rows.tobytes()
+
+    def _no_decoder(self, compression: str) -> MissingDependencyError:
+        return MissingDependencyError(
+            f"{self.path} is compressed with {compression}: pip install 'navmesh[models]', or export it again "
+            "with compression off"
+        )
 
     def _buffer(self, index: int) -> bytes:
         buffer = self.item("buffers", index)
         if index not in self.buffers:
             uri = buffer.get("uri")
             if uri is None:
-                refuse_meshopt(list(buffer.get("extensions", ())), self.path)
                 if self.binary is None or index != 0:
                     raise fault(self.path, f"buffer {index} has no data")
                 self.buffers[index] = self.binary
@@ -135,10 +160,9 @@ class GltfData:
         return self.buffers[index]
 
 
-def refuse_meshopt(extensions: Any, path: Path) -> None:
-    """Refuse a file if one of these extensions is meshopt's compression."""
-    if "meshopt" in str(extensions):
-        raise fault(path, "the geometry is compressed with meshopt: export it again with compression off")
+def _is_plain(buffer: Any) -> bool:
+    """Whether a buffer has data of its own, and is not a fallback that may be absent."""
+    return "uri" in buffer and not any(name in buffer.get("extensions", ()) for name in MESHOPT)
 
 
 def _size(owner: Any, key: str) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from navmesh.formats import limits
-from navmesh.formats.reading import decode, encoding_of, expecting, fault, quoted, read_bytes, to_floats, warn
+from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes, to_floats, warn
 from navmesh.formats.scenes.parts import Part
 from navmesh.support import checks
 
@@ -20,7 +20,9 @@ def read_stl(path: Path) -> list[Part]:
     count = int.from_bytes(content[80:_HEADER_BYTES], "little")
     spare = len(content) - _HEADER_BYTES - count * _FACET.itemsize
     # Binary files may start with "solid" too, so their size is the better sign.
-    if spare != 0 and (b"\0" not in content or encoding_of(content[:4096])):
+    if spare != 0 and b"\0" not in (unpadded := content.rstrip(b"\0")):
+        return _read_text(decode(unpadded, path), path)
+    if spare != 0 and b"endloop" in content[:4096].translate(None, b"\0 ").lower():  # as in UTF-16
         return _read_text(decode(content, path), path)
     if spare < 0:
         raise fault(
