@@ -144,3 +144,81 @@ def test_no_goals_and_bad_input():
         mesh.distance_field([(5, 5), (50, 50)])
     with pytest.raises(nm.InvalidInputError, match="points"):
         mesh.distance_field((5, 5)).distances([(np.nan, 1)])
+
+
+def busy_world(seed):
+    """Walls, two costs, links that lead one way or have a width, and an obstacle, on over a thousand triangles."""
+    random = np.random.default_rng(seed)
+    swamps = [(box(x, y, x + 9, y + 5), 3) for x, y in random.uniform(0, 50, (4, 2))]
+    mesh = nm.from_grid(random.random((60, 60)) > 0.15, areas=swamps)
+    mesh.set_area_cost(3, 3)
+    for place, (start, end) in enumerate(mesh.random_points(24, seed=seed).reshape(-1, 2, 2)):
+        mesh.add_link(start, end, bidirectional=place % 2, cost_modifier=0.1, width=0.5 * (place % 3 == 0))
+    mesh.add_obstacle(box(20, 20, 24.5, 22.5))
+    return mesh
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_field_with_a_limit_agrees_with_the_whole_field_and_then_stops(seed):
+    mesh, rules = busy_world(seed), [None, nm.QueryFilter(~(1 << 3)), nm.QueryFilter(clearance=0.3)][seed % 3]
+    goals, points = mesh.random_points(1 + seed % 2, seed=seed), mesh.random_points(1500, seed=99)
+    whole = mesh.distance_field(goals, filter=rules).distances(points)
+    for limit in (0, 3, 11, 25, 1e6):
+        field = mesh.distance_field(goals, limit, filter=rules)
+        found = field.distances(points)
+        assert found[whole < 0.99 * limit] == pytest.approx(whole[whole < 0.99 * limit], rel=0.01)
+        assert (found[whole > 1.01 * limit] == np.inf).all() and (found[found < np.inf] <= limit).all()
+        assert np.array_equal(field.nearest_goals(points) >= 0, found < np.inf)
+        for place in np.argsort(np.abs(whole - limit))[:6]:
+            path = field.path(points[place])
+            assert path.cost == pytest.approx(found[place], rel=0.02) and bool(path) == (
+                len(path.corners) > 0
+            )
+
+
+@pytest.mark.parametrize("clearance", [0, 0.3])
+@pytest.mark.parametrize("seed", range(2))
+def test_random_points_are_within_the_walk_and_uniform(seed, clearance):
+    mesh, rules = busy_world(seed), nm.QueryFilter(clearance=clearance)
+    goal = mesh.random_points(1, seed=seed)
+    field = mesh.distance_field(goal, max_cost=14, filter=rules)
+    points = field.random_points(2000, seed=1, min_cost=6)
+    assert np.array_equal(points, field.random_points(2000, seed=1, min_cost=6))
+    assert mesh.contains(points, filter=rules).all()
+    walks = mesh.distances(points[:200], goal, filter=rules)
+    assert walks.min() >= 6 * 0.93 and walks.max() <= 14 * 1.02
+
+    everywhere = mesh.random_points(40_000, seed=2)
+    everywhere = everywhere[mesh.contains(everywhere, filter=rules)]
+    costs = field.distances(everywhere)
+    expected = everywhere[(costs >= 6) & (costs <= 14)]
+    for axis in range(2):
+        quartiles = np.quantile(expected[:, axis], (0.25, 0.5, 0.75))
+        assert (points[:, axis, None] < quartiles).mean(axis=0) == pytest.approx((0.25, 0.5, 0.75), abs=0.05)
+
+
+def test_a_thin_ring_on_a_huge_floor_is_sampled():
+    field = nm.from_polygons(box(-1e5, -1e5, 1e5, 1e5)).distance_field((7, 3), max_cost=1)
+    offsets = field.random_points(4000, seed=0, min_cost=0.999) - (7, 3)
+    assert np.hypot(*offsets.T) == pytest.approx(0.9995, abs=0.0005)
+    assert np.histogram(np.arctan2(*offsets.T), 4)[0] == pytest.approx(1000, abs=110)
+
+
+def test_random_points_keep_to_the_floor_that_the_walk_reaches():
+    mesh = nm.bake(nm.levels.two_floors())
+    points = mesh.distance_field((2, 3, 2), max_cost=6).random_points(200, seed=0)
+    assert points[:, 1] == pytest.approx(3, abs=0.2)
+
+
+@pytest.mark.parametrize(("limit", "least", "message"), [(np.inf, 15, "no ground"), (5, 5, "must be below")])
+def test_an_empty_range_is_refused(limit, least, message):
+    with pytest.raises(nm.InvalidInputError, match=message):
+        nm.from_polygons(ROOM).distance_field((0, 0), limit).random_points(1, seed=0, min_cost=least)
+
+
+def test_the_limit_is_pickled_with_a_field_and_with_a_crowd():
+    mesh = nm.from_polygons(ROOM)
+    field, crowd = mesh.distance_field((1, 1), max_cost=3), nm.Crowd(mesh)
+    crowd.add_agent((2, 2)).set_destination(field)
+    assert pickle.loads(pickle.dumps(field)).distances([(1, 3), (1, 5)]).tolist() == [2, np.inf]
+    assert [each.max_cost for each in pickle.loads(pickle.dumps(crowd))._simulation.fields] == [3]

@@ -1,7 +1,11 @@
 """DistanceField: the way to the nearest goal, from everywhere."""
 
+import math
+from typing import Any
+
 import numpy as np
 
+from navmesh.api.probing import MAX_RANDOM_POINTS, random_generator
 from navmesh.api.results import Path
 from navmesh.errors import InvalidInputError
 from navmesh.fields import Readings, snap_all
@@ -9,6 +13,7 @@ from navmesh.paths.batch import PathBatch
 from navmesh.pickling import Pickled
 from navmesh.query.filters import EVERYWHERE, QueryFilter
 from navmesh.query.workspace import Workspace
+from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, PointLike
 from navmesh.support.locks import ProcessLock
 from navmesh.world.fields import PointField, search_field
@@ -26,8 +31,10 @@ class DistanceField(Pickled):
     ]  # with the mesh's version and costs
     _lock: ProcessLock
 
-    def __init__(self, world: World, goals: PointLike, filter: QueryFilter | None = None) -> None:
-        self._begin(world, world.frame.points(goals, "goals"), filter)
+    def __init__(
+        self, world: World, goals: PointLike, filter: QueryFilter | None = None, max_cost: float = math.inf
+    ) -> None:
+        self._begin(world, world.frame.points(goals, "goals"), filter, max_cost)
         with world.reading() as workspace:
             reach = world.snap_distance
             places = snap_all(world.base, EVERYWHERE, workspace.scratch, self._goals, reach)
@@ -41,11 +48,16 @@ class DistanceField(Pickled):
         """The goals as they were given, one a row, in world units."""
         return np.array(self._world.frame.outward(self._goals))
 
+    @property
+    def max_cost(self) -> float:
+        """The cost at which the field stops. Points beyond it have no way."""
+        return self._max_cost
+
     def distances(self, points: PointLike) -> Floats:
         """For each point, the cost of the way to the nearest goal, as `Path.cost` measures it.
 
         With no area costs and no links, that is the ground distance in world units. It is inf for a point off
-        the mesh, or from which no goal can be reached.
+        the mesh, or from which no goal can be reached within `max_cost`.
         """
         return self._read(points).costs
 
@@ -71,6 +83,24 @@ class DistanceField(Pickled):
             self._current(self._filter, workspace).solve(workspace, batch)
             return Path(world.snapshot, batch, 0)
 
+    def random_points(self, n: int, *, seed: Any = None, min_cost: float = 0) -> Floats:
+        """`n` points, uniform by area, whose way to the nearest goal costs from `min_cost` to `max_cost`.
+
+        `seed` is anything that `numpy.random.default_rng` takes.
+
+        Raises:
+            InvalidInputError: No ground lies in that range.
+        """
+        count = checks.integer(n, "n", minimum=0, maximum=MAX_RANDOM_POINTS)
+        least, random = checks.number(min_cost, "min_cost", minimum=0), random_generator(seed)
+        if least >= self._max_cost:
+            raise InvalidInputError(
+                f"min_cost ({least:g}) must be below the field's max_cost ({self._max_cost:g})"
+            )
+        with self._world.reading() as workspace:
+            points = self._current(self._filter, workspace).random_points(workspace, count, random, least)
+        return self._world.frame.outward(points)
+
     def _read(self, points: PointLike) -> Readings:
         given = self._world.frame.points(points, "points")
         with self._world.reading() as workspace:
@@ -83,11 +113,16 @@ class DistanceField(Pickled):
         with self._lock():
             if filter not in self._searches or self._searches[filter][0] != state:
                 self._searches = {key: kept for key, kept in self._searches.items() if kept[0][0] == state[0]}
-                found = search_field(world.mesh, kernel_filter, workspace, self._goals, world.snap_distance)
+                found = search_field(
+                    world.mesh, kernel_filter, workspace, self._goals, world.snap_distance, self._max_cost
+                )
                 self._searches[filter] = state, found
             return self._searches[filter][1]
 
-    def _begin(self, world: World, goals: Floats, filter: QueryFilter | None) -> None:
+    def _begin(
+        self, world: World, goals: Floats, filter: QueryFilter | None, max_cost: float = math.inf
+    ) -> None:
+        self._max_cost = checks.number(max_cost, "max_cost", minimum=0, allow_inf=True)
         self._world, self._goals, self._filter = world, goals.copy(), filter
         self._searches, self._lock = {}, ProcessLock()
 

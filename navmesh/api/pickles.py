@@ -110,12 +110,14 @@ def _pack_field(field: DistanceField) -> Data:
     options = field._filter and {each.name: getattr(field._filter, each.name) for each in fields(QueryFilter)}
     if options and options["area_costs"] is not None:
         options["area_costs"] = dict(options["area_costs"])
-    return field._world, field._goals, options
+    return field._world, field._goals, options, field._max_cost
 
 
-def _unpack_field(world: World, goals: Floats, options: dict[str, Any] | None) -> DistanceField:
+def _unpack_field(
+    world: World, goals: Floats, options: dict[str, Any] | None, *max_cost: float
+) -> DistanceField:
     field = DistanceField.__new__(DistanceField)
-    field._begin(world, goals, stored_filter(**options) if options else None)
+    field._begin(world, goals, stored_filter(**options) if options else None, *max_cost)
     return field
 
 

@@ -12,13 +12,14 @@ from navmesh.mesh.layout import to_local
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.query import probe_batch as probes
+from navmesh.query.containment import are_on_mesh
 from navmesh.query.filters import Filter, QueryFilter
 from navmesh.query.probe_batch import answer_for_point
 from navmesh.query.runner import run_batch
 from navmesh.query.scatter import scatter, scatter_near, snap_to_island
 from navmesh.query.workspace import Workspace
 from navmesh.support import checks
-from navmesh.support.arrays import Floats, PointLike
+from navmesh.support.arrays import Bools, Floats, PointLike
 from navmesh.world.world import World
 
 MAX_RANDOM_POINTS = 5 * 10**7
@@ -122,16 +123,34 @@ def positions_of(world: World, answers: Floats) -> Floats:
     return world.frame.outward(answers[:, probes.POSITION : probes.NORMAL])
 
 
+def contains(world: World, points: PointLike, workers: int, query_filter: QueryFilter | None) -> Any:
+    """A flag for one point, and an array for rows."""
+    given, workers = checks.coordinates(points, "points"), checks.integer(workers, "workers", minimum=1)
+    rows = world.frame.points(given, "points")
+    with world.reading() as workspace:
+        mesh, filter = world.mesh, world.filter_for(query_filter)
+
+        def answer(own: Workspace, first: int, stop: int) -> Bools:
+            return are_on_mesh(mesh, filter, own, rows[first:stop])
+
+        is_on = np.concatenate(run_batch(answer, len(rows), mesh, workspace, workers, _CHUNK_SIZES))
+    return bool(is_on[0]) if given.shape == (world.frame.dimensions,) else is_on
+
+
+def random_generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"seed must be a whole number from 0, or a Generator, not {seed!r}") from None
+
+
 def random_points(
     world: World, n: int, seed: Any, near: PointLike | None, radius: float | None, island: int | None
 ) -> Floats:
     count = checks.integer(n, "n", minimum=0, maximum=MAX_RANDOM_POINTS)
     if radius is not None and near is None:
         raise InvalidInputError("radius needs near, the point that it is measured from")
-    try:
-        random = np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InvalidInputError(f"seed must be a whole number from 0, or a Generator, not {seed!r}") from None
+    random = random_generator(seed)
     with world.reading() as workspace:
         mesh, slots, wanted = world.mesh, world.snapshot.numbering.slots, _island_id(world, island)
         if near is not None:

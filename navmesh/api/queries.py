@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navmesh.api import probing
-from navmesh.api.results import Hit, Hits, Path, Paths
+from navmesh.api.results import Hit, Hits, Path, Paths, PathStatus
 from navmesh.errors import EmptyMeshError
 from navmesh.paths.find import METHODS, solve_all, solver_for
 from navmesh.paths.memory import PathMemory
@@ -101,6 +101,43 @@ class Queries:
                 world.snapshot, solve_all(solve, world.mesh, kernel_filter, workspace, ends, reach, workers)
             )
 
+    def distance(
+        self,
+        start: PointLike,
+        goal: PointLike,
+        *,
+        filter: QueryFilter | None = None,
+        snap_distance: float | None = None,
+    ) -> float:
+        """The cost of the path by "shortest", or inf if no complete path leads from `start` to `goal`.
+
+        With no area costs and no links, that is the walking distance in world units.
+        """
+        path = self.calculate_path(start, goal, method="shortest", filter=filter, snap_distance=snap_distance)
+        return path.cost if path else math.inf
+
+    def distances(
+        self,
+        starts: PointLike,
+        goals: PointLike,
+        *,
+        workers: int = 1,
+        filter: QueryFilter | None = None,
+        snap_distance: float | None = None,
+    ) -> Floats:
+        """`distance` for each row, on `workers` threads. One start or goal serves for all."""
+        paths = self.calculate_paths(
+            starts, goals, workers=workers, method="shortest", filter=filter, snap_distance=snap_distance
+        )
+        return np.where(paths.status == PathStatus.COMPLETE, paths.costs, math.inf)
+
+    def contains(self, points: PointLike, *, workers: int = 1, filter: QueryFilter | None = None) -> Any:
+        """Whether a point is on the mesh, edges included: a bool for one point, and an array for rows.
+
+        Nothing snaps sideways. In 3D a point may be a step above or below the ground.
+        """
+        return probing.contains(self._world, points, workers, filter)
+
     def sample_position(
         self,
         point: PointLike,
@@ -193,6 +230,7 @@ class Queries:
     ) -> Floats:
         """`n` points, uniform by area: on one island, or on `near`'s and within `radius` world units of it.
 
+        `radius` is a straight line. For points within a walk, use `distance_field(near, max_cost).random_points`.
         `seed` is anything that `numpy.random.default_rng` takes.
         """
         return probing.random_points(self._world, n, seed, near, radius, island)
@@ -230,11 +268,16 @@ class Queries:
         rows = probing.paired(self._world, starts, goals, ("starts", "goals"))
         return probing.ask_all(self._world, REACHABLE, rows, workers, filter)[:, STATUS] == YES
 
-    def distance_field(self, goals: PointLike, *, filter: QueryFilter | None = None) -> "DistanceField":
-        """A `DistanceField`: the walking distance and direction to the nearest goal, from anywhere."""
+    def distance_field(
+        self, goals: PointLike, max_cost: float = math.inf, *, filter: QueryFilter | None = None
+    ) -> "DistanceField":
+        """A `DistanceField`: the walking distance and direction to the nearest goal, from anywhere.
+
+        With `max_cost` it stops at that cost from the goals, and takes time only for the ground that it covers.
+        """
         from navmesh.api.field import DistanceField
 
-        return DistanceField(self._world, goals, filter)
+        return DistanceField(self._world, goals, filter, max_cost)
 
     def _is_wide(self, filter: QueryFilter | None) -> bool:
         if not isinstance(filter, QueryFilter):

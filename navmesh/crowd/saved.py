@@ -55,6 +55,7 @@ def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
         "filters": [(kind, _filter_data(each)) for kind, each in simulation.filters],
         "fields": [
             (worlds.index(field._world), field._goals.tolist(), field._filter and _filter_data(field._filter))
+            + ((field.max_cost,) if np.isfinite(field.max_cost) else ())
             for field in simulation.fields
         ],
     }
@@ -83,9 +84,11 @@ def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> 
     }
     simulation.filters = [(types[kind].number, _filter_of(each)) for kind, each in content["filters"]]
     simulation.price_filters()
-    for kind, goals, options in content["fields"]:
+    for kind, goals, options, *max_cost in content["fields"]:
         field = DistanceField.__new__(DistanceField)
-        field._begin(types[kind].world, checks.points(goals, "goals", 3), options and _filter_of(options))
+        field._begin(
+            types[kind].world, checks.points(goals, "goals", 3), options and _filter_of(options), *max_cost
+        )
         simulation.fields.append(field)
     _check(simulation, agents, entries, waypoints)
     agents["corridor_room"] = agents["corridor_size"]

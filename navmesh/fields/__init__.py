@@ -3,12 +3,23 @@
 A way bends only at a node: a goal, a vertex, a link's end, or a Steiner point on a cost border (steiner_points.py).
 From each node the search spreads windows, the parts of edges that it sees and is the best way for (windows.py,
 spreading.py). A point takes the best of its triangle's windows (reading.py), and its path goes on from node to node
-(tracing.py). On ground of one cost that is exact.
+(tracing.py). On ground of one cost that is exact. A search with a `max_cost` is set up on only a part of the mesh
+(region.py).
 """
 
 from navmesh.fields.building import build_field
 from navmesh.fields.memory import Field
 from navmesh.fields.reading import Places, Readings, read_field, snap_all
+from navmesh.fields.sampling import sample_field
 from navmesh.fields.tracing import trace_paths
 
-__all__ = ["Field", "Places", "Readings", "build_field", "read_field", "snap_all", "trace_paths"]
+__all__ = [
+    "Field",
+    "Places",
+    "Readings",
+    "build_field",
+    "read_field",
+    "sample_field",
+    "snap_all",
+    "trace_paths",
+]

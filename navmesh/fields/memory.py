@@ -41,12 +41,19 @@ WINDOW = np.dtype(
 )
 
 
+# Tables by slot start as zeros, whose pages cost nothing until they are touched. So window 0 stands for none.
+NO_WINDOW = 0
+
+
 class Field(Bundle):
+    max_cost: float = scalar(float)  # the search stops here, and greater costs are only upper bounds
+    triangles: Ints = column(np.int32)  # those that it was set up on, which hold all ground within that
     nodes: Records = column(NODE)
     # A node belongs to each triangle that it touches. These list the pairs by node, and by triangle.
     node_start: Ints = column(np.int32)
     node_triangles: Ints = column(np.int32)
     triangle_start: Ints = column(np.int32)
+    triangle_stop: Ints = column(np.int32)
     triangle_nodes: Ints = column(np.int32)
 
     windows: Records = column(WINDOW)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.fields.memory import Field
+from navmesh.fields.memory import NO_WINDOW, Field
 from navmesh.fields.windows import way_through
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
@@ -99,7 +99,7 @@ def _read_all(
     for place in range(len(xy)):
         rate = cost_of(mesh, filter, triangles[place])
         cost, target, source, _ = best_way(mesh, field, triangles[place], xy[place], rate)
-        if cost < costs[owners[place]]:
+        if cost < costs[owners[place]] and cost <= field.max_cost:
             node, ahead = field.nodes[source], target - xy[place]
             costs[owners[place]], goals[owners[place]] = cost, node.goal
             headings[owners[place]] = unit(ahead) if norm(ahead) > 4 * mesh.touch else node.heading
@@ -112,7 +112,7 @@ def best_way(
     """Its cost, what it heads for, the node that it goes by or near, and the first stop of the way to that node."""
     best, target, source, nodes = math.inf, point, NONE, field.nodes
     index = field.first_in_triangle[triangle]
-    while index != NONE:
+    while index != NO_WINDOW:
         window = field.windows[index]
         length, first_stop = way_through(mesh, window, nodes[window.node].xy, point)
         if nodes[window.node].cost + rate * length < best:
@@ -126,7 +126,7 @@ def best_way(
                 if cost < best:
                     best, target = cost, between
 
-    stop = field.triangle_start[triangle + 1]
+    stop = field.triangle_stop[triangle]
     for pair in range(field.triangle_start[triangle], stop):
         index = field.triangle_nodes[pair]
         if nodes[index].has_next and pair + 1 < stop and field.triangle_nodes[pair + 1] == index + 1:

@@ -17,22 +17,26 @@ from navmesh.support.arrays import (
 
 @kernel
 def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_node: Int32s) -> bool:
-    """List the triangles that each node touches. False if they do not fit."""
+    """List the triangles that each node touches. False if they do not fit. `last_node` starts as zeros."""
     count, listed = 0, field.node_triangles
     for index in range(len(field.nodes)):
         node = field.nodes[index]
         if count + 3 > len(listed):
             return False
         field.node_start[index] = done = count
-        listed[count], last_node[node.triangle] = node.triangle, index
+        listed[count], last_node[node.triangle] = node.triangle, index + 1
         count += 1
         while done < count:
             if count + 3 > len(listed):
                 return False
             for edge in range(3 * listed[done], 3 * listed[done] + 3):
                 twin = across(mesh, filter, edge, ANY_COST)
-                if twin != WALL and last_node[triangle_of(twin)] != index and _touches(mesh, edge, node.xy):
-                    listed[count], last_node[triangle_of(twin)] = triangle_of(twin), index
+                if (
+                    twin != WALL
+                    and last_node[triangle_of(twin)] != index + 1
+                    and _touches(mesh, edge, node.xy)
+                ):
+                    listed[count], last_node[triangle_of(twin)] = triangle_of(twin), index + 1
                     count += 1
             done += 1
     field.node_start[len(field.nodes)] = count
@@ -42,7 +46,7 @@ def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_node: Int32s) 
 @kernel
 def spread(mesh: Mesh, filter: Filter, field: Field, margin: int) -> bool:
     """Go on with the search. False if fewer than `margin` windows are free: make more, and call again."""
-    while field.heap.size:
+    while field.heap.size and field.heap.priority[0] <= field.max_cost:
         if field.window_count + margin > len(field.windows):
             return False
         item = pop(field.heap)
@@ -62,7 +66,7 @@ def _settle(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     for place in range(field.node_start[index], field.node_start[index + 1]):
         triangle = field.node_triangles[place]
         rate = cost_of(mesh, filter, triangle)
-        for pair in range(field.triangle_start[triangle], field.triangle_start[triangle + 1]):
+        for pair in range(field.triangle_start[triangle], field.triangle_stop[triangle]):
             other = field.triangle_nodes[pair]
             if not field.nodes[other].is_settled:
                 cost = node.cost + rate * norm(field.nodes[other].xy - node.xy)
@@ -81,7 +85,7 @@ def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     if not trim(mesh, field, window, rate):
         return
     window.next_in_triangle, field.first_in_triangle[triangle] = field.first_in_triangle[triangle], index
-    for pair in range(field.triangle_start[triangle], field.triangle_start[triangle + 1]):
+    for pair in range(field.triangle_start[triangle], field.triangle_stop[triangle]):
         other = field.triangle_nodes[pair]
         if not field.nodes[other].is_settled:
             length, target = way_through(mesh, window, node.xy, field.nodes[other].xy)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.fields.memory import NODE
+from navmesh.fields.region import Region
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filters import Filter
@@ -47,27 +48,30 @@ def new_nodes(xy: Floats, triangles: Ints, is_turning: Bools | bool) -> Records:
     return nodes
 
 
-def vertex_nodes(mesh: Mesh, filter: Filter) -> Records:
-    """One node for each fan of allowed triangles round a vertex."""
-    corners, here, there = _costs_across(mesh, filter)
-    vertex, size = mesh.vertex[corners], len(mesh.vertex)
+def vertex_nodes(mesh: Mesh, filter: Filter, region: Region) -> Records:
+    """One node for each fan of the region's triangles round a vertex."""
+    corners, here, there = _costs_across(mesh, filter, region)
+    _, vertex = np.unique(mesh.vertex[corners], return_inverse=True)
     ahead, back = (mesh.xy[_turned(corners, turns)] - mesh.xy[corners] for turns in (1, 2))
-    angles = np.bincount(vertex, np.abs(np.angle(back * ahead.conj())), size)
-    opens_fan = there == math.inf
-    is_open = np.bincount(vertex, opens_fan, size) > 0
-    on_border = np.bincount(vertex, (here != there) & ~opens_fan, size) > 0
-    chosen = corners[opens_fan | ((vertex == corners) & ~is_open[vertex])]
+    angles = np.bincount(vertex, np.abs(np.angle(back * ahead.conj())))
+    opens_fan = (there == math.inf) | ~region.holds[mesh.twin[corners] // 3]
+    is_open = np.bincount(vertex, opens_fan) > 0
+    on_border = np.bincount(vertex, (here != there) & ~opens_fan) > 0
+    is_chosen = opens_fan | ((mesh.vertex[corners] == corners) & ~is_open[vertex])
     is_turning = on_border | (is_open & (angles > math.pi + 1e-9))
-    return new_nodes(mesh.xy[chosen], chosen // 3, is_turning[mesh.vertex[chosen]])
+    return new_nodes(mesh.xy[corners[is_chosen]], corners[is_chosen] // 3, is_turning[vertex[is_chosen]])
 
 
-def find_spans(mesh: Mesh, filter: Filter) -> Spans:
-    corners, here, there = _costs_across(mesh, filter)
-    is_border = (here < there) & (there < math.inf)
+def find_spans(mesh: Mesh, filter: Filter, region: Region) -> Spans:
+    """The cost borders in and round a region, and the links that land in it."""
+    corners, here, there = _costs_across(mesh, filter, region)
+    is_rim = (here > there) & ~region.holds[mesh.twin[corners] // 3]
+    is_border = ((here < there) & (there < math.inf)) | is_rim
+    here, there = np.minimum(here, there), np.maximum(here, there)
     edges, links = corners[is_border], np.asarray(mesh.connections)
     sides = filter.cost[mesh.area[np.stack([links["triangle"], links["landing"]])]]
     rate = filter.cost[links["area"]]
-    is_usable = np.isfinite(sides.sum(axis=0) + rate)
+    is_usable = np.isfinite(sides.sum(axis=0) + rate) & region.holds[links["landing"]]
     links, sides, rate = links[is_usable], sides[:, is_usable], rate[is_usable]
     cheap = np.concatenate([here[is_border], sides.min(axis=0)])
     dear = np.concatenate([there[is_border], sides.max(axis=0)])
@@ -123,12 +127,12 @@ def refined(spans: Spans, steiner_points: SteinerPoints, costs: Floats) -> Stein
     return SteinerPoints(span[owner], fraction[owner] + (step / shares)[owner] * place)
 
 
-def _costs_across(mesh: Mesh, filter: Filter) -> tuple[Ints, Floats, Floats]:
-    """The half-edges of allowed ground, the cost there, and the cost across each: inf at a wall."""
-    costs = np.where(mesh.alive, filter.cost[mesh.area], np.inf)
-    edges = np.flatnonzero(np.repeat(costs < math.inf, 3))
+def _costs_across(mesh: Mesh, filter: Filter, region: Region) -> tuple[Ints, Floats, Floats]:
+    """The half-edges of a region, the cost there, and the cost across each: inf at a wall."""
+    edges = (3 * region.triangles[:, None] + np.arange(3)).ravel()
     twins = mesh.twin[edges]
-    return edges, costs[edges // 3], np.where(twins == WALL, np.inf, costs[twins // 3])
+    here, there = (filter.cost[mesh.area[each // 3]] for each in (edges, twins))
+    return edges, here, np.where(twins == WALL, np.inf, there)
 
 
 def _turned(corners: Ints, turns: int) -> Ints:

@@ -52,7 +52,7 @@ def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: Pa
         cost, _, node, stop = best_way(mesh, field, side, start, cost_of(mesh, filter, side))
         if cost < least:
             least, triangle, first, via = cost, side, node, stop
-    if first == NONE:
+    if first == NONE or least > field.max_cost:
         return NO_WAY
     _follow(mesh, filter, scratch, field, batch, triangle, start, via, first)
     return COMPLETE

@@ -2,8 +2,8 @@
 
 import math
 
-from navmesh.fields.memory import Field
-from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.fields.memory import NO_WINDOW, Field
+from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, norm
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
@@ -34,7 +34,7 @@ def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
     while window.high - window.low < width:
         width = window.high - window.low
         index = field.first_on_edge[edge_key(mesh, edge)]
-        while index != NONE:
+        while index != NO_WINDOW:
             other = field.windows[index]
             index = other.next_on_edge
             low, high = other.seen_low, other.seen_high

@@ -30,7 +30,7 @@ def snap_to_island(
 def scatter(mesh: Mesh, slots: Ints, count: int, random: np.random.Generator) -> Floats:
     """`count` points on the given triangles, in world coordinates."""
     corners = corners_of(mesh, slots)
-    return _draw(mesh, slots, corners[..., :2], _surface_areas(corners), count, random)
+    return draw(mesh, slots, corners[..., :2], surface_areas(corners), count, random)
 
 
 def scatter_near(
@@ -50,25 +50,26 @@ def scatter_near(
     # Drawing from just the square round the circle keeps most draws, however large the triangles are.
     outlines = shapely.polygons(corners[..., :2])
     pieces, owners = fan_out(shapely.intersection(outlines, shapely.box(*low, *high)))
-    tilt = _surface_areas(corners) / np.maximum(shapely.area(outlines), 1e-300)
+    tilt = surface_areas(corners) / np.maximum(shapely.area(outlines), 1e-300)
     areas = shapely.area(shapely.polygons(pieces)) * tilt[owners]
     kept, drawn = np.zeros((0, 3)), 0
     while len(kept) < count:
         if not areas.sum() > 0 or (drawn > _DRAWS_BEFORE_GIVING_UP and len(kept) < drawn * 1e-5):
             raise InvalidInputError(f"there is no walkable ground within radius {radius:g} of near")
-        points = _draw(mesh, slots[owners], pieces, areas, min(2 * count + 16 + drawn, 2**20), random)
+        points = draw(mesh, slots[owners], pieces, areas, min(2 * count + 16 + drawn, 2**20), random)
         kept = np.vstack([kept, points[np.linalg.norm(points - center, axis=1) <= radius]])
         drawn += len(points)
     return kept[:count]
 
 
-def _surface_areas(corners: Floats) -> Floats:
+def surface_areas(corners: Floats) -> Floats:
     return np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
 
 
-def _draw(
+def draw(
     mesh: Mesh, slots: Ints, corners: Floats, areas: Floats, count: int, random: np.random.Generator
 ) -> Floats:
+    """`count` world points on (n, 3, 2) triangles, each of which lies in one of `slots` and has one of `areas`."""
     chosen = random.choice(len(slots), count, p=areas / areas.sum())
     u, v = random.random((2, count))
     u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))

@@ -67,7 +67,7 @@ def snap_on(
     reach: float,
     among: int,
 ) -> Place:
-    triangle, ground = _under(mesh, filter, scratch, surface, point, height, reach, among)
+    triangle, ground = ground_under(mesh, filter, scratch, surface, point, height, reach, among)
     if triangle != NONE:
         return triangle, point, ground
     found = nearest_on(mesh, filter, scratch, surface, point, height, reach, among)
@@ -100,7 +100,7 @@ def _on_any_surface(
         triangle, ground, near, rank = NONE, level, local, 1
         if preference != _NEAREST:
             limit = best_distance if best_rank == 0 else reach
-            triangle, ground = _under(mesh, filter, scratch, surface, local, level, limit, among)
+            triangle, ground = ground_under(mesh, filter, scratch, surface, local, level, limit, among)
         if triangle == NONE:
             limit = lesser(step, reach) if best_rank == 1 else best_distance
             triangle, near, ground = nearest_on(mesh, filter, scratch, surface, local, level, limit, among)
@@ -126,7 +126,7 @@ def _on_any_surface(
 
 
 @subkernel
-def _under(
+def ground_under(
     mesh: Mesh,
     filter: Filter,
     scratch: Scratch,

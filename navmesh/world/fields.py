@@ -1,15 +1,19 @@
 """A field's search for one filter, as a world stands. All of it runs while reading."""
 
+import math
+
 import numpy as np
 
-from navmesh.fields import Places, Readings, build_field, read_field, snap_all, trace_paths
+from navmesh.fields import Places, Readings, build_field, read_field, sample_field, snap_all, trace_paths
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
-from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, PathBatch
+from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, NO_WAY, OUTCOME, PathBatch
+from navmesh.query.containment import has_room
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Bools, Floats, Ints
 
 _LARGEST_BATCH = 4096
 
@@ -17,10 +21,12 @@ _LARGEST_BATCH = 4096
 class PointField:
     """Goals that find no allowed ground within `reach` are left out."""
 
-    def __init__(self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> None:
+    def __init__(
+        self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float, max_cost: float
+    ) -> None:
         self._mesh, self._filter, self._reach = mesh, filter, reach
         self._searched, places = self._place(workspace, goals)
-        self._field = build_field(self._searched, filter, places)
+        self._field = build_field(self._searched, filter, places, max_cost)
 
     def read(self, workspace: Workspace, points: Floats) -> Readings:
         """The headings are (n, 3) vectors of the world."""
@@ -32,6 +38,15 @@ class PointField:
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
         return PointField.read(self, workspace, points).goals
+
+    def random_points(
+        self, workspace: Workspace, count: int, random: np.random.Generator, min_cost: float
+    ) -> Floats:
+        def accepts(points: Floats) -> Bools:
+            costs = self.read(workspace, points).costs
+            return (costs >= min_cost) & (costs < math.inf)
+
+        return sample_field(self._searched, self._filter, self._field, count, random, min_cost, accepts)
 
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
         """Give each start of a batch its path."""
@@ -62,13 +77,39 @@ class DiscField(PointField):
             headings[part][counts > 1] = _in_world(self._mesh, batch.tags[starts, BASE_TRIANGLE], ahead)
         return Readings(costs, headings, np.zeros(0, int))
 
+    def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
+        goals = super().nearest_goals(workspace, points)
+        if self._field.max_cost < math.inf:
+            goals[self.read(workspace, points).costs == math.inf] = NONE
+        return goals
+
+    def random_points(
+        self, workspace: Workspace, count: int, random: np.random.Generator, min_cost: float
+    ) -> Floats:
+        def accepts(points: Floats) -> Bools:
+            is_kept = has_room(self._mesh, self._filter, workspace, points)
+            costs = self.read(workspace, points[is_kept]).costs
+            is_kept[is_kept] = (costs >= min_cost) & (costs < math.inf)
+            return is_kept
+
+        # The search's costs are a point's, which may be under `min_cost` where the disc's are not.
+        return sample_field(self._searched, self._filter, self._field, count, random, 0.0, accepts)
+
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
         from navmesh.paths.clearance import place_starts, solve_wide
 
+        is_too_far = np.zeros(len(batch.ends), bool)
+
         def trace(_: Mesh, filter: Filter, own: Workspace, thin: PathBatch) -> None:
             self._trace(self._searched, filter, own, thin)
+            thin.summary[is_too_far, OUTCOME] = NO_WAY
 
         solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)
+        # Swinging round corners may take a path past the limit.
+        costs = batch.summary[:, COST]
+        is_too_far[:] = (costs > self._field.max_cost) & (costs < math.inf)
+        if is_too_far.any():
+            solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)
 
     def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
         from navmesh.paths.clearance import free_places
@@ -78,9 +119,11 @@ class DiscField(PointField):
         return sized, Places(owners, triangles[owners], xy[owners])
 
 
-def search_field(mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> PointField:
+def search_field(
+    mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float, max_cost: float
+) -> PointField:
     kind = DiscField if filter.clearance > 0 and mesh.base_count > 0 else PointField
-    return kind(mesh, filter, workspace, goals, reach)
+    return kind(mesh, filter, workspace, goals, reach, max_cost)
 
 
 def _in_world(mesh: Mesh, triangles: Ints, headings: Floats) -> Floats:
