@@ -14,6 +14,11 @@ from navmesh.support.arrays import Bools, Floats, Ints
 SMALLEST_LEVEL = 1 / checks.MAX_COORDINATE
 
 
+def pick(options: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Those of some options that were given."""
+    return {name: options[name] for name in names if name in options}
+
+
 def area_pairs(areas: Any) -> list[tuple[Any, int, str]]:
     """Each `(shape, area)` pair with its area checked, and the name that errors give its shape."""
     try:

@@ -4,14 +4,15 @@ import dataclasses
 import difflib
 import reprlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from navmesh.api.arguments import area_pairs
+from navmesh.api.options import BakeOverrides
 from navmesh.baking.facing import find_reversed_floor, looks_z_up
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
@@ -45,7 +46,7 @@ def bake(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **overrides: Any,
+    **overrides: Unpack[BakeOverrides],
 ) -> "NavMesh":
     """Bake a navmesh from 3D geometry, as Unity does.
 
@@ -86,7 +87,7 @@ def bake_stages(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **overrides: Any,
+    **overrides: Unpack[BakeOverrides],
 ) -> "BakeStages":
     """The steps between a level and its navmesh. It works even when nothing is walkable.
 
@@ -192,7 +193,7 @@ def _bake(
 
 
 def _recipe(
-    settings: Any, overrides: dict[str, Any], areas: Any, reachable_from: Any, workers: Any, bounds: Any
+    settings: Any, overrides: Mapping[str, Any], areas: Any, reachable_from: Any, workers: Any, bounds: Any
 ) -> Recipe:
     if not isinstance(settings, BakeSettings | None):
         raise InvalidInputError(f"settings must be a BakeSettings, not {reprlib.repr(settings)}")
@@ -207,7 +208,7 @@ def _recipe(
     return Recipe(settings, volumes, points, threads, bounds=as_bounds(bounds, frame))
 
 
-def check_setting_names(overrides: dict[str, Any]) -> None:
+def check_setting_names(overrides: Mapping[str, Any]) -> None:
     known = [field.name for field in dataclasses.fields(BakeSettings)]
     for name in overrides.keys() - known:
         similar = difflib.get_close_matches(name, known, 1)

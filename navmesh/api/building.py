@@ -13,7 +13,7 @@ from navmesh.baking.polygons import Painted, tile_from_polygons
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 from navmesh.geometry.bounds import as_bounds
-from navmesh.geometry.frame import FLAT
+from navmesh.geometry.frame import FLAT, Frame
 from navmesh.geometry.polygons import as_geometries, as_region
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.navmesh_data import NavMeshData
@@ -41,6 +41,13 @@ def from_polygons(
         bounds: `(low, high)`, two corners of a box. Only the ground inside is kept, cut with no margin, so that
             pieces built with touching boxes join when they are added as tiles.
     """
+    return mesh_of_polygons(walkable, obstacles, agent_radius, areas, bounds, FLAT)
+
+
+def mesh_of_polygons(
+    walkable: Any, obstacles: Any, agent_radius: float, areas: Any, bounds: Any, frame: Frame
+) -> NavMesh:
+    """`from_polygons`, in a frame that may know its place on the globe."""
     radius = checks.distance(agent_radius, "agent_radius")
     check_flat_shapes(walkable)
     with np.errstate(all="ignore"):  # GEOS copes with vanishing sides, but leaves the processor's flags set
@@ -48,7 +55,7 @@ def from_polygons(
         solid = [floor for floor in floors if isinstance(floor, shapely.Polygon)]
         check_extent(shapely.get_coordinates(solid), "walkable")
         tile = tile_from_polygons(floors, blocks, radius, _painted(areas), as_bounds(bounds, FLAT))
-    return NavMesh._from_data(NavMeshData(tile, FLAT, AgentSize(radius)))
+    return NavMesh._from_data(NavMeshData(tile, frame, AgentSize(radius)))
 
 
 def from_grid(

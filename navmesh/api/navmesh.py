@@ -11,6 +11,7 @@ from navmesh.api.queries import Queries
 from navmesh.api.results import Path, Triangulation
 from navmesh.carving.cuts import placement_of
 from navmesh.errors import InvalidInputError
+from navmesh.geometry import lonlat
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.poses import checked_pose
@@ -105,6 +106,19 @@ class NavMesh(Queries, Pickled):
     @left_handed.setter
     def left_handed(self, value: bool) -> None:
         self._set_mirrored(value, "left_handed", 3)
+
+    @property
+    def lonlat_origin(self) -> tuple[float, float] | None:
+        """The (longitude, latitude) of the point (0, 0), for a map that was in degrees; otherwise None."""
+        return self._world.frame.lonlat_origin
+
+    def from_lonlat(self, points: PointLike) -> Floats:
+        """One (longitude, latitude) in degrees, or rows of them, as the mesh's metres east and north."""
+        return lonlat.to_metres(_flat_points(points), self._place_on_globe(), "points")
+
+    def to_lonlat(self, points: PointLike) -> Floats:
+        """One point of a map that was in degrees, or rows of them, as (longitude, latitude)."""
+        return lonlat.to_degrees(_flat_points(points), self._place_on_globe())
 
     @property
     def bounds(self) -> Floats:
@@ -217,7 +231,12 @@ class NavMesh(Queries, Pickled):
             yaw: Degrees that it turns about that point.
         """
         pose = checked_pose(self._world.frame, position, checks.number(yaw, "yaw"), None)
-        return placing.add_tile(self._world, _as_piece(piece), pose)
+        placed = _as_piece(piece)
+        if position is None and self.lonlat_origin and piece.lonlat_origin not in (None, self.lonlat_origin):
+            raise InvalidInputError(
+                f"the piece has its metres from another place: load it with lonlat_origin={self.lonlat_origin}"
+            )
+        return placing.add_tile(self._world, placed, pose)
 
     def add_surface(
         self,
@@ -405,6 +424,14 @@ class NavMesh(Queries, Pickled):
         elif is_mirrored:
             raise InvalidInputError(f"{name} is for {dimensions}D meshes, and this one is {self.dimensions}D")
 
+    def _place_on_globe(self) -> lonlat.LonLat:
+        if self.lonlat_origin is None:
+            raise InvalidInputError(
+                "this mesh has no longitude and latitude: load a map in degrees, with degrees=True if it was not "
+                "recognised as one"
+            )
+        return self.lonlat_origin
+
     def _listed(self, handles: Mapping[int, Any]) -> tuple[Any, ...]:
         with self._world.reading():
             return tuple(handles[key] for key in sorted(handles))
@@ -434,6 +461,12 @@ def _as_piece(piece: Any) -> Piece:
             f"piece must be a NavMesh, not {type(piece).__name__}; build or load one first"
         )
     return Piece.of_world(piece._world)
+
+
+def _flat_points(points: PointLike) -> Floats:
+    """One 2D point as it is, or rows of them."""
+    given = checks.coordinates(points, "points")
+    return given if given.shape == (2,) else checks.points(given, "points", 2)
 
 
 def _several(paths: Any) -> Any:

@@ -127,7 +127,12 @@ _PATH_VALUES = ("length", "cost", "expanded", "corners", "corridor", "links")
 def _pack_path(path: Path) -> Data:
     """All that needs the mesh is worked out, so that the mesh can stay behind."""
     values = {name: getattr(path, name) for name in _PATH_VALUES}
-    values |= {"status": int(path.status), "reason": path.reason, "up": path._up}
+    values |= {
+        "status": int(path.status),
+        "reason": path.reason,
+        "up": path._up,
+        "lonlat_origin": path._lonlat_origin,
+    }
     values["links"] = tuple((segment, link._detached()) for segment, link in path.links)
     return ({**values, "surface_points": path.surface_points()},)
 
@@ -135,6 +140,7 @@ def _pack_path(path: Path) -> Data:
 def fill_path(path: Path, values: dict[str, Any]) -> Path:
     vars(path).update({name: values[name] for name in _PATH_VALUES})
     path.status, path._up, path._corners = PathStatus(values["status"]), values["up"], values["corners"]
+    path._lonlat_origin = values.get("lonlat_origin")
     vars(path).update(reason=values["reason"], _surface_points=values["surface_points"])
     return path
 

@@ -144,6 +144,7 @@ class Path(Pickled):
     length: float
     cost: float
     expanded: int
+    _lonlat_origin: tuple[float, float] | None
 
     def __init__(self, snapshot: Snapshot, batch: PathBatch, index: int) -> None:
         outcome, self.length, self.cost, expanded, corner_stop, step_stop = batch.summary[index].tolist()
@@ -155,6 +156,7 @@ class Path(Pickled):
         self.expanded = int(expanded)
         self._snap_distance = batch.snap_distance
         self._snapshot, self._up = snapshot, snapshot.frame.up
+        self._lonlat_origin = snapshot.frame.lonlat_origin
         self._corners = batch.corners[corners].copy()
         self._tags = batch.tags[corners].copy()
         self._slots = batch.corridor[int(first_step) : int(step_stop)].copy()
@@ -313,4 +315,6 @@ def path_record(path: Path) -> dict[str, Any]:
 def _save(paths: Sequence[Path], file: str | os.PathLike[str], up: str | None) -> None:
     from navmesh.formats.routes import save_paths
 
-    save_paths([path_record(path) for path in paths], file, up=up)
+    save_paths(
+        [path_record(path) for path in paths], file, up, paths[0]._lonlat_origin if len(paths) else None
+    )

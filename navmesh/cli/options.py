@@ -54,6 +54,12 @@ def _parse_points(texts: list[str], flag: str) -> list[tuple[float, ...]]:
     return [parse_point(text, flag) for text in texts]
 
 
+def _parse_truth(text: str, flag: str) -> bool:
+    if text not in ("yes", "no"):
+        raise InvalidInputError(f"{flag} must be yes or no, not {text!r}")
+    return text == "yes"
+
+
 def _parse_box(text: str, flag: str) -> list[tuple[float, ...]]:
     numbers = text.split(",")
     if len(numbers) not in (4, 6):
@@ -125,7 +131,20 @@ _PANELS = {
         "area_property": _Flag(
             str, 'GeoJSON and Tiled: the property that holds area numbers; "" for none.', "NAME"
         ),
-        "margin": _Flag(float, "GeoJSON with only obstacles: how far the ground reaches past them."),
+        "margin": _Flag(float, "GeoJSON: the ground is a box that reaches this far past the obstacles."),
+        "line_width": _Flag(
+            list[str],
+            "GeoJSON and Tiled: the width of lines with this name; * for all. Repeatable.",
+            "NAME=WIDTH",
+            functools.partial(parse_pairs, convert=float),
+        ),
+        "degrees": _Flag(
+            str,
+            "GeoJSON and WKT: whether it is in longitude and latitude. Default: the file tells.",
+            "yes|no",
+            _parse_truth,
+        ),
+        "lonlat_origin": _Flag(str, "Maps in degrees: the point that becomes 0,0.", "LON,LAT", parse_point),
         "cell_size": _Flag(float, "Grid maps and images: the side of a cell. Default: 1."),
         "origin": _Flag(str, "Grid maps and images: the corner of cell 0,0.", "X,Y", parse_point),
         "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.81."),

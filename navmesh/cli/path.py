@@ -100,7 +100,7 @@ def path(
         records = [{"name": name, **record} for name, record in zip(names, records, strict=True)]
 
     if output:
-        save_paths(records, output, mesh.up)
+        save_paths(records, output, mesh.up, mesh.lonlat_origin)
     if plot:
         _draw(mesh, paths, plot)
     if as_json:

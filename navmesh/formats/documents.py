@@ -34,6 +34,15 @@ def parse_json(text: str, path: Path, parse_float: Callable[[str], Any] = float)
         raise fault(path, f"not valid JSON: {error}") from None
 
 
+def as_json(value: Any, path: Path) -> Any:
+    """A caller's dict as it would be parsed from a file, with lists for its tuples and arrays."""
+    try:
+        text = json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else None)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise fault(path, f"it cannot be written as JSON: {error}") from None
+    return parse_json(text, path)
+
+
 def parse_yaml(text: str, path: Path) -> Any:
     """The value in a YAML document. Every scalar stays text, and tags mean nothing."""
     import yaml

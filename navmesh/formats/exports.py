@@ -12,6 +12,7 @@ from navmesh.formats.scenes.obj import obj_text
 from navmesh.formats.scenes.parts import compact
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.lonlat import to_degrees
 from navmesh.mesh.conversions import outline
 from navmesh.mesh.tile_data import LinkSpec, TileData
 from navmesh.support.arrays import Floats, Ints
@@ -52,7 +53,10 @@ def glb_bytes(export: Export) -> bytes:
 
 
 def geojson_bytes(export: Export) -> bytes:
-    """Features that `load` reads back: the floor of each area, thin walls and active links."""
+    """Features that `load` reads back: the floor of each area, thin walls and active links.
+
+    A map that was in degrees is written in degrees.
+    """
     frame = export.frame
     axes = {None: [0, 1], "y": [0, 2, 1], "z": [0, 1, 2]}[frame.up]
     features = []
@@ -60,14 +64,18 @@ def geojson_bytes(export: Export) -> bytes:
         corners = export.vertices[:, axes][export.triangles[export.areas == area]]
         floor = shapely.multipolygons(corners) if frame.up else outline(corners)
         named = {"area_name": export.area_names[area]} if area in export.area_names else {}
-        features.append(_feature(floor, walkable=True, area=area, **named))
-    if frame.up is None and len(walls := floor_and_thin_walls(export.uncut)[1]):
-        features.append(_feature(shapely.multilinestrings(walls), obstacle=True))
+        features.append(_feature(floor, frame, walkable=True, area=area, **named))
+    if len(walls := floor_and_thin_walls(export.uncut)[1]):  # in 3D, cliffs too
+        lines = shapely.transform(shapely.multilinestrings(walls), frame.flip_ground)
+        features.append(_feature(lines, frame, obstacle=True))
     for link in export.links:
         line = shapely.LineString(frame.outward(np.array([link.start, link.end]))[:, axes])
         details = {key: getattr(link, key) for key in ("bidirectional", "width", "cost_modifier", "area")}
-        features.append(_feature(line, link=True, **details))
-    own = {"y_down": True} if export.y_down else {}
+        features.append(_feature(line, frame, link=True, **details))
+    own: dict[str, Any] = (
+        {"lonlat_origin": frame.lonlat_origin} if frame.lonlat_origin else {"degrees": False}
+    )
+    own |= {"y_down": True} if export.y_down else {}
     return json.dumps({"type": "FeatureCollection", **own, "features": features}).encode() + b"\n"
 
 
@@ -89,6 +97,8 @@ def _solid(export: Export) -> tuple[Floats, dict[str, Ints]]:
     return vertices, {f"area_{area}": triangles[export.areas == area] for area in np.unique(export.areas)}
 
 
-def _feature(shape: Any, **properties: Any) -> dict[str, Any]:
+def _feature(shape: Any, frame: Frame, **properties: Any) -> dict[str, Any]:
+    if origin := frame.lonlat_origin:
+        shape = shapely.transform(shape, lambda points: to_degrees(points, origin))
     geometry = shapely.geometry.mapping(shapely.orient_polygons(shape))
     return {"type": "Feature", "properties": properties, "geometry": geometry}

@@ -117,8 +117,8 @@ def decode(content: bytes, path: Path) -> str:
     """The text in `content`, as `read_text` gives it."""
     import chardet
 
-    encoding = chardet.detect(content, max_bytes=len(content))["encoding"]
-    if encoding is None or "\0" in (text := content.decode(encoding, "replace")):
+    text = content.decode(chardet.detect(content, max_bytes=len(content))["encoding"] or "utf-8", "replace")
+    if "\0" in text:
         raise fault(path, "expected text, but the file holds binary data")
     # Files joined end to end keep their byte order marks, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\x1a")

@@ -13,13 +13,19 @@ from typing import Any
 import numpy as np
 
 from navmesh.formats.writing import check_target, write_atomically
+from navmesh.geometry.lonlat import LonLat, to_degrees
 
 PATH_SUFFIXES = (".json", ".csv", ".geojson")
 _Records = Sequence[Mapping[str, Any]]
 
 
-def save_paths(records: _Records, path: Any, up: str | None = None) -> None:
-    """Save paths in the format that the extension names. With `up` "y", GeoJSON gets (x, z, y)."""
+def save_paths(
+    records: _Records, path: Any, up: str | None = None, lonlat_origin: LonLat | None = None
+) -> None:
+    """Save paths in the format that the extension names.
+
+    GeoJSON gets (x, z, y) with `up` "y", and degrees with a `lonlat_origin`.
+    """
     path = check_target(path, PATH_SUFFIXES)
     suffix = path.suffix.lower()
     if suffix == ".csv":
@@ -27,6 +33,11 @@ def save_paths(records: _Records, path: Any, up: str | None = None) -> None:
         # Without the mark, Excel would garble names that are not ASCII.
         text = text if text.isascii() else "\ufeff" + text
     else:
+        if lonlat_origin and suffix == ".geojson":
+            records = [
+                {**each, "corners": to_degrees(np.asarray(each["corners"]), lonlat_origin)}
+                for each in records
+            ]
         plain = [plain_record(record) for record in records]
         text = json.dumps(plain if suffix == ".json" else _collection(plain, up), allow_nan=False) + "\n"
     write_atomically(path, [text.encode(errors="replace")])

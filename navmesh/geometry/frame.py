@@ -4,7 +4,7 @@ Inside, a point is (x, y, height): two ground coordinates, then up. A level with
 A level with z up maps as (x, -y, z), the same level turned, so both give the very same mesh.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ _PLAIN_NUMBERS = (float, int, np.float64)
 @dataclass(frozen=True)
 class Frame:
     up: str | None  # "y" or "z"; None in 2D
+    # The (longitude, latitude) of (0, 0), for a map that was in degrees.
+    lonlat_origin: tuple[float, float] | None = field(default=None, compare=False)
 
     @staticmethod
     def with_up(up: Any) -> "Frame":

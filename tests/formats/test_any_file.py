@@ -24,6 +24,7 @@ SPELLINGS = {
     "CR": lambda text: text.replace("\n", "\r"),
     "tabs": lambda text: re.sub(r"(?<=[\w:]) (?=[\w-])", "\t", text),
     "blank lines": lambda text: text.replace("\n", " \n\n"),
+    "Ctrl-Z": lambda text: text + "\x1a",
     "no last newline": str.rstrip,
 }
 ODD_WORDS = [

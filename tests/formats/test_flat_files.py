@@ -115,12 +115,6 @@ def test_footprints_alone_serve_as_obstacles(write):
         nm.load(path)
 
 
-def test_longitude_and_latitude_warn(write):
-    with pytest.warns(nm.NavMeshWarning, match="longitude and latitude"):
-        nm.load(write("a.geojson", geojson(box_feature(13.40, 52.51, 13.41, 52.52))))
-    assert areas(nm.load(write("a.geojson", geojson(box_feature(0, 0, 0.25, 0.25))))) == {0: 0.0625}
-
-
 @pytest.mark.parametrize("kind", ["grey", "colour", "16-bit", "1-bit", "transparent"])
 def test_images(write, kind):
     floor = np.array([[1, 0, 0], [1, 1, 1]], np.uint8)

@@ -199,3 +199,38 @@ def test_layers_that_look_like_collision_are_not_left_out_in_silence(load, name,
     with pytest.warns(nm.NavMeshWarning, match=f"'{name}' look like collision"):
         load(*layers, options=options)
     assert blocked(load(*layers, options={"obstacles": "Trees", "exclude": name})).area == 256
+
+
+def object_map(layer, *objects):
+    size = 'width="10" height="10" tilewidth="32" tileheight="32"'
+    return f'<map orientation="orthogonal" {size}><objectgroup name="{layer}">{"".join(objects)}</objectgroup></map>'
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_spawn_marker_beside_the_named_walls_does_not_block(write):
+    squares = (
+        f'<object name="{name}" x="{x}" y="64" width="32" height="32"/>'
+        for name, x in (("wall", 64), ("player", 192))
+    )
+    path = write("a.tmx", object_map("Obstacles", *squares))
+    assert areas(nm.load(path, obstacles="wall")) == {0: 99}
+    assert areas(nm.load(path, obstacles="Obstacles")) == areas(nm.load(path)) == {0: 98}
+
+
+def test_collision_shapes_block_only_where_obstacles_names_them(write):
+    shape = '<objectgroup><object name="trunk" width="8" height="8"/></objectgroup>'
+    text = f'<tileset firstgid="1" tilewidth="16" tileheight="16"><tile id="0">{shape}</tile></tileset>'
+    path = write("a.tmx", samples.tmx(tileset=text, layer="Trees"))
+    for name in ("Trees", "trunk"):
+        assert areas(nm.load(path, obstacles=name, exclude="Props")) == {0: 11.5}
+    with pytest.warns(nm.NavMeshWarning) as caught:
+        assert areas(nm.load(path, obstacles="Props")) == {0: 11.5}
+    assert any("the collision shapes of tiles" in str(each.message) for each in caught)
+
+
+def test_a_polyline_takes_its_width_in_world_units(write):
+    road = '<object name="road" x="0" y="160"><polyline points="0,0 320,0"/></object>'
+    path = write("a.tmx", object_map("Roads", road))
+    assert areas(nm.load(path, area_by_name={"Roads": 3}, line_width=3, cell_size=2)) == {0: 340, 3: 60}
+    with pytest.raises(nm.FileFormatError, match=r"object 'road' is a line.*line_width"):
+        nm.load(path, area_by_name={"road": 3})

@@ -1,6 +1,5 @@
 """GeoJSON levels. Each feature's properties say whether it is floor, an obstacle, an area or a link."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 import shapely
 
 from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.formats.maps.coordinates import check_heights, file_in_metres, lonlat_origin_of
 from navmesh.formats.maps.marks import EXCLUDED, FLOOR, OBSTACLE, Described, Mark, Marker, lower_keys, truth
 from navmesh.formats.maps.plan import Plan
 from navmesh.formats.reading import expecting, quoted, warn
@@ -19,6 +19,7 @@ from navmesh.support.arrays import Floats
 _NAMING_KEYS = ("type", "kind", "role", "class", "layer", "category")
 _LINK_KEYS = ("width", "cost_modifier")
 _MARGIN_SHARE = 0.05
+_MEND = 'give obstacles the property "obstacle": true, or name them with the obstacles option'
 
 
 class Ground(NamedTuple):
@@ -26,7 +27,7 @@ class Ground(NamedTuple):
 
     shapes: Sequence[Any] = ()  # floor that the caller gives
     bounds: Any = None  # failing any floor, the box that the caller wants
-    margin: float | None = None  # failing that, how far the ground reaches past the obstacles
+    margin: float | None = None  # how far a box of ground reaches past the obstacles
     agent_radius: float = 0
 
 
@@ -39,54 +40,102 @@ class _Feature(NamedTuple):
         return str(self.described.properties.get("link")).lower() == "true"
 
 
-def read_geojson(document: Any, path: Path, marker: Marker, ground: Ground) -> Plan:
-    """The level in a parsed FeatureCollection, Feature or bare geometry."""
-    plan, unmarked = Plan(list(ground.shapes)), []
-    with expecting(path, "GeoJSON"):
-        features = [_feature(feature, number) for number, feature in enumerate(_features(document), 1)]
-        _survey_areas([feature for feature in features if not feature.is_link], marker, path)
-        for feature in features:
-            (_, properties, what), shapes = feature
-            mark = marker.mark(feature.described, area_is_ours=feature.is_link)
-            if mark == Mark() and str(properties.get("name")).lower() in ("obstacle", "wall"):
-                mark = Mark(OBSTACLE)
-            if mark.role != EXCLUDED:
-                _check_kinds(feature.described, mark, marker.area_key)
-            if mark.role != EXCLUDED and feature.is_link:
-                link = [_link(shape, feature.described, mark, marker.area_key) for shape in shapes]
-                plan.links += [(f"{path}: {what}", arguments) for arguments in link]
-            elif mark.role is None and not mark.area:
-                unmarked += [] if marker.floors_are_chosen else [feature]
-            else:
-                _add(plan, shapes, mark, properties)
-        marker.warn_unused(path)
-        if not ground.shapes:
-            _add_unmarked(plan, unmarked, path)
-        elif not plan.obstacles:
-            plan.obstacles += [shape for feature in unmarked for shape in feature.shapes if shape.length]
-        plan.floor_under_lone_areas()
-        if not plan.walkable and plan.obstacles and not marker.floors_are_chosen:
-            plan.walkable.append(_ground_under(plan.obstacles, ground))
-        if not plan.walkable:
-            raise EmptyMeshError('no polygon is floor: add one with the property "walkable": true')
-        if everything := [shape for feature in features for shape in feature.shapes]:
-            warn_about_coordinates(everything, path, str(document.get("crs", "")))
-    return plan
+class GeoJsonFile:
+    """A parsed FeatureCollection, Feature or bare geometry. If it is in degrees, its shapes are put in metres."""
+
+    def __init__(self, document: Any, path: Path, **degree_options: Any) -> None:
+        """The options are `lonlat_origin_of`'s. A file that `save` wrote has its own values for them."""
+        with expecting(path, "GeoJSON"):
+            features = [_feature(feature, number) for number, feature in enumerate(_features(document), 1)]
+        shapes = [shape for feature in features for shape in feature.shapes]
+        options = {key: document.get(key) for key in ("degrees", "lonlat_origin")}
+        if given := {key: value for key, value in degree_options.items() if value is not None}:
+            options = given
+        self.lonlat_origin = lonlat_origin_of(shapes, str(document.get("crs", "")), **options)
+        self._shapes = file_in_metres(shapes, self.lonlat_origin, path)
+        placed = iter(self._shapes)
+        self._features = [each._replace(shapes=[next(placed) for _ in each.shapes]) for each in features]
+        self._path, self._y_down = path, document.get("y_down") is True
+
+    def plan(self, marker: Marker, ground: Ground) -> Plan:
+        """The level. The shapes of `ground` are in world units."""
+        plan, path = (
+            Plan(list(ground.shapes), lonlat_origin=self.lonlat_origin, y_down=self._y_down),
+            self._path,
+        )
+        with expecting(path, "GeoJSON"):
+            _survey_areas([feature for feature in self._features if not feature.is_link], marker, path)
+            unmarked = [feature for feature in self._features if not _add_marked(plan, feature, marker, path)]
+            marker.warn_unused(path)
+            _add_ground(plan, [] if marker.floors_are_chosen else unmarked, marker, ground, path)
+            if not plan.walkable:
+                raise EmptyMeshError('no polygon is floor: add one with the property "walkable": true')
+            check_heights(self._shapes, plan.walkable, path)
+        return plan
 
 
-def warn_about_coordinates(shapes: list[Any], path: Path, reference_system: str = "") -> None:
-    """Warn of heights that a 2D mesh drops, and of a small level far out on the globe."""
-    points = shapely.get_coordinates(shapes, include_z=True)
-    if len(np.unique(points[~np.isnan(points[:, 2]), 2])) > 1:
-        warn(path, "heights are ignored, so floors that overlap from above are merged")
-    width, reach = np.ptp(points[:, :2], axis=0).max(), np.abs(points[:, :2]).max(axis=0)
-    is_declared = re.search(r"CRS84|\b4326\b", reference_system)
-    if (reach <= (180, 90)).all() and (is_declared or width < min(0.5, reach.max() / 5)):
+def _add_marked(plan: Plan, feature: _Feature, marker: Marker, path: Path) -> bool:
+    """Put a feature where its mark says. False if nothing says what it is."""
+    described, shapes = feature
+    mark = marker.mark(described, area_is_ours=feature.is_link)
+    is_named_wall = str(described.properties.get("name")).lower() in ("obstacle", "wall")
+    if mark == Mark() and is_named_wall and not feature.is_link:
+        if marker.obstacles_are_chosen:
+            marker.note_passed_over(described.what)
+            return True
+        mark = Mark(OBSTACLE)
+    if mark.role == EXCLUDED:
+        return True
+    _check_kinds(described, mark, marker.area_key)
+    if feature.is_link:
+        links = [_link(shape, described, mark, marker.area_key) for shape in shapes]
+        plan.links += [(f"{path}: {described.what}", arguments) for arguments in links]
+    elif mark.role is None and not mark.area:
+        return marker.passes_over(described)
+    else:
+        _add(plan, [marker.widened(shape, mark, [described]) for shape in shapes], mark, described.properties)
+    return True
+
+
+def _add_ground(plan: Plan, unmarked: list[_Feature], marker: Marker, ground: Ground, path: Path) -> None:
+    """Decide what the floor is, beyond what is marked so: the unmarked polygons, or a box round the obstacles."""
+    shapes = [shape for feature in unmarked for shape in feature.shapes]
+    is_given = bool(ground.shapes) or marker.floors_are_chosen
+    if ground.margin is not None and (is_given or not plan.obstacles):
         warn(
             path,
-            "the coordinates look like longitude and latitude, so lengths and the agent's radius would be in "
-            "degrees: project the file to metres first, for example to UTM with ogr2ogr",
+            f"margin is ignored, since {'walkable gives the floor' if is_given else 'there are no obstacles'}",
         )
+    if ground.shapes and not plan.obstacles and not marker.obstacles_are_chosen:
+        plan.obstacles += [shape for shape in shapes if shape.length]
+    if not is_given:
+        # In a town's map, what is left beside the buildings is lawns and car parks, and not the whole floor.
+        is_doubtful = marker.obstacles_are_chosen and not plan.walkable and ground.margin is None
+        adrift = _share_off(plan.obstacles, shapes) if is_doubtful else 0
+        if plan.obstacles and (ground.margin is not None or adrift > 0.5):
+            plan.walkable.append(_ground_under(plan.obstacles, ground))
+            _warn_of_lines(shapes, path)
+            return
+        if adrift:
+            warn(
+                path,
+                "the unmarked polygons are read as the floor, but some obstacles stand outside them: give a margin "
+                "for ground round all the obstacles, or name the floor with walkable",
+            )
+        _add_unmarked(plan, unmarked, path)
+    plan.floor_under_lone_areas()
+    if not plan.walkable and plan.obstacles and not is_given:
+        plan.walkable.append(_ground_under(plan.obstacles, ground))
+
+
+def _share_off(obstacles: list[Any], shapes: list[Any]) -> float:
+    """The share of the obstacles that touch none of the polygons among `shapes`."""
+    if not obstacles:
+        return 0
+    floors = [shape for shape in shapes if isinstance(shape, shapely.Polygon)]
+    tree = shapely.STRtree(shapely.make_valid(obstacles, method="structure"))
+    _, touching = tree.query(shapely.make_valid(np.array(floors, object), method="structure"), "intersects")
+    return 1 - len(np.unique(touching)) / len(obstacles)
 
 
 def _features(document: Any) -> list[Any]:
@@ -118,7 +167,7 @@ def _survey_areas(features: list[_Feature], marker: Marker, path: Path) -> None:
 
 
 def _ground_under(obstacles: list[Any], ground: Ground) -> Any:
-    """A box for a file that holds only obstacles. By default there is room to walk round them all."""
+    """A box round the obstacles. By default there is room to walk round them all."""
     if ground.bounds is not None:
         low, high = checks.points(ground.bounds, "bounds", 2)
         margin = 2 * ground.agent_radius  # the mesh is cut at the bounds, with no wall to keep from
@@ -203,14 +252,17 @@ def _add_unmarked(plan: Plan, features: list[_Feature], path: Path) -> None:
     polygons = [shape for shape in shapes if isinstance(shape, shapely.Polygon)]
     for polygon in polygons:
         plan.add(polygon, Mark(FLOOR))
-    mend = 'give obstacles the property "obstacle": true, or name them with the obstacles option'
-    if lines := sum(isinstance(shape, shapely.LineString) for shape in shapes):
-        warn(path, f"{lines} unmarked lines are ignored: {mend}")
+    _warn_of_lines(shapes, path)
     if polygons:
         floors = shapely.make_valid(plan.walkable, method="structure")
         inner, _ = shapely.STRtree(floors).query(floors[-len(polygons) :], "covered_by")
         if hidden := np.count_nonzero(np.bincount(inner) > 1):
-            warn(path, f"{hidden} unmarked polygons lie inside other floor, and change nothing: {mend}")
+            warn(path, f"{hidden} unmarked polygons lie inside other floor, and change nothing: {_MEND}")
+
+
+def _warn_of_lines(unmarked: list[Any], path: Path) -> None:
+    if lines := sum(isinstance(shape, shapely.LineString) for shape in unmarked):
+        warn(path, f"{lines} unmarked lines are ignored: {_MEND}")
 
 
 def _link(shape: Any, feature: Described, mark: Mark, area_key: str) -> dict[str, Any]:

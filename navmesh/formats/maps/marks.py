@@ -1,15 +1,19 @@
 """How names and properties say what a shape is: floor, an obstacle or an area."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import shapely
+
 from navmesh.errors import InvalidInputError
 from navmesh.formats.maps.area_property import AREAS_BY_TEXT, AreaValue, holds_area_numbers
 from navmesh.formats.names import NameRules
-from navmesh.formats.reading import quoted
+from navmesh.formats.reading import quoted, warn
 from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
+from navmesh.support import checks
 
 FLOOR, OBSTACLE, EXCLUDED = "floor", "obstacle", "excluded"
 _WORDS = {
@@ -56,6 +60,7 @@ class Marker:
         area_by_name: Mapping[str, int] | None = None,
         exclude: Any = (),
         area_property: str | None = None,
+        line_width: float | Mapping[str, float] | None = None,
     ) -> None:
         if not isinstance(area_property, str | None):
             raise InvalidInputError(f"area_property must be a property's name, not {quoted(area_property)}")
@@ -63,6 +68,11 @@ class Marker:
         self._floors = self._rules.patterns(walkable, "walkable")
         self._obstacles = self._rules.patterns(obstacles, "obstacles")
         self.floors_are_chosen = bool(self._floors)
+        self.obstacles_are_chosen = bool(self._obstacles)
+        self._passed_over: dict[str, None] = {}
+        self._thin_lines = 0
+        self._widths = _widths_by_pattern(line_width)
+        self._rules.patterns(self._widths if isinstance(line_width, Mapping) else (), "line_width")
         self.area_key = "area" if area_property is None else area_property.strip().lower()
         self._area_is_chosen = area_property is not None
         self._reads_areas = True
@@ -102,9 +112,46 @@ class Marker:
         if area == NOT_WALKABLE:
             return Mark(OBSTACLE)
         role = chosen[0] if chosen else _stated_role(thing) or _named_role(thing.names if role_words else [])
-        if role == FLOOR and self.floors_are_chosen and not chosen:
+        if not chosen and (self.floors_are_chosen if role == FLOOR else self.obstacles_are_chosen):
             role = None
         return Mark(role, area)
+
+    def widened(self, shape: Any, mark: Mark, nesting: list[Described]) -> Any:
+        """A marked shape in world units. A line becomes a strip if `line_width` gives it a width.
+
+        `nesting` is the groups and the layer that hold the shape, and then the shape itself.
+        """
+        if not isinstance(shape, shapely.LineString) or mark.role == EXCLUDED:
+            return shape
+        patterns = [
+            each for thing in nesting for each in self._rules.matching(self._widths, _labels(thing) or [""])
+        ]
+        if patterns and (width := self._widths[patterns[-1]]):
+            # A fence stops where it is drawn, so that a gate stays open. Footways must meet at any angle.
+            ends: Any = "flat" if mark.role == OBSTACLE else "round"
+            return shapely.buffer(shape, width / 2, quad_segs=4, cap_style=ends)
+        if not patterns and mark.role != OBSTACLE:
+            for thing in nesting:
+                for pattern in self._rules.matching([*self._floors, *self._rules.areas], _labels(thing)):
+                    raise InvalidInputError(
+                        f"{nesting[-1].what} is a line, so {pattern!r} gives it no ground: give it a width, as in "
+                        f"line_width={{{pattern!r}: 2}}, or a width of 0 to leave such lines out"
+                    )
+            self._thin_lines += 1
+        return shape
+
+    def passes_over(self, thing: Described) -> bool:
+        """For a thing that does not block: whether the file says that it does, but the caller chose others."""
+        if not self.obstacles_are_chosen or (_stated_role(thing) or _named_role(thing.names)) != OBSTACLE:
+            return False
+        self.note_passed_over(thing.what)
+        return True
+
+    def note_passed_over(self, what: str) -> None:
+        self._passed_over[what] = None
+
+    def names_as_obstacle(self, thing: Described) -> bool:
+        return bool(self._rules.matching(self._obstacles, _labels(thing) or [""]))
 
     def excludes(self, thing: Described) -> bool:
         """Whether the caller leaves this thing out."""
@@ -118,18 +165,43 @@ class Marker:
         )
 
     def warn_unused(self, path: Path) -> None:
-        """Warn about the caller's patterns that matched nothing."""
+        """Warn about the caller's patterns that matched nothing, and the file's marks that had no effect."""
         self._rules.warn_unused(path)
+        if self._passed_over:
+            listed = ", ".join(list(self._passed_over)[:6]) + ", ..." * (len(self._passed_over) > 6)
+            warn(
+                path,
+                f"only what obstacles names blocks, though the file marks more ({listed}): name those too, or exclude "
+                "them. To add to the file's own obstacles, map names to NOT_WALKABLE with area_by_name instead",
+            )
+        if self._thin_lines:
+            warn(
+                path,
+                f"{self._thin_lines} lines are marked as floor or as an area, and are ignored: give a line_width",
+            )
 
     def _written_area(self, thing: Described) -> str:
         value = thing.properties.get(self.area_key)
         return str(value).strip() if isinstance(value, str | int | float) else ""
 
 
+def _widths_by_pattern(line_width: Any) -> dict[str, float]:
+    if isinstance(line_width, Mapping):
+        return {name: checks.distance(width, f"line_width[{name!r}]") for name, width in line_width.items()}
+    return {} if line_width is None else {"*": checks.distance(line_width, "line_width")}
+
+
 def lower_keys(properties: Mapping[str, Any]) -> dict[str, Any]:
-    """Properties by their names in lower case. Of "AREA" and "area", the second is kept."""
+    """Properties by their names in lower case. Of "AREA" and "area", the second is kept.
+
+    NaN is how a table leaves a cell blank, so it is dropped.
+    """
     pairs = sorted(properties.items(), key=lambda pair: pair[0].islower())
-    return {key.strip().lower(): value for key, value in pairs}
+    return {
+        key.strip().lower(): value
+        for key, value in pairs
+        if not (isinstance(value, float) and math.isnan(value))
+    }
 
 
 def looks_like_collision(thing: Described) -> bool:

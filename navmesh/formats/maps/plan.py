@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from navmesh.formats.maps.marks import EXCLUDED, FLOOR, OBSTACLE, Mark
+from navmesh.geometry.lonlat import LonLat
 from navmesh.support.arrays import Bools
 
 
@@ -20,6 +21,8 @@ class Plan:
     area_names: dict[int, str] = field(default_factory=dict)
     # Where in which file each link stands, for messages, and the arguments of `add_link`.
     links: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    lonlat_origin: LonLat | None = None  # if the file was in degrees
+    y_down: bool = False
 
     def add(self, shape: Any, mark: Mark) -> None:
         """Put a shape where its mark says."""

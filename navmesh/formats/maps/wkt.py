@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
 
 from navmesh.formats.documents import check_nesting
-from navmesh.formats.maps.geojson import warn_about_coordinates
+from navmesh.formats.maps.coordinates import check_heights, file_in_metres, lonlat_origin_of
 from navmesh.formats.maps.plan import Plan
 from navmesh.formats.reading import expecting, fault, read_text
 from navmesh.geometry.polygons import single_parts
@@ -19,8 +20,8 @@ _BOUNDARY = re.compile(r"[()]|\bEMPTY\b", re.IGNORECASE)
 _SEPARATORS = " \t\n,;\"'"
 
 
-def read_wkt(path: Path) -> Plan:
-    """One geometry or several, each on as many lines as it likes."""
+def read_wkt(path: Path, **degree_options: Any) -> Plan:
+    """One geometry or several, each on as many lines as it likes. The options are `lonlat_origin_of`'s."""
     text = re.sub(r"#.*", "", read_text(path))
     check_nesting(text, path, "(", ")")
     geometries = []
@@ -33,11 +34,14 @@ def read_wkt(path: Path) -> Plan:
                 raise fault(path, f"not valid WKT: {str(error).strip()[:200]}{hint}", line) from None
             checks.coordinates(shapely.get_coordinates(geometries[-1]), f"the geometry on line {line}")
         parts = single_parts(np.array(geometries, dtype=object))
+    origin = lonlat_origin_of(parts, " ".join(_REFERENCE_SYSTEM.findall(text)), **degree_options)
+    with expecting(path, "WKT"):
+        parts = np.array(file_in_metres(parts, origin, path), dtype=object)
         dimensions = shapely.get_dimensions(parts)
-        plan = Plan(list(parts[dimensions == 2]), list(parts[dimensions == 1]))
+        plan = Plan(list(parts[dimensions == 2]), list(parts[dimensions == 1]), lonlat_origin=origin)
         if not plan.walkable:
             raise fault(path, "there is no polygon in the file")
-        warn_about_coordinates(list(parts), path, " ".join(_REFERENCE_SYSTEM.findall(text)))
+        check_heights(parts, plan.walkable, path)
     return plan
 
 

@@ -20,6 +20,7 @@ from navmesh.formats.reading import expecting, fault
 from navmesh.formats.scenes.level import file_options
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
+from navmesh.geometry.lonlat import as_origin
 from navmesh.geometry.shapes import Volume
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize, LinkSpec, no_tile
@@ -58,6 +59,7 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
         "shapes": [shape_data(placement) for placement in saved.placements],
         "links": [_link_data(link, active) for link, active in saved.links],
         "landmark_unit": float(saved.landmark_unit),
+        **({"lonlat_origin": list(data.frame.lonlat_origin)} if data.frame.lonlat_origin else {}),
         **({"mirrored": True} if saved.is_mirrored else {}),
     }
     arrays = {
@@ -76,6 +78,8 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
 def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
     """The inverse of `encoded`."""
     frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
+    if frame.up is None and "lonlat_origin" in content:
+        frame = Frame(None, as_origin(content["lonlat_origin"]))
     layout = checked_layout(content["layout"], arrays, frame) if "layout" in content else None
     data = NavMeshData(
         no_tile() if layout else checked_tile(arrays, is_flat=frame.up is None),

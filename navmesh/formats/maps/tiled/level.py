@@ -48,6 +48,7 @@ class _Layer:
     blocks: list[tuple[Ints, Floats]] = field(default_factory=list)  # global ids, and their first cell
     objects: list[_Object] = field(default_factory=list)
     is_used: bool = False
+    has_obstacles: bool = False
     has_gaps: bool = False  # whether any of its content ends up as no obstacle, without saying so itself
 
     @property
@@ -64,8 +65,8 @@ def read_tiled(document: Any, path: Path, marker: Marker, cell_size: Any = 1, or
     size = np.array([checks.distance(side, "cell_size", positive=True) for side in sides])
     origin = checks.point(origin, "origin", 2)
     with expecting(path, "Tiled data"):
-        reader = _Reader(document, path, marker)
-        plan, scale = reader.read(), size / reader.grid.tile_size[: len(size)]
+        reader = _Reader(document, path, marker, size)
+        plan, scale = reader.read(), reader.scale
         return Plan(
             list(moved(np.array(plan.walkable, object), origin, scale)),
             list(moved(np.array(plan.obstacles, object), origin, scale)),
@@ -77,9 +78,10 @@ def read_tiled(document: Any, path: Path, marker: Marker, cell_size: Any = 1, or
 class _Reader:
     """Gathers a plan in pixels."""
 
-    def __init__(self, document: Any, path: Path, marker: Marker) -> None:
+    def __init__(self, document: Any, path: Path, marker: Marker, cell_size: Floats) -> None:
         self.path, self.marker = path, marker
         self.grid = TileGrid(document, path)
+        self.scale = cell_size / self.grid.tile_size[: len(cell_size)]  # world units to a pixel
         self.library = Library(document, path, self.grid)
         self.is_infinite = str(document.get("infinite")).lower() in ("true", "1")
         self.plan = Plan()
@@ -92,6 +94,7 @@ class _Reader:
         self.marker.survey(self._all_described(), self.path)
         for layer in self.layers:
             mark, shapes_before = Mark(), self.shapes
+            obstacles_before = len(self.plan.obstacles)
             for described in layer.nesting:
                 mark = self.marker.mark(described).within(mark)
             for ids, first in layer.blocks:
@@ -99,6 +102,7 @@ class _Reader:
             for item in layer.objects:
                 self._read_object(item, layer, mark)
             layer.is_used = self.shapes > shapes_before
+            layer.has_obstacles = len(self.plan.obstacles) > obstacles_before
         self.marker.warn_unused(self.path)
         self._report_left_out()
         if not self.plan.walkable and not self.marker.floors_are_chosen:
@@ -155,7 +159,11 @@ class _Reader:
         for gid in _used(ids):
             tile = self.tiles[gid]
             own = self.marker.mark(tile.described)
-            collision = self._collision(tile) if own.role not in (FLOOR, EXCLUDED) else None
+            collision = (
+                self._collision(tile, own.within(layer_mark)) if own.role not in (FLOOR, EXCLUDED) else None
+            )
+            if own == Mark() and layer_mark.role != OBSTACLE and collision is None:
+                self.marker.passes_over(tile.described)
             parts = self._terrain_parts(tile, own, layer_mark)
             if collision is not None:  # its shapes block, not its whole cell
                 parts = [(shape, Mark() if mark.role == OBSTACLE else mark) for shape, mark in parts]
@@ -177,9 +185,18 @@ class _Reader:
             if mark != Mark():
                 self._add(shapely.union_all(shapes), mark)
 
-    def _collision(self, tile: Tile) -> Any:
-        shapes = [shape for described, shape in tile.collision if not self.marker.excludes(described)]
-        return shapely.GeometryCollection(shapes) if shapes else None
+    def _collision(self, tile: Tile, mark: Mark) -> Any:
+        """The shapes of a tile that block, or None. `mark` is the tile's, completed by its layer's."""
+        kept = [
+            (described, shape) for described, shape in tile.collision if not self.marker.excludes(described)
+        ]
+        if kept and self.marker.obstacles_are_chosen and mark.role != OBSTACLE:
+            kept = [
+                (described, shape) for described, shape in kept if self.marker.names_as_obstacle(described)
+            ]
+            if not kept:
+                self.marker.note_passed_over("the collision shapes of tiles")
+        return shapely.GeometryCollection([shape for _, shape in kept]) if kept else None
 
     def _terrain_parts(self, tile: Tile, own: Mark, layer: Mark) -> list[tuple[Any, Mark]]:
         """Parts of the unit square that cover it, each with its mark. There is one if no terrain differs."""
@@ -207,7 +224,10 @@ class _Reader:
         if tile := item.tile:
             mark = mark.within(self.marker.mark(tile.described))
             shape = shapely.box(0, 0, *tile.size)
-            if mark.role in (None, OBSTACLE) and (collision := self._collision(tile)) is not None:
+            if (
+                mark.role in (None, OBSTACLE)
+                and (collision := self._collision(tile, mark.within(layer_mark))) is not None
+            ):
                 shape, mark = collision, Mark(OBSTACLE)
             size = pair(item.fields, "width", "height")
             shape = tile.as_object(shape, np.where(size == 0, tile.size, size), self.grid)
@@ -215,7 +235,14 @@ class _Reader:
         if shape is None:
             return
         layer.has_gaps |= mark == Mark() and layer_mark.role != OBSTACLE
+        if mark == Mark() and layer_mark.role != OBSTACLE:
+            self.marker.passes_over(item.described)
         mark = mark.within(layer_mark)
+        if isinstance(shape, shapely.LineString) and (mark.role or mark.area):
+            strip = self.marker.widened(
+                moved(shape, scale=self.scale), mark, [*layer.nesting, item.described]
+            )
+            shape = moved(strip, scale=1 / self.scale) if strip.area else shape
         if mark.role == OBSTACLE or (mark != Mark() and shape.area > 0):
             self._add(moved(shape, layer.offset), mark)
 
@@ -230,6 +257,7 @@ class _Reader:
             layer
             for layer in self.layers + self.excluded
             if layer.has_gaps
+            and not (layer.has_obstacles and self.marker.obstacles_are_chosen)
             and any(
                 looks_like_collision(each) and not self.marker.names_exactly(each) for each in layer.nesting
             )
