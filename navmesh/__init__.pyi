@@ -17,6 +17,7 @@ from .api.results import Path as Path
 from .api.results import Paths as Paths
 from .api.results import PathStatus as PathStatus
 from .api.results import Triangulation as Triangulation
+from .api.sight import Sight as Sight
 from .api.triangles import from_triangles as from_triangles
 from .baking.settings import BakeSettings as BakeSettings
 from .baking.source import Source as Source

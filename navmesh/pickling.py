@@ -22,6 +22,7 @@ _MODULES = {
         "navmesh.api.pickles",
     ),
     **dict.fromkeys(("Crowd", "Agent", "CrowdObstacle"), "navmesh.crowd.files"),
+    "Sight": "navmesh.api.sight",
     "BakeStages": "navmesh.api.baking",
 }
 

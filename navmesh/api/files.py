@@ -36,7 +36,7 @@ GEOJSON_DICT = Path("the GeoJSON dict")  # for messages
 _FLAGS = ("include_flags", "exclude_flags")
 MODEL_OPTIONS = ("area_by_name", "exclude", "scale")
 _READY = ("up", "agent_radius", "agent_height", "step_height", "weld_distance", "bounds")
-_BAKE = (
+BAKE_OPTIONS = (
     *(field.name for field in dataclasses.fields(BakeSettings)),
     "settings",
     "areas",
@@ -102,7 +102,7 @@ def _load(source: Any, baked: bool, progress: Progress | None, options: dict[str
         kind = "export"
     opener = _OPENERS[kind]
     bounds = None if "bounds" in opener.options else options.pop("bounds", None)
-    check_options(options, opener.options, kind, path)
+    check_options(options, opener.options, f"the {kind} file {path}", kind in ("navmesh", "Unity", "Detour"))
     try:
         mesh = opener.open(path, {**options, "progress": progress})
         mesh._world.is_mirrored |= opener.is_mirrored
@@ -119,7 +119,7 @@ def is_geojson(source: Any) -> bool:
 
 
 def read_geojson_dict(source: Any, options: dict[str, Any]) -> Plan:
-    check_options(options, MAP_READERS["GeoJSON"].options, "GeoJSON", GEOJSON_DICT)
+    check_options(options, MAP_READERS["GeoJSON"].options, str(GEOJSON_DICT))
     document = as_json(dict(getattr(source, "__geo_interface__", source)), GEOJSON_DICT)
     return read_geojson_document(document, GEOJSON_DICT, options)
 
@@ -136,7 +136,10 @@ def kind_of_content(path: Path) -> str:
     raise fault(path, "this JSON is neither GeoJSON nor a Tiled map")
 
 
-def check_options(options: dict[str, Any], known: tuple[str, ...], kind: str, path: Path) -> None:
+def check_options(
+    options: dict[str, Any], known: tuple[str, ...], level: str, is_baked: bool = False
+) -> None:
+    """Refuse an option that is not `known`. `level` says what it was given for."""
     for name in options:
         if name not in known:
             guesses = difflib.get_close_matches(name, known, 1, 0.7) or [
@@ -145,11 +148,10 @@ def check_options(options: dict[str, Any], known: tuple[str, ...], kind: str, pa
             mend = (
                 f"did you mean {guesses[0]}?" if guesses else f"it takes {', '.join(known) or 'no options'}"
             )
-            if kind in ("navmesh", "Unity", "Detour") and name in _BAKE:
+            if is_baked and name in BAKE_OPTIONS:
                 mend = "it is already baked, so bake its level again to change a setting"
                 if name == "agent_radius":
                     mend += ". For a wider agent, query with QueryFilter(clearance=...) or `navmesh path --clearance`"
-            level = path if path is GEOJSON_DICT else f"the {kind} file {path}"
             raise InvalidInputError(f"{name} does not apply to {level}: {mend}")
 
 
@@ -194,7 +196,7 @@ def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
     from navmesh.api.baking import bake
 
     level = LevelFile(path, file_options(**pick(options, *MODEL_OPTIONS)))
-    return bake(level, **pick(options, *_BAKE, "progress"))
+    return bake(level, **pick(options, *BAKE_OPTIONS, "progress"))
 
 
 def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -226,7 +228,7 @@ _OPENERS = {
     "Unity scene": _Opener(_open_unity_scene, _UNITY_SCENE),
     "Detour": _Opener(_open_detour, _FLAGS),
     "export": _Opener(_open_export, ()),
-    **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, _BAKE + MODEL_OPTIONS)),
+    **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, BAKE_OPTIONS + MODEL_OPTIONS)),
     "baked 3D": _Opener(_open_baked, _READY + MODEL_OPTIONS),
     **{
         kind: _Opener(partial(_open_map, reader), reader.options, reader.y_down)

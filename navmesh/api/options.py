@@ -65,3 +65,9 @@ class LoadOptions(BakeOverrides, total=False):
 
     include_flags: int
     exclude_flags: int
+
+
+class SightOptions(LoadOptions, total=False):
+    """Those of `load`, and the one that only `from_grid` has."""
+
+    cell_areas: Any

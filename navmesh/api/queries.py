@@ -171,7 +171,11 @@ class Queries:
         return probing.as_hits(world, probing.ask_all(world, question, rows, workers, filter, reach, island))
 
     def raycast(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
-        """Walk straight toward `goal`. The hit is true if something blocks; None if `start` is off the mesh."""
+        """Walk straight toward `goal`. The hit is true if something blocks; None if `start` is off the mesh.
+
+        None is false too, so `not hit` does not mean that the way is clear. This meets the margin round a wall:
+        for lines of sight, use `Sight`.
+        """
         world = self._world
         row = world.frame.place(start, "start") + world.frame.place(goal, "goal")
         return probing.as_hit(world, probing.ask(world, RAY, row, filter))

@@ -116,7 +116,11 @@ def point(value: Any, name: str, dimensions: int) -> Floats:
 
 def points(value: Any, name: str, dimensions: int) -> Floats:
     """Return points of shape (n, dimensions). A single point becomes one row."""
-    result = coordinates(value, name)
+    return as_rows(coordinates(value, name), name, dimensions)
+
+
+def as_rows(result: Floats, name: str, dimensions: int) -> Floats:
+    """The same for what `coordinates` has checked already."""
     if result.shape in ((0,), (dimensions,)):
         return result.reshape(-1, dimensions)
     if result.ndim != 2 or result.shape[1] != dimensions:

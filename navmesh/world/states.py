@@ -107,4 +107,5 @@ class Change(NamedTuple):
     links: set[int]  # keys
     moved: set[int]  # surfaces
     has_new_costs: bool
+    keys: tuple[int, ...] = ()  # of all the states that it wrote
     slots: Ints = np.zeros(0, np.int32)  # those that died or were born

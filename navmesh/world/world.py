@@ -208,7 +208,9 @@ class World(Pickled):
             if live:
                 self._start_afresh(live)
             else:
-                log = Change(self.mesh.version, [], set(), set(), shared.costs is not before.costs)
+                log = Change(
+                    self.mesh.version, [], set(), set(), shared.costs is not before.costs, tuple(draft.states)
+                )
                 self._history.append(Change(*log[:-1], self.live.apply(changes, shared, log)))
                 self._publish(bool(changes.surfaces), log.has_new_costs or bool(changes.tiles))
             for key in draft.grounded:

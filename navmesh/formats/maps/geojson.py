@@ -113,7 +113,7 @@ def _add_ground(plan: Plan, unmarked: list[_Feature], marker: Marker, ground: Gr
         is_doubtful = marker.obstacles_are_chosen and not plan.walkable and ground.margin is None
         adrift = _share_off(plan.obstacles, shapes) if is_doubtful else 0
         if plan.obstacles and (ground.margin is not None or adrift > 0.5):
-            plan.walkable.append(_ground_under(plan.obstacles, ground))
+            _lay_ground_box(plan, ground)
             _warn_of_lines(shapes, path)
             return
         if adrift:
@@ -125,7 +125,7 @@ def _add_ground(plan: Plan, unmarked: list[_Feature], marker: Marker, ground: Gr
         _add_unmarked(plan, unmarked, path)
     plan.floor_under_lone_areas()
     if not plan.walkable and plan.obstacles and not is_given:
-        plan.walkable.append(_ground_under(plan.obstacles, ground))
+        _lay_ground_box(plan, ground)
 
 
 def _share_off(obstacles: list[Any], shapes: list[Any]) -> float:
@@ -166,16 +166,17 @@ def _survey_areas(features: list[_Feature], marker: Marker, path: Path) -> None:
     marker.survey(zip(described, shapely.area(shapes).tolist(), is_on_floor.tolist(), strict=True), path)
 
 
-def _ground_under(obstacles: list[Any], ground: Ground) -> Any:
-    """A box round the obstacles. By default there is room to walk round them all."""
+def _lay_ground_box(plan: Plan, ground: Ground) -> None:
+    """Add a box of floor round the obstacles. By default there is room to walk round them all."""
     if ground.bounds is not None:
         low, high = checks.points(ground.bounds, "bounds", 2)
         margin = 2 * ground.agent_radius  # the mesh is cut at the bounds, with no wall to keep from
     else:
-        low, high = shapely.total_bounds(obstacles).reshape(2, 2)
+        low, high = shapely.total_bounds(plan.obstacles).reshape(2, 2)
         margin = _MARGIN_SHARE * (high - low).max() + 2 * ground.agent_radius
         margin = margin if ground.margin is None else ground.margin
-    return shapely.box(*(low - margin), *(high + margin))
+    plan.walkable.append(shapely.box(*(low - margin), *(high + margin)))
+    plan.is_outdoors = True
 
 
 def _shapes(geometry: Any, what: str) -> Iterator[Any]:

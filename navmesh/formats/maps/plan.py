@@ -23,6 +23,7 @@ class Plan:
     links: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
     lonlat_origin: LonLat | None = None  # if the file was in degrees
     y_down: bool = False
+    is_outdoors: bool = False  # its floor is a box round the obstacles, whose edge is no wall
 
     def add(self, shape: Any, mark: Mark) -> None:
         """Put a shape where its mark says."""
