@@ -99,6 +99,8 @@ def _quality(mesh: Any, radius: float) -> None:
 def _field(mesh: Any, goal: Floats, repeats: int) -> None:
     seconds, field = timed(lambda: mesh.distance_field(goal), repeats=repeats + 1)
     print_figure("search", 1e3 * seconds, "ms")
+    seconds, _ = timed(lambda: mesh.distance_field(goal, max_cost=20), repeats=repeats + 1)
+    print_figure("search with a max_cost of 20", 1e3 * seconds, "ms")
     points = mesh.random_points(50_000, seed=0, near=goal)
     seconds, _ = timed(lambda: field.distances(points), repeats=repeats + 1)
     print_figure("a point's distance", 1e6 * seconds / len(points), "µs")

@@ -24,7 +24,7 @@ from benchmarks.harness import add_data_option, print_figure, print_table, timed
 from navmesh.formats.scenes.level import as_sources
 from navmesh.support.arrays import Bools, Floats
 
-ROWS, TRIMESH_ROWS, TARGET = 50_000, 200, 10
+ROWS, TRIMESH_ROWS, TARGET = 20_000, 200, 10
 GRIDS = "arena.map", "den520d.map", "16room_000.map", "random512-10-0.map", "Aurora.map"
 LEVELS = "dungeon.obj", "nav_test.obj", "undulating.obj"
 

@@ -24,6 +24,7 @@ from navmesh.pickling import Pickled
 from navmesh.query.filters import MAX_COST, area_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike, Progress
+from navmesh.support.inheriting import owns_inherited_methods
 from navmesh.world import placing
 from navmesh.world.draft import UsersBlock
 from navmesh.world.gaps import Gap, find_gaps
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from navmesh.baking.settings import BakeSettings
 
 
+@owns_inherited_methods
 class NavMesh(Queries, Pickled):
     """Walkable ground, and every question about it. Make one with `load`, `bake` or a `from_*` function.
 

@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.api import probing
 from navmesh.api.results import Hit, Hits, Path, Paths, PathStatus
 from navmesh.errors import EmptyMeshError
-from navmesh.paths.find import METHODS, solve_all, solver_for
+from navmesh.paths.find import METHODS, Method, solve_all, solver_for
 from navmesh.paths.memory import PathMemory
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probe_batch import (
@@ -45,7 +45,7 @@ class Queries:
         start: PointLike,
         goal: PointLike,
         *,
-        method: str = "astar",
+        method: Method = "astar",
         filter: QueryFilter | None = None,
         snap_distance: float | None = None,
     ) -> Path:
@@ -83,7 +83,7 @@ class Queries:
         goals: PointLike,
         *,
         workers: int = 1,
-        method: str = "astar",
+        method: Method = "astar",
         filter: QueryFilter | None = None,
         snap_distance: float | None = None,
     ) -> Paths:

@@ -16,6 +16,7 @@ from navmesh.fields.steiner_points import (
     steiner_nodes,
     vertex_nodes,
 )
+from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.pool import Mesh
 from navmesh.query.filters import Filter
 from navmesh.support.arrays import Ints, Records
@@ -68,9 +69,10 @@ def _search(mesh: Mesh, filter: Filter, field: Field) -> Ints:
         field.resize(2 * len(field.node_triangles), "node_triangles")
     triangles, counts = field.node_triangles[: field.node_start[-1]], np.diff(field.node_start)
     owners, order = np.repeat(np.arange(len(nodes)), counts), np.argsort(triangles, kind="stable")
-    listed, starts, sizes = np.unique(triangles[order], return_index=True, return_counts=True)
+    starts = np.flatnonzero(np.diff(triangles[order], prepend=NONE))
+    listed = triangles[order[starts]]
     field.triangle_nodes = owners[order]
-    field.triangle_start[listed], field.triangle_stop[listed] = starts, starts + sizes
+    field.triangle_start[listed], field.triangle_stop[listed] = starts, np.append(starts, len(order))[1:]
 
     field.heap.item = np.flatnonzero(nodes["cost"] == 0)
     field.heap.size, margin = len(field.heap.item), 3 * int(counts.max(initial=1))

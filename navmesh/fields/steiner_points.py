@@ -51,7 +51,9 @@ def new_nodes(xy: Floats, triangles: Ints, is_turning: Bools | bool) -> Records:
 def vertex_nodes(mesh: Mesh, filter: Filter, region: Region) -> Records:
     """One node for each fan of the region's triangles round a vertex."""
     corners, here, there = _costs_across(mesh, filter, region)
-    _, vertex = np.unique(mesh.vertex[corners], return_inverse=True)
+    numbers = np.zeros(len(mesh.vertex), np.int32)  # small ones for the region's vertices, with no sorting
+    numbers[mesh.vertex[corners]] = np.arange(len(corners))
+    vertex = numbers[mesh.vertex[corners]]
     ahead, back = (mesh.xy[_turned(corners, turns)] - mesh.xy[corners] for turns in (1, 2))
     angles = np.bincount(vertex, np.abs(np.angle(back * ahead.conj())))
     opens_fan = (there == math.inf) | ~region.holds[mesh.twin[corners] // 3]

@@ -1,7 +1,7 @@
 """Choosing the solver for a method, and giving it a batch."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, get_args
 
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.approximate import solve_astar, solve_unity
@@ -11,7 +11,8 @@ from navmesh.query.runner import run_batch
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats
 
-METHODS = ("astar", "unity", "shortest")
+Method = Literal["astar", "unity", "shortest"]
+METHODS: tuple[Method, ...] = get_args(Method)
 Solver = Callable[[Mesh, Filter, Workspace, PathBatch], None]
 
 _CHUNK_SIZES = 1, 1024

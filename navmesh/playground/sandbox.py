@@ -14,6 +14,7 @@ from navmesh.api.results import Path
 from navmesh.crowd import Crowd
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.shapes import Box, Cylinder
+from navmesh.paths.find import Method
 from navmesh.playground.agents import Agents, read_agents
 from navmesh.playground.blocks import Block
 from navmesh.playground.levels import Level, Values, corners_of
@@ -21,7 +22,7 @@ from navmesh.playground.space import Space
 from navmesh.support.arrays import Floats, Progress
 from navmesh.world.handles import Link, Obstacle, add_link, add_shapes
 
-METHODS = ("unity", "astar", "shortest")
+METHODS: tuple[Method, ...] = ("unity", "astar", "shortest")
 SHAPES = ("Box", "Cylinder")
 _TIMINGS = 5  # a method's time is the best of this many calls,
 _TIMING_BUDGET = 0.1  # or of as many as start within this many seconds
@@ -200,7 +201,7 @@ class Sandbox:
             # With its level's own name, an .obj could be saved over that level.
             return f"{self.level.name}{'' if suffix == '.navmesh' else '-navmesh'}{suffix}", file.read_bytes()
 
-    def _route(self, method: str) -> Route:
+    def _route(self, method: Method) -> Route:
         path = self.mesh.calculate_path(self.start, self.goal, method=method)  # not timed: it may compile
         times: list[float] = []
         while len(times) < _TIMINGS and sum(times) < _TIMING_BUDGET:

@@ -16,7 +16,7 @@ from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.halfedges import NONE
 from navmesh.paths import batch as answers
-from navmesh.paths.find import METHODS
+from navmesh.paths.find import METHODS, Method
 from navmesh.pickling import Pickled
 from navmesh.query.filters import QueryFilter, area_cost, area_mask
 from navmesh.support import checks
@@ -373,7 +373,7 @@ class Agent(Pickled):
         index = self._type.world.area_names.index_of(area)
         self._change_filter(area_costs={**(self._filter.area_costs or {}), index: area_cost(cost)})
 
-    def calculate_path(self, goal: PointLike, *, method: str = "astar") -> Path:
+    def calculate_path(self, goal: PointLike, *, method: Method = "astar") -> Path:
         """`NavMesh.calculate_path` from here, with this agent's mask, costs and clearance. It does not set off."""
         return self.mesh.calculate_path(self._on_mesh, goal, method=method, filter=self._filter)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.crowd.handles import readings
 from navmesh.crowd.handles.agent import Agent
+from navmesh.crowd.handles.keywords import AgentSettings
 from navmesh.crowd.handles.obstacles import CrowdObstacle, carve, list_bodies
 from navmesh.crowd.handles.recording import Recording
 from navmesh.crowd.handles.settings import defaults, one_or_each, read_fields, read_filters
@@ -150,7 +151,11 @@ class Crowd(Pickled):
         return readings.remaining_distances(self._simulation, np.arange(len(self)))
 
     def add_agent(
-        self, position: PointLike, mesh: NavMesh | None = None, name: str | None = None, **settings: Any
+        self,
+        position: PointLike,
+        mesh: NavMesh | None = None,
+        name: str | None = None,
+        **settings: Unpack[AgentSettings],
     ) -> Agent:
         """Put an agent on the crowd's mesh, or on another, at or near `position`.
 
@@ -161,7 +166,7 @@ class Crowd(Pickled):
         and `is_stopped`; and `area_costs`, as in a `QueryFilter`.
         """
         points = self._simulation.frame.point(position, "position")[None]
-        return self._add(points, mesh, name, settings, "position")[0]
+        return self._add(points, mesh, name, dict(settings), "position")[0]
 
     def add_agents(
         self, positions: PointLike, mesh: NavMesh | None = None, name: Any = None, **settings: Any

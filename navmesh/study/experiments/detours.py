@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from navmesh.paths.find import Method
 from navmesh.plot.mesh import plot_mesh, plot_path, zoom_to
 from navmesh.plot.style import new_figure
 from navmesh.study.experiments.charts import figure_legend, series_style
@@ -14,7 +15,7 @@ from navmesh.support.arrays import Floats
 TITLE = "Detours from nodes at edge midpoints"
 _QUERIES = 1000
 _NOTICEABLE = 5  # percent
-_METHODS = {"unity": 'our model of Unity ("unity")', "astar": 'our default ("astar")'}
+_METHODS: dict[Method, str] = {"unity": 'our model of Unity ("unity")', "astar": 'our default ("astar")'}
 _METHOD = (
     "Unity's A* gives each polygon one point, and minimises the chain of those points. Straightening cannot leave "
     'the corridor, so a wrong side of an obstacle stays wrong. Method "unity" models that with a node in the middle '
@@ -26,7 +27,9 @@ _METHOD = (
 def run(subjects: list[Subject], seed: int) -> Finding:
     queries = [subject.queries(_QUERIES, seed) for subject in subjects]
     excess = [_excess(subject, *ends) for subject, ends in zip(subjects, queries, strict=True)]
-    pooled = {method: np.concatenate([level[method] for level in excess]) for method in _METHODS}
+    pooled: dict[str, Floats] = {
+        method: np.concatenate([level[method] for level in excess]) for method in _METHODS
+    }
     rows = [
         _summary(name, method, level[method])
         for name, level in [
@@ -48,7 +51,7 @@ def run(subjects: list[Subject], seed: int) -> Finding:
 
 
 def _excess(subject: Subject, starts: Floats, goals: Floats) -> dict[str, Floats]:
-    def costs(method: str) -> list[float]:
+    def costs(method: Method) -> list[float]:
         return [path.cost for path in subject.mesh.calculate_paths(starts, goals, method=method)]
 
     least = costs("shortest")
@@ -82,7 +85,8 @@ def _draw(excess: dict[str, Floats], subject: Subject, start: Floats, goal: Floa
 
     plot_mesh(subject.triangulation, up=subject.mesh.up, ax=worst)
     lines = []
-    for place, (method, label) in enumerate({**_METHODS, "shortest": 'exact ("shortest")'}.items()):
+    labels: dict[Method, str] = {**_METHODS, "shortest": 'exact ("shortest")'}
+    for place, (method, label) in enumerate(labels.items()):
         lines.append(subject.ground(subject.mesh.calculate_path(start, goal, method=method).corners))
         plot_path(worst, lines[-1], label=label, linewidth=3.4 - 0.8 * place, **series_style(place))
     zoom_to(worst, np.concatenate(lines))
