@@ -76,6 +76,7 @@ def _search(mesh: Mesh, filter: Filter, field: Field) -> Ints:
 
     field.heap.item = np.flatnonzero(nodes["cost"] == 0)
     field.heap.size, margin = len(field.heap.item), 3 * int(counts.max(initial=1))
+    field.heap.make_room(len(nodes))
     field.window_count = NO_WINDOW + 1
     while not spread(mesh, filter, field, margin):
         field.resize(2 * len(field.windows) + 4 * size + margin, "windows")

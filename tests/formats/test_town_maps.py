@@ -149,6 +149,9 @@ def test_named_lines_take_a_width():
             nm.load(town, **named)
     with pytest.warns(nm.NavMeshWarning, match="give a line_width"):
         nm.load(collection(box_feature(0, 0, 40, 40), feature(footway, area=3)))
+    with pytest.warns(nm.NavMeshWarning, match="only points have the area 3"):
+        stop = feature(shapely.Point(1, 1), highway="bus_stop")
+        nm.load(collection(box_feature(0, 0, 40, 40), stop), area_by_name={"highway=*": 3})
 
 
 def test_only_the_named_obstacles_block(write):

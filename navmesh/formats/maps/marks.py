@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,6 +72,7 @@ class Marker:
         self.obstacles_are_chosen = bool(self._obstacles)
         self._passed_over: dict[str, None] = {}
         self._thin_lines = 0
+        self._has_ground: defaultdict[int, bool] = defaultdict(bool)  # by area
         self._widths = _widths_by_pattern(line_width)
         self._rules.patterns(self._widths if isinstance(line_width, Mapping) else (), "line_width")
         self.area_key = "area" if area_property is None else area_property.strip().lower()
@@ -121,6 +123,8 @@ class Marker:
 
         `nesting` is the groups and the layer that hold the shape, and then the shape itself.
         """
+        if mark.area and mark.role != OBSTACLE:
+            self._has_ground[mark.area] |= not isinstance(shape, shapely.Point)
         if not isinstance(shape, shapely.LineString) or mark.role == EXCLUDED:
             return shape
         patterns = [
@@ -174,6 +178,8 @@ class Marker:
                 f"only what obstacles names blocks, though the file marks more ({listed}): name those too, or exclude "
                 "them. To add to the file's own obstacles, map names to NOT_WALKABLE with area_by_name instead",
             )
+        for area in (area for area, has_ground in self._has_ground.items() if not has_ground):
+            warn(path, f"only points have the area {area}, so nothing is painted with it")
         if self._thin_lines:
             warn(
                 path,
