@@ -15,7 +15,9 @@ from navmesh.api.maps import MAP_READERS, MapReader, build_map, read_geojson_doc
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.options import LoadOptions
 from navmesh.api.triangles import from_triangles
+from navmesh.baking.facing import looks_z_up
 from navmesh.baking.settings import BakeSettings
+from navmesh.baking.source import Source
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.detour.reader import read_detour
 from navmesh.formats.documents import as_json, parse_json
@@ -201,6 +203,11 @@ def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
 
 def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
     parts = read_parts(path, **pick(options, *MODEL_OPTIONS))
+    if "up" not in options and looks_z_up([Source((part.vertices, part.triangles)) for part, _ in parts]):
+        warn(
+            path,
+            "it seems to have z up, but y is the default up axis: give up='z', or up='y' if that is right",
+        )
     corners = np.concatenate([part.vertices[part.triangles.ravel()] for part, _ in parts])
     areas = np.repeat([area for _, area in parts], [len(part.triangles) for part, _ in parts])
     return from_triangles(corners, np.arange(len(corners)), triangle_areas=areas, **pick(options, *_READY))

@@ -58,3 +58,9 @@ def test_a_tower_is_not_taken_for_a_room_on_its_side():
     floors = [((0, y - 0.2, 0), (8, y, 8)) for y in range(0, 30, 3)]
     walls = [((0, 0, z), (8, 30, z + 0.2)) for z in (0, 7.8)]
     assert nm.bake(boxes(floors + walls)).island_count == 10
+
+
+def test_ready_triangles_on_their_side_name_the_up_axis(tmp_path):
+    (path := tmp_path / "ramp.obj").write_text("v 0 0 0\nv 9 0 0\nv 0 9 1\nf 1 2 3\n")
+    with pytest.warns(nm.NavMeshWarning, match="give up='z'"):
+        nm.load(path, baked=True)
