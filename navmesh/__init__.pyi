@@ -23,6 +23,7 @@ from .baking.settings import BakeSettings as BakeSettings
 from .baking.source import Source as Source
 from .crowd import Agent as Agent
 from .crowd import Crowd as Crowd
+from .crowd import CrowdEvent as CrowdEvent
 from .crowd import CrowdObstacle as CrowdObstacle
 from .crowd import OffMeshLinkData as OffMeshLinkData
 from .crowd import Recording as Recording

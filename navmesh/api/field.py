@@ -16,7 +16,7 @@ from navmesh.query.workspace import Workspace
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, PointLike
 from navmesh.support.locks import ProcessLock
-from navmesh.world.fields import PointField, search_field
+from navmesh.world.fields import Goals, PointField, search_field
 from navmesh.world.world import World
 
 
@@ -37,7 +37,7 @@ class DistanceField(Pickled):
         self._begin(world, world.frame.points(goals, "goals"), filter, max_cost)
         with world.reading() as workspace:
             reach = world.snap_distance
-            places = snap_all(world.base, EVERYWHERE, workspace.scratch, self._goals, reach)
+            places = snap_all(world.base, EVERYWHERE, workspace.scratch, self._goals.points(), reach)
             for index in np.flatnonzero(np.bincount(places.owner, minlength=len(self._goals)) == 0)[:1]:
                 given = tuple(self.goals[index].tolist())
                 raise InvalidInputError(f"goals[{index}], {given}, finds no mesh within {reach:g}")
@@ -45,8 +45,8 @@ class DistanceField(Pickled):
 
     @property
     def goals(self) -> Floats:
-        """The goals as they were given, one a row, in world units."""
-        return np.array(self._world.frame.outward(self._goals))
+        """The goals as they were given, one a row, in world units. Each rides the surface that it lies on."""
+        return np.array(self._world.frame.outward(self._goals.points()))
 
     @property
     def max_cost(self) -> float:
@@ -113,17 +113,28 @@ class DistanceField(Pickled):
         with self._lock():
             if filter not in self._searches or self._searches[filter][0] != state:
                 self._searches = {key: kept for key, kept in self._searches.items() if kept[0][0] == state[0]}
+                self._goals.find_surfaces(workspace)
                 found = search_field(
-                    world.mesh, kernel_filter, workspace, self._goals, world.snap_distance, self._max_cost
+                    world.mesh,
+                    kernel_filter,
+                    workspace,
+                    self._goals.points(),
+                    world.snap_distance,
+                    self._max_cost,
                 )
                 self._searches[filter] = state, found
             return self._searches[filter][1]
 
     def _begin(
-        self, world: World, goals: Floats, filter: QueryFilter | None, max_cost: float = math.inf
+        self,
+        world: World,
+        goals: Floats,
+        filter: QueryFilter | None,
+        max_cost: float = math.inf,
+        riders: Any = None,
     ) -> None:
         self._max_cost = checks.number(max_cost, "max_cost", minimum=0, allow_inf=True)
-        self._world, self._goals, self._filter = world, goals.copy(), filter
+        self._world, self._goals, self._filter = world, Goals(world, goals, riders), filter
         self._searches, self._lock = {}, ProcessLock()
 
     def __repr__(self) -> str:

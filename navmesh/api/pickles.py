@@ -9,7 +9,7 @@ import numpy as np
 from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Path, Paths, PathStatus
-from navmesh.errors import RemovedError
+from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.formats.native import content
 from navmesh.formats.native.container import packed, unpacked
 from navmesh.formats.native.validation import checked_tile, tile_arrays
@@ -18,10 +18,12 @@ from navmesh.geometry.poses import Pose
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.query.filters import QueryFilter, stored_filter
+from navmesh.support import checks
 from navmesh.support.arrays import Floats
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle, detach_link
 from navmesh.world.restoring import Identities, identities_of, removed_handle, saved_form_of, world_of
+from navmesh.world.saved import SavedWorld
 from navmesh.world.states import ShapeState, SurfaceState, TileState
 from navmesh.world.world import World
 
@@ -38,7 +40,22 @@ def pack_world(world: World) -> Data:
 
 
 def unpack_world(file: bytes, *identities: Any, path: FilePath = _PICKLE) -> World:
-    return world_of(content.decoded(*unpacked(file, path)), Identities(*identities))
+    saved = content.decoded(*unpacked(file, path))
+    return world_of(saved, _checked_identities(Identities(*identities), saved))
+
+
+def _checked_identities(given: Identities, saved: SavedWorld) -> Identities:
+    """A crowd's file holds them as plain numbers."""
+    checks.integer(given.version, "a mesh's version", minimum=0)
+    used = checks.integer(given.keys_used, "a mesh's count of keys", minimum=0, maximum=2**30)
+    keys = [checks.integer(key, "a key", minimum=1, maximum=used) for each in given[:3] for key in each]
+    counts = len(saved.layout.grounds) if saved.layout else 2, len(saved.placements), len(saved.links)
+    is_listed = all(
+        len(each) == count and each == sorted(each) for each, count in zip(given[:3], counts, strict=True)
+    )
+    if not is_listed or len(set(keys)) < len(keys):
+        raise InvalidInputError("a mesh's keys do not match its tiles, shapes and links")
+    return given
 
 
 def unpack_mesh(attributes: dict[str, Any]) -> NavMesh:
@@ -110,14 +127,12 @@ def _pack_field(field: DistanceField) -> Data:
     options = field._filter and {each.name: getattr(field._filter, each.name) for each in fields(QueryFilter)}
     if options and options["area_costs"] is not None:
         options["area_costs"] = dict(options["area_costs"])
-    return field._world, field._goals, options, field._max_cost
+    return field._world, field._goals.points(), options, field._max_cost, field._goals.riders()
 
 
-def _unpack_field(
-    world: World, goals: Floats, options: dict[str, Any] | None, *max_cost: float
-) -> DistanceField:
+def _unpack_field(world: World, goals: Floats, options: dict[str, Any] | None, *rest: Any) -> DistanceField:
     field = DistanceField.__new__(DistanceField)
-    field._begin(world, goals, stored_filter(**options) if options else None, *max_cost)
+    field._begin(world, goals, stored_filter(**options) if options else None, *rest)
     return field
 
 

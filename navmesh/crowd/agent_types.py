@@ -1,18 +1,20 @@
 """One of a crowd's meshes: the memory that each thread needs on it, and where its surfaces stand."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh.api.navmesh import NavMesh
-from navmesh.crowd.memory import BRIDGE_NODES, FRAME, MOST_CANDIDATES, MOST_NEIGHBOURS, Context, State
+from navmesh.crowd.memory import FRAME, MOST_CANDIDATES, MOST_NEIGHBOURS, Context, State
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import as_complex
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.views import carried
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.world.snapshot import Snapshot
 from navmesh.world.trial import TrialWorld
 
 _PLANE_STEPS = 2**19  # ups that differ by less than one such part of a unit are the same
@@ -26,11 +28,18 @@ class Worker(NamedTuple):
 class AgentType:
     """Apart from its workers, it holds the mesh as the crowd last saw it. Make it while reading."""
 
+    snapshot: Snapshot
+    poses: Floats
+    frames: Records
+    surface_keys: dict[int, int]  # by index
+    tile_keys: dict[int, int]  # by number
+
     def __init__(self, mesh: NavMesh, number: int, state: State) -> None:
         self.mesh, self.world, self.number, self._state = mesh, mesh._world, number, state
-        self.workers: list[Worker] = []
-        self.trial = TrialWorld(self.world)
-        self.look(True, True)
+        self.stamp, self.live = self.world.mesh.version, self.world.live  # that its agents have followed
+        vars(self).update(self.survey(True, True))
+        self.stepped = self.surface_keys, self.poses  # as the last step found them
+        self.start_afresh()
 
     @property
     def context(self) -> Context:
@@ -41,17 +50,45 @@ class AgentType:
     def workspace(self) -> Workspace:
         return self.workers[0].workspace
 
-    def look(self, at_surfaces: bool, at_tiles: bool) -> None:
-        """Take the world as it stands."""
+    def survey(self, of_surfaces: bool, of_tiles: bool) -> dict[str, Any]:
+        """New values for its attributes, from the world as it stands."""
         world, live = self.world, self.world.live
-        self.stamp, self.live, self.snapshot = world.mesh.version, live, world.snapshot
-        if at_surfaces:
-            self.poses = world.mesh.layout.poses.copy()
-            self.surface_keys = {index: each.key for index, each in live.surfaces.by_index.items()}
-            self.frames = _frames_of(self.poses)
-        if at_tiles:
-            self.tile_keys = {tile.number: key for key, tile in live.placed.items()}
+        found: dict[str, Any] = {"snapshot": world.snapshot}
+        if of_surfaces:
+            poses = world.mesh.layout.poses.copy()
+            keys = {index: each.key for index, each in live.surfaces.by_index.items()}
+            found |= {"poses": poses, "surface_keys": keys, "frames": _frames_of(poses)}
+        if of_tiles:
+            found["tile_keys"] = {tile.number: key for key, tile in live.placed.items()}
+        return found
+
+    def start_afresh(self) -> None:
+        """Make all its working memory anew."""
+        self.workers: list[Worker] = []
+        self.trial = TrialWorld(self.world)
         self.hire(1)
+
+    def measure_motion(self, dt: float) -> Floats:
+        """Tell the frames how the surfaces have moved since the last step.
+
+        Gives, by surface, the matrix that takes (x, y, height, 1) of the world to the velocity there.
+        """
+        (keys, poses), motions = self.stepped, np.zeros(self.poses.shape)
+        old_index = {key: index for index, key in keys.items()}
+        pairs = [(index, old_index[key]) for index, key in self.surface_keys.items() if key in old_index]
+        if poses is not self.poses and pairs:
+            now, before = np.array(pairs).T
+            change, inverse = (self.poses[now] - poses[before]) / dt, self.poses[now, :, :3].swapaxes(1, 2)
+            motions[now, :, :3] = change[..., :3] @ inverse
+            motions[now, :, 3:] = change[..., 3:] - motions[now, :, :3] @ self.poses[now, :, 3:]
+        seen, frames = motions.copy(), self.frames[: len(motions)]
+        if len(tilted := np.flatnonzero(frames["plane"])):
+            axes = _plane_axes(self.poses[tilted, :, 2])
+            seen[tilted] = axes @ seen[tilted]
+            seen[tilted, :, :3] = seen[tilted, :, :3] @ axes.swapaxes(1, 2)
+        for column, name in enumerate(("per_x", "per_y", "per_height", "velocity")):
+            frames[name] = as_complex(seen[..., column])
+        return motions
 
     def hire(self, count: int) -> None:
         """See that there are so many workers, and that all are ready for the mesh and the obstacles."""
@@ -59,7 +96,6 @@ class AgentType:
         while len(self.workers) < count:
             workspace, filter = Workspace(), Filter(cost=np.ones(AREA_COUNT))
             context = Context(state=self._state, type=self.number, scratch=workspace.scratch, filter=filter)
-            context.renew(BRIDGE_NODES, "bridge")
             context.candidates.renew(MOST_CANDIDATES, "rows", "gaps", "order")
             self.workers.append(Worker(workspace, context))
         for workspace, context in self.workers:
@@ -85,6 +121,12 @@ class AgentType:
         if self.snapshot.poses is None or surface == NONE:
             return point
         return (point if is_vector else point - self.poses[surface, :, 3]) @ self.poses[surface, :, :3]
+
+    def yaws(self, surfaces: Ints) -> Floats:
+        """The degrees by which these surfaces are turned in their planes."""
+        if self.snapshot.poses is None:
+            return np.zeros(len(surfaces))
+        return np.angle(self.frames["turn"][surfaces], deg=True) * (surfaces != NONE)
 
     def tilted_planes(self) -> dict[int, Floats]:
         """For each plane that is not level, the matrix that takes the world's coordinates to its own."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.crowd import planning
 from navmesh.crowd.agent_types import AgentType
-from navmesh.crowd.detours import search_round
+from navmesh.crowd.detours import search_round, take_detour
+from navmesh.crowd.link_queues import shorten_link_queues
 from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
@@ -43,21 +43,26 @@ def route_round_jams(roster: Roster) -> Ints:
     """Returns the rows of those who now go another way."""
     agents, discs = roster.agents, roster.state.discs[: roster.state.count]
     rows = np.flatnonzero(
-        discs["is_walking"]
+        (discs["is_walking"] | agents["link"]["is_waiting"])
         & (discs["layer"] != 0)
-        & (agents["corridor_size"] > 0)
-        & (agents["link"] == NONE)
-        & (agents["speed"] > 0)
-        & (agents["ticket"] == 0)
+        & (agents["corridor"]["count"] > 0)
+        & (agents["link"]["key"] == NONE)
+        & (agents["settings"]["speed"] > 0)
+        & (agents["corridor"]["ticket"] == 0)
     )
-    rerouted = [row for kind, own in roster.by_type(rows) for row in _reroute(roster, kind, rows[own])]
+    rerouted: list[int] = []
+    for kind, own in roster.by_type(rows):
+        rerouted += shorten_link_queues(roster, kind, rows[own])
+        rerouted += _reroute(roster, kind, np.setdiff1d(rows[own], rerouted))
     return np.array(rerouted, np.int64)
 
 
 def _reroute(roster: Roster, kind: AgentType, rows: Ints) -> list[int]:
     mesh, agents = kind.world.mesh, roster.agents[rows]
-    sizes = np.minimum(agents["corridor_size"], _ENTRIES_AHEAD)
-    entries = roster.state.entries[spans(agents["corridor_start"] + agents["corridor_size"] - sizes, sizes)]
+    sizes = np.minimum(agents["corridor"]["count"], _ENTRIES_AHEAD)
+    entries = roster.state.entries[
+        spans(agents["corridor"]["start"] + agents["corridor"]["count"] - sizes, sizes)
+    ]
     is_live = mesh.generation[entries["triangle"]] == entries["generation"]
     doors = _doors(
         mesh, entries["triangle"][is_live], np.repeat(np.arange(len(rows)), sizes)[is_live], agents
@@ -93,9 +98,11 @@ def _shorten_queue(
         agent, refusals = roster.agents[row : row + 1], refusals + 1
         if (batch := search_round(roster, row, {door: door})) and _leads_away(batch, mesh.xy[edge]):
             ahead = _doors(mesh, batch.corridor, np.zeros(len(batch.corridor), int), agent)
-            longer = (batch.summary[0, LENGTH] - agent["remaining"][0]) / agent["speed"][0]
+            longer = (batch.summary[0, LENGTH] - agent["steering"]["remaining"][0]) / agent["settings"][
+                "speed"
+            ][0]
             if longer + _delays(mesh, ahead, queues[ahead.edges], agent).max(initial=0) < _GAIN * wait:
-                planning.adopt(roster, roster.types[agent["type"][0]], np.array([row]), batch)
+                take_detour(roster, row, batch, is_detour=False)
                 queues[ahead.edges] += 1
                 rerouted.append(row)
                 refusals = 0
@@ -126,10 +133,13 @@ def _doors(mesh: Mesh, triangles: Ints, owners: Ints, agents: Records) -> _Doors
 
 def _delays(mesh: Mesh, doors: _Doors, ahead: Ints, agents: Records) -> Floats:
     """The seconds that each will wait at a door, with so many ahead of it."""
-    diameter, speed = 2 * agents["radius"][doors.owners], agents["speed"][doors.owners]
+    diameter, speed = (
+        2 * agents["settings"]["radius"][doors.owners],
+        agents["settings"]["speed"][doors.owners],
+    )
     lanes = 1 + abs(mesh.xy[doors.edges] - mesh.xy[mesh.twin[doors.edges]]) / diameter
     return (
-        ahead * (agents["time_gap"][doors.owners] + _HEADWAY * diameter / speed) / lanes
+        ahead * (agents["settings"]["time_gap"][doors.owners] + _HEADWAY * diameter / speed) / lanes
         - doors.distances / speed
     )
 

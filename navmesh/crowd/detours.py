@@ -5,20 +5,23 @@ in which they are carved, and takes the path that it finds there. All of it runs
 """
 
 import zlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 
 import numpy as np
 import shapely
 
 from navmesh.carving.cuts import Placement, middle_of
 from navmesh.crowd import planning
-from navmesh.crowd.memory import OBSTACLE, STANDING_AGENT
-from navmesh.crowd.roster import STANDING, Roster
+from navmesh.crowd.avoidance.orca import STILL
+from navmesh.crowd.memory import surface_velocity
+from navmesh.crowd.reasons import BEHIND_AGENTS, BEHIND_OBSTACLES
+from navmesh.crowd.records import END, STANDING
+from navmesh.crowd.roster import Roster
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
 from navmesh.geometry.shapes import Volume
-from navmesh.mesh.views import corner_heights, in_world
+from navmesh.mesh.views import in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.find import METHODS, solver_for
@@ -27,9 +30,8 @@ from navmesh.world.states import ShapeState
 
 _DETOURS, _DETOUR_SHARE = 4, 1 / 1024  # in a step: so many, or this share of the crowd
 _SECONDS_BETWEEN_TRIES = 1.0
-_FIRST_BLOCKERS, _MOST_DOUBLINGS = 16, 8  # each detour to one goal heeds twice as many as the last
+_FIRST_BLOCKERS, MOST_DOUBLINGS = 16, 8  # each detour to one goal heeds twice as many as the last
 _MOST_GOALS = 16  # of a field, that are tried
-_CREEP = 0.05  # the share of its own speed below which an agent takes an obstacle for standing
 _AMONG = 2.0  # a goal is among those who rest within so many times the two radii
 _NUDGE = 0.1  # radii by which a blocker must move before a blocked agent tries again
 
@@ -37,18 +39,20 @@ _NUDGE = 0.1  # radii by which a blocker must move before a blocked agent tries 
 def seek_detours(roster: Roster) -> Ints:
     """Serve those who have asked, longest waiting first, and return their rows."""
     agents = roster.agents
-    rows = np.flatnonzero(agents["needs_detour"])
-    agents["needs_detour"][rows] = False  # those who are left over ask again
-    rows = rows[np.argsort(agents["detour_time"][rows], kind="stable")]
+    rows = np.flatnonzero(agents["detour"]["is_needed"])
+    agents["detour"]["is_needed"][rows] = False  # those who are left over ask again
+    rows = rows[np.argsort(agents["detour"]["next_try"][rows], kind="stable")]
     rows = rows[: max(_DETOURS, int(_DETOUR_SHARE * len(agents)))]
     for row in rows.tolist():
-        if agents["corridor_size"][row] > 0:
+        if agents["corridor"]["count"][row] > 0 and roster.state.discs["layer"][row] != 0:
             _seek_detour(roster, row)
     return rows
 
 
-def search_round(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -> PathBatch | None:
-    """An agent's path if these volumes of its surface were carved, retraced on the real mesh; None if it has none."""
+def search_round(
+    roster: Roster, row: int, volumes: Mapping[Hashable, Volume], shut: Collection[int] = ()
+) -> PathBatch | None:
+    """An agent's path if these volumes of its surface were carved and these links shut, retraced on the real mesh."""
     agent = roster.agents[row]
     kind = roster.types[agent["type"]]
     surface, filter = kind.surface_keys[agent["surface"]], kind.world.filter_for(roster.filter_of(row))
@@ -57,12 +61,12 @@ def search_round(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -
         for name, volume in volumes.items()
     }
     mesh, start, goals = (
-        kind.trial.with_shapes(shapes),
+        kind.trial.with_shapes(shapes, shut),
         roster.in_world(STANDING, [row])[0],
         _goals_of(roster, row),
     )
     batch = PathBatch.of(np.hstack([np.broadcast_to(start, goals.shape), goals]), np.inf)
-    solver_for(METHODS[agent["method"]], filter, None)(mesh, filter, kind.trial.workspace, batch)
+    solver_for(METHODS[agent["settings"]["method"]], filter, None)(mesh, filter, kind.trial.workspace, batch)
     stops = np.append(0, batch.summary[:, answers.CORNER_STOP]).astype(int)
     for query in np.argsort(batch.summary[:, answers.COST], kind="stable").tolist():
         own = slice(stops[query], stops[query + 1])
@@ -73,17 +77,20 @@ def search_round(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -
         if (
             len(corners) == 0
             or np.linalg.norm((corners[-1] - goals[query])[:2])
-            > agent["stopping_distance"] + _NUDGE * agent["radius"]
+            > agent["settings"]["stopping_distance"] + _NUDGE * agent["settings"]["radius"]
         ):
             continue
-        if batch.summary[query, answers.OUTCOME] == answers.COMPLETE or agent["stopping_distance"] > 0:
+        if (
+            batch.summary[query, answers.OUTCOME] == answers.COMPLETE
+            or agent["settings"]["stopping_distance"] > 0
+        ):
             taken = {corner: int(links[corner]) for corner in np.flatnonzero(links != NONE).tolist()}
             if found := planning.retrace(
                 roster,
                 row,
                 np.vstack([start, corners, goals[query]]),
                 {c + 1: k for c, k in taken.items()},
-                agent["outcome"],
+                agent["corridor"]["outcome"],
             ):
                 found.summary[0, [answers.LENGTH, answers.COST]] = batch.summary[
                     query, [answers.LENGTH, answers.COST]
@@ -92,22 +99,23 @@ def search_round(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -
     return None
 
 
+def take_detour(roster: Roster, row: int, batch: PathBatch, is_detour: bool) -> None:
+    """Give an agent a path of `search_round`. It keeps to that until it is nearer to the end than it is now."""
+    agent = roster.agents[row]
+    end = max(agent["steering"]["remaining"] - 4 * agent["settings"]["radius"], agent["settings"]["radius"])
+    is_stale = agent["corridor"]["is_stale"]  # its end is still that of the last search
+    planning.adopt(roster, roster.types[agent["type"]], np.array([row]), batch, is_detour)
+    agent["corridor"]["is_stale"] = is_stale
+    agent["detour"]["until"] = min(agent["detour"]["until"] or end, end)
+
+
 def _goals_of(roster: Roster, row: int) -> Floats:
     """In the world: the end of its corridor, and the nearest of its field's other goals."""
     agent = roster.agents[row]
-    kind = roster.types[agent["type"]]
-    last = roster.state.entries["triangle"][agent["corridor_start"]]
-    height = (
-        agent["goal_height"]
-        if agent["end"] == agent["goal"]
-        else corner_heights(kind.world.mesh)[3 * last : 3 * last + 3].mean()
-    )
-    end = kind.in_world(
-        np.array([agent["end_surface"]]), np.array([(agent["end"].real, agent["end"].imag, height)])
-    )
-    if agent["field"] == NONE:
+    end = roster.in_world(END, [row])
+    if agent["goal"]["field"] == NONE:
         return end
-    goals = roster.fields[agent["field"]]._goals
+    goals = roster.fields[agent["goal"]["field"]]._goals.points()
     nearest = np.argsort(np.linalg.norm(goals - roster.in_world(STANDING, [row]), axis=1), kind="stable")
     return np.vstack([end, goals[nearest[:_MOST_GOALS]]])
 
@@ -115,44 +123,54 @@ def _goals_of(roster: Roster, row: int) -> Floats:
 def _seek_detour(roster: Roster, row: int) -> None:
     state, agent = roster.state, roster.agents[row]
     kind = roster.types[agent["type"]]
-    agent["detour_time"] = state.time + _SECONDS_BETWEEN_TRIES
+    agent["detour"]["next_try"] = state.time + _SECONDS_BETWEEN_TRIES
     bodies, discs = _blockers(roster, row)
-    places = np.round(np.concatenate([bodies["center"], discs["xy"]]) / (_NUDGE * agent["radius"]))
+    frame = kind.frames[agent["surface"]]
+    places = (np.concatenate([bodies["center"], discs["xy"]]) - frame["origin"]) * frame["turn"].conjugate()
+    places = np.round(places / (_NUDGE * agent["settings"]["radius"]))
     digest = zlib.crc32(np.sort(places + 0).tobytes()) + 1
-    if agent["blocked_by"] and digest == agent["blockers"]:
+    if agent["detour"]["blocked_by"] and digest == agent["detour"]["blockers"]:
         return
-    agent["blocked_by"], agent["blockers"] = 0, digest
+    agent["detour"]["blocked_by"], agent["detour"]["blockers"] = 0, digest
     if len(places) == 0:
         return
     own = state.discs[row]
     is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
-    may_ask = not agent["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
-    has_tried = agent["detours"] > 0 or agent["has_rested"]
+    may_ask = (
+        not agent["detour"]["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
+    )
+    has_tried = agent["detour"]["count"] > 0 or agent["rest"]["has_rested"]
     if batch := not (may_ask and has_tried) and search_round(
         roster, row, _volumes(roster, row, bodies, discs)
     ):
-        planning.adopt(roster, kind, np.array([row]), batch, is_detour=True)
-        agent["detours"], agent["stalled"] = min(agent["detours"] + 1, _MOST_DOUBLINGS), 0
+        take_detour(roster, row, batch, is_detour=True)
+        agent["detour"]["count"] = min(
+            agent["detour"]["count"] + (agent["jam"]["stalled"] > 0 or agent["progress"]["idle"] > 1),
+            MOST_DOUBLINGS,
+        )
+        agent["jam"]["stalled"] *= agent["detour"]["count"] > 1
         return
     if may_ask:
-        agent["asks_way"] = True
+        agent["detour"]["asks_way"] = True
         return
     to_body = (abs(bodies["center"] - own["xy"]) - bodies["extent"]).min(initial=np.inf)
     to_disc = (abs(discs["xy"] - own["xy"]) - discs["radius"]).min(initial=np.inf)
-    agent["blocked_by"] = OBSTACLE if to_body < to_disc else STANDING_AGENT
+    agent["detour"]["blocked_by"] = BEHIND_OBSTACLES if to_body < to_disc else BEHIND_AGENTS
 
 
 def _blockers(roster: Roster, row: int) -> tuple[Records, Records]:
     """The nearest bodies and discs that stand and will not make way for an agent."""
     state, agent, own = roster.state, roster.agents[row], roster.state.discs[row]
     bodies, discs = np.asarray(state.bodies), np.asarray(state.discs[: state.count])
-    bodies = bodies[(bodies["plane"] == own["plane"]) & (abs(bodies["velocity"]) <= _CREEP * own["speed"])]
+    frame = roster.types[agent["type"]].frames[agent["surface"]]
+    speeds = abs(bodies["velocity"] - surface_velocity(frame, bodies["center"], own["bottom"]))
+    bodies = bodies[(bodies["plane"] == own["plane"]) & (speeds <= STILL * own["speed"])]
     is_firm = discs["is_fixed"] | (discs["mask"] & own["layer"] == 0)
-    is_firm |= (discs["priority"] < own["priority"]) & ~(discs["has_rested"] & agent["asks_way"])
+    is_firm |= (discs["priority"] < own["priority"]) & ~(discs["has_rested"] & agent["detour"]["asks_way"])
     is_firm &= ~discs["is_walking"] | (discs["speed"] == 0)
     is_firm[row] = False
     discs = discs[is_firm & (discs["layer"] & own["mask"] != 0) & (discs["plane"] == own["plane"])]
-    count = _FIRST_BLOCKERS << int(agent["detours"])
+    count = _FIRST_BLOCKERS << int(agent["detour"]["count"])
     return (
         bodies[np.argsort(abs(bodies["center"] - own["xy"]) - bodies["extent"], kind="stable")[:count]],
         discs[np.argsort(abs(discs["xy"] - own["xy"]), kind="stable")[:count]],
@@ -164,7 +182,7 @@ def _volumes(roster: Roster, row: int, bodies: Records, discs: Records) -> dict[
     state, agent = roster.state, roster.agents[row]
     kind = roster.types[agent["type"]]
     frame, volumes = kind.frames[agent["surface"]], dict[Hashable, Volume]()
-    beyond = agent["radius"] - kind.world.agent.radius - state.margins[agent["filter"]]
+    beyond = agent["settings"]["radius"] - kind.world.agent.radius - state.margins[agent["filter"]]
     shapes = [(state.hull[body["first"] : body["stop"]], body["rounding"], body) for body in bodies]
     for hull, rounding, solid in [
         *shapes,

@@ -10,7 +10,8 @@ import numpy as np
 from navmesh.api import pickles
 from navmesh.api.navmesh import NavMesh
 from navmesh.crowd import saved
-from navmesh.crowd.handles.agent import Agent
+from navmesh.crowd.events import KINDS
+from navmesh.crowd.handles.agent import Agent, CrowdEvent
 from navmesh.crowd.handles.crowd import Crowd
 from navmesh.crowd.handles.obstacles import CrowdObstacle
 from navmesh.errors import InvalidInputError
@@ -22,7 +23,6 @@ from navmesh.support import checks
 from navmesh.world.handles import Obstacle
 from navmesh.world.world import World
 
-VERSION = 1  # of the crowd's own content
 _CONTAINER_VERSION = 2
 _OPTIONS = ("path_budget", "avoidance_prediction_time", "workers", "congestion_routing")
 _PLACEMENTS = ("_placement", "_stepped", "_anchor")
@@ -70,16 +70,22 @@ def load_crowd(path: str | os.PathLike[str]) -> Crowd:
 
 
 def _check_version(content: Any, path: Path) -> None:
-    if content["crowd"] > VERSION:
+    if content["crowd"] > saved.VERSION:
         raise fault(
             path,
-            f"its crowd version, {content['crowd']}, is newer than {VERSION}: upgrade navmesh to open it",
+            f"its crowd version, {content['crowd']}, is newer than {saved.VERSION}: upgrade navmesh to open it",
         )
 
 
 def _encoded(crowd: Crowd) -> tuple[dict[str, Any], dict[str, Any]]:
     content, arrays = saved.encoded(crowd._simulation)
-    return {"crowd": VERSION, "options": {name: getattr(crowd, name) for name in _OPTIONS}, **content}, arrays
+    content["options"] = {name: getattr(crowd, name) for name in _OPTIONS}
+    content["events"] = [
+        (event.kind, event.agent.id, event.link and event.link._key)
+        for event in crowd._events
+        if event.agent._crowd
+    ]
+    return content, arrays
 
 
 def _crowd_of(meshes: list[NavMesh], obstacles: list[CrowdObstacle], content: Any, arrays: Any) -> Crowd:
@@ -90,6 +96,11 @@ def _crowd_of(meshes: list[NavMesh], obstacles: list[CrowdObstacle], content: An
         saved.restore(crowd._simulation, content, arrays)
     crowd._obstacles = obstacles
     crowd._agents = [Agent(crowd, key, row) for row, key in enumerate(crowd.ids.tolist())]
+    by_id = {agent.id: agent for agent in crowd._agents}
+    crowd._events = [
+        CrowdEvent(checks.choice(kind, "an event", KINDS), by_id[key], by_id[key].mesh._world.links.get(link))
+        for kind, key, link in content.get("events", ())
+    ]
     return crowd
 
 
@@ -103,6 +114,7 @@ def _obstacle_data(obstacle: CrowdObstacle) -> dict[str, Any]:
         "velocity": obstacle._measured_velocity.tolist(),
         "given_velocity": None if obstacle._given_velocity is None else obstacle._given_velocity.tolist(),
         "is_removed": obstacle._is_removed,
+        "surface": obstacle._surface and obstacle._surface._key,
     }
 
 
@@ -110,7 +122,9 @@ def _obstacle_of(world: World, data: Any, holes: list[Obstacle]) -> CrowdObstacl
     obstacle, shape = CrowdObstacle.__new__(CrowdObstacle), checked_placement(data["shape"], world.frame)
     if data["options"].keys() != {*CrowdObstacle._OPTION_NAMES}:
         raise InvalidInputError("an obstacle's options are not those that it can have")
-    obstacle._begin(world, shape, data["options"])
+    key = data.get("surface")
+    surface = None if key is None else world.surfaces.get(key) if data["is_removed"] else world.surfaces[key]
+    obstacle._begin(world, shape, data["options"], surface)
     for name, (center, angle) in zip(_PLACEMENTS, data["poses"], strict=True):
         pose: Any = {
             "center": tuple(checks.point(center, "center", 3).tolist()),
@@ -121,7 +135,7 @@ def _obstacle_of(world: World, data: Any, holes: list[Obstacle]) -> CrowdObstacl
     obstacle._measured_velocity = checks.point(data["velocity"], "velocity", 3)
     if data["given_velocity"] is not None:
         obstacle._given_velocity = checks.point(data["given_velocity"], "velocity", 3)
-    obstacle._holes, obstacle._is_removed = {hole._world: hole for hole in holes}, bool(data["is_removed"])
+    obstacle._holes, obstacle._was_removed = {hole._world: hole for hole in holes}, bool(data["is_removed"])
     return obstacle
 
 

@@ -1,17 +1,22 @@
 """Bringing agents up to date with the edits of their mesh. All of it runs while reading."""
 
+from operator import setitem
+
 import numpy as np
 
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.edits import Edits
-from navmesh.crowd.roster import ALONG_LINK, DESTINATION, LINK_START, STANDING, Roster
+from navmesh.crowd.records import ALONG_LINK, DESTINATION, LINK_START, STANDING
+from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.views import carried, in_world
 from navmesh.support.arrays import Floats, Ints
+from navmesh.support.interrupts import Call, atomically
 from navmesh.world.states import Change
 
+_Numberings = tuple[dict[int, int], dict[int, int]]  # the old and the new: keys, by number
 _MOST_PAIRS = 10**6  # of an edit and a link's end, whose distance is worth measuring
 
 
@@ -19,12 +24,13 @@ def edits_since_last_look(roster: Roster, kind: AgentType) -> Edits:
     """Look at the world anew, and renumber the agents' surfaces and tiles."""
     world, seen = kind.world, kind.snapshot
     changes, is_afresh = world.changes_since(kind.stamp), world.live is not kind.live
-    surface_keys, tile_keys, poses = kind.surface_keys, kind.tile_keys, kind.poses
     has_new_tiles = is_afresh or world.snapshot.numbering.tiles is not seen.numbering.tiles
     has_moved = has_new_tiles or world.snapshot.poses is not seen.poses
-    kind.look(has_moved, has_new_tiles)
-    if has_moved:
-        renumber(roster, kind, surface_keys, tile_keys, poses)
+    found = kind.survey(has_moved, has_new_tiles)
+    surface_keys, tile_keys = (found.get(name, getattr(kind, name)) for name in ("surface_keys", "tile_keys"))
+    moves = renumbering(roster, kind, (kind.surface_keys, surface_keys), (kind.tile_keys, tile_keys))
+    atomically([*moves, (vars(kind).update, found)])
+    kind.hire(1)
     has_new_costs = changes is None or any(change.has_new_costs for change in changes)
     if has_new_costs or has_new_tiles:
         roster.price_filters()
@@ -36,28 +42,32 @@ def edits_since_last_look(roster: Roster, kind: AgentType) -> Edits:
     return edits
 
 
-def renumber(
-    roster: Roster, kind: AgentType, surface_keys: dict[int, int], tile_keys: dict[int, int], poses: Floats
-) -> None:
-    """Go from one numbering to the type's own. A point whose surface has gone stays where it last was in the world."""
+def renumbering(roster: Roster, kind: AgentType, surfaces: _Numberings, tiles: _Numberings) -> list[Call]:
+    """The calls that take a type's agents from old numbers to new ones.
+
+    A point whose surface has gone stays where it last was in the world.
+    """
     agents = roster.agents
-    if surface_keys == kind.surface_keys and tile_keys == kind.tile_keys:
-        return
+    if surfaces[0] == surfaces[1] and tiles[0] == tiles[1]:
+        return []
     rows = np.flatnonzero(agents["type"] == kind.number)
-    agents["tile"][rows] = _new_numbers(tile_keys, kind.tile_keys, agents["tile"][rows])
-    if surface_keys == kind.surface_keys:
-        return
-    ends = _new_numbers(surface_keys, kind.surface_keys, agents["end_surface"][rows])
-    agents["end_surface"][rows] = np.where(ends == NONE, FIXED, ends)
+    calls: list[Call] = [(setitem, agents["tile"], rows, _new_numbers(*tiles, agents["tile"][rows]))]
+    if surfaces[0] == surfaces[1]:
+        return calls
+    ends = _new_numbers(*surfaces, agents["corridor"]["end_surface"][rows])
+    calls.append((setitem, agents["corridor"]["end_surface"], rows, np.where(ends == NONE, FIXED, ends)))
     for place in (STANDING, DESTINATION, ALONG_LINK, LINK_START):
-        old = agents[place.surface][rows]
-        new = agents[place.surface][rows] = _new_numbers(surface_keys, kind.surface_keys, old)
+        xy, height, surface = place.fields(agents)
+        old = surface[rows]
+        new = _new_numbers(*surfaces, old)
         is_adrift = (new == NONE) & (old != NONE)
-        points = carried(poses[old[is_adrift]], place.of(agents, rows[is_adrift]))
-        agents[place.point][rows[is_adrift]], agents[place.height][rows[is_adrift]] = (
-            as_complex(points),
-            points[:, 2],
-        )
+        points = carried(kind.poses[old[is_adrift]], place.of(agents, rows[is_adrift]))
+        calls += [
+            (setitem, surface, rows, new),
+            (setitem, xy, rows[is_adrift], as_complex(points)),
+            (setitem, height, rows[is_adrift], points[:, 2]),
+        ]
+    return calls
 
 
 def _new_numbers(old_keys: dict[int, int], new_keys: dict[int, int], numbers: Ints) -> Ints:
@@ -67,7 +77,7 @@ def _new_numbers(old_keys: dict[int, int], new_keys: dict[int, int], numbers: In
 
 
 def _list_places(kind: AgentType, changes: list[Change], edits: Edits) -> None:
-    links, surfaces, centers, radii = kind.live.links, [], [], []
+    links, surfaces, centers, radii = kind.world.live.links, [], [], []
     for change in changes:
         for surface, low, high in change.regions:
             surfaces.append(surface if surface in kind.surface_keys else NONE)

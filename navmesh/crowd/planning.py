@@ -7,11 +7,15 @@ import numpy as np
 
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.adoption import adopt_paths
+from navmesh.crowd.corridor.bridging import count_beyond_gaps, splice_bridges, write_bridges
+from navmesh.crowd.corridor.goals import find_goal
 from navmesh.crowd.corridor.report import write_path
-from navmesh.crowd.memory import State
+from navmesh.crowd.memory import Context, load_filter
+from navmesh.crowd.records import field_of
 from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
@@ -21,7 +25,7 @@ from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
 from navmesh.query.scatter import snap_to_island
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats, Int64s, Ints
+from navmesh.support.arrays import Float64Rows, Floats, Int32s, Int64s, Ints
 
 _LARGEST_BATCH = 256
 _FEWEST_A_THREAD = 8
@@ -33,7 +37,7 @@ def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[Ag
     Yields places in `rows`, and the batch that answers them.
     """
     agents, groups = roster.state.agents, dict[tuple[int, int, int], list[int]]()
-    columns = (agents[name][rows].tolist() for name in ("filter", "field", "method"))
+    columns = (field_of(agents, path)[rows].tolist() for path in ("filter", "goal.field", "settings.method"))
     for place, key in enumerate(zip(*columns, strict=True)):
         groups.setdefault(key, []).append(place)
     size = _LARGEST_BATCH * roster.workers
@@ -58,28 +62,44 @@ def _search_alike(
         followed = roster.fields[field]
         solve = followed._current(_joined(followed._filter, query_filter, kind), kind.workspace).solve
 
+    ends, triangles, surfaces = np.empty((len(places), 6)), *np.empty((2, len(places)), np.int32)
+    world = kind.world
+    _write_queries(
+        kind.context, world.base, rows[places], stays, world.snap_distance, ends, triangles, surfaces
+    )
+
     def answer(workspace: Workspace, first: int, stop: int) -> tuple[AgentType, Ints, PathBatch]:
         # A goal stands even if an obstacle has covered it since.
-        batch = PathBatch.of(np.empty((stop - first, 6)), np.inf)
-        batch.renew(stop - first, "start_triangles", "goal_surfaces")
-        _write_queries(roster.state, rows[places[first:stop]], stays, batch)
+        batch = PathBatch.of(ends[first:stop], np.inf)
+        batch.start_triangles, batch.goal_surfaces = triangles[first:stop], surfaces[first:stop]
         solve(workspace, batch)
         return kind, places[first:stop], batch
 
     sizes = _FEWEST_A_THREAD, _LARGEST_BATCH
-    return run_batch(answer, len(places), kind.world.mesh, kind.workspace, roster.workers, sizes)
+    return run_batch(answer, len(places), world.mesh, kind.workspace, roster.workers, sizes)
 
 
 @kernel
-def _write_queries(state: State, rows: Int64s, stays: bool, batch: PathBatch) -> None:
-    ends = batch.ends
+def _write_queries(
+    context: Context,
+    base: Mesh,
+    rows: Int64s,
+    stays: bool,
+    reach: float,
+    ends: Float64Rows,
+    triangles: Int32s,
+    surfaces: Int32s,
+) -> None:
     for query in range(len(rows)):
-        agent = state.agents[rows[query]]
-        goal, height = (agent.xy, agent.ground) if stays else (agent.goal, agent.goal_height)
+        agent = context.state.agents[rows[query]]
+        goal, height, surfaces[query] = agent.xy, agent.ground, agent.surface
+        if not stays and agent.goal.field == NONE:
+            load_filter(context, agent)
+            goal, height = find_goal(context, base, agent, reach)
+            surfaces[query] = agent.goal.surface
         ends[query, 0], ends[query, 1], ends[query, 2] = agent.xy.real, agent.xy.imag, agent.ground
         ends[query, 3], ends[query, 4], ends[query, 5] = goal.real, goal.imag, height
-        batch.start_triangles[query] = agent.triangle
-        batch.goal_surfaces[query] = agent.surface if stays else agent.goal_surface
+        triangles[query] = agent.triangle
 
 
 def _joined(of_field: QueryFilter | None, own: QueryFilter, kind: AgentType) -> QueryFilter | None:
@@ -98,18 +118,39 @@ def plan(roster: Roster, rows: Ints) -> None:
         adopt(roster, kind, rows[places], batch)
 
 
+def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
+    """Mend the gaps just ahead of these agents, or have them ask for a search. Gives those who tried a bridge."""
+    agents, counts = roster.agents, np.zeros(len(rows), np.int64)
+    for number in np.unique(agents["filter"][rows]).tolist():
+        kind, query_filter = roster.types[roster.filters[number][0]], roster.filters[number][1]
+        places = np.flatnonzero(agents["filter"][rows] == number)
+        own, kept = rows[places], counts[places]
+        count_beyond_gaps(kind.context, own, may_bridge, kept)
+        counts[places], own, kept = kept, own[kept > 0], kept[kept > 0]
+        if len(own):
+            batch, filter = PathBatch.of(np.empty((len(own), 6)), np.inf), kind.world.filter_for(query_filter)
+            batch.renew(len(own), "start_triangles", "goal_triangles")
+            write_bridges(kind.context, own, kept, batch)
+            solver_for("astar", filter, None)(kind.world.mesh, filter, kind.workspace, batch)
+            roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
+            roster.run(splice_bridges, kind.context, 0, len(own), batch, own, kept)
+    return rows[counts > 0]
+
+
 def adopt(roster: Roster, kind: AgentType, rows: Ints, batch: PathBatch, is_detour: bool = False) -> None:
     roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
-    roster.run(adopt_paths, kind.context, 0, len(rows), kind.world.base, batch, rows, is_detour)
+    roster.run(adopt_paths, kind.context, 0, len(rows), batch, rows, is_detour)
 
 
 def needs_search(roster: Roster, rows: Ints) -> Ints:
     """The places of those whose corridor does not tell their path: it holds no arcs, or their search is pending."""
     agents = roster.agents
-    is_unknown = agents["ticket"][rows] > 0
+    is_unknown = agents["corridor"]["ticket"][rows] > 0
     if roster.state.margins.any():
         has_margin = roster.state.margins[agents["filter"][rows]] > 0
-        is_unknown |= has_margin & (agents["corridor_size"][rows] > 0) & ~agents["is_resting"][rows]
+        is_unknown |= (
+            has_margin & (agents["corridor"]["count"][rows] > 0) & ~agents["rest"]["is_resting"][rows]
+        )
     return np.flatnonzero(is_unknown)
 
 
@@ -117,11 +158,11 @@ def way_ahead(roster: Roster, row: int) -> PathBatch | None:
     """An agent's path from where it stands, or None if it has no goal. If it is not searched, its length is 0."""
     agent, rows = roster.agents[row], np.array([row])
     if len(needs_search(roster, rows)) == 0:
-        if agent["corridor_size"] == 0:
+        if agent["corridor"]["count"] == 0:
             return None
         batch = PathBatch.of(np.zeros((1, 6)), 0.0)
-        batch.resize(3 * agent["corridor_size"] + 3, "corners", "tags", "corridor")
-        batch.summary[0, answers.OUTCOME] = agent["outcome"]
+        batch.resize(3 * agent["corridor"]["count"] + 3, "corners", "tags", "corridor")
+        batch.summary[0, answers.OUTCOME] = agent["corridor"]["outcome"]
         if write_path(roster.types[agent["type"]].context, row, batch):
             return batch
     return next(search(roster, rows))[2]

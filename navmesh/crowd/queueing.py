@@ -4,6 +4,7 @@ import numpy as np
 
 from navmesh.crowd.memory import State
 from navmesh.kernels import kernel
+from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Float64s, Floats, Int64s, Ints
 
 
@@ -15,7 +16,10 @@ def waiting_rows(state: State) -> Ints:
 
 
 def stale_rows(state: State) -> tuple[Ints, Floats]:
-    """Those who should search again and have not asked to, and the time by which each needs to."""
+    """Those who should search again and have not asked to, and the time by which each needs to.
+
+    One on a detour waits until it is round, as a search would lead it back to the blockers.
+    """
     rows, dues = np.empty(state.count, np.int64), np.empty(state.count)
     count = _list_stale(state, rows, dues)
     return rows[:count], dues[:count]
@@ -33,8 +37,8 @@ def soonest(rows: Ints, dues: Floats, most: int) -> Ints:
 def _list_waiting(state: State, rows: Int64s, tickets: Float64s) -> int:
     count = 0
     for row in range(state.count):
-        if state.agents[row].ticket != 0:
-            rows[count], tickets[count] = row, state.agents[row].ticket
+        if state.agents[row].corridor.ticket != 0:
+            rows[count], tickets[count] = row, state.agents[row].corridor.ticket
             count += 1
     return count
 
@@ -44,6 +48,12 @@ def _list_stale(state: State, rows: Int64s, dues: Float64s) -> int:
     count = 0
     for row in range(state.count):
         agent = state.agents[row]
-        rows[count], dues[count] = row, agent.due
-        count += agent.is_path_stale & agent.auto_repath & agent.has_goal & (agent.ticket == 0)
+        rows[count], dues[count] = row, agent.corridor.due
+        count += (
+            agent.corridor.is_stale
+            & agent.settings.auto_repath
+            & agent.goal.is_set
+            & (agent.corridor.ticket == 0)
+            & ((agent.detour.until == 0) | (agent.corridor.outcome != COMPLETE))
+        )
     return count

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from operator import setitem
+from typing import Any
 
 import numpy as np
 
@@ -10,38 +11,20 @@ from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.entries import pack_corridors
-from navmesh.crowd.memory import AGENT, Context, State
+from navmesh.crowd.memory import ENTRY, Context, State
+from navmesh.crowd.records import AGENT, Place, field_of
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import as_rows
 from navmesh.paths.batch import START_OFF_MESH
 from navmesh.query.filters import QueryFilter
 from navmesh.query.runner import share
 from navmesh.support.arrays import Bools, Floats, Ints, Records
+from navmesh.support.interrupts import Call, atomically
 
 _SPARE_FILTERS = 32
 _LEAST_SHARE = 32768  # entries
 _ROWS_A_TURN = 128  # fewer are not worth a thread
 _TURNS_A_WORKER = 8
 _HEADINGS = {None: (0, 1), "y": (90, -1), "z": (0, -1)}  # the yaw of the inner x axis, and its sense
-
-
-class Place(NamedTuple):
-    """The fields of an agent's record that make up one point."""
-
-    point: str
-    height: str
-    surface: str
-
-    def of(self, agents: Records, rows: Any = slice(None)) -> Floats:
-        """As (n, 3) inner points, each local to its surface."""
-        return np.column_stack([as_rows(agents[self.point][rows]), agents[self.height][rows]])
-
-
-STANDING = Place("xy", "ground", "surface")
-DESTINATION = Place("goal", "goal_height", "goal_surface")
-ALONG_LINK = Place("link_xy", "link_height", "link_surface")
-LINK_START = Place("link_start", "link_start_height", "link_start_surface")
-VELOCITY = Place("velocity", "climb", "surface")
 
 
 class Roster:
@@ -55,7 +38,7 @@ class Roster:
         self.fields: list[DistanceField] = []
         self.names: dict[int, str] = {}  # by id
         self.ids_used = 0
-        self._entries_used = 0
+        self.was_interrupted = False
         self.type_of(mesh)
 
     @property
@@ -85,62 +68,68 @@ class Roster:
         for kind, own in self.by_type(rows):
             if kind.snapshot.poses is not None:
                 carry = kind.turned if is_vector else kind.in_world
-                points[own] = carry(agents[place.surface][rows][own], points[own])
+                points[own] = carry(field_of(agents, place.surface)[rows][own], points[own])
         return points
 
     # Rows
 
     def append(
-        self, count: int, fields: Mapping[str, Any], kind: AgentType, filters: list[QueryFilter]
+        self, count: int, settings: Mapping[str, Any], kind: AgentType, filters: list[QueryFilter]
     ) -> Ints:
         """Fill rows past the last for new agents, who count only after `admit`."""
+        fresh = self.spare_rows(count)
+        fresh.view(np.uint8)[:] = 0
+        fresh["id"], fresh["type"] = self.ids_used + np.arange(count), kind.number
+        fresh["filter"], fresh["corridor"]["outcome"] = self.numbers_of(kind, filters), START_OFF_MESH
+        fresh["triangle"] = fresh["link"]["key"] = fresh["goal"]["field"] = fresh["reported"]["link"] = NONE
+        for name, value in settings.items():
+            fresh["settings"][name] = value
+        return self.state.count + np.arange(count)
+
+    def spare_rows(self, count: int) -> Records:
         state = self.state
         if state.count + count > len(state.agents):
             state.resize(2 * state.count + count, "agents")
-        fresh = state.agents[state.count : state.count + count]
-        fresh.view(np.uint8)[:] = 0
-        fresh["id"], fresh["type"] = self.ids_used + np.arange(count), kind.number
-        fresh["filter"], fresh["outcome"] = self.numbers_of(kind, filters), START_OFF_MESH
-        fresh["triangle"] = fresh["link"] = fresh["field"] = NONE
-        for name, value in fields.items():
-            fresh[name] = value
-        return np.arange(state.count, state.count + count)
+        return state.agents[state.count : state.count + count]
 
-    def admit(self, count: int) -> None:
-        state = self.state
-        state.count += count
-        self.ids_used += count
-        state.at_least(state.count, "discs")
-        state.near.at_least(state.count, "rows", "gaps", "count", "close_count")
-        state.grid.at_least(state.count, "occupants")
-        self._fit_tables()
+    def admit(self, count: int, *also: Call) -> None:
+        """Count in the agents that were appended, in one go with any other calls."""
+        counted = self.state.assignments(count=self.state.count + count)
+        atomically([*counted, (setattr, self, "ids_used", self.ids_used + count), *also])
+        self.fit_tables()
 
-    def remove(self, is_leaving: Bools) -> None:
-        for key in self.agents["id"][is_leaving].tolist() if self.names else ():
-            self.names.pop(key, None)
+    def remove(self, is_leaving: Bools, *also: Call) -> None:
+        """Take agents out, in one go with any other calls."""
+        keys = self.agents["id"][is_leaving].tolist() if self.names else []
         whole_rows = self.agents.view(f"V{AGENT.itemsize}")  # copied as bytes, not field by field
         first = int(is_leaving.argmax())
         kept = whole_rows[first:][~is_leaving[first:]]
-        whole_rows[first : first + len(kept)] = kept
-        self.state.count = first + len(kept)
-        self._fit_tables()
+        moved = setitem, whole_rows, slice(first, first + len(kept)), kept
+        unnamed = [(self.names.pop, key, None) for key in keys]
+        atomically([moved, *self.state.assignments(count=first + len(kept)), *unnamed, *also])
+        self.fit_tables()
 
-    def _fit_tables(self) -> None:
-        """Their sizes follow from the count alone, so a crowd that is loaded meets its neighbours in the same order."""
+    def fit_tables(self) -> None:
+        """The grid's size follows from the count alone, so a loaded crowd meets its neighbours in the same order."""
         state = self.state
+        state.at_least(state.count, "discs")
+        state.near.at_least(state.count, "rows", "gaps", "count", "close_count")
+        state.grid.at_least(state.count, "occupants")
         side = 2 ** max((state.count.bit_length() + 2) // 2, 2)
         if side != state.grid.side:
-            state.grid.side = side
+            state.grid.side = 0
             state.grid.renew(side * side + 2, "cell_start")
             state.groups.renew(side * side, "key", "size")
+            state.grid.side = side
 
     # Filters and fields
 
     def numbers_of(self, kind: AgentType, filters: list[QueryFilter]) -> list[int]:
         """Where these filters are in the table. Call it while reading: it may renumber the others."""
         if len(self.filters) > self.state.count + _SPARE_FILTERS:
-            kept, self.agents["filter"] = np.unique(self.agents["filter"], return_inverse=True)
-            self.filters = [self.filters[number] for number in kept]
+            kept, renumbered = np.unique(self.agents["filter"], return_inverse=True)
+            in_use = [self.filters[number] for number in kept]
+            atomically([(setitem, self.agents, "filter", renumbered), (setattr, self, "filters", in_use)])
             self.price_filters()
         known = {entry: number for number, entry in enumerate(self.filters)}
         numbers = [known.setdefault((kind.number, each), len(known)) for each in filters]
@@ -154,7 +143,7 @@ class Roster:
     def price_filters(self, first: int = 0) -> None:
         """Work out the costs and margins of the filters from `first` on, for the meshes as they stand."""
         state = self.state
-        if len(state.margins) != len(self.filters):
+        if not len(state.costs) == len(state.margins) == len(self.filters):
             state.resize(len(self.filters), "costs", "margins")
         for number, (kind, query_filter) in enumerate(self.filters[first:], first):
             filter = self.types[kind].world.filter_for(query_filter)
@@ -166,10 +155,13 @@ class Roster:
     def number_of_field(self, field: DistanceField) -> int:
         """Fields that nobody follows any more make way."""
         if field not in self.fields:
-            followed = self.agents["field"]
+            followed = self.agents["goal"]["field"]
             kept = np.unique(followed[followed != NONE])
-            followed[followed != NONE] = np.searchsorted(kept, followed[followed != NONE])
-            self.fields = [*(self.fields[number] for number in kept), field]
+            renumbered = np.where(followed == NONE, NONE, np.searchsorted(kept, followed))
+            in_use = [*(self.fields[number] for number in kept), field]
+            atomically(
+                [(setitem, self.agents["goal"], "field", renumbered), (setattr, self, "fields", in_use)]
+            )
         return self.fields.index(field)
 
     # Kernels, and the pool that they write corridors in
@@ -201,29 +193,26 @@ class Roster:
 
     def pack(self, spare: int) -> None:
         """Close the gaps between corridors, and leave room for `spare` entries after them. All shares are void."""
-        state, rows = self.state, self.agents["corridor_start"].argsort().astype(np.int64)
-        kept = np.empty(state.waypoints_used, np.int32)
-        self._entries_used, state.waypoints_used = pack_corridors(state, rows, kept)
-        state.waypoints[: state.waypoints_used] = state.waypoints[kept[: state.waypoints_used]]
-        # Fresh memory takes longer to get than the packing, so the pool keeps its size while that is about right.
-        wanted = 2 * self._entries_used + spare
-        if not wanted - self._entries_used // 2 <= len(state.entries) <= 2 * wanted:
-            used = state.entries[: self._entries_used]
-            state.renew(wanted, "entries")
-            state.entries[: len(used)] = used
+        state, rows = self.state, self.agents["corridor"]["start"].argsort().astype(np.int64)
         for kind in self.types:
             for worker in kind.workers:
                 worker.context.free = worker.context.free_stop = 0
+        pack_corridors(state, rows, np.array(state.waypoints[: state.waypoints_used]))
+        # Fresh memory takes longer to get than the packing, so the pool keeps its size while that is about right.
+        used = state.entries_used
+        if not used + used // 2 + spare <= len(state.entries) <= 2 * (2 * used + spare):
+            entries = np.zeros(2 * used + spare, ENTRY)
+            entries[:used] = state.entries[:used]
+            state.entries = entries
 
     def _grant(self, context: Context, size: int) -> None:
-        if (
-            context.free_stop == self._entries_used
-        ):  # its share is the last, so what is left of it still serves
-            self._entries_used = context.free
-        if self._entries_used + size > len(self.state.entries):
+        state = self.state
+        if context.free_stop == state.entries_used:  # its share is the last, so what is left still serves
+            state.entries_used = context.free
+        if state.entries_used + size > len(state.entries):
             self.pack(size * (1 + sum(len(kind.workers) for kind in self.types)))
-        context.free, context.free_stop = self._entries_used, self._entries_used + size
-        self._entries_used += size
+        context.free, context.free_stop = state.entries_used, state.entries_used + size
+        state.entries_used += size
 
     def _run_on_threads(
         self, kernel: Callable[..., int], kind: AgentType, bounds: list[int], dt: float

@@ -3,36 +3,45 @@
 Records are stored field by field and triangles by their public numbers, so neither depends on the layout in memory.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from navmesh.api.field import DistanceField
-from navmesh.crowd.following import renumber
-from navmesh.crowd.handles.settings import check_records
-from navmesh.crowd.memory import AGENT, DETOUR_BEND, ENTRY, GOAL, WAYPOINT
+from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.events import mark_reported, new_events
+from navmesh.crowd.following import renumbering
+from navmesh.crowd.handles.settings import default_acceleration
+from navmesh.crowd.memory import ENTRY, WAYPOINT
+from navmesh.crowd.reasons import BEHIND_OBSTACLES
+from navmesh.crowd.records import AGENT, field_of
 from navmesh.crowd.simulation import Simulation
-from navmesh.errors import InvalidInputError
+from navmesh.crowd.stored_names import ADDED_IN_VERSION_2, AGENT_FIELDS, ENTRY_FIELDS, WAYPOINT_FIELDS
+from navmesh.crowd.validation import check_places, check_range, check_surfaces, check_tables, require
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.paths.batch import NO_WAY
 from navmesh.query.filters import QueryFilter, stored_filter
+from navmesh.query.probes import heights_at
 from navmesh.support import checks
-from navmesh.support.arrays import Ints, Records, spans
+from navmesh.support.arrays import Records, spans
+from navmesh.support.interrupts import atomically
 
-_DERIVED = ("generation", "corridor_start", "corridor_room")
-_ADDED = ("method",)  # earlier releases did not store these, and zero is their default
-_SURFACES = ("surface", "goal_surface", "end_surface", "link_surface", "link_start_surface")
+VERSION = 2  # of the crowd's own content
+_TABLES = {
+    "agents": (AGENT, AGENT_FIELDS),
+    "entries": (ENTRY, ENTRY_FIELDS),
+    "waypoints": (WAYPOINT, WAYPOINT_FIELDS),
+}
 
 
 def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
     """Call it while working."""
     state, agents = simulation.state, np.array(simulation.agents)
-    entries = np.array(state.entries[spans(agents["corridor_start"], agents["corridor_size"])])
+    entries = np.array(state.entries[spans(agents["corridor"]["start"], agents["corridor"]["count"])])
     for kind in simulation.types:
         is_own, ids = agents["type"] == kind.number, kind.snapshot.numbering.ids
-        for records, own in ((agents, is_own), (entries, is_own.repeat(agents["corridor_size"]))):
+        for records, own in ((agents, is_own), (entries, is_own.repeat(agents["corridor"]["count"]))):
             slots = records["triangle"][own].clip(0, len(ids) - 1)
             is_live = (slots == records["triangle"][own]) & (
                 kind.world.mesh.generation[slots] == records["generation"][own]
@@ -43,83 +52,153 @@ def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
     waypoints = np.array(state.waypoints[entries["waypoint"][has_waypoint]])
     entries["waypoint"][has_waypoint] = np.arange(len(waypoints))
     content = {
+        "crowd": VERSION,
         "time": state.time,
         "steps": state.steps,
         "ticket": state.ticket,
         "ids_used": simulation.ids_used,
         "names": list(simulation.names.items()),
         "types": [
-            {"surfaces": list(kind.surface_keys.items()), "tiles": list(kind.tile_keys.items())}
+            {
+                "surfaces": list(kind.surface_keys.items()),
+                "tiles": list(kind.tile_keys.items()),
+                "stepped": [(key, kind.stepped[1][index].tolist()) for index, key in kind.stepped[0].items()],
+            }
             for kind in simulation.types
         ],
         "filters": [(kind, _filter_data(each)) for kind, each in simulation.filters],
         "fields": [
-            (worlds.index(field._world), field._goals.tolist(), field._filter and _filter_data(field._filter))
-            + ((field.max_cost,) if np.isfinite(field.max_cost) else ())
+            (
+                worlds.index(field._world),
+                field._goals.points().tolist(),
+                field._filter and _filter_data(field._filter),
+                field.max_cost if np.isfinite(field.max_cost) else None,
+                field._goals.riders(),
+            )
             for field in simulation.fields
         ],
     }
-    tables = {"agents": agents, "entries": entries, "waypoints": waypoints}
     return content, {
-        f"{table}/{name}": as_rows(records[name]) if records[name].dtype.kind == "c" else records[name]
-        for table, records in tables.items()
-        for name in records.dtype.names or ()
-        if name not in _DERIVED
+        f"{table}/{name}": as_rows(values)
+        if (values := field_of(records, path)).dtype.kind == "c"
+        else values
+        for (table, (_, fields)), records in zip(_TABLES.items(), (agents, entries, waypoints), strict=True)
+        for name, path in fields.items()
     }
 
 
 def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> None:
     """Fill a simulation that has its types and no agents. Call it while working."""
-    state, types = simulation.state, simulation.types
+    state, is_old = simulation.state, content["crowd"] < 2
     agents, entries, waypoints = (
-        _records(arrays, *table) for table in (("agents", AGENT), ("entries", ENTRY), ("waypoints", WAYPOINT))
+        _records(arrays, table, ADDED_IN_VERSION_2 if is_old else ()) for table in _TABLES
     )
+    if is_old:
+        _upgrade(agents)
+    _restore_tables(simulation, content)
+    check_tables(simulation, agents, entries, waypoints)
+    corridors = agents["corridor"]
+    corridors["room"], corridors["start"] = (
+        corridors["count"],
+        np.cumsum(corridors["count"]) - corridors["count"],
+    )
+    state.agents, state.entries, state.waypoints = agents, entries, waypoints
+    state.count, state.waypoints_used = len(agents), len(waypoints)
+    simulation.fit_tables()
+    for kind, data in zip(simulation.types, content["types"], strict=True):
+        _restore_numbers(simulation, kind, data)
+        check_places(simulation, kind)
+        kind.context.has_requests = kind.context.has_stale_paths = kind.context.has_detours = True
+    simulation.pack(0)
+    if is_old:
+        _find_end_heights(simulation)
+        mark_reported(state, new_events(state))
+
+
+def _restore_tables(simulation: Simulation, content: Any) -> None:
+    """The clocks, names, filters and fields."""
+    state, types = simulation.state, dict(enumerate(simulation.types))
     state.time = checks.number(content["time"], "time", minimum=0)
-    state.steps, state.ticket, simulation.ids_used = (
-        checks.integer(content[name], name, minimum=0, maximum=2**62)
-        for name in ("steps", "ticket", "ids_used")
+    state.steps, simulation.ids_used = (
+        checks.integer(content[name], name, minimum=0, maximum=2**62) for name in ("steps", "ids_used")
     )
+    state.ticket = checks.integer(content["ticket"], "ticket", minimum=1, maximum=2**62)
     simulation.names = {
         checks.integer(key, "an id"): checks.text(name, "a name") for key, name in content["names"]
     }
     simulation.filters = [(types[kind].number, _filter_of(each)) for kind, each in content["filters"]]
     simulation.price_filters()
-    for kind, goals, options, *max_cost in content["fields"]:
-        field = DistanceField.__new__(DistanceField)
+    for kind, goals, options, *rest in content["fields"]:
+        world, field, (max_cost, riders) = (
+            types[kind].world,
+            DistanceField.__new__(DistanceField),
+            [*rest, None, None][:2],
+        )
+        query_filter = _filter_of(options) if options else None
+        world.filter_for(query_filter)  # it must name areas that the mesh has
         field._begin(
-            types[kind].world, checks.points(goals, "goals", 3), options and _filter_of(options), *max_cost
+            world,
+            checks.points(goals, "goals", 3),
+            query_filter,
+            np.inf if max_cost is None else max_cost,
+            riders,
         )
         simulation.fields.append(field)
-    _check(simulation, agents, entries, waypoints)
-    agents["corridor_room"] = agents["corridor_size"]
-    agents["corridor_start"] = np.cumsum(agents["corridor_size"]) - agents["corridor_size"]
-    state.agents, state.entries, state.waypoints, state.waypoints_used = (
-        agents,
-        entries,
-        waypoints,
-        len(waypoints),
+
+
+def _restore_numbers(simulation: Simulation, kind: AgentType, data: Any) -> None:
+    """Go from the saved numbers of triangles, surfaces and tiles to those of the mesh as it is now."""
+    agents, slots = simulation.agents, np.append(kind.snapshot.numbering.slots, NONE)
+    is_own = agents["type"] == kind.number
+    for records, own in (
+        (agents, is_own),
+        (simulation.state.entries, is_own.repeat(agents["corridor"]["count"])),
+    ):
+        check_range(records["triangle"][own], NONE, len(slots) - 1, "a triangle")
+        found = slots[records["triangle"][own]]
+        records["generation"][own] = np.append(kind.world.mesh.generation, NONE)[found]
+        records["triangle"][own] = found if records is agents else found.clip(0)
+    surfaces, tiles = (
+        {
+            checks.integer(number, name, minimum=0, maximum=2**31 - 1): checks.integer(key, name)
+            for number, key in data[name]
+        }
+        for name in ("surfaces", "tiles")
     )
-    ids_used = simulation.ids_used
-    simulation.admit(len(agents))
-    simulation.ids_used = ids_used
-    for kind, numbers in zip(types, content["types"], strict=True):
-        is_own, slots = agents["type"] == kind.number, np.append(kind.snapshot.numbering.slots, NONE)
-        for records, own in (
-            (simulation.agents, is_own),
-            (state.entries, is_own.repeat(agents["corridor_size"])),
-        ):
-            _within(records["triangle"][own], NONE, len(slots) - 1, "a triangle")
-            found = slots[records["triangle"][own]]
-            records["generation"][own] = np.append(kind.world.mesh.generation, NONE)[found]
-            records["triangle"][own] = found if records.dtype == AGENT else found.clip(0)
-        surfaces = dict(numbers["surfaces"])
-        if sorted(surfaces.values()) != sorted(kind.surface_keys.values()):
-            raise InvalidInputError("the crowd's surfaces are not those of its mesh")
-        renumber(simulation, kind, surfaces, dict(numbers["tiles"]), kind.poses)
-        for name in _SURFACES:
-            _within(simulation.agents[name][is_own], NONE, len(kind.frames), name)
-        kind.context.has_requests = kind.context.has_stale_paths = True
-    simulation.pack(0)
+    require(
+        sorted(surfaces.values()) == sorted(kind.surface_keys.values()),
+        "the crowd's surfaces are not those of its mesh",
+    )
+    check_surfaces(agents[is_own], surfaces)
+    check_range(agents["tile"][is_own], NONE, 2**31, "a tile")
+    atomically(renumbering(simulation, kind, (surfaces, kind.surface_keys), (tiles, kind.tile_keys)))
+    if stepped := data.get("stepped"):
+        poses = checks.coordinates([pose for _, pose in stepped], "a pose").reshape(len(stepped), 3, 4)
+        kind.stepped = (
+            {index: checks.integer(key, "a surface") for index, (key, _) in enumerate(stepped)},
+            poses,
+        )
+
+
+def _upgrade(agents: Records) -> None:
+    """Fill in what version 1 did not store."""
+    settings, detours = agents["settings"], agents["detour"]
+    settings["has_own_acceleration"] = settings["acceleration"] != default_acceleration(settings["speed"])
+    detours["blocked_by"] += (detours["blocked_by"] > 0) * np.int8(BEHIND_OBSTACLES - 1)
+    agents["steering"]["stop_at"], agents["progress"]["last_remaining"] = settings["stopping_distance"], -1
+    agents["reported"]["link"] = NONE
+
+
+def _find_end_heights(simulation: Simulation) -> None:
+    corridors = simulation.agents["corridor"]
+    rows = np.flatnonzero(corridors["count"] > 0)
+    for kind, own in simulation.by_type(rows):
+        last, heights = simulation.state.entries[corridors["start"][rows[own]]], np.zeros(len(rows[own]))
+        heights_at(kind.world.mesh, last["triangle"].astype(np.int64), corridors["end"][rows[own]], heights)
+        is_live = last["generation"] != NONE
+        corridors["end_height"][rows[own]] = np.where(
+            is_live, heights, simulation.agents["goal"]["height"][rows[own]]
+        )
 
 
 def _filter_data(filter: QueryFilter) -> list[Any]:
@@ -135,45 +214,17 @@ def _filter_of(data: Any) -> QueryFilter:
     return stored_filter(mask, dict(costs) if costs else None, *sizes)
 
 
-def _records(arrays: Mapping[str, Any], table: str, dtype: np.dtype[Any]) -> Records:
-    names = [name for name in dtype.names or () if name not in _DERIVED]
-    records = np.zeros(len(arrays[f"{table}/{names[0]}"]), dtype)
-    for name in names:
-        if name in _ADDED and f"{table}/{name}" not in arrays:
+def _records(arrays: Mapping[str, Any], table: str, optional: Collection[str]) -> Records:
+    dtype, fields = _TABLES[table]
+    records = np.zeros(len(arrays[f"{table}/{next(iter(fields))}"]), dtype)
+    for name, path in fields.items():
+        if name in optional and f"{table}/{name}" not in arrays:
             continue
-        stored = arrays[f"{table}/{name}"]
-        values = as_complex(stored) if dtype[name].kind == "c" else stored
-        if values.shape != records.shape or values.dtype != dtype[name] or np.isnan(values).any():
-            raise InvalidInputError(f"{table}/{name} is not {len(records)} values of the type {dtype[name]}")
-        records[name] = values
+        stored, field = arrays[f"{table}/{name}"], field_of(records, path)
+        expected = as_rows(field) if field.dtype.kind == "c" else field
+        require(
+            stored.shape == expected.shape and stored.dtype == expected.dtype,
+            f"{table}/{name} is not {len(records)} values of the type {field.dtype}",
+        )
+        field[:] = as_complex(stored) if field.dtype.kind == "c" else stored
     return records
-
-
-def _check(simulation: Simulation, agents: Records, entries: Records, waypoints: Records) -> None:
-    """Kernels trust their indices."""
-    check_records(agents)
-    sizes, kinds = agents["corridor_size"], np.array([kind for kind, _ in simulation.filters], int)
-    _within(agents["filter"], 0, len(kinds), "a filter")
-    _within(agents["field"], NONE, len(simulation.fields), "a field")
-    _within(agents["outcome"], 0, NO_WAY + 1, "an outcome")
-    _within(agents["id"], 0, simulation.ids_used, "an id")
-    _within(sizes, 0, len(entries) + 1, "a corridor's size")
-    _within(entries["waypoint"], GOAL, len(waypoints), "a waypoint")
-    _within(waypoints["link"], DETOUR_BEND, 2**31, "a link")
-    is_whole = sizes.sum() == len(entries) and np.array_equal(
-        np.flatnonzero(entries["waypoint"] == GOAL), (np.cumsum(sizes) - sizes)[sizes > 0]
-    )
-    is_placed = (agents["triangle"] != NONE) & (agents["surface"] != NONE)
-    if (
-        not is_whole
-        or (np.diff(agents["id"]) <= 0).any()
-        or (kinds[agents["filter"]] != agents["type"]).any()
-    ):
-        raise InvalidInputError("the agents' ids, types or corridors do not agree")
-    if ((sizes > 0) & ~is_placed).any():
-        raise InvalidInputError("an agent that is off the mesh has a corridor")
-
-
-def _within(values: Ints, low: int, stop: int, name: str) -> None:
-    if len(values) and not (low <= values.min() and values.max() < stop):
-        raise InvalidInputError(f"{name} is out of range")

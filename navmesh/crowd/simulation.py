@@ -1,7 +1,7 @@
 """Running a crowd: the order of the kernels in a step, and what each command does."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from operator import setitem
 
 import numpy as np
 
@@ -10,76 +10,72 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.crowd import planning
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.congestion import route_round_jams
-from navmesh.crowd.corridor.adoption import set_goals
 from navmesh.crowd.corridor.edits import Edits, follow_edits
+from navmesh.crowd.corridor.goals import drop_goals, set_goals
 from navmesh.crowd.corridor.relocation import place
 from navmesh.crowd.detours import seek_detours
 from navmesh.crowd.following import edits_since_last_look
+from navmesh.crowd.holding import Holding
+from navmesh.crowd.link_queues import board_links
 from navmesh.crowd.queueing import soonest, stale_rows, waiting_rows
 from navmesh.crowd.roster import Roster
 from navmesh.crowd.steering.corners import refresh
-from navmesh.crowd.steering.links import board, link_ahead
 from navmesh.crowd.steering.motion import shift
 from navmesh.crowd.stepping import choose_displacements, move_agents, show_discs, sort_discs
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.tolerances import RELATIVE
+from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.query.filters import QueryFilter
 from navmesh.support.arrays import Bools, Floats, Ints
+from navmesh.support.interrupts import atomically
 
-_PROGRESS = (
-    *("is_resting", "has_rested", "is_resigned", "is_queueing", "is_at_link", "queued_at", "frustration"),
-    *("stalled", "claim", "urgency", "needs_detour", "asks_way", "blocked_by", "detours"),
-)
 # After an edit, up to so many agents search again at once. More than that take turns: some, or a share, in each step.
 _STALE_AT_ONCE, _STALE_IN_A_STEP, _STALE_SHARE = 16, 4, 1 / 256
+_MOST_BRIDGES = 4  # at a time; more gaps than that are worth a whole search
 _SECONDS_BETWEEN_REROUTING = 1.0
 
 
 class Simulation(Roster):
-    """Commands run inside `working`."""
+    """Commands run inside `working`.
+
+    Any of them may be interrupted at any call. So the agents' rows and corridors change only in kernels, or
+    `atomically`, and all else is made anew from them afterwards.
+    """
 
     def __init__(self, mesh: NavMesh) -> None:
         super().__init__(mesh)
         self.path_budget: int | None = None
         self.congestion_routing = False
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
+    def working(self) -> Holding:
         """Hold the meshes still, with every agent on them as they stand now."""
-        if len(self.types) == 1:
-            with self.lock, self.types[0].world.reading():
-                self._follow_edits()
-                yield
-            return
-        with self.watching():
-            self._follow_edits()
-            yield
+        return Holding(self, self._follow_edits)
 
-    @contextmanager
-    def watching(self) -> Iterator[bool]:
+    def watching(self) -> Holding:
         """Hold the crowd and its meshes still, from any thread. Says whether the agents have seen every edit."""
-        with self.lock, ExitStack() as stack:
-            for world in sorted((kind.world for kind in self.types), key=id):  # one order, so no deadlock
-                stack.enter_context(world.reading())
-            yield all(kind.stamp == kind.world.mesh.version for kind in self.types)
+        return Holding(self, self._is_current)
 
     def catch_up(self) -> None:
-        for kind in self.types:
-            if kind.stamp != kind.world.mesh.version:
-                with self.working():
-                    return
+        if not self._is_current():
+            with self.working():
+                pass
 
     def step(self, dt: float) -> None:
         state = self.state
         self._queue_stale_paths(max(_STALE_IN_A_STEP, int(_STALE_SHARE * state.count)))
-        self._serve(self.path_budget)
+        self._bridge_gaps()
+        served = self._serve(self.path_budget)
         self.run_on_all(show_discs, dt)
+        # Some have just found that an edit has cut their corridor. Were that so in each step, they would never walk.
+        had_gaps = self._bridge_gaps()
+        if self._serve(self.path_budget and self.path_budget - served) or had_gaps:
+            self.run_on_all(show_discs, dt)
         sort_discs(state)
         self.run_on_all(choose_displacements, dt)
         self.run_on_all(move_agents, dt)
         if self._take_flag("has_boarders"):
-            self._board_links()
+            self._steer(board_links(self))
         if self._take_flag("has_detours"):
             self.refresh(seek_detours(self))
         if self.congestion_routing and state.time % _SECONDS_BETWEEN_REROUTING < dt:
@@ -106,6 +102,20 @@ class Simulation(Roster):
         agents[rows[~found]] = before[~found]
         return found
 
+    def warp(self, row: int, point: Floats) -> bool:
+        """Put an agent at rest, with no goal, at the nearest point with room for it. False if there is none."""
+        spare, rows = self.spare_rows(1), np.array([self.state.count])
+        spare[0] = self.agents[row]
+        kind = self.types[spare["type"][0]]
+        yaw = kind.yaws(spare["surface"])
+        if not self.place(kind, rows, point[None])[0]:
+            return False
+        drop_goals(self.state, rows)
+        spare["settings"]["heading"] += self.state.heading_sign * (yaw - kind.yaws(spare["surface"]))
+        spare["motion"], spare["link"]["key"] = 0, NONE
+        self.agents[row] = spare[0]
+        return True
+
     def set_destinations(self, rows: Ints, goals: Floats) -> Bools:
         taken = np.zeros(len(rows), bool)
         for kind, own in self.by_type(rows):
@@ -124,30 +134,44 @@ class Simulation(Roster):
             return np.zeros(0, bool)
         agents, number = self.agents, self.number_of_field(field)
         taken = agents["triangle"][rows] != NONE
-        rows = rows[taken & (agents["field"][rows] != number)]
-        self.drop_goals(rows)
-        agents["field"][rows], agents["has_goal"][rows] = number, True
-        agents["goal"][rows], agents["goal_height"][rows] = agents["xy"][rows], agents["ground"][rows]
-        agents["goal_surface"][rows] = agents["surface"][rows]
+        rows = rows[taken & (agents["goal"]["field"][rows] != number)]
+        drop_goals(self.state, rows)
+        agents["goal"]["xy"][rows], agents["goal"]["height"][rows] = (
+            agents["xy"][rows],
+            agents["ground"][rows],
+        )
+        agents["goal"]["surface"][rows] = agents["surface"][rows]
+        atomically(
+            [
+                (setitem, agents["goal"]["field"], rows, number),
+                (setitem, agents["goal"]["is_set"], rows, True),
+            ]
+        )
         self._plan(rows)
         return taken
 
     def set_path(self, row: int, corners: Floats, links: Mapping[int, int], outcome: int) -> bool:
         rows, agent = np.array([row]), self.agents[row]
         kind = self.types[agent["type"]]
-        self.drop_goals(rows)
+        drop_goals(self.state, rows)
         if agent["triangle"] == NONE or len(corners) == 0:
             return False
         start = kind.on_surface(agent["surface"], corners[0])
         away = abs(complex(abs(complex(*start[:2]) - agent["xy"]), start[2] - agent["ground"]))
-        is_near = away <= max(kind.world.snap_distance, 2 * agent["radius"])
+        is_near = away <= max(kind.world.snap_distance, 2 * agent["settings"]["radius"])
         if batch := is_near and planning.retrace(self, row, corners, links, outcome):
-            agent["goal"], agent["goal_height"] = complex(*batch.corners[-1, :2]), batch.corners[-1, 2]
-            agent["goal_surface"] = agent["surface"]
+            agent["goal"]["xy"], agent["goal"]["height"] = (
+                complex(*batch.corners[-1, :2]),
+                batch.corners[-1, 2],
+            )
+            agent["goal"]["surface"], agent["goal"]["is_set"] = (
+                surfaces_of(kind.world.mesh, batch.corridor[-1:])[0],
+                True,
+            )
             planning.adopt(self, kind, rows, batch)
-            agent["goal_surface"], agent["has_goal"] = agent["end_surface"], agent["corridor_size"] > 0
+            agent["goal"]["is_set"] = agent["corridor"]["count"] > 0
             self.refresh(rows)
-        return bool(agent["has_goal"])
+        return bool(agent["goal"]["is_set"])
 
     def set_filters(self, rows: Ints, filters: list[QueryFilter]) -> None:
         agents = self.agents
@@ -156,21 +180,17 @@ class Simulation(Roster):
                 each for each in np.arange(len(rows))[own] if filters[each] != self.filter_of(rows[each])
             ]
             numbers = self.numbers_of(kind, [filters[each] for each in places])
-            agents["filter"][rows[places]] = numbers
-            self._mend(
-                kind, Edits(base=kind.world.base, has_new_filter=True, is_everywhere=True), rows[places]
-            )
+            chosen = rows[places]
+            is_stale = setitem, agents["corridor"]["is_stale"], chosen, agents["goal"]["is_set"][chosen]
+            atomically([(setitem, agents["filter"], chosen, numbers), is_stale])
+            edits = Edits(base=kind.world.base, has_new_filter=True, is_everywhere=True)
+            self._mend_or_stop(self._mend(kind, edits, chosen))
+        self._serve_stale_paths()
 
     def shift(self, row: int, offset: complex) -> None:
         self.run(shift, self.types[self.agents["type"][row]].context, row, row + 1, offset)
-        self.agents["is_resting"][row] = False
+        self.agents["rest"]["is_resting"][row] = False
         self.refresh(np.array([row]))
-
-    def drop_goals(self, rows: Ints) -> None:
-        agents = self.agents
-        for name in ("corridor_size", "ticket", "has_goal", "is_path_stale", *_PROGRESS):
-            agents[name][rows] = 0
-        agents["outcome"][rows], agents["field"][rows] = answers.START_OFF_MESH, NONE
 
     def refresh(self, rows: Ints) -> None:
         """Steer these agents after a command, so that what users read is right before the next step."""
@@ -185,32 +205,63 @@ class Simulation(Roster):
         planning.plan(self, rows)
         self._steer(rows)
 
+    def _is_current(self) -> bool:
+        for kind in self.types:
+            if kind.stamp != kind.world.mesh.version:
+                return False
+        return not self.was_interrupted
+
     def _follow_edits(self) -> None:
+        if self._is_current():
+            return
+        if self.was_interrupted:
+            for kind in self.types:
+                kind.start_afresh()
+            self.price_filters()
+            self.fit_tables()
         # Every type looks before any agent searches.
         stale = [kind for kind in self.types if kind.stamp != kind.world.mesh.version]
-        for kind, edits in [(kind, edits_since_last_look(self, kind)) for kind in stale]:
-            self._mend(kind, edits, None)
+        cut = [self._mend(kind, edits_since_last_look(self, kind), None) for kind in stale]
+        if self.was_interrupted:
+            cut += [
+                self._mend(kind, Edits(base=kind.world.base, has_new_filter=True), None)
+                for kind in self.types
+            ]
+            context = self.types[0].context
+            context.has_requests = context.has_stale_paths = context.has_gaps = context.has_detours = True
+        self._mend_or_stop(np.unique(np.concatenate(cut)) if len(cut) > 1 else cut[0])
+        for kind in stale:
+            kind.stamp, kind.live = kind.world.mesh.version, kind.world.live
+        if self.was_interrupted:
+            self._steer(np.arange(self.state.count))
+            self.was_interrupted = False
+        self._serve_stale_paths()
 
-    def _mend(self, kind: AgentType, edits: Edits, rows: Ints | None) -> None:
-        """Mend what edits have done to these agents, or (None) to all of a type."""
+    def _mend(self, kind: AgentType, edits: Edits, rows: Ints | None) -> Ints:
+        """Mend what edits have done to these agents, or (None) to all of a type. Gives those whose way is cut."""
         edits.is_cut = np.zeros(self.state.count, bool)
         for first, stop in [(0, self.state.count)] if rows is None else zip(rows, rows + 1, strict=True):
             follow_edits(kind.context, edits, first, stop)
-        if edits.is_cut.any():
-            self._mend_or_stop(kind, np.flatnonzero(edits.is_cut))
-        self._queue_stale_paths(0)
-        self._serve_at_once()
+        return edits.is_cut.nonzero()[0]
 
-    def _mend_or_stop(self, kind: AgentType, rows: Ints) -> None:
+    def _mend_or_stop(self, rows: Ints) -> None:
         """Without `auto_repath`, an agent goes on only if its way survives in the new triangles."""
-        agents = self.agents
+        if len(rows) == 0:
+            return
+        agents, touch = self.agents, max(kind.world.mesh.touch for kind in self.types)
         old = agents[rows]
         self._plan(rows)
-        slack = old["remaining"] * 1000 * RELATIVE + 4 * kind.world.mesh.touch
-        is_cut = agents["remaining"][rows] > old["remaining"] + slack
-        is_cut |= (abs(agents["end"][rows] - old["end"]) > slack) | (agents["corridor_size"][rows] == 0)
-        self.drop_goals(rows[is_cut])
-        agents["is_path_stale"][rows] = True
+        slack = old["steering"]["remaining"] * 1000 * RELATIVE + 4 * touch
+        is_cut = agents["steering"]["remaining"][rows] > old["steering"]["remaining"] + slack
+        is_cut |= (abs(agents["corridor"]["end"][rows] - old["corridor"]["end"]) > slack) | (
+            agents["corridor"]["count"][rows] == 0
+        )
+        drop_goals(self.state, rows[is_cut])
+        agents["corridor"]["is_stale"][rows] = True
+
+    def _serve_stale_paths(self) -> None:
+        self._queue_stale_paths(0)
+        self._serve_at_once()
 
     def _take_flag(self, name: str) -> bool:
         """Whether any thread has left work of this kind."""
@@ -230,41 +281,34 @@ class Simulation(Roster):
         if self.path_budget is None and len(rows) > _STALE_AT_ONCE:
             rows = soonest(rows, dues, most)
             context.has_stale_paths = True
-        self.agents["ticket"][rows] = self.state.ticket
+        self.agents["corridor"]["ticket"][rows] = self.state.ticket
         context.has_requests |= len(rows) > 0
 
     def _serve_at_once(self) -> None:
+        self._bridge_gaps()
         self.state.ticket += 1
         if self.path_budget is None:
             self._serve(None)
 
-    def _serve(self, budget: int | None) -> None:
-        """Search for those who have waited longest."""
-        if self._take_flag("has_requests"):
-            waiting = waiting_rows(self.state)
-            rows = waiting[:budget]
-            self.types[0].context.has_requests = len(rows) < len(waiting)
-            self._plan(rows)
+    def _bridge_gaps(self) -> bool:
+        """Says whether any agent had come to a gap. A few may as well search at once."""
+        rounds = 0
+        while self._take_flag("has_gaps"):
+            rows, rounds = np.flatnonzero(self.agents["corridor"]["has_gap"]), rounds + 1
+            is_worth_it = self.path_budget is not None or len(rows) > _STALE_AT_ONCE
+            self._steer(planning.bridge(self, rows, is_worth_it and rounds <= _MOST_BRIDGES))
+        return rounds > 0
 
-    def _board_links(self) -> None:
-        """Those who have waited longest get the free places."""
-        agents = self.agents
-        rows = np.flatnonzero(agents["is_at_link"])
-        agents["queued_at"][rows[agents["queued_at"][rows] == 0]] = self.state.steps + 1
-        loads: dict[tuple[int, int], int] = {}
-        for row in rows[np.argsort(agents["queued_at"][rows], kind="stable")].tolist():
-            kind = self.types[agents["type"][row]]
-            key = link_ahead(kind.context, row)
-            if key not in kind.world.links:
-                continue
-            if capacity := kind.world.states[key].spec.capacity:
-                if (kind.number, key) not in loads:
-                    loads[kind.number, key] = int(
-                        ((agents["link"] == key) & (agents["type"] == kind.number)).sum()
-                    )
-                if loads[kind.number, key] >= capacity:
-                    continue
-                loads[kind.number, key] += 1
-            board(kind.context, row)
-            agents["queued_at"][row] = 0
-        self._steer(rows)
+    def _serve(self, budget: int | None) -> int:
+        """Search for those who have waited longest, and say for how many."""
+        if budget == 0 or not self._take_flag("has_requests"):
+            return 0
+        context, waiting = self.types[0].context, waiting_rows(self.state)
+        rows = waiting[:budget]
+        context.has_requests = len(rows) < len(waiting)
+        self._plan(rows)
+        if len(
+            diverted := rows[self.agents["detour"]["until"][rows] > 0]
+        ):  # their new paths know of no blockers
+            self.agents["detour"]["is_needed"][diverted], context.has_detours = True, True
+        return len(rows)

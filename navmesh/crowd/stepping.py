@@ -8,16 +8,16 @@ import math
 from navmesh.crowd.avoidance.contacts import GOLDEN, resolve_contacts
 from navmesh.crowd.avoidance.neighbours import fill_grid, find_neighbours
 from navmesh.crowd.avoidance.orca import choose_velocity
-from navmesh.crowd.avoidance.precedence import NEARLY_THERE
+from navmesh.crowd.avoidance.precedence import JAMMED, NEARLY_THERE
 from navmesh.crowd.corridor.entries import has_room
 from navmesh.crowd.memory import Context, State, is_on_foot, is_walking, load_filter
 from navmesh.crowd.steering.corners import steer
 from navmesh.crowd.steering.links import approach_link, cross_link, link_reach
 from navmesh.crowd.steering.motion import preferred_velocity, turn, walk
-from navmesh.crowd.steering.patience import note_progress
+from navmesh.crowd.steering.progress import note_frustration, watch_progress
 from navmesh.crowd.steering.settling import count_groups, settle
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import limited, norm, scaled
+from navmesh.geometry.plane import greater, limited, norm, scaled
 from navmesh.kernels import hot_subkernel, kernel
 from navmesh.support.arrays import Records
 
@@ -52,22 +52,22 @@ def choose_displacements(context: Context, first: int, stop: int, dt: float) -> 
         agent, disc = state.agents[row], state.discs[row]
         if agent.type != context.type:
             continue
-        agent.is_deflected = agent.is_shoving = False
+        agent.motion.is_deflected = agent.jam.is_shoving = False
         state.near.count[row] = state.near.close_count[row] = 0
         if disc.layer == 0:
-            agent.desired = 0j
+            agent.motion.desired = 0j
             continue
         find_neighbours(state, context.candidates, agent, row, dt)
-        if agent.is_driven:
-            agent.desired, disc.displacement = agent.momentum, scaled(disc.momentum, dt)
-            continue
         load_filter(context, agent)
         desired = choose_velocity(context, agent, row, dt)
-        velocity = disc.momentum + limited(desired - disc.momentum, agent.acceleration * dt)
-        disc.displacement = scaled(
-            limited(velocity, agent.speed if agent.is_deflected else disc.top_speed), dt
-        )
-        agent.desired = desired * context.frames[agent.surface].turn.conjugate()
+        velocity = disc.momentum
+        if not agent.motion.is_driven:
+            velocity += limited(desired - disc.momentum, agent.settings.acceleration * dt)
+            velocity = limited(
+                velocity, agent.settings.speed if agent.motion.is_deflected else disc.top_speed
+            )
+        disc.displacement = scaled(velocity, dt)
+        agent.motion.desired = desired * context.frames[agent.surface].turn.conjugate()
     return stop
 
 
@@ -80,19 +80,20 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
             continue
         if not has_room(context, agent):
             return row
-        agent.velocity, agent.climb = 0j, 0.0
-        if agent.triangle == NONE or not agent.enabled:
-            agent.momentum, agent.is_driven = 0j, False
+        agent.motion.velocity, agent.motion.climb = 0j, 0.0
+        if agent.triangle == NONE or not agent.settings.enabled:
+            agent.motion.momentum, agent.motion.is_driven = 0j, False
             continue
         load_filter(context, agent)
-        if agent.link != NONE:
+        if agent.link.key != NONE:
             cross_link(context, agent, dt)
             steer(context, agent, dt, True)
-            agent.is_resting &= agent.link == NONE
+            agent.rest.is_resting &= agent.link.key == NONE
+            agent.progress.idle, agent.progress.stuck_by = 0.0, 0
         else:
             _move_on_foot(context, agent, row, dt)
-        agent.is_driven = False
-        if agent.update_rotation and agent.momentum != 0:
+        agent.motion.is_driven = False
+        if agent.settings.update_rotation and agent.motion.momentum != 0:
             turn(state, agent, dt)
     return stop
 
@@ -102,39 +103,65 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
     frame = context.frames[agent.surface]
     preferred, disc.top_speed = preferred_velocity(context, agent, dt)
     disc.xy, disc.plane = agent.xy * frame.turn + frame.origin, frame.plane
-    disc.momentum, disc.preferred = agent.momentum * frame.turn, preferred * frame.turn
-    disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + agent.height
-    disc.radius, disc.speed, disc.priority = agent.radius, agent.speed, agent.avoidance_priority
-    disc.layer, disc.mask = 1 << agent.avoidance_layer, agent.avoidance_mask
-    disc.is_walking, disc.has_corridor = is_walking(agent), agent.corridor_size > 0
-    disc.is_avoiding = disc.is_walking and agent.obstacle_avoidance_type > 0 and not agent.is_driven
-    disc.is_fixed, disc.is_shoving = agent.is_driven or agent.speed == 0, agent.is_shoving
-    disc.is_resting, disc.has_rested, disc.is_resigned = agent.is_resting, agent.has_rested, agent.is_resigned
-    disc.urgency, disc.thrust, disc.is_forcing = agent.urgency, agent.thrust, agent.is_forcing
-    disc.is_blocked, disc.asks_way = agent.blocked_by > 0, agent.asks_way
-    is_beside_goal = agent.remaining - agent.stopping_distance < NEARLY_THERE * agent.radius
-    disc.is_passing = disc.is_walking and not (agent.has_rested and is_beside_goal)
-    disc.remaining = agent.remaining if disc.has_corridor else math.inf
+    disc.momentum, disc.preferred = agent.motion.momentum * frame.turn, preferred * frame.turn
+    disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + agent.settings.height
+    disc.radius, disc.speed, disc.priority = (
+        agent.settings.radius,
+        agent.settings.speed,
+        agent.settings.avoidance_priority,
+    )
+    disc.layer, disc.mask = 1 << agent.settings.avoidance_layer, agent.settings.avoidance_mask
+    disc.is_walking, disc.has_corridor = is_walking(agent), agent.corridor.count > 0
+    disc.is_avoiding = disc.is_walking and agent.settings.obstacle_avoidance_type > 0
+    disc.is_fixed, disc.is_shoving = agent.motion.is_driven or agent.settings.speed == 0, agent.jam.is_shoving
+    disc.is_resting, disc.has_rested, disc.is_resigned = (
+        agent.rest.is_resting,
+        agent.rest.has_rested,
+        agent.rest.is_resigned,
+    )
+    disc.urgency, disc.thrust, disc.is_forcing = agent.jam.urgency, agent.jam.thrust, agent.jam.is_forcing
+    disc.is_blocked, disc.asks_way, disc.is_in_file = (
+        agent.detour.blocked_by > 0,
+        agent.detour.asks_way,
+        agent.jam.is_in_file,
+    )
+    disc.is_jammed = disc.is_walking and greater(agent.progress.idle, agent.jam.claim) >= JAMMED
+    disc.is_waiting, disc.target = agent.link.is_waiting, agent.steering.target * frame.turn + frame.origin
+    is_beside_goal = agent.steering.remaining - agent.steering.stop_at < NEARLY_THERE * agent.settings.radius
+    disc.is_passing = disc.is_walking and not (agent.rest.has_rested and is_beside_goal)
+    disc.remaining = agent.steering.remaining if disc.has_corridor else math.inf
     if disc.has_corridor:
         disc.end = (
-            agent.end * context.frames[agent.end_surface].turn + context.frames[agent.end_surface].origin
+            agent.corridor.end * context.frames[agent.corridor.end_surface].turn
+            + context.frames[agent.corridor.end_surface].origin
         )
-    disc.claim = agent.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt  # no two are equal
+    disc.claim = (
+        agent.jam.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt
+    )  # no two are equal
 
 
 @hot_subkernel
 def _move_on_foot(context: Context, agent: Records, row: int, dt: float) -> None:
     state, disc = context.state, context.state.discs[row]
     displacement, to_surface = disc.displacement, context.frames[agent.surface].turn.conjugate()
-    if not agent.is_driven and (state.near.close_count[row] > 0 or len(state.bodies) > 0):
+    if not agent.motion.is_driven and (state.near.close_count[row] > 0 or len(state.bodies) > 0):
         displacement = resolve_contacts(context, agent, row, dt)
+    before = agent.steering.remaining
     walk(context, agent, displacement * to_surface, dt)
-    note_progress(context, agent, row, disc.preferred * to_surface, dt)
-    is_near_target = norm(agent.target - agent.xy) <= link_reach(agent) + norm(displacement)
-    may_board = (disc.is_walking or agent.is_at_link) and not (agent.is_driven or agent.is_stopped)
-    if may_board and agent.corridor_size > 0 and agent.takes_links and is_near_target:
-        approach_link(context, agent)
+    note_frustration(context, agent, row, disc.preferred * to_surface, dt)
+    is_near_target = norm(agent.steering.target - agent.xy) <= link_reach(agent) + norm(displacement)
+    may_board = (disc.is_walking or agent.link.is_waiting) and not agent.settings.is_stopped
+    if (
+        may_board
+        and agent.corridor.count > 0
+        and agent.corridor.takes_links
+        and (is_near_target or state.near.close_count[row] > 0)
+    ):
+        approach_link(context, agent, row)
     else:
-        agent.is_at_link = False
+        agent.link.is_waiting = False
     steer(context, agent, dt, state.near.count[row] == 0)
     settle(context, agent, row)
+    watch_progress(context, agent, row, before, dt)
+    if agent.motion.is_driven and not agent.motion.is_deflected:  # the user reads it for the next step
+        agent.motion.desired = preferred_velocity(context, agent, dt)[0]

@@ -7,8 +7,11 @@ import numpy as np
 from navmesh.carving.cuts import Placement
 from navmesh.crowd import Agent, Crowd, CrowdObstacle, OffMeshLinkData, planning
 from navmesh.crowd.corridor.edits import Edits, follow_edits
-from navmesh.crowd.memory import AGENT
+from navmesh.crowd.events import mark_reported, new_events
+from navmesh.crowd.handles.settings import default_acceleration
+from navmesh.crowd.records import field_of
 from navmesh.crowd.simulation import Simulation
+from navmesh.crowd.stored_names import AGENT_FIELDS
 from navmesh.geometry.halfedges import NONE
 from navmesh.migration.records import Record, attributes
 from navmesh.support.arrays import Floats, Records
@@ -32,11 +35,13 @@ class _OldCrowd(Crowd):
 
 def _fill(simulation: Simulation, engine: Any) -> None:
     kind, old = simulation.types[0], engine.state.agents[: engine.state.count]
-    fields = {
-        name: old[name] for name in old.dtype.names if name in (AGENT.names or ()) and name not in _RENUMBERED
-    }
-    fields |= {"enabled": True, "avoidance_mask": 0xFFFFFFFF, "anchor": old["goal"], "beyond": -1}
-    rows = simulation.append(len(old), fields, kind, [engine.filters[number] for number in old["filter"]])
+    settings = {"enabled": True, "avoidance_mask": 0xFFFFFFFF}
+    settings["has_own_acceleration"] = old["acceleration"] != default_acceleration(old["speed"])
+    rows = simulation.append(len(old), settings, kind, [engine.filters[number] for number in old["filter"]])
+    fresh = simulation.spare_rows(len(old))
+    for name in (AGENT_FIELDS.keys() & old.dtype.names) - {*_RENUMBERED}:
+        field_of(fresh, AGENT_FIELDS[name])[:] = old[name]
+    fresh["goal"]["anchor"], fresh["steering"]["beyond"] = old["goal"], -1
     simulation.admit(len(old))
     simulation.ids_used, state = engine._ids_used, simulation.state
     state.steps, state.ticket, agents = engine.state.steps, engine.state.tickets + 1, simulation.agents
@@ -56,9 +61,10 @@ def _fill(simulation: Simulation, engine: Any) -> None:
         else:
             planning.plan(simulation, rows[row : row + 1])
     if is_current:
-        agents["ticket"], agents["is_path_stale"] = old["ticket"], old["is_path_stale"]
+        agents["corridor"]["ticket"], agents["corridor"]["is_stale"] = old["ticket"], old["is_path_stale"]
     kind.context.has_requests = True
     simulation.refresh(rows)
+    mark_reported(state, new_events(state))
 
 
 def _route(engine: Any, agent: Records) -> tuple[Floats, dict[int, int]]:
@@ -91,8 +97,9 @@ class _OldCrowdObstacle(CrowdObstacle):
         self._begin(old["_world"].migrated, Placement(*old["_placement"].values), old["_options"])
         self._stepped, self._anchor = Placement(*old["_stepped"].values), Placement(*old["_anchor"].values)
         self._holes = {} if old["_hole"] is None else {self._world: old["_hole"]}
-        for name in ("_rest", "_measured_velocity", "_given_velocity", "_is_removed"):
+        for name in ("_rest", "_measured_velocity", "_given_velocity"):
             setattr(self, name, old[name])
+        self._was_removed = old["_is_removed"]
 
 
 CLASSES = {

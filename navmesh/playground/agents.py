@@ -7,6 +7,7 @@ import numpy as np
 
 from navmesh.crowd import Crowd
 from navmesh.crowd.handles import readings
+from navmesh.crowd.reasons import has_arrived
 from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Floats, Ints
 
@@ -44,15 +45,19 @@ def read_agents(crowd: Crowd, chosen: int | None) -> Agents | None:
         if not is_current:
             return None
         agents = simulation.agents
-        has_arrived, rows = readings.have_arrived(agents), np.flatnonzero(agents["id"] == chosen)
-        standing = np.flatnonzero(~has_arrived & (agents["momentum"] == 0))[:_MOST_ASKED]
+        is_there, rows = has_arrived(agents), np.flatnonzero(agents["id"] == chosen)
+        standing = np.flatnonzero(~is_there & (agents["motion"]["momentum"] == 0))[:_MOST_ASKED]
         return Agents(
             ids=np.array(agents["id"]),
             positions=simulation.frame.outward(readings.feet_of(simulation, slice(None))),
-            sizes=np.column_stack([agents["radius"], agents["height"]]),
-            arrived=int(has_arrived.sum()),
+            sizes=np.column_stack([agents["settings"]["radius"], agents["settings"]["height"]]),
+            arrived=int(is_there.sum()),
             cut_off=int(
-                (agents["has_goal"] & (agents["outcome"] != COMPLETE) & (agents["ticket"] == 0)).sum()
+                (
+                    agents["goal"]["is_set"]
+                    & (agents["corridor"]["outcome"] != COMPLETE)
+                    & (agents["corridor"]["ticket"] == 0)
+                ).sum()
             ),
             reasons=tuple(Counter(filter(None, map(readings.stop_reason, agents[standing]))).most_common()),
             chosen=_chosen(crowd, int(rows[0])) if len(rows) else None,
@@ -64,19 +69,19 @@ def _chosen(crowd: Crowd, row: int) -> Chosen:
     agent, path = simulation.agents[row], readings.path_of(simulation, row)
     walking = (
         "it has no goal"
-        if not agent["has_goal"]
+        if not agent["goal"]["is_set"]
         else "it crosses a link"
-        if agent["link"] >= 0
+        if agent["link"]["key"] >= 0
         else "it walks"
     )
     return Chosen(
         row,
         simulation.names.get(agent["id"]) or f"Agent {agent['id']}",
-        readings.stop_reason(agent) or ("it has arrived" if readings.have_arrived(agent) else walking),
+        readings.stop_reason(agent) or ("it has arrived" if has_arrived(agent) else walking),
         path.surface_points(),
         {
-            "speed": abs(agent["velocity"]),
+            "speed": abs(agent["motion"]["velocity"]),
             "to go": path.length if len(path.corners) else 0,
-            "radius": agent["radius"],
+            "radius": agent["settings"]["radius"],
         },
     )

@@ -1,6 +1,7 @@
 """A field's search for one filter, as a world stands. All of it runs while reading."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +12,78 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, NO_WAY, OUTCOME, PathBatch
 from navmesh.query.containment import has_room
-from navmesh.query.filters import Filter
+from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.workspace import Workspace
+from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints
+from navmesh.world.world import World
 
 _LARGEST_BATCH = 4096
+
+
+class Goals:
+    """A field's goals. Each rides the surface that it lies on, and stays where it last was if that is removed."""
+
+    def __init__(self, world: World, points: Floats, riders: Any = None) -> None:
+        """`riders` is what the method of that name gave for these points, if they were saved."""
+        self._world = world
+        self._places: tuple[list[Any], Floats] = (
+            [None] * len(points),
+            points.copy(),
+        )  # surfaces, and points on them
+        if riders is None:
+            with world.reading() as workspace:
+                self.find_surfaces(workspace)
+            return
+        for place, key, point in riders:
+            place = checks.integer(place, "a goal", minimum=0, maximum=len(points) - 1)
+            self._places[0][place], self._places[1][place] = (
+                world.surfaces[key],
+                checks.point(point, "a goal", 3),
+            )
+
+    def points(self) -> Floats:
+        """Where they are in the world, as it was last committed."""
+        surfaces, points = self._places[0], self._places[1].copy()
+        for surface in set(surfaces) - {None}:
+            pose = (self._world.states.get(surface._key) or surface._last).pose
+            if not pose.is_identity:
+                is_own = np.array([each is surface for each in surfaces])
+                points[is_own] = pose.apply(points[is_own])
+        return points
+
+    def riders(self) -> list[tuple[int, int, list[float]]]:
+        """For each goal on a surface: its number, the surface's key, and its place there."""
+        surfaces, points = self._places
+        return [
+            (place, surface._key, points[place].tolist())
+            for place, surface in enumerate(surfaces)
+            if surface is not None and surface._key in self._world.surfaces
+        ]
+
+    def find_surfaces(self, workspace: Workspace) -> None:
+        """Give each goal that has no surface the one that is under it now."""
+        world, surfaces = self._world, list(self._places[0])
+        gone = {each for each in set(surfaces) if each is None or each._key not in world.surfaces}
+        if not gone or world.base.base_count == 0:
+            return
+        loose, points, now = (
+            np.flatnonzero([each in gone for each in surfaces]),
+            self._places[1].copy(),
+            self.points(),
+        )
+        found = snap_all(world.base, EVERYWHERE, workspace.scratch, now[loose], world.snap_distance)
+        owners, firsts = np.unique(found.owner, return_index=True)
+        indices = surfaces_of(world.base, found.triangle[firsts])
+        for index in np.unique(indices).tolist():
+            surface, own = world.live.surfaces.by_index[index], loose[owners[indices == index]]
+            points[own] = surface.pose.inverse().apply(now[own])
+            for place in own.tolist():
+                surfaces[place] = world.surfaces[surface.key]
+        self._places = surfaces, points
+
+    def __len__(self) -> int:
+        return len(self._places[0])
 
 
 class PointField:

@@ -1,6 +1,6 @@
 """A private copy of a world's ground, on which shapes can be tried without anybody seeing them."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 from navmesh.mesh.pool import Mesh
@@ -23,11 +23,12 @@ class TrialWorld:
         self._keys: dict[Hashable, int] = {}
         self._keys_used = _FIRST_KEY
 
-    def with_shapes(self, shapes: Mapping[Hashable, ShapeState]) -> Mesh:
-        """The mesh with these shapes too. One that has the same name as last time is taken to be the same."""
+    def with_shapes(self, shapes: Mapping[Hashable, ShapeState], shut: Collection[int] = ()) -> Mesh:
+        """The mesh with these shapes too, and these links shut. A shape with the name of an earlier one is the same."""
         world, before, kept = self._world, self._states, self._keys
         self._keys = {name: kept.get(name) or self._new_key() for name in shapes}
         states = world.states | {key: before.get(key, shapes[name]) for name, key in self._keys.items()}
+        states |= {key: states[key]._replace(active=False) for key in shut}
         changed = {
             key: states.get(key)
             for key in states.keys() | before.keys()

@@ -54,3 +54,21 @@ def test_congestion_routing_leads_to_another_goal_of_a_field():
 
 def walkers(congestion_routing=False, **settings):
     return pedestrians.Ours(congestion_routing, settings)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_congestion_routing_shares_a_queue_among_links(count):
+    seconds = []
+    for routing in (False, True):
+        mesh = nm.from_polygons([box(0, 0, 12, 14), box(20, 0, 32, 14)])
+        links = [mesh.add_link((11, y), (21, y), capacity=1) for y in (4, 7, 10)[:count]]
+        crowd, taken = nm.Crowd(mesh, congestion_routing=routing), []
+        starts = 1 + 0.7 * np.argwhere(np.ones((6, 4)))
+        crowd.add_agents(starts, radius=0.25)
+        crowd.set_destinations(starts + (25, 0))
+        while not crowd.arrived.all() and crowd.time < 90:
+            crowd.step(0.1)
+            taken += [event.link for event in crowd.events if event.kind == "link_entered"]
+        seconds.append(crowd.time)
+        print(crowd.time, [taken.count(link) for link in links])
+    assert min(taken.count(link) for link in links) >= 24 / count - 3 and seconds[1] < 0.7 * seconds[0]

@@ -1,5 +1,7 @@
 """Agents on tiles and surfaces, and of several types."""
 
+import pickle
+
 import numpy as np
 import pytest
 from shapely import box
@@ -167,3 +169,47 @@ def test_many_agents_get_round_crates_that_keep_moving_and_lose_little(seed):
         assert crowd.arrived.all()
         seconds.append(walking)
     assert seconds[1] < 1.03 * seconds[0]
+
+
+@pytest.mark.parametrize("kind", ["moved along", "riding", "carving"])
+def test_cargo_on_a_turning_ship_is_passed_as_on_a_still_one(kind, room, tmp_path):
+    tracks = []
+    for pace in (0, 1):
+        mesh = pickle.loads(pickle.dumps(room))
+        ship, crowd = mesh.add_surface(nm.from_polygons(box(0, 0, 24, 10)), (20, 0)), nm.Crowd(mesh)
+        options = {} if kind == "moved along" else {"surface": ship, "carving": kind == "carving"}
+        crowd.add_obstacle(box(31, 4, 33, 6), **options)
+        crowd.add_agent((23, 5.2)).set_destination((41, 5.2))
+        tracks.append([])
+        for step in range(160):
+            if step == 30:
+                crowd.save(tmp_path / "ship.crowd")
+                crowd = nm.load_crowd(tmp_path / "ship.crowd")
+            ship, (cargo,) = crowd.mesh.surfaces[1], crowd.obstacles
+            ship.move_to((20 + 0.3 * pace * step, 0), yaw=pace * step)
+            if kind == "moved along":
+                cargo.move_to(ship.to_world((12, 5)), yaw=pace * step)
+            crowd.step(0.05)
+            tracks[-1].append(ship.to_local(crowd.positions[0]))
+        assert crowd.arrived.all() and cargo.position == pytest.approx(ship.to_world((12, 5)))
+        assert cargo.is_carved == (kind == "carving")
+    np.testing.assert_allclose(*tracks, atol=1e-6)
+    ship.remove()
+    assert len(crowd.obstacles) == (kind == "moved along")
+
+
+def test_the_goals_of_a_field_ride_their_surface(room, walk):
+    piece = nm.from_polygons(box(0, 0, 10, 4))
+    ship, crowd = room.add_surface(piece, (20, 0)), nm.Crowd(room)
+    field = room.distance_field([(1, 1), (29, 2)])
+    ship.move_to((40, 7), yaw=90)
+    for each in (field, pickle.loads(pickle.dumps(field))):
+        assert each.goals == pytest.approx(np.array([(1, 1), (38, 16)]))
+        assert each.distances([(38, 8), (4, 5)]) == pytest.approx([8, 5])
+    crowd.add_agent((38, 8)).set_destination(field)
+    with room.editing():
+        ship.remove()
+        ship = room.add_surface(piece, (40, 7), yaw=90)
+    walk(crowd, on_foot=False)
+    ship.move_to((60, 7))
+    assert crowd.arrived.all() and field.goals[1] == pytest.approx(crowd.positions[0])

@@ -46,6 +46,16 @@ def gap_to_body(state: State, body: Records, point: complex) -> tuple[complex, f
     return unit(away), norm(away) - body.rounding
 
 
+@subkernel
+def is_near_body(state: State, own: Records, reach: float) -> bool:
+    first, stop = bodies_near(state, own, reach)
+    for index in range(first, stop):
+        body = state.bodies[index]
+        if is_within_reach(body, own, reach) and gap_to_body(state, body, own.xy)[1] <= own.radius + reach:
+            return True
+    return False
+
+
 @hot_subkernel
 def tangent_normal(offset: complex, rims: float, side: float) -> complex:
     """The outward normal of the tangent to a disc at `offset`, on its left (1) or its right (-1)."""

@@ -27,7 +27,7 @@ _SIDESTEP = 1.5  # how far one who is pushed goes aside, for each unit that it g
 def resolve_contacts(context: Context, agent: Records, row: int, dt: float) -> complex:
     """The agent's displacement in its plane."""
     state, near, limits = context.state, context.state.near, context.limits
-    own, longest, push, limits.count = state.discs[row], agent.speed * dt, 0j, 0
+    own, longest, push, limits.count = state.discs[row], agent.settings.speed * dt, 0j, 0
     first, stop = bodies_near(state, own, longest)
     for index in range(first, stop):
         if is_within_reach(state.bodies[index], own, longest):
@@ -41,7 +41,7 @@ def resolve_contacts(context: Context, agent: Records, row: int, dt: float) -> c
         is_hindered |= dot(own.displacement, limits.normal[index]) < limits.bound[index] - 1e-9 * longest
     if not is_hindered:
         return own.displacement
-    others, agent.is_deflected = limits.count, True
+    others, agent.motion.is_deflected = limits.count, True
     add_walls(context, agent, longest, 1.0, context.frames[agent.surface].turn)
     bring_to_front(limits, others)
     return nearest_allowed(limits, own.displacement + push, longest)

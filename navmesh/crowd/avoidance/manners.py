@@ -58,7 +58,7 @@ def keep_distance(state: State, agent: Records, row: int, velocity: complex) -> 
         gap = ahead - math.sqrt(rims * rims - aside * aside)
         if gap < least and dot(own.preferred, other.preferred) > 0 and not outranks(own, other):
             least = least if goes_first(own, other) else gap
-    return limited(velocity, greater(least, 0.0) / agent.time_gap)
+    return limited(velocity, greater(least, 0.0) / agent.settings.time_gap)
 
 
 @subkernel

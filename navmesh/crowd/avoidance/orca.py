@@ -10,8 +10,9 @@ from navmesh.crowd.avoidance.bodies import bodies_near, flank, gap_to_body, is_w
 from navmesh.crowd.avoidance.deadlocks import update_urgency
 from navmesh.crowd.avoidance.halfplanes import add_limit, add_walls, bring_to_front, nearest_allowed
 from navmesh.crowd.avoidance.manners import freest_way, keep_distance, may_shove, veer
-from navmesh.crowd.avoidance.precedence import outranks
-from navmesh.crowd.memory import MOST_NEIGHBOURS, Context, request_search
+from navmesh.crowd.avoidance.passages import spacing_share
+from navmesh.crowd.avoidance.precedence import is_unmoved_by, outranks
+from navmesh.crowd.memory import MOST_NEIGHBOURS, Context, request_search, surface_velocity
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, subkernel
@@ -24,6 +25,7 @@ _HEEDED_AT_QUALITY = (0, 3, 5, 7, MOST_NEIGHBOURS)
 _WALL_SECONDS = 0.25
 _PATIENCE = 1.0  # seconds until frustration has its full effect
 _HORIZON_LEFT = 0.2  # the share of the look-ahead that a fully frustrated agent keeps
+STILL = 0.05  # the share of an agent's speed below which an obstacle stands, as far as it is concerned
 _SHOVE = 0.4  # the share of its preferred speed that one who shoves insists on
 
 
@@ -31,49 +33,55 @@ _SHOVE = 0.4  # the share of its preferred speed that one who shoves insists on
 def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> complex:
     """In the agent's plane. It notes whether that deflects the agent, and whether the agent shoves."""
     state, limits, own = context.state, context.limits, context.state.discs[row]
-    if agent.frustration > 0 or agent.urgency > 0 or state.near.close_count[row] > 0:
-        update_urgency(state, agent, row, dt)
-        if agent.is_forcing and not own.is_forcing and agent.has_strayed and agent.auto_repath:
+    if agent.jam.frustration > 0 or agent.jam.urgency > 0 or state.near.close_count[row] > 0:
+        update_urgency(context, agent, row, dt)
+        if (
+            agent.jam.is_forcing
+            and not own.is_forcing
+            and agent.corridor.has_strayed
+            and agent.settings.auto_repath
+        ):
             request_search(context, agent)  # the stream may have swept it to where it need not turn back
-        if agent.urgency > 0:
-            agent.is_deflected = agent.is_shoving = True
-            return scaled(agent.thrust, _SHOVE * agent.speed)
-    desired, temper = own.preferred, lesser(agent.frustration / _PATIENCE, 1.0)
+        if agent.jam.urgency > 0:
+            agent.motion.is_deflected = agent.jam.is_shoving = True
+            share = spacing_share(state, row, agent.jam.thrust) if agent.jam.is_in_file else 1.0
+            return scaled(agent.jam.thrust, _SHOVE * share * agent.settings.speed)
+    desired, temper = own.preferred, lesser(agent.jam.frustration / _PATIENCE, 1.0)
     speed, horizon = norm(desired), state.horizon * (1 - (1 - _HORIZON_LEFT) * temper)
     if speed > 0:  # what lies beyond the goal is no threat
-        horizon = lesser(horizon, (agent.remaining - agent.stopping_distance) / speed)
+        horizon = lesser(horizon, (agent.steering.remaining - agent.steering.stop_at) / speed)
     horizon, limits.count = greater(horizon, dt), 0
-    heeds_bodies = agent.obstacle_avoidance_type > 0 and len(state.bodies) > 0
+    heeds_bodies = agent.settings.obstacle_avoidance_type > 0 and len(state.bodies) > 0
     is_dodging = heeds_bodies and _add_bodies(context, agent, own, greater(state.horizon, dt))
     if own.is_avoiding:
         _add_agents(context, agent, row, horizon)
-    keeps_gap = own.is_walking and agent.time_gap > 0
+    keeps_gap = own.is_walking and agent.settings.time_gap > 0
     if keeps_gap:
         desired = freest_way(state, agent, row)
-        agent.is_deflected = desired != own.preferred
+        agent.motion.is_deflected = desired != own.preferred
     for index in range(limits.count):
-        agent.is_deflected |= dot(desired, limits.normal[index]) < limits.bound[index]
-    if agent.is_deflected:
+        agent.motion.is_deflected |= dot(desired, limits.normal[index]) < limits.bound[index]
+    if agent.motion.is_deflected:
         others, seconds = limits.count, greater(lesser(_WALL_SECONDS, horizon), dt)
-        add_walls(context, agent, agent.speed * seconds, seconds, context.frames[agent.surface].turn)
+        add_walls(context, agent, agent.settings.speed * seconds, seconds, context.frames[agent.surface].turn)
         bring_to_front(limits, others)
-        desired = nearest_allowed(limits, desired * veer(state, row, temper), agent.speed)
+        desired = nearest_allowed(limits, desired * veer(state, row, temper), agent.settings.speed)
     if keeps_gap:
         kept = keep_distance(state, agent, row, desired)
-        agent.is_deflected |= kept != desired
+        agent.motion.is_deflected |= kept != desired
         desired = kept
     if own.is_walking and temper > 0 and not is_dodging:
         lack = _SHOVE * temper * speed - dot(desired, unit(own.preferred))
-        agent.is_shoving = may_shove(state, row)
-        if agent.is_shoving and lack > 0:
-            desired = limited(desired + scaled(unit(own.preferred), lack * temper), agent.speed)
+        agent.jam.is_shoving = may_shove(state, row)
+        if agent.jam.is_shoving and lack > 0:
+            desired = limited(desired + scaled(unit(own.preferred), lack * temper), agent.settings.speed)
     return desired
 
 
 @hot_subkernel
 def _add_agents(context: Context, agent: Records, row: int, horizon: float) -> None:
     discs, near, limits = context.state.discs, context.state.near, context.limits
-    own, wanted = discs[row], _HEEDED_AT_QUALITY[agent.obstacle_avoidance_type]
+    own, wanted = discs[row], _HEEDED_AT_QUALITY[agent.settings.obstacle_avoidance_type]
     for place in range(near.count[row]):
         other = discs[near.rows[row, place]]
         if outranks(own, other):
@@ -81,7 +89,7 @@ def _add_agents(context: Context, agent: Records, row: int, horizon: float) -> N
         normal, depth = _way_out(
             other.xy - own.xy, own.momentum - other.momentum, own.radius + other.radius, 1 / horizon
         )
-        is_mutual = other.is_avoiding and other.mask & own.layer != 0 and not outranks(other, own)
+        is_mutual = other.is_avoiding and not is_unmoved_by(other, own)
         bound = dot(own.momentum, normal) + (depth / 2 if is_mutual else depth)
         is_worth_a_ray = dot(own.preferred, normal) < bound and place >= near.close_count[row]
         if is_worth_a_ray and _is_hidden(context, agent, other.xy - own.xy):
@@ -121,24 +129,30 @@ def _way_out(offset: complex, velocity: complex, rims: float, rate: float) -> tu
 @subkernel
 def _add_bodies(context: Context, agent: Records, own: Records, horizon: float) -> bool:
     """True if one that moves is on course to hit the agent."""
-    state, is_dodging = context.state, False
-    first, stop = bodies_near(state, own, (agent.speed + state.fastest_body) * horizon)
+    state, frame, is_dodging = context.state, context.frames[agent.surface], False
+    fastest = state.fastest_body + norm(surface_velocity(frame, own.xy, own.bottom))
+    first, stop = bodies_near(state, own, (agent.settings.speed + fastest) * horizon)
     for index in range(first, stop):
         body = state.bodies[index]
-        if not is_within_reach(body, own, (agent.speed + norm(body.velocity)) * horizon):
+        velocity = body.velocity - surface_velocity(frame, body.center, own.bottom)
+        if norm(velocity) <= STILL * agent.settings.speed:
+            velocity = 0j
+        if not is_within_reach(body, own, (agent.settings.speed + norm(velocity)) * horizon):
             continue
         normal, gap = gap_to_body(state, body, own.xy)
-        wanted, seconds, gap = own.preferred - body.velocity, horizon, gap - own.radius
-        if body.velocity == 0 and norm(wanted) > 0:  # it turns or stops before it gets farther than this
-            ahead = lesser(agent.remaining - agent.stopping_distance, norm(agent.target - agent.xy))
+        wanted, seconds, gap = own.preferred - velocity, horizon, gap - own.radius
+        if velocity == 0 and norm(wanted) > 0:  # it turns or stops before it gets farther than this
+            ahead = lesser(
+                agent.steering.remaining - agent.steering.stop_at, norm(agent.steering.target - agent.xy)
+            )
             seconds = lesser(seconds, ahead / norm(wanted))
         bound = -greater(gap, 0.0) / seconds
         if dot(wanted, normal) < bound and gap > -own.radius / 2:
             # On course to hit it: go round by the nearer side, and keep to a side once taken.
             left, right = flank(state, body, own, normal, 1.0), flank(state, body, own, normal, -1.0)
             # The pull of a goal that it has just left would keep it crossing the path of one that moves.
-            course = own.momentum - body.velocity + (-body.velocity if own.has_rested else wanted)
-            is_dodging |= body.velocity != 0
+            course = own.momentum - velocity + (-velocity if own.has_rested else wanted)
+            is_dodging |= velocity != 0
             normal, bound = left if dot(course, left) > dot(course, right) else right, 0.0
-        add_limit(context.limits, normal, bound + dot(body.velocity, normal))
+        add_limit(context.limits, normal, bound + dot(velocity, normal))
     return is_dodging

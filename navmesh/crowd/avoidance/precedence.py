@@ -5,16 +5,17 @@ from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Records
 
 NEARLY_THERE = 2.0  # radii
+JAMMED = 4.0  # seconds of being held up
 _GIVING = 0.9  # the share of a push that is taken by the one who gives way
 
 
 @hot_subkernel
 def outranks(own: Records, other: Records) -> bool:
-    """By priority, which does not count in a group that gathers at one goal.
+    """By priority, which does not count in a group that gathers at one goal, nor in a jam that it has not cleared.
 
-    There the one about to reach the goal goes first, or none ever would.
+    In a group, the one about to reach the goal goes first, or none ever would.
     """
-    if own.priority != other.priority:
+    if own.priority != other.priority and not (own.is_jammed and other.is_jammed):
         if own.priority > other.priority and own.remaining >= NEARLY_THERE * own.radius:
             return False
         if not (_shares_goal(own, other) and (own.has_rested or other.has_rested)):

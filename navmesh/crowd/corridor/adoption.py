@@ -1,12 +1,9 @@
-"""Turning the answer of a search into a corridor, and moving a corridor's end without a search.
+"""Turning the answer of a search into a corridor.
 
-Both work on the far end, so they turn the stack over for the while.
+That works on the far end, so it turns the stack over for the while.
 """
 
-import math
-
-from navmesh.crowd.corridor.entries import SPARE_ENTRIES, has_room, is_live, push_entry, reserve, top
-from navmesh.crowd.corridor.relocation import base_under
+from navmesh.crowd.corridor.entries import SPARE_ENTRIES, is_live, push_entry, reserve, top
 from navmesh.crowd.memory import (
     COST_BEND,
     DETOUR_BEND,
@@ -15,10 +12,9 @@ from navmesh.crowd.memory import (
     Context,
     State,
     load_filter,
-    request_search,
 )
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import greater, norm, unit
+from navmesh.geometry.plane import norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import surface_of
@@ -35,149 +31,102 @@ from navmesh.paths.batch import (
     STEP,
     STEP_STOP,
     PathBatch,
+    stops_before,
 )
 from navmesh.query.filters import ANY_COST, cost_of
 from navmesh.query.ray import can_see
-from navmesh.query.snap import ANYWHERE, snap
-from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
+from navmesh.support.arrays import Int64s, Records
 
-# A goal may drag the corridor along for this share of its distance. Then a search may find a better way.
-_DRIFT_SHARE = 0.25
-_TREMBLE = 0.25  # radii by which a goal may move and leave those who have settled round it at rest
+_CRAMPED = 0.01  # the share of its margin that an agent may lack, and set out from where it stands
 
 
 @kernel
 def adopt_paths(
-    context: Context, first: int, stop: int, base: Mesh, batch: PathBatch, rows: Int64s, is_detour: bool
+    context: Context, first: int, stop: int, batch: PathBatch, rows: Int64s, is_detour: bool
 ) -> int:
     """Give each agent its path of the batch. The pool of waypoints must have room for all the corners."""
     mesh, summary = context.mesh, batch.summary
     for query in range(first, stop):
         agent = context.state.agents[rows[query]]
-        corners = (int(summary[query - 1, CORNER_STOP]) if query else 0), int(summary[query, CORNER_STOP])
-        steps = (int(summary[query - 1, STEP_STOP]) if query else 0), int(summary[query, STEP_STOP])
-        size = steps[1] - steps[0] + corners[1] - corners[0] + 1
-        if context.free_stop - context.free < size + 2 * len(mesh.alive) + SPARE_ENTRIES:
+        size = room_for(batch, query)
+        if context.free_stop - context.free < size + 2 * len(mesh.alive):
             return query
-        agent.outcome, agent.corridor_size, agent.ticket = int(summary[query, OUTCOME]), 0, 0
-        agent.goal_drift, agent.is_path_stale = 0.0, False
-        agent.is_at_link = agent.takes_links = False
-        if agent.outcome >= START_OFF_MESH:
-            continue
-        load_filter(context, agent)
-        # A path with clearance, or one that the user made, may start a little way off.
-        start, triangle = _corner(batch, corners[0]), batch.corridor[steps[0]]
-        is_joined = can_see(
-            mesh, context.filter, context.scratch, agent.triangle, agent.xy, triangle, start, ANY_COST
+        agent.corridor.outcome, agent.corridor.count, agent.corridor.ticket = (
+            int(summary[query, OUTCOME]),
+            0,
+            0,
         )
-        if not (is_joined and reserve(context, agent, context.scratch.trail.size + size, 0)):
-            agent.outcome = NO_ROOM_AT_START
+        agent.goal.drift, agent.corridor.is_stale = 0.0, False
+        agent.link.is_waiting = agent.corridor.takes_links = agent.corridor.seeks_room = (
+            agent.corridor.has_gap
+        ) = False
+        if agent.corridor.outcome >= START_OFF_MESH:
             continue
-        push_entry(context, agent, agent.triangle)
-        append_trail(context, agent)
-        _append_path(context, agent, batch, corners[0], corners[1], steps[0], is_detour)
-        end, end_height = _corner(batch, corners[1] - 1), batch.corners[corners[1] - 1, 2]
-        if norm(end - agent.end) > agent.radius:  # it rested where its way was cut, and now sets off again
-            _set_off(agent)
-        _finish(context, agent, end)
-        if agent.field != NONE:
-            agent.goal, agent.goal_height, agent.goal_surface = end, end_height, agent.end_surface
-        elif agent.outcome == COMPLETE and _has_lost_goal(context, base, agent, end_height):
-            agent.outcome = OTHER_ISLAND
-        # On a slope the length includes the rise and the cost does not.
-        agent.surcharge = abs(summary[query, COST] - summary[query, LENGTH])
-        agent.has_strayed = False
-    return stop
-
-
-@kernel
-def set_goals(
-    context: Context, first: int, stop: int, rows: Int64s, goals: Float64Rows, reach: float, taken: Flags
-) -> int:
-    """Snap each goal, and move the corridor's end there or else ask for a search."""
-    mesh, filter, scratch = context.mesh, context.filter, context.scratch
-    for index in range(first, stop):
-        agent = context.state.agents[rows[index]]
-        if not has_room(context, agent):
-            return index
         load_filter(context, agent)
-        wanted, level = complex(goals[index, 0], goals[index, 1]), goals[index, 2]
-        for _ in range(2):  # it may be the position of an agent like this one
-            triangle, goal, height = snap(mesh, filter, scratch, wanted, level, reach, ANYWHERE)
-            if triangle != NONE or agent.base_offset == 0:
-                break
-            level -= agent.base_offset
-        taken[index] = triangle != NONE and agent.triangle != NONE
-        if taken[index]:
-            _set_goal(context, agent, triangle, goal, height)
+        if not begin_corridor(context, agent, batch, query, size):
+            agent.corridor.outcome = NO_ROOM_AT_START
+            continue
+        append_path(context, agent, batch, query, is_detour)
+        last = int(summary[query, CORNER_STOP]) - 1
+        end, end_height = _corner(batch, last), batch.corners[last, 2]
+        # It may have rested where its way was cut.
+        if norm(end - agent.corridor.end) > agent.settings.radius:
+            set_off(agent)
+        finish(context, agent, end, end_height)
+        if agent.goal.field != NONE:
+            agent.goal.xy, agent.goal.height, agent.goal.surface = end, end_height, agent.corridor.end_surface
+        elif agent.corridor.outcome == COMPLETE and agent.goal.is_lost:
+            agent.corridor.outcome = OTHER_ISLAND
+        # On a slope the length includes the rise and the cost does not.
+        agent.corridor.surcharge = abs(summary[query, COST] - summary[query, LENGTH])
+        agent.corridor.has_strayed = False
     return stop
 
 
 @subkernel
-def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, height: float) -> None:
-    surface, drift = surface_of(context.mesh, triangle), math.inf
-    if agent.has_goal and agent.field == NONE and surface == agent.goal_surface:
-        drift = norm(goal - agent.goal) + abs(height - agent.goal_height)
-    is_current = agent.corridor_size > 0 and not agent.is_path_stale
-    if is_current and drift <= context.mesh.touch:
-        return
-    if greater(drift, norm(goal - agent.anchor)) > _TREMBLE * agent.radius:
-        agent.anchor = goal
-        _set_off(agent)
-    agent.goal, agent.goal_height, agent.goal_surface = goal, height, surface
-    agent.has_goal, agent.field = True, NONE
-    agent.goal_drift += drift
-    is_near = agent.goal_drift <= _DRIFT_SHARE * agent.remaining + agent.radius
-    can_drag = is_current and is_near and agent.outcome == COMPLETE and context.margin == 0
-    if not (can_drag and _drag_end(context, agent, triangle)):
-        request_search(context, agent)
+def set_off(agent: Records) -> None:
+    """Forget what came of the way to the last end."""
+    agent.rest.is_resting = agent.rest.has_rested = agent.rest.is_resigned = agent.detour.asks_way = (
+        agent.reported.arrived
+    ) = False
+    agent.detour.blocked_by = agent.detour.count = 0
+    agent.steering.dt = agent.progress.last_remaining = -1.0
 
 
 @subkernel
-def _set_off(agent: Records) -> None:
-    agent.is_resting = agent.has_rested = agent.is_resigned = agent.asks_way = False
-    agent.blocked_by = agent.detours = 0
-    agent.steered_for = -1.0
+def room_for(batch: PathBatch, query: int) -> int:
+    """The entries that a path may need."""
+    corner, step = stops_before(batch, query)
+    return (
+        int(batch.summary[query, CORNER_STOP] + batch.summary[query, STEP_STOP])
+        - corner
+        - step
+        + 2 * SPARE_ENTRIES
+    )
 
 
 @subkernel
-def _has_lost_goal(context: Context, base: Mesh, agent: Records, end_height: float) -> bool:
-    """Whether the ground under the goal has gone. One that an obstacle covers is reached beside it."""
-    if agent.goal_surface == NONE:
-        return True
-    if agent.end == agent.goal and end_height == agent.goal_height:
+def begin_corridor(context: Context, agent: Records, batch: PathBatch, query: int, size: int) -> bool:
+    """Lead an empty corridor to a path's start, which a clearance or a user may have put a little way off."""
+    mesh, (corner, step) = context.mesh, stops_before(batch, query)
+    start, triangle = _corner(batch, corner), batch.corridor[step]
+    if not can_see(
+        mesh, context.filter, context.scratch, agent.triangle, agent.xy, triangle, start, ANY_COST
+    ):
         return False
-    return base_under(context, base, agent.goal_surface, agent.goal, agent.goal_height, agent.radius) == NONE
-
-
-@subkernel
-def _drag_end(context: Context, agent: Records, triangle: int) -> bool:
-    mesh, filter, scratch = context.mesh, context.filter, context.scratch
-    last = context.state.entries[agent.corridor_start]
-    if not is_live(mesh, last):
+    if not reserve(context, agent, context.scratch.trail.size + size - SPARE_ENTRIES, 0):
         return False
-    rate = cost_of(mesh, filter, last.triangle)
-    if not can_see(mesh, filter, scratch, last.triangle, agent.end, triangle, agent.goal, rate):
-        return False
-    if not reserve(context, agent, agent.corridor_size + scratch.trail.size, agent.corridor_size // 2):
-        return False
-    context.state.entries[agent.corridor_start].waypoint = OPEN
-    turn_over(context.state, agent.corridor_start, top(agent))
+    push_entry(context, agent, agent.triangle)
     append_trail(context, agent)
-    _finish(context, agent, agent.goal)
+    if context.margin > 0 and norm(start - agent.xy) > _CRAMPED * context.margin:
+        append_bend(context, agent, agent.xy, start, start, DETOUR_BEND)
+        agent.corridor.seeks_room = True
     return True
 
 
 @subkernel
-def _append_path(
-    context: Context,
-    agent: Records,
-    batch: PathBatch,
-    first: int,
-    stop: int,
-    first_step: int,
-    is_detour: bool,
-) -> None:
+def append_path(context: Context, agent: Records, batch: PathBatch, query: int, is_detour: bool) -> None:
+    (first, first_step), stop = stops_before(batch, query), int(batch.summary[query, CORNER_STOP])
     step = first_step
     for corner in range(first, stop):
         own_step = first_step + batch.tags[corner, STEP]
@@ -191,7 +140,7 @@ def _append_path(
         point = _corner(batch, corner)
         if batch.tags[corner, LINK] != NONE:
             end_leg(context, agent, point, _corner(batch, corner + 1), batch.tags[corner, LINK])
-            agent.takes_links = True
+            agent.corridor.takes_links = True
         elif first < corner < stop - 1 and not has_landed:
             is_round_blocker = is_detour and not _is_wall_corner(context.mesh, batch.corridor[step], point)
             if is_round_blocker or _meets_costs(context, batch, corner, first_step):
@@ -226,10 +175,10 @@ def append(context: Context, agent: Records, triangle: int) -> None:
     entries, place = context.state.entries, top(agent)
     if entries[place].triangle == triangle:
         return
-    if agent.corridor_size > 1:
+    if agent.corridor.count > 1:
         before = entries[place - 1]
         if before.triangle == triangle and before.waypoint == OPEN and is_live(context.mesh, before):
-            agent.corridor_size -= 1
+            agent.corridor.count -= 1
             return
     push_entry(context, agent, triangle)
 
@@ -259,16 +208,22 @@ def end_leg(context: Context, agent: Records, point: complex, onward: complex, l
 
 
 @subkernel
-def _finish(context: Context, agent: Records, end: complex) -> None:
+def finish(context: Context, agent: Records, end: complex, height: float) -> None:
+    """End a corridor that is turned over, and turn it back."""
+    agent.corridor.end_height = height
     last = context.state.entries[top(agent)]
-    last.waypoint, agent.end, agent.end_surface = GOAL, end, surface_of(context.mesh, last.triangle)
-    turn_over(context.state, agent.corridor_start, top(agent))
+    last.waypoint, agent.corridor.end, agent.corridor.end_surface = (
+        GOAL,
+        end,
+        surface_of(context.mesh, last.triangle),
+    )
+    turn_over(context.state, agent.corridor.start, top(agent))
     forget_corners(agent)
 
 
 @subkernel
 def forget_corners(agent: Records) -> None:
-    agent.steered_for, agent.beyond, agent.course = -1.0, -1.0, 0j
+    agent.steering.dt, agent.steering.beyond, agent.steering.course = -1.0, -1.0, 0j
 
 
 @subkernel

@@ -1,102 +1,107 @@
 """Joining a corridor up again where an edit has replaced some of its triangles.
 
-A short search leads from the entry before the gap to the one after it. That keeps the agent walking until its turn
-comes for a whole search.
+The ordinary search leads from the agent to the entry after the gap, and looks no further than that can be worth. It
+keeps the agent walking until its turn comes for a whole search.
 """
 
-from navmesh.crowd.corridor.entries import is_live, push_entry, reserve, step_into, top
-from navmesh.crowd.memory import COST_BEND, OPEN, Context
-from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
-from navmesh.geometry.plane import nearest_on_segment, norm, scaled
-from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
-from navmesh.query.filters import ANY_COST, across, cost_of
-from navmesh.query.heap import pop, push
-from navmesh.support.arrays import Records
+from navmesh.crowd.corridor.adoption import append, append_path, begin_corridor, room_for, turn_over
+from navmesh.crowd.corridor.edits import mark_stale
+from navmesh.crowd.corridor.entries import give_up_corridor, is_live, push_entry, top
+from navmesh.crowd.memory import OPEN, Context, foresight, load_filter
+from navmesh.geometry.plane import greater, norm, scaled
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.topology import place_in_world
+from navmesh.paths.batch import COMPLETE, OUTCOME, STEP_STOP, PathBatch
+from navmesh.query.filters import cost_of
+from navmesh.support.arrays import Int64s, Records
 
-_SHORT = 8  # entries before a gap, that are replaced along with it
-
-
-@subkernel
-def bridge_gap(context: Context, agent: Records) -> bool:
-    """Bridge the first gap. False if that takes a whole search."""
-    mesh, entries, last = context.mesh, context.state.entries, top(agent)
-    before, has_waypoints = last, False
-    while before >= agent.corridor_start and is_live(mesh, entries[before]):
-        before, has_waypoints = before - 1, has_waypoints or entries[before].waypoint != OPEN
-    after = before
-    while after >= agent.corridor_start and not is_live(mesh, entries[after]):
-        if not _may_drop(context, entries[after].waypoint):
-            return False
-        after -= 1
-    if after < agent.corridor_start or context.margin > 0 or not agent.auto_repath:
-        return False
-    kept = last - before if has_waypoints or last - before > _SHORT else 0
-    if kept and not _may_drop(context, entries[before + 1].waypoint):
-        return False
-    first = entries[before + 1].triangle if kept else agent.triangle
-    node = _search(context, first, _middle(mesh, first) if kept else agent.xy, entries[after].triangle)
-    if node == NONE:
-        return False
-    return _splice(context, agent, after - agent.corridor_start + 1, node, kept)
+_LONGEST = 3.0  # times the straight way across, or times the agent's braking distance if that is more
 
 
 @subkernel
-def _may_drop(context: Context, waypoint: int) -> bool:
-    return waypoint == OPEN or (waypoint >= 0 and context.state.waypoints[waypoint].link == COST_BEND)
+def note_gap(context: Context, agent: Records) -> None:
+    """Ask for a bridge, or for a whole search where the agent's way is not the ordinary search's to mend."""
+    if (
+        agent.corridor.count == 0
+        or context.state.margins[agent.filter] > 0
+        or agent.detour.until > 0
+        or not agent.settings.auto_repath
+    ):
+        give_up_corridor(context, agent)
+    else:
+        agent.corridor.has_gap = context.has_gaps = True
 
 
-@subkernel
-def _splice(context: Context, agent: Records, bottom: int, node: int, kept: int) -> bool:
-    """Keep so many entries at the bottom and on top, and put the way from `node` back to the start between them."""
-    entries, nodes, size = context.state.entries, context.bridge, agent.corridor_size
-    length, index = 0, node
-    while index != NONE:
-        length, index = length + 1, nodes[index].parent
-    if not reserve(context, agent, size + length + kept, size // 2):
-        return False
-    aside = agent.corridor_start + size + length
-    for step in range(kept):
-        entries[aside + step] = entries[agent.corridor_start + size - kept + step]
-    agent.corridor_size, node = bottom, nodes[node].parent
-    while node != NONE:
-        step_into(context, agent, nodes[node].triangle)
-        node = nodes[node].parent
-    for step in range(1, kept if agent.corridor_size > 0 else 0):
-        push_entry(context, agent, entries[aside + step].triangle)
-        entries[top(agent)].waypoint = entries[aside + step].waypoint
-    agent.has_strayed, agent.course = True, 0j
-    return agent.corridor_size > 0
+@kernel
+def count_beyond_gaps(context: Context, rows: Int64s, may_bridge: bool, counts: Int64s) -> None:
+    """Count each agent's entries after its first gap. One that has none, or may not bridge, gives its corridor up."""
+    for index in range(len(rows)):
+        agent = context.state.agents[rows[index]]
+        start, place = agent.corridor.start, top(agent)
+        while place >= start and is_live(context.mesh, context.state.entries[place]):
+            place -= 1
+        while place >= start and not is_live(context.mesh, context.state.entries[place]):
+            place -= 1
+        counts[index], agent.corridor.has_gap = place - start + 1 if may_bridge else 0, False
+        if counts[index] == 0 and agent.corridor.count > 0:
+            give_up_corridor(context, agent)
 
 
-@subkernel
-def _search(context: Context, first: int, start: complex, last: int) -> int:
-    """A* that enters each triangle at the nearest point of its portal. Gives the last node, or NONE."""
-    mesh, nodes, visited, heap = context.mesh, context.bridge, context.scratch.visited, context.scratch.heap
-    goal, count, heap.size = _middle(mesh, last), 1, 0
-    visited.stamp += 1
-    nodes[0].xy, nodes[0].cost, nodes[0].triangle, nodes[0].parent = start, 0.0, first, NONE
-    push(heap, 0, 0.0)
-    while heap.size > 0 and count + 3 <= len(nodes):
-        index = pop(heap)
-        node = nodes[index]
-        if node.triangle == last:
-            return index
-        if visited.triangles[node.triangle] == visited.stamp:
+@kernel
+def write_bridges(context: Context, rows: Int64s, counts: Int64s, batch: PathBatch) -> float:
+    """Put the queries in the batch. Returns the most that any of their paths may cost."""
+    mesh, ends, most = context.mesh, batch.ends, 0.0
+    for query in range(len(rows)):
+        agent = context.state.agents[rows[query]]
+        load_filter(context, agent)
+        last = context.state.entries[agent.corridor.start + counts[query] - 1].triangle
+        goal = scaled(mesh.xy[3 * last] + mesh.xy[3 * last + 1] + mesh.xy[3 * last + 2], 1 / 3)
+        ends[query, 0], ends[query, 1], ends[query, 2] = agent.xy.real, agent.xy.imag, agent.ground
+        ends[query, 3], ends[query, 4], ends[query, 5] = goal.real, goal.imag, height_at(mesh, last, goal)
+        batch.start_triangles[query], batch.goal_triangles[query] = agent.triangle, last
+        here = place_in_world(mesh, agent.triangle, agent.xy, agent.ground)[0]
+        length = greater(
+            norm(place_in_world(mesh, last, goal, ends[query, 5])[0] - here), foresight(agent, 0.0)
+        )
+        rate = greater(cost_of(mesh, context.filter, agent.triangle), cost_of(mesh, context.filter, last))
+        most = greater(most, _LONGEST * length * rate)
+    return most
+
+
+@kernel
+def splice_bridges(
+    context: Context, first: int, stop: int, batch: PathBatch, rows: Int64s, counts: Int64s
+) -> int:
+    """Put each path in place of all but so many entries. The pool of waypoints must have room for all the corners."""
+    entries = context.state.entries
+    for query in range(first, stop):
+        agent = context.state.agents[rows[query]]
+        size, bottom = room_for(batch, query) + counts[query], agent.corridor.start
+        if context.free_stop - context.free < size + 2 * len(context.mesh.alive):
+            return query
+        load_filter(context, agent)
+        agent.corridor.count = agent.corridor.room = 0  # so it moves, and the old entries can still be read
+        last, stop_step = entries[bottom + counts[query] - 1].triangle, int(batch.summary[query, STEP_STOP])
+        is_across = batch.summary[query, OUTCOME] == COMPLETE and batch.corridor[stop_step - 1] == last
+        if not (is_across and begin_corridor(context, agent, batch, query, size)):
+            give_up_corridor(context, agent)
             continue
-        visited.triangles[node.triangle] = visited.stamp
-        for edge in range(3 * node.triangle, 3 * node.triangle + 3):
-            twin = across(mesh, context.filter, edge, ANY_COST)
-            if twin != WALL and visited.triangles[triangle_of(twin)] != visited.stamp:
-                new = nodes[count]
-                new.xy = nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], node.xy)
-                new.cost = node.cost + norm(new.xy - node.xy) * cost_of(mesh, context.filter, node.triangle)
-                new.triangle, new.parent = triangle_of(twin), index
-                push(heap, count, new.cost + norm(goal - new.xy))
-                count += 1
-    return NONE
+        append_path(context, agent, batch, query, False)
+        for place in range(bottom + counts[query] - 1, bottom - 1, -1):
+            _append_entry(context, agent, entries[place])
+        turn_over(context.state, agent.corridor.start, top(agent))
+        agent.corridor.has_strayed, agent.steering.course, agent.steering.dt = True, 0j, -1.0
+        mark_stale(context, agent, 0.0)
+    return stop
 
 
 @subkernel
-def _middle(mesh: Mesh, triangle: int) -> complex:
-    return scaled(mesh.xy[3 * triangle] + mesh.xy[3 * triangle + 1] + mesh.xy[3 * triangle + 2], 1 / 3)
+def _append_entry(context: Context, agent: Records, old: Records) -> None:
+    last = context.state.entries[top(agent)]
+    if last.waypoint == OPEN and is_live(context.mesh, last) and is_live(context.mesh, old):
+        append(context, agent, old.triangle)
+    else:
+        push_entry(context, agent, old.triangle)
+    last = context.state.entries[top(agent)]
+    last.generation, last.waypoint = old.generation, old.waypoint

@@ -47,44 +47,51 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
         if is_broken or not _is_usable(context, agent.triangle, agent.generation):
             before, surface = agent.xy, agent.surface
             relocate(context, edits.base, agent)
-            agent.is_resting &= agent.xy == before
-            is_beside = agent.surface == surface and norm(agent.xy - before) <= 2 * agent.radius
-            is_broken |= not is_beside or edits.has_new_filter or agent.is_resting
-            agent.course = 0j  # its corridor is bridged when it next steers
+            agent.rest.is_resting &= agent.xy == before
+            is_beside = agent.surface == surface and norm(agent.xy - before) <= 2 * agent.settings.radius
+            is_broken |= not is_beside or edits.has_new_filter or agent.rest.is_resting
+            agent.steering.course = 0j  # its corridor is bridged when it next steers
         if agent.triangle == NONE:
-            agent.corridor_size, agent.ticket, agent.outcome, agent.link = 0, 0, START_OFF_MESH, NONE
-            agent.velocity = agent.momentum = agent.desired = 0j
-            agent.climb, agent.is_path_stale = 0.0, False
+            agent.corridor.count, agent.corridor.ticket, agent.corridor.outcome, agent.link.key = (
+                0,
+                0,
+                START_OFF_MESH,
+                NONE,
+            )
+            agent.motion.velocity = agent.motion.momentum = agent.motion.desired = 0j
+            agent.motion.climb, agent.corridor.is_stale, agent.link.is_waiting = 0.0, False, False
             continue
-        if not agent.has_goal:
+        if not agent.goal.is_set:
             continue
-        agent.blockers = 0
-        loses_link = not is_broken and agent.takes_links and _drop_links(context, edits, agent)
-        if not is_broken and (edits.has_new_filter or not agent.auto_repath):
-            is_broken = not _is_whole(context, agent) or (edits.has_new_filter and agent.takes_links)
-        if is_broken or agent.corridor_size == 0:
-            agent.corridor_size, agent.is_path_stale = 0, True
-            if agent.auto_repath:
+        agent.detour.blockers = 0
+        loses_link = not is_broken and agent.corridor.takes_links and _drop_links(context, edits, agent)
+        if not is_broken and (edits.has_new_filter or not agent.settings.auto_repath):
+            is_broken = not _is_whole(context, agent) or (edits.has_new_filter and agent.corridor.takes_links)
+        if is_broken or agent.corridor.count == 0:
+            agent.corridor.count, agent.corridor.is_stale = 0, True
+            if agent.settings.auto_repath:
                 request_search(context, agent)
-            edits.is_cut[row] = agent.ticket == 0
+            edits.is_cut[row] = agent.corridor.ticket == 0
             continue
         distance, is_in_the_way = _nearest_edit(context, edits, agent)
         if loses_link:
-            distance, is_in_the_way = norm(agent.corner - agent.xy), True
+            distance, is_in_the_way = norm(agent.steering.corner - agent.xy), True
         if distance < math.inf:
-            seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(agent.speed, mesh.touch)
+            seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(
+                agent.settings.speed, mesh.touch
+            )
             mark_stale(context, agent, seconds)
-            agent.course = 0j if is_in_the_way else agent.course
+            agent.steering.course = 0j if is_in_the_way else agent.steering.course
             if is_in_the_way or edits.is_everywhere:
-                agent.steered_for = -1.0
+                agent.steering.dt = -1.0
 
 
 @subkernel
 def mark_stale(context: Context, agent: Records, seconds: float) -> None:
     """Queue a search that can wait while others are more pressing. The agent may reach the cause in so many seconds."""
     due = context.state.time + seconds
-    agent.due = lesser(agent.due, due) if agent.is_path_stale else due
-    agent.is_path_stale = context.has_stale_paths = True
+    agent.corridor.due = lesser(agent.corridor.due, due) if agent.corridor.is_stale else due
+    agent.corridor.is_stale = context.has_stale_paths = True
 
 
 @subkernel
@@ -95,7 +102,7 @@ def _is_usable(context: Context, triangle: int, generation: int) -> bool:
 
 @subkernel
 def _is_whole(context: Context, agent: Records) -> bool:
-    for place in range(agent.corridor_start, top(agent) + 1):
+    for place in range(agent.corridor.start, top(agent) + 1):
         entry = context.state.entries[place]
         if not _is_usable(context, entry.triangle, entry.generation):
             return False
@@ -106,7 +113,7 @@ def _is_whole(context: Context, agent: Records) -> bool:
 def _drop_links(context: Context, edits: Edits, agent: Records) -> bool:
     """Break the corridor where it takes a link that has changed. False if it takes none."""
     state, is_dropped = context.state, False
-    for place in range(agent.corridor_start, top(agent) + 1 if len(edits.links) else 0):
+    for place in range(agent.corridor.start, top(agent) + 1 if len(edits.links) else 0):
         entry = state.entries[place]
         if entry.waypoint >= 0 and _holds(edits.links, state.waypoints[entry.waypoint].link):
             if is_live(context.mesh, entry):
@@ -129,21 +136,27 @@ def _nearest_edit(context: Context, edits: Edits, agent: Records) -> tuple[float
     """How far it is to an edit through which a way could cost no more than its own, and whether one lies ahead."""
     layout = context.mesh.layout
     here = to_world(layout, agent.surface, agent.xy, agent.ground)[0]
-    corner = to_world(layout, agent.surface, agent.corner, agent.corner_height)[0]
+    corner = to_world(layout, agent.surface, agent.steering.corner, agent.steering.corner_height)[0]
     end, bound = here, math.inf  # one who cannot reach the goal may be helped by an edit anywhere
-    if agent.outcome == COMPLETE and agent.end == agent.goal and agent.goal_surface == agent.end_surface:
-        end = to_world(layout, agent.goal_surface, agent.goal, agent.goal_height)[0]
-        bound = agent.remaining + agent.surcharge + 2 * context.margin + 4 * context.mesh.touch
+    if (
+        agent.corridor.outcome == COMPLETE
+        and agent.corridor.end == agent.goal.xy
+        and agent.goal.surface == agent.corridor.end_surface
+    ):
+        end = to_world(layout, agent.goal.surface, agent.goal.xy, agent.goal.height)[0]
+        bound = (
+            agent.steering.remaining + agent.corridor.surcharge + 2 * context.margin + 4 * context.mesh.touch
+        )
     to_shortcut = from_shortcut = math.inf
     for index in range(len(edits.shortcuts)):
         to_shortcut = lesser(to_shortcut, norm(edits.shortcuts[index] - here))
         from_shortcut = lesser(from_shortcut, norm(edits.shortcuts[index] - end))
-    nearest, is_in_the_way = agent.remaining if edits.is_everywhere else math.inf, False
+    nearest, is_in_the_way = agent.steering.remaining if edits.is_everywhere else math.inf, False
     for index in range(len(edits.centers)):
         center, radius = edits.centers[index], edits.radii[index]
         there = lesser(norm(center - here), to_shortcut + edits.to_shortcut[index]) - radius
         onward = lesser(norm(center - end), from_shortcut + edits.to_shortcut[index]) - radius
-        if greater(there, 0.0) + (0.0 if agent.field != NONE else greater(onward, 0.0)) <= bound:
+        if greater(there, 0.0) + (0.0 if agent.goal.field != NONE else greater(onward, 0.0)) <= bound:
             nearest = lesser(nearest, there)
             is_in_the_way |= here == corner or segment_distance(here, corner, center) <= radius
     return nearest, is_in_the_way

@@ -4,7 +4,17 @@ A place is an index into the pool of entries. The way ahead leads to lower place
 entry whose triangle has died is found when it is read.
 """
 
-from navmesh.crowd.memory import BRIDGE_NODES, GOAL, OPEN, Context, State, request_search
+from typing import Annotated
+
+from navmesh.crowd.memory import (
+    GOAL,
+    OPEN,
+    WAYPOINT,
+    Context,
+    State,
+    load_filter,
+    request_search,
+)
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
@@ -13,7 +23,7 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains_exactly, edge_toward, surface_of
 from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
-from navmesh.support.arrays import Int32s, Int64s, Records
+from navmesh.support.arrays import ArrayOf, Int64s, Records
 
 SPARE_ENTRIES = 8
 # What `next_corner` found, if not a corner of the mesh.
@@ -23,7 +33,7 @@ BROKEN = -2
 
 @hot_subkernel
 def top(agent: Records) -> int:
-    return agent.corridor_start + agent.corridor_size - 1
+    return agent.corridor.start + agent.corridor.count - 1
 
 
 @hot_subkernel
@@ -65,7 +75,7 @@ def next_corner(context: Context, agent: Records, place: int, apex: complex) -> 
                 return apex, place, BROKEN
             new_left, new_right = mesh.xy[next_edge(edge)] - apex, mesh.xy[edge] - apex
         else:
-            end = agent.end if waypoint == GOAL else state.waypoints[waypoint].point
+            end = agent.corridor.end if waypoint == GOAL else state.waypoints[waypoint].point
             new_left = new_right = end - apex
         if cross(left, new_right) > 0 and cross(right, new_right) >= 0:
             return mesh.xy[left_corner], left_place, left_corner
@@ -90,7 +100,7 @@ def link_at(state: State, place: int, corner: int) -> int:
 @hot_subkernel
 def has_room(context: Context, agent: Records) -> bool:
     """Whether the thread's share of the pool will last through any move. If not, its kernel stops for more."""
-    return context.free_stop - context.free >= 16 * (agent.corridor_room + BRIDGE_NODES) + 2 * len(
+    return context.free_stop - context.free >= 16 * (agent.corridor.room + SPARE_ENTRIES) + 2 * len(
         context.mesh.alive
     )
 
@@ -98,46 +108,45 @@ def has_room(context: Context, agent: Records) -> bool:
 @subkernel
 def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
     """Move the corridor, if it must, to where it has room for so many entries. False if the pool is full."""
-    if size <= agent.corridor_room:
+    if size <= agent.corridor.room:
         return True
     entries, start, room = context.state.entries, context.free, size + spare + SPARE_ENTRIES
     if start + room > context.free_stop:
         return False
-    for step in range(agent.corridor_size):
-        entries[start + step] = entries[agent.corridor_start + step]
-    agent.corridor_start, agent.corridor_room, context.free = start, room, start + room
+    for step in range(agent.corridor.count):
+        entries[start + step] = entries[agent.corridor.start + step]
+    agent.corridor.start, agent.corridor.room, context.free = start, room, start + room
     return True
 
 
 @kernel
-def pack_corridors(state: State, rows: Int64s, waypoint_numbers: Int32s) -> tuple[int, int]:
-    """Move the corridors to the start of the pool, and number the waypoints that are in use.
+def pack_corridors(state: State, rows: Int64s, old_waypoints: Annotated[Records, ArrayOf(WAYPOINT)]) -> None:
+    """Move the corridors and their waypoints to the start of their pools.
 
-    Returns how many entries and waypoints are used.
     `rows` must list the agents in the order of their corridors' places, so that none is overwritten.
     """
     used = waypoints = 0
     for index in range(len(rows)):
         agent = state.agents[rows[index]]
-        for step in range(agent.corridor_size):
-            old, new = state.entries[agent.corridor_start + step], state.entries[used + step]
+        for step in range(agent.corridor.count):
+            old, new = state.entries[agent.corridor.start + step], state.entries[used + step]
             new.triangle, new.generation, new.waypoint = old.triangle, old.generation, old.waypoint
             if new.waypoint >= 0:
-                waypoint_numbers[waypoints], new.waypoint = new.waypoint, waypoints
+                state.waypoints[waypoints], new.waypoint = old_waypoints[new.waypoint], waypoints
                 waypoints += 1
-        room = agent.corridor_size + SPARE_ENTRIES if agent.corridor_size > 0 else 0
-        agent.corridor_start, agent.corridor_room = (
+        room = agent.corridor.count + SPARE_ENTRIES if agent.corridor.count > 0 else 0
+        agent.corridor.start, agent.corridor.room = (
             used,
-            room if room < agent.corridor_room else agent.corridor_room,
+            room if room < agent.corridor.room else agent.corridor.room,
         )
-        used += agent.corridor_room
-    return used, waypoints
+        used += agent.corridor.room
+    state.entries_used, state.waypoints_used = used, waypoints
 
 
 @hot_subkernel
 def push_entry(context: Context, agent: Records, triangle: int) -> None:
     """There must be room."""
-    agent.corridor_size += 1
+    agent.corridor.count += 1
     entry = context.state.entries[top(agent)]
     entry.triangle, entry.generation, entry.waypoint = triangle, context.mesh.generation[triangle], OPEN
 
@@ -146,43 +155,44 @@ def push_entry(context: Context, agent: Records, triangle: int) -> None:
 def step_into(context: Context, agent: Records, triangle: int) -> None:
     """Make a neighbour of the top triangle the new top. A step along the corridor uses an entry up."""
     entries, place = context.state.entries, top(agent)
-    if agent.corridor_size == 0 or (
+    if agent.corridor.count == 0 or (
         entries[place].triangle == triangle and is_live(context.mesh, entries[place])
     ):
         return
     is_next = entries[place].waypoint == OPEN and entries[place - 1].triangle == triangle
     if is_next and is_live(context.mesh, entries[place - 1]):
-        agent.corridor_size -= 1
+        agent.corridor.count -= 1
         return
-    if reserve(context, agent, agent.corridor_size + 1, agent.corridor_size // 2):
+    if reserve(context, agent, agent.corridor.count + 1, agent.corridor.count // 2):
         push_entry(context, agent, triangle)
-        agent.has_strayed, agent.course = True, 0j
+        agent.corridor.has_strayed, agent.steering.course = True, 0j
     else:
         give_up_corridor(context, agent)
 
 
 @subkernel
 def give_up_corridor(context: Context, agent: Records) -> None:
-    agent.corridor_size = 0
+    agent.corridor.count = 0
     request_search(context, agent)
 
 
 @subkernel
 def pass_bend(context: Context, agent: Records, place: int) -> None:
     """Drop the bend at `place`, which ends the first leg, and join the agent to the leg after it."""
-    entries, last = context.state.entries, top(agent)
+    entries, last, agent.corridor.seeks_room = context.state.entries, top(agent), False
+    load_filter(context, agent)
     if not is_live(context.mesh, entries[place - 1]):
         give_up_corridor(context, agent)
         return
-    agent.corridor_size = place - agent.corridor_start
+    agent.corridor.count = place - agent.corridor.start
     for passed in range(place, last + 1):
         step_into(context, agent, entries[passed].triangle)
-    agent.course = 0j
+    agent.steering.course = 0j
 
 
 @subkernel
 def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
-    agent.xy, agent.ground, agent.steered_for = point, height_at(mesh, triangle, point), -1.0
+    agent.xy, agent.ground, agent.steering.dt = point, height_at(mesh, triangle, point), -1.0
     agent.triangle, agent.generation = triangle, mesh.generation[triangle]
     agent.surface = surface_of(mesh, triangle)
     agent.tile = mesh.layout.tile_of[mesh.parent[triangle]]
@@ -207,5 +217,8 @@ def glide(context: Context, agent: Records, goal: complex) -> None:
         if wall == NONE:
             break
         along = mesh.xy[next_edge(wall)] - mesh.xy[wall]
-        goal, agent.course = point + scaled(along, dot(goal - reached, along) / dot(along, along)), 0j
+        goal, agent.steering.course = (
+            point + scaled(along, dot(goal - reached, along) / dot(along, along)),
+            0j,
+        )
     put(mesh, agent, triangle, point)

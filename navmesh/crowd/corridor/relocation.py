@@ -13,7 +13,7 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.query.filters import cost_of
 from navmesh.query.heap import pop, push
-from navmesh.query.snap import ANYWHERE, nearest, snap, snap_on
+from navmesh.query.snap import ANYWHERE, Place, nearest, snap, snap_on
 from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
 
 
@@ -25,8 +25,8 @@ def place(context: Context, rows: Int64s, points: Float64Rows, reach: float, fou
         agent, wanted = context.state.agents[rows[index]], complex(points[index, 0], points[index, 1])
         load_filter(context, agent)
         best, best_point, least = NONE, wanted, math.inf
-        for is_feet in range(1 if agent.base_offset == 0 or mesh.is_flat else 2):
-            level = points[index, 2] - (0.0 if is_feet or mesh.is_flat else agent.base_offset)
+        for is_feet in range(1 if agent.settings.base_offset == 0 or mesh.is_flat else 2):
+            level = points[index, 2] - (0.0 if is_feet or mesh.is_flat else agent.settings.base_offset)
             triangle, point, height = snap(
                 mesh, context.filter, context.scratch, wanted, level, reach, ANYWHERE
             )
@@ -41,18 +41,26 @@ def place(context: Context, rows: Int64s, points: Float64Rows, reach: float, fou
 
 @subkernel
 def base_under(
-    context: Context, base: Mesh, surface: int, point: complex, height: float, aside: float
-) -> int:
-    """The triangle of the uncut ground at a point, or no more than `aside` from it, whatever its area."""
-    number, reach = context.loaded_filter, greater(base.step_reach, aside) + 4 * base.touch
-    for area in range(len(context.filter.cost)):
-        context.filter.cost[area] = 1.0
-    triangle, near, _ = snap_on(
-        base, context.filter, context.scratch, surface, point, height, reach, ANYWHERE
-    )
-    for area in range(len(context.filter.cost)):
-        context.filter.cost[area] = context.state.costs[number, area]
-    return triangle if norm(near - point) <= aside + 4 * base.touch else NONE
+    context: Context, base: Mesh, surface: int, point: complex, height: float, aside: float, reach: float
+) -> Place:
+    """The uncut ground within `reach` of a point and no more than `aside` to its side, whatever its area.
+
+    With the surface NONE, the point is the world's, and the ground that of any surface.
+    """
+    filter, number, reach = context.filter, context.loaded_filter, greater(reach, aside) + 4 * base.touch
+    for area in range(len(filter.cost)):
+        filter.cost[area] = 1.0
+    if surface == NONE:
+        triangle, near, ground = snap(base, filter, context.scratch, point, height, reach, ANYWHERE)
+        seen = near if triangle == NONE else place_in_world(base, triangle, near, ground)[0]
+    else:
+        triangle, near, ground = snap_on(
+            base, filter, context.scratch, surface, point, height, reach, ANYWHERE
+        )
+        seen = near
+    for area in range(len(filter.cost)):
+        filter.cost[area] = context.state.costs[number, area]
+    return triangle if norm(seen - point) <= aside + 4 * base.touch else NONE, near, ground
 
 
 @subkernel
@@ -73,7 +81,7 @@ def relocate(context: Context, base: Mesh, agent: Records) -> None:
             miss = norm(place_in_world(mesh, triangle, point, height)[0] - in_world)
             triangle = NONE if is_upright and miss > 4 * mesh.touch else triangle
     else:
-        under = base_under(context, base, agent.surface, agent.xy, agent.ground, 0.0)
+        under = base_under(context, base, agent.surface, agent.xy, agent.ground, 0.0, base.step_reach)[0]
         if under != NONE:
             triangle, point = _nearest_on_floor(context, base, agent, under)
         if triangle == NONE:
@@ -112,7 +120,7 @@ def _nearest_piece(
     context: Context, base: Mesh, agent: Records, under: int, limit: float
 ) -> tuple[int, complex]:
     """Look close by first: a base triangle may have thousands of pieces."""
-    mesh, best, best_point, span, whole = context.mesh, NONE, agent.xy, agent.radius, 0.0
+    mesh, best, best_point, span, whole = context.mesh, NONE, agent.xy, agent.settings.radius, 0.0
     for corner in range(3 * under, 3 * under + 3):
         whole = greater(whole, norm(base.xy[corner] - agent.xy))
     while True:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from operator import setitem
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -10,8 +11,10 @@ from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Hit, Path, PathStatus
 from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.corridor.goals import drop_goals
 from navmesh.crowd.handles import readings, settings
-from navmesh.crowd.roster import ALONG_LINK, DESTINATION, LINK_START, STANDING, VELOCITY, Place
+from navmesh.crowd.reasons import has_arrived
+from navmesh.crowd.records import ALONG_LINK, DESTINATION, LINK_START, STANDING, VELOCITY, Place
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.halfedges import NONE
@@ -21,6 +24,7 @@ from navmesh.pickling import Pickled
 from navmesh.query.filters import QueryFilter, area_cost, area_mask
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike, Records
+from navmesh.support.interrupts import atomically
 from navmesh.world.handles import Link
 
 if TYPE_CHECKING:
@@ -53,6 +57,22 @@ class OffMeshLinkData:
         return self.valid
 
 
+@dataclass(frozen=True)
+class CrowdEvent:
+    """Something that happened to an agent. `Crowd.events` lists those of the last step.
+
+    Attributes:
+        kind: "arrived", once for each destination; "blocked", when it gets a `stop_reason` that is neither your doing
+            nor a wait for its turn; "link_entered" or "link_left".
+        agent: The `Agent`.
+        link: The `Link` that it entered or left. It is None for the other kinds, and if the link has been removed.
+    """
+
+    kind: str
+    agent: "Agent"
+    link: Link | None = None
+
+
 class _Setting(Generic[_Value]):
     """A checked field of the agent's row."""
 
@@ -63,12 +83,14 @@ class _Setting(Generic[_Value]):
         self._name = name
 
     def __get__(self, agent: Any, owner: type) -> _Value:
-        return self if agent is None else agent._record[self._name].item()  # type: ignore[return-value]
+        return self if agent is None else agent._record["settings"][self._name].item()  # type: ignore[return-value]
 
     def __set__(self, agent: "Agent", value: _Value) -> None:
         checked = settings.CHECKS[self._name](value, self._name)
         record = agent._record
-        record[self._name], record["steered_for"] = checked, -1
+        fields = settings.with_acceleration({self._name: checked}, record["settings"], ())
+        record["steering"]["dt"] = -1
+        atomically((setitem, record["settings"], name, each) for name, each in fields.items())
 
 
 class _OptionalSetting(_Setting[float | None]):
@@ -87,8 +109,11 @@ class Agent(Pickled):
     __slots__ = ("__weakref__", "_crowd", "_id", "_last_row")
 
     speed = _Setting[float]("The top speed in the ground plane, in world units a second.")
-    acceleration = _Setting[float](
-        "The most that steering changes the velocity, in world units a second squared."
+    acceleration = _Setting[Any](
+        """The most that steering changes the velocity, in world units a second squared.
+
+        Until it is set, and after it is set to None, it is 8, or what reaches `speed` in 1.5 s if that is more.
+        """
     )
     angular_speed = _Setting[float](
         "How fast `heading` turns, in degrees a second. It does not slow the walk."
@@ -96,7 +121,9 @@ class Agent(Pickled):
     radius = _Setting[float]("Its size among other agents, in world units. For walls, see `clearance`.")
     height = _Setting[float]("Agents and obstacles farther than this above its feet are on another floor.")
     base_offset = _Setting[float]("How far `position` lies above the ground, in world units.")
-    stopping_distance = _Setting[float]("It stops this many world units short of the path's end.")
+    stopping_distance = _Setting[float](
+        "It stops just within this many world units of the goal, along the path and in a straight line."
+    )
     obstacle_avoidance_type = _Setting[int](
         "From 0 (it only collides) to 4: it heeds 0, 3, 5, 7 or 10 neighbours."
     )
@@ -153,7 +180,9 @@ class Agent(Pickled):
     def position(self) -> Floats:
         """In world units, `base_offset` above the ground. To change it, see `warp`, `move` and `next_position`."""
         record = self._record
-        return self._point(STANDING if record["link"] == NONE else ALONG_LINK, record["base_offset"])
+        return self._point(
+            STANDING if record["link"]["key"] == NONE else ALONG_LINK, record["settings"]["base_offset"]
+        )
 
     @property
     def next_position(self) -> Floats:
@@ -163,12 +192,12 @@ class Agent(Pickled):
     @next_position.setter
     def next_position(self, value: PointLike) -> None:
         frame, record = self._simulation.frame, self._record
-        surface = record["surface" if record["link"] == NONE else "link_surface"]
+        surface = record["surface"] if record["link"]["key"] == NONE else record["link"]["surface"]
         x, y, height = self._type.on_surface(surface, frame.point(value, "next_position"))
-        if record["link"] != NONE:
-            record["link_xy"], record["link_height"] = (
+        if record["link"]["key"] != NONE:
+            record["link"]["xy"], record["link"]["height"] = (
                 complex(x, y),
-                height - record["base_offset"] if frame.up else 0,
+                height - record["settings"]["base_offset"] if frame.up else 0,
             )
         else:
             self._shift(complex(x, y) - record["xy"])
@@ -189,19 +218,18 @@ class Agent(Pickled):
 
         The movement of a surface that carries it does not count.
         """
-        record = self._record
-        return self._vector(record[VELOCITY.point], record[VELOCITY.height])
+        return self._vector(*VELOCITY.fields(self._record)[:2])
 
     @velocity.setter
     def velocity(self, value: PointLike) -> None:
         record = self._record
-        record["velocity"] = record["momentum"] = self._on_surface(value, "velocity")
-        record["climb"], record["is_driven"] = 0, True
+        record["motion"]["velocity"] = record["motion"]["momentum"] = self._on_surface(value, "velocity")
+        record["motion"]["climb"], record["motion"]["is_driven"] = 0, True
 
     @property
     def desired_velocity(self) -> Floats:
-        """What it steered for in the last step, avoidance included, in world units a second."""
-        return self._vector(self._record["desired"], 0.0)
+        """What it steers for, avoidance included, in world units a second, even while `velocity` is written."""
+        return self._vector(self._record["motion"]["desired"], 0.0)
 
     @property
     def is_on_nav_mesh(self) -> bool:
@@ -210,16 +238,10 @@ class Agent(Pickled):
 
     def warp(self, position: PointLike) -> bool:
         """Jump to the mesh at or near `position`, at rest and with no path. False, and no change, if there is none."""
-        simulation, rows = self._simulation, np.array([self._row])
-        point, heading = simulation.frame.point(position, "position"), self.heading
+        simulation = self._simulation
+        point = simulation.frame.point(position, "position")
         with simulation.working():
-            if not simulation.place(self._type, rows, point[None])[0]:
-                return False
-        self.heading = heading
-        self.reset_path()
-        for name in ("velocity", "climb", "momentum", "desired", "is_driven"):
-            self._record[name] = 0
-        return True
+            return simulation.warp(self._row, point)
 
     def move(self, offset: PointLike) -> None:
         """Move by `offset` world units at once, sliding along walls, and keep the path. On a link it does nothing."""
@@ -250,9 +272,9 @@ class Agent(Pickled):
         record = self._record
         if record["triangle"] == NONE:
             return np.full(self._simulation.frame.dimensions, math.inf)
-        if record["has_goal"]:
+        if record["goal"]["is_set"]:
             return self._point(DESTINATION)
-        return self._point(STANDING if record["link"] == NONE else ALONG_LINK)
+        return self._point(STANDING if record["link"]["key"] == NONE else ALONG_LINK)
 
     @destination.setter
     def destination(self, goal: PointLike) -> None:
@@ -261,35 +283,40 @@ class Agent(Pickled):
     @property
     def arrived(self) -> bool:
         """Within `stopping_distance` of a complete path's end, or settled against arrived agents with the same goal."""
-        return bool(readings.have_arrived(self._record))
+        return bool(has_arrived(self._record))
 
     @property
     def stop_reason(self) -> str:
-        """Why it is not on its way, in words. It is empty if it walks, has arrived, or has no goal."""
+        """Why it is not on its way, in words. It is empty if it gets on, has arrived, or has no goal.
+
+        An agent that has come no nearer to the end of its path for three seconds always has one.
+        """
         return readings.stop_reason(self._record)
 
     @property
     def has_path(self) -> bool:
         """Whether it has a path and has not arrived."""
-        return bool(self._record["corridor_size"] > 0) and not self.arrived
+        return bool(self._record["corridor"]["count"] > 0) and not self.arrived
 
     @property
     def path_pending(self) -> bool:
         """Whether it waits for a search under the crowd's `path_budget`. Meanwhile it follows the old path."""
-        return bool(self._record["ticket"] > 0)
+        return bool(self._record["corridor"]["ticket"] > 0)
 
     @property
     def path_status(self) -> PathStatus:
         """Of the path that it follows; invalid if it has none."""
         record = self._record
-        if record["corridor_size"] == 0:
+        if record["corridor"]["count"] == 0:
             return PathStatus.INVALID
-        return PathStatus.COMPLETE if record["outcome"] == answers.COMPLETE else PathStatus.PARTIAL
+        return (
+            PathStatus.COMPLETE if record["corridor"]["outcome"] == answers.COMPLETE else PathStatus.PARTIAL
+        )
 
     @property
     def is_path_stale(self) -> bool:
         """Whether the mesh, or its own mask or costs, changed in a way that may matter and no search has followed."""
-        return bool(self._record["is_path_stale"])
+        return bool(self._record["corridor"]["is_stale"])
 
     @property
     def remaining_distance(self) -> float:
@@ -331,7 +358,7 @@ class Agent(Pickled):
     def reset_path(self) -> None:
         """Drop the path and brake to a halt. On a link, it goes to the far end at once."""
         self.complete_off_mesh_link()
-        self._simulation.drop_goals(np.array([self._row]))
+        drop_goals(self._simulation.state, np.array([self._row]))
 
     def sample_path_position(self, area_mask: int, max_distance: float) -> Hit:
         """Look `max_distance` world units along the path. The hit is true if it ends, or leaves the mask, sooner.
@@ -390,16 +417,16 @@ class Agent(Pickled):
     @property
     def is_on_off_mesh_link(self) -> bool:
         """Whether it is crossing a link, or waiting at its start for `complete_off_mesh_link`."""
-        return bool(self._record["link"] != NONE)
+        return bool(self._record["link"]["key"] != NONE)
 
     @property
     def current_off_mesh_link_data(self) -> OffMeshLinkData:
         """The link that it is on."""
         record, world = self._record, self._type.world
-        if record["link"] == NONE:
+        if record["link"]["key"] == NONE:
             return OffMeshLinkData()
         start = self._point(LINK_START)
-        return _link_data(world.links.get(int(record["link"])), start, self._on_mesh)
+        return _link_data(world.links.get(int(record["link"]["key"])), start, self._on_mesh)
 
     @property
     def next_off_mesh_link_data(self) -> OffMeshLinkData:
@@ -414,7 +441,7 @@ class Agent(Pickled):
         """Go to the far end of the link at once. Off a link it does nothing."""
         simulation, row = self._simulation, self._row
         with simulation.working():
-            simulation.agents["link"][row], simulation.agents["steered_for"][row] = NONE, -1
+            simulation.agents["link"]["key"][row], simulation.agents["steering"]["dt"][row] = NONE, -1
             simulation.refresh(np.array([row]))
 
     def activate_current_off_mesh_link(self, activated: bool) -> None:
@@ -460,15 +487,12 @@ class Agent(Pickled):
 
     def _point(self, place: Place, lift: float = 0.0) -> Floats:
         record, frame = self._record, self._simulation.frame
-        point, height, kind = (
-            record[place.point],
-            record[place.height] + lift,
-            self._simulation.types[record["type"]],
-        )
+        (point, height, surface), kind = place.fields(record), self._simulation.types[record["type"]]
+        height += lift
         if kind.snapshot.poses is None:
             return frame.position(point, height)
         local = np.array([(point.real, point.imag, height)])
-        return frame.outward(kind.in_world(np.array([record[place.surface]]), local)[0])
+        return frame.outward(kind.in_world(np.array([surface]), local)[0])
 
     def _vector(self, level: complex, rise: float) -> Floats:
         local = np.array([(level.real, level.imag, rise)])

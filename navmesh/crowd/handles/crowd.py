@@ -3,25 +3,31 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import cycle
+from operator import delitem, setitem
 from typing import Any, Unpack
 
 import numpy as np
 
 from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
+from navmesh.crowd.events import KINDS, mark_reported, new_events
 from navmesh.crowd.handles import readings
-from navmesh.crowd.handles.agent import Agent
+from navmesh.crowd.handles.agent import Agent, CrowdEvent
 from navmesh.crowd.handles.keywords import AgentSettings
 from navmesh.crowd.handles.obstacles import CrowdObstacle, carve, list_bodies
 from navmesh.crowd.handles.recording import Recording
-from navmesh.crowd.handles.settings import defaults, one_or_each, read_fields, read_filters
-from navmesh.crowd.roster import VELOCITY
+from navmesh.crowd.handles.settings import defaults, one_or_each, read_fields, read_filters, with_acceleration
+from navmesh.crowd.reasons import has_arrived
+from navmesh.crowd.records import VELOCITY
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError
 from navmesh.pickling import Pickled
 from navmesh.query.filters import QueryFilter
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints, PointLike
+from navmesh.support.interrupts import atomically
+from navmesh.world.ground import Surface
 
 _SHORTEST_STEP = 1e-30  # speeds are displacements divided by this
 _ALL = slice(None)
@@ -54,6 +60,7 @@ class Crowd(Pickled):
         self._agents: list[Agent] = []
         self._obstacles: list[CrowdObstacle] = []
         self._recordings: list[Recording] = []
+        self._events: list[CrowdEvent] = []
         self.path_budget, self.avoidance_prediction_time = path_budget, avoidance_prediction_time
         self.workers, self.congestion_routing = workers, congestion_routing
 
@@ -121,6 +128,14 @@ class Crowd(Pickled):
         return tuple(obstacle for obstacle in self._obstacles if not obstacle._is_removed)
 
     @property
+    def events(self) -> list[CrowdEvent]:
+        """What the last step brought, in the order of `agents`: arrivals, blocked agents, and links entered and left.
+
+        What a command or an edit brings about between steps is listed after the next.
+        """
+        return list(self._events)
+
+    @property
     def ids(self) -> Ints:
         """`Agent.id` for each. They rise from row to row."""
         return np.array(self._simulation.agents["id"])
@@ -143,7 +158,7 @@ class Crowd(Pickled):
     @property
     def arrived(self) -> Bools:
         """`Agent.arrived` for each."""
-        return readings.have_arrived(self._current().agents)
+        return has_arrived(self._current().agents)
 
     @property
     def remaining_distances(self) -> Floats:
@@ -199,14 +214,11 @@ class Crowd(Pickled):
         if len(rows):
             is_leaving = np.zeros(len(self), bool)
             is_leaving[rows] = True
-            with self._simulation.lock:
-                self._simulation.remove(is_leaving)
-            for row in rows.tolist():
-                self._agents[row]._crowd = None
-            if len(rows) == 1:
-                del self._agents[rows[0]]
-            else:
-                self._agents = [agent for agent in self._agents if agent._crowd is self]
+            gone = [(setattr, self._agents[row], "_crowd", None) for row in rows.tolist()]
+            with self._simulation.working():
+                self._simulation.remove(
+                    is_leaving, *gone, *[(delitem, self._agents, row) for row in rows[::-1].tolist()]
+                )
 
     def set(self, agents: Any = None, **settings: Any) -> None:
         """Change settings of all agents, or of those given as for `remove_agents`. Each is one value, or one for each.
@@ -219,8 +231,9 @@ class Crowd(Pickled):
             filters = self._changed_filters(rows, settings)
             if "heading" in fields:
                 fields["heading"] -= readings.yaws_of_surfaces(simulation, rows)
-            for name, values in {**fields, "steered_for": -1}.items():
-                simulation.agents[name][rows] = values
+            fields = with_acceleration(fields, own := simulation.agents["settings"], rows)
+            simulation.agents["steering"]["dt"][rows] = -1
+            atomically((setitem, own[name], rows, values) for name, values in fields.items())
             if filters:
                 simulation.set_filters(rows, filters)
 
@@ -244,23 +257,30 @@ class Crowd(Pickled):
         carving_move_threshold: float = 0.1,
         carving_time_to_stationary: float = 0.5,
         name: str | None = None,
+        surface: Surface | None = None,
     ) -> CrowdObstacle:
         """Add a movable obstacle: a shapely geometry in 2D, or a Box, Cylinder or Prism in 3D.
 
         It starts at rest, so with `carving` it cuts the mesh at once. See `CrowdObstacle` for the options.
+        Given a `surface` of the crowd's mesh, it rides on that one from where it stands now.
         """
         obstacle = CrowdObstacle(
             self.mesh._world,
             shape,
+            surface,
             name=name,
             carving=carving,
             carve_only_stationary=carve_only_stationary,
             carving_move_threshold=carving_move_threshold,
             carving_time_to_stationary=carving_time_to_stationary,
         )
-        for kind in self._simulation.types:
-            carve(kind.world, [obstacle])
-        self._obstacles.append(obstacle)
+        try:
+            self._obstacles.append(obstacle)
+            for kind in self._simulation.types:
+                carve(kind.world, [obstacle])
+        except BaseException:
+            obstacle.remove()
+            raise
         return obstacle
 
     def step(self, dt: float) -> None:
@@ -268,19 +288,21 @@ class Crowd(Pickled):
         dt, simulation = checks.distance(dt, "dt"), self._simulation
         if dt < _SHORTEST_STEP:
             return
-        has_obstacles = bool(self._obstacles)
-        if has_obstacles:
-            self._obstacles = list(self.obstacles)
+        if self._obstacles:
             for obstacle in self._obstacles:
                 obstacle._advance(dt)
+            self._obstacles = list(self.obstacles)
             for kind in simulation.types:
                 carve(kind.world, self._obstacles)
         with simulation.working():
-            if has_obstacles:
-                list_bodies(simulation.state, simulation.types, self._obstacles)
+            if self._obstacles or len(simulation.state.bodies):
+                list_bodies(simulation.state, simulation.types, self._obstacles, dt)
             if self._agents:
                 simulation.step(dt)
-        simulation.state.time += dt
+            for kind in simulation.types:
+                kind.stepped = kind.surface_keys, kind.poses
+            simulation.state.time += dt
+            self._report_events()
         for recording in self._recordings:
             recording._note_step()
 
@@ -295,12 +317,24 @@ class Crowd(Pickled):
 
         save_crowd(self, path)
 
+    def _report_events(self) -> None:
+        simulation = self._simulation
+        if len(found := new_events(simulation.state)) == 0:
+            self._events = []
+            return
+        types = simulation.agents["type"][found[:, 1]].tolist()
+        events = [
+            CrowdEvent(KINDS[kind], self._agents[row], simulation.types[number].world.links.get(key))
+            for (kind, row, key), number in zip(found.tolist(), types, strict=True)
+        ]
+        atomically([(mark_reported, simulation.state, found), (setattr, self, "_events", events)])
+
     def _add(
         self, points: Floats, mesh: NavMesh | None, name: Any, settings: dict[str, Any], label: str
     ) -> list[Agent]:
         simulation, count = self._simulation, len(points)
         world = _checked_mesh(mesh := self.mesh if mesh is None else mesh)._world
-        fields = defaults(world) | read_fields(settings, count)
+        fields = with_acceleration(defaults(world) | read_fields(settings, count))
         filters = [QueryFilter(**options) for options in read_filters(world, settings, count)]
         names = [
             None if each is None else checks.text(each, "name") for each in one_or_each(name, "name", count)
@@ -314,14 +348,14 @@ class Crowd(Pickled):
                     f"{label.format(missed)}, {tuple(world.frame.outward(points[missed]).tolist())}, has no ground "
                     f"for this agent within {world.snap_distance:g}; mesh.sample_position finds the nearest"
                 )
-            simulation.admit(count)
-            simulation.agents["heading"][rows] -= readings.yaws_of_surfaces(simulation, rows)
-        ids = simulation.agents["id"][rows].tolist()
-        if any(each is not None for each in names):
-            named = zip(ids, names * (count // len(names)), strict=True)
-            simulation.names |= {key: each for key, each in named if each is not None}
-        added = [Agent(self, key, row) for key, row in zip(ids, rows.tolist(), strict=True)]
-        self._agents += added
+            fresh = simulation.state.agents
+            fresh["settings"]["heading"][rows] -= (
+                kind.yaws(fresh["surface"][rows]) * simulation.state.heading_sign
+            )
+            ids = fresh["id"][rows].tolist()
+            named = {key: each for key, each in zip(ids, cycle(names)) if each is not None}
+            added = [Agent(self, key, row) for key, row in zip(ids, rows.tolist(), strict=True)]
+            simulation.admit(count, (self._agents.extend, added), (simulation.names.update, named))
         return added
 
     def _follow(self, rows: Ints, field: DistanceField) -> Bools:

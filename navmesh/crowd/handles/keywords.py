@@ -10,7 +10,7 @@ class AgentSettings(TypedDict, total=False):
     """Each is the `Agent` attribute of the same name, apart from `area_costs`, which is as in a `QueryFilter`."""
 
     speed: float
-    acceleration: float | None
+    acceleration: float | None | None
     angular_speed: float
     radius: float
     height: float

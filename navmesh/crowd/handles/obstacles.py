@@ -8,17 +8,20 @@ import numpy as np
 import shapely
 
 from navmesh.carving.cuts import Placement, middle_of, placement_of
+from navmesh.carving.tilting import carried
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.memory import BODY, State
 from navmesh.errors import RemovedError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.plane import as_complex
 from navmesh.geometry.polygons import single_parts
+from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.pickling import Pickled
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
-from navmesh.world.handles import Obstacle, Placed, add_shapes, move_shapes
+from navmesh.world.ground import Surface, pose_of
+from navmesh.world.handles import Obstacle, Placed, add_shapes, move_shapes, on_surface
 from navmesh.world.world import World
 
 _STEEPEST = 0.7  # the cosine of the tilt up to which an obstacle can stand on a surface
@@ -52,11 +55,12 @@ class CrowdObstacle(Placed, Pickled):
         "_given_velocity",
         "_holes",
         "_hulls",
-        "_is_removed",
         "_measured_velocity",
         "_options",
         "_rest",
         "_stepped",
+        "_surface",
+        "_was_removed",
     )
 
     _OPTION_NAMES = (
@@ -82,11 +86,16 @@ class CrowdObstacle(Placed, Pickled):
     )
     carving_time_to_stationary = _Option(checks.distance, "The seconds of rest before the hole comes back.")
 
-    def __init__(self, world: World, shape: Any, **options: Any) -> None:
-        self._begin(world, placement_of(shape, NOT_WALKABLE, world.frame), options)
+    def __init__(self, world: World, shape: Any, surface: Surface | None, **options: Any) -> None:
+        placement = placement_of(shape, NOT_WALKABLE, world.frame)
+        placement = placement if surface is None else on_surface(placement, pose_of(world, surface))
+        self._begin(world, placement, options, surface)
 
-    def _begin(self, world: World, placement: Placement, options: Mapping[str, Any]) -> None:
-        self._world, self._is_removed = world, False
+    def _begin(
+        self, world: World, placement: Placement, options: Mapping[str, Any], surface: Surface | None = None
+    ) -> None:
+        """Its placements and velocities are in the coordinates of the surface, if it has one."""
+        self._world, self._surface, self._was_removed = world, None, False
         self._options: dict[str, Any] = {"active": True, "name": None}
         for name, value in options.items():
             setattr(self, name, value)
@@ -98,19 +107,27 @@ class CrowdObstacle(Placed, Pickled):
         self._measured_velocity = np.zeros(3)
         self._given_velocity: Floats | None = None
         self._holes: dict[World, Obstacle] = {}  # one in each of the crowd's meshes
+        self._surface = surface
+
+    @property
+    def surface(self) -> Surface | None:
+        """The `Surface` that it rides on, or None if it stays put in the world. It goes when that is removed."""
+        return self._surface
 
     @property
     def velocity(self) -> Floats:
         """What agents expect of it, in world units a second: by default, how it moved over the last step.
 
-        Setting it does not move the obstacle. Set None to have it measured again.
+        Setting it does not move the obstacle. Set None to have it measured again. The movement of a surface that it
+        rides on does not count.
         """
-        return self._world.frame.outward(self._velocity)
+        return self._world.frame.outward(self._pose().matrix[:, :3] @ self._velocity)
 
     @velocity.setter
     def velocity(self, value: PointLike | None) -> None:
         self._check_present()
-        self._given_velocity = None if value is None else self._world.frame.point(value, "velocity")
+        given = None if value is None else self._world.frame.point(value, "velocity")
+        self._given_velocity = None if given is None else given @ self._pose().matrix[:, :3]
 
     @property
     def is_carved(self) -> bool:
@@ -126,7 +143,22 @@ class CrowdObstacle(Placed, Pickled):
         """Take it out of the crowd, and close its hole at once. Removing it again does nothing."""
         for hole in self._holes.values():
             hole.remove()
-        self._holes, self._is_removed = {}, True
+        self._holes, self._was_removed = {}, True
+
+    @property
+    def _is_removed(self) -> bool:
+        return self._was_removed or (self._surface is not None and not self._surface._is_present)
+
+    @property
+    def _is_there(self) -> bool:
+        return self.active and (self._surface is None or self._surface.active)
+
+    def _pose(self) -> Pose:
+        return IDENTITY if self._surface is None else self._surface._state.pose
+
+    def _hole_for(self, world: World) -> Placement:
+        """In the crowd's other meshes, which do not have its surface, a hole is placed in the world."""
+        return self._anchor if world is self._world else carried(self._anchor, self._pose())
 
     def _hole_in(self, world: World) -> Obstacle | None:
         hole = self._holes.get(world)
@@ -141,6 +173,8 @@ class CrowdObstacle(Placed, Pickled):
             raise RemovedError("this obstacle was removed from its crowd; add a new one with add_obstacle")
 
     def _advance(self, dt: float) -> None:
+        if self._is_removed:
+            self.remove()
         self._measured_velocity = np.subtract(self._placement.center, self._stepped.center) / dt
         self._stepped = self._placement
         self._rest += dt
@@ -156,7 +190,7 @@ class CrowdObstacle(Placed, Pickled):
 
     def _wants_hole(self) -> bool:
         has_rested = self._rest >= self.carving_time_to_stationary * (1 - RELATIVE)
-        return self.active and self.carving and (has_rested or not self.carve_only_stationary)
+        return self._is_there and self.carving and (has_rested or not self.carve_only_stationary)
 
     def __repr__(self) -> str:
         return f"<CrowdObstacle at {tuple(self.position.tolist())}{', carved' if self.is_carved else ''}>"
@@ -174,44 +208,45 @@ def carve(world: World, obstacles: Collection[CrowdObstacle]) -> None:
                 opening.append(obstacle)
         elif not obstacle._wants_hole():
             changes[hole] = None
-        elif not _is_alike(hole._placement, obstacle._anchor):
-            changes[hole] = obstacle._anchor
+        elif not _is_alike(hole._placement, placement := obstacle._hole_for(world)):
+            changes[hole] = placement
     if changes or opening:
         with world.editing():
             move_shapes(world, changes)
-            holes = add_shapes(world, [each._anchor for each in opening])
-        for obstacle, hole in zip(opening, holes, strict=True):
-            obstacle._holes[world] = hole
+            for (
+                each
+            ) in opening:  # it knows its hole before that is cut, so an interruption leaves no stray one
+                surface = each._surface if world is each._world else None
+                each._holes[world] = add_shapes(world, [each._hole_for(world)], surface)[0]
 
 
-def list_bodies(state: State, types: list[AgentType], obstacles: Collection[CrowdObstacle]) -> None:
+def list_bodies(
+    state: State, types: list[AgentType], obstacles: Collection[CrowdObstacle], dt: float
+) -> None:
     """Tell the kernels of the obstacles that agents have to steer round, in order of x."""
     bodies, hulls, corners = [], [np.zeros(0, complex)], 0
-    planes = {
-        plane: axes
-        for kind in types
-        for plane, axes in kind.tilted_planes().items()
-        if axes[2, 2] > _STEEPEST
-    }
-    for obstacle in obstacles:
-        if obstacle.is_carved or not obstacle.active:
-            continue
-        placement = obstacle._placement
+    uncarved = [each for each in obstacles if each._is_there and not each.is_carved]
+    motions = [kind.measure_motion(dt) for kind in types] if uncarved else []
+    planes = {0: np.eye(3)} | {plane: axes for kind in types for plane, axes in kind.tilted_planes().items()}
+    for obstacle in uncarved:
+        placement, pose, velocity = obstacle._placement, obstacle._pose(), obstacle._velocity
+        center, (forward, _, up) = pose.apply(np.array(placement.center)), pose.matrix[:, :3].T
+        if obstacle._surface is not None:
+            index = obstacle._world.live.surfaces.by_key[obstacle._surface._key].index
+            velocity = pose.matrix[:, :3] @ velocity + motions[0][index] @ (*center, 1)
         half_height, rounding = (
             (placement.volume.top - placement.volume.bottom) / 2,
             placement.volume.rounding,
         )
-        views: list[Any] = [
-            (plane, axes @ placement.center, axes @ obstacle._velocity) for plane, axes in planes.items()
-        ]
-        views.insert(0, (0, placement.center, obstacle._velocity))
-        for plane, (x, y, height), velocity in views:
+        for plane, axes in planes.items():
+            if axes[2] @ up <= _STEEPEST:
+                continue
+            (x, y, height), along = (axes @ center).tolist(), complex(*axes[:2] @ forward)
+            turn, seen = _turn(placement) * along / abs(along), complex(*axes[:2] @ velocity)
             for hull in obstacle._hulls:
-                hulls.append(hull * _turn(placement) + complex(x, y))
+                hulls.append(hull * turn + complex(x, y))
                 size = np.abs(hull).max() + rounding, rounding, height - half_height, height + half_height
-                bodies.append(
-                    (complex(x, y), complex(*velocity[:2]), *size, corners, corners + len(hull), plane)
-                )
+                bodies.append((complex(x, y), seen, *size, corners, corners + len(hull), plane))
                 corners += len(hull)
     listed, has_more = np.array(bodies, BODY), len(bodies) > len(state.bodies)
     state.bodies, state.hull = listed[np.argsort(listed["center"].real, kind="stable")], np.concatenate(hulls)

@@ -7,8 +7,8 @@ import numpy as np
 
 from navmesh.api.results import Hit, Path
 from navmesh.crowd import planning
-from navmesh.crowd.memory import OBSTACLE, STANDING_AGENT
-from navmesh.crowd.roster import ALONG_LINK, STANDING
+from navmesh.crowd.reasons import WORDS, reason_of
+from navmesh.crowd.records import ALONG_LINK, STANDING
 from navmesh.crowd.simulation import Simulation
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
@@ -17,14 +17,12 @@ from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray, wall_normal
-from navmesh.support.arrays import Bools, Floats, Ints, Records
-
-_BLOCKERS = {OBSTACLE: "obstacles that do not carve", STANDING_AGENT: "standing agents that it cannot push"}
+from navmesh.support.arrays import Floats, Ints, Records
 
 
 def feet_of(simulation: Simulation, rows: Any) -> Floats:
     """Inner points of the world, on the ground or along a link."""
-    points, on_link = simulation.in_world(STANDING, rows), simulation.agents["link"][rows] != NONE
+    points, on_link = simulation.in_world(STANDING, rows), simulation.agents["link"]["key"][rows] != NONE
     if on_link.any():
         points[on_link] = simulation.in_world(ALONG_LINK, np.arange(simulation.state.count)[rows][on_link])
     return points
@@ -32,7 +30,7 @@ def feet_of(simulation: Simulation, rows: Any) -> Floats:
 
 def positions_of(simulation: Simulation, rows: Any) -> Floats:
     agents, points = simulation.agents, feet_of(simulation, rows)
-    offsets = agents["base_offset"][rows]
+    offsets = agents["settings"]["base_offset"][rows]
     if offsets.any():
         for kind, own in simulation.by_type(rows):
             points[own] += kind.turned(agents["surface"][rows][own], np.outer(offsets[own], (0, 0, 1)))
@@ -44,57 +42,27 @@ def yaws_of_surfaces(simulation: Simulation, rows: Any) -> Floats:
     surfaces = simulation.agents["surface"][rows]
     yaws = np.zeros(len(surfaces))
     for kind, own in simulation.by_type(rows):
-        if kind.snapshot.poses is not None:
-            yaws[own] = np.angle(kind.frames["turn"][surfaces[own]], deg=True) * (surfaces[own] != NONE)
+        yaws[own] = kind.yaws(surfaces[own])
     return yaws * simulation.state.heading_sign
 
 
 def headings_of(simulation: Simulation, rows: Any) -> Floats:
-    headings, yaws = simulation.agents["heading"][rows], yaws_of_surfaces(simulation, rows)
+    headings, yaws = simulation.agents["settings"]["heading"][rows], yaws_of_surfaces(simulation, rows)
     return np.where(yaws == 0, headings, 180 - (180 - headings - yaws) % 360)
 
 
-def have_arrived(agents: Records) -> Bools:
-    is_complete = (agents["outcome"] == answers.COMPLETE) & (agents["corridor_size"] > 0)
-    return agents["is_resting"] & is_complete & (agents["link"] == NONE)
-
-
 def stop_reason(agent: Records) -> str:
-    has_no_corridor = agent["corridor_size"] == 0
-    reasons = (
-        (not agent["enabled"], "it is not enabled"),
-        (
-            agent["triangle"] == NONE,
-            "it is off the mesh: the ground under it was removed, covered or forbidden",
-        ),
-        (have_arrived(agent), ""),
-        (agent["is_stopped"], "is_stopped is set"),
-        (
-            agent["link"] != NONE and not agent["auto_traverse_off_mesh_link"],
-            "it waits for complete_off_mesh_link",
-        ),
-        (agent["link"] != NONE, ""),
-        (
-            agent["blocked_by"],
-            f"every way to the goal is blocked by {_BLOCKERS.get(int(agent['blocked_by']))}",
-        ),
-        (agent["is_at_link"], "it queues for a link that is full"),
-        (has_no_corridor and agent["ticket"] > 0, "it waits for a search under the crowd's path_budget"),
-        (has_no_corridor and agent["is_path_stale"], "its path was cut, and auto_repath is off"),
-        (has_no_corridor and agent["has_goal"], "no way leads from where it stands to the goal"),
-        (agent["is_resting"], "no way leads to the goal, and it has reached the nearest point"),
-    )
-    return next((words for holds, words in reasons if holds), "")
+    return WORDS[reason_of(agent)]
 
 
 def remaining_distances(simulation: Simulation, rows: Ints) -> Floats:
     with simulation.working():
         agents = simulation.agents
-        lengths = np.where(agents["corridor_size"][rows] > 0, agents["remaining"][rows], 0.0)
+        lengths = np.where(agents["corridor"]["count"][rows] > 0, agents["steering"]["remaining"][rows], 0.0)
         unknown = planning.needs_search(simulation, rows)
         for _, places, batch in planning.search(simulation, rows[unknown]):
             lengths[unknown[places]] = np.nan_to_num(batch.summary[:, answers.LENGTH], posinf=0.0)
-        if len(on_link := np.flatnonzero(agents["link"][rows] != NONE)):
+        if len(on_link := np.flatnonzero(agents["link"]["key"][rows] != NONE)):
             ahead = simulation.in_world(STANDING, rows[on_link]) - simulation.in_world(
                 ALONG_LINK, rows[on_link]
             )
@@ -117,8 +85,8 @@ def path_of(simulation: Simulation, row: int) -> Path:
     unpaid = range(
         len(path._corners) if len(batch.start_triangles) == 0 else 0
     )  # a corridor knows no link's cost
-    if agent["link"] != NONE and len(path._corners):
-        key = agent["link"] if agent["link"] in kind.world.links else NONE
+    if agent["link"]["key"] != NONE and len(path._corners):
+        key = agent["link"]["key"] if agent["link"]["key"] in kind.world.links else NONE
         feet = kind.on_surface(agent["surface"], feet_of(simulation, [row])[0])
         path._corners = np.vstack([feet, path._corners])
         path._tags = np.vstack([(path._tags[0, answers.BASE_TRIANGLE], 0, key), path._tags]).astype(np.int32)
@@ -153,7 +121,7 @@ def sample_path(simulation: Simulation, row: int, area_mask: int, max_distance: 
             length = math.dist(*corners[segment : segment + 2])
             share = min((max_distance - walked) / length, 1.0) if length else 1.0
             end = corners[segment] * (1 - share) + corners[segment + 1] * share
-            if segment in links or (segment == 0 and agent["link"] != NONE):
+            if segment in links or (segment == 0 and agent["link"]["key"] != NONE):
                 area = links[segment].area if segment in links else area
                 if is_blocked := not area_mask >> area & 1:
                     break

@@ -9,6 +9,7 @@ import numpy as np
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
+from navmesh.support.interrupts import atomically
 
 if TYPE_CHECKING:
     from navmesh.crowd.handles.crowd import Crowd
@@ -89,10 +90,15 @@ class Recording:
 
     def _add_frame(self) -> None:
         positions, agents = self._crowd.positions, self._crowd._simulation.agents
-        self._times.append(self._crowd.time)
-        self._ids.append(agents["id"][agents["enabled"]])
-        self._positions.append(positions[agents["enabled"]])
-        self._radii.append(agents["radius"][agents["enabled"]].astype(np.float32))
+        is_shown = agents["settings"]["enabled"]
+        frame = (
+            self._crowd.time,
+            agents["id"][is_shown],
+            positions[is_shown],
+            agents["settings"]["radius"][is_shown].astype(np.float32),
+        )
+        lists: Any = self._times, self._ids, self._positions, self._radii
+        atomically((each.append, value) for each, value in zip(lists, frame, strict=True))
 
     def __len__(self) -> int:
         return sum(map(len, self._ids))

@@ -14,6 +14,7 @@ from navmesh.support import checks
 from navmesh.support.arrays import Records
 from navmesh.world.world import World
 
+_ACCELERATION, _SECONDS_TO_SPEED = 8.0, 1.5  # the first is Unity's, which suits metres and not pixels
 _TINY = 1e-30  # squares of such lengths do not underflow
 _size = partial(checks.number, minimum=_TINY, maximum=checks.MAX_COORDINATE, positive=True)
 
@@ -29,7 +30,7 @@ def _optional(value: Any, name: str) -> float:
 # Those that are fields of the agent's record.
 CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "speed": checks.distance,
-    "acceleration": _size,
+    "acceleration": _optional,
     "angular_speed": partial(checks.number, minimum=0, allow_inf=True),
     "radius": _size,
     "height": _size,
@@ -58,7 +59,7 @@ def defaults(world: World) -> dict[str, Any]:
     size = world.agent
     return {
         "speed": 3.5,
-        "acceleration": 8.0,
+        "acceleration": 0.0,
         "angular_speed": 120.0,
         "radius": size.radius or 0.5,
         "height": size.height or 2.0,
@@ -71,6 +72,26 @@ def defaults(world: World) -> dict[str, Any]:
         "enabled": True,
         "avoidance_mask": 0xFFFFFFFF,
     }
+
+
+def with_acceleration(fields: Mapping[str, Any], old: Records = None, rows: Any = None) -> dict[str, Any]:
+    """Checked settings for new agents, or for some rows, with the acceleration that goes with them.
+
+    One that is not given, or is 0 for None, follows the speed.
+    """
+    if "acceleration" in fields:
+        own = np.array(fields["acceleration"])
+    elif "speed" in fields:
+        own = old["acceleration"][rows] * old["has_own_acceleration"][rows]
+    else:
+        return dict(fields)
+    speed = fields["speed"] if "speed" in fields else old["speed"][rows]
+    acceleration = np.where(own > 0, own, default_acceleration(speed))
+    return {**fields, "acceleration": acceleration, "has_own_acceleration": own > 0}
+
+
+def default_acceleration(speed: Any) -> Any:
+    return np.maximum(np.divide(speed, _SECONDS_TO_SPEED), _ACCELERATION)
 
 
 def clearance(value: Any) -> float | None:
@@ -90,15 +111,11 @@ def read_fields(given: Mapping[str, Any], count: int) -> dict[str, Any]:
     }
 
 
-def check_records(agents: Records) -> None:
-    """Check the settings and the places of agents that were saved."""
+def check_settings(saved: Records) -> None:
     number_of_method = partial(checks.integer, minimum=0, maximum=len(METHODS) - 1)
     for name, check in (CHECKS | {"method": number_of_method}).items():
-        for value in (agents[name].min(), agents[name].max()) if len(agents) else ():
+        for value in (saved[name].min(), saved[name].max()) if len(saved) else ():
             check(None if name == "link_speed" and value == 0 else value.item(), name)
-    for name in agents.dtype.names or ():
-        if agents.dtype[name].kind == "c" and not np.isfinite(agents[name]).all():
-            raise InvalidInputError(f"an agent's {name} is not finite")
 
 
 def read_filters(world: World, given: Mapping[str, Any], count: int) -> list[dict[str, Any]]:

@@ -5,12 +5,11 @@ The funnel is run again only when its answer may have changed: near a corner, or
 
 import math
 
-from navmesh.crowd.corridor.bridging import bridge_gap
+from navmesh.crowd.corridor.bridging import note_gap
 from navmesh.crowd.corridor.edits import mark_stale
 from navmesh.crowd.corridor.entries import (
     BROKEN,
     LEG_END,
-    give_up_corridor,
     has_room,
     is_live,
     link_at,
@@ -30,18 +29,18 @@ from navmesh.crowd.memory import (
     load_filter,
     request_search,
 )
-from navmesh.geometry.halfedges import next_edge
+from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.layout import distance_in_space
+from navmesh.mesh.layout import distance_in_space, to_world
 from navmesh.mesh.topology import place_in_world
-from navmesh.query.filters import cost_of
+from navmesh.query.filters import ANY_COST, cost_of
 from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 
 _STEPS_BETWEEN_SHORTCUTS = 8
-_MOST_BRIDGES = 4  # at a time; more gaps than that are worth a whole search
+_INSIDE = 1e-6  # the share of its stopping distance by which an agent makes sure to be within it
 # These are in radii.
 _SWING = 2.0  # by which momentum may carry an agent wide of a corner
 _OFF_COURSE, _OFF_COURSE_ALONE = 0.25, 1e-6
@@ -63,44 +62,81 @@ def refresh(context: Context, first: int, stop: int, rows: Int64s) -> int:
 @hot_subkernel
 def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
     """Bring what the agent knows of the way ahead up to date for a step of `dt`."""
-    if agent.corridor_size == 0 or agent.steered_for >= dt:
+    if agent.corridor.count == 0 or agent.steering.dt >= dt:
         return
-    ahead = agent.corner - agent.xy
-    off_course = agent.radius * (_OFF_COURSE_ALONE if is_alone else _OFF_COURSE)
-    is_on_course = dot(ahead, agent.course) > foresight(agent, dt) + _NEAR_BEND * agent.radius
-    if not (is_on_course and abs(cross(ahead, agent.course)) <= off_course):
-        _read_corridor(context, agent, dt)
-    agent.steered_for = dt
-    agent.remaining = agent.beyond + distance_in_space(
-        (agent.xy, agent.ground), (agent.corner, agent.corner_height)
+    ahead = agent.steering.corner - agent.xy
+    off_course = agent.settings.radius * (_OFF_COURSE_ALONE if is_alone else _OFF_COURSE)
+    is_on_course = (
+        dot(ahead, agent.steering.course) > foresight(agent, dt) + _NEAR_BEND * agent.settings.radius
     )
-    near_enough = agent.stopping_distance or arrival_slack(context.mesh, agent)
-    if agent.remaining <= near_enough and agent.link < 0 and agent.ticket == 0:
-        agent.is_resting = agent.has_rested = True
+    if not (is_on_course and abs(cross(ahead, agent.steering.course)) <= off_course):
+        _read_corridor(context, agent, dt)
+        if agent.corridor.has_gap or agent.corridor.count == 0:
+            return
+    agent.steering.dt = dt
+    agent.steering.remaining = agent.steering.beyond + distance_in_space(
+        (agent.xy, agent.ground), (agent.steering.corner, agent.steering.corner_height)
+    )
+    slack, agent.steering.stop_at = arrival_slack(context.mesh, agent), agent.settings.stopping_distance
+    if agent.steering.stop_at > 0 and agent.steering.remaining <= foresight(agent, dt):
+        agent.steering.stop_at = _length_inside(
+            context, agent, agent.settings.stopping_distance * (1 - _INSIDE) - 2 * slack
+        )
+    if (
+        agent.steering.remaining <= greater(agent.steering.stop_at, slack)
+        and agent.link.key < 0
+        and agent.corridor.ticket == 0
+    ):
+        agent.rest.is_resting = agent.rest.has_rested = True
+
+
+@subkernel
+def _length_inside(context: Context, agent: Records, reach: float) -> float:
+    """How far from the end it may stop, and be within `reach` of the goal as given, if that can be done at all."""
+    layout, lift = context.mesh.layout, 0.0 if context.mesh.is_flat else agent.settings.base_offset
+    if agent.goal.surface == NONE:
+        return greater(reach, 0.0)
+    here, here_height = to_world(layout, agent.surface, agent.xy, agent.ground + lift)
+    end, end_height = to_world(
+        layout, agent.corridor.end_surface, agent.corridor.end, agent.corridor.end_height + lift
+    )
+    goal, height = to_world(
+        layout, agent.goal.surface, agent.goal.xy + agent.goal.offset, agent.goal.height + agent.goal.rise
+    )
+    miss, away = (
+        distance_in_space((end, end_height), (goal, height)),
+        distance_in_space((end, end_height), (here, here_height)),
+    )
+    if miss >= reach or away == 0:
+        return greater(reach, 0.0)
+    along = (dot(here - end, goal - end) + (here_height - end_height) * (height - end_height)) / away
+    return lesser(along + math.sqrt(reach * reach - miss * miss + along * along), reach)
 
 
 @subkernel
 def _read_corridor(context: Context, agent: Records, dt: float) -> None:
     corner, place, kind = _first_corner(context, agent)
     is_far = (
-        agent.beyond >= 0 and norm(agent.corner - agent.xy) > foresight(agent, dt) + _NEAR_BEND * agent.radius
+        agent.steering.beyond >= 0
+        and norm(agent.steering.corner - agent.xy) > foresight(agent, dt) + _NEAR_BEND * agent.settings.radius
     )
-    if kind == BROKEN and agent.corridor_size > 0 and is_far and place < top(agent) - 1 and agent.course != 0:
+    if (
+        kind == BROKEN
+        and agent.corridor.count > 0
+        and is_far
+        and place < top(agent) - 1
+        and agent.steering.course != 0
+    ):
         mark_stale(context, agent, 0.0)
-        agent.course = unit(agent.corner - agent.xy)
+        agent.steering.course = unit(agent.steering.corner - agent.xy)
         return
-    bridges = 0
-    while kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
-        if agent.corridor_size == 0 or bridges == _MOST_BRIDGES or not bridge_gap(context, agent):
-            give_up_corridor(context, agent)
-            return
-        mark_stale(context, agent, 0.0)
-        bridges += 1
-        corner, place, kind = _first_corner(context, agent)
-    agent.target = aim(context, agent, corner, place)
+    if kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
+        note_gap(context, agent)
+        return
+    agent.steering.target = aim(context, agent, corner, place)
     is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
-    agent.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
-    agent.cornering_speed = _cornering_speed(context, agent, place, kind, dt)
+    agent.steering.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
+    agent.steering.cornering_speed = _cornering_speed(context, agent, place, kind, dt)
 
 
 @subkernel
@@ -109,8 +145,9 @@ def _first_corner(context: Context, agent: Records) -> tuple[complex, int, int]:
     passed = 0.0
     while True:
         corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
-        if kind == LEG_END and _has_passed(context, agent, place):
-            pass_bend(context, agent, place)
+        bend = _leg_end_at(context, agent, corner, place, kind)
+        if bend != NONE and _has_passed(context, agent, bend):
+            pass_bend(context, agent, bend)
             passed = 0.0
         elif (
             kind >= 0 and norm(corner - agent.xy) > passed and _cut_short(context, agent, corner, place, kind)
@@ -118,8 +155,17 @@ def _first_corner(context: Context, agent: Records) -> tuple[complex, int, int]:
             passed = norm(corner - agent.xy)
         else:
             return corner, place, kind
-        if agent.corridor_size == 0:
+        if agent.corridor.count == 0:
             return corner, place, BROKEN
+
+
+@subkernel
+def _leg_end_at(context: Context, agent: Records, corner: complex, place: int, kind: int) -> int:
+    """The place of the entry whose leg ends at a corner, or NONE. A bend at a vertex may hide behind that vertex."""
+    if kind < 0 or norm(corner - agent.xy) > _NEAR_BEND * greater(agent.settings.radius, context.margin):
+        return place if kind == LEG_END else NONE
+    beyond, last, kind = next_corner(context, agent, place - 1, corner)
+    return last if kind == LEG_END and norm(beyond - corner) <= arrival_slack(context.mesh, agent) else NONE
 
 
 @subkernel
@@ -129,8 +175,10 @@ def _has_passed(context: Context, agent: Records, place: int) -> bool:
     if number < 0 or context.state.waypoints[number].link >= 0:
         return False
     bend = context.state.waypoints[number]
-    radii = norm(agent.xy - bend.point) / greater(agent.radius, context.margin)
-    is_loose = bend.link == COST_BEND and (agent.is_deflected or context.margin > 0)
+    if agent.corridor.seeks_room:
+        return dot(agent.xy - bend.point, bend.onward) >= -arrival_slack(context.mesh, agent)
+    radii = norm(agent.xy - bend.point) / greater(agent.settings.radius, context.margin)
+    is_loose = bend.link == COST_BEND and (agent.motion.is_deflected or context.margin > 0)
     if radii <= (_NEAR_BEND / 2 if is_loose else _AT_BEND):
         return True
     return radii <= _NEAR_BEND and dot(agent.xy - bend.point, bend.onward) >= 0
@@ -174,10 +222,10 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
     """Drifting leaves the corridor hooked round vertices that no longer matter. Unhook it from its first corner."""
     mesh, filter, scratch, entries = context.mesh, context.filter, context.scratch, context.state.entries
     is_due = (context.state.steps + agent.id) % _STEPS_BETWEEN_SHORTCUTS == 0
-    if not agent.has_strayed or (mesh.on_wall[vertex] and not is_due):
+    if not agent.corridor.has_strayed or (mesh.on_wall[vertex] and not is_due):
         return False
     if context.margin > 0:  # a clear view does not show that a gap is wide enough
-        if is_due and not mesh.on_wall[vertex] and agent.auto_repath:
+        if is_due and not mesh.on_wall[vertex] and agent.settings.auto_repath:
             request_search(context, agent)
         return False
     beyond, last, kind = next_corner(context, agent, place - 1, corner)
@@ -187,9 +235,11 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
     cheapest = cost_of(mesh, filter, target)
     for passed in range(last + 1, top(agent) + 1):
         cheapest = lesser(cheapest, cost_of(mesh, filter, entries[passed].triangle))
+    if not mesh.on_wall[vertex] and norm(corner - agent.xy) <= agent.settings.radius:
+        cheapest = ANY_COST  # it cannot hit the corner of a dear area exactly, and would circle it for ever
     if not can_see(mesh, filter, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
         return False
-    agent.corridor_size = last - agent.corridor_start + 1
+    agent.corridor.count = last - agent.corridor.start + 1
     for step in range(scratch.trail.size - 1, -1, -1):
         step_into(context, agent, scratch.trail.triangles[step])
     return True
@@ -197,7 +247,9 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
 
 @hot_subkernel
 def _is_measured(context: Context, agent: Records, corner: complex, place: int, kind: int) -> bool:
-    return (corner == agent.corner and agent.beyond >= 0) or _measure(context, agent, corner, place, kind)
+    return (corner == agent.steering.corner and agent.steering.beyond >= 0) or _measure(
+        context, agent, corner, place, kind
+    )
 
 
 @subkernel
@@ -208,9 +260,14 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
     """
     mesh, state = context.mesh, context.state
     first = here = corner, height_at(mesh, state.entries[place].triangle, corner)
-    old, second, length, is_known = (agent.corner, agent.corner_height), first, 0.0, agent.beyond >= 0
-    from_old = agent.beyond - distance_in_space(old, first)
-    follows_old = is_known and first == (agent.second, agent.second_height)
+    old, second, length, is_known = (
+        (agent.steering.corner, agent.steering.corner_height),
+        first,
+        0.0,
+        agent.steering.beyond >= 0,
+    )
+    from_old = agent.steering.beyond - distance_in_space(old, first)
+    follows_old = is_known and first == (agent.steering.second, agent.steering.second_height)
     while not (kind == LEG_END and state.entries[place].waypoint == GOAL):
         has_link = link_at(state, place, kind) >= 0
         if has_link:
@@ -237,31 +294,33 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
         if is_first and follows_old and from_old > 2 * length:
             length = from_old
             break
-        if is_known and following == old and not agent.takes_links:
-            length += agent.beyond
+        if is_known and following == old and not agent.corridor.takes_links:
+            length += agent.steering.beyond
             break
-    agent.corner, agent.corner_height = first
-    agent.second, agent.second_height = second
-    agent.beyond = length
+    agent.steering.corner, agent.steering.corner_height = first
+    agent.steering.second, agent.steering.second_height = second
+    agent.steering.beyond = length
     return True
 
 
 @subkernel
 def _cornering_speed(context: Context, agent: Records, place: int, kind: int, dt: float) -> float:
-    state, corner, speed, sight = context.state, agent.corner, math.inf, foresight(agent, dt)
+    state, corner, speed, sight = context.state, agent.steering.corner, math.inf, foresight(agent, dt)
     length, heading = norm(corner - agent.xy), unit(corner - agent.xy)
     while length <= sight and not (kind == LEG_END and state.entries[place].waypoint == GOAL):
         point, sideways = corner, 1.0  # the share of its speed that the corner turns into a swing
         is_last = link_at(state, place, kind) >= 0
-        if point == agent.corner and norm(agent.second - point) + length > sight:
-            corner, is_last = agent.second, True
+        if point == agent.steering.corner and norm(agent.steering.second - point) + length > sight:
+            corner, is_last = agent.steering.second, True
         elif not is_last:
             corner, place, kind = next_corner(context, agent, place - 1, point)
         if dot(heading, corner - point) > 0:
             sideways = abs(cross(heading, unit(corner - point)))
-        room = _SWING * agent.radius / (sideways * sideways) + length
+        room = _SWING * agent.settings.radius / (sideways * sideways) + length
         # Long steps follow the corners exactly, so what one step can change is always safe.
-        speed = lesser(speed, math.sqrt(2 * agent.acceleration * room) + agent.acceleration * dt)
+        speed = lesser(
+            speed, math.sqrt(2 * agent.settings.acceleration * room) + agent.settings.acceleration * dt
+        )
         if is_last or kind == BROKEN:
             break
         length, heading = length + norm(corner - point), unit(corner - point)

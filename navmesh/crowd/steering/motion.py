@@ -7,11 +7,13 @@ from navmesh.crowd.corridor.entries import BROKEN, LEG_END, glide, has_room, nex
 from navmesh.crowd.memory import Context, State, arrival_slack, is_walking, load_filter
 from navmesh.crowd.steering.corners import aim
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp, dot, greater, lesser, limited, norm, scaled, unit
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, limited, norm, scaled, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Records
+
+_CIRCLING = 1.0  # seconds without progress, after which one that is too fast to turn to its target slows down
 
 
 @kernel
@@ -29,61 +31,72 @@ def shift(context: Context, row: int, stop: int, offset: complex) -> int:
 def preferred_velocity(context: Context, agent: Records, dt: float) -> tuple[complex, float]:
     """What the agent would choose if it were alone, and the speed that it may then not exceed."""
     if is_walking(agent):
-        top_speed = lesser(agent.speed, _braking_speed(context, agent, dt))
-        return scaled(unit(agent.target - agent.xy), lesser(top_speed, agent.cornering_speed)), top_speed
-    if agent.is_resting and agent.auto_braking:
-        return 0j, lesser(agent.speed, agent.acceleration * dt)
-    return 0j, agent.speed
+        top_speed = lesser(agent.settings.speed, _braking_speed(context, agent, dt))
+        ahead, speed = agent.steering.target - agent.xy, lesser(top_speed, agent.steering.cornering_speed)
+        if agent.progress.idle >= _CIRCLING and abs(cross(ahead, agent.motion.momentum)) > abs(
+            dot(ahead, agent.motion.momentum)
+        ):
+            turning_speed = math.sqrt(agent.settings.acceleration * norm(ahead)) / 2
+            speed = lesser(speed, turning_speed) if norm(agent.motion.momentum) > turning_speed else speed
+        return scaled(unit(ahead), speed), top_speed
+    if agent.rest.is_resting and agent.settings.auto_braking:
+        return 0j, lesser(agent.settings.speed, agent.settings.acceleration * dt)
+    return 0j, agent.settings.speed
 
 
 @subkernel
 def _braking_speed(context: Context, agent: Records, dt: float) -> float:
     """The speed from which whole steps of braking end exactly at the stopping distance."""
-    if not (agent.auto_braking or agent.has_rested):
+    if not (agent.settings.auto_braking or agent.rest.has_rested):
         return math.inf
-    distance = greater(agent.remaining - agent.stopping_distance, 0.0)
+    distance = greater(agent.steering.remaining - agent.steering.stop_at, 0.0)
     if (
-        agent.corner_height != agent.ground
+        agent.steering.corner_height != agent.ground
     ):  # what remains is measured in space, and speed in the ground plane
-        level = norm(agent.corner - agent.xy)
-        slope = norm(complex(level, agent.corner_height - agent.ground))
+        level = norm(agent.steering.corner - agent.xy)
+        slope = norm(complex(level, agent.steering.corner_height - agent.ground))
         distance = distance * level / slope if distance <= slope else distance - slope + level
     distance += arrival_slack(context.mesh, agent) / 2
-    half_change = agent.acceleration * dt / 2
-    gain = 2 * agent.acceleration * distance
+    half_change = agent.settings.acceleration * dt / 2
+    gain = 2 * agent.settings.acceleration * distance
     return lesser(gain / (math.sqrt(half_change * half_change + gain) + half_change), distance / dt)
 
 
 @subkernel
 def walk(context: Context, agent: Records, displacement: complex, dt: float) -> None:
     start, ground, length = agent.xy, agent.ground, norm(displacement)
-    is_steering = is_walking(agent) and not agent.is_driven
+    is_steering = is_walking(agent) and not agent.motion.is_driven
     if is_steering and _keeps_to_corridor(context, agent, displacement, dt):
-        agent.momentum = scaled(_follow(context, agent, length), length / dt)
+        agent.motion.momentum = scaled(_follow(context, agent, length), length / dt)
     else:
         if displacement != 0:
             _advance(context, agent, start + displacement)
         moved = limited(scaled(agent.xy - start, 1 / dt), length / dt)
-        is_nudged = agent.is_deflected and not is_steering and agent.desired == 0
-        agent.momentum = 0j if is_nudged else moved
-    agent.velocity, agent.climb = scaled(agent.xy - start, 1 / dt), (agent.ground - ground) / dt
-    if not agent.is_driven:
-        agent.velocity = limited(agent.velocity, agent.speed)
+        is_nudged = agent.motion.is_deflected and not is_steering and agent.motion.desired == 0
+        agent.motion.momentum = 0j if is_nudged else moved
+    agent.motion.velocity, agent.motion.climb = scaled(agent.xy - start, 1 / dt), (agent.ground - ground) / dt
+    if not agent.motion.is_driven:
+        agent.motion.velocity = limited(agent.motion.velocity, agent.settings.speed)
 
 
 @subkernel
 def _keeps_to_corridor(context: Context, agent: Records, displacement: complex, dt: float) -> bool:
     """Whether a move that passes the next corner turns it, where otherwise momentum would carry it wide."""
-    ahead, length = agent.target - agent.xy, norm(displacement)
+    ahead, length = agent.steering.target - agent.xy, norm(displacement)
     if length < norm(ahead) or dot(displacement, ahead) < 0:
         return False
-    if agent.is_deflected:  # a long move that is still nearly on course must not miss the corner
-        return length > agent.radius and dot(unit(displacement), unit(ahead)) > 0.99
+    if agent.motion.is_deflected:  # a long move that is still nearly on course must not miss the corner
+        return length > agent.settings.radius and dot(unit(displacement), unit(ahead)) > 0.99
     corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
     if kind == BROKEN:
         return False
     is_end = kind == LEG_END and not _is_bend(context.state, place)
-    if is_end or length > agent.radius or length <= agent.acceleration * dt * dt:
+    if (
+        is_end
+        or agent.corridor.seeks_room
+        or length > agent.settings.radius
+        or length <= agent.settings.acceleration * dt * dt
+    ):
         return True
     if context.margin > 0:
         return False
@@ -106,7 +119,7 @@ def _is_bend(state: State, place: int) -> bool:
 def _follow(context: Context, agent: Records, distance: float) -> complex:
     """Walk so far along the corridor, or to a link or the end. Returns the last direction."""
     direction, slack = 0j, arrival_slack(context.mesh, agent)
-    while distance > 0 and agent.corridor_size > 0:
+    while distance > 0 and agent.corridor.count > 0:
         start = agent.xy
         corner, place, kind = next_corner(context, agent, top(agent), start)
         if kind == BROKEN:
@@ -122,7 +135,7 @@ def _follow(context: Context, agent: Records, distance: float) -> complex:
         if norm(agent.xy - start) <= slack / 4 + length / 100:
             break
         distance -= length
-    agent.course = 0j
+    agent.steering.course = 0j
     return direction
 
 
@@ -132,7 +145,7 @@ def _advance(context: Context, agent: Records, goal: complex) -> None:
     if context.margin == 0:
         glide(context, agent, goal)
         return
-    rest, longest = goal - agent.xy, greater(context.margin, agent.radius) / 4
+    rest, longest = goal - agent.xy, greater(context.margin, agent.settings.radius) / 4
     while rest != 0:
         start, piece = agent.xy, limited(rest, longest)
         context.limits.count = 0
@@ -143,10 +156,10 @@ def _advance(context: Context, agent: Records, goal: complex) -> None:
 
 @subkernel
 def turn(state: State, agent: Records, dt: float) -> None:
-    angle = math.atan2(agent.momentum.imag, agent.momentum.real) * (180 / math.pi)
-    change = _wrapped(state.heading_of_x + state.heading_sign * angle - agent.heading)
-    most = agent.angular_speed * dt
-    agent.heading = _wrapped(agent.heading + clamp(change, -most, most))
+    angle = math.atan2(agent.motion.momentum.imag, agent.motion.momentum.real) * (180 / math.pi)
+    change = _wrapped(state.heading_of_x + state.heading_sign * angle - agent.settings.heading)
+    most = agent.settings.angular_speed * dt
+    agent.settings.heading = _wrapped(agent.settings.heading + clamp(change, -most, most))
 
 
 @subkernel

@@ -1,0 +1,149 @@
+"""An agent's goal: setting it, dragging the corridor after it, finding its ground again, and dropping it."""
+
+import math
+
+from navmesh.crowd.corridor.adoption import append_trail, finish, set_off, turn_over
+from navmesh.crowd.corridor.entries import has_room, is_live, reserve, top
+from navmesh.crowd.corridor.relocation import base_under
+from navmesh.crowd.memory import OPEN, Context, State, load_filter, request_search
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import greater, norm
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.layout import to_local, to_world
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import surface_of
+from navmesh.paths.batch import COMPLETE, START_OFF_MESH
+from navmesh.query.filters import cost_of
+from navmesh.query.ray import can_see
+from navmesh.query.snap import ANYWHERE, nearest_on, snap, snap_on
+from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
+
+# A goal may drag the corridor along for this share of its length. The way may grow by as much as the best one shrinks,
+# so it stays within a tenth of that. More is allowed on a detour, and where no way could be much better.
+_DRIFT_SHARE, _LOOSE_DRIFT_SHARE = 0.025, 0.25
+_NEARLY_STRAIGHT = 1.05
+_TREMBLE = 0.25  # radii by which a goal may move and leave those who have settled round it at rest
+
+
+@kernel
+def set_goals(
+    context: Context, first: int, stop: int, rows: Int64s, goals: Float64Rows, reach: float, taken: Flags
+) -> int:
+    """Snap each goal, and move the corridor's end there or else ask for a search."""
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    for index in range(first, stop):
+        agent = context.state.agents[rows[index]]
+        if not has_room(context, agent):
+            return index
+        load_filter(context, agent)
+        wanted, level = complex(goals[index, 0], goals[index, 1]), goals[index, 2]
+        for _ in range(2):  # it may be the position of an agent like this one
+            triangle, goal, height = snap(mesh, filter, scratch, wanted, level, reach, ANYWHERE)
+            if triangle != NONE or agent.settings.base_offset == 0:
+                break
+            level -= agent.settings.base_offset
+        taken[index] = triangle != NONE and agent.triangle != NONE
+        if taken[index]:
+            _set_goal(context, agent, triangle, goal, height)
+            given, level = to_local(mesh.layout, agent.goal.surface, wanted, goals[index, 2])
+            agent.goal.offset, agent.goal.rise, agent.steering.dt = (
+                given - agent.goal.xy,
+                level - agent.goal.height,
+                -1.0,
+            )
+    return stop
+
+
+@kernel
+def drop_goals(state: State, rows: Int64s) -> None:
+    for index in range(len(rows)):
+        agent = state.agents[rows[index]]
+        set_off(agent)
+        agent.corridor.count = agent.corridor.ticket = agent.link.queued_at = agent.progress.stuck_by = 0
+        agent.goal.is_set = agent.corridor.is_stale = agent.goal.is_lost = agent.corridor.seeks_room = False
+        agent.rest.is_queueing = agent.link.is_waiting = agent.detour.is_needed = False
+        agent.jam.frustration = agent.jam.stalled = agent.jam.claim = agent.jam.urgency = (
+            agent.jam.clearing
+        ) = 0.0
+        agent.progress.idle = agent.progress.setbacks = agent.detour.until = agent.goal.rise = 0.0
+        agent.corridor.outcome, agent.goal.field, agent.goal.offset = START_OFF_MESH, NONE, 0j
+
+
+@subkernel
+def find_goal(context: Context, base: Mesh, agent: Records, reach: float) -> tuple[complex, float]:
+    """The point to search for. A goal that has lost its ground takes any that is there now, as a new goal would.
+
+    One that an obstacle covers is reached beside it, and not on the floor below.
+    """
+    mesh, filter, scratch, surface = context.mesh, context.filter, context.scratch, agent.goal.surface
+    goal, height, agent.goal.is_lost = agent.goal.xy, agent.goal.height, False
+    if surface != NONE:
+        triangle, point, _ = snap_on(mesh, filter, scratch, surface, goal, height, reach, ANYWHERE)
+        if triangle != NONE and point == goal:
+            return goal, height
+        if base_under(context, base, surface, goal, height, agent.settings.radius, reach)[0] != NONE:
+            if mesh.is_flat:
+                return goal, height
+            return nearest_on(mesh, filter, scratch, surface, goal, height, math.inf, ANYWHERE)[1:]
+        goal, height = to_world(mesh.layout, surface, goal, height)
+    triangle, goal, height = base_under(context, base, NONE, goal, height, agent.settings.radius, reach)
+    if triangle == NONE:
+        agent.goal.is_lost = True
+    else:
+        agent.goal.xy, agent.goal.height, agent.goal.surface = goal, height, surface_of(base, triangle)
+    return agent.goal.xy, agent.goal.height
+
+
+@subkernel
+def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, height: float) -> None:
+    surface, drift = surface_of(context.mesh, triangle), math.inf
+    if agent.goal.is_set and agent.goal.field == NONE and surface == agent.goal.surface:
+        drift = norm(goal - agent.goal.xy) + abs(height - agent.goal.height)
+    agent.reported.arrived &= agent.rest.is_resting
+    is_current = agent.corridor.count > 0 and (agent.detour.until > 0 or not agent.corridor.is_stale)
+    if drift > context.mesh.touch:
+        agent.progress.last_remaining = -1.0
+    elif is_current:
+        return
+    if greater(drift, norm(goal - agent.goal.anchor)) > _TREMBLE * agent.settings.radius:
+        agent.goal.anchor = goal
+        set_off(agent)
+    if drift > _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius:
+        agent.detour.until = agent.progress.lag = agent.progress.setbacks = 0.0
+    agent.goal.xy, agent.goal.height, agent.goal.surface = goal, height, surface
+    agent.goal.is_set, agent.goal.field = True, NONE
+    agent.goal.drift += drift * cost_of(context.mesh, context.filter, triangle)
+    can_drag = is_current and agent.corridor.outcome == COMPLETE and context.state.margins[agent.filter] == 0
+    if not (can_drag and _is_near_enough(context, agent, drift) and _drag_end(context, agent, triangle)):
+        request_search(context, agent)
+
+
+@subkernel
+def _is_near_enough(context: Context, agent: Records, drift: float) -> bool:
+    """Whether the goal has moved too little for a search to find a much better way."""
+    cost = agent.steering.remaining + agent.corridor.surcharge
+    is_direct = (
+        len(context.mesh.connections) == 0
+        and cost <= _NEARLY_STRAIGHT * norm(agent.goal.xy - agent.xy) + drift
+    )
+    if is_direct or agent.detour.until > 0:
+        return agent.goal.drift <= _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius
+    return agent.goal.drift <= _DRIFT_SHARE * agent.steering.remaining + _TREMBLE * agent.settings.radius
+
+
+@subkernel
+def _drag_end(context: Context, agent: Records, triangle: int) -> bool:
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    last = context.state.entries[agent.corridor.start]
+    if not is_live(mesh, last):
+        return False
+    rate = cost_of(mesh, filter, last.triangle)
+    if not can_see(mesh, filter, scratch, last.triangle, agent.corridor.end, triangle, agent.goal.xy, rate):
+        return False
+    if not reserve(context, agent, agent.corridor.count + scratch.trail.size, agent.corridor.count // 2):
+        return False
+    context.state.entries[agent.corridor.start].waypoint = OPEN
+    turn_over(context.state, agent.corridor.start, top(agent))
+    append_trail(context, agent)
+    finish(context, agent, agent.goal.xy, agent.goal.height)
+    return True

@@ -1,0 +1,128 @@
+"""Watching whether an agent gets on, and calling for help when it does not.
+
+The promise is that an agent with a path either gets nearer to its end, or has a reason within a few seconds. It is
+kept here, from the length that remains alone, so it holds whatever the cause.
+"""
+
+from navmesh.crowd.avoidance.bodies import is_near_body
+from navmesh.crowd.avoidance.passages import is_single_file
+from navmesh.crowd.avoidance.precedence import is_unmoved_by
+from navmesh.crowd.memory import Context, State, request_search
+from navmesh.crowd.reasons import AMONG_AGENTS, AT_OBSTACLES, DRIVEN, STUCK, WAY_CHANGES
+from navmesh.geometry.plane import clamp, dot, greater, lesser, norm
+from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.support.arrays import Records
+
+_MOST_FRUSTRATION = 3.0  # seconds
+_HELD_UP = 0.3  # the share of its preferred speed below which an agent grows frustrated
+_STALLED = 0.5  # seconds of being stalled at a blocker, after which it seeks a detour
+_BLOCKING = 2.0  # radii within which a blocker may be what stalls it
+
+# Seconds without progress: between searches for a fresh path, and until it says why.
+_RETRY, _GIVE_REASON = 1.0, 3.0
+# A new path that is longer is a fresh start, but only so many times in a row. One is forgotten in so many seconds.
+_MOST_SETBACKS, _FORGETTING = 4.0, 10.0
+
+
+@hot_subkernel
+def note_frustration(context: Context, agent: Records, row: int, preferred: complex, dt: float) -> None:
+    """Count the time for which others have held an agent up, which avoidance goes by."""
+    is_held_up = agent.motion.is_deflected and dot(agent.motion.velocity, preferred) < _HELD_UP * dot(
+        preferred, preferred
+    )
+    agent.jam.frustration = clamp(agent.jam.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
+    # In single file the order of claims must last, or two would push each other to and fro.
+    keeps_claim = agent.jam.frustration > 0 or agent.jam.clearing > 0
+    if not keeps_claim and agent.jam.claim > 0 and not agent.rest.is_resting:
+        keeps_claim = is_single_file(
+            context, row, 0j, preferred * context.frames[agent.surface].turn, 2 * agent.settings.radius
+        )
+    agent.jam.claim = agent.jam.claim + dt if keeps_claim else 0.0
+    if agent.jam.frustration == 0 or norm(agent.xy - agent.jam.stall_xy) > 2 * agent.settings.radius:
+        agent.jam.stalled, agent.jam.stall_xy = 0.0, agent.xy
+    else:
+        agent.jam.stalled += dt
+
+
+@hot_subkernel
+def watch_progress(context: Context, agent: Records, row: int, before: float, dt: float) -> None:
+    """Call it after each move on foot. `before` is the length that remained before the move."""
+    if agent.detour.until > 0 and (agent.steering.remaining <= agent.detour.until or agent.rest.is_resting):
+        agent.detour.until = 0.0
+        context.has_stale_paths |= agent.corridor.is_stale
+    if not agent.goal.is_set or agent.rest.is_resting or agent.settings.is_stopped or agent.link.is_waiting:
+        agent.progress.idle = greater(
+            lesser(agent.progress.idle, _GIVE_REASON) - dt, 0.0
+        )  # a moment's rest is no progress
+        agent.progress.lag, agent.progress.last_remaining, agent.progress.stuck_by = 0.0, -1.0, 0
+        return
+    if agent.corridor.count > 0 and _has_advanced(agent, before, dt):
+        agent.progress.idle, agent.progress.stuck_by = 0.0, 0
+    else:
+        agent.progress.idle += dt
+    if agent.progress.idle >= _RETRY or agent.jam.stalled >= _STALLED or agent.detour.blocked_by > 0:
+        _call_for_help(context, agent, row, dt)
+
+
+@hot_subkernel
+def _has_advanced(agent: Records, before: float, dt: float) -> bool:
+    """Whether it is a stride nearer to the end than it has been."""
+    stride = lesser(agent.settings.radius, lesser(agent.settings.speed, agent.settings.acceleration) / 4)
+    between_steps = before - agent.progress.last_remaining if agent.progress.last_remaining >= 0 else 0.0
+    agent.progress.setbacks = greater(agent.progress.setbacks - dt / _FORGETTING, 0.0)
+    if between_steps > 4 * agent.settings.radius and agent.progress.setbacks < _MOST_SETBACKS:
+        agent.progress.setbacks, between_steps = agent.progress.setbacks + 1, 0.0
+    agent.progress.lag += between_steps + agent.steering.remaining - before
+    agent.progress.last_remaining = agent.steering.remaining
+    if agent.progress.lag >= -stride:
+        return False
+    agent.progress.lag = 0.0
+    return True
+
+
+@subkernel
+def _call_for_help(context: Context, agent: Records, row: int, dt: float) -> None:
+    """Ask for a way round what blocks it, or for a fresh path if nothing does. Failing that, note why it stands."""
+    state = context.state
+    if agent.corridor.count == 0 or agent.settings.speed == 0:
+        return
+    is_at_body = is_near_body(state, state.discs[row], _BLOCKING * agent.settings.radius)
+    is_held = agent.jam.frustration > 0 or agent.jam.urgency > 0
+    if state.time >= agent.detour.next_try:
+        is_at_blocker = is_at_body or (not agent.rest.is_queueing and _is_at_standing_agent(state, row))
+        agent.detour.is_needed |= agent.detour.blocked_by > 0 or is_at_blocker
+        context.has_detours |= agent.detour.is_needed
+    is_due = agent.progress.idle >= _RETRY and agent.progress.idle % _RETRY < dt
+    if (
+        is_due
+        and agent.settings.auto_repath
+        and not (is_held or agent.detour.blocked_by > 0 or agent.detour.until > 0)
+    ):
+        request_search(context, agent)
+    if agent.progress.idle < _GIVE_REASON:
+        return
+    if agent.motion.is_driven:
+        agent.progress.stuck_by = DRIVEN
+    elif is_at_body:
+        agent.progress.stuck_by = AT_OBSTACLES
+    elif agent.progress.setbacks > _MOST_SETBACKS - 1:
+        agent.progress.stuck_by = WAY_CHANGES
+    elif is_held or agent.motion.is_deflected:
+        agent.progress.stuck_by = AMONG_AGENTS
+    elif agent.progress.stuck_by == 0:
+        agent.progress.stuck_by = STUCK
+
+
+@subkernel
+def _is_at_standing_agent(state: State, row: int) -> bool:
+    own, near = state.discs[row], state.near
+    for place in range(near.count[row]):
+        other = state.discs[near.rows[row, place]]
+        is_near = near.gaps[row, place] <= _BLOCKING * own.radius
+        if (
+            is_near
+            and (not other.is_walking or other.speed == 0)
+            and (other.is_blocked or is_unmoved_by(other, own))
+        ):
+            return True
+    return False
