@@ -4,30 +4,11 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from navmesh.formats.unity.records import CLASSES
+
 BUILT_IN = "0000000000000000e000000000000000"
 CUBE, CYLINDER, SPHERE, CAPSULE, PLANE, QUAD = 10202, 10206, 10207, 10208, 10209, 10210
-_CLASS_IDS = {
-    "GameObject": 1,
-    "Transform": 4,
-    "MeshRenderer": 23,
-    "MeshFilter": 33,
-    "Mesh": 43,
-    "MeshCollider": 64,
-    "BoxCollider": 65,
-    "MonoBehaviour": 114,
-    "NavMeshProjectSettings": 126,
-    "SphereCollider": 135,
-    "CapsuleCollider": 136,
-    "TerrainCollider": 154,
-    "TerrainData": 156,
-    "OffMeshLink": 191,
-    "NavMeshAgent": 195,
-    "NavMeshSettings": 196,
-    "NavMeshObstacle": 208,
-    "Terrain": 218,
-    "Prefab": 1001,
-    "PrefabInstance": 1001,
-}
+_CLASS_IDS = {name: class_id for class_id, (name, _) in CLASSES.items()} | {"Prefab": 1001}
 _SCRIPTS = {
     "NavMeshSurface": "7a5ac11cc976e418e8d13136b07e1f52",
     "NavMeshLink": "6eeb5dc026fdf4b488bc7ae0138ab719",

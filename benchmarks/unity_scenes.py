@@ -1,10 +1,11 @@
 """Unity scenes: how long they take to open, and how near a bake of their geometry is to Unity's own.
 
-Run `python -m benchmarks.unity_scenes --data FOLDER`. No other library opens a scene, so PyYAML alone, parsing the
-same objects, stands in for a peer.
+Run `python -m benchmarks.unity_scenes --data FOLDER`, or name scenes of your own to compare and check only those.
+No other library opens a scene, so PyYAML alone, parsing the same objects, stands in for a peer.
 """
 
 import argparse
+import contextlib
 import re
 import tempfile
 import time
@@ -31,18 +32,29 @@ def overlap(one: nm.NavMesh, other: nm.NavMesh, samples: int = 4000) -> float:
     Unity's mesh floats over the floor and follows steps loosely, so up to a step is allowed between the two.
     """
     shares = [_share_on(one, other, samples), _share_on(other, one, samples)]
-    return 1 / (1 / shares[0] + 1 / shares[1] - 1)
+    return 1 / (1 / shares[0] + 1 / shares[1] - 1) if all(shares) else 0.0
 
 
 def _share_on(mesh: nm.NavMesh, other: nm.NavMesh, samples: int) -> float:
     settings, points = mesh.settings, mesh.random_points(samples, seed=0)
     reach = settings.step_height + settings.effective_voxel_size
+    if mesh.dimensions == 2:
+        return float(np.mean(other.sample_positions(points).distances < 1e-6))
     ups = [surface.to_world((0, 1, 0)) - surface.position for surface in mesh.surfaces]
     count = 0
     for point in points:
         if (hit := other.sample_position(point, reach)) is not None:
             count += min(np.linalg.norm(np.cross(hit.position - point, up)) for up in ups) < 1e-3
     return count / samples
+
+
+def joined_alike(one: nm.NavMesh, other: nm.NavMesh, pairs: int = 300) -> float:
+    """Among pairs of points that lie on both meshes, the share that both join or neither does."""
+    points = one.random_points(4 * pairs, seed=0)
+    points = points[other.contains(points)][: 2 * pairs]
+    starts, goals = points[: len(points) // 2], points[len(points) - len(points) // 2 :]
+    joins = [mesh.calculate_paths(starts, goals).status == nm.PathStatus.COMPLETE for mesh in (one, other)]
+    return float(np.mean(joins[0] == joins[1])) if len(starts) else 0.0
 
 
 def _level(scene: Document) -> None:
@@ -124,11 +136,31 @@ def _real_scenes(folder: Path) -> None:
     print_figure("the least overlap with Unity's bake", min(overlaps), at_least=0.97)
 
 
+def _checked_scenes(paths: list[Path]) -> None:
+    rows = []
+    for path in paths:
+        seconds, report = timed(lambda path=path: nm.load_scene(path).check())
+        scene, pairs = nm.load_scene(path), []
+        for agent_type, mesh in scene.meshes.items():
+            with contextlib.suppress(nm.EmptyMeshError):
+                pairs.append((mesh, scene.bake(agent_type)))
+        figures = [
+            min((measure(*pair) for pair in pairs), default=None) for measure in (overlap, joined_alike)
+        ]
+        rows.append([str(path), *figures, ("fits", "stale", "cannot tell")[report.status], seconds])
+    print_table(["Scene", "Least overlap", "Joined alike", "Check", "CPU seconds to open and check"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
-    data = parser.parse_args().data
+    parser.add_argument("scenes", nargs="*", type=Path, help="scenes in their projects, with saved bakes")
+    arguments = parser.parse_args()
+    data = arguments.data
     warnings.simplefilter("ignore", nm.NavMeshWarning)
+    if arguments.scenes:
+        _checked_scenes(arguments.scenes)
+        return
     with tempfile.TemporaryDirectory() as folder:
         _opening(Path(folder))
     if data:

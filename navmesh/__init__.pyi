@@ -17,10 +17,13 @@ from .api.results import Path as Path
 from .api.results import Paths as Paths
 from .api.results import PathStatus as PathStatus
 from .api.results import Triangulation as Triangulation
+from .api.scene_object import SceneObject as SceneObject
 from .api.sight import Sight as Sight
 from .api.triangles import from_triangles as from_triangles
 from .baking.settings import BakeSettings as BakeSettings
 from .baking.source import Source as Source
+from .checking.findings import SceneCheck as SceneCheck
+from .checking.findings import SceneFinding as SceneFinding
 from .crowd import Agent as Agent
 from .crowd import Crowd as Crowd
 from .crowd import CrowdEvent as CrowdEvent

@@ -1,7 +1,8 @@
 """`load_scene`: a Unity scene's meshes, links, obstacles and agents, ready to run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -10,15 +11,21 @@ import numpy as np
 
 from navmesh.api import unity
 from navmesh.api.navmesh import NavMesh
+from navmesh.api.scene_object import SceneObject
 from navmesh.baking.source import Source
+from navmesh.checking.findings import SceneCheck, in_words
+from navmesh.checking.reach import Spot
+from navmesh.checking.scene_check import check_bakes, check_spots
 from navmesh.crowd import Agent, Crowd, CrowdObstacle
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
 from navmesh.formats.reading import as_path, fault, quoted
-from navmesh.formats.unity.components import SceneAgent, read_agents
+from navmesh.formats.unity.components import SceneAgent, SceneObstacle
+from navmesh.formats.unity.hierarchy import Node
 from navmesh.formats.unity.records import Kind
 from navmesh.formats.unity.scene import SceneFile
 from navmesh.formats.unity.sources import collect_sources
+from navmesh.geometry.areas import ALL_AREAS
 from navmesh.query.filters import QueryFilter
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
@@ -37,24 +44,35 @@ _COUNTED = {
 
 
 def load_scene(
-    path: str | os.PathLike[str], *, bake_missing: bool = False, dimensions: int | None = None
+    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    bake_missing: bool = False,
+    dimensions: int | None = None,
+    strict: bool = False,
 ) -> "Scene":
     """Open a Unity scene or prefab that was saved as text, where it lies in its project.
 
     One `NavMeshWarning` names all that is missing or skipped. Only files in the project's folder are read.
 
     Args:
-        path: A .unity or .prefab file.
+        path: A .unity or .prefab file, or several of one project, which load as one, as additive scenes do.
         bake_missing: Bake the agent types that Unity has not baked, as games do that bake at run time.
         dimensions: 2 or 3. By default a 2D game's scene gives 2D meshes, which take (x, y), and any other 3D ones.
+        strict: Raise an error in place of that warning, now and in later calls. All geometry is read at once.
 
     Raises:
         FileAccessError: The file cannot be opened.
-        FileFormatError: It is binary, damaged or a Git LFS pointer, or its prefabs contain themselves.
+        FileFormatError: It is binary, damaged or a Git LFS pointer, or its prefabs contain themselves. Or `strict` is
+            set, and something is missing or skipped.
     """
-    file = _open(path)
+    is_several = isinstance(path, Iterable) and not isinstance(path, str | bytes)
+    file = _open(list(path) if is_several else [path], checks.flag(strict, "strict"))  # type: ignore[arg-type]
     with file.reporting():
-        return Scene(file, checks.flag(bake_missing, "bake_missing"), dimensions)
+        scene = Scene(file, checks.flag(bake_missing, "bake_missing"), dimensions)
+        file.project.note_unmatched_overrides()
+        for surfaces in file.surfaces.values() if strict else ():
+            collect_sources(surfaces)
+    return scene
 
 
 class Scene:
@@ -71,15 +89,21 @@ class Scene:
             if found:
                 built = unity.assemble(file, found, self._dimensions == 2)
                 self._meshes[agent_type], self._surfaces[agent_type] = built
-        self._note_unused_links()
         self._crowd = self._new_crowd()
-        self._agents = tuple(filter(None, map(self._place, read_agents(file.hierarchy))))
-        # Agents come first, since one may well start inside a hole.
-        self._obstacles = self._add_obstacles()
+        self._agents: tuple[Agent, ...] = ()
+        self._obstacles: tuple[CrowdObstacle, ...] = ()
+        self._activated: set[Node] = set()  # those that the file has inactive
+        for link in file.links:
+            if link.node.is_active and link.agent_type not in self._meshes:
+                self._note_no_mesh("link", link.node.name, link.agent_type)
+        self._add_bodies(lambda node: node.is_active)
+        for agent_type, named in self._surfaces.items():
+            for (_, surface), ground in zip(named, grounds[agent_type], strict=True):
+                surface.active = ground.surface.is_enabled
 
     @property
     def path(self) -> Path:
-        """The file that it was read from."""
+        """The file that it was read from, or the first of them."""
         return self._file.path
 
     @property
@@ -103,12 +127,12 @@ class Scene:
 
     @property
     def agents(self) -> tuple[Agent, ...]:
-        """The agents that the scene starts with, each named after its object."""
+        """The agents of its active objects, each named after its object. Those that start disabled come last."""
         return self._agents
 
     @property
     def obstacles(self) -> tuple[CrowdObstacle, ...]:
-        """The obstacles that the scene starts with, carving or not, each named after its object."""
+        """The obstacles of its active objects, likewise. One that starts disabled is not `active`."""
         return self._obstacles
 
     @property
@@ -131,17 +155,70 @@ class Scene:
         """All that has been found missing or skipped so far."""
         return tuple(self._file.problems)
 
-    def position_of(self, name: str) -> Floats:
-        """Where the file puts an object, such as a spawn point. `name` may be a path, like "Arena/Spawn"."""
+    def find(
+        self,
+        pattern: str = "*",
+        *,
+        component: str | None = None,
+        tag: str | None = None,
+        layer: int | str | None = None,
+        prefab: str | os.PathLike[str] | None = None,
+    ) -> list[SceneObject]:
+        """The objects that match all that is given, active or not, in the order of Unity's Hierarchy window.
+
+        Args:
+            pattern: A name, or the end of a path like "Arena/Spawn". * and ? are wildcards, and a leading
+                slash stands for the scene's root.
+            component: The class name of a script or a component, such as "Patrol" or "NavMeshAgent".
+            tag: A tag.
+            layer: A layer's name or number.
+            prefab: The name or the path of a prefab. It finds the roots of its instances, and of its variants'.
+        """
+        component, tag, prefab = (
+            None
+            if value is None
+            else checks.text(os.fspath(value) if isinstance(value, os.PathLike) else value, name)
+            for name, value in (("component", component), ("tag", tag), ("prefab", prefab))
+        )
         with self._file.reporting():
-            node = self._file.node_named(checks.text(name, "name"))
+            nodes = self._file.finder.find(checks.text(pattern, "pattern"), component, tag, layer, prefab)
+        return [SceneObject(self._file.finder, node, self._dimensions) for node in nodes]
+
+    def position_of(self, name: str) -> Floats:
+        """Where the file puts one object, such as a spawn point. `name` is a pattern, as for `find`."""
+        with self._file.reporting():
+            node = self._file.finder.one(checks.text(name, "name"))
         return np.array(node.pose.position[: self._dimensions])
 
     def positions_of(self, name: str) -> Floats:
-        """A row for each object with that name or path, active or not."""
+        """A row for each object that `find(name)` gives. If there is none it raises, and suggests near names."""
         with self._file.reporting():
-            nodes = self._file.nodes_named(checks.text(name, "name"))
-        return np.array([node.pose.position for node in nodes]).reshape(-1, 3)[:, : self._dimensions]
+            nodes = self._file.finder.some(checks.text(name, "name"))
+        return np.array([node.pose.position[: self._dimensions] for node in nodes])
+
+    def activate(self, target: str | SceneObject) -> None:
+        """Switch on an inactive object, or all that match a pattern, as `SetActive(true)` does.
+
+        The agents, obstacles and links that this makes active join `agents`, `obstacles` and `links`.
+        """
+        file, before = self._file, set(self._activated)
+
+        def is_active(node: Node, activated: set[Node]) -> bool:
+            return all(
+                each in activated or each.game_object.flag("m_IsActive", True) for each in node.lineage()
+            )
+
+        def is_new(node: Node) -> bool:
+            return is_active(node, self._activated) and not is_active(node, before)
+
+        with file.reporting():
+            self._activated.update(self._nodes_of(target, "target"))
+            for link in (each for each in file.links if is_new(each.node)):
+                if link.agent_type in self._meshes:
+                    unity.add_link(file, self._meshes[link.agent_type], link)
+                else:
+                    self._note_no_mesh("link", link.node.name, link.agent_type)
+            self._add_bodies(is_new)
 
     def surface_of(self, name: str, agent_type: int | str | None = None) -> Surface:
         """The surface that the object `name` has for an agent type, to move it or switch it off."""
@@ -155,12 +232,19 @@ class Scene:
         return found[0]
 
     def spawn(self, prefab: str | os.PathLike[str], position: PointLike, **settings: Any) -> Agent:
-        """Add a prefab's agent to the crowd, as `Instantiate` does. The `settings` replace the prefab's."""
-        file = _open(prefab)
-        agents = list(read_agents(file.hierarchy))
+        """Add a prefab's agent to the crowd, as `Instantiate` does. The `settings` replace the prefab's.
+
+        A relative path starts at the project's folder, like "Assets/Orc.prefab", or else at the working folder.
+        """
+        in_project = self._file.project.root / as_path(prefab)
+        file = _open([in_project if in_project.exists() or not as_path(prefab).exists() else prefab])
+        agents = [each for each in file.agents if each.node.is_active] or file.agents
+        agents = [each for each in agents if each.settings["enabled"]] or agents
         if len(agents) != 1:
-            raise InvalidInputError(f"{file.path} must have one live NavMeshAgent, not {len(agents)}")
-        settings = {**self._settings_of(agents[0]), **settings}
+            causes = "".join(f"; {problem}" for problem in file.project.unread)
+            raise InvalidInputError(f"{file.path} must have one NavMeshAgent, not {len(agents)}{causes}")
+        enabled = agents[0].settings["enabled"] and agents[0].node.is_active
+        settings = {**self._settings_of(agents[0]), "enabled": enabled, **settings}
         return self.crowd.add_agent(position, **settings)
 
     def sources(self, agent_type: int | str | None = None) -> list[Source]:
@@ -170,6 +254,8 @@ class Scene:
 
     def bake(self, agent_type: int | str | None = None, **options: Any) -> NavMesh:
         """A new mesh from the scene's geometry, with the scene's links and carving obstacles.
+
+        It takes the settings that the project has now, whatever the saved bake was made with.
 
         Args:
             agent_type: By default it is type 0 or, in a scene with no surface for that, the first that has one.
@@ -185,8 +271,50 @@ class Scene:
             mesh, _ = unity.assemble(
                 file, grounds, unity.is_flat([each.posed for each in grounds], dimensions, file.path)
             )
-            unity.carve_obstacles(file, mesh)
+            unity.finish(file, mesh, grounds)
         return mesh
+
+    def check(self, start: Any = None, goals: Any = (), *, agent_type: int | str | None = None) -> SceneCheck:
+        """Whether each saved bake still fits the scene, and whether objects are on the mesh and within reach.
+
+        Ways are looked for on the scene's mesh as it now stands, or on a new bake if there is no saved one.
+
+        Args:
+            start: Where to walk from: a name, a `SceneObject` or a point. With None, the goals need only be on
+                the mesh.
+            goals: A pattern as for `find`, a `SceneObject`, or a list of those and of points.
+            agent_type: Check only this type. By default all bakes are checked. Ways are then those of the
+                start's own NavMeshAgent, with its type and its area mask, or else of the default type.
+
+        Raises:
+            InvalidInputError: A name or a pattern matches nothing.
+        """
+        file, walker, mask = self._file, self._file.agent_type(agent_type), ALL_AREAS
+        with file.reporting():
+            if isinstance(start, str):
+                start = SceneObject(file.finder, file.finder.one(start), self._dimensions)
+            first = None if start is None else self._spots_of(start, "start")[0]
+            for agent in file.agents if isinstance(start, SceneObject) and agent_type is None else ():
+                if agent.node is start._node:
+                    walker, mask = agent.agent_type, agent.settings["area_mask"]
+            spots = [spot for goal in _listed(goals) for spot in self._spots_of(goal, "goals")]
+            types = sorted(file.surfaces, key=bool) if agent_type is None else [walker]
+            sources = {each: collect_sources(file.surfaces.get(each, [])) for each in types}
+            findings = list(check_bakes(file, sources, self._dimensions))
+        mesh = self._meshes.get(walker)
+        if first or spots:
+            mesh = mesh or self.bake(walker)
+            findings += check_spots(file, mesh, sources.get(walker, []), first, spots, mask)
+        return SceneCheck(tuple(findings), mesh)
+
+    def _spots_of(self, target: Any, name: str) -> list[Spot]:
+        if isinstance(target, str | SceneObject):
+            return [
+                Spot(each.path, np.array(each.pose.position[: self._dimensions]))
+                for each in self._nodes_of(target, name)
+            ]
+        point = checks.point(target, name, self._dimensions)
+        return [Spot(in_words(point), point)]
 
     def _grounds_of(self, agent_type: int, bake_missing: bool) -> list[unity.Ground]:
         file = self._file
@@ -197,16 +325,23 @@ class Scene:
             except EmptyMeshError as error:
                 file.project.note(f"the agent type {quoted(file.type_name(agent_type))} has no mesh: {error}")
                 return []
-        for surface in file.surfaces[agent_type]:
-            if surface.reference is None:
-                advice = "scene.bake() bakes it" + ", as does bake_missing=True" * (not grounds)
-                file.project.note(f"{quoted(surface.name)} has no baked data: {advice}")
+        unity.note_unbaked(file, agent_type)
         return grounds
 
-    def _note_unused_links(self) -> None:
-        for link in self._file.links:
-            if link.agent_type not in self._meshes:
-                self._note_no_mesh("link", link.name, link.agent_type)
+    def _nodes_of(self, target: Any, name: str) -> list[Node]:
+        if not isinstance(target, SceneObject):
+            return self._file.finder.some(checks.text(target, name))
+        if target._finder is not self._file.finder:
+            raise InvalidInputError(f"{name} is an object of another scene: {target!r}")
+        return [target._node]
+
+    def _add_bodies(self, is_wanted: Callable[[Node], bool]) -> None:
+        """Agents come first, since one may well start inside a hole."""
+        agents = [each for each in self._file.agents if is_wanted(each.node)]
+        agents.sort(key=lambda each: not each.settings["enabled"])
+        self._agents += tuple(filter(None, map(self._place, agents)))
+        obstacles = [each for each in self._file.obstacles if is_wanted(each.node)]
+        self._obstacles += tuple(self._add_obstacles(sorted(obstacles, key=lambda each: not each.is_enabled)))
 
     def _note_no_mesh(self, kind: str, name: str, agent_type: int) -> None:
         cause = f"its agent type, {quoted(self._file.type_name(agent_type))}, has no mesh"
@@ -230,37 +365,46 @@ class Scene:
 
     def _settings_of(self, agent: SceneAgent) -> dict[str, Any]:
         flat = {"base_offset": 0, "heading": 0} if self._dimensions == 2 else {}
-        return {"mesh": self._mesh_for(agent.agent_type), "name": agent.name, **agent.settings, **flat}
+        return {"mesh": self._mesh_for(agent.agent_type), "name": agent.node.name, **agent.settings, **flat}
 
     def _place(self, agent: SceneAgent) -> Agent | None:
         if agent.agent_type not in self._meshes:
-            self._note_no_mesh("agent", agent.name, agent.agent_type)
+            self._note_no_mesh("agent", agent.node.name, agent.agent_type)
             return None
         mesh, settings = self._meshes[agent.agent_type], self._settings_of(agent)
-        position = np.array(agent.pose.position[: self._dimensions])
+        position = np.array(agent.node.pose.position[: self._dimensions])
         try:
             return self.crowd.add_agent(position, **settings)
         except InvalidInputError:
             hit = mesh.sample_position(position, filter=QueryFilter(settings["area_mask"]))
         if hit is None:
-            self._file.project.note(f"the agent {quoted(agent.name)} is left out: its mask allows no ground")
+            self._file.project.note(
+                f"the agent {quoted(agent.node.name)} is left out: its mask allows no ground"
+            )
             return None
         self._file.project.note(
-            f"the agent {quoted(agent.name)} was moved {hit.distance:.3g} to the nearest ground"
+            f"the agent {quoted(agent.node.name)} was moved {hit.distance:.3g} to the nearest ground"
         )
         return self.crowd.add_agent(hit.position, **settings)
 
-    def _add_obstacles(self) -> tuple[CrowdObstacle, ...]:
+    def _add_obstacles(self, obstacles: list[SceneObstacle]) -> Iterator[CrowdObstacle]:
         if self._crowd is None:
-            for obstacle in self._file.obstacles:
-                self._file.project.note(f"the obstacle {quoted(obstacle.name)} is left out: there is no mesh")
-            return ()
-        return tuple(
-            self._crowd.add_obstacle(
-                unity.shape_of(each.solid, self._crowd.mesh), name=each.name, **each.options
-            )
-            for each in self._file.obstacles
-        )
+            for each in obstacles:
+                self._file.project.note(
+                    f"the obstacle {quoted(each.node.name)} is left out: there is no mesh"
+                )
+            return
+        meshes = list(self._meshes.values())
+        for each, shape in zip(
+            obstacles, unity.shapes_of([each.solid for each in obstacles], meshes), strict=True
+        ):
+            # One that is disabled must not carve, even until the first step.
+            options = {**each.options, "carving": each.options["carving"] and each.is_enabled}
+            obstacle = self._crowd.add_obstacle(shape, name=each.node.name, **options)
+            obstacle.active, obstacle.carving = each.is_enabled, each.options["carving"]
+            for mesh in meshes:
+                unity.scene_parts(mesh).append(obstacle)
+            yield obstacle
 
     def __repr__(self) -> str:
         return f"<Scene {self.path.name!r}: {len(self._meshes)} meshes, {len(self._agents)} agents>"
@@ -281,8 +425,20 @@ class _Meshes(dict[int, NavMesh]):
         raise KeyError(f"the agent type {key} has no baked mesh. Those that have one: {have}")
 
 
-def _open(path: Any) -> SceneFile:
-    path = as_path(path)
-    if path.suffix.lower() not in UNITY_SCENE_SUFFIXES:
-        raise fault(path, "this is not a Unity scene (.unity) or prefab (.prefab): open it with navmesh.load")
-    return SceneFile(path)
+def _listed(goals: Any) -> list[Any]:
+    """One goal or several, as a list. A point is one goal."""
+    if isinstance(goals, str) or not np.iterable(goals):
+        return [goals]
+    listed = list(goals)
+    return [listed] if any(isinstance(each, Real) for each in listed) else listed
+
+
+def _open(paths: list[Any], is_strict: bool = False) -> SceneFile:
+    if not paths:
+        raise InvalidInputError("path is an empty list: give at least one scene")
+    for path in map(as_path, paths):
+        if path.suffix.lower() not in UNITY_SCENE_SUFFIXES:
+            raise fault(
+                path, "this is not a Unity scene (.unity) or prefab (.prefab): open it with navmesh.load"
+            )
+    return SceneFile(list(map(as_path, paths)), is_strict)

@@ -22,12 +22,13 @@ from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.detour.reader import read_detour
 from navmesh.formats.documents import as_json, parse_json
 from navmesh.formats.embedding import read_embedded
-from navmesh.formats.kinds import SCENE_KINDS, is_export, kind_of
+from navmesh.formats.kinds import MIRRORED_MARK, SCENE_KINDS, is_export, kind_of
 from navmesh.formats.maps.plan import Plan
 from navmesh.formats.maps.polymesh import read_mesh
 from navmesh.formats.native.content import read_saved
 from navmesh.formats.reading import as_path, expecting, fault, read_text, warn
 from navmesh.formats.scenes.level import LevelFile, file_options
+from navmesh.formats.scenes.parts import placed
 from navmesh.formats.scenes.scene import read_parts
 from navmesh.geometry.frame import FLAT
 from navmesh.mesh.navmesh_data import NavMeshData
@@ -208,6 +209,8 @@ def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
             path,
             "it seems to have z up, but y is the default up axis: give up='z', or up='y' if that is right",
         )
+    if is_export(path, MIRRORED_MARK):
+        parts = [(placed(part, np.diag([-1.0, 1, 1, 1])), area) for part, area in parts]
     corners = np.concatenate([part.vertices[part.triangles.ravel()] for part, _ in parts])
     areas = np.repeat([area for _, area in parts], [len(part.triangles) for part, _ in parts])
     return from_triangles(corners, np.arange(len(corners)), triangle_areas=areas, **pick(options, *_READY))

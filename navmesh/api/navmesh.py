@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
     from navmesh.api.rebaking import SurfaceRecipe
     from navmesh.baking.settings import BakeSettings
+    from navmesh.formats.unity.data import Origin
 
 
 @owns_inherited_methods
@@ -52,8 +53,8 @@ class NavMesh(Queries, Pickled):
     own axes. Any number of threads may ask and edit at once.
     """
 
-    _recipes: "dict[Tile, SurfaceRecipe] | None" = None  # set, like the next, for a Unity scene's mesh
-    _agent_type: int | None = None
+    _recipes: "dict[Tile, SurfaceRecipe] | None" = None  # set for a Unity scene's mesh
+    _origin: "Origin | None" = None  # set for any mesh from Unity
     _rebaking: "Thread | None" = None  # the latest rebake in the background
 
     def __init__(self) -> None:
@@ -399,25 +400,38 @@ class NavMesh(Queries, Pickled):
         vertices = np.pad(vertices, ((0, 0), (0, 3 - self.dimensions)))
         return trimesh.Trimesh(vertices, triangles, face_attributes={"area": areas}, process=False)
 
-    def plot(self, ax: Any = None, *, paths: Any = ()) -> Any:
-        """Draw the mesh, its links and any `Path`s with matplotlib, and return the axes."""
+    def plot(self, ax: Any = None, *, paths: Any = (), points: Any = (), labels: Any = ()) -> Any:
+        """Draw the mesh and its links with matplotlib, and return the axes.
+
+        Args:
+            paths: `Path`s, or rows of points. An invalid path shows as crosses at the ends that were asked for.
+            points: Points to mark.
+            labels: Text for each of those points.
+        """
         from navmesh.plot.mesh import plot_mesh
 
-        drawn = [path.surface_points() if isinstance(path, Path) else path for path in _several(paths)]
+        paths = list(_several(paths))
+        drawn = [path.surface_points() if isinstance(path, Path) else path for path in paths]
         return plot_mesh(
             self.calculate_triangulation(),
             up=self.up,
             ax=ax,
             links=self._link_ends(),
             paths=drawn,
+            points=points,
+            labels=labels,
+            stranded=[path._asked for path in paths if isinstance(path, Path) and path._asked is not None],
             y_down=self.y_down,
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .navmesh file; or for other programs .obj, .glb, .geojson, or .bin for Detour. It is atomic."""
+        """Write a .navmesh file; or for other programs .obj, .glb, .geojson, .bin for Detour or .asset for Unity.
+
+        It is atomic. One `NavMeshWarning` names what Detour's or Unity's format cannot hold.
+        """
         from navmesh.formats.saving import save
 
-        save(self._world, path)
+        save(self._world, path, self._origin)
 
     def _set_mirrored(self, value: bool, name: str, dimensions: int) -> None:
         is_mirrored = checks.flag(value, name)

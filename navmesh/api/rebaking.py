@@ -141,9 +141,11 @@ def _recipes_of(mesh: "NavMesh") -> dict[Tile, SurfaceRecipe]:
 
 def _items_of(mesh: "NavMesh", level: Any) -> list[_Given]:
     if isinstance(level, str | os.PathLike) and Path(level).suffix.lower() in UNITY_SCENE_SUFFIXES:
-        scene = SceneFile(Path(level))
+        scene = SceneFile([Path(level)])
         with scene.reporting():
-            level = collect_sources(scene.surfaces.get(scene.agent_type(mesh._agent_type), []))
+            level = collect_sources(
+                scene.surfaces.get(scene.agent_type(mesh._origin and mesh._origin.agent_type), [])
+            )
     options = next(iter(_recipes_of(mesh).values())).recipe.file_options
     if not (isinstance(level, list | tuple) and any(isinstance(item, SceneSource) for item in level)):
         return [_Given(as_sources(level, options=options), None)]

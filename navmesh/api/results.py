@@ -144,6 +144,7 @@ class Path(Pickled):
     length: float
     cost: float
     expanded: int
+    _asked: Floats | None = None  # the start and the goal of a path that has no corners, for pictures
     _lonlat_origin: tuple[float, float] | None
 
     def __init__(self, snapshot: Snapshot, batch: PathBatch, index: int) -> None:
@@ -160,6 +161,8 @@ class Path(Pickled):
         self._corners = batch.corners[corners].copy()
         self._tags = batch.tags[corners].copy()
         self._slots = batch.corridor[int(first_step) : int(step_stop)].copy()
+        if first_corner == corner_stop and index < len(batch.ends):
+            self._asked = snapshot.frame.outward(batch.ends[index].reshape(2, 3))
 
     @cached_property
     def reason(self) -> str:

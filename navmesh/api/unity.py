@@ -12,7 +12,9 @@ from navmesh.api.rebaking import SurfaceRecipe, bake_surfaces
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
 from navmesh.formats.reading import quoted
-from navmesh.formats.unity.asset import is_quaternion, read_asset, unity_pose
+from navmesh.formats.unity.asset import is_quaternion, read_asset, setting_values, unity_pose
+from navmesh.formats.unity.components import SceneLink
+from navmesh.formats.unity.data import Origin
 from navmesh.formats.unity.posing import PosedData, lie_flat, world_of_asset, world_of_surfaces
 from navmesh.formats.unity.scene import SceneFile
 from navmesh.formats.unity.solids import Solid
@@ -23,6 +25,7 @@ from navmesh.support import checks
 from navmesh.support.arrays import Progress
 from navmesh.world.ground import Surface
 
+_MOST_CAUSES = 5
 _NOT_FLAT = "it is not a 2D level, whose surfaces have -z up and no floor above another"
 
 
@@ -42,15 +45,17 @@ def open_asset(
         position = checks.point(position, "position", 3)
     if rotation is not None and not is_quaternion(rotation := checks.coordinates(rotation, "rotation")):
         raise InvalidInputError("rotation must be a quaternion (x, y, z, w) of length 1")
-    data, stored, _ = read_asset(path, object_id)
+    data, stored, settings = read_asset(path, object_id)
     pose = unity_pose(
         stored.position if position is None else position,
         np.array(stored.rotation if rotation is None else rotation),
     )
     if is_flat([PosedData(data, pose)], dimensions, path):
-        return NavMesh._around(world_of_surfaces([PosedData(data, pose)], True)[0])
-    mesh = NavMesh._around(world_of_asset(data, pose))
-    mesh.left_handed = True
+        mesh = NavMesh._around(world_of_surfaces([PosedData(data, pose)], True)[0])
+    else:
+        mesh = NavMesh._around(world_of_asset(data, pose))
+        mesh.left_handed = True
+    mesh._origin = Origin(int(settings.get("agentTypeID", 0)), pose, [])
     return mesh
 
 
@@ -64,7 +69,7 @@ def open_scene_mesh(
     **bake_options: Any,
 ) -> NavMesh:
     """One agent type's mesh. It is baked here if Unity has not baked it, or if any option of a bake is given."""
-    scene = SceneFile(path)
+    scene = SceneFile([path])
     with scene.reporting():
         agent_type = scene.agent_type(agent_type)
         grounds = (
@@ -72,9 +77,11 @@ def open_scene_mesh(
             if checks.flag(from_geometry, "from_geometry") or bake_options
             else unitys_grounds(scene, agent_type)
         )
+        if grounds:
+            note_unbaked(scene, agent_type)
         grounds = grounds or baked_grounds(scene, agent_type, progress=progress, **bake_options)
         mesh, _ = assemble(scene, grounds, is_flat([each.posed for each in grounds], dimensions, path))
-        carve_obstacles(scene, mesh)
+        finish(scene, mesh, grounds)
     return mesh
 
 
@@ -89,7 +96,7 @@ def opens_unitys_bake(path: Path, options: dict[str, Any]) -> bool:
         "from_geometry",
     }:
         return False
-    scene = SceneFile(path)
+    scene = SceneFile([path])
     return any(each.bake for each in scene.surfaces.get(scene.agent_type(options.get("agent_type")), ()))
 
 
@@ -105,15 +112,24 @@ def is_flat(grounds: list[PosedData], dimensions: Any, path: Path) -> bool:
 
 
 def unitys_grounds(scene: SceneFile, agent_type: int) -> list[Ground]:
-    return [
-        Ground(
-            surface,
-            place,
-            PosedData(dataclasses.replace(surface.bake.data, recipe=surface.recipe({})), surface.pose),
-        )
-        for place, surface in enumerate(scene.surfaces.get(agent_type, ()))
-        if surface.bake
-    ]
+    """The saved bakes. Each rebakes with the settings that it was made with."""
+    grounds = []
+    for place, surface in enumerate(scene.surfaces.get(agent_type, ())):
+        if surface.bake:
+            recipe = surface.recipe(setting_values(surface.bake.stored_settings))
+            data = dataclasses.replace(surface.bake.data, recipe=recipe)
+            grounds.append(Ground(surface, place, PosedData(data, surface.pose)))
+    return grounds
+
+
+def note_unbaked(scene: SceneFile, agent_type: int) -> None:
+    surfaces = scene.surfaces[agent_type]
+    advice = "scene.bake() bakes it" + ", as does bake_missing=True" * (
+        not any(each.bake for each in surfaces)
+    )
+    for surface in surfaces:
+        if surface.reference is None:
+            scene.project.note(f"{quoted(surface.name)} has no baked data: {advice}")
 
 
 def baked_grounds(
@@ -139,10 +155,12 @@ def baked_grounds(
     jobs = [
         (recipe, [each for each in sources if place in each.surfaces]) for place, recipe in enumerate(recipes)
     ]
+    try:
+        results = bake_surfaces(jobs, executor, progress)
+    except EmptyMeshError as error:
+        raise EmptyMeshError(f"{scene.path}: {_with_unread(scene, str(error))}") from None
     grounds = []
-    for place, (surface, data) in enumerate(
-        zip(surfaces, bake_surfaces(jobs, executor, progress), strict=True)
-    ):
+    for place, (surface, data) in enumerate(zip(surfaces, results, strict=True)):
         if isinstance(data, EmptyMeshError):
             scene.project.note(f"the surface {quoted(surface.name)} is left out: {data}")
         else:
@@ -163,7 +181,7 @@ def assemble(
         tile: SurfaceRecipe(ground.posed.data.recipe, ground.surface.name, ground.place)
         for tile, ground in zip(tiles, grounds, strict=True)
     }
-    mesh._agent_type = agent_type
+    mesh._origin = Origin(agent_type, grounds[0].surface.pose, [], settings.area_costs)
     mesh.left_handed = not flat
     world.area_names = AreaNames(settings.area_names)
     for ground in grounds[1:]:
@@ -174,32 +192,54 @@ def assemble(
             )
     with mesh.editing():
         world.set_costs(settings.area_costs)
-        _add_links(scene, mesh, agent_type)
+        for link in scene.links:
+            if link.agent_type == agent_type and link.node.is_active:
+                add_link(scene, mesh, link)
     return mesh, [(ground.surface.name, tile._owner) for tile, ground in zip(tiles, grounds, strict=True)]
 
 
-def carve_obstacles(scene: SceneFile, mesh: NavMesh) -> None:
+def finish(scene: SceneFile, mesh: NavMesh, grounds: list[Ground]) -> None:
+    """Carve the scene's obstacles into a mesh that has no crowd, and switch off its disabled surfaces."""
+    carving = [
+        each
+        for each in scene.obstacles
+        if each.node.is_active and each.is_enabled and each.options["carving"]
+    ]
+    shapes, surfaces = shapes_of([each.solid for each in carving], [mesh]), mesh.surfaces
     with mesh.editing():
-        for obstacle in scene.obstacles:
-            if obstacle.options["carving"]:
-                mesh.add_obstacle(shape_of(obstacle.solid, mesh))
+        scene_parts(mesh).extend(map(mesh.add_obstacle, shapes))
+        for surface, ground in zip(surfaces, grounds, strict=True):
+            surface.active = ground.surface.is_enabled
 
 
-def shape_of(solid: Solid, mesh: NavMesh) -> Any:
-    return solid.flat() if mesh.dimensions == 2 else solid.upright()
+def scene_parts(mesh: NavMesh) -> list[Any]:
+    assert mesh._origin
+    return mesh._origin.scene_parts
 
 
-def _add_links(scene: SceneFile, mesh: NavMesh, agent_type: int) -> None:
-    for link in scene.links:
-        if link.agent_type != agent_type:
-            continue
-        try:
-            if link.options["area"] == NOT_WALKABLE:
-                raise InvalidInputError("its area is Not Walkable")
-            ends = link.start[: mesh.dimensions], link.end[: mesh.dimensions]
-            mesh.add_link(*ends, name=link.name, **link.options).active = link.is_active
-        except InvalidInputError as error:
-            scene.project.note(f"the link {quoted(link.name)} is left out: {error}")
+def shapes_of(solids: list[Solid], meshes: list[NavMesh]) -> list[Any]:
+    """Obstacles as shapes that carve these meshes."""
+    if meshes[0].dimensions == 2:
+        return [solid.flat() for solid in solids]
+    if not any(solid.is_tilted for solid in solids):
+        return [solid.upright() for solid in solids]
+    ground = (mesh.calculate_triangulation(detail=True) for mesh in meshes)
+    floors = np.concatenate([vertices[triangles] for vertices, triangles, _ in ground])
+    size = max(mesh.agent_radius for mesh in meshes), max(mesh.agent_height for mesh in meshes)
+    return [solid.in_the_way(floors, *size) for solid in solids]
+
+
+def add_link(scene: SceneFile, mesh: NavMesh, link: SceneLink) -> None:
+    try:
+        if link.options["area"] == NOT_WALKABLE:
+            raise InvalidInputError("its area is Not Walkable")
+        ends = link.start[: mesh.dimensions], link.end[: mesh.dimensions]
+        added = mesh.add_link(*ends, name=link.node.name, **link.options)
+    except InvalidInputError as error:
+        scene.project.note(f"the link {quoted(link.node.name)} is left out: {error}")
+    else:
+        added.active = link.is_active
+        scene_parts(mesh).append(added)
 
 
 def _why_no_sources(scene: SceneFile, agent_type: int) -> str:
@@ -210,5 +250,15 @@ def _why_no_sources(scene: SceneFile, agent_type: int) -> str:
     if all(surface.node is None for surface in surfaces):
         cause = "it has no NavMeshSurface, and no mesh is marked Navigation Static"
     else:
-        cause = f"its surfaces for {name} collect no meshes or colliders (sprites and tilemaps are not read)"
-    return f"there is nothing to bake: {'; '.join([cause, *list(scene.project.problems)[:10]])}"
+        cause = f"its surfaces for {name} collect no meshes, colliders, sprites or tilemaps"
+    return f"there is nothing to bake: {_with_unread(scene, cause)}"
+
+
+def _with_unread(scene: SceneFile, finding: str) -> str:
+    """What could not be read comes first, as it is the likelier cause."""
+    unread = scene.project.unread
+    if not unread:
+        return finding
+    more = f"; and {len(unread) - _MOST_CAUSES:,} more" * (len(unread) > _MOST_CAUSES)
+    causes = "; ".join(unread[:_MOST_CAUSES]) + more
+    return f"part of the scene could not be read ({causes}). Without that part, {finding}"

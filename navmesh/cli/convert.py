@@ -15,7 +15,10 @@ def convert(
     level: Annotated[Path, typer.Argument(metavar="IN", help="A level or a ready mesh.")],
     output: Annotated[
         Path,
-        typer.Argument(metavar="OUT", help="A .navmesh, .obj, .glb or .geojson file, or .bin for Detour."),
+        typer.Argument(
+            metavar="OUT",
+            help="A .navmesh, .obj, .glb or .geojson file, .bin for Detour or .asset for Unity.",
+        ),
     ],
     as_json: JsonOption = False,
     *,

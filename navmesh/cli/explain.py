@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from navmesh.cli.options import JsonOption, LevelArgument, open_level, parse_point, with_level_options
+from navmesh.cli.options import JsonOption, LevelArgument, locate, open_level, parse_place, with_level_options
 from navmesh.cli.output import format_number, print_fields, print_json
 
 _ALGORITHMS = "astar, dijkstra, greedy, bfs, dfs, bidirectional_bfs, iddfs or ida_star."
@@ -14,7 +14,10 @@ _ALGORITHMS = "astar, dijkstra, greedy, bfs, dfs, bidirectional_bfs, iddfs or id
 @with_level_options
 def explain(
     level: LevelArgument,
-    start: Annotated[str, typer.Option("--from", metavar="POINT", help="The start, like 1,2 or 1,2,3.")],
+    start: Annotated[
+        str,
+        typer.Option("--from", metavar="POINT", help="The start, like 1,2 or 1,2,3, or an object's name."),
+    ],
     goal: Annotated[str, typer.Option("--to", metavar="POINT", help="The goal.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The .gif, or the .html page to step through.")
@@ -30,10 +33,11 @@ def explain(
     from navmesh.formats.writing import check_target
     from navmesh.study.animation import SUFFIXES
 
-    ends = parse_point(start, "--from"), parse_point(goal, "--to")
+    ends = parse_place(start, "--from", level), parse_place(goal, "--to", level)
     check_target(output, SUFFIXES, inputs=[level])
     mesh = open_level(level, options)
-    shown = study.explain(mesh, *ends, output, algorithm=algorithm, heuristic=heuristic)
+    first, last = locate(ends, level, mesh)
+    shown = study.explain(mesh, first, last, output, algorithm=algorithm, heuristic=heuristic)
     search = shown.search
     counts = {"expanded": search.expanded, "corridor": len(search.triangles), "frames": shown.frames}
     if as_json:

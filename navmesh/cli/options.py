@@ -5,7 +5,7 @@ import inspect
 import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -36,6 +36,25 @@ def parse_point(text: str, flag: str) -> tuple[float, ...]:
             f"{flag} must be numbers with commas between them, like 1,2.5,-3, not {text!r}"
         )
     return point
+
+
+def parse_place(text: str, flag: str, level: Path) -> tuple[float, ...] | str:
+    """A point or, in a Unity scene, the name of an object. What is only numbers and commas is a point."""
+    is_point = "," in text and _NUMBERS.fullmatch("".join(text.strip("()[] ").split()))
+    return text if level.suffix.lower() in (".unity", ".prefab") and not is_point else parse_point(text, flag)
+
+
+def locate(
+    places: Iterable[tuple[float, ...] | str], level: Path, mesh: "NavMesh"
+) -> list[tuple[float, ...]]:
+    """The points that `parse_place` gave, and the positions of the objects that it named."""
+    from navmesh.formats.unity.scene import SceneFile
+
+    scene = functools.cache(lambda: SceneFile([level]))
+    return [
+        scene().finder.one(place).pose.position[: mesh.dimensions] if isinstance(place, str) else place
+        for place in places
+    ]
 
 
 def parse_pairs(texts: list[str], flag: str, convert: Callable[[str], Any] = int) -> dict[str, Any]:

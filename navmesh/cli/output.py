@@ -1,11 +1,15 @@
 """What every subcommand prints with: results go to stdout, and all else to stderr."""
 
 import contextlib
+import io
 import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def printable(text: object) -> str:
@@ -28,6 +32,17 @@ def print_fields(fields: Mapping[str, object]) -> None:
     width = max(map(len, fields))
     for label, value in fields.items():
         print(f"{label:<{width}}  {printable(value)}")
+
+
+def save_picture(file: Path, draw: Callable[[Any], object]) -> None:
+    """Write what `draw(figure)` draws, in the format that the file's extension names."""
+    from navmesh.formats.writing import write_atomically
+    from navmesh.plot.style import new_figure
+
+    figure, picture = new_figure(10, 7.5), io.BytesIO()
+    draw(figure)
+    figure.savefig(picture, format=file.suffix[1:].lower())
+    write_atomically(file, [picture.getvalue()])
 
 
 def format_number(value: float) -> str:

@@ -1,6 +1,5 @@
 """`navmesh path`."""
 
-import io
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,12 +9,14 @@ import typer
 from navmesh.cli.options import (
     JsonOption,
     LevelArgument,
+    locate,
     open_level,
     parse_pairs,
-    parse_point,
+    parse_place,
     with_level_options,
 )
 from navmesh.cli.output import (
+    PICTURE_SUFFIXES,
     format_bounds,
     format_number,
     format_point,
@@ -24,6 +25,7 @@ from navmesh.cli.output import (
     print_json,
     printable,
     progress_bar,
+    save_picture,
 )
 from navmesh.errors import InvalidInputError
 from navmesh.support.words import counted
@@ -32,15 +34,19 @@ if TYPE_CHECKING:
     from navmesh.api.navmesh import NavMesh
     from navmesh.formats.queries import Queries
 
-_PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _QUERIES_BETWEEN_UPDATES = 256
 
 
 @with_level_options
 def path(
     level: LevelArgument,
-    start: Annotated[str | None, typer.Option("--from", metavar="X,Y[,Z]", help="The start.")] = None,
-    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y[,Z]", help="The goal.")] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="X,Y[,Z]", help="The start. In a Unity scene, an object's name will do."
+        ),
+    ] = None,
+    goal: Annotated[str | None, typer.Option("--to", metavar="X,Y[,Z]", help="The goal, likewise.")] = None,
     queries: Annotated[Path | None, typer.Option(help="A CSV or .scen file of starts and goals.")] = None,
     method: Annotated[str, typer.Option(metavar="astar|unity|shortest", help="The search.")] = "astar",
     snap_distance: Annotated[float | None, typer.Option(help="How far off the mesh an end may be.")] = None,
@@ -70,7 +76,7 @@ def path(
     from navmesh.support import checks
 
     ends = {
-        flag: parse_point(text, flag)
+        flag: parse_place(text, flag, level)
         for flag, text in (("--from", start), ("--to", goal))
         if text is not None
     }
@@ -79,7 +85,7 @@ def path(
     checks.choice(method, "--method", ("astar", "unity", "shortest"))
     if clearance is not None:
         checks.distance(clearance, "--clearance")
-    for target, suffixes in ((output, PATH_SUFFIXES), (plot, _PICTURE_SUFFIXES)):
+    for target, suffixes in ((output, PATH_SUFFIXES), (plot, PICTURE_SUFFIXES)):
         if target:
             check_target(target, suffixes, inputs=[level, queries or level])
 
@@ -93,7 +99,8 @@ def path(
         table = _read_table(queries, level, mesh.dimensions, options)
         paths, names = _find_all(mesh, table, workers, search), table.names
     else:
-        points = [checks.point(point, flag, mesh.dimensions) for flag, point in ends.items()]
+        places = zip(ends, locate(ends.values(), level, mesh), strict=True)
+        points = [checks.point(point, flag, mesh.dimensions) for flag, point in places]
         paths, names = [mesh.calculate_path(points[0], points[1], **search)], None
     records = [plain_record(path_record(found)) for found in paths]
     if names:
@@ -163,14 +170,10 @@ def _find_all(mesh: "NavMesh", table: "Queries", workers: int, search: dict[str,
 
 
 def _draw(mesh: "NavMesh", paths: list[Any], file: Path) -> None:
-    from navmesh.formats.writing import write_atomically
     from navmesh.plot.mesh import add_axes
-    from navmesh.plot.style import new_figure
 
-    figure, picture = new_figure(10, 7.5), io.BytesIO()
-    mesh.plot(add_axes(figure, mesh.calculate_triangulation(), mesh.up), paths=paths)
-    figure.savefig(picture, format=file.suffix[1:].lower())
-    write_atomically(file, [picture.getvalue()])
+    triangulation = mesh.calculate_triangulation()
+    save_picture(file, lambda figure: mesh.plot(add_axes(figure, triangulation, mesh.up), paths=paths))
 
 
 def _print_path(record: dict[str, Any]) -> None:

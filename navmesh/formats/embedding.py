@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
-from navmesh.formats.kinds import EXPORT_MARK
+from navmesh.formats.kinds import EXPORT_MARK, MIRRORED_MARK
 from navmesh.formats.native.container import packed, unpacked
 from navmesh.formats.native.content import decoded, encoded
 from navmesh.formats.reading import decode, expecting, read_bytes
@@ -36,7 +36,7 @@ def obj_with(obj: bytes, saved: SavedWorld) -> bytes:
     lines = (
         f"{_OBJ_PREFIX}{text[start : start + _LINE_LENGTH]}\n" for start in range(0, len(text), _LINE_LENGTH)
     )
-    return f"# {EXPORT_MARK}\n".encode() + obj + "".join(lines).encode()
+    return f"# {_mark(saved)}\n".encode() + obj + "".join(lines).encode()
 
 
 def glb_with(glb: bytes, saved: SavedWorld) -> bytes:
@@ -45,7 +45,7 @@ def glb_with(glb: bytes, saved: SavedWorld) -> bytes:
     document = json.loads(head)
     del document["asset"]
     extras = {"navmesh": _as_text(saved, _glb_checksum(document, binary))}
-    asset = {"version": "2.0", "generator": EXPORT_MARK, "extras": extras}
+    asset = {"version": "2.0", "generator": _mark(saved), "extras": extras}
     text = json.dumps({"asset": asset, **document}, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
     rest = glb[20 + struct.unpack_from("<I", glb, 12)[0] :]
@@ -77,6 +77,10 @@ def read_embedded(path: Path) -> Embedded | None:
             )
         fields, arrays = unpacked(file, path)
         return Embedded(decoded(fields, arrays), fields["export_checksum"] == checksum)
+
+
+def _mark(saved: SavedWorld) -> str:
+    return MIRRORED_MARK if saved.is_mirrored and saved.data.frame.up else EXPORT_MARK
 
 
 def _as_text(saved: SavedWorld, checksum: int) -> str:

@@ -28,7 +28,7 @@ class Export(NamedTuple):
     area_names: Mapping[int, str]
     links: list[LinkSpec]  # the active ones, in the inner frame of the world
     uncut: TileData  # all the ground without its cuts, in the same frame
-    y_down: bool
+    is_mirrored: bool  # y runs down in 2D, and the axes are left-handed in 3D
 
 
 def obj_bytes(export: Export) -> bytes:
@@ -75,7 +75,7 @@ def geojson_bytes(export: Export) -> bytes:
     own: dict[str, Any] = (
         {"lonlat_origin": frame.lonlat_origin} if frame.lonlat_origin else {"degrees": False}
     )
-    own |= {"y_down": True} if export.y_down else {}
+    own |= {"y_down": True} if export.is_mirrored and frame.up is None else {}
     return json.dumps({"type": "FeatureCollection", **own, "features": features}).encode() + b"\n"
 
 
@@ -94,6 +94,9 @@ def _solid(export: Export) -> tuple[Floats, dict[str, Ints]]:
     vertices, triangles = export.vertices, export.triangles
     if vertices.shape[1] == 2:
         vertices, triangles = np.insert(vertices, 1, 0, axis=1), triangles[:, ::-1]
+    elif export.is_mirrored:
+        # These formats are right-handed, and Unity mirrors x as it imports them.
+        vertices, triangles = vertices * (-1, 1, 1) + 0.0, triangles[:, ::-1]
     return vertices, {f"area_{area}": triangles[export.areas == area] for area in np.unique(export.areas)}
 
 

@@ -34,6 +34,7 @@ KINDS = {
 SCENE_KINDS = ("OBJ", "glTF", "FBX", "STL", "PLY")
 UNITY_SCENE_SUFFIXES = (".unity", ".prefab")
 EXPORT_MARK = "navmesh export"  # near the start of the OBJ and GLB files that `save` writes
+MIRRORED_MARK = f"{EXPORT_MARK}, x mirrored"  # in its place, where the mesh is left-handed
 _DETOUR_MAGICS = (b"TESM", b"VAND", b"TEST", b"PAMM", b"MSET", b"DNAV", b"TSET")
 
 _EXPORT = "export the level as GLB or OBJ, for example with Blender"
@@ -64,7 +65,7 @@ def kind_of(path: Path) -> str:
     raise fault(path, _REFUSED.get(suffix, unknown))
 
 
-def is_export(path: Path) -> bool:
-    """Whether this is an OBJ or GLB file that `save` wrote."""
+def is_export(path: Path, mark: str = EXPORT_MARK) -> bool:
+    """Whether this is an OBJ or GLB file that `save` wrote, with this mark."""
     start = first_bytes(path, 96).replace(b"\0", b"")  # an editor may have saved it as UTF-16
-    return kind_of(path) in ("OBJ", "glTF") and EXPORT_MARK.encode() in start
+    return kind_of(path) in ("OBJ", "glTF") and mark.encode() in start

@@ -10,6 +10,8 @@ from navmesh.formats.detour.writer import contents_of, tile_set
 from navmesh.formats.embedding import glb_with, obj_with
 from navmesh.formats.exports import Export, geojson_bytes, glb_bytes, obj_bytes
 from navmesh.formats.native.content import write_saved
+from navmesh.formats.unity.asset_writer import asset_of
+from navmesh.formats.unity.data import Origin
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.mesh.conversions import triangulation
 from navmesh.mesh.numbering import Numbering
@@ -17,17 +19,23 @@ from navmesh.mesh.views import as_one_tile, world_corners
 from navmesh.world.restoring import saved_form_of
 from navmesh.world.world import World
 
-MESH_SUFFIXES = (".navmesh", ".obj", ".glb", ".geojson", ".bin")
+MESH_SUFFIXES = (".navmesh", ".obj", ".glb", ".geojson", ".bin", ".asset")
 
 
-def save(world: World, path: Any) -> None:
-    """Write a file with one of MESH_SUFFIXES, atomically."""
+def save(world: World, path: Any, origin: Origin | None = None) -> None:
+    """Write a file with one of MESH_SUFFIXES, atomically. `origin` is that of a mesh from Unity."""
     path = check_target(path, MESH_SUFFIXES)
     suffix = path.suffix.lower()
     if suffix == ".navmesh":
         write_saved(saved_form_of(world), path)
     elif suffix == ".bin":
-        _save_for_detour(world, path)
+        with world.reading():
+            _check_ground(world, path)
+            contents = contents_of(world)
+        _write_with_losses(path, "Detour", *tile_set(contents))
+    elif suffix == ".asset":
+        _check_ground(world, path)
+        _write_with_losses(path, "Unity", *asset_of(world, origin, path))
     else:
         with world.reading():
             _check_ground(world, path)
@@ -41,14 +49,10 @@ def save(world: World, path: Any) -> None:
         write_atomically(path, [content])
 
 
-def _save_for_detour(world: World, path: Path) -> None:
-    with world.reading():
-        _check_ground(world, path)
-        contents = contents_of(world)
-    chunks, losses = tile_set(contents)
+def _write_with_losses(path: Path, reader: str, chunks: list[bytes], losses: list[str]) -> None:
     write_atomically(path, chunks)
     if losses:
-        message = f"{path}: in Detour's format, {'; '.join(losses)}"
+        message = f"{path}: in {reader}'s format, {'; '.join(losses)}"
         warnings.warn(message, NavMeshWarning, stacklevel=4)
 
 
@@ -71,5 +75,5 @@ def _export_of(world: World) -> Export:
     bases = Numbering.of(world.base, numbering.tiles).slots
     uncut = replace(as_one_tile(world.base, bases), corners=world_corners(world.base, bases))
     triangles = triangulation(world.mesh, numbering, world.frame, detail=True)
-    y_down = world.is_mirrored and world.frame.up is None
-    return Export(*triangles, world.frame, dict(world.area_names), links, uncut, y_down)
+
+    return Export(*triangles, world.frame, dict(world.area_names), links, uncut, world.is_mirrored)

@@ -13,13 +13,16 @@ from matplotlib.patches import Patch
 
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import DEFAULT_AREA_NAMES
+from navmesh.plot.points import mark_points
 from navmesh.plot.style import (
     AREA_COLOURS,
     EDGE,
+    GREY,
     INK,
     LINK,
     PATH_COLOURS,
     PLAIN_GROUND,
+    VERMILION,
     figure_bytes,
     legend_below,
     new_figure,
@@ -41,6 +44,9 @@ def plot_mesh(
     ax: Any = None,
     links: Iterable[tuple[Floats, Floats]] = (),
     paths: Iterable[Floats] = (),
+    points: Any = (),
+    labels: Any = (),
+    stranded: Iterable[Floats] = (),
     plain: bool = False,
     y_down: bool = False,
 ) -> Any:
@@ -48,9 +54,18 @@ def plot_mesh(
 
     Everything is in the caller's axes: `up` is None in 2D, else "y" or "z". `links` are (start, end) pairs
     and `paths` are arrays of corners. Without `ax`, a new pyplot figure is made, in 3D if floors stack.
+    `points` are marked, each with its label if there are `labels`. `stranded` are the ends of invalid paths.
     With `plain`, all the ground is grey, which leaves the colours to what is drawn over it.
     """
     paths = [_corners(path, f"paths[{place}]", 3 if up else 2) for place, path in enumerate(paths)]
+    points = (
+        checks.points(points, "points", 3 if up else 2) if np.size(points) else np.zeros((0, 3 if up else 2))
+    )
+    labels = [labels] if isinstance(labels, str) or not np.iterable(labels) else list(labels)
+    if labels and len(labels) != len(points):
+        raise InvalidInputError(
+            f"labels must have one for each of the {len(points)} points, not {len(labels)}"
+        )
     if not isinstance(ax, Axes | None):
         raise InvalidInputError(f"ax must be matplotlib axes, not {type(ax).__name__}: give paths as paths=")
     if ax is None:
@@ -69,6 +84,11 @@ def plot_mesh(
         ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if place else "link")
     for place, corners in enumerate(paths):
         plot_path(ax, corners, up=up, color=PATH_COLOURS[place % len(PATH_COLOURS)])
+    for ends in stranded:
+        ax.plot(*_to_view(ends, up, ax).T, ":", color=GREY, zorder=4)
+        mark_points(ax, _to_view(ends, up, ax), ("start", "goal"), color=VERMILION, marker="X")
+    if len(points):
+        mark_points(ax, _to_view(points, up, ax), list(map(str, labels)))
     if areas.any() and not plain:
         handles = [
             Patch(color=_area_colours(area)[0], label=DEFAULT_AREA_NAMES.get(area, f"area {area}"))

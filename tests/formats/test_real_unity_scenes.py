@@ -57,7 +57,10 @@ def test_the_counts(scene, name, counts, generated):
         opened = scene(name)
     assert len(caught) == bool(opened.problems) and tuple(opened.counts.values()) == counts
     links = len(opened.links) + sum(problem.startswith("the link") for problem in opened.problems)
-    assert (links, len(opened.obstacles), len(opened.agents)) == (counts[1] + counts[2], *counts[3:5])
+    assert (links, sum(each.active for each in opened.obstacles), len(opened.agents)) == (
+        counts[1] + counts[2],
+        *counts[3:5],
+    )
     assert Counter(link.kind for link in opened.meshes[0].links if link.kind != "manual") == generated
 
 
@@ -211,7 +214,8 @@ def test_a_surface_that_was_moved_after_baking(scene):
 def test_obstacles_of_both_kinds(scene):
     opened = scene("obstacles")
     crate, thrown = named(opened.obstacles, "Obstacle"), named(opened.agents, "ThrownAgent")
-    assert Counter(each.is_carved for each in opened.obstacles) == {True: 10, False: 8}
+    states = Counter((each.active, each.is_carved) for each in opened.obstacles)
+    assert states == {(True, True): 10, (True, False): 8, (False, False): 1}
     near([*crate.position, crate.yaw], (0.12, 0.5, 7.05, 10.87))
     assert thrown.base_offset == 0.5
 

@@ -27,9 +27,16 @@ class Grid(NamedTuple):
     drop_reach: float  # voxels from a drop's start to its end
     jump_reach: float  # voxels
     height_mesh: bool
+    unity_bottom: float | None = (
+        None  # given where Unity's own rounding applies, which counts heights from there
+    )
+
+    @property
+    def rounds_as_unity(self) -> bool:
+        return self.unity_bottom is not None
 
     @staticmethod
-    def of(settings: BakeSettings) -> "Grid":
+    def of(settings: BakeSettings, unity_bottom: float | None = None) -> "Grid":
         voxel = settings.effective_voxel_size
         radius = settings.agent_radius / voxel
         erosion = math.ceil(radius - SNAP)
@@ -57,6 +64,7 @@ class Grid(NamedTuple):
             drop_reach=drop_reach,
             jump_reach=jump_reach,
             height_mesh=settings.height_mesh,
+            unity_bottom=unity_bottom,
         )
 
     def to_world(self, points: Floats) -> Floats:

@@ -50,6 +50,7 @@ class Heightfield(Bundle):
     above: Ints = column(np.int32)
 
     # A cell is the top of a span, and shares its number.
+    level: Floats = column(np.float64)  # its height as steps are measured, which may be rounded
     state: Ints = column(np.uint8)
     area: Ints = column(np.uint8)
     neighbours: Ints = column(np.int32, 4)  # by side: the cell that is one step away

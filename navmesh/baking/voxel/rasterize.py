@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.baking.voxel.heightfield import NONE, Heightfield
+from navmesh.baking.voxel.heightfield import NONE, NOT_WALKABLE_RANK, Heightfield
 from navmesh.baking.voxel.tiling import TileJob
 from navmesh.geometry.plane import greater, lesser
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar
@@ -21,6 +21,7 @@ class Rasterizer(Bundle):
     ranks: Ints = column(np.uint8)
     least_gap: float = scalar(float)  # spans nearer than this are one
     same_height: float = scalar(float)  # faces this near compete for the area
+    barrier_depth: float = scalar(float)  # a Not Walkable face this far under a floor still wins
     # The heights that the current triangle takes in each column of the current row.
     low: Floats = column(np.float64)
     high: Floats = column(np.float64)
@@ -38,12 +39,17 @@ _SPAN_COLUMNS = ("bottom", "top", "floor", "rank", "above")
 def rasterize(field: Heightfield, raster: Rasterizer, job: TileJob, least_gap: float) -> None:
     """Fill `field` with the solid spans of a tile and its padding. Gaps under `least_gap` are filled."""
     raster.corners, raster.ranks = job.corners, job.ranks
-    raster.least_gap, raster.same_height = least_gap, job.grid.voxel / 2
+    raster.same_height, as_unity = job.grid.voxel / 2, job.grid.rounds_as_unity
+    # In Unity, only faces of spans that touch compete for the area. So there the gaps are filled afterwards.
+    raster.least_gap = raster.same_height if as_unity else least_gap
+    raster.barrier_depth = job.grid.climb if as_unity else raster.same_height
     _lay_out_columns(field, raster, job)
     raster.at_least(field.width, "low", "high")
     done = 0
     while (done := _draw_triangles(field, raster, done)) < len(job.corners):
         field.resize(2 * len(field.top), *_SPAN_COLUMNS)
+    if as_unity:
+        _fill_gaps(field, least_gap, job.grid.climb)
 
 
 def _lay_out_columns(field: Heightfield, raster: Rasterizer, job: TileJob) -> None:
@@ -90,6 +96,24 @@ def _draw_triangles(field: Heightfield, raster: Rasterizer, start: int) -> int:
         if not _draw(field, raster, a, b, c, raster.ranks[face] + 0):
             return face
     return len(raster.corners)
+
+
+@kernel
+def _fill_gaps(field: Heightfield, least_gap: float, climb: float) -> None:
+    """What hangs less than a step over a floor takes the floor's area, if it is steep or Not Walkable itself."""
+    for place in range(field.width * field.depth):
+        span = field.lowest[place]
+        while span != NONE and field.above[span] != NONE:
+            upper = field.above[span]
+            if field.bottom[upper] > field.top[span] + least_gap:
+                span = upper
+                continue
+            is_low_barrier = (
+                field.rank[upper] == NOT_WALKABLE_RANK and field.top[upper] - field.floor[span] <= climb
+            )
+            if field.rank[upper] and not is_low_barrier:
+                field.rank[span], field.floor[span] = field.rank[upper], field.floor[upper]
+            field.top[span], field.above[span] = field.top[upper], field.above[upper]
 
 
 @hot_subkernel
@@ -164,19 +188,25 @@ def _measure_line(raster: Rasterizer, a: _Corner, b: _Corner, offset: int, first
 
 
 @hot_subkernel
+def _reach(raster: Rasterizer, rank: int) -> float:
+    """How far above itself a face competes for the area."""
+    return raster.barrier_depth if rank == NOT_WALKABLE_RANK else raster.same_height
+
+
+@hot_subkernel
 def _add_span(
     field: Heightfield, raster: Rasterizer, place: int, bottom: float, top: float, rank: int
 ) -> None:
     """Put a span in its column, taking in every span that it comes near."""
-    floor, least_gap, same_height = top if rank else -math.inf, raster.least_gap, raster.same_height
+    floor, least_gap = top if rank else -math.inf, raster.least_gap
     below, span, slot = NONE, field.lowest[place], field.count
     while span != NONE and field.top[span] + least_gap < bottom:
         below, span = span, field.above[span]
     while span != NONE and field.bottom[span] <= top + least_gap:
         other = field.floor[span]
-        if other > floor + same_height:
+        if other > floor + _reach(raster, rank):
             rank = field.rank[span]
-        elif other >= floor - same_height:
+        elif other >= floor - _reach(raster, field.rank[span] + 0):
             rank = max(rank, field.rank[span] + 0)
         bottom, top, floor = (
             lesser(bottom, field.bottom[span]),

@@ -49,6 +49,7 @@ class Recipe:
     tiles: Mapping[Tile, tuple[bytes, TileMesh | None]] = dataclasses.field(default_factory=dict, repr=False)
     bounds: Bounds | None = None
     pose: Pose = IDENTITY  # where the mesh's own coordinates stand in the level, in the level's axes
+    rounds_as_unity: bool = False  # whether to match Unity's mesh rather than the settings' exact values
 
     def rebake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
@@ -87,7 +88,9 @@ class Recipe:
             self.bounds if self.reachable_from is None else None,
         )
         check_budget(soup, self.settings, self.most_columns)
-        return Tiling(soup, Grid.of(self.settings), self.volumes)
+        # Unity counts heights from the bottom of what it bakes.
+        bottom = float(self.bounds.low[2]) if self.bounds else soup.bottom
+        return Tiling(soup, Grid.of(self.settings, bottom if self.rounds_as_unity else None), self.volumes)
 
     def to_data(self) -> dict[str, Any]:
         """Plain data for JSON, without the baked tiles."""
@@ -106,6 +109,7 @@ class Recipe:
             "reachable_from": None if self.reachable_from is None else self.reachable_from.tolist(),
             **({"bounds": self.bounds.outward()} if self.bounds else {}),
             **({} if self.pose.is_identity else {"pose": [self.pose.position, self.pose.rotation]}),
+            **({"rounds_as_unity": True} if self.rounds_as_unity else {}),
         }
 
     @staticmethod
@@ -119,6 +123,7 @@ class Recipe:
                 None if points is None else checks.points(points, "reachable_from", 3),
                 bounds=as_bounds(data.get("bounds"), Frame(settings.up)),
                 pose=_pose_from_data(*data["pose"]) if "pose" in data else IDENTITY,
+                rounds_as_unity=checks.flag(data.get("rounds_as_unity", False), "rounds_as_unity"),
             )
         except (LookupError, TypeError, ValueError, shapely.errors.ShapelyError) as error:
             raise InvalidInputError(f"the bake's recipe is damaged: {error}") from None

@@ -27,6 +27,8 @@ def simplify(field: Heightfield, contours: Contours, limits: Limits, grid: Grid)
     """Set `contours.kept` and `contours.next_kept`."""
     # The mesh keeps the radius less one voxel from a wall, wherever in its column the wall stands.
     limits.clearance, limits.height_error = grid.radius - 1 + math.sqrt(0.5), max(grid.climb, 2 * grid.voxel)
+    if grid.rounds_as_unity:  # its outlines may cut a corner by the whole error
+        limits.clearance = 0.0
     corners = field.width * (field.depth + 1) + 1
     limits.at_least(corners, "vertex_region")
     limits.vertex_region[:corners] = NONE

@@ -59,7 +59,7 @@ class Soup:
         self.low = np.array([values.min(axis=0) for values in ground])
         self.high = np.array([values.max(axis=0) for values in ground])
         areas = np.abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])) / 2
-        self.top = float(self._vertices[:, 2].max())
+        self.bottom, self.top = float(self._vertices[:, 2].min()), float(self._vertices[:, 2].max())
         self._window: tuple[Floats, Floats] | None = None  # the first tile, and the one after the last
         if bounds:
             areas = self._keep_near(bounds, Grid.of(settings), areas)

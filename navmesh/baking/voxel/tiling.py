@@ -41,9 +41,15 @@ class Tiling:
         self.faces = _faces_by_tile(soup, grid)
 
     def digests(self) -> dict[Tile, bytes]:
-        """A tile's digest differs if its faces do. Nothing else changes between a bake and a rebake."""
-        hashes = self.soup.fingerprints()
-        return {tile: hashlib.sha256(hashes[faces].tobytes()).digest() for tile, faces in self.faces.items()}
+        """A tile's digest differs if its faces do, or the height that rounding counts from."""
+        hashes, base = (
+            self.soup.fingerprints(),
+            b"" if self.grid.unity_bottom is None else repr(self.grid.unity_bottom).encode(),
+        )
+        return {
+            tile: hashlib.sha256(hashes[faces].tobytes() + base).digest()
+            for tile, faces in self.faces.items()
+        }
 
     def job(self, tile: Tile) -> TileJob | None:
         """None if no floor is in sight of the tile."""

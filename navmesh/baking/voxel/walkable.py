@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.grid import SNAP, Grid
 from navmesh.baking.voxel.heightfield import (
     KEPT,
     LEDGE,
@@ -29,7 +29,15 @@ def find_walkable(field: Heightfield, grid: Grid) -> None:
     """Set each cell's state, area and neighbours. Gaps without headroom have been filled already."""
     field.at_least(field.count, "state", "area", "neighbours", "to_wall", "region")
     field.state[: field.count], field.neighbours[: field.count] = LEDGE, NONE
-    _classify(field, grid.headroom, grid.climb, grid.steepest_rise)
+    field.at_least(field.count, "level")
+    field.level[: field.count], climb = field.top[: field.count], grid.climb
+    if grid.unity_bottom is not None:
+        unit = grid.voxel / 2
+        field.level[: field.count] = (
+            np.ceil((field.top[: field.count] - grid.unity_bottom) / unit - SNAP) * unit
+        )
+        climb = grid.steepest_rise
+    _classify(field, grid.headroom, climb, grid.steepest_rise)
 
 
 def mark_volumes(field: Heightfield, grid: Grid, volumes: Sequence[tuple[Volume, int]]) -> None:
@@ -51,6 +59,8 @@ def mark_volumes(field: Heightfield, grid: Grid, volumes: Sequence[tuple[Volume,
             field.state[inside] = MARKED
         else:
             field.area[inside] = area
+            if grid.rounds_as_unity:  # there, no link starts inside a volume
+                field.rank[inside] &= ~np.uint8(1)
 
 
 @kernel
@@ -68,16 +78,16 @@ def _classify_column(
     while cell != NONE:
         height, rank, above = field.top[cell], field.rank[cell], field.above[cell]
         ceiling = math.inf if above == NONE else field.bottom[above]
-        lowest = highest = height
+        lowest = highest = level = field.level[cell]
         is_beside_fall = False
         for side in range(4):
             ground = _ground_beside(
                 field, place + step_y(side) * field.width + step_x(side), height + headroom
             )
-            there = -math.inf if ground == NONE else field.top[ground]
-            if height - there > climb:
+            there = -math.inf if ground == NONE else field.level[ground]
+            if level - there > climb:
                 is_beside_fall = True
-            elif there - height <= climb and ceiling > there + headroom:
+            elif there - level <= climb and ceiling > field.top[ground] + headroom:
                 field.neighbours[cell, side] = ground
                 lowest, highest = lesser(lowest, there), greater(highest, there)
         field.area[cell] = max(rank >> 1, 1) - 1

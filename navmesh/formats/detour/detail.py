@@ -47,7 +47,7 @@ def with_detail_spread(tile: TileData) -> TileData:
     return replace(tile, polygons=polygons, detail=detail)
 
 
-def detail_over(tile: TileData, polygons: Polygons) -> tuple[Floats, Ints, int]:
+def detail_over(tile: TileData, polygons: Polygons, most: int = _MOST) -> tuple[Floats, Ints, int]:
     """The triangles in order of polygon, the polygon of each, and how many polygons had to go without."""
     rings = np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings)
     # A polygon takes a share of the detail of each source polygon that its triangles came from.
@@ -60,10 +60,10 @@ def detail_over(tile: TileData, polygons: Polygons) -> tuple[Floats, Ints, int]:
     corners, owners = _clipped(tile.detail, sources, outlines, areas)
     is_bare, owners = (np.bincount(owners, minlength=len(shares)) == 0)[share_of], homes[owners]
     counts = np.bincount(np.concatenate([owners, polygons.of_triangle[is_bare]]))
-    is_too_fine = counts > _MOST
-    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > _MOST)).tolist():
+    is_too_fine = counts > most
+    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > most)).tolist():
         points = corners[slice(*np.searchsorted(owners, (polygon, polygon + 1)))].astype(np.float32)
-        is_too_fine[polygon] = len(np.unique(points.reshape(-1, 3), axis=0)) + MOST_CORNERS > _MOST
+        is_too_fine[polygon] = len(np.unique(points.reshape(-1, 3), axis=0)) + MOST_CORNERS > most
     kept, plain = ~is_too_fine[owners], is_bare | is_too_fine[polygons.of_triangle]
     corners = np.concatenate([corners[kept], tile.corners[plain]])
     owners = np.concatenate([owners[kept], polygons.of_triangle[plain]])

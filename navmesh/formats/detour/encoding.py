@@ -1,7 +1,7 @@
 """One tile's polygons and links as Detour's arrays."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,33 +20,47 @@ from navmesh.support.arrays import Bools, Floats, Ints, spans
 _TREE_STEPS = 65_000  # across a tile's box; the tree's coordinates have 16 bits
 
 
-def ground_arrays(
-    tile: TileData, polygons: Polygons, borders: dict[int, tuple[int, float]], labels: Sequence[Label]
-) -> tuple[StoredTile, int]:
-    """A tile without its links, and how many of its polygons lost their detail.
+class Rings(NamedTuple):
+    """The edges round each polygon, as files list them. A ring of under six edges repeats from its start."""
 
-    `borders` gives the axis and the coordinate of each side that has another tile behind it.
-    """
+    sizes: Ints
+    areas: Ints
+    starts: Floats
+    ends: Floats
+    across: Ints  # 0 for a wall, a polygon's number from 1, or PORTAL and a side
+
+
+def polygon_rings(tile: TileData, polygons: Polygons, borders: dict[int, tuple[int, float]]) -> Rings:
+    """`borders` gives the axis and the coordinate of each side that has another tile behind it."""
     sizes = (polygons.rings != WALL).sum(axis=1)
-    is_corner, rows = np.arange(MOST_CORNERS) < sizes[:, None], np.arange(len(sizes))[:, None]
     # Detour's polygons run the other way round, so each of its edges starts at the head of ours.
-    edges = polygons.rings[rows, (-1 - np.arange(MOST_CORNERS)) % sizes[:, None]]
+    edges = polygons.rings[np.arange(len(sizes))[:, None], (-1 - np.arange(MOST_CORNERS)) % sizes[:, None]]
     starts = np.roll(tile.corners, -1, axis=1).reshape(-1, 3)[edges]
     ends = tile.corners.reshape(-1, 3)[edges]
     across = np.where(tile.twins[edges] == WALL, 0, polygons.of_triangle[tile.twins[edges] // 3] + 1)
     for side, (axis, value) in borders.items():
         across[(across == 0) & (starts[..., axis] == value) & (ends[..., axis] == value)] = PORTAL + side
+    return Rings(sizes, tile.areas[edges[:, 0] // 3], starts, ends, across)
 
+
+def ground_arrays(
+    tile: TileData, polygons: Polygons, borders: dict[int, tuple[int, float]], labels: Sequence[Label]
+) -> tuple[StoredTile, int]:
+    """A tile without its links, and how many of its polygons lost their detail."""
+    sizes, areas, starts, ends, across = polygon_rings(tile, polygons, borders)
+    is_corner = np.arange(MOST_CORNERS) < sizes[:, None]
     starts = starts.astype(np.float32)
     vertices, _, ids = distinct_rows(starts.reshape(-1, 3))
     records = np.zeros(len(sizes), layout.POLYGON)
-    records["corners"], records["neighbours"] = ids.reshape(edges.shape) * is_corner, across * is_corner
-    records["area_and_type"], records["flags"] = np.array(labels)[tile.areas[edges[:, 0] // 3]].T
+    records["corners"], records["neighbours"] = ids.reshape(across.shape) * is_corner, across * is_corner
+    records["area_and_type"], records["flags"] = np.array(labels)[areas].T
     records["size"] = sizes
 
     fine, owners, coarsened = detail_over(tile, polygons)
     fine = fine[:, ::-1].astype(np.float32)
-    patches, extra, triangles = _detail_arrays(fine, owners, starts, ends.astype(np.float32), sizes)
+    patches, extra, triangles = detail_arrays(
+        fine, owners, starts, ends.astype(np.float32), sizes, layout.PATCH
+    )
     firsts = patches["first_triangle"].astype(np.int64)
     lows = np.minimum(starts.min(axis=1), np.minimum.reduceat(fine.min(axis=1), firsts))
     highs = np.maximum(starts.max(axis=1), np.maximum.reduceat(fine.max(axis=1), firsts))
@@ -56,7 +70,7 @@ def ground_arrays(
     header["box"] = box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
     header["tree_scale"] = _TREE_STEPS / max(np.ptp(box, axis=0).max(), 1e-20)
     header["slots"] = sizes.sum() + 4 * (records["neighbours"] >= PORTAL).sum()
-    tree = _box_tree((boxes - box[0]) * header["tree_scale"])
+    tree = box_tree((boxes - box[0]) * header["tree_scale"])
     stored = StoredTile(
         header, Y_UP.outward(vertices), records, (), patches, Y_UP.outward(extra), triangles, tree, ()
     )
@@ -85,8 +99,8 @@ def tile_bytes(tile: StoredTile, links: Any, labels: Ints, arrivals: int) -> byt
     return b"".join([header.tobytes(), *sections])
 
 
-def _detail_arrays(
-    fine: Floats, owners: Ints, starts: Floats, ends: Floats, sizes: Ints
+def detail_arrays(
+    fine: Floats, owners: Ints, starts: Floats, ends: Floats, sizes: Ints, patch: Any
 ) -> tuple[Any, Floats, Ints]:
     """The patches, the vertices that are no polygon's corner, and the triangles."""
     is_corner = (fine[:, :, None] == starts[owners, None]).all(axis=3)
@@ -96,7 +110,7 @@ def _detail_arrays(
     extra_counts = np.bincount(extra[:, 0].astype(np.int64), minlength=len(sizes))
     local[is_extra] = sizes[homes] + places_in_runs(extra_counts)[which]
 
-    patches, counts = np.zeros(len(sizes), layout.PATCH), np.bincount(owners)
+    patches, counts = np.zeros(len(sizes), patch), np.bincount(owners)
     patches["first_vertex"], patches["vertices"] = first_corners(extra_counts), extra_counts
     patches["first_triangle"], patches["triangles"] = first_corners(counts), counts
     on_outline = _on_outline(fine, starts[owners], ends[owners])
@@ -113,7 +127,7 @@ def _on_outline(fine: Floats, starts: Floats, ends: Floats) -> Bools:
     return (on_side & np.roll(on_side, -1, axis=1)).any(axis=2)
 
 
-def _box_tree(boxes: Floats) -> Any:
+def box_tree(boxes: Floats) -> Any:
     """Detour's tree over (n, 2, 3) boxes, depth first. A branch holds minus the number of nodes that it heads."""
     boxes = np.stack([np.floor(boxes[:, 0]), np.ceil(boxes[:, 1])], axis=1)
     nodes, order = np.zeros(2 * len(boxes) - 1, layout.TREE_NODE), np.arange(len(boxes))

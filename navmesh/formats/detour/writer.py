@@ -14,6 +14,7 @@ from navmesh.formats.detour.splitting import Cell, Grid, split
 from navmesh.formats.polygon_tiles import Y_UP
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.mesh.faces import Faces, doubled_areas, next_corners
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, TileData
@@ -63,7 +64,7 @@ def contents_of(world: World) -> Contents:
                 links.append(world.states[link._key].spec._replace(start=start, end=end))
                 continue
         closed += 1
-    ground, labels = _ground(world, slots[is_level]), labels_of(world.area_names)
+    ground, labels = ground_of(world, slots[is_level]), labels_of(world.area_names)
     for count, loss in (
         (closed, "closed links are left out"),
         (sum(link.width > 0 for link in links), "wide links are crossed at their middles"),
@@ -110,13 +111,13 @@ def tile_set(contents: Contents) -> tuple[list[bytes], list[str]]:
     return _framed(tiles, grid, float(ground.corners[..., 2].min()), most_polygons), losses
 
 
-def _ground(world: World, slots: Ints) -> TileData:
-    """These live triangles where they stand in the world. Detail is left uncut."""
+def ground_of(world: World, slots: Ints, pose: Pose = IDENTITY) -> TileData:
+    """These live triangles where they stand in the world, carried by `pose`. Detail is left uncut."""
     mesh = world.mesh
     edges = (3 * slots[:, None] + np.arange(3)).ravel()
     renumbered = np.full(len(mesh.twin) + 1, WALL, np.int32)
     renumbered[edges] = np.arange(len(edges))
-    points, twins = world_corners(mesh, slots).reshape(-1, 3), renumbered[mesh.twin[edges]]
+    points, twins = pose.apply(world_corners(mesh, slots).reshape(-1, 3)), renumbered[mesh.twin[edges]]
     # Under a tilt, a step's two sides would part as seen from above.
     sizes, shared = np.full(len(slots), 3), np.flatnonzero(twins != WALL)
     points[:, :2] = points[lowest_connected(len(points), shared, next_corners(sizes)[twins[shared]]), :2]
@@ -127,6 +128,7 @@ def _ground(world: World, slots: Ints) -> TileData:
     details, owners = detail_of(mesh, slots[firsts])
     xy = mesh.detail_xy[details]
     fine = in_world(mesh, slots[firsts[owners]], np.dstack([xy.real, xy.imag, mesh.detail_height[details]]))
+    fine = pose.apply(fine)
     is_solid = doubled_areas(fine) > 0
     detail = Detail(fine[is_solid], owners[is_solid])
     return TileData(faces.points.reshape(-1, 3, 3), faces.twins, faces.areas, polygons, detail)

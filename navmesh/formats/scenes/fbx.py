@@ -1,126 +1,213 @@
-"""Autodesk FBX, binary and text, through assimp."""
+"""Autodesk FBX, versions 6 and 7: its tree of nodes, and their meshes."""
 
-import os
-import re
-import struct
-from collections.abc import Iterator
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.errors import MissingDependencyError
 from navmesh.formats import limits
 from navmesh.formats.reading import expecting, fault, read_bytes
-from navmesh.formats.scenes.parts import Part, placed
+from navmesh.formats.scenes.fbx_records import Record, read_records
+from navmesh.formats.scenes.parts import Part, compact, placed, triangulate_faces
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
 
-_SIGNATURE = re.compile(rb"\AKaydara FBX Binary|FBXHeaderExtension:")
-_BINARY_UNIT = re.compile(rb"\x0f\0\0\0UnitScaleFactorS.{,40}?S\0\0\0\0D(.{8})", re.DOTALL)
-_TEXT_UNIT = re.compile(rb'"UnitScaleFactor",[^\n]*,\s*([-+.\deE]+)')
-_SKIN = re.compile(rb'Deformer.{,8}\x04\0\0\0Skin|Deformer:[^\n]*"Skin"', re.DOTALL)
-# assimp gives each step of a node's transform a node of its own, with this in its name.
-_STEP = "_$AssimpFbx$_"
+_ROOTS = (0, "Model::Scene")  # in version 7, and in version 6
+_EULER_ORDERS = ("xyz", "xzy", "yzx", "yxz", "zxy", "zyx", "xyz")  # the first axis turns first
+_Properties = dict[str, list[Any]]
 
 
-class FbxNode(NamedTuple):
+class ModelNode(NamedTuple):
+    """An object of a model. Its origin is the point that it turns about."""
+
     name: str
     matrix: Floats  # from its own coordinates to its parent's
-    parts: list[Part]  # one for each material, in its own coordinates; named by the geometry and the material
-    children: list["FbxNode"]
+    children: list["ModelNode"]
+    read_parts: Callable[[], list[Part]] | None = None  # a part for each material, in its own coordinates
+    deformers: frozenset[str] = frozenset()  # such as "Skin" and "BlendShape"
+    is_visible: bool = True
 
 
-class FbxModel(NamedTuple):
-    """With y up, in the file's own unit."""
+class Model(NamedTuple):
+    """In the file's own axes and unit."""
 
-    nodes: list[FbxNode]
-    unit: float  # in metres
-    has_skin: bool
+    nodes: list[ModelNode]
+    unit: float = 1.0  # in metres
+    to_y_up: Floats = np.eye(4)
 
 
 def read_fbx(path: Path) -> list[Part]:
     """Every placed mesh, in metres and with y up."""
-    model = read_model(path)
-    return list(_placed_parts(model.nodes, np.diag([model.unit] * 3 + [1.0]), ()))
+    model, parts, total = read_model(path), [], 0
+    for part in _placed_parts(model.nodes, np.diag([model.unit] * 3 + [1.0]) @ model.to_y_up, ()):
+        limits.check(path, total := total + len(part.triangles), limits.TRIANGLES, "triangles")
+        parts.append(part)
+    return parts
 
 
-def read_model(path: Path) -> FbxModel:
-    """The tree of nodes."""
-    content = read_bytes(path)
-    # assimp would take any format that it knows, and some of those draw in other files.
-    if not _SIGNATURE.search(content[:4096]):
-        raise fault(path, "this is not an FBX file")
-    try:
-        import assimp_py
-    except ImportError:
-        raise MissingDependencyError(f"{path} is an FBX file: pip install 'navmesh[models]'") from None
-    try:
-        scene: Any = assimp_py.import_file(os.fspath(path), assimp_py.Process_Triangulate)
-    except (RuntimeError, ValueError, OSError, MemoryError) as error:
-        cause = "it has curves or loose edges" if "triangulated" in str(error) else str(error)[:200]
-        raise fault(
-            path, f"the FBX file cannot be read ({cause}): export its meshes again, as FBX 7 or GLB"
-        ) from None
+def read_model(path: Path, content: bytes | None = None) -> Model:
+    """The tree of nodes. `content` stands in for the file's own."""
     with expecting(path, "FBX"):
-        nodes = _Tree(scene, path).nodes_under(scene.root_node, _matrix(scene.root_node), 0)
-        return FbxModel(nodes, _unit(content), bool(_SKIN.search(content)))
+        file = read_records(read_bytes(path) if content is None else content, path)
+        if not file.all("Objects"):
+            raise fault(path, "the FBX file has no objects, or is older than FBX 6: export it again")
+        settings = _properties(*file.all("GlobalSettings"), *file.all("Objects", "GlobalSettings"))
+        centimetres = checks.distance(
+            settings.get("UnitScaleFactor", [1])[0], "UnitScaleFactor", positive=True
+        )
+        tree = _Tree(file, path)
+        nodes = [node for root in _ROOTS for node in tree.nodes_under(root, np.zeros(3), 0)]
+        return Model(nodes, centimetres / 100, _to_y_up(settings))
 
 
 class _Tree:
-    def __init__(self, scene: Any, path: Path) -> None:
-        self._path, self._triangles = path, 0
-        self._parts = [_part(mesh, scene.materials) for mesh in scene.meshes]
+    """Version 7 knows an object by a number, and version 6 by its name."""
 
-    def nodes_under(self, parent: Any, before: Floats, depth: int) -> list[FbxNode]:
+    def __init__(self, file: Record, path: Path) -> None:
+        self._path, self._placed = path, set[Any]()
+        kinds = ("Model", "Geometry", "Material", "Deformer")
+        self._objects = {record.values[0]: record for kind in kinds for record in file.all("Objects", kind)}
+        self._held = defaultdict(list)
+        for connection in (*file.all("Connections", "C"), *file.all("Connections", "Connect")):
+            kind, child, parent, *_ = connection.values
+            if kind == "OO" and child in self._objects:
+                self._held[parent if parent != "Scene\0\1Model" else _ROOTS[1]].append(child)
+        self._parts_of = cache(self._read_parts)
+
+    def nodes_under(self, parent: Any, parents_pivot: Floats, depth: int) -> Iterator[ModelNode]:
         limits.check(self._path, depth, limits.NESTING, "levels of nesting")
-        return [self._node(child, before, depth) for child in _skipping_inverses(parent)]
+        for key in self._held_by(parent, "Model"):
+            if key not in self._placed:  # a bone of version 6 is also connected to what it bends
+                self._placed.add(key)
+                yield self._node(key, parents_pivot, depth)
 
-    def _node(self, node: Any, matrix: Floats, depth: int) -> FbxNode:
-        geometric = np.eye(4)  # this moves the node's vertices, but not its children
-        while _STEP in node.name and node.children:
-            if _STEP + "Geometric" in node.name:
-                geometric = geometric @ _matrix(node)
-            else:
-                matrix = matrix @ _matrix(node)
-            node = node.children[0]
-        parts = [placed(self._parts[index], geometric) for index in node.mesh_indices or ()]
-        self._triangles += sum(len(part.triangles) for part in parts)
-        limits.check(self._path, self._triangles, limits.TRIANGLES, "triangles")
-        return FbxNode(node.name, matrix @ _matrix(node), parts, self.nodes_under(node, np.eye(4), depth + 1))
+    def _held_by(self, holder: Any, kind: str) -> list[Any]:
+        return [key for key in self._held.get(holder, ()) if self._objects[key].name == kind]
+
+    def _node(self, key: Any, parents_pivot: Floats, depth: int) -> ModelNode:
+        properties = _properties(self._objects[key])
+        pivot = _vector(properties, "RotationPivot")
+        node = ModelNode(
+            _name_of(self._objects[key]),
+            _shift(-parents_pivot) @ _local_matrix(properties) @ _shift(pivot),
+            list(self.nodes_under(key, pivot, depth + 1)),
+            is_visible=bool(properties.get("Visibility", [1])[0]),
+        )
+        # Version 6 keeps the vertices in the node itself.
+        for shape in (*self._held_by(key, "Geometry"), key):
+            if self._objects[shape].all("PolygonVertexIndex"):
+                matrix = _shift(-pivot) @ _geometric_matrix(properties)
+                materials = tuple(_name_of(self._objects[each]) for each in self._held_by(key, "Material"))
+                return node._replace(
+                    read_parts=partial(self._moved_parts, shape, materials, matrix),
+                    deformers=frozenset(
+                        self._objects[each].values[-1] for each in self._held_by(shape, "Deformer")
+                    ),
+                )
+        return node
+
+    def _moved_parts(self, shape: Any, materials: tuple[str, ...], matrix: Floats) -> list[Part]:
+        with expecting(self._path, "FBX"):
+            return [placed(part, matrix) for part in self._parts_of(shape, materials)]
+
+    def _read_parts(self, shape: Any, materials: tuple[str, ...]) -> list[Part]:
+        record = self._objects[shape]
+        vertices = record.all("Vertices")[0].array().astype(float).reshape(-1, 3)
+        corners = record.all("PolygonVertexIndex")[0].array().astype(np.int64)
+        limits.check(self._path, len(corners) // 3, limits.TRIANGLES, "triangles")
+        # The last corner of each face is stored inverted.
+        sizes = np.diff(np.flatnonzero(corners < 0), prepend=-1)
+        limits.check(self._path, sizes.max(initial=0), limits.FACE_CORNERS, "corners in one face")
+        corners = np.where(corners < 0, ~corners, corners)
+        if corners.max(initial=-1) >= len(vertices):
+            raise ValueError("a face names a vertex that the mesh does not have")
+        checks.coordinates(vertices[corners], "a vertex")
+        triangles, faces = triangulate_faces(vertices, corners, sizes)
+        listed = [each.array() for each in record.all("LayerElementMaterial", "Materials")]
+        slots = np.resize(listed[0] if listed else 0, len(sizes)).astype(np.int64)[faces]
+        names = dict(enumerate(materials))
+        return [
+            compact(vertices, triangles[slots == slot], (_name_of(record), names.get(slot, "")))
+            for slot in np.unique(slots).tolist()
+        ]
 
 
-def _skipping_inverses(parent: Any) -> Iterator[Any]:
-    """A node's children, past the steps that undo its geometric transform."""
-    for child in parent.children or ():
-        if _STEP + "Geometric" in child.name and child.name.endswith("Inverse"):
-            yield from _skipping_inverses(child)
-        else:
-            yield child
+def _name_of(record: Record) -> str:
+    """A binary file has the class after the name, and a text file before it."""
+    name = next((value for value in record.values if isinstance(value, str)), "")
+    return name.partition("\0")[0] if "\0" in name else name.split("::", 1)[-1]
 
 
-def _matrix(node: Any) -> Floats:
-    return checks.coordinates(node.transformation, "a node's transform")
+def _properties(*records: Record) -> _Properties:
+    return {
+        entry.values[0]: entry.values[first:]
+        for record in records
+        for names, first in ((("Properties70", "P"), 4), (("Properties60", "Property"), 3))
+        for entry in record.all(*names)
+    }
 
 
-def _part(mesh: Any, materials: list[dict[str, Any]]) -> Part:
-    vertices = checks.coordinates(np.asarray(mesh.vertices), "a vertex").reshape(-1, 3)
-    triangles = np.asarray(mesh.indices, np.int64).reshape(-1, 3)
-    return Part(vertices, triangles, (mesh.name, str(materials[mesh.material_index].get("NAME", ""))))
+def _vector(properties: _Properties, name: str, default: float = 0.0) -> Floats:
+    return checks.point(properties[name][:3], name, 3) if name in properties else np.full(3, default)
 
 
-def _unit(content: bytes) -> float:
-    """The file gives it in centimetres, and assimp does not pass it on."""
-    if found := _BINARY_UNIT.search(content):
-        (centimetres,) = struct.unpack("<d", found[1])
-    else:
-        centimetres = float(found[1]) if (found := _TEXT_UNIT.search(content)) else 1.0
-    return checks.distance(centimetres, "UnitScaleFactor", positive=True) / 100
+def _local_matrix(properties: _Properties) -> Floats:
+    vector = partial(_vector, properties)
+    turn = _turn(vector("Lcl Rotation"))
+    if properties.get("RotationActive", [1])[0]:
+        turn = _turn(vector("Lcl Rotation"), _EULER_ORDERS[int(properties.get("RotationOrder", [0])[0])])
+        turn = _turn(vector("PreRotation")) @ turn @ _turn(vector("PostRotation")).T
+    return (
+        _shift(vector("Lcl Translation") + vector("RotationOffset") + vector("RotationPivot"))
+        @ turn
+        @ _shift(vector("ScalingOffset") + vector("ScalingPivot") - vector("RotationPivot"))
+        @ np.diag([*vector("Lcl Scaling", 1), 1])
+        @ _shift(-vector("ScalingPivot"))
+    )
 
 
-def _placed_parts(nodes: list[FbxNode], matrix: Floats, holders: tuple[str, ...]) -> Iterator[Part]:
+def _geometric_matrix(properties: _Properties) -> Floats:
+    """This moves a node's vertices, but not its children."""
+    return (
+        _shift(_vector(properties, "GeometricTranslation"))
+        @ _turn(_vector(properties, "GeometricRotation"))
+        @ np.diag([*_vector(properties, "GeometricScaling", 1), 1])
+    )
+
+
+def _shift(offset: Floats) -> Floats:
+    matrix = np.eye(4)
+    matrix[:3, 3] = offset
+    return matrix
+
+
+def _turn(degrees: Floats, order: str = "xyz") -> Floats:
+    matrix = np.eye(4)
+    for axis in map("xyz".index, order):
+        if angle := math.radians(degrees[axis]):
+            u, v, step = (axis + 1) % 3, (axis + 2) % 3, np.eye(4)
+            step[u, u] = step[v, v] = math.cos(angle)
+            step[u, v], step[v, u] = -math.sin(angle), math.sin(angle)
+            matrix = step @ matrix
+    return matrix
+
+
+def _to_y_up(settings: _Properties) -> Floats:
+    matrix = np.diag([0.0, 0, 0, 1])
+    for row, name in enumerate(("CoordAxis", "UpAxis", "FrontAxis")):
+        matrix[row, int(settings.get(name, [row])[0])] = -1 if settings.get(f"{name}Sign", [1])[0] < 0 else 1
+    if not np.linalg.det(matrix):
+        raise ValueError("two of its axes are the same")
+    return matrix
+
+
+def _placed_parts(nodes: list[ModelNode], matrix: Floats, holders: tuple[str, ...]) -> Iterator[Part]:
     for node in nodes:
         here, names = matrix @ node.matrix, (node.name, *holders)
-        for part in node.parts:
+        for part in node.read_parts() if node.read_parts else ():
             yield placed(part._replace(names=tuple(dict.fromkeys(filter(None, names + part.names)))), here)
         yield from _placed_parts(node.children, here, names)

@@ -16,7 +16,7 @@ from navmesh.formats import limits
 from navmesh.formats.reading import decode, expecting, fault, read_bytes
 from navmesh.formats.unity import binary, text
 from navmesh.formats.unity.container import is_binary
-from navmesh.formats.unity.data import AssetData, HeightMesh, Link
+from navmesh.formats.unity.data import LINK_KINDS, AssetData, HeightMesh, Link
 from navmesh.formats.unity.tiles import UNITY_FRAME, count_polygons, join_tiles
 from navmesh.geometry.areas import area_index
 from navmesh.geometry.poses import Pose
@@ -46,15 +46,21 @@ class Bake(NamedTuple):
     stored_settings: Mapping[str, Any]  # under Unity's own names
 
 
-def read_bakes(path: Path) -> dict[int, AssetData]:
-    """Those that have polygons, by file id."""
+def read_objects(path: Path) -> dict[int, AssetData]:
+    """By file id."""
     content = read_bytes(path)
     with expecting(path, "Unity NavMesh data"):
-        if is_binary(content):
-            objects = binary.read_objects(content, path)
-        else:
-            objects = text.read_objects(decode(content, path), path)
-        return {identity: data for identity, data in objects.items() if any(map(count_polygons, data.tiles))}
+        return (
+            binary.read_objects(content, path)
+            if is_binary(content)
+            else text.read_objects(decode(content, path), path)
+        )
+
+
+def read_bakes(path: Path) -> dict[int, AssetData]:
+    """Those that have polygons."""
+    with expecting(path, "Unity NavMesh data"):
+        return {key: data for key, data in read_objects(path).items() if any(map(count_polygons, data.tiles))}
 
 
 def read_asset(path: Path, object_id: int | None = None) -> Bake:
@@ -149,5 +155,5 @@ def _link(link: Link) -> LinkSpec:
         tuple(end),
         bidirectional=link.direction != 0,
         area=area_index(link.area, "a link's area"),
-        kind={1: "drop", 2: "jump"}.get(link.kind, "manual"),
+        kind=dict(enumerate(LINK_KINDS)).get(link.kind, "manual"),
     )

@@ -11,6 +11,7 @@ from navmesh.formats.unity.data import CLASS_ID, OTHER_ASSET, AssetData, HeightM
 
 _OLD_SETTINGS = ("tileSize", "walkableHeight", "walkableRadius", "walkableClimb", "cellSize")
 _SETTINGS = (
+    "agentTypeID",
     *("agentRadius", "agentHeight", "agentSlope", "agentClimb", "ledgeDropHeight", "maxJumpAcrossDistance"),
     *("minRegionArea", "manualCellSize", "cellSize", "manualTileSize", "tileSize", "accuratePlacement"),
 )
@@ -43,7 +44,7 @@ def _read_data(cursor: Cursor, names: set[bytes]) -> AssetData:
     if b"m_NavMeshParams" in names:
         settings = dict(zip(_OLD_SETTINGS, cursor.unpack("5f"), strict=True))
     else:
-        settings = dict(zip(_SETTINGS, cursor.unpack("4x7f?3xf?3xi?3x"), strict=True))
+        settings = dict(zip(_SETTINGS, cursor.unpack("i7f?3xf?3xi?3x"), strict=True))
         cursor.take(8 * (b"maxJobWorkers" in names) + 4 * (b"debug" in names))
     # A terrain reference grew a matrix in the version that renamed this setting.
     has_heightmaps = bool(cursor.items(80 if b"buildHeightMesh" in names else 24))

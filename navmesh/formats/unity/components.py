@@ -1,4 +1,7 @@
-"""A scene's links, obstacles and agents as plain data, in the world and in Unity's axes."""
+"""A scene's links, obstacles and agents as plain data, in the world and in Unity's axes.
+
+Those that are disabled are among them, and so are those of inactive objects.
+"""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +24,7 @@ _CAPSULE = 0
 
 
 class SceneLink(NamedTuple):
-    name: str
+    node: Node
     agent_type: int
     start: Floats
     end: Floats
@@ -30,34 +33,33 @@ class SceneLink(NamedTuple):
 
 
 class SceneObstacle(NamedTuple):
-    name: str
+    node: Node
     solid: Solid
+    is_enabled: bool
     options: dict[str, Any]  # those of `Crowd.add_obstacle`
 
 
 class SceneAgent(NamedTuple):
-    name: str
+    node: Node
     agent_type: int
-    pose: Pose
     settings: dict[str, Any]  # those of `Crowd.add_agent`
 
 
 def read_links(scene: Hierarchy) -> Iterator[SceneLink]:
     """Those of both kinds."""
     for kind, read in ((Kind.LINK, _navmesh_link), (Kind.OFF_MESH_LINK, _off_mesh_link)):
-        for link, node in scene.live(kind):
+        for link, node in scene.attached(kind):
             ends, options = read(scene, link, node)
             if ends[0] is None or ends[1] is None:
-                scene.project.note(f"the link {quoted(node.name)} is left out: an end has no object")
+                if node.is_active:
+                    scene.project.note(f"the link {quoted(node.name)} is left out: an end has no object")
             else:
-                is_active = link.flag("m_Activated", True)
-                yield SceneLink(
-                    node.name, link.integer("m_AgentTypeID"), ends[0], ends[1], is_active, options
-                )
+                is_active = link.is_enabled and link.flag("m_Activated", True)
+                yield SceneLink(node, link.integer("m_AgentTypeID"), ends[0], ends[1], is_active, options)
 
 
 def read_obstacles(scene: Hierarchy) -> Iterator[SceneObstacle]:
-    for obstacle, node in scene.live(Kind.OBSTACLE):
+    for obstacle, node in scene.attached(Kind.OBSTACLE):
         center, extents = (
             node.point(obstacle.vector("m_Center")),
             np.abs(obstacle.vector("m_Extents", [0.5] * 3)),
@@ -74,13 +76,14 @@ def read_obstacles(scene: Hierarchy) -> Iterator[SceneObstacle]:
             "carving_move_threshold": max(obstacle.number("m_MoveThreshold", 0.1), 0),
             "carving_time_to_stationary": max(obstacle.number("m_TimeToStationary", 0.5), 0),
         }
-        yield SceneObstacle(node.name, solid, options)
+        yield SceneObstacle(node, solid, obstacle.is_enabled, options)
 
 
 def read_agents(scene: Hierarchy) -> Iterator[SceneAgent]:
-    for agent, node in scene.live(Kind.AGENT):
+    for agent, node in scene.attached(Kind.AGENT):
         (x, y, z), forward = node.scale.tolist(), node.pose.matrix[:, 2]
         settings = {
+            "enabled": agent.is_enabled,
             "radius": max(agent.number("m_Radius", 0.5) * max(x, z), _LEAST),
             "height": max(agent.number("m_Height", 2) * y, _LEAST),
             "base_offset": agent.number("m_BaseOffset") * y,
@@ -96,7 +99,7 @@ def read_agents(scene: Hierarchy) -> Iterator[SceneAgent]:
             "avoidance_priority": min(max(agent.integer("avoidancePriority", 50), 0), 99),
             "area_mask": (agent.integer("m_WalkableMask", -1) + 2**31) % 2**32 - 2**31,
         }
-        yield SceneAgent(node.name, agent.integer("m_AgentTypeID"), node.pose, settings)
+        yield SceneAgent(node, agent.integer("m_AgentTypeID"), settings)
 
 
 def area_in(component: UnityObject, name: str) -> int:
@@ -111,8 +114,13 @@ def _navmesh_link(scene: Hierarchy, link: UnityObject, node: Node) -> tuple[list
     for end, default in (("Start", -2.5), ("End", 2.5)):
         target = link.get(f"m_{end}Transform")
         anchor = scene.node_of(target)
+        point = link.vector(f"m_{end}Point", (0, 0, default))
         if target is None or (is_old and anchor is node) or (anchor and anchor.is_removed):
-            ends.append(node.pose.apply(link.vector(f"m_{end}Point", (0, 0, default))))
+            ends.append(node.pose.apply(point))
+        elif is_old and anchor and point.any():
+            # Version 2.0.0 adds the point, in the world's axes. It then takes the link's scale out, but not in again.
+            local = np.linalg.pinv(node.matrix[:3, :3]) @ (anchor.pose.position + point - node.pose.position)
+            ends.append(node.pose.apply(local))
         else:
             ends.append(_position(anchor))
     cost = link.number("m_CostModifier", -1) if is_old or link.flag("m_IsOverridingCost") else -1

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from navmesh.formats import limits
 from navmesh.formats.reading import fault
 
-_HEADING = re.compile(r"\n--- !u!(\d{1,12}) &(-?\d{1,20})( stripped)?[^\n]*\s*\n[^\s:]+:")
+_HEADING = re.compile(r"\n--- !u!(\d{1,12}) &(-?\d{1,20})( stripped)?[^\n]*\s*\n([^\s:]+):")
 _CONFLICT = re.compile(r"\n(?:<{7}|>{7}) ")
 _BLOCK = re.compile(r"\s*\n( *)(\S)")
 _SURROGATES = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})", re.IGNORECASE)
@@ -22,6 +22,7 @@ _SHORT = 200  # characters. Short fields repeat, so their values are kept.
 
 class Document(NamedTuple):
     class_id: int
+    class_name: str
     identity: int
     is_stripped: bool
     body: str  # what follows the class name
@@ -38,7 +39,8 @@ def split_documents(text: str, path: Path) -> Iterator[Document]:
     line = place = 0
     for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
         line, place = line + text.count("\n", place, heading.start() + 1), heading.start() + 1
-        yield Document(int(heading[1]), int(heading[2]), bool(heading[3]), text[heading.end() : end], line)
+        body = text[heading.end() : end]
+        yield Document(int(heading[1]), heading[4], int(heading[2]), bool(heading[3]), body, line)
 
 
 class Fields(Mapping[str, Any]):

@@ -9,6 +9,7 @@ from pathlib import Path
 _GUID = re.compile(rb"guid: *['\"]?([0-9a-fA-F]{32})")
 _HEAD = 512  # the bytes of a .meta file that hold its GUID
 _FOLDERS = ("Assets", "Packages")
+_PACKAGE_CACHE = Path("Library", "PackageCache")  # where Unity unpacks the packages of registries and of Git
 
 
 def project_root(scene: Path) -> Path:
@@ -45,6 +46,11 @@ class GuidIndex:
                 return None
         return assets[0]
 
+    def listed_path_of(self, guid: str) -> Path | None:
+        """The asset, or else where its .meta file says that it should be."""
+        absent = (Path(path) for path in self._assets[guid] if not os.path.lexists(path))
+        return self.path_of(guid) or next(absent, None)
+
     def holds(self, path: str | Path) -> bool:
         """Whether a path stays inside the project's folder once links are followed."""
         return Path(os.path.realpath(path)).is_relative_to(self._root)
@@ -55,7 +61,7 @@ class GuidIndex:
     def _meta_files(self) -> Iterator[str]:
         named = {name.lower() for name in _FOLDERS}
         waiting = [entry.path for entry in _listed(self._root) if entry.name.lower() in named]
-        waiting, seen = waiting[::-1] or [str(self._root)], set()
+        waiting, seen = [str(self._root / _PACKAGE_CACHE), *(waiting[::-1] or [str(self._root)])], set()
         while waiting:
             folder = os.path.realpath(waiting.pop())
             if folder in seen or not self.holds(folder):

@@ -1,6 +1,7 @@
 """The tree of a scene's objects: where each one is, and whether it is active."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +15,14 @@ from navmesh.formats.unity.records import Kind
 from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.support.arrays import Floats
 
+_NO_COMPONENTS = (Kind.GAME_OBJECT, Kind.MESH, Kind.TERRAIN_DATA, Kind.BAKE)
+
 
 class Node:
     """A GameObject with its Transform. Positions are in the world, in Unity's axes."""
 
     def __init__(self, game_object: UnityObject, transform: UnityObject, parent: "Node | None") -> None:
-        self.game_object, self.parent, self._transform = game_object, parent, transform
+        self.game_object, self.parent, self.transform = game_object, parent, transform
         self.is_removed: bool = game_object.is_removed or bool(parent and parent.is_removed)
         self._placement: tuple[Floats, Pose] | None = None
         self.is_active: bool = (
@@ -53,6 +56,14 @@ class Node:
     def point(self, local: Floats) -> Floats:
         return self.matrix[:3, :3] @ local + self.matrix[:3, 3]
 
+    @property
+    def tag(self) -> str:
+        return str(self.game_object.get("m_TagString") or "Untagged")
+
+    @property
+    def layer(self) -> int:
+        return self.game_object.integer("m_Layer") & 31
+
     def lineage(self) -> Iterator["Node"]:
         """Itself, then its ancestors."""
         node: Node | None = self
@@ -72,36 +83,93 @@ class Node:
         return self._placement
 
     def _place(self) -> None:
-        rotation = self._transform.vector("m_LocalRotation", (0, 0, 0, 1))
+        rotation = self.transform.vector("m_LocalRotation", (0, 0, 0, 1))
         size = np.linalg.norm(rotation)
         turn = Pose(rotation=tuple((rotation / size).tolist())) if size > 1e-9 else IDENTITY
         matrix = np.eye(4)
-        matrix[:3, :3] = turn.matrix[:, :3] * self._transform.vector("m_LocalScale", (1, 1, 1))
-        matrix[:3, 3] = self._transform.vector("m_LocalPosition")
+        matrix[:3, :3] = turn.matrix[:, :3] * self.transform.vector("m_LocalScale", (1, 1, 1))
+        matrix[:3, 3] = self.transform.vector("m_LocalPosition")
         if self.parent:
             matrix, turn = self.parent.matrix @ matrix, self.parent.pose @ turn
         self._placement = matrix, Pose(tuple(matrix[:3, 3].tolist()), turn.rotation)
 
 
 class Hierarchy:
-    def __init__(self, file: UnityFile, project: Project) -> None:
-        self.file, self.project = file, project
+    """One scene, or several that are open together."""
+
+    def __init__(self, files: Sequence[UnityFile], project: Project) -> None:
+        self.files, self.project, self.path = files, project, files[0].path
         self._nodes: dict[UnityObject, Node | None] = {}  # by Transform
+        self._sibling_places: dict[Node | None, dict[Any, int]] = {}  # by parent
+
+    def objects_of(self, kind: Kind) -> list[UnityObject]:
+        return [each for file in self.files for each in file.objects_of(kind)]
 
     def live(self, kind: Kind) -> Iterator[tuple[UnityObject, Node]]:
         """The enabled components of active objects, each with its object."""
-        for component in self.file.objects_of(kind):
-            if component.flag("m_Enabled", True):
-                owner = component.get("m_GameObject")
-                node = self.node_of(owner)
-                if node is None:
-                    self._note_lost(component, owner)
-                elif node.is_active:
-                    yield component, node
+        return ((each, node) for each, node in self.attached(kind) if node.is_active and each.is_enabled)
+
+    def attached(self, kind: Kind) -> Iterator[tuple[UnityObject, Node]]:
+        """The components of a kind, enabled or not, each with its object, active or not."""
+        for component in self.objects_of(kind):
+            owner = component.get("m_GameObject")
+            node = self.node_of(owner)
+            if node is None:
+                self._note_lost(component, owner)
+            elif not node.is_removed:
+                yield component, node
+
+    def components_of(self, node: Node) -> list[UnityObject]:
+        return self._components.get(node.game_object, [])
+
+    def children_of(self, node: Node) -> list[Node]:
+        return sorted(self._children.get(node, ()), key=self._place_among_siblings)
+
+    def order_of(self, node: Node) -> list[int]:
+        """A key that sorts objects as Unity's Hierarchy window lists them."""
+        lineage = list(node.lineage())[::-1]
+        paths = [file.path for file in self.files]
+        return [paths.index(node.transform.path), *map(self._place_among_siblings, lineage)]
+
+    def _place_among_siblings(self, node: Node) -> int:
+        if node.parent not in self._sibling_places:
+            if node.parent:
+                listed = node.parent.transform.get("m_Children") or []
+            else:
+                listed = [
+                    root for each in self.objects_of(Kind.SCENE_ROOTS) for root in each.get("m_Roots") or ()
+                ]
+            self._sibling_places[node.parent] = {
+                each: place for place, each in enumerate(listed) if isinstance(each, UnityObject)
+            }
+        places = self._sibling_places[node.parent]
+        if node.transform in places:
+            return places[node.transform]
+        return len(places) + node.transform.integer("m_RootOrder", self._places_in_file[node.transform])
+
+    @cached_property
+    def _children(self) -> dict[Node | None, list[Node]]:
+        by_parent = defaultdict(list)
+        for node in self.nodes():
+            by_parent[node.parent].append(node)
+        return by_parent
+
+    @cached_property
+    def _places_in_file(self) -> dict[UnityObject, int]:
+        return {each: place for place, each in enumerate(self.objects_of(Kind.TRANSFORM))}
+
+    @cached_property
+    def _components(self) -> dict[Any, list[UnityObject]]:
+        by_owner = defaultdict(list)
+        for kind in Kind:
+            for component in self.objects_of(kind) if kind not in _NO_COMPONENTS else ():
+                if isinstance(owner := component.get("m_GameObject"), UnityObject):
+                    by_owner[owner].append(component)
+        return by_owner
 
     def nodes(self) -> Iterator[Node]:
         """All that have a place, active or not."""
-        found = map(self.node_of, self.file.objects_of(Kind.GAME_OBJECT))
+        found = map(self.node_of, self.objects_of(Kind.GAME_OBJECT))
         return (node for node in found if node and not node.is_removed)
 
     def node_of(self, target: Any) -> Node | None:

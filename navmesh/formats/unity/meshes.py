@@ -1,7 +1,7 @@
 """The triangles of Mesh objects, ProBuilder shapes and terrains, in their own coordinates."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,8 @@ _TOP_OF_TERRAIN = 32766
 def read_mesh(mesh: UnityObject) -> Part:
     if error := mesh.get("error"):
         raise error
-    if part := mesh.get("part"):
-        return part
+    if read := mesh.get("read"):  # that of a model
+        return read()
     if mesh.flag("m_MeshCompression"):
         raise mesh.fault("the mesh is compressed: turn its Mesh Compression off")
     with expecting(mesh.path, "mesh data"):
@@ -50,7 +50,7 @@ def read_terrain(data: UnityObject) -> Part:
         heights = _samples(heightmap["m_Heights"], "<i2")
         side = math.isqrt(len(heights))
         limits.check(data.path, 2 * (side - 1) ** 2, limits.TRIANGLES, "triangles")
-        scale = checks.point([float(heightmap["m_Scale"][axis]) for axis in "xyz"], "a terrain's scale", 3)
+        scale = _xyz(heightmap["m_Scale"], "a terrain's scale")
         rows, columns = np.indices((side, side))
         ground = sheet(
             np.stack([columns, heights.reshape(side, side) / _TOP_OF_TERRAIN, rows], axis=-1) * scale
@@ -59,9 +59,37 @@ def read_terrain(data: UnityObject) -> Part:
         return ground._replace(triangles=ground.triangles[is_solid.repeat(2)]) if len(is_solid) else ground
 
 
-def has_trees(data: UnityObject) -> bool:
-    details = data.get("m_DetailDatabase")
-    return isinstance(details, dict) and bool(details.get("m_TreeInstances"))
+class Tree(NamedTuple):
+    """One tree of a terrain."""
+
+    prototype: int
+    position: Floats  # from the terrain's corner
+    scale: Floats
+    turn: float  # radians about y
+
+
+def read_trees(data: UnityObject) -> tuple[list[dict[str, Any]], list[Tree]]:
+    """A terrain's tree prototypes, and its trees."""
+    with expecting(data.path, "terrain data"):
+        details, heightmap = data.get("m_DetailDatabase") or {}, data.get("m_Heightmap")
+        cells = math.isqrt(len(_samples(heightmap["m_Heights"], "<i2"))) - 1
+        size = _xyz(heightmap["m_Scale"], "a terrain's scale") * (cells, 1, cells)
+        trees = [
+            Tree(
+                int(tree["index"]),
+                _xyz(tree["position"], "a tree's position") * size,
+                checks.point(
+                    [float(tree[f"{name}Scale"]) for name in ("width", "height", "width")], "a scale", 3
+                ),
+                checks.number(float(tree.get("rotation", 0)), "a tree's rotation"),
+            )
+            for tree in details.get("m_TreeInstances") or ()
+        ]
+        return details.get("m_TreePrototypes") or [], trees
+
+
+def _xyz(fields: Any, name: str) -> Floats:
+    return checks.point([float(fields[axis]) for axis in "xyz"], name, 3)
 
 
 def _samples(value: Any, kind: str) -> Ints:

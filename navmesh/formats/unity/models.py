@@ -1,8 +1,9 @@
-"""An FBX or OBJ file as Unity imports it: a prefab of its nodes, and their meshes."""
+"""A model file as Unity imports it: a prefab of its nodes, and their meshes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +11,45 @@ import numpy as np
 
 from navmesh.errors import FileAccessError, FileFormatError, MissingDependencyError
 from navmesh.formats.reading import expecting, read_text
-from navmesh.formats.scenes.fbx import FbxModel, FbxNode, read_model
+from navmesh.formats.scenes.fbx import Model, ModelNode, read_model
 from navmesh.formats.scenes.obj import read_groups
-from navmesh.formats.scenes.parts import placed
+from navmesh.formats.scenes.parts import Part, placed
+from navmesh.formats.unity.blender import read_blend
+from navmesh.formats.unity.collada import read_collada
 from navmesh.formats.unity.documents import Fields, entries, section
 from navmesh.formats.unity.objects import MISSING, UnityObject
 from navmesh.formats.unity.prefabs import UnityFile
 from navmesh.formats.unity.primitives import joined
-from navmesh.formats.unity.records import Kind, Record
+from navmesh.formats.unity.records import CLASSES, Kind, Record
+from navmesh.formats.unity.speedtree import read_speedtree
 from navmesh.support.arrays import Floats
 
-MODEL_SUFFIXES = (".fbx", ".obj")
-_ROOT = "//RootNode"
-_CLASSES = {
-    Kind.GAME_OBJECT: (1, "GameObject"),
-    Kind.TRANSFORM: (4, "Transform"),
-    Kind.MESH_RENDERER: (23, "MeshRenderer"),
-    Kind.MESH_FILTER: (33, "MeshFilter"),
-    Kind.MESH: (43, "Mesh"),
-    Kind.MESH_COLLIDER: (64, "MeshCollider"),
+
+def _read_obj(path: Path) -> Model:
+    groups = read_groups(path).items()
+    return Model([ModelNode(name or "default", np.eye(4), [], parts.copy) for name, parts in groups])
+
+
+MODEL_READERS: dict[str, Callable[[Path], Model]] = {
+    ".fbx": read_model,
+    ".obj": _read_obj,
+    ".dae": read_collada,
+    ".blend": read_blend,
+    ".spm": read_speedtree,
 }
-_SKINNED_RENDERER = 137
+_ROOT = "//RootNode"
+_CLASS_IDS = {name: class_id for class_id, (name, _) in reversed(CLASSES.items())}
+_KINDS = {
+    Kind.GAME_OBJECT,
+    Kind.TRANSFORM,
+    Kind.MESH_RENDERER,
+    Kind.MESH_FILTER,
+    Kind.MESH_COLLIDER,
+    Kind.LOD_GROUP,
+}
+_LEVEL_OF_DETAIL = re.compile(r"_LOD(\d+)$", re.IGNORECASE)
+_FILE_SCALE_VERSION = 18  # importers before it have no useFileScale, and their globalScale says it all
+_FOOT = 0.3048
 _IDS_PER_CLASS = 100_000
 
 
@@ -47,10 +66,14 @@ class ModelFile(UnityFile):
         self._instances, self._by_kind = {}, {}
 
     def objects_of(self, kind: Kind) -> list[UnityObject]:
-        return super().objects_of(kind) if kind in _CLASSES else []
+        return super().objects_of(kind) if kind in _KINDS else []
 
     def find(self, identity: int) -> Any:
         return self._own.get(self._import.aliases.get(identity, identity), MISSING)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.failure is None
 
     @property
     def failure(self) -> Exception | None:
@@ -69,92 +92,131 @@ class ModelFile(UnityFile):
     def _import(self) -> "_Import":
         with expecting(self._meta or self.path, "import settings"):
             text = read_text(self._meta) if self._meta and self._meta.is_file() else ""
-            imported = _Import(section(Fields("\n" + text, self._meta or self.path, 1), "ModelImporter"))
+            imported = _Import(self.path, Fields("\n" + text, self._meta or self.path, 1))
             try:
-                imported.add_model(self.path)
+                imported.add_model(MODEL_READERS[self.path.suffix.lower()](self.path))
             except (FileFormatError, FileAccessError, MissingDependencyError) as error:
                 self._note(f"a model is left out: {error}")
-                imported.add_failure(self.path, error)
+                imported.add_failure(error)
         return imported
 
 
 class _Import:
-    """An object's id is a hash of its path. The table that older projects keep gives it other ids too."""
+    """An object's id is a hash of its path. Unity 2019 hashed its name, and before that a table gave the ids."""
 
-    def __init__(self, importer: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, meta: Mapping[str, Any]) -> None:
+        importer = section(meta, "ModelImporter")
         self.records: dict[int, Record] = {}
         self.aliases: dict[int, int] = {}
         self.failure: Exception | None = None
-        self._options = _options_of(importer)
-        self._table = _id_table(importer)
+        self._path, self._options, self._table = path, _options_of(importer), _id_table(importer)
+        if tree := section(meta, "SpeedTreeImporter"):
+            self._options |= {"globalScale": float(tree.get("scaleFactor", _FOOT)), "preserveHierarchy": 1}
+        self._listed_names = {name for _, name in self._table}
         self._hashed: Counter[str] = Counter()
-        self._has_skin = False
+        self._levels: defaultdict[int, list[int]] = defaultdict(list)  # the renderers of each level of detail
 
-    def add_model(self, path: Path) -> None:
-        is_fbx = path.suffix.lower() == ".fbx"
-        model = read_model(path) if is_fbx else _obj_model(path)
+    def add_model(self, model: Model) -> None:
         scale = self._options["globalScale"] * (model.unit if self._options["useFileScale"] else 1)
-        self._to_unity = np.diag([-scale, scale, scale, 1])
-        self._has_skin = model.has_skin and self._options["animationType"] != 0
-        if is_fbx and len(model.nodes) == 1 and not self._options["preserveHierarchy"]:
-            root = model.nodes[0]
+        if self._options["bakeAxisConversion"]:
+            # The turn goes into the vertices, and z is mirrored in place of x.
+            self._to_unity, nodes = np.diag([scale, scale, -scale, 1]) @ model.to_y_up, model.nodes
         else:
-            root = FbxNode("", np.eye(4), [], model.nodes)
-        self._add_node(root, path.stem, _ROOT, f"{_ROOT}/root", 0)
-
-    def add_failure(self, path: Path, error: Exception) -> None:
-        self.failure, mesh = error, self._add(Kind.MESH, "", "", {"error": error})
-        owner, _ = self._add_game_object(path.stem, _ROOT, f"{_ROOT}/root", {})
-        self._add_components(owner, mesh, _ROOT, f"{_ROOT}/root")
-
-    def _add_node(self, node: FbxNode, name: str, key: str, path: str, father: int) -> None:
-        matrix = self._to_unity @ node.matrix @ np.linalg.inv(self._to_unity)
-        owner, transform = self._add_game_object(
-            name, key, path, {**_transform_fields(matrix), "m_Father": {"fileID": father}}
+            self._to_unity = np.diag([-scale, scale, scale, 1])
+            nodes = [node._replace(matrix=model.to_y_up @ node.matrix) for node in model.nodes]
+        self._from_unity = np.linalg.inv(self._to_unity)
+        has_root = (
+            len(nodes) == 1 and self._path.suffix.lower() != ".obj" and not self._options["preserveHierarchy"]
         )
-        if node.parts:
-            fields = {"part": placed(joined(node.parts), self._to_unity)}
-            mesh = self._add(Kind.MESH, node.name, node.name, fields)
-            if not self._is_skinned(key):
-                self._add_components(owner, mesh, key, path)
+        root = nodes[0] if has_root else ModelNode("", np.eye(4), nodes)
+        owner = self._add_node(root, self._path.stem, _ROOT, f"{_ROOT}/root", 0)
+        if self._levels:
+            levels = [
+                {"renderers": [{"renderer": {"fileID": each}} for each in self._levels[level]]}
+                for level in sorted(self._levels)
+            ]
+            self._add_component("LODGroup", owner, _ROOT, f"{_ROOT}/root", {"m_LODs": levels})
+
+    def add_failure(self, error: Exception) -> None:
+        self.failure, mesh = error, self._add("Mesh", "", "", {"error": error})
+        owner, _ = self._add_game_object(self._path.stem, _ROOT, f"{_ROOT}/root", {})
+        self._add_components(owner, mesh, _ROOT, f"{_ROOT}/root", True)
+
+    def _add_node(self, node: ModelNode, name: str, key: str, path: str, father: int) -> int:
+        fields = _transform_fields(self._to_unity @ node.matrix @ self._from_unity)
+        owner, transform = self._add_game_object(name, key, path, {**fields, "m_Father": {"fileID": father}})
+        if node.read_parts:
+            mesh_name = self._listed(node.name)
+            mesh = self._add("Mesh", mesh_name, mesh_name, {"read": partial(self._read_mesh, node)})
+            if not self._is_skinned(node, key):
+                is_shown = node.is_visible or not self._options["importVisibility"]
+                self._add_components(owner, mesh, key, path, is_shown)
+        # Nothing is read of these, but an instance may override them.
+        for other in ("SkinnedMeshRenderer",) if node.read_parts else ("Camera", "Light"):
+            self._add_component(other, owner, key, path, {})
+        for other in ("Animator", "Animation") * (key == _ROOT):
+            self._add_component(other, owner, key, path, {})
         siblings: Counter[str] = Counter()
         for child in node.children:
             # Unity numbers the siblings that share a name.
-            name = f"{child.name} {siblings[child.name]}" if siblings[child.name] else child.name
+            name = self._listed(
+                f"{child.name} {siblings[child.name]}" if siblings[child.name] else child.name
+            )
             siblings[child.name] += 1
             self._add_node(child, name, name, f"{path}/{name}", transform)
+        return owner
 
-    def _is_skinned(self, key: str) -> bool:
+    def _listed(self, name: str) -> str:
+        """The name as the table has it. Blender before 2.8 gave Unity "Cube_001" for "Cube.001"."""
+        plain = re.sub(r"[^A-Za-z0-9-]", "_", name)
+        return plain if name not in self._listed_names and plain in self._listed_names else name
+
+    def _read_mesh(self, node: ModelNode) -> Part:
+        parts = node.read_parts() if node.read_parts else []
+        return placed(joined(parts), self._to_unity)
+
+    def _is_skinned(self, node: ModelNode, key: str) -> bool:
         """Such a node gets a SkinnedMeshRenderer, which no bake collects."""
-        return self._has_skin and not (
-            self._table.get((_CLASSES[Kind.MESH_FILTER][0], key))
-            and (_SKINNED_RENDERER, key) not in self._table
+        has_filter, has_skin = (
+            (_CLASS_IDS[name], key) in self._table for name in ("MeshFilter", "SkinnedMeshRenderer")
+        )
+        if has_filter != has_skin:
+            return has_skin
+        return bool(
+            ("Skin" in node.deformers and self._options["animationType"])
+            or ("BlendShape" in node.deformers and self._options["importBlendShapes"])
         )
 
     def _add_game_object(self, name: str, key: str, path: str, transform: dict[str, Any]) -> tuple[int, int]:
-        owner = self._add(Kind.GAME_OBJECT, key, path, {"m_Name": name})
-        return owner, self._add_component(Kind.TRANSFORM, owner, key, path, transform)
+        owner = self._add("GameObject", key, path, {"m_Name": name})
+        return owner, self._add_component("Transform", owner, key, path, transform)
 
-    def _add_components(self, owner: int, mesh: int, key: str, path: str) -> None:
-        colliders = [Kind.MESH_COLLIDER] if self._options["addColliders"] else []
-        for kind in (Kind.MESH_FILTER, Kind.MESH_RENDERER, *colliders):
-            self._add_component(kind, owner, key, path, {"m_Mesh": {"fileID": mesh}})
+    def _add_components(self, owner: int, mesh: int, key: str, path: str, is_shown: bool) -> None:
+        for name in ("MeshFilter", "MeshCollider") if self._options["addColliders"] else ("MeshFilter",):
+            self._add_component(name, owner, key, path, {"m_Mesh": {"fileID": mesh}})
+        renderer = self._add_component("MeshRenderer", owner, key, path, {"m_Enabled": int(is_shown)})
+        if level := _LEVEL_OF_DETAIL.search(key):
+            self._levels[int(level[1])].append(renderer)
 
-    def _add_component(self, kind: Kind, owner: int, key: str, path: str, fields: dict[str, Any]) -> int:
+    def _add_component(self, class_name: str, owner: int, key: str, path: str, fields: dict[str, Any]) -> int:
         return self._add(
-            kind, key, f"{path}/{_CLASSES[kind][1]}", {**fields, "m_GameObject": {"fileID": owner}}
+            class_name, key, f"{path}/{class_name}", {**fields, "m_GameObject": {"fileID": owner}}
         )
 
-    def _add(self, kind: Kind, key: str, path: str, fields: dict[str, Any]) -> int:
+    def _add(self, class_name: str, key: str, path: str, fields: dict[str, Any]) -> int:
         """`key` is the object's name in the table."""
-        class_id, class_name = _CLASSES[kind]
-        text = f"Type:{class_name}->{path}"
-        identity = hashed_id(f"{text}{self._hashed[text]}")
-        self._hashed[text] += 1
-        self.records[identity] = Record(kind, fields)
+        class_id, identity = _CLASS_IDS[class_name], self._next_id(class_name, path)
+        self.records[identity] = Record(CLASSES[class_id][1], fields, class_name)
+        if key != path:
+            self.aliases[self._next_id(class_name, key)] = identity
         if listed := self._table.get((class_id, key)):
             self.aliases[listed.pop(0)] = identity
         return identity
+
+    def _next_id(self, class_name: str, path: str) -> int:
+        text = f"Type:{class_name}->{path}"
+        self._hashed[text] += 1
+        return hashed_id(f"{text}{self._hashed[text] - 1}")
 
 
 def hashed_id(text: str) -> int:
@@ -164,7 +226,15 @@ def hashed_id(text: str) -> int:
 
 
 def _options_of(importer: Mapping[str, Any]) -> dict[str, float]:
-    defaults = {"globalScale": 1, "useFileScale": 1, "addColliders": 0, "preserveHierarchy": 0}
+    defaults = {
+        "globalScale": 1,
+        "useFileScale": int(importer.get("serializedVersion", _FILE_SCALE_VERSION)) >= _FILE_SCALE_VERSION,
+        "addColliders": 0,
+        "preserveHierarchy": 0,
+        "bakeAxisConversion": 0,
+        "importBlendShapes": 1,
+        "importVisibility": 0,
+    }
     options = {name: float(section(importer, "meshes").get(name, value)) for name, value in defaults.items()}
     return options | {"animationType": float(importer.get("animationType", 2))}
 
@@ -178,13 +248,6 @@ def _id_table(importer: Mapping[str, Any]) -> dict[tuple[int, str], list[int]]:
         for class_id, identity in entry["first"].items():
             table[int(class_id), entry["second"]].append(int(identity))
     return dict(table)
-
-
-def _obj_model(path: Path) -> FbxModel:
-    groups = read_groups(path)
-    return FbxModel(
-        [FbxNode(name or "default", np.eye(4), parts, []) for name, parts in groups.items()], 1.0, False
-    )
 
 
 def _transform_fields(matrix: Floats) -> dict[str, Any]:

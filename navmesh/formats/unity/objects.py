@@ -31,6 +31,7 @@ class UnityObject:
     """In the fields, a reference is a UnityObject, an AssetReference, MISSING or, if it is null, None."""
 
     kind: Kind
+    class_name: str
     path: Path
     line: int | None
     identity: int  # its id in the file that holds it in full
@@ -38,6 +39,14 @@ class UnityObject:
     def get(self, name: str) -> Any:
         """A field, or None if the object lacks it."""
         raise NotImplementedError
+
+    def field_names(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def prefabs(self) -> tuple[Path, ...]:
+        """For a Transform, the prefabs and models that it is the root of an instance of, outermost first."""
+        return ()
 
     @property
     def transform(self) -> "UnityObject | None":
@@ -48,6 +57,10 @@ class UnityObject:
     def is_removed(self) -> bool:
         """Whether a prefab instance has deleted it."""
         return False
+
+    @property
+    def is_enabled(self) -> bool:
+        return self.flag("m_Enabled", True)
 
     def number(self, name: str, default: float = 0.0) -> float:
         """Infinity and other huge values, which Unity allows for speeds, are cut down to what can be computed with."""

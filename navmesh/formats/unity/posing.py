@@ -84,13 +84,13 @@ def world_of_asset(data: NavMeshData, pose: Pose) -> World:
         for link in data.links
     )
     settings = dataclasses.replace(data.settings, grid_origin=pose.position, up=str(frame.up))
-    tile = _turned_over(tile) if up[2] < -_ALIGNED else tile
+    tile = turned_over(tile) if up[2] < -_ALIGNED else tile
     return placing.new_world(
         dataclasses.replace(data, tile=tile, frame=frame, links=links, settings=settings)
     )
 
 
-def _turned_over(tile: TileData) -> TileData:
+def turned_over(tile: TileData) -> TileData:
     """With each triangle's winding reversed."""
     mirrored = np.append(np.arange(len(tile.twins)).reshape(-1, 3)[:, ::-1], WALL)
     corners, fine = (np.ascontiguousarray(each[:, (0, 2, 1)]) for each in (tile.corners, tile.detail.corners))

@@ -5,7 +5,7 @@ it is first asked for, that reads the source's object and applies those differen
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ class UnityFile:
     def __init__(self, path: Path, records: Mapping[int, Record], find_source: SourceFinder) -> None:
         self.path, self._records = path, records
         self._instances: dict[int, _Instance] = {}
+        self._lacks_source = False
         with expecting(path, "Unity data"):
             for identity, record in records.items():
                 guid = _source_guid(record) if record.kind is Kind.INSTANCE else None
@@ -35,6 +36,8 @@ class UnityFile:
                     source = find_source(guid, lambda record=record: _instance_name(record))  # type: ignore[misc]
                     if source:
                         self._instances[identity] = _Instance(self, record, source)
+                    else:
+                        self._lacks_source = True
         sources = [instance.source for instance in self._instances.values()]
         self.size: int = len(records) + sum(source.size for source in sources)
         self.depth: int = 1 + max((source.depth for source in sources), default=0)
@@ -55,13 +58,33 @@ class UnityFile:
             self._by_kind[kind] = own + [copy for copy in copies if not copy.is_removed]
         return self._by_kind[kind]
 
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether all the prefabs and models in it could be read."""
+        return not self._lacks_source and all(each.source.is_whole for each in self._instances.values())
+
+    def unmatched_overrides(self) -> Iterator[tuple["UnityFile", str]]:
+        """The source and the property's path, for each of its own overrides whose target is not in that source."""
+        for instance in self._instances.values():
+            if instance.source.is_whole:
+                yield from ((instance.source, path) for path in instance.unmatched())
+
     def find(self, identity: int) -> Any:
-        """The object that another file names by this id, or MISSING."""
+        """The object that another file names by this id, or MISSING. An instance stands for its root."""
+        if instance := self._instances.get(identity):
+            return instance.copy_of(instance.source.root)
         if identity in self._records:
             return self._own.get(identity) or self._behind_stand_in(self._records[identity])
         if identity not in self._found:
             self._found[identity] = self._find_nested(identity)
         return self._found[identity]
+
+    @cached_property
+    def root(self) -> Any:
+        """A prefab's topmost Transform, or MISSING."""
+        return next(
+            (each for each in self.objects_of(Kind.TRANSFORM) if each.get("m_Father") is None), MISSING
+        )
 
     def resolved(self, value: Any) -> Any:
         """A new copy of a field's value, with its references followed."""
@@ -135,13 +158,16 @@ class _Stored(UnityObject):
 
     def __init__(self, file: UnityFile, identity: int, record: Record) -> None:
         self.kind, self.path, self.line, self.identity = record.kind, file.path, record.line, identity
-        self._file, self._fields = file, record.fields
+        self._file, self._fields, self.class_name = file, record.fields, record.class_name
         self._values: dict[str, Any] = {}
 
     def get(self, name: str) -> Any:
         if name not in self._values:
             self._values[name] = self._file.resolved(self._fields.get(name))
         return self._values[name]
+
+    def field_names(self) -> list[str]:
+        return list(self._fields)
 
     @property
     def transform(self) -> UnityObject | None:
@@ -154,18 +180,32 @@ class _Copy(UnityObject):
     def __init__(self, instance: "_Instance", original: UnityObject) -> None:
         self.kind, self.path, self.line = original.kind, instance.file.path, instance.line
         self._instance, self._original, self.identity = instance, original, original.identity
+        self.class_name = original.class_name
 
     def get(self, name: str) -> Any:
         instance, value = self._instance, self._original.get(name)
         if name == "m_Father":
             return instance.parent if value is None else instance.copy_of(value)
-        if name == "m_GameObject":
+        if name in ("m_GameObject", "m_Script"):
             return instance.copy_of(value)
         value = instance.copied(value)
         if overrides := instance.overrides_of(name).get(self._original):
             with expecting(self.path, "Unity data"):
                 return overridden(value, overrides, self.path)
         return value
+
+    def field_names(self) -> list[str]:
+        """A prefab that was saved before its script gained a field lacks it, but an instance may set it."""
+        instance = self._instance
+        changed = [
+            name for name in instance.changes_by_field if self._original in instance.overrides_of(name)
+        ]
+        return list(dict.fromkeys([*self._original.field_names(), *changed]))
+
+    @property
+    def prefabs(self) -> tuple[Path, ...]:
+        is_root = self._original.get("m_Father") is None
+        return (self._instance.source.path,) * is_root + self._original.prefabs
 
     @property
     def transform(self) -> UnityObject | None:
@@ -216,7 +256,7 @@ class _Instance:
         if name not in self._overrides:
             found = defaultdict(list)
             with expecting(self.file.path, "Unity data"):
-                for path, change in self._changes_by_field.get(name, ()):
+                for path, change in self.changes_by_field.get(name, ()):
                     reference = self.file.resolved(change.get("objectReference"))
                     value = change.get("value") if reference is None else reference
                     target = self.source.find(_file_id(change.get("target")))
@@ -224,8 +264,18 @@ class _Instance:
             self._overrides[name] = found
         return self._overrides[name]
 
+    def unmatched(self) -> list[str]:
+        """The paths of the overrides whose target is not in the source."""
+        with expecting(self.file.path, "Unity data"):
+            return [
+                name + path
+                for name, changes in self.changes_by_field.items()
+                for path, change in changes
+                if (target := _file_id(change.get("target"))) and self.source.find(target) is MISSING
+            ]
+
     @cached_property
-    def _changes_by_field(self) -> dict[str, list[tuple[str, Mapping[str, Any]]]]:
+    def changes_by_field(self) -> dict[str, list[tuple[str, Mapping[str, Any]]]]:
         by_field = defaultdict(list)
         for change in entries(self._changes, "m_Modifications"):
             name, dot, rest = change.get("propertyPath", "").partition(".")

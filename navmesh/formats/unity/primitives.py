@@ -55,7 +55,8 @@ def sheet(points: Floats) -> Part:
 def joined(parts: Sequence[Part]) -> Part:
     firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
     triangles = [part.triangles + first for part, first in zip(parts, firsts, strict=False)]
-    return Part(np.concatenate([part.vertices for part in parts]), np.concatenate(triangles))
+    vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in parts)])
+    return Part(vertices, np.concatenate([np.zeros((0, 3), np.int64), *triangles]))
 
 
 def _turned_profile(profile: Floats, sides: int) -> Part:

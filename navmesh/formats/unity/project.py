@@ -1,5 +1,7 @@
 """A Unity project: its files, read once each, and its navigation settings."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +12,17 @@ from navmesh.formats import limits
 from navmesh.formats.reading import expecting, fault, quoted, read_bytes
 from navmesh.formats.unity.container import is_binary
 from navmesh.formats.unity.guids import GuidIndex, project_root
-from navmesh.formats.unity.models import MODEL_SUFFIXES, ModelFile
+from navmesh.formats.unity.models import MODEL_READERS, ModelFile
 from navmesh.formats.unity.prefabs import UnityFile
 from navmesh.formats.unity.records import Kind, read_records
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.query.filters import MAX_COST
+from navmesh.support.words import counted
 
 _SETTINGS_FILE = Path("ProjectSettings", "NavMeshAreas.asset")
+_TAGS_FILE = Path("ProjectSettings", "TagManager.asset")
+_BUILT_IN_LAYERS = {"Default": 0, "TransparentFX": 1, "Ignore Raycast": 2, "Water": 4, "UI": 5}
+_PLACING = ("m_LocalPosition", "m_LocalRotation", "m_LocalScale")
 _BINARY_SCENE = (
     "this file is binary, and only text scenes and prefabs are read: in Unity, set Edit > Project Settings > "
     "Editor > Asset Serialization to Force Text, and save it again. Its baked NavMesh.asset opens as it is"
@@ -30,22 +36,48 @@ class ProjectSettings(NamedTuple):
     build_settings: dict[int, dict[str, Any]]  # by agent type, under Unity's own names
 
 
-def missing_guid(guid: str) -> str:
-    return f"no file in the project has the GUID {guid}"
-
-
 class Project:
     """`problems` collects what is missing or skipped, as the keys of a dict, so that each is told once."""
 
     def __init__(self, scene: Path) -> None:
         self.root = project_root(scene)
         self.problems: dict[str, None] = {}
+        self._left_out: dict[str, None] = {}
+        self._misplaced: dict[str, None] = {}
+        self._unaudited: list[UnityFile] = []
         self._index = GuidIndex(self.root)
         self._files: dict[str, UnityFile | FileFormatError | FileAccessError] = {}
         self._opening: list[Path] = []
 
+    @property
+    def unread(self) -> list[str]:
+        """The problems that may leave geometry out of a bake, and then those that may put it in the wrong place."""
+        return [*self._left_out, *self._misplaced]
+
     def note(self, problem: str) -> None:
-        self.problems[problem.replace(f"{self.root}/", "")] = None
+        self.problems[self._shortened(problem)] = None
+
+    def note_unread(self, problem: str) -> None:
+        self.note(problem)
+        self._left_out[self._shortened(problem)] = None
+
+    def note_unmatched_overrides(self) -> None:
+        """Go through the scenes and prefabs that have been opened since the last time. It reads their models."""
+        while self._unaudited:
+            file, by_source = self._unaudited.pop(0), defaultdict(list)
+            for source, path in file.unmatched_overrides():
+                by_source[source].append(path.partition(".")[0])
+            for source, names in by_source.items():
+                fields = ", ".join(list(dict.fromkeys(names))[:4])
+                count = counted(len(names), "override")
+                problem = f"nothing in {source.path} matches {count} in {file.path.name} ({fields})"
+                self.note(problem)
+                # Unity passes over a stale override too. But a model's ids are worked out here, perhaps wrongly.
+                if isinstance(source, ModelFile) and any(name in _PLACING for name in names):
+                    self._misplaced[self._shortened(problem)] = None
+
+    def _shortened(self, problem: str) -> str:
+        return problem.replace(f"{self.root}{os.sep}", "")
 
     def open_scene(self, path: Path) -> UnityFile:
         content = read_bytes(path)
@@ -55,6 +87,18 @@ class Project:
 
     def path_of(self, guid: str) -> Path | None:
         return self._index.path_of(guid)
+
+    def listed_path_of(self, guid: str) -> Path | None:
+        return self._index.listed_path_of(guid)
+
+    def why_missing(self, guid: str) -> str:
+        if path := self.listed_path_of(guid):
+            return f"{path} is missing, though its .meta file is there"
+        return f"no file in the project has the GUID {guid}"
+
+    def meta_of(self, path: Path) -> Path | None:
+        meta = path.with_name(path.name + ".meta")
+        return meta if self._index.holds(meta) else None
 
     def file(self, guid: str) -> UnityFile | FileFormatError | FileAccessError:
         """The prefab, asset or model with a GUID, or why it cannot be had."""
@@ -73,6 +117,16 @@ class Project:
                 if record.kind is Kind.PROJECT_SETTINGS:
                     settings = self._read_settings(record.fields)
         return settings
+
+    @cached_property
+    def layers(self) -> dict[str, int]:
+        """The number of each layer, by its name."""
+        path = self.root / _TAGS_FILE
+        if not (self._index.holds(path) and path.is_file()):
+            return _BUILT_IN_LAYERS
+        (record, *_) = read_records(read_bytes(path), path).values()
+        names = record.fields.get("layers") or ()
+        return _BUILT_IN_LAYERS | {str(name): number for number, name in enumerate(names) if name}
 
     def _read_settings(self, fields: Any) -> ProjectSettings:
         names: dict[int, str] = {}
@@ -93,12 +147,13 @@ class Project:
     def _open(self, guid: str) -> UnityFile | FileFormatError | FileAccessError:
         path = self.path_of(guid)
         if path is None:
-            return FileAccessError(missing_guid(guid))
-        if path.suffix.lower() in MODEL_SUFFIXES:
-            meta = path.with_name(path.name + ".meta")
-            return ModelFile(path, meta if self._index.holds(meta) else None, self.note)
+            return FileAccessError(self.why_missing(guid))
+        if path.suffix.lower() in MODEL_READERS:
+            return ModelFile(path, self.meta_of(path), self.note_unread)
         if path.suffix.lower() not in (".prefab", ".asset", ".mesh", ".unity"):
-            return fault(path, "only FBX and OBJ models are read: export it as one of those")
+            return fault(
+                path, "only FBX, OBJ, COLLADA, Blender and SpeedTree 7 models are read: export it as FBX"
+            )
         try:
             records = read_records(read_bytes(path), path)
         except (FileFormatError, FileAccessError) as error:
@@ -113,7 +168,8 @@ class Project:
         limits.check(path, len(self._opening) + 1, limits.NESTING, "levels of prefabs within prefabs")
         self._opening.append(real)
         try:
-            return UnityFile(path, records, self._find_source)
+            self._unaudited.append(file := UnityFile(path, records, self._find_source))
+            return file
         finally:
             self._opening.pop()
 
@@ -122,5 +178,7 @@ class Project:
         if isinstance(source, UnityFile):
             return source
         if is_new:
-            self.note(f"the prefab{f' of {quoted(name_of())}' if name_of() else ''} is left out: {source}")
+            self.note_unread(
+                f"the prefab{f' of {quoted(name_of())}' if name_of() else ''} is left out: {source}"
+            )
         return None

@@ -1,9 +1,10 @@
-"""The objects of one scene, prefab or asset that bear on navigation, as the file has them."""
+"""The objects of one scene, prefab or asset, as the file has them."""
 
 import re
+from collections.abc import Callable, Iterator, Mapping
 from collections.abc import Container as Names
-from collections.abc import Mapping
 from enum import Enum, auto
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,31 +39,60 @@ class Kind(Enum):
     OFF_MESH_LINK = auto()
     AGENT = auto()
     OBSTACLE = auto()
+    LOD_GROUP = auto()
+    GRID = auto()
+    TILEMAP = auto()
+    SPRITE_RENDERER = auto()
+    COLLIDER_2D = auto()
+    SOURCES_2D = auto()
+    ROOTS_2D = auto()
+    TILE_MODIFIER = auto()
+    SCENE_ROOTS = auto()
+    OTHER = auto()
 
 
 _SCRIPT = 114
-_BY_CLASS_ID = {
-    1: Kind.GAME_OBJECT,
-    4: Kind.TRANSFORM,
-    224: Kind.TRANSFORM,
-    1001: Kind.INSTANCE,
-    43: Kind.MESH,
-    33: Kind.MESH_FILTER,
-    23: Kind.MESH_RENDERER,
-    65: Kind.BOX_COLLIDER,
-    135: Kind.SPHERE_COLLIDER,
-    136: Kind.CAPSULE_COLLIDER,
-    64: Kind.MESH_COLLIDER,
-    218: Kind.TERRAIN,
-    154: Kind.TERRAIN_COLLIDER,
-    156: Kind.TERRAIN_DATA,
-    126: Kind.PROJECT_SETTINGS,
-    196: Kind.SCENE_SETTINGS,
-    238: Kind.BAKE,
-    191: Kind.OFF_MESH_LINK,
-    195: Kind.AGENT,
-    208: Kind.OBSTACLE,
+CLASSES = {
+    1: ("GameObject", Kind.GAME_OBJECT),
+    4: ("Transform", Kind.TRANSFORM),
+    20: ("Camera", Kind.OTHER),
+    23: ("MeshRenderer", Kind.MESH_RENDERER),
+    33: ("MeshFilter", Kind.MESH_FILTER),
+    43: ("Mesh", Kind.MESH),
+    58: ("CircleCollider2D", Kind.COLLIDER_2D),
+    60: ("PolygonCollider2D", Kind.COLLIDER_2D),
+    61: ("BoxCollider2D", Kind.COLLIDER_2D),
+    64: ("MeshCollider", Kind.MESH_COLLIDER),
+    65: ("BoxCollider", Kind.BOX_COLLIDER),
+    66: ("CompositeCollider2D", Kind.COLLIDER_2D),
+    68: ("EdgeCollider2D", Kind.COLLIDER_2D),
+    70: ("CapsuleCollider2D", Kind.COLLIDER_2D),
+    95: ("Animator", Kind.OTHER),
+    108: ("Light", Kind.OTHER),
+    111: ("Animation", Kind.OTHER),
+    _SCRIPT: ("MonoBehaviour", Kind.OTHER),
+    126: ("NavMeshProjectSettings", Kind.PROJECT_SETTINGS),
+    135: ("SphereCollider", Kind.SPHERE_COLLIDER),
+    136: ("CapsuleCollider", Kind.CAPSULE_COLLIDER),
+    137: ("SkinnedMeshRenderer", Kind.OTHER),
+    154: ("TerrainCollider", Kind.TERRAIN_COLLIDER),
+    156: ("TerrainData", Kind.TERRAIN_DATA),
+    191: ("OffMeshLink", Kind.OFF_MESH_LINK),
+    195: ("NavMeshAgent", Kind.AGENT),
+    196: ("NavMeshSettings", Kind.SCENE_SETTINGS),
+    205: ("LODGroup", Kind.LOD_GROUP),
+    208: ("NavMeshObstacle", Kind.OBSTACLE),
+    212: ("SpriteRenderer", Kind.SPRITE_RENDERER),
+    218: ("Terrain", Kind.TERRAIN),
+    224: ("RectTransform", Kind.TRANSFORM),
+    238: ("NavMeshData", Kind.BAKE),
+    1001: ("PrefabInstance", Kind.INSTANCE),
+    19719996: ("TilemapCollider2D", Kind.COLLIDER_2D),
+    156049354: ("Grid", Kind.GRID),
+    1660057539: ("SceneRoots", Kind.SCENE_ROOTS),
+    1839735485: ("Tilemap", Kind.TILEMAP),
 }
+_UNKNOWN = "", Kind.OTHER
 # Those of AI Navigation, then of NavMeshPlus.
 _BY_SCRIPT = {
     "7a5ac11cc976e418e8d13136b07e1f52": Kind.SURFACE,
@@ -83,6 +113,9 @@ _BY_FIELDS = {
     Kind.MODIFIER: ("m_IgnoreFromBuild",),
     Kind.VOLUME: ("m_AffectedAgents", "m_Size"),
     Kind.PROBUILDER_MESH: ("m_Positions", "m_Faces"),
+    Kind.SOURCES_2D: ("m_OverrideByGrid", "m_CompressBounds"),
+    Kind.ROOTS_2D: ("_rootSources",),
+    Kind.TILE_MODIFIER: ("m_TileModifiers",),
 }
 _SCRIPT_GUID = re.compile(r"m_Script:[^}]*guid: *(\w+)")
 
@@ -90,6 +123,7 @@ _SCRIPT_GUID = re.compile(r"m_Script:[^}]*guid: *(\w+)")
 class Record(NamedTuple):
     kind: Kind
     fields: Mapping[str, Any]
+    class_name: str
     is_stripped: bool = False  # it only stands for an object inside a prefab instance
     line: int | None = None
 
@@ -101,15 +135,14 @@ def read_records(content: bytes, path: Path) -> dict[int, Record]:
 
 
 def _from_text(text: str, path: Path) -> dict[int, Record]:
-    records, is_empty = {}, True
-    for class_id, identity, is_stripped, body, line in split_documents(text, path):
-        kind, fields, is_empty = _BY_CLASS_ID.get(class_id), Fields(body, path, line), False
+    records = {}
+    for class_id, class_name, identity, is_stripped, body, line in split_documents(text, path):
+        kind, fields = CLASSES.get(class_id, _UNKNOWN)[1], Fields(body, path, line)
         if class_id == _SCRIPT:
             script = _SCRIPT_GUID.search(body)
             kind = _BY_SCRIPT.get(script[1] if script else "") or _kind_with(fields)
-        if kind:
-            records[identity] = Record(kind, fields, is_stripped, line)
-    if is_empty:
+        records[identity] = Record(kind, fields, class_name, is_stripped, line)
+    if not records:
         raise fault(path, "this is not a Unity file: it has no line like '--- !u!1 &100'")
     return records
 
@@ -118,11 +151,30 @@ def _from_binary(content: bytes, path: Path) -> dict[int, Record]:
     container, records = Container(content, path), {}
     guids = container.external_guids()
     for identity, (stored, body) in container.objects.items():
-        is_script = stored.class_id == _SCRIPT or stored.class_id < 0
-        if kind := _kind_with(field_names(stored)) if is_script else _BY_CLASS_ID.get(stored.class_id):
-            records[identity] = Record(kind, read_fields(stored, body, guids, path), stored.is_stripped)
+        class_name, kind = CLASSES.get(_SCRIPT if stored.class_id < 0 else stored.class_id, _UNKNOWN)
+        if class_name == "MonoBehaviour":
+            kind = _kind_with(field_names(stored))
+        fields = _BinaryFields(partial(read_fields, stored, body, guids, path), path)
+        records[identity] = Record(kind, fields, class_name, stored.is_stripped)
     return records
 
 
-def _kind_with(fields: Names[str]) -> Kind | None:
-    return next((kind for kind, names in _BY_FIELDS.items() if all(name in fields for name in names)), None)
+class _BinaryFields(Mapping[str, Any]):
+    """Most objects are never looked at, so their bytes are read on demand."""
+
+    def __init__(self, read: Callable[[], dict[str, Any]], path: Path) -> None:
+        self._read = cache(expecting(path, "Unity data")(read))
+
+    def __getitem__(self, name: str) -> Any:
+        return self._read()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._read())
+
+    def __len__(self) -> int:
+        return len(self._read())
+
+
+def _kind_with(fields: Names[str]) -> Kind:
+    found = (kind for kind, names in _BY_FIELDS.items() if all(name in fields for name in names))
+    return next(found, Kind.OTHER)

@@ -1,17 +1,25 @@
-"""A scene or a prefab, with all that navigation needs from its project."""
+"""Scenes or a prefab, with all that navigation needs from its project."""
 
-import difflib
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from navmesh.errors import InvalidInputError, NavMeshWarning
+from navmesh.errors import FileFormatError, InvalidInputError, NavMeshWarning
 from navmesh.formats.reading import quoted
-from navmesh.formats.unity.components import SceneLink, SceneObstacle, read_links, read_obstacles
-from navmesh.formats.unity.hierarchy import Hierarchy, Node
+from navmesh.formats.unity.components import (
+    SceneAgent,
+    SceneLink,
+    SceneObstacle,
+    read_agents,
+    read_links,
+    read_obstacles,
+)
+from navmesh.formats.unity.finding import Finder
+from navmesh.formats.unity.guids import project_root
+from navmesh.formats.unity.hierarchy import Hierarchy
 from navmesh.formats.unity.project import Project
 from navmesh.formats.unity.surfaces import SceneSurface, read_surfaces
 from navmesh.support import checks
@@ -20,9 +28,16 @@ _MOST_NAMED = 40  # problems in one warning
 
 
 class SceneFile:
-    def __init__(self, path: Path) -> None:
-        self.path, self.project = path, Project(path)
-        self.hierarchy = Hierarchy(self.project.open_scene(path), self.project)
+    def __init__(self, paths: Sequence[Path], is_strict: bool = False) -> None:
+        self.path, self.project, self._is_strict = paths[0], Project(paths[0]), is_strict
+        for path in paths:
+            if project_root(path) != self.project.root:
+                raise InvalidInputError(
+                    f"{path} is not in the project of {self.path}, so they cannot load as one"
+                )
+        distinct = {path.resolve(): path for path in paths}.values()
+        self.hierarchy = Hierarchy([self.project.open_scene(path) for path in distinct], self.project)
+        self.finder = Finder(self.hierarchy)
         self.problems: dict[str, None] = {}  # all that have been told
 
     @cached_property
@@ -40,6 +55,10 @@ class SceneFile:
     @cached_property
     def obstacles(self) -> list[SceneObstacle]:
         return list(read_obstacles(self.hierarchy))
+
+    @cached_property
+    def agents(self) -> list[SceneAgent]:
+        return list(read_agents(self.hierarchy))
 
     @cached_property
     def agent_types(self) -> dict[str, int]:
@@ -67,50 +86,23 @@ class SceneFile:
     def type_name(self, agent_type: int) -> str:
         return next((name for name, each in self.agent_types.items() if each == agent_type), str(agent_type))
 
-    def nodes_named(self, name: str) -> list[Node]:
-        """The objects with a name, or whose path ends in it. A leading slash stands for the scene's root."""
-        last = name.rpartition("/")[2]
-        found = [node for each in {name, last} for node in self._by_name.get(each, ())]
-        found = [
-            node for node in found if node.name == name or f"/{node.path}".endswith("/" + name.lstrip("/"))
-        ]
-        return [node for node in found if not name.startswith("/") or f"/{node.path}" == name]
-
-    def node_named(self, name: str) -> Node:
-        """Among several, an active one wins, and then one whose whole path is the name."""
-        found = self.nodes_named(name)
-        found = [node for node in found if node.is_active] or found
-        found = [node for node in found if node.path == name] or found
-        if not found:
-            close = difflib.get_close_matches(name, self._by_name, 1)
-            advice = f": did you mean {quoted(close[0])}?" if close else ""
-            raise InvalidInputError(f"{self.path} has no object named {quoted(name)}{advice}")
-        if len(found) > 1:
-            paths = ", ".join(quoted(node.path) for node in found[:5])
-            raise InvalidInputError(
-                f"{len(found)} objects are named {quoted(name)} ({paths}): give a path, or use positions_of"
-            )
-        return found[0]
-
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Name, in one warning at the end, all that the block found missing or skipped."""
+        """Name all that the block found missing or skipped: in one warning at the end, or if strict in an error."""
         yield
-        problems = list(self.project.problems)
+        if problems := self.take_problems():
+            lines = "".join(f"\n- {problem}" for problem in problems[:_MOST_NAMED])
+            if len(problems) > _MOST_NAMED:
+                lines += f"\n- and {len(problems) - _MOST_NAMED:,} more: see scene.problems"
+            message = f"{self.path}: not all of it could be used:{lines}"
+            if self._is_strict:
+                self.project.problems |= dict.fromkeys(problems)  # so that a second try fails too
+                raise FileFormatError(message)
+            warnings.warn(message, NavMeshWarning, stacklevel=4)
+
+    def take_problems(self) -> list[str]:
+        """Those that have not been told yet."""
+        problems = [each for each in self.project.problems if self._is_strict or each not in self.problems]
         self.problems |= self.project.problems
         self.project.problems.clear()
-        if problems:
-            lines = "".join(f"\n- {problem}" for problem in problems[:_MOST_NAMED])
-            more = f"\n- and {len(problems) - _MOST_NAMED:,} more: see scene.problems" * (
-                len(problems) > _MOST_NAMED
-            )
-            warnings.warn(
-                f"{self.path}: not all of it could be used:{lines}{more}", NavMeshWarning, stacklevel=4
-            )
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[Node]]:
-        by_name: dict[str, list[Node]] = {}
-        for node in self.hierarchy.nodes():
-            by_name.setdefault(node.name, []).append(node)
-        return by_name
+        return problems

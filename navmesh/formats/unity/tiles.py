@@ -10,10 +10,13 @@ from navmesh.mesh.stitching import SeamTolerance
 from navmesh.mesh.tile_data import AgentSize, TileData
 
 UNITY_FRAME = Y_UP
-_HEADER = struct.Struct("<4si12x6I28x")
-_VERSION = 16
+HEADER = struct.Struct(
+    "<4s4i6I7f"
+)  # up to the agent type; the lengths of the arrays; the box and the tree's scale
+MAGIC = b"VAND"
+VERSION = 16
 _VECTOR = np.dtype(("<f4", 3))
-_POLYGON = np.dtype(
+POLYGON = np.dtype(
     [
         ("corners", "<u2", 6),
         ("neighbours", "<u2", 6),
@@ -23,7 +26,7 @@ _POLYGON = np.dtype(
         ("spare", "<u2"),
     ]
 )
-_PATCH = np.dtype(
+PATCH = np.dtype(
     [("first_vertex", "<u4"), ("first_triangle", "<u4"), ("vertices", "<u2"), ("triangles", "<u2")]
 )
 _DETAIL_TRIANGLE = np.dtype(("<u2", 4))
@@ -48,16 +51,16 @@ def count_polygons(content: bytes) -> int:
     """The number of polygons that a tile says it has."""
     if not content:
         return 0
-    magic, version, polygon_count, *_ = _HEADER.unpack_from(content)
-    if magic != b"VAND" or version != _VERSION:
-        raise ValueError(f"a tile is damaged, or its version ({version}) is not {_VERSION}")
+    magic, version, _, _, _, polygon_count, *_ = HEADER.unpack_from(content)
+    if magic != MAGIC or version != VERSION:
+        raise ValueError(f"a tile is damaged, or its version ({version}) is not {VERSION}")
     return polygon_count
 
 
 def _read_tile(content: bytes) -> PolygonTile:
-    _, _, polygon_count, vertex_count, *counts = _HEADER.unpack_from(content)
-    kinds = (_VECTOR, _POLYGON, _PATCH, _VECTOR, _DETAIL_TRIANGLE, _TREE_NODE)
-    arrays, place = [], _HEADER.size
+    polygon_count, vertex_count, *counts = HEADER.unpack_from(content)[5:11]
+    kinds = (_VECTOR, POLYGON, PATCH, _VECTOR, _DETAIL_TRIANGLE, _TREE_NODE)
+    arrays, place = [], HEADER.size
     for kind, count in zip(kinds, (vertex_count, polygon_count, *counts), strict=True):
         require(place + count * kind.itemsize <= len(content), "is cut short")
         arrays.append(np.frombuffer(content, kind, count, place))

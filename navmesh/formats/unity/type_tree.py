@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 from navmesh.formats import limits
 from navmesh.formats.unity.container import Cursor, StoredType
 
-# Names that Unity keeps in one table for all files, by their place in it. Only those that are read are listed.
-_COMMON_NAMES = {
+# Names that Unity keeps in one table for all files, by their place in it. Only those in use are listed.
+COMMON_NAMES = {
     76: "bool", 81: "char", 106: "data", 117: "double", 155: "first", 161: "float", 222: "int", 231: "long long",
     349: "m_Enabled", 374: "m_GameObject", 427: "m_Name", 452: "m_PrefabInternal", 469: "m_PrefabParentObject",
     490: "m_Script", 499: "m_StaticEditorFlags", 778: "second", 789: "short", 795: "size", 800: "SInt16",
     807: "SInt32", 814: "SInt64", 821: "SInt8", 840: "string", 894: "TypelessData", 907: "UInt16", 914: "UInt32",
     921: "UInt64", 928: "UInt8", 934: "unsigned int", 947: "unsigned long long", 966: "unsigned short",
     1093: "m_CorrespondingSourceObject", 1121: "m_PrefabInstance",
+    0: "AABB", 49: "Array", 55: "Base", 434: "m_ObjectHideFlags", 633: "PPtr<Object>", 646: "PPtr<Prefab>",
+    741: "Quaternionf", 981: "vector", 997: "Vector3f", 1138: "m_PrefabAsset",
 }  # fmt: skip
-_IS_COMMON = 0x80000000
+IS_COMMON = 0x80000000
 _IS_PADDED = 0x4000
 _FLOATS = {"float": "f", "double": "d"}
 _INTEGERS = {1: "b", 2: "h", 4: "i", 8: "q"}  # by size
@@ -57,8 +59,8 @@ def _tree_of(stored: StoredType, path: Path) -> _Field:
 
 
 def _name_at(place: int, names: bytes) -> str:
-    if place & _IS_COMMON:
-        return _COMMON_NAMES.get(place - _IS_COMMON, str(place))
+    if place & IS_COMMON:
+        return COMMON_NAMES.get(place - IS_COMMON, str(place))
     return names[place : names.index(b"\0", place)].decode(errors="replace")
 
 

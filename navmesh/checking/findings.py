@@ -1,0 +1,82 @@
+"""What a check of a scene gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from navmesh.api.navmesh import NavMesh
+from navmesh.api.results import Path
+from navmesh.errors import EmptyMeshError
+from navmesh.support.arrays import Floats
+
+ALL_WELL, FAILED, CANNOT_TELL = range(3)
+_FAULTS = ("stale", "off_mesh", "unreachable")
+
+
+@dataclass(frozen=True, eq=False)
+class SceneFinding:
+    """One thing that a check found.
+
+    Attributes:
+        kind: For a surface, "fresh", "stale" or "unbaked". For an object, "reachable", "on_mesh", "off_mesh" or
+            "unreachable". For either, "unknown" where the check cannot tell.
+        name: The surface's name, or the object's path.
+        message: What was found and why, in words.
+        position: Where, in the world; or None.
+        area: The square units of ground that differ, for a place where a bake is stale.
+    """
+
+    kind: str
+    name: str
+    message: str
+    position: Floats | None = None
+    area: float | None = None
+    _points: Floats | None = field(default=None, repr=False)  # of the ground that differs
+    _label: str = field(default="", repr=False)
+    _path: Path | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.kind.replace('_', ' ')}: {self.name}: {self.message}"
+
+
+@dataclass(frozen=True, eq=False)
+class SceneCheck:
+    """What `Scene.check` gives. It is true when all is well, so a test can be `assert report, report`.
+
+    Attributes:
+        findings: Those about the saved bakes, and then those about the objects.
+    """
+
+    findings: tuple[SceneFinding, ...]
+    _mesh: NavMesh | None = field(default=None, repr=False)
+
+    @property
+    def status(self) -> int:
+        """0 if all is well, 1 if a bake is stale or an object is out of reach, and otherwise 2: it cannot tell."""
+        kinds = {finding.kind for finding in self.findings}
+        if kinds & set(_FAULTS):
+            return FAILED
+        return CANNOT_TELL if "unknown" in kinds or kinds <= {"unbaked"} else ALL_WELL
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the mesh from above, with the ground that differs and the objects labelled, and return the axes."""
+        from navmesh.checking.picture import plot_findings
+
+        if self._mesh is None:
+            raise EmptyMeshError("the scene has no mesh to draw")
+        return plot_findings(self._mesh, self.findings, ax)
+
+    def __bool__(self) -> bool:
+        return self.status == ALL_WELL
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))
+
+    def __repr__(self) -> str:
+        faults = [finding for finding in self.findings if finding.kind in (*_FAULTS, "unknown")]
+        return f"<SceneCheck: status {self.status}{''.join(f'; {each}' for each in faults)}>"
+
+
+def in_words(point: Floats) -> str:
+    return f"({', '.join(f'{value + 0.0:g}' for value in np.round(point, 1).tolist())})"

@@ -1,0 +1,116 @@
+"""Finding a scene's objects by their names, tags, layers, components and prefabs."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from navmesh.errors import InvalidInputError
+from navmesh.formats.reading import quoted
+from navmesh.formats.unity.hierarchy import Hierarchy, Node
+from navmesh.formats.unity.scripts import Scripts
+from navmesh.support import checks
+
+
+class Finder:
+    """A pattern is a name, or the end of a path. A leading slash stands for the root, and * and ? are wildcards."""
+
+    def __init__(self, scene: Hierarchy) -> None:
+        self.scene, self.scripts = scene, Scripts(scene.project)
+
+    def find(
+        self, pattern: str, component: str | None, tag: str | None, layer: Any, prefab: str | None
+    ) -> list[Node]:
+        """In the order of Unity's Hierarchy window."""
+        found = self._named(pattern)
+        if tag is not None:
+            found = [node for node in found if node.tag == tag]
+        if layer is not None:
+            number = self._layer(layer)
+            found = [node for node in found if node.layer == number]
+        if component is not None:
+            found = [node for node in found if component in self.component_names(node)]
+        if prefab is not None:
+            found = [
+                node
+                for node in found
+                if any(self._is_prefab(each, prefab) for each in node.transform.prefabs)
+            ]
+        return sorted(found, key=self.scene.order_of)
+
+    def some(self, pattern: str) -> list[Node]:
+        """One or more."""
+        if found := self._named(pattern):
+            return sorted(found, key=self.scene.order_of)
+        name = pattern.rpartition("/")[2]
+        paths = [node.path for node in self._by_name.get(name, ())]
+        advice = suggestion(pattern, paths, 0) if paths else suggestion(name.strip("*"), self._by_name)
+        raise InvalidInputError(f"{self.scene.path} has no object named {quoted(pattern)}{advice}")
+
+    def one(self, pattern: str) -> Node:
+        """Among several, an active one wins, and then one whose whole path is the pattern."""
+        found = self.some(pattern)
+        found = [node for node in found if node.is_active] or found
+        found = [node for node in found if node.path == pattern] or found
+        if len(found) > 1:
+            paths = ", ".join(quoted(node.path) for node in found[:5])
+            raise InvalidInputError(
+                f"{len(found)} objects are named {quoted(pattern)} ({paths}): give a path, or use positions_of"
+            )
+        return found[0]
+
+    def component_names(self, node: Node) -> list[str]:
+        return [self.scripts.name_of(each) for each in self.scene.components_of(node)]
+
+    def _named(self, pattern: str) -> list[Node]:
+        last, path = pattern.rpartition("/")[2], _expression("/" + pattern.lstrip("/"), "[^/]")
+        matches_path = path.match if pattern.startswith("/") else path.search
+        return [
+            node
+            for name, nodes in self._by_name.items()
+            if (is_whole := _expression(pattern).match(name))
+            or _expression(last).match(name.rpartition("/")[2])
+            for node in nodes
+            if is_whole or ("/" in pattern and matches_path(f"/{node.path}"))
+        ]
+
+    def _layer(self, layer: Any) -> int:
+        if not isinstance(layer, str):
+            return checks.integer(layer, "layer", minimum=0, maximum=31)
+        layers = self.scene.project.layers
+        if layer not in layers:
+            raise InvalidInputError(
+                f"there is no layer {quoted(layer)}: the layers are {', '.join(map(quoted, layers))}"
+            )
+        return layers[layer]
+
+    def _is_prefab(self, path: Path, pattern: str) -> bool:
+        """A prefab goes by its name or by the end of its path, with or without the extension."""
+        expression = _expression("/" + pattern.replace("\\", "/").lstrip("/"), "[^/]")
+        return any(expression.search(each.as_posix()) for each in (path, path.with_suffix("")))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Node]]:
+        by_name: dict[str, list[Node]] = {}
+        for node in self.scene.nodes():
+            by_name.setdefault(node.name, []).append(node)
+        return by_name
+
+
+def suggestion(name: str, known: Iterable[str], least_likeness: float = 0.6) -> str:
+    """Words to end a message with, which give the nearest of the known names, if any is near."""
+    lowered = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(name.lower(), lowered, 3, least_likeness)
+    close = close or [each for each in lowered if name and name.lower() in each][:3]
+    return f": did you mean {' or '.join(quoted(lowered[each]) for each in close)}?" if close else ""
+
+
+@lru_cache(64)
+def _expression(pattern: str, letter: str = ".") -> re.Pattern[str]:
+    """Brackets are common in names, so they stand for themselves."""
+    first, *rest = (re.escape(piece).replace(r"\?", letter) for piece in pattern.split("*"))
+    # Each star but the last takes the least that it can, for good. Going back on that could take for ever.
+    middle = "".join(f"(?>{letter}*?{piece})" for piece in rest[:-1])
+    return re.compile(first + middle + "".join(f"{letter}*{piece}" for piece in rest[-1:]) + r"\Z", re.DOTALL)
