@@ -12,6 +12,8 @@ import numpy as np
 from navmesh.api import unity
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.scene_object import SceneObject
+from navmesh.api.scene_sight import sight_of
+from navmesh.api.sight import Sight
 from navmesh.baking.source import Source
 from navmesh.checking.findings import SceneCheck, in_words
 from navmesh.checking.reach import Spot
@@ -273,6 +275,20 @@ class Scene:
             )
             unity.finish(file, mesh, grounds)
         return mesh
+
+    def sight(self, layers: int | str | Iterable[int | str] | None = None) -> Sight:
+        """Lines of sight through the scene's geometry, and the obstacles that carve the default agent type's mesh.
+
+        Args:
+            layers: Names or numbers of layers, whose colliders block, as do the meshes of objects that have no
+                collider. By default, what blocks is the geometry that the default agent type's bake takes.
+
+        Raises:
+            EmptyMeshError: There is no such geometry.
+        """
+        with self._file.reporting():
+            mesh = self._meshes.get(self._file.agent_type(None))
+            return sight_of(self._file, mesh, self._dimensions, layers)
 
     def check(self, start: Any = None, goals: Any = (), *, agent_type: int | str | None = None) -> SceneCheck:
         """Whether each saved bake still fits the scene, and whether objects are on the mesh and within reach.

@@ -47,9 +47,14 @@ def parse_place(text: str, flag: str, level: Path) -> tuple[float, ...] | str:
 def locate(
     places: Iterable[tuple[float, ...] | str], level: Path, mesh: "NavMesh"
 ) -> list[tuple[float, ...]]:
-    """The points that `parse_place` gave, and the positions of the objects that it named."""
+    """The points that `parse_place` gave, and the positions of the objects that it named.
+
+    On a map in degrees, a point is a longitude and a latitude.
+    """
     from navmesh.formats.unity.scene import SceneFile
 
+    if mesh.lonlat_origin:
+        return [tuple(mesh.from_lonlat(place).tolist()) for place in places]
     scene = functools.cache(lambda: SceneFile([level]))
     return [
         scene().finder.one(place).pose.position[: mesh.dimensions] if isinstance(place, str) else place

@@ -97,6 +97,8 @@ def path(
     }
     if queries:
         table = _read_table(queries, level, mesh.dimensions, options)
+        if mesh.lonlat_origin:
+            table = table._replace(starts=mesh.from_lonlat(table.starts), goals=mesh.from_lonlat(table.goals))
         paths, names = _find_all(mesh, table, workers, search), table.names
     else:
         places = zip(ends, locate(ends.values(), level, mesh), strict=True)

@@ -9,6 +9,7 @@ import shapely
 from shapely import LineString, box
 
 import navmesh as nm
+from navmesh.cli import main
 from tests.formats.samples import areas, box_feature, geojson
 
 pyproj = pytest.importorskip("pyproj")
@@ -72,6 +73,14 @@ def test_geojson_is_written_in_degrees(tmp_path):
         result.save(tmp_path / "route.geojson")
         line = json.loads((tmp_path / "route.geojson").read_text())["features"][0]["geometry"]["coordinates"]
         assert np.array(line) == pytest.approx(np.array(ends), abs=1e-9)
+
+
+def test_the_command_takes_points_in_degrees(write, capsys):
+    level, ends = write("a.geojson", json.dumps(campus())), ("13.3982,52.5018", "13.4018,52.5017")
+    for given in (["--from", ends[0], "--to", ends[1]], ["--queries", str(write("a.csv", ",".join(ends)))]):
+        assert main(["path", str(level), *given, "--json"]) == 0
+        record = np.ravel(json.loads(capsys.readouterr().out))[0]
+        assert record["length"] == pytest.approx(GLOBE.inv(13.3982, 52.5018, 13.4018, 52.5017)[2], rel=1e-6)
 
 
 def test_shapes_and_bounds_in_options_are_in_the_files_degrees():

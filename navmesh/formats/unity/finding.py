@@ -28,7 +28,7 @@ class Finder:
         if tag is not None:
             found = [node for node in found if node.tag == tag]
         if layer is not None:
-            number = self._layer(layer)
+            number = self.layer_number(layer)
             found = [node for node in found if node.layer == number]
         if component is not None:
             found = [node for node in found if component in self.component_names(node)]
@@ -76,7 +76,7 @@ class Finder:
             if is_whole or ("/" in pattern and matches_path(f"/{node.path}"))
         ]
 
-    def _layer(self, layer: Any) -> int:
+    def layer_number(self, layer: Any) -> int:
         if not isinstance(layer, str):
             return checks.integer(layer, "layer", minimum=0, maximum=31)
         layers = self.scene.project.layers

@@ -30,6 +30,7 @@ class SceneSource(Source):
 
     surfaces: tuple[int, ...] = dataclasses.field(default=(), kw_only=True)
     scene_path: Path | None = dataclasses.field(default=None, kw_only=True)
+    layer: int = dataclasses.field(default=0, kw_only=True)
 
 
 def collect_sources(surfaces: Sequence[SceneSurface]) -> list[SceneSource]:
@@ -42,7 +43,11 @@ def collect_sources(surfaces: Sequence[SceneSurface]) -> list[SceneSource]:
             limits.check(path, total := total + len(part.triangles), limits.TRIANGLES, "triangles")
             with expecting(path, "Unity data"):
                 geometry = checks.coordinates(part.vertices, quoted(node.name)), np.array(part.triangles)
-            sources.append(SceneSource(geometry, name=node.path, scene_path=node.transform.path, **options))
+            sources.append(
+                SceneSource(
+                    geometry, name=node.path, scene_path=node.transform.path, layer=node.layer, **options
+                )
+            )
     return sources
 
 
