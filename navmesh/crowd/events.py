@@ -18,16 +18,43 @@ Events = Annotated[
 ]  # for each: its kind, the agent's row, and a link's key or NONE
 
 
+@hot_subkernel
+def look_for_news(state: State, agent: Records) -> None:
+    """Call it after any change to an agent. It is cheap while that agent is in the cache, as a pass over all is not."""
+    reported, is_there = agent.reported, has_arrived(agent)
+    if is_there or not _is_blocked(agent):
+        reported.blocked = False
+        has_news = is_there and not reported.arrived
+    else:
+        has_news = not reported.blocked
+    if has_news or agent.link.is_new or agent.link.key != reported.link:
+        reported.has_news = state.has_news = True
+
+
 def new_events(state: State) -> Ints:
     """They stay new until they are passed to `mark_reported`."""
     events = np.empty((3 * state.count, 3), np.int64)
     return events[: _list_events(state, events)]
 
 
+def skip_events(state: State) -> None:
+    """Take all that has happened as told, as for a crowd of a release that had no events."""
+    _look_for_all_news(state)
+    mark_reported(state, new_events(state))
+
+
+@kernel
+def _look_for_all_news(state: State) -> None:
+    for row in range(state.count):
+        look_for_news(state, state.agents[row])
+
+
 @kernel
 def mark_reported(state: State, events: Events) -> None:
+    state.has_news = False
     for index in range(len(events)):
         kind, agent = events[index, 0], state.agents[events[index, 1]]
+        agent.reported.has_news = False
         agent.reported.arrived |= kind == _ARRIVED
         agent.reported.blocked |= kind == _BLOCKED
         if kind >= _LINK_ENTERED:
@@ -39,19 +66,23 @@ def _list_events(state: State, events: Events) -> int:
     count = 0
     for row in range(state.count):
         agent = state.agents[row]
+        if not agent.reported.has_news:
+            continue
         if agent.link.is_new or agent.link.key != agent.reported.link:
             if agent.reported.link != NONE:
                 count = _add(events, count, _LINK_LEFT, row, agent.reported.link)
             if agent.link.key != NONE:
                 count = _add(events, count, _LINK_ENTERED, row, agent.link.key)
-        if has_arrived(agent):
-            agent.reported.blocked = False
-            count = count if agent.reported.arrived else _add(events, count, _ARRIVED, row, NONE)
-        elif reason_of(agent) < OFF_MESH or not (agent.goal.is_set or agent.corridor.is_stale):
-            agent.reported.blocked = False
-        elif not agent.reported.blocked:
+        if has_arrived(agent) and not agent.reported.arrived:
+            count = _add(events, count, _ARRIVED, row, NONE)
+        elif _is_blocked(agent) and not agent.reported.blocked:
             count = _add(events, count, _BLOCKED, row, NONE)
     return count
+
+
+@hot_subkernel
+def _is_blocked(agent: Records) -> bool:
+    return reason_of(agent) >= OFF_MESH and (agent.goal.is_set or agent.corridor.is_stale)
 
 
 @hot_subkernel

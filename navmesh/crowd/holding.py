@@ -7,23 +7,23 @@ from navmesh.crowd.roster import Roster
 from navmesh.errors import NavMeshError
 from navmesh.support.interrupts import WatchedExit
 from navmesh.support.locks import Held
-from navmesh.world.readers import Reading
+from navmesh.world.readers import begin_reading
 
 
 class Holding:
     """However the block ends, the locks are free afterwards, and the roster knows whether it was interrupted."""
 
+    __slots__ = ("_begin", "_error", "_held", "_roster", "watch")
+
     def __init__(self, roster: Roster, begin: Callable[[], Any]) -> None:
         self._roster, self._begin, self._held = roster, begin, Held()
-        self._readings: list[Reading] = []
         self._error: type[BaseException] | None = BaseException
         self.watch: Any = None
 
     def __enter__(self) -> Any:
         self._held.take([self._roster.lock])
-        for world in sorted([kind.world for kind in self._roster.types], key=id):  # one order, so no deadlock
-            self._readings.append(world.reading())
-            self._readings[-1].__enter__()
+        for world in self._roster.worlds:
+            begin_reading(world, world.workspaces.mine(), self._held)
         return self._begin()
 
     __exit__: Any = WatchedExit()
@@ -37,7 +37,5 @@ class Holding:
     def close(self, _: object = None) -> None:
         if self._error and not issubclass(self._error, NavMeshError):
             self._roster.was_interrupted = True
-        for reading in self._readings:
-            reading.finish(self._error)
         self._held.release()
         self.watch = None

@@ -75,7 +75,6 @@ DISC = np.dtype(
         ("preferred", np.complex128),  # its velocity if it were alone
         ("displacement", np.complex128),  # what it means to move by; written once it has steered
         ("end", np.complex128),
-        ("target", np.complex128),
         ("remaining", np.float64),
         ("claim", np.float64),
         ("urgency", np.float64),
@@ -85,6 +84,7 @@ DISC = np.dtype(
         ("bottom", np.float64),
         ("top", np.float64),
         ("plane", np.int64),
+        ("target", np.complex128),  # while it is waiting
     ],
     align=True,
 )
@@ -178,6 +178,7 @@ class State(Bundle):
     grid: Grid = part(Grid)
     near: Neighbours = part(Neighbours)
     groups: Groups = part(Groups)
+    has_news: bool = scalar(bool)  # any thread may set it
 
 
 class HalfPlanes(Bundle):

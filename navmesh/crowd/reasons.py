@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from navmesh.crowd.memory import State
 from navmesh.geometry.halfedges import NONE
-from navmesh.kernels import hot_subkernel
+from navmesh.kernels import hot_subkernel, kernel
 from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Records
 
@@ -32,6 +33,16 @@ WORDS = {
     WAY_CHANGES: "its way changes so often that it gets no nearer to the goal",
     STUCK: "it gets no farther along its path",
 }
+
+
+@kernel
+def reason_at(state: State, row: int) -> int:
+    return reason_of(state.agents[row])
+
+
+@kernel
+def arrived_at(state: State, row: int) -> bool:
+    return has_arrived(state.agents[row])
 
 
 @hot_subkernel

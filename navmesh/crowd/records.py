@@ -120,6 +120,7 @@ REPORTED = _record(
     link=np.int32,
     arrived=np.bool_,  # at this goal
     blocked=np.bool_,
+    has_news=np.bool_,
 )
 
 # Ways round what the mesh does not know.

@@ -19,6 +19,7 @@ from navmesh.query.filters import QueryFilter
 from navmesh.query.runner import share
 from navmesh.support.arrays import Bools, Floats, Ints, Records
 from navmesh.support.interrupts import Call, atomically
+from navmesh.world.world import World
 
 _SPARE_FILTERS = 32
 _LEAST_SHARE = 32768  # entries
@@ -34,6 +35,7 @@ class Roster:
         self.state = State(heading_of_x=of_x, heading_sign=sign, ticket=1)
         self.workers, self.lock = 1, threading.RLock()  # against a thread that only watches
         self.types: list[AgentType] = []
+        self.worlds: list[World] = []  # theirs, in the one order in which all crowds lock them
         self.filters: list[tuple[int, QueryFilter]] = []  # each with its type
         self.fields: list[DistanceField] = []
         self.names: dict[int, str] = {}  # by id
@@ -52,7 +54,11 @@ class Roster:
             if kind.world is mesh._world:
                 return kind
         with self.lock, mesh._world.reading():
-            self.types.append(AgentType(mesh, len(self.types), self.state))
+            kind, worlds = (
+                AgentType(mesh, len(self.types), self.state),
+                sorted([*self.worlds, mesh._world], key=id),
+            )
+            atomically([(self.types.append, kind), (setattr, self, "worlds", worlds)])
         return self.types[-1]
 
     def by_type(self, rows: Ints) -> list[tuple[AgentType, Any]]:

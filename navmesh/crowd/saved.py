@@ -10,7 +10,7 @@ import numpy as np
 
 from navmesh.api.field import DistanceField
 from navmesh.crowd.agent_types import AgentType
-from navmesh.crowd.events import mark_reported, new_events
+from navmesh.crowd.events import skip_events
 from navmesh.crowd.following import renumbering
 from navmesh.crowd.handles.settings import default_acceleration
 from navmesh.crowd.memory import ENTRY, WAYPOINT
@@ -112,7 +112,7 @@ def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> 
     simulation.pack(0)
     if is_old:
         _find_end_heights(simulation)
-        mark_reported(state, new_events(state))
+        skip_events(state)
 
 
 def _restore_tables(simulation: Simulation, content: Any) -> None:

@@ -64,12 +64,12 @@ class Simulation(Roster):
     def step(self, dt: float) -> None:
         state = self.state
         self._queue_stale_paths(max(_STALE_IN_A_STEP, int(_STALE_SHARE * state.count)))
-        self._bridge_gaps()
-        served = self._serve(self.path_budget)
+        served = self._attend(self.path_budget) if self._has_work() else 0
         self.run_on_all(show_discs, dt)
         # Some have just found that an edit has cut their corridor. Were that so in each step, they would never walk.
-        had_gaps = self._bridge_gaps()
-        if self._serve(self.path_budget and self.path_budget - served) or had_gaps:
+        if self._has_work() and (
+            self._bridge_gaps() | self._serve(self.path_budget and self.path_budget - served)
+        ):
             self.run_on_all(show_discs, dt)
         sort_discs(state)
         self.run_on_all(choose_displacements, dt)
@@ -263,6 +263,14 @@ class Simulation(Roster):
         self._queue_stale_paths(0)
         self._serve_at_once()
 
+    def _has_work(self) -> bool:
+        """Whether any thread has left a gap or a request."""
+        for kind in self.types:
+            for _, context in kind.workers:
+                if context.has_gaps or context.has_requests:
+                    return True
+        return False
+
     def _take_flag(self, name: str) -> bool:
         """Whether any thread has left work of this kind."""
         is_set = False
@@ -285,10 +293,13 @@ class Simulation(Roster):
         context.has_requests |= len(rows) > 0
 
     def _serve_at_once(self) -> None:
-        self._bridge_gaps()
         self.state.ticket += 1
-        if self.path_budget is None:
-            self._serve(None)
+        if self._has_work():
+            self._attend(None if self.path_budget is None else 0)
+
+    def _attend(self, budget: int | None) -> int:
+        self._bridge_gaps()
+        return self._serve(budget)
 
     def _bridge_gaps(self) -> bool:
         """Says whether any agent had come to a gap. A few may as well search at once."""

@@ -10,6 +10,7 @@ from navmesh.crowd.avoidance.neighbours import fill_grid, find_neighbours
 from navmesh.crowd.avoidance.orca import choose_velocity
 from navmesh.crowd.avoidance.precedence import JAMMED, NEARLY_THERE
 from navmesh.crowd.corridor.entries import has_room
+from navmesh.crowd.events import look_for_news
 from navmesh.crowd.memory import Context, State, is_on_foot, is_walking, load_filter
 from navmesh.crowd.steering.corners import steer
 from navmesh.crowd.steering.links import approach_link, cross_link, link_reach
@@ -83,6 +84,7 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
         agent.motion.velocity, agent.motion.climb = 0j, 0.0
         if agent.triangle == NONE or not agent.settings.enabled:
             agent.motion.momentum, agent.motion.is_driven = 0j, False
+            look_for_news(state, agent)
             continue
         load_filter(context, agent)
         if agent.link.key != NONE:
@@ -95,6 +97,7 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
         agent.motion.is_driven = False
         if agent.settings.update_rotation and agent.motion.momentum != 0:
             turn(state, agent, dt)
+        look_for_news(state, agent)
     return stop
 
 
@@ -125,8 +128,13 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
         agent.detour.asks_way,
         agent.jam.is_in_file,
     )
-    disc.is_jammed = disc.is_walking and greater(agent.progress.idle, agent.jam.claim) >= JAMMED
-    disc.is_waiting, disc.target = agent.link.is_waiting, agent.steering.target * frame.turn + frame.origin
+    disc.is_jammed = (disc.is_walking or agent.jam.clearing > 0) and greater(
+        agent.progress.idle, agent.jam.claim
+    ) >= JAMMED
+    disc.is_waiting = agent.link.is_waiting
+    if disc.is_waiting:
+        disc.target = agent.steering.target * frame.turn + frame.origin
+    disc.asks_way |= agent.jam.urgency > 0 and not agent.jam.is_forcing  # it must back off, whoever is behind
     is_beside_goal = agent.steering.remaining - agent.steering.stop_at < NEARLY_THERE * agent.settings.radius
     disc.is_passing = disc.is_walking and not (agent.rest.has_rested and is_beside_goal)
     disc.remaining = agent.steering.remaining if disc.has_corridor else math.inf

@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.carving.cuts import Placement
 from navmesh.crowd import Agent, Crowd, CrowdObstacle, OffMeshLinkData, planning
 from navmesh.crowd.corridor.edits import Edits, follow_edits
-from navmesh.crowd.events import mark_reported, new_events
+from navmesh.crowd.events import skip_events
 from navmesh.crowd.handles.settings import default_acceleration
 from navmesh.crowd.records import field_of
 from navmesh.crowd.simulation import Simulation
@@ -64,7 +64,7 @@ def _fill(simulation: Simulation, engine: Any) -> None:
         agents["corridor"]["ticket"], agents["corridor"]["is_stale"] = old["ticket"], old["is_path_stale"]
     kind.context.has_requests = True
     simulation.refresh(rows)
-    mark_reported(state, new_events(state))
+    skip_events(state)
 
 
 def _route(engine: Any, agent: Records) -> tuple[Floats, dict[int, int]]:

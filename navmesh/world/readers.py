@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     from navmesh.world.world import World
 
 
+def begin_reading(world: "World", workspace: Workspace, held: Held) -> None:
+    """Lock this thread's workspace until `held` is released, and make it and the world ready for queries."""
+    held.take([workspace.lock])
+    if world.undo:
+        world.recover()
+    workspace.fit(world.mesh)
+
+
 class Reading:
     """A `with` block in which a world stands still. However it ends, the lock is free and the workspace sound."""
 
@@ -27,12 +35,8 @@ class Reading:
         self.watch: Any = None
 
     def __enter__(self) -> Workspace:
-        world, workspace = self._world, self._workspace
-        self._held.take([workspace.lock])
-        if world.undo:
-            world.recover()
-        workspace.fit(world.mesh)
-        return workspace
+        begin_reading(self._world, self._workspace, self._held)
+        return self._workspace
 
     __exit__: Any = WatchedExit()
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from operator import setitem
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -13,7 +12,7 @@ from navmesh.api.results import Hit, Path, PathStatus
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.goals import drop_goals
 from navmesh.crowd.handles import readings, settings
-from navmesh.crowd.reasons import has_arrived
+from navmesh.crowd.reasons import WORDS, arrived_at, reason_at
 from navmesh.crowd.records import ALONG_LINK, DESTINATION, LINK_START, STANDING, VELOCITY, Place
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
@@ -24,7 +23,6 @@ from navmesh.pickling import Pickled
 from navmesh.query.filters import QueryFilter, area_cost, area_mask
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike, Records
-from navmesh.support.interrupts import atomically
 from navmesh.world.handles import Link
 
 if TYPE_CHECKING:
@@ -88,9 +86,16 @@ class _Setting(Generic[_Value]):
     def __set__(self, agent: "Agent", value: _Value) -> None:
         checked = settings.CHECKS[self._name](value, self._name)
         record = agent._record
-        fields = settings.with_acceleration({self._name: checked}, record["settings"], ())
-        record["steering"]["dt"] = -1
-        atomically((setitem, record["settings"], name, each) for name, each in fields.items())
+        own, record["steering"]["dt"] = record["settings"], -1
+        if self._name == "acceleration":
+            own["acceleration"], own["has_own_acceleration"] = (
+                checked or settings.default_acceleration(own["speed"]),
+                checked > 0,
+            )
+        elif self._name == "speed" and not own["has_own_acceleration"]:
+            own["speed"], own["acceleration"] = checked, settings.default_acceleration(checked)
+        else:
+            own[self._name] = checked
 
 
 class _OptionalSetting(_Setting[float | None]):
@@ -283,7 +288,7 @@ class Agent(Pickled):
     @property
     def arrived(self) -> bool:
         """Within `stopping_distance` of a complete path's end, or settled against arrived agents with the same goal."""
-        return bool(has_arrived(self._record))
+        return arrived_at(self._owner._current().state, self._row)
 
     @property
     def stop_reason(self) -> str:
@@ -291,7 +296,7 @@ class Agent(Pickled):
 
         An agent that has come no nearer to the end of its path for three seconds always has one.
         """
-        return readings.stop_reason(self._record)
+        return WORDS[reason_at(self._owner._current().state, self._row)]
 
     @property
     def has_path(self) -> bool:

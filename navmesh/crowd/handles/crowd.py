@@ -319,9 +319,10 @@ class Crowd(Pickled):
 
     def _report_events(self) -> None:
         simulation = self._simulation
-        if len(found := new_events(simulation.state)) == 0:
+        if not simulation.state.has_news:
             self._events = []
             return
+        found = new_events(simulation.state)
         types = simulation.agents["type"][found[:, 1]].tolist()
         events = [
             CrowdEvent(KINDS[kind], self._agents[row], simulation.types[number].world.links.get(key))

@@ -85,13 +85,14 @@ def with_acceleration(fields: Mapping[str, Any], old: Records = None, rows: Any 
         own = old["acceleration"][rows] * old["has_own_acceleration"][rows]
     else:
         return dict(fields)
-    speed = fields["speed"] if "speed" in fields else old["speed"][rows]
+    speed = np.array(fields["speed"]) if "speed" in fields else old["speed"][rows]
     acceleration = np.where(own > 0, own, default_acceleration(speed))
     return {**fields, "acceleration": acceleration, "has_own_acceleration": own > 0}
 
 
 def default_acceleration(speed: Any) -> Any:
-    return np.maximum(np.divide(speed, _SECONDS_TO_SPEED), _ACCELERATION)
+    larger = max if isinstance(speed, float) else np.maximum
+    return larger(speed / _SECONDS_TO_SPEED, _ACCELERATION)
 
 
 def clearance(value: Any) -> float | None:

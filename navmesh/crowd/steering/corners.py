@@ -19,6 +19,7 @@ from navmesh.crowd.corridor.entries import (
     step_into,
     top,
 )
+from navmesh.crowd.events import look_for_news
 from navmesh.crowd.memory import (
     COST_BEND,
     GOAL,
@@ -56,6 +57,7 @@ def refresh(context: Context, first: int, stop: int, rows: Int64s) -> int:
             return index
         load_filter(context, agent)
         steer(context, agent, 0.0, True)
+        look_for_news(context.state, agent)
     return stop
 
 

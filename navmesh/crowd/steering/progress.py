@@ -50,7 +50,8 @@ def watch_progress(context: Context, agent: Records, row: int, before: float, dt
     if agent.detour.until > 0 and (agent.steering.remaining <= agent.detour.until or agent.rest.is_resting):
         agent.detour.until = 0.0
         context.has_stale_paths |= agent.corridor.is_stale
-    if not agent.goal.is_set or agent.rest.is_resting or agent.settings.is_stopped or agent.link.is_waiting:
+    is_bound = agent.corridor.count > 0 or agent.corridor.ticket > 0
+    if not is_bound or agent.rest.is_resting or agent.settings.is_stopped or agent.link.is_waiting:
         agent.progress.idle = greater(
             lesser(agent.progress.idle, _GIVE_REASON) - dt, 0.0
         )  # a moment's rest is no progress
