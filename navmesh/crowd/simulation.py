@@ -318,8 +318,9 @@ class Simulation(Roster):
         rows = waiting[:budget]
         context.has_requests = len(rows) < len(waiting)
         self._plan(rows)
+        # Their new paths know of no blockers.
         if len(
             diverted := rows[self.agents["detour"]["until"][rows] > 0]
-        ):  # their new paths know of no blockers
+        ):
             self.agents["detour"]["is_needed"][diverted], context.has_detours = True, True
         return len(rows)

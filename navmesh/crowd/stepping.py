@@ -11,7 +11,7 @@ from navmesh.crowd.avoidance.orca import choose_velocity
 from navmesh.crowd.avoidance.precedence import JAMMED, NEARLY_THERE
 from navmesh.crowd.corridor.entries import has_room
 from navmesh.crowd.events import look_for_news
-from navmesh.crowd.memory import Context, State, is_on_foot, is_walking, load_filter
+from navmesh.crowd.memory import Context, State, arrival_slack, is_on_foot, is_walking, load_filter
 from navmesh.crowd.steering.corners import steer
 from navmesh.crowd.steering.links import approach_link, cross_link, link_reach
 from navmesh.crowd.steering.motion import preferred_velocity, turn, walk
@@ -92,6 +92,8 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
             steer(context, agent, dt, True)
             agent.rest.is_resting &= agent.link.key == NONE
             agent.progress.idle, agent.progress.stuck_by = 0.0, 0
+        elif _is_left_in_peace(context, agent, row, dt):
+            agent.motion.momentum, agent.jam.claim = 0j, 0.0
         else:
             _move_on_foot(context, agent, row, dt)
         agent.motion.is_driven = False
@@ -143,9 +145,22 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
             agent.corridor.end * context.frames[agent.corridor.end_surface].turn
             + context.frames[agent.corridor.end_surface].origin
         )
+    # No two are equal.
     disc.claim = (
         agent.jam.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt
-    )  # no two are equal
+    )
+
+
+@hot_subkernel
+def _is_left_in_peace(context: Context, agent: Records, row: int, dt: float) -> bool:
+    """Whether an agent rests at its end with nothing to disturb it, as most do in a game."""
+    state = context.state
+    if not agent.rest.is_resting or state.discs[row].displacement != 0 or state.near.close_count[row] > 0:
+        return False
+    is_calm = agent.jam.frustration + agent.progress.idle + agent.detour.until == 0 and len(state.bodies) == 0
+    slack = arrival_slack(context.mesh, agent)
+    is_there = agent.steering.remaining <= agent.steering.stop_at + slack and agent.corridor.count > 0
+    return is_calm and is_there and agent.steering.dt >= dt
 
 
 @hot_subkernel

@@ -51,13 +51,24 @@ def _next_turn(mesh: Mesh, scratch: Scratch, apex: complex, first: int, last: in
         if step <= last:
             edge = _portal(mesh, scratch, step)
             new_left, new_right = mesh.xy[next_edge(edge)] - apex, mesh.xy[edge] - apex
-        narrows_left, narrows_right = cross(left, new_left) <= 0, cross(right, new_right) >= 0
-        turns_left = (cross(left, new_right) > 0) & narrows_right
-        if turns_left | ((cross(right, new_left) < 0) & narrows_left):
-            return left_step if turns_left else right_step, turns_left
+        turn, narrows_left, narrows_right = narrow(left, right, new_left, new_right)
+        if turn != 0:
+            return left_step if turn > 0 else right_step, turn > 0
         left, left_step = (new_left, step) if narrows_left else (left, left_step)
         right, right_step = (new_right, step) if narrows_right else (right, right_step)
     return NONE, False
+
+
+@hot_subkernel
+def narrow(left: complex, right: complex, new_left: complex, new_right: complex) -> tuple[int, bool, bool]:
+    """Take a funnel through one more portal. All four are measured from its apex.
+
+    Gives 1 if it closes and the path turns at `left`, -1 if at `right`, or else 0; and whether each side narrows.
+    """
+    narrows_left, narrows_right = cross(left, new_left) <= 0, cross(right, new_right) >= 0
+    turns_left = (cross(left, new_right) > 0) & narrows_right
+    turns_right = (cross(right, new_left) < 0) & narrows_left
+    return 1 if turns_left else -int(turns_right), narrows_left, narrows_right
 
 
 @subkernel

@@ -48,11 +48,12 @@ def update_urgency(context: Context, agent: Records, row: int, dt: float) -> Non
     if agent.jam.is_forcing and not was_forcing:
         agent.jam.stalled = 0.0
     elif agent.jam.is_forcing and agent.jam.stalled >= (_TURN if opponent == row else _TURN_IN_FILE):
+        # The other may be cornered.
         agent.jam.is_forcing, agent.jam.claim, agent.jam.stalled = (
             False,
             0.0,
             0.0,
-        )  # the other may be cornered
+        )
     agent.jam.is_in_file = False
     if agent.jam.is_forcing:
         agent.jam.urgency, agent.jam.thrust, agent.jam.is_in_file = own.claim + dt, heading, opponent != row

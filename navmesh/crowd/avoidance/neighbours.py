@@ -24,7 +24,7 @@ def fill_grid(state: State) -> None:
             grid.widest, grid.fastest = greater(grid.widest, disc.radius), greater(grid.fastest, disc.speed)
             grid.is_mixed |= disc.plane != discs[first].plane or disc.bottom != discs[first].bottom
             grid.is_mixed |= disc.layer != discs[first].layer or disc.mask & disc.layer == 0
-    grid.cells_a_unit = count / (_CELL_RADII * total)
+    grid.cells_a_unit = count / (_CELL_RADII * total) if count else 1.0
     for cell in range(len(starts)):
         starts[cell] = 0
     for row in range(state.count):

@@ -21,6 +21,7 @@ from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, contains_exactly, edge_toward, surface_of
+from navmesh.paths.funnel import narrow
 from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import ArrayOf, Int64s, Records
@@ -77,15 +78,16 @@ def next_corner(context: Context, agent: Records, place: int, apex: complex) -> 
         else:
             end = agent.corridor.end if waypoint == GOAL else state.waypoints[waypoint].point
             new_left = new_right = end - apex
-        if cross(left, new_right) > 0 and cross(right, new_right) >= 0:
+        turn, narrows_left, narrows_right = narrow(left, right, new_left, new_right)
+        if turn > 0:
             return mesh.xy[left_corner], left_place, left_corner
-        if cross(right, new_left) < 0 and cross(left, new_left) <= 0:
+        if turn < 0:
             return mesh.xy[right_corner], right_place, right_corner
         if waypoint != OPEN:
             return end, place, LEG_END
-        if cross(left, new_left) <= 0:
+        if narrows_left:
             left, left_place, left_corner = new_left, place, next_edge(edge)
-        if cross(right, new_right) >= 0:
+        if narrows_right:
             right, right_place, right_corner = new_right, place, edge
         place -= 1
 

@@ -97,9 +97,10 @@ def cross_link(context: Context, agent: Records, dt: float) -> None:
     agent.motion.momentum = 0j
     if agent.settings.is_stopped or not agent.settings.auto_traverse_off_mesh_link:
         return
+    # Once under way it moves with the far end, so it always gets there.
     if (
         agent.link.surface != agent.surface
-    ):  # once under way it moves with the far end, so it always gets there
+    ):
         point, height = agent.link.xy, agent.link.height
         if agent.link.surface != NONE:
             point, height = to_world(context.mesh.layout, agent.link.surface, point, height)

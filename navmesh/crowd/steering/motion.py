@@ -50,9 +50,10 @@ def _braking_speed(context: Context, agent: Records, dt: float) -> float:
     if not (agent.settings.auto_braking or agent.rest.has_rested):
         return math.inf
     distance = greater(agent.steering.remaining - agent.steering.stop_at, 0.0)
+    # What remains is measured in space, and speed in the ground plane.
     if (
         agent.steering.corner_height != agent.ground
-    ):  # what remains is measured in space, and speed in the ground plane
+    ):
         level = norm(agent.steering.corner - agent.xy)
         slope = norm(complex(level, agent.steering.corner_height - agent.ground))
         distance = distance * level / slope if distance <= slope else distance - slope + level

@@ -52,9 +52,10 @@ def watch_progress(context: Context, agent: Records, row: int, before: float, dt
         context.has_stale_paths |= agent.corridor.is_stale
     is_bound = agent.corridor.count > 0 or agent.corridor.ticket > 0
     if not is_bound or agent.rest.is_resting or agent.settings.is_stopped or agent.link.is_waiting:
+        # A moment's rest is no progress.
         agent.progress.idle = greater(
             lesser(agent.progress.idle, _GIVE_REASON) - dt, 0.0
-        )  # a moment's rest is no progress
+        )
         agent.progress.lag, agent.progress.last_remaining, agent.progress.stuck_by = 0.0, -1.0, 0
         return
     if agent.corridor.count > 0 and _has_advanced(agent, before, dt):
