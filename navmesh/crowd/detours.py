@@ -122,40 +122,37 @@ def _goals_of(roster: Roster, row: int) -> Floats:
 
 def _seek_detour(roster: Roster, row: int) -> None:
     state, agent = roster.state, roster.agents[row]
-    kind = roster.types[agent["type"]]
-    agent["detour"]["next_try"] = state.time + _SECONDS_BETWEEN_TRIES
+    kind, detour = roster.types[agent["type"]], agent["detour"]
+    detour["next_try"] = state.time + _SECONDS_BETWEEN_TRIES
     bodies, discs = _blockers(roster, row)
     frame = kind.frames[agent["surface"]]
     places = (np.concatenate([bodies["center"], discs["xy"]]) - frame["origin"]) * frame["turn"].conjugate()
     places = np.round(places / (_NUDGE * agent["settings"]["radius"]))
     digest = zlib.crc32(np.sort(places + 0).tobytes()) + 1
-    if agent["detour"]["blocked_by"] and digest == agent["detour"]["blockers"]:
+    if detour["blocked_by"] and digest == detour["blockers"]:
         return
-    agent["detour"]["blocked_by"], agent["detour"]["blockers"] = 0, digest
+    detour["blocked_by"], detour["blockers"] = 0, digest
     if len(places) == 0:
         return
     own = state.discs[row]
     is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
-    may_ask = (
-        not agent["detour"]["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
-    )
-    has_tried = agent["detour"]["count"] > 0 or agent["rest"]["has_rested"]
+    may_ask = not detour["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
+    has_tried = detour["count"] > 0 or agent["rest"]["has_rested"]
     if batch := not (may_ask and has_tried) and search_round(
         roster, row, _volumes(roster, row, bodies, discs)
     ):
         take_detour(roster, row, batch, is_detour=True)
-        agent["detour"]["count"] = min(
-            agent["detour"]["count"] + (agent["jam"]["stalled"] > 0 or agent["progress"]["idle"] > 1),
-            MOST_DOUBLINGS,
-        )
-        agent["jam"]["stalled"] *= agent["detour"]["count"] > 1
+        was_stuck = agent["jam"]["stalled"] > 0 or agent["progress"]["idle"] > _SECONDS_BETWEEN_TRIES
+        detour["count"] = min(detour["count"] + was_stuck, MOST_DOUBLINGS)
+        if detour["count"] <= 1:  # later ones do not put off forcing a way
+            agent["jam"]["stalled"] = 0
         return
     if may_ask:
-        agent["detour"]["asks_way"] = True
+        detour["asks_way"] = True
         return
     to_body = (abs(bodies["center"] - own["xy"]) - bodies["extent"]).min(initial=np.inf)
     to_disc = (abs(discs["xy"] - own["xy"]) - discs["radius"]).min(initial=np.inf)
-    agent["detour"]["blocked_by"] = BEHIND_OBSTACLES if to_body < to_disc else BEHIND_AGENTS
+    detour["blocked_by"] = BEHIND_OBSTACLES if to_body < to_disc else BEHIND_AGENTS
 
 
 def _blockers(roster: Roster, row: int) -> tuple[Records, Records]:

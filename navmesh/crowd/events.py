@@ -54,11 +54,12 @@ def mark_reported(state: State, events: Events) -> None:
     state.has_news = False
     for index in range(len(events)):
         kind, agent = events[index, 0], state.agents[events[index, 1]]
-        agent.reported.has_news = False
-        agent.reported.arrived |= kind == _ARRIVED
-        agent.reported.blocked |= kind == _BLOCKED
+        reported = agent.reported
+        reported.has_news = False
+        reported.arrived |= kind == _ARRIVED
+        reported.blocked |= kind == _BLOCKED
         if kind >= _LINK_ENTERED:
-            agent.reported.link, agent.link.is_new = agent.link.key, False
+            reported.link, agent.link.is_new = agent.link.key, False
 
 
 @kernel
@@ -66,16 +67,17 @@ def _list_events(state: State, events: Events) -> int:
     count = 0
     for row in range(state.count):
         agent = state.agents[row]
-        if not agent.reported.has_news:
+        reported, link = agent.reported, agent.link
+        if not reported.has_news:
             continue
-        if agent.link.is_new or agent.link.key != agent.reported.link:
-            if agent.reported.link != NONE:
-                count = _add(events, count, _LINK_LEFT, row, agent.reported.link)
-            if agent.link.key != NONE:
-                count = _add(events, count, _LINK_ENTERED, row, agent.link.key)
-        if has_arrived(agent) and not agent.reported.arrived:
+        if link.is_new or link.key != reported.link:
+            if reported.link != NONE:
+                count = _add(events, count, _LINK_LEFT, row, reported.link)
+            if link.key != NONE:
+                count = _add(events, count, _LINK_ENTERED, row, link.key)
+        if has_arrived(agent) and not reported.arrived:
             count = _add(events, count, _ARRIVED, row, NONE)
-        elif _is_blocked(agent) and not agent.reported.blocked:
+        elif _is_blocked(agent) and not reported.blocked:
             count = _add(events, count, _BLOCKED, row, NONE)
     return count
 

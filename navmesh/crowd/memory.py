@@ -274,5 +274,6 @@ def arrival_slack(mesh: Mesh, agent: Records) -> float:
 @hot_subkernel
 def foresight(agent: Records, dt: float) -> float:
     """How far ahead a corner or the end can bear on the present speed."""
-    braking = agent.settings.speed * (agent.settings.speed / (2 * agent.settings.acceleration) + 2 * dt)
-    return agent.settings.stopping_distance + braking + agent.settings.radius
+    settings = agent.settings
+    braking = settings.speed * (settings.speed / (2 * settings.acceleration) + 2 * dt)
+    return settings.stopping_distance + braking + settings.radius

@@ -207,9 +207,7 @@ def retrace(
                 return None
             corridor += scratch.trail.triangles[1 : scratch.trail.size].tolist()
             # It need not go back to the very start.
-            if (
-                index == 0 and index not in links and len(corners) > 1
-            ):
+            if index == 0 and index not in links and len(corners) > 1:
                 continue
         local.append((point.real, point.imag, height))
         tags.append([0, len(corridor) - 1, NONE])

@@ -48,12 +48,13 @@ def _list_stale(state: State, rows: Int64s, dues: Float64s) -> int:
     count = 0
     for row in range(state.count):
         agent = state.agents[row]
-        rows[count], dues[count] = row, agent.corridor.due
+        corridor = agent.corridor
+        rows[count], dues[count] = row, corridor.due
         count += (
-            agent.corridor.is_stale
+            corridor.is_stale
             & agent.settings.auto_repath
             & agent.goal.is_set
-            & (agent.corridor.ticket == 0)
-            & ((agent.detour.until == 0) | (agent.corridor.outcome != COMPLETE))
+            & (corridor.ticket == 0)
+            & ((agent.detour.until == 0) | (corridor.outcome != COMPLETE))
         )
     return count

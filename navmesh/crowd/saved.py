@@ -202,11 +202,7 @@ def _find_end_heights(simulation: Simulation) -> None:
 
 
 def _filter_data(filter: QueryFilter) -> list[Any]:
-    return [
-        filter.area_mask,
-        filter.area_costs and list(filter.area_costs.items()),
-        filter.clearance,
-    ]
+    return [filter.area_mask, filter.area_costs and list(filter.area_costs.items()), filter.clearance]
 
 
 def _filter_of(data: Any) -> QueryFilter:

@@ -319,8 +319,6 @@ class Simulation(Roster):
         context.has_requests = len(rows) < len(waiting)
         self._plan(rows)
         # Their new paths know of no blockers.
-        if len(
-            diverted := rows[self.agents["detour"]["until"][rows] > 0]
-        ):
+        if len(diverted := rows[self.agents["detour"]["until"][rows] > 0]):
             self.agents["detour"]["is_needed"][diverted], context.has_detours = True, True
         return len(rows)

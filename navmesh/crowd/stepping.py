@@ -51,24 +51,23 @@ def choose_displacements(context: Context, first: int, stop: int, dt: float) -> 
     state = context.state
     for row in range(first, stop):
         agent, disc = state.agents[row], state.discs[row]
+        motion = agent.motion
         if agent.type != context.type:
             continue
-        agent.motion.is_deflected = agent.jam.is_shoving = False
+        motion.is_deflected = agent.jam.is_shoving = False
         state.near.count[row] = state.near.close_count[row] = 0
         if disc.layer == 0:
-            agent.motion.desired = 0j
+            motion.desired = 0j
             continue
         find_neighbours(state, context.candidates, agent, row, dt)
         load_filter(context, agent)
         desired = choose_velocity(context, agent, row, dt)
         velocity = disc.momentum
-        if not agent.motion.is_driven:
+        if not motion.is_driven:
             velocity += limited(desired - disc.momentum, agent.settings.acceleration * dt)
-            velocity = limited(
-                velocity, agent.settings.speed if agent.motion.is_deflected else disc.top_speed
-            )
+            velocity = limited(velocity, agent.settings.speed if motion.is_deflected else disc.top_speed)
         disc.displacement = scaled(velocity, dt)
-        agent.motion.desired = desired * context.frames[agent.surface].turn.conjugate()
+        motion.desired = desired * context.frames[agent.surface].turn.conjugate()
     return stop
 
 
@@ -77,13 +76,14 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
     state = context.state
     for row in range(first, stop):
         agent = state.agents[row]
+        motion = agent.motion
         if agent.type != context.type:
             continue
         if not has_room(context, agent):
             return row
-        agent.motion.velocity, agent.motion.climb = 0j, 0.0
+        motion.velocity, motion.climb = 0j, 0.0
         if agent.triangle == NONE or not agent.settings.enabled:
-            agent.motion.momentum, agent.motion.is_driven = 0j, False
+            motion.momentum, motion.is_driven = 0j, False
             look_for_news(state, agent)
             continue
         load_filter(context, agent)
@@ -93,11 +93,11 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
             agent.rest.is_resting &= agent.link.key == NONE
             agent.progress.idle, agent.progress.stuck_by = 0.0, 0
         elif _is_left_in_peace(context, agent, row, dt):
-            agent.motion.momentum, agent.jam.claim = 0j, 0.0
+            motion.momentum, agent.jam.claim = 0j, 0.0
         else:
             _move_on_foot(context, agent, row, dt)
-        agent.motion.is_driven = False
-        if agent.settings.update_rotation and agent.motion.momentum != 0:
+        motion.is_driven = False
+        if agent.settings.update_rotation and motion.momentum != 0:
             turn(state, agent, dt)
         look_for_news(state, agent)
     return stop
@@ -105,50 +105,35 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
 
 @hot_subkernel
 def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
-    frame = context.frames[agent.surface]
+    steering = agent.steering
+    frame, settings, jam, rest = context.frames[agent.surface], agent.settings, agent.jam, agent.rest
     preferred, disc.top_speed = preferred_velocity(context, agent, dt)
     disc.xy, disc.plane = agent.xy * frame.turn + frame.origin, frame.plane
     disc.momentum, disc.preferred = agent.motion.momentum * frame.turn, preferred * frame.turn
-    disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + agent.settings.height
-    disc.radius, disc.speed, disc.priority = (
-        agent.settings.radius,
-        agent.settings.speed,
-        agent.settings.avoidance_priority,
-    )
-    disc.layer, disc.mask = 1 << agent.settings.avoidance_layer, agent.settings.avoidance_mask
-    disc.is_walking, disc.has_corridor = is_walking(agent), agent.corridor.count > 0
-    disc.is_avoiding = disc.is_walking and agent.settings.obstacle_avoidance_type > 0
-    disc.is_fixed, disc.is_shoving = agent.motion.is_driven or agent.settings.speed == 0, agent.jam.is_shoving
-    disc.is_resting, disc.has_rested, disc.is_resigned = (
-        agent.rest.is_resting,
-        agent.rest.has_rested,
-        agent.rest.is_resigned,
-    )
-    disc.urgency, disc.thrust, disc.is_forcing = agent.jam.urgency, agent.jam.thrust, agent.jam.is_forcing
-    disc.is_blocked, disc.asks_way, disc.is_in_file = (
-        agent.detour.blocked_by > 0,
-        agent.detour.asks_way,
-        agent.jam.is_in_file,
-    )
-    disc.is_jammed = (disc.is_walking or agent.jam.clearing > 0) and greater(
-        agent.progress.idle, agent.jam.claim
-    ) >= JAMMED
-    disc.is_waiting = agent.link.is_waiting
+    disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + settings.height
+    disc.radius, disc.speed, disc.priority = settings.radius, settings.speed, settings.avoidance_priority
+    disc.layer, disc.mask = 1 << settings.avoidance_layer, settings.avoidance_mask
+
+    disc.is_walking, disc.is_fixed = is_walking(agent), agent.motion.is_driven or settings.speed == 0
+    disc.is_avoiding = disc.is_walking and settings.obstacle_avoidance_type > 0
+    disc.is_resting, disc.has_rested, disc.is_resigned = rest.is_resting, rest.has_rested, rest.is_resigned
+    is_beside_goal = steering.remaining - steering.stop_at < NEARLY_THERE * settings.radius
+    disc.is_passing = disc.is_walking and not (rest.has_rested and is_beside_goal)
+    disc.is_blocked, disc.is_waiting = agent.detour.blocked_by > 0, agent.link.is_waiting
     if disc.is_waiting:
-        disc.target = agent.steering.target * frame.turn + frame.origin
-    disc.asks_way |= agent.jam.urgency > 0 and not agent.jam.is_forcing  # it must back off, whoever is behind
-    is_beside_goal = agent.steering.remaining - agent.steering.stop_at < NEARLY_THERE * agent.settings.radius
-    disc.is_passing = disc.is_walking and not (agent.rest.has_rested and is_beside_goal)
-    disc.remaining = agent.steering.remaining if disc.has_corridor else math.inf
+        disc.target = steering.target * frame.turn + frame.origin
+    disc.has_corridor, disc.remaining = agent.corridor.count > 0, math.inf
     if disc.has_corridor:
-        disc.end = (
-            agent.corridor.end * context.frames[agent.corridor.end_surface].turn
-            + context.frames[agent.corridor.end_surface].origin
-        )
-    # No two are equal.
-    disc.claim = (
-        agent.jam.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt
-    )
+        last = context.frames[agent.corridor.end_surface]
+        disc.end, disc.remaining = agent.corridor.end * last.turn + last.origin, steering.remaining
+
+    disc.claim = jam.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt  # no two are equal
+    disc.urgency, disc.thrust, disc.is_in_file = jam.urgency, jam.thrust, jam.is_in_file
+    disc.is_shoving, disc.is_forcing = jam.is_shoving, jam.is_forcing
+    # One who must back off may move whoever rests behind it.
+    disc.asks_way = agent.detour.asks_way or (jam.urgency > 0 and not jam.is_forcing)
+    is_trying = disc.is_walking or jam.clearing > 0
+    disc.is_jammed = is_trying and greater(agent.progress.idle, jam.claim) >= JAMMED
 
 
 @hot_subkernel
@@ -165,26 +150,23 @@ def _is_left_in_peace(context: Context, agent: Records, row: int, dt: float) -> 
 
 @hot_subkernel
 def _move_on_foot(context: Context, agent: Records, row: int, dt: float) -> None:
+    motion = agent.motion
     state, disc = context.state, context.state.discs[row]
     displacement, to_surface = disc.displacement, context.frames[agent.surface].turn.conjugate()
-    if not agent.motion.is_driven and (state.near.close_count[row] > 0 or len(state.bodies) > 0):
+    if not motion.is_driven and (state.near.close_count[row] > 0 or len(state.bodies) > 0):
         displacement = resolve_contacts(context, agent, row, dt)
     before = agent.steering.remaining
     walk(context, agent, displacement * to_surface, dt)
     note_frustration(context, agent, row, disc.preferred * to_surface, dt)
     is_near_target = norm(agent.steering.target - agent.xy) <= link_reach(agent) + norm(displacement)
     may_board = (disc.is_walking or agent.link.is_waiting) and not agent.settings.is_stopped
-    if (
-        may_board
-        and agent.corridor.count > 0
-        and agent.corridor.takes_links
-        and (is_near_target or state.near.close_count[row] > 0)
-    ):
+    may_queue = is_near_target or state.near.close_count[row] > 0
+    if may_board and may_queue and agent.corridor.count > 0 and agent.corridor.takes_links:
         approach_link(context, agent, row)
     else:
         agent.link.is_waiting = False
     steer(context, agent, dt, state.near.count[row] == 0)
     settle(context, agent, row)
     watch_progress(context, agent, row, before, dt)
-    if agent.motion.is_driven and not agent.motion.is_deflected:  # the user reads it for the next step
-        agent.motion.desired = preferred_velocity(context, agent, dt)[0]
+    if motion.is_driven and not motion.is_deflected:  # the user reads it for the next step
+        motion.desired = preferred_velocity(context, agent, dt)[0]

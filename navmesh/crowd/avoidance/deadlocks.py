@@ -29,42 +29,36 @@ _ASIDE = 0.6  # how far one who gives way steps aside, for each unit that it goe
 @subkernel
 def update_urgency(context: Context, agent: Records, row: int, dt: float) -> None:
     """Decide whether an agent forces its way, gives way or does neither, and in which direction."""
-    own, was_forcing = context.state.discs[row], agent.jam.is_forcing
+    jam = agent.jam
+    own, was_forcing = context.state.discs[row], jam.is_forcing
     heading, pusher = unit(own.preferred), _most_urgent(context, row)
     yielded = context.state.discs[pusher].urgency if pusher != row else 0.0
-    if agent.jam.clearing > 0 and own.claim >= yielded and _clear_passage(context, agent, row, dt):
+    if jam.clearing > 0 and own.claim >= yielded and _clear_passage(context, agent, row, dt):
         return
-    agent.jam.clearing = 0.0
+    jam.clearing = 0.0
     is_stuck = own.is_walking and (
-        was_forcing or agent.jam.stalled >= _DEADLOCK_IN_FILE or agent.progress.idle >= _DEADLOCK
+        was_forcing or jam.stalled >= _DEADLOCK_IN_FILE or agent.progress.idle >= _DEADLOCK
     )
     opponent = _opponent_in_file(context, agent, row) if is_stuck else row
-    is_deadlocked = (
-        own.is_passing and agent.jam.frustration > 0 and (was_forcing or agent.jam.stalled >= _DEADLOCK)
-    )
-    agent.jam.is_forcing = own.claim >= yielded and (
+    is_deadlocked = own.is_passing and jam.frustration > 0 and (was_forcing or jam.stalled >= _DEADLOCK)
+    jam.is_forcing = own.claim >= yielded and (
         opponent != row or (is_deadlocked and _is_opposed(context, row))
     )
-    if agent.jam.is_forcing and not was_forcing:
-        agent.jam.stalled = 0.0
-    elif agent.jam.is_forcing and agent.jam.stalled >= (_TURN if opponent == row else _TURN_IN_FILE):
+    if jam.is_forcing and not was_forcing:
+        jam.stalled = 0.0
+    elif jam.is_forcing and jam.stalled >= (_TURN if opponent == row else _TURN_IN_FILE):
         # The other may be cornered.
-        agent.jam.is_forcing, agent.jam.claim, agent.jam.stalled = (
-            False,
-            0.0,
-            0.0,
-        )
-    agent.jam.is_in_file = False
-    if agent.jam.is_forcing:
-        agent.jam.urgency, agent.jam.thrust, agent.jam.is_in_file = own.claim + dt, heading, opponent != row
+        jam.is_forcing, jam.claim, jam.stalled = False, 0.0, 0.0
+    jam.is_in_file = False
+    if jam.is_forcing:
+        jam.urgency, jam.thrust, jam.is_in_file = own.claim + dt, heading, opponent != row
         if opponent != row and agent.steering.remaining - agent.steering.stop_at < agent.settings.radius:
-            agent.jam.clearing = (
-                _CLEARING if is_single_file(context, row, 0j, heading, 2 * agent.settings.radius) else 0.0
-            )
+            is_inside = is_single_file(context, row, 0j, heading, 2 * own.radius)
+            jam.clearing = _CLEARING if is_inside else 0.0
     elif yielded > _HOP:
         _give_way(context, agent, row, context.state.discs[pusher])
     else:
-        agent.jam.urgency = 0.0
+        jam.urgency = 0.0
 
 
 @subkernel
@@ -115,54 +109,43 @@ def _opponent_in_file(context: Context, agent: Records, row: int) -> int:
         ):
             continue
         is_facing = not other.is_passing or dot(unit(own.preferred), unit(other.preferred)) < _OPPOSED
-        inside = int(is_single_file(context, row, 0j, toward, rims)) + is_single_file(
-            context, row, toward, toward, rims
-        )
+        is_inside = is_single_file(context, row, 0j, toward, rims)
+        is_other_inside = is_single_file(context, row, toward, toward, rims)
         is_wedged = not other.is_passing and agent.jam.claim >= _WEDGED and agent.progress.idle >= _WEDGED
-        if is_wedged or inside + is_facing >= 2:  # round a bend they need not face each other
+        if is_wedged or (is_inside and is_other_inside) or (is_facing and (is_inside or is_other_inside)):
             return near.rows[row, place]
     return row
 
 
 @subkernel
 def _give_way(context: Context, agent: Records, row: int, other: Records) -> None:
+    jam = agent.jam
     own = context.state.discs[row]
     away, heading = unit(own.xy - other.xy), unit(own.preferred)
-    agent.jam.urgency = other.urgency - _HOP
+    jam.urgency = other.urgency - _HOP
     rims, between = own.radius + other.radius, other.xy - own.xy
-    agent.jam.is_in_file = other.is_in_file and (
+    jam.is_in_file = other.is_in_file and (
         is_single_file(context, row, 0j, away, rims)
         or is_single_file(context, row, scaled(between, 0.5), away, rims)
     )
-    if agent.jam.is_in_file or (other.is_in_file and other.is_forcing):
-        agent.jam.thrust = way_from(context, agent, between, rims, other.thrust)
+    if jam.is_in_file or (other.is_in_file and other.is_forcing):
+        jam.thrust = way_from(context, agent, between, rims, other.thrust)
         return
     side = other.thrust * (1j if cross(other.thrust, away) > 0 else -1j)
     thrust = unit(away + scaled(side, _ASIDE if other.is_forcing else 0.0))
-    agent.jam.thrust = heading if dot(heading, thrust) > _IN_FRONT else thrust
+    jam.thrust = heading if dot(heading, thrust) > _IN_FRONT else thrust
 
 
 @subkernel
 def _clear_passage(context: Context, agent: Records, row: int, dt: float) -> bool:
     """False once it is done."""
+    jam, diameter = agent.jam, 2 * agent.settings.radius
     is_moving = norm(agent.motion.velocity) > agent.settings.speed / 20
-    agent.jam.clearing = (
-        _CLEARING
-        if is_moving and is_single_file(context, row, 0j, agent.jam.thrust, 2 * agent.settings.radius)
-        else agent.jam.clearing - dt
-    )
-    if agent.jam.clearing <= 0 or agent.settings.is_stopped:
-        agent.jam.is_forcing, agent.jam.claim = False, 0.0
+    is_inside = is_single_file(context, row, 0j, jam.thrust, diameter)
+    jam.clearing = _CLEARING if is_moving and is_inside else jam.clearing - dt
+    if jam.clearing <= 0 or agent.settings.is_stopped:
+        jam.is_forcing, jam.claim = False, 0.0
         return False
-    agent.jam.urgency = context.state.discs[row].claim + dt
-    agent.jam.thrust = (
-        way_from(
-            context,
-            agent,
-            scaled(agent.jam.thrust, -2 * agent.settings.radius),
-            2 * agent.settings.radius,
-            0j,
-        )
-        or agent.jam.thrust
-    )
+    jam.urgency = context.state.discs[row].claim + dt
+    jam.thrust = way_from(context, agent, scaled(jam.thrust, -diameter), diameter, 0j) or jam.thrust
     return True

@@ -42,24 +42,21 @@ def fill_grid(state: State) -> None:
 
 @hot_subkernel
 def find_neighbours(state: State, found: Candidates, agent: Records, row: int, dt: float) -> None:
+    settings, motion = agent.settings, agent.motion
     near, own = state.near, state.discs[row]
-    close = own.radius + (agent.settings.speed + state.grid.fastest) * dt
-    looks_ahead = own.is_avoiding or (own.is_walking and agent.settings.time_gap > 0)
-    view = (
-        close + agent.settings.speed * greater(state.horizon, agent.settings.time_gap)
-        if looks_ahead
-        else close
-    )
+    close = own.radius + (settings.speed + state.grid.fastest) * dt
+    looks_ahead = own.is_avoiding or (own.is_walking and settings.time_gap > 0)
+    view = close + settings.speed * greater(state.horizon, settings.time_gap) if looks_ahead else close
     if agent.jam.urgency > 0:
         view = greater(view, 2 * own.radius)
-    if agent.motion.outlook > 0:
-        view = lesser(view, greater(agent.motion.outlook, close))
+    if motion.outlook > 0:
+        view = lesser(view, greater(motion.outlook, close))
     count = near.count[row] = _gather(state, found, own, row, view)
     # Neighbours change slowly, so the next search need look little farther than this one had to.
     if count == MOST_NEIGHBOURS:
-        agent.motion.outlook = greater(near.gaps[row, MOST_NEIGHBOURS - 1], 0.0) + close / 4
+        motion.outlook = greater(near.gaps[row, MOST_NEIGHBOURS - 1], 0.0) + close / 4
     else:
-        agent.motion.outlook = view + close if looks_ahead else 0.0
+        motion.outlook = view + close if looks_ahead else 0.0
     while count > 0 and near.gaps[row, count - 1] > close:
         count -= 1
     near.close_count[row] = count

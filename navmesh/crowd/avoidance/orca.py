@@ -32,49 +32,45 @@ _SHOVE = 0.4  # the share of its preferred speed that one who shoves insists on
 @subkernel
 def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> complex:
     """In the agent's plane. It notes whether that deflects the agent, and whether the agent shoves."""
+    jam, settings, motion = agent.jam, agent.settings, agent.motion
     state, limits, own = context.state, context.limits, context.state.discs[row]
-    if agent.jam.frustration > 0 or agent.jam.urgency > 0 or state.near.close_count[row] > 0:
+    if jam.frustration > 0 or jam.urgency > 0 or state.near.close_count[row] > 0:
         update_urgency(context, agent, row, dt)
-        if (
-            agent.jam.is_forcing
-            and not own.is_forcing
-            and agent.corridor.has_strayed
-            and agent.settings.auto_repath
-        ):
+        if jam.is_forcing and not own.is_forcing and agent.corridor.has_strayed and settings.auto_repath:
             request_search(context, agent)  # the stream may have swept it to where it need not turn back
-        if agent.jam.urgency > 0:
-            agent.motion.is_deflected = agent.jam.is_shoving = True
-            share = spacing_share(state, row, agent.jam.thrust) if agent.jam.is_in_file else 1.0
-            return scaled(agent.jam.thrust, _SHOVE * share * agent.settings.speed)
-    desired, temper = own.preferred, lesser(agent.jam.frustration / _PATIENCE, 1.0)
+        if jam.urgency > 0:
+            motion.is_deflected = jam.is_shoving = True
+            share = spacing_share(state, row, jam.thrust) if jam.is_in_file else 1.0
+            return scaled(jam.thrust, _SHOVE * share * settings.speed)
+    desired, temper = own.preferred, lesser(jam.frustration / _PATIENCE, 1.0)
     speed, horizon = norm(desired), state.horizon * (1 - (1 - _HORIZON_LEFT) * temper)
     if speed > 0:  # what lies beyond the goal is no threat
         horizon = lesser(horizon, (agent.steering.remaining - agent.steering.stop_at) / speed)
     horizon, limits.count = greater(horizon, dt), 0
-    heeds_bodies = agent.settings.obstacle_avoidance_type > 0 and len(state.bodies) > 0
+    heeds_bodies = settings.obstacle_avoidance_type > 0 and len(state.bodies) > 0
     is_dodging = heeds_bodies and _add_bodies(context, agent, own, greater(state.horizon, dt))
     if own.is_avoiding:
         _add_agents(context, agent, row, horizon)
-    keeps_gap = own.is_walking and agent.settings.time_gap > 0
+    keeps_gap = own.is_walking and settings.time_gap > 0
     if keeps_gap:
         desired = freest_way(state, agent, row)
-        agent.motion.is_deflected = desired != own.preferred
+        motion.is_deflected = desired != own.preferred
     for index in range(limits.count):
-        agent.motion.is_deflected |= dot(desired, limits.normal[index]) < limits.bound[index]
-    if agent.motion.is_deflected:
+        motion.is_deflected |= dot(desired, limits.normal[index]) < limits.bound[index]
+    if motion.is_deflected:
         others, seconds = limits.count, greater(lesser(_WALL_SECONDS, horizon), dt)
-        add_walls(context, agent, agent.settings.speed * seconds, seconds, context.frames[agent.surface].turn)
+        add_walls(context, agent, settings.speed * seconds, seconds, context.frames[agent.surface].turn)
         bring_to_front(limits, others)
-        desired = nearest_allowed(limits, desired * veer(state, row, temper), agent.settings.speed)
+        desired = nearest_allowed(limits, desired * veer(state, row, temper), settings.speed)
     if keeps_gap:
         kept = keep_distance(state, agent, row, desired)
-        agent.motion.is_deflected |= kept != desired
+        motion.is_deflected |= kept != desired
         desired = kept
     if own.is_walking and temper > 0 and not is_dodging:
         lack = _SHOVE * temper * speed - dot(desired, unit(own.preferred))
-        agent.jam.is_shoving = may_shove(state, row)
-        if agent.jam.is_shoving and lack > 0:
-            desired = limited(desired + scaled(unit(own.preferred), lack * temper), agent.settings.speed)
+        jam.is_shoving = may_shove(state, row)
+        if jam.is_shoving and lack > 0:
+            desired = limited(desired + scaled(unit(own.preferred), lack * temper), settings.speed)
     return desired
 
 

@@ -4,15 +4,7 @@ That works on the far end, so it turns the stack over for the while.
 """
 
 from navmesh.crowd.corridor.entries import SPARE_ENTRIES, is_live, push_entry, reserve, top
-from navmesh.crowd.memory import (
-    COST_BEND,
-    DETOUR_BEND,
-    GOAL,
-    OPEN,
-    Context,
-    State,
-    load_filter,
-)
+from navmesh.crowd.memory import COST_BEND, DETOUR_BEND, GOAL, OPEN, Context, State, load_filter
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
@@ -48,38 +40,33 @@ def adopt_paths(
     mesh, summary = context.mesh, batch.summary
     for query in range(first, stop):
         agent = context.state.agents[rows[query]]
+        corridor, goal = agent.corridor, agent.goal
         size = room_for(batch, query)
         if context.free_stop - context.free < size + 2 * len(mesh.alive):
             return query
-        agent.corridor.outcome, agent.corridor.count, agent.corridor.ticket = (
-            int(summary[query, OUTCOME]),
-            0,
-            0,
-        )
-        agent.goal.drift, agent.corridor.is_stale = 0.0, False
-        agent.link.is_waiting = agent.corridor.takes_links = agent.corridor.seeks_room = (
-            agent.corridor.has_gap
-        ) = False
-        if agent.corridor.outcome >= START_OFF_MESH:
+        corridor.outcome, corridor.count, corridor.ticket = (int(summary[query, OUTCOME]), 0, 0)
+        goal.drift, corridor.is_stale = 0.0, False
+        agent.link.is_waiting = corridor.takes_links = corridor.seeks_room = corridor.has_gap = False
+        if corridor.outcome >= START_OFF_MESH:
             continue
         load_filter(context, agent)
         if not begin_corridor(context, agent, batch, query, size):
-            agent.corridor.outcome = NO_ROOM_AT_START
+            corridor.outcome = NO_ROOM_AT_START
             continue
         append_path(context, agent, batch, query, is_detour)
         last = int(summary[query, CORNER_STOP]) - 1
         end, end_height = _corner(batch, last), batch.corners[last, 2]
         # It may have rested where its way was cut.
-        if norm(end - agent.corridor.end) > agent.settings.radius:
+        if norm(end - corridor.end) > agent.settings.radius:
             set_off(agent)
         finish(context, agent, end, end_height)
-        if agent.goal.field != NONE:
-            agent.goal.xy, agent.goal.height, agent.goal.surface = end, end_height, agent.corridor.end_surface
-        elif agent.corridor.outcome == COMPLETE and agent.goal.is_lost:
-            agent.corridor.outcome = OTHER_ISLAND
+        if goal.field != NONE:
+            goal.xy, goal.height, goal.surface = end, end_height, corridor.end_surface
+        elif corridor.outcome == COMPLETE and goal.is_lost:
+            corridor.outcome = OTHER_ISLAND
         # On a slope the length includes the rise and the cost does not.
-        agent.corridor.surcharge = abs(summary[query, COST] - summary[query, LENGTH])
-        agent.corridor.has_strayed = False
+        corridor.surcharge = abs(summary[query, COST] - summary[query, LENGTH])
+        corridor.has_strayed = False
     return stop
 
 
@@ -210,14 +197,11 @@ def end_leg(context: Context, agent: Records, point: complex, onward: complex, l
 @subkernel
 def finish(context: Context, agent: Records, end: complex, height: float) -> None:
     """End a corridor that is turned over, and turn it back."""
-    agent.corridor.end_height = height
+    corridor = agent.corridor
+    corridor.end_height = height
     last = context.state.entries[top(agent)]
-    last.waypoint, agent.corridor.end, agent.corridor.end_surface = (
-        GOAL,
-        end,
-        surface_of(context.mesh, last.triangle),
-    )
-    turn_over(context.state, agent.corridor.start, top(agent))
+    last.waypoint, corridor.end, corridor.end_surface = (GOAL, end, surface_of(context.mesh, last.triangle))
+    turn_over(context.state, corridor.start, top(agent))
     forget_corners(agent)
 
 

@@ -77,11 +77,12 @@ def splice_bridges(
     entries = context.state.entries
     for query in range(first, stop):
         agent = context.state.agents[rows[query]]
-        size, bottom = room_for(batch, query) + counts[query], agent.corridor.start
+        corridor = agent.corridor
+        size, bottom = room_for(batch, query) + counts[query], corridor.start
         if context.free_stop - context.free < size + 2 * len(context.mesh.alive):
             return query
         load_filter(context, agent)
-        agent.corridor.count = agent.corridor.room = 0  # so it moves, and the old entries can still be read
+        corridor.count = corridor.room = 0  # so it moves, and the old entries can still be read
         last, stop_step = entries[bottom + counts[query] - 1].triangle, int(batch.summary[query, STEP_STOP])
         is_across = batch.summary[query, OUTCOME] == COMPLETE and batch.corridor[stop_step - 1] == last
         if not (is_across and begin_corridor(context, agent, batch, query, size)):
@@ -90,8 +91,8 @@ def splice_bridges(
         append_path(context, agent, batch, query, False)
         for place in range(bottom + counts[query] - 1, bottom - 1, -1):
             _append_entry(context, agent, entries[place])
-        turn_over(context.state, agent.corridor.start, top(agent))
-        agent.corridor.has_strayed, agent.steering.course, agent.steering.dt = True, 0j, -1.0
+        turn_over(context.state, corridor.start, top(agent))
+        corridor.has_strayed, agent.steering.course, agent.steering.dt = True, 0j, -1.0
         mark_stale(context, agent, 0.0)
     return stop
 

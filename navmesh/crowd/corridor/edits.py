@@ -40,6 +40,7 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
     mesh = context.mesh
     for row in range(first, stop):
         agent = context.state.agents[row]
+        corridor, steering, settings = agent.corridor, agent.steering, agent.settings
         if agent.type != context.type:
             continue
         load_filter(context, agent)
@@ -48,50 +49,44 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
             before, surface = agent.xy, agent.surface
             relocate(context, edits.base, agent)
             agent.rest.is_resting &= agent.xy == before
-            is_beside = agent.surface == surface and norm(agent.xy - before) <= 2 * agent.settings.radius
+            is_beside = agent.surface == surface and norm(agent.xy - before) <= 2 * settings.radius
             is_broken |= not is_beside or edits.has_new_filter or agent.rest.is_resting
-            agent.steering.course = 0j  # its corridor is bridged when it next steers
+            steering.course = 0j  # its corridor is bridged when it next steers
         if agent.triangle == NONE:
-            agent.corridor.count, agent.corridor.ticket, agent.corridor.outcome, agent.link.key = (
-                0,
-                0,
-                START_OFF_MESH,
-                NONE,
-            )
+            corridor.count, corridor.ticket, corridor.outcome, agent.link.key = 0, 0, START_OFF_MESH, NONE
             agent.motion.velocity = agent.motion.momentum = agent.motion.desired = 0j
-            agent.motion.climb, agent.corridor.is_stale, agent.link.is_waiting = 0.0, False, False
+            agent.motion.climb, corridor.is_stale, agent.link.is_waiting = 0.0, False, False
             continue
         if not agent.goal.is_set:
             continue
         agent.detour.blockers = 0
-        loses_link = not is_broken and agent.corridor.takes_links and _drop_links(context, edits, agent)
-        if not is_broken and (edits.has_new_filter or not agent.settings.auto_repath):
-            is_broken = not _is_whole(context, agent) or (edits.has_new_filter and agent.corridor.takes_links)
-        if is_broken or agent.corridor.count == 0:
-            agent.corridor.count, agent.corridor.is_stale = 0, True
-            if agent.settings.auto_repath:
+        loses_link = not is_broken and corridor.takes_links and _drop_links(context, edits, agent)
+        if not is_broken and (edits.has_new_filter or not settings.auto_repath):
+            is_broken = not _is_whole(context, agent) or (edits.has_new_filter and corridor.takes_links)
+        if is_broken or corridor.count == 0:
+            corridor.count, corridor.is_stale = 0, True
+            if settings.auto_repath:
                 request_search(context, agent)
-            edits.is_cut[row] = agent.corridor.ticket == 0
+            edits.is_cut[row] = corridor.ticket == 0
             continue
         distance, is_in_the_way = _nearest_edit(context, edits, agent)
         if loses_link:
-            distance, is_in_the_way = norm(agent.steering.corner - agent.xy), True
+            distance, is_in_the_way = norm(steering.corner - agent.xy), True
         if distance < math.inf:
-            seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(
-                agent.settings.speed, mesh.touch
-            )
+            seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(settings.speed, mesh.touch)
             mark_stale(context, agent, seconds)
-            agent.steering.course = 0j if is_in_the_way else agent.steering.course
+            steering.course = 0j if is_in_the_way else steering.course
             if is_in_the_way or edits.is_everywhere:
-                agent.steering.dt = -1.0
+                steering.dt = -1.0
 
 
 @subkernel
 def mark_stale(context: Context, agent: Records, seconds: float) -> None:
     """Queue a search that can wait while others are more pressing. The agent may reach the cause in so many seconds."""
+    corridor = agent.corridor
     due = context.state.time + seconds
-    agent.corridor.due = lesser(agent.corridor.due, due) if agent.corridor.is_stale else due
-    agent.corridor.is_stale = context.has_stale_paths = True
+    corridor.due = lesser(corridor.due, due) if corridor.is_stale else due
+    corridor.is_stale = context.has_stale_paths = True
 
 
 @subkernel
@@ -134,29 +129,24 @@ def _holds(ordered: Ints, value: int) -> bool:
 @subkernel
 def _nearest_edit(context: Context, edits: Edits, agent: Records) -> tuple[float, bool]:
     """How far it is to an edit through which a way could cost no more than its own, and whether one lies ahead."""
+    goal, steering, corridor = agent.goal, agent.steering, agent.corridor
     layout = context.mesh.layout
     here = to_world(layout, agent.surface, agent.xy, agent.ground)[0]
-    corner = to_world(layout, agent.surface, agent.steering.corner, agent.steering.corner_height)[0]
+    corner = to_world(layout, agent.surface, steering.corner, steering.corner_height)[0]
     end, bound = here, math.inf  # one who cannot reach the goal may be helped by an edit anywhere
-    if (
-        agent.corridor.outcome == COMPLETE
-        and agent.corridor.end == agent.goal.xy
-        and agent.goal.surface == agent.corridor.end_surface
-    ):
-        end = to_world(layout, agent.goal.surface, agent.goal.xy, agent.goal.height)[0]
-        bound = (
-            agent.steering.remaining + agent.corridor.surcharge + 2 * context.margin + 4 * context.mesh.touch
-        )
+    if corridor.outcome == COMPLETE and corridor.end == goal.xy and goal.surface == corridor.end_surface:
+        end = to_world(layout, goal.surface, goal.xy, goal.height)[0]
+        bound = steering.remaining + corridor.surcharge + 2 * context.margin + 4 * context.mesh.touch
     to_shortcut = from_shortcut = math.inf
     for index in range(len(edits.shortcuts)):
         to_shortcut = lesser(to_shortcut, norm(edits.shortcuts[index] - here))
         from_shortcut = lesser(from_shortcut, norm(edits.shortcuts[index] - end))
-    nearest, is_in_the_way = agent.steering.remaining if edits.is_everywhere else math.inf, False
+    nearest, is_in_the_way = steering.remaining if edits.is_everywhere else math.inf, False
     for index in range(len(edits.centers)):
         center, radius = edits.centers[index], edits.radii[index]
         there = lesser(norm(center - here), to_shortcut + edits.to_shortcut[index]) - radius
         onward = lesser(norm(center - end), from_shortcut + edits.to_shortcut[index]) - radius
-        if greater(there, 0.0) + (0.0 if agent.goal.field != NONE else greater(onward, 0.0)) <= bound:
+        if greater(there, 0.0) + (0.0 if goal.field != NONE else greater(onward, 0.0)) <= bound:
             nearest = lesser(nearest, there)
             is_in_the_way |= here == corner or segment_distance(here, corner, center) <= radius
     return nearest, is_in_the_way

@@ -6,17 +6,9 @@ entry whose triangle has died is found when it is read.
 
 from typing import Annotated
 
-from navmesh.crowd.memory import (
-    GOAL,
-    OPEN,
-    WAYPOINT,
-    Context,
-    State,
-    load_filter,
-    request_search,
-)
+from navmesh.crowd.memory import GOAL, OPEN, WAYPOINT, Context, State, load_filter, request_search
 from navmesh.geometry.halfedges import NONE, next_edge
-from navmesh.geometry.plane import cross, dot, norm, scaled, segment_distance
+from navmesh.geometry.plane import dot, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
@@ -110,14 +102,15 @@ def has_room(context: Context, agent: Records) -> bool:
 @subkernel
 def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
     """Move the corridor, if it must, to where it has room for so many entries. False if the pool is full."""
-    if size <= agent.corridor.room:
+    corridor = agent.corridor
+    if size <= corridor.room:
         return True
     entries, start, room = context.state.entries, context.free, size + spare + SPARE_ENTRIES
     if start + room > context.free_stop:
         return False
-    for step in range(agent.corridor.count):
-        entries[start + step] = entries[agent.corridor.start + step]
-    agent.corridor.start, agent.corridor.room, context.free = start, room, start + room
+    for step in range(corridor.count):
+        entries[start + step] = entries[corridor.start + step]
+    corridor.start, corridor.room, context.free = start, room, start + room
     return True
 
 
@@ -130,18 +123,16 @@ def pack_corridors(state: State, rows: Int64s, old_waypoints: Annotated[Records,
     used = waypoints = 0
     for index in range(len(rows)):
         agent = state.agents[rows[index]]
-        for step in range(agent.corridor.count):
-            old, new = state.entries[agent.corridor.start + step], state.entries[used + step]
+        corridor = agent.corridor
+        for step in range(corridor.count):
+            old, new = state.entries[corridor.start + step], state.entries[used + step]
             new.triangle, new.generation, new.waypoint = old.triangle, old.generation, old.waypoint
             if new.waypoint >= 0:
                 state.waypoints[waypoints], new.waypoint = old_waypoints[new.waypoint], waypoints
                 waypoints += 1
-        room = agent.corridor.count + SPARE_ENTRIES if agent.corridor.count > 0 else 0
-        agent.corridor.start, agent.corridor.room = (
-            used,
-            room if room < agent.corridor.room else agent.corridor.room,
-        )
-        used += agent.corridor.room
+        room = corridor.count + SPARE_ENTRIES if corridor.count > 0 else 0
+        corridor.start, corridor.room = used, room if room < corridor.room else corridor.room
+        used += corridor.room
     state.entries_used, state.waypoints_used = used, waypoints
 
 
@@ -156,18 +147,17 @@ def push_entry(context: Context, agent: Records, triangle: int) -> None:
 @subkernel
 def step_into(context: Context, agent: Records, triangle: int) -> None:
     """Make a neighbour of the top triangle the new top. A step along the corridor uses an entry up."""
+    corridor = agent.corridor
     entries, place = context.state.entries, top(agent)
-    if agent.corridor.count == 0 or (
-        entries[place].triangle == triangle and is_live(context.mesh, entries[place])
-    ):
+    if corridor.count == 0 or (entries[place].triangle == triangle and is_live(context.mesh, entries[place])):
         return
     is_next = entries[place].waypoint == OPEN and entries[place - 1].triangle == triangle
     if is_next and is_live(context.mesh, entries[place - 1]):
-        agent.corridor.count -= 1
+        corridor.count -= 1
         return
-    if reserve(context, agent, agent.corridor.count + 1, agent.corridor.count // 2):
+    if reserve(context, agent, corridor.count + 1, corridor.count // 2):
         push_entry(context, agent, triangle)
-        agent.corridor.has_strayed, agent.steering.course = True, 0j
+        corridor.has_strayed, agent.steering.course = True, 0j
     else:
         give_up_corridor(context, agent)
 

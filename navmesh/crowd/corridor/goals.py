@@ -58,15 +58,14 @@ def set_goals(
 def drop_goals(state: State, rows: Int64s) -> None:
     for index in range(len(rows)):
         agent = state.agents[rows[index]]
+        corridor, goal, jam = agent.corridor, agent.goal, agent.jam
         set_off(agent)
-        agent.corridor.count = agent.corridor.ticket = agent.link.queued_at = agent.progress.stuck_by = 0
-        agent.goal.is_set = agent.corridor.is_stale = agent.goal.is_lost = agent.corridor.seeks_room = False
+        corridor.count = corridor.ticket = agent.link.queued_at = agent.progress.stuck_by = 0
+        goal.is_set = corridor.is_stale = goal.is_lost = corridor.seeks_room = False
         agent.rest.is_queueing = agent.link.is_waiting = agent.detour.is_needed = False
-        agent.jam.frustration = agent.jam.stalled = agent.jam.claim = agent.jam.urgency = (
-            agent.jam.clearing
-        ) = 0.0
-        agent.progress.idle = agent.progress.setbacks = agent.detour.until = agent.goal.rise = 0.0
-        agent.corridor.outcome, agent.goal.field, agent.goal.offset = START_OFF_MESH, NONE, 0j
+        jam.frustration = jam.stalled = jam.claim = jam.urgency = jam.clearing = 0.0
+        agent.progress.idle = agent.progress.setbacks = agent.detour.until = goal.rise = 0.0
+        corridor.outcome, goal.field, goal.offset = START_OFF_MESH, NONE, 0j
 
 
 @subkernel
@@ -133,17 +132,18 @@ def _is_near_enough(context: Context, agent: Records, drift: float) -> bool:
 
 @subkernel
 def _drag_end(context: Context, agent: Records, triangle: int) -> bool:
+    corridor = agent.corridor
     mesh, filter, scratch = context.mesh, context.filter, context.scratch
-    last = context.state.entries[agent.corridor.start]
+    last = context.state.entries[corridor.start]
     if not is_live(mesh, last):
         return False
     rate = cost_of(mesh, filter, last.triangle)
-    if not can_see(mesh, filter, scratch, last.triangle, agent.corridor.end, triangle, agent.goal.xy, rate):
+    if not can_see(mesh, filter, scratch, last.triangle, corridor.end, triangle, agent.goal.xy, rate):
         return False
-    if not reserve(context, agent, agent.corridor.count + scratch.trail.size, agent.corridor.count // 2):
+    if not reserve(context, agent, corridor.count + scratch.trail.size, corridor.count // 2):
         return False
-    context.state.entries[agent.corridor.start].waypoint = OPEN
-    turn_over(context.state, agent.corridor.start, top(agent))
+    context.state.entries[corridor.start].waypoint = OPEN
+    turn_over(context.state, corridor.start, top(agent))
     append_trail(context, agent)
     finish(context, agent, agent.goal.xy, agent.goal.height)
     return True

@@ -83,9 +83,7 @@ def path_of(simulation: Simulation, row: int) -> Path:
             return path
         path, costs = Path(kind.snapshot, batch, 0), simulation.state.costs[agent["filter"]]
     # A corridor knows no link's cost.
-    unpaid = range(
-        len(path._corners) if len(batch.start_triangles) == 0 else 0
-    )
+    unpaid = range(len(path._corners) if len(batch.start_triangles) == 0 else 0)
     if agent["link"]["key"] != NONE and len(path._corners):
         key = agent["link"]["key"] if agent["link"]["key"] in kind.world.links else NONE
         feet = kind.on_surface(agent["surface"], feet_of(simulation, [row])[0])

@@ -64,31 +64,26 @@ def refresh(context: Context, first: int, stop: int, rows: Int64s) -> int:
 @hot_subkernel
 def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
     """Bring what the agent knows of the way ahead up to date for a step of `dt`."""
-    if agent.corridor.count == 0 or agent.steering.dt >= dt:
+    steering, corridor, settings = agent.steering, agent.corridor, agent.settings
+    if corridor.count == 0 or steering.dt >= dt:
         return
-    ahead = agent.steering.corner - agent.xy
-    off_course = agent.settings.radius * (_OFF_COURSE_ALONE if is_alone else _OFF_COURSE)
-    is_on_course = (
-        dot(ahead, agent.steering.course) > foresight(agent, dt) + _NEAR_BEND * agent.settings.radius
-    )
-    if not (is_on_course and abs(cross(ahead, agent.steering.course)) <= off_course):
+    ahead = steering.corner - agent.xy
+    off_course = settings.radius * (_OFF_COURSE_ALONE if is_alone else _OFF_COURSE)
+    is_on_course = dot(ahead, steering.course) > foresight(agent, dt) + _NEAR_BEND * settings.radius
+    if not (is_on_course and abs(cross(ahead, steering.course)) <= off_course):
         _read_corridor(context, agent, dt)
-        if agent.corridor.has_gap or agent.corridor.count == 0:
+        if corridor.has_gap or corridor.count == 0:
             return
-    agent.steering.dt = dt
-    agent.steering.remaining = agent.steering.beyond + distance_in_space(
-        (agent.xy, agent.ground), (agent.steering.corner, agent.steering.corner_height)
+    steering.dt = dt
+    steering.remaining = steering.beyond + distance_in_space(
+        (agent.xy, agent.ground), (steering.corner, steering.corner_height)
     )
-    slack, agent.steering.stop_at = arrival_slack(context.mesh, agent), agent.settings.stopping_distance
-    if agent.steering.stop_at > 0 and agent.steering.remaining <= foresight(agent, dt):
-        agent.steering.stop_at = _length_inside(
-            context, agent, agent.settings.stopping_distance * (1 - _INSIDE) - 2 * slack
+    slack, steering.stop_at = arrival_slack(context.mesh, agent), settings.stopping_distance
+    if steering.stop_at > 0 and steering.remaining <= foresight(agent, dt):
+        steering.stop_at = _length_inside(
+            context, agent, settings.stopping_distance * (1 - _INSIDE) - 2 * slack
         )
-    if (
-        agent.steering.remaining <= greater(agent.steering.stop_at, slack)
-        and agent.link.key < 0
-        and agent.corridor.ticket == 0
-    ):
+    if steering.remaining <= greater(steering.stop_at, slack) and agent.link.key < 0 and corridor.ticket == 0:
         agent.rest.is_resting = agent.rest.has_rested = True
 
 
@@ -117,28 +112,29 @@ def _length_inside(context: Context, agent: Records, reach: float) -> float:
 
 @subkernel
 def _read_corridor(context: Context, agent: Records, dt: float) -> None:
+    steering = agent.steering
     corner, place, kind = _first_corner(context, agent)
     is_far = (
-        agent.steering.beyond >= 0
-        and norm(agent.steering.corner - agent.xy) > foresight(agent, dt) + _NEAR_BEND * agent.settings.radius
+        steering.beyond >= 0
+        and norm(steering.corner - agent.xy) > foresight(agent, dt) + _NEAR_BEND * agent.settings.radius
     )
     if (
         kind == BROKEN
         and agent.corridor.count > 0
         and is_far
         and place < top(agent) - 1
-        and agent.steering.course != 0
+        and steering.course != 0
     ):
         mark_stale(context, agent, 0.0)
-        agent.steering.course = unit(agent.steering.corner - agent.xy)
+        steering.course = unit(steering.corner - agent.xy)
         return
     if kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
         note_gap(context, agent)
         return
-    agent.steering.target = aim(context, agent, corner, place)
+    steering.target = aim(context, agent, corner, place)
     is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
-    agent.steering.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
-    agent.steering.cornering_speed = _cornering_speed(context, agent, place, kind, dt)
+    steering.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
+    steering.cornering_speed = _cornering_speed(context, agent, place, kind, dt)
 
 
 @subkernel
@@ -260,16 +256,17 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
 
     One that follows the last first corner, or comes just before it, needs no walk to the end.
     """
+    steering = agent.steering
     mesh, state = context.mesh, context.state
     first = here = corner, height_at(mesh, state.entries[place].triangle, corner)
     old, second, length, is_known = (
-        (agent.steering.corner, agent.steering.corner_height),
+        (steering.corner, steering.corner_height),
         first,
         0.0,
-        agent.steering.beyond >= 0,
+        steering.beyond >= 0,
     )
-    from_old = agent.steering.beyond - distance_in_space(old, first)
-    follows_old = is_known and first == (agent.steering.second, agent.steering.second_height)
+    from_old = steering.beyond - distance_in_space(old, first)
+    follows_old = is_known and first == (steering.second, steering.second_height)
     while not (kind == LEG_END and state.entries[place].waypoint == GOAL):
         has_link = link_at(state, place, kind) >= 0
         if has_link:
@@ -297,23 +294,24 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
             length = from_old
             break
         if is_known and following == old and not agent.corridor.takes_links:
-            length += agent.steering.beyond
+            length += steering.beyond
             break
-    agent.steering.corner, agent.steering.corner_height = first
-    agent.steering.second, agent.steering.second_height = second
-    agent.steering.beyond = length
+    steering.corner, steering.corner_height = first
+    steering.second, steering.second_height = second
+    steering.beyond = length
     return True
 
 
 @subkernel
 def _cornering_speed(context: Context, agent: Records, place: int, kind: int, dt: float) -> float:
-    state, corner, speed, sight = context.state, agent.steering.corner, math.inf, foresight(agent, dt)
+    steering = agent.steering
+    state, corner, speed, sight = context.state, steering.corner, math.inf, foresight(agent, dt)
     length, heading = norm(corner - agent.xy), unit(corner - agent.xy)
     while length <= sight and not (kind == LEG_END and state.entries[place].waypoint == GOAL):
         point, sideways = corner, 1.0  # the share of its speed that the corner turns into a swing
         is_last = link_at(state, place, kind) >= 0
-        if point == agent.steering.corner and norm(agent.steering.second - point) + length > sight:
-            corner, is_last = agent.steering.second, True
+        if point == steering.corner and norm(steering.second - point) + length > sight:
+            corner, is_last = steering.second, True
         elif not is_last:
             corner, place, kind = next_corner(context, agent, place - 1, point)
         if dot(heading, corner - point) > 0:

@@ -25,18 +25,17 @@ def link_reach(agent: Records) -> float:
 @subkernel
 def approach_link(context: Context, agent: Records, row: int) -> None:
     """Queue for a link at its start, within reach of it where that is as near as one gets, or behind those who do."""
+    link = agent.link
     corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
-    ahead, was_there = corner - agent.xy, agent.link.is_waiting
+    ahead, was_there = corner - agent.xy, link.is_waiting
     if link_at(context.state, place, kind) < 0:
-        agent.link.is_waiting = False
+        link.is_waiting = False
     elif norm(ahead) > link_reach(agent):
-        agent.link.is_waiting = _is_behind_queue(
-            context.state, row, ahead * context.frames[agent.surface].turn
-        )
+        link.is_waiting = _is_behind_queue(context.state, row, ahead * context.frames[agent.surface].turn)
     else:
         is_on_course = not (agent.motion.is_deflected or was_there) and dot(ahead, agent.motion.momentum) >= 0
-        agent.link.is_waiting = not (is_on_course and norm(ahead) > arrival_slack(context.mesh, agent))
-    context.has_boarders |= agent.link.is_waiting
+        link.is_waiting = not (is_on_course and norm(ahead) > arrival_slack(context.mesh, agent))
+    context.has_boarders |= link.is_waiting
 
 
 @subkernel
@@ -67,54 +66,44 @@ def link_ahead(context: Context, row: int) -> int:
 def board(context: Context, row: int) -> None:
     """Put an agent on the link that it queues for. From now on its corridor begins at the far end."""
     mesh, state, agent = context.mesh, context.state, context.state.agents[row]
+    link, motion = agent.link, agent.motion
     start, place, _ = next_corner(context, agent, top(agent), agent.xy)
-    entry, landing, agent.link.is_waiting = state.entries[place], state.entries[place - 1], False
+    entry, landing, link.is_waiting = state.entries[place], state.entries[place - 1], False
     if not is_live(mesh, landing):
         give_up_corridor(context, agent)
         return
-    agent.link.key, agent.link.xy, agent.link.height = (
-        state.waypoints[entry.waypoint].link,
-        agent.xy,
-        agent.ground,
-    )
-    agent.link.start, agent.link.start_height = start, height_at(mesh, entry.triangle, start)
-    agent.link.surface = agent.link.start_surface = agent.surface
+    link.key, link.xy, link.height = state.waypoints[entry.waypoint].link, agent.xy, agent.ground
+    link.start, link.start_height = start, height_at(mesh, entry.triangle, start)
+    link.surface = link.start_surface = agent.surface
     agent.corridor.count, agent.jam.frustration, agent.jam.claim = place - agent.corridor.start, 0.0, 0.0
-    agent.link.is_new, agent.progress.last_remaining, agent.progress.lag = True, -1.0, 0.0
+    link.is_new, agent.progress.last_remaining, agent.progress.lag = True, -1.0, 0.0
     put(mesh, agent, landing.triangle, state.waypoints[entry.waypoint].onward)
     forget_corners(agent)
-    turn = context.frames[agent.link.surface].turn * context.frames[agent.surface].turn.conjugate()
+    turn = context.frames[link.surface].turn * context.frames[agent.surface].turn.conjugate()
     if turn != 1:
-        agent.motion.velocity, agent.motion.momentum = (
-            agent.motion.velocity * turn,
-            agent.motion.momentum * turn,
-        )
+        motion.velocity, motion.momentum = motion.velocity * turn, motion.momentum * turn
         agent.settings.heading += state.heading_sign * math.atan2(turn.imag, turn.real) * (180 / math.pi)
 
 
 @subkernel
 def cross_link(context: Context, agent: Records, dt: float) -> None:
-    agent.motion.momentum = 0j
-    if agent.settings.is_stopped or not agent.settings.auto_traverse_off_mesh_link:
+    link, motion, settings = agent.link, agent.motion, agent.settings
+    motion.momentum = 0j
+    if settings.is_stopped or not settings.auto_traverse_off_mesh_link:
         return
     # Once under way it moves with the far end, so it always gets there.
-    if (
-        agent.link.surface != agent.surface
-    ):
-        point, height = agent.link.xy, agent.link.height
-        if agent.link.surface != NONE:
-            point, height = to_world(context.mesh.layout, agent.link.surface, point, height)
-        agent.link.xy, agent.link.height = to_local(context.mesh.layout, agent.surface, point, height)
-        agent.link.surface = agent.surface
-    ahead, rise = agent.xy - agent.link.xy, agent.ground - agent.link.height
-    speed = agent.settings.link_speed or LINK_SPEED * agent.settings.speed
+    if link.surface != agent.surface:
+        point, height = link.xy, link.height
+        if link.surface != NONE:
+            point, height = to_world(context.mesh.layout, link.surface, point, height)
+        link.xy, link.height = to_local(context.mesh.layout, agent.surface, point, height)
+        link.surface = agent.surface
+    ahead, rise = agent.xy - link.xy, agent.ground - link.height
+    speed = settings.link_speed or LINK_SPEED * settings.speed
     share = lesser(speed * dt / norm(complex(norm(ahead), rise)), 1.0)
-    agent.link.xy += scaled(ahead, share)
-    agent.link.height += rise * share
-    agent.motion.velocity, agent.motion.climb = scaled(ahead, share / dt), rise * share / dt
-    agent.motion.desired, agent.motion.momentum = (
-        agent.motion.velocity,
-        limited(agent.motion.velocity, agent.settings.speed),
-    )
+    link.xy += scaled(ahead, share)
+    link.height += rise * share
+    motion.velocity, motion.climb = scaled(ahead, share / dt), rise * share / dt
+    motion.desired, motion.momentum = (motion.velocity, limited(motion.velocity, settings.speed))
     if share == 1:
-        agent.link.key, agent.steering.dt = NONE, -1.0
+        link.key, agent.steering.dt = NONE, -1.0

@@ -30,32 +30,34 @@ def shift(context: Context, row: int, stop: int, offset: complex) -> int:
 @subkernel
 def preferred_velocity(context: Context, agent: Records, dt: float) -> tuple[complex, float]:
     """What the agent would choose if it were alone, and the speed that it may then not exceed."""
+    settings = agent.settings
     if is_walking(agent):
-        top_speed = lesser(agent.settings.speed, _braking_speed(context, agent, dt))
+        top_speed = lesser(settings.speed, _braking_speed(context, agent, dt))
         ahead, speed = agent.steering.target - agent.xy, lesser(top_speed, agent.steering.cornering_speed)
-        if agent.progress.idle >= _CIRCLING and abs(cross(ahead, agent.motion.momentum)) > abs(
-            dot(ahead, agent.motion.momentum)
-        ):
-            turning_speed = math.sqrt(agent.settings.acceleration * norm(ahead)) / 2
-            speed = lesser(speed, turning_speed) if norm(agent.motion.momentum) > turning_speed else speed
+        if agent.progress.idle >= _CIRCLING:
+            momentum, turning_speed = (
+                agent.motion.momentum,
+                math.sqrt(settings.acceleration * norm(ahead)) / 2,
+            )
+            if abs(cross(ahead, momentum)) > abs(dot(ahead, momentum)) and norm(momentum) > turning_speed:
+                speed = lesser(speed, turning_speed)
         return scaled(unit(ahead), speed), top_speed
-    if agent.rest.is_resting and agent.settings.auto_braking:
-        return 0j, lesser(agent.settings.speed, agent.settings.acceleration * dt)
-    return 0j, agent.settings.speed
+    if agent.rest.is_resting and settings.auto_braking:
+        return 0j, lesser(settings.speed, settings.acceleration * dt)
+    return 0j, settings.speed
 
 
 @subkernel
 def _braking_speed(context: Context, agent: Records, dt: float) -> float:
     """The speed from which whole steps of braking end exactly at the stopping distance."""
+    steering = agent.steering
     if not (agent.settings.auto_braking or agent.rest.has_rested):
         return math.inf
-    distance = greater(agent.steering.remaining - agent.steering.stop_at, 0.0)
+    distance = greater(steering.remaining - steering.stop_at, 0.0)
     # What remains is measured in space, and speed in the ground plane.
-    if (
-        agent.steering.corner_height != agent.ground
-    ):
-        level = norm(agent.steering.corner - agent.xy)
-        slope = norm(complex(level, agent.steering.corner_height - agent.ground))
+    if steering.corner_height != agent.ground:
+        level = norm(steering.corner - agent.xy)
+        slope = norm(complex(level, steering.corner_height - agent.ground))
         distance = distance * level / slope if distance <= slope else distance - slope + level
     distance += arrival_slack(context.mesh, agent) / 2
     half_change = agent.settings.acceleration * dt / 2
@@ -65,19 +67,20 @@ def _braking_speed(context: Context, agent: Records, dt: float) -> float:
 
 @subkernel
 def walk(context: Context, agent: Records, displacement: complex, dt: float) -> None:
+    motion = agent.motion
     start, ground, length = agent.xy, agent.ground, norm(displacement)
-    is_steering = is_walking(agent) and not agent.motion.is_driven
+    is_steering = is_walking(agent) and not motion.is_driven
     if is_steering and _keeps_to_corridor(context, agent, displacement, dt):
-        agent.motion.momentum = scaled(_follow(context, agent, length), length / dt)
+        motion.momentum = scaled(_follow(context, agent, length), length / dt)
     else:
         if displacement != 0:
             _advance(context, agent, start + displacement)
         moved = limited(scaled(agent.xy - start, 1 / dt), length / dt)
-        is_nudged = agent.motion.is_deflected and not is_steering and agent.motion.desired == 0
-        agent.motion.momentum = 0j if is_nudged else moved
-    agent.motion.velocity, agent.motion.climb = scaled(agent.xy - start, 1 / dt), (agent.ground - ground) / dt
-    if not agent.motion.is_driven:
-        agent.motion.velocity = limited(agent.motion.velocity, agent.settings.speed)
+        is_nudged = motion.is_deflected and not is_steering and motion.desired == 0
+        motion.momentum = 0j if is_nudged else moved
+    motion.velocity, motion.climb = scaled(agent.xy - start, 1 / dt), (agent.ground - ground) / dt
+    if not motion.is_driven:
+        motion.velocity = limited(motion.velocity, agent.settings.speed)
 
 
 @subkernel
@@ -157,10 +160,11 @@ def _advance(context: Context, agent: Records, goal: complex) -> None:
 
 @subkernel
 def turn(state: State, agent: Records, dt: float) -> None:
+    settings = agent.settings
     angle = math.atan2(agent.motion.momentum.imag, agent.motion.momentum.real) * (180 / math.pi)
-    change = _wrapped(state.heading_of_x + state.heading_sign * angle - agent.settings.heading)
-    most = agent.settings.angular_speed * dt
-    agent.settings.heading = _wrapped(agent.settings.heading + clamp(change, -most, most))
+    change = _wrapped(state.heading_of_x + state.heading_sign * angle - settings.heading)
+    most = settings.angular_speed * dt
+    settings.heading = _wrapped(settings.heading + clamp(change, -most, most))
 
 
 @subkernel

@@ -27,92 +27,90 @@ _MOST_SETBACKS, _FORGETTING = 4.0, 10.0
 @hot_subkernel
 def note_frustration(context: Context, agent: Records, row: int, preferred: complex, dt: float) -> None:
     """Count the time for which others have held an agent up, which avoidance goes by."""
+    jam = agent.jam
     is_held_up = agent.motion.is_deflected and dot(agent.motion.velocity, preferred) < _HELD_UP * dot(
         preferred, preferred
     )
-    agent.jam.frustration = clamp(agent.jam.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
+    jam.frustration = clamp(jam.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
     # In single file the order of claims must last, or two would push each other to and fro.
-    keeps_claim = agent.jam.frustration > 0 or agent.jam.clearing > 0
-    if not keeps_claim and agent.jam.claim > 0 and not agent.rest.is_resting:
+    keeps_claim = jam.frustration > 0 or jam.clearing > 0
+    if not keeps_claim and jam.claim > 0 and not agent.rest.is_resting:
         keeps_claim = is_single_file(
             context, row, 0j, preferred * context.frames[agent.surface].turn, 2 * agent.settings.radius
         )
-    agent.jam.claim = agent.jam.claim + dt if keeps_claim else 0.0
-    if agent.jam.frustration == 0 or norm(agent.xy - agent.jam.stall_xy) > 2 * agent.settings.radius:
-        agent.jam.stalled, agent.jam.stall_xy = 0.0, agent.xy
+    jam.claim = jam.claim + dt if keeps_claim else 0.0
+    if jam.frustration == 0 or norm(agent.xy - jam.stall_xy) > 2 * agent.settings.radius:
+        jam.stalled, jam.stall_xy = 0.0, agent.xy
     else:
-        agent.jam.stalled += dt
+        jam.stalled += dt
 
 
 @hot_subkernel
 def watch_progress(context: Context, agent: Records, row: int, before: float, dt: float) -> None:
     """Call it after each move on foot. `before` is the length that remained before the move."""
-    if agent.detour.until > 0 and (agent.steering.remaining <= agent.detour.until or agent.rest.is_resting):
-        agent.detour.until = 0.0
-        context.has_stale_paths |= agent.corridor.is_stale
-    is_bound = agent.corridor.count > 0 or agent.corridor.ticket > 0
+    progress, detour, corridor = agent.progress, agent.detour, agent.corridor
+    if detour.until > 0 and (agent.steering.remaining <= detour.until or agent.rest.is_resting):
+        detour.until = 0.0
+        context.has_stale_paths |= corridor.is_stale
+    is_bound = corridor.count > 0 or corridor.ticket > 0
     if not is_bound or agent.rest.is_resting or agent.settings.is_stopped or agent.link.is_waiting:
         # A moment's rest is no progress.
-        agent.progress.idle = greater(
-            lesser(agent.progress.idle, _GIVE_REASON) - dt, 0.0
-        )
-        agent.progress.lag, agent.progress.last_remaining, agent.progress.stuck_by = 0.0, -1.0, 0
+        progress.idle = greater(lesser(progress.idle, _GIVE_REASON) - dt, 0.0)
+        progress.lag, progress.last_remaining, progress.stuck_by = 0.0, -1.0, 0
         return
-    if agent.corridor.count > 0 and _has_advanced(agent, before, dt):
-        agent.progress.idle, agent.progress.stuck_by = 0.0, 0
+    if corridor.count > 0 and _has_advanced(agent, before, dt):
+        progress.idle, progress.stuck_by = 0.0, 0
     else:
-        agent.progress.idle += dt
-    if agent.progress.idle >= _RETRY or agent.jam.stalled >= _STALLED or agent.detour.blocked_by > 0:
+        progress.idle += dt
+    if progress.idle >= _RETRY or agent.jam.stalled >= _STALLED or detour.blocked_by > 0:
         _call_for_help(context, agent, row, dt)
 
 
 @hot_subkernel
 def _has_advanced(agent: Records, before: float, dt: float) -> bool:
     """Whether it is a stride nearer to the end than it has been."""
-    stride = lesser(agent.settings.radius, lesser(agent.settings.speed, agent.settings.acceleration) / 4)
-    between_steps = before - agent.progress.last_remaining if agent.progress.last_remaining >= 0 else 0.0
-    agent.progress.setbacks = greater(agent.progress.setbacks - dt / _FORGETTING, 0.0)
-    if between_steps > 4 * agent.settings.radius and agent.progress.setbacks < _MOST_SETBACKS:
-        agent.progress.setbacks, between_steps = agent.progress.setbacks + 1, 0.0
-    agent.progress.lag += between_steps + agent.steering.remaining - before
-    agent.progress.last_remaining = agent.steering.remaining
-    if agent.progress.lag >= -stride:
+    progress, settings = agent.progress, agent.settings
+    stride = lesser(settings.radius, lesser(settings.speed, settings.acceleration) / 4)
+    between_steps = before - progress.last_remaining if progress.last_remaining >= 0 else 0.0
+    progress.setbacks = greater(progress.setbacks - dt / _FORGETTING, 0.0)
+    if between_steps > 4 * settings.radius and progress.setbacks < _MOST_SETBACKS:
+        progress.setbacks, between_steps = progress.setbacks + 1, 0.0
+    progress.lag += between_steps + agent.steering.remaining - before
+    progress.last_remaining = agent.steering.remaining
+    if progress.lag >= -stride:
         return False
-    agent.progress.lag = 0.0
+    progress.lag = 0.0
     return True
 
 
 @subkernel
 def _call_for_help(context: Context, agent: Records, row: int, dt: float) -> None:
     """Ask for a way round what blocks it, or for a fresh path if nothing does. Failing that, note why it stands."""
+    progress, detour = agent.progress, agent.detour
     state = context.state
     if agent.corridor.count == 0 or agent.settings.speed == 0:
         return
     is_at_body = is_near_body(state, state.discs[row], _BLOCKING * agent.settings.radius)
     is_held = agent.jam.frustration > 0 or agent.jam.urgency > 0
-    if state.time >= agent.detour.next_try:
+    if state.time >= detour.next_try:
         is_at_blocker = is_at_body or (not agent.rest.is_queueing and _is_at_standing_agent(state, row))
-        agent.detour.is_needed |= agent.detour.blocked_by > 0 or is_at_blocker
-        context.has_detours |= agent.detour.is_needed
-    is_due = agent.progress.idle >= _RETRY and agent.progress.idle % _RETRY < dt
-    if (
-        is_due
-        and agent.settings.auto_repath
-        and not (is_held or agent.detour.blocked_by > 0 or agent.detour.until > 0)
-    ):
+        detour.is_needed |= detour.blocked_by > 0 or is_at_blocker
+        context.has_detours |= detour.is_needed
+    is_due = progress.idle >= _RETRY and progress.idle % _RETRY < dt
+    if is_due and agent.settings.auto_repath and not (is_held or detour.blocked_by > 0 or detour.until > 0):
         request_search(context, agent)
-    if agent.progress.idle < _GIVE_REASON:
+    if progress.idle < _GIVE_REASON:
         return
     if agent.motion.is_driven:
-        agent.progress.stuck_by = DRIVEN
+        progress.stuck_by = DRIVEN
     elif is_at_body:
-        agent.progress.stuck_by = AT_OBSTACLES
-    elif agent.progress.setbacks > _MOST_SETBACKS - 1:
-        agent.progress.stuck_by = WAY_CHANGES
+        progress.stuck_by = AT_OBSTACLES
+    elif progress.setbacks > _MOST_SETBACKS - 1:
+        progress.stuck_by = WAY_CHANGES
     elif is_held or agent.motion.is_deflected:
-        agent.progress.stuck_by = AMONG_AGENTS
-    elif agent.progress.stuck_by == 0:
-        agent.progress.stuck_by = STUCK
+        progress.stuck_by = AMONG_AGENTS
+    elif progress.stuck_by == 0:
+        progress.stuck_by = STUCK
 
 
 @subkernel

@@ -14,10 +14,8 @@ from navmesh.support.arrays import Records
 
 _PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
 _PATIENCE_BEHIND = 0.5  # the same behind one who has done so: walls keep this group from being round
-_AT_END, _PATIENCE_AT_END = (
-    0.5,
-    1.5,
-)  # within so many radii, one that is kept off for so many seconds is there
+_AT_END = 0.5  # radii from its end, within which one that is kept off it is there
+_PATIENCE_AT_END = 1.5  # seconds of being stalled, after which that holds
 _PACKING = 0.7  # the share of the ground that a settled group covers
 _RIM = 1.6  # radii added to the group's disc
 _HOLD = 1.2  # how much wider the disc is for one that has rested in it
@@ -42,15 +40,16 @@ def count_groups(state: State) -> None:
 
 @subkernel
 def settle(context: Context, agent: Records, row: int) -> None:
+    rest, steering = agent.rest, agent.steering
     if agent.corridor.count == 0:
-        agent.rest.is_resting = False
-    elif agent.steering.remaining > agent.steering.stop_at + arrival_slack(context.mesh, agent):
-        is_held = agent.rest.is_resigned or agent.jam.stalled >= _PATIENCE_AT_END
-        agent.rest.is_resting = _is_settled(context.state, agent, row)
-        is_at_end = agent.steering.remaining - agent.steering.stop_at <= _AT_END * agent.settings.radius
+        rest.is_resting = False
+    elif steering.remaining > steering.stop_at + arrival_slack(context.mesh, agent):
+        is_held = rest.is_resigned or agent.jam.stalled >= _PATIENCE_AT_END
+        rest.is_resting = _is_settled(context.state, agent, row)
+        is_at_end = steering.remaining - steering.stop_at <= _AT_END * agent.settings.radius
         if is_held and is_at_end and agent.corridor.ticket == 0 and _is_kept_off(context.state, row):
-            agent.rest.is_resting = agent.rest.is_resigned = True
-        agent.rest.has_rested |= agent.rest.is_resting
+            rest.is_resting = rest.is_resigned = True
+        rest.has_rested |= rest.is_resting
 
 
 @subkernel
@@ -66,8 +65,9 @@ def _is_kept_off(state: State, row: int) -> bool:
 
 @subkernel
 def _is_settled(state: State, agent: Records, row: int) -> bool:
-    near, own, was_queueing = state.near, state.discs[row], agent.rest.is_queueing
-    is_supported = agent.rest.is_queueing = False
+    rest = agent.rest
+    near, own, was_queueing = state.near, state.discs[row], rest.is_queueing
+    is_supported = rest.is_queueing = False
     distance, patience = agent.steering.remaining - agent.steering.stop_at, _PATIENCE
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
@@ -76,24 +76,24 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
         rims, between_goals = own.radius + other.radius, norm(other.end - own.end)
         if not (between_goals < rims or (other.is_resting and norm(other.xy - own.end) < rims)):
             continue
-        agent.rest.is_queueing = True
-        if near.gaps[row, place] <= own.radius * (_BESIDE if agent.rest.has_rested else _TOUCHING):
+        rest.is_queueing = True
+        if near.gaps[row, place] <= own.radius * (_BESIDE if rest.has_rested else _TOUCHING):
             is_same_goal = between_goals <= _SAME_GOAL * own.radius
             near_enough = rims * (2.0 if own.is_resting or agent.jam.stalled >= _PATIENCE_BEHIND else 1.0)
             is_ahead = other.remaining < own.remaining if is_same_goal else distance < near_enough
             patience = _PATIENCE_BEHIND if is_ahead and other.is_resigned else patience
-            is_supported |= is_ahead or (agent.rest.has_rested and distance < own.radius)
-    if agent.rest.is_queueing and not was_queueing:
+            is_supported |= is_ahead or (rest.has_rested and distance < own.radius)
+    if rest.is_queueing and not was_queueing:
         agent.jam.stalled = 0.0
     if not is_supported:
-        agent.rest.is_resigned = False
+        rest.is_resigned = False
         return False
-    agent.rest.is_resigned |= agent.jam.stalled >= patience
+    rest.is_resigned |= agent.jam.stalled >= patience
     others = state.groups.size[_slot(state, own)] - (1 if own.has_rested else 0)
     if others + 1 <= _PACKING * (agent.steering.stop_at / own.radius) ** 2:  # there is room for it inside
-        return agent.rest.is_resigned
+        return rest.is_resigned
     disc = own.radius * (_RIM + math.sqrt(abs(others) / _PACKING))
-    return agent.rest.is_resigned or distance <= disc * (_HOLD if agent.rest.has_rested else 1.0)
+    return rest.is_resigned or distance <= disc * (_HOLD if rest.has_rested else 1.0)
 
 
 @subkernel
