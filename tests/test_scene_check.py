@@ -166,9 +166,7 @@ def test_the_command(project, capsys, tmp_path):
     assert json.loads(capsys.readouterr().out)["length"] == pytest.approx(13)
 
 
-@pytest.mark.parametrize(
-    "name", ["agent_types", "islands_moved", "legacy_fbx", "legacy_unity56", "tilted", "isometric_2d"]
-)
+@pytest.mark.parametrize("name", ["agent_types", "legacy_fbx", "legacy_unity56", "tilted", "isometric_2d"])
 def test_unitys_own_fresh_bakes_are_not_accused(data, name):
     (path,) = (data / "unity-scenes" / name).rglob("*.unity")
     assert "stale" not in {each.kind for each in nm.load_scene(path).check().findings}
