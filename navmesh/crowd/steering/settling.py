@@ -47,18 +47,21 @@ def settle(context: Context, agent: Records, row: int) -> None:
         is_held = rest.is_resigned or agent.jam.stalled >= _PATIENCE_AT_END
         rest.is_resting = _is_settled(context.state, agent, row)
         is_at_end = steering.remaining - steering.stop_at <= _AT_END * agent.settings.radius
-        if is_held and is_at_end and agent.corridor.ticket == 0 and _is_kept_off(context.state, row):
+        if is_held and is_at_end and agent.corridor.ticket == 0 and _is_kept_off(context.state, agent, row):
             rest.is_resting = rest.is_resigned = True
         rest.has_rested |= rest.is_resting
 
 
 @subkernel
-def _is_kept_off(state: State, row: int) -> bool:
+def _is_kept_off(state: State, agent: Records, row: int) -> bool:
     """Whether an obstacle, or one whose own goal is too near, takes the room at an agent's end."""
     near, own = state.near, state.discs[row]
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
-        if other.has_rested and other.has_corridor and norm(other.end - own.end) < own.radius + other.radius:
+        reach = own.radius + other.radius  # with a stopping distance, a goal's room lies that far from it
+        if agent.rest.is_resigned or agent.jam.stalled >= _PATIENCE:
+            reach += 2 * agent.steering.stop_at
+        if other.has_rested and other.has_corridor and norm(other.end - own.end) < reach:
             return True
     return is_near_body(state, own, 0.1 * own.radius)
 
