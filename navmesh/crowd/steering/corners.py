@@ -227,13 +227,16 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
             request_search(context, agent)
         return False
     beyond, last, kind = next_corner(context, agent, place - 1, corner)
+    is_at_open_vertex = not mesh.on_wall[vertex] and norm(corner - agent.xy) <= agent.settings.radius
     if kind == BROKEN:
+        if is_at_open_vertex:  # it cannot tell how to get past until the way on is mended
+            note_gap(context, agent)
         return False
     target = entries[last].triangle
     cheapest = cost_of(mesh, filter, target)
     for passed in range(last + 1, top(agent) + 1):
         cheapest = lesser(cheapest, cost_of(mesh, filter, entries[passed].triangle))
-    if not mesh.on_wall[vertex] and norm(corner - agent.xy) <= agent.settings.radius:
+    if is_at_open_vertex:
         cheapest = ANY_COST  # it cannot hit the corner of a dear area exactly, and would circle it for ever
     if not can_see(mesh, filter, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
         return False

@@ -75,6 +75,8 @@ def _has_advanced(agent: Records, before: float, dt: float) -> bool:
     progress.setbacks = greater(progress.setbacks - dt / _FORGETTING, 0.0)
     if between_steps > 4 * settings.radius and progress.setbacks < _MOST_SETBACKS:
         progress.setbacks, between_steps = progress.setbacks + 1, 0.0
+    elif between_steps < 0 and progress.setbacks > 0:  # it may only be the old path again
+        between_steps = greater(between_steps, -greater(progress.lag, 0.0))
     progress.lag += between_steps + agent.steering.remaining - before
     progress.last_remaining = agent.steering.remaining
     if progress.lag >= -stride:
@@ -91,12 +93,14 @@ def _call_for_help(context: Context, agent: Records, row: int, dt: float) -> Non
     if agent.corridor.count == 0 or agent.settings.speed == 0:
         return
     is_at_body = is_near_body(state, state.discs[row], _BLOCKING * agent.settings.radius)
-    is_held = agent.jam.frustration > 0 or agent.jam.urgency > 0
+    is_in_touch = state.near.count[row] > 0 and state.near.gaps[row, 0] <= _BLOCKING * agent.settings.radius
+    is_held = agent.jam.urgency > 0 or (agent.jam.frustration > 0 and is_in_touch)
     if state.time >= detour.next_try:
         is_at_blocker = is_at_body or (not agent.rest.is_queueing and _is_at_standing_agent(state, row))
         detour.is_needed |= detour.blocked_by > 0 or is_at_blocker
         context.has_detours |= detour.is_needed
-    is_due = progress.idle >= _RETRY and progress.idle % _RETRY < dt
+    turning_time = 2 * agent.settings.speed / agent.settings.acceleration  # as after it overshoots
+    is_due = progress.idle >= _RETRY + turning_time and progress.idle % _RETRY < dt and progress.setbacks <= 1
     if is_due and agent.settings.auto_repath and not (is_held or detour.blocked_by > 0 or detour.until > 0):
         request_search(context, agent)
     if progress.idle < _GIVE_REASON:
