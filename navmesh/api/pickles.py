@@ -15,13 +15,13 @@ from navmesh.formats.native.container import packed, unpacked
 from navmesh.formats.native.validation import checked_tile, tile_arrays
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.poses import Pose
-from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.query.filters import QueryFilter, stored_filter
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle, detach_link
+from navmesh.world.pieces import build_tile
 from navmesh.world.restoring import Identities, identities_of, removed_handle, saved_form_of, world_of
 from navmesh.world.saved import SavedWorld
 from navmesh.world.states import ShapeState, SurfaceState, TileState
@@ -119,7 +119,7 @@ def _unpack_tile(world: World, key: int, surface: Surface, arrays: Any, *pose: A
     if arrays is None:
         raise RemovedError("this tile was removed while it was being pickled")
     is_flat = world.frame.up is None
-    state = TileState(BuiltTile(checked_tile(arrays, is_flat), is_flat), Pose(*pose), surface._key)
+    state = TileState(build_tile(checked_tile(arrays, is_flat), world.frame), Pose(*pose), surface._key)
     return removed_handle(Tile.__new__(Tile), world, key, state, surface)
 
 

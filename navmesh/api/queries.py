@@ -9,7 +9,7 @@ from navmesh.api import probing
 from navmesh.api.results import Hit, Hits, Path, Paths, PathStatus
 from navmesh.errors import EmptyMeshError
 from navmesh.paths.find import METHODS, Method, solve_all, solver_for
-from navmesh.paths.memory import PathMemory
+from navmesh.paths.memory import SingleQuery
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probe_batch import (
     EDGE,
@@ -48,14 +48,17 @@ class Queries:
         method: Method = "astar",
         filter: QueryFilter | None = None,
         snap_distance: float | None = None,
+        max_cost: float = math.inf,
     ) -> Path:
         """Find a path. An end off the mesh, or a goal out of reach, is a status and not an error.
 
         Args:
-            method: "astar" is quick and nearly shortest, "shortest" is exact, and "unity" models Unity's search.
+            method: "astar" is quick, and never more than 5% over the cheapest way. "shortest" is exact on ground of one
+                cost, and within 1% elsewhere. "unity" models Unity's search, which has no bound.
             filter: The areas, costs and clearance for this query.
             snap_distance: How far an end may be from the mesh, in world units. By default, the largest of four
                 agent radii, a 3D mesh's agent height, and 0.1% of the bounds' diagonal.
+            max_cost: The search looks no further. A goal beyond it gives a partial path that costs no more than this.
         """
         world = self._world
         ends = world.frame.place(start, "start") + world.frame.place(goal, "goal")
@@ -67,8 +70,9 @@ class Queries:
                 if world.undo:
                     world.recover()
                 workspace.fit(world.mesh)
-                kernel_filter, batch = world.filter_for(filter), workspace.extra(PathMemory).single
+                kernel_filter, batch = world.filter_for(filter), workspace.extra(SingleQuery).batch
                 batch.ends[0], batch.snap_distance = ends, self._snap_distance(snap_distance)
+                batch.max_cost = max_cost if max_cost is math.inf else _checked_max_cost(max_cost)
                 solver_for(method, kernel_filter, world.usable_preparation())(
                     world.mesh, kernel_filter, workspace, batch
                 )
@@ -86,6 +90,7 @@ class Queries:
         method: Method = "astar",
         filter: QueryFilter | None = None,
         snap_distance: float | None = None,
+        max_cost: float = math.inf,
     ) -> Paths:
         """Find many paths, as `calculate_path` does, on `workers` threads. One start or goal serves for all."""
         world = self._world
@@ -97,8 +102,9 @@ class Queries:
         with world.reading() as workspace:
             kernel_filter, reach = world.filter_for(filter), self._snap_distance(snap_distance)
             solve = solver_for(method, kernel_filter, world.usable_preparation())
+            limits = reach, _checked_max_cost(max_cost)
             return Paths(
-                world.snapshot, solve_all(solve, world.mesh, kernel_filter, workspace, ends, reach, workers)
+                world.snapshot, solve_all(solve, world.mesh, kernel_filter, workspace, ends, limits, workers)
             )
 
     def distance(
@@ -292,6 +298,10 @@ class Queries:
         if given is None:
             return self._world.snap_distance
         return checks.number(given, "snap_distance", minimum=0, allow_inf=True)
+
+
+def _checked_max_cost(value: float) -> float:
+    return checks.number(value, "max_cost", minimum=0, allow_inf=True)
 
 
 def _sampling(prefer_below: bool, max_distance: float) -> tuple[int, float]:

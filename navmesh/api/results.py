@@ -44,6 +44,10 @@ _OUTCOMES = {
         PathStatus.PARTIAL,
         f"every way to the goal is too narrow for the radius, {_NEAREST}",
     ),
+    answers.TOO_FAR: (
+        PathStatus.PARTIAL,
+        "every way to the goal costs more than max_cost, so the path goes toward it for no more than that",
+    ),
     answers.START_OFF_MESH: (
         PathStatus.INVALID,
         "the start is off the mesh: no allowed ground lies within {:g}",
@@ -269,7 +273,7 @@ class Paths(Pickled, Sequence[Path]):
 
     def __init__(self, snapshot: Snapshot, batches: list[PathBatch]) -> None:
         summary = np.concatenate([batch.summary for batch in batches])
-        self.status = _STATUS_OF_OUTCOME[summary[:, answers.OUTCOME].astype(int)]
+        self.status = _STATUS_OF_OUTCOME[summary[:, answers.OUTCOME].astype(int) - min(_OUTCOMES)]
         self.lengths, self.costs = summary[:, answers.LENGTH].copy(), summary[:, answers.COST].copy()
         self.expanded = summary[:, answers.EXPANDED].astype(np.int64)
         self._snapshot, self._batches, self._up = snapshot, batches, snapshot.frame.up

@@ -23,9 +23,8 @@ from navmesh.geometry.rings import NO_BOX, with_point
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height
-from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.slots import SlotPool, kill, revive
-from navmesh.paths.landmarks import interpolate_row
 from navmesh.support.arrays import Ints
 
 REPLACED, FINISHED, NEEDS_CELLS, NEEDS_MEMORY, NEEDS_SLOTS = range(5)
@@ -181,14 +180,8 @@ def _set_corner(mesh: Mesh, carver: Carver, base: int, edge: int, corner: int) -
     if like == NONE:
         carver.first_corner[carver.patch.origin[edge]] = corner
         mesh.height[corner] = plane_height(mesh, base, point)
-        if len(mesh.landmarks):
-            interpolate_row(mesh, base, point, mesh.landmarks, mesh.landmark_row[corner])
     else:
         mesh.height[corner] = mesh.height[like]
-        if len(mesh.landmarks):
-            row, source = mesh.landmark_row[corner], mesh.landmark_row[like]
-            for lane in range(LANDMARKS):
-                mesh.landmarks[row, lane] = mesh.landmarks[source, lane]
 
 
 @subkernel

@@ -15,6 +15,12 @@ def widest_gap(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
 
 
 @subkernel
+def widest_lead(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
+    """The most by which a lane of one row exceeds that of the other. The tables are as for `widest_gap`."""
+    return int((table[row] - other_table[other_row]).max())
+
+
+@subkernel
 def lanes_at_least(table: Ints, row: int, a: int, b: int, c: int, d: int) -> int:
     """In a C-ordered (n, 4, LANES) int16 table, a bit for each lane of a row that reaches all four."""
     return int(((a, b, c, d) <= table[row].T).all(axis=1) @ (1 << np.arange(LANES)))
@@ -27,6 +33,14 @@ def lowest_bit(bits: int) -> int:
 
 
 @subkernel
-def lower_row(table: Ints, row: int, other_table: Ints, other_row: int, extra: int) -> None:
-    """Lower a row to the other row plus `extra`, where that is less. The tables are as for `widest_gap`."""
-    table[row] = np.minimum(table[row], other_table[other_row].astype(np.int32) + extra)
+def lower_row(table: Ints, row: int, other_table: Ints, other_row: int, extra: int) -> bool:
+    """Lower a row to the other row plus `extra`, and say whether any lane fell. The tables are as for `widest_gap`."""
+    old = table[row].copy()
+    table[row] = np.minimum(old, other_table[other_row].astype(np.int32) + int(extra))
+    return bool((table[row] < old).any())
+
+
+@subkernel
+def raise_row(table: Ints, row: int, other_table: Ints, other_row: int, less: int) -> None:
+    """Raise a row to the other row minus `less`, where that is more. The tables are as for `widest_gap`."""
+    table[row] = np.maximum(table[row], other_table[other_row].astype(np.int32) - less)

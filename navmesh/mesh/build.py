@@ -1,6 +1,7 @@
 """From a tile's triangles to the arrays that kernels read."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -66,12 +67,13 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
         **dict.fromkeys(("generation", "pins"), zeros),
     )
     _derive_topology(mesh, np.empty(count, np.int32), np.zeros(count, np.int32))
-    mesh.base_island = mesh.island
     return mesh
 
 
 class BuiltTile:
     """A tile's triangles in its own coordinates, with all that is derived from them. It never changes."""
+
+    landmarks: Any = None  # a large one is given its `TileLandmarks` as it is built
 
     def __init__(self, data: TileData, is_flat: bool) -> None:
         self.mesh = build_mesh(data, is_flat)

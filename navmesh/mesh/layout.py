@@ -32,7 +32,6 @@ TILE = np.dtype(
 
 class Layout(Bundle):
     is_plain: bool = scalar(bool)  # there is only the fixed surface, and its coordinates are the world's
-    stamp: int = scalar(int)  # rises when tiles or their landmarks change
     tile_of: Ints = column(np.int32)  # by base triangle
     tiles: Records = column(TILE)
     surface_of: Ints = column(np.int32)  # by tile

@@ -7,6 +7,8 @@ too. Live triangles always join edge to edge, and many slots are dead.
 Coordinates are local to each triangle's surface: see layout.py.
 """
 
+from typing import Any
+
 import numpy as np
 
 from navmesh.kernels import Bundle, column, part, scalar
@@ -14,8 +16,6 @@ from navmesh.kernels.vectors import LANES
 from navmesh.mesh.cells import Cells
 from navmesh.mesh.layout import Layout
 from navmesh.support.arrays import Bools, Floats, Ints, Records
-
-LANDMARKS = LANES
 
 # One direction of a link, or the part of a wide link that joins one pair of triangles.
 CONNECTION = np.dtype(
@@ -49,7 +49,6 @@ class Mesh(Bundle):
     twin: Ints = column(np.int32)
     vertex: Ints = column(np.int32)  # one corner of the fan; regions that only touch share no vertex
     on_wall: Bools = column(np.bool_)
-    landmark_row: Ints = column(np.int32)  # empty in a mesh without landmarks until it is edited
 
     # By triangle slot.
     alive: Bools = column(np.bool_)
@@ -68,7 +67,6 @@ class Mesh(Bundle):
     source: Ints = column(np.int32)
     next_split: Ints = column(np.int32)  # of a source: its first split
     polygon: Ints = column(np.int32)
-    base_island: Ints = column(np.int32)  # no walk joins different ones, and equal ones share their landmarks
 
     # The tiles' trees of boxes, and the triangle at each leaf. See index.py.
     boxes: Ints = column(np.int16, 4, LANES)
@@ -80,14 +78,11 @@ class Mesh(Bundle):
     detail_xy: Floats = column(np.complex128, 3)
     detail_height: Floats = column(np.float64, 3)
 
-    # Walking distances from each landmark, in steps of `landmark_unit`. A small mesh has none.
-    landmarks: Ints = column(np.int16, LANDMARKS)
-    landmark_unit: float = scalar(float)
-
     connections: Records = column(CONNECTION)  # of active links only
 
     # For Python only.
     base: "Mesh | None" = None  # the same without its cuts
+    guides: Any = None  # what has been measured in advance to steer searches; see paths/guides.py
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 
     def shallow_copy(self) -> "Mesh":
@@ -97,6 +92,6 @@ class Mesh(Bundle):
         return copy
 
 
-CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall", "landmark_row")
+CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall")
 SLOT_COLUMNS = ("alive", "area", "island", "parent", "generation", "pins")
 SLOT_LINK_COLUMNS = ("first_piece", "next_piece", "first_connection", "outlet")  # these start as NONE

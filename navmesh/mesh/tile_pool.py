@@ -25,7 +25,7 @@ from navmesh.support.arrays import Floats, Ints
 
 MAX_SLOTS = 2**26
 _LEAST_SPARE = 512
-_BASE_COLUMNS = ("source", "polygon", "base_island", "indexed", "detail_start", "detail_stop")
+_BASE_COLUMNS = ("source", "polygon", "indexed", "detail_start", "detail_stop")
 _UNCUT_COLUMNS = ("twin", "alive", "first_piece", "next_piece")  # all that a tiled base mesh has of its own
 
 
@@ -159,10 +159,6 @@ class TilePool:
         mesh.boxes, mesh.detail_xy, mesh.detail_height = (
             array.copy() for array in (mesh.boxes, mesh.detail_xy, mesh.detail_height)
         )
-        # Slots will change hands, so corners can no longer share a vertex's landmarks.
-        if len(mesh.landmarks):
-            mesh.landmarks = mesh.landmarks[mesh.landmark_row]
-        mesh.landmark_row = np.arange(len(mesh.twin), dtype=np.int32)
         self._seams.tile_twin = built.twin
         self._resize(len(mesh.alive))
         if self.placed:
@@ -251,16 +247,11 @@ class TilePool:
         if self.mesh is self.base:
             self.mesh = self.base.shallow_copy()
             self.mesh.base, self.mesh.cells = self.base, Cells()
-        mesh, rows = self.mesh, len(self.mesh.landmarks)
+        mesh = self.mesh
         mesh.resize(3 * slots, *CORNER_COLUMNS)
         mesh.resize(slots, *SLOT_COLUMNS)
         mesh.resize(slots, *SLOT_LINK_COLUMNS, fill=NONE)
         mesh.twin[3 * old :] = WALL
-        mesh.landmark_row[3 * old :] = np.arange(3 * (slots - old)) + (
-            rows if self.base.is_as_built else 3 * old
-        )
-        if rows:
-            mesh.resize(rows + 3 * (slots - old), "landmarks")
         mesh.cells.resize(slots, "root", "cell_of", fill=NONE)
         self.slots.fit(slots)
         if not self.base.is_as_built:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge
-from navmesh.geometry.plane import cross, dot, lesser, nearest_on_segment, norm
+from navmesh.geometry.plane import cross, dot, lesser, nearest_on_segment, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.layout import surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
@@ -33,6 +33,11 @@ def edge_toward(mesh: Mesh, triangle: int, neighbour: int) -> int:
         if 0 <= mesh.twin[edge] - 3 * neighbour < 3:
             return edge
     return NONE
+
+
+@hot_subkernel
+def middle_of(mesh: Mesh, triangle: int) -> complex:
+    return scaled(mesh.xy[3 * triangle] + mesh.xy[3 * triangle + 1] + mesh.xy[3 * triangle + 2], 1 / 3)
 
 
 @subkernel

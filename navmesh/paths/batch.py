@@ -29,6 +29,9 @@ START_OFF_MESH = 4
 GOAL_OFF_MESH = 5
 NO_ROOM_AT_START = 6
 NO_WAY = 7  # to any goal of a field
+TOO_FAR = (
+    -1
+)  # beyond `max_cost`. Saved crowds hold the other numbers, and paths from START_OFF_MESH on are invalid
 
 # Columns of `summary`, and of `tags`.
 OUTCOME, LENGTH, COST, EXPANDED, CORNER_STOP, STEP_STOP = range(6)
@@ -44,22 +47,27 @@ class PathBatch(Bundle):
         np.int32
     )  # optional, in place of the surfaces: every goal is on the mesh already
     snap_distance: float = scalar(float)
+    max_cost: float = scalar(float)
     done: int = scalar(int)
     is_full: bool = scalar(bool)
+    is_paused: bool = scalar(bool)  # stop before the next query
 
     summary: Floats = column(np.float64, 6)
     corners: Floats = column(np.float64, 3)  # of all paths in turn, each local to its surface
     # By corner: its base triangle, its place in its path's corridor, and the link taken from it or NONE.
     tags: Ints = column(np.int32, 3)
+    tolls: Floats = column(np.float64)  # by corner: the cost of that link
     corner_count: int = scalar(int)
     corridor: Ints = column(np.int32)
     step_count: int = scalar(int)
     cost: float = scalar(float)  # of the path in the making
 
     @staticmethod
-    def of(ends: Floats, snap_distance: float) -> "PathBatch":
-        batch = PathBatch(ends=ends, snap_distance=snap_distance, summary=np.zeros((len(ends), 6)))
-        batch.renew(8 * len(ends) + 64, "corners", "tags")
+    def of(ends: Floats, snap_distance: float, max_cost: float = math.inf) -> "PathBatch":
+        batch = PathBatch(
+            ends=ends, snap_distance=snap_distance, max_cost=max_cost, summary=np.zeros((len(ends), 6))
+        )
+        batch.renew(8 * len(ends) + 64, "corners", "tags", "tolls")
         batch.renew(64 * len(ends) + 512, "corridor")
         return batch
 
@@ -68,19 +76,30 @@ class PathBatch(Bundle):
         self.done, self.is_full = 0, False
         solve(*arguments, self)
         while self.is_full:
-            if self.corner_count > len(self.corners):
-                self.resize(2 * self.corner_count, "corners", "tags")
-            if self.step_count > len(self.corridor):
-                self.resize(2 * self.step_count, "corridor")
-            self.is_full = False
+            self.make_room()
             solve(*arguments, self)
+
+    def make_room(self) -> None:
+        """Grow the arrays that the answer at hand has outgrown."""
+        if self.corner_count > len(self.corners):
+            self.resize(2 * self.corner_count, "corners", "tags", "tolls")
+        if self.step_count > len(self.corridor):
+            self.resize(2 * self.step_count, "corridor")
+        self.is_full = False
 
 
 @subkernel
 def begin_query(scratch: Scratch, batch: PathBatch) -> None:
     """Start the answer to query `batch.done` afresh."""
+    erase_path(batch)
+    scratch.ends.expanded = 0
+
+
+@subkernel
+def erase_path(batch: PathBatch) -> None:
+    """Forget what has been written of the path at hand."""
     batch.corner_count, batch.step_count = stops_before(batch, batch.done)
-    batch.cost, scratch.pool.expanded = 0.0, 0
+    batch.cost = 0.0
 
 
 @subkernel
@@ -116,9 +135,11 @@ def _add_corner_at(
 @subkernel
 def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> None:
     """Say that the path leaves its last corner by a link, and pay for it."""
-    batch.cost += connection_cost(filter, mesh.connections[connection])
+    toll = connection_cost(filter, mesh.connections[connection])
+    batch.cost += toll
     if batch.corner_count <= len(batch.corners):
         batch.tags[batch.corner_count - 1, LINK] = mesh.connections[connection].link
+        batch.tolls[batch.corner_count - 1] = toll
 
 
 @subkernel
@@ -172,7 +193,7 @@ def finish_query(scratch: Scratch, batch: PathBatch) -> None:
         )
     if scratch.ends.outcome >= START_OFF_MESH:
         length = batch.cost = math.inf
-    summary[query, OUTCOME], summary[query, EXPANDED] = scratch.ends.outcome, scratch.pool.expanded
+    summary[query, OUTCOME], summary[query, EXPANDED] = scratch.ends.outcome, scratch.ends.expanded
     summary[query, LENGTH], summary[query, COST] = length, batch.cost
     summary[query, CORNER_STOP], summary[query, STEP_STOP] = batch.corner_count, batch.step_count
     batch.done += 1

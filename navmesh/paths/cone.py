@@ -6,9 +6,45 @@ the last corner it turned, and the two vertices that limit its view from there, 
 
 from typing import NamedTuple
 
+import numpy as np
+
 from navmesh.geometry.plane import cross, norm
-from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.support.arrays import Records
+from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.heap import Heap
+from navmesh.support.arrays import Ints, Records
+
+# A way into a triangle. It is straight from `root`, between the rays through `left` and `right`.
+NODE = np.dtype(
+    [
+        ("root", np.complex128),
+        ("left", np.complex128),
+        ("right", np.complex128),
+        ("cost", np.float64),  # from the start to the root
+        ("key", np.int32),  # two nodes with one key are rivals
+        ("parent", np.int32),
+        ("triangle", np.int32),
+        ("entry", np.int32),  # the half-edge of `triangle` that it came in by, or NONE
+        ("via", np.int32),  # the half-edge by which it left the parent; with no entry, the connection
+    ],
+    align=True,
+)
+
+
+class NodePool(Bundle):
+    """Room for a node on every half-edge and connection. Pages that no search touches cost nothing."""
+
+    nodes: Records = column(NODE)
+    count: int = scalar(int)
+    by_key: Ints = column(np.int32)
+    heap: Heap = part(Heap)
+    way: Ints = column(np.int32)  # the nodes of the way that was found and is still to be read, last first
+    way_size: int = scalar(int)
+
+    def fit(self, mesh: Mesh) -> None:
+        keys = len(mesh.twin) + len(mesh.connections) + 4
+        self.at_least(keys, "nodes", "by_key", "way")
+        self.heap.at_least(keys, "priority", "item", "place")
 
 
 class Cone(NamedTuple):

@@ -1,7 +1,8 @@
 """The loop that every path method shares: put a query's ends on the mesh, search, and keep the answer.
 
 A method is a subkernel `find_path(mesh, filter, scratch, memory, batch)`, where `memory` is whatever else it needs.
-It writes the path between `scratch.ends` to the batch and returns True, or returns False to stop the batch there.
+It writes the path between `scratch.ends` to the batch and returns FOUND. If it returns NOT_FOUND, the goal is moved to
+where it can be reached, and the method is asked again. HALTED stops the batch there.
 
 An end on a wall or a cost border lies in several sectors (sectors.py). Each pair of sectors is then searched.
 """
@@ -24,13 +25,16 @@ from navmesh.paths.batch import (
     MASKED_OFF,
     OTHER_ISLAND,
     START_OFF_MESH,
+    TOO_FAR,
     PathBatch,
     begin_query,
     corner_in_world,
+    erase_path,
     finish_query,
     has_overflowed,
     stops_before,
 )
+from navmesh.paths.max_cost import cut_short, head_for_goal
 from navmesh.query.filters import Filter
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
@@ -38,7 +42,8 @@ from navmesh.query.sectors import list_sectors
 from navmesh.query.snap import ANYWHERE, SEEN_ISLANDS, SEEN_TRIANGLES, Place, nearest, snap, snap_on
 from navmesh.support.arrays import Records
 
-Method = Callable[[Mesh, Filter, Scratch, Any, PathBatch], bool]
+Method = Callable[[Mesh, Filter, Scratch, Any, PathBatch], int]
+FOUND, NOT_FOUND, HALTED = range(3)
 
 NOWHERE = -2  # as a start's triangle: the query is not to be searched
 
@@ -57,14 +62,8 @@ def answer_queries(
         if has_choice and not _search_other_sectors(find_path, mesh, filter, scratch, memory, batch):
             return
         finish_query(scratch, batch)
-
-
-@subkernel
-def settle_for_nearest(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-    """After a search that the mask defeated: move the goal to the nearest point that can be reached."""
-    mark_triangles(mesh, filter, scratch, scratch.ends.start_triangle, NONE)
-    if _move_goal(mesh, filter, scratch, batch, SEEN_TRIANGLES) and scratch.ends.outcome == COMPLETE:
-        scratch.ends.outcome = MASKED_OFF
+        if batch.is_paused:
+            return
 
 
 @subkernel
@@ -94,7 +93,35 @@ def _search_between(
     scratch.ends.outcome = _place_ends(mesh, filter, scratch, batch, start_sector)
     if scratch.ends.outcome >= START_OFF_MESH:
         return True
-    return find_path(mesh, filter, scratch, memory, batch) and not has_overflowed(batch)
+    scratch.ends.max_cost, verdict = batch.max_cost, NOT_FOUND
+    for attempt in range(3):
+        verdict = find_path(mesh, filter, scratch, memory, batch)
+        if verdict != NOT_FOUND:
+            break
+        erase_path(batch)
+        _settle(mesh, filter, scratch, batch, attempt > 0)
+    if verdict == HALTED or has_overflowed(batch):
+        return False
+    if batch.cost > batch.max_cost:
+        cut_short(mesh, filter, scratch, batch)
+    return not has_overflowed(batch)
+
+
+@subkernel
+def _settle(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, is_last_resort: bool) -> None:
+    """After a search that `max_cost` or the mask defeated: move the goal to the nearest point that can be reached."""
+    ends, has_moved = scratch.ends, True
+    has_limit, ends.max_cost = ends.max_cost < math.inf, math.inf
+    if has_limit and head_for_goal(mesh, filter, scratch, batch.max_cost):
+        ends.outcome = TOO_FAR if ends.outcome == COMPLETE else ends.outcome
+        return
+    if is_last_resort:  # the start was given on forbidden ground
+        ends.goal, ends.goal_triangle = ends.start, ends.start_triangle
+    else:
+        mark_triangles(mesh, filter, scratch, ends.start_triangle, NONE)
+        has_moved = _move_goal(mesh, filter, scratch, batch, SEEN_TRIANGLES)
+    if has_moved and ends.outcome == COMPLETE:
+        ends.outcome = MASKED_OFF
 
 
 @subkernel

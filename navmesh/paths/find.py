@@ -1,13 +1,33 @@
-"""Choosing the solver for a method, and giving it a batch."""
+"""Finding paths. Every query is snapped to the mesh (ends.py), searched, and straightened.
 
+The default method guesses, and then proves. A quick search finds a way, which is straightened. A search with true
+lower bounds then looks only for a way that is over 5% cheaper. Nearly always it ends at once, and if it does find one,
+that is the answer. Each kind of ground has a kernel of its own, so that only what is used compiles.
+"""
+
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, get_args
 
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm
+from navmesh.geometry.tolerances import RELATIVE
+from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.paths.approximate import solve_astar, solve_unity
-from navmesh.paths.batch import PathBatch
-from navmesh.query.filters import Filter
+from navmesh.paths import astar, overlay, wavefronts
+from navmesh.paths.batch import PathBatch, add_leg, erase_path
+from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries
+from navmesh.paths.funnel import corridor_length, funnel, pull_taut
+from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from
+from navmesh.paths.memory import PathMemory
+from navmesh.paths.polyanya import intervals, legs
+from navmesh.paths.refraction import as_corridor, refract
+from navmesh.paths.walking import leg_cost
+from navmesh.query.filters import ANY_COST, Filter, connection_cost, cost_of
+from navmesh.query.ray import can_see
 from navmesh.query.runner import run_batch
+from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats
 
@@ -15,25 +35,24 @@ Method = Literal["astar", "unity", "shortest"]
 METHODS: tuple[Method, ...] = get_args(Method)
 Solver = Callable[[Mesh, Filter, Workspace, PathBatch], None]
 
+# How many times the cheapest a path may cost. The finest tolerance can add to these, and stays within 5% and 1%.
+ASTAR_STRETCH, SHORTEST_STRETCH = 1.0489, 1.0089
+TOLERANCES = 0.04, 0.007, 0.001  # of the wavefronts, in the order that they are tried
+PROOF_TOLERANCE = 0.2  # a front seldom falls short by much of its tolerance, and a proof needs no path
+_MOST_UNGUIDED_NODES = 600.0  # that A* makes without landmarks, before the overlay takes over
+_PLAIN_STEPS = 30.0  # that interval search takes before it places the goal closely among the landmarks
 _CHUNK_SIZES = 1, 1024
 
 
 def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
-    """`prepared` is what `prepare()` made for the mesh as it stands, or None."""
+    """What answers a batch. `prepared` is what `prepare()` made for the mesh as it stands, or None."""
     if filter.clearance > 0:
         from navmesh.paths.clearance import clearance_solver
 
         return clearance_solver(method)
-    return point_solver(method, prepared)
-
-
-def point_solver(method: str, prepared: Any) -> Solver:
-    """The solver for an agent no wider than the mesh's own."""
-    if method == "shortest":
-        from navmesh.paths.shortest import shortest_solver
-
-        return shortest_solver(prepared)
-    return solve_astar if method == "astar" else solve_unity
+    if method == "shortest" and prepared is not None:
+        return partial(_solve_prepared, prepared)
+    return POINT_SOLVERS[method]
 
 
 def solve_all(
@@ -42,14 +61,227 @@ def solve_all(
     filter: Filter,
     workspace: Workspace,
     ends: Floats,
-    snap_distance: float,
+    limits: tuple[float, float],
     workers: int,
 ) -> list[PathBatch]:
-    """Answer (n, 6) queries in batches of equal size."""
+    """Answer (n, 6) queries in batches of equal size. `limits` are the snap distance and the most that a path costs."""
 
     def answer(own: Workspace, first: int, stop: int) -> PathBatch:
-        batch = PathBatch.of(ends[first:stop], snap_distance)
+        batch = PathBatch.of(ends[first:stop], *limits)
         solve(mesh, filter, own, batch)
         return batch
 
     return run_batch(answer, len(ends), mesh, workspace, workers, _CHUNK_SIZES)
+
+
+def _solve_prepared(
+    prepared: Any, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch
+) -> None:
+    if not prepared.answer(mesh, filter, workspace, batch):
+        POINT_SOLVERS["shortest"](mesh, filter, workspace, batch)
+
+
+def solve_with(
+    kernels: tuple[Any, Any],
+    stretch: float,
+    mesh: Mesh,
+    filter: Filter,
+    workspace: Workspace,
+    batch: PathBatch,
+) -> None:
+    """Answer a batch by the first kernel over ground of one cost, and by the second over unequal costs."""
+    memory = workspace.extra(PathMemory)
+    memory.stretch = stretch
+    batch.run(_call, kernels[not filter.is_uniform], mesh, filter, workspace.scratch, memory)
+
+
+def _call(
+    answer: Any, mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> None:
+    memory.fit(mesh, filter, scratch)
+    answer(mesh, filter, scratch, memory, batch)
+    if batch.is_paused:
+        memory.resume(mesh, filter, scratch, batch)
+
+
+@kernel
+def _over_even_ground(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> None:
+    answer_queries(_find_over_even_ground, mesh, filter, scratch, memory, batch)
+
+
+@kernel
+def _over_unequal_costs(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> None:
+    answer_queries(_find_over_unequal_costs, mesh, filter, scratch, memory, batch)
+
+
+@kernel
+def _as_unity(mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch) -> None:
+    answer_queries(_find_as_unity, mesh, filter, scratch, memory, batch)
+
+
+EVEN_OR_UNEQUAL = _over_even_ground, _over_unequal_costs
+POINT_SOLVERS: dict[str, Solver] = {
+    "astar": partial(solve_with, EVEN_OR_UNEQUAL, ASTAR_STRETCH),
+    "shortest": partial(solve_with, EVEN_OR_UNEQUAL, SHORTEST_STRETCH),
+    "unity": partial(solve_with, (_as_unity, _as_unity), math.inf),
+}
+
+
+@subkernel
+def _find_over_even_ground(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> int:
+    ends, heuristic = scratch.ends, memory.heuristic
+    aim(heuristic, scratch)
+    if _add_straight_path(mesh, filter, scratch, memory, batch):
+        return FOUND
+
+    # Guess, unless a shortcut is likely to beat any walk: the quick search is blind to them.
+    has_guess = memory.stretch >= ASTAR_STRETCH and heuristic.shortcut_floor >= norm(ends.goal - ends.start)
+    if has_guess:
+        if astar.find_way(mesh, filter, scratch, memory.astar, False, _MOST_UNGUIDED_NODES):
+            while astar.next_leg(mesh, filter, scratch, memory.astar.pool):
+                add_leg(
+                    mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
+                )
+        elif not memory.astar.has_given_up:
+            return NOT_FOUND
+        elif overlay.find_way(mesh, filter, scratch, memory.overlay):
+            while overlay.next_leg(mesh, filter, scratch, memory.overlay, memory.leg):
+                as_corridor(scratch, memory.leg)
+                add_leg(
+                    mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
+                )
+        else:
+            has_guess = False
+        if memory.overlay.is_full:
+            return _verdict(memory, batch, False)
+        has_guess = has_guess and batch.cost <= ends.max_cost
+
+    # Prove it, or find the shortest way.
+    cutoff = batch.cost / memory.stretch if has_guess else ends.max_cost * (1 + RELATIVE) + mesh.touch
+    if has_guess and _is_proved_at_start(mesh, filter, scratch, memory, cutoff):
+        return _verdict(memory, batch, True)
+    if intervals.find_shortest(
+        mesh, filter, scratch, memory.visibility, memory.intervals, cutoff, _PLAIN_STEPS
+    ):
+        erase_path(batch)
+        while legs.next_leg(mesh, filter, scratch, memory.intervals):
+            add_leg(mesh, filter, scratch, batch, filter.cheapest * corridor_length(scratch))
+        return _verdict(memory, batch, True)
+    return _verdict(memory, batch, has_guess)
+
+
+@subkernel
+def _find_over_unequal_costs(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> int:
+    ends, heuristic, fronts, leg = scratch.ends, memory.heuristic, memory.fronts, memory.leg
+    aim(heuristic, scratch)
+    if _add_straight_path(mesh, filter, scratch, memory, batch):
+        return FOUND
+
+    # Guess, and try to prove it with the landmarks.
+    has_guess = memory.stretch >= ASTAR_STRETCH and norm(ends.goal - ends.start) >= memory.nearest_guessed
+    has_guess = has_guess and not memory.is_small and overlay.find_way(mesh, filter, scratch, memory.overlay)
+    while has_guess and overlay.next_leg(mesh, filter, scratch, memory.overlay, leg):
+        add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
+    if memory.overlay.is_full:
+        return _verdict(memory, batch, False)
+    has_guess = has_guess and batch.cost <= ends.max_cost
+    cutoff = batch.cost / memory.stretch if has_guess else ends.max_cost * (1 + RELATIVE) + mesh.touch
+    if has_guess and _is_proved_at_start(mesh, filter, scratch, memory, cutoff):
+        return _verdict(memory, batch, True)
+    if (
+        has_guess
+        and heuristic.uses_landmarks
+        and not wavefronts.find_cheapest(
+            wavefronts.offer, None, mesh, filter, scratch, fronts, cutoff, PROOF_TOLERANCE
+        )
+    ):
+        return _verdict(memory, batch, True)
+
+    # The way that wavefronts find depends on what steers them, so from here on the landmarks must not.
+    aim(heuristic, scratch)
+    for tolerance in TOLERANCES:
+        if not wavefronts.find_cheapest(
+            wavefronts.offer, None, mesh, filter, scratch, fronts, cutoff, tolerance
+        ):
+            break
+        cost = 0.0
+        while wavefronts.next_leg(mesh, scratch, fronts, leg):
+            cost += refract(mesh, filter, scratch, leg)
+            if scratch.corridor.connection != NONE:
+                cost += connection_cost(filter, mesh.connections[scratch.corridor.connection])
+        is_last = tolerance == TOLERANCES[2]
+        if (cost < cutoff or (is_last and not has_guess)) and (
+            cost <= memory.stretch * fronts.best or is_last
+        ):
+            erase_path(batch)
+            while wavefronts.next_leg(mesh, scratch, fronts, leg):
+                add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
+            return _verdict(memory, batch, True)
+    return _verdict(memory, batch, has_guess)
+
+
+@subkernel
+def _find_as_unity(mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch) -> int:
+    if not astar.find_way(mesh, filter, scratch, memory.astar, True, math.inf):
+        return NOT_FOUND
+    while astar.next_leg(mesh, filter, scratch, memory.astar.pool):
+        length = funnel(mesh, scratch)
+        cost = filter.cheapest * length if filter.is_uniform else leg_cost(mesh, filter, scratch)
+        add_leg(mesh, filter, scratch, batch, cost)
+    return FOUND
+
+
+@subkernel
+def _add_straight_path(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> bool:
+    """Answer with the straight way, if it is all on the cheapest ground and no shortcut can beat it."""
+    ends, corridor, rate = scratch.ends, scratch.corridor, filter.cheapest
+    length = norm(ends.goal - ends.start)
+    if not (
+        length <= memory.heuristic.shortcut_floor
+        and rate * length <= ends.max_cost
+        and cost_of(mesh, filter, ends.start_triangle) == rate == cost_of(mesh, filter, ends.goal_triangle)
+        and can_see(
+            mesh, filter, scratch, ends.start_triangle, ends.start, ends.goal_triangle, ends.goal, rate
+        )
+    ):
+        return False
+    corridor.size, corridor.connection = scratch.trail.size, NONE
+    for step in range(corridor.size):
+        corridor.triangles[step] = scratch.trail.triangles[step]
+    corridor.start, corridor.end, corridor.corner_count = ends.start, ends.goal, 2
+    corridor.corners[0], corridor.corners[1] = ends.start, ends.goal
+    corridor.corner_steps[0], corridor.corner_steps[1] = 0, corridor.size - 1
+    add_leg(mesh, filter, scratch, batch, rate * length)
+    return True
+
+
+@subkernel
+def _is_proved_at_start(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, cutoff: float
+) -> bool:
+    """Whether the bounds at the start show, with no search, that no way costs less than `cutoff`."""
+    ends, heuristic = scratch.ends, memory.heuristic
+    if filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0) >= cutoff:
+        return True
+    if heuristic.uses_landmarks:
+        return False
+    aim_by_landmarks(mesh, heuristic, ends.goal_triangle)
+    return filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0) >= cutoff
+
+
+@subkernel
+def _verdict(memory: PathMemory, batch: PathBatch, is_found: bool) -> int:
+    """End a search. The batch pauses if there is work to report, and halts if a search ran out of memory."""
+    is_full = memory.intervals.is_full or memory.fronts.is_full or memory.overlay.is_full
+    batch.is_paused = is_full or memory.heuristic.work >= memory.most_work
+    return HALTED if is_full else FOUND if is_found else NOT_FOUND

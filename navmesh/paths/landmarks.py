@@ -1,144 +1,101 @@
-"""Walking distances from a few far-flung landmarks, which bound the distance between any two places.
+"""The costs of reaching every vertex from a few far-flung landmarks, which bound the cost between any two places.
 
-If a is 90 from a landmark and b is 20 from it, a is at least 70 from b. Unlike the straight line, that
-knows about walls. The distances are close to exact but are not true bounds, so only "astar" uses them.
+If a is 90 from a landmark and b is 20 from it, a is at least 70 from b. Unlike the straight line, that knows about
+walls, roads and links. The costs are measured on the ground without its obstacles, and with every link two-way. Ways
+only get dearer from there, so the bounds are true whatever is carved, and however wide the walker is.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import clamp, dot, norm, segment_distance
-from navmesh.kernels import kernel, subkernel
-from navmesh.kernels.vectors import widest_gap
-from navmesh.mesh.heights import weights
-from navmesh.mesh.pool import LANDMARKS, Mesh
-from navmesh.paths.cone import cone_of, cost_to, keep_cone, open_cone, through_portal
-from navmesh.query.heap import pop, push
-from navmesh.query.scratch import Scratch
-from navmesh.support.arrays import (
-    Float64s,
-    Floats,
-    Int64s,
-    Ints,
-)
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
+from navmesh.geometry.plane import cross, lerp
+from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
+from navmesh.kernels.vectors import LANES
+from navmesh.mesh.pool import CONNECTION, Mesh
+from navmesh.mesh.topology import contains, contains_exactly, middle_of
+from navmesh.support.arrays import Floats, Ints, Records
 
-MIN_TRIANGLES = 1000  # below this, a search is quick without them
-LARGEST = 32000  # in a table of 16-bit distances
-_WORTHWHILE = 1e-3  # a second cone must be this much nearer
+LANDMARKS = LANES
+LARGEST = 32000  # in a table of 16-bit distances. Capping them keeps their differences true bounds
+_INWARD = 1e-3  # of the way to a triangle's middle
 
 
-def number_vertices(mesh: Mesh) -> Ints:
-    """Give each base vertex a row of the landmark table, and return one corner for each row."""
-    is_first = mesh.vertex == np.arange(len(mesh.vertex))
-    mesh.landmark_row = (np.cumsum(is_first, dtype=np.int32) - 1)[mesh.vertex]
-    return np.flatnonzero(is_first)
+class Ground(NamedTuple):
+    """A mesh without obstacles."""
+
+    mesh: Mesh
+    sources: Ints | None  # by slot: the pool's source that it is part of. None if it is the pool's own base
 
 
-def add_landmarks(mesh: Mesh) -> None:
-    """Fill the table of an unedited mesh. Each island has landmarks of its own, in the same columns."""
-    if mesh.base_count < MIN_TRIANGLES:
-        return
-    corners = number_vertices(mesh)
-    scratch = Scratch()
-    scratch.fit(mesh)
-    distances, nearest = np.full((LANDMARKS, len(corners)), np.inf), None
-    for row in distances:
-        _measure(mesh, scratch, next_landmarks(mesh, corners, nearest), row, np.full(len(mesh.twin), np.inf))
-        nearest = row if nearest is None else np.minimum(nearest, row)
-    if np.isfinite(distances).all():
-        mesh.landmark_unit = distances.max() / LARGEST
-        mesh.landmarks = np.rint(distances.T / mesh.landmark_unit)
+class Landmarks(Bundle):
+    """A table and the ground that it was measured on. Its costs are in lengths on the cheapest ground."""
+
+    distances: Ints = column(np.int16, LANDMARKS)  # by vertex, in steps of `unit`
+    unit: float = scalar(float)
+    number: int = scalar(int)  # no two tables have the same
+    tolerance: float = scalar(float)  # the share by which they may fall short of the true costs
+    rate: Floats = column(np.float64)  # by area
+    links: Records = column(
+        CONNECTION
+    )  # that it knows, by key, from source to source, with the toll for a length
+
+    ground: Mesh = part(Mesh)  # it has only `xy`, `twin`, `area`, and in `vertex` each corner's row
+    # These three are empty if the ground is the pool's base.
+    sources: Ints = column(np.int32)
+    piece_of: Ints = column(np.int32)  # by source: one of its triangles
+    hints: Ints = column(
+        np.int32
+    )  # where `locate` last ended. Threads may race to write, since any hint will do
 
 
-def next_landmarks(mesh: Mesh, corners: Ints, nearest: Floats | None, on_walls: bool = False) -> Ints:
+def number_vertices(mesh: Mesh) -> tuple[Ints, Ints]:
+    """Give each live vertex a row. Returns the row of each corner, and one corner for each row."""
+    is_first = (mesh.vertex == np.arange(len(mesh.vertex))) & mesh.alive.repeat(3)
+    return (np.cumsum(is_first, dtype=np.int32) - 1)[mesh.vertex], np.flatnonzero(is_first)
+
+
+def farthest_corners(xy: Floats, corners: Ints, islands: Ints, nearest: Floats | None) -> Ints:
     """Of each island's corners, the one farthest from its `nearest` landmark, or at first from the mesh's middle."""
-    remoteness = np.abs(mesh.xy[corners] - mesh.xy[corners].mean()) if nearest is None else nearest
-    remoteness = np.where(mesh.on_wall[corners], remoteness, -1.0) if on_walls else remoteness
-    islands = mesh.island[corners // 3]
+    remoteness = np.abs(xy[corners] - xy[corners].mean()) if nearest is None else nearest
     most = np.zeros(islands.max() + 1)
     np.maximum.at(most, islands, remoteness)
     rows = np.flatnonzero(remoteness == most[islands])
     return corners[rows[np.unique(islands[rows], return_index=True)[1]]]
 
 
-@kernel
-def _measure(mesh: Mesh, scratch: Scratch, sources: Int64s, distance: Float64s, passed: Float64s) -> None:
-    """Spread cones from the sources, nearest portal first, and note the distance of each vertex.
-
-    One cone seldom serves all of a long portal, so another may follow if it is nearer to either end.
-    `passed` holds, by half-edge, how near to its start the best so far has been.
-    """
-    scratch.heap.size = spare = 0
-    for count in range(len(sources)):
-        node = scratch.pool.nodes[count]
-        open_cone(node, mesh.xy[sources[count]], 0.0)
-        node.triangle, node.entry = triangle_of(sources[count]), NONE
-        push(scratch.heap, count, 0.0)
-    count = len(sources)
-    while scratch.heap.size:
-        index = pop(scratch.heap)
-        node = scratch.pool.nodes[index]
-        is_better, first = node.entry == NONE, 3 * node.triangle
-        costs = (
-            cost_to(node, mesh.xy[first], 1.0),
-            cost_to(node, mesh.xy[first + 1], 1.0),
-            cost_to(node, mesh.xy[first + 2], 1.0),
-        )
-        for corner in range(first, first + 3):
-            cost, row = costs[corner - first], mesh.landmark_row[corner]
-            distance[row] = clamp(cost, 0.0, distance[row])
-            if node.entry != NONE and corner != previous_edge(node.entry):
-                end = corner if corner == node.entry else mesh.twin[node.entry]
-                if _beats(cost, passed[end]):
-                    passed[end], is_better = cost, True
-        for edge in range(first, first + 3 if is_better else first):
-            twin = mesh.twin[edge]
-            if twin == WALL or edge == node.entry or (spare == 0 and count == len(scratch.pool.nodes)):
-                continue
-            if not (
-                _beats(costs[edge - first], passed[edge])
-                | _beats(costs[next_edge(edge) - first], passed[twin])
-            ):
-                continue
-            slot = scratch.visited.stack[spare - 1] if spare else count
-            spare, count = (spare - 1, count) if spare else (0, count + 1)
-            child, left, right = scratch.pool.nodes[slot], mesh.xy[twin], mesh.xy[edge]
-            child.triangle, child.entry = triangle_of(twin), twin
-            keep_cone(child, through_portal(cone_of(node), left, right, 1.0))
-            push(scratch.heap, slot, child.cost + segment_distance(left, right, child.root))
-        scratch.visited.stack[spare] = index
-        spare += 1
+@hot_subkernel
+def locate(mesh: Mesh, landmarks: Landmarks, triangle: int, point: complex) -> int:
+    """The triangle of the landmarks' ground that holds a point of a live triangle, or NONE if rounding hides it."""
+    if len(landmarks.sources) == 0:
+        return mesh.parent[triangle]
+    return _walk_to(mesh, landmarks, triangle, point)
 
 
 @subkernel
-def _beats(cost: float, best: float) -> bool:
-    return cost < best * (1 - _WORTHWHILE)
-
-
-@subkernel
-def interpolate_row(mesh: Mesh, triangle: int, point: complex, table: Ints, row: int) -> float:
-    """Write the landmark distances of a point in `triangle` to a row of `table`.
-
-    Returns about how far they may be out: they are known only at the corners.
-    """
-    first = 3 * mesh.parent[triangle]
-    second, third = weights(mesh.xy[first], mesh.xy[first + 1], mesh.xy[first + 2], point)
-    a, b, c = mesh.landmark_row[first], mesh.landmark_row[first + 1], mesh.landmark_row[first + 2]
-    # Squared distances from a point blend exactly, but for a term that depends on the triangle alone.
-    sag, doubt = 0.0, math.inf
-    for corner, share in ((first, 1 - second - third), (first + 1, second), (first + 2, third)):
-        sag += share * dot(point - mesh.xy[corner], point - mesh.xy[corner]) / mesh.landmark_unit**2
-        doubt = clamp(norm(point - mesh.xy[corner]) / 2, 0.0, doubt)
-    for column in range(LANDMARKS):
-        at_a, at_b, at_c = mesh.landmarks[a, column], mesh.landmarks[b, column], mesh.landmarks[c, column]
-        square = (1 - second - third) * at_a * at_a + second * at_b * at_b + third * at_c * at_c - sag
-        table[row, column] = math.floor(clamp(math.sqrt(square), 0.0, 1.0 * LARGEST) + 0.5)
-    return doubt
-
-
-@subkernel
-def landmark_bound(mesh: Mesh, table: Ints, row: int, other_table: Ints, other_row: int) -> float:
-    """About the least walking distance between two places on one base island."""
-    return widest_gap(table, row, other_table, other_row) * mesh.landmark_unit
+def _walk_to(mesh: Mesh, landmarks: Landmarks, triangle: int, point: complex) -> int:
+    """A source is convex, so a straight walk from any piece of it stays on its floor."""
+    ground, source = landmarks.ground, mesh.source[mesh.parent[triangle]]
+    place = triangle & (len(landmarks.hints) - 1)
+    here = landmarks.hints[place]
+    if landmarks.sources[here] != source:
+        here = landmarks.piece_of[source]
+    if here == NONE or contains_exactly(ground, here, point):
+        return here
+    start, target = middle_of(ground, here), lerp(point, middle_of(mesh, triangle), _INWARD)
+    for _ in range(len(ground.area)):
+        if contains(ground, here, point):
+            landmarks.hints[place] = here
+            return here
+        leaving = NONE
+        for edge in range(3 * here, 3 * here + 3):
+            a, b = ground.xy[edge], ground.xy[next_edge(edge)]
+            if cross(target - start, a - start) <= 0 < cross(target - start, b - start):
+                leaving = edge
+        if leaving == NONE or ground.twin[leaving] == WALL:
+            break
+        here = triangle_of(ground.twin[leaving])
+        if landmarks.sources[here] != source:
+            break
+    return NONE

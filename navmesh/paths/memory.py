@@ -1,10 +1,109 @@
 """One thread's working memory for path queries."""
 
+import math
+import weakref
+from typing import Any
+
 import numpy as np
 
+from navmesh.kernels import Bundle, part, scalar
+from navmesh.mesh.pool import Mesh
+from navmesh.paths.astar import AStar
 from navmesh.paths.batch import PathBatch
+from navmesh.paths.clusters import MOST_TRIANGLES
+from navmesh.paths.guides import NO_LANDMARKS, NO_TILE_LANDMARKS
+from navmesh.paths.heuristic import Heuristic, LinkSurvey
+from navmesh.paths.landmarks import LARGEST
+from navmesh.paths.measuring import SLICE
+from navmesh.paths.overlay import Overlay
+from navmesh.paths.polyanya.memory import Search
+from navmesh.paths.polyanya.visibility import Visibility
+from navmesh.paths.refraction import Leg
+from navmesh.paths.wavefronts import Fronts
+from navmesh.query.filters import Filter
+from navmesh.query.scratch import Scratch
+
+_REPORTED_WORK = SLICE / 2  # searches tell the guides of their work once they have done this much
+_NOTABLE_SAVING = 0.005 * LARGEST  # by links that the landmarks do not know, in the steps of their table
 
 
-class PathMemory:
+class SingleQuery:
+    """A batch of one row, which spares a single call the cost of making one."""
+
     def __init__(self) -> None:
-        self.single = PathBatch.of(np.zeros((1, 6)), 0.0)
+        self.batch = PathBatch.of(np.zeros((1, 6)), 0.0)
+
+
+class PathMemory(Bundle):
+    stretch: float = scalar(float)  # how many times the cheapest a path may cost
+    nearest_guessed: float = scalar(float)  # a goal nearer than this gets no quick search over unequal costs
+    is_small: bool = scalar(bool)  # nor does a mesh that would fit in one cluster
+    most_work: float = scalar(float)  # a batch pauses once the heuristic has counted this much
+    heuristic: Heuristic = part(Heuristic)
+    astar: AStar = part(AStar)
+    overlay: Overlay = part(Overlay)
+    intervals: Search = part(Search)
+    visibility: Visibility = part(Visibility)
+    fronts: Fronts = part(Fronts)
+    leg: Leg = part(Leg)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.intervals.heuristic = self.fronts.heuristic = self.overlay.heuristic = self.heuristic
+        self._state: tuple[Any, ...] = ()
+        self._slots = self._connections = -1
+        self._surveys: weakref.WeakKeyDictionary[Filter, tuple[Any, Any, LinkSurvey]] = (
+            weakref.WeakKeyDictionary()
+        )
+
+    def fit(self, mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
+        """Get ready for queries on this mesh as it stands, with this filter."""
+        guides = mesh.guides
+        state = mesh, filter, mesh.version, guides and guides.version
+        if state == self._state:
+            return
+        if len(mesh.alive) > self._slots or len(mesh.connections) > self._connections:
+            self._slots, self._connections = len(mesh.alive), len(mesh.connections)
+            self.grow(mesh, scratch)
+        self.heuristic.work = min(
+            self.heuristic.work, _REPORTED_WORK
+        )  # what it counted while nobody listened
+        self.is_small = mesh.base_count <= MOST_TRIANGLES and np.count_nonzero(mesh.alive) <= MOST_TRIANGLES
+        self.astar.landmarks = guides.tile_landmarks if guides else NO_TILE_LANDMARKS
+        self.overlay.follow(mesh, filter)
+        landmarks = guides.landmarks_for(filter) if guides else NO_LANDMARKS
+        # The table of connections is a new array after each change.
+        connections, surveyed, links = self._surveys.get(filter, (None, None, None))
+        holds = connections is mesh.connections and surveyed is landmarks
+        if not (holds and links is self.heuristic.links):
+            self.heuristic.follow(mesh, filter, landmarks, links if holds else None)
+            self._surveys[filter] = mesh.connections, landmarks, self.heuristic.links
+        self._has_new_links = (
+            self.heuristic.links.saving > _NOTABLE_SAVING * landmarks.unit and not filter.clearance
+        )
+        is_worth_reporting = guides and (self._has_new_links or not guides.is_measured(filter))
+        self.most_work, self._state = _REPORTED_WORK if is_worth_reporting else math.inf, state
+
+    def grow(self, mesh: Mesh, scratch: Scratch) -> None:
+        """Make room for this mesh, and more of whatever the last search ran out of."""
+        self.astar.fit(mesh)
+        self.visibility.fit(mesh)
+        self.intervals.fit(mesh, scratch)
+        self.fronts.fit(mesh)
+        steps = max(len(self.fronts.fronts), len(self.leg.triangles))
+        if self.overlay.is_full:
+            has_room_for_clusters = (
+                len(self.overlay.clusters.cluster_of) >= len(mesh.alive) and not self.overlay.clusters.is_full
+            )
+            steps *= 2 if has_room_for_clusters else 1
+            self.overlay.grow(mesh)
+        self.leg.fit(scratch, steps)
+
+    def resume(self, mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
+        """Do what a batch has paused for, and have it go on if it has queries left."""
+        batch.is_paused, batch.is_full = False, batch.is_full or batch.done < len(batch.ends)
+        if self.intervals.is_full or self.fronts.is_full or self.overlay.is_full:
+            self.grow(mesh, scratch)
+        else:
+            work, self.heuristic.work = self.heuristic.work, 0
+            mesh.guides.measure_some(filter, work, self._has_new_links)

@@ -10,42 +10,9 @@ import numpy as np
 from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.mesh.index import room_for_sources
 from navmesh.mesh.layout import Layout
-from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.mesh.pool import Mesh
 from navmesh.query.heap import Heap
 from navmesh.support.arrays import Floats, Ints, Records
-
-# Links are weighed against each other in pairs. Past this many connections, plain distance is the quicker guide.
-MAX_SURVEYED = 400
-
-# A way into a triangle. It is straight from `root`, between the rays through `left` and `right`.
-NODE = np.dtype(
-    [
-        ("root", np.complex128),
-        ("left", np.complex128),
-        ("right", np.complex128),
-        ("cost", np.float64),  # from the start to the root
-        ("key", np.int32),  # two nodes with one key are rivals
-        ("parent", np.int32),
-        ("triangle", np.int32),
-        ("entry", np.int32),  # the half-edge of `triangle` that it came in by, or NONE
-        ("via", np.int32),  # the half-edge by which it left the parent; with no entry, the connection
-    ],
-    align=True,
-)
-
-# A place that the search steers for: the goal, or the entry of a link that may lead there sooner.
-TARGET = np.dtype(
-    [
-        ("xy", np.complex128),
-        ("rest", np.float64),  # a bound on the cost from here on
-        ("total", np.float64),  # a bound on the cost of a whole path through here
-        ("doubt", np.float64),  # how far its landmark distances may be out
-        ("triangle", np.int32),
-        ("island", np.int32),
-        ("row", np.int32),  # in `place_rows`
-    ],
-    align=True,
-)
 
 # Where an end was put on the mesh.
 SNAPPED = np.dtype([("xy", np.complex128), ("height", np.float64), ("triangle", np.int64)])
@@ -59,6 +26,8 @@ class Ends(Bundle):
     goal: complex = scalar(complex)
     goal_triangle: int = scalar(int)
     outcome: int = scalar(int)
+    max_cost: float = scalar(float)  # the search looks no further
+    expanded: int = scalar(int)  # nodes, so far
     start_sector_count: int = scalar(int)
     goal_sector_count: int = scalar(int)
     goal_sector: int = scalar(int)  # the one to take, wherever the goal is moved to
@@ -87,29 +56,6 @@ class Sectors(Bundle):
     triangles: Ints = column(np.int32)  # one for each sector
 
 
-class NodePool(Bundle):
-    nodes: Records = column(NODE)
-    count: int = scalar(int)
-    by_key: Ints = column(np.int32)
-    expanded: int = scalar(int)
-
-
-class Heuristic(Bundle):
-    """See search/astar/heuristic.py."""
-
-    targets: Records = column(TARGET)
-    target_count: int = scalar(int)  # those that the search uses now
-    candidate_count: int = scalar(int)  # those that it may come to need
-    place_rows: Ints = column(np.int16, LANDMARKS)
-    use_landmarks: bool = scalar(bool)
-
-    # Kept from query to query, while the links and the landmarks stay the same.
-    link_ends: Records = column(TARGET)  # the entry and the exit of each connection
-    link_walks: Floats = column(np.float32)  # bounds, from each exit to each entry
-    surveyed_count: int = scalar(int)
-    surveyed_unit: float = scalar(float)
-
-
 class Corridor(Bundle):
     """One leg, which is a walk between links: the triangles that it passes, and its corners once pulled taut."""
 
@@ -134,38 +80,28 @@ class Scratch(Bundle):
     ends: Ends = part(Ends)
     visited: Visited = part(Visited)
     sectors: Sectors = part(Sectors)
-    pool: NodePool = part(NodePool)
     heap: Heap = part(Heap)
-    heuristic: Heuristic = part(Heuristic)
     corridor: Corridor = part(Corridor)
     trail: Trail = part(Trail)
     sources: Ints = column(np.int32)  # the triangles that may hold a point
     layout: Layout = part(Layout)  # the mesh's own
-    layout_stamp: int = scalar(int)
 
     def fit(self, mesh: Mesh) -> None:
         """Make room for any query on `mesh`."""
-        if self.layout is not mesh.layout or self.layout_stamp != mesh.layout.stamp:
-            self.heuristic.surveyed_count, self.layout, self.layout_stamp = 0, mesh.layout, mesh.layout.stamp
+        if self.layout is not mesh.layout:
+            self.layout = mesh.layout
         self.at_least(room_for_sources(mesh), "sources")
-        slots, connections = len(mesh.alive), len(mesh.connections)
-        if slots > len(self.visited.triangles) or connections + 2 > len(self.heuristic.targets):
-            connections = 2 * connections + 16
-            nodes, steps = 3 * slots + connections + 4, _room_for_steps(mesh)
+        slots = len(mesh.alive) + 1  # an empty mesh needs room too
+        if slots > len(self.visited.triangles):
+            nodes, steps = 3 * slots + 16, _room_for_steps(mesh)
             self.ends.renew(2, "snapped")
             self.visited.renew(nodes, "stack")
             self.sectors.renew(nodes, "seen", "triangles")
-            self.pool.renew(nodes, "nodes", "by_key")
             self.heap.renew(nodes, "priority", "item", "place")
             self.corridor.renew(steps, "triangles", "corners", "corner_steps")
             self.trail.renew(steps, "triangles")
-            self.heuristic.renew(2 * connections + 2, "place_rows", "link_ends")
-            self.heuristic.renew(min(connections, MAX_SURVEYED) ** 2, "link_walks")
-            self.heuristic.surveyed_count = 0
-            # These two tell what there is room for, so an interruption must not find them done first.
-            self.heuristic.renew(0, "targets")
+            # The last tells what there is room for, so an interruption must not find it done first.
             self.visited.renew(slots, "islands", "leads_to_goal", "triangles")
-            self.heuristic.renew(connections + 2, "targets")
 
 
 def _room_for_steps(mesh: Mesh) -> int:

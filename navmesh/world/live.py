@@ -1,15 +1,19 @@
 """The pool that queries read, kept in step with a world's states. It knows nothing of threads or handles."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
+from navmesh.paths.guides import Guides
+from navmesh.paths.landmarks import Ground
+from navmesh.paths.measuring import Steps
 from navmesh.support.arrays import Floats, Ints
-from navmesh.world.landmarks import PoolLandmarks
 from navmesh.world.link_table import LinkTable
 from navmesh.world.shapes import Shapes
 from navmesh.world.states import Change, Globals, LinkState, ShapeState, SurfaceState, TileState
@@ -37,7 +41,7 @@ class LiveWorld:
         agent, tiles = shared.data.agent, {key: tile for key, tile in everything.tiles.items() if tile}
         key, first = next(iter(tiles.items())) if len(tiles) == 1 else (0, None)
         home = everything.surfaces[first.surface] if first else None
-        if not (first and home and home.is_fixed and first.pose.is_identity and not shared.landmarks):
+        if not (first and home and home.is_fixed and first.pose.is_identity):
             first = None
         step_reach = max(agent.step_height, agent.voxel_size)
         self.pool = TilePool(first.built if first else None, shared.data.frame.up is None, step_reach)
@@ -47,11 +51,12 @@ class LiveWorld:
         self.placed: dict[int, PlacedTile] = {}
         self._tile_keys = {0: key}  # by number
         self.numbering = Numbering.of(self.pool.mesh, ())
-        self._landmarks, self._shared = PoolLandmarks(self.pool), shared
+        self._guides = Guides()
+        self._kept = Changes({}, {}, {}, {})  # the states of all but obstacles and links
         if first and home:
             surface = self.surfaces.add(first.surface, home.pose, True)
             self.placed[key], surface.bounds = self.pool.placed[0], first.built.bounds
-            tiles = {}
+            self._kept.tiles[key], tiles = first, {}
         self.apply(everything._replace(tiles=dict(tiles)), shared, Change(0, [], set(), set(), False))
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
@@ -62,14 +67,13 @@ class LiveWorld:
         """Make a change, while no query runs, and fill in `log`. Gives the slots that died or were born."""
         pool, shapes, links, tiles = self.pool, changes.shapes, changes.links, self.numbering.tiles
         has_lost_tiles = False
-        if changes.surfaces or changes.tiles or _has_new_landmarks(shared, self._shared):
+        if changes.surfaces or changes.tiles:
             has_lost_tiles = any(key in self.placed for key in changes.tiles)
             disturbed = self._change_ground(changes, shared, log)
             links = {key: self.links.states[key] for key in disturbed.links} | links
             shapes = self.shapes.states(disturbed.shapes) | shapes
             if changes.tiles or len(tiles) != len(self.placed):
                 tiles = tuple(self.placed[key] for key in sorted(self.placed))
-        self._shared = shared
         for key, state in shapes.items():
             self.shapes.put(key, state, log)
         carving, unsettled = self.shapes.carving, set()
@@ -87,7 +91,28 @@ class LiveWorld:
             self._restore_islands()
         changed = pool.slots.changed[: pool.slots.changed_count].copy()
         self.numbering = self.numbering.updated(pool, tiles)
+        self._update_guides(changes._replace(shapes=shapes), shared)
         return changed
+
+    def _update_guides(self, changes: Changes, shared: Globals) -> None:
+        """Tell the guides of what can make a walk cheaper. No obstacle can, since they are measured without any."""
+        kept, guides = self._kept, self._guides
+        guides.attach(self.pool.mesh)
+        painted = {
+            key: state
+            for key, state in changes.shapes.items()
+            if key in kept.shapes or (state and state.placement.area != NOT_WALKABLE)
+        }
+        for states, changed in zip(kept, (changes.surfaces, changes.tiles, painted), strict=False):
+            for key, state in changed.items():
+                states[key] = state
+                if state is None:
+                    del states[key]
+        is_new = guides.version == 0
+        if changes.tiles or is_new:
+            guides.change_tiles(self.pool)
+        if changes.tiles or painted or is_new:
+            guides.change_paint(partial(_painted_ground, shared, kept, self.placed) if kept.shapes else None)
 
     def _change_ground(self, changes: Changes, shared: Globals, log: Change) -> _Disturbed:
         pool, surfaces = self.pool, self.surfaces
@@ -132,10 +157,9 @@ class LiveWorld:
         for tile in added:
             self._disturb(surfaces.by_index[tile.surface], tile, reach, disturbed, log)
 
-        if seams or _has_new_landmarks(shared, self._shared):
+        if seams:
             pool.allow_tiles()
             bases = np.concatenate([np.zeros(0, np.int32), *seams])
-            self._landmarks.update(shared.landmarks, added, [tile.number for tile in removed], bases)
             self._note_seams(bases, disturbed)
         return disturbed
 
@@ -180,5 +204,16 @@ class LiveWorld:
             islands.has_new_ids = False
 
 
-def _has_new_landmarks(shared: Globals, before: Globals) -> bool:
-    return shared.landmarks is not before.landmarks and bool(shared.landmarks or before.landmarks)
+def _painted_ground(shared: Globals, kept: Changes, placed: dict[int, PlacedTile]) -> Steps[Ground]:
+    """Build the ground with its painted areas and no obstacles, a tile or a shape at a time."""
+    live = LiveWorld(shared, Changes(dict(kept.surfaces), {}, {}, {}))
+    for kind in ("tiles", "shapes"):
+        for key, state in sorted(getattr(kept, kind).items()):
+            change = Changes({}, {}, {}, {})._replace(**{kind: {key: state}})
+            live.apply(change, shared, Change(0, [], set(), set(), False))
+            yield None
+    mesh = live.pool.mesh
+    sources = np.zeros(len(mesh.alive), np.int32)
+    for key, tile in live.placed.items():
+        sources[tile.slots] = np.arange(placed[key].first, placed[key].slots.stop)
+    return Ground(mesh, sources[mesh.source[mesh.parent]])

@@ -16,7 +16,7 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_data import AgentSize, TileData
 from navmesh.mesh.views import as_one_tile, surfaces_of
-from navmesh.paths.landmarks import add_landmarks
+from navmesh.paths.tile_landmarks import measure_tile_landmarks
 from navmesh.world.links import snap_end
 from navmesh.world.states import Globals, LinkState, ShapeState, SurfaceState, TileState
 from navmesh.world.world import World
@@ -63,7 +63,7 @@ class Piece(NamedTuple):
 
 def build_tile(tile: TileData, frame: Frame) -> BuiltTile:
     built = BuiltTile(tile, frame.up is None)
-    add_landmarks(built.mesh)
+    built.landmarks = measure_tile_landmarks(built.mesh)
     return built
 
 

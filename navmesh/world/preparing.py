@@ -6,12 +6,10 @@ from typing import Any
 
 from navmesh.errors import InvalidInputError
 from navmesh.mesh.build import build_mesh
-from navmesh.mesh.layout import FIXED
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import as_one_tile
 from navmesh.support.arrays import Progress
-from navmesh.world.landmarks import measure_together
 from navmesh.world.live import LiveWorld
 from navmesh.world.world import World
 
@@ -34,7 +32,7 @@ class Prepared:
 
 
 def prepare(world: World, progress: Progress | bool | None) -> None:
-    """Work out hub labels, and landmarks for the fixed tiles together. Queries go on meanwhile."""
+    """Work out landmarks and hub labels. Queries go on meanwhile."""
     from navmesh.paths.hub_labels import preparation
 
     with world.edit_lock:
@@ -56,16 +54,11 @@ def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:
 
 
 def measure_landmarks(world: World) -> None:
-    """Give several fixed tiles landmarks, unless they have them."""
+    """Measure now the landmarks that searches would otherwise measure bit by bit."""
     with world.edit_lock:
         _check_not_editing(world)
-        tiles = tuple(tile for tile in world.live.numbering.tiles if tile.surface == FIXED)
-        if (
-            len(tiles) > 1
-            and not world.shared.landmarks
-            and (rows := measure_together(world.live.pool, tiles))
-        ):
-            _keep(world, landmarks=rows)
+        with world.reading():
+            world.mesh.guides.measure_all(world.filter_for(None))
 
 
 def _check_not_editing(world: World) -> None:

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import AreaNames
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.poses import IDENTITY
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.build import BuiltTile
-from navmesh.mesh.pool import LANDMARKS
-from navmesh.paths.landmarks import number_vertices
+from navmesh.paths.tile_landmarks import TileLandmarks, stored_tile_landmarks
 from navmesh.support.arrays import Ints
 from navmesh.world.draft import Draft
 from navmesh.world.ground import Surface, Tile
@@ -22,8 +20,6 @@ from navmesh.world.preparing import restore_prepared
 from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile, SavedWorld
 from navmesh.world.states import Globals, LinkState, ShapeState, State, SurfaceState, TileState
 from navmesh.world.world import World
-
-_NO_ROWS = np.zeros((0, LANDMARKS), np.int16)
 
 
 class Identities(NamedTuple):
@@ -66,7 +62,7 @@ def saved_form_of(world: World) -> SavedWorld:
             area_names=dict(world.area_names),
             placements=tuple(shape.placement for shape in shapes),
             links=tuple((link.spec, link.active) for link in links),
-            landmarks=layout.pieces[0].landmarks if is_simple else _NO_ROWS,
+            landmarks=layout.pieces[0].landmarks if is_simple else TileLandmarks().distances,
             landmark_unit=layout.pieces[0].landmark_unit if is_simple else 0.0,
             islands=world.mesh.island[world.snapshot.numbering.slots]
             if shapes or not world.base.is_as_built
@@ -133,19 +129,12 @@ def _layout_of(world: World) -> SavedLayout:
         if isinstance(state, SurfaceState):
             grounds.append(SavedSurface(state, owner_of(handles[key])))
         else:
-            rows = (
-                shared.landmarks.get((state.built, state.pose))
-                if state.surface == shared.fixed_surface
-                else None
-            )
             grounds.append(
-                SavedTile(
-                    pieces.setdefault(state.built, len(pieces)), state.pose, places[state.surface], rows
-                )
+                SavedTile(pieces.setdefault(state.built, len(pieces)), state.pose, places[state.surface])
             )
     return SavedLayout(
         pieces=tuple(
-            SavedPiece(built.data, built.mesh.landmarks, built.mesh.landmark_unit) for built in pieces
+            SavedPiece(built.data, built.landmarks.distances, built.landmarks.unit) for built in pieces
         ),
         grounds=tuple(grounds),
         first_tile=places.get(world.first_tile),
@@ -181,7 +170,7 @@ def _is_one_tile(world: World, layout: SavedLayout) -> bool:
 def _one_tile_layout(saved: SavedWorld) -> SavedLayout:
     return SavedLayout(
         pieces=(SavedPiece(saved.data.tile, saved.landmarks, saved.landmark_unit),),
-        grounds=(SavedSurface(SurfaceState(is_fixed=True), None), SavedTile(0, IDENTITY, 0, None)),
+        grounds=(SavedSurface(SurfaceState(is_fixed=True), None), SavedTile(0, IDENTITY, 0)),
         first_tile=1,
         shape_owners=(None,) * len(saved.placements),
         link_owners=tuple((None, False) if spec.kind == "manual" else (1, True) for spec, _ in saved.links),
@@ -201,7 +190,6 @@ def _restore_grounds(world: World, draft: Draft, layout: SavedLayout, new: Calla
         snap_distance=max(layout.snap_distance, shared.snap_distance),
     )
     grounds: list[Any] = []
-    landmarks: dict[Any, Any] = {}
     for ground in layout.grounds:
         owner = None if ground.owner is None else grounds[ground.owner]
         if isinstance(ground, SavedSurface):
@@ -214,21 +202,15 @@ def _restore_grounds(world: World, draft: Draft, layout: SavedLayout, new: Calla
         grounds.append(new(Tile, owner))
         world.put({grounds[-1]: state})
         shared = shared.with_tile(state, state.surface == shared.fixed_surface)
-        if state.surface == shared.fixed_surface:
-            landmarks[state.built, state.pose] = ground.landmarks
     if layout.first_tile is not None:
         world.first_tile = grounds[layout.first_tile]._key
-    draft.shared = shared._replace(landmarks=landmarks if all(landmarks.values()) else {})
+    draft.shared = shared
     return grounds
 
 
 def _built(piece: SavedPiece, frame: Frame) -> BuiltTile:
     built = BuiltTile(piece.tile, frame.up is None)
-    if len(piece.landmarks):
-        fits = piece.landmarks.shape == (len(number_vertices(built.mesh)), LANDMARKS)
-        if not (fits and piece.landmarks.min() >= 0 and 0 < piece.landmark_unit < np.inf):
-            raise InvalidInputError("the landmarks do not fit the mesh")
-        built.mesh.landmarks, built.mesh.landmark_unit = piece.landmarks, piece.landmark_unit
+    built.landmarks = stored_tile_landmarks(built.mesh, piece.landmarks, piece.landmark_unit)
     return built
 
 

@@ -9,7 +9,7 @@ from navmesh.geometry.poses import Pose
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec, TileData
 from navmesh.support.arrays import Floats, Ints
-from navmesh.world.states import LandmarkRows, SurfaceState
+from navmesh.world.states import SurfaceState
 
 
 class SavedPiece(NamedTuple):
@@ -29,7 +29,6 @@ class SavedTile(NamedTuple):
     piece: int
     pose: Pose
     owner: int  # its surface
-    landmarks: LandmarkRows | None  # measured on all the fixed tiles together
 
 
 @dataclass(frozen=True)

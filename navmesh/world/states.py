@@ -1,7 +1,6 @@
 """What a world is, as plain values. Everything that kernels read can be made again from these."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -44,14 +43,6 @@ class LinkState(NamedTuple):
 State = SurfaceState | TileState | ShapeState | LinkState
 
 
-class LandmarkRows(NamedTuple):
-    """One tile's part of some landmarks."""
-
-    rows: Ints  # by corner; empty if there are no landmarks
-    unit: float
-    islands: Ints  # by triangle, of the ground that they were measured on
-
-
 class Globals(NamedTuple):
     """What belongs to no one tile, surface, shape or link."""
 
@@ -62,7 +53,6 @@ class Globals(NamedTuple):
     fixed_bounds: Floats
     tolerances: Tolerances
     snap_distance: float
-    landmarks: Mapping[tuple[BuiltTile, Pose], LandmarkRows]  # measured on several fixed tiles together
     prepared: Any = None  # what `prepare()` made for the tiles as they are
     fixed_surface: int = 0  # a key
     version: int = 0
@@ -79,7 +69,6 @@ class Globals(NamedTuple):
             nowhere,
             Tolerances(0, 0, 0, 0),
             reach,
-            {},
         )
 
     def with_tile(self, tile: TileState, is_fixed: bool) -> "Globals":
@@ -88,12 +77,10 @@ class Globals(NamedTuple):
             bounds = np.array(
                 [np.minimum(bounds[0], self.fixed_bounds[0]), np.maximum(bounds[1], self.fixed_bounds[1])]
             )
-        is_measured = not is_fixed or (tile.built, tile.pose) in self.landmarks
         return self._replace(
             fixed_bounds=bounds if is_fixed else self.fixed_bounds,
             tolerances=max(self.tolerances, Tolerances.of(bounds[:, :2]), key=lambda each: each.grid),
             snap_distance=max(self.snap_distance, math.dist(*bounds.tolist()) / 1000),
-            landmarks=self.landmarks if is_measured else {},  # new ground may shorten any walk
         )
 
 

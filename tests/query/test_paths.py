@@ -9,7 +9,7 @@ from shapely import LineString, box
 
 import navmesh as nm
 from navmesh.formats.maps.movingai import read_scenarios
-from navmesh.paths import landmarks
+from navmesh.paths import tile_landmarks
 from tests.reference import VisibilityGraph, random_level, random_places
 
 ROOM = box(0, 0, 10, 10)
@@ -20,7 +20,7 @@ GATES = box(0, 0, 20, 20) - box(9, 0, 11, 4.5) - box(9, 5.5, 11, 14) - box(9, 18
 @pytest.mark.parametrize("seed", range(24))
 def test_random_levels_against_a_visibility_graph(seed, monkeypatch):
     if seed % 3 == 0:
-        monkeypatch.setattr(landmarks, "MIN_TRIANGLES", 0)
+        monkeypatch.setattr(tile_landmarks, "MIN_TRIANGLES", 0)
     region = random_level(seed)
     mesh, graph = nm.from_polygons(region), VisibilityGraph(region)
     for start, goal in random_places(region, 30, seed).reshape(-1, 2, 2):
@@ -202,7 +202,7 @@ def test_iron_harvest_lengths_are_near_the_published_optimum(data, method, exces
 
 
 def test_landmarks_do_not_mislead_across_large_triangles(monkeypatch):
-    monkeypatch.setattr(landmarks, "MIN_TRIANGLES", 0)
+    monkeypatch.setattr(tile_landmarks, "MIN_TRIANGLES", 0)
     mesh = nm.from_polygons(nm.levels.open_field())
     starts, goals = mesh.random_points(1000, seed=0).reshape(2, -1, 2)
     ratios = (
@@ -210,4 +210,4 @@ def test_landmarks_do_not_mislead_across_large_triangles(monkeypatch):
         / mesh.calculate_paths(starts, goals, method="shortest").costs
     )
     assert ratios.mean() < 1.01
-    assert ratios.max() < 1.3
+    assert ratios.max() <= 1.05

@@ -6,7 +6,7 @@ from shapely import box
 
 import navmesh as nm
 from navmesh import levels
-from navmesh.paths import shortest as solving
+from navmesh.paths import find
 from navmesh.paths.hub_labels.preparation import Preparation
 from navmesh.world.preparing import restore_prepared
 
@@ -18,7 +18,7 @@ def mesh():
 
 @pytest.fixture
 def no_search(monkeypatch):
-    monkeypatch.setattr(solving, "_solve", lambda *_: pytest.fail("the labels were not used"))
+    monkeypatch.setitem(find.POINT_SOLVERS, "shortest", lambda *_: pytest.fail("the labels were not used"))
 
 
 def costs(mesh):

@@ -55,10 +55,9 @@ def interrupted(edit, at, error):
 
     def trace(frame, event, _):
         nonlocal lines
-        # Python lets no signal in between a block's last line and its `__exit__`, but a tracer could raise there.
-        is_line = event == "line" and "with " not in linecache.getline(
-            frame.f_code.co_filename, frame.f_lineno
-        )
+        # Python lets no signal in between a block's last line and its `__exit__`, or at `try:`, but a tracer could.
+        text = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+        is_line = event == "line" and "with " not in text and text.strip() != "try:"
         lines += is_line
         if is_line and lines == at:
             raise error

@@ -7,7 +7,7 @@ import pytest
 from shapely import box
 
 import navmesh as nm
-from navmesh.paths import landmarks
+from navmesh.paths import tile_landmarks
 from tests.reference import VisibilityGraph, random_level
 
 BANKS = [box(0, 0, 4, 10), box(6, 0, 10, 10)]
@@ -93,7 +93,7 @@ def test_an_obstacle_over_an_end_closes_the_link_until_it_moves():
 @pytest.mark.parametrize("seed", range(8))
 def test_random_links_against_a_graph_of_true_distances(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(landmarks, "MIN_TRIANGLES", 0)
+        monkeypatch.setattr(tile_landmarks, "MIN_TRIANGLES", 0)
     region, random = random_level(seed // 2), np.random.default_rng(seed)
     mesh, reference = nm.from_polygons(region), VisibilityGraph(region)
     places = [tuple(point) for point in mesh.random_points(14, seed=seed).tolist()]
@@ -108,7 +108,7 @@ def test_random_links_against_a_graph_of_true_distances(seed, monkeypatch):
     for start, goal in itertools.permutations(places[8:], 2):
         least, path = networkx.dijkstra_path_length(graph, start, goal), mesh.calculate_path(start, goal)
         assert (path.status == 0) == (least < math.inf) == mesh.is_reachable(start, goal)
-        assert least == math.inf or least - 1e-6 <= path.cost <= 1.1 * least + 0.2
+        assert least == math.inf or least - 1e-6 <= path.cost <= 1.05 * least + 1e-6
 
 
 def test_a_chain_of_teleporters_is_found_though_its_later_links_lie_far_from_the_start():
@@ -119,7 +119,7 @@ def test_a_chain_of_teleporters_is_found_though_its_later_links_lie_far_from_the
         mesh.add_link(a, b, cost_modifier=0)
     ends = places[40:].reshape(2, -1, 2)
     ratios = mesh.calculate_paths(*ends).costs / mesh.calculate_paths(*ends, method="shortest").costs
-    assert ratios.mean() < 1.01 and ratios.max() < 1.15
+    assert ratios.mean() < 1.01 and ratios.max() <= 1.05
 
 
 def test_many_teleporters_on_a_mesh_with_landmarks_as_they_come_and_go():
@@ -135,4 +135,4 @@ def test_many_teleporters_on_a_mesh_with_landmarks_as_they_come_and_go():
             / mesh.calculate_paths(starts, goals, method="shortest").costs
         )
         assert ratios.min() > 1 - 1e-9
-        assert ratios.mean() < 1.04
+        assert ratios.max() <= 1.05

@@ -9,7 +9,7 @@ import shapely.affinity
 from shapely import box
 
 import navmesh as nm
-from navmesh.paths import landmarks
+from navmesh.paths import tile_landmarks
 from tests.reference import random_level
 
 
@@ -70,7 +70,7 @@ def check_against_fresh(mesh, level, shapes, radius, random):
 
 @pytest.mark.parametrize(("seed", "radius"), [(0, 0), (1, 0), (5, 0), (3, 0), (9, 0.2), (7, 0.2)])
 def test_random_edits_match_a_fresh_build(seed, radius, monkeypatch):
-    monkeypatch.setattr(landmarks, "MIN_TRIANGLES", 0)
+    monkeypatch.setattr(tile_landmarks, "MIN_TRIANGLES", 0)
     random, level, on_grid = np.random.default_rng(seed), random_level(seed), seed % 4 != 3
     mesh = nm.from_polygons(level, agent_radius=radius)
     original, placed = mesh.calculate_triangulation(), {}

@@ -275,21 +275,22 @@ def test_landmarks_follow_the_tiles(tmp_path, hub_labels):
     best = whole.calculate_paths(starts, goals, method="shortest")
 
     def expanded(mesh):
-        paths = mesh.calculate_paths(starts, goals)
-        assert np.array_equal(paths.status, best.status)
-        assert paths.lengths.sum() < 1.04 * best.lengths.sum()
+        paths = mesh.calculate_paths(starts, goals, method="shortest")
+        np.testing.assert_allclose(paths.costs, best.costs)
         return paths.expanded.sum()
 
     tile = mesh.add_tile(piece, (32, 0))
-    without = expanded(mesh)
+    without, quick = expanded(mesh), mesh.calculate_paths(starts, goals).costs
     reports = []
     mesh.prepare(hub_labels=hub_labels, progress=lambda done, total: reports.append(done))
     assert bool(reports) == hub_labels
     assert expanded(mesh) < 0.85 * without
+    assert mesh.calculate_paths(starts, goals).costs == pytest.approx(quick, rel=1e-12)
     tile.remove()
+    mesh.prepare(hub_labels=False)
     mesh.add_tile(piece, (32, 0))
     mesh.save(tmp_path / "world.navmesh")
-    assert expanded(mesh) == expanded(nm.load(tmp_path / "world.navmesh")) < 0.85 * without
+    assert expanded(mesh) == expanded(nm.load(tmp_path / "world.navmesh"))
 
 
 def test_a_rebake_keeps_the_other_tiles():

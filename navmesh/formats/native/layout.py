@@ -9,11 +9,10 @@ from navmesh.errors import InvalidInputError
 from navmesh.formats.native.validation import array, checked_tile, tile_arrays
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.poses import Pose
-from navmesh.mesh.pool import LANDMARKS
 from navmesh.mesh.tile_pool import MAX_SLOTS
 from navmesh.support import checks
 from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile
-from navmesh.world.states import LandmarkRows, SurfaceState
+from navmesh.world.states import SurfaceState
 
 # A file names a piece once however often it is placed, so its size alone does not bound the mesh's.
 _MAX_DETAIL = 4 * MAX_SLOTS
@@ -26,19 +25,13 @@ def layout_data(layout: SavedLayout) -> tuple[dict[str, Any], dict[str, Any]]:
     for number, piece in enumerate(layout.pieces):
         own = {**tile_arrays(piece.tile), "landmarks": np.asarray(piece.landmarks, np.int16)}
         arrays |= {f"pieces/{number}/{name}": values for name, values in own.items()}
-    for place, ground in enumerate(layout.grounds):
+    for ground in layout.grounds:
         pose = ground.state.pose if isinstance(ground, SavedSurface) else ground.pose
         fields: dict[str, Any] = {"owner": ground.owner, "position": pose.position, "rotation": pose.rotation}
         if isinstance(ground, SavedSurface):
             fields |= {"kind": "surface", "active": ground.state.active, "fixed": ground.state.is_fixed}
         else:
-            fields |= {
-                "kind": "tile",
-                "piece": ground.piece,
-                "landmark_unit": ground.landmarks and ground.landmarks.unit,
-            }
-            if ground.landmarks:
-                arrays[f"grounds/{place}/landmarks"], _, arrays[f"grounds/{place}/islands"] = ground.landmarks
+            fields |= {"kind": "tile", "piece": ground.piece}
         grounds.append(fields)
     return {
         "pieces": [{"landmark_unit": float(piece.landmark_unit)} for piece in layout.pieces],
@@ -85,10 +78,7 @@ def checked_layout(data: Any, arrays: Mapping[str, Any], frame: Frame) -> SavedL
             )
         filled.add(owner)
         piece = checks.integer(fields["piece"], "piece", minimum=0, maximum=len(pieces) - 1)
-        rows = _rows(
-            fields["landmark_unit"], _Prefixed(arrays, f"grounds/{place}/"), len(pieces[piece].tile.corners)
-        )
-        grounds.append(SavedTile(piece, pose, owner, rows))
+        grounds.append(SavedTile(piece, pose, owner))
     _check_whole(pieces, grounds)
     first_tile = _owner(data["first_tile"], len(grounds))
     if first_tile is not None and not isinstance(grounds[first_tile], SavedTile):
@@ -131,18 +121,6 @@ def _pose(fields: Any, frame: Frame) -> Pose:
     ):
         raise InvalidInputError("a rotation is not a unit quaternion, or a 2D surface leaves its plane")
     return pose
-
-
-def _rows(unit: Any, arrays: Mapping[str, Any], triangles: int) -> LandmarkRows | None:
-    if unit is None:
-        return None
-    rows, islands = (
-        array(arrays, "landmarks", np.int16, 3 * triangles, LANDMARKS),
-        array(arrays, "islands", np.int32, triangles),
-    )
-    if rows.min() < 0 or not 0 <= islands.min() <= islands.max() < MAX_SLOTS:
-        raise InvalidInputError("the landmarks do not fit the mesh")
-    return LandmarkRows(rows, checks.distance(unit, "landmark_unit", positive=True), islands)
 
 
 def _check_whole(pieces: list[SavedPiece], grounds: list[SavedSurface | SavedTile]) -> None:

@@ -21,7 +21,6 @@ from navmesh.mesh.heights import plane_height
 from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.mesh.topology import clamped_into, is_base, label_fan
 from navmesh.paths.clearance.gaps import PLAIN, Gaps, find_gaps, is_border
-from navmesh.paths.landmarks import interpolate_row
 from navmesh.query.filters import Filter
 from navmesh.support.arrays import (
     Floats,
@@ -39,7 +38,6 @@ class Cuts(Bundle):
     limit: Floats = column(np.float64)  # by half-edge: the radius from which it is closed
     kind: Ints = column(np.uint8)  # by corner: its kind of vertex
     slot_count: int = scalar(int)
-    row_count: int = scalar(int)  # of the landmark table
 
     def make_room(self, slots: int) -> None:
         self.renew(slots, "origin")
@@ -53,21 +51,20 @@ def cut_gaps(mesh: Mesh, filter: Filter, largest: float) -> tuple[Mesh, Cuts]:
     while True:
         cut, slots = mesh.shallow_copy(), len(mesh.alive) + spare
         cut.cells = Cells()
-        _resize(cut, slots, len(mesh.landmarks) + spare)
-        cuts = Cuts(slot_count=len(mesh.alive), row_count=len(mesh.landmarks))
+        _resize(cut, slots)
+        cuts = Cuts(slot_count=len(mesh.alive))
         cuts.make_room(slots)
         if cut_all(cut, cuts, filter, gaps):
             break
         spare *= 3
-    _resize(cut, cuts.slot_count, cuts.row_count)
+    _resize(cut, cuts.slot_count)
     cuts.resize(3 * cuts.slot_count, "limit", "kind")
     return cut, cuts
 
 
-def _resize(cut: Mesh, slots: int, rows: int) -> None:
+def _resize(cut: Mesh, slots: int) -> None:
     cut.resize(3 * slots, *CORNER_COLUMNS)
     cut.resize(slots, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS)
-    cut.resize(rows if len(cut.landmarks) else 0, "landmarks")
 
 
 @subkernel
@@ -230,20 +227,15 @@ def _is_on_rim(cut: Mesh, filter: Filter, corner: int) -> bool:
 @subkernel
 def _split_edge(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> None:
     """Put a vertex on an edge of an overlay triangle, which keeps the half at the edge's end."""
-    row = 0
-    if len(cut.landmarks):
-        row = cuts.row_count
-        cuts.row_count += 1
-        interpolate_row(cut, triangle_of(edge), point, cut.landmarks, row)
     twin = WALL if cut.twin[edge] == WALL else _movable(cut, cuts, cut.twin[edge])
-    half = _split_triangle(cut, cuts, edge, point, row)
+    half = _split_triangle(cut, cuts, edge, point)
     if twin != WALL:
-        _join(cut, edge, _split_triangle(cut, cuts, twin, point, row))
+        _join(cut, edge, _split_triangle(cut, cuts, twin, point))
         _join(cut, twin, half)
 
 
 @subkernel
-def _split_triangle(cut: Mesh, cuts: Cuts, edge: int, point: complex, row: int) -> int:
+def _split_triangle(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> int:
     """Give the first half of `edge` to a new triangle, and return that half-edge."""
     half = 3 * _copy(cut, cuts, triangle_of(edge)) + edge % 3
     _join(cut, previous_edge(half), cut.twin[previous_edge(edge)])
@@ -251,7 +243,6 @@ def _split_triangle(cut: Mesh, cuts: Cuts, edge: int, point: complex, row: int) 
     cuts.limit[previous_edge(edge)] = cuts.limit[next_edge(half)] = np.inf
     cut.xy[edge] = cut.xy[next_edge(half)] = point
     cut.height[edge] = cut.height[next_edge(half)] = plane_height(cut, cut.parent[triangle_of(edge)], point)
-    cut.landmark_row[edge] = cut.landmark_row[next_edge(half)] = row
     cuts.kind[edge] = cuts.kind[next_edge(half)] = PLAIN
     return half
 
@@ -281,7 +272,6 @@ def _copy(cut: Mesh, cuts: Cuts, triangle: int) -> int:
     for side in range(3):
         old, new = 3 * triangle + side, 3 * slot + side
         cut.xy[new], cut.height[new], cut.twin[new] = cut.xy[old], cut.height[old], WALL
-        cut.landmark_row[new] = cut.landmark_row[old]
         cuts.limit[new], cuts.kind[new] = cuts.limit[old], cuts.kind[old]
     return slot
 

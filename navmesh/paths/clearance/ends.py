@@ -20,7 +20,7 @@ from navmesh.paths.batch import (
 from navmesh.paths.clearance.cutting import Cuts, piece_at
 from navmesh.paths.clearance.free_point import FreePoint, approach_in_world, find_free_point
 from navmesh.paths.clearance.nearby import Nearby
-from navmesh.paths.ends import NOWHERE, answer_queries, given_goal
+from navmesh.paths.ends import FOUND, NOWHERE, answer_queries, given_goal
 from navmesh.query.filters import Filter
 from navmesh.query.reachability import mark_islands, mark_triangles
 from navmesh.query.scratch import Scratch
@@ -76,13 +76,13 @@ def place_starts(
 
 
 @subkernel
-def _place(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch) -> bool:
+def _place(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch) -> int:
     cut, sized, cuts, nearby, free, thin = memory
     query, reach = batch.done, batch.snap_distance + filter.clearance
     first = piece_at(mesh, cut, cuts, scratch.ends.start_triangle, scratch.ends.start)
     if not find_free_point(cut, cuts, filter, scratch, nearby, free, first, scratch.ends.start, reach):
         scratch.ends.outcome, thin.start_triangles[query] = NO_ROOM_AT_START, NOWHERE
-        return True
+        return FOUND
     first, start = free.triangle, free.point
     thin.start_triangles[query] = first
     _write_end(cut, free, thin, query, 0)
@@ -103,7 +103,7 @@ def _place(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: Pat
     _write_end(cut, free, thin, query, 3)
     thin.goal_triangles[query] = free.triangle
     scratch.ends.goal, scratch.ends.goal_triangle = free.point, cuts.origin[free.triangle]
-    return True
+    return FOUND
 
 
 @subkernel

@@ -46,7 +46,7 @@ class _Room(Bundle):
     def of(count: int) -> "_Room":
         room = _Room(cut=Mesh(is_flat=True, layout=Layout(is_plain=True)))  # it lies on one surface
         room.cut.renew(3 * count, *CORNER_COLUMNS)
-        room.cut.renew(count, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "base_island", "polygon")
+        room.cut.renew(count, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "polygon")
         room.sized = room_to_size(room.cut)
         room.cuts.make_room(count)
         room.gaps.renew(3 * count, "found", "kind")

@@ -2,36 +2,28 @@
 
 import math
 import weakref
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import lerp, norm, segment_distance
-from navmesh.kernels import hot_subkernel, kernel, subkernel
+from navmesh.geometry.plane import norm, segment_distance
+from navmesh.kernels import hot_subkernel, kernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
-from navmesh.mesh.heights import height_at
-from navmesh.mesh.layout import distance_in_space
-from navmesh.mesh.pool import CONNECTION, Mesh
-from navmesh.mesh.topology import label_fan, place_in_world
-from navmesh.paths.clearance.cutting import Cuts, cut_gaps, piece_at
-from navmesh.paths.clearance.free_point import FreePoint, find_free_point
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import label_fan
+from navmesh.paths.clearance.cutting import Cuts, cut_gaps
 from navmesh.paths.clearance.gaps import is_border
-from navmesh.paths.clearance.nearby import Nearby
-from navmesh.query.filters import Filter, cost_of
-from navmesh.query.scratch import Scratch
+from navmesh.paths.clearance.links import move_links
+from navmesh.query.filters import Filter
 from navmesh.support.arrays import (
-    ArrayOf,
     Int32s,
-    Records,
 )
 from navmesh.support.locks import ProcessLock
 
 MOST_BYTES = 160_000_000  # that the sized meshes of one mesh hold; the newest is kept whatever its size
 _TRIANGLES_A_QUERY = 1000  # sizing so many takes about as long as a query on an excerpt
 _HAIR = 1e-3  # radii
-_LINK_REACH = 4  # in radii, as far as a link's end snaps on a mesh built at that radius
-_MOST_LANES = 9  # a wide link is crossed at up to this many points in each triangle
 
 
 class Sized(NamedTuple):
@@ -137,13 +129,7 @@ def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts)
     sized.version, sized.base = mesh.version, ground
     wall_up(cut, cuts, filter, sized, *np.empty((2, len(cut.alive)), np.int32))
     if len(mesh.connections):
-        scratch, nearby = Scratch(), Nearby()
-        scratch.fit(cut)
-        nearby.fit(cut)
-        lanes = np.zeros(_MOST_LANES * len(mesh.connections), CONNECTION)
-        sized.connections = lanes[
-            : _move_links(mesh, cut, sized, cuts, filter, scratch, nearby, FreePoint(), lanes)
-        ]
+        move_links(mesh, cut, sized, cuts, filter)
     return Sized(sized, cut, cuts)
 
 
@@ -187,57 +173,3 @@ def _is_in_slit(cut: Mesh, edge: int, radius: float) -> bool:
     return norm(b - a) <= hair or (
         cut.twin[previous_edge(edge)] == WALL and segment_distance(c, a, b) <= hair
     )
-
-
-@kernel
-def _move_links(
-    mesh: Mesh,
-    cut: Mesh,
-    sized: Mesh,
-    cuts: Cuts,
-    filter: Filter,
-    scratch: Scratch,
-    nearby: Nearby,
-    free: FreePoint,
-    lanes: Annotated[Records, ArrayOf(CONNECTION)],
-) -> int:
-    """Fill `lanes` with narrow connections whose ends have room, and return how many there are."""
-    count, reach = 0, _LINK_REACH * filter.clearance
-    for index in range(len(mesh.connections)):
-        old = mesh.connections[index]
-        if cost_of(mesh, filter, old.triangle) + cost_of(mesh, filter, old.landing) == math.inf:
-            continue
-        radii = norm(old.last - old.first) / filter.clearance
-        shares = 1 + int(radii) if radii < _MOST_LANES else _MOST_LANES
-        for share in range(shares):
-            point = lerp(old.first, old.last, (share + 0.5) / shares)
-            piece = piece_at(mesh, cut, cuts, old.triangle, point)
-            if not find_free_point(cut, cuts, filter, scratch, nearby, free, piece, point, reach):
-                continue
-            triangle, entry = free.triangle, free.point
-            piece = piece_at(mesh, cut, cuts, old.landing, point + old.offset)
-            if not find_free_point(
-                cut, cuts, filter, scratch, nearby, free, piece, point + old.offset, reach
-            ):
-                continue
-            lanes[count] = old
-            lane = lanes[count]
-            lane.first, lane.last, lane.offset = entry, entry, free.point - entry
-            lane.length = distance_in_space(
-                place_in_world(cut, triangle, entry, height_at(cut, triangle, entry)),
-                place_in_world(cut, free.triangle, free.point, height_at(cut, free.triangle, free.point)),
-            )
-            lane.triangle, lane.landing, lane.next = triangle, free.triangle, sized.first_connection[triangle]
-            sized.first_connection[triangle] = count
-            count += 1
-            _pin(sized, triangle)
-            _pin(sized, lane.landing)
-    return count
-
-
-@subkernel
-def _pin(sized: Mesh, triangle: int) -> None:
-    """Make the dead ends that hold a triangle worth entering."""
-    while triangle != NONE and sized.pins[triangle] == 0:
-        sized.pins[triangle] = 1
-        triangle = sized.outlet[triangle]

@@ -6,8 +6,8 @@ pin to the next. A pin without room gives way to the nearest places on the path 
 
 import math
 
-from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp, lerp, norm
+from navmesh.geometry.halfedges import NONE, previous_edge, triangle_of
+from navmesh.geometry.plane import clamp, lerp, norm, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import contains
@@ -22,7 +22,9 @@ from navmesh.paths.batch import (
     add_corner,
     add_link,
     add_step,
+    erase_path,
     finish_query,
+    has_overflowed,
     stops_before,
 )
 from navmesh.paths.clearance.cutting import Cuts
@@ -30,10 +32,14 @@ from navmesh.paths.clearance.discs import TangentPath, corner_kind, list_discs
 from navmesh.paths.clearance.gaps import ARC_STEP, PLAIN
 from navmesh.paths.clearance.nearby import Nearby, has_room
 from navmesh.paths.clearance.tangent_path import tighten, touch_point, turn_at
-from navmesh.paths.funnel import funnel, pull_taut
+from navmesh.paths.funnel import corner_at, funnel, pull_taut
+from navmesh.paths.max_cost import cut_short
 from navmesh.paths.walking import add_walk
 from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.scratch import Scratch
+
+# The real mesh, the cut one, the sized one, and the rest of what widening works with.
+Shared = tuple[Mesh, Mesh, Mesh, Cuts, Filter, Scratch, Nearby, TangentPath]
 
 
 @kernel
@@ -51,51 +57,56 @@ def widen_paths(
 ) -> None:
     """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
     while batch.done < len(batch.ends) and not batch.is_full:
-        query = batch.done
-        batch.corner_count, batch.step_count = stops_before(batch, query)
-        batch.cost, scratch.ends.outcome = 0.0, int(batch.summary[query, OUTCOME])
-        first, steps = stops_before(thin, query)
-        stop = int(thin.summary[query, CORNER_STOP]) if scratch.ends.outcome < START_OFF_MESH else first
-        while first < stop:
-            last = first
-            while last + 1 < stop and thin.tags[last, LINK] == NONE:
-                last += 1
-            _widen_leg(
-                mesh, cut, sized, cuts, filter, scratch, nearby, tangents, thin, batch, first, last, steps
-            )
-            if tangents.is_full:
-                batch.is_full = True
-                return
-            if last + 1 < stop:
-                add_link(sized, filter, batch, _connection_taken(sized, thin, last))
-            first = last + 1
-        scratch.pool.expanded = int(thin.summary[query, EXPANDED])
-        finish_query(scratch, batch)
+        widen((mesh, cut, sized, cuts, filter, scratch, nearby, tangents), thin, batch.done, batch)
+        if tangents.is_full:
+            batch.is_full = True
+        else:
+            finish_widened(mesh, filter, scratch, batch)
 
 
 @subkernel
-def _widen_leg(
-    mesh: Mesh,
-    cut: Mesh,
-    sized: Mesh,
-    cuts: Cuts,
-    filter: Filter,
-    scratch: Scratch,
-    nearby: Nearby,
-    tangents: TangentPath,
-    thin: PathBatch,
-    batch: PathBatch,
-    first: int,
-    last: int,
-    steps: int,
-) -> None:
+def widen(shared: Shared, thin: PathBatch, query: int, batch: PathBatch) -> None:
+    """Write the path at hand in `batch` afresh, from one of the point's paths. It stops if `tangents` is full."""
+    _, _, sized, _, filter, scratch, _, tangents = shared
+    erase_path(batch)
+    first, steps = stops_before(thin, query)
+    stop = (
+        int(thin.summary[query, CORNER_STOP])
+        if batch.summary[batch.done, OUTCOME] < START_OFF_MESH
+        else first
+    )
+    scratch.ends.expanded = int(thin.summary[query, EXPANDED])
+    while first < stop and not tangents.is_full:
+        last = first
+        while last + 1 < stop and thin.tags[last, LINK] == NONE:
+            last += 1
+        _widen_leg(shared, thin, batch, first, last, steps)
+        if last + 1 < stop and not tangents.is_full:
+            add_link(sized, filter, batch, _connection_taken(sized, thin, last))
+        first = last + 1
+
+
+@subkernel
+def finish_widened(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
+    scratch.ends.outcome = int(batch.summary[batch.done, OUTCOME])
+    if batch.cost > batch.max_cost and not has_overflowed(batch):
+        cut_short(mesh, filter, scratch, batch)
+    finish_query(scratch, batch)
+
+
+@subkernel
+def _widen_leg(shared: Shared, thin: PathBatch, batch: PathBatch, first: int, last: int, steps: int) -> None:
     """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
+    mesh, cut, sized, cuts, filter, scratch, nearby, tangents = shared
     step, start = steps + thin.tags[first, STEP], _point(thin, first)
     triangle, has_pins = cuts.origin[thin.corridor[step]], False
     add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
     for corner in range(first + 1, last + 1):
         piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
-        if corner < last and corner_kind(cut, cuts, piece, bend) != PLAIN:
+        if corner < last and (
+            corner_kind(cut, cuts, piece, bend) != PLAIN or _is_in_the_open(cut, filter, piece, bend)
+        ):
+            has_pins = has_pins or corner_kind(cut, cuts, piece, bend) == PLAIN
             continue
         has_pins = has_pins or corner < last
         fits = corner == last or has_room(cut, nearby, piece, bend, filter.clearance)
@@ -120,6 +131,17 @@ def _widen_leg(
             tighten(tangents, filter.clearance, mesh.touch)
             triangle = _add_tangents(mesh, filter, scratch, tangents, batch, triangle)
             step, start = end_step, end
+
+
+@subkernel
+def _is_in_the_open(cut: Mesh, filter: Filter, triangle: int, point: complex) -> bool:
+    """Whether a bend is at a vertex with ground of one cost all round. Only its corridor holds the path there."""
+    first = corner = corner_at(cut, triangle, point)
+    while corner != NONE and cost_of(cut, filter, triangle_of(corner)) == cost_of(cut, filter, triangle):
+        corner = cut.twin[previous_edge(corner)]
+        if corner == first:
+            return True
+    return False
 
 
 @subkernel
@@ -201,7 +223,7 @@ def _connection_taken(sized: Mesh, thin: PathBatch, corner: int) -> int:
     for index in range(len(sized.connections)):
         connection = sized.connections[index]
         if connection.link == thin.tags[corner, LINK]:
-            miss = norm(connection.first - _point(thin, corner))
+            miss = segment_distance(connection.first, connection.last, _point(thin, corner))
             if miss < best_miss:
                 best, best_miss = index, miss
     return best

@@ -9,9 +9,9 @@ from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import PathBatch, add_corner
-from navmesh.paths.corridor import first_corner, next_corner
 from navmesh.paths.dead_ends import open_dead_ends
-from navmesh.paths.ends import answer_queries
+from navmesh.paths.ends import FOUND, HALTED, answer_queries
+from navmesh.paths.funnel import first_corner, next_corner
 from navmesh.paths.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
 from navmesh.paths.hub_labels.labels import OWNER, TOWARD, Labels
 from navmesh.paths.polyanya.visibility import LEEWAY, Visibility, look_round, mark_goal
@@ -61,7 +61,7 @@ def _find_path(
     scratch: Scratch,
     memory: tuple[Visibility, Corners, Labels, Meeting],
     batch: PathBatch,
-) -> bool:
+) -> int:
     visibility, corners, labels, meeting = memory
     mark_goal(mesh, filter, scratch, visibility, math.inf)
     open_dead_ends(mesh, scratch, scratch.ends.start_triangle)
@@ -76,7 +76,7 @@ def _find_path(
         for place in range(meeting.hub_count):
             meeting.distance[meeting.hubs[place]] = math.inf
         if meeting.homeward == NONE:
-            return False
+            return HALTED
         _unfold(mesh, scratch, corners, labels, meeting.outward, meeting.homeward)
     next_corner(mesh, scratch, scratch.ends.goal, scratch.ends.goal_triangle)
     for bend in range(scratch.corridor.corner_count):
@@ -85,7 +85,7 @@ def _find_path(
             batch.cost += filter.cheapest * norm(
                 scratch.corridor.corners[bend] - scratch.corridor.corners[bend - 1]
             )
-    return True
+    return FOUND
 
 
 @subkernel
@@ -105,7 +105,7 @@ def _read_labels(
         back = eye - mesh.xy[visibility.corners[place]]
         if corner == NONE or not is_tangent(corners, corner, back):
             continue
-        scratch.pool.expanded += 1
+        scratch.ends.expanded += 1
         gap, head = norm(back), labels.heads[corner]
         _note_hub(meeting, head.hub, head.own, gap, is_start)
         # The way on lies at least half a turn from the way back, unless the path begins at the corner.

@@ -31,7 +31,7 @@ class Preparation:
 
     def answer(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> bool:
         """Answer a batch. False if the labels cannot: they know nothing of masks, unequal costs or links."""
-        if filter.is_masked or not filter.is_uniform:
+        if filter.is_masked or not filter.is_uniform or batch.max_cost < np.inf:
             return False
         if len(mesh.connections) and np.isfinite(filter.cost[mesh.connections["area"]]).any():
             return False

@@ -6,32 +6,77 @@ through vertices, never by computed connections, so errors do not build up. The 
 moves away from its root, and a vertex becomes a root again only at a lower cost.
 """
 
+import math
+
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import clamp, cross, crossing_fraction, greater, lerp, norm, shortest_way_via
+from navmesh.geometry.plane import (
+    clamp,
+    cross,
+    crossing_fraction,
+    greater,
+    lerp,
+    norm,
+    segment_distance,
+    shortest_way_via,
+)
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.dead_ends import is_dead_end
-from navmesh.paths.polyanya.heuristic import allowing_shortcuts, landmark_bound
-from navmesh.paths.polyanya.links import sees, take_links
+from navmesh.paths.heuristic import allowing_shortcuts, bound_at_corner, look_round_goal
+from navmesh.paths.polyanya.legs import rewind
+from navmesh.paths.polyanya.links import begins_link, sees, take_links
 from navmesh.paths.polyanya.memory import (
     IMAGE,
     POINT,
     TURN,
     Search,
     arrive,
+    begin,
     best_arrival,
     new_root,
     new_step,
     queue,
 )
-from navmesh.paths.polyanya.visibility import LEEWAY, Visibility, gather
-from navmesh.query.filters import Filter, across
+from navmesh.paths.polyanya.visibility import LEEWAY, Visibility, gather, mark_goal
+from navmesh.paths.ties import tie_breaker
+from navmesh.query.filters import ANY_COST, Filter, across
 from navmesh.query.heap import pop
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import lies_on
 from navmesh.support.arrays import Records
 
 _CLEARLY_MORE = 1 + 1e-9
+
+
+@subkernel
+def find_shortest(
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    search: Search,
+    cutoff: float,
+    plain_steps: float,
+) -> bool:
+    """Find the shortest way between the scratch's ends, if it costs less than `cutoff`. `next_leg` then reads it.
+
+    The heuristic must be aimed. Placing the goal closely among the landmarks takes longer than many a search, so that
+    waits for `plain_steps`.
+    """
+    ends, heuristic = scratch.ends, search.heuristic
+    begin(search, scratch, cutoff / filter.cheapest)
+    search.goal, search.cost_limit, search.has_borders = ends.goal, ANY_COST, filter.is_masked
+    mark_goal(mesh, filter, scratch, visibility, ANY_COST)
+    add_source(search, scratch, ends.start_triangle, ends.start)
+    for most_steps in (plain_steps if len(heuristic.landmarks.distances) else math.inf, math.inf):
+        if run(mesh, filter, scratch, visibility, search, most_steps):
+            break
+        look_round_goal(mesh, heuristic, ends.goal_triangle)
+    heuristic.work += search.step_count
+    if search.found == NONE or search.is_full:
+        return False
+    rewind(mesh, search)
+    return True
 
 
 @subkernel
@@ -56,7 +101,7 @@ def run(
         root = search.roots[cone.root]
         if root.key != NONE and search.arrivals[root.key].cost < root.cost:
             continue
-        scratch.pool.expanded += 1
+        scratch.ends.expanded += 1
         if cone.entry != NONE:
             _follow(
                 mesh,
@@ -266,7 +311,7 @@ def _reach_vertex(
     point = mesh.xy[corner]
     heading = point - search.roots[parent].xy
     distance = norm(heading)
-    cost = search.roots[parent].cost + distance
+    cost = search.roots[parent].cost + distance + tie_breaker(mesh, point)
     key, is_on_rim = _key_of(mesh, filter, search, corner)
     if not arrive(search, key, cost):
         return
@@ -274,7 +319,7 @@ def _reach_vertex(
         if search.roots[parent].kind == POINT:
             return  # the parent looks every way from here
         kind = POINT
-    elif len(mesh.connections) > 0 and search.begins_link[mesh.vertex[corner]] == search.stamp:
+    elif len(mesh.connections) > 0 and begins_link(mesh, corner):
         kind = POINT
     elif is_on_rim and (
         _shadow_begins(mesh, filter, scratch, search, corner, heading, 1) != NONE
@@ -285,8 +330,8 @@ def _reach_vertex(
         return
     estimate = cost
     if not search.is_flood:
-        estimate += greater(landmark_bound(mesh, search, corner), norm(search.goal - point))
-        estimate = allowing_shortcuts(search, estimate, point, cost)
+        estimate = allowing_shortcuts(search.heuristic, cost + norm(search.goal - point), cost)
+        estimate = greater(cost + bound_at_corner(mesh, search.heuristic, corner), estimate)
     index = new_root(search, kind, point, cost, key, parent, step)
     search.roots[index].corner = corner
     queue(search, scratch, index, NONE, NONE, heading if kind == TURN else 0j, 0j, estimate)
@@ -331,12 +376,15 @@ def _offer(
         or at_b > best_arrival(search, _key_of(mesh, filter, search, other)[0]) * _CLEARLY_MORE + mesh.touch
     ):
         return
-    estimate = at_a + landmark_bound(mesh, search, entry)
-    estimate = greater(at_b + landmark_bound(mesh, search, other), estimate)
+    estimate = at_a + bound_at_corner(mesh, search.heuristic, entry)
+    estimate = greater(at_b + bound_at_corner(mesh, search.heuristic, other), estimate)
     if not search.is_flood:
         via = lerp(a, b, clamp(shortest_way_via(a, b, eye, search.goal), low, high))
-        estimate = greater(root.cost + norm(via - eye) + norm(search.goal - via), estimate)
-        estimate = allowing_shortcuts(search, estimate, eye, root.cost)
+        on_foot = root.cost + norm(via - eye) + norm(search.goal - via)
+        if search.heuristic.shortcut_floor < on_foot:
+            paid = root.cost + segment_distance(lerp(a, b, low), lerp(a, b, high), eye)
+            on_foot = allowing_shortcuts(search.heuristic, on_foot, paid)
+        estimate = greater(on_foot, estimate)
     queue(search, scratch, index, entry, step, left, right, estimate)
 
 

@@ -7,13 +7,14 @@ twin. Its two ends are plain links.
 
 import math
 
-from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.halfedges import NONE, WALL, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled, segment_distance
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.paths.polyanya.heuristic import heuristic_from
+from navmesh.paths.heuristic import bound_from
 from navmesh.paths.polyanya.memory import IMAGE, POINT, Search, arrive, best_arrival, new_root, queue
 from navmesh.paths.polyanya.visibility import is_in_cone
+from navmesh.paths.ties import tie_breaker
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import margin
@@ -21,13 +22,19 @@ from navmesh.support.arrays import Records
 
 
 @subkernel
-def mark_link_vertices(mesh: Mesh, search: Search) -> None:
-    """Mark the vertices where a link begins: a path may reach one without entering the link's triangle."""
-    for index in range(len(mesh.connections)):
-        connection = mesh.connections[index]
-        for corner in range(3 * connection.triangle, 3 * connection.triangle + 3):
+def begins_link(mesh: Mesh, corner: int) -> bool:
+    """Whether a link begins at a corner's vertex: a path may reach that without entering the link's triangle."""
+    first = corner = mesh.vertex[corner]
+    while True:
+        index = mesh.first_connection[triangle_of(corner)]
+        while index != NONE:
+            connection = mesh.connections[index]
             if segment_distance(connection.first, connection.last, mesh.xy[corner]) <= 2 * mesh.touch:
-                search.begins_link[mesh.vertex[corner]] = search.stamp
+                return True
+            index = connection.next
+        corner = mesh.twin[previous_edge(corner)]
+        if corner == WALL or corner == first:
+            return False
 
 
 @subkernel
@@ -58,7 +65,7 @@ def take_links(
             is_wide = connection.first != connection.last
             for end in range(2 if is_wide else 1):
                 point, key = (connection.last if end else connection.first), len(mesh.twin) + 2 * index + end
-                cost = paid + norm(point - root.xy)
+                cost = paid + norm(point - root.xy) + tie_breaker(mesh, point)
                 if sees(mesh, root, left, right, point) and arrive(search, key, cost):
                     _leave_at(mesh, scratch, search, parent, step, index, point, cost, key)
             if is_wide and not _is_return(mesh, search, parent, index):
@@ -81,7 +88,7 @@ def _leave_at(
     landing, point = mesh.connections[index].landing, entry + mesh.connections[index].offset
     root = new_root(search, POINT, point, cost, key, parent, step)
     search.roots[root].connection, search.roots[root].entry = index, entry
-    queue(search, scratch, root, NONE, NONE, 0j, 0j, heuristic_from(mesh, search, landing, point, cost))
+    queue(search, scratch, root, NONE, NONE, 0j, 0j, bound_from(mesh, search.heuristic, landing, point, cost))
 
 
 @subkernel
@@ -121,7 +128,9 @@ def _look_through(
     ):
         return  # it is cheaper to come out at one end and walk along the exit
     cost = paid + segment_distance(a, b, eye) - norm(b - a) / 2
-    estimate = heuristic_from(mesh, search, connection.landing, lerp(a, b, 0.5) + connection.offset, cost)
+    estimate = bound_from(
+        mesh, search.heuristic, connection.landing, lerp(a, b, 0.5) + connection.offset, cost
+    )
     for _ in range(2):
         image = new_root(search, IMAGE, eye + connection.offset, paid, NONE, parent, step)
         search.roots[image].connection = index

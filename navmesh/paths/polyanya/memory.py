@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import LANDMARKS, Mesh
+from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.paths.heuristic import Heuristic
 from navmesh.query.heap import push
 from navmesh.query.scratch import Scratch
-from navmesh.support.arrays import Ints, Records
+from navmesh.support.arrays import Records
 
 # Kinds of root.
 POINT = 0  # it looks every way: the start, the goal, a link's exit, or a vertex where a link begins
@@ -72,26 +73,15 @@ class Search(Bundle):
     is_full: bool = scalar(bool)
 
     arrivals: Records = column(_ARRIVAL)  # the cheapest yet: by vertex, then two for each connection's exit
-    begins_link: Ints = column(np.int64)  # by vertex
 
-    # See heuristic.py and landmarks.py.
     goal: complex = scalar(complex)
-    landmarks: Ints = column(np.int16, LANDMARKS)
-    landmark_unit: float = scalar(float)
-    allowance: float = scalar(float)
-    use_landmarks: bool = scalar(bool)  # `goal_row` is that of this goal
-    goal_row: Ints = column(np.int16, LANDMARKS)
-    shortcut_low: complex = scalar(complex)
-    shortcut_high: complex = scalar(complex)
-    shortcut_rest: float = scalar(float)
-    shortcut_gain: float = scalar(float)
+    heuristic: Heuristic = part(Heuristic)
 
     def fit(self, mesh: Mesh, scratch: Scratch) -> None:
         """Make room for this mesh, and more of whatever the last search ran out of."""
         if len(self.roots) == 0:
             rows = len(mesh.alive) * _FLOOD_ROOM if self.is_flood else 0
             self.renew(rows + _FIRST_ROOM, "cones", "steps", "roots")
-            self.resize(1, "goal_row")
         if self.is_full:
             used = {"roots": self.root_count, "cones": self.cone_count, "steps": self.step_count}
             for name, count in used.items():
@@ -99,7 +89,7 @@ class Search(Bundle):
             self.is_full = False
         keys = len(mesh.twin) + 2 * len(mesh.connections)
         if len(self.arrivals) < keys:
-            self.resize(keys + 2 * len(mesh.connections), "arrivals", "begins_link")
+            self.resize(keys + 2 * len(mesh.connections), "arrivals")
         if len(scratch.heap.place) < len(self.cones):
             scratch.heap.make_room(len(self.cones))
 

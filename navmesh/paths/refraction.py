@@ -1,19 +1,23 @@
-"""The cheapest way through one corridor.
+"""Straightening a leg over unequal costs, so that it bends at their borders as light does.
 
 The way is taut between cost borders, so it is fixed by its gates: the places where it crosses them. Its cost is
 convex in those places, and each gate affects only its neighbours, so Newton's method finds them in a few steps.
+Where a vertex in the open holds the way back, the corridor is led round its other side.
 """
+
+import math
 
 import numpy as np
 
-from navmesh.geometry.halfedges import next_edge
-from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled
+from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.paths.corridor import corners_kept
-from navmesh.paths.funnel import funnel
-from navmesh.query.filters import Filter, cost_of
+from navmesh.paths.funnel import corner_at, corners_kept, funnel
+from navmesh.paths.walking import leg_cost
+from navmesh.query.filters import ANY_COST, Filter, cost_of
+from navmesh.query.ray import walk_round
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -46,6 +50,7 @@ _SETTLED = 1e-4  # how nearly Snell's law must hold, as a sine
 _STANDOFF = 64
 _SNAP = 32 * _STANDOFF
 _SHORTEST_STEP = 1e-3  # of Newton's
+_WORTHWHILE = 1e-3  # a move off a vertex must save this share of what it costs to walk that far
 
 
 class Leg(Bundle):
@@ -70,7 +75,40 @@ class Leg(Bundle):
 
 
 @subkernel
-def slide(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
+def refract(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
+    """Make the leg the scratch's corridor, with corners that bend as light does. Returns its cost."""
+    # An end on a border is reached from either side of it.
+    while (
+        leg.size > 1
+        and scratch.corridor.connection == NONE
+        and norm(leg.crossings[leg.size - 1] - leg.end) <= mesh.touch
+    ):
+        leg.size -= 1
+    cost = math.inf
+    while True:
+        previous, cost = cost, _slide(mesh, filter, scratch, leg)
+        if not (cost < previous and _pass_vertices(mesh, filter, scratch, leg)):
+            return cost
+
+
+@subkernel
+def pull_between_crossings(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
+    """As `refract`, but the leg crosses each border where it does now."""
+    _place_gates(mesh, filter, leg)
+    return _join(mesh, filter, scratch, leg)
+
+
+@subkernel
+def as_corridor(scratch: Scratch, leg: Leg) -> None:
+    """Make the leg's triangles and ends the scratch's corridor, which has no corners yet."""
+    corridor = scratch.corridor
+    corridor.start, corridor.end, corridor.size = leg.crossings[0], leg.end, leg.size
+    for step in range(leg.size):
+        corridor.triangles[step] = leg.triangles[step]
+
+
+@subkernel
+def _slide(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
     """Move the leg's crossings to where its cost is least, and make it the scratch's corridor. Returns that cost."""
     _place_gates(mesh, filter, leg)
     cost = _measure(mesh, scratch, leg) if leg.stretch_count > 1 else 0.0
@@ -87,7 +125,7 @@ def slide(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
         if lesser(gate.at - gate.low, gate.high - gate.at) < _SNAP * mesh.touch:
             gate.point = gate.first if gate.at - gate.low < gate.high - gate.at else gate.last
         leg.crossings[gate.step] = gate.point
-    return _join(mesh, scratch, leg)
+    return _join(mesh, filter, scratch, leg)
 
 
 @subkernel
@@ -182,11 +220,14 @@ def _move_gates(leg: Leg, share: float) -> None:
 
 
 @subkernel
-def _join(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
+def _join(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
     """Make the whole leg the scratch's corridor, and return its cost."""
     cost, count, corridor, corners = 0.0, 0, scratch.corridor, leg.corners
     for stretch in range(leg.stretch_count):
-        cost += leg.gates[stretch].rate * _pull(mesh, scratch, leg, stretch)
+        length = _pull(mesh, scratch, leg, stretch)
+        # A dearer stretch may run along a border, where the cheaper side counts.
+        is_cheapest = leg.gates[stretch].rate == filter.cheapest
+        cost += filter.cheapest * length if is_cheapest else leg_cost(mesh, filter, scratch)
         for corner in range(1 if stretch else 0, corridor.corner_count):
             point = corridor.corners[corner]
             count = corners_kept(mesh, corners, count, point)
@@ -195,9 +236,91 @@ def _join(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
                 leg.gates[stretch].step + corridor.corner_steps[corner],
             )
             count += 1
-    for step in range(leg.size):
-        corridor.triangles[step] = leg.triangles[step]
+    as_corridor(scratch, leg)
     for corner in range(count):
         corridor.corners[corner], corridor.corner_steps[corner] = corners[corner], leg.corner_steps[corner]
-    corridor.start, corridor.size, corridor.corner_count = corners[0], leg.size, count
+    corridor.corner_count = count
     return cost
+
+
+@subkernel
+def _pass_vertices(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> bool:
+    """Lead the leg round the other side of each vertex in the open that holds it back. False if none does."""
+    corridor, is_changed, untouched = scratch.corridor, False, leg.size - 1
+    # Backward, so that a change does not move the steps of the corners still to come.
+    for bend in range(corridor.corner_count - 2, 0, -1):
+        point, step = corridor.corners[bend], corridor.corner_steps[bend]
+        corner = corner_at(mesh, corridor.triangles[step], point)
+        if corner == NONE or mesh.on_wall[corner] or step > untouched:
+            continue
+        first = last = step
+        while first > 0 and _is_entered_at(mesh, filter, leg, first, point):
+            first -= 1
+        while last + 1 < leg.size and _is_entered_at(mesh, filter, leg, last + 1, point):
+            last += 1
+        if first == last or last > untouched:
+            continue
+        corner = corner_at(mesh, leg.triangles[first], point)
+        was_clockwise = edge_toward(mesh, leg.triangles[first], leg.triangles[first + 1]) == corner
+        scratch.trail.triangles[0], scratch.trail.size = leg.triangles[first], 1
+        arriving, leaving = unit(point - corridor.corners[bend - 1]), unit(corridor.corners[bend + 1] - point)
+        if (
+            walk_round(mesh, filter, scratch, corner, leg.triangles[last], not was_clockwise, ANY_COST)
+            and _is_trail_cheaper(mesh, filter, scratch, point, arriving, leaving)
+            and _splice(scratch, leg, first, last, point)
+        ):
+            is_changed, untouched = True, first
+    return is_changed
+
+
+@subkernel
+def _is_entered_at(mesh: Mesh, filter: Filter, leg: Leg, step: int, vertex: complex) -> bool:
+    """Whether the leg may pass into its triangle at `step` through the vertex, without a change of course."""
+    behind, ahead = leg.triangles[step - 1], leg.triangles[step]
+    if cost_of(mesh, filter, behind) != cost_of(mesh, filter, ahead):
+        return leg.crossings[step] == vertex
+    return corner_at(mesh, behind, vertex) != NONE and corner_at(mesh, ahead, vertex) != NONE
+
+
+@subkernel
+def _is_trail_cheaper(
+    mesh: Mesh, filter: Filter, scratch: Scratch, vertex: complex, arriving: complex, leaving: complex
+) -> bool:
+    """Whether a path through the vertex might gain by moving off it, into the trail that goes round it."""
+    trail, first_border, last_border, between = scratch.trail, 0j, 0j, ANY_COST
+    rate = first_rate = cost_of(mesh, filter, trail.triangles[0])
+    for step in range(1, trail.size):
+        if cost_of(mesh, filter, trail.triangles[step]) != rate:
+            edge = edge_toward(mesh, trail.triangles[step - 1], trail.triangles[step])
+            last_border = unit((mesh.xy[edge] - vertex) + (mesh.xy[next_edge(edge)] - vertex))
+            if first_border == 0:
+                first_border = last_border
+            else:
+                between = lesser(rate, between)
+            rate = cost_of(mesh, filter, trail.triangles[step])
+    if first_border == 0:
+        return True
+    before, after = first_rate * dot(arriving, first_border), -rate * dot(leaving, last_border)
+    least = -_WORTHWHILE * lesser(first_rate, rate)
+    if between == ANY_COST:
+        return before + after < least
+    for share in (0.0, 0.25, 0.5, 0.75, 1.0):  # of the move, that the last border takes
+        chord = norm(scaled(last_border, share) - scaled(first_border, 1 - share))
+        if (1 - share) * before + between * chord + share * after < least:
+            return True
+    return False
+
+
+@subkernel
+def _splice(scratch: Scratch, leg: Leg, first: int, last: int, vertex: complex) -> bool:
+    """Put the trail, which goes round the vertex, in place of the steps from `first` to `last`."""
+    growth = scratch.trail.size - (last + 1 - first)
+    if leg.size + growth + 2 > len(leg.triangles):
+        return False
+    for moved in range(leg.size - last - 1):
+        step = leg.size - 1 - moved if growth > 0 else last + 1 + moved
+        leg.triangles[step + growth], leg.crossings[step + growth] = leg.triangles[step], leg.crossings[step]
+    for step in range(1, scratch.trail.size):
+        leg.triangles[first + step], leg.crossings[first + step] = scratch.trail.triangles[step], vertex
+    leg.size += growth
+    return True

@@ -1,1 +1,0 @@
-"""A* over triangles, and its heuristic."""

@@ -1,0 +1,121 @@
+"""Holding a disc's path to its bound.
+
+The path of a point, pushed off the walls, is only a guess: the point may take a winding way, or a pavement that is
+too narrow for the disc. Wavefronts that keep out of the walls' margins prove the guess good, or find a better way.
+"""
+
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.paths import wavefronts
+from navmesh.paths.batch import (
+    CORNER_STOP,
+    COST,
+    OUTCOME,
+    STEP_STOP,
+    TOO_FAR,
+    PathBatch,
+    add_leg,
+    erase_path,
+    has_overflowed,
+    stops_before,
+)
+from navmesh.paths.clearance.cutting import Cuts
+from navmesh.paths.clearance.discs import TangentPath
+from navmesh.paths.clearance.margins import offer_with_room
+from navmesh.paths.clearance.nearby import Nearby, forget
+from navmesh.paths.clearance.widening import Shared, finish_widened, widen
+from navmesh.paths.find import PROOF_TOLERANCE
+from navmesh.paths.heuristic import aim, look_round_goal
+from navmesh.paths.memory import PathMemory
+from navmesh.paths.refraction import pull_between_crossings
+from navmesh.query.filters import Filter
+from navmesh.query.scratch import Scratch
+
+_TOLERANCES = 0.03, 0.003
+
+
+@kernel
+def widen_and_prove(
+    mesh: Mesh,
+    cut: Mesh,
+    sized: Mesh,
+    cuts: Cuts,
+    filter: Filter,
+    scratch: Scratch,
+    nearby: Nearby,
+    tangents: TangentPath,
+    memory: PathMemory,
+    thin: PathBatch,
+    better: PathBatch,
+    batch: PathBatch,
+) -> None:
+    """As `widen_paths`, but each path costs at most `memory.stretch` times the cheapest. `better` is for one query."""
+    shared = mesh, cut, sized, cuts, filter, scratch, nearby, tangents
+    while batch.done < len(batch.ends) and not (batch.is_full or batch.is_paused):
+        query = batch.done
+        widen(shared, thin, query, batch)
+        cutoff = min(batch.cost / memory.stretch, batch.max_cost)
+        # Over ground of one cost, the point's path is the shortest, and so no disc's is shorter.
+        is_proved = filter.is_uniform and cutoff <= thin.summary[query, COST]
+        if not (is_proved or tangents.is_full or batch.corner_count == stops_before(batch, query)[0]):
+            if thin.summary[query, OUTCOME] != TOO_FAR:
+                _prove_or_better(shared, memory, thin, better, batch, cutoff)
+            batch.is_paused = memory.fronts.is_full or memory.heuristic.work >= memory.most_work
+        if tangents.is_full or memory.fronts.is_full or better.is_full:
+            batch.is_full = True
+        else:
+            finish_widened(mesh, filter, scratch, batch)
+
+
+@subkernel
+def _prove_or_better(
+    shared: Shared,
+    memory: PathMemory,
+    thin: PathBatch,
+    better: PathBatch,
+    batch: PathBatch,
+    cutoff: float,
+) -> None:
+    """Put a path that costs less than `cutoff` in place of the one at hand, if there is one."""
+    _, cut, sized, _, filter, scratch, nearby, tangents = shared
+    ends, fronts, query = scratch.ends, memory.fronts, batch.done
+    first, first_step = stops_before(thin, query)
+    stop, step_stop = stops_before(thin, query + 1)
+    ends.start, ends.start_triangle = (
+        complex(thin.corners[first, 0], thin.corners[first, 1]),
+        thin.corridor[first_step],
+    )
+    ends.goal = complex(thin.corners[stop - 1, 0], thin.corners[stop - 1, 1])
+    ends.goal_triangle = thin.corridor[step_stop - 1]
+    aim(memory.heuristic, scratch)
+    if len(memory.heuristic.landmarks.distances):
+        look_round_goal(sized, memory.heuristic, ends.goal_triangle)
+        forget(nearby)
+        if not wavefronts.find_cheapest(
+            offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, PROOF_TOLERANCE
+        ):
+            return
+        aim(memory.heuristic, scratch)  # the way that wavefronts find must not depend on the landmarks
+
+    has_lost_guess = False
+    for tolerance in _TOLERANCES:
+        forget(nearby)
+        if not wavefronts.find_cheapest(
+            offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, tolerance
+        ):
+            break
+        erase_path(better)
+        while wavefronts.next_leg(sized, scratch, fronts, memory.leg):
+            add_leg(
+                sized, filter, scratch, better, pull_between_crossings(sized, filter, scratch, memory.leg)
+            )
+        if has_overflowed(better):
+            return
+        better.summary[0, CORNER_STOP], better.summary[0, STEP_STOP] = better.corner_count, better.step_count
+        widen(shared, better, 0, batch)
+        has_lost_guess = True
+        is_close = batch.cost <= memory.stretch * fronts.best or tolerance == _TOLERANCES[1]
+        if tangents.is_full or (batch.cost < cutoff and is_close):
+            return
+    if has_lost_guess:
+        widen(shared, thin, query, batch)

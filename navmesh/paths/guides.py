@@ -1,0 +1,146 @@
+"""What steers one world's searches, and the measuring of landmarks a little at a time.
+
+No answer depends on how much has been measured, so the work can wait until it pays. Searches that have worked hard
+earn the right to measure for a few times as long, and no query waits for more than a few milliseconds of that.
+"""
+
+import weakref
+from collections.abc import Callable
+
+from navmesh.mesh.layout import FIXED
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.tile_pool import TilePool
+from navmesh.paths.landmarks import Ground, Landmarks
+from navmesh.paths.measuring import SLICE, Steps, measure_landmarks
+from navmesh.paths.tile_landmarks import TileLandmarks
+from navmesh.query.filters import Filter
+from navmesh.support.locks import ProcessLock
+
+# Work is counted in steps from one triangle to the next.
+_EAGERNESS = 4  # how many times as much work goes to measuring as searches have done
+_MOST_SLICES = 12  # in a row, while a query waits
+_FIRST_WORK, _WORK_A_TRIANGLE = (
+    200_000,
+    8,
+)  # that searches do before any is measured: the ground may change again
+_TABLES_KEPT, _COSTS_WATCHED = 2, 64  # of those for unequal costs
+
+NO_LANDMARKS, NO_TILE_LANDMARKS = Landmarks(), TileLandmarks()
+
+
+class _Table:
+    """The landmarks for one set of costs, as far as they have been measured."""
+
+    def __init__(self, patience: float) -> None:
+        self.landmarks = NO_LANDMARKS
+        self.steps: Steps[None] | None = None
+        self.is_whole = False
+        self.patience, self.credit = patience, -patience
+
+
+class Guides:
+    """Its world changes it while no query runs. Queries read it, and measure under its lock."""
+
+    def __init__(self) -> None:
+        self.version = 0  # it rises with every change
+        self.tile_landmarks = NO_TILE_LANDMARKS
+        self._paint: Callable[[], Steps[Ground]] | None = None
+        self._tables: dict[bytes, _Table] = {}  # by costs; the key of ground of one cost is empty
+        self._lock = ProcessLock()
+
+    def attach(self, mesh: Mesh) -> None:
+        """Serve this live mesh, and the copies that are made of it for a clearance."""
+        mesh.guides, self._mesh = self, weakref.ref(mesh)  # the copies are kept until the mesh is gone
+
+    def change_tiles(self, pool: TilePool) -> None:
+        """Forget all that was measured. A tile's own landmarks serve while it is the only fixed one."""
+        self._tables, self.tile_landmarks = {}, NO_TILE_LANDMARKS
+        for tile in pool.placed.values() if pool.fixed_count == 1 else ():
+            if tile.surface == FIXED and tile.built.landmarks:
+                self.tile_landmarks = tile.built.landmarks.shallow_copy()
+                self.tile_landmarks.first = tile.first
+        self.version += 1
+
+    def change_paint(self, paint: Callable[[], Steps[Ground]] | None) -> None:
+        """Forget what was measured over unequal costs. `paint` builds the ground, unless the base will do."""
+        self._tables = {key: table for key, table in self._tables.items() if not key}
+        self._paint = paint
+        self.version += 1
+
+    def landmarks_for(self, filter: Filter) -> Landmarks:
+        """The best table that there is. One that knows only the walls bounds any costs."""
+        for key in (_key_of(filter), b""):
+            if (table := self._tables.get(key)) and table.landmarks is not NO_LANDMARKS:
+                return table.landmarks
+        return NO_LANDMARKS
+
+    def is_measured(self, filter: Filter) -> bool:
+        return (table := self._tables.get(_key_of(filter))) is not None and table.is_whole
+
+    def measure_some(self, filter: Filter, work: float, has_new_links: bool) -> None:
+        """Go on measuring, now that searches with this filter have done so much more work."""
+        lock = self._lock()
+        if lock.locked():  # another thread is at it
+            return
+        with lock:
+            table = self._table_for(filter)
+            if table.is_whole and has_new_links:
+                table.patience *= 2  # links may change all the time
+                table.is_whole, table.credit = False, -table.patience
+            table.credit = min(table.credit + work, _MOST_SLICES * SLICE / _EAGERNESS)
+            while table.credit > 0 and not table.is_whole:
+                table.credit -= SLICE / _EAGERNESS
+                self._advance(table, filter)
+
+    def measure_all(self, filter: Filter) -> None:
+        with self._lock():
+            table = self._table_for(filter)
+            while not table.is_whole:
+                self._advance(table, filter)
+
+    def _table_for(self, filter: Filter) -> _Table:
+        key, tables = _key_of(filter), dict(self._tables)
+        table = tables.pop(key, None) or _Table(_FIRST_WORK + _WORK_A_TRIANGLE * self._live.base_count)
+        idle = [other for other, each in tables.items() if other and not (each.steps or each.is_whole)]
+        if len(idle) >= _COSTS_WATCHED:
+            del tables[idle[0]]
+        self._tables = tables | {key: table}  # the one that was last of use comes last
+        return table
+
+    def _advance(self, table: _Table, filter: Filter) -> None:
+        # An interruption ends the steps, so they are put back only once this one is over.
+        steps, table.steps = table.steps, None
+        if steps is None:
+            self._make_room(filter)
+            steps = measure_landmarks(self._live, filter, None if filter.is_uniform else self._paint)
+        try:
+            landmarks = next(steps)
+        except StopIteration:
+            table.is_whole = True
+            self.version += 1
+            return
+        table.steps = steps
+        if landmarks:
+            table.landmarks = landmarks
+            self.version += 1
+
+    def _make_room(self, filter: Filter) -> None:
+        own = _key_of(filter)
+        begun = [
+            key
+            for key, each in self._tables.items()
+            if key not in (b"", own) and (each.steps or each.is_whole)
+        ]
+        if own and len(begun) >= _TABLES_KEPT:
+            self._tables = {key: each for key, each in self._tables.items() if key != begun[0]}
+            self.version += 1
+
+    @property
+    def _live(self) -> Mesh:
+        mesh = self._mesh()
+        assert mesh is not None  # its world is being read
+        return mesh
+
+
+def _key_of(filter: Filter) -> bytes:
+    return b"" if filter.is_uniform else (filter.cost / filter.cheapest).tobytes()

@@ -1,0 +1,261 @@
+"""Measuring the landmarks of landmarks.py, by floods that can be paused."""
+
+import itertools
+import math
+from collections.abc import Callable, Generator
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from navmesh.geometry.areas import AREA_COUNT
+from navmesh.geometry.halfedges import NONE, WALL, triangle_of
+from navmesh.geometry.plane import lerp
+from navmesh.kernels import kernel
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import contains, label_fan
+from navmesh.paths import wavefronts
+from navmesh.paths.landmarks import (
+    LANDMARKS,
+    LARGEST,
+    Ground,
+    Landmarks,
+    farthest_corners,
+    locate,
+    number_vertices,
+)
+from navmesh.paths.polyanya import intervals
+from navmesh.paths.polyanya.memory import Search, begin
+from navmesh.paths.polyanya.visibility import Visibility
+from navmesh.paths.wavefronts import STEPS_A_FRONT, Fronts
+from navmesh.query.filters import Filter, cost_of
+from navmesh.query.reachability import mark_triangles
+from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Flags, Floats, Int32s, Int64s, Ints, Records
+
+_Result = TypeVar("_Result")
+# Work that yields after about each SLICE: a table if it has a new one, or else None.
+Steps: TypeAlias = Generator[Landmarks | None, None, _Result]
+
+SLICE = 20_000  # steps from one triangle to the next
+_TOLERANCE = 0.004  # of a flood over unequal costs
+_SPARE_RANGE = 1.25  # later landmarks may be farther from some vertex than the first is from any
+_numbers = itertools.count(1)
+
+
+def measure_landmarks(mesh: Mesh, filter: Filter, paint: Callable[[], Steps[Ground]] | None) -> Steps[None]:
+    """The steps that measure a filter's landmarks, with a better table after each landmark.
+
+    Over ground of one cost they know no mask, and so serve every filter. `paint` builds the ground if the mesh's base
+    will not do. The steps hold nothing that obstacles or links change, so such edits may come between them.
+    """
+    rate = np.ones(AREA_COUNT) if filter.is_uniform else filter.cost / filter.cheapest
+    links = np.array(mesh.connections)
+    is_open = np.isfinite(rate[mesh.area[links["triangle"]]] + rate[mesh.area[links["landing"]]])
+    links = links[is_open & np.isfinite(filter.cost[links["area"]])]
+    modifier = np.where(links["cost_modifier"] < 0, filter.cost[links["area"]], links["cost_modifier"])
+    links["length"] = links["length"] * modifier / filter.cheapest
+    links["cost_modifier"], links["area"] = 1, rate.argmin()
+    links["triangle"], links["landing"] = mesh.parent[links["triangle"]], mesh.parent[links["landing"]]
+    base = (mesh.base or mesh).shallow_copy()
+    base.guides = None
+    return _measure(base, Filter(cost=rate, cheapest=1, is_uniform=filter.is_uniform), links, paint)
+
+
+def _measure(
+    base: Mesh, rates: Filter, links: Records, paint: Callable[[], Steps[Ground]] | None
+) -> Steps[None]:
+    whole, sources = (yield from paint()) if paint else (base, None)
+    ground, scratch = _bare_copy(whole), Scratch()
+    scratch.fit(ground)
+    _wall_off_forbidden(ground, rates)
+    rows, corners = number_vertices(ground)
+    tolerance = 0 if rates.is_uniform else _TOLERANCE
+    kept = Mesh(xy=ground.xy, twin=ground.twin, area=ground.area, vertex=rows, touch=base.touch)
+    landmarks = Landmarks(ground=kept, rate=rates.cost, tolerance=tolerance)
+    if sources is not None:
+        _index_sources(landmarks, ground, sources, len(base.alive))
+    yield None
+    _lay_links(base, landmarks, ground, links)
+    components = np.full(len(ground.alive), NONE, np.int32)
+    _label_components(ground, rates, scratch, components)
+    yield None
+
+    flood = _PolyanyaFlood() if rates.is_uniform else _WavefrontFlood()
+    nearest = None
+    for lane in range(LANDMARKS if len(corners) else 0):
+        seeds = farthest_corners(ground.xy, corners, components[corners // 3], nearest)
+        costs = yield from flood.costs(ground, rates, scratch, seeds, corners)
+        if (
+            not 0 < costs.max() < math.inf
+        ):  # a vertex of slivers too thin to see through; straight lines still hold
+            return
+        nearest = costs if nearest is None else np.minimum(nearest, costs)
+        landmarks = landmarks.shallow_copy()
+        landmarks.unit = landmarks.unit or costs.max() * _SPARE_RANGE / LARGEST
+        distances = np.empty((len(corners), LANDMARKS), np.int16) if lane == 0 else landmarks.distances.copy()
+        distances[:, lane:] = np.rint(np.minimum(costs / landmarks.unit, LARGEST))[:, None]
+        landmarks.distances, landmarks.number = distances, next(_numbers)
+        yield landmarks
+
+
+def _bare_copy(mesh: Mesh) -> Mesh:
+    """The same triangles, with their own topology, and with no links or dead ends."""
+    slots = len(mesh.alive)
+    copy = mesh.shallow_copy()
+    copy.twin, copy.alive = mesh.twin.copy(), mesh.alive.copy()
+    copy.renew(3 * slots, "vertex", "on_wall")
+    copy.renew(slots, "pins")
+    copy.outlet, copy.first_connection = np.full((2, slots), NONE, np.int32)
+    return copy
+
+
+def _index_sources(landmarks: Landmarks, ground: Mesh, sources: Ints, source_count: int) -> None:
+    live = np.flatnonzero(ground.alive)
+    landmarks.sources = np.where(ground.alive, sources, NONE)
+    landmarks.piece_of = np.full(source_count, NONE, np.int32)
+    landmarks.piece_of[sources[live]] = live
+    landmarks.renew(1 << len(live).bit_length(), "hints")
+
+
+def _lay_links(base: Mesh, landmarks: Landmarks, ground: Mesh, links: Records) -> None:
+    """Give the ground each link that fits its triangles, both ways, and tell the landmarks which they know."""
+    ground.connections, fits = links.copy(), np.zeros(len(links), bool)
+    _locate_links(base, landmarks, ground, fits)
+    onward, known = np.array(ground.connections[fits]), links[fits]
+    back = onward.copy()
+    back["first"], back["last"] = onward["first"] + onward["offset"], onward["last"] + onward["offset"]
+    back["offset"], back["triangle"], back["landing"] = (
+        -onward["offset"],
+        onward["landing"],
+        onward["triangle"],
+    )
+    ground.connections = np.concatenate([onward, back], dtype=links.dtype)
+    _chain_connections(ground)
+    known["triangle"], known["landing"] = base.source[known["triangle"]], base.source[known["landing"]]
+    landmarks.links = known[np.argsort(known["link"], kind="stable")]
+
+
+class _PolyanyaFlood:
+    def __init__(self) -> None:
+        self._visibility, self._search = Visibility(), Search(is_flood=True, cost_limit=math.inf)
+
+    def costs(
+        self, ground: Mesh, rates: Filter, scratch: Scratch, seeds: Ints, corners: Ints
+    ) -> Steps[Floats]:
+        """The cost from the nearest seed to each corner."""
+        visibility, search = self._visibility, self._search
+        visibility.fit(ground)
+        visibility.stamp = 1  # no triangle holds a goal
+        while True:
+            search.fit(ground, scratch)
+            is_first = True
+            while not _spread_cones(ground, rates, scratch, visibility, search, seeds, is_first):
+                is_first = False
+                yield None
+            if not search.is_full:
+                arrivals = search.arrivals[corners]
+                return np.where(arrivals["stamp"] == search.stamp, arrivals["cost"], math.inf)
+
+
+class _WavefrontFlood:
+    def __init__(self) -> None:
+        self._fronts = Fronts()
+
+    def costs(
+        self, ground: Mesh, rates: Filter, scratch: Scratch, seeds: Ints, corners: Ints
+    ) -> Steps[Floats]:
+        fronts = self._fronts
+        while True:
+            fronts.fit(ground, 4 * len(ground.alive))
+            fronts.vertex_costs, is_first = np.full(len(ground.twin), math.inf), True
+            while not _spread_fronts(ground, rates, scratch, fronts, seeds, is_first):
+                is_first = False
+                yield None
+            if not fronts.is_full:
+                return fronts.vertex_costs[corners]
+
+
+@kernel
+def _spread_cones(
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    visibility: Visibility,
+    search: Search,
+    seeds: Int64s,
+    is_first: bool,
+) -> bool:
+    """Flood on for a slice. True once the flood is over."""
+    if is_first:
+        begin(search, scratch, math.inf)
+        for index in range(len(seeds)):
+            intervals.add_source(search, scratch, triangle_of(seeds[index]), mesh.xy[seeds[index]])
+    return intervals.run(mesh, filter, scratch, visibility, search, float(search.step_count + SLICE // 2))
+
+
+@kernel
+def _spread_fronts(
+    mesh: Mesh, filter: Filter, scratch: Scratch, fronts: Fronts, seeds: Int64s, is_first: bool
+) -> bool:
+    if is_first:
+        wavefronts.begin(fronts, math.inf, _TOLERANCE)
+        for index in range(len(seeds)):
+            wavefronts.add_source(fronts, triangle_of(seeds[index]), mesh.xy[seeds[index]])
+    return wavefronts.run(
+        wavefronts.offer, None, mesh, filter, scratch, fronts, fronts.expanded + SLICE / STEPS_A_FRONT / 2
+    )
+
+
+@kernel
+def _wall_off_forbidden(ground: Mesh, rates: Filter) -> None:
+    """Kill the triangles that the mask forbids, and number the vertices that are left."""
+    for edge in range(len(ground.twin)):
+        ground.vertex[edge] = NONE
+        if ground.alive[triangle_of(edge)] and cost_of(ground, rates, triangle_of(edge)) == math.inf:
+            if ground.twin[edge] != WALL:
+                ground.twin[ground.twin[edge]] = WALL
+            ground.twin[edge] = WALL
+    for triangle in range(len(ground.alive)):
+        ground.alive[triangle] = ground.alive[triangle] and cost_of(ground, rates, triangle) < math.inf
+    for corner in range(len(ground.twin)):
+        if ground.vertex[corner] == NONE and ground.alive[triangle_of(corner)]:
+            label_fan(ground, corner)
+
+
+@kernel
+def _locate_links(base: Mesh, landmarks: Landmarks, ground: Mesh, fits: Flags) -> None:
+    """Move the ground's connections from the base's triangles to its own. A wide one may not fit in just one."""
+    for index in range(len(ground.connections)):
+        link = ground.connections[index]
+        middle = lerp(link.first, link.last, 0.5)
+        link.triangle = locate(base, landmarks, link.triangle, middle)
+        link.landing = locate(base, landmarks, link.landing, middle + link.offset)
+        fits[index] = link.triangle != NONE and link.landing != NONE
+        for end in (link.first, link.last):
+            fits[index] = (
+                fits[index]
+                and contains(ground, link.triangle, end)
+                and contains(ground, link.landing, end + link.offset)
+            )
+
+
+@kernel
+def _chain_connections(ground: Mesh) -> None:
+    for index in range(len(ground.connections)):
+        connection = ground.connections[index]
+        connection.next, ground.first_connection[connection.triangle] = (
+            ground.first_connection[connection.triangle],
+            index,
+        )
+
+
+@kernel
+def _label_components(ground: Mesh, rates: Filter, scratch: Scratch, components: Int32s) -> None:
+    """Number the parts of the ground that neither walks nor links join."""
+    count = 0
+    for seed in range(len(ground.alive)):
+        if ground.alive[seed] and components[seed] == NONE:
+            mark_triangles(ground, rates, scratch, seed, NONE)
+            for place in range(scratch.visited.stack_size):
+                components[scratch.visited.stack[place]] = count
+            count += 1

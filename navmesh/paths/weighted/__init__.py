@@ -1,1 +1,0 @@
-"""Paths over ground of unequal cost."""
