@@ -19,6 +19,7 @@ constexpr int kHabitatSettingsBytes = 56;
 struct Peer {
     dtNavMesh mesh;
     dtNavMeshQuery query;
+    dtQueryFilter filter;
 };
 
 struct SetHeader {
@@ -56,9 +57,11 @@ extern "C" Peer* open_set(const unsigned char* content) {
 
 extern "C" void close_set(Peer* peer) { delete peer; }
 
+extern "C" void set_area_cost(Peer* peer, int area, float cost) { peer->filter.setAreaCost(area, cost); }
+
 // Each point's nearest place on the mesh, area and flags, as five numbers. They are left alone where there is none.
 extern "C" void locate(Peer* peer, const float* points, int count, const float* reach, float* found) {
-    const dtQueryFilter filter;
+    const dtQueryFilter& filter = peer->filter;
     for (int i = 0; i < count; ++i, found += 5) {
         dtPolyRef polygon = 0;
         peer->query.findNearestPoly(points + 3 * i, reach, &filter, &polygon, found);
@@ -74,7 +77,7 @@ extern "C" void locate(Peer* peer, const float* points, int count, const float* 
 // A path that is not complete has infinite length; NaN if that is because the search ran out of nodes.
 extern "C" void find_paths(Peer* peer, const float* starts, const float* goals, int count, const float* reach,
                            double* lengths) {
-    const dtQueryFilter filter;
+    const dtQueryFilter& filter = peer->filter;
     std::vector<dtPolyRef> corridor(kMostNodes);
     std::vector<float> corners(3 * kMostNodes);
     for (int i = 0; i < count; ++i) {

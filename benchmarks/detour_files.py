@@ -10,7 +10,7 @@ import ctypes
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -43,11 +43,13 @@ _REACH = np.array([0.01, 0.5, 0.01], np.float32)
 class DetourFile:
     """A sound tile set with 32-bit references, opened by Detour. Points have y up."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, area_costs: Sequence[float] = ()) -> None:
         self._peer = _driver().open_set(path.read_bytes())
         if not self._peer:
             raise ValueError(f"Detour refused {path}")
         weakref.finalize(self, _driver().close_set, self._peer)
+        for area, cost in enumerate(area_costs):
+            _driver().set_area_cost(self._peer, area, cost)
 
     def locate(self, points: Floats) -> Floats:
         """Rows of x, y, z, area and flags; NaN off the mesh."""
@@ -153,6 +155,7 @@ def _driver() -> ctypes.CDLL:
     pointer, count = ctypes.c_void_p, ctypes.c_int
     driver.open_set.argtypes, driver.open_set.restype = [ctypes.c_char_p], pointer
     driver.close_set.argtypes = [pointer]
+    driver.set_area_cost.argtypes = [pointer, count, ctypes.c_float]
     driver.locate.argtypes = [pointer, pointer, count, pointer, pointer]
     driver.find_paths.argtypes = [pointer, pointer, pointer, count, pointer, pointer]
     return driver

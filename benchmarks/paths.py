@@ -20,6 +20,7 @@ import argparse
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -40,7 +41,6 @@ from benchmarks.harness import (
 from benchmarks.path_levels import Level, Queries, generated_levels, public_files, read_levels
 from navmesh import levels
 from navmesh.mesh.views import as_one_tile
-from navmesh.paths.polyanya.landmarks import measure
 from navmesh.study.measuring import held_bytes
 from navmesh.support.arrays import Floats
 from navmesh.world.pieces import build_tile
@@ -180,12 +180,9 @@ def _ours(level: Level, name: str) -> Contender:
     world = mesh._world
     tile = as_one_tile(world.base, np.flatnonzero(world.base.alive))
     seconds, _ = timed(lambda: build_tile(tile, world.frame), repeats=2)
-    if name == "prepared" or (name == "shortest" and len(world.base.landmarks)):
-        small = navmesh.from_polygons(
-            levels.rooms(2 if name == "prepared" else 12)
-        )  # so compiling is not timed
-        finish = navmesh.NavMesh.prepare if name == "prepared" else lambda each: measure(each._world.base)
-        finish(small)
+    if name != "unity":
+        finish = partial(navmesh.NavMesh.prepare, hub_labels=name == "prepared")
+        finish(navmesh.from_polygons(levels.rooms(2)))  # so compiling is not timed
         seconds += timed(lambda: finish(mesh))[0]
     mesh.calculate_path(*mesh.random_points(2, seed=0), method=method)
     return Contender(seconds, held_bytes(mesh), lambda queries: _our_run(mesh, method, queries))
