@@ -213,7 +213,7 @@ def _find_over_unequal_costs(
         ):
             break
         cost = 0.0
-        while wavefronts.next_leg(mesh, scratch, fronts, leg):
+        while wavefronts.next_leg(mesh, filter, scratch, fronts, leg):
             cost += refract(mesh, filter, scratch, leg)
             if scratch.corridor.connection != NONE:
                 cost += connection_cost(filter, mesh.connections[scratch.corridor.connection])
@@ -222,7 +222,7 @@ def _find_over_unequal_costs(
             cost <= memory.stretch * fronts.best or is_last
         ):
             erase_path(batch)
-            while wavefronts.next_leg(mesh, scratch, fronts, leg):
+            while wavefronts.next_leg(mesh, filter, scratch, fronts, leg):
                 add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
             return _verdict(memory, batch, True)
     return _verdict(memory, batch, has_guess)

@@ -65,10 +65,11 @@ class PathMemory(Bundle):
         if len(mesh.alive) > self._slots or len(mesh.connections) > self._connections:
             self._slots, self._connections = len(mesh.alive), len(mesh.connections)
             self.grow(mesh, scratch)
-        self.heuristic.work = min(
-            self.heuristic.work, _REPORTED_WORK
-        )  # what it counted while nobody listened
-        self.is_small = mesh.base_count <= MOST_TRIANGLES and np.count_nonzero(mesh.alive) <= MOST_TRIANGLES
+        # It has gone on counting while no guides listened.
+        self.heuristic.work = min(self.heuristic.work, _REPORTED_WORK)
+        self.is_small = (
+            mesh.base_count <= MOST_TRIANGLES and int(np.count_nonzero(mesh.alive)) <= MOST_TRIANGLES
+        )
         self.astar.landmarks = guides.tile_landmarks if guides else NO_TILE_LANDMARKS
         self.overlay.follow(mesh, filter)
         landmarks = guides.landmarks_for(filter) if guides else NO_LANDMARKS

@@ -32,10 +32,7 @@ FRONT = np.dtype(
         ("first", np.int32),  # its Steiner points, both included
         ("last", np.int32),
         ("triangle", np.int32),  # the one that it enters
-        (
-            "entry",
-            np.int32,
-        ),  # the half-edge of `triangle` that it lies on; NONE at the start and after a link
+        ("entry", np.int32),  # the half-edge of `triangle` that it lies on; NONE if it lies inside
         ("connection", np.int32),  # the one that it has crossed, or NONE
         ("parent", np.int32),
         ("key", np.int32),  # fronts with one key are rivals
@@ -175,7 +172,7 @@ def run(
 
 
 @subkernel
-def next_leg(mesh: Mesh, scratch: Scratch, memory: Fronts, leg: Leg) -> bool:
+def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts, leg: Leg) -> bool:
     """Put the next walk of the way that was found in `leg`. False after the last, and then it begins again."""
     if memory.unread == NONE:
         memory.unread = 0
@@ -187,7 +184,11 @@ def next_leg(mesh: Mesh, scratch: Scratch, memory: Fronts, leg: Leg) -> bool:
             leg.end = front.crossing - mesh.connections[front.connection].offset
             scratch.corridor.connection = front.connection
             break
-        if leg.size == 0 or front.entry != NONE:  # the others only step round a corner
+        is_back = front.entry != NONE and leg.size > 1 and leg.triangles[leg.size - 2] == front.triangle
+        rate = cost_of(mesh, filter, front.triangle)
+        if is_back and cost_of(mesh, filter, leg.triangles[leg.size - 1]) == rate:
+            leg.size -= 1  # a disc has stepped aside, round a corner's margin
+        elif leg.size == 0 or front.entry != NONE:  # the others only step round a corner
             leg.triangles[leg.size], leg.crossings[leg.size] = front.triangle, front.crossing
             leg.size += 1
         memory.unread = front.child
@@ -199,6 +200,9 @@ def _trace_back(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts) ->
     index, child, point = memory.found, NONE, scratch.ends.goal
     while index != NONE:
         front = memory.fronts[index]
+        if _is_round_trip(mesh, filter, memory, front):
+            index = memory.fronts[front.parent].parent
+            continue
         point = _place_on(
             front, _cost_from(memory, front, cost_of(mesh, filter, front.triangle), point, 0j)[2]
         )
@@ -207,6 +211,22 @@ def _trace_back(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts) ->
             point -= mesh.connections[front.connection].offset
         index, child = front.parent, index
     memory.unread = 0
+
+
+@subkernel
+def _is_round_trip(mesh: Mesh, filter: Filter, memory: Fronts, front: Records) -> bool:
+    """Whether a front has come over a link and straight back, to no gain. Over a free link, that can seem cheaper."""
+    if front.connection == NONE:
+        return False
+    far = memory.fronts[front.parent]
+    return (
+        far.connection != NONE
+        and mesh.connections[far.connection].link == mesh.connections[front.connection].link
+        and memory.fronts[far.parent].triangle == front.triangle
+        and cost_of(mesh, filter, front.triangle) <= cost_of(mesh, filter, far.triangle)
+        and norm(mesh.connections[far.connection].offset + mesh.connections[front.connection].offset)
+        <= mesh.touch
+    )
 
 
 @hot_subkernel
@@ -239,8 +259,7 @@ def _expand(
             continue
         there = triangle_of(twin)
         if edge == front.entry:
-            # To go back pays only after a walk along the cheaper side of a border.
-            if not (cost_of(mesh, filter, there) > rate and _is_steeper(memory, front, rate)):
+            if not (filter.clearance > 0 or pays_to_go_back(mesh, filter, memory, front)):
                 continue
         elif rate == filter.cheapest and is_dead_end(mesh, scratch, triangle, there):
             continue
@@ -383,9 +402,12 @@ def _total_through(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, l
 
 
 @hot_subkernel
-def _is_steeper(memory: Fronts, front: Records, rate: float) -> bool:
-    """Whether the front's cost rises faster anywhere than a walk along it at `rate`."""
-    return memory.points[front.first].slope < -rate or memory.points[front.last - 1].slope > rate
+def pays_to_go_back(mesh: Mesh, filter: Filter, memory: Fronts, front: Records) -> bool:
+    """Whether a walk along the cheaper side of a border may beat the front's own costs, and so lead back over it."""
+    rate = cost_of(mesh, filter, front.triangle)
+    return cost_of(mesh, filter, triangle_of(mesh.twin[front.entry])) > rate and (
+        memory.points[front.first].slope < -rate or memory.points[front.last - 1].slope > rate
+    )
 
 
 @hot_subkernel

@@ -1,7 +1,7 @@
 """The pool that queries read, kept in step with a world's states. It knows nothing of threads or handles."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -103,7 +103,9 @@ class LiveWorld:
             for key, state in changes.shapes.items()
             if key in kept.shapes or (state and state.placement.area != NOT_WALKABLE)
         }
-        for states, changed in zip(kept, (changes.surfaces, changes.tiles, painted), strict=False):
+        known: tuple[dict[Any, Any], ...] = kept.surfaces, kept.tiles, kept.shapes
+        updates: tuple[dict[Any, Any], ...] = changes.surfaces, changes.tiles, painted
+        for states, changed in zip(known, updates, strict=True):
             for key, state in changed.items():
                 states[key] = state
                 if state is None:

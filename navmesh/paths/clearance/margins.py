@@ -13,12 +13,18 @@ from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.clearance.free_point import capsule_exit
 from navmesh.paths.clearance.nearby import Nearby, forget, include
-from navmesh.paths.wavefronts import Fronts, Target, add_stepping_front, ends_of, offer
+from navmesh.paths.wavefronts import Fronts, Target, add_stepping_front, ends_of, offer, pays_to_go_back
 from navmesh.query.filters import Filter
 
 _DEEPEST_CUT = 0.006  # into a margin, in radii. A way round a corner then falls short by a fifth of a percent
 _LEAST_FAN = 0.02  # the sine of the narrowest angle that is halved
 _MOST_FRONTS = 32  # between two edges
+
+
+@hot_subkernel
+def room_for(mesh: Mesh, filter: Filter) -> float:
+    """How far a front keeps from the walls: a hair less than the clearance, so that a gap that just fits is open."""
+    return filter.clearance * (1 - 1e-6) - 4 * mesh.touch
 
 
 @subkernel
@@ -33,7 +39,7 @@ def offer_with_room(
 ) -> None:
     """As `offer`, for each part of the target that has room. `walls` are the mesh with only its real walls."""
     cut, nearby = walls
-    radius = filter.clearance * (1 - 1e-6) - 4 * mesh.touch
+    radius = room_for(mesh, filter)
     if nearby.count == 0 or nearby.triangles[0] != memory.fronts[parent].triangle:
         _list_walls(cut, nearby, memory.fronts[parent].triangle, radius)
     if target.connection != NONE:  # both its ends have room
@@ -41,9 +47,13 @@ def offer_with_room(
         return
     length = norm(target.last - target.first)
     heading, stop = unit(target.last - target.first), -1.0
+    # Where a margin parts the edge that a front lies on, the way round it leads back over that edge.
+    source = memory.fronts[parent]
+    skips_own = source.entry == mesh.twin[target.entry] and not pays_to_go_back(mesh, filter, memory, source)
+    own = (memory.points[source.first].at + memory.points[source.last].at) / 2
     while stop < length and not memory.is_full:
         start, stop = next_room(cut, nearby, target.first, heading, greater(stop + mesh.touch, 0.0), radius)
-        if start <= length:
+        if start <= length and not (skips_own and start <= own <= stop):
             part = Target(
                 target.triangle, target.entry, NONE, target.first, target.last, start, lesser(stop, length)
             )
@@ -61,7 +71,7 @@ def _offer_round_corners(
     slack: float,
 ) -> None:
     cut, nearby = walls
-    radius, heading = filter.clearance * (1 - 1e-6) - 4 * mesh.touch, unit(target.last - target.first)
+    radius, heading = room_for(mesh, filter), unit(target.last - target.first)
     triangle, counts = memory.fronts[source].triangle, (memory.count, memory.point_count)
     goal = target.first + scaled(heading, target.low), target.first + scaled(heading, target.high)
     for _ in range(_MOST_FRONTS):

@@ -25,9 +25,10 @@ from navmesh.paths.clearance.margins import offer_with_room
 from navmesh.paths.clearance.nearby import Nearby, forget
 from navmesh.paths.clearance.widening import Shared, finish_widened, widen
 from navmesh.paths.find import PROOF_TOLERANCE
+from navmesh.paths.funnel import corners_kept
 from navmesh.paths.heuristic import aim, look_round_goal
 from navmesh.paths.memory import PathMemory
-from navmesh.paths.refraction import pull_between_crossings
+from navmesh.paths.refraction import Leg, as_corridor, pull_between_crossings
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 
@@ -104,18 +105,48 @@ def _prove_or_better(
             offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, tolerance
         ):
             break
-        erase_path(better)
-        while wavefronts.next_leg(sized, scratch, fronts, memory.leg):
-            add_leg(
-                sized, filter, scratch, better, pull_between_crossings(sized, filter, scratch, memory.leg)
-            )
-        if has_overflowed(better):
-            return
-        better.summary[0, CORNER_STOP], better.summary[0, STEP_STOP] = better.corner_count, better.step_count
-        widen(shared, better, 0, batch)
+        _widen_found(shared, memory, better, batch, False)
         has_lost_guess = True
-        is_close = batch.cost <= memory.stretch * fronts.best or tolerance == _TOLERANCES[1]
-        if tangents.is_full or (batch.cost < cutoff and is_close):
+        is_close = batch.cost <= memory.stretch * fronts.best
+        if tolerance == _TOLERANCES[1] and not is_close:
+            # Pushed off a wall, the path has met dearer ground. Hold it to where the fronts crossed each edge.
+            loose = batch.cost
+            _widen_found(shared, memory, better, batch, True)
+            if loose < batch.cost:
+                _widen_found(shared, memory, better, batch, False)
+            is_close = True
+        if tangents.is_full or better.is_full or (batch.cost < cutoff and is_close):
             return
     if has_lost_guess:
         widen(shared, thin, query, batch)
+
+
+@subkernel
+def _widen_found(
+    shared: Shared, memory: PathMemory, better: PathBatch, batch: PathBatch, keeps_crossings: bool
+) -> None:
+    """Make the way that the wavefronts found the path at hand."""
+    _, _, sized, _, filter, scratch, _, _ = shared
+    erase_path(better)
+    while wavefronts.next_leg(sized, filter, scratch, memory.fronts, memory.leg):
+        if keeps_crossings:
+            _bend_at_crossings(sized, scratch, memory.leg)
+        else:
+            pull_between_crossings(sized, filter, scratch, memory.leg)
+        add_leg(sized, filter, scratch, better, 0.0)
+    if not has_overflowed(better):
+        better.summary[0, CORNER_STOP], better.summary[0, STEP_STOP] = better.corner_count, better.step_count
+        widen(shared, better, 0, batch)
+
+
+@subkernel
+def _bend_at_crossings(mesh: Mesh, scratch: Scratch, leg: Leg) -> None:
+    """Make the leg the scratch's corridor, with a corner wherever it enters a triangle."""
+    as_corridor(scratch, leg)
+    corridor, count = scratch.corridor, 0
+    for step in range(leg.size + 1):
+        point = leg.crossings[step] if step < leg.size else leg.end
+        count = corners_kept(mesh, corridor.corners, count, point)
+        corridor.corners[count], corridor.corner_steps[count] = point, min(step, leg.size - 1)
+        count += 1
+    corridor.corner_count = count

@@ -30,6 +30,7 @@ from navmesh.paths.batch import (
 from navmesh.paths.clearance.cutting import Cuts
 from navmesh.paths.clearance.discs import TangentPath, corner_kind, list_discs
 from navmesh.paths.clearance.gaps import ARC_STEP, PLAIN
+from navmesh.paths.clearance.margins import room_for
 from navmesh.paths.clearance.nearby import Nearby, has_room
 from navmesh.paths.clearance.tangent_path import tighten, touch_point, turn_at
 from navmesh.paths.funnel import corner_at, funnel, pull_taut
@@ -100,6 +101,7 @@ def _widen_leg(shared: Shared, thin: PathBatch, batch: PathBatch, first: int, la
     mesh, cut, sized, cuts, filter, scratch, nearby, tangents = shared
     step, start = steps + thin.tags[first, STEP], _point(thin, first)
     triangle, has_pins = cuts.origin[thin.corridor[step]], False
+    least_room = room_for(mesh, filter)  # a pin may lie just where a border meets a wall's margin
     add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
     for corner in range(first + 1, last + 1):
         piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
@@ -109,7 +111,7 @@ def _widen_leg(shared: Shared, thin: PathBatch, batch: PathBatch, first: int, la
             has_pins = has_pins or corner_kind(cut, cuts, piece, bend) == PLAIN
             continue
         has_pins = has_pins or corner < last
-        fits = corner == last or has_room(cut, nearby, piece, bend, filter.clearance)
+        fits = corner == last or has_room(cut, nearby, piece, bend, least_room)
         for way in range(0 if fits else -1, 2, 2):
             end_step, end = _pin_beside(cut, filter, nearby, thin, steps, corner, way)
             if end_step < step:
