@@ -18,6 +18,11 @@ def test_random_worlds_that_combine_the_features(first):
     assert sum(len(ratios) for world in checked for ratios in world.values()) > 300
 
 
+@pytest.mark.parametrize("seed", [2278, 2417, 2559, 2887])
+def test_worlds_where_dear_ground_meets_the_margin_of_a_wall(seed):
+    assert len(check_world(seed, pairs=60)["clearance, shortest"]) > 30
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mazes_with_loops(seed):
     mesh = nm.from_polygons(

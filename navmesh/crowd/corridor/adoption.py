@@ -25,6 +25,7 @@ from navmesh.paths.batch import (
     PathBatch,
     stops_before,
 )
+from navmesh.paths.funnel import corner_at
 from navmesh.query.filters import ANY_COST, cost_of
 from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
@@ -150,6 +151,9 @@ def _meets_costs(context: Context, batch: PathBatch, corner: int, first_step: in
     """Whether costs may have made a corner, so that the funnel would not find it again."""
     mesh, filter = context.mesh, context.filter
     triangle = batch.corridor[first_step + batch.tags[corner, STEP]]
+    vertex = corner_at(mesh, triangle, _corner(batch, corner))
+    if not filter.is_uniform and vertex != NONE and not mesh.on_wall[vertex]:
+        return True  # it goes round dearer ground, which its corridor need not enter
     for step in range(batch.tags[corner - 1, STEP], batch.tags[corner + 1, STEP] + 1):
         if cost_of(mesh, filter, batch.corridor[first_step + step]) != cost_of(mesh, filter, triangle):
             return True
