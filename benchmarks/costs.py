@@ -64,7 +64,7 @@ def main() -> None:
     )
     targets = {
         "astar mean %": 1,
-        "astar worst %": 10,
+        "astar worst %": 5,
         "shortest worst %": 1,
         "÷ equal costs": 3,
         "shortest ÷ a field": 1,

@@ -4,8 +4,8 @@
     python -m benchmarks.prepare                 # with no data: a generated level
 
 Method. Each level is measured in a new process, after a small level has loaded the compiled code. Set-up times
-are CPU time. The first query's time is that of measuring the landmarks, which a search without `prepare()` does
-once for each mesh. Peak memory is the whole process's resident peak, Python and the mesh included; it needs Linux
+are CPU time. The first query has no landmarks to steer by.
+Peak memory is the whole process's resident peak, Python and the mesh included; it needs Linux
 or macOS. The gain of two workers is a ratio of wall times, each the best of five batches, so it needs two idle
 cores. benchmarks.paths times the queries beside Detour.
 """

@@ -205,9 +205,9 @@ class NavMesh(Queries, Pickled):
     def prepare(self, *, progress: Progress | bool | None = None, hub_labels: bool = True) -> None:
         """Spend time now to make method "shortest" much quicker. It never changes such a path's cost.
 
-        On ground of several tiles it speeds "astar" up too. Adding or removing ground calls for it again.
+        It also measures the landmarks that searches would otherwise measure bit by bit. `hub_labels=False` does only
+        that, and leaves out the slow part, which only "shortest" uses, and only while nothing is carved.
         `progress(done, total)` is called as the work goes on. By default a bar shows on a terminal.
-        `hub_labels=False` leaves out the slow part, which only "shortest" uses, and only while nothing is carved.
         """
         if checks.flag(hub_labels, "hub_labels"):
             prepare(self._world, progress)

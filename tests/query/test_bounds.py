@@ -23,6 +23,10 @@ def test_worlds_where_dear_ground_meets_the_margin_of_a_wall(seed):
     assert len(check_world(seed, pairs=60)["clearance, shortest"]) > 30
 
 
+def test_a_guess_is_not_kept_because_a_better_way_was_widened_badly():
+    assert max(check_world(10040, pairs=100, largest=24)["clearance, astar"]) <= 1.06
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mazes_with_loops(seed):
     mesh = nm.from_polygons(

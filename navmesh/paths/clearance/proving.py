@@ -33,6 +33,7 @@ from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 
 _TOLERANCES = 0.03, 0.003
+_MOST_LOST = 1.01  # the finest way's cost as a disc walks it, over its bound
 
 
 @kernel
@@ -107,14 +108,14 @@ def _prove_or_better(
             break
         _widen_found(shared, memory, better, batch, False)
         has_lost_guess = True
-        is_close = batch.cost <= memory.stretch * fronts.best
-        if tolerance == _TOLERANCES[1] and not is_close:
+        is_last = tolerance == _TOLERANCES[1]
+        if is_last and batch.cost > _MOST_LOST * fronts.best:
             # Pushed off a wall, the path has met dearer ground. Hold it to where the fronts crossed each edge.
             loose = batch.cost
             _widen_found(shared, memory, better, batch, True)
             if loose < batch.cost:
                 _widen_found(shared, memory, better, batch, False)
-            is_close = True
+        is_close = is_last or batch.cost <= memory.stretch * fronts.best
         if tangents.is_full or better.is_full or (batch.cost < cutoff and is_close):
             return
     if has_lost_guess:
