@@ -121,9 +121,10 @@ def plan(roster: Roster, rows: Ints) -> None:
 def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
     """Mend the gaps just ahead of these agents, or have them ask for a search. Gives those who tried a bridge."""
     agents, counts = roster.agents, np.zeros(len(rows), np.int64)
-    for number in np.unique(agents["filter"][rows]).tolist():
+    numbers = agents["filter"][rows]
+    for number in sorted(set(numbers.tolist())):
         kind, query_filter = roster.types[roster.filters[number][0]], roster.filters[number][1]
-        places = np.flatnonzero(agents["filter"][rows] == number)
+        places = (numbers == number).nonzero()[0]
         own, kept = rows[places], counts[places]
         count_beyond_gaps(kind.context, own, may_bridge, kept)
         counts[places], own, kept = kept, own[kept > 0], kept[kept > 0]

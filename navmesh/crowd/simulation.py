@@ -302,12 +302,11 @@ class Simulation(Roster):
         return self._serve(budget)
 
     def _bridge_gaps(self) -> bool:
-        """Says whether any agent had come to a gap. A few may as well search at once."""
+        """Says whether any agent had come to a gap."""
         rounds = 0
         while self._take_flag("has_gaps"):
             rows, rounds = np.flatnonzero(self.agents["corridor"]["has_gap"]), rounds + 1
-            is_worth_it = self.path_budget is not None or len(rows) > _STALE_AT_ONCE
-            self._steer(planning.bridge(self, rows, is_worth_it and rounds <= _MOST_BRIDGES))
+            self._steer(planning.bridge(self, rows, rounds <= _MOST_BRIDGES))
         return rounds > 0
 
     def _serve(self, budget: int | None) -> int:

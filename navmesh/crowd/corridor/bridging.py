@@ -1,36 +1,71 @@
 """Joining a corridor up again where an edit has replaced some of its triangles.
 
-The ordinary search leads from the agent to the entry after the gap, and looks no further than that can be worth. It
-keeps the agent walking until its turn comes for a whole search.
+Most gaps are only ground that was cut up anew, and a ray crosses them. Failing that, the ordinary search leads from the
+agent to the entry after the gap. Either keeps the agent walking until its turn comes for a whole search.
 """
 
 from navmesh.crowd.corridor.adoption import append, append_path, begin_corridor, room_for, turn_over
 from navmesh.crowd.corridor.edits import mark_stale
-from navmesh.crowd.corridor.entries import give_up_corridor, is_live, push_entry, top
-from navmesh.crowd.memory import OPEN, Context, foresight, load_filter
+from navmesh.crowd.corridor.entries import give_up_corridor, is_live, push_entry, step_into, top
+from navmesh.crowd.memory import COST_BEND, OPEN, Context, foresight, load_filter
 from navmesh.geometry.plane import greater, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.topology import place_in_world
+from navmesh.mesh.topology import clamped_into, place_in_world
+from navmesh.mesh.pool import Mesh
+from navmesh.query.ray import can_see
 from navmesh.paths.batch import COMPLETE, OUTCOME, STEP_STOP, PathBatch
 from navmesh.query.filters import cost_of
 from navmesh.support.arrays import Int64s, Records
 
+_APART = 24  # live entries between two gaps that get a bridge each
+_INWARD = 0.01  # the share of the way to a triangle's middle by which a point on its edge is moved
 _LONGEST = 3.0  # times the straight way across, or times the agent's braking distance if that is more
 
 
 @subkernel
+def cross_gap(context: Context, agent: Records) -> bool:
+    """Join an agent to the entry after its first gap by a straight line. False if something is in the way."""
+    mesh, entries, trail, corridor = context.mesh, context.state.entries, context.scratch.trail, agent.corridor
+    count = _count_beyond_gap(context, agent, 1) if _may_bridge(context, agent) else 0
+    if count == 0:
+        return False
+    for place in range(corridor.start + count, top(agent) + 1):
+        if entries[place].waypoint != OPEN and context.state.waypoints[entries[place].waypoint].link != COST_BEND:
+            return False
+    last = entries[corridor.start + count - 1].triangle
+    rate = greater(cost_of(mesh, context.filter, agent.triangle), cost_of(mesh, context.filter, last))
+    # The corner that it was making for is likelier to be in view than the middle is.
+    ahead = clamped_into(mesh, last, agent.steering.corner)
+    for goal in (ahead + scaled(_middle(mesh, last) - ahead, _INWARD), _middle(mesh, last)):
+        if can_see(mesh, context.filter, context.scratch, agent.triangle, agent.xy, last, goal, rate):
+            corridor.count, corridor.has_strayed = count, True
+            for step in range(trail.size - 1, -1, -1):
+                step_into(context, agent, trail.triangles[step])
+            mark_stale(context, agent, 0.0)
+            return True
+    return False
+
+
+@subkernel
 def note_gap(context: Context, agent: Records) -> None:
-    """Ask for a bridge, or for a whole search where the agent's way is not the ordinary search's to mend."""
-    if (
-        agent.corridor.count == 0
-        or context.state.margins[agent.filter] > 0
-        or agent.detour.until > 0
-        or not agent.settings.auto_repath
-    ):
-        give_up_corridor(context, agent)
-    else:
+    """Ask for a bridge, or else for a whole search."""
+    if _may_bridge(context, agent):
         agent.corridor.has_gap = context.has_gaps = True
+    else:
+        give_up_corridor(context, agent)
+
+
+@subkernel
+def _may_bridge(context: Context, agent: Records) -> bool:
+    """A bridge knows nothing of a clearance, nor of what a detour leads round."""
+    is_plain = context.state.margins[agent.filter] == 0 and agent.detour.until == 0
+    return is_plain and agent.corridor.count > 0 and agent.settings.auto_repath
+
+
+@subkernel
+def _middle(mesh: Mesh, triangle: int) -> complex:
+    return scaled(mesh.xy[3 * triangle] + mesh.xy[3 * triangle + 1] + mesh.xy[3 * triangle + 2], 1 / 3)
 
 
 @kernel
@@ -38,14 +73,24 @@ def count_beyond_gaps(context: Context, rows: Int64s, may_bridge: bool, counts: 
     """Count each agent's entries after its first gap. One that has none, or may not bridge, gives its corridor up."""
     for index in range(len(rows)):
         agent = context.state.agents[rows[index]]
-        start, place = agent.corridor.start, top(agent)
-        while place >= start and is_live(context.mesh, context.state.entries[place]):
-            place -= 1
-        while place >= start and not is_live(context.mesh, context.state.entries[place]):
-            place -= 1
-        counts[index], agent.corridor.has_gap = place - start + 1 if may_bridge else 0, False
+        counts[index], agent.corridor.has_gap = _count_beyond_gap(context, agent, _APART) if may_bridge else 0, False
         if counts[index] == 0 and agent.corridor.count > 0:
             give_up_corridor(context, agent)
+
+
+@subkernel
+def _count_beyond_gap(context: Context, agent: Records, apart: int) -> int:
+    """Gaps with fewer than `apart` live entries between them count as one."""
+    count, live_run, has_met_gap = 0, 0, False
+    for place in range(top(agent), agent.corridor.start - 1, -1):
+        if not is_live(context.mesh, context.state.entries[place]):
+            live_run, has_met_gap = 0, True
+        elif has_met_gap:
+            count = place - agent.corridor.start + 1 if live_run == 0 else count
+            live_run += 1
+            if live_run == apart:
+                break
+    return count
 
 
 @kernel
@@ -56,7 +101,7 @@ def write_bridges(context: Context, rows: Int64s, counts: Int64s, batch: PathBat
         agent = context.state.agents[rows[query]]
         load_filter(context, agent)
         last = context.state.entries[agent.corridor.start + counts[query] - 1].triangle
-        goal = scaled(mesh.xy[3 * last] + mesh.xy[3 * last + 1] + mesh.xy[3 * last + 2], 1 / 3)
+        goal = _middle(mesh, last)
         ends[query, 0], ends[query, 1], ends[query, 2] = agent.xy.real, agent.xy.imag, agent.ground
         ends[query, 3], ends[query, 4], ends[query, 5] = goal.real, goal.imag, height_at(mesh, last, goal)
         batch.start_triangles[query], batch.goal_triangles[query] = agent.triangle, last

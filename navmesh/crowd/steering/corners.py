@@ -5,7 +5,7 @@ The funnel is run again only when its answer may have changed: near a corner, or
 
 import math
 
-from navmesh.crowd.corridor.bridging import note_gap
+from navmesh.crowd.corridor.bridging import cross_gap, note_gap
 from navmesh.crowd.corridor.edits import mark_stale
 from navmesh.crowd.corridor.entries import (
     BROKEN,
@@ -41,6 +41,7 @@ from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 
 _STEPS_BETWEEN_SHORTCUTS = 8
+_MOST_GAPS = 4  # that are crossed at a time
 _INSIDE = 1e-6  # the share of its stopping distance by which an agent makes sure to be within it
 # These are in radii.
 _SWING = 2.0  # by which momentum may carry an agent wide of a corner
@@ -128,9 +129,13 @@ def _read_corridor(context: Context, agent: Records, dt: float) -> None:
         mark_stale(context, agent, 0.0)
         steering.course = unit(steering.corner - agent.xy)
         return
-    if kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
-        note_gap(context, agent)
-        return
+    crossed = 0
+    while kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
+        if crossed == _MOST_GAPS or not cross_gap(context, agent) or agent.corridor.count == 0:
+            note_gap(context, agent)
+            return
+        crossed += 1
+        corner, place, kind = _first_corner(context, agent)
     steering.target = aim(context, agent, corner, place)
     is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
     steering.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
