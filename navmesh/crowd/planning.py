@@ -1,5 +1,6 @@
 """Path searches for agents, and the paths that their corridors stand for. All of it runs while reading."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
@@ -19,7 +20,7 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.find import METHODS, solver_for
+from navmesh.paths.find import EVEN_OR_UNEQUAL, METHODS, solve_with, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
@@ -131,8 +132,9 @@ def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
         if len(own):
             batch, filter = PathBatch.of(np.empty((len(own), 6)), np.inf), kind.world.filter_for(query_filter)
             batch.renew(len(own), "start_triangles", "goal_triangles")
-            write_bridges(kind.context, own, kept, batch)
-            solver_for("astar", filter, None)(kind.world.mesh, filter, kind.workspace, batch)
+            batch.max_cost = write_bridges(kind.context, own, kept, batch)
+            # A bridge is soon replaced, so it needs no proof that it is nearly the cheapest.
+            solve_with(EVEN_OR_UNEQUAL, math.inf, kind.world.mesh, filter, kind.workspace, batch)
             roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
             roster.run(splice_bridges, kind.context, 0, len(own), batch, own, kept)
     return rows[counts > 0]

@@ -70,5 +70,4 @@ def test_congestion_routing_shares_a_queue_among_links(count):
             crowd.step(0.1)
             taken += [event.link for event in crowd.events if event.kind == "link_entered"]
         seconds.append(crowd.time)
-        print(crowd.time, [taken.count(link) for link in links])
     assert min(taken.count(link) for link in links) >= 24 / count - 3 and seconds[1] < 0.7 * seconds[0]

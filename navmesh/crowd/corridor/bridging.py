@@ -11,11 +11,11 @@ from navmesh.crowd.memory import COST_BEND, OPEN, Context, foresight, load_filte
 from navmesh.geometry.plane import greater, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.mesh.pool import Mesh
-from navmesh.query.ray import can_see
+from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.paths.batch import COMPLETE, OUTCOME, STEP_STOP, PathBatch
 from navmesh.query.filters import cost_of
+from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 
 _APART = 24  # live entries between two gaps that get a bridge each
@@ -26,12 +26,20 @@ _LONGEST = 3.0  # times the straight way across, or times the agent's braking di
 @subkernel
 def cross_gap(context: Context, agent: Records) -> bool:
     """Join an agent to the entry after its first gap by a straight line. False if something is in the way."""
-    mesh, entries, trail, corridor = context.mesh, context.state.entries, context.scratch.trail, agent.corridor
+    mesh, entries, trail, corridor = (
+        context.mesh,
+        context.state.entries,
+        context.scratch.trail,
+        agent.corridor,
+    )
     count = _count_beyond_gap(context, agent, 1) if _may_bridge(context, agent) else 0
     if count == 0:
         return False
     for place in range(corridor.start + count, top(agent) + 1):
-        if entries[place].waypoint != OPEN and context.state.waypoints[entries[place].waypoint].link != COST_BEND:
+        if (
+            entries[place].waypoint != OPEN
+            and context.state.waypoints[entries[place].waypoint].link != COST_BEND
+        ):
             return False
     last = entries[corridor.start + count - 1].triangle
     rate = greater(cost_of(mesh, context.filter, agent.triangle), cost_of(mesh, context.filter, last))
@@ -73,7 +81,10 @@ def count_beyond_gaps(context: Context, rows: Int64s, may_bridge: bool, counts: 
     """Count each agent's entries after its first gap. One that has none, or may not bridge, gives its corridor up."""
     for index in range(len(rows)):
         agent = context.state.agents[rows[index]]
-        counts[index], agent.corridor.has_gap = _count_beyond_gap(context, agent, _APART) if may_bridge else 0, False
+        counts[index], agent.corridor.has_gap = (
+            _count_beyond_gap(context, agent, _APART) if may_bridge else 0,
+            False,
+        )
         if counts[index] == 0 and agent.corridor.count > 0:
             give_up_corridor(context, agent)
 
