@@ -19,10 +19,10 @@ from navmesh.paths import astar, overlay, wavefronts
 from navmesh.paths.batch import PathBatch, add_leg, erase_path
 from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries
 from navmesh.paths.funnel import corridor_length, funnel, pull_taut
-from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from
+from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from, rule_out_links
 from navmesh.paths.memory import PathMemory
 from navmesh.paths.polyanya import intervals, legs
-from navmesh.paths.refraction import as_corridor, refract
+from navmesh.paths.refraction import refract
 from navmesh.paths.walking import leg_cost
 from navmesh.query.filters import ANY_COST, Filter, connection_cost, cost_of
 from navmesh.query.ray import can_see
@@ -39,7 +39,9 @@ Solver = Callable[[Mesh, Filter, Workspace, PathBatch], None]
 ASTAR_STRETCH, SHORTEST_STRETCH = 1.0489, 1.0089
 TOLERANCES = 0.04, 0.007, 0.001  # of the wavefronts, in the order that they are tried
 PROOF_TOLERANCE = 0.2  # a front seldom falls short by much of its tolerance, and a proof needs no path
-_MOST_UNGUIDED_NODES = 600.0  # that A* makes without landmarks, before the overlay takes over
+_MOST_UNGUIDED_NODES = (
+    4000.0  # that A* makes without its tile's landmarks, before the exact search takes over
+)
 _PLAIN_STEPS = 30.0  # that interval search takes before it places the goal closely among the landmarks
 _CHUNK_SIZES = 1, 1024
 
@@ -150,17 +152,7 @@ def _find_over_even_ground(
                 )
         elif not memory.astar.has_given_up:
             return NOT_FOUND
-        elif overlay.find_way(mesh, filter, scratch, memory.overlay):
-            while overlay.next_leg(mesh, filter, scratch, memory.overlay, memory.leg):
-                as_corridor(scratch, memory.leg)
-                add_leg(
-                    mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
-                )
-        else:
-            has_guess = False
-        if memory.overlay.is_full:
-            return _verdict(memory, batch, False)
-        has_guess = has_guess and batch.cost <= ends.max_cost
+        has_guess = not memory.astar.has_given_up and batch.cost <= ends.max_cost
 
     # Prove it, or find the shortest way.
     cutoff = batch.cost / memory.stretch if has_guess else ends.max_cost * (1 + RELATIVE) + mesh.touch
@@ -271,11 +263,11 @@ def _is_proved_at_start(
 ) -> bool:
     """Whether the bounds at the start show, with no search, that no way costs less than `cutoff`."""
     ends, heuristic = scratch.ends, memory.heuristic
-    if filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0) >= cutoff:
-        return True
-    if heuristic.uses_landmarks:
-        return False
-    aim_by_landmarks(mesh, heuristic, ends.goal_triangle)
+    if not heuristic.uses_landmarks:
+        if filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0) >= cutoff:
+            return True
+        aim_by_landmarks(mesh, heuristic, ends.goal_triangle)
+    rule_out_links(mesh, heuristic, scratch, cutoff / filter.cheapest)
     return filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0) >= cutoff
 
 

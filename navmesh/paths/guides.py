@@ -32,9 +32,9 @@ class _Table:
     """The landmarks for one set of costs, as far as they have been measured."""
 
     def __init__(self, patience: float) -> None:
-        self.landmarks = NO_LANDMARKS
+        self.landmarks = self.newest = NO_LANDMARKS  # those in use, and those being measured
         self.steps: Steps[None] | None = None
-        self.is_whole = False
+        self.is_whole = self.was_whole = False
         self.patience, self.credit = patience, -patience
 
 
@@ -116,11 +116,11 @@ class Guides:
         try:
             landmarks = next(steps)
         except StopIteration:
-            table.is_whole = True
+            table.landmarks, table.is_whole, table.was_whole = table.newest, True, True
             self.version += 1
             return
-        table.steps = steps
-        if landmarks:
+        table.steps, table.newest = steps, landmarks or table.newest
+        if landmarks and not table.was_whole:  # a whole table that misses some links beats part of a new one
             table.landmarks = landmarks
             self.version += 1
 

@@ -15,15 +15,23 @@ from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar,
 from navmesh.kernels.vectors import lower_row, raise_row, widest_lead
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.landmarks import LANDMARKS, LARGEST, Landmarks, locate
+from navmesh.paths.moved_links import saving_by_move
 from navmesh.query.filters import Filter, connection_cost
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Ints, Records
 
 _SHORTCUT = np.dtype([("entry", np.complex128), ("exit", np.complex128), ("toll", np.float64)])
+_NEW_LINK = np.dtype(
+    [
+        ("toll", np.float64),  # from middle to middle, less what its width may spare
+        ("saving", np.float64),  # on the landmarks' bound
+        ("through", np.float64),  # their bound on a path by it, for the query at hand
+    ]
+)
 _WINDOW = np.dtype([("left", np.complex128), ("right", np.complex128), ("entry", np.int64)])
 _MOST_WINDOWS = 48  # that the goal looks through for vertices
 # Rows of `Heuristic.rows`. Each pair holds the least and the most that a place can be from each landmark.
-_GOAL, _ENTRY, _EXIT = 0, 2, 4
+_GOAL, _START = 0, 2
 
 
 class LinkSurvey(Bundle):
@@ -33,7 +41,11 @@ class LinkSurvey(Bundle):
     count: int = scalar(int)
     reach: float = scalar(float)  # half the width of the widest
     least_rate: float = scalar(float)  # of their tolls, for each unit that they advance
-    saving: float = scalar(float)  # on the landmarks' bound, by all the links that those do not know
+
+    new: Records = column(_NEW_LINK)  # those that the landmarks do not know
+    rows: Ints = column(np.int16, LANDMARKS)  # for each, a pair for its entry and one for its exit
+    new_count: int = scalar(int)
+    saving: float = scalar(float)  # by them all
 
 
 class Heuristic(Bundle):
@@ -44,17 +56,19 @@ class Heuristic(Bundle):
     goal: complex = scalar(complex)
     shortcut_floor: float = scalar(float)  # no path that takes a shortcut costs less
     exit_gap: float = scalar(float)  # from the goal to the nearest shortcut's exit
+    saving: float = scalar(float)  # on the landmarks' bound, by the new links that the path could take
     uses_landmarks: bool = scalar(bool)  # the goal has been placed among them
     rows: Ints = column(np.int16, LANDMARKS)
     windows: Records = column(_WINDOW)
 
     def follow(self, mesh: Mesh, filter: Filter, landmarks: Landmarks, links: LinkSurvey | None) -> None:
         """Get ready for queries. `links` is an earlier survey that still holds, if there is one."""
-        self.at_least(_EXIT + 2, "rows")
+        self.at_least(_START + 2, "rows")
         self.at_least(_MOST_WINDOWS + 4, "windows")
         self.landmarks, self.links = landmarks, links or LinkSurvey()
         if links is None:
-            self.links.renew(len(mesh.connections), "shortcuts")
+            self.links.renew(len(mesh.connections), "shortcuts", "new")
+            self.links.renew(4 * len(mesh.connections) if len(landmarks.distances) else 0, "rows")
             _survey_links(mesh, filter, self)
 
 
@@ -69,7 +83,7 @@ def aim(heuristic: Heuristic, scratch: Scratch) -> None:
         exit_square = lesser(dot(shortcut.exit - goal, shortcut.exit - goal), exit_square)
     heuristic.exit_gap = greater(math.sqrt(exit_square) - links.reach, 0.0)
     heuristic.shortcut_floor = to_enter - links.reach + heuristic.exit_gap
-    heuristic.goal, heuristic.uses_landmarks = goal, False
+    heuristic.goal, heuristic.uses_landmarks, heuristic.saving = goal, False, links.saving
 
 
 @subkernel
@@ -77,7 +91,7 @@ def aim_by_landmarks(mesh: Mesh, heuristic: Heuristic, goal_triangle: int) -> No
     """Place the goal among the landmarks, if there are any, by the corners of its triangle."""
     if len(heuristic.landmarks.distances):
         place(mesh, heuristic.landmarks, heuristic.rows, _GOAL, goal_triangle, heuristic.goal)
-        _allow_for_tolerance(heuristic, _GOAL)
+        _allow_for_tolerance(heuristic.landmarks, heuristic.rows, _GOAL)
         heuristic.uses_landmarks = True
 
 
@@ -104,8 +118,40 @@ def look_round_goal(mesh: Mesh, heuristic: Heuristic, goal_triangle: int) -> Non
         )
         left = ray if cross(left, ray) < 0 else left
         count = _look_through(landmarks, windows, count, next_edge(entry), left, right, rate)
-    _allow_for_tolerance(heuristic, _GOAL)
+    _allow_for_tolerance(heuristic.landmarks, heuristic.rows, _GOAL)
     heuristic.uses_landmarks = True
+
+
+@subkernel
+def rule_out_links(mesh: Mesh, heuristic: Heuristic, scratch: Scratch, cutoff: float) -> None:
+    """Make the bounds true only of paths that cost less than `cutoff`, which cannot reach most of the new links.
+
+    Each link that is ruled out leaves less to be saved, which rules out more.
+    """
+    links, landmarks, rows = heuristic.links, heuristic.landmarks, heuristic.rows
+    heuristic.saving = links.saving
+    if links.new_count == 0 or not heuristic.uses_landmarks:
+        return
+    place(mesh, landmarks, rows, _START, scratch.ends.start_triangle, scratch.ends.start)
+    _allow_for_tolerance(landmarks, rows, _START)
+    for index in range(links.new_count):
+        steps = _steps_between(rows, _START, links.rows, 4 * index)
+        steps += _steps_between(rows, _GOAL, links.rows, 4 * index + 2)
+        links.new[index].through = steps * landmarks.unit + links.new[index].toll
+    while True:
+        saving = 0.0
+        for index in range(links.new_count):
+            new = links.new[index]
+            saving += new.saving if new.through - (heuristic.saving - new.saving) < cutoff else 0.0
+        if saving >= heuristic.saving:
+            return
+        heuristic.saving = saving
+
+
+@hot_subkernel
+def _steps_between(rows: Ints, row: int, others: Ints, other: int) -> int:
+    """The landmarks' bound between two places, each given by a pair of rows."""
+    return max(widest_lead(rows, row, others, other + 1), widest_lead(others, other, rows, row + 1))
 
 
 @subkernel
@@ -156,7 +202,7 @@ def _bound_at_vertex(heuristic: Heuristic, corner: int) -> float:
     landmarks, rows = heuristic.landmarks, heuristic.rows
     table, row = landmarks.distances, landmarks.ground.vertex[corner]
     steps = max(widest_lead(rows, _GOAL, table, row), widest_lead(table, row, rows, _GOAL + 1))
-    return steps * landmarks.unit - heuristic.links.saving
+    return steps * landmarks.unit - heuristic.saving
 
 
 @hot_subkernel
@@ -164,10 +210,7 @@ def bound_for_rows(heuristic: Heuristic, rows: Ints, row: int) -> float:
     """The landmarks' bound on the cost to the goal, from a point for which `place` has filled a pair of rows."""
     if not heuristic.uses_landmarks:
         return 0.0
-    steps = max(
-        widest_lead(heuristic.rows, _GOAL, rows, row + 1), widest_lead(rows, row, heuristic.rows, _GOAL + 1)
-    )
-    return steps * heuristic.landmarks.unit - heuristic.links.saving
+    return _steps_between(heuristic.rows, _GOAL, rows, row) * heuristic.landmarks.unit - heuristic.saving
 
 
 @subkernel
@@ -195,8 +238,8 @@ def _narrow(landmarks: Landmarks, rows: Ints, row: int, corner: int, cost: float
 
 
 @subkernel
-def _allow_for_tolerance(heuristic: Heuristic, row: int) -> None:
-    rows, share = heuristic.rows, 1 - heuristic.landmarks.tolerance
+def _allow_for_tolerance(landmarks: Landmarks, rows: Ints, row: int) -> None:
+    share = 1 - landmarks.tolerance
     for lane in range(LANDMARKS if share < 1 else 0):
         rows[row, lane] = int(rows[row, lane] * share)
         rows[row + 1, lane] = int(rows[row + 1, lane] / share) + 1
@@ -234,43 +277,29 @@ def _survey_links(mesh: Mesh, filter: Filter, heuristic: Heuristic) -> None:
             shortcut.entry, shortcut.exit, shortcut.toll = middle, middle + connection.offset, toll
             links.count, links.reach = links.count + 1, greater(half, links.reach)
             links.least_rate = lesser(toll / norm(connection.offset), links.least_rate)
-        if len(landmarks.distances) and toll < math.inf and not _is_known(mesh, landmarks, connection, toll):
-            place(mesh, heuristic.landmarks, heuristic.rows, _ENTRY, connection.triangle, middle)
-            place(
-                mesh,
-                heuristic.landmarks,
-                heuristic.rows,
-                _EXIT,
-                connection.landing,
-                middle + connection.offset,
-            )
-            _allow_for_tolerance(heuristic, _ENTRY)
-            _allow_for_tolerance(heuristic, _EXIT)
-            rows, rate = heuristic.rows, landmarks.rate
-            steps = max(
-                widest_lead(rows, _ENTRY + 1, rows, _EXIT), widest_lead(rows, _EXIT + 1, rows, _ENTRY)
-            )
-            aside = half * (rate[mesh.area[connection.triangle]] + rate[mesh.area[connection.landing]])
-            if aside < math.inf:
-                links.saving += greater(steps * landmarks.unit + aside - toll, 0.0)
+        if len(landmarks.distances) and toll < math.inf:
+            saving = saving_by_move(mesh, landmarks, connection, toll)
+            if saving > 0:
+                _list_new_link(mesh, heuristic, connection, toll, saving)
 
 
 @subkernel
-def _is_known(mesh: Mesh, landmarks: Landmarks, connection: Records, toll: float) -> bool:
-    """Whether the landmarks were measured with this very connection, at no higher toll."""
-    known, low, high = landmarks.links, 0, len(landmarks.links)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if known[middle].link < connection.link else (low, middle)
-    while low < len(known) and known[low].link == connection.link:
-        old, low = known[low], low + 1
-        if (
-            old.first == connection.first
-            and old.last == connection.last
-            and old.offset == connection.offset
-            and old.triangle == mesh.source[mesh.parent[connection.triangle]]
-            and old.landing == mesh.source[mesh.parent[connection.landing]]
-            and old.length <= toll
-        ):
-            return True
-    return False
+def _list_new_link(mesh: Mesh, heuristic: Heuristic, connection: Records, toll: float, saving: float) -> None:
+    """Note a connection that the landmarks do not know, if it may undercut them. It saves at most `saving`."""
+    links, landmarks = heuristic.links, heuristic.landmarks
+    middle, row = lerp(connection.first, connection.last, 0.5), 4 * links.new_count
+    place(mesh, landmarks, links.rows, row, connection.triangle, middle)
+    place(mesh, landmarks, links.rows, row + 2, connection.landing, middle + connection.offset)
+    _allow_for_tolerance(landmarks, links.rows, row)
+    _allow_for_tolerance(landmarks, links.rows, row + 2)
+    steps = max(
+        widest_lead(links.rows, row + 1, links.rows, row + 2),
+        widest_lead(links.rows, row + 3, links.rows, row),
+    )
+    rates = landmarks.rate[mesh.area[connection.triangle]] + landmarks.rate[mesh.area[connection.landing]]
+    if rates < math.inf:
+        new = links.new[links.new_count]
+        new.toll = toll - rates * norm(connection.last - middle)
+        new.saving = lesser(steps * landmarks.unit - new.toll, saving)
+        if new.saving > 0:
+            links.new_count, links.saving = links.new_count + 1, links.saving + new.saving

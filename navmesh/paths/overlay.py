@@ -1,4 +1,4 @@
-"""A* from exit to exit of the clusters: the quick search over unequal costs, and across tiles.
+"""A* from exit to exit of the clusters: the quick search over unequal costs.
 
 It finds the cheapest way in their graph exactly, and no two ways there cost quite the same. So true lower bounds speed
 it up, and never change its answer.
@@ -24,7 +24,15 @@ from navmesh.paths.clusters import (
     row_at,
     steps_to,
 )
-from navmesh.paths.heuristic import Heuristic, allowing_shortcuts, bound_for_rows, look_round_goal, place
+from navmesh.paths.heuristic import (
+    Heuristic,
+    allowing_shortcuts,
+    bound_for_rows,
+    bound_from,
+    look_round_goal,
+    place,
+    rule_out_links,
+)
 from navmesh.paths.refraction import Leg
 from navmesh.paths.ties import tie_breaker
 from navmesh.paths.walking import segment_cost
@@ -36,6 +44,7 @@ from navmesh.support.arrays import Floats, Ints, Records
 
 _COSTS_KEPT = 4  # sets of clusters, for each mesh
 _STEPS_AN_EXIT = 6  # as work, beside a step from one triangle to the next
+_LIKELY = 1.12  # times its bound, that most ways cost less than
 _DETOUR = 1.2  # a way in the graph may cost this many times what it does once straightened
 
 
@@ -95,17 +104,25 @@ def find_way(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay) -> 
         return False
     if len(heuristic.landmarks.distances):
         look_round_goal(mesh, heuristic, ends.goal_triangle)
-    overlay.stamp += 1
-    overlay.best, overlay.last, heap.size = ends.max_cost * _DETOUR, NONE, 0
+    limit = ends.max_cost * _DETOUR
     _costs_from(
         mesh, filter, clusters, clusters.clusters[target], ends.goal_triangle, ends.goal, overlay.goal_costs
     )
-    _costs_from(
-        mesh, filter, clusters, clusters.clusters[home], ends.start_triangle, ends.start, overlay.costs
-    )
-    _offer_exits(mesh, filter, overlay, clusters.clusters[home], 0.0, NONE)
-    while heap.size and heap.priority[0] < overlay.best and not overlay.is_full:
-        _expand(mesh, filter, scratch, overlay, pop(heap), target)
+    # New links weaken the bounds, but a way that is not far round can take few of them. So look for that first.
+    heuristic.saving = 0.0
+    likely = _LIKELY * filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0)
+    for cutoff in (lesser(likely, limit) if heuristic.links.saving > 0 else limit, limit):
+        rule_out_links(mesh, heuristic, scratch, cutoff / filter.cheapest)
+        overlay.stamp += 1
+        overlay.best, overlay.last, heap.size = cutoff, NONE, 0
+        _costs_from(
+            mesh, filter, clusters, clusters.clusters[home], ends.start_triangle, ends.start, overlay.costs
+        )
+        _offer_exits(mesh, filter, overlay, clusters.clusters[home], 0.0, NONE)
+        while heap.size and heap.priority[0] < overlay.best and not overlay.is_full:
+            _expand(mesh, filter, scratch, overlay, pop(heap), target)
+        if overlay.last != NONE or cutoff == limit:
+            break
     index, overlay.way_size = overlay.last, 0
     while index != NONE:
         overlay.way[overlay.way_size], index = index, overlay.parent[index]

@@ -27,6 +27,19 @@ def test_a_guess_is_not_kept_because_a_better_way_was_widened_badly():
     assert max(check_world(10040, pairs=100, largest=24)["clearance, astar"]) <= 1.06
 
 
+@pytest.mark.parametrize("features", [("links",), ("links", "roads")])
+def test_crates_that_move_the_ends_of_links_after_the_landmarks_were_measured(features):
+    mesh, random = town(4, features), np.random.default_rng(0)
+    mesh.prepare(hub_labels=False)
+    with mesh.editing():
+        for link in mesh.links[::3]:
+            mesh.add_obstacle(nm.Box(center=link.end + random.uniform(-0.4, 0.4, 3), size=(1, 2, 1)))
+    unmeasured, ends = pickle.loads(pickle.dumps(mesh)), mesh.random_points(300, seed=1).reshape(2, -1, 3)
+    for method in ("astar", "shortest"):
+        costs = (each.calculate_paths(*ends, method=method).costs for each in (mesh, unmeasured))
+        assert next(costs) == pytest.approx(next(costs), rel=1e-9)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mazes_with_loops(seed):
     mesh = nm.from_polygons(

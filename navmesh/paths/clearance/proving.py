@@ -26,7 +26,7 @@ from navmesh.paths.clearance.nearby import Nearby, forget
 from navmesh.paths.clearance.widening import Shared, finish_widened, widen
 from navmesh.paths.find import PROOF_TOLERANCE
 from navmesh.paths.funnel import corners_kept
-from navmesh.paths.heuristic import aim, look_round_goal
+from navmesh.paths.heuristic import aim, look_round_goal, rule_out_links
 from navmesh.paths.memory import PathMemory
 from navmesh.paths.refraction import Leg, as_corridor, pull_between_crossings
 from navmesh.query.filters import Filter
@@ -92,6 +92,7 @@ def _prove_or_better(
     aim(memory.heuristic, scratch)
     if len(memory.heuristic.landmarks.distances):
         look_round_goal(sized, memory.heuristic, ends.goal_triangle)
+        rule_out_links(sized, memory.heuristic, scratch, cutoff / filter.cheapest)
         forget(nearby)
         if not wavefronts.find_cheapest(
             offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, PROOF_TOLERANCE
