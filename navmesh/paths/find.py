@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, get_args
 
-from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import norm
+from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
@@ -42,6 +42,8 @@ PROOF_TOLERANCE = 0.2  # a front seldom falls short by much of its tolerance, an
 _MOST_UNGUIDED_NODES = (
     4000.0  # that A* makes without its tile's landmarks, before the exact search takes over
 )
+_NEAR = 0.15  # of the two ends' triangles' perimeters together
+_NEAR_DETOUR = 1.6  # times the straight line, that is tried first for so near a goal
 _PLAIN_STEPS = 30.0  # that interval search takes before it places the goal closely among the landmarks
 _CHUNK_SIZES = 1, 1024
 
@@ -177,9 +179,16 @@ def _find_over_unequal_costs(
     if _add_straight_path(mesh, filter, scratch, memory, batch):
         return FOUND
 
-    # Guess, and try to prove it with the landmarks.
+    # A near goal needs no guess, and so no clusters, which an edit there would have to build again.
     has_guess = memory.stretch >= ASTAR_STRETCH and norm(ends.goal - ends.start) >= memory.nearest_guessed
-    has_guess = has_guess and not memory.is_small and overlay.find_way(mesh, filter, scratch, memory.overlay)
+    has_guess, near = has_guess and not memory.is_small, _cost_of_near_way(mesh, filter, scratch)
+    if has_guess and near >= ends.max_cost:
+        has_guess = False
+    elif has_guess and near > 0 and _add_cheapest(mesh, filter, scratch, memory, batch, near, True):
+        return _verdict(memory, batch, True)
+
+    # Guess, and try to prove it with the landmarks.
+    has_guess = has_guess and overlay.find_way(mesh, filter, scratch, memory.overlay)
     while has_guess and overlay.next_leg(mesh, filter, scratch, memory.overlay, leg):
         add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
     if memory.overlay.is_full:
@@ -197,8 +206,28 @@ def _find_over_unequal_costs(
     ):
         return _verdict(memory, batch, True)
 
-    # The way that wavefronts find depends on what steers them, so from here on the landmarks must not.
-    aim(heuristic, scratch)
+    is_found = _add_cheapest(mesh, filter, scratch, memory, batch, cutoff, has_guess)
+    return _verdict(memory, batch, is_found or has_guess)
+
+
+@subkernel
+def _add_cheapest(
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    memory: PathMemory,
+    batch: PathBatch,
+    cutoff: float,
+    must_beat: bool,
+) -> bool:
+    """Make the wavefronts' way the path at hand, if they find one that seems to cost less than `cutoff`.
+
+    With `must_beat`, it must really cost less.
+    """
+    fronts, leg = memory.fronts, memory.leg
+    aim(
+        memory.heuristic, scratch
+    )  # the way that they find depends on what steers them, so landmarks must not
     for tolerance in TOLERANCES:
         if not wavefronts.find_cheapest(
             wavefronts.offer, None, mesh, filter, scratch, fronts, cutoff, tolerance
@@ -210,14 +239,26 @@ def _find_over_unequal_costs(
             if scratch.corridor.connection != NONE:
                 cost += connection_cost(filter, mesh.connections[scratch.corridor.connection])
         is_last = tolerance == TOLERANCES[2]
-        if (cost < cutoff or (is_last and not has_guess)) and (
+        if (cost < cutoff or (is_last and not must_beat)) and (
             cost <= memory.stretch * fronts.best or is_last
         ):
             erase_path(batch)
             while wavefronts.next_leg(mesh, filter, scratch, fronts, leg):
                 add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
-            return _verdict(memory, batch, True)
-    return _verdict(memory, batch, has_guess)
+            return True
+    return False
+
+
+@subkernel
+def _cost_of_near_way(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
+    """What a fairly direct way may cost, if the ends are only a few triangles apart. Else 0."""
+    ends, reach, rate = scratch.ends, 0.0, 0.0
+    for triangle in (ends.start_triangle, ends.goal_triangle):
+        rate = greater(cost_of(mesh, filter, triangle), rate)
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            reach += norm(mesh.xy[next_edge(edge)] - mesh.xy[edge])
+    distance = norm(ends.goal - ends.start)
+    return _NEAR_DETOUR * lesser(rate, 4 * filter.cheapest) * distance if distance < _NEAR * reach else 0.0
 
 
 @subkernel

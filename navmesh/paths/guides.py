@@ -7,9 +7,10 @@ earn the right to measure for a few times as long, and no query waits for more t
 import weakref
 from collections.abc import Callable
 
+from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.tile_pool import TilePool
+from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.paths.landmarks import Ground, Landmarks
 from navmesh.paths.measuring import SLICE, Steps, measure_landmarks
 from navmesh.paths.tile_landmarks import TileLandmarks
@@ -19,10 +20,8 @@ from navmesh.support.locks import ProcessLock
 # Work is counted in steps from one triangle to the next.
 _EAGERNESS = 4  # how many times as much work goes to measuring as searches have done
 _MOST_SLICES = 12  # in a row, while a query waits
-_FIRST_WORK, _WORK_A_TRIANGLE = (
-    200_000,
-    8,
-)  # that searches do before any is measured: the ground may change again
+_FIRST_WORK, _WORK_A_TRIANGLE = 200_000, 8  # before any is measured, as the ground may change again
+_RIM = 1e-3  # of a tile's width
 _TABLES_KEPT, _COSTS_WATCHED = 2, 64  # of those for unequal costs
 
 NO_LANDMARKS, NO_TILE_LANDMARKS = Landmarks(), TileLandmarks()
@@ -36,6 +35,22 @@ class _Table:
         self.steps: Steps[None] | None = None
         self.is_whole = self.was_whole = False
         self.patience, self.credit = patience, -patience
+        self.tiles: dict[int, PlacedTile] = {}  # that it is measured on, by their first slots
+        self.has_own_ground = True  # the steps no longer read the pool's
+
+    def outlasts(self, pool: TilePool) -> bool:
+        """Whether it still holds: fixed tiles have only gone, or have come back to their old slots."""
+        if not (self.has_own_ground and len(self.newest.sources)):
+            return False
+        gone = dict(self.tiles)
+        for tile in pool.placed.values():
+            old = gone.pop(tile.first, None)
+            if old is not tile and not (old and _is_same(old, tile)):
+                return False
+        # One that overlapped another may have kept that one from a seam.
+        return not any(
+            tile.surface != FIXED or pool.fixed_tiles_near(_inside(tile)) for tile in gone.values()
+        )
 
 
 class Guides:
@@ -44,6 +59,7 @@ class Guides:
     def __init__(self) -> None:
         self.version = 0  # it rises with every change
         self.tile_landmarks = NO_TILE_LANDMARKS
+        self._placed: dict[int, PlacedTile] = {}
         self._paint: Callable[[], Steps[Ground]] | None = None
         self._tables: dict[bytes, _Table] = {}  # by costs; the key of ground of one cost is empty
         self._lock = ProcessLock()
@@ -53,8 +69,15 @@ class Guides:
         mesh.guides, self._mesh = self, weakref.ref(mesh)  # the copies are kept until the mesh is gone
 
     def change_tiles(self, pool: TilePool) -> None:
-        """Forget all that was measured. A tile's own landmarks serve while it is the only fixed one."""
-        self._tables, self.tile_landmarks = {}, NO_TILE_LANDMARKS
+        """Forget the tables that no longer hold. A tile's own landmarks serve while it is the only fixed one."""
+        tables, self._tables = self._tables, {}
+        for key, table in tables.items():
+            if table.outlasts(pool):
+                table.landmarks.is_base = table.newest.is_base = False
+                self._tables[key] = table
+            elif table.steps:  # the ground changes sooner than it can be measured
+                self._tables[key] = _Table(2 * table.patience)
+        self._placed, self.tile_landmarks = pool.placed, NO_TILE_LANDMARKS
         for tile in pool.placed.values() if pool.fixed_count == 1 else ():
             if tile.surface == FIXED and tile.built.landmarks:
                 self.tile_landmarks = tile.built.landmarks.shallow_copy()
@@ -112,6 +135,7 @@ class Guides:
         steps, table.steps = table.steps, None
         if steps is None:
             self._make_room(filter)
+            table.tiles, table.has_own_ground = {tile.first: tile for tile in self._placed.values()}, False
             steps = measure_landmarks(self._live, filter, None if filter.is_uniform else self._paint)
         try:
             landmarks = next(steps)
@@ -120,6 +144,7 @@ class Guides:
             self.version += 1
             return
         table.steps, table.newest = steps, landmarks or table.newest
+        table.has_own_ground |= landmarks is not None
         if landmarks and not table.was_whole:  # a whole table that misses some links beats part of a new one
             table.landmarks = landmarks
             self.version += 1
@@ -144,3 +169,12 @@ class Guides:
 
 def _key_of(filter: Filter) -> bytes:
     return b"" if filter.is_uniform else (filter.cost / filter.cheapest).tobytes()
+
+
+def _is_same(old: PlacedTile, new: PlacedTile) -> bool:
+    return old.built is new.built and old.pose == new.pose and old.surface == new.surface == FIXED
+
+
+def _inside(tile: PlacedTile) -> Extent:
+    """The ground under a tile, without the rim where it meets its neighbours."""
+    return extent_of(tile.bounds, -_RIM * float((tile.bounds[1, :2] - tile.bounds[0, :2]).min()))

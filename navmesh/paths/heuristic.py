@@ -176,7 +176,7 @@ def bound_at_corner(mesh: Mesh, heuristic: Heuristic, corner: int) -> float:
     if not heuristic.uses_landmarks:
         return 0.0
     triangle = triangle_of(corner)
-    if mesh.parent[triangle] == triangle and len(heuristic.landmarks.sources) == 0:
+    if mesh.parent[triangle] == triangle and heuristic.landmarks.is_base:
         return _bound_at_vertex(heuristic, corner)
     return _bound_within(mesh, heuristic, triangle, mesh.xy[corner])
 

@@ -42,7 +42,8 @@ class Landmarks(Bundle):
     )  # that it knows, by key, from source to source, with the toll for a length
 
     ground: Mesh = part(Mesh)  # it has only `xy`, `twin`, `area`, and in `vertex` each corner's row
-    # These three are empty if the ground is the pool's base.
+    is_base: bool = scalar(bool)  # the ground's slots are those of the pool's base
+    # These three are empty if that holds for good.
     sources: Ints = column(np.int32)
     piece_of: Ints = column(np.int32)  # by source: one of its triangles
     hints: Ints = column(
@@ -68,7 +69,7 @@ def farthest_corners(xy: Floats, corners: Ints, islands: Ints, nearest: Floats |
 @hot_subkernel
 def locate(mesh: Mesh, landmarks: Landmarks, triangle: int, point: complex) -> int:
     """The triangle of the landmarks' ground that holds a point of a live triangle, or NONE if rounding hides it."""
-    if len(landmarks.sources) == 0:
+    if landmarks.is_base:
         return mesh.parent[triangle]
     return _walk_to(mesh, landmarks, triangle, point)
 

@@ -57,7 +57,7 @@ def measure_landmarks(mesh: Mesh, filter: Filter, paint: Callable[[], Steps[Grou
     links["cost_modifier"], links["area"] = 1, rate.argmin()
     links["triangle"], links["landing"] = mesh.parent[links["triangle"]], mesh.parent[links["landing"]]
     base = (mesh.base or mesh).shallow_copy()
-    base.guides = None
+    base.guides, base.is_as_built = None, (mesh.base or mesh).is_as_built
     return _measure(base, Filter(cost=rate, cheapest=1, is_uniform=filter.is_uniform), links, paint)
 
 
@@ -65,13 +65,15 @@ def _measure(
     base: Mesh, rates: Filter, links: Records, paint: Callable[[], Steps[Ground]] | None
 ) -> Steps[None]:
     whole, sources = (yield from paint()) if paint else (base, None)
-    ground, scratch = _bare_copy(whole), Scratch()
+    ground, scratch, is_base = _bare_copy(whole), Scratch(), sources is None
+    if is_base and not base.is_as_built:  # tiles may come and go, and take the base's slots
+        ground.xy, ground.area, sources = ground.xy.copy(), ground.area.copy(), base.source
     scratch.fit(ground)
     _wall_off_forbidden(ground, rates)
     rows, corners = number_vertices(ground)
     tolerance = 0 if rates.is_uniform else _TOLERANCE
     kept = Mesh(xy=ground.xy, twin=ground.twin, area=ground.area, vertex=rows, touch=base.touch)
-    landmarks = Landmarks(ground=kept, rate=rates.cost, tolerance=tolerance)
+    landmarks = Landmarks(ground=kept, rate=rates.cost, tolerance=tolerance, is_base=is_base)
     if sources is not None:
         _index_sources(landmarks, ground, sources, len(base.alive))
     yield None

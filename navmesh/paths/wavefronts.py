@@ -52,6 +52,7 @@ STEINER_POINT = np.dtype(
 
 _NUDGE = 1e-9  # of a front's length
 _TIE = 1e-7  # a saving of less than this share of the cost is rounding
+_DISC_TIE = 2e-3  # in radii. Fronts cut a margin by more than this, so a smaller saving is noise
 STEPS_A_FRONT = 40  # as work, beside a step from one triangle to the next
 
 
@@ -162,7 +163,7 @@ def run(
     while memory.heap.size and memory.heap.priority[0] < memory.best and not memory.is_full:
         if memory.expanded >= most_expanded:
             return False
-        slack = _TIE * memory.heap.priority[0] + filter.cheapest * mesh.touch
+        slack = _TIE * memory.heap.priority[0] + filter.cheapest * (mesh.touch + _DISC_TIE * filter.clearance)
         index = pop(memory.heap)
         front = memory.fronts[index]
         newest = index if front.key == NONE else _newest_with(memory, front.key)

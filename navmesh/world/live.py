@@ -113,7 +113,7 @@ class LiveWorld:
         is_new = guides.version == 0
         if changes.tiles or is_new:
             guides.change_tiles(self.pool)
-        if changes.tiles or painted or is_new:
+        if painted or is_new:
             guides.change_paint(partial(_painted_ground, shared, kept, self.placed) if kept.shapes else None)
 
     def _change_ground(self, changes: Changes, shared: Globals, log: Change) -> _Disturbed:

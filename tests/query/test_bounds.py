@@ -40,6 +40,31 @@ def test_crates_that_move_the_ends_of_links_after_the_landmarks_were_measured(fe
         assert next(costs) == pytest.approx(next(costs), rel=1e-9)
 
 
+@pytest.mark.parametrize(("cost", "is_painted"), [(1, False), (3, False), (3, True)])
+def test_landmarks_last_while_the_same_tiles_come_and_go(cost, is_painted):
+    random = np.random.default_rng(0)
+    walls, mud = maze_with_loops(random, 16), [(box(3, 3, 30, 9), 3)]
+    windows = [((x, y), (x + 11, y + 11)) for x in (0, 11, 22) for y in (0, 11, 22)]
+    mesh, *pieces = (nm.from_polygons(box(0, 0, 33, 33), walls, areas=mud, bounds=each) for each in windows)
+    tiles = dict(enumerate(map(mesh.add_tile, pieces)))
+    if is_painted:
+        mesh.add_area(box(12, 12, 16, 30), 3)
+    mesh.set_area_cost(3, cost)
+    mesh.prepare(hub_labels=False)
+    for turn, place in enumerate([3, 3, 5, 5, *random.integers(8, size=12).tolist()]):
+        if place in tiles:
+            tiles.pop(place).remove()
+        else:
+            tiles[place] = mesh.add_tile(pieces[place])
+        unmeasured, ends = (
+            pickle.loads(pickle.dumps(mesh)),
+            mesh.random_points(60, seed=turn).reshape(2, -1, 2),
+        )
+        paths, plain = (each.calculate_paths(*ends) for each in (mesh, unmeasured))
+        assert paths.costs == pytest.approx(plain.costs, rel=1e-9)
+        assert turn >= 4 or is_painted or paths.expanded.sum() < plain.expanded.sum()
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mazes_with_loops(seed):
     mesh = nm.from_polygons(

@@ -192,19 +192,28 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--paths", type=int, default=20_000, help='how many complete "astar" paths to check')
     parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--without-clearance", action="store_true", help="skip those worlds, which are slow")
     options, began = parser.parse_args(), time.process_time()
     counts, worst, failures, seed = collections.Counter(), collections.Counter(), 0, options.seed
+    worlds = 0
     while counts["astar"] + counts["clearance, astar"] < options.paths:
+        seed += 1
+        if options.without_clearance and World(seed, 24).clearance:
+            continue
         try:
             for name, ratios in check_world(seed, pairs=100, largest=24).items():
                 counts[name], worst[name] = counts[name] + len(ratios), max(worst[name], *ratios, 0)
         except AssertionError as error:
             failures += 1
             print("failed:", error, flush=True)
-        seed += 1
-    for name in sorted(counts):
-        print(f"{name}: {counts[name]:,} paths, the worst {100 * (worst[name] - 1):.2f}% over")
-    print(f"{seed - options.seed:,} worlds, {failures} failed, {time.process_time() - began:.0f} s")
+        worlds += 1
+        if worlds % 100 == 0 or counts["astar"] + counts["clearance, astar"] >= options.paths:
+            print(f"{worlds:,} worlds, {failures} failed, {time.process_time() - began:.0f} s")
+            for name in sorted(counts):
+                print(
+                    f"  {name}: {counts[name]:,} paths, the worst {100 * (worst[name] - 1):.2f}% over",
+                    flush=True,
+                )
     raise SystemExit(failures > 0)
 
 
