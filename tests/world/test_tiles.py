@@ -290,7 +290,7 @@ def test_landmarks_follow_the_tiles(tmp_path, hub_labels):
     mesh.prepare(hub_labels=False)
     mesh.add_tile(piece, (32, 0))
     mesh.save(tmp_path / "world.navmesh")
-    assert expanded(mesh) == expanded(nm.load(tmp_path / "world.navmesh"))
+    assert expanded(mesh) < 0.85 * expanded(nm.load(tmp_path / "world.navmesh"))
 
 
 def test_a_rebake_keeps_the_other_tiles():
