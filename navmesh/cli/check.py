@@ -44,9 +44,8 @@ def check(
     from navmesh.formats.writing import check_target
     from navmesh.scene import load_scene
 
-    warnings.filterwarnings(
-        "ignore", ".*not all of it could be used", NavMeshWarning
-    )  # each gets a line below
+    # Each gets a line below.
+    warnings.filterwarnings("ignore", ".*not all of it could be used", NavMeshWarning)
     try:
         if plot:
             check_target(plot, PICTURE_SUFFIXES, inputs=scenes)

@@ -50,9 +50,8 @@ _WEIGHT = 1.1  # trusting the heuristic a little too much costs a little length,
 class AStar(Bundle):
     pool: NodePool = part(NodePool)
     landmarks: TileLandmarks = part(TileLandmarks)
-    island: int = scalar(
-        int
-    )  # the tile's island that holds both ends, or NONE if its landmarks are of no use
+    # The tile's island that holds both ends, or NONE if its landmarks are of no use.
+    island: int = scalar(int)
     goal_row: Ints = column(np.int16, LANDMARKS)
     error_bound: float = scalar(float)  # of that row
     has_given_up: bool = scalar(bool)

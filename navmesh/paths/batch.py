@@ -29,9 +29,8 @@ START_OFF_MESH = 4
 GOAL_OFF_MESH = 5
 NO_ROOM_AT_START = 6
 NO_WAY = 7  # to any goal of a field
-TOO_FAR = (
-    -1
-)  # beyond `max_cost`. Saved crowds hold the other numbers, and paths from START_OFF_MESH on are invalid
+# Beyond `max_cost`. Saved crowds hold the other numbers, and paths from START_OFF_MESH on are invalid.
+TOO_FAR = -1
 
 # Columns of `summary`, and of `tags`.
 OUTCOME, LENGTH, COST, EXPANDED, CORNER_STOP, STEP_STOP = range(6)
@@ -43,9 +42,8 @@ class PathBatch(Bundle):
     # Optional, by query: the start's triangle and the goal's surface, or NONE. An end that has one is local to it.
     start_triangles: Ints = column(np.int32)
     goal_surfaces: Ints = column(np.int32)
-    goal_triangles: Ints = column(
-        np.int32
-    )  # optional, in place of the surfaces: every goal is on the mesh already
+    # Optional, in place of the surfaces: every goal is on the mesh already.
+    goal_triangles: Ints = column(np.int32)
     snap_distance: float = scalar(float)
     max_cost: float = scalar(float)
     done: int = scalar(int)

@@ -67,9 +67,8 @@ class Clusters(Bundle):
 
     cluster_of: Ints = column(np.int32)  # by triangle. It is never cleared, so what it says is checked
     place_of: Ints = column(np.int32)  # by triangle, in `triangles`
-    row_of: Ints = column(
-        np.int32
-    )  # by half-edge: its middle's first row, negated if the points run against it
+    # By half-edge: its middle's first row, negated if the points run against it.
+    row_of: Ints = column(np.int32)
     seen: Ints = column(np.int64)  # by triangle
     stamp: int = scalar(int)
 
@@ -79,9 +78,8 @@ class Clusters(Bundle):
     triangle_count: int = scalar(int)
     exits: Records = column(EXIT)
     exit_count: int = scalar(int)
-    bounds: Ints = column(
-        np.int16, LANES
-    )  # two rows an exit: the least and the most that it is from each landmark
+    # Two rows an exit: the least and the most that it is from each landmark.
+    bounds: Ints = column(np.int16, LANES)
     table: Ints = column(np.int16, LANES)
     row_count: int = scalar(int)
     stale_rows: int = scalar(int)
@@ -90,9 +88,8 @@ class Clusters(Bundle):
     # For the cluster in the making.
     frontier: Ints = column(np.int32)
     middles: Floats = column(np.complex128)
-    weights: Ints = column(
-        np.int16, 3, 9
-    )  # by triangle and corner: between the points of the two edges there
+    # By triangle and corner: between the points of the two edges there.
+    weights: Ints = column(np.int16, 3, 9)
     is_due: Bools = column(np.bool_)
 
     def fit(self, mesh: Mesh) -> None:

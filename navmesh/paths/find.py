@@ -225,9 +225,8 @@ def _add_cheapest(
     With `must_beat`, it must really cost less.
     """
     fronts, leg = memory.fronts, memory.leg
-    aim(
-        memory.heuristic, scratch
-    )  # the way that they find depends on what steers them, so landmarks must not
+    # The way that they find depends on what steers them, so landmarks must not.
+    aim(memory.heuristic, scratch)
     for tolerance in TOLERANCES:
         if not wavefronts.find_cheapest(
             wavefronts.offer, None, mesh, filter, scratch, fronts, cutoff, tolerance

@@ -229,10 +229,8 @@ def place(mesh: Mesh, landmarks: Landmarks, rows: Ints, row: int, triangle: int,
 def _narrow(landmarks: Landmarks, rows: Ints, row: int, corner: int, cost: float) -> None:
     """Narrow a pair of rows by a corner of the landmarks' ground, from which their place costs at most `cost`."""
     if cost < (LARGEST - 2) * landmarks.unit:
-        steps, vertex = (
-            int(cost / landmarks.unit) + 2,
-            landmarks.ground.vertex[corner],
-        )  # the table is rounded
+        # The table is rounded.
+        steps, vertex = int(cost / landmarks.unit) + 2, landmarks.ground.vertex[corner]
         raise_row(rows, row, landmarks.distances, vertex, steps)
         lower_row(rows, row + 1, landmarks.distances, vertex, steps)
 

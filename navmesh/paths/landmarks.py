@@ -37,18 +37,16 @@ class Landmarks(Bundle):
     number: int = scalar(int)  # no two tables have the same
     tolerance: float = scalar(float)  # the share by which they may fall short of the true costs
     rate: Floats = column(np.float64)  # by area
-    links: Records = column(
-        CONNECTION
-    )  # that it knows, by key, from source to source, with the toll for a length
+    # That it knows, by key, from source to source, with the toll for a length.
+    links: Records = column(CONNECTION)
 
     ground: Mesh = part(Mesh)  # it has only `xy`, `twin`, `area`, and in `vertex` each corner's row
     is_base: bool = scalar(bool)  # the ground's slots are those of the pool's base
     # These three are empty if that holds for good.
     sources: Ints = column(np.int32)
     piece_of: Ints = column(np.int32)  # by source: one of its triangles
-    hints: Ints = column(
-        np.int32
-    )  # where `locate` last ended. Threads may race to write, since any hint will do
+    # Where `locate` last ended. Threads may race to write, since any hint will do.
+    hints: Ints = column(np.int32)
 
 
 def number_vertices(mesh: Mesh) -> tuple[Ints, Ints]:

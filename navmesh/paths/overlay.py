@@ -60,9 +60,8 @@ class Overlay(Bundle):
 
     best: float = scalar(float)
     last: int = scalar(int)  # the last exit that the best way takes
-    meeting: int = scalar(
-        int
-    )  # the exit of the goal's cluster that it then passes, or NONE if it runs straight
+    # The exit of the goal's cluster that it then passes, or NONE if it runs straight.
+    meeting: int = scalar(int)
     way: Ints = column(np.int32)  # the exits that are still to be read, last first
     way_size: int = scalar(int)
     is_full: bool = scalar(bool)

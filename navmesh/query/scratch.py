@@ -41,9 +41,8 @@ class Visited(Bundle):
     triangles: Ints = column(np.int64)
     islands: Ints = column(np.int64)
     goal_stamp: int = scalar(int)
-    leads_to_goal: Ints = column(
-        np.int64
-    )  # by triangle, in dead ends; these count while they equal `goal_stamp`
+    # By triangle, in dead ends; these count while they equal `goal_stamp`.
+    leads_to_goal: Ints = column(np.int64)
     stack: Ints = column(np.int32)
     stack_size: int = scalar(int)
 

@@ -27,10 +27,8 @@ class Goals:
     def __init__(self, world: World, points: Floats, riders: Any = None) -> None:
         """`riders` is what the method of that name gave for these points, if they were saved."""
         self._world = world
-        self._places: tuple[list[Any], Floats] = (
-            [None] * len(points),
-            points.copy(),
-        )  # surfaces, and points on them
+        # Surfaces, and points on them.
+        self._places: tuple[list[Any], Floats] = [None] * len(points), points.copy()
         if riders is None:
             with world.reading() as workspace:
                 self.find_surfaces(workspace)

@@ -47,9 +47,8 @@ class Soup:
         self._vertices = np.ascontiguousarray(Frame(settings.up).inward(points))
         firsts = np.cumsum([0, *(len(vertices) for vertices, _ in parts[:-1])])
         self._faces = np.concatenate([faces.T for _, faces in parts], axis=1) + np.repeat(firsts, sizes)
-        self._faces = np.ascontiguousarray(
-            self._faces, np.int64
-        )  # (3, n), which is much the quicker way round
+        # (3, n), which is much the quicker way round.
+        self._faces = np.ascontiguousarray(self._faces, np.int64)
         ranks = [floor_rank(source.area, source.generate_links) for source in sources]
         self._ranks = np.repeat(np.array(ranks, np.uint8), sizes)
         self._least_rise = math.cos(math.radians(min(settings.max_slope + _SLOPE_SLACK, 90)))

@@ -16,10 +16,8 @@ _DIRECTIONS = 16
 _NEXT_DIRECTION = complex(math.cos(2 * math.pi / _DIRECTIONS), math.sin(2 * math.pi / _DIRECTIONS))
 _ROOM_TO_PASS = 1.1  # times the two radii
 _LOOK, _SLIDES = 4.0, 3  # a trial walk: its length in radii, and its most legs
-_AWAY, _ASIDE = (
-    0.5,
-    0.5,
-)  # what distance from the other, and from its line, is worth beside the length of the walk
+# What distance from the other, and from its line, is worth beside the length of the walk.
+_AWAY, _ASIDE = 0.5, 0.5
 _SPACING = 0.5  # radii
 _AHEAD = 0.5  # a cosine
 

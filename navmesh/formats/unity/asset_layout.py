@@ -105,9 +105,8 @@ _DATA = (
 def asset_bytes(body: bytes, identity: int) -> list[bytes]:
     """The file in parts. `body` is the object's fields, and `identity` the id that scenes know it by."""
     types = struct.pack("<i?ii?h", _ANY_PLATFORM, True, 1, CLASS_ID, False, -1) + _TYPE_HASH + _type_tree()
-    metadata = (
-        _UNITY_VERSION + types + struct.pack("<ii", 0, 1)
-    )  # the type needs no other; there is one object
+    # The type needs no other; there is one object.
+    metadata = _UNITY_VERSION + types + struct.pack("<ii", 0, 1)
     metadata += bytes(-len(metadata) % 4) + struct.pack("<qIIi", identity, 0, len(body), 0)
     metadata += bytes(13)  # no scripts, other files, referred types or user's note
     start = _HEADER_SIZE + len(metadata)

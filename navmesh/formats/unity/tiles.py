@@ -10,9 +10,8 @@ from navmesh.mesh.stitching import SeamTolerance
 from navmesh.mesh.tile_data import AgentSize, TileData
 
 UNITY_FRAME = Y_UP
-HEADER = struct.Struct(
-    "<4s4i6I7f"
-)  # up to the agent type; the lengths of the arrays; the box and the tree's scale
+# Up to the agent type; the lengths of the arrays; the box and the tree's scale.
+HEADER = struct.Struct("<4s4i6I7f")
 MAGIC = b"VAND"
 VERSION = 16
 _VECTOR = np.dtype(("<f4", 3))

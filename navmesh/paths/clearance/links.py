@@ -25,9 +25,8 @@ class _Memory(Bundle):
     scratch: Scratch = part(Scratch)
     nearby: Nearby = part(Nearby)
     free: FreePoint = part(FreePoint)
-    entries: Records = column(
-        _SPAN
-    )  # the stretches of a link's two ends that have room, each in one triangle
+    # The stretches of a link's two ends that have room, each in one triangle.
+    entries: Records = column(_SPAN)
     exits: Records = column(_SPAN)
     count: int = scalar(int)  # of the sized mesh's connections. It may pass their length
 
