@@ -77,7 +77,8 @@ def _search_alike(
         return kind, places[first:stop], batch
 
     sizes = _FEWEST_A_THREAD, _LARGEST_BATCH
-    return run_batch(answer, len(places), world.mesh, kind.workspace, roster.workers, sizes)
+    with world.reading() as workspace:  # the thread's own, so that its clusters serve the user's queries too
+        return run_batch(answer, len(places), world.mesh, workspace, roster.workers, sizes)
 
 
 @kernel
@@ -134,7 +135,8 @@ def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
             batch.renew(len(own), "start_triangles", "goal_triangles")
             batch.max_cost = write_bridges(kind.context, own, kept, batch)
             # A bridge is soon replaced, so it needs no proof that it is nearly the cheapest.
-            solve_with(EVEN_OR_UNEQUAL, math.inf, kind.world.mesh, filter, kind.workspace, batch)
+            with kind.world.reading() as workspace:
+                solve_with(EVEN_OR_UNEQUAL, math.inf, kind.world.mesh, filter, workspace, batch)
             roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
             roster.run(splice_bridges, kind.context, 0, len(own), batch, own, kept)
     return rows[counts > 0]

@@ -14,7 +14,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import greater, lerp, lesser, norm, scaled
-from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.kernels.vectors import LANES, lower_row
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import middle_of
@@ -82,7 +82,6 @@ class Clusters(Bundle):
     bounds: Ints = column(np.int16, LANES)
     table: Ints = column(np.int16, LANES)
     row_count: int = scalar(int)
-    stale_rows: int = scalar(int)
     is_full: bool = scalar(bool)
 
     # For the cluster in the making.
@@ -97,9 +96,10 @@ class Clusters(Bundle):
         if len(self.cluster_of) < len(mesh.alive):
             self.resize(3 * len(mesh.alive), "row_of")
             self.resize(len(mesh.alive), "place_of", "seen", "cluster_of")
-        if self.is_full and 3 * self.stale_rows > self.row_count:
-            self.count = self.triangle_count = self.exit_count = self.row_count = self.stale_rows = 0
-        elif self.is_full or len(self.table) == 0:
+        rows_before = self.row_count
+        if self.is_full:
+            _drop_stale(mesh, self)
+        if (self.is_full and 4 * self.row_count >= 3 * rows_before) or len(self.table) == 0:
             self.renew(3 * MOST_TRIANGLES + 8, "frontier", "middles", "weights", "is_due")
             rows = max(3 * len(self.table) // 2, 16 * MOST_TRIANGLES, min(8 * len(mesh.alive), 2**20))
             self.resize(rows, "table")
@@ -125,7 +125,7 @@ def cluster_at(mesh: Mesh, filter: Filter, clusters: Clusters, triangle: int) ->
             if cluster.digest == _digest(mesh, clusters, cluster):
                 cluster.checked = mesh.version
                 return index
-            cluster.checked, clusters.stale_rows = NONE, clusters.stale_rows + cluster.row_count
+            cluster.checked = NONE
     return _build(mesh, filter, clusters, triangle)
 
 
@@ -162,6 +162,48 @@ def row_at(clusters: Clusters, cluster: Records, edge: int, place: int) -> int:
 def steps_to(clusters: Clusters, row: int, lane: int) -> int:
     """What the table holds for the way from the point with this first row to an exit."""
     return clusters.table[row + (lane >> 4), lane & (LANES - 1)]
+
+
+@kernel
+def _drop_stale(mesh: Mesh, clusters: Clusters) -> None:
+    """Free the memory of the clusters that edits have touched, by moving the others down."""
+    count, old_row = clusters.count, 0
+    clusters.count = clusters.triangle_count = clusters.exit_count = clusters.row_count = 0
+    for index in range(count):
+        old = clusters.clusters[index]
+        shift, old_row = old_row - clusters.row_count, old_row + old.row_count
+        if old.checked == NONE or old.digest != _digest(mesh, clusters, old):
+            continue
+        for own in range(old.listed):
+            triangle = clusters.triangles[clusters.triangle_count + own] = clusters.triangles[old.first + own]
+            if own < old.count:
+                clusters.cluster_of[triangle] = clusters.count
+                clusters.place_of[triangle] = clusters.triangle_count + own
+                for edge in range(3 * triangle, 3 * triangle + 3):
+                    middle = clusters.row_of[edge]
+                    clusters.row_of[edge] -= shift if middle > 0 else -shift if middle < 0 else 0
+        for lane in range(old.exit_count):
+            exit = clusters.exits[old.first_exit + lane]
+            _add_exit(clusters, clusters.exit_count + lane, exit.point, exit.triangle, exit.edge, exit.place)
+        for row in range(clusters.row_count, clusters.row_count + old.row_count):
+            for lane in range(LANES):
+                clusters.table[row, lane] = clusters.table[row + shift, lane]
+        new = clusters.clusters[clusters.count]
+        new.unit, new.count, new.listed, new.stride = old.unit, old.count, old.listed, old.stride
+        new.exit_count, new.row_count = old.exit_count, old.row_count
+        new.first, new.first_exit = clusters.triangle_count, clusters.exit_count
+        _keep(mesh, clusters, new)
+
+
+@subkernel
+def _keep(mesh: Mesh, clusters: Clusters, cluster: Records) -> None:
+    """Count the cluster that has been written after the last."""
+    cluster.digest, cluster.checked = _digest(mesh, clusters, cluster), mesh.version
+    cluster.searched = cluster.placed_for = NONE
+    clusters.triangle_count += cluster.listed
+    clusters.exit_count += cluster.exit_count
+    clusters.row_count += cluster.row_count
+    clusters.count += 1
 
 
 @subkernel
@@ -208,12 +250,7 @@ def _build(mesh: Mesh, filter: Filter, clusters: Clusters, seed: int) -> int:
         return NONE
     _weigh(mesh, filter, clusters, cluster)
     _fill_table(mesh, filter, clusters, cluster)
-    cluster.digest, cluster.checked = _digest(mesh, clusters, cluster), mesh.version
-    cluster.searched = cluster.placed_for = NONE
-    clusters.triangle_count += cluster.listed
-    clusters.exit_count += cluster.exit_count
-    clusters.row_count += cluster.row_count
-    clusters.count += 1
+    _keep(mesh, clusters, cluster)
     return clusters.count - 1
 
 

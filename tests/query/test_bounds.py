@@ -65,6 +65,19 @@ def test_landmarks_last_while_the_same_tiles_come_and_go(cost, is_painted):
         assert turn >= 4 or is_painted or paths.expanded.sum() < plain.expanded.sum()
 
 
+def test_answers_after_many_moves_are_those_of_a_fresh_mesh():
+    mesh, random = town(4, FEATURES), np.random.default_rng(0)
+    for turn in range(120):
+        crate = mesh.obstacles[random.integers(len(mesh.obstacles))]
+        crate.move_to(street_points(mesh, 1, turn)[0], yaw=random.uniform(0, 90))
+        ends = street_points(mesh, 12, 1000 + turn).reshape(2, -1, 3)
+        costs = mesh.calculate_paths(*ends).costs
+        if turn % 10 == 9:
+            assert costs == pytest.approx(
+                pickle.loads(pickle.dumps(mesh)).calculate_paths(*ends).costs, rel=1e-9
+            )
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mazes_with_loops(seed):
     mesh = nm.from_polygons(
