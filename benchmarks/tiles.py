@@ -48,7 +48,7 @@ def streaming(data: Path | None) -> None:
     maps = {name: cells for name, cells in maps.items() if cells.shape == (512, 512)}
     rows = [(name, *_stream(cells)) for name, cells in (maps or {"generated": rubble(512)}).items()]
     print_table(("map", "ms to add", "÷ with few", "ms to remove", "÷ with few", "astar ÷ one piece's"), rows)
-    for name, column, most in (("adding", 2, 2), ("removing", 4, 2), ("astar", 5, 3)):
+    for name, column, most in (("adding", 2, 2), ("removing", 4, 2), ("astar", 5, 1.5)):
         values = [row[column] for row in rows]
         print_figure(f"{name}, worst", max(values), "×", at_most=most, note=f"mean {np.mean(values):.2f}")
 

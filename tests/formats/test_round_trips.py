@@ -61,7 +61,8 @@ def test_an_edited_export_gives_its_triangles(baked, tmp_path, write):
     edited = path.read_text() + "v 90 0 0\nv 90 0 1\nv 91 0 0\nf -3 -2 -1\n"
     with pytest.warns(nm.NavMeshWarning, match="changed after it was saved"):
         mesh = nm.load(write("edited.obj", edited))
-    assert (mesh.bounds[1, 0], mesh.agent_radius, mesh.island_count) == (91, 0.3, baked.island_count + 1)
+    # The export of a left-handed mesh has x mirrored, so the new face is mirrored back with the rest.
+    assert (mesh.bounds[0, 0], mesh.agent_radius, mesh.island_count) == (-91, 0.3, baked.island_count + 1)
     with pytest.raises(nm.FileFormatError, match="not valid exported navmesh"):
         nm.load(write("cut.obj", path.read_text()[:-100]))
 
