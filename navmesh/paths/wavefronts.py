@@ -37,6 +37,7 @@ FRONT = np.dtype(
         ("parent", np.int32),
         ("key", np.int32),  # fronts with one key are rivals
         ("older", np.int32),  # the rival before it, or NONE
+        ("rank", np.int32),  # how many came before it
     ],
     align=True,
 )
@@ -52,6 +53,7 @@ STEINER_POINT = np.dtype(
 
 _NUDGE = 1e-9  # of a front's length
 _TIE = 1e-7  # a saving of less than this share of the cost is rounding
+_FEW_RIVALS, _MOST_CROWDING = 4, 400.0  # with more rivals on an edge, a tie widens, up to so many times
 _DISC_TIE = 2e-3  # in radii. Fronts cut a margin by more than this, so a smaller saving is noise
 STEPS_A_FRONT = 40  # as work, beside a step from one triangle to the next
 
@@ -318,6 +320,11 @@ def offer(
         for point in range(front.first, front.last + 1):
             memory.points[point].cost += connection_cost(filter, connection)
     front.older = _newest_with(memory, front.key)
+    front.rank = 0 if front.older == NONE else memory.fronts[front.older].rank + 1
+    if front.rank > _FEW_RIVALS:
+        # Ways that weave along a border differ by next to nothing, and their number doubles at each vertex.
+        crowding = lesser((front.rank / _FEW_RIVALS) ** 2, _MOST_CROWDING)
+        slack += crowding * _TIE * memory.points[front.first].cost
     if front.older != NONE and not _trim(memory, front, front.older, NONE, slack, mesh.touch):
         return False
     total = _total_through(mesh, filter, memory, front, norm(target.last - target.first))

@@ -78,6 +78,15 @@ def test_answers_after_many_moves_are_those_of_a_fresh_mesh():
             )
 
 
+def test_ways_that_weave_along_a_border_do_not_multiply():
+    world = World(20559, largest=24)
+    mesh = world.build(world.radius)
+    world.add_links(mesh)
+    start, goal = mesh.random_points(12, seed=0)[[3, 9]]
+    path = mesh.calculate_path(start, goal, method="shortest", filter=nm.QueryFilter(world.mask))
+    assert path.cost == pytest.approx(49.165, rel=0.005) and path.expanded < 40_000
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_mazes_with_loops(seed):
     mesh = nm.from_polygons(
