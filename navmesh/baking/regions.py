@@ -34,9 +34,7 @@ def divide(segments: Floats) -> Regions:
     )
     points, ends = packed.view(np.float64).reshape(-1, 2), index.ravel()[:-4].reshape(-1, 2).astype(np.int64)
     triangles = triangulate(points, ends).astype(np.int64)
-    # A fixed first corner and order keep neighbours together in memory, whichever triangulator ran.
-    triangles = np.take_along_axis(triangles, (triangles.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
-    triangles = triangles[np.lexsort(triangles.T)]
+    # This order keeps neighbours together in memory.
     triangles = triangles[hilbert_order(np.clip(points[triangles].mean(axis=1), least, most))]
 
     edges = _edge_keys(triangles.ravel(), np.roll(triangles, -1, axis=1).ravel(), len(points))

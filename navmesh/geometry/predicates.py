@@ -1,10 +1,12 @@
-"""Which side of a line a point is on, without error (after Shewchuk, 1997)."""
+"""Which side of a line a point is on, and whether it is on a circle, without error (after Shewchuk, 1997)."""
 
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Floats
 
 TERMS = 12  # floats of working memory
+CIRCLE_TERMS = TERMS + 4 * TERMS * 8
 _ROUNDING = 4e-16  # bounds the error of the quick estimate, as a share of its two products
+_CIRCLE_ROUNDING = 2e-15
 _SPLITTER = 2.0**27 + 1
 
 
@@ -18,23 +20,58 @@ def orientation(a: complex, b: complex, c: complex, terms: Floats) -> float:
 
 
 @subkernel
+def is_on_circle(a: complex, b: complex, c: complex, d: complex, terms: Floats) -> bool:
+    """Whether one circle, or one line, passes exactly through all four points."""
+    p, q, r, estimate, size = a - d, b - d, c - d, 0.0, 0.0
+    for _ in range(3):
+        square, left, right = p.real * p.real + p.imag * p.imag, q.real * r.imag, q.imag * r.real
+        estimate, size = estimate + square * (left - right), size + square * (abs(left) + abs(right))
+        p, q, r = q, r, p
+    return abs(estimate) <= _CIRCLE_ROUNDING * size and _is_exactly_on_circle(a, b, c, d, terms)
+
+
+@subkernel
+def _is_exactly_on_circle(a: complex, b: complex, c: complex, d: complex, terms: Floats) -> bool:
+    """The determinant is each point's squared length times the orientation of the others, with signs in turn."""
+    total, count, sign = terms[TERMS:], 0, 1.0
+    for _ in range(4):
+        for index in range(_orientation_terms(b, c, d, terms)):
+            for coordinate in (a.real, a.imag):
+                rounded, error = _product(sign * terms[index], coordinate)
+                count = _add_product(
+                    total, _add_product(total, count, error, coordinate), rounded, coordinate
+                )
+        a, b, c, d, sign = b, c, d, a, -sign
+    return count == 0
+
+
+@subkernel
 def _exact_orientation(a: complex, b: complex, c: complex, terms: Floats) -> float:
-    """The largest of some floats whose bits do not overlap, and whose sum is the determinant."""
+    count = _orientation_terms(a, b, c, terms)
+    return terms[count - 1] if count else 0.0
+
+
+@subkernel
+def _orientation_terms(a: complex, b: complex, c: complex, terms: Floats) -> int:
+    """Write the determinant as a sum of floats whose bits do not overlap, the largest last, and count them."""
     count = 0
     for _ in range(3):
         count = _add_product(terms, _add_product(terms, count, a.real, b.imag), -a.imag, b.real)
         a, b, c = b, c, a
-    while count > 1 and terms[count - 1] == 0:
-        count -= 1
-    return terms[count - 1]
+    return count
 
 
 @subkernel
 def _add_product(terms: Floats, count: int, x: float, y: float) -> int:
-    (x_high, x_low), (y_high, y_low), product = _halves(x), _halves(y), x * y
-    _add(terms, count, x_low * y_low - (product - x_high * y_high - x_low * y_high - x_high * y_low))
-    _add(terms, count + 1, product)
-    return count + 2
+    rounded, error = _product(x, y)
+    return _add(terms, _add(terms, count, error), rounded)
+
+
+@subkernel
+def _product(x: float, y: float) -> tuple[float, float]:
+    """The rounded product, and what the rounding lost."""
+    (x_high, x_low), (y_high, y_low), rounded = _halves(x), _halves(y), x * y
+    return rounded, x_low * y_low - (rounded - x_high * y_high - x_low * y_high - x_high * y_low)
 
 
 @subkernel
@@ -46,9 +83,15 @@ def _halves(value: float) -> tuple[float, float]:
 
 
 @subkernel
-def _add(terms: Floats, count: int, value: float) -> None:
+def _add(terms: Floats, count: int, value: float) -> int:
+    """Add to a sum of `count` terms, and count them again. None of them is zero."""
+    if value == 0:
+        return count
+    kept = 0
     for index in range(count):
         total = value + terms[index]
         taken = total - value
-        terms[index], value = (value - (total - taken)) + (terms[index] - taken), total
-    terms[count] = value
+        terms[kept], value = (value - (total - taken)) + (terms[index] - taken), total
+        kept += terms[kept] != 0
+    terms[kept] = value
+    return kept + (value != 0)

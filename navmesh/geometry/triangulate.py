@@ -1,4 +1,4 @@
-"""The one call into a triangulator: `triangle` where it is installed, otherwise `pythoncdt`."""
+"""The one call into a triangulator: `triangle` where it is installed, otherwise `pythoncdt`. Both give the same."""
 
 from functools import cache
 from importlib.util import find_spec
@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from navmesh.errors import InvalidInputError, MissingDependencyError
+from navmesh.geometry.diagonals import in_standard_form
 from navmesh.support.arrays import Floats, Ints
 
 
@@ -29,8 +30,12 @@ def triangulate(points: Floats, segments: Ints) -> Ints:
 
 
 def triangulate_distinct(points: Floats, segments: Ints) -> Ints:
-    """The same, for three or more finite points of which no two are equal, and no segment given twice."""
-    return (_with_triangle if _backend() == "triangle" else _with_pythoncdt)(points, segments)
+    """The same, for three or more finite points of which no two are equal, and no segment given twice.
+
+    Each triangle starts at its lowest-numbered corner, and they are in the order of their first two corners.
+    """
+    found = (_with_triangle if _backend() == "triangle" else _with_pythoncdt)(points, segments)
+    return in_standard_form(points, segments, found)
 
 
 @cache

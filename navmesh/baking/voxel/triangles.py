@@ -37,8 +37,7 @@ class Filling(Bundle):
     passages: Floats = column(np.float64, 4)
     seam_count: int = scalar(int)
 
-    found: Ints = column(np.int32, 3)  # the triangulator's, which fill the holes too
-    order: Ints = column(np.int32)
+    found: Ints = column(np.int32, 3)  # the triangulator's, region after region, which fill the holes too
     corners: Floats = column(np.float64, 3, 3)
     areas: Ints = column(np.uint8)
     regions: Ints = column(np.int32)
@@ -63,8 +62,6 @@ def fill_contours(field: Heightfield, contours: Contours, filling: Filling) -> T
     kept = _list_vertices(field, contours, filling)
     points = filling.points[:kept].view(np.float64).reshape(-1, 2)
     filling.found = found = triangulate_distinct(points, filling.chords[:kept])
-    # Each region's vertices are numbered in a row.
-    filling.order = found[:, 0].argsort(kind="stable")
     filling.at_least(len(found), "corners", "areas", "regions")
     filling.at_least(3 * len(found), "twins", "heads", "earlier_out")
     count = _keep_inner_triangles(field, contours, filling)
@@ -98,7 +95,7 @@ def _list_vertices(field: Heightfield, contours: Contours, filling: Filling) -> 
 @kernel
 def _keep_inner_triangles(field: Heightfield, contours: Contours, filling: Filling) -> int:
     count = 0
-    for triangle in filling.order:
+    for triangle in range(len(filling.found)):
         if not _is_inside(filling, triangle):
             continue
         for corner in range(3):
