@@ -4,12 +4,19 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Collection, Iterable
+import sys
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from navmesh.errors import FileAccessError, InvalidInputError
 from navmesh.formats.reading import as_path
+
+_DRAFT_SUFFIX = ".navmesh.part"
+# Windows will not replace or delete a file that is open, or that is read-only.
+_IS_WINDOWS = sys.platform == "win32"
+_PATIENCE = 5.0  # seconds to wait there for a reader, such as a virus scanner
 
 
 def check_target(path: Any, suffixes: Collection[str] | None = None, *, inputs: Iterable[Path] = ()) -> Path:
@@ -24,29 +31,81 @@ def check_target(path: Any, suffixes: Collection[str] | None = None, *, inputs: 
             raise IsADirectoryError("it is a folder or a device")
         if path.exists() and any(source.exists() and source.samefile(path) for source in inputs):
             raise InvalidInputError(f"{path} is also the input, which would be lost: choose another name")
+        if _IS_WINDOWS and path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError("it is read-only")
     except OSError as error:
         raise _cannot_write(path, error) from None
     return path
 
 
-def write_atomically(path: Any, chunks: Iterable[bytes | memoryview]) -> None:
-    """Write a file beside `path`, flush it to the disk, and only then put it in place."""
+def write_atomically(path: Any, chunks: Sequence[bytes | memoryview]) -> None:
+    """Write a draft beside `path`, flush it to the disk, and only then put it in place."""
     path = check_target(path)
     target = Path(os.path.realpath(path))  # a symbolic link stays one
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.part")
+    _remove_abandoned_drafts(target.parent)
+    try:
+        while not _write_through_draft(target, chunks):
+            pass
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def _write_through_draft(target: Path, chunks: Sequence[bytes | memoryview]) -> bool:
+    """False if another save took the draft for abandoned, in a moment when it was not held."""
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}{_DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as file:
+            with contextlib.suppress(OSError):
+                _hold(file)
+            with contextlib.suppress(OSError):
+                shutil.copymode(target, draft)
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
-        with contextlib.suppress(OSError):
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise _cannot_write(path, error) from None
+        try:
+            _despite_readers(lambda: draft.replace(target))
+        except FileNotFoundError:
+            if draft.exists():
+                raise
+            return False
+        return True
     finally:
         with contextlib.suppress(OSError):
-            draft.unlink()
+            _despite_readers(draft.unlink)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A save that is killed leaves its draft, which nobody then holds."""
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder):  # noqa: PTH208, as a Path for each of many files would take long
+            if name.endswith(_DRAFT_SUFFIX) and name.startswith(".") and (folder / name).is_file():
+                with contextlib.suppress(OSError):
+                    with (folder / name).open("rb") as file:
+                        _hold(file)
+                    (folder / name).unlink()
+
+
+def _hold(file: BinaryIO) -> None:
+    """Mark an open draft as in use, or raise OSError if it already is. On Windows, being open is the mark."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _despite_readers(action: Callable[[], object]) -> None:
+    deadline, pause = time.monotonic() + _PATIENCE, 0.001
+    while True:
+        try:
+            action()
+            return
+        except PermissionError as error:
+            if not _IS_WINDOWS:
+                raise
+            if time.monotonic() > deadline:
+                raise PermissionError(f"{error.strerror}; another program may have it open") from None
+        time.sleep(pause)
+        pause = min(2 * pause, 0.05)
 
 
 def _cannot_write(path: Path, error: OSError) -> FileAccessError:

@@ -196,12 +196,17 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, write, monkeypatch, f
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
 
 
-def test_a_save_keeps_links_and_permissions_and_names_its_faults(tmp_path, write):
+@pytest.mark.skipif(os.name != "posix", reason="this needs symbolic links and POSIX modes")
+def test_a_save_keeps_links_and_permissions(tmp_path, write):
     mesh, target, link = gates(), write("real.navmesh", "old"), tmp_path / "link.navmesh"
     target.chmod(0o600)
     link.symlink_to(target)
     mesh.save(link)
     assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o600 and nm.load(target).links
+
+
+def test_a_save_names_its_faults(tmp_path):
+    mesh = gates()
     with pytest.raises(nm.InvalidInputError, match=r"\.navmesh \.obj"):
         mesh.save(tmp_path / "a.fbx")
     with pytest.raises(nm.FileAccessError, match="no folder"):

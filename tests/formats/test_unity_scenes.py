@@ -1,5 +1,6 @@
 """Scenes that the tests write themselves."""
 
+import contextlib
 import warnings
 from concurrent.futures import wait
 
@@ -217,7 +218,10 @@ def test_nothing_outside_the_project_is_read(project, tmp_path):
     (tmp_path / "Outside.prefab").write_text(str(outside))
     linked = project.write("Linked.prefab", "")
     linked.unlink()
-    linked.symlink_to(tmp_path / "Outside.prefab")
+    with contextlib.suppress(OSError):
+        linked.symlink_to(tmp_path / "Outside.prefab")
+    if not linked.is_symlink():
+        pytest.skip("this user cannot make symbolic links")
     scene = yard()
     scene.instance(guid_of("Linked.prefab"))
     with pytest.warns(nm.NavMeshWarning):

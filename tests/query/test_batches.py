@@ -100,6 +100,7 @@ def test_shapes_of_batches():
             call()
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this platform cannot fork")
 def test_workers_give_the_same_answers_before_and_after_a_fork():
     mesh = flat()
     starts, goals = around(mesh, 3000, 0, 0.01), around(mesh, 3000, 1, 0.01)
