@@ -10,6 +10,7 @@ from .api.building import from_grid as from_grid
 from .api.building import from_polygons as from_polygons
 from .api.field import DistanceField as DistanceField
 from .api.files import load as load
+from .api.heightmaps import from_heightmap as from_heightmap
 from .api.navmesh import NavMesh as NavMesh
 from .api.results import Hit as Hit
 from .api.results import Hits as Hits

@@ -54,20 +54,20 @@ def tile_from_grid(
     rounding = None if bounds is None else Tolerances.of(placement.extent()).grid
     if radius == 0 and not areas:
         if bounds and rounding:
-            regions, is_inside = divide_within(to_world(_borders(cells)), bounds, rounding)
+            regions, is_inside = divide_within(to_world(cell_borders(cells)), bounds, rounding)
             points = (regions.inner_points - to_world(np.zeros(2))) / placement.cell_size
-            found = np.where(is_inside, _area_at(cells, points), NOT_WALKABLE)
+            found = np.where(is_inside, area_at(cells, points), NOT_WALKABLE)
             if (found == NOT_WALKABLE).all():
                 raise bounds.no_ground()
         else:
-            regions = divide(_borders(cells))
-            found = _area_at(cells, regions.inner_points)
+            regions = divide(cell_borders(cells))
+            found = area_at(cells, regions.inner_points)
             regions = regions._replace(corners=to_world(regions.corners))
         return flat_tile(regions, found != NOT_WALKABLE, found)
-    floors, _ = _patches(np.where(cells == NOT_WALKABLE, cells, WALKABLE))
+    floors, _ = cell_patches(np.where(cells == NOT_WALKABLE, cells, WALKABLE))
     painted = list(areas)
     if (cells > NOT_WALKABLE).any():
-        patches, found = _patches(np.where(cells == WALKABLE, NOT_WALKABLE, cells))
+        patches, found = cell_patches(np.where(cells == WALKABLE, NOT_WALKABLE, cells))
         patches = shapely.transform(patches, to_world)
         painted += [(patches[found == area], area) for area in np.unique(found).tolist()]
     return tile_from_polygons(
@@ -75,14 +75,15 @@ def tile_from_grid(
     )
 
 
-def _patches(cells: Ints) -> tuple[Any, Ints]:
+def cell_patches(cells: Ints) -> tuple[Any, Ints]:
     """A polygon for each connected patch of one area, and that area. Blocked cells give none."""
-    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(_borders(cells)))))
-    found = _area_at(cells, shapely.get_coordinates(shapely.point_on_surface(faces)))
+    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(cell_borders(cells)))))
+    found = area_at(cells, shapely.get_coordinates(shapely.point_on_surface(faces)))
     return faces[found != NOT_WALKABLE], found[found != NOT_WALKABLE]
 
 
-def _borders(cells: Ints) -> Floats:
+def cell_borders(cells: Ints) -> Floats:
+    """The (n, 2, 2) segments between unlike cells, which meet only at their ends."""
     return np.concatenate([_runs(cells), _runs(cells.T)[..., ::-1]]).astype(np.float64)
 
 
@@ -99,7 +100,8 @@ def _runs(cells: Ints) -> Ints:
     )
 
 
-def _area_at(cells: Ints, points: Floats) -> Ints:
+def area_at(cells: Ints, points: Floats) -> Ints:
+    """The area of the cell that each point is in; NOT_WALKABLE outside the grid."""
     x, y = np.floor(points).astype(np.int64).T
     inside = (x >= 0) & (y >= 0) & (x < cells.shape[1]) & (y < cells.shape[0])
     return np.where(inside, cells[y * inside, x * inside], NOT_WALKABLE)

@@ -90,7 +90,7 @@ def _tile(
     noded = segments_of(shapely.union_all(np.array([shapely.multilinestrings(outlines)]), grid_size=grid))
     regions, is_inside = divide_within(noded, bounds, 2 * grid)
     if len(walls):
-        regions.twins[_edges_on(regions.corners, np.flatnonzero(regions.on_outline), walls, 2 * grid)] = WALL
+        regions.twins[edges_on(regions.corners, np.flatnonzero(regions.on_outline), walls, 2 * grid)] = WALL
     region_areas = np.zeros(len(regions.inner_points), np.uint8)
     for shape, area in painted:
         region_areas[shapely.contains_xy(shape, regions.inner_points)] = area
@@ -100,7 +100,7 @@ def _tile(
     tile = flat_tile(regions, is_walkable, region_areas)
     if bounds is None or len(walls) == 0:
         return tile
-    return notched(tile, _edges_on(tile.corners[..., :2], walls_on_sides(tile, bounds), walls, 4 * grid))
+    return notched(tile, edges_on(tile.corners[..., :2], walls_on_sides(tile, bounds), walls, 4 * grid))
 
 
 def _eroded(free: Any, thin: Any, radius: float, grid: float) -> Any:
@@ -141,7 +141,7 @@ def _unrounded(geometry: Any) -> Any:
     return shapely.from_wkb(shapely.to_wkb(shapely.MultiPolygon(list(_polygons([geometry])))))
 
 
-def _edges_on(corners: Floats, edges: Ints, walls: Floats, slack: float) -> Ints:
+def edges_on(corners: Floats, edges: Ints, walls: Floats, slack: float) -> Ints:
     """Those of some half-edges that lie along one of the segments `walls`."""
     starts = corners.reshape(-1, 2)[edges]
     ends = np.roll(corners, -1, axis=1).reshape(-1, 2)[edges]

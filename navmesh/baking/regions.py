@@ -23,16 +23,18 @@ class Regions(NamedTuple):
     inner_points: Floats  # (regions, 2), each well inside its region
 
 
-def divide(segments: Floats) -> Regions:
-    """Triangulate (n, 2, 2) segments, which meet only at their ends."""
+def divide(segments: Floats, steiner_points: Floats | None = None) -> Regions:
+    """Triangulate (n, 2, 2) segments, which meet only at their ends, and any points that are on none of them."""
     least, most = segments.min(axis=(0, 1)), segments.max(axis=(0, 1))
     low, high = least - (most - least).max(), most + (most - least).max()
     # A wide frame makes the outside one fat region, not many slivers whose side is in doubt.
     frame = [low, (high[0], low[1]), high, (low[0], high[1])]
+    loose = frame if steiner_points is None else np.vstack([frame, steiner_points])
     packed, index = np.unique(
-        np.vstack([segments.reshape(-1, 2), frame]).view(np.complex128), return_inverse=True
+        np.vstack([segments.reshape(-1, 2), loose]).view(np.complex128), return_inverse=True
     )
-    points, ends = packed.view(np.float64).reshape(-1, 2), index.ravel()[:-4].reshape(-1, 2).astype(np.int64)
+    points = packed.view(np.float64).reshape(-1, 2)
+    ends = index.ravel()[: 2 * len(segments)].reshape(-1, 2).astype(np.int64)
     triangles = triangulate(points, ends).astype(np.int64)
     # This order keeps neighbours together in memory.
     triangles = triangles[hilbert_order(np.clip(points[triangles].mean(axis=1), least, most))]

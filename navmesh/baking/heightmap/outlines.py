@@ -1,0 +1,87 @@
+"""The walls of a heightmap's ground, and the borders of its areas."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from navmesh.baking.grids import area_at, cell_borders, cell_patches
+from navmesh.baking.polygons import edges_on
+from navmesh.baking.regions import Regions, flat_tile
+from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
+from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.polygons import grown, segments_of, single_parts
+from navmesh.mesh.tile_data import TileData
+from navmesh.support.arrays import Floats, Ints
+
+
+class AreaGrid(NamedTuple):
+    """The area of each part of each cell, with NOT_WALKABLE for a blocked one."""
+
+    areas: Ints
+    parts: int  # along a cell's side
+
+
+class Outlines(NamedTuple):
+    segments: Floats  # (n, 2, 2), which meet only at their ends
+    cells: AreaGrid
+    blocks: Any  # polygons that are not walkable, whatever their cells say
+    thin_walls: Floats  # (n, 2, 2)
+    grid: float  # the ends of the segments were rounded to multiples of this
+
+    def walkable_part(self, regions: Regions) -> TileData:
+        """The walkable triangles of a triangulation of the segments, with no heights."""
+        areas = area_at(self.cells.areas, regions.inner_points * self.cells.parts)
+        spots = shapely.STRtree(np.asarray(shapely.points(regions.inner_points)))
+        areas[spots.query(self.blocks, "intersects")[1]] = NOT_WALKABLE
+        if len(self.thin_walls):
+            outline = np.flatnonzero(regions.on_outline)
+            regions.twins[edges_on(regions.corners, outline, self.thin_walls, 2 * self.grid)] = WALL
+        return flat_tile(regions, areas != NOT_WALKABLE, areas)
+
+
+def draw_outlines(
+    cells: AreaGrid, obstacles: Sequence[Any], radius: float, cell_size: Floats, grid: float
+) -> Outlines:
+    """`obstacles` and `radius` are in world units, measured from the first sample."""
+    borders = cell_borders(cells.areas)
+    corner = np.array(cells.areas.shape[::-1]) / cells.parts * cell_size
+    margin = 2 * radius + cell_size.max()
+    shapes = single_parts(np.array(obstacles, object))
+    shapes = single_parts(shapely.intersection(shapes, shapely.box(-margin, -margin, *corner + margin)))
+    if radius == 0 and len(shapes) == 0:
+        return Outlines(borders / cells.parts, cells, shapes, borders[:0], grid)
+    if radius > 0:
+        shapes = np.concatenate([grown(shapes, radius), _grown_cells(cells, radius, cell_size)])
+        borders = borders[_is_between_areas(cells.areas, borders)]
+    shapes = shapely.transform(shapes, lambda points: points / cell_size)
+    is_thin = shapely.area(shapes) <= 2 * grid * shapely.length(shapes)  # rounding could lose these
+    blocks = single_parts(shapely.disjoint_subset_union_all(shapely.make_valid(shapes[~is_thin])))
+    thin_walls = segments_of(shapes[is_thin])
+    lines = np.concatenate([borders / cells.parts, segments_of(blocks), thin_walls])
+    noded = shapely.union_all(np.array([shapely.multilinestrings(lines)]), grid_size=grid)
+    return Outlines(segments_of(noded), cells, blocks, thin_walls, grid)
+
+
+def _grown_cells(cells: AreaGrid, radius: float, cell_size: Floats) -> Any:
+    """The blocked cells, and all that lies round the grid, grown by `radius`.
+
+    Corners are bevelled, as arcs round every cell would give many times the triangles.
+    """
+    patches, _ = cell_patches(np.where(cells.areas == NOT_WALKABLE, np.uint8(WALKABLE), NOT_WALKABLE))
+    right, top = cells.areas.shape[::-1]
+    rims = shapely.box(
+        [-1, right, 0, 0], [0, 0, -1, top], [0, right + 1, right, right], [top, top, 0, top + 1]
+    )
+    blocked = shapely.transform(
+        np.concatenate([patches, rims]), lambda points: points / cells.parts * cell_size
+    )
+    return shapely.buffer(blocked, radius, join_style="mitre", mitre_limit=1)
+
+
+def _is_between_areas(areas: Ints, borders: Floats) -> Any:
+    middles, aside = borders.mean(axis=1), np.sign(borders[:, 1] - borders[:, 0])[:, ::-1] / 2
+    return (area_at(areas, middles + aside) != NOT_WALKABLE) & (
+        area_at(areas, middles - aside) != NOT_WALKABLE
+    )
