@@ -9,6 +9,7 @@ import numpy as np
 from navmesh.api.navmesh import NavMesh
 from navmesh.baking.cropping import crop_data, highest_point, starts_within
 from navmesh.carving.cuts import Placement
+from navmesh.carving.facets import OVERSHOOT
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.bounds import Bounds, as_bounds
 from navmesh.mesh.tile_data import Detail
@@ -46,7 +47,7 @@ def cropped(mesh: NavMesh, bounds: Any) -> NavMesh:
 
 
 def _may_reach(placement: Placement, box: Bounds, radius: float) -> bool:
-    low, high = np.reshape(placement.volume.footprint(radius).bounds, (2, 2))
+    low, high = np.reshape(placement.volume.footprint((1 + OVERSHOOT) * radius).bounds, (2, 2))
     center = np.array(placement.center[:2])
     gap = np.linalg.norm(center - np.clip(center, box.low[:2], box.high[:2]))
     return bool(gap <= np.linalg.norm(high - low) / 2)

@@ -16,7 +16,7 @@ from navmesh.query.containment import are_on_mesh
 from navmesh.query.filters import Filter, QueryFilter
 from navmesh.query.probe_batch import answer_for_point
 from navmesh.query.runner import run_batch
-from navmesh.query.scatter import scatter, scatter_near, snap_to_island
+from navmesh.query.scatter import scatter, scatter_near, snap_to_island, triangles_near
 from navmesh.query.workspace import Workspace
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike
@@ -152,7 +152,7 @@ def random_points(
         raise InvalidInputError("radius needs near, the point that it is measured from")
     random = random_generator(seed)
     with world.reading() as workspace:
-        mesh, slots, wanted = world.mesh, world.snapshot.numbering.slots, _island_id(world, island)
+        mesh, wanted = world.mesh, _island_id(world, island)
         if near is not None:
             center = world.frame.place(near, "near")
             reach = 0.0 if radius is None else checks.distance(radius, "radius")
@@ -165,19 +165,23 @@ def random_points(
                     "near is off the mesh" if island is None else f"near is not on island {island}"
                 )
             wanted = mesh.island[triangle]
+        if radius is not None:
+            if reach <= mesh.touch:
+                return np.tile(
+                    world.frame.position(*place_in_world(mesh, triangle, point, height)), (count, 1)
+                )
+            local = complex(to_local(mesh.layout, surface_of(mesh, triangle), given, center[2])[0])
+            slots = triangles_near(mesh, triangle, local, reach)
+            return world.frame.outward(
+                scatter_near(mesh, slots, count, random, np.array(center, float), local, reach)
+            )
+        slots = world.snapshot.numbering.slots
         if wanted != NONE:
             slots = slots[mesh.island[slots] == wanted]
         if len(slots) == 0:
             cause = "obstacles cover the whole mesh" if world.live.placed else "the mesh has no ground left"
             raise EmptyMeshError(f"{cause}, so there are no points to draw")
-        if radius is None:
-            return world.frame.outward(scatter(mesh, slots, count, random))
-        if reach <= mesh.touch:
-            return np.tile(world.frame.position(*place_in_world(mesh, triangle, point, height)), (count, 1))
-        local = complex(to_local(mesh.layout, surface_of(mesh, triangle), given, center[2])[0])
-        return world.frame.outward(
-            scatter_near(mesh, slots, count, random, np.array(center, float), local, reach)
-        )
+        return world.frame.outward(scatter(mesh, slots, count, random))
 
 
 def island_areas(world: World) -> dict[int, float]:

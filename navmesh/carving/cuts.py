@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from navmesh.carving.facets import faceted_footprint
 from navmesh.carving.scatter import outline_points
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
@@ -30,6 +31,7 @@ class Placement(NamedTuple):
     center: tuple[float, float, float]  # where the middle of the volume's bounds is now
     angle: float = 0.0  # degrees that it has turned counter-clockwise about that
     active: bool = True
+    is_faceted: bool = True  # see facets.py. The holes of older files are round, and stay so
 
 
 class Outline(NamedTuple):
@@ -64,17 +66,18 @@ def placement_of(shape: Any, area: int, frame: Frame) -> Placement:
     return Placement(volume, area, middle_of(volume), inner_angle(yaw, frame))
 
 
-def outline_of(volume: Volume, area: int, agent: AgentSize, merge: float) -> Outline:
+def outline_of(placement: Placement, agent: AgentSize, merge: float) -> Outline:
+    volume, footprint = placement.volume, faceted_footprint if placement.is_faceted else Volume.footprint
     x, y, level = middle_of(volume)
-    if area == NOT_WALKABLE:
+    if placement.area == NOT_WALKABLE:
         margin, heights = agent.radius, (volume.bottom - agent.height + merge, volume.top - merge)
     else:  # a baked mesh may float a little over its floor
         margin, heights = 0.0, (volume.bottom - merge, volume.top + agent.voxel_size + merge)
     if isinstance(volume.core, shapely.MultiPoint):
-        ring = _rings(volume._replace(core=shapely.Point(0, 0)).footprint(margin), merge)
+        ring = _rings(footprint(volume._replace(core=shapely.Point(0, 0)), margin), merge)
         segments, shown = outline_points(as_complex(shapely.get_coordinates(volume.core)), ring, merge)
     else:
-        segments = _rings(volume.footprint(margin), merge)
+        segments = _rings(footprint(volume, margin), merge)
         shown = len(segments)
     radius = float(np.abs(segments - complex(x, y)).max(initial=0))
     return Outline(segments, shown, complex(x, y), radius, heights, level)

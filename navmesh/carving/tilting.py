@@ -39,7 +39,7 @@ def tilted(placement: Placement, pose: Pose, heights: tuple[float, float]) -> Pl
     if not hulls:
         return None
     section = Volume(shapely.union_all(hulls), float(lowest), float(highest))
-    return Placement(section, placement.area, middle_of(section), 0.0, placement.active)
+    return placement._replace(volume=section, center=middle_of(section), angle=0.0)
 
 
 def _convex_parts(footprint: shapely.Geometry) -> list[shapely.Geometry]:

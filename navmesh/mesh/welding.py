@@ -12,15 +12,19 @@ from navmesh.support.arrays import Floats, Ints
 
 def weld(points: Floats, reach: SeamTolerance) -> Floats:
     """Points within reach get one place in the ground plane. Their heights merge only if as near as that."""
+    # Where heights do not count, the copies of a corner on all the floors are one, and need not be compared.
+    places = points * (1, 1, 0) if reach.upward == np.inf else points
+    ground = _merged(places, reach.sideways, reach.upward)[:, :2]
+    return np.column_stack([ground, _merged(points, reach.sideways, reach.sideways)[:, 2]])
+
+
+def _merged(points: Floats, sideways: float, upward: float) -> Floats:
+    """For each point, the lowest of those that steps of at most these sizes lead to."""
     distinct, _, which = distinct_rows(points)
     spots: Any = shapely.points(distinct[:, :2])
-    levels = distinct[:, 2:]
-    a, b = pairs_near(spots, levels, spots, levels, reach.sideways, max(reach.upward, reach.sideways))
-    rise = np.abs(distinct[a, 2] - distinct[b, 2])
-    in_reach, level = rise <= reach.upward, rise <= reach.sideways
-    ground = distinct[lowest_connected(len(distinct), a[in_reach], b[in_reach]), :2]
-    heights = distinct[lowest_connected(len(distinct), a[level], b[level]), 2]
-    return np.column_stack([ground, heights])[which]
+    a, b = pairs_near(spots, distinct[:, 2:], spots, distinct[:, 2:], sideways, upward)
+    in_reach = np.abs(distinct[a, 2] - distinct[b, 2]) <= upward
+    return distinct[lowest_connected(len(distinct), a[in_reach], b[in_reach])[which]]
 
 
 def distinct_rows(rows: Floats) -> tuple[Floats, Ints, Ints]:

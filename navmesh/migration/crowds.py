@@ -94,7 +94,8 @@ class _OldCrowdObstacle(CrowdObstacle):
 
     def __setstate__(self, state: Any) -> None:
         self.__class__, old = CrowdObstacle, attributes(state)  # type: ignore[assignment]
-        self._begin(old["_world"].migrated, Placement(*old["_placement"].values), old["_options"])
+        placement = Placement(*old["_placement"].values)._replace(is_faceted=False)
+        self._begin(old["_world"].migrated, placement, old["_options"])
         self._stepped, self._anchor = Placement(*old["_stepped"].values), Placement(*old["_anchor"].values)
         self._holes = {} if old["_hole"] is None else {self._world: old["_hole"]}
         for name in ("_rest", "_measured_velocity", "_given_velocity"):

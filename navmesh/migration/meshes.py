@@ -65,7 +65,7 @@ def _saved_form(old: dict[str, Any]) -> SavedWorld:
 
 
 def _placement(old: dict[str, Any]) -> Placement:
-    return Placement(*old["_placement"].values)
+    return Placement(*old["_placement"].values)._replace(is_faceted=False)
 
 
 def _spec(old: dict[str, Any]) -> LinkSpec:

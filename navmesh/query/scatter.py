@@ -5,16 +5,21 @@ import shapely
 
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.clipping import fan_out
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
+from navmesh.geometry.rings import box_round, is_apart
 from navmesh.kernels import kernel
+from navmesh.mesh.cells import first_piece_near, next_piece_near
+from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import surface_of
 from navmesh.mesh.views import corners_of, in_world
 from navmesh.query.filters import Filter
 from navmesh.query.probe_batch import mark_island
 from navmesh.query.probes import heights_at
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import Place, snap
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Int32s, Ints
 
 _DRAWS_BEFORE_GIVING_UP = 1_000_000
 
@@ -33,6 +38,33 @@ def scatter(mesh: Mesh, slots: Ints, count: int, random: np.random.Generator) ->
     return draw(mesh, slots, corners[..., :2], surface_areas(corners), count, random)
 
 
+def triangles_near(mesh: Mesh, triangle: int, point: complex, radius: float) -> Ints:
+    """Those of a triangle's island that may lie within `radius` of a point from above, in an order of their places."""
+    found, reach = np.empty(256, np.int32), complex(radius, radius)
+    while (count := _list_in_box(mesh, triangle, point - reach, point + reach, found)) > len(found):
+        found = np.empty(count, np.int32)
+    # Slots depend on past edits, and the points that are drawn must not.
+    middles = corners_of(mesh, found[:count]).sum(axis=1)
+    return found[np.lexsort(middles.T)]
+
+
+@kernel
+def _list_in_box(mesh: Mesh, triangle: int, low: complex, high: complex, found: Int32s) -> int:
+    count, surface = 0, surface_of(mesh, triangle)
+    leaf = next_leaf(mesh, surface, NONE, low, high)
+    while leaf != NONE:
+        piece = first_piece_near(mesh, leaf_triangle(leaf), low, high)
+        while piece != NONE:
+            box = box_round((mesh.xy[3 * piece], mesh.xy[3 * piece + 1], mesh.xy[3 * piece + 2]), 0.0)
+            if mesh.island[piece] == mesh.island[triangle] and not is_apart(box, (low, high)):
+                if count < len(found):
+                    found[count] = piece
+                count += 1
+            piece = next_piece_near(mesh, piece, low, high)
+        leaf = next_leaf(mesh, surface, leaf, low, high)
+    return count
+
+
 def scatter_near(
     mesh: Mesh,
     slots: Ints,
@@ -45,8 +77,6 @@ def scatter_near(
     """The same, within `radius` of `center`, which is at `local` on the triangles' surface."""
     corners = corners_of(mesh, slots)
     low, high = np.array([local.real, local.imag]) + [[-radius], [radius]]
-    close = ((corners[..., :2].max(axis=1) >= low) & (corners[..., :2].min(axis=1) <= high)).all(axis=1)
-    slots, corners = slots[close], corners[close]
     # Drawing from just the square round the circle keeps most draws, however large the triangles are.
     outlines = shapely.polygons(corners[..., :2])
     pieces, owners = fan_out(shapely.intersection(outlines, shapely.box(*low, *high)))

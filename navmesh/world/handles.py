@@ -100,7 +100,7 @@ def _moved(
         angle = inner_angle(checks.number(yaw, "yaw"), frame) - pose.angle
     if pose is not IDENTITY:
         center = pose.inverse().point(center)
-    return Placement(placement.volume, placement.area, center, angle, placement.active)
+    return Placement(placement.volume, placement.area, center, angle, placement.active, placement.is_faceted)
 
 
 def on_surface(placement: Placement, pose: Pose) -> Placement:

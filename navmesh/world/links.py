@@ -5,20 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.geometry.clipping import clip_segment
-from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.plane import clamp, cross, greater, lesser, norm, scaled, unit
 from navmesh.geometry.poses import Pose
-from navmesh.kernels import kernel
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.cells import first_piece_near, next_piece_near
+from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.topology import surface_of
 from navmesh.query.filters import ANY_COST, EVERYWHERE, Filter
-from navmesh.query.probes import heights_at
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, Place, snap, snap_on
-from navmesh.support.arrays import Int32s, Ints
+from navmesh.support.arrays import Float64Rows, Int32s, Ints
 
 Point = tuple[float, float, float]
 _MOST_POINTS = 9  # a wide link between turned surfaces is crossed at up to this many points
@@ -144,21 +145,50 @@ def _single_points(
 
 def _under_end(mesh: Mesh, middle: Anchor, half: complex) -> list[tuple[int, float, float]]:
     """The live triangles under one end of a wide link, each with the fractions of the width that it covers."""
-    _, point, height, _ = middle
-    pieces = []
-    for base in bases_near(mesh, middle, abs(half) + mesh.touch).tolist():
-        piece = mesh.first_piece[base]
+    _, point, height, surface = middle
+    found = np.empty((16, 3))
+    while (count := _list_under(mesh, surface, point, height, half, found)) > len(found):
+        found = np.empty((count, 3))
+    return [(int(triangle), low, high) for triangle, low, high in found[:count].tolist()]
+
+
+@kernel
+def _list_under(
+    mesh: Mesh, surface: int, middle: complex, height: float, half: complex, found: Float64Rows
+) -> int:
+    """Write the rows of `_under_end` that fit, and return how many there are."""
+    reach = complex(abs(half.real) + mesh.touch, abs(half.imag) + mesh.touch)
+    west, east = middle - reach, middle + reach
+    count, leaf = 0, next_leaf(mesh, surface, NONE, west, east)
+    while leaf != NONE:
+        piece = first_piece_near(mesh, leaf_triangle(leaf), west, east)
         while piece != NONE:
-            pieces.append(piece)
-            piece = mesh.next_piece[piece]
-    slots = np.array(pieces, np.int64)
-    low, high = clip_segment(point - half, point + half, mesh.xy.reshape(-1, 3)[slots], mesh.touch)
-    slots, low, high = slots[low < high], low[low < high], high[low < high]
-    closest, heights = (2 * np.clip(0.5, low, high) - 1) * half, np.zeros(len(slots))
-    heights_at(mesh, slots, point + closest, heights)
-    # The ground may slope across the link, but another floor is not part of it.
-    on_floor = np.abs(heights - height) <= mesh.step_reach + mesh.touch + np.minimum(np.abs(closest), 1) / 2
-    return list(zip(slots[on_floor].tolist(), low[on_floor].tolist(), high[on_floor].tolist(), strict=True))
+            low, high = _clip(mesh, piece, middle - half, middle + half)
+            if low < high:
+                # The ground may slope across the link, but another floor is not part of it.
+                closest = scaled(half, 2 * clamp(0.5, low, high) - 1)
+                rise = abs(height_at(mesh, piece, middle + closest) - height)
+                if rise <= mesh.step_reach + mesh.touch + lesser(norm(closest), 1.0) / 2:
+                    if count < len(found):
+                        found[count, 0], found[count, 1], found[count, 2] = piece, low, high
+                    count += 1
+            piece = next_piece_near(mesh, piece, west, east)
+        leaf = next_leaf(mesh, surface, leaf, west, east)
+    return count
+
+
+@subkernel
+def _clip(mesh: Mesh, triangle: int, start: complex, end: complex) -> tuple[float, float]:
+    """The fractions of a segment between which it is in a triangle, or touches it. For a miss, the first is greater."""
+    low, high = 0.0, 1.0
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        side = unit(mesh.xy[next_edge(edge)] - mesh.xy[edge])
+        at_start, at_end = cross(side, start - mesh.xy[edge]), cross(side, end - mesh.xy[edge])
+        if at_start < -mesh.touch:
+            low = math.inf if at_end < -mesh.touch else greater(at_start / (at_start - at_end), low)
+        elif at_end < -mesh.touch:
+            high = lesser(at_start / (at_start - at_end), high)
+    return low, high
 
 
 @kernel

@@ -86,7 +86,7 @@ class Shapes:
                 carving.drop((key, index))
 
     def _outline_of(self, placement: Placement) -> Outline:
-        return outline_of(placement.volume, placement.area, self._agent, self._settings[0])
+        return outline_of(placement, self._agent, self._settings[0])
 
     def _surfaces_under(self, state: ShapeState, outline: Outline) -> Iterable[SurfaceData]:
         if state.surface is not None:

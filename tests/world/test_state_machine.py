@@ -53,7 +53,7 @@ def areas_of(mesh):
 
 def check_against_fresh(mesh, level, shapes, radius, random):
     fresh = nm.from_polygons(level, agent_radius=radius, areas=shapes)
-    slack = 0.02 if radius else 1e-5  # the two draw arcs with different chords
+    slack = 0.05 if radius else 1e-5  # a hole's corners are facets, and a fresh mesh's are arcs
     assert areas_of(mesh) == pytest.approx(areas_of(fresh), abs=slack)
     wall_length = checked_wall_length(mesh)
     graph = mesh.to_networkx()

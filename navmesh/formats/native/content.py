@@ -141,6 +141,7 @@ def shape_data(placement: Placement) -> dict[str, Any]:
         "center": placement.center,
         "angle": placement.angle,
         "active": placement.active,
+        "faceted": placement.is_faceted,
     }
 
 
@@ -158,6 +159,7 @@ def checked_placement(fields: Any, frame: Frame) -> Placement:
         _point(fields["center"], "center"),
         checks.number(fields["angle"], "angle"),
         checks.flag(fields.get("active", True), "active"),
+        checks.flag(fields.get("faceted", False), "faceted"),
     )
 
 
