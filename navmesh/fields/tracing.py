@@ -33,7 +33,7 @@ def trace_paths(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batc
     while batch.done < len(batch.ends) and not batch.is_full:
         begin_query(scratch, batch)
         scratch.ends.outcome = _trace(mesh, filter, scratch, field, batch)
-        finish_query(scratch, batch)
+        finish_query(mesh, filter, scratch, batch)
 
 
 @subkernel

@@ -43,6 +43,7 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
         base_count=count,
         layout=layout,
         is_flat=is_flat,
+        has_slopes=not is_flat and _has_slopes(tile),
         touch=tolerances.touch,
         xy=as_complex(tile.corners).ravel(),
         height=np.zeros(0) if is_flat else tile.corners[..., 2].flatten(),
@@ -68,6 +69,18 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
     )
     _derive_topology(mesh, np.empty(count, np.int32), np.zeros(count, np.int32))
     return mesh
+
+
+def _has_slopes(tile: TileData) -> bool:
+    heights, detail = tile.corners[..., 2], tile.detail.corners[..., 2]
+    if (heights != heights[:, :1]).any():
+        return True
+    inner, by_polygon = np.flatnonzero(tile.twins != WALL), np.zeros(tile.polygons.max(initial=0) + 1)
+    by_polygon[tile.polygons] = heights[:, 0]
+    has_steps = (heights[inner // 3, 0] != heights[tile.twins[inner] // 3, 0]).any()
+    return bool(
+        has_steps or (detail != np.take(by_polygon, tile.detail.polygons, mode="clip")[:, None]).any()
+    )
 
 
 class BuiltTile:

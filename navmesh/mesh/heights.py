@@ -2,7 +2,8 @@
 
 import math
 
-from navmesh.geometry.plane import cross, norm
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import cross, norm, scaled
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import is_inside, nearest_in_triangle
@@ -43,24 +44,48 @@ def height_at(mesh: Mesh, triangle: int, point: complex) -> float:
         return 0.0
     base = mesh.parent[triangle]
     polygon = mesh.polygon[base]
-    first, stop = mesh.detail_start[polygon], mesh.detail_stop[polygon]
-    if first == stop:
+    if mesh.detail_start[polygon] == mesh.detail_stop[polygon]:
         return plane_height(mesh, base, point)
-    xy = mesh.detail_xy
-    for detail in range(first, stop):
-        if is_inside(xy[detail, 0], xy[detail, 1], xy[detail, 2], point):
-            return _detail_height(mesh, detail, point)
-    # Imported detail has flaws, so the nearest triangle stands in where none covers the point.
-    best, best_point = first, complex(math.inf, 0.0)
-    for detail in range(first, stop):
-        near = nearest_in_triangle(xy[detail, 0], xy[detail, 1], xy[detail, 2], point)
-        if norm(near - point) < norm(best_point - point):
-            best, best_point = detail, near
-    return _detail_height(mesh, best, best_point)
+    return surface_height(mesh, detail_at(mesh, base, point), point)
 
 
 @subkernel
-def _detail_height(mesh: Mesh, detail: int, point: complex) -> float:
+def detail_at(mesh: Mesh, base: int, point: complex) -> int:
+    """The detail triangle over a point of a base triangle, or NONE if its polygon has none."""
+    polygon, xy = mesh.polygon[base], mesh.detail_xy
+    first, stop = mesh.detail_start[polygon], mesh.detail_stop[polygon]
+    for detail in range(first, stop):
+        if is_inside(xy[detail, 0], xy[detail, 1], xy[detail, 2], point):
+            return detail
+    # Imported detail has flaws, so the nearest triangle stands in where none covers the point.
+    best, least = NONE, math.inf
+    for detail in range(first, stop):
+        distance = norm(nearest_in_triangle(xy[detail, 0], xy[detail, 1], xy[detail, 2], point) - point)
+        if best == NONE or distance < least:
+            best, least = detail, distance
+    return best
+
+
+@subkernel
+def surface_height(mesh: Mesh, detail: int, point: complex) -> float:
+    """The height of a detail triangle at a point, or at its nearest point."""
     xy, heights = mesh.detail_xy, mesh.detail_height
-    corners = xy[detail, 0], xy[detail, 1], xy[detail, 2]
-    return height_on(corners, (heights[detail, 0], heights[detail, 1], heights[detail, 2]), point)
+    a, b, c = xy[detail, 0], xy[detail, 1], xy[detail, 2]
+    if not is_inside(a, b, c, point):
+        point = nearest_in_triangle(a, b, c, point)
+    return height_on((a, b, c), (heights[detail, 0], heights[detail, 1], heights[detail, 2]), point)
+
+
+@subkernel
+def gradient_of(mesh: Mesh, base: int, detail: int) -> complex:
+    """The slope of a detail triangle, as a vector that points uphill. With NONE, that of the base triangle."""
+    if detail == NONE:
+        xy, heights, first = mesh.xy, mesh.height, 3 * base
+        side, other = xy[first + 1] - xy[first], xy[first + 2] - xy[first]
+        rise, other_rise = heights[first + 1] - heights[first], heights[first + 2] - heights[first]
+    else:
+        fine, levels = mesh.detail_xy, mesh.detail_height
+        side, other = fine[detail, 1] - fine[detail, 0], fine[detail, 2] - fine[detail, 0]
+        rise, other_rise = levels[detail, 1] - levels[detail, 0], levels[detail, 2] - levels[detail, 0]
+    whole = cross(side, other)
+    return 1j * (scaled(side, other_rise / whole) - scaled(other, rise / whole)) if whole > 0 else 0j

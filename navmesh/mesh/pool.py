@@ -40,6 +40,7 @@ class Mesh(Bundle):
     version: int = scalar(int)  # a stamp for caches: it rises with every commit, and never repeats
     layout: Layout = part(Layout)
     is_flat: bool = scalar(bool)  # a 2D mesh: every height is 0
+    has_slopes: bool = scalar(bool)  # a walk may rise or fall, by a slope or a step
     touch: float = scalar(float)  # see Tolerances
     step_reach: float = scalar(float)  # a surface this far above a point still counts as under it
 

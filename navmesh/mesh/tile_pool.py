@@ -1,5 +1,6 @@
 """The memory behind a pool: placing tiles in it, taking them out, and making room."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -69,10 +70,12 @@ class TilePool:
         self._seams, self._fixed_tiles = Seams(), BoxIndex(self.layout.fixed_tiles)
         self._numbers, self._slot_ranges = Ranges(1 if first else 0), Ranges(self.base.base_count)
         self._box_ranges, self._detail_ranges = Ranges(len(self.base.boxes)), Ranges(len(self.base.detail_xy))
-        self._single_slots = 0
+        self._single_slots = self._sloping_tiles = 0
+        self._fixed_heights: Counter[tuple[float, ...]] = Counter()  # the tiles' lowest and highest
         if first:
             self.layout.tile_of, self.layout.tiles = first.mesh.layout.tile_of, first.mesh.layout.tiles.copy()
             self.placed[0], self.fixed_count = PlacedTile(first, IDENTITY, FIXED, 0, 0, 0, first.bounds), 1
+            self._count_slopes(self.placed[0], 1)
 
     def reserve(self, count: int) -> None:
         """Make `mesh` safe to write to, with at least `count` free single slots."""
@@ -173,6 +176,17 @@ class TilePool:
             self.fixed_count += change
             only = NONE
         self.layout.only_tile[placed.surface] = only
+        self._count_slopes(placed, change)
+
+    def _count_slopes(self, placed: PlacedTile, change: int) -> None:
+        """Level tiles make level ground if their seams can have no steps."""
+        self._sloping_tiles += change * placed.built.mesh.has_slopes
+        if placed.surface == FIXED:
+            heights = tuple(placed.bounds[:, 2].tolist())
+            self._fixed_heights[heights] += change
+            if not self._fixed_heights[heights]:
+                del self._fixed_heights[heights]
+        self.mesh.has_slopes = self.base.has_slopes = self._sloping_tiles > 0 or len(self._fixed_heights) > 1
 
     def _join_seams(self, needed: int) -> Ints:
         seams = self._seams

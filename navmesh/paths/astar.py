@@ -2,7 +2,8 @@
 
 Each node carries a cone (cone.py), and there are nodes only where there is a choice: the search runs straight on
 through corridors, and never enters a dead end that does not hold the goal. With `midpoints` it is the textbook search
-instead, with a node in the middle of every polygon edge, which is our model of Unity's.
+instead, with a node in the middle of every polygon edge and straight lines in space between them, which is our
+model of Unity's.
 """
 
 import math
@@ -21,6 +22,7 @@ from navmesh.geometry.plane import (
     shortest_way_via,
 )
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
+from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import is_base
 from navmesh.paths.cone import (
@@ -54,6 +56,7 @@ class AStar(Bundle):
     island: int = scalar(int)
     goal_row: Ints = column(np.int16, LANDMARKS)
     error_bound: float = scalar(float)  # of that row
+    goal_height: float = scalar(float)  # for the search over midpoints
     has_given_up: bool = scalar(bool)
 
     def fit(self, mesh: Mesh) -> None:
@@ -127,7 +130,11 @@ def _best_first(
     """The goal's node, or NONE."""
     pool, limit = search.pool, scratch.ends.max_cost * _WEIGHT
     pool.count = pool.heap.size = 0
-    open_cone(_draft(pool, NONE, scratch.ends.start_triangle, NONE), scratch.ends.start, 0.0)
+    node = _draft(pool, NONE, scratch.ends.start_triangle, NONE)
+    open_cone(node, scratch.ends.start, 0.0)
+    if midpoints and mesh.has_slopes:
+        node.height = height_at(mesh, node.triangle, node.root)
+        search.goal_height = height_at(mesh, scratch.ends.goal_triangle, scratch.ends.goal)
     _offer(pool, _START, 0.0)
     while pool.heap.size and not pool.heap.priority[0] > limit and pool.count < most_nodes:
         index = pop(pool.heap)
@@ -139,10 +146,12 @@ def _best_first(
         rate = cost_of(mesh, filter, triangle)
         if triangle == scratch.ends.goal_triangle:
             cost = cost_to(node, scratch.ends.goal, rate)
+            if midpoints:
+                cost += _added_in_space(mesh, filter, node, scratch.ends.goal, search.goal_height)
             open_cone(_draft(pool, index, triangle, NONE), scratch.ends.goal, cost)
             _offer(pool, _GOAL, cost)
         if mesh.first_connection[triangle] != NONE:
-            _take_links(mesh, filter, scratch, search, index)
+            _take_links(mesh, filter, scratch, search, index, midpoints)
         exits = 0  # a bit for each edge
         for side in range(3):
             edge = 3 * triangle + side
@@ -228,18 +237,37 @@ def _step_to_midpoint(
     pool = search.pool
     node, entry = pool.nodes[index], mesh.twin[edge]
     here, there = node.triangle, triangle_of(entry)
-    point = node.root
+    point, height = node.root, node.height + 0.0
     if not (is_base(mesh, here) and is_base(mesh, there)) or mesh.polygon[here] != mesh.polygon[there]:
         point = lerp(mesh.xy[edge], mesh.xy[entry], 0.5)
+        height = (mesh.height[edge] + mesh.height[next_edge(edge)]) / 2 if mesh.has_slopes else 0.0
     child = _draft(pool, index, there, edge)
-    child.entry = entry
-    open_cone(child, point, cost_to(node, point, cost_of(mesh, filter, here)))
-    total = child.cost + filter.cheapest * norm(scratch.ends.goal - point)
+    child.entry, child.height = entry, height
+    cost = cost_to(node, point, cost_of(mesh, filter, here)) + _added_in_space(
+        mesh, filter, node, point, height
+    )
+    open_cone(child, point, cost)
+    rest = norm(scratch.ends.goal - point)
+    total = cost + filter.cheapest * (
+        norm(complex(rest, search.goal_height - height)) if mesh.has_slopes else rest
+    )
     _offer(pool, _FIRST_CONNECTION + len(mesh.connections) + entry, total)
 
 
 @subkernel
-def _take_links(mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, index: int) -> None:
+def _added_in_space(mesh: Mesh, filter: Filter, node: Records, point: complex, height: float) -> float:
+    """What the straight line in space from a node to a point costs, beyond the line seen from above."""
+    if not mesh.has_slopes:
+        return 0.0
+    run, rise = norm(point - node.root), np.float32(height) - node.height
+    added = norm(complex(run, rise)) - run
+    return cost_of(mesh, filter, node.triangle) * added + filter.climb * greater(rise + 0.0, 0.0)
+
+
+@subkernel
+def _take_links(
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, index: int, midpoints: bool
+) -> None:
     pool = search.pool
     node = pool.nodes[index]
     link = mesh.first_connection[node.triangle]
@@ -250,7 +278,11 @@ def _take_links(mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, ind
             cost = cost_to(node, point, cost_of(mesh, filter, node.triangle)) + connection_cost(
                 filter, connection
             )
-            open_cone(_draft(pool, index, connection.landing, link), point + connection.offset, cost)
+            child = _draft(pool, index, connection.landing, link)
+            if midpoints and mesh.has_slopes:
+                cost += _added_in_space(mesh, filter, node, point, height_at(mesh, node.triangle, point))
+                child.height = height_at(mesh, connection.landing, point + connection.offset)
+            open_cone(child, point + connection.offset, cost)
             rest = filter.cheapest * norm(scratch.ends.goal - point - connection.offset)
             _offer(pool, _FIRST_CONNECTION + link, cost + rest)
         link = connection.next

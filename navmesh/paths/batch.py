@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import norm
+from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
 from navmesh.mesh.pool import Mesh
+from navmesh.paths.slopes.lengths import added_by_slopes
 from navmesh.query.filters import Filter, connection_cost
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints
@@ -58,7 +59,11 @@ class PathBatch(Bundle):
     corner_count: int = scalar(int)
     corridor: Ints = column(np.int32)
     step_count: int = scalar(int)
-    cost: float = scalar(float)  # of the path in the making
+    # Of the path in the making: its cost seen from above, and what slopes add as far as the corner `measured`.
+    cost: float = scalar(float)
+    slope_cost: float = scalar(float)
+    slope_length: float = scalar(float)  # beyond the straight lines between its corners
+    measured: int = scalar(int)
 
     @staticmethod
     def of(ends: Floats, snap_distance: float, max_cost: float = math.inf) -> "PathBatch":
@@ -97,7 +102,8 @@ def begin_query(scratch: Scratch, batch: PathBatch) -> None:
 def erase_path(batch: PathBatch) -> None:
     """Forget what has been written of the path at hand."""
     batch.corner_count, batch.step_count = stops_before(batch, batch.done)
-    batch.cost = 0.0
+    batch.cost = batch.slope_cost = batch.slope_length = 0.0
+    batch.measured = batch.corner_count
 
 
 @subkernel
@@ -179,20 +185,52 @@ def has_overflowed(batch: PathBatch) -> bool:
 
 
 @subkernel
-def finish_query(scratch: Scratch, batch: PathBatch) -> None:
+def ground_cost(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> float:
+    """The cost of the path at hand along the ground. It falls short if the path has overflowed."""
+    if not mesh.has_slopes or has_overflowed(batch):
+        return batch.cost
+    while batch.measured + 1 < batch.corner_count:
+        length, cost = slopes_after(mesh, filter, scratch, batch, batch.measured)
+        batch.slope_length, batch.slope_cost = batch.slope_length + length, batch.slope_cost + cost
+        batch.measured += 1
+    return batch.cost + batch.slope_cost
+
+
+@subkernel
+def slopes_after(
+    mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, corner: int
+) -> tuple[float, float]:
+    """What slopes add from a corner to the next: to the straight line in space, and to the cost seen from above."""
+    if not mesh.has_slopes or batch.tags[corner, LINK] != NONE:
+        return 0.0, 0.0
+    start, end, steps = (
+        corner_of(batch, corner),
+        corner_of(batch, corner + 1),
+        stops_before(batch, batch.done)[1],
+    )
+    first, last = steps + batch.tags[corner, STEP], steps + batch.tags[corner + 1, STEP]
+    length, cost = added_by_slopes(mesh, filter, scratch.profile, batch.corridor, first, last, start, end)
+    return greater(
+        length + norm(end[0] - start[0]) - distance_in_space(start, end), 0.0
+    ) if length else 0.0, cost
+
+
+@subkernel
+def finish_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
     """Keep the answer at hand and go on to the next query, unless it has overflowed."""
     if has_overflowed(batch):
         return
-    length, summary, query = 0.0, batch.summary, batch.done
+    cost = lesser(ground_cost(mesh, filter, scratch, batch), batch.max_cost)  # a cut path's sum may round up
+    length, summary, query = batch.slope_length, batch.summary, batch.done
     for corner in range(stops_before(batch, batch.done)[0] + 1, batch.corner_count):
         length += distance_in_space(
             corner_in_world(scratch.layout, batch, corner - 1),
             corner_in_world(scratch.layout, batch, corner),
         )
     if scratch.ends.outcome >= START_OFF_MESH:
-        length = batch.cost = math.inf
+        length = cost = math.inf
     summary[query, OUTCOME], summary[query, EXPANDED] = scratch.ends.outcome, scratch.ends.expanded
-    summary[query, LENGTH], summary[query, COST] = length, batch.cost
+    summary[query, LENGTH], summary[query, COST] = length, cost
     summary[query, CORNER_STOP], summary[query, STEP_STOP] = batch.corner_count, batch.step_count
     batch.done += 1
 
@@ -207,5 +245,11 @@ def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
 
 @subkernel
 def corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[complex, float]:
-    surface, corners = surface_of_base(layout, batch.tags[corner, BASE_TRIANGLE]), batch.corners
-    return to_world(layout, surface, complex(corners[corner, 0], corners[corner, 1]), corners[corner, 2])
+    point, height = corner_of(batch, corner)
+    return to_world(layout, surface_of_base(layout, batch.tags[corner, BASE_TRIANGLE]), point, height)
+
+
+@hot_subkernel
+def corner_of(batch: PathBatch, corner: int) -> tuple[complex, float]:
+    """Its place on its surface, and its height."""
+    return complex(batch.corners[corner, 0], batch.corners[corner, 1]), batch.corners[corner, 2]

@@ -26,6 +26,7 @@ NODE = np.dtype(
         ("triangle", np.int32),
         ("entry", np.int32),  # the half-edge of `triangle` that it came in by, or NONE
         ("via", np.int32),  # the half-edge by which it left the parent; with no entry, the connection
+        ("height", np.float32),  # of the root, kept only by the search over midpoints
     ],
     align=True,
 )

@@ -31,6 +31,7 @@ from navmesh.paths.batch import (
     corner_in_world,
     erase_path,
     finish_query,
+    ground_cost,
     has_overflowed,
     stops_before,
 )
@@ -61,7 +62,7 @@ def answer_queries(
         has_choice = ends.start_sector_count > 1 or ends.goal_sector_count > 1
         if has_choice and not _search_other_sectors(find_path, mesh, filter, scratch, memory, batch):
             return
-        finish_query(scratch, batch)
+        finish_query(mesh, filter, scratch, batch)
         if batch.is_paused:
             return
 
@@ -102,7 +103,7 @@ def _search_between(
         _settle(mesh, filter, scratch, batch, attempt > 0)
     if verdict == HALTED or has_overflowed(batch):
         return False
-    if batch.cost > batch.max_cost:
+    if ground_cost(mesh, filter, scratch, batch) > batch.max_cost:
         cut_short(mesh, filter, scratch, batch)
     return not has_overflowed(batch)
 
@@ -129,7 +130,11 @@ def _search_other_sectors(
     find_path: Method, mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch
 ) -> bool:
     """Better the path between the first sectors: end nearest to the goal, and then cost least."""
-    best, best_miss, best_cost = (0, 0), _miss(mesh, scratch, batch), batch.cost
+    best, best_miss, best_cost = (
+        (0, 0),
+        _miss(mesh, scratch, batch),
+        ground_cost(mesh, filter, scratch, batch),
+    )
     for start_sector in range(scratch.ends.start_sector_count):
         goal_sector = 1 if start_sector == 0 else 0
         while goal_sector < scratch.ends.goal_sector_count:  # a goal that is moved may gain sectors
@@ -137,11 +142,9 @@ def _search_other_sectors(
                 find_path, mesh, filter, scratch, memory, batch, start_sector, goal_sector
             ):
                 return False
-            miss = _miss(mesh, scratch, batch)
-            if miss < best_miss * (1 - RELATIVE) or (
-                miss <= best_miss * (1 + RELATIVE) and batch.cost < best_cost
-            ):
-                best, best_miss, best_cost = (start_sector, goal_sector), miss, batch.cost
+            miss, cost = _miss(mesh, scratch, batch), ground_cost(mesh, filter, scratch, batch)
+            if miss < best_miss * (1 - RELATIVE) or (miss <= best_miss * (1 + RELATIVE) and cost < best_cost):
+                best, best_miss, best_cost = (start_sector, goal_sector), miss, cost
             goal_sector += 1
     if best == (scratch.ends.start_sector_count - 1, scratch.ends.goal_sector):
         return True

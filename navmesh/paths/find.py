@@ -16,13 +16,14 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths import astar, overlay, wavefronts
-from navmesh.paths.batch import PathBatch, add_leg, erase_path
+from navmesh.paths.batch import PathBatch, add_leg, erase_path, ground_cost
 from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries
 from navmesh.paths.funnel import corridor_length, funnel, pull_taut
 from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from, rule_out_links
 from navmesh.paths.memory import PathMemory
 from navmesh.paths.polyanya import intervals, legs
 from navmesh.paths.refraction import refract
+from navmesh.paths.slopes.mending import mend_for_slopes, seen_from_above
 from navmesh.paths.walking import leg_cost
 from navmesh.query.filters import ANY_COST, Filter, connection_cost, cost_of
 from navmesh.query.ray import can_see
@@ -81,7 +82,7 @@ def solve_all(
 def _solve_prepared(
     prepared: Any, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch
 ) -> None:
-    if not prepared.answer(mesh, filter, workspace, batch):
+    if mesh.has_slopes or not prepared.answer(mesh, filter, workspace, batch):
         POINT_SOLVERS["shortest"](mesh, filter, workspace, batch)
 
 
@@ -112,14 +113,14 @@ def _call(
 def _over_even_ground(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> None:
-    answer_queries(_find_over_even_ground, mesh, filter, scratch, memory, batch)
+    answer_queries(_find_along_even_ground, mesh, filter, scratch, memory, batch)
 
 
 @kernel
 def _over_unequal_costs(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> None:
-    answer_queries(_find_over_unequal_costs, mesh, filter, scratch, memory, batch)
+    answer_queries(_find_along_unequal_costs, mesh, filter, scratch, memory, batch)
 
 
 @kernel
@@ -133,6 +134,30 @@ POINT_SOLVERS: dict[str, Solver] = {
     "shortest": partial(solve_with, EVEN_OR_UNEQUAL, SHORTEST_STRETCH),
     "unity": partial(solve_with, (_as_unity, _as_unity), math.inf),
 }
+
+
+@subkernel
+def _find_along_even_ground(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> int:
+    verdict = _find_over_even_ground(mesh, filter, scratch, memory, batch)
+    return (
+        mend_for_slopes(mesh, filter, scratch, memory, batch)
+        if verdict == FOUND and mesh.has_slopes
+        else verdict
+    )
+
+
+@subkernel
+def _find_along_unequal_costs(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> int:
+    verdict = _find_over_unequal_costs(mesh, filter, scratch, memory, batch)
+    return (
+        mend_for_slopes(mesh, filter, scratch, memory, batch)
+        if verdict == FOUND and mesh.has_slopes
+        else verdict
+    )
 
 
 @subkernel
@@ -157,8 +182,8 @@ def _find_over_even_ground(
         has_guess = not memory.astar.has_given_up and batch.cost <= ends.max_cost
 
     # Prove it, or find the shortest way.
-    cutoff = batch.cost / memory.stretch if has_guess else ends.max_cost * (1 + RELATIVE) + mesh.touch
-    if has_guess and _is_proved_at_start(mesh, filter, scratch, memory, cutoff):
+    cutoff = _cutoff(mesh, filter, scratch, memory, batch, has_guess)
+    if has_guess and _is_settled_at_start(mesh, filter, scratch, memory, batch, cutoff):
         return _verdict(memory, batch, True)
     if intervals.find_shortest(
         mesh, filter, scratch, memory.visibility, memory.intervals, cutoff, _PLAIN_STEPS
@@ -166,6 +191,7 @@ def _find_over_even_ground(
         erase_path(batch)
         while legs.next_leg(mesh, filter, scratch, memory.intervals):
             add_leg(mesh, filter, scratch, batch, filter.cheapest * corridor_length(scratch))
+        memory.bound = batch.cost
         return _verdict(memory, batch, True)
     return _verdict(memory, batch, has_guess)
 
@@ -194,8 +220,8 @@ def _find_over_unequal_costs(
     if memory.overlay.is_full:
         return _verdict(memory, batch, False)
     has_guess = has_guess and batch.cost <= ends.max_cost
-    cutoff = batch.cost / memory.stretch if has_guess else ends.max_cost * (1 + RELATIVE) + mesh.touch
-    if has_guess and _is_proved_at_start(mesh, filter, scratch, memory, cutoff):
+    cutoff = _cutoff(mesh, filter, scratch, memory, batch, has_guess)
+    if has_guess and _is_settled_at_start(mesh, filter, scratch, memory, batch, cutoff):
         return _verdict(memory, batch, True)
     if (
         has_guess
@@ -244,6 +270,7 @@ def _add_cheapest(
             erase_path(batch)
             while wavefronts.next_leg(mesh, filter, scratch, fronts, leg):
                 add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
+            memory.bound = fronts.best
             return True
     return False
 
@@ -294,15 +321,30 @@ def _add_straight_path(
     corridor.corners[0], corridor.corners[1] = ends.start, ends.goal
     corridor.corner_steps[0], corridor.corner_steps[1] = 0, corridor.size - 1
     add_leg(mesh, filter, scratch, batch, rate * length)
+    memory.bound = batch.cost
     return True
 
 
 @subkernel
-def _is_proved_at_start(
-    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, cutoff: float
+def _cutoff(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, has_guess: bool
+) -> float:
+    """What a way must cost less than, seen from above, to be of interest."""
+    memory.bound = math.inf
+    if not has_guess:
+        return scratch.ends.max_cost * (1 + RELATIVE) + mesh.touch
+    return seen_from_above(mesh, filter, batch, ground_cost(mesh, filter, scratch, batch) / memory.stretch)
+
+
+@subkernel
+def _is_settled_at_start(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, cutoff: float
 ) -> bool:
-    """Whether the bounds at the start show, with no search, that no way costs less than `cutoff`."""
+    """Whether the bounds at the start prove the guess with no search, or its slopes leave no hope of a proof."""
     ends, heuristic = scratch.ends, memory.heuristic
+    if cutoff > batch.cost or batch.is_full:
+        memory.bound = 0.0
+        return True
     if not heuristic.uses_landmarks:
         if filter.cheapest * bound_from(mesh, heuristic, ends.start_triangle, ends.start, 0.0) >= cutoff:
             return True

@@ -3,14 +3,24 @@
 import math
 
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
-from navmesh.geometry.plane import clamp, greater, lerp, lesser, norm, shortest_way_via
+from navmesh.geometry.plane import clamp, greater, lerp, norm, shortest_way_via
 from navmesh.kernels import subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
-from navmesh.paths.batch import COMPLETE, LINK, STEP, TOO_FAR, PathBatch, add_corner, stops_before
-from navmesh.paths.walking import add_walk, segment_cost
+from navmesh.paths.batch import (
+    COMPLETE,
+    LINK,
+    STEP,
+    TOO_FAR,
+    PathBatch,
+    add_corner,
+    corner_of,
+    slopes_after,
+    stops_before,
+)
+from navmesh.paths.walking import add_walk, measure_walk, segment_cost
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
 from navmesh.query.scratch import Scratch
@@ -81,25 +91,30 @@ def _offer(scratch: Scratch, triangle: int, entry: complex, cost: float) -> None
 def cut_short(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
     """End the path at hand where its cost reaches `max_cost`, or before a link that would take it past that."""
     first, steps = stops_before(batch, batch.done)
-    cost = 0.0
+    cost = batch.slope_cost = batch.slope_length = 0.0
+    batch.measured = first
     for corner in range(first, batch.corner_count - 1):
-        start = complex(batch.corners[corner, 0], batch.corners[corner, 1])
-        end = complex(batch.corners[corner + 1, 0], batch.corners[corner + 1, 1])
+        start, end = corner_of(batch, corner)[0], corner_of(batch, corner + 1)[0]
         step, is_link = batch.tags[corner, STEP], batch.tags[corner, LINK] != NONE
         triangle = batch.corridor[steps + step]
         more = batch.tolls[corner] if is_link else segment_cost(mesh, filter, scratch, triangle, start, end)
-        if cost + more > batch.max_cost:
+        slope_length, slope_cost = slopes_after(mesh, filter, scratch, batch, corner)
+        left = batch.max_cost - cost - batch.slope_cost
+        if more + slope_cost > left:
             batch.corner_count, batch.step_count, batch.cost = corner + 1, steps + step + 1, cost
             batch.tags[corner, LINK], share = NONE, 0.0
             for halving in range(1, 1 if is_link else _HALVINGS):
                 point = lerp(start, end, share + 0.5**halving)
-                if cost + segment_cost(mesh, filter, scratch, triangle, start, point) <= batch.max_cost:
+                if measure_walk(mesh, filter, scratch, triangle, start, point)[1] <= left:
                     share += 0.5**halving
             if share * norm(end - start) > 2 * mesh.touch:
                 add_walk(mesh, filter, scratch, batch, triangle, start, lerp(start, end, share))
             elif corner == first:
                 add_corner(mesh, batch, start, triangle, step)
             scratch.ends.outcome = TOO_FAR if scratch.ends.outcome == COMPLETE else scratch.ends.outcome
-            break
-        cost += more
-    batch.cost = lesser(batch.cost, batch.max_cost)  # sums in another order round otherwise
+            return
+        cost, batch.measured = cost + more, corner + 1
+        batch.slope_length, batch.slope_cost = (
+            batch.slope_length + slope_length,
+            batch.slope_cost + slope_cost,
+        )

@@ -19,6 +19,9 @@ from navmesh.paths.overlay import Overlay
 from navmesh.paths.polyanya.memory import Search
 from navmesh.paths.polyanya.visibility import Visibility
 from navmesh.paths.refraction import Leg
+from navmesh.paths.slopes.costs import Costs
+from navmesh.paths.slopes.spreading import Aim
+from navmesh.paths.slopes.tracing import Way
 from navmesh.paths.wavefronts import Fronts
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
@@ -36,6 +39,7 @@ class SingleQuery:
 
 class PathMemory(Bundle):
     stretch: float = scalar(float)  # how many times the cheapest a path may cost
+    bound: float = scalar(float)  # no path costs less, seen from above; inf if the one at hand is proved
     nearest_guessed: float = scalar(float)  # a goal nearer than this gets no quick search over unequal costs
     is_small: bool = scalar(bool)  # nor does a mesh that would fit in one cluster
     most_work: float = scalar(float)  # a batch pauses once the heuristic has counted this much
@@ -46,6 +50,9 @@ class PathMemory(Bundle):
     visibility: Visibility = part(Visibility)
     fronts: Fronts = part(Fronts)
     leg: Leg = part(Leg)
+    costs: Costs = part(Costs)
+    aim: Aim = part(Aim)
+    way: Way = part(Way)
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,6 +72,8 @@ class PathMemory(Bundle):
         if len(mesh.alive) > self._slots or len(mesh.connections) > self._connections:
             self._slots, self._connections = len(mesh.alive), len(mesh.connections)
             self.grow(mesh, scratch)
+        if mesh.has_slopes and (state[0], state[2]) != self._state[:3:2]:
+            self._fit_slopes(mesh, True)
         # It has gone on counting while no guides listened.
         self.heuristic.work = min(self.heuristic.work, _REPORTED_WORK)
         self.is_small = (
@@ -100,11 +109,19 @@ class PathMemory(Bundle):
             self.overlay.grow(mesh)
         self.leg.fit(scratch, steps)
 
+    def _fit_slopes(self, mesh: Mesh, has_new_faces: bool) -> None:
+        if has_new_faces:
+            self.costs.ground.forget(mesh)
+        self.costs.fit()
+        self.way.fit()
+
     def resume(self, mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
         """Do what a batch has paused for, and have it go on if it has queries left."""
         batch.is_paused, batch.is_full = False, batch.is_full or batch.done < len(batch.ends)
         if self.intervals.is_full or self.fronts.is_full or self.overlay.is_full:
             self.grow(mesh, scratch)
+        elif self.costs.is_full or self.costs.ground.is_full or self.way.is_full:
+            self._fit_slopes(mesh, self.costs.ground.is_full)
         else:
             work, self.heuristic.work = self.heuristic.work, 0
             mesh.guides.measure_some(filter, work, self._has_new_links)

@@ -1,14 +1,15 @@
 """Walking straight from corner to corner: what that costs, and writing it to a path."""
 
-from navmesh.geometry.halfedges import WALL, next_edge, triangle_of
-from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled
+from navmesh.geometry.plane import norm, scaled
 from navmesh.kernels import subkernel
+from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import PathBatch, add_corner, add_step
-from navmesh.query.filters import ANY_COST, Filter, across, cost_of
-from navmesh.query.ray import trace
+from navmesh.paths.slopes.lengths import added_by_slopes
+from navmesh.query.filters import ANY_COST, Filter
+from navmesh.query.ray import leaving_distance, trace
 from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import lies_on
+from navmesh.query.sectors import rate_between
 
 
 @subkernel
@@ -56,7 +57,7 @@ def leg_cost(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
 def segment_cost(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
 ) -> float:
-    """The cost of a straight walk that nothing blocks. Along a border, the cheaper side applies."""
+    """The cost, seen from above, of a straight walk that nothing blocks. Along a border, the cheaper side applies."""
     length = norm(end - start)
     if length <= mesh.touch:
         return 0.0
@@ -64,15 +65,9 @@ def segment_cost(
     heading, walked, cost = scaled(end - start, 1 / length), 0.0, 0.0
     for step in range(scratch.trail.size):
         triangle = scratch.trail.triangles[step]
-        reach = walked if step + 1 < scratch.trail.size else length
-        for edge in range(3 * triangle, 3 * triangle + 3):
-            a, b = mesh.xy[edge] - start, mesh.xy[next_edge(edge)] - start
-            a_side, b_side = cross(heading, a), cross(heading, b)
-            if abs(a_side) <= mesh.touch:
-                reach = clamp(dot(heading, a), reach, length)
-            elif a_side < 0 and b_side > mesh.touch:
-                reach = clamp(dot(heading, lerp(a, b, a_side / (a_side - b_side))), reach, length)
-        rate = _rate_between(
+        is_last = step + 1 == scratch.trail.size
+        reach = length if is_last else leaving_distance(mesh, triangle, start, heading, walked, length)
+        rate = rate_between(
             mesh, filter, triangle, start + scaled(heading, walked), start + scaled(heading, reach)
         )
         cost += rate * (reach - walked)
@@ -81,11 +76,14 @@ def segment_cost(
 
 
 @subkernel
-def _rate_between(mesh: Mesh, filter: Filter, triangle: int, first: complex, last: complex) -> float:
-    """The cost of the ground between two points of a triangle, or of its neighbour if both lie on their edge."""
-    rate = cost_of(mesh, filter, triangle)
-    for edge in range(3 * triangle, 3 * triangle + 3):
-        twin = across(mesh, filter, edge, rate)
-        if twin != WALL and lies_on(mesh, edge, first) and lies_on(mesh, edge, last):
-            rate = cost_of(mesh, filter, triangle_of(twin))
-    return rate
+def measure_walk(
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
+) -> tuple[float, float]:
+    """The length and the cost, along the ground, of a straight walk that nothing blocks."""
+    length, cost = norm(end - start), segment_cost(mesh, filter, scratch, triangle, start, end)
+    if not mesh.has_slopes or length <= mesh.touch:
+        return length, cost
+    trail, last = scratch.trail.triangles, scratch.trail.size - 1
+    near, far = (start, height_at(mesh, triangle, start)), (end, height_at(mesh, trail[last], end))
+    more_length, more_cost = added_by_slopes(mesh, filter, scratch.profile, trail, 0, last, near, far)
+    return length + more_length, cost + more_cost

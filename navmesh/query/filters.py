@@ -29,14 +29,17 @@ class QueryFilter:
         area_costs: Cost multipliers, each at least 1, by area index or name. They replace the mesh's own.
         clearance: How far to keep from the level's walls, in world units, the mesh's own radius included. Every
             query and field then answers for a disc of that radius.
+        climb_cost: What each unit of height that is gained on foot adds to the cost. Hikers reckon about 8.
     """
 
     area_mask: int = ALL_AREAS
     area_costs: Mapping[Any, float] | None = None
     clearance: float | None = None
+    climb_cost: float = 0.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "area_mask", area_mask(self.area_mask))
+        object.__setattr__(self, "climb_cost", climb_cost(self.climb_cost))
         if self.clearance is not None:
             object.__setattr__(self, "clearance", checks.distance(self.clearance, "clearance"))
         if self.area_costs is not None:
@@ -52,19 +55,23 @@ class QueryFilter:
 
     def __hash__(self) -> int:
         costs = (self.area_costs and frozenset(self.area_costs.items())) or None
-        return hash((self.area_mask, self.clearance, costs))
+        return hash((self.area_mask, self.clearance, self.climb_cost, costs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         costs = None if self.area_costs is None else dict(self.area_costs)
-        return QueryFilter, (self.area_mask, costs, self.clearance)
+        return QueryFilter, (self.area_mask, costs, self.clearance, self.climb_cost)
 
 
 def stored_filter(
-    area_mask: int, area_costs: Any, radius: float | None = None, clearance: float | None = None
+    area_mask: int,
+    area_costs: Any,
+    radius: float | None = None,
+    clearance: float | None = None,
+    climb_cost: float = 0.0,
 ) -> QueryFilter:
     """The filter for the fields that files and pickles hold. Earlier releases had a radius beside the clearance."""
     sizes = [size for size in (radius, clearance) if size is not None]
-    return QueryFilter(area_mask, area_costs, max(sizes, default=None))
+    return QueryFilter(area_mask, area_costs, max(sizes, default=None), climb_cost)
 
 
 def area_mask(value: Any, name: str = "area_mask") -> int:
@@ -77,15 +84,23 @@ def area_cost(value: Any, name: str = "cost") -> float:
     return checks.number(value, name, minimum=1, maximum=MAX_COST)
 
 
+def climb_cost(value: Any, name: str = "climb_cost") -> float:
+    """Check the cost of a unit of height."""
+    return checks.number(value, name, minimum=0, maximum=MAX_COST)
+
+
 class Filter(Bundle):
     cost: Floats = column(np.float64)  # by area; inf where the mask forbids it
     cheapest: float = scalar(float)  # of the allowed areas that the mesh has
     is_uniform: bool = scalar(bool)  # they all cost the same
     is_masked: bool = scalar(bool)  # the mask forbids some of the mesh's ground
     clearance: float = scalar(float)  # how far to keep from walls, beyond the mesh's own radius
+    climb: float = scalar(float)  # the cost of each unit of height that is gained on foot
 
 
-def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, clearance: float = 0.0) -> Filter:
+def make_filter(
+    costs: Floats, present: Bools, mask: int = ALL_AREAS, clearance: float = 0.0, climb: float = 0.0
+) -> Filter:
     """Filter from the cost of each area and whether the mesh has any ground of it."""
     allowed = (mask >> np.arange(AREA_COUNT)) & 1 == 1
     used = costs[allowed & present]
@@ -96,6 +111,7 @@ def make_filter(costs: Floats, present: Bools, mask: int = ALL_AREAS, clearance:
         is_uniform=(used == cheapest).all(),
         is_masked=(present & ~allowed).any(),
         clearance=clearance,
+        climb=climb,
     )
 
 

@@ -143,6 +143,21 @@ def can_see(
     return wall == NONE and step_over(mesh, filter, scratch, last, target, end, cost_limit)
 
 
+@hot_subkernel
+def leaving_distance(
+    mesh: Mesh, triangle: int, start: complex, heading: complex, least: float, most: float
+) -> float:
+    """How far from its start a line leaves a triangle of its trail, kept between `least` and `most`."""
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        a, b = mesh.xy[edge] - start, mesh.xy[next_edge(edge)] - start
+        a_side, b_side = cross(heading, a), cross(heading, b)
+        if abs(a_side) <= mesh.touch:
+            least = clamp(dot(heading, a), least, most)
+        elif a_side < 0 and b_side > mesh.touch:
+            least = clamp(dot(heading, lerp(a, b, a_side / (a_side - b_side))), least, most)
+    return least
+
+
 @subkernel
 def _rotated(mesh: Mesh, filter: Filter, corner: int, clockwise: bool, cost_limit: float) -> int:
     """The next corner round the same vertex, or WALL."""

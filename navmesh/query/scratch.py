@@ -11,6 +11,7 @@ from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.mesh.index import room_for_sources
 from navmesh.mesh.layout import Layout
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.profile import Profile
 from navmesh.query.heap import Heap
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -82,6 +83,7 @@ class Scratch(Bundle):
     heap: Heap = part(Heap)
     corridor: Corridor = part(Corridor)
     trail: Trail = part(Trail)
+    profile: Profile = part(Profile)
     sources: Ints = column(np.int32)  # the triangles that may hold a point
     layout: Layout = part(Layout)  # the mesh's own
 
@@ -90,6 +92,8 @@ class Scratch(Bundle):
         if self.layout is not mesh.layout:
             self.layout = mesh.layout
         self.at_least(room_for_sources(mesh), "sources")
+        if mesh.has_slopes:
+            self.profile.fit(mesh)
         slots = len(mesh.alive) + 1  # an empty mesh needs room too
         if slots > len(self.visited.triangles):
             nodes, steps = 3 * slots + 16, _room_for_steps(mesh)
@@ -119,5 +123,6 @@ def spare_scratch(mesh: Mesh) -> Scratch:
     """This thread's scratch for work outside a query. It has room for snapping and rays, and none for a search."""
     scratch = _spare.scratch
     scratch.at_least(room_for_sources(mesh), "sources")
+    scratch.profile.fit(mesh)
     scratch.trail.at_least(_room_for_steps(mesh), "triangles")
     return scratch

@@ -12,7 +12,7 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import contains, surface_of
-from navmesh.query.filters import Filter, cost_of
+from navmesh.query.filters import Filter, across, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import is_among
 
@@ -110,3 +110,14 @@ def _add_joined(
                 else:
                     meets_wall = True
     return count, meets_wall
+
+
+@subkernel
+def rate_between(mesh: Mesh, filter: Filter, triangle: int, first: complex, last: complex) -> float:
+    """The cost of the ground between two points of a triangle, or of its neighbour if both lie on their edge."""
+    rate = cost_of(mesh, filter, triangle)
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        twin = across(mesh, filter, edge, rate)
+        if twin != WALL and lies_on(mesh, edge, first) and lies_on(mesh, edge, last):
+            rate = cost_of(mesh, filter, triangle_of(twin))
+    return rate

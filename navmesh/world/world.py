@@ -296,9 +296,8 @@ class World(Pickled):
         for area, cost in (query_filter.area_costs or {}).items():
             costs[self.area_names.index_of(area)] = cost
         beyond = (query_filter.clearance or 0.0) - self.agent.radius
-        return make_filter(
-            costs, present, query_filter.area_mask, beyond if beyond > self.shared.tolerances.merge else 0.0
-        )
+        clearance = beyond if beyond > self.shared.tolerances.merge else 0.0
+        return make_filter(costs, present, query_filter.area_mask, clearance, query_filter.climb_cost)
 
     def _begin(self) -> None:
         self.workspaces = Workspaces()

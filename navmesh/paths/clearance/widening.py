@@ -24,6 +24,7 @@ from navmesh.paths.batch import (
     add_step,
     erase_path,
     finish_query,
+    ground_cost,
     has_overflowed,
     stops_before,
 )
@@ -90,9 +91,9 @@ def widen(shared: Shared, thin: PathBatch, query: int, batch: PathBatch) -> None
 @subkernel
 def finish_widened(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
     scratch.ends.outcome = int(batch.summary[batch.done, OUTCOME])
-    if batch.cost > batch.max_cost and not has_overflowed(batch):
+    if ground_cost(mesh, filter, scratch, batch) > batch.max_cost and not has_overflowed(batch):
         cut_short(mesh, filter, scratch, batch)
-    finish_query(scratch, batch)
+    finish_query(mesh, filter, scratch, batch)
 
 
 @subkernel

@@ -1,0 +1,139 @@
+"""The profile of the ground under a segment: the flat pieces that it passes over, in order."""
+
+import math
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import cross, dot, greater, lerp, lesser, norm, scaled
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.mesh.heights import detail_at, plane_height, surface_height
+from navmesh.mesh.pool import Mesh
+from navmesh.support.arrays import Records
+
+PIECE = np.dtype(
+    [
+        ("low", np.float64),  # distances along the segment
+        ("high", np.float64),
+        ("low_height", np.float64),
+        ("high_height", np.float64),
+        ("detail", np.int64),  # NONE on a polygon that has none
+    ]
+)
+LEFT, RIGHT = 1.0, -1.0
+
+
+class Profile(Bundle):
+    """Its pieces follow each other with no gap, from one end to the other. Their heights differ at a step."""
+
+    pieces: Records = column(PIECE)
+    count: int = scalar(int)
+
+    def fit(self, mesh: Mesh) -> None:
+        self.at_least(len(mesh.detail_xy) + 2, "pieces")
+
+
+@subkernel
+def weld_of(mesh: Mesh, triangle: int) -> float:
+    """How far off their places the corners of a triangle's detail may be."""
+    return mesh.layout.tiles[mesh.layout.tile_of[mesh.parent[triangle]]].weld
+
+
+@subkernel
+def read_profile(
+    mesh: Mesh, profile: Profile, triangle: int, start: complex, end: complex, side: float
+) -> None:
+    """Read the ground under a segment within a triangle. Along an edge of the detail, the ground on `side` counts."""
+    base, pieces, length = mesh.parent[triangle], profile.pieces, norm(end - start)
+    first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
+    profile.count = 1
+    if first == stop:
+        _set(pieces[0], 0.0, length, plane_height(mesh, base, start), plane_height(mesh, base, end), NONE)
+        return
+    count, weld, xy = 0, weld_of(mesh, triangle), mesh.detail_xy
+    heading = scaled(end - start, 1 / length)
+    normal = scaled(1j * heading, side)
+    limit = dot(normal, start) + weld
+    for detail in range(first, stop if length > weld else first):
+        beside = (
+            int(dot(normal, xy[detail, 0]) > limit)
+            + int(dot(normal, xy[detail, 1]) > limit)
+            + int(dot(normal, xy[detail, 2]) > limit)
+        )
+        if 0 < beside < 3 and _cross(mesh, detail, start, heading, length, weld, pieces[count]):
+            count += 1
+            _sort_in(pieces, count)
+    profile.count = _close_gaps(pieces, count, length, weld)
+    if profile.count == 0:
+        detail = detail_at(mesh, base, lerp(start, end, 0.5))
+        heights = surface_height(mesh, detail, start), surface_height(mesh, detail, end)
+        _set(pieces[0], 0.0, length, heights[0], heights[1], detail)
+        profile.count = 1
+
+
+@subkernel
+def _cross(
+    mesh: Mesh, detail: int, start: complex, heading: complex, length: float, weld: float, piece: Records
+) -> bool:
+    """Write the piece of the segment that lies over a detail triangle. False if there is none."""
+    low, high, low_height, high_height = math.inf, -math.inf, 0.0, 0.0
+    for corner in range(3):
+        following = corner + 1 if corner < 2 else 0
+        a, b = mesh.detail_xy[detail, corner] - start, mesh.detail_xy[detail, following] - start
+        a_side, b_side, share = cross(heading, a), cross(heading, b), 0.0
+        if abs(a_side) > weld:
+            if abs(b_side) <= weld or a_side * b_side > 0:
+                continue
+            share = a_side / (a_side - b_side)
+        at, height = dot(heading, lerp(a, b, share)), mesh.detail_height[detail, corner]
+        height += share * (mesh.detail_height[detail, following] - height)
+        if at < low:
+            low, low_height = at, height
+        if at > high:
+            high, high_height = at, height
+    first, last = greater(low, 0.0), lesser(high, length)
+    if not first < last:
+        return False
+    slope = (high_height - low_height) / (high - low)
+    _set(piece, first, last, low_height + slope * (first - low), high_height - slope * (high - last), detail)
+    return True
+
+
+@hot_subkernel
+def _sort_in(pieces: Records, count: int) -> None:
+    """Move the last piece to its place among the others."""
+    place = count - 1
+    while place > 0 and pieces[place - 1].low > pieces[place].low:
+        pieces[count] = pieces[place]
+        pieces[place] = pieces[place - 1]
+        pieces[place - 1] = pieces[count]
+        place -= 1
+
+
+@subkernel
+def _close_gaps(pieces: Records, count: int, length: float, weld: float) -> int:
+    """Make the pieces meet, since imported detail has gaps and overlaps. Returns how many are left."""
+    kept, reach = 0, 0.0
+    for index in range(count):
+        piece = pieces[index]
+        if piece.high > reach + weld:
+            if piece.low < reach:
+                piece.low_height = height_along(piece, reach)
+            piece.low, reach = reach, piece.high
+            pieces[kept] = piece
+            kept += 1
+    if kept:
+        pieces[kept - 1].high = length
+    return kept
+
+
+@hot_subkernel
+def height_along(piece: Records, at: float) -> float:
+    rise = piece.high_height - piece.low_height
+    return piece.low_height + rise * (at - piece.low) / (piece.high - piece.low) if rise else piece.low_height
+
+
+@hot_subkernel
+def _set(piece: Records, low: float, high: float, low_height: float, high_height: float, detail: int) -> None:
+    piece.low, piece.high, piece.detail = low, high, detail
+    piece.low_height, piece.high_height = low_height, high_height

@@ -1,0 +1,271 @@
+"""The cost to the goal along a portal, as a piecewise linear function, and the cheapest straight step to it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser
+from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.paths.slopes.faces import Faces, origin_of
+from navmesh.paths.slopes.lengths import riser_share
+from navmesh.query.filters import Filter, connection_cost, cost_of
+from navmesh.query.heap import Heap
+from navmesh.support.arrays import Ints, Records
+
+KNOT = np.dtype([("at", np.float64), ("cost", np.float64), ("slope", np.float64)])  # toward the next knot
+
+# A portal's costs as they stood for a while. Each comes from earlier ones, so following them always ends.
+CURVE = np.dtype(
+    [
+        ("bound", np.float64),  # no path by it costs less
+        ("first", np.int32),  # its knots, both included
+        ("last", np.int32),
+        ("portal", np.int32),
+        ("older", np.int32),  # the portal's curve before it, or NONE
+        ("pending", np.int32),  # a bit for each side that has not had these costs yet
+    ],
+    align=True,
+)
+
+
+class Costs(Bundle):
+    """What a search over faces has found. It grows with what the search explores."""
+
+    ground: Faces = part(Faces)
+    curves: Records = column(CURVE)
+    count: int = scalar(int)
+    knots: Records = column(KNOT)
+    knot_count: int = scalar(int)
+    newest: Ints = column(np.int32)  # by portal
+    heap: Heap = part(Heap)  # of portals
+    is_full: bool = scalar(bool)
+
+    def fit(self) -> None:
+        """Make room for all of the ground's portals, and more curves if they have run out."""
+        self.heap.at_least(len(self.ground.portals), "priority", "item", "place")
+        self.at_least(len(self.ground.portals), "newest")
+        size = max(len(self.curves) * (3 if self.is_full else 1), 2 * len(self.ground.portals))
+        if size > len(self.curves):
+            self.renew(4 * size, "knots")
+            self.renew(size, "curves")
+        self.is_full = False
+
+
+class View(NamedTuple):
+    """A curve as it is seen from a face, with all that a step to it depends on."""
+
+    first: int
+    last: int
+    origin: complex
+    direction: complex
+    along: float  # the slope of the ground along the portal,
+    across: float  # and to its left
+    rate: float
+    climb: float
+    toll: float  # for passing onto the portal at its origin,
+    toll_slope: float  # and how that changes along it
+
+
+@hot_subkernel
+def curve_of(costs: Costs, portal: int) -> int:
+    """A portal's newest curve, or NONE. The table is never cleared, so what it says is checked."""
+    index = costs.newest[portal]
+    return index if index < costs.count and costs.curves[index].portal == portal else NONE
+
+
+@hot_subkernel
+def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> View:
+    ground = costs.ground
+    portal, face = ground.portals[side >> 1], ground.faces[ground.face_of[side]]
+    toll, toll_slope = step_toll(mesh, filter, ground, side, -1.0)
+    if portal.connection >= 0:
+        toll = connection_cost(filter, mesh.connections[portal.connection])
+    return View(
+        costs.curves[curve].first + 0,
+        costs.curves[curve].last + 0,
+        origin_of(mesh, ground, side),
+        portal.direction,
+        dot(portal.direction, face.gradient),
+        cross(portal.direction, face.gradient),
+        cost_of(mesh, filter, face.triangle),
+        filter.climb,
+        toll,
+        toll_slope,
+    )
+
+
+@hot_subkernel
+def step_toll(mesh: Mesh, filter: Filter, ground: Faces, side: int, way: float) -> tuple[float, float]:
+    """The cost of the step from a portal to a side (`way` is 1) or back (-1): at the origin, and its slope."""
+    portal = ground.portals[side >> 1]
+    if portal.first_step == 0 and portal.last_step == 0:
+        return 0.0, 0.0
+    triangle, up = ground.faces[ground.face_of[side]].triangle, way if side & 1 else -way
+    rate = cost_of(mesh, filter, triangle) * riser_share(mesh, triangle)
+    first = rate * abs(portal.first_step) + filter.climb * greater(up * portal.first_step, 0.0)
+    last = rate * abs(portal.last_step) + filter.climb * greater(up * portal.last_step, 0.0)
+    return first, (last - first) / portal.length if portal.length else 0.0
+
+
+@hot_subkernel
+def cheapest_step(knots: Records, view: View, point: complex) -> tuple[float, float]:
+    """The least cost from a point of the face by a straight step to the portal, and where the step ends."""
+    x, y = dot(view.direction, point - view.origin), cross(view.direction, point - view.origin)
+    return cheapest_line(knots, view, x, y, view.along * x + view.across * y)
+
+
+@subkernel
+def cheapest_line(knots: Records, view: View, x: float, y: float, z: float) -> tuple[float, float]:
+    """As `cheapest_step`, from any point in space. It is measured along, beside and above the portal's origin.
+
+    Between two knots the cost is convex in where the step ends, so it is least there only if it falls from both.
+    """
+    along, rate, climb = view.along, view.rate, view.climb
+    stretch = 1 + along * along
+    foot = (x + along * z) / stretch
+    aside = y * y + (along * x - z) ** 2 / stretch  # squared, from the portal's line
+    least, best, is_falling = math.inf, 0.0, False
+    for index in range(view.first, view.last + 1):
+        at = knots[index].at
+        length, rise = math.sqrt(stretch * (at - foot) ** 2 + aside), along * at - z
+        cost = knots[index].cost + view.toll_slope * at + rate * length + climb * greater(rise, 0.0)
+        if cost < least:
+            least, best = cost, at
+        lean = (
+            rate * stretch * (at - foot) + (view.toll_slope + (climb * along if rise > 0 else 0.0)) * length
+        )
+        if is_falling and knots[index - 1].slope * length + lean > 0:
+            low, slope = knots[index - 1].at, knots[index - 1].slope + view.toll_slope
+            between = _refracted(foot, aside, stretch, slope / rate)
+            if climb * along != 0:
+                # A step that would climb ends nearer to its own contour, or on it.
+                uphill = _refracted(foot, aside, stretch, (slope + climb * along) / rate)
+                between = clamp(z / along, lesser(between, uphill), greater(between, uphill))
+            between = clamp(between, low, at)
+            cost = knots[index - 1].cost + view.toll_slope * low + slope * (between - low)
+            cost += rate * math.sqrt(stretch * (between - foot) ** 2 + aside) + climb * greater(
+                along * between - z, 0.0
+            )
+            if cost < least:
+                least, best = cost, between
+        is_falling = knots[index].slope * length + lean < 0
+    return least + view.toll, best
+
+
+@hot_subkernel
+def _refracted(foot: float, aside: float, stretch: float, slope: float) -> float:
+    """Where a step meets a line by Snell's law. Infinitely far if the line's cost falls faster than a walk's rises."""
+    room = stretch - slope * slope
+    return foot - slope * math.sqrt(aside / (stretch * room)) if room > 0 else -slope * math.inf
+
+
+@subkernel
+def sample(
+    costs: Costs, view: View, origin: complex, direction: complex, length: float, error: float, share: float
+) -> int:
+    """Write, after the knots in use, the costs along a segment of the face. Gives the last knot, or NONE if full.
+
+    A stretch is halved until its middle is off its chord by at most `error`, and by at most that `share` of its cost.
+    """
+    knots, done, waiting = (
+        costs.knots,
+        costs.knot_count,
+        len(costs.knots) - 1,
+    )  # those to the right wait at the end
+    if waiting - done < 4:
+        return NONE
+    knots[done].at, knots[done].cost = 0.0, cheapest_step(knots, view, origin)[0]
+    if length == 0:
+        return done
+    knots[waiting].at, knots[waiting].cost = (
+        length,
+        cheapest_step(knots, view, origin + direction * length)[0],
+    )
+    while waiting < len(knots):
+        if waiting - done < 4:
+            return NONE
+        left, right = knots[done], knots[waiting]
+        at = (left.at + right.at) / 2
+        cost = cheapest_step(
+            knots, view, complex(origin.real + direction.real * at, origin.imag + direction.imag * at)
+        )[0]
+        gap = abs((left.cost + right.cost) / 2 - cost)
+        if gap > allowed(error, share, cost):
+            waiting -= 1
+            knots[waiting].at, knots[waiting].cost = at, cost
+        else:
+            knots[done + 1].at, knots[done + 1].cost = at, cost
+            knots[done + 2].at, knots[done + 2].cost = right.at, right.cost
+            done, waiting = done + 2, waiting + 1
+    return done
+
+
+@hot_subkernel
+def allowed(error: float, share: float, cost: float) -> float:
+    """How far a curve may be off. Close to the goal that is less, but never nothing."""
+    return clamp(share * cost, error / 1024, error)
+
+
+@subkernel
+def take_least(costs: Costs, older: int, last: int, error: float, share: float) -> int:
+    """Write, after the sampled knots, the least of them and an older curve. Gives the last knot.
+
+    Gives NONE if the samples are nowhere better by more than is allowed.
+    There must be room for twice the knots of both.
+    """
+    knots, own, other, done = costs.knots, costs.knot_count, costs.curves[older].first + 0, last
+    is_better, lead, at, cost = False, 0.0, 0.0, 0.0
+    while own <= last and other <= costs.curves[older].last:
+        before, cost_before, lead_before = at, cost, lead
+        at = lesser(knots[own].at, knots[other].at)
+        cost, old = _cost_before(knots, own, at), _cost_before(knots, other, at)
+        lead = old - cost
+        is_better = is_better or lead > allowed(error, share, cost)
+        if lead * lead_before < 0:
+            done, fraction = done + 1, lead_before / (lead_before - lead)
+            knots[done].at, knots[done].cost = (
+                before + fraction * (at - before),
+                cost_before + fraction * (cost - cost_before),
+            )
+        done += 1
+        knots[done].at, knots[done].cost = at, lesser(cost, old)
+        own, other = own + (knots[own].at == at), other + (knots[other].at == at)
+    return done if is_better else NONE
+
+
+@hot_subkernel
+def _cost_before(knots: Records, index: int, at: float) -> float:
+    """A curve's cost at a place from the knot before `index` up to that knot."""
+    knot = knots[index]
+    if knot.at == at:
+        return knot.cost
+    before = knots[index - 1]
+    return before.cost + (knot.cost - before.cost) * (at - before.at) / (knot.at - before.at)
+
+
+@subkernel
+def thin_out(costs: Costs, first: int, last: int, error: float, share: float) -> int:
+    """Move knots to just after those in use, without those that a line passes near enough. Gives the last."""
+    knots, done = costs.knots, costs.knot_count
+    at, cost = knots[first].at, knots[first].cost
+    knots[done].at, knots[done].cost, knots[done].slope = at, cost, 0.0
+    low, high, slope = -math.inf, math.inf, 0.0  # the slopes from the last knot kept that pass all since
+    for index in range(first + 1, last + 1):
+        next_at, next_cost = knots[index].at, knots[index].cost
+        if next_at <= at:
+            continue
+        scale = 1 / (next_at - knots[done].at)
+        if not low <= (next_cost - knots[done].cost) * scale <= high:
+            knots[done].slope, done = slope, done + 1
+            knots[done].at, knots[done].cost = at, cost
+            low, high, scale = -math.inf, math.inf, 1 / (next_at - at)
+        at, cost, slope = next_at, next_cost, (next_cost - knots[done].cost) * scale
+        room = allowed(error, share, cost) * scale / 2
+        low, high = greater(slope - room, low), lesser(slope + room, high)
+    if at > knots[done].at:
+        knots[done].slope, done = slope, done + 1
+        knots[done].at, knots[done].cost, knots[done].slope = at, cost, 0.0
+    return done

@@ -1,0 +1,287 @@
+"""The ground as flat faces, and the portals between them.
+
+A face is the part of a live triangle that lies over one detail triangle. Faces need not join corner to corner: a
+portal is any stretch of border that two of them share. They are made as a search comes to them. A portal has two
+sides, `2 * portal` and `2 * portal + 1`, and each is listed by the face that it looks into.
+"""
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
+from navmesh.geometry.plane import cross, dot, greater, lerp, lesser, norm, scaled
+from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
+from navmesh.mesh.heights import detail_at, gradient_of, height_at
+from navmesh.mesh.pool import Mesh
+from navmesh.mesh.profile import LEFT, RIGHT, Profile, height_along, read_profile, weld_of
+from navmesh.support.arrays import Ints, Records
+
+FACE = np.dtype(
+    [
+        ("gradient", np.complex128),
+        ("width", np.float64),  # across its detail triangle, or the live one if that is narrower
+        ("triangle", np.int32),
+        ("first_side", np.int32),
+    ]
+)
+
+PORTAL = np.dtype(
+    [
+        ("origin", np.complex128),
+        ("direction", np.complex128),
+        ("length", np.float64),
+        ("height", np.float64),  # at the origin. At a step, a portal lies half way up
+        ("slope", np.float64),
+        ("first_step", np.float32),  # from the portal up to its second side, at each end
+        ("last_step", np.float32),
+        ("connection", np.int32),  # it leads from the first side to the second. NONE for a border, or GOAL
+    ],
+    align=True,
+)
+GOAL = -2  # a portal of no length, with a first side only
+
+_ANY_DIRECTION = complex(0.5403023058681398, 0.8414709848078965)  # no level's edges are square to it
+
+
+class Faces(Bundle):
+    faces: Records = column(FACE)
+    face_count: int = scalar(int)
+    portals: Records = column(PORTAL)
+    portal_count: int = scalar(int)
+    face_of: Ints = column(np.int32)  # by side
+    next_side: Ints = column(np.int32)
+    unused: int = scalar(int)  # a portal, or NONE
+    is_full: bool = scalar(bool)
+
+    # By triangle: `stamp` once it has faces, and one more once they have all their portals.
+    stage: Ints = column(np.int64)
+    stamp: int = scalar(int)
+    first_face: Ints = column(np.int32)
+    has_links: bool = scalar(bool)
+    left: Profile = part(Profile)
+    right: Profile = part(Profile)
+
+    def forget(self, mesh: Mesh) -> None:
+        """Start afresh for this mesh, with more room if it has run out."""
+        self.stamp += 2
+        self.face_count, self.portal_count, self.unused, self.has_links = 0, 0, NONE, False
+        self.at_least(len(mesh.alive), "first_face", "stage")
+        self.left.fit(mesh)
+        self.right.fit(mesh)
+        if self.is_full or len(self.faces) == 0:
+            size = max(4 * len(self.faces), 1 << 15)
+            self.renew(4 * size, "face_of", "next_side")
+            self.renew(2 * size, "portals")
+            self.renew(size, "faces")
+            self.is_full = False
+
+
+@subkernel
+def face_at(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
+    """The face that holds a point of a triangle, or NONE if the triangle has none yet."""
+    if ground.stage[triangle] < ground.stamp:
+        return NONE
+    return _face(mesh, ground, triangle, detail_at(mesh, mesh.parent[triangle], point))
+
+
+@hot_subkernel
+def origin_of(mesh: Mesh, ground: Faces, side: int) -> complex:
+    """Where a portal begins, in the coordinates of one side's face."""
+    portal = ground.portals[side >> 1]
+    return (
+        portal.origin + mesh.connections[portal.connection].offset
+        if side & 1 and portal.connection >= 0
+        else portal.origin
+    )
+
+
+@subkernel
+def add_goal(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
+    """Make a portal of a point. Gives it, or NONE if there is no room."""
+    if not add_faces(mesh, ground, triangle):
+        return NONE
+    index = _add_portal(ground, face_at(mesh, ground, triangle, point), NONE, GOAL)
+    if index != NONE:
+        height = height_at(mesh, triangle, point)
+        _lay(ground.portals[index], point, point, (height, height), (height, height))
+    return index
+
+
+@subkernel
+def drop_goal(ground: Faces, portal: int) -> None:
+    face = ground.faces[ground.face_of[2 * portal]]
+    side, ground.unused = face.first_side, portal
+    if side == 2 * portal:
+        face.first_side = ground.next_side[side]
+    while side != NONE:
+        if ground.next_side[side] == 2 * portal:
+            ground.next_side[side] = ground.next_side[2 * portal]
+        side = ground.next_side[side]
+
+
+@subkernel
+def add_links(mesh: Mesh, ground: Faces) -> None:
+    """Give every connection its portals, since a search from the goal must know what leads into a face."""
+    for index in range(0 if ground.has_links else len(mesh.connections)):
+        link = mesh.connections[index]
+        _join(mesh, ground, link.triangle, link.landing, link.first, link.last, index)
+    ground.has_links = True
+
+
+@hot_subkernel
+def add_portals(mesh: Mesh, ground: Faces, triangle: int) -> None:
+    """Give all the faces of a triangle their portals, unless they have them."""
+    if ground.stage[triangle] <= ground.stamp:
+        _add_portals(mesh, ground, triangle)
+
+
+@subkernel
+def _add_portals(mesh: Mesh, ground: Faces, triangle: int) -> None:
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        twin = mesh.twin[edge]
+        if twin != WALL and ground.stage[triangle_of(twin)] <= ground.stamp:
+            # The portals must be the same whichever triangle comes first.
+            left, right = (
+                (edge + 0, twin + 0) if _is_forward(mesh.xy[edge], mesh.xy[twin]) else (twin + 0, edge + 0)
+            )
+            _join(mesh, ground, triangle_of(left), triangle_of(right), mesh.xy[left], mesh.xy[right], NONE)
+    polygon = mesh.polygon[mesh.parent[triangle]]
+    for detail in range(mesh.detail_start[polygon], mesh.detail_stop[polygon]):
+        for corner in range(3):
+            following = corner + 1 if corner < 2 else 0
+            if _is_forward(mesh.detail_xy[detail, corner], mesh.detail_xy[detail, following]):
+                _join_detail(mesh, ground, triangle, detail, corner, following)
+    ground.stage[triangle] = ground.stamp + 1
+
+
+@subkernel
+def add_faces(mesh: Mesh, ground: Faces, triangle: int) -> bool:
+    """Give a triangle its faces, unless it has them. False if there is no room."""
+    if ground.stage[triangle] >= ground.stamp:
+        return True
+    base, xy, fine = mesh.parent[triangle], mesh.xy, mesh.detail_xy
+    first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
+    ground.is_full |= ground.face_count + stop - first >= len(ground.faces)
+    if ground.is_full:
+        return False
+    ground.stage[triangle], ground.first_face[triangle] = ground.stamp, ground.face_count
+    width = _width(xy[3 * triangle], xy[3 * triangle + 1], xy[3 * triangle + 2])
+    for detail in range(first, stop + (first == stop)):
+        face = ground.faces[ground.face_count]
+        face.triangle, face.first_side, face.width = triangle, NONE, width
+        face.gradient = gradient_of(mesh, base, detail if first < stop else NONE)
+        if first < stop:
+            face.width = lesser(_width(fine[detail, 0], fine[detail, 1], fine[detail, 2]), width)
+        ground.face_count += 1
+    return True
+
+
+@subkernel
+def _join(
+    mesh: Mesh, ground: Faces, left: int, right: int, first: complex, last: complex, connection: int
+) -> None:
+    """Make portals between two triangles along a segment, wherever the face on either side changes."""
+    if not (add_faces(mesh, ground, left) and add_faces(mesh, ground, right)):
+        return
+    offset = 0j if connection == NONE else mesh.connections[connection].offset
+    read_profile(mesh, ground.left, left, first, last, LEFT)
+    read_profile(mesh, ground.right, right, first + offset, last + offset, RIGHT)
+    length, weld, own, other, low = norm(last - first), weld_of(mesh, left), 0, 0, 0.0
+    while own < ground.left.count and other < ground.right.count:
+        near, far = ground.left.pieces[own], ground.right.pieces[other]
+        high = lesser(near.high, far.high)
+        own, other = own + (near.high <= high + weld), other + (far.high <= high + weld)
+        is_last = own == ground.left.count or other == ground.right.count
+        faces = _face(mesh, ground, left, near.detail), _face(mesh, ground, right, far.detail)
+        index = _add_portal(ground, faces[0], faces[1], connection)
+        if index != NONE:
+            heights = height_along(near, low), height_along(near, high)
+            others = (height_along(far, low), height_along(far, high)) if connection == NONE else heights
+            start, end = (
+                lerp(first, last, low / length if low else 0.0),
+                last if is_last else lerp(first, last, high / length),
+            )
+            _lay(ground.portals[index], start, end, heights, others)
+        low = high
+
+
+@subkernel
+def _join_detail(mesh: Mesh, ground: Faces, triangle: int, detail: int, corner: int, following: int) -> None:
+    """Make the portals along the part of a detail triangle's edge that lies within a live triangle."""
+    a, b = mesh.detail_xy[detail, corner], mesh.detail_xy[detail, following]
+    low, high, weld = 0.0, 1.0, weld_of(mesh, triangle)
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        border = mesh.xy[next_edge(edge)] - mesh.xy[edge]
+        a_depth, b_depth = cross(border, a - mesh.xy[edge]), cross(border, b - mesh.xy[edge])
+        if greater(a_depth, b_depth) <= weld * norm(border):
+            return
+        if a_depth < 0:
+            low = greater(a_depth / (a_depth - b_depth), low)
+        elif b_depth < 0:
+            high = lesser(a_depth / (a_depth - b_depth), high)
+    length = (high - low) * norm(b - a)
+    if length <= weld:
+        return
+    start, end, rise = (
+        lerp(a, b, low),
+        lerp(a, b, high),
+        mesh.detail_height[detail, following] - mesh.detail_height[detail, corner],
+    )
+    height, slope = mesh.detail_height[detail, corner] + low * rise, rise * (high - low) / length
+    read_profile(mesh, ground.right, triangle, start, end, RIGHT)
+    for place in range(ground.right.count):
+        piece = ground.right.pieces[place]
+        faces = _face(mesh, ground, triangle, detail), _face(mesh, ground, triangle, piece.detail)
+        index = NONE if piece.detail == detail else _add_portal(ground, faces[0], faces[1], NONE)
+        if index != NONE:
+            first = lerp(start, end, piece.low / length)
+            last = end if place + 1 == ground.right.count else lerp(start, end, piece.high / length)
+            heights = height + slope * piece.low, height + slope * piece.high
+            _lay(ground.portals[index], first, last, heights, (piece.low_height, piece.high_height))
+
+
+@subkernel
+def _add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
+    """A new portal between two faces, which has no place yet. NONE if there is no room."""
+    index = ground.unused
+    if index == NONE:
+        ground.is_full |= ground.portal_count == len(ground.portals)
+        if ground.is_full:
+            return NONE
+        index, ground.portal_count = ground.portal_count, ground.portal_count + 1
+    ground.portals[index].connection, ground.unused = connection, NONE
+    for side in range(2 * index, 2 * index + 2):
+        face = ground.face_of[side] = second if side & 1 else first
+        if face != NONE:
+            ground.next_side[side], ground.faces[face].first_side = ground.faces[face].first_side, side
+    return index
+
+
+@subkernel
+def _lay(
+    portal: Records, first: complex, last: complex, heights: tuple[float, float], others: tuple[float, float]
+) -> None:
+    """Give a portal its place, from the heights of each side at its ends."""
+    portal.origin, portal.length = first, norm(last - first)
+    portal.direction = scaled(last - first, 1 / portal.length) if portal.length else 1 + 0j
+    portal.height = (heights[0] + others[0]) / 2
+    portal.slope = ((heights[1] + others[1]) / 2 - portal.height) / portal.length if portal.length else 0.0
+    portal.first_step, portal.last_step = (others[0] - heights[0]) / 2, (others[1] - heights[1]) / 2
+    if abs(portal.first_step) + abs(portal.last_step) < 1e-5 * portal.length:
+        portal.first_step = portal.last_step = 0.0
+
+
+@hot_subkernel
+def _face(mesh: Mesh, ground: Faces, triangle: int, detail: int) -> int:
+    first = mesh.detail_start[mesh.polygon[mesh.parent[triangle]]]
+    return ground.first_face[triangle] + (0 if detail == NONE else detail - first)
+
+
+@hot_subkernel
+def _is_forward(a: complex, b: complex) -> bool:
+    """True of just one of an edge's two directions."""
+    return dot(b - a, _ANY_DIRECTION) > 0
+
+
+@hot_subkernel
+def _width(a: complex, b: complex, c: complex) -> float:
+    return cross(b - a, c - a) / greater(norm(b - a), greater(norm(c - b), norm(a - c)))

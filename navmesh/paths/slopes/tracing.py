@@ -1,0 +1,225 @@
+"""Following the costs from a point to the goal, and making a path of few corners of that way."""
+
+import math
+
+import numpy as np
+
+from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm, scaled, segment_distance
+from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.pool import Mesh
+from navmesh.paths.batch import PathBatch, add_corner, add_link, add_step, stops_before
+from navmesh.paths.slopes.costs import Costs, cheapest_step, curve_of, step_toll, view_of
+from navmesh.paths.slopes.faces import GOAL, origin_of
+from navmesh.paths.slopes.lengths import added_by_slopes
+from navmesh.paths.ties import tie_breaker
+from navmesh.paths.walking import segment_cost
+from navmesh.query.filters import ANY_COST, Filter
+from navmesh.query.ray import can_see
+from navmesh.query.scratch import Scratch
+from navmesh.support.arrays import Records
+
+CROSSING = np.dtype(
+    [
+        ("xy", np.complex128),
+        ("height", np.float64),
+        ("paid", np.float64),  # so far
+        ("triangle", np.int32),  # that the way goes on in
+        ("connection", np.int32),  # that it takes from here, or NONE
+        ("following", np.int32),  # the next crossing that is a corner
+    ],
+    align=True,
+)
+
+
+class Way(Bundle):
+    """The places where a way crosses portals, with its two ends."""
+
+    crossings: Records = column(CROSSING)
+    count: int = scalar(int)
+    is_full: bool = scalar(bool)
+
+    def fit(self) -> None:
+        self.at_least(max(4 * len(self.crossings) * self.is_full, 1 << 14), "crossings")
+        self.is_full = False
+
+
+@subkernel
+def best_step(
+    mesh: Mesh, filter: Filter, costs: Costs, face: int, point: complex, newest: int
+) -> tuple[float, int, int, float]:
+    """The cheapest step from a point of a face, by the curves up to `newest`.
+
+    Gives the cost to the goal, the side of the portal or NONE, its curve, and the place along it.
+    """
+    ground, least, best = costs.ground, math.inf, (math.inf, NONE + 0, NONE + 0, 0.0)
+    side = NONE if face == NONE else ground.faces[face].first_side
+    while side != NONE:
+        portal = ground.portals[side >> 1]
+        curve = NONE if side & 1 and portal.connection != NONE else curve_of(costs, side >> 1)
+        while curve > newest:
+            curve = costs.curves[curve].older
+        if curve != NONE:
+            cost, at = cheapest_step(costs.knots, view_of(mesh, filter, costs, side, curve), point)
+            tied = cost + tie_breaker(mesh, portal.origin + scaled(portal.direction, portal.length / 2))
+            if tied < least:
+                least, best = tied, (cost, side + 0, curve + 0, at)
+        side = ground.next_side[side]
+    return best
+
+
+@subkernel
+def next_step(
+    mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int, at: float
+) -> tuple[float, int, int, float]:
+    """As `best_step`, from a place on a portal that is no goal, into the face on either side."""
+    ground, best = costs.ground, (math.inf, NONE + 0, NONE + 0, 0.0)
+    for into in range((side & ~1) + (ground.portals[side >> 1].connection != NONE), (side | 1) + 1):
+        point, (toll, toll_slope) = (
+            place_on(mesh, costs, into, at),
+            step_toll(mesh, filter, ground, into, 1.0),
+        )
+        cost, target, earlier, place = best_step(mesh, filter, costs, ground.face_of[into], point, curve - 1)
+        if cost + toll + toll_slope * at < best[0]:
+            best = cost + toll + toll_slope * at, target, earlier, place
+    return best
+
+
+@hot_subkernel
+def place_on(mesh: Mesh, costs: Costs, side: int, at: float) -> complex:
+    return origin_of(mesh, costs.ground, side) + scaled(costs.ground.portals[side >> 1].direction, at)
+
+
+@subkernel
+def trace_way(mesh: Mesh, filter: Filter, costs: Costs, way: Way, face: int, start: complex) -> bool:
+    """List the way from a point of a face that has a cost. False if there is no room for it."""
+    ground, triangle = costs.ground, costs.ground.faces[face].triangle
+    way.count = 0
+    _add_crossing(way, start, height_at(mesh, triangle, start), 0.0, triangle)
+    left, side, curve, at = best_step(mesh, filter, costs, face, start, costs.count)
+    while not way.is_full:
+        portal, last = ground.portals[side >> 1], way.crossings[way.count - 1]
+        last.triangle = ground.faces[ground.face_of[side]].triangle
+        paid = last.paid + left - _cost_at(costs, curve, at)
+        _add_crossing(
+            way, place_on(mesh, costs, side, at), portal.height + portal.slope * at, paid, last.triangle
+        )
+        if portal.connection == GOAL:
+            break
+        if portal.connection != NONE:
+            last = way.crossings[way.count - 1]
+            last.connection, last.paid = (
+                portal.connection,
+                paid - view_of(mesh, filter, costs, side, curve).toll,
+            )
+            triangle, landing = (
+                mesh.connections[portal.connection].landing,
+                place_on(mesh, costs, side ^ 1, at),
+            )
+            _add_crossing(way, landing, height_at(mesh, triangle, landing), paid, triangle)
+        left, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
+    return not way.is_full
+
+
+@hot_subkernel
+def _cost_at(costs: Costs, curve: int, at: float) -> float:
+    index = costs.curves[curve].last
+    while costs.knots[index].at > at:
+        index -= 1
+    return costs.knots[index].cost + costs.knots[index].slope * (at - costs.knots[index].at)
+
+
+@subkernel
+def _add_crossing(way: Way, point: complex, height: float, paid: float, triangle: int) -> None:
+    way.is_full |= way.count == len(way.crossings)
+    if not way.is_full:
+        crossing = way.crossings[way.count]
+        crossing.xy, crossing.height, crossing.paid = point, height, paid
+        crossing.triangle, crossing.connection, way.count = triangle, NONE, way.count + 1
+
+
+@subkernel
+def add_way(mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathBatch, slack: float) -> None:
+    """Write a way as the path at hand. It goes straight wherever that costs at most `slack` times as much."""
+    first = 0
+    while first < way.count:
+        last = first
+        while last + 1 < way.count and way.crossings[last].connection == NONE:
+            last += 1
+        _choose_corners(mesh, filter, scratch, way, first, last, slack)
+        _add_walk(mesh, filter, scratch, way, batch, first, last)
+        if last + 1 < way.count:
+            add_link(mesh, filter, batch, way.crossings[last].connection)
+        first = last + 1
+
+
+@subkernel
+def _choose_corners(
+    mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, first: int, last: int, slack: float
+) -> None:
+    """Split each line that will not do at the crossing farthest from it, and then drop the corners that are spare."""
+    crossings, corner = way.crossings, first
+    crossings[first].following = last
+    while corner != last:
+        end = crossings[corner].following + 0
+        if end == corner + 1 or _may_go_straight(mesh, filter, scratch, way, corner, end, slack):
+            corner = end
+            continue
+        farthest, most = (corner + end) // 2, 4 * mesh.touch
+        for index in range(corner + 1, end):
+            distance = segment_distance(crossings[corner].xy, crossings[end].xy, crossings[index].xy)
+            if distance > most:
+                farthest, most = index, distance
+        crossings[corner].following, crossings[farthest].following = farthest, end
+    corner = first
+    while crossings[corner].following != last:
+        end = crossings[crossings[corner].following].following + 0
+        if _may_go_straight(mesh, filter, scratch, way, corner, end, slack):
+            crossings[corner].following = end
+        else:
+            corner = crossings[corner].following + 0
+
+
+@subkernel
+def _may_go_straight(
+    mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, first: int, last: int, slack: float
+) -> bool:
+    start, end = way.crossings[first], way.crossings[last]
+    if not can_see(mesh, filter, scratch, start.triangle, start.xy, end.triangle, end.xy, ANY_COST):
+        return False
+    trail, ends = scratch.trail, ((start.xy, start.height), (end.xy, end.height))
+    cost = added_by_slopes(
+        mesh, filter, scratch.profile, trail.triangles, 0, trail.size - 1, ends[0], ends[1]
+    )[1]
+    return (
+        cost + _cost_from_above(mesh, filter, scratch, start, end)
+        <= slack * (end.paid - start.paid) + 8 * mesh.touch
+    )
+
+
+@hot_subkernel
+def _cost_from_above(mesh: Mesh, filter: Filter, scratch: Scratch, start: Records, end: Records) -> float:
+    if filter.is_uniform:
+        return filter.cheapest * norm(end.xy - start.xy)
+    return segment_cost(mesh, filter, scratch, start.triangle, start.xy, end.xy)
+
+
+@subkernel
+def _add_walk(
+    mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathBatch, first: int, last: int
+) -> None:
+    start = way.crossings[first]
+    add_corner(mesh, batch, start.xy, start.triangle, add_step(batch, start.triangle))
+    while first != last:
+        start, first = way.crossings[first], way.crossings[first].following + 0
+        end = way.crossings[first]
+        batch.cost += _cost_from_above(mesh, filter, scratch, start, end)
+        # A step within one triangle needs no ray, and may be too short for one.
+        is_seen = can_see(mesh, filter, scratch, start.triangle, start.xy, end.triangle, end.xy, ANY_COST)
+        for place in range(scratch.trail.size * is_seen):
+            add_step(batch, scratch.trail.triangles[place])
+        step = add_step(batch, end.triangle)
+        is_lone = first + 1 == way.count and batch.corner_count == stops_before(batch, batch.done)[0] + 1
+        if norm(end.xy - start.xy) > mesh.touch or is_lone:
+            add_corner(mesh, batch, end.xy, end.triangle, step)
