@@ -56,7 +56,7 @@ class DistanceField(Pickled):
     def distances(self, points: PointLike) -> Floats:
         """For each point, the cost of the way to the nearest goal, as `Path.cost` measures it.
 
-        With no area costs and no links, that is the ground distance in world units. It is inf for a point off
+        With no area costs and no links, that is the distance along the ground. It is inf for a point off
         the mesh, or from which no goal can be reached within `max_cost`.
         """
         return self._read(points).costs

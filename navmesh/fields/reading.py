@@ -50,13 +50,16 @@ class Readings(NamedTuple):
 
     costs: Floats
     headings: Floats  # complex unit vectors
-    goals: Ints  # NONE where there is no way
 
 
-def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, count: int) -> Readings:
-    readings = Readings(np.full(count, np.inf), np.zeros(count, complex), np.full(count, NONE, np.int32))
-    _read_all(mesh, filter, field, *places, *readings)
-    return readings
+def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, count: int) -> tuple[Readings, Ints]:
+    """Also gives each point's goal, or NONE where there is no way."""
+    readings, goals = (
+        Readings(np.full(count, np.inf), np.zeros(count, complex)),
+        np.full(count, NONE, np.int32),
+    )
+    _read_all(mesh, filter, field, *places, *readings, goals)
+    return readings, goals
 
 
 @kernel
@@ -103,6 +106,17 @@ def _read_all(
             node, ahead = field.nodes[source], target - xy[place]
             costs[owners[place]], goals[owners[place]] = cost, node.goal
             headings[owners[place]] = unit(ahead) if norm(ahead) > 4 * mesh.touch else node.heading
+
+
+@kernel
+def read_costs(
+    mesh: Mesh, filter: Filter, field: Field, slots: Int32s, points: Complexes, costs: Float64s
+) -> None:
+    """Each point's cost within its triangle, also beyond the field's limit."""
+    for index in range(len(slots)):
+        costs[index] = best_way(
+            mesh, field, slots[index], points[index], cost_of(mesh, filter, slots[index])
+        )[0]
 
 
 @subkernel

@@ -6,15 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from navmesh.errors import InvalidInputError
-from navmesh.fields.memory import Field
-from navmesh.fields.reading import best_way
+from navmesh.fields.level import LevelField
+from navmesh.fields.slopes import SlopeField
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.kernels import kernel
-from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corners_of
-from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scatter import draw, surface_areas
-from navmesh.support.arrays import Bools, Complexes, Float64s, Floats, Int32s
+from navmesh.support.arrays import Bools, Floats, Int32s
 
 _MOST_PIECES = 2**18
 _LARGEST_DRAW = 2**18
@@ -22,9 +19,7 @@ _FRUITLESS_DRAWS = 2**19  # in a row, before giving up
 
 
 def sample_field(
-    mesh: Mesh,
-    filter: Filter,
-    field: Field,
+    field: LevelField | SlopeField,
     count: int,
     random: np.random.Generator,
     least: float,
@@ -35,15 +30,16 @@ def sample_field(
     Points are drawn from pieces of triangles. While most draws fail, the pieces are halved, and those that lie
     wholly outside the range are dropped. So a short walk on a huge triangle takes few draws.
     """
-    corners = corners_of(mesh, field.triangles)
-    slots, pieces, areas = field.triangles, as_complex(corners), surface_areas(corners)
+    slots = field.triangles
+    corners = corners_of(field.mesh, slots)
+    pieces, areas = as_complex(corners), surface_areas(corners)
     found, missing, fruitless, size = [np.zeros((0, 3))], count, 0, 64
     while missing > 0:
-        is_kept = _may_hold(mesh, filter, field, slots, pieces, least)
+        is_kept = _may_hold(field, slots, pieces, least)
         slots, pieces, areas = slots[is_kept], pieces[is_kept], areas[is_kept]
         if not areas.sum() > 0 or fruitless > _FRUITLESS_DRAWS:
             raise InvalidInputError("no ground lies between min_cost and max_cost of the field's goals")
-        points = draw(mesh, slots, as_rows(pieces), areas, size, random)
+        points = draw(field.mesh, slots, as_rows(pieces), areas, size, random)
         found.append(points[accepts(points)][:missing])
         missing, fruitless = missing - len(found[-1]), 0 if len(found[-1]) else fruitless + size
         if 4 * len(found[-1]) < size and len(slots) < _MOST_PIECES:
@@ -54,22 +50,10 @@ def sample_field(
     return np.concatenate(found)
 
 
-def _may_hold(mesh: Mesh, filter: Filter, field: Field, slots: Int32s, pieces: Floats, least: float) -> Bools:
-    """Within a triangle, the cost changes no faster than that of walking straight across it."""
-    centers, costs = pieces.mean(axis=1), np.empty(len(slots))
-    _read_costs(mesh, filter, field, slots, centers, costs)
-    spread = filter.cost[mesh.area[slots]] * np.abs(pieces - centers[:, None]).max(axis=1)
-    return (costs < math.inf) & (costs - spread <= field.max_cost) & (costs + spread >= least)
-
-
-@kernel
-def _read_costs(
-    mesh: Mesh, filter: Filter, field: Field, slots: Int32s, points: Complexes, costs: Float64s
-) -> None:
-    for index in range(len(slots)):
-        costs[index] = best_way(
-            mesh, field, slots[index], points[index], cost_of(mesh, filter, slots[index])
-        )[0]
+def _may_hold(field: LevelField | SlopeField, slots: Int32s, pieces: Floats, least: float) -> Bools:
+    centers = pieces.mean(axis=1)
+    lowest, highest = field.cost_ranges(slots, centers, np.abs(pieces - centers[:, None]).max(axis=1))
+    return (lowest < math.inf) & (lowest <= field.max_cost) & (highest >= least)
 
 
 def _halved(pieces: Floats) -> Floats:

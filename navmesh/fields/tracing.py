@@ -37,17 +37,26 @@ def trace_paths(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batc
 
 
 @subkernel
-def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: PathBatch) -> int:
+def place_start(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> tuple[complex, int]:
+    """The start of the query at hand, and how many sectors it has in the scratch: none if it is off the mesh."""
     ends, query = batch.ends, batch.done
     start = complex(ends[query, 0], ends[query, 1])
     triangle = batch.start_triangles[query] if len(batch.start_triangles) else NONE
     is_free = triangle == NONE
     if is_free:
         triangle, start, _ = snap(mesh, filter, scratch, start, ends[query, 2], batch.snap_distance, ANYWHERE)
-    if triangle < 0:
+    return start, 0 if triangle < 0 else list_sectors(
+        mesh, filter, scratch, triangle, start, ANYWHERE, is_free
+    )
+
+
+@subkernel
+def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: PathBatch) -> int:
+    start, sectors = place_start(mesh, filter, scratch, batch)
+    if sectors == 0:
         return START_OFF_MESH
-    least, first, via = math.inf, NONE, start
-    for sector in range(list_sectors(mesh, filter, scratch, triangle, start, ANYWHERE, is_free)):
+    least, triangle, first, via = math.inf, NONE, NONE, start
+    for sector in range(sectors):
         side = scratch.sectors.triangles[sector]
         cost, _, node, stop = best_way(mesh, field, side, start, cost_of(mesh, filter, side))
         if cost < least:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.fields import Places, Readings, build_field, read_field, sample_field, snap_all, trace_paths
+from navmesh.fields import LevelField, Places, Readings, SlopeField, sample_field, snap_all
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
@@ -92,18 +92,20 @@ class PointField:
     ) -> None:
         self._mesh, self._filter, self._reach = mesh, filter, reach
         self._searched, places = self._place(workspace, goals)
-        self._field = build_field(self._searched, filter, places, max_cost)
+        self._field = (SlopeField if mesh.has_slopes else LevelField)(
+            self._searched, filter, places, max_cost
+        )
 
     def read(self, workspace: Workspace, points: Floats) -> Readings:
         """The headings are (n, 3) vectors of the world."""
         places = self._place(workspace, points)[1]
-        readings = read_field(self._searched, self._filter, self._field, places, len(points))
+        readings = self._field.read(workspace, places, len(points))
         triangles = np.zeros(len(points), int)
         triangles[places.owner] = places.triangle
         return readings._replace(headings=_in_world(self._searched, triangles, readings.headings))
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
-        return PointField.read(self, workspace, points).goals
+        return self._field.nearest_goals(self._place(workspace, points)[1], len(points))
 
     def random_points(
         self, workspace: Workspace, count: int, random: np.random.Generator, min_cost: float
@@ -112,14 +114,11 @@ class PointField:
             costs = self.read(workspace, points).costs
             return (costs >= min_cost) & (costs < math.inf)
 
-        return sample_field(self._searched, self._filter, self._field, count, random, min_cost, accepts)
+        return sample_field(self._field, count, random, min_cost, accepts)
 
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
         """Give each start of a batch its path."""
-        self._trace(self._mesh, self._filter, workspace, batch)
-
-    def _trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
-        batch.run(trace_paths, mesh, filter, workspace.scratch, self._field)
+        self._field.trace(self._mesh, self._filter, workspace, batch)
 
     def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
         return self._mesh, snap_all(self._mesh, self._filter, workspace.scratch, points, self._reach)
@@ -141,7 +140,7 @@ class DiscField(PointField):
             ahead = as_complex(batch.corners[starts + 1] - batch.corners[starts])
             ahead = np.where(abs(ahead) > self._mesh.touch, np.exp(1j * np.angle(ahead)), 0)
             headings[part][counts > 1] = _in_world(self._mesh, batch.tags[starts, BASE_TRIANGLE], ahead)
-        return Readings(costs, headings, np.zeros(0, int))
+        return Readings(costs, headings)
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
         goals = super().nearest_goals(workspace, points)
@@ -159,7 +158,7 @@ class DiscField(PointField):
             return is_kept
 
         # The search's costs are a point's, which may be under `min_cost` where the disc's are not.
-        return sample_field(self._searched, self._filter, self._field, count, random, 0.0, accepts)
+        return sample_field(self._field, count, random, 0.0, accepts)
 
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
         from navmesh.paths.clearance import place_starts, solve_wide
@@ -167,7 +166,7 @@ class DiscField(PointField):
         is_too_far = np.zeros(len(batch.ends), bool)
 
         def trace(_: Mesh, filter: Filter, own: Workspace, thin: PathBatch) -> None:
-            self._trace(self._searched, filter, own, thin)
+            self._field.trace(self._searched, filter, own, thin)
             thin.summary[is_too_far, OUTCOME] = NO_WAY
 
         solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)

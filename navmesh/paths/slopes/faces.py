@@ -60,15 +60,15 @@ class Faces(Bundle):
     left: Profile = part(Profile)
     right: Profile = part(Profile)
 
-    def forget(self, mesh: Mesh) -> None:
-        """Start afresh for this mesh, with more room if it has run out."""
+    def forget(self, mesh: Mesh, expected: int = 0) -> None:
+        """Start afresh for this mesh, with room for the expected faces, and more if it has run out."""
         self.stamp += 2
         self.face_count, self.portal_count, self.unused, self.has_links = 0, 0, NONE, False
         self.at_least(len(mesh.alive), "first_face", "stage")
         self.left.fit(mesh)
         self.right.fit(mesh)
         if self.is_full or len(self.faces) == 0:
-            size = max(4 * len(self.faces), 1 << 15)
+            size = max(4 * len(self.faces), expected + expected // 4, 1 << 13)
             self.renew(4 * size, "face_of", "next_side")
             self.renew(2 * size, "portals")
             self.renew(size, "faces")
