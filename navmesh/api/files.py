@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from navmesh.api import heightmap_files
 from navmesh.api.arguments import pick
 from navmesh.api.cropping import cropped
 from navmesh.api.maps import MAP_READERS, MapReader, build_map, read_geojson_document
@@ -83,6 +84,10 @@ def load(
             - Images and a ROS map's .yaml: `min_obstacle_area`, in world units squared. Blocked specks that
               are smaller become floor. The default, 0, keeps them all.
             - All of those 2D files, and .wkt, .mesh and a ROS map's .yaml: `agent_radius` and `areas`.
+            - Heightmaps, which are a grey picture with `height_scale`, Unity's .raw, or a GeoTIFF: those of
+              `from_heightmap`; `height_scale`, the height of white; `flip_rows`; and for .raw, `byte_order`.
+              A GeoTIFF brings its own scales and origin. There `height_scale` multiplies the heights, `cell_size`
+              resamples them, and one in degrees takes `lonlat_origin`.
         baked: Take a 3D file as a ready navmesh, with the options of `from_triangles`, and do not bake it.
         progress: Called with (done, total) while a level is baked.
 
@@ -98,7 +103,7 @@ def _load(source: Any, baked: bool, progress: Progress | None, options: dict[str
     if is_geojson(source):
         return build_map(read_geojson_dict(source, options), options)
     path = as_path(source)
-    kind = kind_of_content(path)
+    kind = kind_of_content(path, options)
     if baked and kind in SCENE_KINDS:
         kind = "baked 3D"
     elif options.keys() <= {"bounds"} and is_export(path):
@@ -127,9 +132,9 @@ def read_geojson_dict(source: Any, options: dict[str, Any]) -> Plan:
     return read_geojson_document(document, GEOJSON_DICT, options)
 
 
-def kind_of_content(path: Path) -> str:
+def kind_of_content(path: Path, options: dict[str, Any]) -> str:
     """The kind of a file. For .json, only the content tells."""
-    if (kind := kind_of(path)) != "JSON":
+    if (kind := kind_of(path, options)) != "JSON":
         return kind
     document = parse_json(read_text(path), path)
     if isinstance(document, dict) and "tilewidth" in document:
@@ -237,6 +242,9 @@ _OPENERS = {
     "Unity": _Opener(_open_unity, _UNITY_ASSET),
     "Unity scene": _Opener(_open_unity_scene, _UNITY_SCENE),
     "Detour": _Opener(_open_detour, _FLAGS),
+    "heightmap picture": _Opener(heightmap_files.open_picture, heightmap_files.PICTURE_OPTIONS),
+    "raw heightmap": _Opener(heightmap_files.open_raw, heightmap_files.RAW_OPTIONS),
+    "TIFF": _Opener(heightmap_files.open_geotiff, heightmap_files.TIFF_OPTIONS),
     "export": _Opener(_open_export, ()),
     **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, BAKE_OPTIONS + MODEL_OPTIONS)),
     "baked 3D": _Opener(_open_baked, _READY + MODEL_OPTIONS),

@@ -1,5 +1,6 @@
 """Meshes from heightmaps."""
 
+import contextlib
 import reprlib
 from typing import Any
 
@@ -15,7 +16,7 @@ from navmesh.baking.polygons import erosion_margin
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.limits import HEIGHTMAP_SAMPLES
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
-from navmesh.geometry.bounds import as_bounds
+from navmesh.geometry.bounds import Bounds, as_bounds
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.polygons import as_geometries
 from navmesh.geometry.shapes import Box, Cylinder, Prism
@@ -53,8 +54,8 @@ def from_heightmap(
         obstacles: Shapes in the two level coordinates, as for `from_polygons`; or a grid of booleans, laid out
             like `cell_areas`, that is true where the ground is blocked.
         cell_areas: An area for each cell. Or one for each sample, which covers the ground nearest to it.
-        bounds: `(low, high)`, two 3D corners of a box. Only the ground inside is kept, cut with no margin, so
-            that pieces built with touching boxes join when they are added as tiles.
+        bounds: `(low, high)`, two corners of a box, with or without heights. Only the ground inside is kept,
+            cut with no margin, so that pieces built with touching boxes join when they are added as tiles.
     """
     return mesh_of_heightmap(
         heights,
@@ -83,12 +84,12 @@ def mesh_of_heightmap(
 ) -> NavMesh:
     """`from_heightmap`, in a frame that may know its place on the globe."""
     slope = checks.number(max_slope, "max_slope", minimum=0, maximum=90)
-    radius, box = checks.distance(agent_radius, "agent_radius"), as_bounds(bounds, frame)
+    radius, box = checks.distance(agent_radius, "agent_radius"), heightmap_bounds(bounds, frame)
     samples, size, corner = _samples(heights), cell_sides(cell_size), _origin(origin, frame)
     samples += corner[2]
-    is_mask = _is_mask(obstacles, samples.shape)
-    cells = _area_grid(samples.shape, cell_areas, obstacles if is_mask else None)
-    shapes = [] if is_mask else _obstacle_shapes(obstacles, frame)
+    has_mask = is_mask(obstacles)
+    cells = _area_grid(samples.shape, cell_areas, obstacles if has_mask else None)
+    shapes = [] if has_mask else _obstacle_shapes(obstacles, frame)
     first = np.zeros(2, np.int64)
     if frame.up == "z":  # the inner y runs against the rows
         samples, cells, first[1] = samples[::-1], cells._replace(areas=cells.areas[::-1]), 1 - len(samples)
@@ -121,6 +122,14 @@ def cell_sides(cell_size: Any) -> Floats:
     )
     sides = cell_size if is_pair else (cell_size, cell_size)
     return np.array([checks.distance(side, "cell_size", positive=True) for side in sides])
+
+
+def heightmap_bounds(bounds: Any, frame: Frame) -> Bounds | None:
+    """Check a box, whose corners may lack their heights."""
+    with contextlib.suppress(TypeError, ValueError):  # `as_bounds` says what is wrong
+        if np.shape(bounds) == (2, 2):
+            bounds = np.insert(np.array(bounds, float), "xyz".index(str(frame.up)), (-np.inf, np.inf), axis=1)
+    return as_bounds(bounds, frame)
 
 
 def _samples(heights: Any) -> Floats:
@@ -160,14 +169,13 @@ def _origin(origin: Any, frame: Frame) -> Floats:
     raise InvalidInputError(f"origin must be {level} or (x, y, z), not {reprlib.repr(origin)}")
 
 
-def _is_mask(obstacles: Any, samples: tuple[int, ...]) -> bool:
+def is_mask(obstacles: Any) -> bool:
     """Whether obstacles are a grid, and not shapes."""
     try:
         table = np.asarray(obstacles)
     except ValueError:
         return False
-    is_grid = table.shape in (samples, (samples[0] - 1, samples[1] - 1)) or (table.ndim == 2 < table.shape[1])
-    return table.dtype == bool or (table.dtype.kind in "iuf" and is_grid)
+    return table.dtype == bool or (table.dtype.kind in "iuf" and table.ndim == 2 < table.shape[1])
 
 
 def _obstacle_shapes(obstacles: Any, frame: Frame) -> list[Any]:

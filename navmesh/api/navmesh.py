@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from navmesh.api.heights import on_ground
 from navmesh.api.queries import Queries
 from navmesh.api.results import Path, Triangulation
 from navmesh.carving.cuts import placement_of
@@ -58,7 +59,9 @@ class NavMesh(Queries, Pickled):
     _rebaking: "Thread | None" = None  # the latest rebake in the background
 
     def __init__(self) -> None:
-        raise InvalidInputError("make a NavMesh with load, bake, from_polygons, from_grid or from_triangles")
+        raise InvalidInputError(
+            "make a NavMesh with load, bake, from_polygons, from_grid, from_heightmap or from_triangles"
+        )
 
     @classmethod
     def _from_data(cls, data: NavMeshData) -> "NavMesh":
@@ -116,12 +119,25 @@ class NavMesh(Queries, Pickled):
         return self._world.frame.lonlat_origin
 
     def from_lonlat(self, points: PointLike) -> Floats:
-        """One (longitude, latitude) in degrees, or rows of them, as the mesh's metres east and north."""
-        return lonlat.to_metres(_flat_points(points), self._place_on_globe(), "points")
+        """One (longitude, latitude) in degrees, or rows of them, as the mesh's metres east and north.
+
+        On a 3D mesh the points get their heights too, as from `on_ground`.
+        """
+        return self.on_ground(lonlat.to_metres(_one_or_rows(points, 2), self._place_on_globe(), "points"))
 
     def to_lonlat(self, points: PointLike) -> Floats:
         """One point of a map that was in degrees, or rows of them, as (longitude, latitude)."""
-        return lonlat.to_degrees(_flat_points(points), self._place_on_globe())
+        origin, level = self._place_on_globe(), self._world.frame.level_axes
+        return lonlat.to_degrees(_one_or_rows(points, self.dimensions)[..., level], origin)
+
+    def on_ground(self, points: PointLike) -> Floats:
+        """Give heights to one point or rows of them, seen from above: (x, z) with y up, otherwise (x, y).
+
+        Each gets the height of the highest ground there, or of the nearest if there is none, and does not move
+        sideways. On a 2D mesh the points stay as they are.
+        """
+        flat = _one_or_rows(points, 2)
+        return flat if self.up is None else on_ground(self._world, flat)
 
     @property
     def bounds(self) -> Floats:
@@ -479,10 +495,10 @@ def _as_piece(piece: Any) -> Piece:
     return Piece.of_world(piece._world)
 
 
-def _flat_points(points: PointLike) -> Floats:
-    """One 2D point as it is, or rows of them."""
+def _one_or_rows(points: PointLike, dimensions: int) -> Floats:
+    """One point as it is, or rows of them."""
     given = checks.coordinates(points, "points")
-    return given if given.shape == (2,) else checks.points(given, "points", 2)
+    return given if given.shape == (dimensions,) else checks.points(given, "points", dimensions)
 
 
 def _several(paths: Any) -> Any:

@@ -43,7 +43,7 @@ class LoadOptions(BakeOverrides, total=False):
     weld_distance: float | None
 
     walkable: Any  # patterns, or for GeoJSON a shape
-    obstacles: Any  # patterns, or for a `Sight` of polygons, shapes
+    obstacles: Any  # patterns, or for a heightmap or a `Sight` of polygons, shapes
     area_property: str | None
     line_width: float | Mapping[str, float] | None
     margin: float | None
@@ -56,6 +56,11 @@ class LoadOptions(BakeOverrides, total=False):
     invert: bool
     min_obstacle_area: float
 
+    height_scale: float
+    flip_rows: bool
+    byte_order: Literal["little", "big"] | None
+    cell_areas: Any
+
     agent_type: int | str | None
     from_geometry: bool
     dimensions: Literal[2, 3] | None
@@ -65,9 +70,3 @@ class LoadOptions(BakeOverrides, total=False):
 
     include_flags: int
     exclude_flags: int
-
-
-class SightOptions(LoadOptions, total=False):
-    """Those of `load`, and the one that only `from_grid` has."""
-
-    cell_areas: Any

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from navmesh.api.navmesh import NavMesh
-from navmesh.api.options import SightOptions
+from navmesh.api.options import LoadOptions
 from navmesh.api.results import Hits
 from navmesh.api.sight_levels import walls_of
 from navmesh.api.walls import FlatWalls, ObstacleChanges, SolidWalls
@@ -34,7 +34,7 @@ class Sight(Pickled):
             options can serve both calls. `exclude` leaves out what can be seen through.
     """
 
-    def __init__(self, level: Any, *, mesh: NavMesh | None = None, **options: Unpack[SightOptions]) -> None:
+    def __init__(self, level: Any, *, mesh: NavMesh | None = None, **options: Unpack[LoadOptions]) -> None:
         if not isinstance(mesh, NavMesh | None):
             raise InvalidInputError(f"mesh must be a NavMesh or None, not {type(mesh).__name__}")
         self._begin(walls_of(level, mesh, dict(options)), mesh)

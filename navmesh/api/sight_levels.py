@@ -18,13 +18,14 @@ from navmesh.api.files import (
     check_options,
     is_geojson,
     kind_of_content,
+    load,
     read_geojson_dict,
 )
 from navmesh.api.maps import MAP_READERS, are_names, build_map
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.walls import FlatWalls, SolidWalls
 from navmesh.errors import InvalidInputError
-from navmesh.formats.kinds import SCENE_KINDS, is_export
+from navmesh.formats.kinds import HEIGHTMAP_KINDS, SCENE_KINDS, is_export
 from navmesh.formats.maps.plan import Grid, Plan
 from navmesh.formats.reading import as_path
 from navmesh.formats.scenes.level import as_sources, file_options
@@ -71,7 +72,9 @@ def _kind_in_memory(level: Any) -> str:
 
 
 def _of_file(path: Path, mesh: NavMesh | None, options: dict[str, Any]) -> FlatWalls | SolidWalls:
-    kind = kind_of_content(path)
+    kind = kind_of_content(path, options)
+    if kind in HEIGHTMAP_KINDS:
+        return _of_heightmap(path, mesh, options)
     if reader := MAP_READERS.get(kind):
         check_options(options, reader.options, f"the {kind} file {path}")
         options = _in_metres_of(mesh, options) if "lonlat_origin" in reader.options else options
@@ -91,6 +94,15 @@ def _of_map(level: Grid | Plan, options: dict[str, Any]) -> FlatWalls:
             reach = _HORIZON * (high - low).max()
             level.walkable = [shapely.box(*(low - reach), *(high + reach))]
     return FlatWalls(build_map(level, _without_margin(options)))
+
+
+def _of_heightmap(path: Path, mesh: NavMesh | None, options: dict[str, Any]) -> SolidWalls:
+    """All of the ground blocks sight, also where nobody can walk."""
+    placing: Any = {"up": (mesh and mesh.up) or "y", **_in_metres_of(mesh, _without_margin(options))}
+    placing |= {"max_slope": 90, "obstacles": None, "cell_areas": None}
+    ground = load(path, **placing)
+    vertices, triangles, _ = ground.calculate_triangulation(detail=True)
+    return SolidWalls.of(as_sources((vertices, triangles)), Frame.with_up(ground.up))
 
 
 def _of_model(level: Any, what: str, mesh: NavMesh | None, options: dict[str, Any]) -> SolidWalls:

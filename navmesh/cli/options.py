@@ -49,17 +49,29 @@ def locate(
 ) -> list[tuple[float, ...]]:
     """The points that `parse_place` gave, and the positions of the objects that it named.
 
-    On a map in degrees, a point is a longitude and a latitude.
+    On a map in degrees, a point is a longitude and a latitude. On a 3D mesh of one floor, it may lack its height.
     """
     from navmesh.formats.unity.scene import SceneFile
 
     if mesh.lonlat_origin:
         return [tuple(mesh.from_lonlat(place).tolist()) for place in places]
     scene = functools.cache(lambda: SceneFile([level]))
-    return [
-        scene().finder.one(place).pose.position[: mesh.dimensions] if isinstance(place, str) else place
-        for place in places
-    ]
+
+    def point_of(place: tuple[float, ...] | str) -> tuple[float, ...]:
+        if isinstance(place, str):
+            return scene().finder.one(place).pose.position[: mesh.dimensions]
+        return tuple(mesh.on_ground(place).tolist()) if len(place) == 2 and _has_one_floor(mesh) else place
+
+    return list(map(point_of, places))
+
+
+def _has_one_floor(mesh: "NavMesh") -> bool:
+    """Whether the mesh is 3D, and no floor lies over another."""
+    if mesh.up is None:
+        return False
+    from navmesh.plot.mesh import floors_stack
+
+    return not floors_stack(mesh.calculate_triangulation(), mesh.up)
 
 
 def parse_pairs(texts: list[str], flag: str, convert: Callable[[str], Any] = int) -> dict[str, Any]:
@@ -76,6 +88,15 @@ def parse_pairs(texts: list[str], flag: str, convert: Callable[[str], Any] = int
 
 def _parse_points(texts: list[str], flag: str) -> list[tuple[float, ...]]:
     return [parse_point(text, flag) for text in texts]
+
+
+def _parse_size(text: str, flag: str) -> float | tuple[float, ...]:
+    try:
+        return parse_point(text, flag) if "," in text else float(text)
+    except ValueError:
+        raise InvalidInputError(
+            f"{flag} must be a number, or two with a comma between, not {text!r}"
+        ) from None
 
 
 def _parse_truth(text: str, flag: str) -> bool:
@@ -107,7 +128,7 @@ _PANELS = {
     "The agent and the bake": {
         "agent_radius": _Flag(
             float,
-            "Clearance from walls. Default: 0.5 in 3D, 0 in 2D.",
+            "Clearance from walls. Default: 0.5 for a bake, otherwise 0.",
             spellings=("--agent-radius", "--radius"),
         ),
         "agent_height": _Flag(float, "Least headroom. Default: 2."),
@@ -169,8 +190,18 @@ _PANELS = {
             _parse_truth,
         ),
         "lonlat_origin": _Flag(str, "Maps in degrees: the point that becomes 0,0.", "LON,LAT", parse_point),
-        "cell_size": _Flag(float, "Grid maps and images: the side of a cell. Default: 1."),
-        "origin": _Flag(str, "Grid maps and images: the corner of cell 0,0.", "X,Y", parse_point),
+        "cell_size": _Flag(
+            str,
+            "Grid maps, images and heightmaps: the side of a cell, or both sides. Default: 1.",
+            "SIZE",
+            _parse_size,
+        ),
+        "origin": _Flag(str, "Grid maps, images and heightmaps: the corner of cell 0,0.", "X,Y", parse_point),
+        "height_scale": _Flag(float, "Heightmaps: the height of white. With it, an image opens as terrain."),
+        "flip_rows": _Flag(bool, "Heightmaps: the last row comes first."),
+        "byte_order": _Flag(
+            str, "Unity's .raw: little is Windows, and big is Mac. Default: the file tells.", "little|big"
+        ),
         "threshold": _Flag(float, "Images: the least brightness of floor, from 0 to 1. Default: 0.81."),
         "invert": _Flag(bool, "Images: dark is floor."),
         "min_obstacle_area": _Flag(

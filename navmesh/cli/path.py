@@ -96,7 +96,7 @@ def path(
         "filter": _filter(mesh, cost or [], avoid or [], clearance),
     }
     if queries:
-        table = _read_table(queries, level, mesh.dimensions, options)
+        table = _read_table(queries, level, 2 if mesh.lonlat_origin else mesh.dimensions, options)
         if mesh.lonlat_origin:
             table = table._replace(starts=mesh.from_lonlat(table.starts), goals=mesh.from_lonlat(table.goals))
         paths, names = _find_all(mesh, table, workers, search), table.names

@@ -102,6 +102,6 @@ def _solid(export: Export) -> tuple[Floats, dict[str, Ints]]:
 
 def _feature(shape: Any, frame: Frame, **properties: Any) -> dict[str, Any]:
     if origin := frame.lonlat_origin:
-        shape = shapely.transform(shape, lambda points: to_degrees(points, origin))
+        shape = shapely.transform(shape, lambda points: to_degrees(points, origin), include_z=bool(frame.up))
     geometry = shapely.geometry.mapping(shapely.orient_polygons(shape))
     return {"type": "Feature", "properties": properties, "geometry": geometry}

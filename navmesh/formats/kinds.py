@@ -1,5 +1,6 @@
 """Telling a file's format from its name, or from its first bytes."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from navmesh.formats.reading import fault, first_bytes
@@ -26,12 +27,18 @@ KINDS = {
     ".pbm": "image",
     ".ppm": "image",
     ".bmp": "image",
+    ".raw": "raw heightmap",
+    ".r16": "raw heightmap",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
     ".yaml": "ROS map",
     ".yml": "ROS map",
     ".tmx": "Tiled",
     ".tmj": "Tiled",
 }
 SCENE_KINDS = ("OBJ", "glTF", "FBX", "STL", "PLY")
+HEIGHTMAP_KINDS = ("heightmap picture", "raw heightmap", "TIFF")
+_JPEG_SUFFIXES = (".jpg", ".jpeg")
 UNITY_SCENE_SUFFIXES = (".unity", ".prefab")
 EXPORT_MARK = "navmesh export"  # near the start of the OBJ and GLB files that `save` writes
 MIRRORED_MARK = f"{EXPORT_MARK}, x mirrored"  # in its place, where the mesh is left-handed
@@ -48,14 +55,21 @@ _REFUSED = {
     ".mtl": "this file holds only materials: open the .obj beside it",
     ".scen": "this file holds queries, not a level: open the .map or .mesh that it names",
     ".shp": "shapefiles cannot be read: convert to GeoJSON, for example with ogr2ogr",
-    **dict.fromkeys((".jpg", ".jpeg"), "JPEG blurs walls: save the map as PNG"),
+    **dict.fromkeys(
+        _JPEG_SUFFIXES, "JPEG blurs walls: save the map as PNG. For a heightmap, give height_scale"
+    ),
     **dict.fromkeys((".zip", ".gz", ".7z", ".unitypackage"), "archives cannot be read: unpack it first"),
 }
 
 
-def kind_of(path: Path) -> str:
-    """The name of the format that the extension stands for, in any letter case."""
+def kind_of(path: Path, options: Collection[str] = ()) -> str:
+    """The name of the format that the extension stands for, in any letter case.
+
+    A picture is a floor plan, unless the `options` that it is opened with give it a height.
+    """
     suffix = path.suffix.lower()
+    if "height_scale" in options and (KINDS.get(suffix) == "image" or suffix in _JPEG_SUFFIXES):
+        return "heightmap picture"
     # Detour's files have no extension of their own, and habitat-sim gives them ours.
     if KINDS.get(suffix, "navmesh") == "navmesh" and first_bytes(path, 4) in _DETOUR_MAGICS:
         return "Detour"

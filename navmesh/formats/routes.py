@@ -33,13 +33,11 @@ def save_paths(
         # Without the mark, Excel would garble names that are not ASCII.
         text = text if text.isascii() else "\ufeff" + text
     else:
-        if lonlat_origin and suffix == ".geojson":
-            records = [
-                {**each, "corners": to_degrees(np.asarray(each["corners"]), lonlat_origin)}
-                for each in records
-            ]
         plain = [plain_record(record) for record in records]
-        text = json.dumps(plain if suffix == ".json" else _collection(plain, up), allow_nan=False) + "\n"
+        text = (
+            json.dumps(plain if suffix == ".json" else _collection(plain, up, lonlat_origin), allow_nan=False)
+            + "\n"
+        )
     write_atomically(path, [text.encode(errors="replace")])
 
 
@@ -53,10 +51,12 @@ def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _collection(records: _Records, up: str | None) -> dict[str, Any]:
+def _collection(records: _Records, up: str | None, lonlat_origin: LonLat | None) -> dict[str, Any]:
     features = []
     for record in records:
         line = [[x, z, y] for x, y, z in record["corners"]] if up == "y" else record["corners"]
+        if line and lonlat_origin:
+            line = to_degrees(np.array(line), lonlat_origin).tolist()
         geometry = (
             {"type": "LineString", "coordinates": line * 2 if len(line) == 1 else line} if line else None
         )

@@ -29,6 +29,11 @@ class Frame:
     def dimensions(self) -> int:
         return 2 if self.up is None else 3
 
+    @property
+    def level_axes(self) -> list[int]:
+        """Which of the caller's coordinates lie in the ground plane."""
+        return [0, 2] if self.up == "y" else [0, 1]
+
     def inward(self, points: Floats) -> Floats:
         """Turn the caller's points or vectors, (..., dimensions), into (..., 3)."""
         inner = np.zeros((*points.shape[:-1], 3))

@@ -25,7 +25,7 @@ def as_origin(value: Any, name: str = "lonlat_origin") -> LonLat:
 def to_metres(degrees: Floats, origin: LonLat, name: str) -> Floats:
     """Project (..., 2) points. Those too far from the origin are refused, which catches a swapped pair."""
     longitudes, latitudes = _checked(degrees, name).reshape(-1, 2).T
-    metres = np.column_stack(_projection(origin)(longitudes.tolist(), latitudes.tolist()))
+    metres = np.column_stack(projection(origin)(longitudes.tolist(), latitudes.tolist()))
     for row in np.flatnonzero(~(np.hypot(*metres.T) <= MAX_REACH))[:1]:
         raise InvalidInputError(
             f"{name} must be (longitude, latitude) in degrees, within {MAX_REACH / 1000:g} km of "
@@ -36,9 +36,9 @@ def to_metres(degrees: Floats, origin: LonLat, name: str) -> Floats:
 
 
 def to_degrees(metres: Floats, origin: LonLat) -> Floats:
-    """The inverse of `to_metres`."""
-    x, y = metres.reshape(-1, 2).T.tolist()
-    return np.column_stack(_projection(origin)(x, y, inverse=True)).reshape(metres.shape)
+    """The inverse of `to_metres`. A third coordinate, the height, is kept."""
+    x, y, *heights = metres.reshape(-1, metres.shape[-1]).T.tolist()
+    return np.column_stack([*projection(origin)(x, y, inverse=True), *heights]).reshape(metres.shape)
 
 
 def _checked(degrees: Floats, name: str) -> Floats:
@@ -50,7 +50,8 @@ def _checked(degrees: Floats, name: str) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def _projection(origin: LonLat) -> Any:
+def projection(origin: LonLat) -> Any:
+    """The pyproj.Proj that has its (0, 0) at `origin`."""
     try:
         import pyproj
     except ImportError:

@@ -32,10 +32,11 @@ _IMAGE_FORMATS = (
 
 def image_size(path: Path) -> tuple[int, int]:
     """An image's width and height."""
-    return _open_image(path).size
+    return open_image(path).size
 
 
-def _open_image(path: Path) -> Any:
+def open_image(path: Path) -> Any:
+    """A Pillow image, already decoded."""
     from PIL import Image
 
     content = io.BytesIO(read_bytes(path))
@@ -57,7 +58,7 @@ def _open_image(path: Path) -> Any:
 
 def read_pixels(path: Path) -> Any:
     """Each pixel's red, green, blue and alpha, from 0 to 255."""
-    image = _open_image(path)
+    image = open_image(path)
     if image.mode.startswith(("I", "F")):
         grey = np.asarray(image, np.float32) * np.float32(255 if image.mode == "F" else 255 / 65535)
         return np.dstack([grey, grey, grey, np.full_like(grey, 255)])

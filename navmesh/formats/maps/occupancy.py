@@ -11,6 +11,7 @@ import shapely.affinity
 
 from navmesh.errors import EmptyMeshError, NavMeshError
 from navmesh.formats.documents import parse_yaml
+from navmesh.formats.heightmaps.pictures import looks_like_heightmap
 from navmesh.formats.kinds import KINDS
 from navmesh.formats.maps.images import read_pixels
 from navmesh.formats.maps.marks import truth
@@ -25,17 +26,29 @@ _LARGEST_ROS_YAML = 16_384  # bytes; a map's is a few lines
 DEFAULT_THRESHOLD = 0.81  # just above the grey that robots use for unexplored cells
 
 
-def read_image(path: Path, threshold: float = DEFAULT_THRESHOLD, invert: bool = False) -> Bools:
+def read_image(path: Path, threshold: float | None = None, invert: bool = False) -> Bools:
     """`passable[y, x]`, with y counting rows from the top: the pixels at least as bright as `threshold`."""
-    threshold = checks.number(threshold, "threshold", minimum=0, maximum=1)
+    if threshold is not None:
+        threshold = checks.number(threshold, "threshold", minimum=0, maximum=1)
     invert = checks.flag(invert, "invert")
     pixels = read_pixels(path)
+    if threshold is None and looks_like_heightmap(pixels, invert):
+        raise fault(
+            path,
+            "this smooth grey picture looks like a heightmap, not a floor plan. To open it as terrain, give "
+            "height_scale, the height of white, and cell_size. To open it as a floor plan, give threshold, the "
+            f"least brightness of floor, such as {DEFAULT_THRESHOLD}",
+        )
+    threshold = DEFAULT_THRESHOLD if threshold is None else threshold
     brightness, opaque = pixels[..., :3].sum(axis=2, dtype=np.float32) / 765, pixels[..., 3] >= 128
     passable = opaque & ((1 - brightness if invert else brightness) >= threshold)
     if not passable.any():
         passable = ~opaque  # walls drawn on a transparent background
     if not passable.any():
-        raise EmptyMeshError(f"{path}: no pixel is bright enough to be floor: lower threshold, or use invert")
+        raise EmptyMeshError(
+            f"{path}: no pixel is bright enough to be floor: lower threshold, or use invert. "
+            "For a heightmap, give height_scale"
+        )
     return passable
 
 

@@ -78,8 +78,8 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
 def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
     """The inverse of `encoded`."""
     frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
-    if frame.up is None and "lonlat_origin" in content:
-        frame = Frame(None, as_origin(content["lonlat_origin"]))
+    if "lonlat_origin" in content:
+        frame = Frame(frame.up, as_origin(content["lonlat_origin"]))
     layout = checked_layout(content["layout"], arrays, frame) if "layout" in content else None
     data = NavMeshData(
         no_tile() if layout else checked_tile(arrays, is_flat=frame.up is None),
