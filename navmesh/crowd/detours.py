@@ -163,7 +163,8 @@ def _blockers(roster: Roster, row: int) -> tuple[Records, Records]:
     speeds = abs(bodies["velocity"] - surface_velocity(frame, bodies["center"], own["bottom"]))
     bodies = bodies[(bodies["plane"] == own["plane"]) & (speeds <= STILL * own["speed"])]
     is_firm = discs["is_fixed"] | (discs["mask"] & own["layer"] == 0)
-    is_firm |= (discs["priority"] < own["priority"]) & ~(discs["has_rested"] & agent["detour"]["asks_way"])
+    makes_way = discs["is_blocked"] | (discs["has_rested"] & agent["detour"]["asks_way"])
+    is_firm |= (discs["priority"] < own["priority"]) & ~makes_way
     is_firm &= ~discs["is_walking"] | (discs["speed"] == 0)
     is_firm[row] = False
     discs = discs[is_firm & (discs["layer"] & own["mask"] != 0) & (discs["plane"] == own["plane"])]

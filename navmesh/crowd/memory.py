@@ -79,6 +79,7 @@ DISC = np.dtype(
         ("claim", np.float64),
         ("urgency", np.float64),
         ("thrust", np.complex128),
+        ("margin", np.float64),  # that it keeps from walls
         ("speed", np.float64),
         ("top_speed", np.float64),  # in this step, unless it is deflected
         ("bottom", np.float64),
@@ -262,6 +263,7 @@ def is_walking(agent: Records) -> bool:
         or agent.settings.is_stopped
         or agent.link.is_waiting
         or agent.detour.blocked_by > 0
+        or agent.jam.pause > 0
     )
 
 

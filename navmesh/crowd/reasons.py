@@ -93,6 +93,8 @@ def reason_of(agent: Records) -> int:
     )
     if agent["rest"]["is_resting"] or (is_beside_end and agent["corridor"]["outcome"] != COMPLETE):
         return AT_NEAREST_POINT
+    if agent["jam"]["pause"] > 0 and agent["corridor"]["outcome"] != COMPLETE:
+        return NO_WAY
     if agent["settings"]["speed"] == 0 and agent["progress"]["idle"] > 0:
         return NO_SPEED
     return (

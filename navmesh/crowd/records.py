@@ -95,6 +95,7 @@ JAM = _record(
     stalled=np.float64,  # time of frustration spent near `stall_xy`
     stall_xy=np.complex128,
     clearing=np.float64,  # time for which it goes on clearing a passage
+    pause=np.float64,  # time for which it waits outside a passage that it was pushed out of
     is_shoving=np.bool_,
     is_forcing=np.bool_,
     is_in_file=np.bool_,  # its urgency comes from a passage for one

@@ -17,7 +17,7 @@ from navmesh.crowd.memory import ENTRY, WAYPOINT
 from navmesh.crowd.reasons import BEHIND_OBSTACLES
 from navmesh.crowd.records import AGENT, field_of
 from navmesh.crowd.simulation import Simulation
-from navmesh.crowd.stored_names import ADDED_IN_VERSION_2, AGENT_FIELDS, ENTRY_FIELDS, WAYPOINT_FIELDS
+from navmesh.crowd.stored_names import ADDED_IN, AGENT_FIELDS, ENTRY_FIELDS, WAYPOINT_FIELDS
 from navmesh.crowd.validation import check_places, check_range, check_surfaces, check_tables, require
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
@@ -27,7 +27,7 @@ from navmesh.support import checks
 from navmesh.support.arrays import Records, spans
 from navmesh.support.interrupts import atomically
 
-VERSION = 2  # of the crowd's own content
+VERSION = 3  # of the crowd's own content
 _TABLES = {
     "agents": (AGENT, AGENT_FIELDS),
     "entries": (ENTRY, ENTRY_FIELDS),
@@ -90,9 +90,8 @@ def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
 def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> None:
     """Fill a simulation that has its types and no agents. Call it while working."""
     state, is_old = simulation.state, content["crowd"] < 2
-    agents, entries, waypoints = (
-        _records(arrays, table, ADDED_IN_VERSION_2 if is_old else ()) for table in _TABLES
-    )
+    lacking = [name for version, names in ADDED_IN.items() if version > content["crowd"] for name in names]
+    agents, entries, waypoints = (_records(arrays, table, lacking) for table in _TABLES)
     if is_old:
         _upgrade(agents)
     _restore_tables(simulation, content)

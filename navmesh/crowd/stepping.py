@@ -112,7 +112,11 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
     disc.momentum, disc.preferred = agent.motion.momentum * frame.turn, preferred * frame.turn
     disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + settings.height
     disc.radius, disc.speed, disc.priority = settings.radius, settings.speed, settings.avoidance_priority
-    disc.layer, disc.mask = 1 << settings.avoidance_layer, settings.avoidance_mask
+    disc.layer, disc.mask, disc.margin = (
+        1 << settings.avoidance_layer,
+        settings.avoidance_mask,
+        context.margin,
+    )
 
     disc.is_walking, disc.is_fixed = is_walking(agent), agent.motion.is_driven or settings.speed == 0
     disc.is_avoiding = disc.is_walking and settings.obstacle_avoidance_type > 0
@@ -132,7 +136,7 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
     disc.is_shoving, disc.is_forcing = jam.is_shoving, jam.is_forcing
     # One who must back off may move whoever rests behind it.
     disc.asks_way = agent.detour.asks_way or (jam.urgency > 0 and not jam.is_forcing)
-    is_trying = disc.is_walking or jam.clearing > 0
+    is_trying = disc.is_walking or disc.is_blocked or jam.clearing + jam.pause > 0
     disc.is_jammed = is_trying and greater(agent.progress.idle, jam.claim) >= JAMMED
 
 

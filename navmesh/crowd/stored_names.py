@@ -30,9 +30,19 @@ AGENT_FIELDS = {
 ENTRY_FIELDS = {name: name for name in ("triangle", "waypoint")}
 WAYPOINT_FIELDS = {name: name for name in ("point", "onward", "link")}
 
-# Files of crowd version 1 lack these.
-ADDED_IN_VERSION_2 = (
-    *("method", "has_own_acceleration", "seeks_room", "end_height", "stop_at", "clearing", "is_in_file"),
-    *("idle", "lag", "last_remaining", "setbacks", "stuck_by", "detour_until", "link_is_new"),
-    *("goal_offset", "goal_rise", "goal_is_lost", "reported_arrived", "reported_blocked", "reported_link"),
-)
+# By crowd version: those that earlier files lack.
+ADDED_IN = {
+    2: (
+        *("method", "has_own_acceleration", "seeks_room", "end_height", "stop_at", "clearing", "is_in_file"),
+        *("idle", "lag", "last_remaining", "setbacks", "stuck_by", "detour_until", "link_is_new"),
+        *(
+            "goal_offset",
+            "goal_rise",
+            "goal_is_lost",
+            "reported_arrived",
+            "reported_blocked",
+            "reported_link",
+        ),
+    ),
+    3: ("pause",),
+}

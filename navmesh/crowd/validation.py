@@ -27,7 +27,15 @@ _LARGEST = 1e60  # more than any sum or speed that a crowd comes by, and its fou
 _UNBOUNDED = ("settings.angular_speed", "steering.cornering_speed")
 _UNSIGNED = (
     *("motion.outlook", "steering.stop_at", "steering.cornering_speed", "progress.idle", "progress.setbacks"),
-    *("jam.frustration", "jam.claim", "jam.urgency", "jam.stalled", "detour.until", "corridor.ticket"),
+    *(
+        "jam.frustration",
+        "jam.claim",
+        "jam.urgency",
+        "jam.stalled",
+        "jam.pause",
+        "detour.until",
+        "corridor.ticket",
+    ),
 )
 
 

@@ -15,6 +15,11 @@ def test_trips_through_random_worlds_keep_the_promise(seed):
     assert set(endings) <= {"arrived", "no way", "blocked"} and endings.count("arrived") > 15
 
 
+@pytest.mark.parametrize("seed", [1433, 1494, 2216, 2226])
+def test_worlds_with_hard_jams_keep_the_promise(seed):
+    assert {ending for ending, *_ in trips.run_world(seed)} <= {"arrived", "no way", "blocked"}
+
+
 @pytest.mark.parametrize("dt", [1 / 60, 1 / 30, 0.1])
 def test_it_does_not_circle_the_corners_of_dear_ground(dt, walk):
     """Without `auto_repath`, no fresh search can hide the fault."""

@@ -6,6 +6,7 @@ import shapely
 from shapely import box
 
 import navmesh as nm
+from tests.crowd import jams
 
 LINES = {
     "straight": [(7, 0), (19, 0)],
@@ -82,3 +83,20 @@ def test_agents_change_their_order_in_a_dead_end(starts, goals):
     crowd.add_agents(starts)
     crowd.set_destinations(goals)
     assert all_arrive(crowd, 200) and crowd.positions == pytest.approx(np.array(goals, float), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "seeds",
+    [
+        pytest.param((50, 611, 954), id="a wide and a small agent side by side"),
+        pytest.param((519, 1651), id="two wedged at the mouth"),
+        pytest.param(
+            (77, 199, 214, 818, 843, 2007, 2528, 6107, 6965, 8008, 9902), id="blocked agents in the way"
+        ),
+        pytest.param((393, 451, 3799, 5554, 6563, 7572), id="goals in the passage"),
+        pytest.param((952, 2385), id="a row of agents at nearly one goal"),
+        pytest.param((1640, 2114, 3011), id="an obstacle at the mouth"),
+    ],
+)
+def test_jams_of_unlike_agents_clear(seeds):
+    assert [seed for seed in seeds if jams.held_up(jams.new_jam(seed))] == []

@@ -4,14 +4,16 @@ Of two who stand face to face, the one longer in the jam forces its way. Whoever
 passes its urgency on to those behind, so that a whole packed crowd backs off.
 
 In single file it goes on forcing until the way is free. If it comes to its own goal first, the two are in the wrong
-order. It then clears the passage: it walks on until both are out, and lets the other in ahead of it.
+order. It then clears the passage: it walks on until both are out, and lets the other in ahead of it. One who has
+nowhere to go and is cornered clears the passage too, toward the one who wants in.
 """
 
-from navmesh.crowd.avoidance.passages import is_single_file, way_from
+from navmesh.crowd.avoidance.passages import is_single_file, room_to_pass, way_from
 from navmesh.crowd.avoidance.precedence import NEARLY_THERE, is_unmoved_by
 from navmesh.crowd.memory import Context
-from navmesh.geometry.plane import cross, dot, norm, scaled, unit
+from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import subkernel
+from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Records
 
 # These are in seconds.
@@ -20,22 +22,30 @@ _TURN, _TURN_IN_FILE = 8.0, 4.0  # of forcing in vain, after which it lets other
 _WEDGED = 8.0  # without progress, after which one who stands in the way must walk off, wherever they are
 _HOP = 0.02  # that urgency loses from one agent to the next, so that it dies with its source
 _CLEARING = 1.5  # for which one who clears a passage goes on, once it is out or can get no farther
+_CORNERED = 2.5  # of giving way in vain, after which one who is not passing comes out
+_SEESAW = 20.0  # without progress, after which one of two who push each other off their goals waits too
+_PAUSE = 6.0  # for which one who is pushed out waits, if the pusher's goal lies deeper in than its own
 
 _BESIDE, _BESIDE_IN_FILE = 0.6, 2.0  # radii
 _IN_FRONT, _OPPOSED = 0.2, -0.3  # cosines
+_STILL = 1e-4  # the share of an agent's speed
 _ASIDE = 0.6  # how far one who gives way steps aside, for each unit that it goes back
 
 
 @subkernel
 def update_urgency(context: Context, agent: Records, row: int, dt: float) -> None:
     """Decide whether an agent forces its way, gives way or does neither, and in which direction."""
-    jam = agent.jam
-    own, was_forcing = context.state.discs[row], jam.is_forcing
+    jam, discs = agent.jam, context.state.discs
+    own, was_forcing = discs[row], jam.is_forcing
     heading, pusher = unit(own.preferred), _most_urgent(context, row)
-    yielded = context.state.discs[pusher].urgency if pusher != row else 0.0
+    yielded = discs[pusher].urgency if pusher != row else 0.0
     if jam.clearing > 0 and own.claim >= yielded and _clear_passage(context, agent, row, dt):
         return
     jam.clearing = 0.0
+    if (
+        agent.corridor.outcome == COMPLETE
+    ):  # one who cannot reach its goal leaves the passage to those who can
+        jam.pause = greater(jam.pause - dt, 0.0)
     is_stuck = own.is_walking and (
         was_forcing or jam.stalled >= _DEADLOCK_IN_FILE or agent.progress.idle >= _DEADLOCK
     )
@@ -52,11 +62,16 @@ def update_urgency(context: Context, agent: Records, row: int, dt: float) -> Non
     jam.is_in_file = False
     if jam.is_forcing:
         jam.urgency, jam.thrust, jam.is_in_file = own.claim + dt, heading, opponent != row
-        if opponent != row and agent.steering.remaining - agent.steering.stop_at < agent.settings.radius:
-            is_inside = is_single_file(context, row, 0j, heading, 2 * own.radius)
+        wants_past = opponent != row and discs[opponent].has_corridor and not discs[opponent].is_blocked
+        if wants_past and agent.steering.remaining - agent.steering.stop_at < agent.settings.radius:
+            is_inside = is_single_file(context, row, 0j, heading, room_to_pass(own, discs[opponent]))
             jam.clearing = _CLEARING if is_inside else 0.0
+    elif yielded > _HOP and discs[pusher].is_walking and _is_cornered(agent, own):
+        jam.claim = jam.urgency = yielded + _TURN_IN_FILE
+        jam.thrust, jam.clearing, jam.stalled = unit(discs[pusher].xy - own.xy), _TURN_IN_FILE, 0.0
+        jam.is_forcing = jam.is_in_file = True
     elif yielded > _HOP:
-        _give_way(context, agent, row, context.state.discs[pusher])
+        _give_way(context, agent, row, discs[pusher])
     else:
         jam.urgency = 0.0
 
@@ -99,22 +114,53 @@ def _opponent_in_file(context: Context, agent: Records, row: int) -> int:
             break
         other = context.state.discs[near.rows[row, place]]
         toward, rims = other.xy - own.xy, own.radius + other.radius
+        if dot(own.preferred, toward) <= 0 or is_unmoved_by(other, own):
+            continue
+        is_wedged = agent.jam.claim >= _WEDGED and agent.progress.idle >= _WEDGED
+        # A queue that shuffles on needs no help.
+        is_still = norm(own.momentum) + norm(other.momentum) < _STILL * own.speed
+        is_stalled = is_wedged and (agent.jam.is_forcing or (is_still and agent.jam.stalled >= _WEDGED))
         is_leading = other.is_walking and dot(other.preferred, toward) > 0
-        has_same_goal = other.has_corridor and norm(other.end - own.end) < rims
-        if dot(own.preferred, toward) <= 0 or is_leading or has_same_goal or is_unmoved_by(other, own):
+        has_same_goal = other.has_corridor and not other.is_blocked and norm(other.end - own.end) < rims
+        is_nearly_there = agent.steering.remaining - agent.steering.stop_at < NEARLY_THERE * own.radius
+        if (has_same_goal and other.has_rested) or ((is_leading or has_same_goal) and not is_stalled):
             continue
-        if (
-            not other.is_passing
-            and agent.steering.remaining - agent.steering.stop_at < NEARLY_THERE * own.radius
-        ):
+        if is_nearly_there and not (other.is_passing or is_wedged):
             continue
+        # In a formation, forcing the last step would push others off their places, and they would do the same.
+        is_wedged &= not (is_nearly_there and other.has_rested and _is_surrounded(context, row))
         is_facing = not other.is_passing or dot(unit(own.preferred), unit(other.preferred)) < _OPPOSED
-        is_inside = is_single_file(context, row, 0j, toward, rims)
-        is_other_inside = is_single_file(context, row, toward, toward, rims)
-        is_wedged = not other.is_passing and agent.jam.claim >= _WEDGED and agent.progress.idle >= _WEDGED
-        if is_wedged or (is_inside and is_other_inside) or (is_facing and (is_inside or is_other_inside)):
+        is_inside = _is_in_file(context, row, 0j, other)
+        is_other_inside = _is_in_file(context, row, toward, other)
+        if (is_wedged and not other.is_passing) or (is_inside and is_other_inside):
+            return near.rows[row, place]
+        if (is_facing or is_stalled) and (is_inside or is_other_inside):
             return near.rows[row, place]
     return row
+
+
+@subkernel
+def _is_surrounded(context: Context, row: int) -> bool:
+    """Whether three or more others are within a diameter of an agent."""
+    near = context.state.near
+    return near.count[row] > 2 and near.gaps[row, 2] < 2 * context.state.discs[row].radius
+
+
+@subkernel
+def _is_in_file(context: Context, row: int, offset: complex, other: Records) -> bool:
+    """Whether two cannot pass at `offset` from the first. Wedged side by side, the line between them misleads."""
+    own = context.state.discs[row]
+    needed = room_to_pass(own, other)
+    return is_single_file(context, row, offset, other.xy - own.xy, needed) or is_single_file(
+        context, row, offset, own.preferred or other.thrust, needed
+    )
+
+
+@subkernel
+def _is_cornered(agent: Records, own: Records) -> bool:
+    """Whether one who has no way of its own to force has long given way in vain."""
+    is_free = not (own.is_walking or agent.settings.is_stopped)
+    return is_free and own.is_in_file and agent.jam.stalled >= _CORNERED
 
 
 @subkernel
@@ -122,14 +168,29 @@ def _give_way(context: Context, agent: Records, row: int, other: Records) -> Non
     jam = agent.jam
     own = context.state.discs[row]
     away, heading = unit(own.xy - other.xy), unit(own.preferred)
-    jam.urgency = other.urgency - _HOP
+    jam.urgency, jam.stalled = other.urgency - _HOP, jam.stalled if own.is_walking or own.urgency > 0 else 0.0
     rims, between = own.radius + other.radius, other.xy - own.xy
     jam.is_in_file = other.is_in_file and (
-        is_single_file(context, row, 0j, away, rims)
-        or is_single_file(context, row, scaled(between, 0.5), away, rims)
+        _is_in_file(context, row, 0j, other) or _is_in_file(context, row, scaled(between, 0.5), other)
     )
+    if jam.is_in_file and other.is_forcing and jam.urgency > _DEADLOCK:
+        jam.claim = lesser(
+            jam.claim, jam.urgency / 2
+        )  # or it would turn on the other as soon as it felt stuck
+    if jam.is_in_file and own.has_corridor and agent.corridor.outcome != COMPLETE:
+        jam.pause = _PAUSE
+    elif jam.is_in_file and own.has_rested:
+        is_cleared_out = other.has_corridor and dot(other.preferred, away) <= 0
+        jam.pause = _PAUSE if is_cleared_out and own.remaining < other.remaining else 0.0
+    if (
+        other.is_forcing
+        and own.has_rested
+        and agent.progress.idle >= _SEESAW
+        and not _is_surrounded(context, row)
+    ):
+        jam.pause = _PAUSE
     if jam.is_in_file or (other.is_in_file and other.is_forcing):
-        jam.thrust = way_from(context, agent, between, rims, other.thrust)
+        jam.thrust = way_from(context, row, between, rims, other.thrust)
         return
     side = other.thrust * (1j if cross(other.thrust, away) > 0 else -1j)
     thrust = unit(away + scaled(side, _ASIDE if other.is_forcing else 0.0))
@@ -139,13 +200,13 @@ def _give_way(context: Context, agent: Records, row: int, other: Records) -> Non
 @subkernel
 def _clear_passage(context: Context, agent: Records, row: int, dt: float) -> bool:
     """False once it is done."""
-    jam, diameter = agent.jam, 2 * agent.settings.radius
+    jam, own, diameter = agent.jam, context.state.discs[row], 2 * agent.settings.radius
     is_moving = norm(agent.motion.velocity) > agent.settings.speed / 20
-    is_inside = is_single_file(context, row, 0j, jam.thrust, diameter)
-    jam.clearing = _CLEARING if is_moving and is_inside else jam.clearing - dt
+    is_inside = is_single_file(context, row, 0j, jam.thrust, room_to_pass(own, own))
+    jam.clearing = greater(jam.clearing - dt, _CLEARING if is_moving and is_inside else 0.0)
     if jam.clearing <= 0 or agent.settings.is_stopped:
         jam.is_forcing, jam.claim = False, 0.0
         return False
-    jam.urgency = context.state.discs[row].claim + dt
-    jam.thrust = way_from(context, agent, scaled(jam.thrust, -diameter), diameter, 0j) or jam.thrust
+    jam.urgency = own.claim + dt
+    jam.thrust = way_from(context, row, scaled(jam.thrust, -diameter), diameter, 0j) or jam.thrust
     return True

@@ -34,7 +34,7 @@ def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> co
     """In the agent's plane. It notes whether that deflects the agent, and whether the agent shoves."""
     jam, settings, motion = agent.jam, agent.settings, agent.motion
     state, limits, own = context.state, context.limits, context.state.discs[row]
-    if jam.frustration > 0 or jam.urgency > 0 or state.near.close_count[row] > 0:
+    if jam.frustration + jam.urgency + jam.pause > 0 or state.near.close_count[row] > 0:
         update_urgency(context, agent, row, dt)
         if jam.is_forcing and not own.is_forcing and agent.corridor.has_strayed and settings.auto_repath:
             request_search(context, agent)  # the stream may have swept it to where it need not turn back

@@ -3,9 +3,10 @@
 import math
 
 from navmesh.crowd.avoidance.bodies import bodies_near, gap_to_body, is_within_reach
+from navmesh.crowd.avoidance.halfplanes import add_limit, add_walls, nearest_allowed
 from navmesh.crowd.memory import Context, State
 from navmesh.geometry.halfedges import NONE, next_edge
-from navmesh.geometry.plane import clamp, cross, dot, lesser, norm, scaled, segment_distance, unit
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled, segment_distance, unit
 from navmesh.kernels import subkernel
 from navmesh.mesh.topology import clamped_into
 from navmesh.query.filters import ANY_COST
@@ -18,18 +19,22 @@ _ROOM_TO_PASS = 1.1  # times the two radii
 _LOOK, _SLIDES = 4.0, 3  # a trial walk: its length in radii, and its most legs
 # What distance from the other, and from its line, is worth beside the length of the walk.
 _AWAY, _ASIDE = 0.5, 0.5
+_STEADY = 0.5  # the same for keeping to the way that it has taken
 _SPACING = 0.5  # radii
 _AHEAD = 0.5  # a cosine
 
 
 @subkernel
-def is_single_file(context: Context, row: int, offset: complex, along: complex, rims: float) -> bool:
-    """Whether two whose radii add up to `rims` cannot go abreast, at `offset` from an agent in its plane."""
+def room_to_pass(own: Records, other: Records) -> float:
+    """The width of mesh on which two can go abreast."""
+    return _ROOM_TO_PASS * (own.radius + other.radius) + own.margin + other.margin
+
+
+@subkernel
+def is_single_file(context: Context, row: int, offset: complex, along: complex, needed: float) -> bool:
+    """Whether the way is less wide than `needed`, at `offset` from an agent in its plane."""
     mesh, filter, scratch, agent = context.mesh, context.filter, context.scratch, context.state.agents[row]
-    to_surface, needed = (
-        context.frames[agent.surface].turn.conjugate(),
-        _ROOM_TO_PASS * rims + 2 * context.margin,
-    )
+    to_surface = context.frames[agent.surface].turn.conjugate()
     across = scaled(unit(along) * 1j * to_surface, 2 * needed)
     triangle, _, point = trace(
         mesh, filter, scratch, agent.triangle, agent.xy, agent.xy + offset * to_surface, ANY_COST
@@ -54,23 +59,43 @@ def is_single_file(context: Context, row: int, offset: complex, along: complex, 
 
 
 @subkernel
-def way_from(context: Context, agent: Records, behind: complex, rims: float, line: complex) -> complex:
+def way_from(context: Context, row: int, behind: complex, rims: float, line: complex) -> complex:
     """The direction in which an agent can walk farthest from one who is `behind` it, and get off that one's `line`.
 
-    It follows a passage round its bends. All are vectors of its plane, and the two may come as near as `rims`.
+    It follows a passage round its bends, and is 0 if the agent is cornered. All are vectors of its plane, and the two
+    may come as near as `rims`.
     """
-    turn = context.frames[agent.surface].turn
+    agent = context.state.agents[row]
+    turn, look = context.frames[agent.surface].turn, _LOOK * agent.settings.radius
     behind, line = agent.xy + behind * turn.conjugate(), line * turn.conjugate()
-    best, most, wanted = 0j, 0.0, scaled(unit(agent.xy - behind), _LOOK * agent.settings.radius)
+    best, most, wanted = 0j, 0.0, scaled(unit(agent.xy - behind), look)
+    taken = agent.jam.thrust * turn.conjugate() if context.state.discs[row].urgency > 0 else 0j
+    _limit_walk(context, agent, context.state.discs[row], look)
     for _ in range(_DIRECTIONS):
+        allowed = nearest_allowed(context.limits, wanted, look)
         direction, length, end = _slide(
-            context, agent, wanted, behind, lesser(rims, 0.99 * norm(agent.xy - behind))
+            context, agent, allowed, behind, lesser(rims, 0.99 * norm(agent.xy - behind))
         )
         worth = length + _AWAY * norm(end - behind) + _ASIDE * abs(cross(line, end - behind))
+        worth += _STEADY * length * dot(direction, taken)
         if length > 0 and worth > most:
             best, most = direction, worth
         wanted *= _NEXT_DIRECTION
     return best * turn
+
+
+@subkernel
+def _limit_walk(context: Context, agent: Records, own: Records, reach: float) -> None:
+    """Make the limits those that a ray over the mesh does not meet: the agent's margin, and bodies."""
+    state, to_surface = context.state, context.frames[agent.surface].turn.conjugate()
+    context.limits.count = 0
+    if context.margin > 0:
+        add_walls(context, agent, reach, 1.0, 1 + 0j)
+    first, stop = bodies_near(state, own, reach)
+    for index in range(first, stop):
+        if is_within_reach(state.bodies[index], own, reach):
+            normal, gap = gap_to_body(state, state.bodies[index], own.xy)
+            add_limit(context.limits, normal * to_surface, -greater(gap - own.radius, 0.0))
 
 
 @subkernel
@@ -79,7 +104,7 @@ def spacing_share(state: State, row: int, direction: complex) -> float:
     near, own = state.near, state.discs[row]
     for place in range(near.count[row]):
         other = state.discs[near.rows[row, place]]
-        if dot(direction, unit(other.xy - own.xy)) > _AHEAD:
+        if dot(direction, unit(other.xy - own.xy)) > (_AHEAD if near.gaps[row, place] > 0 else 0.0):
             return clamp(near.gaps[row, place] / (_SPACING * own.radius) - 1, -0.5, 1.0)
     return 1.0
 

@@ -15,13 +15,16 @@ def outranks(own: Records, other: Records) -> bool:
 
     In a group, the one about to reach the goal goes first, or none ever would.
     """
+    if other.asks_way and own.has_rested:
+        return False
     if own.priority != other.priority and not (own.is_jammed and other.is_jammed):
         if own.priority > other.priority and own.remaining >= NEARLY_THERE * own.radius:
             return False
         if not (_shares_goal(own, other) and (own.has_rested or other.has_rested)):
-            return own.priority < other.priority and not (other.asks_way and own.has_rested)
+            return own.priority < other.priority
     is_nearly_there = own.remaining < NEARLY_THERE * own.radius and own.remaining < other.remaining
-    return is_nearly_there and other.has_corridor and norm(own.end - other.end) <= own.radius / 2
+    has_same_goal = other.has_corridor and norm(own.end - other.end) <= own.radius / 2
+    return is_nearly_there and has_same_goal and not own.is_blocked
 
 
 @hot_subkernel

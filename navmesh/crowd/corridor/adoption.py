@@ -77,7 +77,7 @@ def set_off(agent: Records) -> None:
     agent.rest.is_resting = agent.rest.has_rested = agent.rest.is_resigned = agent.detour.asks_way = (
         agent.reported.arrived
     ) = False
-    agent.detour.blocked_by = agent.detour.count = 0
+    agent.detour.blocked_by, agent.detour.count, agent.jam.pause = 0, 0, 0.0
     agent.steering.dt = agent.progress.last_remaining = -1.0
 
 

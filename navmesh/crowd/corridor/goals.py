@@ -63,7 +63,7 @@ def drop_goals(state: State, rows: Int64s) -> None:
         corridor.count = corridor.ticket = agent.link.queued_at = agent.progress.stuck_by = 0
         goal.is_set = corridor.is_stale = goal.is_lost = corridor.seeks_room = False
         agent.rest.is_queueing = agent.link.is_waiting = agent.detour.is_needed = False
-        jam.frustration = jam.stalled = jam.claim = jam.urgency = jam.clearing = 0.0
+        jam.frustration = jam.stalled = jam.claim = jam.urgency = jam.clearing = jam.pause = 0.0
         agent.progress.idle = agent.progress.setbacks = agent.detour.until = goal.rise = 0.0
         corridor.outcome, goal.field, goal.offset = START_OFF_MESH, NONE, 0j
 

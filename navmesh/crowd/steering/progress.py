@@ -5,7 +5,7 @@ kept here, from the length that remains alone, so it holds whatever the cause.
 """
 
 from navmesh.crowd.avoidance.bodies import is_near_body
-from navmesh.crowd.avoidance.passages import is_single_file
+from navmesh.crowd.avoidance.passages import is_single_file, room_to_pass
 from navmesh.crowd.avoidance.precedence import is_unmoved_by
 from navmesh.crowd.memory import Context, State, request_search
 from navmesh.crowd.reasons import AMONG_AGENTS, AT_OBSTACLES, DRIVEN, STUCK, WAY_CHANGES
@@ -16,10 +16,12 @@ from navmesh.support.arrays import Records
 _MOST_FRUSTRATION = 3.0  # seconds
 _HELD_UP = 0.3  # the share of its preferred speed below which an agent grows frustrated
 _STALLED = 0.5  # seconds of being stalled at a blocker, after which it seeks a detour
+_STALLED_IN_QUEUE = 8.0  # the same beside those who rest at its goal, where it would settle if it could
 _BLOCKING = 2.0  # radii within which a blocker may be what stalls it
 
 # Seconds without progress: between searches for a fresh path, and until it says why.
 _RETRY, _GIVE_REASON = 1.0, 3.0
+_LOOK_AHEAD = 15.0  # the same between searches for a way round obstacles that it has not come to
 # A new path that is longer is a fresh start, but only so many times in a row. One is forgotten in so many seconds.
 _MOST_SETBACKS, _FORGETTING = 4.0, 10.0
 
@@ -27,17 +29,16 @@ _MOST_SETBACKS, _FORGETTING = 4.0, 10.0
 @hot_subkernel
 def note_frustration(context: Context, agent: Records, row: int, preferred: complex, dt: float) -> None:
     """Count the time for which others have held an agent up, which avoidance goes by."""
-    jam = agent.jam
+    jam, own = agent.jam, context.state.discs[row]
     is_held_up = agent.motion.is_deflected and dot(agent.motion.velocity, preferred) < _HELD_UP * dot(
         preferred, preferred
     )
+    is_held_up |= jam.is_in_file and not own.is_walking  # it gives way, and may be cornered
     jam.frustration = clamp(jam.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
     # In single file the order of claims must last, or two would push each other to and fro.
-    keeps_claim = jam.frustration > 0 or jam.clearing > 0
+    keeps_claim = jam.frustration > 0 or jam.clearing > 0 or (jam.is_forcing and jam.is_in_file)
     if not keeps_claim and jam.claim > 0 and not agent.rest.is_resting:
-        keeps_claim = is_single_file(
-            context, row, 0j, preferred * context.frames[agent.surface].turn, 2 * agent.settings.radius
-        )
+        keeps_claim = is_single_file(context, row, 0j, own.preferred, room_to_pass(own, own))
     jam.claim = jam.claim + dt if keeps_claim else 0.0
     if jam.frustration == 0 or norm(agent.xy - jam.stall_xy) > 2 * agent.settings.radius:
         jam.stalled, jam.stall_xy = 0.0, agent.xy
@@ -94,9 +95,16 @@ def _call_for_help(context: Context, agent: Records, row: int, dt: float) -> Non
         return
     is_at_body = is_near_body(state, state.discs[row], _BLOCKING * agent.settings.radius)
     is_in_touch = state.near.count[row] > 0 and state.near.gaps[row, 0] <= _BLOCKING * agent.settings.radius
-    is_held = agent.jam.urgency > 0 or (agent.jam.frustration > 0 and is_in_touch)
+    is_held = agent.jam.urgency + agent.jam.pause > 0 or (agent.jam.frustration > 0 and is_in_touch)
     if state.time >= detour.next_try:
-        is_at_blocker = is_at_body or (not agent.rest.is_queueing and _is_at_standing_agent(state, row))
+        may_settle = agent.rest.is_queueing and agent.jam.stalled < _STALLED_IN_QUEUE
+        is_at_blocker = is_at_body or (not may_settle and _is_at_standing_agent(state, row))
+        # It may be fighting for a passage that an obstacle shuts farther on.
+        is_at_blocker |= (
+            agent.jam.is_in_file
+            and progress.idle % _LOOK_AHEAD > _LOOK_AHEAD - _RETRY
+            and len(state.bodies) > 0
+        )
         detour.is_needed |= detour.blocked_by > 0 or is_at_blocker
         context.has_detours |= detour.is_needed
     turning_time = 2 * agent.settings.speed / agent.settings.acceleration  # as after it overshoots

@@ -10,6 +10,7 @@ from navmesh.crowd.avoidance.bodies import is_near_body
 from navmesh.crowd.memory import Context, State, arrival_slack
 from navmesh.geometry.plane import lesser, norm
 from navmesh.kernels import subkernel
+from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Records
 
 _PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
@@ -55,13 +56,15 @@ def settle(context: Context, agent: Records, row: int) -> None:
 
 @subkernel
 def _is_kept_off(state: State, agent: Records, row: int) -> bool:
-    """Whether an obstacle, or one whose own goal is too near, takes the room at an agent's end."""
+    """Whether an obstacle, one who is blocked, or one whose own goal is too near, takes the room at an agent's end."""
     near, own = state.near, state.discs[row]
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
         reach = own.radius + other.radius  # with a stopping distance, a goal's room lies that far from it
         if agent.rest.is_resigned or agent.jam.stalled >= _PATIENCE:
             reach += 2 * agent.steering.stop_at
+            if other.is_blocked and near.gaps[row, place] <= _TOUCHING * own.radius:
+                return True
         if other.has_rested and other.has_corridor and norm(other.end - own.end) < reach:
             return True
     return is_near_body(state, own, 0.1 * own.radius)
@@ -76,17 +79,23 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
     distance, patience = agent.steering.remaining - agent.steering.stop_at, _PATIENCE
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
+        rims, between_goals = own.radius + other.radius, norm(other.end - own.end)
+        if other.is_blocked and agent.corridor.outcome != COMPLETE and norm(other.xy - own.end) < rims:
+            # Neither has a way on, so the nearest point is not worth a fight.
+            is_supported |= near.gaps[row, place] <= own.radius * _BESIDE
+            patience = _PATIENCE_BEHIND
         if not (other.has_rested and other.has_corridor):
             continue
-        rims, between_goals = own.radius + other.radius, norm(other.end - own.end)
         if not (between_goals < rims or (other.is_resting and norm(other.xy - own.end) < rims)):
             continue
         rest.is_queueing = True
         if near.gaps[row, place] <= own.radius * (_BESIDE if rest.has_rested else _TOUCHING):
+            has_given_up = rest.is_resigned or agent.jam.stalled >= 2 * _PATIENCE
             is_same_goal = between_goals <= _SAME_GOAL * own.radius
             is_patient = not (own.is_resting or is_circling or agent.jam.stalled >= _PATIENCE_BEHIND)
             near_enough = rims * (1.0 if is_patient else 2.0)
             is_ahead = other.remaining < own.remaining if is_same_goal else distance < near_enough
+            is_ahead |= has_given_up and between_goals < rims and other.remaining < own.remaining
             patience = _PATIENCE_BEHIND if is_ahead and other.is_resigned else patience
             is_supported |= is_ahead or (rest.has_rested and distance < own.radius)
     if rest.is_queueing and not (was_queueing or agent.jam.is_forcing):
