@@ -1,57 +1,110 @@
-"""Print a digest of a fixed set of bakes, paths, carves and crowd steps, to compare two builds bit for bit."""
+"""The answers to a fixed set of bakes, paths, carves and crowd steps, to compare two builds or two platforms.
 
-import hashlib
+python .ci/answers.py FILE.npz             writes them
+python .ci/answers.py ONE.npz OTHER.npz    compares them
+
+They must agree bit for bit, with one exception. Sines and cosines come from the system's C library, and systems round
+some of them differently. Where two do, answers about round and turned shapes may differ in their last digits.
+"""
+
+import math
+import sys
 
 import numpy as np
-import shapely
 
-import navmesh as nm
-
-
-def show(name, *arrays):
-    content = b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)
-    print(f"{name}: {len(content)} bytes, {hashlib.sha256(content).hexdigest()[:16]}")
+SINES = "sines and cosines"
+ROUND = "round and turned shapes"
+LAST_DIGITS = 1e-9
 
 
-def show_mesh(name, mesh):
+def answers():
+    import shapely
+
+    import navmesh as nm
+
+    yield SINES, [(math.sin(angle), math.cos(angle)) for angle in np.arange(10_000) / 1000]
+
+    building = nm.bake(nm.levels.two_floors(), agent_radius=0.3)
+    yield "building", triangles(building)
+    crates = building.random_points(12, seed=3)
+    for point in crates[:6]:
+        building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7)))
+    yield "carved building", triangles(building)
+    yield from queries("building", building)
+    for point in crates[6:]:
+        building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7), yaw=25))
+    yield f"{ROUND}: building", triangles(building)
+
+    rooms = nm.from_polygons(nm.levels.rooms(6), agent_radius=0.3)
+    yield "rooms, triangles", triangles(rooms)
+    yield from queries("rooms", rooms)
+    rooms.prepare()
+    yield from queries("prepared rooms", rooms)
+    rooms.set_area_cost(3, 4)
+    for number, point in enumerate(shapely.points(rooms.random_points(30, seed=3))):
+        # Rounding hides how the system's sines were rounded.
+        disc = shapely.transform(point.buffer(1.5), lambda corners: corners.round(6))
+        rooms.add_area(disc, 3 if number % 2 else nm.NOT_WALKABLE)
+    yield "carved rooms", triangles(rooms)
+    yield from queries("carved rooms", rooms)
+    starts, goals = rooms.random_points(30, seed=1), rooms.random_points(30, seed=2)
+    yield f"{ROUND}: a wide body", paths(rooms, starts, goals, filter=nm.QueryFilter(clearance=0.45))
+
+
+def triangles(mesh):
     triangulation = mesh.calculate_triangulation()
-    show(name, triangulation.vertices, triangulation.triangles, triangulation.areas)
+    return triangulation.vertices, triangulation.triangles, triangulation.areas
 
 
-def show_queries(name, mesh):
+def paths(mesh, starts, goals, **options):
+    found = mesh.calculate_paths(starts, goals, **options)
+    return found.status, found.costs, *(path.corners for path in found)
+
+
+def queries(name, mesh):
+    import navmesh as nm
+
     starts, goals = mesh.random_points(100, seed=1), mesh.random_points(100, seed=2)
     for method in ("astar", "shortest", "unity"):
-        paths = mesh.calculate_paths(starts, goals, method=method)
-        show(f"{name}, {method} paths", paths.status, paths.costs, *(path.corners for path in paths))
-    show(f"{name}, rays", *(mesh.raycast(*ends).position for ends in zip(starts, goals, strict=True)))
-    show(f"{name}, field", mesh.distance_field(goals[0]).distances(starts))
+        yield f"{name}, {method} paths", paths(mesh, starts, goals, method=method)
+    yield f"{name}, rays", [mesh.raycast(*ends).position for ends in zip(starts, goals, strict=True)]
+    yield f"{name}, field", [mesh.distance_field(goals[0]).distances(starts)]
 
     crowd = nm.Crowd(mesh)
     crowd.add_agents(starts)
     crowd.set_destinations(goals)
     for _ in range(200):
         crowd.step(1 / 30)
-    show(f"{name}, crowd", crowd.positions, crowd.velocities)
+    yield f"{name}, crowd", (crowd.positions, crowd.velocities)
 
 
-def main():
-    building = nm.bake(nm.levels.two_floors(), agent_radius=0.3)
-    show_mesh("building", building)
-    for point in building.random_points(6, seed=3):
-        building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7), yaw=25))
-    show_mesh("carved building", building)
-    show_queries("building", building)
+def write(file):
+    flat = {name: np.concatenate([*map(np.ravel, arrays)], dtype=float) for name, arrays in answers()}
+    np.savez(file, **flat)
 
-    rooms = nm.from_polygons(nm.levels.rooms(6), agent_radius=0.3)
-    show_queries("rooms", rooms)
-    rooms.prepare()
-    show_queries("prepared rooms", rooms)
-    rooms.set_area_cost(3, 4)
-    for number, point in enumerate(shapely.points(rooms.random_points(30, seed=3))):
-        rooms.add_area(point.buffer(1.5), 3 if number % 2 else nm.NOT_WALKABLE)
-    show_mesh("carved rooms", rooms)
-    show_queries("carved rooms", rooms)
+
+def compare(one, other):
+    """Print how each set of answers differs, and say whether all is well."""
+    assert [*one] == [*other]
+    unequal = [name for name in one if one[name].tobytes() != other[name].tobytes()]
+    print(f"{len(one) - len(unequal)} of {len(one)} sets of answers agree bit for bit.")
+    is_well = True
+    for name in unequal:
+        if one[name].shape != other[name].shape:
+            print(f"WRONG: {name}: {len(one[name])} numbers against {len(other[name])}")
+            is_well = False
+            continue
+        differs = one[name].view(np.int64) != other[name].view(np.int64)
+        gap = abs(one[name][differs] - other[name][differs]).max()
+        is_explained = SINES in unequal and name.startswith((SINES, ROUND)) and gap <= LAST_DIGITS
+        verdict = "The C libraries round differently" if is_explained else "WRONG"
+        print(f"{verdict}: {name}: {differs.sum()} of {len(differs)} numbers, by at most {gap:.1e}")
+        is_well &= is_explained
+    return is_well
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) == 2:
+        write(sys.argv[1])
+    else:
+        sys.exit(not compare(*map(np.load, sys.argv[1:])))

@@ -1,19 +1,24 @@
 """Where a new process gets its machine code: from the library, from the cache, or from numba."""
 
 import os
-import platform
 import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from packaging.tags import platform_tags
 
 from navmesh.kernels.build import NUMBA_SERIES
-from navmesh.kernels.library import LIBRARY, MANIFEST, PACKAGE
+from navmesh.kernels.build.targets import TARGETS, system_linker
+from navmesh.kernels.library import MANIFEST, PACKAGE, file_digest, library_name
 
 pytest.importorskip("numba", reason="these tests compile a kernel")
+
+LIBRARY = library_name()
+HOST = next((name for name, target in TARGETS.items() if target.wheel_tag in set(platform_tags())), None)
 
 SAMPLE = """
 from navmesh.kernels import kernel, subkernel
@@ -32,9 +37,10 @@ ASK = "import sys; from navmesh.sample import answer; print(answer(21), sys.modu
 WITHOUT_NUMBA = "import sys; sys.modules['numba'] = None; "
 BUILD = """
 import pathlib
+from navmesh.kernels.build.targets import TARGETS
 from navmesh.kernels.build.wheel import build_library
 from navmesh.sample import answer
-build_library([answer], pathlib.Path("navmesh/kernels"), ["ld"])
+build_library([answer], pathlib.Path("navmesh/kernels"), TARGETS[{!r}], is_native=True)
 """
 
 
@@ -67,10 +73,10 @@ def clone(tmp_path):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    if (sys.platform, platform.machine()) != ("linux", "x86_64") or not shutil.which("ld"):
-        pytest.skip("the library is built on Linux x86-64, with ld")
+    if not (HOST and (system_linker(TARGETS[HOST]) or find_spec("ziglang"))):
+        pytest.skip("this platform has no library, or it needs the ziglang package to link one")
     folder = copy_package(tmp_path_factory.mktemp("built"))
-    assert python(BUILD, folder) == ""
+    assert python(BUILD.format(HOST), folder) == ""
     return folder
 
 
@@ -124,8 +130,29 @@ def test_a_damaged_library_is_not_used(installed, name, message):
     assert message in python(WITHOUT_NUMBA + ASK, installed)
 
 
+def test_the_library_of_another_system_is_not_used(installed):
+    edit(installed / "navmesh" / "kernels" / MANIFEST, LIBRARY, "compiled.other")
+    assert "for another system" in python(WITHOUT_NUMBA + ASK, installed)
+
+
+def test_the_jit_takes_over_from_a_library_that_the_system_refuses(installed):
+    library = installed / "navmesh" / "kernels" / LIBRARY
+    digest = file_digest(library)
+    library.write_bytes(b"no machine code" * 100)
+    edit(library.with_name(MANIFEST), digest, file_digest(library))
+    assert "cannot be loaded" in python(WITHOUT_NUMBA + ASK, installed)
+    assert python(ASK, installed) == "42 True"
+
+
+def test_line_endings_do_not_make_a_library_stale(installed):
+    sample = installed / "navmesh" / "sample.py"
+    for ending in ("\n", "\r\n"):
+        sample.write_text(SAMPLE, newline=ending)
+        assert python(WITHOUT_NUMBA + ASK, installed) == "42 False"
+
+
 def test_an_old_processor_does_not_get_the_library(built):
-    old = "import numpy._core._multiarray_umath as m; m.__cpu_features__['SSE42'] = False; "
+    old = "import numpy._core._multiarray_umath as m; m.__cpu_features__.update(SSE2=True, SSE42=False); "
     assert "processor is older" in python(old + WITHOUT_NUMBA + ASK, built)
 
 
@@ -154,4 +181,4 @@ def test_the_build_finds_every_kernel_with_only_its_own_requirements(clone):
 def test_every_requirement_names_the_numba_that_the_compiler_takes():
     root = Path(__file__).parents[2]
     for file in (root / "pyproject.toml", root / "tools" / "build_backend.py"):
-        assert set(re.findall(r"numba([<>=~]=\d+\.\d+)", file.read_text())) == {f"=={NUMBA_SERIES}"}
+        assert set(re.findall(r"numba([<>=~]=\d+\.\d+)", file.read_text("utf-8"))) == {f"=={NUMBA_SERIES}"}

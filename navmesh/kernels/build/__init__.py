@@ -2,7 +2,8 @@
 
 numba lowers each function to LLVM bitcode once (`lowering`). A kernel gets a wrapper for Python (`wrapper`),
 is linked with all that it calls, and becomes object code (`objects`). That is either linked into the library
-(`wheel`) or loaded into the running process (`jit`). Bitcode and object code are kept by content (`cache`).
+for one of the `targets` (`wheel`, `linking`) or loaded into the running process (`jit`). Bitcode and object code are
+kept by content (`cache`).
 """
 
 NUMBA_SERIES = "0.68"  # the compiler uses numba's private interfaces, so it takes no other

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from navmesh.kernels.bundle import Bundle, layout
+from navmesh.kernels.calling import Item, parameters
 from navmesh.kernels.subkernels import is_hot, is_subkernel
 
 
@@ -27,6 +28,11 @@ def fingerprint(function: Any) -> str:
     places = {reached: place for place, reached in enumerate(reachable(function))}
     graph = [(own, [places[callee] for callee in callees]) for own, callees in map(_examine, places)]
     return digest(sys.implementation.cache_tag, graph)
+
+
+def kernel_fingerprint(function: Any) -> str:
+    """The same, with what shapes the kernel's wrapper."""
+    return digest(fingerprint(function), describe([*Item, *parameters(function).values()]))
 
 
 def reachable(function: Any) -> list[Any]:

@@ -10,8 +10,8 @@ import llvmlite.binding as llvm
 
 from navmesh.errors import MissingDependencyError
 from navmesh.kernels.build import INSTALL_NUMBA, NUMBA_SERIES, cache
-from navmesh.kernels.build.fingerprints import describe, digest, fingerprint
-from navmesh.kernels.calling import Item, keep_for_good, parameters
+from navmesh.kernels.build.fingerprints import digest, kernel_fingerprint
+from navmesh.kernels.calling import keep_for_good
 from navmesh.support.locks import ProcessLock
 
 _lock = ProcessLock()
@@ -22,8 +22,7 @@ def address(function: Any, before_compiling: Callable[[], object]) -> int:
     """Where the kernel's machine code is, once it has been loaded from the cache or compiled."""
     with _lock():
         versions = cache.OBJECT_VERSION, llvmlite.__version__, llvm.get_process_triple(), _processor()
-        kinds = describe([*Item, *parameters(function).values()])
-        symbol = f"{function.__name__}.{digest(versions, fingerprint(function), kinds)}"
+        symbol = f"{function.__name__}.{digest(versions, kernel_fingerprint(function))}"
         if symbol not in _addresses:
             code = cache.read(f"{symbol}.object")
             if code is None:
@@ -43,9 +42,10 @@ def _compile(function: Any, symbol: str) -> bytes:
         raise MissingDependencyError(
             f"numba {numba.__version__} cannot compile navmesh's kernels: {INSTALL_NUMBA}"
         )
-    from navmesh.kernels.build.objects import compile_kernels
+    from navmesh.kernels.build.objects import emit, optimised_module
 
-    return compile_kernels({symbol: function}, _machine())
+    machine = _machine()
+    return emit(optimised_module({symbol: function}, machine), machine)
 
 
 @memoised

@@ -15,23 +15,33 @@ from navmesh.kernels.build.wrapper import wrap
 from navmesh.kernels.calling import parameters
 
 
-def compile_kernels(kernels: dict[str, Any], machine: Any) -> bytes:
-    """An object file for LLVM's target `machine`. It exports each function's wrapper under the given symbol."""
+def optimised_module(kernels: dict[str, Any], machine: Any) -> Any:
+    """An LLVM module, tuned for the target `machine`. It exports each function's wrapper under the given symbol."""
     with global_compiler_lock, _collector_paused():
-        module, linked = llvm.parse_assembly(""), set()
-        module.triple, module.data_layout = llvm.get_process_triple(), str(machine.target_data)
+        module, linked = _aimed_at(machine, llvm.parse_assembly("")), set()
         for symbol, function in kernels.items():
             units = lower(function, tuple(map(numba_type, parameters(function).values())))
-            module.link_in(llvm.parse_assembly(wrap(units[0], symbol)))
+            module.link_in(_aimed_at(machine, llvm.parse_assembly(wrap(units[0], symbol))))
             for unit in units:
                 if unit.symbol not in linked:
                     linked.add(unit.symbol)
-                    module.link_in(llvm.parse_bitcode(unit.bitcode))
+                    module.link_in(_aimed_at(machine, llvm.parse_bitcode(unit.bitcode)))
         keep_private(module, set(kernels))
         module.verify()
         _optimise(module, machine)
         _refuse_runtime(module, kernels)
-        return machine.emit_object(module)
+        return module
+
+
+def emit(module: Any, machine: Any) -> bytes:
+    """The module as an object file."""
+    return machine.emit_object(_aimed_at(machine, module))
+
+
+def _aimed_at(machine: Any, module: Any) -> Any:
+    """numba lowers for this machine, but every target lays data out alike, so its bitcode suits them all."""
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    return module
 
 
 def _optimise(module: Any, machine: Any) -> None:

@@ -1,6 +1,6 @@
 """The C function through which Python calls a kernel: check, unbox, release the GIL, call, box.
 
-It uses only what is the same in every Python from 3.11 on and in every NumPy 2, so one library serves them all.
+It uses only the stable interface of Python 3.11 and what is the same in every NumPy 2, so one library serves them all.
 """
 
 from typing import Any
@@ -37,12 +37,7 @@ class _Wrapper:
 
         self.refusal = function.append_basic_block()
         with builder.goto_block(self.refusal):
-            refuse = self._item(Item.REFUSE)
-            builder.ret(
-                self._call(
-                    _POINTER, "PyObject_Vectorcall", refuse, self.arguments, self.count, _POINTER(None)
-                )
-            )
+            builder.ret(self._call_back(Item.REFUSE, self.arguments, self.count))
         self._require(builder.icmp_signed("==", self.count, _WORD(len(unit.argument_types))))
         self.header_size = self._call(_WORD, "PyLong_AsLongLong", self._item(Item.HEADER_SIZE))
         values = [self._unbox(place, kind) for place, kind in enumerate(unit.argument_types)]
@@ -60,6 +55,18 @@ class _Wrapper:
     def _call(self, returned: Any, name: str, *values: Any) -> Any:
         signature = ir.FunctionType(returned, [value.type for value in values])
         return self.builder.call(cgutils.get_or_insert_function(self.module, signature, name), values)
+
+    def _call_back(self, item: Item, arguments: Any, count: Any) -> Any:
+        """Call one of the items. The stable interface has no PyObject_Vectorcall before Python 3.12."""
+        packed = self._call(_POINTER, "PyTuple_New", count)
+        self._fail_if(cgutils.is_null(self.builder, packed))
+        with cgutils.for_range(self.builder, count) as loop:
+            argument = self.builder.load(self.builder.gep(arguments, [loop.index]))
+            self._call(ir.VoidType(), "Py_IncRef", argument)
+            self._call(_INT, "PyTuple_SetItem", packed, loop.index, argument)
+        result = self._call(_POINTER, "PyObject_CallObject", self._item(item), packed)
+        self._call(ir.VoidType(), "Py_DecRef", packed)
+        return result
 
     def _item(self, place: int) -> Any:
         return self._call(_POINTER, "PyTuple_GetItem", self.items, _WORD(int(place)))
@@ -82,10 +89,7 @@ class _Wrapper:
         )
         pickled = self._call(_POINTER, "PyBytes_FromStringAndSize", data, size)
         self._fail_if(cgutils.is_null(builder, pickled))
-        arguments = cgutils.alloca_once_value(builder, pickled)
-        self._call(
-            _POINTER, "PyObject_Vectorcall", self._item(Item.RERAISE), arguments, _WORD(1), _POINTER(None)
-        )
+        self._call_back(Item.RERAISE, cgutils.alloca_once_value(builder, pickled), _WORD(1))
         self._call(ir.VoidType(), "Py_DecRef", pickled)
         builder.ret(_POINTER(None))
 
