@@ -7,8 +7,8 @@ Method. One thread, CPU time, the best of `--repeats` batches after a warm-up. A
 the same published scenarios on the same mesh, those with ends beside walls or behind narrow gaps included. Quality
 is judged on pairs of random points of meshes that `from_polygons` builds at 0.99 and 1.01 times the radius: where
 those two agree on reachability the radius query must too, and its length is compared with "shortest" on the first.
-Clearance is measured by shapely. "First query" is the time to derive the mesh for a radius, which the first
-query after an edit pays. A field has one goal, and is compared with "shortest" from random points.
+Clearance is measured by shapely. The first query after an edit pays for the repair of the mesh for its radius,
+and the first at another radius begins one. A field has one goal, and is compared with "shortest" from random points.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def _speed(mesh: Any, starts: Floats, goals: Floats, radius: float, repeats: int
     print_figure("first query after an edit", 1e3 * min(firsts), "ms")
     other = navmesh.QueryFilter(clearance=radius * 0.999)
     seconds, _ = timed(lambda: mesh.calculate_path(starts[0], starts[0], filter=other))
-    print_figure("first query at another radius nearby", 1e3 * seconds, "ms")
+    print_figure("first query at another radius", 1e3 * seconds, "ms")
 
 
 def _quality(mesh: Any, radius: float) -> None:

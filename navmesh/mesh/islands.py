@@ -33,6 +33,15 @@ class Islands(Bundle):
         self.renew(slots + 1, "stack", "queue", "group", "leader", "waiting", "floods")
 
 
+class Rims(Bundle):
+    """For each patch of joined triangles that has died, those that it was joined to."""
+
+    triangles: Ints = column(np.int32)
+    size: int = scalar(int)
+    stops: Ints = column(np.int32)  # by patch
+    count: int = scalar(int)
+
+
 @subkernel
 def add_seed(islands: Islands, triangle: int) -> None:
     if islands.seen[triangle] != islands.stamp:
@@ -50,6 +59,48 @@ def leave_island(mesh: Mesh, islands: Islands, triangle: int) -> None:
 @kernel
 def mend_islands(mesh: Mesh, islands: Islands, may_split: bool) -> None:
     """Bring the vertices and the islands round the seeds up to date. Only lost ground can split an island."""
+    _label_seeds(mesh, islands)
+    if may_split:
+        _split(mesh, islands, True)
+    _drop_seeds(islands)
+
+
+@subkernel
+def mend_islands_by_rims(mesh: Mesh, islands: Islands, rims: Rims) -> None:
+    """The same after several changes that may lie far apart. The new triangles are the seeds.
+
+    A patch whose rim still holds together has split nothing, so floods from there need not meet those from the others.
+    """
+    for place in range(rims.size):
+        add_seed(islands, rims.triangles[place])
+    _label_seeds(mesh, islands)
+    first = kept = 0
+    for patch in range(rims.count):
+        _drop_seeds(islands)
+        is_split = False
+        for place in range(first, rims.stops[patch]):
+            add_seed(islands, rims.triangles[place])
+            is_split |= mesh.island[rims.triangles[place]] != mesh.island[rims.triangles[first]]
+        if is_split or _split(mesh, islands, False):
+            for place in range(first, rims.stops[patch]):
+                rims.triangles[kept], kept = rims.triangles[place], kept + 1
+        first = rims.stops[patch]
+    _drop_seeds(islands)
+    for place in range(kept):
+        add_seed(islands, rims.triangles[place])
+    _split(mesh, islands, True)
+    _drop_seeds(islands)
+
+
+@subkernel
+def _drop_seeds(islands: Islands) -> None:
+    islands.stamp += 1
+    islands.seed_count = 0
+
+
+@subkernel
+def _label_seeds(mesh: Mesh, islands: Islands) -> None:
+    """Keep the live seeds, number the vertices round them, and give each the id of all that it joins."""
     living = 0
     for index in range(islands.seed_count):
         seed = islands.seeds[index]
@@ -64,10 +115,6 @@ def mend_islands(mesh: Mesh, islands: Islands, may_split: bool) -> None:
             if mesh.vertex[corner] == NONE:
                 label_fan(mesh, corner)
     _merge(mesh, islands)
-    if may_split:
-        _split(mesh, islands)
-    islands.stamp += 1
-    islands.seed_count = 0
 
 
 @subkernel
@@ -90,10 +137,11 @@ def _merge(mesh: Mesh, islands: Islands) -> None:
 
 
 @subkernel
-def _split(mesh: Mesh, islands: Islands) -> None:
+def _split(mesh: Mesh, islands: Islands, relabels: bool) -> bool:
     """Flood from all the seeds in step. Floods that meet unite, and one that runs dry is a new island.
 
-    An island's last flood need not finish, so the work follows the smaller part.
+    An island's last flood need not finish, so the work follows the smaller part. Without `relabels` it changes nothing,
+    and says whether a flood runs dry.
     """
     islands.stamp += 1
     size = islands.seed_count
@@ -125,8 +173,11 @@ def _split(mesh: Mesh, islands: Islands) -> None:
                 islands.floods[island] -= 1
         islands.waiting[leader] -= 1
         if islands.waiting[leader] == 0 and islands.floods[island] > 1:
+            if not relabels:
+                return True
             islands.floods[island] -= 1
             _relabel(mesh, islands, here, _free_id(islands))
+    return False
 
 
 @subkernel

@@ -84,12 +84,13 @@ class Mesh(Bundle):
     # For Python only.
     base: "Mesh | None" = None  # the same without its cuts
     guides: Any = None  # what has been measured in advance to steer searches; see paths/guides.py
+    history: Any = ()  # for each recent commit: the version before it, and its changed slots. See history.py
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 
     def shallow_copy(self) -> "Mesh":
-        """The copy has no base."""
+        """The copy has no base and no history."""
         copy = super().shallow_copy()
-        copy.base, copy.is_as_built = None, True
+        copy.base, copy.history, copy.is_as_built = None, (), True
         return copy
 
 

@@ -1,5 +1,6 @@
 """The pool that queries read, kept in step with a world's states. It knows nothing of threads or handles."""
 
+from collections import deque
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh.box_tree import Extent, extent_of
+from navmesh.mesh.history import COMMITS_KEPT
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
@@ -90,6 +92,8 @@ class LiveWorld:
         if shapes and not carving.cuts:
             self._restore_islands()
         changed = pool.slots.changed[: pool.slots.changed_count].copy()
+        pool.mesh.history = pool.mesh.history or deque(maxlen=COMMITS_KEPT)
+        pool.mesh.history.append((pool.mesh.version, changed))
         self.numbering = self.numbering.updated(pool, tiles)
         self._update_guides(changes._replace(shapes=shapes), shared)
         return changed

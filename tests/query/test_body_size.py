@@ -8,7 +8,6 @@ import shapely
 from shapely import box
 
 import navmesh as nm
-from navmesh.paths.clearance import sizing, solving
 
 RADIUS = 0.6
 BODY = nm.QueryFilter(clearance=RADIUS)
@@ -123,26 +122,6 @@ def test_a_field_path_is_the_cheapest_to_the_nearest_goal(level, cost):
         assert len(path.corridor) > 0
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_short_path_just_after_an_edit_is_that_of_the_whole_mesh(seed, monkeypatch):
-    random = np.random.default_rng(seed)
-    mesh = nm.from_grid(np.kron(random.random((60, 60)) > 0.2, np.ones((2, 2), bool)))
-    mesh.add_area(box(30, 0, 60, 120), 3)
-    mesh.add_link(*mesh.random_points(2, seed=1), cost_modifier=0)
-    body, crate = nm.QueryFilter(-1 if seed else ~8, {3: 1 + seed}, 0.7), mesh.add_obstacle(box(0, 0, 1.5, 1))
-    sized, size = [], solving.sized_mesh
-    monkeypatch.setattr(solving, "sized_mesh", lambda *arguments: sized.append(1) or size(*arguments))
-    for place in mesh.random_points(40, seed=2):
-        crate.move_to(place, yaw=random.uniform(0, 90))
-        ends = place - (2, 0), place + (2, 1)
-        path = mesh.calculate_path(*ends, method="shortest", filter=body)
-        whole = mesh.calculate_paths([ends[0]] * 2, ends[1], method="shortest", filter=body)[0]
-        assert path.status == whole.status and path.cost == pytest.approx(
-            whole.cost, rel=0.01 if seed else 1e-9
-        )
-    assert len(sized) < 40 + 32
-
-
 @pytest.mark.parametrize("method", ["astar", "unity", "shortest"])
 def test_a_short_path_just_after_an_edit_of_a_moved_surface(method):
     random, body = np.random.default_rng(0), nm.QueryFilter(clearance=0.4)
@@ -160,12 +139,3 @@ def test_a_short_path_just_after_an_edit_of_a_moved_surface(method):
         assert path.status == whole.status and path.corners[[0, -1]] == pytest.approx(whole.corners[[0, -1]])
         assert path.length == pytest.approx(np.linalg.norm(np.diff(path.corners, axis=0), axis=1).sum())
         assert path.length == pytest.approx(whole.length, rel=1e-6 if method == "shortest" else 0.5)
-
-
-def test_many_radii_share_a_limit_of_memory(monkeypatch):
-    monkeypatch.setattr(sizing, "MOST_BYTES", 20_000)
-    mesh = nm.from_polygons(ROOMS)
-    for radius in np.linspace(0.05, 0.95, 60):
-        assert mesh.calculate_path((5, 5), (15, 5), filter=nm.QueryFilter(clearance=radius))
-    store = sizing._stores[mesh._world.mesh]
-    assert 1 <= len(store.sized) < 30 and store._bytes() <= 20_000

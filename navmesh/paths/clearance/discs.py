@@ -12,9 +12,9 @@ from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import edge_toward
-from navmesh.paths.clearance.cutting import Cuts
 from navmesh.paths.clearance.gaps import PLAIN, WALL_CORNER
 from navmesh.paths.clearance.nearby import Nearby, forget, has_room, include, spread
+from navmesh.paths.clearance.pieces import Cuts
 from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints, Records

@@ -17,9 +17,9 @@ from navmesh.paths.batch import (
     TOO_NARROW,
     PathBatch,
 )
-from navmesh.paths.clearance.cutting import Cuts, piece_at
 from navmesh.paths.clearance.free_point import FreePoint, approach_in_world, find_free_point
 from navmesh.paths.clearance.nearby import Nearby
+from navmesh.paths.clearance.pieces import Cuts, piece_at
 from navmesh.paths.ends import FOUND, NOWHERE, answer_queries, given_goal
 from navmesh.query.filters import Filter
 from navmesh.query.reachability import mark_islands, mark_triangles
@@ -68,7 +68,7 @@ def place_starts(
             triangle, point, _ = snap(mesh, filter, scratch, point, height, batch.snap_distance, ANYWHERE)
         thin.start_triangles[query], batch.summary[query, OUTCOME] = NOWHERE, START_OFF_MESH
         if triangle != NONE:
-            piece, reach = piece_at(mesh, cut, cuts, triangle, point), batch.snap_distance + filter.clearance
+            piece, reach = piece_at(cut, cuts, triangle, point), batch.snap_distance + filter.clearance
             batch.summary[query, OUTCOME] = NO_ROOM_AT_START
             if find_free_point(cut, cuts, filter, scratch, nearby, free, piece, point, reach):
                 thin.start_triangles[query], batch.summary[query, OUTCOME] = free.triangle, COMPLETE
@@ -79,7 +79,7 @@ def place_starts(
 def _place(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch) -> int:
     cut, sized, cuts, nearby, free, thin = memory
     query, reach = batch.done, batch.snap_distance + filter.clearance
-    first = piece_at(mesh, cut, cuts, scratch.ends.start_triangle, scratch.ends.start)
+    first = piece_at(cut, cuts, scratch.ends.start_triangle, scratch.ends.start)
     if not find_free_point(cut, cuts, filter, scratch, nearby, free, first, scratch.ends.start, reach):
         scratch.ends.outcome, thin.start_triangles[query] = NO_ROOM_AT_START, NOWHERE
         return FOUND
@@ -87,12 +87,15 @@ def _place(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: Pat
     thin.start_triangles[query] = first
     _write_end(cut, free, thin, query, 0)
 
-    last = piece_at(mesh, cut, cuts, scratch.ends.goal_triangle, scratch.ends.goal)
+    last = piece_at(cut, cuts, scratch.ends.goal_triangle, scratch.ends.goal)
     fits = scratch.ends.outcome == COMPLETE and find_free_point(
         cut, cuts, filter, scratch, nearby, free, last, scratch.ends.goal, reach
     )
-    mark_islands(sized, filter, scratch, first)
-    if not (fits and scratch.visited.islands[sized.island[free.triangle]] == scratch.visited.stamp):
+    is_joined = fits and sized.island[free.triangle] == sized.island[first]
+    if not is_joined:
+        mark_islands(sized, filter, scratch, first)
+        is_joined = fits and scratch.visited.islands[sized.island[free.triangle]] == scratch.visited.stamp
+    if not is_joined:
         free.triangle, free.point = first, start
         _approach_goal(cut, sized, cuts, filter, scratch, nearby, free, given_goal(mesh, batch))
         if scratch.ends.outcome == COMPLETE:

@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.halfedges import WALL, first_of_fan, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, nearest_on_segment, norm, unit
 from navmesh.geometry.tolerances import ARC_SEGMENTS
-from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
+from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.clearance.nearby import Nearby, is_clear, look_around
 from navmesh.query.filters import Filter, cost_of
@@ -34,28 +34,20 @@ GAP = np.dtype(
     [
         ("start", np.complex128),
         ("end", np.complex128),
-        ("limit", np.float64),  # the radius from which it is closed
-        ("triangle", np.int32),  # a base triangle at its start
+        ("triangle", np.int64),  # a real one at its start
     ],
     align=True,
 )
 
 
 class Gaps(Bundle):
-    largest: float = scalar(float)  # the largest radius to provide for
-    kind: Ints = column(np.uint8)  # by vertex
+    """Those that are closed to a filter's clearance."""
+
     found: Records = column(GAP)
     count: int = scalar(int)  # may pass the length of `found`
-
-
-def find_gaps(mesh: Mesh, filter: Filter, largest: float) -> Gaps:
-    """Every gap that is closed to the radius `largest`."""
-    gaps, nearby = Gaps(largest=largest, count=len(mesh.alive)), Nearby()
-    nearby.fit(mesh)
-    while gaps.count > len(gaps.found):
-        gaps.found, gaps.kind = np.empty(gaps.count, GAP), np.zeros(len(mesh.twin), np.uint8)
-        survey_gaps(mesh, filter, nearby, gaps)
-    return gaps
+    stamp: int = scalar(int)
+    surveyed_at: Ints = column(np.int32)  # by vertex
+    kind: Ints = column(np.uint8)
 
 
 @subkernel
@@ -69,17 +61,19 @@ def is_border(mesh: Mesh, filter: Filter, edge: int) -> bool:
     )
 
 
-@kernel
-def survey_gaps(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps) -> None:
-    """Count the gaps, and list those that there is room for. Every vertex must start as PLAIN."""
-    gaps.count = 0
-    for edge in range(len(mesh.twin)):
-        if not mesh.alive[triangle_of(edge)]:
-            continue
-        if mesh.twin[edge] == WALL:
-            _from_wall_corner(mesh, filter, nearby, gaps, edge)
-        elif is_border(mesh, filter, edge):
-            _from_border_corner(mesh, nearby, gaps, edge)
+@subkernel
+def survey_vertex(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, corner: int) -> int:
+    """The kind of a corner's vertex. The first time since `gaps.stamp` rose, it also adds the gaps from there."""
+    vertex, count = mesh.vertex[corner], gaps.count
+    if gaps.surveyed_at[vertex] != gaps.stamp:
+        gaps.surveyed_at[vertex], gaps.kind[vertex] = gaps.stamp, PLAIN
+        if mesh.on_wall[corner]:
+            _from_wall_corner(mesh, filter, nearby, gaps, first_of_fan(mesh.twin, corner))
+        elif filter.is_masked:
+            _from_border_corner(mesh, filter, nearby, gaps, corner)
+        for index in range(count, min(gaps.count, len(gaps.found))):
+            gaps.found[index].triangle = triangle_of(corner)
+    return gaps.kind[vertex]
 
 
 @subkernel
@@ -94,7 +88,7 @@ def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wa
     if not juts_out:
         return
     gaps.kind[mesh.vertex[wall]] = WALL_CORNER
-    look_around(mesh, nearby, triangle_of(wall), point, 2.001 * gaps.largest)
+    look_around(mesh, nearby, triangle_of(wall), point, 2.001 * BULGE * filter.clearance)
     for index in range(nearby.wall_count):
         foot = _foot(mesh, nearby.walls[index], point)
         width, way = norm(foot - point), unit(foot - point)
@@ -105,24 +99,41 @@ def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wa
             and dot(way, back) <= tilt * norm(back) + blur
             and is_clear(mesh, nearby, lerp(point, foot, 0.5), width / 2 - blur)
         ):
-            _add(mesh, gaps, wall, foot, width / 2)
+            _add(mesh, filter, gaps, point, foot, width / 2)
     for index in range(nearby.count if filter.is_masked else 0):
         for edge in range(3 * nearby.triangles[index], 3 * nearby.triangles[index] + 3):
             if is_border(mesh, filter, edge):
                 foot = _foot(mesh, edge, point)
-                _add(mesh, gaps, wall, foot, norm(foot - point) / BULGE)
+                if _has_no_nearer_wall(mesh, filter, nearby, foot, norm(foot - point)):
+                    _add(mesh, filter, gaps, point, foot, norm(foot - point) / BULGE)
 
 
 @subkernel
-def _from_border_corner(mesh: Mesh, nearby: Nearby, gaps: Gaps, border: int) -> None:
-    if mesh.on_wall[border]:
-        return
-    point = mesh.xy[border]
-    gaps.kind[mesh.vertex[border]] = BORDER_CORNER
-    look_around(mesh, nearby, triangle_of(border), point, BULGE * gaps.largest)
+def _from_border_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, corner: int) -> None:
+    """Nothing is done unless the vertex, which is on no wall, is on the border of forbidden ground."""
+    first, point = corner, mesh.xy[corner]
+    while not is_border(mesh, filter, corner):
+        corner = mesh.twin[previous_edge(corner)]
+        if corner == first:
+            return
+    gaps.kind[mesh.vertex[corner]] = BORDER_CORNER
+    look_around(mesh, nearby, triangle_of(corner), point, BULGE * filter.clearance)
     for index in range(nearby.wall_count):
         foot = _foot(mesh, nearby.walls[index], point)
-        _add(mesh, gaps, border, foot, norm(foot - point) / BULGE)
+        if _has_no_nearer_wall(mesh, filter, nearby, point, norm(foot - point)):
+            _add(mesh, filter, gaps, point, foot, norm(foot - point) / BULGE)
+
+
+@subkernel
+def _has_no_nearer_wall(mesh: Mesh, filter: Filter, nearby: Nearby, border: complex, width: float) -> bool:
+    """Whether a gap from a point of a border to a wall is needed.
+
+    If another wall is nearer, the gaps from the border to that one, and between the two walls, close the same ways.
+    """
+    blur = clamp(width / 16, 4 * mesh.touch, _BLUR * mesh.touch)
+    return width <= BULGE * filter.clearance + 16 * mesh.touch and is_clear(
+        mesh, nearby, border, lesser(width, 2 * filter.clearance - width) - blur
+    )
 
 
 @subkernel
@@ -131,11 +142,10 @@ def _foot(mesh: Mesh, edge: int, point: complex) -> complex:
 
 
 @subkernel
-def _add(mesh: Mesh, gaps: Gaps, corner: int, end: complex, limit: float) -> None:
+def _add(mesh: Mesh, filter: Filter, gaps: Gaps, start: complex, end: complex, limit: float) -> None:
+    """`limit` is the radius from which it is closed."""
     limit -= 8 * mesh.touch  # an exact fit is closed, as it is in a mesh built at that radius
-    if limit <= gaps.largest and norm(end - mesh.xy[corner]) > mesh.touch:
+    if limit <= filter.clearance and norm(end - start) > mesh.touch:
         if gaps.count < len(gaps.found):
-            gap = gaps.found[gaps.count]
-            gap.start, gap.end, gap.limit = mesh.xy[corner], end, limit
-            gap.triangle = mesh.parent[triangle_of(corner)]
+            gaps.found[gaps.count].start, gaps.found[gaps.count].end = start, end
         gaps.count += 1

@@ -7,86 +7,158 @@ from navmesh.geometry.plane import greater, lerp, lesser, norm, scaled, unit
 from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
-from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import place_in_world
-from navmesh.paths.clearance.cutting import Cuts, piece_at
+from navmesh.mesh.pool import CONNECTION, Mesh
+from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.paths.clearance.free_point import FreePoint, find_free_point
 from navmesh.paths.clearance.margins import next_room, span_in_triangle
 from navmesh.paths.clearance.nearby import Nearby, forget, include, spread
+from navmesh.paths.clearance.pieces import Cuts, piece_at
+from navmesh.paths.clearance.repairing import Repair, add_to_frontier, pin
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch
-from navmesh.support.arrays import Records
+from navmesh.support.arrays import Bools, Ints, Records
 
 _REACH = 4  # in radii, as far as a link's end snaps on a mesh built at that radius
 _SPAN = np.dtype([("low", np.float64), ("high", np.float64), ("triangle", np.int64)])
 
 
-class _Memory(Bundle):
+class Links(Bundle):
+    """Keeps a sized mesh's connections in step with the real ones, and works out only those that a repair disturbs."""
+
+    real: Records = column(CONNECTION)  # as they were last seen
+    stops: Ints = column(np.int32)  # by real connection: where its own end among the sized mesh's
+    is_stale: Bools = column(np.bool_)
+    new_stops: Ints = column(np.int32)
+    new: Records = column(CONNECTION)
+    count: int = scalar(int)  # of those. It may pass their length
+
     scratch: Scratch = part(Scratch)
     nearby: Nearby = part(Nearby)
     free: FreePoint = part(FreePoint)
     # The stretches of a link's two ends that have room, each in one triangle.
     entries: Records = column(_SPAN)
     exits: Records = column(_SPAN)
-    count: int = scalar(int)  # of the sized mesh's connections. It may pass their length
 
-
-def move_links(mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter) -> None:
-    """Give the sized mesh its connections."""
-    memory = _Memory(count=2 * len(mesh.connections))
-    memory.scratch.fit(cut)
-    memory.nearby.fit(cut)
-    memory.renew(len(cut.twin), "entries", "exits")
-    while memory.count > len(sized.connections):
-        sized.renew(memory.count, "connections")
-        _list_connections(mesh, cut, sized, cuts, filter, memory)
-    sized.resize(memory.count, "connections")
-    _attach_connections(sized)
+    def follow(
+        self, mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, repair: Repair, has_moved: bool
+    ) -> bool:
+        """Finish a repair, and say whether any connection has changed. With `has_moved`, surfaces may have."""
+        count = len(mesh.connections)
+        if count == len(self.real) == 0:
+            return False
+        self.at_least(count, "is_stale")
+        if not _find_stale(mesh, sized, cuts, repair, self, has_moved):
+            return False
+        self.scratch.fit(cut)
+        self.nearby.fit(cut)
+        self.at_least(len(cut.alive), "entries", "exits")
+        self.renew(count, "new_stops")
+        self.count = len(sized.connections) + 64
+        while True:
+            self.renew(self.count, "new")
+            _list_connections(mesh, cut, sized, cuts, filter, self)
+            if self.count <= len(self.new):
+                break
+        _attach_connections(mesh, sized, cuts, repair, self)
+        sized.connections, self.real, self.stops = (
+            self.new[: self.count],
+            mesh.connections.copy(),
+            self.new_stops,
+        )
+        return True
 
 
 @kernel
-def _list_connections(
-    mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, memory: _Memory
-) -> None:
-    free, reach, memory.count = memory.free, _REACH * filter.clearance, 0
+def _find_stale(mesh: Mesh, sized: Mesh, cuts: Cuts, repair: Repair, links: Links, has_moved: bool) -> bool:
+    """Mark the real connections that must be worked out anew. False if the sized mesh's stand as they are."""
+    has_changed = len(mesh.connections) != len(links.real)
+    for index in range(len(mesh.connections)):
+        link = mesh.connections[index]
+        if cuts.is_held[link.triangle] and not cuts.is_held[link.landing]:
+            add_to_frontier(repair, link.landing)
+        is_stale = (
+            index >= len(links.real)
+            or not _is_same(link, links.real[index])
+            or repair.stirred_at[link.triangle] == repair.stamp
+            or repair.stirred_at[link.landing] == repair.stamp
+            or (has_moved and surface_of(mesh, link.triangle) != surface_of(mesh, link.landing))
+        )
+        if not is_stale:
+            for row in range(_first_row(links, index), links.stops[index]):
+                own = sized.connections[row]
+                is_stale |= (
+                    max(repair.touched_at[own.triangle], repair.touched_at[own.landing]) == repair.stamp
+                )
+        links.is_stale[index] = is_stale
+        has_changed |= is_stale
+    return has_changed
+
+
+@subkernel
+def _is_same(a: Records, b: Records) -> bool:
+    return (
+        (a.link == b.link and a.area == b.area and a.triangle == b.triangle and a.landing == b.landing)
+        and (a.first == b.first and a.last == b.last and a.offset == b.offset)
+        and (a.length == b.length and a.cost_modifier == b.cost_modifier)
+    )
+
+
+@subkernel
+def _first_row(links: Links, index: int) -> int:
+    return links.stops[index - 1] + 0 if index else 0
+
+
+@kernel
+def _list_connections(mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, links: Links) -> None:
+    links.count = 0
     for index in range(len(mesh.connections)):
         old = mesh.connections[index]
-        if cost_of(mesh, filter, old.triangle) + cost_of(mesh, filter, old.landing) == np.inf:
-            continue
-        middle, half = lerp(old.first, old.last, 0.5), scaled(old.last - old.first, 0.5)
-        first = piece_at(mesh, cut, cuts, old.triangle, middle), middle
-        last = piece_at(mesh, cut, cuts, old.landing, middle + old.offset), middle + old.offset
-        if half != 0:
-            _add_spans(cut, sized, filter, memory, old, first, last, old.length)
-        if not find_free_point(
-            cut, cuts, filter, memory.scratch, memory.nearby, free, first[0], first[1], reach
+        if not links.is_stale[index]:
+            for row in range(_first_row(links, index), links.stops[index]):
+                if links.count < len(links.new):
+                    links.new[links.count] = sized.connections[row]
+                links.count += 1
+        elif (
+            cuts.is_held[old.triangle]
+            and cuts.is_held[old.landing]
+            and cost_of(mesh, filter, old.triangle) + cost_of(mesh, filter, old.landing) < np.inf
         ):
-            continue
-        entry = free.triangle, free.point
-        if not find_free_point(
-            cut, cuts, filter, memory.scratch, memory.nearby, free, last[0], last[1], reach
-        ):
-            continue
-        exit = free.triangle, free.point
-        if half != 0 and entry[1] == first[1] and exit[1] == last[1]:
-            continue
-        length = distance_in_space(
-            place_in_world(cut, entry[0], entry[1], height_at(cut, entry[0], entry[1])),
-            place_in_world(cut, exit[0], exit[1], height_at(cut, exit[0], exit[1])),
-        )
-        before = memory.count
-        if half != 0:
-            _add_spans(cut, sized, filter, memory, old, entry, exit, length)
-        if memory.count == before:
-            _add(sized, memory, old, (entry[0], exit[0]), (entry[1], entry[1], exit[1] - entry[1]), length)
+            _add_with_room(cut, cuts, filter, links, old)
+        links.new_stops[index] = links.count
+
+
+@subkernel
+def _add_with_room(cut: Mesh, cuts: Cuts, filter: Filter, links: Links, old: Records) -> None:
+    free, reach = links.free, _REACH * filter.clearance
+    middle, half = lerp(old.first, old.last, 0.5), scaled(old.last - old.first, 0.5)
+    first = piece_at(cut, cuts, old.triangle, middle), middle
+    last = piece_at(cut, cuts, old.landing, middle + old.offset), middle + old.offset
+    if half != 0:
+        _add_spans(cut, filter, links, old, first, last, old.length)
+    if not find_free_point(cut, cuts, filter, links.scratch, links.nearby, free, first[0], first[1], reach):
+        return
+    entry = free.triangle, free.point
+    if not find_free_point(cut, cuts, filter, links.scratch, links.nearby, free, last[0], last[1], reach):
+        return
+    exit = free.triangle, free.point
+    if half != 0 and entry[1] == first[1] and exit[1] == last[1]:
+        return
+    length = distance_in_space(
+        place_in_world(cut, entry[0], entry[1], height_at(cut, entry[0], entry[1])),
+        place_in_world(cut, exit[0], exit[1], height_at(cut, exit[0], exit[1])),
+    )
+    before = links.count
+    if half != 0:
+        _add_spans(cut, filter, links, old, entry, exit, length)
+    if links.count == before:
+        _add(links, old, (entry[0], exit[0]), (entry[1], entry[1], exit[1] - entry[1]), length)
 
 
 @subkernel
 def _add_spans(
     cut: Mesh,
-    sized: Mesh,
     filter: Filter,
-    memory: _Memory,
+    links: Links,
     old: Records,
     entry: tuple[int, complex],
     exit: tuple[int, complex],
@@ -94,19 +166,17 @@ def _add_spans(
 ) -> None:
     """Add the parts of a wide connection that have room at both ends, with its middle at these two places."""
     half = scaled(old.last - old.first, 0.5)
-    entries = _list_spans(cut, filter, memory.nearby, entry, half, memory.entries)
-    exits = _list_spans(cut, filter, memory.nearby, exit, half, memory.exits)
+    entries = _list_spans(cut, filter, links.nearby, entry, half, links.entries)
+    exits = _list_spans(cut, filter, links.nearby, exit, half, links.exits)
     for pair in range(entries * exits):
-        one, other = memory.entries[pair // exits], memory.exits[pair % exits]
+        one, other = links.entries[pair // exits], links.exits[pair % exits]
         low, high = greater(one.low, other.low), lesser(one.high, other.high)
         if high - low > 8 * cut.touch:
             first, last = (
                 entry[1] - half + scaled(unit(half), low),
                 entry[1] - half + scaled(unit(half), high),
             )
-            _add(
-                sized, memory, old, (one.triangle, other.triangle), (first, last, exit[1] - entry[1]), length
-            )
+            _add(links, old, (one.triangle, other.triangle), (first, last, exit[1] - entry[1]), length)
 
 
 @subkernel
@@ -131,32 +201,31 @@ def _list_spans(
 
 @subkernel
 def _add(
-    sized: Mesh,
-    memory: _Memory,
+    links: Links,
     old: Records,
     triangles: tuple[int, int],
     span: tuple[complex, complex, complex],
     length: float,
 ) -> None:
-    if memory.count < len(sized.connections):
-        sized.connections[memory.count] = old
-        new = sized.connections[memory.count]
+    if links.count < len(links.new):
+        links.new[links.count] = old
+        new = links.new[links.count]
         new.triangle, new.landing = triangles
         new.first, new.last, new.offset = span
         new.length = length
-    memory.count += 1
+    links.count += 1
 
 
 @kernel
-def _attach_connections(sized: Mesh) -> None:
-    """List each in its triangle, and make the dead ends that hold either of its ends worth entering."""
+def _attach_connections(mesh: Mesh, sized: Mesh, cuts: Cuts, repair: Repair, links: Links) -> None:
+    """List the new in their triangles in place of the old, and make the dead ends that hold them worth entering."""
     for index in range(len(sized.connections)):
-        connection = sized.connections[index]
-        connection.next, sized.first_connection[connection.triangle] = (
-            sized.first_connection[connection.triangle],
-            index,
-        )
-        for triangle in (connection.triangle, connection.landing):
-            while triangle != NONE and sized.pins[triangle] == 0:
-                sized.pins[triangle] = 1
-                triangle = sized.outlet[triangle]
+        sized.first_connection[sized.connections[index].triangle] = NONE
+    for index in range(len(mesh.connections)):
+        for row in range(links.new_stops[index - 1] if index else 0, links.new_stops[index]):
+            connection = links.new[row]
+            connection.next = sized.first_connection[connection.triangle]
+            sized.first_connection[connection.triangle] = row
+            if links.is_stale[index]:
+                pin(mesh, sized, repair, cuts.origin[connection.triangle])
+                pin(mesh, sized, repair, cuts.origin[connection.landing])

@@ -10,9 +10,9 @@ from navmesh.kernels import Bundle, kernel, part, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into
-from navmesh.paths.clearance.cutting import Cuts
 from navmesh.paths.clearance.free_point import FreePoint, approach_in_world, capsule_exit, find_free_point
 from navmesh.paths.clearance.nearby import Nearby, forget, has_room, include, spread
+from navmesh.paths.clearance.pieces import Cuts
 from navmesh.query.filters import ANY_COST, Filter
 from navmesh.query.probe_batch import NEAREST, SAMPLE, answer_probes, mark_island, place_point
 from navmesh.query.probes import Contact, wall_normal

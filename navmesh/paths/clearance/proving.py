@@ -19,10 +19,10 @@ from navmesh.paths.batch import (
     has_overflowed,
     stops_before,
 )
-from navmesh.paths.clearance.cutting import Cuts
 from navmesh.paths.clearance.discs import TangentPath
 from navmesh.paths.clearance.margins import offer_with_room
 from navmesh.paths.clearance.nearby import Nearby, forget
+from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.widening import Shared, finish_widened, widen
 from navmesh.paths.find import PROOF_TOLERANCE
 from navmesh.paths.funnel import corners_kept

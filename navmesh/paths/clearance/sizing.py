@@ -1,175 +1,169 @@
-"""The mesh for one radius: the cut mesh with its narrow gaps walled up. Threads share a store of them."""
+"""The mesh for one radius, in which the narrow gaps are walled up. Threads share a store of them.
 
-import math
+It holds only the ground that queries have needed (reach.py), and is repaired where edits touch that (repairing.py).
+"""
+
 import weakref
-from typing import Any, NamedTuple
+from collections import deque
 
 import numpy as np
 
-from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import norm, segment_distance
-from navmesh.kernels import hot_subkernel, kernel
-from navmesh.mesh.connectivity import label_islands, peel_dead_ends
-from navmesh.mesh.pool import Mesh
-from navmesh.mesh.topology import label_fan
-from navmesh.paths.clearance.cutting import Cuts, cut_gaps
-from navmesh.paths.clearance.gaps import is_border
-from navmesh.paths.clearance.links import move_links
+from navmesh.geometry.halfedges import NONE
+from navmesh.mesh.cells import Cells
+from navmesh.mesh.history import COMMITS_KEPT, changed_since
+from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
+from navmesh.paths.clearance import repairing
+from navmesh.paths.clearance.cutting import Progress, cut_gaps
+from navmesh.paths.clearance.links import Links
+from navmesh.paths.clearance.pieces import Cuts
+from navmesh.paths.clearance.reach import list_all, list_beyond_frontier
+from navmesh.paths.clearance.repairing import Repair
 from navmesh.query.filters import Filter
-from navmesh.support.arrays import (
-    Int32s,
-)
 from navmesh.support.locks import ProcessLock
 
-MOST_BYTES = 160_000_000  # that the sized meshes of one mesh hold; the newest is kept whatever its size
-_TRIANGLES_A_QUERY = 1000  # sizing so many takes about as long as a query on an excerpt
-_HAIR = 1e-3  # radii
+MOST_BYTES = 200_000_000  # that the sized meshes of one mesh reserve
+LEAST_KEPT = 3  # of the newest, whatever their size
+_BYTES_A_SLOT = 260
+_MOST_HEADROOM = 2**15  # slots that the real mesh may gain before its sized meshes start afresh
+_LEAST_GROWTH = 512  # triangles that are worth a repair
+
+_OWN = {*CORNER_COLUMNS, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "cells", "connections", "version"}
+_OF_THE_WALLS = "twin", "vertex", "on_wall"  # the cut mesh and the sized one share their other columns
 
 
-class Sized(NamedTuple):
-    """Three views of the same triangles."""
+class Sized:
+    """Two views of the same pieces. Only one that is whole may be read without its lock, since it no longer grows."""
 
     mesh: Mesh  # narrow gaps and forbidden ground are walled off
     cut: Mesh  # only real walls are
-    cuts: Cuts
 
+    def __init__(self, real: Mesh) -> None:
+        self.lock, self.is_whole = ProcessLock(), False
+        self.version = real.version  # that it has followed; NONE while it changes, and if that is interrupted
+        self.cuts, self.repair, self._links = Cuts(), Repair(), Links()
+        self._debt = 0
+        reals = len(real.alive) + min(len(real.alive) + 2048, _MOST_HEADROOM)
+        self.mesh, self.cut = Mesh(cells=Cells(), version=1), Mesh()
+        self.mesh.history = deque(maxlen=COMMITS_KEPT)
+        self._share(real)
+        self.cuts.slot_count, self.repair.islands.stamp = reals, 1
+        self.cuts.renew(reals, "is_held", "first_piece", "leader", "next_in_ring")
+        self.repair.renew(reals, "listed", "listed_at", "changed_at", "stirred_at")
+        self.repair.renew(reals, "frontier", "is_in_frontier", "beside")
+        self.repair.gaps.renew(3 * reals, "kind", "surveyed_at")
+        self._resize(reals + len(real.alive) // 4 + 256)
+        self.repair.nearby.fit(self.cut)
 
-class _Store:
-    """What has been derived from one mesh. The oldest entries make way."""
+    def follow(self, real: Mesh, filter: Filter) -> bool:
+        """Catch up with the real mesh's edits. False if it cannot."""
+        slots = None if self.version == NONE else changed_since(real, self.version)
+        if slots is None or real.touch != self.mesh.touch or len(real.alive) > len(self.cuts.is_held):
+            return False
+        self.version = NONE
+        self._share(real)
+        repairing.list_changed(real, self.cuts, self.repair, slots)
+        self.cut_listed(real, filter, has_moved=not real.layout.is_plain)
+        return True
 
-    def __init__(self, mesh: Mesh) -> None:
-        self.stand_in = mesh.shallow_copy()  # to hold the mesh itself would keep it alive for ever
-        self.version = self.excerpt_version = NONE
-        self.excerpts = 0  # made since the last edit
-        self.generation = np.zeros(0, np.int32)
-        self.cut: dict[Any, tuple[Mesh, Cuts]] = {}
-        self.sized: dict[Any, Sized] = {}
+    def hold_all(self, real: Mesh, filter: Filter) -> None:
+        list_all(real, self.cuts, self.repair)
+        self.cut_listed(real, filter)
+        self.is_whole = self.repair.is_whole = True
 
-    def trim(self, newest: Sized) -> None:
-        while self._bytes() > MOST_BYTES:
-            used = {id(each.cut) for each in self.sized.values()}
-            if idle := [octave for octave, (cut, _) in self.cut.items() if id(cut) not in used]:
-                del self.cut[idle[0]]
-            elif (oldest := next(iter(self.sized.items())))[1] is newest:
-                return
+    def grow_by(self, real: Mesh, filter: Filter, count: int) -> None:
+        """Hold so many more triangles, now or with those of later calls."""
+        self._debt += count
+        if self._debt >= _LEAST_GROWTH:
+            list_beyond_frontier(real, self.cuts, self.repair, self._debt)
+            self._debt = 0
+            if self.repair.count:
+                self.cut_listed(real, filter)
             else:
-                del self.sized[oldest[0]]
+                self.hold_all(real, filter)
 
-    def _bytes(self) -> int:
-        bundles = [
-            *(each for pair in self.cut.values() for each in pair),
-            *(each.mesh for each in self.sized.values()),
-        ]
-        arrays = {
-            id(each): each
-            for bundle in bundles
-            for each in vars(bundle).values()
-            if isinstance(each, np.ndarray)
-        }
-        return sum(each.nbytes for each in arrays.values())
+    def cut_listed(self, real: Mesh, filter: Filter, has_moved: bool = False) -> None:
+        """Finish the repair that has been begun. `has_moved` says that surfaces may have."""
+        mesh, repair, self.version = self.mesh, self.repair, NONE
+        while True:
+            strays = self._cut(real, filter) if repair.count else 0
+            has_new_links = self._links.follow(real, self.cut, mesh, self.cuts, filter, repair, has_moved)
+            if repair.count or has_new_links:
+                mesh.history.append((mesh.version, repair.touched[: repair.touched_count].copy()))
+                mesh.version += 1
+            if not strays:
+                break
+            repairing.list_changed(real, self.cuts, repair, repair.listed[: repair.count + strays].copy())
+        self.version = real.version
+
+    def _cut(self, real: Mesh, filter: Filter) -> int:
+        """Gives the count of triangles that should have been listed too. They follow those that were."""
+        cuts, repair, gaps = self.cuts, self.repair, self.repair.gaps
+        repairing.copy_listed(real, self.cut, self.mesh, cuts, filter, repair)
+        gaps.at_least(repair.count, "found")
+        repairing.survey_listed(real, cuts, filter, repair)
+        if gaps.count > len(gaps.found):
+            gaps.at_least(gaps.count, "found")
+            repairing.survey_listed(real, cuts, filter, repair)
+        # The order of slots depends on past edits, and that of the cuts must not.
+        found, progress = gaps.found[: gaps.count], Progress()
+        order = np.lexsort((found["end"], found["start"]))
+        while not cut_gaps(self.cut, cuts, filter, repair, order, progress):
+            self._resize(3 * len(self.cut.alive) - 2 * len(cuts.is_held))
+        repairing.wall_up(real, self.cut, self.mesh, cuts, filter, repair)
+        return progress.strays
+
+    def _share(self, real: Mesh) -> None:
+        """See what the real mesh knows of its tiles, surfaces and heights."""
+        for name in Mesh._fields.keys() - _OWN:
+            value, own = getattr(real, name), getattr(self.mesh, name)
+            if value is not own and not (isinstance(value, int | float) and value == own):
+                setattr(self.mesh, name, value)
+                setattr(self.cut, name, value)
+        self.mesh.guides, self.mesh.base = real.guides, real.base
+
+    def _resize(self, slots: int) -> None:
+        mesh, cut, repair = self.mesh, self.cut, self.repair
+        mesh.resize(3 * slots, *(name for name in CORNER_COLUMNS if name != "height" or not mesh.is_flat))
+        mesh.resize(slots, *SLOT_COLUMNS, "next_piece", "first_connection", "outlet")
+        mesh.resize(slots, "first_piece", fill=NONE)
+        cut.resize(3 * slots, *_OF_THE_WALLS)
+        for name in _OWN.difference(_OF_THE_WALLS):
+            setattr(cut, name, getattr(mesh, name))
+        self.cuts.resize(slots, "origin", "previous_piece", "free")
+        self.cuts.resize(3 * slots, "is_closed", "kind")
+        repair.resize(slots, "touched", "touched_at")
+        repair.rims.resize(slots, "stops")
+        repair.rims.resize(3 * slots, "triangles")
+        repair.islands.fit(slots)
 
 
-_stores: "weakref.WeakKeyDictionary[Mesh, _Store]" = weakref.WeakKeyDictionary()
+_Key = tuple[float, bytes]  # a clearance, and the areas that a mask forbids
+_stores: "weakref.WeakKeyDictionary[Mesh, dict[_Key, Sized]]" = weakref.WeakKeyDictionary()
 _lock = ProcessLock()
 
 
-def octave_of(radius: float) -> float:
-    """Radii share a cut by octave, so that an answer does not depend on which others were asked for."""
-    return 2.0 ** math.ceil(math.log2(radius))
-
-
-def is_worth_an_excerpt(mesh: Mesh, filter: Filter) -> bool:
-    """Whether the whole mesh is not sized, and too few have asked since its last edit to pay for that."""
-    with _lock():
-        store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
-        if store.version == mesh.version and _key_of(filter) in store.sized:
-            return False
-        if store.excerpt_version != mesh.version:
-            store.excerpt_version, store.excerpts = mesh.version, 0
-        store.excerpts += 1
-        return store.excerpts < len(mesh.alive) // _TRIANGLES_A_QUERY
-
-
-def _key_of(filter: Filter) -> tuple[float, bytes]:
-    return filter.clearance, np.isinf(filter.cost).tobytes() if filter.is_masked else b""
-
-
 def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
-    """The mesh for the filter's radius and mask, made on first use after each edit."""
-    key, store = _key_of(filter), _stores.get(mesh)
-    if store and store.version == mesh.version and (sized := store.sized.get(key)):
+    """The mesh for the filter's radius and mask, as far as it has been made, in step with the real one."""
+    key = filter.clearance, np.isinf(filter.cost).tobytes() if filter.is_masked else b""
+    if (sized := _stores.get(mesh, {}).get(key)) and sized.version == mesh.version:
         return sized
     with _lock():
-        store = _stores.get(mesh) or _stores.setdefault(mesh, _Store(mesh))
-        if store.version != mesh.version:
-            # Costs, links and poses move no wall.
-            if not np.array_equal(store.generation, mesh.generation):
-                store.cut, store.generation = {}, mesh.generation.copy()
-            store.sized, store.version = {}, mesh.version
-        if key not in store.sized:
-            octave = octave_of(filter.clearance), key[1]
-            if octave not in store.cut:
-                store.cut[octave] = cut_gaps(mesh, filter, octave[0])
-            store.sized[key] = _close_gaps(mesh, mesh.base or store.stand_in, filter, *store.cut[octave])
-            store.trim(store.sized[key])
-        return store.sized[key]
-
-
-def room_to_size(cut: Mesh) -> Mesh:
-    """A view of the cut mesh with its own arrays for all that sizing writes, and no links."""
-    sized = cut.shallow_copy()
-    sized.renew(len(cut.twin), "twin", "vertex", "on_wall")
-    sized.renew(len(cut.alive), "island", "outlet", "first_connection", "pins")
-    sized.renew(0, "connections")
-    return sized
-
-
-def _close_gaps(mesh: Mesh, ground: Mesh, filter: Filter, cut: Mesh, cuts: Cuts) -> Sized:
-    sized = room_to_size(cut)
-    sized.version, sized.base = mesh.version, ground
-    wall_up(cut, cuts, filter, sized, *np.empty((2, len(cut.alive)), np.int32))
-    if len(mesh.connections):
-        move_links(mesh, cut, sized, cuts, filter)
-    return Sized(sized, cut, cuts)
-
-
-@kernel
-def wall_up(cut: Mesh, cuts: Cuts, filter: Filter, sized: Mesh, stack: Int32s, degree: Int32s) -> None:
-    for slot in range(len(cut.alive)):
-        sized.island[slot] = sized.outlet[slot] = sized.first_connection[slot] = NONE
-        degree[slot] = 0
-    for edge in range(len(cut.twin)):
-        sized.twin[edge], sized.vertex[edge] = cut.twin[edge], cut.vertex[edge]
-        sized.on_wall[edge] = cut.on_wall[edge]
-    for edge in range(len(cut.twin)):
-        if cut.twin[edge] == WALL or not cut.alive[triangle_of(edge)]:
-            continue
-        if (
-            cuts.limit[edge] <= filter.clearance
-            or is_border(cut, filter, edge)
-            or _is_in_slit(cut, edge, filter.clearance)
+        store = _stores.setdefault(mesh, {})
+        if sized := store.pop(key, None):
+            with sized.lock():
+                sized = sized if sized.version == mesh.version or sized.follow(mesh, filter) else None
+        store[key] = sized = sized or Sized(mesh)
+        while (
+            len(store) > LEAST_KEPT
+            and _BYTES_A_SLOT * sum(len(each.cut.alive) for each in store.values()) > MOST_BYTES
         ):
-            sized.twin[edge] = sized.twin[cut.twin[edge]] = WALL
-    for edge in range(len(cut.twin)):
-        if sized.twin[edge] != WALL:
-            degree[triangle_of(edge)] += 1
-        elif cut.alive[triangle_of(edge)]:
-            label_fan(sized, edge)
-    label_islands(sized, stack)
-    peel_dead_ends(sized, degree)
+            del store[next(iter(store))]
+        return sized
 
 
-@hot_subkernel
-def _is_in_slit(cut: Mesh, edge: int, radius: float) -> bool:
-    """Whether an edge between walls is a hair long, or the side of a hair-thin triangle that lies along a wall.
-
-    Rounding can defeat the search for gaps there. This needs no direction, so it cannot be misled.
-    """
-    if not (cut.on_wall[edge] and cut.on_wall[next_edge(edge)]):
-        return False
-    a, b, c, hair = cut.xy[edge], cut.xy[next_edge(edge)], cut.xy[previous_edge(edge)], _HAIR * radius
-    if cut.twin[next_edge(edge)] == WALL and segment_distance(b, c, a) <= hair:
-        return True
-    return norm(b - a) <= hair or (
-        cut.twin[previous_edge(edge)] == WALL and segment_distance(c, a, b) <= hair
-    )
+def whole_sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
+    while not (sized := sized_mesh(mesh, filter)).is_whole:
+        with sized.lock():
+            if sized.version == mesh.version and not sized.is_whole:
+                sized.hold_all(mesh, filter)
+    return sized

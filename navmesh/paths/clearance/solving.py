@@ -1,6 +1,5 @@
 """Answering a batch for a radius: place the ends, search as for a point, then widen and prove."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 
@@ -8,15 +7,15 @@ import numpy as np
 
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.pool import Mesh
-from navmesh.paths.batch import COMPLETE, COST, NO_WAY, OUTCOME, START_OFF_MESH, TOO_FAR, PathBatch
-from navmesh.paths.clearance.cutting import Cuts
+from navmesh.paths.batch import COMPLETE, NO_WAY, OUTCOME, START_OFF_MESH, TOO_FAR, PathBatch
 from navmesh.paths.clearance.discs import TangentPath
 from navmesh.paths.clearance.ends import place_ends, place_starts
-from navmesh.paths.clearance.excerpt import Excerpt, size_excerpt
 from navmesh.paths.clearance.free_point import FreePoint
 from navmesh.paths.clearance.nearby import Nearby
+from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.proving import widen_and_prove
-from navmesh.paths.clearance.sizing import Sized, is_worth_an_excerpt, sized_mesh
+from navmesh.paths.clearance.reach import Reach, list_missing, list_round_ends
+from navmesh.paths.clearance.sizing import Sized, sized_mesh, whole_sized_mesh
 from navmesh.paths.clearance.widening import widen_paths
 from navmesh.paths.find import EVEN_OR_UNEQUAL, POINT_SOLVERS, Solver, solve_with
 from navmesh.paths.memory import PathMemory
@@ -29,7 +28,8 @@ _Shared = tuple[Mesh, Mesh, Mesh, Cuts, Filter, Scratch, Nearby]  # what the ker
 # How many times the cheapest a path may cost, with room for what the proof misses: the promises are 6% and 2%.
 _PROVED_STRETCH = {"astar": 1.045, "shortest": 1.01, "unity": np.inf}
 _NEAREST_GUESSED = 64  # radii
-_REACHES = (1.5, 4.0, 12.0)  # of the excerpts that are tried, in straight distances
+_TRIANGLES_A_QUERY = 500  # a batch sizes the whole mesh if that leaves fewer than this to each query
+_FRONTIER_A_TRIANGLE = 32  # to size one takes about as long as to look at so many of the frontier
 
 
 class _Memory:
@@ -39,7 +39,7 @@ class _Memory:
         self.workspace = Workspace()  # apart from the thread's own, as sized meshes have more slots
         self.nearby, self.free, self.tangents = Nearby(), FreePoint(), TangentPath()
         self.thin, self.better = (PathBatch.of(np.zeros((1, 6)), 0.0) for _ in range(2))
-        self.excerpt = Excerpt()
+        self.reach = Reach()
 
     def thin_batch(self, count: int) -> PathBatch:
         if len(self.thin.start_triangles) != count:
@@ -65,19 +65,12 @@ def clearance_solver(method: str) -> Callable[[Mesh, Filter, Workspace, PathBatc
         if len(batch.ends) == 0 or mesh.base_count == 0:
             search(mesh, filter, workspace, batch)
             return
-        # An excerpt gives the same path as the whole mesh only if its search does not guess. Agents never get one.
-        is_lone = len(batch.ends) == 1 and len(batch.start_triangles) == 0 and mesh.base is not None
-        if not (
-            is_lone
-            and (
-                filter.is_uniform
-                or math.dist(*batch.ends.reshape(2, 3)) < _NEAREST_GUESSED * filter.clearance / 2
-            )
-            and batch.max_cost == np.inf
-            and is_worth_an_excerpt(mesh, filter)
-            and _solve_on_excerpt(search, stretch, mesh, filter, workspace, batch)
-        ):
-            solve_wide(place_ends, search, mesh, filter, workspace, batch, stretch)
+        while not (sized := sized_mesh(mesh, filter)).is_whole:
+            with sized.lock():
+                is_partial = sized.version == mesh.version and not sized.is_whole
+                if is_partial and _solve_on_part(search, sized, mesh, filter, workspace, batch, stretch):
+                    return
+        _solve(place_ends, search, sized, mesh, filter, workspace, batch, stretch)
 
     return solve
 
@@ -89,10 +82,52 @@ def solve_wide(
     filter: Filter,
     workspace: Workspace,
     batch: PathBatch,
-    stretch: float = np.inf,
 ) -> None:
-    """`place` is `place_ends` or `place_starts`, and `search` answers for a point on the sized mesh."""
-    sized, memory, shared = _ready(mesh, filter, workspace)
+    """`place` is `place_ends` or `place_starts`, and `search` answers for a point on the whole sized mesh."""
+    _solve(place, search, whole_sized_mesh(mesh, filter), mesh, filter, workspace, batch, np.inf)
+
+
+def _solve_on_part(
+    search: Solver,
+    sized: Sized,
+    mesh: Mesh,
+    filter: Filter,
+    workspace: Workspace,
+    batch: PathBatch,
+    stretch: float,
+) -> bool:
+    """Grow the sized mesh until the answers stand. False if it is made whole instead, and nothing is answered."""
+    memory, cuts, repair, count = workspace.extra(_Memory), sized.cuts, sized.repair, len(batch.ends)
+    if count * _TRIANGLES_A_QUERY < mesh.base_count + len(mesh.alive) // 8 - cuts.held_count:
+        sized.grow_by(mesh, filter, count * repair.frontier_size // _FRONTIER_A_TRIANGLE)
+        memory.reach.at_least(count, "ellipses")
+        list_round_ends(mesh, cuts, filter, workspace.scratch, repair, memory.reach, batch)
+        # A guess over unequal costs depends on ground far from its way.
+        is_guessed = (
+            not filter.is_uniform and memory.reach.farthest >= _NEAREST_GUESSED * filter.clearance / 2
+        )
+        while not is_guessed:
+            if repair.count:
+                sized.cut_listed(mesh, filter)
+            _solve(place_ends, search, sized, mesh, filter, workspace, batch, stretch)
+            list_missing(mesh, cuts, filter, repair, memory.reach, memory.thin, batch)
+            if repair.count == 0:
+                return True
+    sized.hold_all(mesh, filter)
+    return False
+
+
+def _solve(
+    place: Callable[..., None],
+    search: Solver,
+    sized: Sized,
+    mesh: Mesh,
+    filter: Filter,
+    workspace: Workspace,
+    batch: PathBatch,
+    stretch: float,
+) -> None:
+    memory, shared = _ready(sized, mesh, filter, workspace)
     thin = memory.thin_batch(len(batch.ends))
     thin.max_cost = batch.max_cost
     place(*shared, memory.free, thin, batch)
@@ -101,36 +136,6 @@ def solve_wide(
     outcomes[(thin.summary[:, OUTCOME] == TOO_FAR) & (outcomes == COMPLETE)] = TOO_FAR
     outcomes[(thin.summary[:, OUTCOME] == NO_WAY) & (outcomes < START_OFF_MESH)] = NO_WAY
     _widen(sized, memory, shared, batch, stretch)
-
-
-def _solve_on_excerpt(
-    search: Solver, stretch: float, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch
-) -> bool:
-    memory = workspace.extra(_Memory)
-    scratch, nearby, thin = memory.workspace.scratch, memory.nearby, memory.thin_batch(1)
-    thin.max_cost = batch.max_cost
-    scratch.fit(mesh)
-    nearby.fit(mesh)
-    for reach in _REACHES:
-        if sized := size_excerpt(mesh, filter, scratch, nearby, memory.excerpt, thin, batch, reach):
-            sized.mesh.version += 1  # its memory is used again
-            scratch.fit(sized.mesh)
-            nearby.fit(sized.cut)
-            search(sized.mesh, filter, memory.workspace, thin)
-            batch.summary[0, OUTCOME] = thin.summary[0, OUTCOME]
-            _widen(
-                sized,
-                memory,
-                (mesh, sized.cut, sized.mesh, sized.cuts, filter, scratch, nearby),
-                batch,
-                stretch,
-            )
-            if (
-                batch.summary[0, OUTCOME] == COMPLETE
-                and batch.summary[0, COST] <= filter.cheapest * memory.excerpt.longest
-            ):
-                return True
-    return False
 
 
 def _widen(sized: Sized, memory: _Memory, shared: _Shared, batch: PathBatch, stretch: float) -> None:
@@ -155,18 +160,15 @@ def free_places(
     mesh: Mesh, filter: Filter, workspace: Workspace, points: Floats, reach: float
 ) -> tuple[Mesh, Ints, Floats]:
     """The sized mesh, and for each point its triangle there, negative if it has no room, and its place."""
-    sized, memory, shared = _ready(mesh, filter, workspace)
+    sized = whole_sized_mesh(mesh, filter)
+    memory, shared = _ready(sized, mesh, filter, workspace)
     thin = memory.thin_batch(len(points))
     place_starts(*shared, memory.free, thin, PathBatch.of(np.tile(points, 2), reach))
     return sized.mesh, thin.start_triangles.copy(), as_complex(thin.ends)
 
 
-def _ready(mesh: Mesh, filter: Filter, workspace: Workspace) -> tuple[Sized, _Memory, _Shared]:
-    sized, memory = sized_mesh(mesh, filter), workspace.extra(_Memory)
+def _ready(sized: Sized, mesh: Mesh, filter: Filter, workspace: Workspace) -> tuple[_Memory, _Shared]:
+    memory = workspace.extra(_Memory)
     memory.workspace.scratch.fit(sized.mesh)
     memory.nearby.fit(sized.cut)
-    return (
-        sized,
-        memory,
-        (mesh, sized.cut, sized.mesh, sized.cuts, filter, memory.workspace.scratch, memory.nearby),
-    )
+    return memory, (mesh, sized.cut, sized.mesh, sized.cuts, filter, memory.workspace.scratch, memory.nearby)

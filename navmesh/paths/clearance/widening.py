@@ -28,11 +28,11 @@ from navmesh.paths.batch import (
     has_overflowed,
     stops_before,
 )
-from navmesh.paths.clearance.cutting import Cuts
 from navmesh.paths.clearance.discs import TangentPath, corner_kind, list_discs
 from navmesh.paths.clearance.gaps import ARC_STEP, PLAIN
 from navmesh.paths.clearance.margins import room_for
 from navmesh.paths.clearance.nearby import Nearby, has_room
+from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.tangent_path import tighten, touch_point, turn_at
 from navmesh.paths.funnel import corner_at, funnel, pull_taut
 from navmesh.paths.max_cost import cut_short
