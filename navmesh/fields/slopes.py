@@ -9,10 +9,20 @@ from navmesh.fields.tracing import place_start
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, unit
 from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.heights import gradient_of, height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import COMPLETE, NO_WAY, START_OFF_MESH, PathBatch, begin_query, finish_query
 from navmesh.paths.slopes.costs import Costs
-from navmesh.paths.slopes.faces import GOAL, add_goal, add_links, face_at
+from navmesh.paths.slopes.faces import (
+    GOAL,
+    ONLY_GOAL,
+    Faces,
+    add_faces,
+    add_links,
+    add_portals,
+    face_at,
+    place_goal,
+)
 from navmesh.paths.slopes.spreading import Aim, add_source, begin, spread
 from navmesh.paths.slopes.tracing import Way, add_way, best_step, next_step, place_on, trace_way
 from navmesh.query.filters import Filter, cost_of
@@ -22,6 +32,7 @@ from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Complexes, Float64s, Floats, Int32s, Ints
 
 _TOLERANCE = 0.004
+_FIRST_GOAL = ONLY_GOAL + 1  # the goals' portals come first, in order
 _SLACK = 1.0005  # what straightening may add to a path's cost
 _FARTHEST_LOOK = 24  # portals, for the corner that a way heads for
 
@@ -32,17 +43,14 @@ class SlopeField:
     def __init__(self, mesh: Mesh, filter: Filter, goals: Places, max_cost: float) -> None:
         self.mesh, self.filter, self.max_cost = mesh, filter, max_cost
         costs = self._costs = Costs()
-        aim, portals = Aim(tolerance=_TOLERANCE, limit=max_cost, face=NONE), np.zeros(len(goals.xy), np.int32)
-        costs.ground.forget(mesh, mesh.base_count + len(mesh.detail_xy) if max_cost == math.inf else 0)
-        while True:
-            costs.fit()
-            _flood(mesh, filter, costs, aim, goals.triangle, goals.xy, portals)
-            if not (costs.is_full or costs.ground.is_full):
-                break
-            costs.ground.forget(mesh)
+        aim, self._owners = Aim(tolerance=_TOLERANCE, limit=max_cost, face=NONE), goals.owner
+        costs.forget(mesh)
+        while not _add_goals(mesh, costs, aim, goals.triangle, goals.xy):
+            costs.grow()
+            costs.forget(mesh)
+        while not _flood(mesh, filter, costs, aim):
+            costs.grow()
         costs.heap.make_room(0)
-        order = np.argsort(portals)
-        self._goal_portals, self._goal_owners = portals[order], goals.owner[order]
 
     @property
     def triangles(self) -> Ints:
@@ -58,9 +66,7 @@ class SlopeField:
     def nearest_goals(self, places: Places, count: int) -> Ints:
         least, portals = np.full(count, np.nextafter(self.max_cost, np.inf)), np.full(count, NONE, np.int32)
         _follow_all(self.mesh, self.filter, self._costs, *places, least, portals)
-        portals[portals != NONE] = self._goal_owners[
-            np.searchsorted(self._goal_portals, portals[portals != NONE])
-        ]
+        portals[portals != NONE] = self._owners[portals[portals != NONE] - _FIRST_GOAL]
         return portals
 
     def trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
@@ -79,22 +85,31 @@ class SlopeField:
 
 
 @kernel
-def _flood(
-    mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, triangles: Int32s, xy: Complexes, portals: Int32s
-) -> None:
-    add_links(mesh, costs.ground)
+def _add_goals(mesh: Mesh, costs: Costs, aim: Aim, triangles: Int32s, xy: Complexes) -> bool:
+    ground = costs.ground
     begin(costs, aim)
     for place in range(len(xy)):
-        portals[place] = add_goal(mesh, costs.ground, triangles[place], xy[place])
-        add_source(costs, portals[place])
-    spread(mesh, filter, costs, aim)
+        ground.is_full |= ground.portal_count == len(ground.portals)
+        if ground.is_full or not add_faces(mesh, ground, triangles[place]):
+            return False
+        place_goal(mesh, ground, ground.portal_count, triangles[place], xy[place])
+        add_source(costs, ground.portal_count)
+        ground.portal_count += 1
+    add_links(mesh, ground)
+    return not (ground.is_full or costs.is_full)
+
+
+@kernel
+def _flood(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim) -> bool:
+    return spread(add_portals, None, mesh, filter, costs, aim)
 
 
 @subkernel
 def _first_step(
     mesh: Mesh, filter: Filter, costs: Costs, triangle: int, point: complex
 ) -> tuple[float, int, int, float]:
-    return best_step(mesh, filter, costs, face_at(mesh, costs.ground, triangle, point), point, costs.count)
+    face = face_at(mesh, costs.ground, triangle, point)
+    return best_step(mesh, filter, costs, face, point, height_at(mesh, triangle, point), costs.count)
 
 
 @kernel
@@ -133,7 +148,7 @@ def _heading(
 ) -> complex:
     """The direction of a way that begins with this step. Over one plane it heads straight for its first corner."""
     ground, target = costs.ground, place_on(mesh, costs, side, at)
-    gradient, rate = ground.faces[ground.face_of[side]].gradient, cost_of(mesh, filter, triangle)
+    gradient, rate = _gradient(mesh, ground, ground.face_of[side]), cost_of(mesh, filter, triangle)
     for _ in range(_FARTHEST_LOOK):
         is_here, connection = norm(target - point) <= 4 * mesh.touch, ground.portals[side >> 1].connection
         if connection != NONE:
@@ -146,16 +161,25 @@ def _heading(
             )
         _, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
         face, following = ground.faces[ground.face_of[side]], place_on(mesh, costs, side, at)
+        slope = _gradient(mesh, ground, ground.face_of[side])
         if is_here:
-            gradient, rate = face.gradient, cost_of(mesh, filter, face.triangle)
+            gradient, rate = slope, cost_of(mesh, filter, face.triangle)
         elif not (
-            norm(face.gradient - gradient) < 1e-6
+            norm(slope - gradient) < 1e-6
             and cost_of(mesh, filter, face.triangle) == rate
             and can_see(mesh, filter, scratch, triangle, point, face.triangle, following, rate)
         ):
             break
         target = following
     return unit(target - point)
+
+
+@subkernel
+def _gradient(mesh: Mesh, ground: Faces, face: int) -> complex:
+    triangle = ground.faces[face].triangle
+    base = mesh.parent[triangle]
+    first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
+    return gradient_of(mesh, base, first + face - ground.first_face[triangle] if first < stop else NONE)
 
 
 @kernel
@@ -192,7 +216,7 @@ def _bound_all(
     for index in range(len(slots)):
         polygon = mesh.polygon[mesh.parent[slots[index]]]
         if mesh.detail_start[polygon] == mesh.detail_stop[polygon]:
-            slope = norm(costs.ground.faces[costs.ground.first_face[slots[index]]].gradient)
+            slope = norm(gradient_of(mesh, mesh.parent[slots[index]], NONE))
             change = radii[index] * (
                 cost_of(mesh, filter, slots[index]) * norm(complex(1.0, slope)) + filter.climb * slope
             )
@@ -209,12 +233,12 @@ def _trace_all(
         start, sectors = place_start(mesh, filter, scratch, batch)
         least, face = math.inf, NONE
         for sector in range(sectors):
-            own = face_at(mesh, costs.ground, scratch.sectors.triangles[sector], start)
-            cost = best_step(mesh, filter, costs, own, start, costs.count)[0]
+            own = scratch.sectors.triangles[sector] + 0
+            cost = _first_step(mesh, filter, costs, own, start)[0]
             if cost < least and cost <= max_cost:
-                least, face = cost, own
+                least, face = cost, face_at(mesh, costs.ground, own, start)
         scratch.ends.outcome = COMPLETE if face != NONE else NO_WAY if sectors else START_OFF_MESH
-        if face != NONE and trace_way(mesh, filter, costs, way, face, start):
+        if face != NONE and trace_way(mesh, filter, scratch, costs, way, face, start) < math.inf:
             add_way(mesh, filter, scratch, way, batch, _SLACK)
         batch.is_full = way.is_full
         finish_query(mesh, filter, scratch, batch)

@@ -127,6 +127,23 @@ def _close_gaps(pieces: Records, count: int, length: float, weld: float) -> int:
     return kept
 
 
+@subkernel
+def simplify(profile: Profile, error: float) -> None:
+    """Merge pieces for as long as one line passes within `error` of their ends. The new ones name no detail."""
+    pieces, kept, low, high = profile.pieces, 0, -math.inf, math.inf  # the slopes that pass all so far
+    for index in range(profile.count):
+        at, height = pieces[index].high, pieces[index].high_height
+        if index and not low <= (height - pieces[kept].low_height) / (at - pieces[kept].low) <= high:
+            kept, low, high = kept + 1, -math.inf, math.inf
+            pieces[kept].low, pieces[kept].low_height = pieces[kept - 1].high, pieces[kept - 1].high_height
+        line = pieces[kept]
+        line.high, line.high_height, line.detail = at, height, NONE
+        if at > line.low:
+            low = greater((height - error - line.low_height) / (at - line.low), low)
+            high = lesser((height + error - line.low_height) / (at - line.low), high)
+    profile.count = kept + 1
+
+
 @hot_subkernel
 def height_along(piece: Records, at: float) -> float:
     rise = piece.high_height - piece.low_height

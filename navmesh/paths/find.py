@@ -98,6 +98,8 @@ def solve_with(
     memory = workspace.extra(PathMemory)
     memory.stretch = stretch
     batch.run(_call, kernels[not filter.is_uniform], mesh, filter, workspace.scratch, memory)
+    if memory.has_grown:
+        memory.shrink(mesh)
 
 
 def _call(

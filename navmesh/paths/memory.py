@@ -19,9 +19,7 @@ from navmesh.paths.overlay import Overlay
 from navmesh.paths.polyanya.memory import Search
 from navmesh.paths.polyanya.visibility import Visibility
 from navmesh.paths.refraction import Leg
-from navmesh.paths.slopes.costs import Costs
-from navmesh.paths.slopes.spreading import Aim
-from navmesh.paths.slopes.tracing import Way
+from navmesh.paths.slopes.search import SlopeSearch
 from navmesh.paths.wavefronts import Fronts
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
@@ -50,13 +48,14 @@ class PathMemory(Bundle):
     visibility: Visibility = part(Visibility)
     fronts: Fronts = part(Fronts)
     leg: Leg = part(Leg)
-    costs: Costs = part(Costs)
-    aim: Aim = part(Aim)
-    way: Way = part(Way)
+    coarse: SlopeSearch = part(SlopeSearch)
+    fine: SlopeSearch = part(SlopeSearch)
 
     def __init__(self) -> None:
         super().__init__()
         self.intervals.heuristic = self.fronts.heuristic = self.overlay.heuristic = self.heuristic
+        self.coarse.costs.ground.is_coarse = True
+        self.has_grown = False
         self._state: tuple[Any, ...] = ()
         self._slots = self._connections = -1
         self._surveys: weakref.WeakKeyDictionary[Filter, tuple[Any, Any, LinkSurvey]] = (
@@ -73,7 +72,8 @@ class PathMemory(Bundle):
             self._slots, self._connections = len(mesh.alive), len(mesh.connections)
             self.grow(mesh, scratch)
         if mesh.has_slopes and (state[0], state[2]) != self._state[:3:2]:
-            self._fit_slopes(mesh, True)
+            self.coarse.forget(mesh)
+            self.fine.forget(mesh)
         # It has gone on counting while no guides listened.
         self.heuristic.work = min(self.heuristic.work, _REPORTED_WORK)
         self.is_small = (
@@ -109,19 +109,21 @@ class PathMemory(Bundle):
             self.overlay.grow(mesh)
         self.leg.fit(scratch, steps)
 
-    def _fit_slopes(self, mesh: Mesh, has_new_faces: bool) -> None:
-        if has_new_faces:
-            self.costs.ground.forget(mesh)
-        self.costs.fit()
-        self.way.fit()
+    def shrink(self, mesh: Mesh) -> None:
+        """Give back what a large search over slopes took."""
+        self.has_grown = False
+        self.coarse.shrink(mesh)
+        self.fine.shrink(mesh)
 
     def resume(self, mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
         """Do what a batch has paused for, and have it go on if it has queries left."""
         batch.is_paused, batch.is_full = False, batch.is_full or batch.done < len(batch.ends)
         if self.intervals.is_full or self.fronts.is_full or self.overlay.is_full:
             self.grow(mesh, scratch)
-        elif self.costs.is_full or self.costs.ground.is_full or self.way.is_full:
-            self._fit_slopes(mesh, self.costs.ground.is_full)
+        elif self.coarse.is_full or self.fine.is_full:
+            self.coarse.grow()
+            self.fine.grow()
+            self.has_grown = True
         else:
             work, self.heuristic.work = self.heuristic.work, 0
             mesh.guides.measure_some(filter, work, self._has_new_links)

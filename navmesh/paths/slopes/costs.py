@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp, cross, dot, greater, lesser
+from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.paths.slopes.faces import Faces, origin_of
+from navmesh.paths.slopes.faces import Faces, heights_of, origin_of
 from navmesh.paths.slopes.lengths import riser_share
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import Heap
@@ -43,14 +43,23 @@ class Costs(Bundle):
     heap: Heap = part(Heap)  # of portals
     is_full: bool = scalar(bool)
 
-    def fit(self) -> None:
-        """Make room for all of the ground's portals, and more curves if they have run out."""
-        self.heap.at_least(len(self.ground.portals), "priority", "item", "place")
-        self.at_least(len(self.ground.portals), "newest")
-        size = max(len(self.curves) * (3 if self.is_full else 1), 2 * len(self.ground.portals))
-        if size > len(self.curves):
-            self.renew(4 * size, "knots")
-            self.renew(size, "curves")
+    def forget(self, mesh: Mesh) -> None:
+        """Start afresh for this mesh."""
+        self.ground.forget(mesh)
+        self.grow()
+
+    def grow(self) -> None:
+        """Make more of whatever has run out, and keep what has been found."""
+        if self.ground.is_full:
+            self.ground.grow()
+        if len(self.newest) < len(self.ground.portals):
+            self.heap.make_room(len(self.ground.portals))
+            self.resize(len(self.ground.portals), "newest")
+        if self.count == len(self.curves):
+            self.resize(max(2 * self.count, 1 << 13), "curves")
+            self.resize(max(len(self.knots), 3 * len(self.curves)), "knots")
+        elif self.is_full:
+            self.resize(2 * len(self.knots), "knots")
         self.is_full = False
 
 
@@ -61,8 +70,8 @@ class View(NamedTuple):
     last: int
     origin: complex
     direction: complex
-    along: float  # the slope of the ground along the portal,
-    across: float  # and to its left
+    height: float  # of the face at the origin,
+    along: float  # and its slope along the portal
     rate: float
     climb: float
     toll: float  # for passing onto the portal at its origin,
@@ -83,13 +92,14 @@ def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> 
     toll, toll_slope = step_toll(mesh, filter, ground, side, -1.0)
     if portal.connection >= 0:
         toll = connection_cost(filter, mesh.connections[portal.connection])
+    height, slope = heights_of(ground, side)
     return View(
         costs.curves[curve].first + 0,
         costs.curves[curve].last + 0,
         origin_of(mesh, ground, side),
         portal.direction,
-        dot(portal.direction, face.gradient),
-        cross(portal.direction, face.gradient),
+        height,
+        slope,
         cost_of(mesh, filter, face.triangle),
         filter.climb,
         toll,
@@ -101,7 +111,7 @@ def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> 
 def step_toll(mesh: Mesh, filter: Filter, ground: Faces, side: int, way: float) -> tuple[float, float]:
     """The cost of the step from a portal to a side (`way` is 1) or back (-1): at the origin, and its slope."""
     portal = ground.portals[side >> 1]
-    if portal.first_step == 0 and portal.last_step == 0:
+    if (portal.first_step == 0 and portal.last_step == 0) or portal.connection != NONE:
         return 0.0, 0.0
     triangle, up = ground.faces[ground.face_of[side]].triangle, way if side & 1 else -way
     rate = cost_of(mesh, filter, triangle) * riser_share(mesh, triangle)
@@ -110,19 +120,17 @@ def step_toll(mesh: Mesh, filter: Filter, ground: Faces, side: int, way: float) 
     return first, (last - first) / portal.length if portal.length else 0.0
 
 
-@hot_subkernel
-def cheapest_step(knots: Records, view: View, point: complex) -> tuple[float, float]:
-    """The least cost from a point of the face by a straight step to the portal, and where the step ends."""
-    x, y = dot(view.direction, point - view.origin), cross(view.direction, point - view.origin)
-    return cheapest_line(knots, view, x, y, view.along * x + view.across * y)
-
-
 @subkernel
-def cheapest_line(knots: Records, view: View, x: float, y: float, z: float) -> tuple[float, float]:
-    """As `cheapest_step`, from any point in space. It is measured along, beside and above the portal's origin.
+def cheapest_step(knots: Records, view: View, point: complex, height: float) -> tuple[float, float]:
+    """The least cost from a point by a straight line in space to the portal, and where that line ends.
 
-    Between two knots the cost is convex in where the step ends, so it is least there only if it falls from both.
+    Between two knots the cost is convex in where the line ends, so it is least there only if it falls from both.
     """
+    x, y, z = (
+        dot(view.direction, point - view.origin),
+        cross(view.direction, point - view.origin),
+        height - view.height,
+    )
     along, rate, climb = view.along, view.rate, view.climb
     stretch = 1 + along * along
     foot = (x + along * z) / stretch
@@ -163,10 +171,8 @@ def _refracted(foot: float, aside: float, stretch: float, slope: float) -> float
 
 
 @subkernel
-def sample(
-    costs: Costs, view: View, origin: complex, direction: complex, length: float, error: float, share: float
-) -> int:
-    """Write, after the knots in use, the costs along a segment of the face. Gives the last knot, or NONE if full.
+def sample(mesh: Mesh, costs: Costs, view: View, side: int, error: float, share: float) -> int:
+    """Write, after the knots in use, the costs along another portal of the face. Gives the last knot, or NONE if full.
 
     A stretch is halved until its middle is off its chord by at most `error`, and by at most that `share` of its cost.
     """
@@ -177,21 +183,21 @@ def sample(
     )  # those to the right wait at the end
     if waiting - done < 4:
         return NONE
-    knots[done].at, knots[done].cost = 0.0, cheapest_step(knots, view, origin)[0]
+    portal, origin = costs.ground.portals[side >> 1], origin_of(mesh, costs.ground, side)
+    direction, length, (height, slope) = portal.direction, portal.length, heights_of(costs.ground, side)
+    knots[done].at, knots[done].cost = 0.0, cheapest_step(knots, view, origin, height)[0]
     if length == 0:
         return done
     knots[waiting].at, knots[waiting].cost = (
         length,
-        cheapest_step(knots, view, origin + direction * length)[0],
+        cheapest_step(knots, view, origin + scaled(direction, length), height + slope * length)[0],
     )
     while waiting < len(knots):
         if waiting - done < 4:
             return NONE
         left, right = knots[done], knots[waiting]
         at = (left.at + right.at) / 2
-        cost = cheapest_step(
-            knots, view, complex(origin.real + direction.real * at, origin.imag + direction.imag * at)
-        )[0]
+        cost = cheapest_step(knots, view, origin + scaled(direction, at), height + slope * at)[0]
         gap = abs((left.cost + right.cost) / 2 - cost)
         if gap > allowed(error, share, cost):
             waiting -= 1

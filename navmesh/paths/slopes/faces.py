@@ -3,21 +3,25 @@
 A face is the part of a live triangle that lies over one detail triangle. Faces need not join corner to corner: a
 portal is any stretch of border that two of them share. They are made as a search comes to them. A portal has two
 sides, `2 * portal` and `2 * portal + 1`, and each is listed by the face that it looks into.
+
+On *coarse* ground each live triangle is one face, and only its edges follow the true heights. A straight line in
+space across it is never longer than the ground, so a search there gives a lower bound, for a small part of the work.
 """
+
+from typing import Any
 
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.heights import detail_at, gradient_of, height_at
+from navmesh.mesh.heights import detail_at, height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.profile import LEFT, RIGHT, Profile, height_along, read_profile, weld_of
+from navmesh.mesh.profile import LEFT, RIGHT, Profile, height_along, read_profile, simplify, weld_of
 from navmesh.support.arrays import Ints, Records
 
 FACE = np.dtype(
     [
-        ("gradient", np.complex128),
         ("width", np.float64),  # across its detail triangle, or the live one if that is narrower
         ("triangle", np.int32),
         ("first_side", np.int32),
@@ -38,18 +42,20 @@ PORTAL = np.dtype(
     align=True,
 )
 GOAL = -2  # a portal of no length, with a first side only
+ONLY_GOAL = 0  # the portal that is kept for the goal of a path
 
+_COARSE_ERROR = 0.05  # in heights, as a share of the faces' width. It lengthens a level walk by at most 0.5%
 _ANY_DIRECTION = complex(0.5403023058681398, 0.8414709848078965)  # no level's edges are square to it
 
 
 class Faces(Bundle):
+    is_coarse: bool = scalar(bool)
     faces: Records = column(FACE)
     face_count: int = scalar(int)
     portals: Records = column(PORTAL)
     portal_count: int = scalar(int)
     face_of: Ints = column(np.int32)  # by side
     next_side: Ints = column(np.int32)
-    unused: int = scalar(int)  # a portal, or NONE
     is_full: bool = scalar(bool)
 
     # By triangle: `stamp` once it has faces, and one more once they have all their portals.
@@ -60,19 +66,23 @@ class Faces(Bundle):
     left: Profile = part(Profile)
     right: Profile = part(Profile)
 
-    def forget(self, mesh: Mesh, expected: int = 0) -> None:
-        """Start afresh for this mesh, with room for the expected faces, and more if it has run out."""
+    def forget(self, mesh: Mesh) -> None:
+        """Start afresh for this mesh."""
         self.stamp += 2
-        self.face_count, self.portal_count, self.unused, self.has_links = 0, 0, NONE, False
+        self.face_count, self.portal_count, self.has_links = 0, ONLY_GOAL + 1, False
         self.at_least(len(mesh.alive), "first_face", "stage")
         self.left.fit(mesh)
         self.right.fit(mesh)
-        if self.is_full or len(self.faces) == 0:
-            size = max(4 * len(self.faces), expected + expected // 4, 1 << 13)
-            self.renew(4 * size, "face_of", "next_side")
-            self.renew(2 * size, "portals")
-            self.renew(size, "faces")
-            self.is_full = False
+        if len(self.faces) == 0:
+            self.grow()
+        self.face_of[2 * ONLY_GOAL] = NONE
+
+    def grow(self) -> None:
+        size = max(2 * len(self.faces), 1 << 12)
+        self.resize(4 * size, "face_of", "next_side")
+        self.resize(2 * size, "portals")
+        self.resize(size, "faces")
+        self.is_full = False
 
 
 @subkernel
@@ -80,7 +90,9 @@ def face_at(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
     """The face that holds a point of a triangle, or NONE if the triangle has none yet."""
     if ground.stage[triangle] < ground.stamp:
         return NONE
-    return _face(mesh, ground, triangle, detail_at(mesh, mesh.parent[triangle], point))
+    return _face(
+        mesh, ground, triangle, NONE if ground.is_coarse else detail_at(mesh, mesh.parent[triangle], point)
+    )
 
 
 @hot_subkernel
@@ -94,48 +106,64 @@ def origin_of(mesh: Mesh, ground: Faces, side: int) -> complex:
     )
 
 
-@subkernel
-def add_goal(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
-    """Make a portal of a point. Gives it, or NONE if there is no room."""
-    if not add_faces(mesh, ground, triangle):
-        return NONE
-    index = _add_portal(ground, face_at(mesh, ground, triangle, point), NONE, GOAL)
-    if index != NONE:
-        height = height_at(mesh, triangle, point)
-        _lay(ground.portals[index], point, point, (height, height), (height, height))
-    return index
+@hot_subkernel
+def heights_of(ground: Faces, side: int) -> tuple[float, float]:
+    """The height of one side's face at the origin of a portal, and its slope along the portal."""
+    portal = ground.portals[side >> 1]
+    if portal.first_step == 0 and portal.last_step == 0:
+        return portal.height, portal.slope
+    up, change = 1.0 if side & 1 else -1.0, portal.last_step - portal.first_step
+    return portal.height + up * portal.first_step, portal.slope + (
+        up * change / portal.length if change else 0.0
+    )
 
 
 @subkernel
-def drop_goal(ground: Faces, portal: int) -> None:
-    face = ground.faces[ground.face_of[2 * portal]]
-    side, ground.unused = face.first_side, portal
-    if side == 2 * portal:
-        face.first_side = ground.next_side[side]
-    while side != NONE:
-        if ground.next_side[side] == 2 * portal:
-            ground.next_side[side] = ground.next_side[2 * portal]
-        side = ground.next_side[side]
+def place_goal(mesh: Mesh, ground: Faces, portal: int, triangle: int, point: complex) -> None:
+    """Make a point of a triangle that has faces into the portal with this number."""
+    height = height_at(mesh, triangle, point)
+    _list(ground, portal, face_at(mesh, ground, triangle, point), NONE, GOAL)
+    _lay(ground.portals[portal], point, point, (height, height), (height, height))
+
+
+@subkernel
+def unlist(ground: Faces, portal: int) -> None:
+    """Take a portal out of its faces' lists."""
+    for own in range(2 * portal, 2 * portal + 2):
+        if ground.face_of[own] == NONE:
+            return
+        face = ground.faces[ground.face_of[own]]
+        side, ground.face_of[own] = face.first_side, NONE
+        if side == own:
+            face.first_side = ground.next_side[own]
+        while side != NONE:
+            if ground.next_side[side] == own:
+                ground.next_side[side] = ground.next_side[own]
+            side = ground.next_side[side]
 
 
 @subkernel
 def add_links(mesh: Mesh, ground: Faces) -> None:
     """Give every connection its portals, since a search from the goal must know what leads into a face."""
+    count = ground.portal_count
     for index in range(0 if ground.has_links else len(mesh.connections)):
         link = mesh.connections[index]
         _join(mesh, ground, link.triangle, link.landing, link.first, link.last, index)
-    ground.has_links = True
-
-
-@hot_subkernel
-def add_portals(mesh: Mesh, ground: Faces, triangle: int) -> None:
-    """Give all the faces of a triangle their portals, unless they have them."""
-    if ground.stage[triangle] <= ground.stamp:
-        _add_portals(mesh, ground, triangle)
+    ground.has_links = is_kept(ground, count) or ground.has_links
 
 
 @subkernel
-def _add_portals(mesh: Mesh, ground: Faces, triangle: int) -> None:
+def is_kept(ground: Faces, count: int) -> bool:
+    """Whether the portals from `count` on are kept. If the room has run out they are undone, to be made again."""
+    while ground.is_full and ground.portal_count > count:
+        ground.portal_count -= 1
+        unlist(ground, ground.portal_count)
+    return not ground.is_full
+
+
+@subkernel
+def add_portals(mesh: Mesh, ground: Faces, _: Any, triangle: int) -> None:
+    """Make those portals of a triangle's faces that its neighbours have not made."""
     for edge in range(3 * triangle, 3 * triangle + 3):
         twin = mesh.twin[edge]
         if twin != WALL and ground.stage[triangle_of(twin)] <= ground.stamp:
@@ -145,12 +173,11 @@ def _add_portals(mesh: Mesh, ground: Faces, triangle: int) -> None:
             )
             _join(mesh, ground, triangle_of(left), triangle_of(right), mesh.xy[left], mesh.xy[right], NONE)
     polygon = mesh.polygon[mesh.parent[triangle]]
-    for detail in range(mesh.detail_start[polygon], mesh.detail_stop[polygon]):
+    for detail in range(mesh.detail_start[polygon], 0 if ground.is_coarse else mesh.detail_stop[polygon]):
         for corner in range(3):
             following = corner + 1 if corner < 2 else 0
             if _is_forward(mesh.detail_xy[detail, corner], mesh.detail_xy[detail, following]):
                 _join_detail(mesh, ground, triangle, detail, corner, following)
-    ground.stage[triangle] = ground.stamp + 1
 
 
 @subkernel
@@ -160,6 +187,7 @@ def add_faces(mesh: Mesh, ground: Faces, triangle: int) -> bool:
         return True
     base, xy, fine = mesh.parent[triangle], mesh.xy, mesh.detail_xy
     first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
+    stop = first if ground.is_coarse else stop
     ground.is_full |= ground.face_count + stop - first >= len(ground.faces)
     if ground.is_full:
         return False
@@ -168,7 +196,6 @@ def add_faces(mesh: Mesh, ground: Faces, triangle: int) -> bool:
     for detail in range(first, stop + (first == stop)):
         face = ground.faces[ground.face_count]
         face.triangle, face.first_side, face.width = triangle, NONE, width
-        face.gradient = gradient_of(mesh, base, detail if first < stop else NONE)
         if first < stop:
             face.width = lesser(_width(fine[detail, 0], fine[detail, 1], fine[detail, 2]), width)
         ground.face_count += 1
@@ -184,7 +211,19 @@ def _join(
         return
     offset = 0j if connection == NONE else mesh.connections[connection].offset
     read_profile(mesh, ground.left, left, first, last, LEFT)
-    read_profile(mesh, ground.right, right, first + offset, last + offset, RIGHT)
+    if connection != NONE or not ground.is_coarse:
+        read_profile(mesh, ground.right, right, first + offset, last + offset, RIGHT)
+    if ground.is_coarse:
+        width = lesser(
+            ground.faces[ground.first_face[left]].width, ground.faces[ground.first_face[right]].width
+        )
+        simplify(ground.left, _COARSE_ERROR * width)
+        if connection == NONE:
+            ground.right.count = ground.left.count
+            for place in range(ground.left.count):
+                ground.right.pieces[place] = ground.left.pieces[place]
+        else:
+            simplify(ground.right, _COARSE_ERROR * width)
     length, weld, own, other, low = norm(last - first), weld_of(mesh, left), 0, 0, 0.0
     while own < ground.left.count and other < ground.right.count:
         near, far = ground.left.pieces[own], ground.right.pieces[other]
@@ -192,10 +231,10 @@ def _join(
         own, other = own + (near.high <= high + weld), other + (far.high <= high + weld)
         is_last = own == ground.left.count or other == ground.right.count
         faces = _face(mesh, ground, left, near.detail), _face(mesh, ground, right, far.detail)
-        index = _add_portal(ground, faces[0], faces[1], connection)
+        index = add_portal(ground, faces[0], faces[1], connection)
         if index != NONE:
             heights = height_along(near, low), height_along(near, high)
-            others = (height_along(far, low), height_along(far, high)) if connection == NONE else heights
+            others = height_along(far, low), height_along(far, high)
             start, end = (
                 lerp(first, last, low / length if low else 0.0),
                 last if is_last else lerp(first, last, high / length),
@@ -231,7 +270,7 @@ def _join_detail(mesh: Mesh, ground: Faces, triangle: int, detail: int, corner: 
     for place in range(ground.right.count):
         piece = ground.right.pieces[place]
         faces = _face(mesh, ground, triangle, detail), _face(mesh, ground, triangle, piece.detail)
-        index = NONE if piece.detail == detail else _add_portal(ground, faces[0], faces[1], NONE)
+        index = NONE if piece.detail == detail else add_portal(ground, faces[0], faces[1], NONE)
         if index != NONE:
             first = lerp(start, end, piece.low / length)
             last = end if place + 1 == ground.right.count else lerp(start, end, piece.high / length)
@@ -240,20 +279,23 @@ def _join_detail(mesh: Mesh, ground: Faces, triangle: int, detail: int, corner: 
 
 
 @subkernel
-def _add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
+def add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
     """A new portal between two faces, which has no place yet. NONE if there is no room."""
-    index = ground.unused
-    if index == NONE:
-        ground.is_full |= ground.portal_count == len(ground.portals)
-        if ground.is_full:
-            return NONE
-        index, ground.portal_count = ground.portal_count, ground.portal_count + 1
-    ground.portals[index].connection, ground.unused = connection, NONE
+    ground.is_full |= ground.portal_count == len(ground.portals)
+    if ground.is_full:
+        return NONE
+    _list(ground, ground.portal_count, first, second, connection)
+    ground.portal_count += 1
+    return ground.portal_count - 1
+
+
+@hot_subkernel
+def _list(ground: Faces, index: int, first: int, second: int, connection: int) -> None:
+    ground.portals[index].connection = connection
     for side in range(2 * index, 2 * index + 2):
         face = ground.face_of[side] = second if side & 1 else first
         if face != NONE:
             ground.next_side[side], ground.faces[face].first_side = ground.faces[face].first_side, side
-    return index
 
 
 @subkernel

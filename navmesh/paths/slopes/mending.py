@@ -2,24 +2,27 @@
 
 import math
 
-from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import greater, lesser
+from navmesh.geometry.plane import greater
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import PathBatch, corner_of, erase_path, ground_cost, stops_before
 from navmesh.paths.ends import FOUND, HALTED
 from navmesh.paths.memory import PathMemory
-from navmesh.paths.slopes.faces import add_faces, add_goal, add_links, drop_goal, face_at
-from navmesh.paths.slopes.spreading import add_source, begin, spread
-from navmesh.paths.slopes.tracing import add_way, trace_way
+from navmesh.paths.slopes.faces import add_portals
+from navmesh.paths.slopes.search import find_way
+from navmesh.paths.slopes.tracing import add_way
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 
 # Each is a share of the excess that a method allows.
-_TOLERANCE = 0.6  # of the curves, which on the whole are off by far less
-_LOST_BY_CURVES = 0.25
-_LOST_BY_STRAIGHTENING = 0.08
+TOLERANCE = 0.7  # of the curves, which over a whole way are off by far less
+_LEFT_TO_PROVE = 0.8  # the rest is for what they are off by
+LEFT_TO_FIND = 0.55  # and the rest of this is for straightening the way too
+_STRAIGHTENING = 0.08
+
+_LEAST_COARSE_EXCESS = 0.03  # coarse ground seldom proves less
+_LEAST_COARSE_FACES, _FACES_A_TRIANGLE = 2000, 12  # under the guess, for coarse ground to save work
 
 
 @subkernel
@@ -39,38 +42,54 @@ def mend_for_slopes(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
     """Better the path at hand, unless `memory.bound` proves it. Gives FOUND, or HALTED if there is no room."""
-    ends, costs, ground, aim = scratch.ends, memory.costs, memory.costs.ground, memory.aim
-    cost, excess = ground_cost(mesh, filter, scratch, batch), memory.stretch - 1
-    is_proved = (
-        seen_from_above(mesh, filter, batch, cost / memory.stretch) <= memory.bound and cost <= ends.max_cost
-    )
+    cost, excess, most = ground_cost(mesh, filter, scratch, batch), memory.stretch - 1, scratch.ends.max_cost
+    is_proved = seen_from_above(mesh, filter, batch, cost / memory.stretch) <= memory.bound and cost <= most
     if is_proved or batch.slope_cost <= RELATIVE * cost or batch.is_full:
         return FOUND
+    is_coarse = excess >= _LEAST_COARSE_EXCESS and filter.climb == 0 and _has_many_faces(mesh, batch)
+    for stage in range(0 if is_coarse else 1, 2):
+        search, stretch = (memory.fine, 1 + LEFT_TO_FIND * excess) if stage else (memory.coarse, 1.0)
+        limit = limit_for(cost, excess, most)
+        found = find_way(
+            add_portals,
+            None,
+            mesh,
+            filter,
+            scratch,
+            memory.heuristic,
+            search,
+            limit,
+            stretch,
+            TOLERANCE * excess,
+        )
+        if search.is_full:
+            batch.is_paused = True
+            return HALTED
+        if found < cost:
+            erase_path(batch)
+            add_way(mesh, filter, scratch, search.way, batch, slack_for(excess))
+            cost = ground_cost(mesh, filter, scratch, batch)
+        if batch.is_full or limit_for(cost, excess, most) <= search.aim.limit:
+            break
+    return FOUND
 
-    aim.tolerance, aim.stretch = (
-        _TOLERANCE * excess,
-        1 + excess * (1 - _LOST_BY_CURVES - _LOST_BY_STRAIGHTENING),
-    )
-    aim.limit = cost / aim.stretch if cost <= ends.max_cost else lesser(cost, ends.max_cost)
-    aim.start, aim.height = corner_of(batch, stops_before(batch, batch.done)[0])
-    aim.shortcut_floor = filter.cheapest * memory.heuristic.shortcut_floor
-    aim.least_rate = memory.heuristic.links.least_rate
-    add_links(mesh, ground)
-    add_faces(mesh, ground, ends.start_triangle)
-    aim.face, goal = (
-        face_at(mesh, ground, ends.start_triangle, ends.start),
-        add_goal(mesh, ground, ends.goal_triangle, ends.goal),
-    )
-    begin(costs, aim)
-    add_source(costs, goal)
-    spread(mesh, filter, costs, aim)
-    ends.expanded += aim.expanded
-    is_full = costs.is_full or ground.is_full
-    if aim.is_found and not is_full and trace_way(mesh, filter, costs, memory.way, aim.face, ends.start):
-        erase_path(batch)
-        add_way(mesh, filter, scratch, memory.way, batch, 1 + _LOST_BY_STRAIGHTENING * excess)
-    if goal != NONE:
-        drop_goal(ground, goal)
-    is_full = is_full or memory.way.is_full
-    batch.is_paused = batch.is_paused or is_full
-    return HALTED if is_full else FOUND
+
+@subkernel
+def limit_for(cost: float, excess: float, max_cost: float) -> float:
+    """What a way must seem to cost at most, to show that a path of this cost is outside its bound."""
+    return cost / (1 + _LEFT_TO_PROVE * excess) if cost <= max_cost else max_cost
+
+
+@subkernel
+def slack_for(excess: float) -> float:
+    """The factor by which straightening may raise a way's cost."""
+    return 1 + _STRAIGHTENING * excess
+
+
+@subkernel
+def _has_many_faces(mesh: Mesh, batch: PathBatch) -> bool:
+    faces, first = 0, stops_before(batch, batch.done)[1]
+    for step in range(first, batch.step_count):
+        polygon = mesh.polygon[mesh.parent[batch.corridor[step]]]
+        faces += mesh.detail_stop[polygon] - mesh.detail_start[polygon]
+    return faces >= max(_LEAST_COARSE_FACES, _FACES_A_TRIANGLE * (batch.step_count - first))

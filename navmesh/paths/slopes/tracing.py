@@ -11,13 +11,14 @@ from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import PathBatch, add_corner, add_link, add_step, stops_before
 from navmesh.paths.slopes.costs import Costs, cheapest_step, curve_of, step_toll, view_of
-from navmesh.paths.slopes.faces import GOAL, origin_of
+from navmesh.paths.slopes.faces import GOAL, heights_of, origin_of
 from navmesh.paths.slopes.lengths import added_by_slopes
 from navmesh.paths.ties import tie_breaker
 from navmesh.paths.walking import segment_cost
-from navmesh.query.filters import ANY_COST, Filter
+from navmesh.query.filters import ANY_COST, Filter, connection_cost
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
+from navmesh.query.sectors import rate_between
 from navmesh.support.arrays import Records
 
 CROSSING = np.dtype(
@@ -47,7 +48,7 @@ class Way(Bundle):
 
 @subkernel
 def best_step(
-    mesh: Mesh, filter: Filter, costs: Costs, face: int, point: complex, newest: int
+    mesh: Mesh, filter: Filter, costs: Costs, face: int, point: complex, height: float, newest: int
 ) -> tuple[float, int, int, float]:
     """The cheapest step from a point of a face, by the curves up to `newest`.
 
@@ -61,7 +62,7 @@ def best_step(
         while curve > newest:
             curve = costs.curves[curve].older
         if curve != NONE:
-            cost, at = cheapest_step(costs.knots, view_of(mesh, filter, costs, side, curve), point)
+            cost, at = cheapest_step(costs.knots, view_of(mesh, filter, costs, side, curve), point, height)
             tied = cost + tie_breaker(mesh, portal.origin + scaled(portal.direction, portal.length / 2))
             if tied < least:
                 least, best = tied, (cost, side + 0, curve + 0, at)
@@ -80,7 +81,10 @@ def next_step(
             place_on(mesh, costs, into, at),
             step_toll(mesh, filter, ground, into, 1.0),
         )
-        cost, target, earlier, place = best_step(mesh, filter, costs, ground.face_of[into], point, curve - 1)
+        height, slope = heights_of(ground, into)
+        cost, target, earlier, place = best_step(
+            mesh, filter, costs, ground.face_of[into], point, height + slope * at, curve - 1
+        )
         if cost + toll + toll_slope * at < best[0]:
             best = cost + toll + toll_slope * at, target, earlier, place
     return best
@@ -92,42 +96,47 @@ def place_on(mesh: Mesh, costs: Costs, side: int, at: float) -> complex:
 
 
 @subkernel
-def trace_way(mesh: Mesh, filter: Filter, costs: Costs, way: Way, face: int, start: complex) -> bool:
-    """List the way from a point of a face that has a cost. False if there is no room for it."""
-    ground, triangle = costs.ground, costs.ground.faces[face].triangle
-    way.count = 0
+def trace_way(
+    mesh: Mesh, filter: Filter, scratch: Scratch, costs: Costs, way: Way, face: int, start: complex
+) -> float:
+    """List the way from a point of a face that has a cost. Gives what it really costs, or inf if there is no room."""
+    ground, triangle, way.count = costs.ground, costs.ground.faces[face].triangle + 0, 0
     _add_crossing(way, start, height_at(mesh, triangle, start), 0.0, triangle)
-    left, side, curve, at = best_step(mesh, filter, costs, face, start, costs.count)
+    _, side, curve, at = best_step(mesh, filter, costs, face, start, way.crossings[0].height, costs.count)
     while not way.is_full:
-        portal, last = ground.portals[side >> 1], way.crossings[way.count - 1]
-        last.triangle = ground.faces[ground.face_of[side]].triangle
-        paid = last.paid + left - _cost_at(costs, curve, at)
-        _add_crossing(
-            way, place_on(mesh, costs, side, at), portal.height + portal.slope * at, paid, last.triangle
+        portal, last, point = (
+            ground.portals[side >> 1],
+            way.crossings[way.count - 1],
+            place_on(mesh, costs, side, at),
         )
+        last.triangle = scratch.trail.triangles[0] = triangle = (
+            ground.faces[ground.face_of[side]].triangle + 0
+        )
+        is_on_ground = portal.connection == NONE and not ground.is_coarse
+        height = portal.height + portal.slope * at if is_on_ground else height_at(mesh, triangle, point)
+        paid = last.paid + rate_between(mesh, filter, triangle, last.xy, point) * norm(point - last.xy)
+        paid += added_by_slopes(
+            mesh,
+            filter,
+            scratch.profile,
+            scratch.trail.triangles,
+            0,
+            0,
+            (last.xy, last.height),
+            (point, height),
+        )[1]
+        _add_crossing(way, point, height, paid, triangle)
         if portal.connection == GOAL:
-            break
+            return math.inf if way.is_full else paid
         if portal.connection != NONE:
-            last = way.crossings[way.count - 1]
-            last.connection, last.paid = (
+            link, point = mesh.connections[portal.connection], place_on(mesh, costs, side ^ 1, at)
+            way.crossings[way.count - 1].connection, paid = (
                 portal.connection,
-                paid - view_of(mesh, filter, costs, side, curve).toll,
+                paid + connection_cost(filter, link),
             )
-            triangle, landing = (
-                mesh.connections[portal.connection].landing,
-                place_on(mesh, costs, side ^ 1, at),
-            )
-            _add_crossing(way, landing, height_at(mesh, triangle, landing), paid, triangle)
-        left, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
-    return not way.is_full
-
-
-@hot_subkernel
-def _cost_at(costs: Costs, curve: int, at: float) -> float:
-    index = costs.curves[curve].last
-    while costs.knots[index].at > at:
-        index -= 1
-    return costs.knots[index].cost + costs.knots[index].slope * (at - costs.knots[index].at)
+            _add_crossing(way, point, height_at(mesh, link.landing, point), paid, link.landing + 0)
+        _, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
+    return math.inf
 
 
 @subkernel

@@ -1,0 +1,100 @@
+"""One search over faces, from a path's goal to its start."""
+
+import math
+from typing import Any
+
+from navmesh.kernels import Bundle, part, scalar, subkernel
+from navmesh.mesh.heights import height_at
+from navmesh.mesh.pool import Mesh
+from navmesh.paths.heuristic import Heuristic
+from navmesh.paths.slopes.costs import Costs
+from navmesh.paths.slopes.faces import ONLY_GOAL, add_faces, add_links, face_at, place_goal, unlist
+from navmesh.paths.slopes.spreading import Aim, Opener, add_source, begin, spread
+from navmesh.paths.slopes.tracing import Way, trace_way
+from navmesh.query.filters import Filter
+from navmesh.query.scratch import Scratch
+
+_MOST_KEPT = 1 << 19  # faces. A thread gives the memory of a larger search back
+
+
+class SlopeSearch(Bundle):
+    """One thread's memory for it. The faces are kept until the mesh changes."""
+
+    costs: Costs = part(Costs)
+    aim: Aim = part(Aim)
+    way: Way = part(Way)
+    is_full: bool = scalar(bool)  # make room, and ask again: it goes on where it stopped
+    goal: complex = scalar(complex)
+    goal_triangle: int = scalar(int)
+    has_stopped: bool = scalar(bool)
+
+    def forget(self, mesh: Mesh) -> None:
+        """Start afresh for this mesh."""
+        self.costs.forget(mesh)
+        self.way.fit()
+        self.has_stopped = False
+
+    def grow(self) -> None:
+        self.costs.grow()
+        self.way.fit()
+        self.is_full = False
+
+    def shrink(self, mesh: Mesh) -> None:
+        if len(self.costs.ground.faces) > _MOST_KEPT:
+            costs = Costs()
+            costs.ground.is_coarse = self.costs.ground.is_coarse
+            costs.forget(mesh)
+            self.costs = costs
+
+
+@subkernel
+def find_way(
+    opener: Opener,
+    extra: Any,
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    heuristic: Heuristic,
+    search: SlopeSearch,
+    limit: float,
+    stretch: float,
+    tolerance: float,
+) -> float:
+    """Look for a way between the scratch's ends that seems to cost at most `limit`. The heuristic must be aimed.
+
+    Gives what `search.way` really costs, or inf if there is none. No way seems to cost less than `search.aim.limit`,
+    which is within `stretch` of the one that was found.
+    """
+    ends, costs, ground, aim = scratch.ends, search.costs, search.costs.ground, search.aim
+    add_links(mesh, ground)
+    search.is_full = (
+        not (add_faces(mesh, ground, ends.start_triangle) and add_faces(mesh, ground, ends.goal_triangle))
+        or ground.is_full
+    )
+    if search.is_full:
+        return math.inf
+    face = face_at(mesh, ground, ends.start_triangle, ends.start)
+    is_same = (aim.face, aim.start, search.goal_triangle, search.goal) == (
+        face,
+        ends.start,
+        ends.goal_triangle,
+        ends.goal,
+    )
+    if not (search.has_stopped and is_same):
+        aim.face, aim.start, aim.height = face, ends.start, height_at(mesh, ends.start_triangle, ends.start)
+        aim.limit, aim.stretch, aim.tolerance = limit, stretch, tolerance
+        aim.shortcut_floor, aim.least_rate = (
+            filter.cheapest * heuristic.shortcut_floor,
+            heuristic.links.least_rate,
+        )
+        search.goal_triangle, search.goal = ends.goal_triangle, ends.goal
+        unlist(ground, ONLY_GOAL)
+        place_goal(mesh, ground, ONLY_GOAL, ends.goal_triangle, ends.goal)
+        begin(costs, aim)
+        add_source(costs, ONLY_GOAL)
+    cost, is_done = math.inf, spread(opener, extra, mesh, filter, costs, aim)
+    if is_done and aim.is_found:
+        cost = trace_way(mesh, filter, scratch, costs, search.way, face, ends.start)
+    search.is_full = search.has_stopped = not is_done or search.way.is_full
+    ends.expanded += aim.expanded
+    return cost
