@@ -48,7 +48,9 @@ def read_profile(
     first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
     profile.count = 1
     if first == stop:
-        _set(pieces[0], 0.0, length, plane_height(mesh, base, start), plane_height(mesh, base, end), NONE)
+        set_piece(
+            pieces[0], 0.0, length, plane_height(mesh, base, start), plane_height(mesh, base, end), NONE
+        )
         return
     count, weld, xy = 0, weld_of(mesh, triangle), mesh.detail_xy
     heading = scaled(end - start, 1 / length)
@@ -67,7 +69,7 @@ def read_profile(
     if profile.count == 0:
         detail = detail_at(mesh, base, lerp(start, end, 0.5))
         heights = surface_height(mesh, detail, start), surface_height(mesh, detail, end)
-        _set(pieces[0], 0.0, length, heights[0], heights[1], detail)
+        set_piece(pieces[0], 0.0, length, heights[0], heights[1], detail)
         profile.count = 1
 
 
@@ -95,7 +97,9 @@ def _cross(
     if not first < last:
         return False
     slope = (high_height - low_height) / (high - low)
-    _set(piece, first, last, low_height + slope * (first - low), high_height - slope * (high - last), detail)
+    set_piece(
+        piece, first, last, low_height + slope * (first - low), high_height - slope * (high - last), detail
+    )
     return True
 
 
@@ -151,6 +155,8 @@ def height_along(piece: Records, at: float) -> float:
 
 
 @hot_subkernel
-def _set(piece: Records, low: float, high: float, low_height: float, high_height: float, detail: int) -> None:
+def set_piece(
+    piece: Records, low: float, high: float, low_height: float, high_height: float, detail: int
+) -> None:
     piece.low, piece.high, piece.detail = low, high, detail
     piece.low_height, piece.high_height = low_height, high_height

@@ -342,9 +342,12 @@ def _cutoff(
 def _is_settled_at_start(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, cutoff: float
 ) -> bool:
-    """Whether the bounds at the start prove the guess with no search, or its slopes leave no hope of a proof."""
+    """Whether the bounds at the start prove the guess with no search, or its slopes leave no hope of a proof.
+
+    Without that hope, the shortest way from above is still worth finding where it is quick, and is a good guess.
+    """
     ends, heuristic = scratch.ends, memory.heuristic
-    if cutoff > batch.cost or batch.is_full:
+    if batch.is_full or (cutoff > batch.cost and (filter.climb > 0 or not filter.is_uniform)):
         memory.bound = 0.0
         return True
     if not heuristic.uses_landmarks:

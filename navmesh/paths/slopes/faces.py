@@ -17,7 +17,16 @@ from navmesh.geometry.plane import cross, dot, greater, lerp, lesser, norm, scal
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.heights import detail_at, height_at
 from navmesh.mesh.pool import Mesh
-from navmesh.mesh.profile import LEFT, RIGHT, Profile, height_along, read_profile, simplify, weld_of
+from navmesh.mesh.profile import (
+    LEFT,
+    RIGHT,
+    Profile,
+    height_along,
+    read_profile,
+    set_piece,
+    simplify,
+    weld_of,
+)
 from navmesh.support.arrays import Ints, Records
 
 FACE = np.dtype(
@@ -63,6 +72,7 @@ class Faces(Bundle):
     stamp: int = scalar(int)
     first_face: Ints = column(np.int32)
     has_links: bool = scalar(bool)
+    backward: Ints = column(np.int32)  # a hash table of one polygon's detail edges
     left: Profile = part(Profile)
     right: Profile = part(Profile)
 
@@ -71,6 +81,7 @@ class Faces(Bundle):
         self.stamp += 2
         self.face_count, self.portal_count, self.has_links = 0, ONLY_GOAL + 1, False
         self.at_least(len(mesh.alive), "first_face", "stage")
+        self.at_least(6 * len(mesh.detail_xy), "backward")
         self.left.fit(mesh)
         self.right.fit(mesh)
         if len(self.faces) == 0:
@@ -173,11 +184,31 @@ def add_portals(mesh: Mesh, ground: Faces, _: Any, triangle: int) -> None:
             )
             _join(mesh, ground, triangle_of(left), triangle_of(right), mesh.xy[left], mesh.xy[right], NONE)
     polygon = mesh.polygon[mesh.parent[triangle]]
-    for detail in range(mesh.detail_start[polygon], 0 if ground.is_coarse else mesh.detail_stop[polygon]):
-        for corner in range(3):
-            following = corner + 1 if corner < 2 else 0
-            if _is_forward(mesh.detail_xy[detail, corner], mesh.detail_xy[detail, following]):
-                _join_detail(mesh, ground, triangle, detail, corner, following)
+    first, stop = 3 * mesh.detail_start[polygon], 0 if ground.is_coarse else 3 * mesh.detail_stop[polygon]
+    size = 2 * (stop - first)
+    for place in range(size):
+        ground.backward[place] = NONE
+    for edge in range(first, stop):
+        if not _is_forward(_corner(mesh, edge), _corner(mesh, next_edge(edge))):
+            ground.backward[
+                _place_of(mesh, ground, size, _corner(mesh, edge), _corner(mesh, next_edge(edge)))
+            ] = edge
+    for edge in range(first, stop):
+        a, b = _corner(mesh, edge), _corner(mesh, next_edge(edge))
+        if _is_forward(a, b):
+            _join_detail(mesh, ground, triangle, edge, ground.backward[_place_of(mesh, ground, size, b, a)])
+
+
+@hot_subkernel
+def _place_of(mesh: Mesh, ground: Faces, size: int, a: complex, b: complex) -> int:
+    """Where the detail's edge from `a` to `b` is in the hash table, or would go."""
+    place = int(abs(dot(a + b, _ANY_DIRECTION)) / mesh.touch) % size
+    while ground.backward[place] != NONE:
+        edge = ground.backward[place] + 0
+        if _corner(mesh, edge) == a and _corner(mesh, next_edge(edge)) == b:
+            break
+        place = place + 1 if place + 1 < size else 0
+    return place
 
 
 @subkernel
@@ -244,9 +275,12 @@ def _join(
 
 
 @subkernel
-def _join_detail(mesh: Mesh, ground: Faces, triangle: int, detail: int, corner: int, following: int) -> None:
-    """Make the portals along the part of a detail triangle's edge that lies within a live triangle."""
-    a, b = mesh.detail_xy[detail, corner], mesh.detail_xy[detail, following]
+def _join_detail(mesh: Mesh, ground: Faces, triangle: int, own: int, twin: int) -> None:
+    """Make the portals along the part of a detail triangle's edge that lies within a live triangle.
+
+    `twin` is the edge that has the same two ends, or NONE if whatever lies beside it must be looked for.
+    """
+    a, b, detail = _corner(mesh, own), _corner(mesh, next_edge(own)), triangle_of(own)
     low, high, weld = 0.0, 1.0, weld_of(mesh, triangle)
     for edge in range(3 * triangle, 3 * triangle + 3):
         border = mesh.xy[next_edge(edge)] - mesh.xy[edge]
@@ -260,13 +294,16 @@ def _join_detail(mesh: Mesh, ground: Faces, triangle: int, detail: int, corner: 
     length = (high - low) * norm(b - a)
     if length <= weld:
         return
-    start, end, rise = (
-        lerp(a, b, low),
-        lerp(a, b, high),
-        mesh.detail_height[detail, following] - mesh.detail_height[detail, corner],
-    )
-    height, slope = mesh.detail_height[detail, corner] + low * rise, rise * (high - low) / length
-    read_profile(mesh, ground.right, triangle, start, end, RIGHT)
+    start, end, rise = lerp(a, b, low), lerp(a, b, high), _height(mesh, next_edge(own)) - _height(mesh, own)
+    height, slope = _height(mesh, own) + low * rise, rise * (high - low) / length
+    if twin == NONE:
+        read_profile(mesh, ground.right, triangle, start, end, RIGHT)
+    else:
+        near, rise = _height(mesh, next_edge(twin)), _height(mesh, twin) - _height(mesh, next_edge(twin))
+        set_piece(
+            ground.right.pieces[0], 0.0, length, near + low * rise, near + high * rise, triangle_of(twin)
+        )
+        ground.right.count = 1
     for place in range(ground.right.count):
         piece = ground.right.pieces[place]
         faces = _face(mesh, ground, triangle, detail), _face(mesh, ground, triangle, piece.detail)
@@ -316,6 +353,17 @@ def _lay(
 def _face(mesh: Mesh, ground: Faces, triangle: int, detail: int) -> int:
     first = mesh.detail_start[mesh.polygon[mesh.parent[triangle]]]
     return ground.first_face[triangle] + (0 if detail == NONE else detail - first)
+
+
+@hot_subkernel
+def _corner(mesh: Mesh, edge: int) -> complex:
+    """The start of a detail triangle's edge. They are numbered as half-edges are."""
+    return mesh.detail_xy[triangle_of(edge), edge % 3]
+
+
+@hot_subkernel
+def _height(mesh: Mesh, edge: int) -> float:
+    return mesh.detail_height[triangle_of(edge), edge % 3]
 
 
 @hot_subkernel

@@ -69,6 +69,7 @@ def mend_for_slopes(
             erase_path(batch)
             add_way(mesh, filter, scratch, search.way, batch, slack_for(excess))
             cost = ground_cost(mesh, filter, scratch, batch)
+            search.has_stopped = batch.is_full  # the query is asked again, with room for its answer
         if batch.is_full or limit_for(cost, excess, most) <= search.aim.limit:
             break
     return FOUND
