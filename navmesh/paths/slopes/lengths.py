@@ -3,7 +3,7 @@
 import math
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import cross, greater, norm, scaled
+from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import gradient_of
 from navmesh.mesh.pool import Mesh
@@ -31,39 +31,64 @@ def added_by_slopes(
 ) -> tuple[float, float]:
     """The added length and cost of a straight walk over `triangles`, from `first` to `last`. Level ground adds 0."""
     length = norm(end[0] - start[0])
-    if length <= mesh.touch or (start[1] == end[1] and _is_level(mesh, triangles, first, last, start[1])):
+    if length <= mesh.touch:
         return 0.0, filter.climb * greater(end[1] - start[1], 0.0)
     heading, height = scaled(end[0] - start[0], 1 / length), start[1]
     walked = added = cost = climbed = 0.0
-    rate = filter.cheapest
+    rate, measured = filter.cheapest, first - 1
     for step in range(first, last + 1):
         triangle = triangles[step]
+        if _is_level(mesh, triangle, height):
+            continue
+        if measured < step - 1:  # of the level ones, only where the last ends matters
+            walked = leaving_distance(mesh, triangles[step - 1], start[0], heading, walked, length)
         reach = (
             length if step == last else leaving_distance(mesh, triangle, start[0], heading, walked, length)
         )
-        if reach - walked <= mesh.touch:
-            continue
-        near, far = start[0] + scaled(heading, walked), start[0] + scaled(heading, reach)
-        side = LEFT if cross(heading, middle_of(mesh, triangle) - near) > 0 else RIGHT
-        read_profile(mesh, profile, triangle, near, far, side)
-        more, walked = 0.0, reach
-        for index in range(profile.count):
-            piece = profile.pieces[index]
-            run, rise = piece.high - piece.low, piece.high_height - piece.low_height
-            more += (
-                math.sqrt(run * run + rise * rise)
-                - run
-                + _added_by_step(mesh, triangle, piece.low_height - height)
-            )
-            climbed += greater(piece.low_height - height, 0.0) + greater(rise, 0.0)
-            height = piece.high_height
-        if not filter.is_uniform:
-            rate = rate_between(mesh, filter, triangle, near, far)
-        added, cost = added + more, cost + rate * more
+        near, far, run = start[0] + scaled(heading, walked), start[0] + scaled(heading, reach), reach - walked
+        walked, measured = reach, step
+        if run > mesh.touch:
+            more, gained, height = _cross(mesh, profile, triangle, near, far, run, height)
+            rate = rate if filter.is_uniform else rate_between(mesh, filter, triangle, near, far)
+            added, cost, climbed = added + more, cost + rate * more, climbed + gained
+    if added == 0 and height == end[1] == start[1]:
+        return 0.0, 0.0
     # A short walk over a step is still no shorter than the straight line.
     least = norm(complex(length, end[1] - start[1])) - length
     more = greater(_added_by_step(mesh, triangles[last], end[1] - height), least - added)
     return added + more, cost + rate * more + filter.climb * (climbed + greater(end[1] - height, 0.0))
+
+
+@hot_subkernel
+def _cross(
+    mesh: Mesh, profile: Profile, triangle: int, near: complex, far: complex, run: float, height: float
+) -> tuple[float, float, float]:
+    """Walk within a triangle, from a height. Gives the added length, the height gained, and the height at the end."""
+    base = mesh.parent[triangle]
+    if not _has_detail(mesh, base):
+        gradient, corner = gradient_of(mesh, base, NONE), mesh.xy[3 * base]
+        low, rise = mesh.height[3 * base] + dot(gradient, near - corner), dot(gradient, far - near)
+        added = norm(complex(run, rise)) - run + _added_by_step(mesh, triangle, low - height)
+        return added, greater(low - height, 0.0) + greater(rise, 0.0), low + rise
+    read_profile(
+        mesh,
+        profile,
+        triangle,
+        near,
+        far,
+        LEFT if cross(far - near, middle_of(mesh, triangle) - near) > 0 else RIGHT,
+    )
+    added = gained = 0.0
+    for index in range(profile.count):
+        piece = profile.pieces[index]
+        run, rise, step = (
+            piece.high - piece.low,
+            piece.high_height - piece.low_height,
+            piece.low_height - height,
+        )
+        added += norm(complex(run, rise)) - run + _added_by_step(mesh, triangle, step)
+        gained, height = gained + greater(step, 0.0) + greater(rise, 0.0), piece.high_height
+    return added, gained, height
 
 
 @subkernel
@@ -79,12 +104,13 @@ def _added_by_step(mesh: Mesh, triangle: int, rise: float) -> float:
 
 
 @hot_subkernel
-def _is_level(mesh: Mesh, triangles: Ints, first: int, last: int, height: float) -> bool:
-    for step in range(first, last + 1):
-        base = mesh.parent[triangles[step]]
-        polygon, heights = mesh.polygon[base], mesh.height
-        if mesh.detail_start[polygon] < mesh.detail_stop[polygon] or not (
-            heights[3 * base] == heights[3 * base + 1] == heights[3 * base + 2] == height
-        ):
-            return False
-    return True
+def _is_level(mesh: Mesh, triangle: int, height: float) -> bool:
+    base, heights = mesh.parent[triangle], mesh.height
+    low = lesser(heights[3 * base], lesser(heights[3 * base + 1], heights[3 * base + 2]))
+    high = greater(heights[3 * base], greater(heights[3 * base + 1], heights[3 * base + 2]))
+    return low == high and abs(low - height) <= mesh.touch and not _has_detail(mesh, base)
+
+
+@hot_subkernel
+def _has_detail(mesh: Mesh, base: int) -> bool:
+    return mesh.detail_start[mesh.polygon[base]] < mesh.detail_stop[mesh.polygon[base]]
