@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navmesh.api.heights import on_ground
+from navmesh.api.heights import on_ground, relief_of
 from navmesh.api.queries import Queries
 from navmesh.api.results import Path, Triangulation
 from navmesh.carving.cuts import placement_of
@@ -417,7 +417,7 @@ class NavMesh(Queries, Pickled):
         return trimesh.Trimesh(vertices, triangles, face_attributes={"area": areas}, process=False)
 
     def plot(self, ax: Any = None, *, paths: Any = (), points: Any = (), labels: Any = ()) -> Any:
-        """Draw the mesh and its links with matplotlib, and return the axes.
+        """Draw the mesh and its links with matplotlib, and return the axes. Hilly ground is drawn as a relief map.
 
         Args:
             paths: `Path`s, or rows of points. An invalid path shows as crosses at the ends that were asked for.
@@ -438,6 +438,7 @@ class NavMesh(Queries, Pickled):
             labels=labels,
             stranded=[path._asked for path in paths if isinstance(path, Path) and path._asked is not None],
             y_down=self.y_down,
+            relief=relief_of(self._world),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -480,7 +481,11 @@ class NavMesh(Queries, Pickled):
         from navmesh.plot.mesh import png_bytes
 
         return png_bytes(
-            self.calculate_triangulation(), up=self.up, links=self._link_ends(), y_down=self.y_down
+            self.calculate_triangulation(),
+            up=self.up,
+            links=self._link_ends(),
+            y_down=self.y_down,
+            relief=relief_of(self._world),
         )
 
     def __repr__(self) -> str:

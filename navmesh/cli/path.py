@@ -54,6 +54,9 @@ def path(
         float | None,
         typer.Option(help="Keep this far from walls, the mesh's own radius included. Works on a ready mesh."),
     ] = None,
+    climb_cost: Annotated[
+        float, typer.Option(help="Extra cost for each unit of height gained. Hikers reckon about 8.")
+    ] = 0,
     cost: Annotated[
         list[str] | None, typer.Option(metavar="AREA=COST", help="An area's cost. Repeatable.")
     ] = None,
@@ -85,6 +88,7 @@ def path(
     checks.choice(method, "--method", ("astar", "unity", "shortest"))
     if clearance is not None:
         checks.distance(clearance, "--clearance")
+    checks.distance(climb_cost, "--climb-cost")
     for target, suffixes in ((output, PATH_SUFFIXES), (plot, PICTURE_SUFFIXES)):
         if target:
             check_target(target, suffixes, inputs=[level, queries or level])
@@ -93,7 +97,7 @@ def path(
     search = {
         "method": method,
         "snap_distance": snap_distance,
-        "filter": _filter(mesh, cost or [], avoid or [], clearance),
+        "filter": _filter(mesh, cost or [], avoid or [], clearance, climb_cost),
     }
     if queries:
         table = _read_table(queries, level, 2 if mesh.lonlat_origin else mesh.dimensions, options)
@@ -125,7 +129,9 @@ def path(
         notice(f"wrote {written}")
 
 
-def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: float | None) -> Any:
+def _filter(
+    mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: float | None, climb_cost: float
+) -> Any:
     from navmesh import ALL_AREAS, QueryFilter
     from navmesh.geometry.areas import AREA_COUNT
 
@@ -139,12 +145,13 @@ def _filter(mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: fl
             )
         return known[name.casefold()]
 
-    if not costs and not avoided and clearance is None:
+    if not costs and not avoided and clearance is None and not climb_cost:
         return None
     return QueryFilter(
         area_mask=ALL_AREAS & ~sum({1 << area(name) for name in avoided}),
         area_costs={area(name): cost for name, cost in parse_pairs(costs, "--cost", float).items()},
         clearance=clearance,
+        climb_cost=climb_cost,
     )
 
 

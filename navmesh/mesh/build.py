@@ -91,8 +91,9 @@ class BuiltTile:
     def __init__(self, data: TileData, is_flat: bool) -> None:
         self.mesh = build_mesh(data, is_flat)
         low, high = self.mesh.layout.tiles[["low", "high"]][0].tolist()
-        heights = data.corners[..., 2]
-        self.bounds = np.array([(low.real, low.imag, heights.min()), (high.real, high.imag, heights.max())])
+        heights, detail = data.corners[..., 2], self.mesh.detail_height
+        lowest, highest = detail.min(initial=heights.min()), detail.max(initial=heights.max())
+        self.bounds = np.array([(low.real, low.imag, lowest), (high.real, high.imag, highest)])
 
     @property
     def data(self) -> TileData:

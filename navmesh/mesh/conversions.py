@@ -12,6 +12,7 @@ from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corners_of, detail_triangles, in_world, indexed_triangles
+from navmesh.mesh.welding import distinct_rows
 from navmesh.support.arrays import Bools, Floats, Ints
 
 MAX_GRID_CELLS = 2**28
@@ -23,7 +24,7 @@ def triangulation(mesh: Mesh, numbering: Numbering, frame: Frame, detail: bool) 
     if detail and len(mesh.detail_xy):
         corners, slots = detail_triangles(mesh, numbering.slots)
         areas = mesh.area[slots]
-        vertices, index = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)
+        vertices, _, index = distinct_rows(corners.reshape(-1, 3))
         triangles = index.reshape(-1, 3)
     else:
         vertices, triangles = indexed_triangles(mesh, numbering.slots)

@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba_array
 from PIL import Image
 
 from navmesh.plot.mesh import ground_view, plot_mesh
+from navmesh.plot.relief import Relief
 from navmesh.plot.style import PATH_COLOURS, new_figure
 from navmesh.support.arrays import Floats, Ints
 
@@ -25,13 +26,14 @@ def gif_bytes(
     y_down: bool,
     frames: Sequence[tuple[float, Ints, Floats, Floats]],
     seconds: Floats,
+    relief: Relief | None,
 ) -> bytes:
     """Each frame is a time, ids, positions and radii. `seconds` tells when each is to be shown."""
     interval = max((seconds[-1] - seconds[0]) / (_MOST_FRAMES - 1), _SHORTEST_FRAME)
     shown = np.unique(np.floor((seconds - seconds[0]) / interval + 1e-6), return_index=True)[1]
     figure = new_figure(6.4, 4.8)
     canvas: Any = figure.canvas
-    ax = plot_mesh(triangulation, up=up, ax=figure.add_subplot(), y_down=y_down)
+    ax = plot_mesh(triangulation, up=up, ax=figure.add_subplot(), y_down=y_down, relief=relief)
     clock, colours = ax.set_title(" "), to_rgba_array(PATH_COLOURS)
     canvas.draw()
     background, images = canvas.copy_from_bbox(figure.bbox), []

@@ -12,8 +12,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
 from navmesh.errors import InvalidInputError
-from navmesh.geometry.areas import DEFAULT_AREA_NAMES
+from navmesh.geometry.areas import AREA_COUNT, DEFAULT_AREA_NAMES
 from navmesh.plot.points import mark_points
+from navmesh.plot.relief import Relief, draw_relief
 from navmesh.plot.style import (
     AREA_COLOURS,
     EDGE,
@@ -49,6 +50,7 @@ def plot_mesh(
     stranded: Iterable[Floats] = (),
     plain: bool = False,
     y_down: bool = False,
+    relief: Relief | None = None,
 ) -> Any:
     """Draw (vertices, triangles, areas) and return the axes.
 
@@ -56,6 +58,7 @@ def plot_mesh(
     and `paths` are arrays of corners. Without `ax`, a new pyplot figure is made, in 3D if floors stack.
     `points` are marked, each with its label if there are `labels`. `stranded` are the ends of invalid paths.
     With `plain`, all the ground is grey, which leaves the colours to what is drawn over it.
+    A view from above shows the `relief`, if there is one, in place of the triangles.
     """
     paths = [_corners(path, f"paths[{place}]", 3 if up else 2) for place, path in enumerate(paths)]
     points = (
@@ -75,7 +78,12 @@ def plot_mesh(
     vertices, triangles, areas = (np.asarray(part) for part in triangulation)
     shown = _to_view(vertices, up, ax)
     faces = to_rgba_array(PLAIN_GROUND).repeat(len(areas), axis=0) if plain else _area_colours(areas)
-    (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, faces)
+    is_terrain = relief is not None and shown.shape[1] == 2 and not floors_stack(triangulation, up)
+    if relief and up and is_terrain:
+        draw_relief(ax, relief, _area_colours(np.arange(AREA_COUNT)), up)
+        _draw_border(ax, shown, triangles)
+    else:
+        (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, faces)
     _label_axes(ax, up)
     if y_down:
         ax.yaxis.set_inverted(True)
@@ -92,7 +100,7 @@ def plot_mesh(
     if areas.any() and not plain:
         handles = [
             Patch(color=_area_colours(area)[0], label=DEFAULT_AREA_NAMES.get(area, f"area {area}"))
-            for area in np.unique(areas).tolist()
+            for area in np.unique(areas[areas > 0] if is_terrain else areas).tolist()
         ]
         legend_below(ax, handles)
     return ax
@@ -105,12 +113,12 @@ def png_bytes(
     links: Iterable[tuple[Floats, Floats]] = (),
     paths: Iterable[Floats] = (),
     y_down: bool = False,
+    relief: Relief | None = None,
 ) -> bytes:
     """The picture of `plot_mesh` as a PNG file's bytes. It leaves pyplot's state alone."""
     figure = new_figure(6.4, 4.8)
-    plot_mesh(
-        triangulation, up=up, ax=add_axes(figure, triangulation, up), links=links, paths=paths, y_down=y_down
-    )
+    ax = add_axes(figure, triangulation, up)
+    plot_mesh(triangulation, up=up, ax=ax, links=links, paths=paths, y_down=y_down, relief=relief)
     return figure_bytes(figure)
 
 
@@ -182,7 +190,13 @@ def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
 def _draw_flat(ax: Any, points: Any, triangles: Ints, faces: Floats) -> None:
     width = _line_width(triangles)
     ax.add_collection(PolyCollection(points[triangles], facecolors=faces, edgecolors=EDGE, linewidths=width))
-    ax.add_collection(LineCollection(points[_border(triangles)], colors=INK, linewidths=2 * width))
+    _draw_border(ax, points, triangles)
+
+
+def _draw_border(ax: Any, points: Any, triangles: Ints) -> None:
+    ax.add_collection(
+        LineCollection(points[_border(triangles)], colors=INK, linewidths=2 * _line_width(triangles))
+    )
     ax.autoscale_view()
     ax.set_aspect("equal")
 

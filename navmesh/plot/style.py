@@ -13,6 +13,7 @@ INK, GREY, EDGE = "#22303a", "#8a949b", "#8fb4cc"
 LINK = PURPLE
 PLAIN_GROUND = "#ececec"
 PATH_COLOURS = (VERMILION, BLUE, GREEN, INK, ORANGE)
+HEIGHT_COLOURS = ("#7fa87c", "#b5c48c", "#ded3a0", "#cfa983", "#ad8b7a")  # from low to high
 AREA_COLOURS = ("#d9ecf8", "#f5d28a", "#8fd3bf", "#e6bcd6", "#f6f0a0", "#7fb0d6", "#e8a67a", "#bcbcbc")
 
 

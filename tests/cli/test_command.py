@@ -3,8 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image
 
 from navmesh.cli import main
 from tests.formats import samples
@@ -153,3 +155,15 @@ def test_help_needs_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=120, check=True)
     assert "queries" in done.stdout
     assert not {"numpy", "numba", "shapely"} & {line.split()[-1] for line in done.stderr.splitlines()}
+
+
+def test_a_route_over_a_heightmap_from_points_without_heights(run):
+    y, x = np.indices((41, 41))
+    Image.fromarray(np.rint(65535 * np.maximum(0, 1 - np.hypot(x - 20, y - 20) / 10)).astype("u2")).save(
+        "hill.png"
+    )
+    line = "path hill.png --height-scale 6 --cell-size 2,2 --from 4,39 --to 76,39 --json"
+    direct, easy = (json.loads(run(line + extra)[1]) for extra in ("", " --climb-cost 8 --plot a.png"))
+    assert direct["corners"][0] == [4, 0, 39] and 72 < direct["length"] < easy["length"] <= easy["cost"] < 90
+    status, _, err = run("info hill.png")
+    assert status == 1 and "height_scale" in err and "threshold" in err

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import navmesh as nm
 from navmesh.plot.mesh import plot_mesh, png_bytes
 
 SQUARE = np.array([(0, 0), (4, 0), (4, 2), (0, 2)], float)
@@ -45,3 +46,24 @@ def test_paths_links_and_areas_are_drawn_on_the_given_axes():
 def test_png_bytes_leaves_pyplot_alone(triangles):
     picture = Image.open(io.BytesIO(png_bytes((SQUARE, triangles, np.zeros(len(triangles), int)), up=None)))
     assert picture.format == "PNG" and not plt.get_fignums()
+
+
+@pytest.mark.parametrize("up", "yz")
+def test_a_terrain_shows_its_hill_its_hole_and_its_areas_where_they_are(up):
+    y, x = np.indices((60, 120))
+    heights = np.maximum(0, 8 - np.hypot(x - 30, y - 20) / 2)
+    heights[40:50, 80:90] = np.nan
+    ax = nm.from_heightmap(heights, up=up, cell_areas=np.where(x > 110, 4, 0)).plot()
+    (image,) = ax.images
+    pixels = np.asarray(image.get_array(), int)[::15, ::15][:30, :60]  # one for every second cell
+    assert image.origin == "lower" and image.get_extent() == pytest.approx((0, 119, 0, 59))
+    assert pixels[22, 42, 3] == 0 and pixels[7, 42, 3] == 255
+    plain, summit, painted = pixels[25, 5], pixels[10, 15], pixels[25, 58]
+    assert plain[1] > plain[0] and summit[0] > summit[1] and painted[2] > painted[1]
+    assert pixels[13, 12].sum() > 1.2 * pixels[7, 18].sum()  # lit from the upper left
+
+
+def test_a_level_with_a_ramp_keeps_its_triangles():
+    heights = np.clip(np.indices((9, 200))[1] - 100, 0, 4) / 2
+    vertices, triangles, _ = nm.from_heightmap(heights).calculate_triangulation(detail=True)
+    assert not nm.from_triangles(vertices, triangles).plot().images

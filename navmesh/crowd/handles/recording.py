@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from navmesh.api.heights import relief_of
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
@@ -79,9 +80,8 @@ class Recording:
         path, mesh = check_target(path, (".gif",)), self._crowd.mesh
         seconds = np.array(self._times) / checks.distance(speed, "speed", positive=True)
         frames = list(zip(self._times, self._ids, self._positions, self._radii, strict=True))
-        write_atomically(
-            path, [gif_bytes(mesh.calculate_triangulation(), mesh.up, mesh.y_down, frames, seconds)]
-        )
+        ground, relief = mesh.calculate_triangulation(), relief_of(mesh._world)
+        write_atomically(path, [gif_bytes(ground, mesh.up, mesh.y_down, frames, seconds, relief)])
 
     def _note_step(self) -> None:
         self._steps += 1
