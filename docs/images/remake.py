@@ -1,7 +1,10 @@
 """Remake the pictures in this folder: `python docs/images/remake.py [NAME ...]`."""
 
+import contextlib
 import io
+import runpy
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +47,7 @@ def pictures():
     yield "funnel", lambda: draw_search(stages.mesh, "3.", 0.6)
     yield "path", lambda: draw_search(stages.mesh, "4.", 0)
     yield "demo", lambda: run_demo()[1]
+    yield "hike", draw_hike
     for name in EXPERIMENTS:
         yield f"study-{name}", lambda name=name: draw_finding(name)
 
@@ -52,6 +56,12 @@ def draw_finding(name):
     (finding,) = run_study(only=name).findings
     print(*finding.verdicts, sep="\n")  # for docs/pros-and-cons.md
     return finding.figure
+
+
+def draw_hike():
+    example = Path(__file__).resolve().parents[2] / "examples" / "hiking_route.py"
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return runpy.run_path(str(example))["plt"].gcf()
 
 
 def new_axes():

@@ -9,7 +9,7 @@ import shapely
 
 from navmesh.api.arguments import area_table, check_extent
 from navmesh.api.navmesh import NavMesh
-from navmesh.baking.cropping import crop_data
+from navmesh.baking.cropping import crop, highest_point
 from navmesh.baking.heightmap.outlines import AreaGrid
 from navmesh.baking.heightmap.tile import Heightmap, tile_from_heightmap
 from navmesh.baking.polygons import erosion_margin
@@ -112,7 +112,9 @@ def mesh_of_heightmap(
     except EmptyMeshError as error:
         raise (box.no_ground() if box else error) from None
     agent = AgentSize(radius, _AGENT_HEIGHT, step_height=float(size.min()) / 2)
-    return NavMesh._from_data(crop_data(NavMeshData(tile, frame, agent), box))
+    if box is not None:
+        tile = crop(tile, box.closed_at(highest_point(tile)), agent.step_height)
+    return NavMesh._from_data(NavMeshData(tile, frame, agent))
 
 
 def cell_sides(cell_size: Any) -> Floats:

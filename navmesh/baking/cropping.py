@@ -13,7 +13,7 @@ from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.faces import Faces, doubled_areas, first_corners, next_corners, tile_from_faces
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.stitching import SeamTolerance, stitch
-from navmesh.mesh.tile_data import Detail, LinkSpec, TileData
+from navmesh.mesh.tile_data import Detail, LinkSpec, TileData, no_tile
 from navmesh.support.arrays import Bools, Floats, Ints
 
 _NOTCH = 1e-3  # the depth of the notch beside a thin wall, as a share of its triangle's
@@ -59,26 +59,41 @@ def crop(tile: TileData, bounds: Bounds, rise: float = 0.0, slack: float = 0.0) 
 
 
 def _cut_sides(tile: TileData, bounds: Bounds, rise: float, slack: float) -> TileData:
-    corners, fine = (_snapped(each, bounds, slack) for each in (tile.corners, tile.detail.corners))
-    tile = dataclasses.replace(tile, corners=corners)
+    tile = dataclasses.replace(tile, corners=_snapped(tile.corners, bounds, slack))
     for axis in (0, 1):
         for value in (bounds.low[axis], bounds.high[axis]):
             tile = notched(tile, _thin_walls(tile, axis, value, rise))
     faces, sources = _clip(_as_faces(tile.corners, tile.twins, tile.areas), bounds, (0, 1))
     if len(sources) == 0:
         raise bounds.no_ground()
-    pieces, owners = _clip(
-        _as_faces(fine, np.full(3 * len(fine), WALL), tile.detail.polygons), bounds, (0, 1)
-    )
-    detail = Detail(fine[:0], tile.detail.polygons[:0])
-    if len(owners):
-        cut = tile_from_faces(pieces)
-        detail = Detail(cut.corners, tile.detail.polygons[owners[cut.polygons]])
-    return _assembled(faces, tile.polygons[sources], detail, bounds)
+    return _assembled(faces, tile.polygons[sources], _cut_detail(tile.detail, bounds, slack), bounds)
+
+
+def _cut_detail(detail: Detail, bounds: Bounds, slack: float) -> Detail:
+    """The detail within the box's sides. A terrain has millions of triangles, so only those at a side are clipped."""
+    is_inside, is_outside = np.ones(len(detail.corners), bool), np.zeros(len(detail.corners), bool)
+    for axis in (0, 1):
+        a, b, c = detail.corners[..., axis].T
+        least, most = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        is_inside &= (least > bounds.low[axis] + slack) & (most < bounds.high[axis] - slack)
+        is_outside |= (most < bounds.low[axis] - slack) | (least > bounds.high[axis] + slack)
+    near = np.flatnonzero(~is_inside & ~is_outside)
+    fine = _snapped(detail.corners[near], bounds, slack)
+    pieces, owners = _clip(_as_faces(fine, np.full(3 * len(near), WALL), near), bounds, (0, 1))
+    cut = tile_from_faces(pieces) if len(owners) else no_tile()
+    sources = np.sort(np.concatenate([np.flatnonzero(is_inside), near[owners[cut.polygons]]]))
+    corners = detail.corners[sources]
+    corners[~is_inside[sources]] = cut.corners
+    return Detail(corners, detail.polygons[sources])
 
 
 def _cut_heights(tile: TileData, bounds: Bounds, rise: float, slack: float) -> TileData:
     fine, owners = tile.detail
+    if all(
+        ((each[..., 2] > bounds.low[2]) & (each[..., 2] < bounds.high[2])).all()
+        for each in (tile.corners, fine)
+    ):
+        return tile
     heights = _snapped_heights(fine, bounds)[..., 2]
     inside = (heights.min(axis=1) >= bounds.low[2]) & (heights.max(axis=1) <= bounds.high[2])
     has_detail = np.isin(tile.polygons, owners)
@@ -183,7 +198,8 @@ def _assembled(faces: Faces, polygons: Ints, detail: Detail, bounds: Bounds) -> 
         raise bounds.no_ground()
     used, numbers = np.unique(polygons[tile.polygons], return_inverse=True)
     kept = np.isin(detail.polygons, used)
-    detail = Detail(detail.corners[kept], np.searchsorted(used, detail.polygons[kept]).astype(np.int32))
+    fine = detail.corners if kept.all() else detail.corners[kept]
+    detail = Detail(fine, np.searchsorted(used, detail.polygons[kept]).astype(np.int32))
     return dataclasses.replace(tile, polygons=numbers.astype(np.int32), detail=detail)
 
 

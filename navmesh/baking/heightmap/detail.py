@@ -37,7 +37,7 @@ def count_detail(ground: Ground, triangles: Floats) -> Ints:
 def cut_detail(ground: Ground, triangles: Floats, counts: Ints) -> Detail:
     """The detail that `count_detail` counted. Each search triangle is a polygon of its own."""
     clipper = _clipper(int(counts.sum()))
-    _cut_triangles(ground, clipper, as_complex(triangles), counts.copy())
+    _cut_triangles(ground, clipper, as_complex(triangles), counts)
     return Detail(clipper.corners, np.repeat(np.arange(len(counts), dtype=np.int32), counts))
 
 
@@ -52,12 +52,13 @@ def _clipper(room: int) -> Clipper:
 def _cut_triangles(
     ground: Ground, clipper: Clipper, triangles: Annotated[Floats, ArrayOf(np.complex128, 2)], counts: Int64s
 ) -> None:
-    """Cut the detail of each triangle whose count is not 0, and set that count."""
+    """Cut the detail of each triangle whose count is not 0. If the clipper has no room, only count it."""
     for index in range(len(triangles)):
         if counts[index] > 0:
             before, clipper.is_planar = clipper.count, True
             _cut_triangle(ground, clipper, (triangles[index, 0], triangles[index, 1], triangles[index, 2]))
-            counts[index] = 0 if clipper.is_planar else clipper.count - before
+            if len(clipper.corners) == 0:
+                counts[index] = 0 if clipper.is_planar else clipper.count - before
 
 
 @subkernel

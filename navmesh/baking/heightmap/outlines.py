@@ -1,5 +1,7 @@
 """The walls of a heightmap's ground, and the borders of its areas."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +16,8 @@ from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.polygons import grown, segments_of, single_parts
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Floats, Ints
+
+_WINDOW = 60  # cells along a side
 
 
 class AreaGrid(NamedTuple):
@@ -52,32 +56,51 @@ def draw_outlines(
     shapes = single_parts(shapely.intersection(shapes, shapely.box(-margin, -margin, *corner + margin)))
     if radius == 0 and len(shapes) == 0:
         return Outlines(borders / cells.parts, cells, shapes, borders[:0], grid)
+    margins = shapes[:0]
     if radius > 0:
-        shapes = np.concatenate([grown(shapes, radius), _grown_cells(cells, radius, cell_size)])
+        radius = max(
+            radius, 100 * grid * cell_size.max()
+        )  # rounding would flatten a thinner margin's triangles
+        shapes, margins = grown(shapes, radius), _grown_cells(cells, radius, cell_size)
         borders = borders[_is_between_areas(cells.areas, borders)]
     shapes = shapely.transform(shapes, lambda points: points / cell_size)
     is_thin = shapely.area(shapes) <= 2 * grid * shapely.length(shapes)  # rounding could lose these
-    blocks = single_parts(shapely.disjoint_subset_union_all(shapely.make_valid(shapes[~is_thin])))
-    thin_walls = segments_of(shapes[is_thin])
-    lines = np.concatenate([borders / cells.parts, segments_of(blocks), thin_walls])
+    solid = shapely.disjoint_subset_union_all(shapely.make_valid(shapes[~is_thin]))
+    blocks, thin_walls = single_parts([solid, *margins]), segments_of(shapes[is_thin])
+    loose = shapely.linestrings(np.concatenate([borders / cells.parts, thin_walls]))
+    lines = np.concatenate([np.asarray(loose), shapely.get_rings(blocks)])  # whole rings are noded far faster
     noded = shapely.union_all(np.array([shapely.multilinestrings(lines)]), grid_size=grid)
     return Outlines(segments_of(noded), cells, blocks, thin_walls, grid)
 
 
 def _grown_cells(cells: AreaGrid, radius: float, cell_size: Floats) -> Any:
-    """The blocked cells, and all that lies round the grid, grown by `radius`.
+    """The blocked cells, and all that lies round the grid, grown by `radius`, as polygons that do not overlap.
 
-    Corners are bevelled, as arcs round every cell would give many times the triangles.
+    Corners are bevelled, as arcs round every cell would give many times the triangles. It is done a window at a time,
+    because the time for one polygon grows with the square of its holes.
     """
-    patches, _ = cell_patches(np.where(cells.areas == NOT_WALKABLE, np.uint8(WALKABLE), NOT_WALKABLE))
-    right, top = cells.areas.shape[::-1]
-    rims = shapely.box(
-        [-1, right, 0, 0], [0, 0, -1, top], [0, right + 1, right, right], [top, top, 0, top + 1]
-    )
-    blocked = shapely.transform(
-        np.concatenate([patches, rims]), lambda points: points / cells.parts * cell_size
-    )
-    return shapely.buffer(blocked, radius, join_style="mitre", mitre_limit=1)
+    size = cell_size / cells.parts
+    reach = math.ceil(1.1 * radius / size.min())
+    side = max(_WINDOW, 4 * reach)
+    blocked = np.pad(cells.areas, 1, constant_values=NOT_WALKABLE) == NOT_WALKABLE
+    windows = []
+    for y, x in itertools.product(*(range(0, count, side) for count in blocked.shape)):
+        left, bottom = first = np.maximum((x - reach, y - reach), 0)
+        part = blocked[bottom : y + side + reach, left : x + side + reach]
+        if part.any():
+            patches, _ = cell_patches(np.where(part, WALKABLE, NOT_WALKABLE))
+            placed = _placed(shapely.multipolygons(patches), first - 1, size)
+            wide = _placed(
+                shapely.buffer(placed, radius, join_style="mitre", mitre_limit=1), 0, 1 / cell_size
+            )
+            window = shapely.box(*(np.array([x, y, x + side, y + side]) - 1) / cells.parts)
+            windows.append(shapely.intersection(shapely.make_valid(wide), window))
+    parts = single_parts(windows)
+    return parts[shapely.area(parts) > 0]
+
+
+def _placed(shape: Any, shift: Any, scale: Floats) -> Any:
+    return shapely.transform(shape, lambda points: (points + shift) * scale)
 
 
 def _is_between_areas(areas: Ints, borders: Floats) -> Any:
