@@ -23,7 +23,8 @@ from navmesh.support.arrays import Floats, Ints, Records
 ENTRY = np.dtype([("triangle", np.int32), ("generation", np.int32), ("waypoint", np.int32)])
 OPEN, GOAL = -1, -2
 
-# The start of a link, or a bend that the walls do not explain. After a bend, the next entry has the same triangle.
+# The start of a link, or a bend that costs, slopes or blockers have made.
+# After a bend, the next entry has the same triangle.
 WAYPOINT = np.dtype(
     [
         ("point", np.complex128),
@@ -166,6 +167,7 @@ class State(Bundle):
 
     # By filter.
     costs: Floats = column(np.float64, AREA_COUNT)
+    climb_costs: Floats = column(np.float64)
     margins: Floats = column(np.float64)  # clearance beyond the mesh's own radius
 
     # Obstacles that do not carve just now, in order of x.
@@ -190,6 +192,14 @@ class HalfPlanes(Bundle):
     count: int = scalar(int)
 
 
+class Stride(Bundle):
+    """The move in hand, on a mesh that has slopes."""
+
+    left: float = scalar(float)  # the length that it may still go along the ground
+    added: float = scalar(float)  # by slopes so far, to its length from above
+    risers: float = scalar(float)  # the same by steps, which do not count against it
+
+
 class Context(Bundle):
     """All that one thread needs to move the agents of one type."""
 
@@ -200,6 +210,7 @@ class Context(Bundle):
     scratch: Scratch = part(Scratch)
     limits: HalfPlanes = part(HalfPlanes)
     candidates: Candidates = part(Candidates)
+    stride: Stride = part(Stride)
 
     # These stand for one agent's filter at a time.
     filter: Filter = part(Filter)
@@ -227,7 +238,7 @@ def load_filter(context: Context, agent: Records) -> None:
 
 @subkernel
 def _copy_filter(context: Context, number: int) -> None:
-    context.loaded_filter = number
+    context.loaded_filter, context.filter.climb = number, context.state.climb_costs[number]
     for area in range(AREA_COUNT):
         context.filter.cost[area] = context.state.costs[number, area]
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,7 +21,7 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.find import EVEN_OR_UNEQUAL, METHODS, solve_with, solver_for
+from navmesh.paths.find import ASTAR_STRETCH, EVEN_OR_UNEQUAL, METHODS, solve_with, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
@@ -111,7 +112,7 @@ def _joined(of_field: QueryFilter | None, own: QueryFilter, kind: AgentType) -> 
     if not is_wider and given.area_mask & ~own.area_mask & 0xFFFFFFFF == 0:
         return of_field
     clearance = own.clearance if is_wider else given.clearance
-    return QueryFilter(given.area_mask & own.area_mask, given.area_costs, clearance=clearance)
+    return replace(given, area_mask=given.area_mask & own.area_mask, clearance=clearance)
 
 
 def plan(roster: Roster, rows: Ints) -> None:
@@ -134,9 +135,10 @@ def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
             batch, filter = PathBatch.of(np.empty((len(own), 6)), np.inf), kind.world.filter_for(query_filter)
             batch.renew(len(own), "start_triangles", "goal_triangles")
             batch.max_cost = write_bridges(kind.context, own, kept, batch)
-            # A bridge is soon replaced, so it needs no proof that it is nearly the cheapest.
+            # A bridge is soon replaced, so it needs no proof that it is nearly the cheapest. Only that heeds slopes.
+            stretch = ASTAR_STRETCH if kind.world.mesh.has_slopes else math.inf
             with kind.world.reading() as workspace:
-                solve_with(EVEN_OR_UNEQUAL, math.inf, kind.world.mesh, filter, workspace, batch)
+                solve_with(EVEN_OR_UNEQUAL, stretch, kind.world.mesh, filter, workspace, batch)
             roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
             roster.run(splice_bridges, kind.context, 0, len(own), batch, own, kept)
     return rows[counts > 0]
@@ -160,7 +162,7 @@ def needs_search(roster: Roster, rows: Ints) -> Ints:
 
 
 def way_ahead(roster: Roster, row: int) -> PathBatch | None:
-    """An agent's path from where it stands, or None if it has no goal. If it is not searched, its length is 0."""
+    """An agent's path from where it stands, or None if it has no goal. If it is not searched, links are unpaid."""
     agent, rows = roster.agents[row], np.array([row])
     if len(needs_search(roster, rows)) == 0:
         if agent["corridor"]["count"] == 0:

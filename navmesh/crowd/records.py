@@ -1,7 +1,7 @@
 """An agent's record, nested by subject.
 
 Its points are in the coordinates of the surface that they lie on, so riding costs nothing. As a surface, NONE stands
-for the world's coordinates. Lengths are in space, and times in seconds.
+for the world's coordinates. Lengths are along the ground, and times in seconds.
 """
 
 from typing import Any, NamedTuple
@@ -45,7 +45,7 @@ SETTINGS = _record(
 MOTION = _record(
     velocity=np.complex128,  # over the last step
     climb=np.float64,  # the upward part of that
-    momentum=np.complex128,  # the same, less the nudges that a standing agent gets
+    momentum=np.complex128,  # the same along the ground, less the nudges that a standing agent gets
     desired=np.complex128,  # after avoidance
     outlook=np.float64,  # the gap within which it expects enough neighbours; 0 if unknown
     is_driven=np.bool_,  # the user wrote `momentum`
@@ -84,6 +84,13 @@ STEERING = _record(
     course=np.complex128,  # the unit vector to the corner when the corridor was last read, or 0
     second=np.complex128,  # the corner after it, or the same if its leg ends there
     second_height=np.float64,
+)
+
+# What slopes add to the lengths that are seen from above.
+SLOPE = _record(
+    to_corner=np.float64,
+    to_second=np.float64,  # from the corner
+    debt=np.float64,  # for the risers that it has climbed, and not yet slowed down for
 )
 
 # How others hold it up, and how it gets past them.
@@ -183,6 +190,7 @@ AGENT = _record(
     detour=DETOUR,
     link=CROSSING,
     goal=GOAL_PLACE,
+    slope=SLOPE,
 )
 
 

@@ -149,11 +149,12 @@ class Roster:
     def price_filters(self, first: int = 0) -> None:
         """Work out the costs and margins of the filters from `first` on, for the meshes as they stand."""
         state = self.state
-        if not len(state.costs) == len(state.margins) == len(self.filters):
-            state.resize(len(self.filters), "costs", "margins")
+        if not len(state.costs) == len(state.climb_costs) == len(state.margins) == len(self.filters):
+            state.resize(len(self.filters), "costs", "climb_costs", "margins")
         for number, (kind, query_filter) in enumerate(self.filters[first:], first):
             filter = self.types[kind].world.filter_for(query_filter)
             state.costs[number], state.margins[number] = filter.cost, filter.clearance
+            state.climb_costs[number] = filter.climb
         for each in self.types:
             for worker in each.workers:
                 worker.context.loaded_filter = NONE

@@ -112,6 +112,8 @@ def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> 
     if is_old:
         _find_end_heights(simulation)
         skip_events(state)
+    if content["crowd"] < 3:
+        _measure_again(simulation)
 
 
 def _restore_tables(simulation: Simulation, content: Any) -> None:
@@ -200,13 +202,24 @@ def _find_end_heights(simulation: Simulation) -> None:
         )
 
 
+def _measure_again(simulation: Simulation) -> None:
+    """Earlier versions measured the way ahead through hills."""
+    has_slopes = np.array([kind.world.mesh.has_slopes for kind in simulation.types])
+    rows, steering = np.flatnonzero(has_slopes[simulation.agents["type"]]), simulation.agents["steering"]
+    if len(rows):
+        steering["dt"][rows], steering["beyond"][rows], steering["course"][rows] = -1, -1, 0
+        simulation.refresh(rows)
+
+
 def _filter_data(filter: QueryFilter) -> list[Any]:
-    return [filter.area_mask, filter.area_costs and list(filter.area_costs.items()), filter.clearance]
+    """The arguments of `stored_filter`."""
+    costs = filter.area_costs and list(filter.area_costs.items())
+    return [filter.area_mask, costs, None, filter.clearance, filter.climb_cost]
 
 
 def _filter_of(data: Any) -> QueryFilter:
-    mask, costs, *sizes = data
-    return stored_filter(mask, dict(costs) if costs else None, *sizes)
+    mask, costs, *rest = data
+    return stored_filter(mask, dict(costs) if costs else None, *rest)
 
 
 def _records(arrays: Mapping[str, Any], table: str, optional: Collection[str]) -> Records:

@@ -33,6 +33,7 @@ _UNSIGNED = (
         "jam.urgency",
         "jam.stalled",
         "jam.pause",
+        "slope.debt",
         "detour.until",
         "corridor.ticket",
     ),

@@ -53,8 +53,11 @@ def _fill(simulation: Simulation, engine: Any) -> None:
     )
     is_current = engine._seen.values[0] == engine.world.old["version"]
     for row in rows[(old["route_size"] > 0) & (agents["triangle"] != NONE)].tolist():
-        batch = is_current and planning.retrace(
-            simulation, row, *_route(engine, old[row]), old["outcome"][row]
+        # On slopes an agent keeps to every corner that it is given.
+        batch = (
+            is_current
+            and not kind.world.mesh.has_slopes
+            and planning.retrace(simulation, row, *_route(engine, old[row]), old["outcome"][row])
         )
         if batch:
             planning.adopt(simulation, kind, rows[row : row + 1], batch)

@@ -6,7 +6,7 @@ That works on the far end, so it turns the stack over for the while.
 from navmesh.crowd.corridor.entries import SPARE_ENTRIES, is_live, push_entry, reserve, top
 from navmesh.crowd.memory import COST_BEND, DETOUR_BEND, GOAL, OPEN, Context, State, load_filter
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import norm, unit
+from navmesh.geometry.plane import lesser, norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import surface_of
@@ -30,6 +30,7 @@ from navmesh.query.filters import ANY_COST, cost_of
 from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 
+_ARC = 1.1  # margins from a wall's corner, within which a path's corners are those of an arc
 _CRAMPED = 0.01  # the share of its margin that an agent may lack, and set out from where it stands
 
 
@@ -65,7 +66,6 @@ def adopt_paths(
             goal.xy, goal.height, goal.surface = end, end_height, corridor.end_surface
         elif corridor.outcome == COMPLETE and goal.is_lost:
             corridor.outcome = OTHER_ISLAND
-        # On a slope the length includes the rise and the cost does not.
         corridor.surcharge = abs(summary[query, COST] - summary[query, LENGTH])
         corridor.has_strayed = False
     return stop
@@ -131,7 +131,11 @@ def append_path(context: Context, agent: Records, batch: PathBatch, query: int, 
             agent.corridor.takes_links = True
         elif first < corner < stop - 1 and not has_landed:
             is_round_blocker = is_detour and not _is_wall_corner(context.mesh, batch.corridor[step], point)
-            if is_round_blocker or _meets_costs(context, batch, corner, first_step):
+            if (
+                is_round_blocker
+                or _meets_costs(context, batch, corner, first_step)
+                or (context.mesh.has_slopes and _meets_slopes(context, batch, corner, first_step))
+            ):
                 kind = DETOUR_BEND if is_round_blocker else COST_BEND
                 append_bend(
                     context, agent, _corner(batch, corner - 1), point, _corner(batch, corner + 1), kind
@@ -158,6 +162,34 @@ def _meets_costs(context: Context, batch: PathBatch, corner: int, first_step: in
         if cost_of(mesh, filter, batch.corridor[first_step + step]) != cost_of(mesh, filter, triangle):
             return True
     return False
+
+
+@subkernel
+def _meets_slopes(context: Context, batch: PathBatch, corner: int, first_step: int) -> bool:
+    """Whether slopes may have made a corner: it is neither forced by a wall, nor part of an arc round one."""
+    mesh, point, tags = context.mesh, _corner(batch, corner), batch.tags
+    before, after = _corner(batch, corner - 1), _corner(batch, corner + 1)
+    first, last = first_step + tags[corner - 1, STEP], first_step + tags[corner + 1, STEP]
+    if context.state.margins[context.loaded_filter] > 0:
+        reach, is_on_arc = _ARC * context.state.margins[context.loaded_filter], False
+        for step in range(first, last + 1):
+            for vertex in range(3 * batch.corridor[step], 3 * batch.corridor[step] + 3):
+                center = mesh.xy[vertex]
+                if mesh.on_wall[vertex] and norm(center - point) <= reach:
+                    is_on_arc |= lesser(norm(center - before), norm(center - after)) <= reach
+        return not is_on_arc
+    if not _is_wall_corner(mesh, batch.corridor[first_step + tags[corner, STEP]], point):
+        return True
+    return can_see(
+        mesh,
+        context.filter,
+        context.scratch,
+        batch.corridor[first],
+        before,
+        batch.corridor[last],
+        after,
+        ANY_COST,
+    )
 
 
 @hot_subkernel

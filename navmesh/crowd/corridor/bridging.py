@@ -7,6 +7,7 @@ agent to the entry after the gap. Either keeps the agent walking until its turn 
 from navmesh.crowd.corridor.adoption import append, append_path, begin_corridor, room_for, turn_over
 from navmesh.crowd.corridor.edits import mark_stale
 from navmesh.crowd.corridor.entries import give_up_corridor, is_live, push_entry, step_into, top
+from navmesh.crowd.corridor.slopes import added_along_trail
 from navmesh.crowd.memory import COST_BEND, OPEN, Context, foresight, load_filter
 from navmesh.geometry.plane import greater, norm, scaled
 from navmesh.kernels import kernel, subkernel
@@ -35,18 +36,21 @@ def cross_gap(context: Context, agent: Records) -> bool:
     count = _count_beyond_gap(context, agent, 1) if _may_bridge(context, agent) else 0
     if count == 0:
         return False
+    has_bends = False
     for place in range(corridor.start + count, top(agent) + 1):
-        if (
-            entries[place].waypoint != OPEN
-            and context.state.waypoints[entries[place].waypoint].link != COST_BEND
-        ):
-            return False
+        if entries[place].waypoint != OPEN:
+            has_bends = True
+            if context.state.waypoints[entries[place].waypoint].link != COST_BEND:
+                return False
     last = entries[corridor.start + count - 1].triangle
     rate = greater(cost_of(mesh, context.filter, agent.triangle), cost_of(mesh, context.filter, last))
     # The corner that it was making for is likelier to be in view than the middle is.
     ahead = clamped_into(mesh, last, agent.steering.corner)
     for goal in (ahead + scaled(_middle(mesh, last) - ahead, _INWARD), _middle(mesh, last)):
         if can_see(mesh, context.filter, context.scratch, agent.triangle, agent.xy, last, goal, rate):
+            ends = (agent.xy, agent.ground), (goal, height_at(mesh, last, goal))
+            if has_bends and mesh.has_slopes and added_along_trail(context, ends[0], ends[1])[1] > mesh.touch:
+                return False  # they may lead round this hill
             corridor.count, corridor.has_strayed = count, True
             for step in range(trail.size - 1, -1, -1):
                 step_into(context, agent, trail.triangles[step])
@@ -121,7 +125,7 @@ def write_bridges(context: Context, rows: Int64s, counts: Int64s, batch: PathBat
             norm(place_in_world(mesh, last, goal, ends[query, 5])[0] - here), foresight(agent, 0.0)
         )
         rate = greater(cost_of(mesh, context.filter, agent.triangle), cost_of(mesh, context.filter, last))
-        most = greater(most, _LONGEST * length * rate)
+        most = greater(most, _LONGEST * length * (rate + context.filter.climb))
     return most
 
 

@@ -6,9 +6,10 @@ entry whose triangle has died is found when it is read.
 
 from typing import Annotated
 
+from navmesh.crowd.corridor.slopes import is_level, spend_stride
 from navmesh.crowd.memory import GOAL, OPEN, WAYPOINT, Context, State, load_filter, request_search
 from navmesh.geometry.halfedges import NONE, next_edge
-from navmesh.geometry.plane import dot, norm, scaled, segment_distance
+from navmesh.geometry.plane import dot, greater, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
@@ -192,9 +193,15 @@ def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
 
 @subkernel
 def glide(context: Context, agent: Records, goal: complex) -> None:
-    """Move toward `goal`, sliding along walls, and keep the corridor joined to the agent."""
+    """Move toward `goal`, sliding along walls, and keep the corridor joined to the agent.
+
+    On a mesh with slopes, it goes no farther than the context's stride.
+    """
     mesh, trail = context.mesh, context.scratch.trail
-    if contains_exactly(mesh, agent.triangle, goal):  # as most steps do
+    # As most steps do.
+    if contains_exactly(mesh, agent.triangle, goal) and (
+        not mesh.has_slopes or _takes_level_stride(context, agent, goal)
+    ):
         put(mesh, agent, agent.triangle, goal)
         return
     triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0
@@ -202,6 +209,14 @@ def glide(context: Context, agent: Records, goal: complex) -> None:
         triangle, wall, reached = trace(
             mesh, context.filter, context.scratch, triangle, point, goal, ANY_COST
         )
+        if mesh.has_slopes:
+            first = trail.triangles[0]
+            last = spend_stride(context, point, height_at(mesh, first, point), reached)
+            if last != reached:
+                triangle, _, reached = trace(
+                    mesh, context.filter, context.scratch, first, point, last, ANY_COST
+                )
+                wall = NONE
         for step in range(1, trail.size):
             step_into(context, agent, trail.triangles[step])
         stalls = stalls + 1 if norm(reached - point) <= mesh.touch else 0
@@ -214,3 +229,12 @@ def glide(context: Context, agent: Records, goal: complex) -> None:
             0j,
         )
     put(mesh, agent, triangle, point)
+
+
+@hot_subkernel
+def _takes_level_stride(context: Context, agent: Records, goal: complex) -> bool:
+    length = norm(goal - agent.xy)
+    if not (is_level(context.mesh, agent.triangle) and length <= context.stride.left + context.mesh.touch):
+        return False
+    context.stride.left = greater(context.stride.left - length, 0.0)
+    return True

@@ -109,6 +109,7 @@ def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, he
         set_off(agent)
     if drift > _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius:
         agent.detour.until = agent.progress.lag = agent.progress.setbacks = 0.0
+    agent.goal.drift += context.filter.climb * abs(height - agent.goal.height)
     agent.goal.xy, agent.goal.height, agent.goal.surface = goal, height, surface
     agent.goal.is_set, agent.goal.field = True, NONE
     agent.goal.drift += drift * cost_of(context.mesh, context.filter, triangle)

@@ -1,12 +1,13 @@
 """Writing a corridor out as the answer of a batch, which is what a `Path` is made from."""
 
 from navmesh.crowd.corridor.entries import BROKEN, LEG_END, link_at, next_corner, portal, top
+from navmesh.crowd.corridor.slopes import added_along_corridor
 from navmesh.crowd.memory import GOAL, Context, load_filter
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, crossing_fraction, lesser, norm, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, LINK, STEP, STEP_STOP, PathBatch
+from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, LENGTH, LINK, STEP, STEP_STOP, PathBatch
 from navmesh.query.filters import cost_of
 
 
@@ -14,7 +15,7 @@ from navmesh.query.filters import cost_of
 def write_path(context: Context, row: int, batch: PathBatch) -> bool:
     """False if the corridor is broken. The batch needs a step for each entry, and three corners.
 
-    The length, and the cost of links, are left out.
+    The length and the cost of links are left out.
     """
     state, agent = context.state, context.state.agents[row]
     load_filter(context, agent)
@@ -57,6 +58,16 @@ def _add_segment(
         batch.summary[0, COST] += (share - paid) * norm(end - start) * rate
         paid = share
         _add_step(batch, triangle)
+    batch.summary[0, LENGTH] += norm(end - start)
+    if mesh.has_slopes:
+        entries = context.state.entries
+        heights = (
+            height_at(mesh, entries[first].triangle, start),
+            height_at(mesh, entries[last].triangle, end),
+        )
+        length, cost = added_along_corridor(context, first, last, (start, heights[0]), (end, heights[1]))
+        batch.summary[0, LENGTH] += length
+        batch.summary[0, COST] += cost
 
 
 @subkernel

@@ -20,7 +20,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.paths import batch as answers
 from navmesh.paths.find import METHODS, Method
 from navmesh.pickling import Pickled
-from navmesh.query.filters import QueryFilter, area_cost, area_mask
+from navmesh.query.filters import QueryFilter, area_cost, area_mask, climb_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike, Records
 from navmesh.world.handles import Link
@@ -234,7 +234,9 @@ class Agent(Pickled):
     @property
     def desired_velocity(self) -> Floats:
         """What it steers for, avoidance included, in world units a second, even while `velocity` is written."""
-        return self._vector(self._record["motion"]["desired"], 0.0)
+        if not self._type.world.mesh.has_slopes:
+            return self._vector(self._record["motion"]["desired"], 0.0)
+        return self._vector(*readings.desired_velocity(self._simulation, self._row))
 
     @property
     def is_on_nav_mesh(self) -> bool:
@@ -393,6 +395,15 @@ class Agent(Pickled):
     @clearance.setter
     def clearance(self, value: float | None) -> None:
         self._change_filter(clearance=settings.clearance(value))
+
+    @property
+    def climb_cost(self) -> float:
+        """What each unit of height gained on foot adds to a way's cost. It changes the route, never the speed."""
+        return self._filter.climb_cost
+
+    @climb_cost.setter
+    def climb_cost(self, value: float) -> None:
+        self._change_filter(climb_cost=climb_cost(value))
 
     def get_area_cost(self, area: int | str) -> float:
         """What a unit of distance in an area costs this agent."""

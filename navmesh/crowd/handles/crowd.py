@@ -175,7 +175,7 @@ class Crowd(Pickled):
         """Put an agent on the crowd's mesh, or on another, at or near `position`.
 
         The settings are the `Agent` attributes of the same name: `speed`, `acceleration`, `angular_speed`,
-        `radius`, `height`, `base_offset`, `stopping_distance`, `heading`, `clearance`, `area_mask`,
+        `radius`, `height`, `base_offset`, `stopping_distance`, `heading`, `clearance`, `climb_cost`, `area_mask`,
         `obstacle_avoidance_type`, `avoidance_priority`, `avoidance_layer`, `avoidance_mask`, `time_gap`, `method`,
         `link_speed`, `auto_braking`, `auto_repath`, `update_rotation`, `auto_traverse_off_mesh_link`, `enabled`
         and `is_stopped`; and `area_costs`, as in a `QueryFilter`.

@@ -10,7 +10,7 @@ class AgentSettings(TypedDict, total=False):
     """Each is the `Agent` attribute of the same name, apart from `area_costs`, which is as in a `QueryFilter`."""
 
     speed: float
-    acceleration: float | None | None
+    acceleration: float | None
     angular_speed: float
     radius: float
     height: float
@@ -18,6 +18,7 @@ class AgentSettings(TypedDict, total=False):
     stopping_distance: float
     heading: float
     clearance: float | None
+    climb_cost: float
     area_mask: int
     area_costs: Mapping[Any, float] | None
     method: Method

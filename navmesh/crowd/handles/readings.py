@@ -7,6 +7,7 @@ import numpy as np
 
 from navmesh.api.results import Hit, Path
 from navmesh.crowd import planning
+from navmesh.crowd.corridor.slopes import along_ground, share_within
 from navmesh.crowd.reasons import WORDS, reason_of
 from navmesh.crowd.records import ALONG_LINK, STANDING
 from navmesh.crowd.simulation import Simulation
@@ -51,6 +52,17 @@ def headings_of(simulation: Simulation, rows: Any) -> Floats:
     return np.where(yaws == 0, headings, 180 - (180 - headings - yaws) % 360)
 
 
+def desired_velocity(simulation: Simulation, row: int) -> tuple[complex, float]:
+    """In the coordinates of its surface: as seen from above, and upward."""
+    with simulation.working():
+        agent = simulation.agents[row]
+        kind, desired = simulation.types[agent["type"]], complex(agent["motion"]["desired"])
+        if not (kind.world.mesh.has_slopes and agent["triangle"] != NONE and agent["link"]["key"] == NONE):
+            return desired, 0.0
+        share, climb = along_ground(kind.context, row, desired)
+    return desired * share, climb
+
+
 def stop_reason(agent: Records) -> str:
     return WORDS[reason_of(agent)]
 
@@ -82,7 +94,7 @@ def path_of(simulation: Simulation, row: int) -> Path:
             path._reason = "the agent has no path"
             return path
         path, costs = Path(kind.snapshot, batch, 0), simulation.state.costs[agent["filter"]]
-    # A corridor knows no link's cost.
+    # A corridor knows no link's length or cost.
     unpaid = range(len(path._corners) if len(batch.start_triangles) == 0 else 0)
     if agent["link"]["key"] != NONE and len(path._corners):
         key = agent["link"]["key"] if agent["link"]["key"] in kind.world.links else NONE
@@ -90,12 +102,13 @@ def path_of(simulation: Simulation, row: int) -> Path:
         path._corners = np.vstack([feet, path._corners])
         path._tags = np.vstack([(path._tags[0, answers.BASE_TRIANGLE], 0, key), path._tags]).astype(np.int32)
         unpaid = range(len(unpaid) + 1)
+        path.length += math.dist(*path._corners[:2]) if key == NONE else 0.0
     if unpaid:
         lengths = np.linalg.norm(np.diff(path.corners, axis=0), axis=1)
-        path.length = float(lengths.sum())
         for segment, link in path.links:
             rate = float(costs[link.area]) if link.cost_modifier is None else link.cost_modifier
-            path.cost += rate * float(lengths[segment]) if segment in unpaid else 0.0
+            length = float(lengths[segment]) if segment in unpaid else 0.0
+            path.length, path.cost = path.length + length, path.cost + rate * length
     return path
 
 
@@ -124,22 +137,30 @@ def sample_path(simulation: Simulation, row: int, area_mask: int, max_distance: 
                 area = links[segment].area if segment in links else area
                 if is_blocked := not area_mask >> area & 1:
                     break
-                place, triangle = end, int(path._slots[path._tags[segment + 1, answers.STEP]])
+                part, place, triangle = (
+                    share * length,
+                    end,
+                    int(path._slots[path._tags[segment + 1, answers.STEP]]),
+                )
             else:
                 surface = surfaces_of(mesh, np.array([triangle]))
-                start, goal = as_complex(
-                    kind.on_surface(surface[0], np.array([corners[segment], end]))
-                ).tolist()
+                start, goal = as_complex(kind.on_surface(surface[0], corners[segment : segment + 2])).tolist()
+                first, part = triangle, share * length
+                if mesh.has_slopes and start != goal:
+                    share, part = share_within(kind.context, row, first, start, goal, max_distance - walked)
+                goal = goal if share == 1 else start + share * (goal - start)
                 triangle, point, height, edge = cast_ray(
                     mesh, filter, kind.workspace.scratch, triangle, start, goal
                 )
                 place = kind.in_world(surface, np.array([(point.real, point.imag, height)]))[0]
                 area = int(mesh.area[triangle])
                 if is_blocked := edge != NONE and mesh.twin[edge] >= 0:
-                    share *= abs(point - start) / abs(goal - start)
+                    part *= abs(point - start) / abs(goal - start)
+                    if mesh.has_slopes and point != start:
+                        part = share_within(kind.context, row, first, start, point, math.inf)[1]
                     inward, area = wall_normal(mesh, edge), int(mesh.area[mesh.twin[edge] // 3])
                     normal = kind.turned(surface, np.array([(inward.real, inward.imag, 0.0)]))[0]
-            walked = max_distance if share < 1 and not is_blocked else walked + share * length
+            walked = max_distance if share < 1 and not is_blocked else walked + part
     outward = simulation.frame.outward
     return Hit(
         bool(is_blocked or walked < max_distance), outward(place), outward(normal + 0.0), walked, 1 << area

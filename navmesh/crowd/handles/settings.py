@@ -9,7 +9,7 @@ import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.paths.find import METHODS
-from navmesh.query.filters import QueryFilter, area_mask
+from navmesh.query.filters import QueryFilter, area_mask, climb_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Records
 from navmesh.world.world import World
@@ -51,7 +51,7 @@ CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "time_gap": lambda value, name: 0.0 if value is None else checks.distance(value, name),
     "method": lambda value, name: METHODS.index(checks.choice(value, name, METHODS)),
 }
-_FILTER_SETTINGS = ("area_mask", "area_costs", "clearance")
+_FILTER_SETTINGS = ("area_mask", "area_costs", "clearance", "climb_cost")
 
 
 def defaults(world: World) -> dict[str, Any]:
@@ -127,14 +127,9 @@ def read_filters(world: World, given: Mapping[str, Any], count: int) -> list[dic
         columns["area_costs"] = [
             {world.area_names.index_of(area): cost for area, cost in named.items()} or None
         ]
-    if "area_mask" in given:
-        columns["area_mask"] = [
-            area_mask(mask) for mask in one_or_each(given["area_mask"], "area_mask", count)
-        ]
-    if "clearance" in given:
-        columns["clearance"] = [
-            clearance(size) for size in one_or_each(given["clearance"], "clearance", count)
-        ]
+    for name, check in (("area_mask", area_mask), ("clearance", clearance), ("climb_cost", climb_cost)):
+        if name in given:
+            columns[name] = [check(value) for value in one_or_each(given[name], name, count)]
     rows = count if any(len(values) != 1 for values in columns.values()) else 1
     return [{name: values[row % len(values)] for name, values in columns.items()} for row in range(rows)]
 

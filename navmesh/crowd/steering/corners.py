@@ -19,6 +19,7 @@ from navmesh.crowd.corridor.entries import (
     step_into,
     top,
 )
+from navmesh.crowd.corridor.slopes import added_along_corridor, added_along_trail, is_level
 from navmesh.crowd.events import look_for_news
 from navmesh.crowd.memory import (
     COST_BEND,
@@ -45,6 +46,7 @@ _MOST_GAPS = 4  # that are crossed at a time
 _INSIDE = 1e-6  # the share of its stopping distance by which an agent makes sure to be within it
 # These are in radii.
 _SWING = 2.0  # by which momentum may carry an agent wide of a corner
+_SWING_ON_SLOPES = 0.5  # there it keeps to its path, and this only slows it down for sharp corners
 _OFF_COURSE, _OFF_COURSE_ALONE = 0.25, 1e-6
 _AT_BEND, _NEAR_BEND = 0.05, 3.0
 
@@ -76,9 +78,10 @@ def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
         if corridor.has_gap or corridor.count == 0:
             return
     steering.dt = dt
-    steering.remaining = steering.beyond + distance_in_space(
-        (agent.xy, agent.ground), (steering.corner, steering.corner_height)
-    )
+    length = distance_in_space((agent.xy, agent.ground), (steering.corner, steering.corner_height))
+    if context.mesh.has_slopes:
+        length = greater(length, norm(steering.corner - agent.xy) + agent.slope.to_corner)
+    steering.remaining = steering.beyond + length
     slack, steering.stop_at = arrival_slack(context.mesh, agent), settings.stopping_distance
     if steering.stop_at > 0 and steering.remaining <= foresight(agent, dt):
         steering.stop_at = _length_inside(
@@ -136,6 +139,9 @@ def _read_corridor(context: Context, agent: Records, dt: float) -> None:
             return
         crossed += 1
         corner, place, kind = _first_corner(context, agent)
+    if context.mesh.has_slopes:
+        ends = (agent.xy, agent.ground), (corner, steering.corner_height)
+        agent.slope.to_corner = added_along_corridor(context, top(agent), place, ends[0], ends[1])[0]
     steering.target = aim(context, agent, corner, place)
     is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
     steering.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
@@ -181,8 +187,12 @@ def _has_passed(context: Context, agent: Records, place: int) -> bool:
     if agent.corridor.seeks_room:
         return dot(agent.xy - bend.point, bend.onward) >= -arrival_slack(context.mesh, agent)
     radii = norm(agent.xy - bend.point) / greater(agent.settings.radius, context.margin)
-    is_loose = bend.link == COST_BEND and (agent.motion.is_deflected or context.margin > 0)
-    if radii <= (_NEAR_BEND / 2 if is_loose else _AT_BEND):
+    steering, is_kept_off, at_bend = agent.steering, context.margin > 0, _AT_BEND
+    if context.mesh.has_slopes:  # most bends are in the open, and it walks right through them
+        at_bend = _AT_BEND if is_level(context.mesh, agent.triangle) else 0.0
+        is_kept_off &= steering.corner == bend.point and steering.target != bend.point
+    is_loose = bend.link == COST_BEND and (agent.motion.is_deflected or is_kept_off)
+    if radii <= (_NEAR_BEND / 2 if is_loose else at_bend):
         return True
     return radii <= _NEAR_BEND and dot(agent.xy - bend.point, bend.onward) >= 0
 
@@ -243,7 +253,21 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
         cheapest = lesser(cheapest, cost_of(mesh, filter, entries[passed].triangle))
     if is_at_open_vertex:
         cheapest = ANY_COST  # it cannot hit the corner of a dear area exactly, and would circle it for ever
+    most, here, there = math.inf, (agent.xy, agent.ground), (beyond, 0.0)
+    if mesh.has_slopes and not is_at_open_vertex:  # the straight way may lead over a hill
+        turn, there = (
+            (corner, height_at(mesh, entries[place].triangle, corner)),
+            (beyond, height_at(mesh, target, beyond)),
+        )
+        most = (
+            cheapest * (norm(corner - agent.xy) + norm(beyond - corner) - norm(beyond - agent.xy))
+            + 4 * mesh.touch
+        )
+        most += added_along_corridor(context, top(agent), place, here, turn)[1]
+        most += added_along_corridor(context, place - 1, last, turn, there)[1]
     if not can_see(mesh, filter, scratch, agent.triangle, agent.xy, target, beyond, cheapest):
+        return False
+    if most < math.inf and added_along_trail(context, here, there)[1] > most:
         return False
     agent.corridor.count = last - agent.corridor.start + 1
     for step in range(scratch.trail.size - 1, -1, -1):
@@ -274,7 +298,9 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
         steering.beyond >= 0,
     )
     from_old = steering.beyond - distance_in_space(old, first)
-    follows_old = is_known and first == (steering.second, steering.second_height)
+    follows_old, to_second = is_known and first == (steering.second, steering.second_height), 0.0
+    if follows_old and mesh.has_slopes:
+        from_old = steering.beyond - norm(old[0] - corner) - agent.slope.to_second
     while not (kind == LEG_END and state.entries[place].waypoint == GOAL):
         has_link = link_at(state, place, kind) >= 0
         if has_link:
@@ -287,8 +313,8 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
                 place_in_world(mesh, entry.triangle, start[0], start[1]),
                 place_in_world(mesh, landing.triangle, here[0], here[1]),
             )
-        is_first = length == 0 and not has_link
-        corner, place, kind = next_corner(context, agent, place - 1, here[0])
+        is_first, left = length == 0 and not has_link, place - 1
+        corner, place, kind = next_corner(context, agent, left, here[0])
         if kind == BROKEN:
             if not is_known:
                 return False
@@ -296,7 +322,12 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
             length = greater(from_old, length)
             break
         following = corner, height_at(mesh, state.entries[place].triangle, corner)
-        length, here = length + distance_in_space(here, following), following
+        if mesh.has_slopes:
+            added = added_along_corridor(context, left, place, here, following)[0]
+            length, to_second = length + norm(corner - here[0]) + added, added if is_first else to_second
+        else:
+            length += distance_in_space(here, following)
+        here = following
         second = following if is_first else second
         if is_first and follows_old and from_old > 2 * length:
             length = from_old
@@ -307,6 +338,8 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
     steering.corner, steering.corner_height = first
     steering.second, steering.second_height = second
     steering.beyond = length
+    if mesh.has_slopes:
+        agent.slope.to_second = to_second
     return True
 
 
@@ -318,13 +351,17 @@ def _cornering_speed(context: Context, agent: Records, place: int, kind: int, dt
     while length <= sight and not (kind == LEG_END and state.entries[place].waypoint == GOAL):
         point, sideways = corner, 1.0  # the share of its speed that the corner turns into a swing
         is_last = link_at(state, place, kind) >= 0
+        swing = _SWING
+        if context.mesh.has_slopes and not is_last:
+            is_on_slope = kind == LEG_END or not is_level(context.mesh, state.entries[place].triangle)
+            swing = _SWING_ON_SLOPES if is_on_slope else _SWING
         if point == steering.corner and norm(steering.second - point) + length > sight:
             corner, is_last = steering.second, True
         elif not is_last:
             corner, place, kind = next_corner(context, agent, place - 1, point)
         if dot(heading, corner - point) > 0:
             sideways = abs(cross(heading, unit(corner - point)))
-        room = _SWING * agent.settings.radius / (sideways * sideways) + length
+        room = swing * agent.settings.radius / (sideways * sideways) + length
         # Long steps follow the corners exactly, so what one step can change is always safe.
         speed = lesser(
             speed, math.sqrt(2 * agent.settings.acceleration * room) + agent.settings.acceleration * dt

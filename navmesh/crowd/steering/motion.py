@@ -4,6 +4,7 @@ import math
 
 from navmesh.crowd.avoidance.halfplanes import add_walls, nearest_allowed
 from navmesh.crowd.corridor.entries import BROKEN, LEG_END, glide, has_room, next_corner, pass_bend, top
+from navmesh.crowd.corridor.slopes import begin_stride, end_stride, is_level
 from navmesh.crowd.memory import Context, State, arrival_slack, is_walking, load_filter
 from navmesh.crowd.steering.corners import aim
 from navmesh.geometry.halfedges import NONE
@@ -13,6 +14,7 @@ from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 from navmesh.support.arrays import Records
 
+_ON_PATH = 0.7  # a cosine
 _CIRCLING = 1.0  # seconds without progress, after which one that is too fast to turn to its target slows down
 
 
@@ -23,6 +25,9 @@ def shift(context: Context, row: int, stop: int, offset: complex) -> int:
     if not has_room(context, agent):
         return row
     load_filter(context, agent)
+    if context.mesh.has_slopes:
+        begin_stride(context, agent, math.inf, 0.0)
+        agent.steering.course = 0j
     _advance(context, agent, agent.xy + offset)
     return stop
 
@@ -54,11 +59,6 @@ def _braking_speed(context: Context, agent: Records, dt: float) -> float:
     if not (agent.settings.auto_braking or agent.rest.has_rested):
         return math.inf
     distance = greater(steering.remaining - steering.stop_at, 0.0)
-    # What remains is measured in space, and speed in the ground plane.
-    if steering.corner_height != agent.ground:
-        level = norm(steering.corner - agent.xy)
-        slope = norm(complex(level, steering.corner_height - agent.ground))
-        distance = distance * level / slope if distance <= slope else distance - slope + level
     distance += arrival_slack(context.mesh, agent) / 2
     half_change = agent.settings.acceleration * dt / 2
     gain = 2 * agent.settings.acceleration * distance
@@ -70,23 +70,54 @@ def walk(context: Context, agent: Records, displacement: complex, dt: float) -> 
     motion = agent.motion
     start, ground, length = agent.xy, agent.ground, norm(displacement)
     is_steering = is_walking(agent) and not motion.is_driven
+    if context.mesh.has_slopes:  # a written velocity is that seen from above
+        begin_stride(context, agent, math.inf if motion.is_driven else length, dt)
     if is_steering and _keeps_to_corridor(context, agent, displacement, dt):
         motion.momentum = scaled(_follow(context, agent, length), length / dt)
     else:
         if displacement != 0:
             _advance(context, agent, start + displacement)
         moved = limited(scaled(agent.xy - start, 1 / dt), length / dt)
+        if context.mesh.has_slopes:
+            moved = _unrolled(context, moved, length, dt)
         is_nudged = motion.is_deflected and not is_steering and motion.desired == 0
         motion.momentum = 0j if is_nudged else moved
     motion.velocity, motion.climb = scaled(agent.xy - start, 1 / dt), (agent.ground - ground) / dt
     if not motion.is_driven:
         motion.velocity = limited(motion.velocity, agent.settings.speed)
+    if context.mesh.has_slopes:
+        end_stride(context, agent, agent.xy - start)
+        if motion.climb != 0 and not motion.is_driven:  # a riser takes no time
+            most = math.sqrt(greater(agent.settings.speed**2 - dot(motion.velocity, motion.velocity), 0.0))
+            motion.climb = clamp(motion.climb, -most, most)
+
+
+@subkernel
+def _unrolled(context: Context, moved: complex, length: float, dt: float) -> complex:
+    """A velocity that is seen from above, with the speed that it had along the ground. `length` is that of the move."""
+    stride = context.stride
+    if moved == 0 or (
+        stride.added == 0 and (stride.left > 0 or norm(moved) * dt >= length - context.mesh.touch)
+    ):
+        return moved
+    return scaled(
+        unit(moved), length / dt if stride.left == 0 else lesser(norm(moved) + stride.added / dt, length / dt)
+    )
 
 
 @subkernel
 def _keeps_to_corridor(context: Context, agent: Records, displacement: complex, dt: float) -> bool:
     """Whether a move that passes the next corner turns it, where otherwise momentum would carry it wide."""
     ahead, length = agent.steering.target - agent.xy, norm(displacement)
+    if (
+        context.mesh.has_slopes
+        and not agent.motion.is_deflected
+        and not is_level(context.mesh, agent.triangle)
+    ):
+        # A swing would lead up the hill that the path goes round.
+        is_bending = length >= norm(ahead) or context.margin > 0
+        if is_bending and dot(unit(displacement), unit(ahead)) > _ON_PATH:
+            return True
     if length < norm(ahead) or dot(displacement, ahead) < 0:
         return False
     if agent.motion.is_deflected:  # a long move that is still nearly on course must not miss the corner
