@@ -6,6 +6,7 @@ import pytest
 from shapely import box
 
 import navmesh as nm
+from tests.query.worlds import World
 from tests.reference import VisibilityGraph, random_level, random_places
 
 ROOM = box(0, 0, 10, 10)
@@ -161,7 +162,10 @@ def busy_world(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_field_with_a_limit_agrees_with_the_whole_field_and_then_stops(seed):
     mesh, rules = busy_world(seed), [None, nm.QueryFilter(~(1 << 3)), nm.QueryFilter(clearance=0.3)][seed % 3]
-    goals, points = mesh.random_points(1 + seed % 2, seed=seed), mesh.random_points(1500, seed=99)
+    goals, points = (
+        mesh.random_points(1 + seed % 2, seed=seed),
+        mesh.random_points(150 if seed % 3 == 2 else 1500, seed=99),
+    )
     whole = mesh.distance_field(goals, filter=rules).distances(points)
     for limit in (0, 3, 11, 25, 1e6):
         field = mesh.distance_field(goals, limit, filter=rules)
@@ -222,3 +226,93 @@ def test_the_limit_is_pickled_with_a_field_and_with_a_crowd():
     crowd.add_agent((2, 2)).set_destination(field)
     assert pickle.loads(pickle.dumps(field)).distances([(1, 3), (1, 5)]).tolist() == [2, np.inf]
     assert [each.max_cost for each in pickle.loads(pickle.dumps(crowd))._simulation.fields] == [3]
+
+
+def check_repairs(seed, largest=10):
+    world = World(seed, largest)
+    mesh, random = world.build(world.radius), world.random
+    world.add_links(mesh)
+    rules, world.clearance = nm.QueryFilter(world.mask, clearance=world.clearance), None
+    crate, limit = mesh.add_obstacle(box(0, 0, 1, 1)), random.choice([np.inf, np.inf, world.side])
+    field = mesh.distance_field(mesh.random_points(random.integers(1, 4), seed=random), limit, filter=rules)
+    is_exact = not world.costs and not any(link.width for link in mesh.links)
+    for step in range(10):
+        world.edit(mesh)
+        crate.move_to(random.uniform(0, world.side, 2) if step % 3 else crate.position + 0.1)
+        if step == 5 and len(mesh.tiles) > 2:
+            mesh.tiles[random.integers(len(mesh.tiles))].remove()
+        if world.has_deck and step % 4 == 0:
+            mesh.surfaces[1].move_to(mesh.surfaces[1].position + 0.05)
+        points = mesh.random_points(40 if rules.clearance else 300, seed=random)
+        found, expected = field.distances(points), pickle.loads(pickle.dumps(field)).distances(points)
+        tolerance = 1e-9 if is_exact else 0.06 if rules.clearance else 0.005
+        assert np.minimum(found, limit) == pytest.approx(np.minimum(expected, limit), rel=tolerance), (
+            seed,
+            step,
+        )
+        assert field.path(points[0]).cost == pytest.approx(found[0], rel=max(2 * tolerance, 1e-6)), (
+            seed,
+            step,
+        )
+
+
+@pytest.mark.parametrize("seed", range(4, 14))
+def test_a_repaired_field_agrees_with_a_new_one(seed):
+    check_repairs(seed)
+
+
+@pytest.mark.parametrize("is_sloping", [False, True])
+def test_edits_that_it_does_not_depend_on_need_no_search(is_sloping, monkeypatch):
+    floor = nm.from_heightmap(np.outer(np.arange(21), np.full(21, 0.1 * is_sloping)))
+    mesh = nm.from_heightmap(np.outer(np.arange(21), np.full(21, 0.1 * is_sloping)))
+    ship = mesh.add_surface(floor, (50, 0, 0))
+    crate = mesh.add_obstacle(nm.Box((60, 1, 10), (1, 4, 1)), surface=ship)
+    field, points = mesh.distance_field((3, 0.3 * is_sloping, 3)), floor.random_points(20, seed=0)
+    before = field.distances(points)
+    monkeypatch.setattr("navmesh.api.field.search_field", None)
+    ship.move_to((60, 0, 0))
+    crate.move_to((72, 1, 12))
+    assert np.isfinite(before).all() and np.array_equal(field.distances(points), before)
+
+
+def test_a_goal_at_a_wide_links_end_takes_no_more_windows_than_another():
+    mesh = nm.from_polygons(nm.levels.clutter(60, density=0.05))
+    ends = mesh.random_points(2, seed=0)
+    link = mesh.add_link(*ends, width=3)
+    beside, elsewhere = (
+        mesh.distance_field(goal)._searches[None][1] for goal in (link.end, ends.mean(axis=0))
+    )
+    assert beside._field._field.window_stock.used < 2 * elsewhere._field._field.window_stock.used
+
+
+def test_a_vertex_of_thousands_of_triangles():
+    angles = np.linspace(0, 6, 3000)
+    vertices = np.vstack([(0, 0, 0), np.column_stack([np.cos(angles), 0 * angles, -np.sin(angles)])]) * 100
+    mesh = nm.from_triangles(vertices, [(0, index, index + 1) for index in range(1, len(angles))])
+    assert mesh.distance_field((50, 0, -1)).distances((-50, 0, -1)) == pytest.approx([100])
+
+
+def check_disc_field(seed):
+    world = World(seed, 8)
+    radius = min(world.radius + 0.3, 0.45)
+    mesh, reference = world.build(world.radius), world.build(radius)
+    plain, body = nm.QueryFilter(world.mask), nm.QueryFilter(world.mask, clearance=radius)
+    points = reference.random_points(80, seed=seed)
+    goals, points = np.split(points[reference.contains(points, filter=plain)], [3])
+    least = reference.distance_field(goals, filter=plain).distances(points)
+    field = mesh.distance_field(goals, filter=body)
+    assert (field.distances(points) <= 1.06 * least).all(), seed
+    for point, goal in zip(points[:15], field.nearest_goals(points), strict=False):
+        assert goal == -1 or field.path(point).corners[-1] == pytest.approx(goals[goal], abs=0.01), seed
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_field_with_a_clearance_keeps_its_bound(seed):
+    check_disc_field(seed)
+
+
+def test_a_wide_body_does_not_count_on_a_pavement_that_is_too_narrow_for_it():
+    mesh = nm.from_polygons(box(0, 0, 40, 6), areas=[(box(0, 0, 40, 0.4), 3), (box(0, 4, 40, 6), 4)])
+    rules = nm.QueryFilter(area_costs={0: 10, 3: 1, 4: 2}, clearance=0.5)
+    cheapest = mesh.distance((1, 1), (39, 1), filter=rules)
+    assert mesh.distance_field((39, 1), filter=rules).distances((1, 1)) == pytest.approx([cheapest], rel=0.04)

@@ -1,6 +1,8 @@
 """DistanceField: the way to the nearest goal, from everywhere."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from navmesh.api.probing import MAX_RANDOM_POINTS, random_generator
 from navmesh.api.results import Path
 from navmesh.errors import InvalidInputError
-from navmesh.fields import Readings, snap_all
+from navmesh.fields import Readings, snap_all, solve_by_searches
 from navmesh.paths.batch import PathBatch
 from navmesh.pickling import Pickled
 from navmesh.query.filters import EVERYWHERE, QueryFilter
@@ -19,11 +21,14 @@ from navmesh.support.locks import ProcessLock
 from navmesh.world.fields import Goals, PointField, search_field
 from navmesh.world.world import World
 
+_MOST_GOALS_SEARCHED = 8
+_SEARCHES_KEPT = 8  # for different filters, besides those that have been read since the last edit
+
 
 class DistanceField(Pickled):
     """The walking distance and direction to the nearest goal, from anywhere. See `NavMesh.distance_field`.
 
-    It follows its mesh: the first question after an edit searches again. Threads may share it.
+    It follows its mesh: the first question after an edit repairs it. Threads may share it.
     """
 
     _searches: dict[
@@ -106,22 +111,40 @@ class DistanceField(Pickled):
         with self._world.reading() as workspace:
             return self._current(self._filter, workspace).read(workspace, given)
 
+    def _solver(
+        self, filter: QueryFilter | None, workspace: Workspace, method: str | None
+    ) -> Callable[[Workspace, PathBatch], None]:
+        """What gives followers their paths. Given a method, they search by it where that is sure to be quick.
+
+        An edit can change the field of half a level, and a few agents whose ways it has cut must not wait for that.
+        """
+        if method is None or len(self._goals) > _MOST_GOALS_SEARCHED or self._max_cost < math.inf:
+            return self._current(filter, workspace).solve
+        world = self._world
+        with self._lock():
+            self._goals.find_surfaces(workspace)
+        goals = self._goals.points()
+        return partial(
+            solve_by_searches, method, world.mesh, world.filter_for(filter), goals, world.snap_distance
+        )
+
     def _current(self, filter: QueryFilter | None, workspace: Workspace) -> PointField:
         """The search for its own filter, or for that of agents who follow it and may walk on less."""
         world, kernel_filter = self._world, self._world.filter_for(filter)
         state = world.mesh.version, kernel_filter.cost.tobytes()  # an area's name may move without an edit
         with self._lock():
             if filter not in self._searches or self._searches[filter][0] != state:
-                self._searches = {key: kept for key, kept in self._searches.items() if kept[0][0] == state[0]}
+                # It is taken out first, so that a repair which is interrupted is not trusted.
+                found = self._searches.pop(filter)[1] if filter in self._searches else None
                 self._goals.find_surfaces(workspace)
-                found = search_field(
-                    world.mesh,
-                    kernel_filter,
-                    workspace,
-                    self._goals.points(),
-                    world.snap_distance,
-                    self._max_cost,
-                )
+                given = world.mesh, kernel_filter, workspace, self._goals.points(), world.snap_distance
+                if not (found and found.follow(*given)):
+                    found = search_field(*given, self._max_cost)
+                while (
+                    len(self._searches) >= _SEARCHES_KEPT
+                    and next(iter(self._searches.values()))[0][0] != state[0]
+                ):
+                    del self._searches[next(iter(self._searches))]
                 self._searches[filter] = state, found
             return self._searches[filter][1]
 

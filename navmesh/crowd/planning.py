@@ -31,6 +31,7 @@ from navmesh.support.arrays import Float64Rows, Floats, Int32s, Int64s, Ints
 
 _LARGEST_BATCH = 256
 _FEWEST_A_THREAD = 8
+_MOST_SEARCHING_FOLLOWERS = 64
 
 
 def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
@@ -62,7 +63,12 @@ def _search_alike(
         solve = partial(solver_for(method, filter, None), kind.world.mesh, filter)
     else:
         followed = roster.fields[field]
-        solve = followed._current(_joined(followed._filter, query_filter, kind), kind.workspace).solve
+        # A few who have asked for new paths search for themselves. Those who set out read the field.
+        is_few = (
+            len(rows) <= _MOST_SEARCHING_FOLLOWERS and roster.agents["corridor"]["ticket"][rows[places]].all()
+        )
+        joined = _joined(followed._filter, query_filter, kind)
+        solve = followed._solver(joined, kind.workspace, method if is_few else None)
 
     ends, triangles, surfaces = np.empty((len(places), 6)), *np.empty((2, len(places)), np.int32)
     world = kind.world

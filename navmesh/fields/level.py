@@ -1,28 +1,72 @@
 """A field over level ground."""
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from navmesh.fields.building import build_field
+from navmesh.fields.memory import NOTHING, UNUSED, Field
+from navmesh.fields.nodes import add_goals, add_links
 from navmesh.fields.reading import Places, Readings, read_costs, read_field
+from navmesh.fields.spreading import spread
 from navmesh.fields.tracing import trace_paths
+from navmesh.fields.undoing import undo
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import PathBatch
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints
 
+_FIRST_MARGIN = 256  # it must grow only for a vertex of about so many triangles
+
 
 class LevelField:
     """The costs to the goals, as far as `max_cost`."""
 
     def __init__(self, mesh: Mesh, filter: Filter, goals: Places, max_cost: float) -> None:
-        self.mesh, self.filter, self.max_cost = mesh, filter, max_cost
-        self._field = build_field(mesh, filter, goals, max_cost)
+        self.max_cost, margin = max_cost, _FIRST_MARGIN
+        while True:
+            self._field = Field(max_cost=max_cost, margin=margin)
+            self._field.make_room(mesh.base_count if max_cost == math.inf else 0)
+            self._goals, self._links = _Sources(), _Sources()
+            if self._search(mesh, filter, goals, np.zeros(0, np.int32)):
+                break
+            margin *= 8
+        # Repairs break windows into more and more parts, so a field that has grown much is made afresh.
+        self._most_windows = 2 * self._field.window_stock.used + 16 * margin
+
+    def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
+        """Repair it, now that the triangles in these slots have died or been born. False if it must be made afresh."""
+        return self._field.window_stock.used <= self._most_windows and self._search(
+            mesh, filter, goals, slots
+        )
 
     @property
     def triangles(self) -> Ints:
         """Those that hold all the ground within `max_cost`."""
-        return self._field.triangles
+        return np.flatnonzero(self._field.has_nodes).astype(np.int32)
+
+    def _search(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
+        self.mesh, self.filter, field = mesh, filter, self._field
+        firsts = np.unique(np.rec.fromarrays([goals.xy, goals.triangle]), return_index=True)[1]
+        goals = Places(*(column[firsts] for column in goals))
+        links = [mesh.connections[name] for name in mesh.connections.dtype.names or () if name != "next"]
+        gone = np.concatenate([self._goals.change_to(goals), self._links.change_to(links)])
+        field.fit(mesh)
+        undo(mesh, filter, field, slots, gone)
+        for sources in (self._goals, self._links):
+            sources.nodes[field.nodes["kind"][sources.nodes] == UNUSED] = NOTHING
+        return (
+            self._run(add_goals, *goals, self._goals.nodes)
+            and self._run(add_links, self._links.nodes)
+            and self._run(spread)
+        )
+
+    def _run(self, work: Callable[..., bool], *arguments: Any) -> bool:
+        while not (work(self.mesh, self.filter, self._field, *arguments) or self._field.has_run_out):
+            self._field.make_room()
+        return not self._field.has_run_out
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
         """The cost and the heading at `count` points, which have these places."""
@@ -41,3 +85,23 @@ class LevelField:
         costs, change = np.empty(len(slots)), self.filter.cost[self.mesh.area[slots]] * radii
         read_costs(self.mesh, self.filter, self._field, slots, centers, costs)
         return costs - change, costs + change
+
+
+class _Sources:
+    """The goals or the connections that a field was given, and the first node of each."""
+
+    def __init__(self) -> None:
+        self._rows, self.nodes = np.zeros(0, "V1"), np.zeros(0, np.int32)
+
+    def change_to(self, columns: Any) -> Ints:
+        """Take these in their place. Those that were there before keep their nodes. Gives the nodes of the others."""
+        packed = np.rec.fromarrays(columns)
+        rows, old = np.asarray(packed).view(f"V{packed.itemsize}"), self.nodes
+        if rows.tobytes() == self._rows.tobytes():
+            return old[:0]
+        self.nodes = np.zeros(len(rows), np.int32)
+        if len(old):
+            _, before, after = np.intersect1d(self._rows, rows, return_indices=True)
+            self.nodes[after], old[before] = old[before], NOTHING
+        self._rows = rows
+        return old[old != NOTHING]

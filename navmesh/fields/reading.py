@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.fields.memory import NO_WINDOW, Field
+from navmesh.fields.memory import ENTERED, NOTHING, Field
 from navmesh.fields.windows import way_through
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
+from navmesh.mesh.topology import contains
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import list_sectors
@@ -124,34 +125,43 @@ def best_way(
     mesh: Mesh, field: Field, triangle: int, point: complex, rate: float
 ) -> tuple[float, complex, int, complex]:
     """Its cost, what it heads for, the node that it goes by or near, and the first stop of the way to that node."""
-    best, target, source, nodes = math.inf, point, NONE, field.nodes
-    index = field.first_in_triangle[triangle]
-    while index != NO_WINDOW:
-        window = field.windows[index]
-        length, first_stop = way_through(mesh, window, nodes[window.node].xy, point)
-        if nodes[window.node].cost + rate * length < best:
-            best, target, source = nodes[window.node].cost + rate * length, first_stop, window.node
-        index = window.next_in_triangle
+    best, target, source, nodes = math.inf, point, NOTHING + 0, field.nodes
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        index = field.first_on_edge[edge]
+        while index != NOTHING:
+            window = field.windows[index]
+            if window.state == ENTERED:
+                length, first_stop = way_through(mesh, window, nodes[window.node].xy, point)
+                if nodes[window.node].cost + rate * length < best:
+                    best, target, source = (
+                        nodes[window.node].cost + rate * length,
+                        first_stop,
+                        window.node + 0,
+                    )
+            index = window.next_on_edge
     via = target
-    if source != NONE and target == nodes[source].xy:
-        for steiner in range(source - 1 if source else 0, source + 1):
-            if nodes[steiner].has_next:
-                cost, between = _between_steiner_points(nodes[steiner], nodes[steiner + 1], point, rate)
+    if source != NOTHING and target == nodes[source].xy:
+        for other in (nodes[source].before, nodes[source].after):
+            if other != NOTHING:
+                cost, between = _between_steiner_points(nodes[source], nodes[other], point, rate)
                 if cost < best:
                     best, target = cost, between
 
-    stop = field.triangle_stop[triangle]
-    for pair in range(field.triangle_start[triangle], stop):
-        index = field.triangle_nodes[pair]
-        if nodes[index].has_next and pair + 1 < stop and field.triangle_nodes[pair + 1] == index + 1:
-            cost, between = _between_steiner_points(nodes[index], nodes[index + 1], point, rate)
-        else:
-            cost, between = nodes[index].cost + rate * norm(nodes[index].xy - point), nodes[index].xy
-        if cost < best:
-            has_two = between != nodes[index].xy
-            is_second = has_two and norm(between - nodes[index + 1].xy) < norm(between - nodes[index].xy)
-            source = index + 1 if is_second else index
-            best, target, via = cost, between, nodes[source].xy
+    touch = field.first_touch[triangle]
+    while touch != NOTHING:
+        index, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
+        node = nodes[index]
+        if node.cost + rate * norm(node.xy - point) < best:
+            best, target, source, via = node.cost + rate * norm(node.xy - point), node.xy, index + 0, node.xy
+        if node.after != NOTHING:
+            cost, between = _between_steiner_points(node, nodes[node.after], point, rate)
+            if cost < best and contains(mesh, triangle, nodes[node.after].xy):
+                source = (
+                    node.after + 0
+                    if norm(between - nodes[node.after].xy) < norm(between - node.xy)
+                    else index + 0
+                )
+                best, target, via = cost, between, nodes[source].xy
     return best, target, source, via
 
 

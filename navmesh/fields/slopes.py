@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.fields.reading import Places, Readings
 from navmesh.fields.tracing import place_start
-from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import gradient_of, height_at
@@ -51,6 +51,15 @@ class SlopeField:
         while not _flood(mesh, filter, costs, aim):
             costs.grow()
         costs.heap.make_room(0)
+        self._sources = _sources_of(mesh, goals)
+
+    def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
+        """Whether it still holds, now that the triangles in these slots have died or been born. It is not repaired."""
+        ground, self.mesh, self.filter = self._costs.ground, mesh, filter
+        if len(mesh.alive) > len(ground.stage) or _sources_of(mesh, goals) != self._sources:
+            return False
+        twins = mesh.twin.reshape(-1, 3)[slots[mesh.alive[slots]]]
+        return not (ground.stage[np.append(slots, twins[twins != WALL] // 3)] >= ground.stamp).any()
 
     @property
     def triangles(self) -> Ints:
@@ -82,6 +91,11 @@ class SlopeField:
         lowest, highest = np.zeros(len(slots)), np.full(len(slots), np.inf)
         _bound_all(self.mesh, self.filter, self._costs, slots, centers, radii, lowest, highest)
         return lowest, highest
+
+
+def _sources_of(mesh: Mesh, goals: Places) -> list[bytes]:
+    links = (mesh.connections[name] for name in mesh.connections.dtype.names or ())
+    return [column.tobytes() for column in (*goals, *links)]
 
 
 @kernel

@@ -1,145 +1,207 @@
-"""Dijkstra's search over nodes and windows, outward from the goals."""
+"""Dijkstra's search over nodes and windows, outward from the goals.
 
-import math
+It goes on from whatever is queued, so it also fills in what an edit has undone. A cost may then fall after its node has
+spread, and all that came of it is done again.
+"""
 
-from navmesh.fields.memory import Field
-from navmesh.fields.windows import edge_key, trim, way_through
-from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import clamp, crossing_fraction, lerp, norm, scaled, segment_distance
-from navmesh.kernels import kernel, subkernel
+from navmesh.fields.memory import ENTERED, ENTRY, LANDING, LOST, NOTHING, Field, has_room, make_pending, queue
+from navmesh.fields.nodes import add_nodes_of, halve_step, touches
+from navmesh.fields.undoing import undo_spreading
+from navmesh.fields.windows import add_window, trim, way_through
+from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.plane import crossing_fraction, lerp, norm, scaled
+from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.pool import Mesh
-from navmesh.query.filters import ANY_COST, Filter, across, cost_of
-from navmesh.query.heap import lift, pop, push
-from navmesh.support.arrays import (
-    Int32s,
-)
+from navmesh.query.filters import Filter, connection_cost, cost_of
+from navmesh.query.heap import pop
+
+_TIE = 1e-12  # a saving of less than this share of the cost is rounding
 
 
 @kernel
-def list_triangles(mesh: Mesh, filter: Filter, field: Field, last_node: Int32s) -> bool:
-    """List the triangles that each node touches. False if they do not fit. `last_node` starts as zeros."""
-    count, listed = 0, field.node_triangles
-    for index in range(len(field.nodes)):
-        node = field.nodes[index]
-        if count + 3 > len(listed):
+def spread(mesh: Mesh, filter: Filter, field: Field) -> bool:
+    """Go on with the search. False if the field needs room: make that, and call again."""
+    heap = field.heap
+    while field.pending_count or (heap.size and heap.priority[0] <= field.max_cost):
+        if not has_room(field):
             return False
-        field.node_start[index] = done = count
-        listed[count], last_node[node.triangle] = node.triangle, index + 1
-        count += 1
-        while done < count:
-            if count + 3 > len(listed):
-                return False
-            for edge in range(3 * listed[done], 3 * listed[done] + 3):
-                twin = across(mesh, filter, edge, ANY_COST)
-                if (
-                    twin != WALL
-                    and last_node[triangle_of(twin)] != index + 1
-                    and _touches(mesh, edge, node.xy)
-                ):
-                    listed[count], last_node[triangle_of(twin)] = triangle_of(twin), index + 1
-                    count += 1
-            done += 1
-    field.node_start[len(field.nodes)] = count
-    return True
-
-
-@kernel
-def spread(mesh: Mesh, filter: Filter, field: Field, margin: int) -> bool:
-    """Go on with the search. False if fewer than `margin` windows are free: make more, and call again."""
-    while field.heap.size and field.heap.priority[0] <= field.max_cost:
-        if field.window_count + margin > len(field.windows):
-            return False
-        item = pop(field.heap)
-        if item < len(field.nodes):
-            _settle(mesh, filter, field, item)
+        if field.pending_count:
+            field.pending_count -= 1
+            _attend(mesh, filter, field, field.pending[field.pending_count])
+            continue
+        cost = heap.priority[0]
+        item = pop(heap)
+        if item & 1:
+            _look_through(mesh, filter, field, item >> 1, cost)
         else:
-            _look_through(mesh, filter, field, item - len(field.nodes))
+            _spread_from(mesh, filter, field, item >> 1)
     return True
 
 
 @subkernel
-def _settle(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+def _attend(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     node = field.nodes[index]
-    node.is_settled = True
-    if node.entry != NONE:
-        _improve(mesh, field, node.entry, node.cost + node.toll, node.xy, index)
-    for place in range(field.node_start[index], field.node_start[index + 1]):
-        triangle = field.node_triangles[place]
-        rate = cost_of(mesh, filter, triangle)
-        for pair in range(field.triangle_start[triangle], field.triangle_stop[triangle]):
-            other = field.triangle_nodes[pair]
-            if not field.nodes[other].is_settled:
-                cost = node.cost + rate * norm(field.nodes[other].xy - node.xy)
-                _improve(mesh, field, other, cost, node.xy, index)
-        for edge in range(3 * triangle, 3 * triangle + 3):
-            if node.is_turning and not _touches(mesh, edge, node.xy):
-                _open(mesh, filter, field, index, edge, 0.0, 1.0)
+    if node.needs_offers:
+        node.needs_offers = False
+        _gather_offers(mesh, filter, field, index)
+    node.is_pending = False
+    if halve_step(mesh, filter, field, index) or halve_step(mesh, filter, field, node.before):
+        make_pending(field, index)
 
 
 @subkernel
-def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    window = field.windows[index]
-    edge, node = window.edge, field.nodes[window.node]
-    triangle = triangle_of(edge)
-    rate = cost_of(mesh, filter, triangle)
-    if not trim(mesh, field, window, rate):
+def _gather_offers(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+    """Give a node the best way by all that has spread to its triangles."""
+    node = field.nodes[index]
+    if node.kind == ENTRY:
+        if field.nodes[node.partner].has_spread:
+            _offer_link(mesh, filter, field, node.partner)
         return
-    window.next_in_triangle, field.first_in_triangle[triangle] = field.first_in_triangle[triangle], index
-    for pair in range(field.triangle_start[triangle], field.triangle_stop[triangle]):
-        other = field.triangle_nodes[pair]
-        if not field.nodes[other].is_settled:
-            length, target = way_through(mesh, window, node.xy, field.nodes[other].xy)
-            _improve(mesh, field, other, node.cost + rate * length, target, window.node)
+    own = node.first_touch
+    while own != NOTHING:
+        triangle, own = field.touches[own].triangle, field.touches[own].next_of_node
+        rate, touch = cost_of(mesh, filter, triangle), field.first_touch[triangle]
+        while touch != NOTHING:
+            other, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
+            if field.nodes[other].has_spread and field.nodes[other].kind != LANDING:
+                _offer_step(mesh, field, index, other, rate)
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            window = field.first_on_edge[edge]
+            while window != NOTHING:
+                if field.windows[window].state == ENTERED:
+                    _offer_view(mesh, field, index, window, rate)
+                window = field.windows[window].next_on_edge
+
+
+@subkernel
+def _spread_from(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+    node = field.nodes[index]
+    if node.has_fallen:
+        undo_spreading(mesh, filter, field, index)
+    is_again, node.has_spread, node.has_fallen, node.is_queued = (
+        node.first_window != NOTHING,
+        True,
+        False,
+        False,
+    )
+    if node.kind == LANDING:
+        _offer_link(mesh, filter, field, index)
+        return
+    own = node.first_touch
+    while own != NOTHING:
+        triangle, own = field.touches[own].triangle, field.touches[own].next_of_node
+        if not field.has_nodes[triangle]:
+            add_nodes_of(mesh, filter, field, triangle)
+        rate, touch = cost_of(mesh, filter, triangle), field.first_touch[triangle]
+        while touch != NOTHING:
+            other, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
+            if _may_gain(field, other, node.cost):
+                _offer_step(mesh, field, other, index, rate)
+        for edge in range(3 * triangle, 3 * triangle + 3 * node.is_turning):
+            if not (
+                touches(mesh, edge, node.xy)
+                or (is_again and _leaves_by(mesh, field, node.first_window, edge))
+            ):
+                _open(mesh, filter, field, index, NOTHING, edge, 0.0, 1.0)
+
+
+@subkernel
+def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int, least: float) -> None:
+    """`least` is the cost where the window is nearest to its node."""
+    window = field.windows[index]
+    edge, node, triangle = window.edge, field.nodes[window.node], triangle_of(window.edge)
+    rate, has_lost_rival = cost_of(mesh, filter, triangle), window.has_lost_rival
+    window.is_queued = window.has_lost_rival = False
+    if window.state != ENTERED:
+        window.low, window.high = window.seen_low, window.seen_high
+        window.state = ENTERED if trim(mesh, field, window, rate) else LOST
+        if window.state == LOST:
+            return
+        touch = field.first_touch[triangle]
+        while touch != NOTHING:
+            other, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
+            if _may_gain(field, other, least):
+                _offer_view(mesh, field, other, index, rate)
+    elif has_lost_rival:  # what was trimmed off tries again
+        add_window(mesh, filter, field, window.node, window.parent, edge, window.seen_low, window.low)
+        add_window(mesh, filter, field, window.node, window.parent, edge, window.high, window.seen_high)
+        window.seen_low, window.seen_high = window.low, window.high
+    if not field.has_nodes[triangle]:
+        add_nodes_of(mesh, filter, field, triangle)
 
     a, b, apex = mesh.xy[edge], mesh.xy[next_edge(edge)], mesh.xy[previous_edge(edge)]
     parting = crossing_fraction(a, b, node.xy, apex - node.xy)
     low_ray, high_ray = lerp(a, b, window.low) - node.xy, lerp(a, b, window.high) - node.xy
-    if window.low < parting:
+    if window.low < parting and not _leaves_by(mesh, field, window.first_child, previous_edge(edge)):
         low = crossing_fraction(a, apex, node.xy, low_ray)
         high = crossing_fraction(a, apex, node.xy, high_ray) if window.high < parting else 1.0
-        _open(mesh, filter, field, window.node, previous_edge(edge), low, high)
-    if window.high > parting:
+        _open(mesh, filter, field, window.node, index, previous_edge(edge), low, high)
+    if window.high > parting and not _leaves_by(mesh, field, window.first_child, next_edge(edge)):
         low = crossing_fraction(apex, b, node.xy, low_ray) if window.low > parting else 0.0
         high = crossing_fraction(apex, b, node.xy, high_ray)
-        _open(mesh, filter, field, window.node, next_edge(edge), low, high)
+        _open(mesh, filter, field, window.node, index, next_edge(edge), low, high)
 
 
-@subkernel
-def _open(mesh: Mesh, filter: Filter, field: Field, node: int, leaving: int, low: float, high: float) -> None:
+@hot_subkernel
+def _leaves_by(mesh: Mesh, field: Field, window: int, edge: int) -> bool:
+    """Whether a window, or a sibling after it, lies on the twin of `edge`."""
+    while window != NOTHING and field.windows[window].edge != mesh.twin[edge]:
+        window = field.windows[window].next_sibling
+    return window != NOTHING
+
+
+@hot_subkernel
+def _open(
+    mesh: Mesh, filter: Filter, field: Field, node: int, parent: int, leaving: int, low: float, high: float
+) -> None:
     """Queue a window on the twin of `leaving`. It stops at a change of cost, where Steiner points take over."""
-    edge, rate = mesh.twin[leaving], cost_of(mesh, filter, triangle_of(leaving))
-    if edge == WALL or cost_of(mesh, filter, triangle_of(edge)) != rate:
-        return
-    low, high = clamp(low, 0.0, 1.0), clamp(high, 0.0, 1.0)
-    first, last = lerp(mesh.xy[edge], mesh.xy[leaving], low), lerp(mesh.xy[edge], mesh.xy[leaving], high)
-    if high <= low or norm(last - first) <= mesh.touch:
-        return
-    index, key = field.window_count, edge_key(mesh, edge)
-    field.window_count += 1
-    window = field.windows[index]
-    window.node, window.edge = node, edge
-    window.low, window.high, window.seen_low, window.seen_high = low, high, low, high
-    window.next_on_edge, field.first_on_edge[key] = field.first_on_edge[key], index
-    nearest = segment_distance(first, last, field.nodes[node].xy)
-    push(field.heap, len(field.nodes) + index, field.nodes[node].cost + rate * nearest)
+    edge = mesh.twin[leaving]
+    if edge != WALL and cost_of(mesh, filter, triangle_of(edge)) == cost_of(
+        mesh, filter, triangle_of(leaving)
+    ):
+        add_window(mesh, filter, field, node, parent, edge, low, high)
+
+
+@hot_subkernel
+def _may_gain(field: Field, index: int, least: float) -> bool:
+    """An entry stands only for the way over its link. Were it offered a walk, it would spread what others have."""
+    return field.nodes[index].cost > least and field.nodes[index].kind != ENTRY
+
+
+@hot_subkernel
+def _offer_step(mesh: Mesh, field: Field, index: int, source: int, rate: float) -> None:
+    target = field.nodes[source].xy
+    cost = field.nodes[source].cost + rate * norm(target - field.nodes[index].xy)
+    _offer(mesh, field, index, cost, target, source, NOTHING)
+
+
+@hot_subkernel
+def _offer_view(mesh: Mesh, field: Field, index: int, window: int, rate: float) -> None:
+    source = field.windows[window].node
+    length, target = way_through(mesh, field.windows[window], field.nodes[source].xy, field.nodes[index].xy)
+    _offer(mesh, field, index, field.nodes[source].cost + rate * length, target, source, window)
 
 
 @subkernel
-def _improve(mesh: Mesh, field: Field, index: int, cost: float, target: complex, source: int) -> None:
+def _offer_link(mesh: Mesh, filter: Filter, field: Field, landing: int) -> None:
+    node = field.nodes[landing]
+    toll = connection_cost(filter, mesh.connections[field.nodes[node.partner].connection])
+    _offer(mesh, field, node.partner, node.cost + toll, node.xy, landing, NOTHING)
+
+
+@hot_subkernel
+def _offer(
+    mesh: Mesh, field: Field, index: int, cost: float, target: complex, source: int, window: int
+) -> None:
     """Offer a node a way that heads for `target`, and goes on by the node `source`."""
     node = field.nodes[index]
-    if cost < node.cost and not node.is_settled:
-        if node.cost == math.inf:
-            push(field.heap, index, cost)
-        else:
-            lift(field.heap, field.heap.place[index], index, cost)
+    if cost < node.cost and not (node.has_spread and cost * (1 + _TIE) + mesh.touch >= node.cost):
         distance = norm(target - node.xy)
         node.heading = (
             scaled(target - node.xy, 1 / distance) if distance > mesh.touch else field.nodes[source].heading
         )
-        node.cost, node.via, node.onward, node.goal = cost, target, source, field.nodes[source].goal
-
-
-@subkernel
-def _touches(mesh: Mesh, edge: int, point: complex) -> bool:
-    return segment_distance(mesh.xy[edge], mesh.xy[next_edge(edge)], point) <= 2 * mesh.touch
+        node.cost, node.via, node.onward, node.window = cost, target, source, window
+        node.goal, node.has_fallen = field.nodes[source].goal, node.has_spread
+        queue(field, node, 2 * index, cost)
+        if node.before != NOTHING or node.after != NOTHING:
+            make_pending(field, index)

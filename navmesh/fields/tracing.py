@@ -2,7 +2,7 @@
 
 import math
 
-from navmesh.fields.memory import Field
+from navmesh.fields.memory import ENTRY, NOTHING, Field
 from navmesh.fields.reading import best_way
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, segment_distance
@@ -55,13 +55,13 @@ def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: Pa
     start, sectors = place_start(mesh, filter, scratch, batch)
     if sectors == 0:
         return START_OFF_MESH
-    least, triangle, first, via = math.inf, NONE, NONE, start
+    least, triangle, first, via = math.inf, NONE, NOTHING, start
     for sector in range(sectors):
         side = scratch.sectors.triangles[sector]
         cost, _, node, stop = best_way(mesh, field, side, start, cost_of(mesh, filter, side))
         if cost < least:
             least, triangle, first, via = cost, side, node, stop
-    if first == NONE or least > field.max_cost:
+    if first == NOTHING or least > field.max_cost:
         return NO_WAY
     _follow(mesh, filter, scratch, field, batch, triangle, start, via, first)
     return COMPLETE
@@ -87,7 +87,7 @@ def _follow(
             if segment_distance(here, stop, pending) > mesh.touch and norm(stop - pending) > mesh.touch:
                 triangle, here = add_walk(mesh, filter, scratch, batch, triangle, here, pending), pending
             pending = stop
-        if node.onward == NONE:
+        if node.onward == NOTHING:
             if (
                 norm(pending - here) > mesh.touch
                 or batch.corner_count == stops_before(batch, batch.done)[0] + 1
@@ -95,10 +95,10 @@ def _follow(
                 add_walk(mesh, filter, scratch, batch, triangle, here, pending)
             return
         following = field.nodes[node.onward]
-        if following.entry == index:
+        if node.kind == ENTRY:
             if norm(pending - here) > mesh.touch:
                 add_walk(mesh, filter, scratch, batch, triangle, here, pending)
-            add_link(mesh, filter, batch, following.connection)
+            add_link(mesh, filter, batch, node.connection)
             triangle, here, pending = following.triangle, following.xy, following.xy
             add_corner(mesh, batch, here, triangle, add_step(batch, triangle))
         via, index = node.via, node.onward

@@ -1,13 +1,43 @@
-"""The geometry of windows: the way through one, and the part of one that its rivals leave."""
+"""Windows: making one, the way through one, and the part of one that its rivals leave."""
 
 import math
 
-from navmesh.fields.memory import NO_WINDOW, Field
-from navmesh.geometry.halfedges import next_edge
-from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, norm
-from navmesh.kernels import subkernel
+from navmesh.fields.memory import NOTHING, OPENED, Field, queue, take
+from navmesh.geometry.halfedges import next_edge, triangle_of
+from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, norm, segment_distance
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.pool import Mesh
+from navmesh.query.filters import Filter, cost_of
 from navmesh.support.arrays import Records
+
+
+@subkernel
+def add_window(
+    mesh: Mesh, filter: Filter, field: Field, node: int, parent: int, edge: int, low: float, high: float
+) -> None:
+    """Queue a window, unless it is too narrow to see through."""
+    low, high = clamp(low, 0.0, 1.0), clamp(high, 0.0, 1.0)
+    if (high - low) * norm(mesh.xy[next_edge(edge)] - mesh.xy[edge]) <= mesh.touch:
+        return
+    index = take(field.window_stock)
+    window = field.windows[index]
+    window.node, window.parent, window.edge, window.first_child = node, parent, edge, NOTHING
+    window.low, window.high, window.seen_low, window.seen_high = low, high, low, high
+    window.state, window.has_lost_rival = OPENED, False
+    window.next_on_edge, field.first_on_edge[edge] = field.first_on_edge[edge], index
+    if parent == NOTHING:
+        window.next_sibling, field.nodes[node].first_window = field.nodes[node].first_window, index
+    else:
+        window.next_sibling, field.windows[parent].first_child = field.windows[parent].first_child, index
+    queue_window(mesh, filter, field, index)
+
+
+@hot_subkernel
+def queue_window(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+    window = field.windows[index]
+    a, b, node = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)], field.nodes[window.node]
+    nearest = segment_distance(lerp(a, b, window.seen_low), lerp(a, b, window.seen_high), node.xy)
+    queue(field, window, 2 * index + 1, node.cost + cost_of(mesh, filter, triangle_of(window.edge)) * nearest)
 
 
 @subkernel
@@ -33,10 +63,12 @@ def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
     width = math.inf
     while window.high - window.low < width:
         width = window.high - window.low
-        index = field.first_on_edge[edge_key(mesh, edge)]
-        while index != NO_WINDOW:
+        index = field.first_on_edge[edge]  # the window itself is among these
+        while index != NOTHING:
             other = field.windows[index]
             index = other.next_on_edge
+            if index == NOTHING and other.edge == edge:
+                index = field.first_on_edge[mesh.twin[edge]]
             low, high = other.seen_low, other.seen_high
             if other.edge != edge:
                 low, high = 1 - high, 1 - low
@@ -51,11 +83,6 @@ def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
             if window.high - window.low <= slack:
                 return False
     return True
-
-
-@subkernel
-def edge_key(mesh: Mesh, edge: int) -> int:
-    return edge if edge < mesh.twin[edge] else mesh.twin[edge]
 
 
 @subkernel

@@ -10,6 +10,8 @@ COMMITS_KEPT = 1024
 
 def changed_since(mesh: Mesh, version: int) -> Ints | None:
     """The slots whose triangles have died or been born since a version, with repeats. None if that is too long ago."""
+    if version == mesh.version:
+        return np.zeros(0, np.int32)
     changed = []
     for before, slots in reversed(mesh.history):
         changed.append(slots)

@@ -5,12 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.fields import LevelField, Places, Readings, SlopeField, sample_field, snap_all
+from navmesh.fields import (
+    LevelField,
+    Places,
+    Readings,
+    SlopeField,
+    drop_paths,
+    sample_field,
+    search_goals,
+    snap_all,
+)
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
+from navmesh.mesh.history import changed_since
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
-from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, NO_WAY, OUTCOME, PathBatch
+from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, PathBatch
 from navmesh.query.containment import has_room
 from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.workspace import Workspace
@@ -19,6 +29,7 @@ from navmesh.support.arrays import Bools, Floats, Ints
 from navmesh.world.world import World
 
 _LARGEST_BATCH = 4096
+_MOST_OVER_A_POINTS = 1.045  # a disc's path that costs no more times a point's needs no proof of its bound
 
 
 class Goals:
@@ -90,11 +101,24 @@ class PointField:
     def __init__(
         self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float, max_cost: float
     ) -> None:
-        self._mesh, self._filter, self._reach = mesh, filter, reach
+        self._mesh, self._filter, self._goals, self._reach = mesh, filter, goals, reach
         self._searched, places = self._place(workspace, goals)
+        self._version, self._rules = self._searched.version, _rules_of(mesh, filter)
         self._field = (SlopeField if mesh.has_slopes else LevelField)(
             self._searched, filter, places, max_cost
         )
+
+    def follow(self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> bool:
+        """Catch up with the mesh's edits. False if the field must be searched afresh."""
+        if _rules_of(mesh, filter) != self._rules:
+            return False
+        self._mesh, self._filter, self._goals, self._reach = mesh, filter, goals, reach
+        searched, places = self._place(workspace, goals)
+        if filter.clearance > 0 and searched is not self._searched:
+            return False
+        slots = changed_since(searched, self._version)
+        self._searched, self._version = searched, searched.version
+        return slots is not None and self._field.follow(searched, filter, places, slots)
 
     def read(self, workspace: Workspace, points: Floats) -> Readings:
         """The headings are (n, 3) vectors of the world."""
@@ -144,8 +168,12 @@ class DiscField(PointField):
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
         goals = super().nearest_goals(workspace, points)
-        if self._field.max_cost < math.inf:
-            goals[self.read(workspace, points).costs == math.inf] = NONE
+        for first in range(0, len(points), _LARGEST_BATCH):
+            own = goals[first : first + _LARGEST_BATCH]
+            batch = PathBatch.of(np.tile(points[first : first + len(own)], 2), self._reach)
+            rows, nearer = self._solve(workspace, batch)
+            own[rows[nearer != NONE]] = nearer[nearer != NONE]
+            own[batch.summary[:, COST] == math.inf] = NONE
         return goals
 
     def random_points(
@@ -161,20 +189,30 @@ class DiscField(PointField):
         return sample_field(self._field, count, random, 0.0, accepts)
 
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
+        self._solve(workspace, batch)
+
+    def _solve(self, workspace: Workspace, batch: PathBatch) -> tuple[Ints, Ints]:
+        """Push each point's way off the walls. Where that makes it much dearer, the goals are searched for one by one.
+
+        Gives those rows, and the goals that their searches found, or NONE.
+        """
         from navmesh.paths.clearance import place_starts, solve_wide
 
-        is_too_far = np.zeros(len(batch.ends), bool)
+        least = np.zeros(len(batch.ends))
 
         def trace(_: Mesh, filter: Filter, own: Workspace, thin: PathBatch) -> None:
             self._field.trace(self._searched, filter, own, thin)
-            thin.summary[is_too_far, OUTCOME] = NO_WAY
+            least[:] = thin.summary[:, COST]
 
-        solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)
-        # Swinging round corners may take a path past the limit.
+        mesh, filter = self._mesh, self._filter
+        solve_wide(place_starts, trace, mesh, filter, workspace, batch)
+        rows = nearer = np.flatnonzero(batch.summary[:, COST] > _MOST_OVER_A_POINTS * least)
+        if len(rows):
+            nearer = search_goals("astar", mesh, filter, workspace, self._goals, self._reach, batch, rows)
         costs = batch.summary[:, COST]
-        is_too_far[:] = (costs > self._field.max_cost) & (costs < math.inf)
-        if is_too_far.any():
-            solve_wide(place_starts, trace, self._mesh, self._filter, workspace, batch)
+        if (is_too_far := (costs > self._field.max_cost) & (costs < math.inf)).any():
+            drop_paths(batch, is_too_far)
+        return rows, nearer
 
     def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
         from navmesh.paths.clearance import free_places
@@ -189,6 +227,11 @@ def search_field(
 ) -> PointField:
     kind = DiscField if filter.clearance > 0 and mesh.base_count > 0 else PointField
     return kind(mesh, filter, workspace, goals, reach, max_cost)
+
+
+def _rules_of(mesh: Mesh, filter: Filter) -> tuple[Any, ...]:
+    """All that a field depends on everywhere."""
+    return filter.cost.tobytes(), filter.clearance, mesh.touch, mesh.has_slopes, mesh.base_count > 0
 
 
 def _in_world(mesh: Mesh, triangles: Ints, headings: Floats) -> Floats:

@@ -148,7 +148,9 @@ def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
     if (sized := _stores.get(mesh, {}).get(key)) and sized.version == mesh.version:
         return sized
     with _lock():
-        store = _stores.setdefault(mesh, {})
+        if mesh not in _stores:  # the first edit makes a new mesh, and the old one becomes its base
+            _stores[mesh] = _stores.pop(mesh.base, {}) if mesh.base else {}
+        store = _stores[mesh]
         if sized := store.pop(key, None):
             with sized.lock():
                 sized = sized if sized.version == mesh.version or sized.follow(mesh, filter) else None

@@ -1,0 +1,195 @@
+"""Where a way can bend. Nodes are made as the search comes to them."""
+
+import math
+
+from navmesh.fields.memory import (
+    BORDER,
+    ENTRY,
+    GOAL,
+    LANDING,
+    NOTHING,
+    VERTEX,
+    Field,
+    has_room,
+    make_pending,
+    queue,
+    take,
+)
+from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
+from navmesh.geometry.plane import cross, greater, lesser, norm, scaled
+from navmesh.kernels import kernel, subkernel
+from navmesh.mesh.pool import Mesh
+from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
+from navmesh.query.sectors import lies_on
+from navmesh.support.arrays import Complexes, Int32s
+
+# Steiner points are about this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
+_CHEAP_STEP = 0.025
+_DEAR_STEP = 0.0375
+_STEEPEST = 20  # past this ratio of costs, ways cross a border squarely and more Steiner points gain little
+_FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved
+
+
+@kernel
+def add_goals(
+    mesh: Mesh, filter: Filter, field: Field, owners: Int32s, triangles: Int32s, xy: Complexes, made: Int32s
+) -> bool:
+    """Give each place a node, unless it has one in `made`. False if the field needs room to go on."""
+    for place in range(len(made)):
+        if made[place] == NOTHING:
+            if not has_room(field):
+                return False
+            index = made[place] = _add_node(mesh, filter, field, GOAL, triangles[place], xy[place], True)
+            field.nodes[index].cost, field.nodes[index].goal = 0.0, owners[place]
+            queue(field, field.nodes[index], 2 * index, 0.0)
+    return True
+
+
+@kernel
+def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
+    """The same for the first entry of each connection that can be taken. Those that stay learn their new rows."""
+    for row in range(len(made)):
+        link = mesh.connections[row]
+        here, there = cost_of(mesh, filter, link.triangle), cost_of(mesh, filter, link.landing)
+        if made[row] == NOTHING and here + there + connection_cost(filter, link) < math.inf:
+            if not has_room(field):
+                return False
+            made[row] = _add_entry(mesh, filter, field, row, link.first)
+            if link.last != link.first:
+                _begin_span(field, made[row], _add_entry(mesh, filter, field, row, link.last), here, there)
+        index = made[row] + 0
+        while index != NOTHING:
+            field.nodes[index].connection, index = row, field.nodes[index].after + 0
+    return True
+
+
+@subkernel
+def add_nodes_of(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> None:
+    """Make those that a triangle lacks: one at each vertex, and one at each end of a border between costs."""
+    rate, field.has_nodes[triangle] = cost_of(mesh, filter, triangle), True
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        a, b, twin = mesh.xy[edge], mesh.xy[next_edge(edge)], across(mesh, filter, edge, ANY_COST)
+        other = rate if twin == WALL else cost_of(mesh, filter, triangle_of(twin))
+        has_vertex, has_border, touch = False, other == rate, field.first_touch[triangle]
+        while touch != NOTHING and not (has_vertex and has_border):
+            node, touch = field.nodes[field.touches[touch].node], field.touches[touch].next_in_triangle
+            has_vertex |= node.kind == VERTEX and node.xy == a
+            has_border |= node.kind == BORDER and node.connection == (edge if rate < other else twin)
+        if not has_vertex:
+            _add_node(mesh, filter, field, VERTEX, triangle, a, _may_turn(mesh, filter, edge))
+        if not has_border:
+            # Its ends are vertices, which spread the windows from there.
+            first = _add_node(mesh, filter, field, BORDER, triangle, a, False)
+            last = _add_node(mesh, filter, field, BORDER, triangle, b, False)
+            field.nodes[first].connection = field.nodes[last].connection = edge if rate < other else twin
+            _begin_span(field, first, last, rate, other)
+
+
+@subkernel
+def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
+    """Put a Steiner point between one and the next, if they are too far apart for their costs to the goal."""
+    if index == NOTHING or field.nodes[index].after == NOTHING:
+        return False
+    first, last = field.nodes[index], field.nodes[field.nodes[index].after]
+    length, point = norm(last.xy - first.xy), scaled(first.xy + last.xy, 0.5)
+    if length < first.least_step or length * first.strictness <= lesser(first.cost, last.cost):
+        return False
+    if first.kind == ENTRY:
+        new = _add_entry(mesh, filter, field, first.connection, point)
+    else:
+        new = _add_node(mesh, filter, field, BORDER, first.triangle, point, True)
+    middle = field.nodes[new]
+    middle.connection, middle.strictness, middle.least_step = (
+        first.connection,
+        first.strictness,
+        first.least_step,
+    )
+    middle.before, middle.after = index, first.after
+    first.after = last.before = new
+    return True
+
+
+@subkernel
+def _begin_span(field: Field, first: int, last: int, rate: float, other_rate: float) -> None:
+    a, b, cheap = field.nodes[first], field.nodes[last], lesser(rate, other_rate)
+    a.after, b.before, a.least_step = last, first, _FINEST * norm(b.xy - a.xy)
+    a.strictness = greater(
+        cheap / _CHEAP_STEP, lesser(greater(rate, other_rate), _STEEPEST * cheap) / _DEAR_STEP
+    )
+
+
+@subkernel
+def _add_entry(mesh: Mesh, filter: Filter, field: Field, row: int, point: complex) -> int:
+    """Make a node where a connection is entered, and one where that lands."""
+    link = mesh.connections[row]
+    entry = _add_node(mesh, filter, field, ENTRY, link.triangle, point, True)
+    landing = _add_node(mesh, filter, field, LANDING, link.landing, point + link.offset, False)
+    field.nodes[entry].partner, field.nodes[entry].connection, field.nodes[landing].partner = (
+        landing,
+        row,
+        entry,
+    )
+    return entry
+
+
+@subkernel
+def _add_node(
+    mesh: Mesh, filter: Filter, field: Field, kind: int, triangle: int, point: complex, is_turning: bool
+) -> int:
+    """Make a node that has no way yet, and enter it in each triangle that it touches."""
+    index = take(field.node_stock)
+    node = field.nodes[index]
+    node.xy, node.triangle, node.kind, node.is_turning = point, triangle, kind, is_turning
+    node.cost, node.heading, node.has_spread, node.has_fallen = math.inf, 0j, False, False
+    node.onward = node.window = node.first_window = node.partner = node.before = node.after = NOTHING
+    node.needs_offers = kind != GOAL
+    make_pending(field, index)
+    field.stamp += 1
+    touch = last = node.first_touch = _add_touch(field, index, triangle)
+    while touch != NOTHING:
+        for edge in range(3 * field.touches[touch].triangle, 3 * field.touches[touch].triangle + 3):
+            twin = across(mesh, filter, edge, ANY_COST)
+            if (
+                twin != WALL
+                and field.visited_at[triangle_of(twin)] != field.stamp
+                and touches(mesh, edge, point)
+            ):
+                added = field.touches[last].next_of_node = _add_touch(field, index, triangle_of(twin))
+                last = added
+        touch = field.touches[touch].next_of_node + 0
+    return index
+
+
+@subkernel
+def _add_touch(field: Field, node: int, triangle: int) -> int:
+    index, field.visited_at[triangle] = take(field.touch_stock), field.stamp
+    touch = field.touches[index]
+    touch.node, touch.triangle, touch.next_of_node = node, triangle, NOTHING
+    touch.next_in_triangle, field.first_touch[triangle] = field.first_touch[triangle], index
+    return index
+
+
+@subkernel
+def touches(mesh: Mesh, edge: int, point: complex) -> bool:
+    return point == mesh.xy[edge] or point == mesh.xy[next_edge(edge)] or lies_on(mesh, edge, point)
+
+
+@subkernel
+def _may_turn(mesh: Mesh, filter: Filter, corner: int) -> bool:
+    """Whether costs differ round a vertex, or the allowed ground there spans more than half a turn between walls."""
+    first, rate, point = corner, cost_of(mesh, filter, triangle_of(corner)), mesh.xy[corner]
+    while across(mesh, filter, corner, ANY_COST) != WALL:
+        corner = next_edge(mesh.twin[corner])
+        if cost_of(mesh, filter, triangle_of(corner)) != rate:
+            return True
+        if corner == first:
+            return False
+    ahead = mesh.xy[next_edge(corner)] - point
+    while corner != WALL:
+        back = mesh.xy[previous_edge(corner)] - point
+        if cost_of(mesh, filter, triangle_of(corner)) != rate or cross(ahead, back) < -1e-9 * norm(
+            ahead
+        ) * norm(back):
+            return True
+        corner = across(mesh, filter, previous_edge(corner), ANY_COST) + 0
+    return False
