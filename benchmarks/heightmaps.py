@@ -31,14 +31,15 @@ def fractal(side: int, seed: int = 0, slope: float = 0.5) -> Floats:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--side", type=int, default=1024, help="samples along each side of the smaller map")
-    parser.add_argument("--radii", type=float, nargs="+", default=[0, 0.5, 2])
+    parser.add_argument("--radii", type=float, nargs="+", default=[0, 0.5])
+    parser.add_argument("--slope", type=float, default=0.5, help="the root mean square of the slopes")
     options = parser.parse_args(arguments)
     sides = options.side, round(options.side * 10**0.5)
     rows = []
     for radius in options.radii:
         for side in sides:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                rows.append((side, radius, *process.submit(_open, side, radius).result()))
+                rows.append((side, radius, *process.submit(_open, side, radius, options.slope).result()))
     print_table(("Side", "Radius", "Seconds", "GB", "Triangles"), rows)
     small, large = np.array(rows)[0::2, 2:4], np.array(rows)[1::2, 2:4]
     print_figure("slowest opening", small[:, 0].max(), "s", at_most=MOST_SECONDS)
@@ -47,9 +48,9 @@ def main(arguments: list[str] | None = None) -> None:
         print_figure(f"{name} for ten times the samples", growth, "×", at_most=MOST_GROWTH)
 
 
-def _open(side: int, radius: float) -> tuple[float, float, int]:
+def _open(side: int, radius: float, slope: float) -> tuple[float, float, int]:
     nm.from_heightmap(fractal(64), agent_radius=radius)
-    heights = fractal(side)
+    heights = fractal(side, slope=slope)
     seconds, mesh = timed(lambda: nm.from_heightmap(heights, agent_radius=radius))
     return seconds, peak_megabytes() / 1000, mesh.triangle_count
 

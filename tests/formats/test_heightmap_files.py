@@ -215,6 +215,20 @@ def test_a_geotiff_in_degrees_or_web_mercator_opens_in_local_metres(tmp_path, up
     assert part.contains(points[[500, 505, 520]]).tolist() == [False, True, False]
 
 
+@pytest.mark.parametrize("west", [179.98, 250])
+def test_a_geotiff_past_180_degrees_is_whole_and_its_void_does_not_spread(tmp_path, west):
+    heights = np.where((LEVEL == (3, 4)).all(axis=1), -32768, 100).reshape(33, 41).astype("i2")
+    whole, mesh = (
+        nm.load(
+            write_geotiff(tmp_path / "a.tif", heights, (0.001, 0, x, 0, -0.001, 60), "EPSG:4326"),
+            max_slope=90,
+        )
+        for x in (10, west)
+    )
+    assert mesh.to_shapely().area == pytest.approx(whole.to_shapely().area)
+    assert mesh.bounds[:, 1] == pytest.approx(100)
+
+
 def test_a_bad_geotiff_is_named(tmp_path):
     file = write_geotiff(tmp_path / "a.tif", SHADES, UTM, "EPSG:32632")
     file.write_bytes(file.read_bytes()[:3000])

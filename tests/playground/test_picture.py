@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import shapely
+from PIL import Image
 
 import navmesh as nm
 from navmesh import levels
@@ -29,6 +30,12 @@ def test_ground_is_coloured_by_island_largest_first(level, areas):
     assert [scene.area(figure) for figure in scene.figures("ground").values()] == pytest.approx(
         areas, rel=0.2
     )
+
+
+def test_a_heightmap_opens_as_terrain(tmp_path):
+    Image.fromarray((np.indices((9, 9))[0] ** 2).astype("u1")).save(tmp_path / "slope.png")
+    scene = Scene(tmp_path / "slope.png", height_scale=10)
+    assert scene.sandbox.mesh.bounds[1] == pytest.approx((8, 640 / 255, 8)) and scene.figures("ground")
 
 
 def test_the_corridor_holds_its_path():

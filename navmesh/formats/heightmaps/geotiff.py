@@ -17,6 +17,7 @@ from navmesh.support.arrays import Floats
 from navmesh.support.checks import MAX_COORDINATE
 
 _MOST_STRETCH = 0.01  # a projection that changes lengths by more, as Web Mercator does, is undone
+_VOID = -(2**15)
 _METRES_IN = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
     **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
@@ -31,6 +32,10 @@ class Lattice(NamedTuple):
     origin: Floats
     cell_size: Floats
     counts: Floats
+
+    def pixel_box(self) -> Floats:
+        """The south-west and the north-east corner of the pixels that have the samples at their middles."""
+        return self.origin + (np.array([(0, 0), self.counts]) - 0.5) * self.cell_size
 
     def within(self, box: Floats) -> "Lattice":
         """The part that covers a (2, 2) box, and at least one cell."""
@@ -116,41 +121,53 @@ class ElevationModel:
 
     def heights(self, lattice: Lattice) -> Floats:
         """The heights at the samples of `lattice()`, or of a part of it, in the units of its ground."""
-        from rasterio.enums import Resampling
-        from rasterio.transform import Affine
-        from rasterio.vrt import WarpedVRT
-        from rasterio.windows import Window
-
-        tiff, (width, depth) = self._tiff, lattice.cell_size
         if (count := math.prod(lattice.counts)) > limits.HEIGHTMAP_SAMPLES:
+            least = math.sqrt(lattice.cell_size.prod() * count / limits.HEIGHTMAP_SAMPLES)
             raise fault(
                 self._path,
                 f"{count:,.0f} samples is past the limit of {limits.HEIGHTMAP_SAMPLES:,}: open a part with "
-                f"bounds, or give a cell_size above {width * math.sqrt(count / limits.HEIGHTMAP_SAMPLES):.3g}",
+                f"bounds, or give a cell_size above {least:.3g}",
             )
-        columns, rows = lattice.counts.astype(int).tolist()
-        west, south = lattice.origin - lattice.cell_size / 2
-        if self._is_aligned(lattice.cell_size):
-            corners = np.array([(west, south), (west + columns * width, south + rows * depth)])
-            left, top = np.rint((corners - self._matrix[:, 2]) / self._matrix.diagonal()).min(axis=0).tolist()
-            heights = read_heights(tiff, self._path, Window(left, top, columns, rows))
-            heights = heights[:: int(np.sign(tiff.transform.e)), :: int(np.sign(tiff.transform.a))]
-        else:
-            own = tiff.crs or "EPSG:3857"  # any plane will do for a file that names none
-            with WarpedVRT(
-                tiff,
-                src_crs=own,
-                crs=projection(self.lonlat_origin).crs.to_wkt() if self.lonlat_origin else own,
-                transform=Affine(width, 0, west, 0, -depth, south + rows * depth),
-                width=columns,
-                height=rows,
-                resampling=Resampling.bilinear,
-                tolerance=1e-3,
-                dtype="float64",
-                nodata=np.nan,
-            ) as warped:
-                heights = _as_heights(warped.read(1, masked=True).filled(np.nan), tiff)[::-1]
-        return heights * self._height_unit()
+        read = self._read_own_samples if self._is_aligned(lattice.cell_size) else self._resample
+        return read(lattice) * self._height_unit()
+
+    def _read_own_samples(self, lattice: Lattice) -> Floats:
+        from rasterio.windows import Window
+
+        steps = self._matrix.diagonal()
+        left, top = np.rint((lattice.pixel_box() - self._matrix[:, 2]) / steps).min(axis=0).tolist()
+        heights = read_heights(self._tiff, self._path, Window(left, top, *lattice.counts.tolist()))
+        return heights[:: int(np.sign(steps[1])), :: int(np.sign(steps[0]))]
+
+    def _resample(self, lattice: Lattice) -> Floats:
+        from rasterio.enums import Resampling
+        from rasterio.transform import Affine
+        from rasterio.vrt import WarpedVRT
+
+        tiff, matrix = self._tiff, self._matrix.copy()
+        own = wanted = tiff.crs or "EPSG:3857"  # any plane will do for a file that names none
+        if self.lonlat_origin:
+            # GDAL finds nothing past 180 degrees, so both sides are turned away from there.
+            ends = self._in_own_coordinates(np.array([(0, 0), tiff.shape[::-1]]))[:, 0]
+            turn = ends.mean() if tiff.crs.is_geographic and np.abs(ends).max() > 180 else 0.0
+            matrix[0, 2] -= turn
+            wanted = projection((self.lonlat_origin[0] - turn, self.lonlat_origin[1])).crs.to_wkt()
+        (west, _), (_, north), (width, depth) = *lattice.pixel_box(), lattice.cell_size
+        with WarpedVRT(
+            tiff,
+            src_crs=own,
+            src_transform=Affine(*matrix.flat),
+            src_nodata=_VOID if tiff.nodata is None and tiff.dtypes[0] == "int16" else tiff.nodata,
+            crs=wanted,
+            transform=Affine(width, 0, west, 0, -depth, north),
+            width=int(lattice.counts[0]),
+            height=int(lattice.counts[1]),
+            resampling=Resampling.bilinear,
+            tolerance=1e-3,
+            dtype="float64",
+            nodata=np.nan,
+        ) as warped:
+            return _as_heights(warped.read(1, masked=True).filled(np.nan), tiff)[::-1]
 
     def _is_aligned(self, cell_size: Floats | None) -> bool:
         """Whether the file's own samples serve."""
@@ -200,5 +217,5 @@ class ElevationModel:
 
 def _as_heights(values: Floats, tiff: Any) -> Floats:
     # Many files mark what is missing with the least number of their type, and do not say so.
-    is_missing = (np.abs(values) > MAX_COORDINATE) | ((values == -(2**15)) & (tiff.dtypes[0] == "int16"))
+    is_missing = (np.abs(values) > MAX_COORDINATE) | ((values == _VOID) & (tiff.dtypes[0] == "int16"))
     return np.where(is_missing, np.nan, values) * tiff.scales[0] + tiff.offsets[0]
