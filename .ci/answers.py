@@ -50,6 +50,11 @@ def answers():
     starts, goals = rooms.random_points(30, seed=1), rooms.random_points(30, seed=2)
     yield f"{ROUND}: a wide body", paths(rooms, starts, goals, filter=nm.QueryFilter(clearance=0.45))
 
+    heights = np.random.default_rng(1).uniform(-0.3, 0.3, (20, 20)).cumsum(axis=0).cumsum(axis=1) / 4
+    hills = nm.from_heightmap(heights)
+    yield "hills, triangles", triangles(hills)
+    yield from queries("hills", hills)
+
 
 def triangles(mesh):
     triangulation = mesh.calculate_triangulation()

@@ -45,7 +45,7 @@ def get_requires_for_build_wheel(config_settings: dict[str, Any] | None = None) 
 class KernelHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         _refuse_platform_without_wheels()
-        self._work = tempfile.TemporaryDirectory()
+        self._work = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # a virus scanner may linger
         output = Path(self._work.name, "output")
         if version == "editable" or _prefers_jit() or not self._compile(output):
             build_data["dependencies"] += self.metadata.core.optional_dependencies["jit"]

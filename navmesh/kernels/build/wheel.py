@@ -49,7 +49,7 @@ def find_kernels() -> list[Kernel]:
 def build_library(kernels: list[Kernel], folder: Path, target: Target, *, is_native: bool) -> None:
     """Write the library and its manifest in `folder`. If the target is this machine, try the library too."""
     output = folder / library_name(target.system)
-    with tempfile.TemporaryDirectory() as work:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:  # a virus scanner may linger
         files, python_functions = [], set[str]()
         for number, (code, called) in enumerate(_compile_in_parallel(_groups(kernels), target)):
             files.append(Path(work, f"{number}.{'obj' if target.system == 'win32' else 'o'}"))
