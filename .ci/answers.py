@@ -28,10 +28,10 @@ def answers():
     yield "building", triangles(building)
     crates = building.random_points(12, seed=3)
     for point in crates[:6]:
-        building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7)))
+        building.add_area(nm.Box(center=point, size=(1, 1, 0.7)), nm.NOT_WALKABLE)
     yield "carved building", triangles(building)
     yield from queries("building", building)
-    for point in crates[6:]:
+    for point in crates[6:]:  # unlike an area, an obstacle grows by the radius, which rounds its corners
         building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7), yaw=25))
     yield f"{ROUND}: building", triangles(building)
 
