@@ -3,6 +3,8 @@
 Each arc of the grown outline is replaced by tangents to it, so the outline never comes nearer than the margin.
 """
 
+import cmath
+import itertools
 import math
 from typing import Any
 
@@ -25,7 +27,11 @@ def faceted_footprint(volume: Volume, margin: float) -> shapely.Geometry:
         return volume.footprint()
     distance = volume.rounding + margin
     widest_turn = max(2 * math.acos(distance / (distance + OVERSHOOT * margin)), math.pi / 2 / ARC_SEGMENTS)
-    parts = single_parts(volume.core)
+    if isinstance(core := volume.core, shapely.Polygon) and shapely.get_num_interior_rings(core) == 0:
+        ring = as_complex(shapely.get_coordinates(shapely.orient_polygons(core)))
+        pieces = _grown_ring(ring, distance, widest_turn, True)
+        return pieces[0] if len(pieces) == 1 else shapely.union_all([core, *pieces])
+    parts = single_parts(core)
     is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
     polygons = shapely.orient_polygons(parts[is_polygon])
     rings = [as_complex(shapely.get_coordinates(ring)) for ring in shapely.get_rings(polygons)]
@@ -41,37 +47,30 @@ def _grown_ring(ring: Floats, distance: float, widest_turn: float, is_solid: boo
 
     With `is_solid`, they may cover its inside too.
     """
-    is_new = np.diff(ring) != 0
-    corners, sides = ring[:-1][is_new], np.diff(ring)[is_new]
-    if len(corners) == 0:
-        return [shapely.Polygon(as_rows(ring[0] + _facets(distance, math.tau, widest_turn)))]
-    normals = -1j * distance * sides / np.abs(sides)
-    turns = np.angle(normals / np.roll(normals, 1))
-    turns[np.abs(turns) > math.pi - _STRAIGHT] = math.pi
-    fans = [
-        corner + _facets(normal, turn, widest_turn)
-        for corner, normal, turn in zip(corners, np.roll(normals, 1), turns.tolist(), strict=True)
-    ]
-    if is_solid and turns.min() > -_STRAIGHT and turns.sum() < 3 * math.pi:  # it is convex
-        return [_hull(*fans)]
-    ends = np.column_stack([corners, np.roll(corners, -1)])
-    is_bare = np.column_stack([turns, np.roll(turns, -1)]) <= _STRAIGHT
+    points = ring.tolist()
+    sides = [(a, b) for a, b in itertools.pairwise(points) if a != b]
+    if not sides:
+        return [_hull(_facets(points[0], distance, math.tau, widest_turn))]
+    normals = [-1j * distance * (b - a) / abs(b - a) for a, b in sides]
+    turns = [cmath.phase(normal / normals[side - 1]) for side, normal in enumerate(normals)]
+    turns = [math.pi if abs(turn) > math.pi - _STRAIGHT else turn for turn in turns]
+    fans = [_facets(a, normals[side - 1], turns[side], widest_turn) for side, (a, _) in enumerate(sides)]
+    if is_solid and min(turns) > -_STRAIGHT and sum(turns) < 3 * math.pi:  # it is convex
+        return [_hull([point for fan in fans for point in fan])]
     return [
-        _hull(
-            ends[side], (ends[side] + normals[side])[is_bare[side]], fans[side], fans[(side + 1) % len(fans)]
-        )
-        for side in range(len(sides))
+        _hull([a, b, *(first or [a + normal]), *(last or [b + normal])])
+        for (a, b), normal, first, last in zip(sides, normals, fans, [*fans[1:], fans[0]], strict=True)
     ]
 
 
-def _facets(normal: complex, turn: float, widest_turn: float) -> Floats:
-    """The corners of the tangents to the arc about 0 that begins at `normal`. A turn to the right has none."""
+def _facets(center: complex, normal: complex, turn: float, widest_turn: float) -> list[complex]:
+    """The corners of the tangents to the arc that begins at `center + normal`. A turn to the right has none."""
     count = math.ceil((turn - _STRAIGHT) / widest_turn)
-    if count <= 0:
-        return np.zeros(0, complex)
-    half = turn / count / 2
-    return normal * np.exp(2j * half * np.arange(count)) * complex(1, math.tan(half))
+    half = turn / max(count, 1) / 2
+    return [
+        center + normal * cmath.exp(2j * half * index) * complex(1, math.tan(half)) for index in range(count)
+    ]
 
 
-def _hull(*points: Floats) -> Any:
-    return shapely.convex_hull(shapely.linestrings(as_rows(np.concatenate(points))))
+def _hull(points: list[complex]) -> Any:
+    return shapely.convex_hull(shapely.linestrings(as_rows(np.array(points))))

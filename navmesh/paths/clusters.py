@@ -12,14 +12,14 @@ import math
 
 import numpy as np
 
-from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
+from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import greater, lerp, lesser, norm, scaled
-from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
-from navmesh.kernels.vectors import LANES, lower_row
+from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar, subkernel
+from navmesh.kernels.vectors import LANES, lower_row, lowest_bit
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import middle_of
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
-from navmesh.support.arrays import Bools, Floats, Ints, Records
+from navmesh.support.arrays import Floats, Ints, Records
 
 MOST_TRIANGLES = 256
 UNREACHED = 32000  # in a table
@@ -31,7 +31,8 @@ _LONG_EDGE = 0.15  # as a share of the cluster's size: it has three exits, and s
 CLUSTER = np.dtype(
     [
         ("unit", np.float64),  # the cost of one step in its table
-        ("digest", np.int64),  # of all that it depends on
+        ("digest", np.int64),  # of all that its table depends on
+        ("outer_digest", np.int64),  # of the triangles round it, which showed that it can be no larger
         ("searched", np.int64),  # the stamp of the last search to reach it
         ("placed_for", np.int64),  # the table of landmarks that its exits' `bounds` are for
         ("checked", np.int64),  # the mesh's version when it last held, or NONE once it has not
@@ -65,6 +66,8 @@ EXIT = np.dtype(
 class Clusters(Bundle):
     """Those of one mesh and one filter's costs. They belong to one thread."""
 
+    filter: Filter = part(Filter)  # one that has those costs
+
     cluster_of: Ints = column(np.int32)  # by triangle. It is never cleared, so what it says is checked
     place_of: Ints = column(np.int32)  # by triangle, in `triangles`
     # By half-edge: its middle's first row, negated if the points run against it.
@@ -89,7 +92,7 @@ class Clusters(Bundle):
     middles: Floats = column(np.complex128)
     # By triangle and corner: between the points of the two edges there.
     weights: Ints = column(np.int16, 3, 9)
-    is_due: Bools = column(np.bool_)
+    due_sides: Ints = column(np.uint8)  # by triangle, as bits: those whose costs have fallen from outside
 
     def fit(self, mesh: Mesh) -> None:
         """Make room for this mesh, and for more clusters if the last did not fit."""
@@ -98,9 +101,9 @@ class Clusters(Bundle):
             self.resize(len(mesh.alive), "place_of", "seen", "cluster_of")
         rows_before = self.row_count
         if self.is_full:
-            _drop_stale(mesh, self)
+            _drop_stale(mesh, self.filter, self)
         if (self.is_full and 4 * self.row_count >= 3 * rows_before) or len(self.table) == 0:
-            self.renew(3 * MOST_TRIANGLES + 8, "frontier", "middles", "weights", "is_due")
+            self.renew(3 * MOST_TRIANGLES + 8, "frontier", "middles", "weights", "due_sides")
             rows = max(3 * len(self.table) // 2, 16 * MOST_TRIANGLES, min(8 * len(mesh.alive), 2**20))
             self.resize(rows, "table")
             self.resize(rows // 8, "bounds")
@@ -122,7 +125,9 @@ def cluster_at(mesh: Mesh, filter: Filter, clusters: Clusters, triangle: int) ->
         if cluster.checked == mesh.version:
             return index
         if cluster.checked != NONE:
-            if cluster.digest == _digest(mesh, clusters, cluster):
+            if cluster.digest == _digest(mesh, filter, clusters, cluster) and _is_still_largest(
+                mesh, filter, clusters, cluster
+            ):
                 cluster.checked = mesh.version
                 return index
             cluster.checked = NONE
@@ -165,14 +170,18 @@ def steps_to(clusters: Clusters, row: int, lane: int) -> int:
 
 
 @kernel
-def _drop_stale(mesh: Mesh, clusters: Clusters) -> None:
+def _drop_stale(mesh: Mesh, filter: Filter, clusters: Clusters) -> None:
     """Free the memory of the clusters that edits have touched, by moving the others down."""
     count, old_row = clusters.count, 0
     clusters.count = clusters.triangle_count = clusters.exit_count = clusters.row_count = 0
     for index in range(count):
         old = clusters.clusters[index]
         shift, old_row = old_row - clusters.row_count, old_row + old.row_count
-        if old.checked == NONE or old.digest != _digest(mesh, clusters, old):
+        if (
+            old.checked == NONE
+            or old.digest != _digest(mesh, filter, clusters, old)
+            or old.outer_digest != _outer_digest(mesh, clusters, old)
+        ):
             continue
         for own in range(old.listed):
             triangle = clusters.triangles[clusters.triangle_count + own] = clusters.triangles[old.first + own]
@@ -192,13 +201,14 @@ def _drop_stale(mesh: Mesh, clusters: Clusters) -> None:
         new.unit, new.count, new.listed, new.stride = old.unit, old.count, old.listed, old.stride
         new.exit_count, new.row_count = old.exit_count, old.row_count
         new.first, new.first_exit = clusters.triangle_count, clusters.exit_count
-        _keep(mesh, clusters, new)
+        _keep(mesh, filter, clusters, new)
 
 
 @subkernel
-def _keep(mesh: Mesh, clusters: Clusters, cluster: Records) -> None:
+def _keep(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> None:
     """Count the cluster that has been written after the last."""
-    cluster.digest, cluster.checked = _digest(mesh, clusters, cluster), mesh.version
+    cluster.digest, cluster.checked = _digest(mesh, filter, clusters, cluster), mesh.version
+    cluster.outer_digest = _outer_digest(mesh, clusters, cluster)
     cluster.searched = cluster.placed_for = NONE
     clusters.triangle_count += cluster.listed
     clusters.exit_count += cluster.exit_count
@@ -207,25 +217,53 @@ def _keep(mesh: Mesh, clusters: Clusters, cluster: Records) -> None:
 
 
 @subkernel
-def _digest(mesh: Mesh, clusters: Clusters, cluster: Records) -> int:
+def _is_still_largest(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> bool:
+    """Whether a cluster whose own triangles stand would be gathered again. Most edits beside it leave it so."""
+    if cluster.outer_digest == _outer_digest(mesh, clusters, cluster):
+        return True
+    if not _has_room_to_gather(clusters):
+        return False
+    again = clusters.clusters[clusters.count]
+    _gather(mesh, filter, clusters, again, clusters.triangles[cluster.first])
+    if (
+        again.count != cluster.count or again.listed != cluster.listed
+    ):  # of two such patches, one holds the other
+        return False
+    for own in range(cluster.count, cluster.listed):
+        clusters.triangles[cluster.first + own] = clusters.triangles[again.first + own]
+    cluster.outer_digest = _outer_digest(mesh, clusters, cluster)
+    return True
+
+
+@subkernel
+def _outer_digest(mesh: Mesh, clusters: Clusters, cluster: Records) -> int:
     digest = 0
-    for place in range(cluster.first, cluster.first + cluster.listed):
+    for place in range(cluster.first + cluster.count, cluster.first + cluster.listed):
+        digest += int(mesh.generation[clusters.triangles[place]])  # generations only rise
+    for index in range(cluster.first_exit, cluster.first_exit + cluster.exit_count):
+        if clusters.exits[index].edge != NONE:
+            twin = mesh.twin[clusters.exits[index].edge]
+            digest = _mixed(digest, twin + (int(mesh.generation[triangle_of(twin)]) << 28))
+    return digest
+
+
+@subkernel
+def _digest(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> int:
+    digest = 0
+    for place in range(cluster.first, cluster.first + cluster.count):
         triangle = clusters.triangles[place]
-        digest = _mixed(digest, mesh.generation[triangle])
-        if place < cluster.first + cluster.count:
-            for edge in range(3 * triangle, 3 * triangle + 3):
-                twin = mesh.twin[edge]
-                digest = _mixed(
-                    digest, 0 if twin == WALL else twin + (mesh.generation[triangle_of(twin)] << 28)
-                )
-            link = mesh.first_connection[triangle]
-            while link != NONE:
-                connection = mesh.connections[link]
-                for number in (connection.first, connection.last, connection.offset):
-                    digest = _mixed(digest, int((number.real + math.pi * number.imag) / mesh.touch % 2.0**31))
-                digest = _mixed(_mixed(digest, link), connection.link + (connection.landing << 28))
-                digest = _mixed(digest, mesh.generation[connection.landing] + (connection.area << 32))
-                link = connection.next
+        sides = 0
+        for side in range(3):
+            sides |= (across(mesh, filter, 3 * triangle + side, ANY_COST) == WALL) << side
+        digest = _mixed(digest, (int(mesh.generation[triangle]) << 3) + sides)
+        link = mesh.first_connection[triangle]
+        while link != NONE:
+            connection = mesh.connections[link]
+            for number in (connection.first, connection.last, connection.offset):
+                digest = _mixed(digest, int((number.real + math.pi * number.imag) / mesh.touch % 2.0**31))
+            digest = _mixed(_mixed(digest, link), connection.link + (connection.landing << 28))
+            digest = _mixed(digest, mesh.generation[connection.landing] + (connection.area << 32))
+            link = connection.next
     return digest
 
 
@@ -235,9 +273,14 @@ def _mixed(digest: int, number: int) -> int:
     return (((digest & 0x3FFFFFFF) * 0x5BD1E995) ^ (digest >> 30) ^ int(number)) + 1
 
 
+@hot_subkernel
+def _has_room_to_gather(clusters: Clusters) -> bool:
+    return clusters.triangle_count + MOST_TRIANGLES + 2 <= len(clusters.triangles)
+
+
 @subkernel
 def _build(mesh: Mesh, filter: Filter, clusters: Clusters, seed: int) -> int:
-    if clusters.triangle_count + MOST_TRIANGLES + 2 > len(clusters.triangles):
+    if not _has_room_to_gather(clusters):
         clusters.is_full = True
         return NONE
     cluster = clusters.clusters[clusters.count]
@@ -250,7 +293,7 @@ def _build(mesh: Mesh, filter: Filter, clusters: Clusters, seed: int) -> int:
         return NONE
     _weigh(mesh, filter, clusters, cluster)
     _fill_table(mesh, filter, clusters, cluster)
-    _keep(mesh, clusters, cluster)
+    _keep(mesh, filter, clusters, cluster)
     return clusters.count - 1
 
 
@@ -361,12 +404,17 @@ def _weigh(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> 
     cluster.unit = 2.0 ** math.ceil(math.log2(longest * 1.01 / UNREACHED))
     for own in range(cluster.count if cluster.stride else 0):
         triangle = clusters.triangles[cluster.first + own]
-        scale, clusters.is_due[own] = cost_of(mesh, filter, triangle) / cluster.unit, False
+        scale, clusters.due_sides[own] = cost_of(mesh, filter, triangle) / cluster.unit, 0
         for edge in range(3 * triangle, 3 * triangle + 3):
             if clusters.row_of[edge] != 0 and clusters.row_of[next_edge(edge)] != 0:
-                for pair in range(9):
-                    step = point_on(mesh, edge, pair // 3) - point_on(mesh, next_edge(edge), pair % 3)
-                    clusters.weights[own, edge - 3 * triangle, pair] = _in_steps(scale * norm(step))
+                # From the corner between the two edges, in sixths of each.
+                corner, weights = mesh.xy[next_edge(edge)], clusters.weights[own, edge - 3 * triangle]
+                back = scaled(mesh.xy[edge] - corner, scale / 6)
+                ahead = scaled(mesh.xy[previous_edge(edge)] - corner, scale / 6)
+                for near in range(3):
+                    for far in range(3):
+                        step = scaled(back, 5.0 - 2 * near) - scaled(ahead, 1.0 + 2 * far)
+                        weights[3 * near + far] = _in_steps(norm(step))
 
 
 @hot_subkernel
@@ -390,39 +438,63 @@ def _fill_table(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records
                 steps = _in_steps(scale * norm(point_on(mesh, edge, place) - exit.point))
                 table[row_at(clusters, cluster, edge, place) + (lane >> 4), lane & (LANES - 1)] = steps
             _wake(mesh, clusters, cluster, edge)
-        clusters.is_due[clusters.place_of[exit.triangle] - cluster.first] = True
 
     is_busy, is_forward = stride > 0, True
     while is_busy:
         is_busy, is_forward = False, not is_forward
         for turn in range(cluster.count):
             own = turn if is_forward else cluster.count - 1 - turn
-            if not clusters.is_due[own]:
-                continue
-            triangle, clusters.is_due[own], is_busy = clusters.triangles[cluster.first + own], False, True
-            for edge in range(3 * triangle, 3 * triangle + 3):
-                other = next_edge(edge)
-                if clusters.row_of[edge] == 0 or clusters.row_of[other] == 0:
-                    continue
-                has_fallen = has_other_fallen = False
-                for pair in range(9):
-                    weight = clusters.weights[own, edge - 3 * triangle, pair]
-                    a, b = (
-                        row_at(clusters, cluster, edge, pair // 3),
-                        row_at(clusters, cluster, other, pair % 3),
-                    )
-                    for group in range(stride):
-                        has_fallen |= lower_row(table, a + group, table, b + group, weight)
-                        has_other_fallen |= lower_row(table, b + group, table, a + group, weight)
-                if has_fallen:
-                    _wake(mesh, clusters, cluster, edge)
-                if has_other_fallen:
-                    _wake(mesh, clusters, cluster, other)
-                clusters.is_due[own] |= has_fallen | has_other_fallen
+            while clusters.due_sides[own]:
+                side, is_busy = lowest_bit(clusters.due_sides[own] + 0), True
+                clusters.due_sides[own] &= ~(1 << side)
+                _cross_from(mesh, filter, clusters, cluster, own, side)
+
+
+@hot_subkernel
+def _cross_from(
+    mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records, own: int, side: int
+) -> None:
+    """Carry the costs on one side of a triangle, which have fallen from outside it, to its other sides.
+
+    Two steps across one triangle never beat one, unless they lead back to where dearer ground begins.
+    """
+    triangle = clusters.triangles[cluster.first + own]
+    edge = 3 * triangle + side
+    may_return = cost_of(mesh, filter, triangle_of(mesh.twin[edge])) > cost_of(mesh, filter, triangle)
+    for other in (next_edge(edge), previous_edge(edge)):
+        if clusters.row_of[other] != 0 and _lower_side(clusters, cluster, own, edge, other):
+            _wake(mesh, clusters, cluster, other)
+            if may_return and _lower_side(clusters, cluster, own, other, edge):
+                _wake(mesh, clusters, cluster, edge)
+
+
+@hot_subkernel
+def _lower_side(clusters: Clusters, cluster: Records, own: int, source: int, target: int) -> bool:
+    """Lower the rows of one half-edge by steps from another of its triangle. Says whether any fell."""
+    table, stride, is_onward = clusters.table, cluster.stride + 0, target == next_edge(source)
+    weights, has_fallen = clusters.weights[own, (source if is_onward else target) % 3], False
+    starts = (
+        row_at(clusters, cluster, source, 0),
+        row_at(clusters, cluster, source, 1),
+        row_at(clusters, cluster, source, 2),
+    )
+    for place in range(3):
+        row, first, step = (
+            row_at(clusters, cluster, target, place),
+            place if is_onward else 3 * place,
+            3 if is_onward else 1,
+        )
+        a, b, c = weights[first], weights[first + step], weights[first + 2 * step]
+        for group in range(stride):
+            has_fallen |= lower_row(table, row + group, table, starts[0] + group, a)
+            has_fallen |= lower_row(table, row + group, table, starts[1] + group, b)
+            has_fallen |= lower_row(table, row + group, table, starts[2] + group, c)
+    return has_fallen
 
 
 @hot_subkernel
 def _wake(mesh: Mesh, clusters: Clusters, cluster: Records, edge: int) -> None:
-    """Have the triangle across an edge swept again."""
-    if clusters.row_of[edge] != 0 and holds(clusters, cluster, triangle_of(mesh.twin[edge])):
-        clusters.is_due[clusters.place_of[triangle_of(mesh.twin[edge])] - cluster.first] = True
+    """Have the triangle across an edge swept again from there."""
+    twin = mesh.twin[edge]
+    if clusters.row_of[edge] != 0 and holds(clusters, cluster, triangle_of(twin)):
+        clusters.due_sides[clusters.place_of[triangle_of(twin)] - cluster.first] |= 1 << twin % 3

@@ -73,7 +73,7 @@ class Overlay(Bundle):
     def follow(self, mesh: Mesh, filter: Filter) -> None:
         """Take up the clusters of this mesh and these costs. Their memory is claimed by the first search to need it."""
         kept, key = self._kept.setdefault(mesh, {}), filter.cost.tobytes() + np.float64(mesh.touch).tobytes()
-        self.clusters = kept[key] = kept.pop(key) if key in kept else Clusters()
+        self.clusters = kept[key] = kept.pop(key) if key in kept else Clusters(filter=filter)
         if len(kept) > _COSTS_KEPT:
             del kept[next(iter(kept))]
 

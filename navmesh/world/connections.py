@@ -37,15 +37,17 @@ class Connections:
         self._pinned += [_attach(mesh, row) for row in range(first, stop)]
 
     def drop(self, link: int) -> None:
+        if link not in self._rows_of:
+            return
         mesh = self._pool.mesh
-        for row in sorted(self._rows_of.pop(link, ()), reverse=True):
+        for row in sorted(self._rows_of.pop(link), reverse=True):
             last = len(self._pinned) - 1
-            moved = _detach(mesh, row, self._pinned[row])
+            moved = _detach(mesh, row, last, self._pinned[row])
             if row != last:
                 rows = self._rows_of[moved]
                 rows[rows.index(last)], self._pinned[row] = row, self._pinned[last]
             self._pinned.pop()
-            mesh.connections = self._room[:last]
+        mesh.connections = self._room[: len(self._pinned)]
 
 
 @kernel
@@ -65,9 +67,9 @@ def _attach(mesh: Mesh, row: int) -> int:
 
 
 @kernel
-def _detach(mesh: Mesh, row: int, pinned: int) -> int:
+def _detach(mesh: Mesh, row: int, last: int, pinned: int) -> int:
     """Take a row out, and move the last one into its place. Returns that one's link."""
-    connections, last = mesh.connections, len(mesh.connections) - 1
+    connections = mesh.connections
     pin(mesh, pinned, -1)
     _redirect(mesh, row, connections[row].next)
     if row != last:

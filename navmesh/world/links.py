@@ -79,21 +79,42 @@ def connections_of(
     anchors' surfaces, and `heading` is the link's direction in the world.
     """
     start, end = (_uncovered(mesh, anchor, 0.999 * radius) for anchor in anchors)
-    spans = [(start, end, 0j)] if NONE not in (start.triangle, end.triangle) else []
+    spans = [(start, end)] if NONE not in (start.triangle, end.triangle) else []
     if link.width > 0:
         start, end = (start, end) if spans else anchors
         half = 0.5j * link.width * _direction(heading, poses[0])
         if poses[0].rotation == poses[1].rotation:
-            spans = _wide_spans(mesh, start, end, half) or spans
+            if rows := _wide_rows(mesh, key, link, start, end, half, _length(start, end, poses)):
+                return rows
         else:
             spans = _single_points(mesh, start, end, half, poses, radius) or spans
-    modifier = -1.0 if link.cost_modifier is None else link.cost_modifier
-    rows = []
-    for one, other, width in spans:
-        length = math.dist(poses[0].point(one.point), poses[1].point(other.point))
-        for here, there in ((one, other), (other, one))[: 1 + link.bidirectional]:
-            span = here.xy, here.xy + width, there.xy - here.xy
-            rows.append((*span, length, modifier, here.triangle, there.triangle, key, link.area, NONE))
+    return [
+        row
+        for one, other in spans
+        for row in _rows(
+            key, link, (one.triangle, other.triangle), one.xy, other.xy, 0j, _length(one, other, poses)
+        )
+    ]
+
+
+def _length(start: Anchor, end: Anchor, poses: tuple[Pose, ...]) -> float:
+    return math.dist(poses[0].point(start.point), poses[1].point(end.point))
+
+
+def _rows(
+    key: int,
+    link: LinkSpec,
+    triangles: tuple[int, int],
+    start: complex,
+    end: complex,
+    width: complex,
+    length: float,
+) -> list[tuple[Any, ...]]:
+    """Those of a part of a link that joins one triangle to one other. It begins at `start` and at `end`."""
+    modifier, (entry, landing) = -1.0 if link.cost_modifier is None else link.cost_modifier, triangles
+    rows = [(start, start + width, end - start, length, modifier, entry, landing, key, link.area, NONE)]
+    if link.bidirectional:
+        rows.append((end, end + width, start - end, length, modifier, landing, entry, key, link.area, NONE))
     return rows
 
 
@@ -102,31 +123,30 @@ def _uncovered(mesh: Mesh, anchor: Anchor, reach: float) -> Anchor:
 
 
 def _direction(heading: Point, pose: Pose) -> complex:
-    x, y, _ = (heading @ pose.matrix[:, :3]).tolist()
+    x, y, _ = heading if pose.is_identity else (heading @ pose.matrix[:, :3]).tolist()
     level = complex(x, y) if math.hypot(x, y) > 1e-9 * math.hypot(*heading) else 1.0
     return level / abs(level)
 
 
-def _wide_spans(
-    mesh: Mesh, start: Anchor, end: Anchor, half: complex
-) -> list[tuple[Anchor, Anchor, complex]]:
-    """The parts of a wide link that join one triangle to one other: where each begins at both ends, and its width."""
-    spans, landings = [], _under_end(mesh, end, half)
+def _wide_rows(
+    mesh: Mesh, key: int, link: LinkSpec, start: Anchor, end: Anchor, half: complex, length: float
+) -> list[tuple[Any, ...]]:
+    rows, landings, least = [], _under_end(mesh, end, half), mesh.touch / (2 * abs(half))
     for entry, entry_low, entry_high in _under_end(mesh, start, half):
         for landing, landing_low, landing_high in landings:
-            low, high = max(entry_low, landing_low), min(entry_high, landing_high)
-            if (high - low) * 2 * abs(half) > mesh.touch:
-                aside = (2 * low - 1) * half
-                one = start._replace(triangle=entry, xy=start.xy + aside)
-                spans.append(
-                    (one, end._replace(triangle=landing, xy=end.xy + aside), 2 * (high - low) * half)
-                )
-    return spans
+            if landing_low < entry_high and entry_low < landing_high:
+                low, high = max(entry_low, landing_low), min(entry_high, landing_high)
+                if high - low > least:
+                    aside, width = (2 * low - 1) * half, 2 * (high - low) * half
+                    rows += _rows(
+                        key, link, (entry, landing), start.xy + aside, end.xy + aside, width, length
+                    )
+    return rows
 
 
 def _single_points(
     mesh: Mesh, start: Anchor, end: Anchor, half: complex, poses: tuple[Pose, ...], radius: float
-) -> list[tuple[Anchor, Anchor, complex]]:
+) -> list[tuple[Anchor, Anchor]]:
     """A connection only shifts, so between surfaces that are turned apart a wide link becomes narrow ones."""
     x, y, _ = ((poses[0].matrix[:, :2] @ (half.real, half.imag)) @ poses[1].matrix[:, :3]).tolist()
     count = min(_MOST_POINTS, 1 + 2 * int(abs(half) / radius / 2)) if radius else _MOST_POINTS
@@ -139,7 +159,7 @@ def _single_points(
             for anchor, aside in ((start, half), (end, complex(x, y)))
         )
         if NONE not in (one.triangle, other.triangle):
-            spans.append((one, other, 0j))
+            spans.append((one, other))
     return spans
 
 

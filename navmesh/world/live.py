@@ -11,6 +11,7 @@ from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.history import COMMITS_KEPT
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.numbering import Numbering
+from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.paths.guides import Guides
 from navmesh.paths.landmarks import Ground
@@ -54,6 +55,7 @@ class LiveWorld:
         self._tile_keys = {0: key}  # by number
         self.numbering = Numbering.of(self.pool.mesh, ())
         self._guides = Guides()
+        self._guided: Mesh | None = None
         self._kept = Changes({}, {}, {}, {})  # the states of all but obstacles and links
         if first and home:
             surface = self.surfaces.add(first.surface, home.pose, True)
@@ -95,18 +97,23 @@ class LiveWorld:
         pool.mesh.history = pool.mesh.history or deque(maxlen=COMMITS_KEPT)
         pool.mesh.history.append((pool.mesh.version, changed))
         self.numbering = self.numbering.updated(pool, tiles)
-        self._update_guides(changes._replace(shapes=shapes), shared)
+        self._update_guides(changes, shapes, shared)
         return changed
 
-    def _update_guides(self, changes: Changes, shared: Globals) -> None:
+    def _update_guides(self, changes: Changes, shapes: dict[int, ShapeState | None], shared: Globals) -> None:
         """Tell the guides of what can make a walk cheaper. No obstacle can, since they are measured without any."""
         kept, guides = self._kept, self._guides
-        guides.attach(self.pool.mesh)
+        if self.pool.mesh is not self._guided:  # the first cut gives the pool a new one
+            self._guided = self.pool.mesh
+            guides.attach(self.pool.mesh)
         painted = {
             key: state
-            for key, state in changes.shapes.items()
+            for key, state in shapes.items()
             if key in kept.shapes or (state and state.placement.area != NOT_WALKABLE)
         }
+        is_new = guides.version == 0
+        if not (painted or changes.surfaces or changes.tiles or is_new):
+            return
         known: tuple[dict[Any, Any], ...] = kept.surfaces, kept.tiles, kept.shapes
         updates: tuple[dict[Any, Any], ...] = changes.surfaces, changes.tiles, painted
         for states, changed in zip(known, updates, strict=True):
@@ -114,7 +121,6 @@ class LiveWorld:
                 states[key] = state
                 if state is None:
                     del states[key]
-        is_new = guides.version == 0
         if changes.tiles or is_new:
             guides.change_tiles(self.pool)
         if painted or is_new:

@@ -5,6 +5,8 @@ It holds only the ground that queries have needed (reach.py), and is repaired wh
 
 import weakref
 from collections import deque
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +30,9 @@ _MOST_HEADROOM = 2**15  # slots that the real mesh may gain before its sized mes
 _LEAST_GROWTH = 512  # triangles that are worth a repair
 
 _OWN = {*CORNER_COLUMNS, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "cells", "connections", "version"}
+_SHARED = [name for name in Mesh._fields if name not in _OWN]
+_numbers_of = attrgetter(*(name for name in _SHARED if name not in vars(Mesh())))
+_arrays_of = attrgetter(*(name for name in _SHARED if name in vars(Mesh())))
 _OF_THE_WALLS = "twin", "vertex", "on_wall"  # the cut mesh and the sized one share their other columns
 
 
@@ -41,7 +46,7 @@ class Sized:
         self.lock, self.is_whole = ProcessLock(), False
         self.version = real.version  # that it has followed; NONE while it changes, and if that is interrupted
         self.cuts, self.repair, self._links = Cuts(), Repair(), Links()
-        self._debt = 0
+        self._debt, self._shared = 0, tuple[Any, ...]()
         reals = len(real.alive) + min(len(real.alive) + 2048, _MOST_HEADROOM)
         self.mesh, self.cut = Mesh(cells=Cells(), version=1), Mesh()
         self.mesh.history = deque(maxlen=COMMITS_KEPT)
@@ -114,11 +119,15 @@ class Sized:
 
     def _share(self, real: Mesh) -> None:
         """See what the real mesh knows of its tiles, surfaces and heights."""
-        for name in Mesh._fields.keys() - _OWN:
-            value, own = getattr(real, name), getattr(self.mesh, name)
-            if value is not own and not (isinstance(value, int | float) and value == own):
-                setattr(self.mesh, name, value)
-                setattr(self.cut, name, value)
+        shared = (
+            *map(id, _arrays_of(real)),
+            *_numbers_of(real),
+        )  # it holds the arrays, so their ids stay theirs
+        if shared != self._shared:
+            for name in _SHARED:
+                setattr(self.mesh, name, getattr(real, name))
+                setattr(self.cut, name, getattr(real, name))
+            self._shared = shared
         self.mesh.guides, self.mesh.base = real.guides, real.base
 
     def _resize(self, slots: int) -> None:
