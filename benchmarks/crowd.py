@@ -11,6 +11,8 @@ are over three times as long, so most agents walk for the whole minute, where th
 one is also compared over the first five seconds, when nearly all walk in both. As a control, ten separate small
 crowds step in turn: exactly ten times the work, so the rest of their cost comes from the processor's caches.
 
+`--worst` runs only the worst cases: floors that lie over each other, a moving goal in a maze, and a first detour.
+
 The bulk calls are timed on the crowd whose goals are anywhere, and so are the workers, by the clock on the wall.
 Memory is the growth of a fresh process's peak. 100,000 agents follow one field to the corners of 500 × 1,000.
 """
@@ -194,12 +196,94 @@ def measure_field() -> None:
     print_figure("their memory", peak_megabytes() - before, "MB")
 
 
+def milliseconds_of(call: Callable[..., object], *arguments: Any) -> float:
+    began = time.process_time()
+    call(*arguments)
+    return 1000 * (time.process_time() - began)
+
+
+def measure_tower() -> None:
+    """5,000 agents on 50 floors of 40 × 30, one over another and side by side."""
+    slab, crowds = nm.levels.boxes([((0, -1, 0), (40, 0, 30))]), []
+    floor = nm.bake(slab)
+    for offset in ((0, 3, 0), (50, 0, 0)):
+        mesh, places = nm.bake(slab), np.outer(range(50), offset)
+        for place in places[1:]:
+            mesh.add_tile(floor, place)
+        starts, goals = (floor.random_points(5000, seed=seed) + places.repeat(100, axis=0) for seed in (1, 2))
+        crowds.append(our_crowd(mesh, starts, goals))
+    stacked, spread = np.mean(
+        [[milliseconds_of(crowd.step, 1 / RATE) for crowd in crowds] for _ in range(90)][5:], axis=0
+    )
+    print_figure(
+        "50 floors, stacked over side by side", stacked / spread, "×", at_most=1.3, note=f"{stacked:.1f} ms"
+    )
+
+
+def measure_chase() -> None:
+    """200 agents of two sizes chase a player for a minute. A frame sets their goal and steps."""
+
+    def chase(crowd: Any, goal: Floats) -> None:
+        crowd.set_destinations(goal)
+        crowd.step(1 / RATE)
+
+    for cells in (25, 100):
+        mesh = nm.from_polygons(nm.levels.maze(cells), agent_radius=0.3)
+        places = mesh.random_points(202, seed=1)
+        runner, moving, still = nm.Crowd(mesh), nm.Crowd(mesh), nm.Crowd(mesh)
+        player = runner.add_agent(places[0], speed=5)
+        for crowd in (moving, still):
+            crowd.add_agents(places[2:], radius=[0.3, 0.8] * 100, clearance=[None, 0.8] * 100)
+            chase(crowd, places[0])
+        times = []
+        for frame in range(SECONDS * RATE):
+            if not player.has_path:
+                player.set_destination(mesh.random_points(1, seed=frame)[0])
+            runner.step(1 / RATE)
+            times.append(
+                (milliseconds_of(chase, moving, player.position), milliseconds_of(still.step, 1 / RATE))
+            )
+        for name, share, target in (("median", 50, None), ("99th percentile", 99, 3)):
+            frame_time, step_time = np.percentile(times, share, axis=0)
+            label = f"{cells} × {cells} cells, chase over still goal, {name}"
+            print_figure(label, frame_time / step_time, "×", at_most=target, note=f"{frame_time:.2f} ms")
+
+
+def measure_first_detour() -> None:
+    """The worst step of a walk of 30 past a wall that does not carve, on 10,000 triangles and on 250,000."""
+    worst = []
+    for columns in (41, 41, 204):  # the first only loads the kernels
+        x, y = 10 * np.mgrid[:columns, :columns].reshape(2, -1)
+        pillars = list(shapely.box(x + 4, y + 4, x + 6, y + 6))
+        crowd = nm.Crowd(nm.from_polygons(shapely.box(0, 0, 10 * columns, 10 * columns), pillars))
+        for bounds in ((115, 96, 116, 104), (110, 96, 116, 97), (110, 103, 116, 104)):
+            crowd.add_obstacle(shapely.box(*bounds))
+        agent, times = crowd.add_agent((100, 100)), []
+        agent.set_destination((130, 100))
+        while not agent.arrived and crowd.time < SECONDS:
+            times.append(milliseconds_of(crowd.step, 1 / RATE))
+        worst.append(max(times) if agent.arrived else np.inf)
+    print_figure(
+        "a first detour, 250,000 triangles over 10,000",
+        worst[2] / worst[1],
+        "×",
+        at_most=2,
+        note=f"{worst[2]:.1f} ms",
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--small", action="store_true", help="leave out the 10,000 agents")
-    small = parser.parse_args().small
+    parser.add_argument("--worst", action="store_true", help="run only the worst cases")
+    small = (options := parser.parse_args()).small
+    if options.worst:
+        measure_tower()
+        measure_chase()
+        measure_first_detour()
+        return
     if not small:  # first, as a new process starts with its parent's peak
         for measure in (measure_bulk_calls, measure_workers, measure_field):
             process = multiprocessing.get_context("spawn").Process(target=measure)

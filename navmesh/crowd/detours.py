@@ -1,7 +1,7 @@
 """Ways round what the mesh does not know: obstacles that cut no hole, and agents who stand and cannot be pushed.
 
 Steering gets round one such blocker in the open. An agent that is stuck at some searches a private copy of the mesh,
-in which they are carved, and takes the path that it finds there. All of it runs while reading.
+or of only its surroundings, in which they are carved. All of it runs while reading.
 """
 
 import zlib
@@ -17,6 +17,7 @@ from navmesh.crowd.memory import surface_velocity
 from navmesh.crowd.reasons import BEHIND_AGENTS, BEHIND_OBSTACLES
 from navmesh.crowd.records import END, STANDING
 from navmesh.crowd.roster import Roster
+from navmesh.crowd.surroundings import search_nearby
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
@@ -138,8 +139,9 @@ def _seek_detour(roster: Roster, row: int) -> None:
     is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
     may_ask = not detour["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
     has_tried = detour["count"] > 0 or agent["rest"]["has_rested"]
-    if batch := not (may_ask and has_tried) and search_round(
-        roster, row, _volumes(roster, row, bodies, discs)
+    volumes = _volumes(roster, row, bodies, discs)
+    if batch := not (may_ask and has_tried) and (
+        search_nearby(roster, row, volumes.values()) or search_round(roster, row, volumes)
     ):
         take_detour(roster, row, batch, is_detour=True)
         was_stuck = agent["jam"]["stalled"] > 0 or agent["progress"]["idle"] > _SECONDS_BETWEEN_TRIES

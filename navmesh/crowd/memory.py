@@ -109,6 +109,10 @@ BODY = np.dtype(
 
 MOST_NEIGHBOURS, MOST_CANDIDATES = 10, 24
 
+# The heights that the discs of one storey take up.
+STOREY = np.dtype([("bottom", np.float64), ("top", np.float64)])
+STOREYS = 1024  # those that are so many apart share a record
+
 # What the search for neighbours reads of a disc, packed in the order of the cells.
 OCCUPANT = np.dtype([("xy", np.complex128), ("radius", np.float64), ("row", np.int64)])
 
@@ -121,6 +125,9 @@ class Grid(Bundle):
     widest: float = scalar(float)  # radius
     fastest: float = scalar(float)
     is_mixed: bool = scalar(bool)  # floors, planes or layers keep some agents from meeting
+    # Where floors lie over each other, heights are cut into storeys, and each has its cells at another offset.
+    storeys_a_unit: float = scalar(float)  # 0 if all are in one
+    storeys: Records = column(STOREY)
     cell_start: Ints = column(np.int32)
     occupants: Records = column(OCCUPANT)
 
@@ -192,6 +199,19 @@ class HalfPlanes(Bundle):
     count: int = scalar(int)
 
 
+# What the move of a corridor's end did to its length, which is the same for all corridors with the same last entries.
+DRAG = np.dtype(
+    [
+        ("old_end", np.complex128),
+        ("end", np.complex128),
+        ("count", np.int64),
+        ("digest", np.int64),
+        ("gain", np.float64),
+    ]
+)
+DRAGS = 64
+
+
 class Stride(Bundle):
     """The move in hand, on a mesh that has slopes."""
 
@@ -211,6 +231,7 @@ class Context(Bundle):
     limits: HalfPlanes = part(HalfPlanes)
     candidates: Candidates = part(Candidates)
     stride: Stride = part(Stride)
+    drags: Records = column(DRAG)  # the latest, by a hash
 
     # These stand for one agent's filter at a time.
     filter: Filter = part(Filter)
@@ -225,6 +246,7 @@ class Context(Bundle):
     has_requests: bool = scalar(bool)
     has_gaps: bool = scalar(bool)
     has_stale_paths: bool = scalar(bool)
+    has_overdue_goals: bool = scalar(bool)
     has_boarders: bool = scalar(bool)
     has_detours: bool = scalar(bool)
 

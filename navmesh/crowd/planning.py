@@ -34,10 +34,12 @@ _FEWEST_A_THREAD = 8
 _MOST_SEARCHING_FOLLOWERS = 64
 
 
-def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
+def search(
+    roster: Roster, rows: Ints, stays: bool = False, as_points: bool = False
+) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
     """Find paths from where agents stand to their goals, or if they stay, to where they stand.
 
-    Yields places in `rows`, and the batch that answers them.
+    With `as_points`, clearances are ignored. Yields places in `rows`, and the batch that answers them.
     """
     agents, groups = roster.state.agents, dict[tuple[int, int, int], list[int]]()
     columns = (field_of(agents, path)[rows].tolist() for path in ("filter", "goal.field", "settings.method"))
@@ -48,18 +50,33 @@ def search(roster: Roster, rows: Ints, stays: bool = False) -> Iterator[tuple[Ag
         for first in range(0, len(alike), size):
             places = np.array(alike[first : first + size])
             yield from _search_alike(
-                roster, rows, places, filter_number, NONE if stays else field, METHODS[method], stays
+                roster,
+                rows,
+                places,
+                filter_number,
+                NONE if stays else field,
+                METHODS[method],
+                stays,
+                as_points,
             )
 
 
 def _search_alike(
-    roster: Roster, rows: Ints, places: Ints, filter_number: int, field: int, method: str, stays: bool
+    roster: Roster,
+    rows: Ints,
+    places: Ints,
+    filter_number: int,
+    field: int,
+    method: str,
+    stays: bool,
+    as_points: bool,
 ) -> list[tuple[AgentType, Ints, PathBatch]]:
     number, query_filter = roster.filters[filter_number]
     kind = roster.types[number]
     solve: Callable[[Workspace, PathBatch], None]
     if field == NONE:
-        filter = kind.world.filter_for(query_filter)
+        is_narrowed = as_points and query_filter.clearance is not None
+        filter = kind.world.filter_for(replace(query_filter, clearance=None) if is_narrowed else query_filter)
         solve = partial(solver_for(method, filter, None), kind.world.mesh, filter)
     else:
         followed = roster.fields[field]

@@ -76,7 +76,13 @@ def reason_of(agent: Records) -> int:
         )
     if agent["detour"]["blocked_by"] > 0:
         return int(agent["detour"]["blocked_by"])
-    if agent["link"]["is_waiting"]:
+    # The back of a queue shuffles, and does not stand in every step.
+    is_in_queue = (
+        agent["link"]["queued_at"] > 0
+        and agent["corridor"]["takes_links"]
+        and agent["motion"]["is_deflected"]
+    )
+    if agent["link"]["is_waiting"] or (is_in_queue and agent["progress"]["stuck_by"] == 0):
         return LINK_IS_FULL
     if agent["corridor"]["count"] == 0:
         if agent["corridor"]["ticket"] > 0:

@@ -145,6 +145,7 @@ DETOUR = _record(
 GOAL_PLACE = _record(
     is_set=np.bool_,
     is_lost=np.bool_,  # the last search found no ground there
+    is_overdue=np.bool_,  # it has drifted so far that the next step checks the corridor
     field=np.int32,  # the distance field that it follows, or NONE
     surface=np.int32,
     xy=np.complex128,

@@ -11,7 +11,7 @@ from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.entries import pack_corridors
-from navmesh.crowd.memory import ENTRY, Context, State
+from navmesh.crowd.memory import ENTRY, STOREYS, Context, State
 from navmesh.crowd.records import AGENT, Place, field_of
 from navmesh.geometry.halfedges import NONE
 from navmesh.paths.batch import START_OFF_MESH
@@ -121,6 +121,7 @@ class Roster:
         state.at_least(state.count, "discs")
         state.near.at_least(state.count, "rows", "gaps", "count", "close_count")
         state.grid.at_least(state.count, "occupants")
+        state.grid.at_least(STOREYS, "storeys")
         side = 2 ** max((state.count.bit_length() + 2) // 2, 2)
         if side != state.grid.side:
             state.grid.side = 0

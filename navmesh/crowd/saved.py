@@ -108,6 +108,7 @@ def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> 
         _restore_numbers(simulation, kind, data)
         check_places(simulation, kind)
         kind.context.has_requests = kind.context.has_stale_paths = kind.context.has_detours = True
+        kind.context.has_overdue_goals = True
     simulation.pack(0)
     if is_old:
         _find_end_heights(simulation)

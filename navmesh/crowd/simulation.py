@@ -9,6 +9,7 @@ from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.crowd import planning
 from navmesh.crowd.agent_types import AgentType
+from navmesh.crowd.chasing import outdated_chasers, overdue_rows
 from navmesh.crowd.congestion import route_round_jams
 from navmesh.crowd.corridor.edits import Edits, follow_edits
 from navmesh.crowd.corridor.goals import drop_goals, set_goals
@@ -64,6 +65,10 @@ class Simulation(Roster):
     def step(self, dt: float) -> None:
         state = self.state
         self._queue_stale_paths(max(_STALE_IN_A_STEP, int(_STALE_SHARE * state.count)))
+        if self._take_flag("has_overdue_goals"):
+            # Under a budget, the check would be a search beyond it.
+            is_free = self.path_budget is None
+            self._request(outdated_chasers(self) if is_free else overdue_rows(state))
         served = self._attend(self.path_budget) if self._has_work() else 0
         self.run_on_all(show_discs, dt)
         # Some have just found that an edit has cut their corridor. Were that so in each step, they would never walk.
@@ -229,6 +234,7 @@ class Simulation(Roster):
             ]
             context = self.types[0].context
             context.has_requests = context.has_stale_paths = context.has_gaps = context.has_detours = True
+            context.has_overdue_goals = True
         self._mend_or_stop(np.unique(np.concatenate(cut)) if len(cut) > 1 else cut[0])
         for kind in stale:
             kind.stamp, kind.live = kind.world.mesh.version, kind.world.live
@@ -289,8 +295,15 @@ class Simulation(Roster):
         if self.path_budget is None and len(rows) > _STALE_AT_ONCE:
             rows = soonest(rows, dues, most)
             context.has_stale_paths = True
-        self.agents["corridor"]["ticket"][rows] = self.state.ticket
-        context.has_requests |= len(rows) > 0
+        self._request(rows)
+
+    def _request(self, rows: Ints) -> None:
+        """Put these agents in the queue for a search."""
+        if len(rows):
+            self.agents["corridor"]["ticket"][rows], self.types[0].context.has_requests = (
+                self.state.ticket,
+                True,
+            )
 
     def _serve_at_once(self) -> None:
         self.state.ticket += 1

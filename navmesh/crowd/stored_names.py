@@ -44,5 +44,5 @@ ADDED_IN = {
             "reported_link",
         ),
     ),
-    3: ("pause", "to_corner", "to_second", "debt"),
+    3: ("pause", "to_corner", "to_second", "debt", "is_overdue"),
 }

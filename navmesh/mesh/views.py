@@ -33,11 +33,13 @@ def world_corners(mesh: Mesh, slots: Ints) -> Floats:
 
 
 def as_one_tile(base: Mesh, slots: Ints) -> TileData:
-    """These base triangles in this order, with walls where others were."""
+    """These triangles in this order, with walls where others were."""
     edges = (3 * slots[:, None] + np.arange(3)).ravel()
-    renumbered = np.full(len(base.twin) + 1, WALL, np.int32)
-    renumbered[edges] = np.arange(len(edges))
-    used, polygons = np.unique(base.polygon[slots], return_inverse=True)
+    renumbered = np.zeros(
+        len(base.twin) + 1, np.int32
+    )  # counted from WALL, since untouched zeros cost nothing
+    renumbered[edges] = np.arange(len(edges)) - WALL
+    used, polygons = np.unique(base.polygon[base.parent[slots]], return_inverse=True)
     counts = base.detail_stop[used] - base.detail_start[used]
     details = spans(base.detail_start[used], counts)
     detail = Detail(
@@ -46,7 +48,7 @@ def as_one_tile(base: Mesh, slots: Ints) -> TileData:
     )
     areas = base.area[slots].astype(np.int32)
     return TileData(
-        corners_of(base, slots), renumbered[base.twin[edges]], areas, polygons.astype(np.int32), detail
+        corners_of(base, slots), renumbered[base.twin[edges]] + WALL, areas, polygons.astype(np.int32), detail
     )
 
 

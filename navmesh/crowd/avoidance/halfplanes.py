@@ -64,10 +64,28 @@ def add_walls(context: Context, agent: Records, reach: float, seconds: float, tu
 
     `turn` takes them from the coordinates of the agent's surface to those that the limits are in.
     """
-    mesh, visited, limits = context.mesh, context.scratch.visited, context.limits
-    point, margin = agent.xy, _MARGIN_KEPT * context.margin
+    add_walls_round(context, agent.triangle, agent.xy, context.margin, reach, seconds, turn)
+
+
+@subkernel
+def add_walls_round(
+    context: Context,
+    triangle: int,
+    point: complex,
+    margin: float,
+    reach: float,
+    seconds: float,
+    turn: complex,
+) -> None:
+    """The same for any point."""
+    mesh, visited, limits, margin = (
+        context.mesh,
+        context.scratch.visited,
+        context.limits,
+        _MARGIN_KEPT * margin,
+    )
     visited.stamp += 1
-    visited.triangles[agent.triangle], visited.stack[0], waiting = visited.stamp, agent.triangle, 1
+    visited.triangles[triangle], visited.stack[0], waiting = visited.stamp, triangle, 1
     while waiting > 0:
         waiting -= 1
         triangle = visited.stack[waiting]

@@ -2,20 +2,30 @@
 
 import math
 
-from navmesh.crowd.memory import MOST_CANDIDATES, MOST_NEIGHBOURS, Candidates, Grid, Neighbours, State
+from navmesh.crowd.memory import (
+    MOST_CANDIDATES,
+    MOST_NEIGHBOURS,
+    STOREYS,
+    Candidates,
+    Grid,
+    Neighbours,
+    State,
+)
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import dot, greater, lesser
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Records
 
 _CELL_RADII = 5.0
+_STACKED = 0.25  # the share of agents that have one of another floor next to them in their cell
+_SHIFT = 0.7548776662466927, 0.5698402909980532  # whose multiples spread points evenly over a square
 
 
 @subkernel
 def fill_grid(state: State) -> None:
-    """Sort the discs by cell, with a counting sort."""
-    grid, discs, starts = state.grid, state.discs, state.grid.cell_start
-    grid.widest = grid.fastest = total = 0.0
+    """Sort the discs by cell, and by storey too where that keeps many of them apart."""
+    grid, discs = state.grid, state.discs
+    grid.widest = grid.fastest = grid.storeys_a_unit = total = 0.0
     first, grid.is_mixed, count = NONE, False, 0
     for row in range(state.count):
         disc = discs[row]
@@ -25,16 +35,45 @@ def fill_grid(state: State) -> None:
             grid.is_mixed |= disc.plane != discs[first].plane or disc.bottom != discs[first].bottom
             grid.is_mixed |= disc.layer != discs[first].layer or disc.mask & disc.layer == 0
     grid.cells_a_unit = count / (_CELL_RADII * total) if count else 1.0
+    _sort_by_cell(state)
+    stacked, tallest = 0, 0.0
+    for index in range(1, count if grid.is_mixed else 0):
+        own, other = discs[grid.occupants[index].row], discs[grid.occupants[index - 1].row]
+        is_apart = other.bottom >= own.top or own.bottom >= other.top
+        stacked += is_apart and _cell_of(grid, own) == _cell_of(grid, other)
+        tallest = greater(tallest, greater(own.top - own.bottom, other.top - other.bottom))
+    if stacked > _STACKED * count and tallest > 0:
+        grid.storeys_a_unit = 1 / tallest
+        _measure_storeys(state)
+        _sort_by_cell(state)
+
+
+@subkernel
+def _measure_storeys(state: State) -> None:
+    grid = state.grid
+    for storey in range(STOREYS):
+        grid.storeys[storey].bottom, grid.storeys[storey].top = math.inf, -math.inf
+    for row in range(state.count):
+        disc = state.discs[row]
+        if disc.layer != 0:
+            span = grid.storeys[_storey(grid, disc.bottom) & (STOREYS - 1)]
+            span.bottom, span.top = lesser(span.bottom, disc.bottom), greater(span.top, disc.top)
+
+
+@subkernel
+def _sort_by_cell(state: State) -> None:
+    """With a counting sort."""
+    grid, discs, starts = state.grid, state.discs, state.grid.cell_start
     for cell in range(len(starts)):
         starts[cell] = 0
     for row in range(state.count):
         if discs[row].layer != 0:
-            starts[_cell_of(grid, discs[row].xy) + 2] += 1
+            starts[_cell_of(grid, discs[row]) + 2] += 1
     for cell in range(1, len(starts)):
         starts[cell] += starts[cell - 1]
     for row in range(state.count):
         if discs[row].layer != 0:
-            cell = _cell_of(grid, discs[row].xy)
+            cell = _cell_of(grid, discs[row])
             occupant = grid.occupants[starts[cell + 1]]
             occupant.xy, occupant.radius, occupant.row = discs[row].xy, discs[row].radius, row
             starts[cell + 1] += 1
@@ -79,18 +118,67 @@ def _cell(grid: Grid, x: int, y: int) -> int:
 
 
 @hot_subkernel
-def _cell_of(grid: Grid, point: complex) -> int:
-    return _cell(grid, _line(grid, point.real), _line(grid, point.imag))
+def _storey(grid: Grid, height: float) -> int:
+    return math.floor(lesser(greater(height * grid.storeys_a_unit, -1e15), 1e15))
+
+
+@hot_subkernel
+def _shift(grid: Grid, storey: int) -> tuple[int, int]:
+    """The columns and lines by which a storey's cells are moved."""
+    return int((storey & (STOREYS - 1)) * _SHIFT[0] * grid.side), int(
+        (storey & (STOREYS - 1)) * _SHIFT[1] * grid.side
+    )
+
+
+@hot_subkernel
+def _cell_of(grid: Grid, disc: Records) -> int:
+    x, y = _shift(grid, _storey(grid, disc.bottom)) if grid.storeys_a_unit > 0 else (0, 0)
+    return _cell(grid, _line(grid, disc.xy.real) + x, _line(grid, disc.xy.imag) + y)
 
 
 @hot_subkernel
 def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap: float) -> int:
-    """Whether an occupant is near enough is as good as random, so no branch depends on it."""
-    grid, point, radius = state.grid, own.xy, own.radius
-    reach, count, side, is_mixed = widest_gap + radius + grid.widest, 0, grid.side, grid.is_mixed
+    grid = state.grid
+    if grid.storeys_a_unit > 0:
+        return _gather_in_storeys(state, found, own, row, widest_gap)
+    return _keep_nearest(
+        state.near, found, row, _add_candidates(state, found, row, 0, widest_gap, 0, (0, 0))[0]
+    )
+
+
+@subkernel
+def _gather_in_storeys(state: State, found: Candidates, own: Records, row: int, widest_gap: float) -> int:
+    grid, count = state.grid, 0
+    for storey in range(_storey(grid, own.bottom) - 1, _storey(grid, own.bottom) + 2):
+        span = grid.storeys[storey & (STOREYS - 1)]
+        if span.bottom < own.top and own.bottom < span.top:
+            count, widest_gap = _add_candidates(
+                state, found, row, count, widest_gap, storey, _shift(grid, storey)
+            )
+    return _keep_nearest(state.near, found, row, count)
+
+
+@hot_subkernel
+def _add_candidates(
+    state: State,
+    found: Candidates,
+    row: int,
+    count: int,
+    widest_gap: float,
+    storey: int,
+    shift: tuple[int, int],
+) -> tuple[int, float]:
+    """Add those of one storey to the `count` that there are. Gives their number, and the widest gap that now matters.
+
+    Whether an occupant is near enough is as good as random, so no branch depends on it.
+    """
+    grid, own = state.grid, state.discs[row]
+    point, radius, side, is_mixed = own.xy, own.radius, grid.side, grid.is_mixed
+    reach = widest_gap + radius + grid.widest
     left, bottom = _line(grid, point.real - reach), _line(grid, point.imag - reach)
     columns = int(lesser(float(_line(grid, point.real + reach) - left + 1), float(side)))
     lines = int(lesser(float(_line(grid, point.imag + reach) - bottom + 1), float(side)))
+    left, bottom = left + shift[0], bottom + shift[1]
     for y in range(bottom, bottom + lines):
         x = left
         while x < left + columns:  # cells in a row are stored together, up to where the grid wraps
@@ -102,7 +190,8 @@ def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap:
                 square, rims = dot(other.xy - point, other.xy - point), radius + other.radius
                 is_near = (square < (widest_gap + rims) * (widest_gap + rims)) & (other.row != row)
                 if is_mixed and is_near:
-                    is_near = can_meet(own, state.discs[other.row])
+                    disc = state.discs[other.row]
+                    is_near = can_meet(own, disc) and _storey(grid, disc.bottom) == storey
                 found.gaps[count], found.rows[count] = math.sqrt(square) - rims, other.row
                 count += is_near
                 if count == MOST_CANDIDATES:
@@ -113,7 +202,7 @@ def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap:
                             state.near.rows[row, place],
                         )
                     widest_gap = found.gaps[count - 1]
-    return _keep_nearest(state.near, found, row, count)
+    return count, widest_gap
 
 
 @hot_subkernel

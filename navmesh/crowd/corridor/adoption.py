@@ -47,7 +47,7 @@ def adopt_paths(
         if context.free_stop - context.free < size + 2 * len(mesh.alive):
             return query
         corridor.outcome, corridor.count, corridor.ticket = (int(summary[query, OUTCOME]), 0, 0)
-        goal.drift, corridor.is_stale = 0.0, False
+        goal.drift, goal.is_overdue, corridor.is_stale = 0.0, False, False
         agent.link.is_waiting = corridor.takes_links = corridor.seeks_room = corridor.has_gap = False
         if corridor.outcome >= START_OFF_MESH:
             continue

@@ -1,11 +1,12 @@
-"""An agent's goal: setting it, dragging the corridor after it, finding its ground again, and dropping it."""
+"""An agent's goal: setting it, having the corridor follow it, finding its ground again, and dropping it."""
 
 import math
 
-from navmesh.crowd.corridor.adoption import append_trail, finish, set_off, turn_over
-from navmesh.crowd.corridor.entries import has_room, is_live, reserve, top
+from navmesh.crowd.corridor.adoption import set_off
+from navmesh.crowd.corridor.dragging import drag_end
+from navmesh.crowd.corridor.entries import has_room
 from navmesh.crowd.corridor.relocation import base_under
-from navmesh.crowd.memory import OPEN, Context, State, load_filter, request_search
+from navmesh.crowd.memory import Context, State, load_filter, request_search
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm
 from navmesh.kernels import kernel, subkernel
@@ -14,13 +15,13 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.paths.batch import COMPLETE, START_OFF_MESH
 from navmesh.query.filters import cost_of
-from navmesh.query.ray import can_see
 from navmesh.query.snap import ANYWHERE, nearest_on, snap, snap_on
 from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
 
 # A goal may drag the corridor along for this share of its length. The way may grow by as much as the best one shrinks,
 # so it stays within a tenth of that. More is allowed on a detour, and where no way could be much better.
 _DRIFT_SHARE, _LOOSE_DRIFT_SHARE = 0.025, 0.25
+_FEW = 16  # agents, who each search at once
 _NEARLY_STRAIGHT = 1.05
 _TREMBLE = 0.25  # radii by which a goal may move and leave those who have settled round it at rest
 
@@ -61,7 +62,7 @@ def drop_goals(state: State, rows: Int64s) -> None:
         corridor, goal, jam = agent.corridor, agent.goal, agent.jam
         set_off(agent)
         corridor.count = corridor.ticket = agent.link.queued_at = agent.progress.stuck_by = 0
-        goal.is_set = corridor.is_stale = goal.is_lost = corridor.seeks_room = False
+        goal.is_set = goal.is_overdue = corridor.is_stale = goal.is_lost = corridor.seeks_room = False
         agent.rest.is_queueing = agent.link.is_waiting = agent.detour.is_needed = False
         jam.frustration = jam.stalled = jam.claim = jam.urgency = jam.clearing = jam.pause = 0.0
         agent.progress.idle = agent.progress.setbacks = agent.detour.until = goal.rise = 0.0
@@ -109,13 +110,24 @@ def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, he
         set_off(agent)
     if drift > _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius:
         agent.detour.until = agent.progress.lag = agent.progress.setbacks = 0.0
-    agent.goal.drift += context.filter.climb * abs(height - agent.goal.height)
+    toll = context.filter.climb * abs(
+        height - agent.goal.height
+    )  # the most that the move adds beyond its length
+    toll += drift * (cost_of(context.mesh, context.filter, triangle) - 1) if drift < math.inf else 0.0
     agent.goal.xy, agent.goal.height, agent.goal.surface = goal, height, surface
     agent.goal.is_set, agent.goal.field = True, NONE
-    agent.goal.drift += drift * cost_of(context.mesh, context.filter, triangle)
-    can_drag = is_current and agent.corridor.outcome == COMPLETE and context.state.margins[agent.filter] == 0
-    if not (can_drag and _is_near_enough(context, agent, drift) and _drag_end(context, agent, triangle)):
+    agent.goal.drift += drift + toll
+    can_drag = is_current and agent.corridor.outcome == COMPLETE
+    is_near = can_drag and _is_near_enough(context, agent, drift)
+    # In a large crowd, the corridors of goals that creep are checked together in the next step.
+    has_crept = drift <= _DRIFT_SHARE * agent.steering.remaining + agent.settings.radius
+    may_wait = can_drag and has_crept and context.state.count > _FEW and agent.detour.until == 0
+    if not ((is_near or may_wait) and drag_end(context, agent, triangle)):
         request_search(context, agent)
+        return
+    agent.corridor.surcharge += toll
+    if not is_near:
+        agent.goal.is_overdue = context.has_overdue_goals = True
 
 
 @subkernel
@@ -129,22 +141,3 @@ def _is_near_enough(context: Context, agent: Records, drift: float) -> bool:
     if is_direct or agent.detour.until > 0:
         return agent.goal.drift <= _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius
     return agent.goal.drift <= _DRIFT_SHARE * agent.steering.remaining + _TREMBLE * agent.settings.radius
-
-
-@subkernel
-def _drag_end(context: Context, agent: Records, triangle: int) -> bool:
-    corridor = agent.corridor
-    mesh, filter, scratch = context.mesh, context.filter, context.scratch
-    last = context.state.entries[corridor.start]
-    if not is_live(mesh, last):
-        return False
-    rate = cost_of(mesh, filter, last.triangle)
-    if not can_see(mesh, filter, scratch, last.triangle, corridor.end, triangle, agent.goal.xy, rate):
-        return False
-    if not reserve(context, agent, corridor.count + scratch.trail.size, corridor.count // 2):
-        return False
-    context.state.entries[corridor.start].waypoint = OPEN
-    turn_over(context.state, corridor.start, top(agent))
-    append_trail(context, agent)
-    finish(context, agent, agent.goal.xy, agent.goal.height)
-    return True

@@ -322,8 +322,8 @@ class Agent(Pickled):
 
     @property
     def is_path_stale(self) -> bool:
-        """Whether the mesh, or its own mask or costs, changed in a way that may matter and no search has followed."""
-        return bool(self._record["corridor"]["is_stale"])
+        """Whether the mesh, its goal, or its mask or costs changed enough to matter, and no search has followed."""
+        return bool(self._record["corridor"]["is_stale"] or self._record["goal"]["is_overdue"])
 
     @property
     def remaining_distance(self) -> float:

@@ -29,7 +29,7 @@ def approach_link(context: Context, agent: Records, row: int) -> None:
     corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
     ahead, was_there = corner - agent.xy, link.is_waiting
     if link_at(context.state, place, kind) < 0:
-        link.is_waiting = False
+        link.is_waiting, link.queued_at = False, link.queued_at if was_there else 0
     elif norm(ahead) > link_reach(agent):
         link.is_waiting = _is_behind_queue(context.state, row, ahead * context.frames[agent.surface].turn)
     else:
