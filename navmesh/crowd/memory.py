@@ -55,6 +55,7 @@ DISC = np.dtype(
         ("xy", np.complex128),
         ("momentum", np.complex128),
         ("radius", np.float64),
+        ("remaining", np.float64),
         ("layer", np.uint32),  # one bit; none if it takes no part
         ("mask", np.uint32),
         ("priority", np.int8),
@@ -76,7 +77,6 @@ DISC = np.dtype(
         ("preferred", np.complex128),  # its velocity if it were alone
         ("displacement", np.complex128),  # what it means to move by; written once it has steered
         ("end", np.complex128),
-        ("remaining", np.float64),
         ("claim", np.float64),
         ("urgency", np.float64),
         ("thrust", np.complex128),
@@ -124,6 +124,7 @@ class Grid(Bundle):
     cells_a_unit: float = scalar(float)
     widest: float = scalar(float)  # radius
     fastest: float = scalar(float)
+    has_urgency: bool = scalar(bool)  # someone forces a way, or gives it
     is_mixed: bool = scalar(bool)  # floors, planes or layers keep some agents from meeting
     # Where floors lie over each other, heights are cut into storeys, and each has its cells at another offset.
     storeys_a_unit: float = scalar(float)  # 0 if all are in one

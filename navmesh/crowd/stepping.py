@@ -6,6 +6,7 @@ Each of those returns the row that it has come to, which is short of `stop` if t
 import math
 
 from navmesh.crowd.avoidance.contacts import GOLDEN, resolve_contacts
+from navmesh.crowd.avoidance.deadlocks import may_be_urgent
 from navmesh.crowd.avoidance.neighbours import fill_grid, find_neighbours
 from navmesh.crowd.avoidance.orca import choose_velocity
 from navmesh.crowd.avoidance.precedence import JAMMED, NEARLY_THERE
@@ -60,6 +61,14 @@ def choose_displacements(context: Context, first: int, stop: int, dt: float) -> 
             motion.desired = 0j
             continue
         find_neighbours(state, context.candidates, agent, row, dt)
+        if (
+            not disc.is_walking
+            and disc.momentum == 0
+            and len(state.bodies) == 0
+            and not may_be_urgent(state, agent, row)
+        ):
+            disc.displacement = motion.desired = 0j
+            continue
         load_filter(context, agent)
         desired = choose_velocity(context, agent, row, dt)
         velocity = disc.momentum
@@ -144,8 +153,11 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
 def _is_left_in_peace(context: Context, agent: Records, row: int, dt: float) -> bool:
     """Whether an agent rests at its end with nothing to disturb it, as most do in a game."""
     state = context.state
-    if not agent.rest.is_resting or state.discs[row].displacement != 0 or state.near.close_count[row] > 0:
+    if not agent.rest.is_resting or state.discs[row].displacement != 0 or agent.jam.urgency > 0:
         return False
+    for place in range(state.near.close_count[row]):
+        if state.near.gaps[row, place] < norm(state.discs[state.near.rows[row, place]].displacement):
+            return False
     is_calm = agent.jam.frustration + agent.progress.idle + agent.detour.until == 0 and len(state.bodies) == 0
     slack = arrival_slack(context.mesh, agent)
     is_there = agent.steering.remaining <= agent.steering.stop_at + slack and agent.corridor.count > 0

@@ -33,7 +33,10 @@ def resolve_contacts(context: Context, agent: Records, row: int, dt: float) -> c
         if is_within_reach(state.bodies[index], own, longest):
             normal, gap = gap_to_body(state, state.bodies[index], own.xy)
             add_limit(limits, normal, own.radius - gap)
+    out_of_reach = 2 * longest + state.grid.fastest * dt  # a gap of which half is more than it can use
     for place in range(near.close_count[row]):
+        if near.gaps[row, place] > out_of_reach and not state.discs[near.rows[row, place]].is_fixed:
+            continue
         push += _push(context, agent, row, near.rows[row, place])
         _share_gap(context, own, state.discs[near.rows[row, place]], near.gaps[row, place], longest)
     is_hindered = push != 0

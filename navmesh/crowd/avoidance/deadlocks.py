@@ -10,9 +10,9 @@ nowhere to go and is cornered clears the passage too, toward the one who wants i
 
 from navmesh.crowd.avoidance.passages import is_single_file, room_to_pass, way_from
 from navmesh.crowd.avoidance.precedence import NEARLY_THERE, is_unmoved_by
-from navmesh.crowd.memory import Context
+from navmesh.crowd.memory import Context, State
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Records
 
@@ -30,6 +30,15 @@ _BESIDE, _BESIDE_IN_FILE = 0.6, 2.0  # radii
 _IN_FRONT, _OPPOSED = 0.2, -0.3  # cosines
 _STILL = 1e-4  # the share of an agent's speed
 _ASIDE = 0.6  # how far one who gives way steps aside, for each unit that it goes back
+
+
+@hot_subkernel
+def may_be_urgent(state: State, agent: Records, row: int) -> bool:
+    """False if `update_urgency` would find nothing to do, as it would for most."""
+    is_stirred = state.near.close_count[row] > 0 and (
+        state.grid.has_urgency or agent.progress.idle >= _DEADLOCK
+    )
+    return is_stirred or agent.jam.frustration + agent.jam.urgency + agent.jam.pause > 0
 
 
 @subkernel

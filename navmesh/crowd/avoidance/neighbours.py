@@ -26,12 +26,13 @@ def fill_grid(state: State) -> None:
     """Sort the discs by cell, and by storey too where that keeps many of them apart."""
     grid, discs = state.grid, state.discs
     grid.widest = grid.fastest = grid.storeys_a_unit = total = 0.0
-    first, grid.is_mixed, count = NONE, False, 0
+    first, grid.is_mixed, grid.has_urgency, count = NONE, False, False, 0
     for row in range(state.count):
         disc = discs[row]
         if disc.layer != 0:
             first, count, total = row if first == NONE else first, count + 1, total + disc.radius
             grid.widest, grid.fastest = greater(grid.widest, disc.radius), greater(grid.fastest, disc.speed)
+            grid.has_urgency |= disc.urgency > 0
             grid.is_mixed |= disc.plane != discs[first].plane or disc.bottom != discs[first].bottom
             grid.is_mixed |= disc.layer != discs[first].layer or disc.mask & disc.layer == 0
     grid.cells_a_unit = count / (_CELL_RADII * total) if count else 1.0
@@ -179,40 +180,43 @@ def _add_candidates(
     columns = int(lesser(float(_line(grid, point.real + reach) - left + 1), float(side)))
     lines = int(lesser(float(_line(grid, point.imag + reach) - bottom + 1), float(side)))
     left, bottom = left + shift[0], bottom + shift[1]
+    starts, occupants, gaps, rows = grid.cell_start, grid.occupants, found.gaps, found.rows
     for y in range(bottom, bottom + lines):
         x = left
         while x < left + columns:  # cells in a row are stored together, up to where the grid wraps
             cell, run = _cell(grid, x, y), side - (x & (side - 1))
             run = run if x + run < left + columns else left + columns - x
             x += run
-            for index in range(grid.cell_start[cell], grid.cell_start[cell + run]):
-                other = grid.occupants[index]
+            for index in range(starts[cell], starts[cell + run]):
+                other = occupants[index]
                 square, rims = dot(other.xy - point, other.xy - point), radius + other.radius
                 is_near = (square < (widest_gap + rims) * (widest_gap + rims)) & (other.row != row)
                 if is_mixed and is_near:
                     disc = state.discs[other.row]
                     is_near = can_meet(own, disc) and _storey(grid, disc.bottom) == storey
-                found.gaps[count], found.rows[count] = math.sqrt(square) - rims, other.row
+                gaps[count], rows[count] = math.sqrt(square) - rims, other.row
                 count += is_near
                 if count == MOST_CANDIDATES:
                     count = _keep_nearest(state.near, found, row, count)
                     for place in range(count):
-                        found.gaps[place], found.rows[place] = (
-                            state.near.gaps[row, place],
-                            state.near.rows[row, place],
-                        )
-                    widest_gap = found.gaps[count - 1]
+                        gaps[place], rows[place] = state.near.gaps[row, place], state.near.rows[row, place]
+                    widest_gap = gaps[count - 1]
     return count, widest_gap
 
 
 @hot_subkernel
 def _keep_nearest(near: Neighbours, found: Candidates, row: int, count: int) -> int:
     """Sort the candidates by counting how many come before each, and make the first ones the agent's neighbours."""
+    gaps, order = found.gaps, found.order
+    for index in range(MOST_CANDIDATES):
+        order[index] = NONE
     for index in range(count):
-        gap, rank = found.gaps[index], 0
+        gap, rank = gaps[index], 0
         for other in range(count):
-            rank += (found.gaps[other] < gap) | ((found.gaps[other] == gap) & (other < index))
-        found.order[rank] = index
+            rank += gaps[other] < gap
+        while order[rank] != NONE:  # a tie
+            rank += 1
+        order[rank] = index
     count = count if count < MOST_NEIGHBOURS else MOST_NEIGHBOURS
     for place in range(count):
         near.gaps[row, place], near.rows[row, place] = (

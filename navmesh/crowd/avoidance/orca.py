@@ -7,7 +7,7 @@ frustrated: it looks less far ahead, and manners.py tells it whether to keep to 
 import math
 
 from navmesh.crowd.avoidance.bodies import bodies_near, flank, gap_to_body, is_within_reach
-from navmesh.crowd.avoidance.deadlocks import update_urgency
+from navmesh.crowd.avoidance.deadlocks import may_be_urgent, update_urgency
 from navmesh.crowd.avoidance.halfplanes import add_limit, add_walls, bring_to_front, nearest_allowed
 from navmesh.crowd.avoidance.manners import freest_way, keep_distance, may_shove, veer
 from navmesh.crowd.avoidance.passages import spacing_share
@@ -34,7 +34,7 @@ def choose_velocity(context: Context, agent: Records, row: int, dt: float) -> co
     """In the agent's plane. It notes whether that deflects the agent, and whether the agent shoves."""
     jam, settings, motion = agent.jam, agent.settings, agent.motion
     state, limits, own = context.state, context.limits, context.state.discs[row]
-    if jam.frustration + jam.urgency + jam.pause > 0 or state.near.close_count[row] > 0:
+    if may_be_urgent(state, agent, row):
         update_urgency(context, agent, row, dt)
         if jam.is_forcing and not own.is_forcing and agent.corridor.has_strayed and settings.auto_repath:
             request_search(context, agent)  # the stream may have swept it to where it need not turn back

@@ -15,6 +15,8 @@ def outranks(own: Records, other: Records) -> bool:
 
     In a group, the one about to reach the goal goes first, or none ever would.
     """
+    if own.priority == other.priority and own.remaining >= NEARLY_THERE * own.radius:  # as for most pairs
+        return False
     if other.asks_way and own.has_rested:
         return False
     if own.priority != other.priority and not (own.is_jammed and other.is_jammed):
