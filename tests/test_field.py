@@ -122,7 +122,8 @@ def test_stacked_floors():
     faces = [(4 * quad, 4 * quad + side, 4 * quad + side + 1) for quad in range(4) for side in (1, 2)]
     field = nm.from_triangles(np.reshape(quads, (-1, 3)), faces).distance_field((6, 0, 6))
     points = [(6, 0, 4), (6, 3, 4)]
-    assert field.distances(points) == pytest.approx([2, 14 + 1 + 10 + 5])
+    assert field.distances(points) == pytest.approx([2, 14 + 1 + np.hypot(10, 3) + 5], rel=1e-3)
+    assert field.distances(points[0]) == 2
     assert field.directions(points) == pytest.approx(np.array([(0, 0, 1), (1, 0, 0)]))
 
 

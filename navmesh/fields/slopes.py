@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.fields.reading import Places, Readings
 from navmesh.fields.tracing import place_start
 from navmesh.geometry.halfedges import NONE, WALL
-from navmesh.geometry.plane import norm, unit
+from navmesh.geometry.plane import dot, greater, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import gradient_of, height_at
 from navmesh.mesh.pool import Mesh
@@ -141,51 +141,52 @@ def _read_all(
 ) -> None:
     for place in range(len(xy)):
         cost, side, curve, at = _first_step(mesh, filter, costs, triangles[place], xy[place])
-        if cost < least[owners[place]] and cost <= max_cost:
-            least[owners[place]] = cost
-            headings[owners[place]] = _heading(
-                mesh, filter, scratch, costs, triangles[place], xy[place], side, curve, at
+        if side != NONE:
+            cost, heading = _look_ahead(
+                mesh, filter, scratch, costs, triangles[place], xy[place], (cost, side, curve, at)
             )
+            if cost < least[owners[place]] and cost <= max_cost:
+                least[owners[place]], headings[owners[place]] = cost, heading
 
 
 @subkernel
-def _heading(
+def _look_ahead(
     mesh: Mesh,
     filter: Filter,
     scratch: Scratch,
     costs: Costs,
     triangle: int,
     point: complex,
-    side: int,
-    curve: int,
-    at: float,
-) -> complex:
-    """The direction of a way that begins with this step. Over one plane it heads straight for its first corner."""
-    ground, target = costs.ground, place_on(mesh, costs, side, at)
+    step: tuple[float, int, int, float],
+) -> tuple[float, complex]:
+    """The cost and the direction of a way that begins with a step. Over one plane, it goes straight to a corner."""
+    ground, (cost, side, curve, at) = costs.ground, step
     gradient, rate = _gradient(mesh, ground, ground.face_of[side]), cost_of(mesh, filter, triangle)
+    target, is_straight = place_on(mesh, costs, side, at), True
     for _ in range(_FARTHEST_LOOK):
-        is_here, connection = norm(target - point) <= 4 * mesh.touch, ground.portals[side >> 1].connection
-        if connection != NONE:
-            return (
-                unit(target - point)
-                if not is_here
-                else 0j
-                if connection == GOAL
-                else unit(mesh.connections[connection].offset)
-            )
-        _, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
-        face, following = ground.faces[ground.face_of[side]], place_on(mesh, costs, side, at)
-        slope = _gradient(mesh, ground, ground.face_of[side])
+        portal, is_here = ground.portals[side >> 1], norm(target - point) <= 4 * mesh.touch
+        rise, rest = dot(gradient, target - point), 0.0
+        if portal.connection >= 0:
+            return cost, unit(mesh.connections[portal.connection].offset if is_here else target - point)
+        if portal.connection != GOAL:
+            rest, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
+        if is_straight and portal.first_step == portal.last_step == 0:
+            cost = rate * norm(complex(norm(target - point), rise)) + filter.climb * greater(rise, 0.0) + rest
+        else:
+            is_straight = False
+        if portal.connection == GOAL:
+            return cost, 0j if is_here else unit(target - point)
+        ahead, following = ground.faces[ground.face_of[side]].triangle + 0, place_on(mesh, costs, side, at)
         if is_here:
-            gradient, rate = slope, cost_of(mesh, filter, face.triangle)
+            gradient, rate = _gradient(mesh, ground, ground.face_of[side]), cost_of(mesh, filter, ahead)
         elif not (
-            norm(slope - gradient) < 1e-6
-            and cost_of(mesh, filter, face.triangle) == rate
-            and can_see(mesh, filter, scratch, triangle, point, face.triangle, following, rate)
+            norm(_gradient(mesh, ground, ground.face_of[side]) - gradient) < 1e-6
+            and cost_of(mesh, filter, ahead) == rate
+            and can_see(mesh, filter, scratch, triangle, point, ahead, following, rate)
         ):
             break
         target = following
-    return unit(target - point)
+    return cost, unit(target - point)
 
 
 @subkernel

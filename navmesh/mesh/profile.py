@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import cross, dot, greater, lerp, lesser, norm, scaled
+from navmesh.geometry.plane import clamp, cross, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import detail_at, plane_height, surface_height
 from navmesh.mesh.pool import Mesh
@@ -35,8 +35,15 @@ class Profile(Bundle):
 
 @subkernel
 def weld_of(mesh: Mesh, triangle: int) -> float:
-    """How far off their places the corners of a triangle's detail may be."""
-    return mesh.layout.tiles[mesh.layout.tile_of[mesh.parent[triangle]]].weld
+    """How near to a line a corner of the triangle's detail counts as on it. A sliver must keep its inside."""
+    side, other = (
+        mesh.xy[3 * triangle + 1] - mesh.xy[3 * triangle],
+        mesh.xy[3 * triangle + 2] - mesh.xy[3 * triangle],
+    )
+    width = cross(side, other) / (abs(side.real) + abs(side.imag) + abs(other.real) + abs(other.imag))
+    return clamp(
+        width / 1024, mesh.touch / 64, mesh.layout.tiles[mesh.layout.tile_of[mesh.parent[triangle]]].weld
+    )
 
 
 @subkernel

@@ -47,6 +47,7 @@ class PathBatch(Bundle):
     goal_triangles: Ints = column(np.int32)
     snap_distance: float = scalar(float)
     max_cost: float = scalar(float)
+    is_from_above: bool = scalar(bool)  # its paths are only guesses, for which slopes do not count
     done: int = scalar(int)
     is_full: bool = scalar(bool)
     is_paused: bool = scalar(bool)  # stop before the next query
@@ -184,10 +185,15 @@ def has_overflowed(batch: PathBatch) -> bool:
     return batch.is_full
 
 
+@hot_subkernel
+def counts_slopes(mesh: Mesh, batch: PathBatch) -> bool:
+    return mesh.has_slopes and not batch.is_from_above
+
+
 @subkernel
 def ground_cost(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> float:
     """The cost of the path at hand along the ground. It falls short if the path has overflowed."""
-    if not mesh.has_slopes or has_overflowed(batch):
+    if not counts_slopes(mesh, batch) or has_overflowed(batch):
         return batch.cost
     while batch.measured + 1 < batch.corner_count:
         length, cost = slopes_after(mesh, filter, scratch, batch, batch.measured)
@@ -201,7 +207,7 @@ def slopes_after(
     mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, corner: int
 ) -> tuple[float, float]:
     """What slopes add from a corner to the next: to the straight line in space, and to the cost seen from above."""
-    if not mesh.has_slopes or batch.tags[corner, LINK] != NONE:
+    if not counts_slopes(mesh, batch) or batch.tags[corner, LINK] != NONE:
         return 0.0, 0.0
     start, end, steps = (
         corner_of(batch, corner),

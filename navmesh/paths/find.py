@@ -16,7 +16,7 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths import astar, overlay, wavefronts
-from navmesh.paths.batch import PathBatch, add_leg, erase_path, ground_cost
+from navmesh.paths.batch import PathBatch, add_leg, counts_slopes, erase_path, ground_cost
 from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries
 from navmesh.paths.funnel import corridor_length, funnel, pull_taut
 from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from, rule_out_links
@@ -145,7 +145,7 @@ def _find_along_even_ground(
     verdict = _find_over_even_ground(mesh, filter, scratch, memory, batch)
     return (
         mend_for_slopes(mesh, filter, scratch, memory, batch)
-        if verdict == FOUND and mesh.has_slopes
+        if verdict == FOUND and counts_slopes(mesh, batch)
         else verdict
     )
 
@@ -157,7 +157,7 @@ def _find_along_unequal_costs(
     verdict = _find_over_unequal_costs(mesh, filter, scratch, memory, batch)
     return (
         mend_for_slopes(mesh, filter, scratch, memory, batch)
-        if verdict == FOUND and mesh.has_slopes
+        if verdict == FOUND and counts_slopes(mesh, batch)
         else verdict
     )
 

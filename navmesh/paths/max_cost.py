@@ -17,6 +17,7 @@ from navmesh.paths.batch import (
     PathBatch,
     add_corner,
     corner_of,
+    counts_slopes,
     slopes_after,
     stops_before,
 )
@@ -105,7 +106,11 @@ def cut_short(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) ->
             batch.tags[corner, LINK], share = NONE, 0.0
             for halving in range(1, 1 if is_link else _HALVINGS):
                 point = lerp(start, end, share + 0.5**halving)
-                if measure_walk(mesh, filter, scratch, triangle, start, point)[1] <= left:
+                if counts_slopes(mesh, batch):
+                    more = measure_walk(mesh, filter, scratch, triangle, start, point)[1]
+                else:
+                    more = segment_cost(mesh, filter, scratch, triangle, start, point)
+                if more <= left:
                     share += 0.5**halving
             if share * norm(end - start) > 2 * mesh.touch:
                 add_walk(mesh, filter, scratch, batch, triangle, start, lerp(start, end, share))

@@ -24,7 +24,9 @@ def test_every_container_gives_the_same_mesh(write, version):
     assert set(mesh.calculate_triangulation().areas) == {0, 3, 4}
     assert mesh.sample_position((2, 1.2, 2)).position == pytest.approx((2, 1, 2))
     for z in (0.5, 3):  # the seam has a T-junction, a rounding error and a step
-        assert mesh.calculate_path((1, 0.3, z), (7, 0.6, z)).cost == pytest.approx(6)
+        assert np.delete(mesh.calculate_path((1, 0.3, z), (7, 0.6, z)).corners, 1, axis=1) == pytest.approx(
+            np.array([(1, z), (7, z)])
+        )
     over = mesh.calculate_path((5, 0.6, 2), (12, 0, 2))
     assert over.status == nm.PathStatus.COMPLETE and over.links[0][1].area == nm.JUMP
     assert mesh.calculate_path((12, 0, 2), (5, 0.6, 2)).status == nm.PathStatus.PARTIAL

@@ -88,7 +88,7 @@ def test_surface_points_follow_the_ground_even_after_an_edit():
     path = mesh.calculate_path((1, 0, 1), (11, 2, 1))
     mesh.add_obstacle(nm.Box((6, 1, 1), (1, 4, 1)))
     assert path.surface_points() == pytest.approx(np.array([(1, 0, 1), (4, 0, 1), (8, 2, 1), (11, 2, 1)]))
-    assert (len(path.corners), path.cost) == (2, 10)
+    assert (len(path.corners), path.cost) == (2, pytest.approx(6 + math.hypot(4, 2)))
 
 
 def test_random_points_near_a_place():

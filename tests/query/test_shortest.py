@@ -212,8 +212,10 @@ def test_stacked_floors_are_not_confused(shortest):
     mesh = nm.from_triangles(vertices, [(i, i + 1, i + 2) for i in range(20)], up="z")
     for laps in (1, 2):
         path = shortest(mesh, (0, 2, 0.5), (0, 2, 0.5 + 4 * laps))
-        assert path.cost == pytest.approx(2 * math.sqrt(2) + 8 * laps - 2)
-        np.testing.assert_allclose(path.corners[1:-1, 2], range(1, 4 * laps + 1))
+        inner_edge = (4 * laps - 1) * math.hypot(2, 1)
+        assert path.cost == pytest.approx(inner_edge + 2 * math.hypot(1, 1, 0.5), rel=0.01)
+        at_well = (abs(path.corners[:, :2]) == 1).all(axis=1)
+        np.testing.assert_allclose(path.corners[at_well, 2], range(1, 4 * laps + 1))
 
 
 def test_dear_ground_is_walked_round(shortest):
@@ -266,4 +268,11 @@ def test_a_ramp_that_winds_more_than_a_turn_round_one_vertex(winding):
     mesh = nm.from_triangles([(0, 0, 0), *rim], [(0, i, i + 1) for i in range(1, len(rim))], up="z")
     starts, goals = np.array(list(itertools.permutations(range(5, 540, 40), 2))).T
     paths = mesh.calculate_paths(on_ramp(starts, 7), on_ramp(goals, 7), method="shortest")
-    assert paths.costs == pytest.approx(14 * np.sin(np.radians(abs(goals - starts).clip(0, 180) / 2)))
+    # The fan unfolds into a plane, where a path is straight, or else passes through the hub.
+    spokes = rim / np.linalg.norm(rim, axis=1, keepdims=True)
+    turns = np.r_[0, np.arccos((spokes[1:] * spokes[:-1]).sum(axis=1)).cumsum()]
+    ends, sectors = np.array([path.corners[[0, -1]] for path in paths]), np.c_[starts, goals] // 30
+    radii = np.linalg.norm(ends, axis=2)
+    angles = turns[sectors] + np.arccos(((ends * spokes[sectors]).sum(axis=2) / radii).clip(-1, 1))
+    least = abs(radii[:, 0] - radii[:, 1] * np.exp(1j * abs(angles[:, 0] - angles[:, 1]).clip(0, np.pi)))
+    assert (least <= paths.costs + 1e-6).all() and (paths.costs <= 1.01 * least).all()

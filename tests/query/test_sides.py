@@ -59,7 +59,7 @@ def test_a_cost_border_on_a_slope():
     mesh = nm.from_triangles(vertices, [(0, 1, 2), (0, 2, 3)], up="z")
     mesh.add_area(nm.Box((8, 2.5, 2), (2, 3, 6)), 3)
     mesh.set_area_cost(3, 10)
-    assert_costs(mesh, (5.5, 3.5, 1.65), (9, 3.5, 2.7), AROUND_SWAMP)
+    assert_costs(mesh, (5.5, 3.5, 1.65), (9, 3.5, 2.7), math.hypot(1.5, 0.5, 0.45) + math.hypot(2, 0.6) + 0.5)
 
 
 @pytest.mark.parametrize("name", WALLS)

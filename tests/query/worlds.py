@@ -8,13 +8,16 @@ held to a world built at that radius.
 
 import argparse
 import collections
+import itertools
 import time
 
 import numpy as np
+import pytest
 import shapely
 from shapely import affinity, box
 
 import navmesh as nm
+from tests.query.hills import random_hills
 from tests.query.oracle import least_costs
 
 BOUNDS = {"astar": 1.05, "shortest": 1.01}
@@ -53,7 +56,7 @@ def turned_box(random, side, least, most):
 class World:
     """A recipe, so that the same world can be built at another radius."""
 
-    def __init__(self, seed, largest):
+    def __init__(self, seed, largest, has_hills=False):
         random = self.random = np.random.default_rng(seed)
         cells = int(random.choice([3, 4, 6, largest // 2, largest]))
         side = self.side = 2 * cells + 1
@@ -82,32 +85,49 @@ class World:
         self.clearance = self.radius + random.choice([0.15, 0.3, 0.4]) if random.random() < 0.25 else None
         if self.clearance and self.kind == "maze":
             self.clearance = min(self.clearance, 0.45)
-        self.links = None
+        self.links, self.heights, self.climb_cost = None, None, 0
+        if has_hills:
+            self.heights = random_hills(random, side + 1, steep=random.choice([0.2, 0.5, 0.8]))
+            self.climb_cost = random.choice([0, 0, 2, 8])
+
+    def ground(self, radius, bounds=None):
+        if self.heights is None:
+            return nm.from_polygons(
+                box(0, 0, self.side, self.side), self.walls, agent_radius=radius, bounds=bounds
+            )
+        return nm.from_heightmap(
+            self.heights, up="z", max_slope=55, agent_radius=radius, obstacles=self.walls, bounds=bounds
+        )
+
+    def solid(self, shape):
+        return shape if self.heights is None else nm.Prism(shape, -100, 100)
+
+    def lifted(self, vector):
+        return np.r_[vector, [] if self.heights is None else 0]
 
     def build(self, radius):
         side, edges = self.side, np.linspace(0, self.side, self.tiles + 1)
-        free = nm.from_polygons(box(0, 0, side, side), self.walls, agent_radius=radius)
+        free = self.ground(radius)
         mesh = free
         if self.tiles > 1:
             mesh, ground = None, free.to_shapely()
             for west, south in np.ndindex(self.tiles, self.tiles):
                 window = box(edges[west], edges[south], edges[west + 1], edges[south + 1])
                 if (ground & window).area > 0.01:
-                    piece = nm.from_polygons(
-                        box(0, 0, side, side),
-                        self.walls,
-                        agent_radius=radius,
-                        bounds=np.reshape(window.bounds, (2, 2)),
-                    )
+                    piece = self.ground(radius, np.reshape(window.bounds, (2, 2)))
                     mesh = piece if mesh is None else (mesh.add_tile(piece), mesh)[1]
         if self.has_deck:
             deck = nm.from_polygons(box(0, 0, 6, 6), box(2, 2, 4, 3), agent_radius=radius)
-            mesh.add_surface(deck, (side + 4, 1), yaw=20)
+            if self.heights is not None:
+                deck = nm.from_heightmap(
+                    self.heights[:7, :7] / 2, up="z", agent_radius=radius, obstacles=box(2, 2, 4, 3)
+                )
+            mesh.add_surface(deck, self.lifted((side + 4, 1)), yaw=20)
         with mesh.editing():
             for shape, area in self.patches:
-                mesh.add_area(shape, area)
+                mesh.add_area(self.solid(shape), area)
             for shape in self.crates:
-                mesh.add_obstacle(shape)
+                mesh.add_obstacle(self.solid(shape))
         for area, cost in self.costs.items():
             mesh.set_area_cost(area, cost)
         return mesh
@@ -117,8 +137,10 @@ class World:
         random = self.random
         if self.links is None:
             self.links = []
-            for start, far in mesh.random_points(2 * self.link_count, seed=random).reshape(-1, 2, 2):
-                near = mesh.sample_position(start + random.uniform(-4, 4, 2)).position
+            for start, far in mesh.random_points(2 * self.link_count, seed=random).reshape(
+                -1, 2, mesh.dimensions
+            ):
+                near = mesh.sample_position(start + self.lifted(random.uniform(-4, 4, 2))).position
                 options = {
                     "width": random.choice([0, 0, 1, 3]),
                     "bidirectional": random.random() < 0.6,
@@ -133,7 +155,7 @@ class World:
     def edit(self, *meshes):
         """Make the same change to each mesh."""
         random, what, place = self.random, self.random.random(), self.random.integers(1000)
-        shift, yaw = random.uniform(-2, 2, 2), random.uniform(0, 90)
+        shift, yaw = self.lifted(random.uniform(-2, 2, 2)), random.uniform(0, 90)
         for mesh in meshes:
             shapes = mesh.painted_areas if what < 0.2 else mesh.obstacles
             if what > 0.7 and mesh.links:
@@ -146,9 +168,9 @@ class World:
                 shape.move_to(shape.position + shift, yaw=yaw)
 
 
-def check_world(seed, pairs, largest=10):
+def check_world(seed, pairs, largest=10, has_hills=False):
     """Assert the bounds on all of a world's paths. Returns each one's cost over its reference, by kind of check."""
-    world, ratios = World(seed, largest), collections.defaultdict(list)
+    world, ratios = World(seed, largest, has_hills), collections.defaultdict(list)
     try:
         mesh = world.build(world.radius)
         reference = world.build(world.clearance) if world.clearance else mesh
@@ -158,14 +180,18 @@ def check_world(seed, pairs, largest=10):
     meshes = [reference] if reference is mesh else [reference, mesh]
     for each in meshes:
         world.add_links(each)
-    plain, filter = nm.QueryFilter(world.mask), nm.QueryFilter(world.mask, clearance=world.clearance)
+    plain, filter = (
+        nm.QueryFilter(world.mask, None, each, world.climb_cost) for each in (None, world.clearance)
+    )
     bounds = CLEARANCE_BOUNDS if world.clearance else BOUNDS
-    pairs *= 1 if world.costs or world.clearance else 3  # they are quick
+    pairs *= 1 if world.costs or world.clearance or has_hills else 3  # they are quick
     for round in range(3):
         if round == 1:
             mesh.prepare(hub_labels=False)
         points = reference.random_points(4 * pairs, seed=world.random)
-        starts, goals = np.resize(points[reference.contains(points, filter=plain)], (2, pairs, 2))
+        starts, goals = np.resize(
+            points[reference.contains(points, filter=plain)], (2, pairs, mesh.dimensions)
+        )
         if not starts.any():
             break
         best = reference.calculate_paths(starts, goals, method="shortest", filter=plain)
@@ -184,8 +210,24 @@ def check_world(seed, pairs, largest=10):
                 ratio = (paths.costs[is_joined] + 1e-6) / (least[is_joined] + 1e-6)
                 assert (ratio <= bounds[method]).all(), (seed, round, name, method, ratio.max())
                 ratios[f"{'clearance, ' if world.clearance else name}{method}"] += ratio.tolist()
+        if has_hills:
+            _check_along_the_ground(world, reference, plain, starts, goals, best)
         world.edit(*meshes)
     return ratios
+
+
+def _check_along_the_ground(world, mesh, filter, starts, goals, paths):
+    """Lengths and costs are those of the paths laid on the ground, and a field agrees with the search."""
+    for path in itertools.islice(paths, 8):
+        steps = np.diff(path.surface_points(), axis=0)
+        assert path.length == pytest.approx(np.linalg.norm(steps, axis=1).sum(), rel=1e-3, abs=1e-4)
+        if not (world.costs or path.links):
+            climb = filter.climb_cost * steps[:, 2].clip(0).sum()
+            assert path.cost == pytest.approx(path.length + climb, rel=1e-3, abs=1e-3)
+    if paths.status[0] == 0:
+        field = mesh.distance_field(goals[0], filter=filter)
+        for cost in field.distances(starts[0])[0], field.path(starts[0]).cost:
+            assert cost == pytest.approx(paths.costs[0], rel=0.01, abs=1e-4)
 
 
 def main():
@@ -193,6 +235,9 @@ def main():
     parser.add_argument("--paths", type=int, default=20_000, help='how many complete "astar" paths to check')
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--without-clearance", action="store_true", help="skip those worlds, which are slow")
+    parser.add_argument(
+        "--hills", action="store_true", help="lay each world on hills, some with a climb_cost"
+    )
     options, began = parser.parse_args(), time.process_time()
     counts, worst, failures, seed = collections.Counter(), collections.Counter(), 0, options.seed
     worlds = 0
@@ -201,11 +246,11 @@ def main():
         if options.without_clearance and World(seed, 24).clearance:
             continue
         try:
-            for name, ratios in check_world(seed, pairs=100, largest=24).items():
+            for name, ratios in check_world(seed, 30 if options.hills else 100, 24, options.hills).items():
                 counts[name], worst[name] = counts[name] + len(ratios), max(worst[name], *ratios, 0)
         except AssertionError as error:
             failures += 1
-            print("failed:", error, flush=True)
+            print(f"seed {seed} failed:", error, flush=True)
         worlds += 1
         if worlds % 100 == 0 or counts["astar"] + counts["clearance, astar"] >= options.paths:
             print(f"{worlds:,} worlds, {failures} failed, {time.process_time() - began:.0f} s")

@@ -109,9 +109,14 @@ def _routes(mesh, places):
     astar = mesh.calculate_paths(starts, goals)
     return {
         "status": shortest.status,
-        "shortest": np.where(shortest.status == nm.PathStatus.COMPLETE, shortest.lengths, -1),
+        "shortest": [_chords(path) if path else -1 for path in shortest],
         ASTAR: np.where(astar.status == nm.PathStatus.COMPLETE, astar.costs, -1),
     }
+
+
+def _chords(path):
+    """The straight lines between its corners, which earlier releases gave as its length."""
+    return np.linalg.norm(np.diff(path.corners, axis=0), axis=1).sum()
 
 
 def _ground(mesh, detail=False):

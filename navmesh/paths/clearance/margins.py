@@ -41,7 +41,7 @@ def offer_with_room(
     cut, nearby = walls
     radius = room_for(mesh, filter)
     if nearby.count == 0 or nearby.triangles[0] != memory.fronts[parent].triangle:
-        _list_walls(cut, nearby, memory.fronts[parent].triangle, radius)
+        list_walls(cut, nearby, memory.fronts[parent].triangle, radius)
     if target.connection != NONE:  # both its ends have room
         _offer_round_corners(mesh, filter, memory, walls, parent, target, slack)
         return
@@ -95,7 +95,7 @@ def _offer_round_corners(
 
 
 @subkernel
-def _list_walls(cut: Mesh, nearby: Nearby, triangle: int, radius: float) -> None:
+def list_walls(cut: Mesh, nearby: Nearby, triangle: int, radius: float) -> None:
     """List the walls within the radius of a triangle."""
     a, b, c = cut.xy[3 * triangle], cut.xy[3 * triangle + 1], cut.xy[3 * triangle + 2]
     forget(nearby)

@@ -2,28 +2,29 @@
 
 The path of a point, pushed off the walls, is only a guess: the point may take a winding way, or a pavement that is
 too narrow for the disc. Wavefronts that keep out of the walls' margins prove the guess good, or find a better way.
+All that is from above. On slopes, the path is then held to its bound along the ground (slopes.py).
 """
 
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths import wavefronts
 from navmesh.paths.batch import (
-    CORNER_STOP,
     COST,
     OUTCOME,
-    STEP_STOP,
     TOO_FAR,
     PathBatch,
     add_leg,
+    corner_of,
     erase_path,
-    has_overflowed,
+    ground_cost,
     stops_before,
 )
 from navmesh.paths.clearance.discs import TangentPath
 from navmesh.paths.clearance.margins import offer_with_room
 from navmesh.paths.clearance.nearby import Nearby, forget
 from navmesh.paths.clearance.pieces import Cuts
-from navmesh.paths.clearance.widening import Shared, finish_widened, widen
+from navmesh.paths.clearance.slopes import mend_disc_for_slopes
+from navmesh.paths.clearance.widening import Shared, finish_widened, widen, widen_better
 from navmesh.paths.find import PROOF_TOLERANCE
 from navmesh.paths.funnel import corners_kept
 from navmesh.paths.heuristic import aim, look_round_goal, rule_out_links
@@ -54,19 +55,56 @@ def widen_and_prove(
     """As `widen_paths`, but each path costs at most `memory.stretch` times the cheapest. `better` is for one query."""
     shared = mesh, cut, sized, cuts, filter, scratch, nearby, tangents
     while batch.done < len(batch.ends) and not (batch.is_full or batch.is_paused):
-        query = batch.done
-        widen(shared, thin, query, batch)
-        cutoff = min(batch.cost / memory.stretch, batch.max_cost)
-        # Over ground of one cost, the point's path is the shortest, and so no disc's is shorter.
-        is_proved = filter.is_uniform and cutoff <= thin.summary[query, COST]
-        if not (is_proved or tangents.is_full or batch.corner_count == stops_before(batch, query)[0]):
-            if thin.summary[query, OUTCOME] != TOO_FAR:
-                _prove_or_better(shared, memory, thin, better, batch, cutoff)
-            batch.is_paused = memory.fronts.is_full or memory.heuristic.work >= memory.most_work
-        if tangents.is_full or memory.fronts.is_full or better.is_full:
+        _widen_and_prove_from_above(shared, memory, thin, better, batch)
+        is_full = tangents.is_full or memory.fronts.is_full or better.is_full
+        if mesh.has_slopes and not is_full and _has_whole_way(thin, batch):
+            cost = ground_cost(mesh, filter, scratch, batch)
+            _set_ends(scratch, memory, thin, batch)
+            memory.bound = thin.summary[batch.done, COST] if filter.is_uniform else 0.0
+            is_full = not mend_disc_for_slopes(shared, memory, better, batch)
+            batch.is_paused = batch.is_paused or is_full
+            if not (is_full or batch.is_full) and ground_cost(mesh, filter, scratch, batch) > cost:
+                _widen_and_prove_from_above(shared, memory, thin, better, batch)
+        if is_full or tangents.is_full or better.is_full:
             batch.is_full = True
         else:
             finish_widened(mesh, filter, scratch, batch)
+
+
+@subkernel
+def _widen_and_prove_from_above(
+    shared: Shared, memory: PathMemory, thin: PathBatch, better: PathBatch, batch: PathBatch
+) -> None:
+    filter, tangents = shared[4], shared[7]
+    widen(shared, thin, batch.done, batch)
+    cutoff = min(batch.cost / memory.stretch, batch.max_cost)
+    # Over ground of one cost, the point's path is the shortest, and so no disc's is shorter.
+    is_proved = filter.is_uniform and cutoff <= thin.summary[batch.done, COST]
+    if not (is_proved or tangents.is_full) and _has_whole_way(thin, batch):
+        _prove_or_better(shared, memory, thin, better, batch, cutoff)
+        batch.is_paused = memory.fronts.is_full or memory.heuristic.work >= memory.most_work
+
+
+@subkernel
+def _has_whole_way(thin: PathBatch, batch: PathBatch) -> bool:
+    return (
+        batch.corner_count > stops_before(batch, batch.done)[0]
+        and thin.summary[batch.done, OUTCOME] != TOO_FAR
+    )
+
+
+@subkernel
+def _set_ends(scratch: Scratch, memory: PathMemory, thin: PathBatch, batch: PathBatch) -> None:
+    """Give the scratch the ends of the point's path, and aim the heuristic."""
+    ends, (first, first_step), (stop, step_stop) = (
+        scratch.ends,
+        stops_before(thin, batch.done),
+        stops_before(thin, batch.done + 1),
+    )
+    ends.start, ends.start_triangle = corner_of(thin, first)[0], thin.corridor[first_step]
+    ends.goal, ends.goal_triangle = corner_of(thin, stop - 1)[0], thin.corridor[step_stop - 1]
+    ends.max_cost = batch.max_cost
+    aim(memory.heuristic, scratch)
 
 
 @subkernel
@@ -81,15 +119,7 @@ def _prove_or_better(
     """Put a path that costs less than `cutoff` in place of the one at hand, if there is one."""
     _, cut, sized, _, filter, scratch, nearby, tangents = shared
     ends, fronts, query = scratch.ends, memory.fronts, batch.done
-    first, first_step = stops_before(thin, query)
-    stop, step_stop = stops_before(thin, query + 1)
-    ends.start, ends.start_triangle = (
-        complex(thin.corners[first, 0], thin.corners[first, 1]),
-        thin.corridor[first_step],
-    )
-    ends.goal = complex(thin.corners[stop - 1, 0], thin.corners[stop - 1, 1])
-    ends.goal_triangle = thin.corridor[step_stop - 1]
-    aim(memory.heuristic, scratch)
+    _set_ends(scratch, memory, thin, batch)
     if len(memory.heuristic.landmarks.distances):
         look_round_goal(sized, memory.heuristic, ends.goal_triangle)
         rule_out_links(sized, memory.heuristic, scratch, cutoff / filter.cheapest)
@@ -136,9 +166,7 @@ def _widen_found(
         else:
             pull_between_crossings(sized, filter, scratch, memory.leg)
         add_leg(sized, filter, scratch, better, 0.0)
-    if not has_overflowed(better):
-        better.summary[0, CORNER_STOP], better.summary[0, STEP_STOP] = better.corner_count, better.step_count
-        widen(shared, better, 0, batch)
+    widen_better(shared, better, batch, True)
 
 
 @subkernel

@@ -129,7 +129,7 @@ def _solve(
 ) -> None:
     memory, shared = _ready(sized, mesh, filter, workspace)
     thin = memory.thin_batch(len(batch.ends))
-    thin.max_cost = batch.max_cost
+    thin.max_cost, thin.is_from_above = batch.max_cost, stretch < np.inf
     place(*shared, memory.free, thin, batch)
     search(sized.mesh, filter, memory.workspace, thin)
     outcomes = batch.summary[:, OUTCOME]

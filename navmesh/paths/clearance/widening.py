@@ -18,10 +18,12 @@ from navmesh.paths.batch import (
     OUTCOME,
     START_OFF_MESH,
     STEP,
+    STEP_STOP,
     PathBatch,
     add_corner,
     add_link,
     add_step,
+    counts_slopes,
     erase_path,
     finish_query,
     ground_cost,
@@ -89,6 +91,15 @@ def widen(shared: Shared, thin: PathBatch, query: int, batch: PathBatch) -> None
 
 
 @subkernel
+def widen_better(shared: Shared, better: PathBatch, batch: PathBatch, is_from_above: bool) -> None:
+    """As `widen`, from the one path in the making in `better`, unless that has overflowed."""
+    if not has_overflowed(better):
+        better.summary[0, CORNER_STOP], better.summary[0, STEP_STOP] = better.corner_count, better.step_count
+        better.summary[0, EXPANDED], better.is_from_above = shared[5].ends.expanded, is_from_above
+        widen(shared, better, 0, batch)
+
+
+@subkernel
 def finish_widened(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
     scratch.ends.outcome = int(batch.summary[batch.done, OUTCOME])
     if ground_cost(mesh, filter, scratch, batch) > batch.max_cost and not has_overflowed(batch):
@@ -107,7 +118,8 @@ def _widen_leg(shared: Shared, thin: PathBatch, batch: PathBatch, first: int, la
     for corner in range(first + 1, last + 1):
         piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
         if corner < last and (
-            corner_kind(cut, cuts, piece, bend) != PLAIN or _is_in_the_open(cut, filter, piece, bend)
+            corner_kind(cut, cuts, piece, bend) != PLAIN
+            or (not counts_slopes(mesh, thin) and _is_in_the_open(cut, filter, piece, bend))
         ):
             has_pins = has_pins or corner_kind(cut, cuts, piece, bend) == PLAIN
             continue

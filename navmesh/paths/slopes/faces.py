@@ -255,7 +255,13 @@ def _join(
                 ground.right.pieces[place] = ground.left.pieces[place]
         else:
             simplify(ground.right, _COARSE_ERROR * width)
-    length, weld, own, other, low = norm(last - first), weld_of(mesh, left), 0, 0, 0.0
+    length, weld, own, other, low = (
+        norm(last - first),
+        lesser(weld_of(mesh, left), weld_of(mesh, right)),
+        0,
+        0,
+        0.0,
+    )
     while own < ground.left.count and other < ground.right.count:
         near, far = ground.left.pieces[own], ground.right.pieces[other]
         high = lesser(near.high, far.high)
@@ -324,6 +330,30 @@ def add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
     _list(ground, ground.portal_count, first, second, connection)
     ground.portal_count += 1
     return ground.portal_count - 1
+
+
+@subkernel
+def add_part(ground: Faces, whole: int, low: float, high: float) -> None:
+    """Make a portal of the part of another from `low` to `high`."""
+    index = add_portal(ground, ground.face_of[2 * whole] + 0, ground.face_of[2 * whole + 1] + 0, NONE)
+    if index != NONE:
+        portal, (left, left_slope), (right, right_slope) = (
+            ground.portals[whole],
+            heights_of(ground, 2 * whole),
+            heights_of(ground, 2 * whole + 1),
+        )
+        first, last = (
+            portal.origin + scaled(portal.direction, low),
+            portal.origin + scaled(portal.direction, high),
+        )
+        heights = left + left_slope * low, left + left_slope * high
+        _lay(
+            ground.portals[index],
+            first,
+            last,
+            heights,
+            (right + right_slope * low, right + right_slope * high),
+        )
 
 
 @hot_subkernel
