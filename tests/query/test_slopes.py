@@ -1,5 +1,6 @@
 """Lengths and routes along the ground, against known geodesics and Dijkstra's search over a fine grid."""
 
+import itertools
 import math
 import pickle
 
@@ -110,7 +111,7 @@ def test_a_narrow_lane_through_a_large_rough_heightmap_is_not_missed():
     rough = 1.9 * (abs(x % 4 - 2) / 2)
     mesh = nm.from_heightmap(rough * (abs(y - 140 - x / 50) > 1.2), up="z", max_slope=80)
     stops = [(2, 125, 0), (2, 140, 0), (254, 145, 0), (254, 125, 0)]
-    by_lane = sum(mesh.calculate_path(*pair).length for pair in zip(stops, stops[1:], strict=False))
+    by_lane = sum(mesh.calculate_path(*pair).length for pair in itertools.pairwise(stops))
     assert by_lane < 290 and mesh.calculate_path(stops[0], stops[-1]).length < by_lane
 
 
