@@ -24,7 +24,7 @@ from navmesh.paths.slopes.faces import (
     place_goal,
 )
 from navmesh.paths.slopes.spreading import Aim, add_source, begin, spread
-from navmesh.paths.slopes.tracing import Way, add_way, best_step, next_step, place_on, trace_way
+from navmesh.paths.slopes.tracing import Way, add_way, best_step, has_no_width, next_step, place_on, trace_way
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
@@ -254,6 +254,6 @@ def _trace_all(
                 least, face = cost, face_at(mesh, costs.ground, own, start)
         scratch.ends.outcome = COMPLETE if face != NONE else NO_WAY if sectors else START_OFF_MESH
         if face != NONE and trace_way(mesh, filter, scratch, costs, way, face, start) < math.inf:
-            add_way(mesh, filter, scratch, way, batch, _SLACK)
+            add_way(has_no_width, None, mesh, filter, scratch, way, batch, _SLACK)
         batch.is_full = way.is_full
         finish_query(mesh, filter, scratch, batch)

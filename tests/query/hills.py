@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import scipy.ndimage
 import scipy.sparse
 import scipy.sparse.csgraph
 
@@ -37,26 +36,40 @@ def mesh_of(heights):
     return nm.from_triangles(*triangles_of(heights), up="z")
 
 
-def grid_costs(heights, spacing, starts, goals, climb_cost=0.0, rates=1.0, reach=4):
-    """For pairs of (x, y) nodes of a grid of heights, with NaN for holes. A node joins all within `reach` of it."""
-    rows, columns = heights.shape
-    y, x = np.indices(heights.shape)
-    numbers, rates, arcs = y * columns + x, np.broadcast_to(rates, heights.shape), []
-    for dx, dy in np.ndindex(2 * reach + 1, 2 * reach + 1):
-        dx, dy = dx - reach, dy - reach
-        if math.gcd(dx, dy) != 1:
-            continue
-        inside = (x + dx >= 0) & (x + dx < columns) & (y + dy >= 0) & (y + dy < rows)
-        steps = 2 * max(abs(dx), abs(dy))
-        shares = np.linspace(0, 1, steps + 1)[:, None]
-        line = np.array([y[inside] + shares * dy, x[inside] + shares * dx])
-        rises = np.diff(scipy.ndimage.map_coordinates(heights, line, order=1, mode="nearest"), axis=0)
-        along = scipy.ndimage.map_coordinates(rates, line, order=1, mode="nearest")
-        lengths = np.hypot(spacing * math.hypot(dx, dy) / steps, rises)
-        costs = (np.maximum(along[1:], along[:-1]) * lengths + climb_cost * rises.clip(0)).sum(axis=0)
-        is_open = np.isfinite(costs)
-        arcs.append((numbers[inside][is_open], numbers[inside][is_open] + dy * columns + dx, costs[is_open]))
-    tails, heads, costs = map(np.concatenate, zip(*arcs, strict=True))
-    graph = scipy.sparse.csr_matrix((costs, (tails, heads)), (heights.size,) * 2)
-    found = scipy.sparse.csgraph.dijkstra(graph, indices=numbers[starts[:, 1], starts[:, 0]])
-    return found[np.arange(len(goals)), numbers[goals[:, 1], goals[:, 0]]]
+def ground_of(heights, middles):
+    """The height at any (x, y), if each cell is two flat halves and has these heights in its middle."""
+    is_split_rising = np.isclose(middles, (heights[:-1, :-1] + heights[1:, 1:]) / 2)
+
+    def height_at(x, y):
+        column, row = (np.minimum(each.astype(int), len(heights) - 2) for each in (x, y))
+        flip = ~is_split_rising[row, column]
+        u, v = np.where(flip, column + 1 - x, x - column), y - row
+        first, last = heights[row, column + flip], heights[row + 1, column + 1 - flip]
+        third = np.where(u > v, heights[row, column + 1 - flip], heights[row + 1, column + flip])
+        return first + np.maximum(u, v) * (third - first) + np.minimum(u, v) * (last - third)
+
+    return height_at
+
+
+def grid_costs(height_at, cells, fine, starts, goals, climb_cost, reach=4):
+    """For pairs of (x, y) nodes of a grid that has `fine` nodes to a cell. A node joins all within `reach` of it.
+
+    Each arc is measured at every crease that it can cross, so each result is the cost of a real path.
+    """
+    side, arcs = cells * fine + 1, []
+    y, x = np.indices((side, side)).reshape(2, -1)
+    for dx, dy in np.argwhere(np.ones((2 * reach + 1,) * 2)) - reach:
+        if math.gcd(dx, dy) == 1:
+            tails = np.flatnonzero((np.minimum(x + dx, y + dy) >= 0) & (np.maximum(x + dx, y + dy) < side))
+            creases = [np.linspace(0, 1, max(abs(count), 1) + 1) for count in (dx, dy, dx + dy, dx - dy)]
+            shares = np.unique(np.concatenate(creases))[:, None]
+            rises = np.diff(
+                height_at((x[tails] + shares * dx) / fine, (y[tails] + shares * dy) / fine), axis=0
+            )
+            lengths = np.hypot(np.diff(shares, axis=0) * math.hypot(dx, dy) / fine, rises)
+            arcs.append(((lengths + climb_cost * rises.clip(0)).sum(axis=0), tails, tails + dy * side + dx))
+    costs, tails, heads = map(np.concatenate, zip(*arcs, strict=True))
+    found = scipy.sparse.csgraph.dijkstra(
+        scipy.sparse.csr_matrix((costs, (tails, heads))), indices=starts @ (1, side)
+    )
+    return found[np.arange(len(goals)), goals @ (1, side)]

@@ -6,11 +6,10 @@ import pickle
 
 import numpy as np
 import pytest
-import scipy.ndimage
 
 import navmesh as nm
 from benchmarks.heightmaps import fractal
-from tests.query.hills import grid_costs, mesh_of, random_hills, triangles_of
+from tests.query.hills import grid_costs, ground_of, mesh_of, random_hills, triangles_of
 from tests.query.worlds import BOUNDS, check_world
 
 HIKER = nm.QueryFilter(climb_cost=8)
@@ -75,14 +74,15 @@ def test_random_hills_against_a_fine_grid(seed, climb_cost):
     random, side, fine = np.random.default_rng(seed), 25, 4
     coarse = random_hills(random, side, steep=0.7)
     mesh = BUILDERS["heightmap" if seed % 2 else "triangles"](coarse)
-    y, x = np.mgrid[: fine * (side - 1) + 1, : fine * (side - 1) + 1] / fine
-    places = np.stack([x, y, scipy.ndimage.map_coordinates(coarse, [y, x], order=1)], axis=-1)
-    places = mesh.sample_positions(places.reshape(-1, 3)).positions.reshape(places.shape)
-    nodes = random.integers(0, len(x), (2, 8, 2))
-    least = grid_costs(places[..., 2], 1 / fine, *nodes, climb_cost)
+    middles = mesh.on_ground(np.argwhere(coarse[1:, 1:] < np.inf)[:, ::-1] + 0.5)[:, 2]
+    height_at, nodes = (
+        ground_of(coarse, middles.reshape(side - 1, -1)),
+        random.integers(0, fine * (side - 1), (2, 8, 2)),
+    )
+    least = grid_costs(height_at, side - 1, fine, *nodes, climb_cost)
     # The grid's ways cannot follow a contour, and so overpay for climbing.
-    shortfall = 0.2 if climb_cost else 0.015
-    starts, goals = places[nodes[..., 1], nodes[..., 0]]
+    shortfall = 0.1 if climb_cost else 0.01
+    starts, goals = np.dstack([nodes / fine, height_at(nodes[..., 0] / fine, nodes[..., 1] / fine)])
     assert_within_bounds(mesh, starts, goals, least, nm.QueryFilter(climb_cost=climb_cost), shortfall)
 
 
@@ -93,7 +93,7 @@ def test_random_worlds_on_hills_that_combine_the_features(first):
 
 
 def test_a_passage_through_a_sliver_is_open():
-    assert check_world(1031, pairs=30, largest=24, has_hills=True)["astar"]
+    assert check_world(1031, pairs=30, largest=24, has_hills=True)["clearance, astar"]
 
 
 @pytest.mark.parametrize("builder", BUILDERS)
@@ -158,11 +158,11 @@ def test_stairs_count_as_their_ramp(tread, rise, height_mesh):
 
 
 def test_unity_measures_in_space_between_its_nodes():
-    heights = np.zeros((7, 41))
-    heights[:4, 2:39] = 0.9 * abs(np.arange(37) % 12 - 6) - 5.4
+    heights = np.zeros((7, 89))
+    heights[:4, 2:87] = 0.9 * abs(np.arange(85) % 12 - 6) - 5.4
     heights[4] = np.nan
     heights[4, :2] = heights[4, -2:] = 0
-    path = nm.from_heightmap(heights, up="z").calculate_path((0.5, 2, 0), (39.5, 2, 0), method="unity")
+    path = nm.from_heightmap(heights, up="z").calculate_path((0.5, 2, 0), (87.5, 2, 0), method="unity")
     assert path.corners[:, 1].max() >= 5
 
 

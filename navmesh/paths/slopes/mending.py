@@ -14,7 +14,7 @@ from navmesh.paths.memory import PathMemory
 from navmesh.paths.slopes.faces import add_portals
 from navmesh.paths.slopes.search import find_way
 from navmesh.paths.slopes.spreading import Opener
-from navmesh.paths.slopes.tracing import Way, add_way
+from navmesh.paths.slopes.tracing import Way, add_way, has_no_width
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 
@@ -112,7 +112,7 @@ def _write(
     _: Any, mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathBatch, slack: float
 ) -> float:
     erase_path(batch)
-    add_way(mesh, filter, scratch, way, batch, slack)
+    add_way(has_no_width, None, mesh, filter, scratch, way, batch, slack)
     return ground_cost(mesh, filter, scratch, batch)
 
 

@@ -1,6 +1,8 @@
 """Following the costs from a point to the goal, and making a path of few corners of that way."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +34,9 @@ CROSSING = np.dtype(
     ],
     align=True,
 )
+
+# Whether a body fits along a straight walk, whose triangles are the scratch's trail. It may need a first argument.
+Fits = Callable[[Any, Scratch, complex, complex], bool]
 
 
 class Way(Bundle):
@@ -149,14 +154,28 @@ def _add_crossing(way: Way, point: complex, height: float, paid: float, triangle
 
 
 @subkernel
-def add_way(mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathBatch, slack: float) -> None:
+def has_no_width(_: Any, scratch: Scratch, start: complex, end: complex) -> bool:
+    return True
+
+
+@subkernel
+def add_way(
+    fits: Fits,
+    extra: Any,
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    way: Way,
+    batch: PathBatch,
+    slack: float,
+) -> None:
     """Write a way as the path at hand. It goes straight wherever that costs at most `slack` times as much."""
     first = 0
     while first < way.count:
         last = first
         while last + 1 < way.count and way.crossings[last].connection == NONE:
             last += 1
-        _choose_corners(mesh, filter, scratch, way, first, last, slack)
+        _choose_corners(fits, extra, mesh, filter, scratch, way, first, last, slack)
         _add_walk(mesh, filter, scratch, way, batch, first, last)
         if last + 1 < way.count:
             add_link(mesh, filter, batch, way.crossings[last].connection)
@@ -165,14 +184,22 @@ def add_way(mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathB
 
 @subkernel
 def _choose_corners(
-    mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, first: int, last: int, slack: float
+    fits: Fits,
+    extra: Any,
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    way: Way,
+    first: int,
+    last: int,
+    slack: float,
 ) -> None:
     """Split each line that will not do at the crossing farthest from it, and then drop the corners that are spare."""
     crossings, corner = way.crossings, first
     crossings[first].following = last
     while corner != last:
         end = crossings[corner].following + 0
-        if end == corner + 1 or _may_go_straight(mesh, filter, scratch, way, corner, end, slack):
+        if end == corner + 1 or _may_go_straight(fits, extra, mesh, filter, scratch, way, corner, end, slack):
             corner = end
             continue
         farthest, most = (corner + end) // 2, 4 * mesh.touch
@@ -184,7 +211,7 @@ def _choose_corners(
     corner = first
     while crossings[corner].following != last:
         end = crossings[crossings[corner].following].following + 0
-        if _may_go_straight(mesh, filter, scratch, way, corner, end, slack):
+        if _may_go_straight(fits, extra, mesh, filter, scratch, way, corner, end, slack):
             crossings[corner].following = end
         else:
             corner = crossings[corner].following + 0
@@ -192,10 +219,20 @@ def _choose_corners(
 
 @subkernel
 def _may_go_straight(
-    mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, first: int, last: int, slack: float
+    fits: Fits,
+    extra: Any,
+    mesh: Mesh,
+    filter: Filter,
+    scratch: Scratch,
+    way: Way,
+    first: int,
+    last: int,
+    slack: float,
 ) -> bool:
     start, end = way.crossings[first], way.crossings[last]
     if not can_see(mesh, filter, scratch, start.triangle, start.xy, end.triangle, end.xy, ANY_COST):
+        return False
+    if not fits(extra, scratch, start.xy, end.xy):
         return False
     trail, ends = scratch.trail, ((start.xy, start.height), (end.xy, end.height))
     cost = added_by_slopes(
