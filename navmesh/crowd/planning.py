@@ -1,6 +1,5 @@
 """Path searches for agents, and the paths that their corridors stand for. All of it runs while reading."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -21,7 +20,7 @@ from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.find import ASTAR_STRETCH, EVEN_OR_UNEQUAL, METHODS, solve_with, solver_for
+from navmesh.paths.find import METHODS, POINT_SOLVERS, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
@@ -158,10 +157,10 @@ def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
             batch, filter = PathBatch.of(np.empty((len(own), 6)), np.inf), kind.world.filter_for(query_filter)
             batch.renew(len(own), "start_triangles", "goal_triangles")
             batch.max_cost = write_bridges(kind.context, own, kept, batch)
-            # A bridge is soon replaced, so it needs no proof that it is nearly the cheapest. Only that heeds slopes.
-            stretch = ASTAR_STRETCH if kind.world.mesh.has_slopes else math.inf
+            # A bridge is short and soon replaced, so the plainest search will do, unless there are hills.
+            solve = POINT_SOLVERS["astar" if kind.world.mesh.has_slopes else "unity"]
             with kind.world.reading() as workspace:
-                solve_with(EVEN_OR_UNEQUAL, stretch, kind.world.mesh, filter, workspace, batch)
+                solve(kind.world.mesh, filter, workspace, batch)
             roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
             roster.run(splice_bridges, kind.context, 0, len(own), batch, own, kept)
     return rows[counts > 0]

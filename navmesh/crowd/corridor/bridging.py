@@ -1,6 +1,6 @@
 """Joining a corridor up again where an edit has replaced some of its triangles.
 
-Most gaps are only ground that was cut up anew, and a ray crosses them. Failing that, the ordinary search leads from the
+Most gaps are only ground that was cut up anew, and rays cross them. Failing that, the ordinary search leads from the
 agent to the entry after the gap. Either keeps the agent walking until its turn comes for a whole search.
 """
 
@@ -9,14 +9,15 @@ from navmesh.crowd.corridor.edits import mark_stale
 from navmesh.crowd.corridor.entries import give_up_corridor, is_live, push_entry, step_into, top
 from navmesh.crowd.corridor.slopes import added_along_trail
 from navmesh.crowd.memory import COST_BEND, OPEN, Context, foresight, load_filter
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.paths.batch import COMPLETE, OUTCOME, STEP_STOP, PathBatch
-from navmesh.query.filters import cost_of
-from navmesh.query.ray import can_see
+from navmesh.query.filters import ANY_COST, cost_of
+from navmesh.query.ray import can_see, trace
 from navmesh.support.arrays import Int64s, Records
 
 _APART = 24  # live entries between two gaps that get a bridge each
@@ -26,13 +27,11 @@ _LONGEST = 3.0  # times the straight way across, or times the agent's braking di
 
 @subkernel
 def cross_gap(context: Context, agent: Records) -> bool:
-    """Join an agent to the entry after its first gap by a straight line. False if something is in the way."""
-    mesh, entries, trail, corridor = (
-        context.mesh,
-        context.state.entries,
-        context.scratch.trail,
-        agent.corridor,
-    )
+    """Join an agent to the entry after its first gap by rays. False if something is in the way.
+
+    They follow its old way, by the two corners that it knows, until that entry is met or is in view.
+    """
+    entries, corridor, steering = context.state.entries, agent.corridor, agent.steering
     count = _count_beyond_gap(context, agent, 1) if _may_bridge(context, agent) else 0
     if count == 0:
         return False
@@ -43,19 +42,61 @@ def cross_gap(context: Context, agent: Records) -> bool:
             if context.state.waypoints[entries[place].waypoint].link != COST_BEND:
                 return False
     last = entries[corridor.start + count - 1].triangle
-    rate = greater(cost_of(mesh, context.filter, agent.triangle), cost_of(mesh, context.filter, last))
-    # The corner that it was making for is likelier to be in view than the middle is.
-    ahead = clamped_into(mesh, last, agent.steering.corner)
-    for goal in (ahead + scaled(_middle(mesh, last) - ahead, _INWARD), _middle(mesh, last)):
-        if can_see(mesh, context.filter, context.scratch, agent.triangle, agent.xy, last, goal, rate):
-            ends = (agent.xy, agent.ground), (goal, height_at(mesh, last, goal))
-            if has_bends and mesh.has_slopes and added_along_trail(context, ends[0], ends[1])[1] > mesh.touch:
-                return False  # they may lead round this hill
-            corridor.count, corridor.has_strayed = count, True
-            for step in range(trail.size - 1, -1, -1):
-                step_into(context, agent, trail.triangles[step])
-            mark_stale(context, agent, 0.0)
+    points, triangle, legs = (agent.xy, steering.corner, steering.second), agent.triangle, 0
+    after_first, known_legs = triangle, 2 if steering.beyond >= 0 else 0
+    while True:
+        reached, wall = triangle, NONE
+        if legs < known_legs:
+            reached, wall, _ = _trace(context, triangle, points[legs], points[legs + 1])
+            if _cut_trail_at(context, last):
+                break
+        if _can_see_into(context, triangle, points[legs], last, steering.corner, has_bends):
+            break
+        if legs == known_legs or wall != NONE:
+            return False
+        after_first, triangle, legs = reached if legs == 0 else after_first, reached, legs + 1
+    corridor.count, corridor.has_strayed = count, True
+    for leg in range(legs, -1, -1):
+        if leg < legs:
+            _trace(context, after_first if leg > 0 else agent.triangle, points[leg], points[leg + 1])
+        for step in range(context.scratch.trail.size - 1, -1, -1):
+            step_into(context, agent, context.scratch.trail.triangles[step])
+    mark_stale(context, agent, 0.0)
+    return True
+
+
+@subkernel
+def _trace(context: Context, triangle: int, start: complex, end: complex) -> tuple[int, int, complex]:
+    return trace(context.mesh, context.filter, context.scratch, triangle, start, end, ANY_COST)
+
+
+@subkernel
+def _cut_trail_at(context: Context, triangle: int) -> bool:
+    """Make the trail end at a triangle. False if it does not pass that."""
+    trail = context.scratch.trail
+    for step in range(trail.size):
+        if trail.triangles[step] == triangle:
+            trail.size = step + 1
             return True
+    return False
+
+
+@subkernel
+def _can_see_into(
+    context: Context, triangle: int, start: complex, last: int, corner: complex, has_bends: bool
+) -> bool:
+    """Whether a straight way leads into the triangle `last`, over no dearer ground. If so, it is the trail."""
+    mesh = context.mesh
+    rate = greater(cost_of(mesh, context.filter, triangle), cost_of(mesh, context.filter, last))
+    # The corner that the agent was making for is likelier to be in view than the middle is.
+    ahead = clamped_into(mesh, last, corner)
+    for goal in (ahead + scaled(_middle(mesh, last) - ahead, _INWARD), _middle(mesh, last)):
+        if can_see(mesh, context.filter, context.scratch, triangle, start, last, goal, rate):
+            if not (has_bends and mesh.has_slopes):
+                return True
+            # Those may lead round a hill.
+            ends = (start, height_at(mesh, triangle, start)), (goal, height_at(mesh, last, goal))
+            return added_along_trail(context, ends[0], ends[1])[1] <= mesh.touch
     return False
 
 

@@ -62,6 +62,10 @@ def _braking_speed(context: Context, agent: Records, dt: float) -> float:
     distance += arrival_slack(context.mesh, agent) / 2
     half_change = agent.settings.acceleration * dt / 2
     gain = 2 * agent.settings.acceleration * distance
+    if gain > agent.settings.speed * (
+        agent.settings.speed + 4 * half_change
+    ):  # as for most: it need not brake yet
+        return math.inf
     return lesser(gain / (math.sqrt(half_change * half_change + gain) + half_change), distance / dt)
 
 
