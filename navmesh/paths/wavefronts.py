@@ -252,9 +252,8 @@ def _expand(
             cost, vertex = _cost_from(memory, front, rate, mesh.xy[corner], 0j)[0], mesh.vertex[corner]
             memory.vertex_costs[vertex] = lesser(cost, memory.vertex_costs[vertex])
     elif triangle == scratch.ends.goal_triangle:
-        cost = _cost_from(memory, front, rate, scratch.ends.goal, 0j)[0]
-        if cost < memory.best:
-            memory.best, memory.found = cost, index
+        goal = Target(triangle + 0, NONE + 0, NONE + 0, scratch.ends.goal, scratch.ends.goal, 0.0, 0.0)
+        carry(mesh, filter, memory, extra, index, goal, slack)
 
     for edge in range(3 * triangle, 3 * triangle + 3):
         twin = across(mesh, filter, edge, ANY_COST)
@@ -309,6 +308,12 @@ def offer(
     mesh: Mesh, filter: Filter, memory: Fronts, _: Any, parent: int, target: Target, slack: float
 ) -> bool:
     """Carry a front's costs to a target, and queue the part that no rival beats. False if there is none."""
+    if target.entry == target.connection == NONE:  # it is the goal
+        rate = cost_of(mesh, filter, target.triangle)
+        cost = _cost_from(memory, memory.fronts[parent], rate, target.first, 0j)[0]
+        if cost < memory.best:
+            memory.best, memory.found = cost, parent
+        return memory.found == parent
     front = _draft(memory, parent, target.triangle, target.entry, target.connection)
     if not _carry(mesh, filter, memory, front, target, slack):
         return False

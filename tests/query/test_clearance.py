@@ -277,3 +277,12 @@ def test_what_is_derived_stays_out_of_pickles_and_dies_with_the_mesh():
     del mesh
     gc.collect()
     assert arrays() is None
+
+
+@pytest.mark.parametrize("goal", [(12.2355, 6.226), (12.2, 9)])
+def test_a_margin_that_bulges_into_dear_ground_is_left_again_at_once(goal):
+    wall, marsh = shapely.Polygon([(11.4, 5.2), (11.92, 5.5), (9, 10)]), box(12.265, 5.26, 14, 12)
+    meshes = [nm.from_polygons(box(0, 0, 14, 12), wall, agent_radius=r, areas=[(marsh, 3)]) for r in (0, 0.4)]
+    path = walk(meshes[0], (9, 6), goal, 0.4, "shortest", area_costs={3: 20})
+    least = meshes[1].distance((9, 6), goal, filter=nm.QueryFilter(area_costs={3: 20}))
+    assert path.cost <= 1.02 * least and line_of(path).distance(wall) >= 0.99 * 0.4

@@ -42,7 +42,7 @@ def offer_with_room(
     radius = room_for(mesh, filter)
     if nearby.count == 0 or nearby.triangles[0] != memory.fronts[parent].triangle:
         list_walls(cut, nearby, memory.fronts[parent].triangle, radius)
-    if target.connection != NONE:  # both its ends have room
+    if target.entry == NONE:  # a link's ends have room, and so has the goal
         _offer_round_corners(mesh, filter, memory, walls, parent, target, slack)
         return
     length = norm(target.last - target.first)

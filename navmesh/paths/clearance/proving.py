@@ -20,16 +20,16 @@ from navmesh.paths.batch import (
     stops_before,
 )
 from navmesh.paths.clearance.discs import TangentPath
+from navmesh.paths.clearance.following import follow_fronts
 from navmesh.paths.clearance.margins import offer_with_room
 from navmesh.paths.clearance.nearby import Nearby, forget
 from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.slopes import mend_disc_for_slopes
 from navmesh.paths.clearance.widening import Shared, finish_widened, widen, widen_better
 from navmesh.paths.find import PROOF_TOLERANCE
-from navmesh.paths.funnel import corners_kept
 from navmesh.paths.heuristic import aim, look_round_goal, rule_out_links
 from navmesh.paths.memory import PathMemory
-from navmesh.paths.refraction import Leg, as_corridor, pull_between_crossings
+from navmesh.paths.refraction import pull_between_crossings
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 
@@ -118,17 +118,11 @@ def _prove_or_better(
 ) -> None:
     """Put a path that costs less than `cutoff` in place of the one at hand, if there is one."""
     _, cut, sized, _, filter, scratch, nearby, tangents = shared
-    ends, fronts, query = scratch.ends, memory.fronts, batch.done
+    fronts, query = memory.fronts, batch.done
     _set_ends(scratch, memory, thin, batch)
-    if len(memory.heuristic.landmarks.distances):
-        look_round_goal(sized, memory.heuristic, ends.goal_triangle)
-        rule_out_links(sized, memory.heuristic, scratch, cutoff / filter.cheapest)
-        forget(nearby)
-        if not wavefronts.find_cheapest(
-            offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, PROOF_TOLERANCE
-        ):
-            return
-        aim(memory.heuristic, scratch)  # the way that wavefronts find must not depend on the landmarks
+    if _is_proved(shared, memory, cutoff, thin.summary[query, COST]):
+        return
+    aim(memory.heuristic, scratch)  # the way that wavefronts find must not depend on the landmarks
 
     has_lost_guess = False
     for tolerance in _TOLERANCES:
@@ -137,15 +131,14 @@ def _prove_or_better(
             offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, tolerance
         ):
             break
-        _widen_found(shared, memory, better, batch, False)
+        _widen_found(shared, memory, better, batch)
         has_lost_guess = True
         is_last = tolerance == _TOLERANCES[1]
         if is_last and batch.cost > _MOST_LOST * fronts.best:
-            # Pushed off a wall, the path has met dearer ground. Hold it to where the fronts crossed each edge.
+            # Pushed off a wall, the path has met dearer ground. The fronts' own steps keep off both.
             loose = batch.cost
-            _widen_found(shared, memory, better, batch, True)
-            if loose < batch.cost:
-                _widen_found(shared, memory, better, batch, False)
+            if not follow_fronts(shared, fronts, batch) or loose < batch.cost:
+                _widen_found(shared, memory, better, batch)
         is_close = is_last or batch.cost <= memory.stretch * fronts.best
         if tangents.is_full or better.is_full or (batch.cost < cutoff and is_close):
             return
@@ -154,29 +147,37 @@ def _prove_or_better(
 
 
 @subkernel
-def _widen_found(
-    shared: Shared, memory: PathMemory, better: PathBatch, batch: PathBatch, keeps_crossings: bool
-) -> None:
+def _is_proved(shared: Shared, memory: PathMemory, cutoff: float, points_cost: float) -> bool:
+    """Whether quick searches show that no way costs less than `cutoff`. A point has a way that costs `points_cost`."""
+    _, cut, sized, _, filter, scratch, nearby, _ = shared
+    fronts, has_landmarks = memory.fronts, len(memory.heuristic.landmarks.distances) > 0
+    if has_landmarks:
+        look_round_goal(sized, memory.heuristic, scratch.ends.goal_triangle)
+        rule_out_links(sized, memory.heuristic, scratch, cutoff / filter.cheapest)
+    # A point's fronts are several times as quick as a disc's, and no disc has a cheaper way than a point.
+    for tolerance in (PROOF_TOLERANCE, _TOLERANCES[0]):
+        if points_cost >= cutoff:
+            is_beaten = wavefronts.find_cheapest(
+                wavefronts.offer, None, sized, filter, scratch, fronts, cutoff, tolerance
+            )
+        elif has_landmarks:
+            forget(nearby)
+            is_beaten = wavefronts.find_cheapest(
+                offer_with_room, (cut, nearby), sized, filter, scratch, fronts, cutoff, tolerance
+            )
+        else:
+            return False
+        if not is_beaten:
+            return True
+    return False
+
+
+@subkernel
+def _widen_found(shared: Shared, memory: PathMemory, better: PathBatch, batch: PathBatch) -> None:
     """Make the way that the wavefronts found the path at hand."""
     _, _, sized, _, filter, scratch, _, _ = shared
     erase_path(better)
     while wavefronts.next_leg(sized, filter, scratch, memory.fronts, memory.leg):
-        if keeps_crossings:
-            _bend_at_crossings(sized, scratch, memory.leg)
-        else:
-            pull_between_crossings(sized, filter, scratch, memory.leg)
+        pull_between_crossings(sized, filter, scratch, memory.leg)
         add_leg(sized, filter, scratch, better, 0.0)
     widen_better(shared, better, batch, True)
-
-
-@subkernel
-def _bend_at_crossings(mesh: Mesh, scratch: Scratch, leg: Leg) -> None:
-    """Make the leg the scratch's corridor, with a corner wherever it enters a triangle."""
-    as_corridor(scratch, leg)
-    corridor, count = scratch.corridor, 0
-    for step in range(leg.size + 1):
-        point = leg.crossings[step] if step < leg.size else leg.end
-        count = corners_kept(mesh, corridor.corners, count, point)
-        corridor.corners[count], corridor.corner_steps[count] = point, min(step, leg.size - 1)
-        count += 1
-    corridor.corner_count = count
