@@ -158,6 +158,9 @@ def _clip(
                 kept |= np.minimum.reduceat(sides, firsts) == 0
             edges, sources = kept[faces.owners()], sources[kept]
             faces, ends = _clip_at(faces.only(kept), ends[edges], sides[edges], axis, value)
+            if axis == 0 and len(sources):  # an edge through a corner of the box must not miss it by rounding
+                rounding = 64 * np.spacing(np.abs(faces.points[:, :2]).max())
+                faces = faces._replace(points=_snapped(faces.points, bounds, rounding))
     return faces, sources
 
 

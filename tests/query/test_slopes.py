@@ -10,7 +10,7 @@ import pytest
 import navmesh as nm
 from benchmarks.heightmaps import fractal
 from tests.query.hills import grid_costs, ground_of, mesh_of, random_hills, triangles_of
-from tests.query.worlds import BOUNDS, check_world
+from tests.query.worlds import BOUNDS, World, check_world
 
 HIKER = nm.QueryFilter(climb_cost=8)
 
@@ -205,3 +205,9 @@ def test_a_level_mesh_that_gains_a_sloping_tile():
 def test_a_bad_climb_cost_is_refused(value):
     with pytest.raises(nm.InvalidInputError, match="climb_cost"):
         nm.QueryFilter(climb_cost=value)
+
+
+def test_an_edge_through_the_corner_of_a_tile_leaves_no_flat_triangle():
+    vertices, triangles, _ = World(0, 8, has_hills=True).build(0).calculate_triangulation()
+    a, b, c = vertices[triangles.T]
+    assert abs(np.cross(b - a, c - a)[:, 2]).min() > 1e-9
