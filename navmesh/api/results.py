@@ -139,8 +139,8 @@ class Path(Pickled):
 
     Attributes:
         status: Complete, partial or invalid.
-        length: The length of `corners` in world units, links included; inf if the path is invalid.
-        cost: The distance in the ground plane times the area costs, plus the cost of the links.
+        length: The length along the ground in world units, links included; inf if the path is invalid.
+        cost: The length on foot times the area costs, plus the cost of climbing and of the links.
         expanded: How many nodes the search expanded.
     """
 

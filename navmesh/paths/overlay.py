@@ -149,7 +149,7 @@ def _expand(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay, inde
         number = cluster_at(mesh, filter, clusters, triangle)
     else:
         triangle, point, toll, number = NONE, exit.point, 0.0, cluster_beyond(mesh, filter, clusters, exit)
-    paid = overlay.paid[index] + toll + filter.cheapest * tie_breaker(mesh, point)
+    paid = overlay.paid[index] + toll + _tie_breaker(mesh, filter, exit)
     if number == NONE:
         overlay.is_full = True
         return
@@ -166,15 +166,26 @@ def _expand(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay, inde
     if number != target:
         return
     for lane in range(cluster.exit_count):
-        if paid + costs[lane] + overlay.goal_costs[lane] < overlay.best:
-            overlay.best, overlay.last = paid + costs[lane] + overlay.goal_costs[lane], index
-            overlay.meeting = cluster.first_exit + lane
+        total = paid + costs[lane] + overlay.goal_costs[lane]
+        if total < overlay.best:
+            total += _tie_breaker(mesh, filter, clusters.exits[cluster.first_exit + lane])
+        if total < overlay.best:
+            overlay.best, overlay.last, overlay.meeting = total, index, cluster.first_exit + lane
     if exit.edge == NONE and can_see(
         mesh, filter, scratch, triangle, point, ends.goal_triangle, ends.goal, ANY_COST
     ):
         total = paid + segment_cost(mesh, filter, scratch, triangle, point, ends.goal)
         if total < overlay.best:
             overlay.best, overlay.last, overlay.meeting = total, index, NONE
+
+
+@hot_subkernel
+def _tie_breaker(mesh: Mesh, filter: Filter, exit: Records) -> float:
+    """The parts of a wide link share their ends, so there the point alone does not tell two exits apart."""
+    place = exit.point
+    if exit.edge == NONE:
+        place += mesh.connections[exit.place].first + 2 * mesh.connections[exit.place].last
+    return filter.cheapest * tie_breaker(mesh, place)
 
 
 @hot_subkernel

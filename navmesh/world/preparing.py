@@ -38,7 +38,8 @@ def prepare(world: World, progress: Progress | bool | None) -> None:
     with world.edit_lock:
         _check_not_editing(world)
         measure_landmarks(world)
-        if world.shared.prepared is None and world.live.placed:
+        # The labels hold distances from above.
+        if world.shared.prepared is None and world.live.placed and not world.mesh.has_slopes:
             mesh = _whole_base(world)
             _keep(world, prepared=Prepared(mesh, preparation.prepare(mesh, progress)))
 
