@@ -192,8 +192,13 @@ def _our_run(mesh: Any, method: str, queries: Queries) -> Run:
     starts, goals = queries.starts, queries.goals
     mesh.calculate_paths(starts, goals, method=method)  # the same warm-up as Detour's
     seconds, paths = timed(lambda: mesh.calculate_paths(starts, goals, method=method))
-    # Every cost is 1 here, so a path's cost is its length in the ground plane.
-    lengths = np.where(paths.status == navmesh.PathStatus.COMPLETE, paths.costs, np.inf)
+    lengths = paths.lengths
+    if mesh.dimensions == 3:
+        level = [axis != mesh.up for axis in "xyz"]
+        lengths = np.array(
+            [np.linalg.norm(np.diff(path.corners[:, level], axis=0), axis=1).sum() for path in paths]
+        )
+    lengths = np.where(paths.status == navmesh.PathStatus.COMPLETE, lengths, np.inf)
     return Run(seconds, lengths, paths.expanded)
 
 
