@@ -53,8 +53,8 @@ class Queries:
         """Find a path. An end off the mesh, or a goal out of reach, is a status and not an error.
 
         Args:
-            method: "astar" is quick, and never more than 5% over the cheapest way. "shortest" is exact on level ground of one
-                cost, and within 1% elsewhere. "unity" models Unity's search, which has no bound.
+            method: "astar" is quick, and never more than 5% over the cheapest way. "shortest" is exact on level
+                ground of one cost, and within 1% elsewhere. "unity" models Unity's search, which has no bound.
             filter: The areas, costs and clearance for this query.
             snap_distance: How far an end may be from the mesh, in world units. By default, the largest of four
                 agent radii, a 3D mesh's agent height, and 0.1% of the bounds' diagonal.

@@ -38,10 +38,13 @@ def prepare(world: World, progress: Progress | bool | None) -> None:
     with world.edit_lock:
         _check_not_editing(world)
         measure_landmarks(world)
-        # The labels hold distances from above.
-        if world.shared.prepared is None and world.live.placed and not world.mesh.has_slopes:
+        if world.shared.prepared is not None or not world.live.placed:
+            return
+        if not world.mesh.has_slopes:
             mesh = _whole_base(world)
             _keep(world, prepared=Prepared(mesh, preparation.prepare(mesh, progress)))
+        elif callable(progress):  # the labels hold distances from above, so there is no more to do
+            progress(1, 1)
 
 
 def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:

@@ -92,6 +92,10 @@ def test_random_worlds_on_hills_that_combine_the_features(first):
     assert sum(len(ratios) for world in checked for ratios in world.values()) > 200
 
 
+def test_a_goal_just_inside_dear_ground_is_not_lost_among_the_costs_from_its_border():
+    assert check_world(1033, pairs=30, largest=24, has_hills=True)["astar"]
+
+
 def test_a_passage_through_a_sliver_is_open():
     assert check_world(1031, pairs=30, largest=24, has_hills=True)["clearance, astar"]
 

@@ -170,6 +170,31 @@ def _refracted(foot: float, aside: float, stretch: float, slope: float) -> float
     return foot - slope * math.sqrt(aside / (stretch * room)) if room > 0 else -slope * math.inf
 
 
+@hot_subkernel
+def run_from(knots: Records, view: View, first: int, error: float) -> View:
+    """The stretch of a view from one of its knots, as far as it is convex. If it has no hollow, all the rest.
+
+    Costs from a convex stretch are convex, so no hollow of theirs can hide between three samples in a line.
+    """
+    last, has_hollow = view.last, False
+    for index in range(view.last - 1, first, -1):
+        before, knot = knots[index - 1], knots[index]
+        bend = (knot.slope - before.slope) * lesser(knot.at - before.at, knots[index + 1].at - knot.at)
+        last, has_hollow = index if bend < -error else last, has_hollow or bend > error
+    return View(
+        first,
+        last if has_hollow else view.last,
+        view.origin,
+        view.direction,
+        view.height,
+        view.along,
+        view.rate,
+        view.climb,
+        view.toll,
+        view.toll_slope,
+    )
+
+
 @subkernel
 def sample(mesh: Mesh, costs: Costs, view: View, side: int, error: float, share: float) -> int:
     """Write, after the knots in use, the costs along another portal of the face. Gives the last knot, or NONE if full.

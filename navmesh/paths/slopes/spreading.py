@@ -15,8 +15,10 @@ from navmesh.mesh.pool import Mesh
 from navmesh.paths.slopes.costs import (
     Costs,
     View,
+    allowed,
     cheapest_step,
     curve_of,
+    run_from,
     sample,
     step_toll,
     take_least,
@@ -28,6 +30,7 @@ from navmesh.paths.ties import tie_breaker
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import lift, pop, push
 
+_SHARE = 0.25  # of the tolerance, that one curve may be off by, as a share of its own cost
 _NARROWEST = 0.03  # of a portal's length: the least that counts as a step, even across a sliver
 
 
@@ -114,14 +117,25 @@ def _cross_face(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, source: int,
             # A walk along the cheaper side of a border may pay, and so lead back over it.
             if rate < math.inf and (beyond != behind or rate > view.rate or portal.connection != NONE):
                 width = greater(face.width, _NARROWEST * portal.length)
-                _offer(mesh, filter, costs, aim, view, side, aim.tolerance * view.rate * width + mesh.touch)
+                error, first = aim.tolerance * view.rate * width + mesh.touch, view.first
+                while True:
+                    run = run_from(
+                        costs.knots,
+                        view,
+                        first,
+                        allowed(error, _SHARE * aim.tolerance, costs.knots[first].cost),
+                    )
+                    _offer(mesh, filter, costs, aim, run, side, error)
+                    if run.last == view.last:
+                        break
+                    first = run.last
         side = ground.next_side[side]
 
 
 @hot_subkernel
 def _offer(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, view: View, side: int, error: float) -> None:
     """Give a portal the costs of steps to the view's, where those are lower than its own."""
-    ground, knots, first, share = costs.ground, costs.knots, costs.knot_count, aim.tolerance / 4
+    ground, knots, first, share = costs.ground, costs.knots, costs.knot_count, _SHARE * aim.tolerance
     portal, older = ground.portals[side >> 1], curve_of(costs, side >> 1)
     last = sample(mesh, costs, view, side, error, share)
     needed = 0 if older == NONE else costs.curves[older].last + 1 - costs.curves[older].first
