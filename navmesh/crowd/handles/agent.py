@@ -113,7 +113,7 @@ class Agent(Pickled):
 
     __slots__ = ("__weakref__", "_crowd", "_id", "_last_row")
 
-    speed = _Setting[float]("The top speed in the ground plane, in world units a second.")
+    speed = _Setting[float]("The top speed along the ground, in world units a second.")
     acceleration = _Setting[Any](
         """The most that steering changes the velocity, in world units a second squared.
 
