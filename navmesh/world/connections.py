@@ -23,9 +23,12 @@ class Connections:
     def __contains__(self, link: int) -> bool:
         return link in self._rows_of
 
-    def add(self, link: int, rows: list[tuple[Any, ...]]) -> None:
+    def put(self, link: int, rows: list[tuple[Any, ...]]) -> None:
+        """Give a link these rows in place of any that it has."""
         if not rows:
+            self.drop(link)
             return
+        self._take_out(link)
         self._pool.reserve(0)
         mesh, first = self._pool.mesh, len(self._pinned)
         stop = first + len(rows)
@@ -37,17 +40,20 @@ class Connections:
         self._pinned += [_attach(mesh, row) for row in range(first, stop)]
 
     def drop(self, link: int) -> None:
-        if link not in self._rows_of:
-            return
+        if link in self._rows_of:
+            self._take_out(link)
+            self._pool.mesh.connections = self._room[: len(self._pinned)]
+
+    def _take_out(self, link: int) -> None:
+        """The caller must then give the mesh a table of the right length."""
         mesh = self._pool.mesh
-        for row in sorted(self._rows_of.pop(link), reverse=True):
+        for row in sorted(self._rows_of.pop(link, ()), reverse=True):
             last = len(self._pinned) - 1
             moved = _detach(mesh, row, last, self._pinned[row])
             if row != last:
                 rows = self._rows_of[moved]
                 rows[rows.index(last)], self._pinned[row] = row, self._pinned[last]
             self._pinned.pop()
-        mesh.connections = self._room[: len(self._pinned)]
 
 
 @kernel

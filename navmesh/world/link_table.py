@@ -115,14 +115,13 @@ class LinkTable:
 
     def connect(self, key: int) -> None:
         """Make a link's connections anew, after cuts have changed the triangles under it."""
-        self._connections.drop(key)
         state, (ends, heading, _) = self.states[key], self._anchored[key]
         if state.active:
             poses = tuple(self._surfaces.by_index[end.surface].pose for end in ends)
             if state.surface is not None:
                 heading = tuple(self._surfaces.by_key[state.surface].pose.matrix[:, :3] @ heading)
             rows = connections_of(self._pool.mesh, key, state.spec, ends, poses, heading, self._radius)
-            self._connections.add(key, rows)
+            self._connections.put(key, rows)
 
     def _leads_nowhere(self, state: LinkState, ends: tuple[Anchor, ...], reach: float) -> bool:
         """Whether the ground that it is meant for is away, as for a lift's door between floors or a berth's gangway."""

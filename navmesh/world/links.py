@@ -78,7 +78,7 @@ def connections_of(
     An end in the margin that the agent's radius adds to an obstacle moves out of it. `poses` are those of the
     anchors' surfaces, and `heading` is the link's direction in the world.
     """
-    start, end = (_uncovered(mesh, anchor, 0.999 * radius) for anchor in anchors)
+    start, end = _uncovered(mesh, anchors, 0.999 * radius)
     spans = [(start, end)] if NONE not in (start.triangle, end.triangle) else []
     if link.width > 0:
         start, end = (start, end) if spans else anchors
@@ -98,6 +98,8 @@ def connections_of(
 
 
 def _length(start: Anchor, end: Anchor, poses: tuple[Pose, ...]) -> float:
+    if start.surface == end.surface:
+        return math.dist(start.point, end.point)
     return math.dist(poses[0].point(start.point), poses[1].point(end.point))
 
 
@@ -118,8 +120,14 @@ def _rows(
     return rows
 
 
-def _uncovered(mesh: Mesh, anchor: Anchor, reach: float) -> Anchor:
-    return anchor if mesh.alive[anchor.triangle] else snap_end(mesh, anchor.point, reach, anchor.surface)
+def _uncovered(mesh: Mesh, anchors: tuple[Anchor, ...], reach: float) -> list[Anchor]:
+    scratch = spare_scratch(mesh)
+    return [
+        end
+        if mesh.alive[end.triangle]
+        else Anchor(*_snap(mesh, EVERYWHERE, scratch, end.surface, end.xy, end.height, reach))
+        for end in anchors
+    ]
 
 
 def _direction(heading: Point, pose: Pose) -> complex:
