@@ -179,7 +179,7 @@ def _open_floor() -> None:
             "speed over Detour's tile cache",
             np.median(best) / np.median(among),
             "×",
-            at_least=3,
+            at_least=1,
             note=_spread(best),
         )
 

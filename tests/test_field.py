@@ -317,3 +317,15 @@ def test_a_wide_body_does_not_count_on_a_pavement_that_is_too_narrow_for_it():
     rules = nm.QueryFilter(area_costs={0: 10, 3: 1, 4: 2}, clearance=0.5)
     cheapest = mesh.distance((1, 1), (39, 1), filter=rules)
     assert mesh.distance_field((39, 1), filter=rules).distances((1, 1)) == pytest.approx([cheapest], rel=0.04)
+
+
+def test_followers_turn_to_another_goal_without_waiting_for_the_field(monkeypatch):
+    mesh = nm.from_polygons(box(0, 0, 30, 4), agent_radius=0.3)
+    crowd = nm.Crowd(mesh)
+    agent = crowd.add_agent((10, 2))
+    agent.set_destination(mesh.distance_field([(1, 2), (29, 2)]))
+    monkeypatch.setattr(nm.DistanceField, "_current", None)
+    mesh.add_obstacle(box(5, 0, 6, 4))
+    for _ in range(100):
+        crowd.step(0.1)
+    assert agent.arrived and agent.position == pytest.approx((29, 2), abs=0.1)
