@@ -4,6 +4,7 @@ from typing import Any
 
 from navmesh.crowd.memory import State
 from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.plane import norm
 from navmesh.kernels import hot_subkernel, kernel
 from navmesh.paths.batch import COMPLETE
 from navmesh.support.arrays import Records
@@ -77,11 +78,10 @@ def reason_of(agent: Records) -> int:
     if agent["detour"]["blocked_by"] > 0:
         return int(agent["detour"]["blocked_by"])
     # The back of a queue shuffles, and does not stand in every step.
-    is_in_queue = (
-        agent["link"]["queued_at"] > 0
-        and agent["corridor"]["takes_links"]
-        and agent["motion"]["is_deflected"]
+    is_slow = (
+        agent["motion"]["is_deflected"] or norm(agent["motion"]["momentum"]) < agent["settings"]["speed"] / 2
     )
+    is_in_queue = agent["link"]["queued_at"] > 0 and agent["corridor"]["takes_links"] and is_slow
     if agent["link"]["is_waiting"] or (is_in_queue and agent["progress"]["stuck_by"] == 0):
         return LINK_IS_FULL
     if agent["corridor"]["count"] == 0:
