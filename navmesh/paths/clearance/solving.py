@@ -154,6 +154,8 @@ def _widen(sized: Sized, memory: _Memory, shared: _Shared, batch: PathBatch, str
             searches.resume(sized.mesh, filter, scratch, batch)
 
     batch.run(widen)
+    if searches.has_grown:
+        searches.shrink(sized.mesh)
 
 
 def free_places(
