@@ -18,7 +18,10 @@ def clip_segment(start: complex, end: complex, triangles: Floats, slack: float) 
     at_start, at_end = (sides * (start - triangles)).imag, (sides * (end - triangles)).imag
     with np.errstate(divide="ignore", invalid="ignore"):
         crossing = np.clip(at_start / (at_start - at_end), 0, 1)
-    start_is_out, end_is_out = at_start < -slack, at_end < -slack
+    # A short edge's own direction is too rough to judge far ends by.
+    is_on_line = np.abs(((triangles - start) * np.conj(end - start)).imag) <= slack * abs(end - start)
+    is_across = ~(is_on_line & np.roll(is_on_line, -1, axis=1)) | (start == end)
+    start_is_out, end_is_out = is_across & (at_start < -slack), is_across & (at_end < -slack)
     low = np.where(start_is_out, np.where(end_is_out, np.inf, crossing), 0.0).max(axis=1)
     return low, np.where(end_is_out, crossing, 1.0).min(axis=1)
 

@@ -62,7 +62,7 @@ def _planes(tile: PlacedTile, triangles: Ints) -> tuple[Floats, Floats]:
 def _profile(xy: Floats, heights: Floats, start: Floats, end: Floats, touch: float) -> Floats:
     a, b = complex(*start[:2]), complex(*end[:2])
     length, slack = abs(b - a), 100 * touch
-    low, high = clip_segment(a, b, xy, touch)
+    low, high = clip_segment(a, b, xy, slack / 4)
     crossed = np.flatnonzero(np.where(high > low, high - low, 0) * length > slack)
 
     stations = [(0.0, float(start[2]))]

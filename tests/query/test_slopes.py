@@ -96,6 +96,10 @@ def test_a_goal_just_inside_dear_ground_is_not_lost_among_the_costs_from_its_bor
     assert check_world(1033, pairs=30, largest=24, has_hills=True)["astar"]
 
 
+def test_a_path_along_a_wall_is_laid_on_the_ground():
+    assert check_world(1079, pairs=30, largest=10, has_hills=True)["astar"]
+
+
 def test_a_passage_through_a_sliver_is_open():
     assert check_world(1031, pairs=30, largest=24, has_hills=True)["clearance, astar"]
 
