@@ -28,10 +28,10 @@ def answers():
     yield "building", triangles(building)
     crates = building.random_points(12, seed=3)
     for point in crates[:6]:
-        building.add_area(nm.Box(center=point, size=(1, 1, 0.7)), nm.NOT_WALKABLE)
+        building.add_area(nm.Box(center=point, size=(1, 1, 0.7)), 3)
     yield "carved building", triangles(building)
     yield from queries("building", building)
-    for point in crates[6:]:  # unlike an area, an obstacle grows by the radius, which rounds its corners
+    for point in crates[6:]:  # unlike paint, a hole grows by the radius, which rounds its corners
         building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7), yaw=25))
     yield f"{ROUND}: building", triangles(building)
 
@@ -40,6 +40,8 @@ def answers():
     yield from queries("rooms", rooms)
     rooms.prepare()
     yield from queries("prepared rooms", rooms)
+
+    rooms = nm.from_polygons(nm.levels.rooms(6))  # with no radius, so that holes get no round margin
     rooms.set_area_cost(3, 4)
     for number, point in enumerate(shapely.points(rooms.random_points(30, seed=3))):
         # Rounding hides how the system's sines were rounded.
