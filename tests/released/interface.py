@@ -118,8 +118,9 @@ def _command(name, command):
         flags = (
             [f"argument {arguments.index(each)}"] if each in arguments else each.opts + each.secondary_opts
         )
+        default = repr(each.default).replace("WindowsPath(", "PosixPath(")
         for flag in flags:
-            yield f"{name}({flag})", f"{takes}, {REQUIRED if each.required else repr(each.default)}"
+            yield f"{name}({flag})", f"{takes}, {REQUIRED if each.required else default}"
     for word, child in sorted(getattr(command, "commands", {}).items()):
         yield from _command(f"{name} {word}", child)
 
