@@ -21,6 +21,7 @@ PIECE = np.dtype(
     ]
 )
 LEFT, RIGHT = 1.0, -1.0
+_WIDEST_GAP = 16  # in welds. A narrower one is closed by the piece that follows
 
 
 class Profile(Bundle):
@@ -30,7 +31,7 @@ class Profile(Bundle):
     count: int = scalar(int)
 
     def fit(self, mesh: Mesh) -> None:
-        self.at_least(len(mesh.detail_xy) + 2, "pieces")
+        self.at_least(2 * len(mesh.detail_xy) + 4, "pieces")
 
 
 @subkernel
@@ -60,7 +61,7 @@ def read_profile(
         )
         return
     count, weld, xy = 0, weld_of(mesh, triangle), mesh.detail_xy
-    heading = scaled(end - start, 1 / length)
+    heading = scaled(end - start, 1 / length) if length else 1 + 0j
     normal = scaled(1j * heading, side)
     limit = dot(normal, start) + weld
     for detail in range(first, stop if length > weld else first):
@@ -72,12 +73,49 @@ def read_profile(
         if 0 < beside < 3 and _cross(mesh, detail, start, heading, length, weld, pieces[count]):
             count += 1
             _sort_in(pieces, count)
+    count = _fill_gaps(mesh, base, pieces, count, start, heading, length, weld)
     profile.count = _close_gaps(pieces, count, length, weld)
-    if profile.count == 0:
-        detail = detail_at(mesh, base, lerp(start, end, 0.5))
-        heights = surface_height(mesh, detail, start), surface_height(mesh, detail, end)
-        set_piece(pieces[0], 0.0, length, heights[0], heights[1], detail)
-        profile.count = 1
+
+
+@subkernel
+def _fill_gaps(
+    mesh: Mesh,
+    base: int,
+    pieces: Records,
+    count: int,
+    start: complex,
+    heading: complex,
+    length: float,
+    weld: float,
+) -> int:
+    """Where a segment has just missed the detail, add the pieces of what is nearest. Returns how many there are."""
+    index, reach = 0, 0.0
+    while count + 1 < len(pieces):
+        ahead = pieces[index].low if index < count else length
+        if count == 0 or ahead - reach > _WIDEST_GAP * weld:
+            middle = (reach + ahead) / 2
+            detail, low, high = detail_at(mesh, base, start + scaled(heading, middle)), middle, middle
+            for corner in range(3):
+                at = dot(heading, mesh.detail_xy[detail, corner] - start)
+                low, high = lesser(at, low), greater(at, high)
+            is_beside = low < middle < high and high - low > _WIDEST_GAP * weld
+            low, high = (greater(low, reach), lesser(high, ahead)) if is_beside else (reach, ahead)
+            first, last = start + scaled(heading, low), start + scaled(heading, high)
+            set_piece(
+                pieces[count],
+                low,
+                high,
+                surface_height(mesh, detail, first),
+                surface_height(mesh, detail, last),
+                detail,
+            )
+            count += 1
+            _sort_in(pieces, count)
+        elif index < count:
+            index, reach = index + 1, greater(pieces[index].high, reach)
+        else:
+            break
+    return count
 
 
 @subkernel
@@ -133,9 +171,9 @@ def _close_gaps(pieces: Records, count: int, length: float, weld: float) -> int:
             piece.low, reach = reach, piece.high
             pieces[kept] = piece
             kept += 1
-    if kept:
-        pieces[kept - 1].high = length
-    return kept
+    pieces[max(kept, 1) - 1].high = length
+    pieces[0].low = 0.0
+    return max(kept, 1)
 
 
 @subkernel
