@@ -63,6 +63,8 @@ def copy_package(folder):
         PACKAGE, folder / "navmesh", ignore=shutil.ignore_patterns("__pycache__", LIBRARY, MANIFEST)
     )
     (folder / "navmesh" / "sample.py").write_text(SAMPLE)
+    with (folder / "navmesh" / "__init__.py").open("a") as file:
+        file.write("# Changed, so that the library of an installed navmesh does not serve this copy.\n")
     return folder
 
 
