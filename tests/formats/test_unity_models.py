@@ -99,7 +99,8 @@ def binary_records(records, place, version):
     def stored(value):
         if isinstance(value, np.ndarray):
             packed = zlib.compress(value.tobytes())
-            return value.dtype.char.encode() + struct.pack("<III", len(value), 1, len(packed)) + packed
+            code = {"int32": b"i", "int64": b"l", "float32": b"f", "float64": b"d"}[value.dtype.name]
+            return code + struct.pack("<III", len(value), 1, len(packed)) + packed
         if isinstance(value, str):
             return b"S" + struct.pack("<I", len(value)) + value.encode()
         return b"L" + struct.pack("<q", value) if isinstance(value, int) else b"D" + struct.pack("<d", value)
