@@ -203,9 +203,6 @@ def _trace_back(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts) ->
     index, child, point = memory.found, NONE, scratch.ends.goal
     while index != NONE:
         front = memory.fronts[index]
-        if _is_round_trip(mesh, filter, memory, front):
-            index = memory.fronts[front.parent].parent
-            continue
         point = _place_on(
             front, _cost_from(memory, front, cost_of(mesh, filter, front.triangle), point, 0j)[2]
         )
@@ -216,19 +213,17 @@ def _trace_back(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts) ->
     memory.unread = 0
 
 
-@subkernel
-def _is_round_trip(mesh: Mesh, filter: Filter, memory: Fronts, front: Records) -> bool:
-    """Whether a front has come over a link and straight back, to no gain. Over a free link, that can seem cheaper."""
-    if front.connection == NONE:
-        return False
-    far = memory.fronts[front.parent]
+@hot_subkernel
+def _leads_back(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, connection: Records) -> bool:
+    """Whether a connection takes a front back over its link, to ground that it could have crossed as cheaply.
+
+    Over a free link that can seem to pay, again and again.
+    """
     return (
-        far.connection != NONE
-        and mesh.connections[far.connection].link == mesh.connections[front.connection].link
-        and memory.fronts[far.parent].triangle == front.triangle
-        and cost_of(mesh, filter, front.triangle) <= cost_of(mesh, filter, far.triangle)
-        and norm(mesh.connections[far.connection].offset + mesh.connections[front.connection].offset)
-        <= mesh.touch
+        front.connection != NONE
+        and mesh.connections[front.connection].link == connection.link
+        and memory.fronts[front.parent].triangle == connection.landing
+        and cost_of(mesh, filter, connection.landing) <= cost_of(mesh, filter, front.triangle)
     )
 
 
@@ -281,7 +276,8 @@ def _expand(
     link = mesh.first_connection[triangle]
     while link != NONE:
         connection = mesh.connections[link]
-        if connection_cost(filter, connection) + cost_of(mesh, filter, connection.landing) < math.inf:
+        is_open = connection_cost(filter, connection) + cost_of(mesh, filter, connection.landing) < math.inf
+        if is_open and not _leads_back(mesh, filter, memory, front, connection):
             a, b = connection.first, connection.last
             carry(
                 mesh,

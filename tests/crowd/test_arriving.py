@@ -15,7 +15,7 @@ def test_trips_through_random_worlds_keep_the_promise(seed):
     assert set(endings) <= {"arrived", "no way", "blocked"} and endings.count("arrived") > 15
 
 
-@pytest.mark.parametrize("seed", [1433, 1494, 2216, 2226, 3078])
+@pytest.mark.parametrize("seed", [1433, 1494, 2216, 2226, 3078, 3479])
 def test_worlds_with_hard_jams_keep_the_promise(seed):
     assert {ending for ending, *_ in trips.run_world(seed)} <= {"arrived", "no way", "blocked"}
 

@@ -176,3 +176,18 @@ def test_searches_measure_landmarks_by_themselves_and_then_do_less():
     rounds = [mesh.calculate_paths(*ends) for _ in range(8)]
     assert all(np.array_equal(paths.costs, rounds[0].costs) for paths in rounds)
     assert rounds[-1].expanded.sum() < rounds[0].expanded.sum() / 2
+
+
+@pytest.mark.parametrize("method", ["astar", "shortest"])
+@pytest.mark.parametrize("clearance", [None, 0.6])
+@pytest.mark.parametrize("ground", ["even", "dear", "sloping"])
+def test_a_free_wide_link_is_not_crossed_again_and_again(ground, clearance, method):
+    heights = np.tile(np.arange(13) / 4, (13, 1)) * (ground == "sloping")
+    mesh = nm.from_heightmap(heights, up="z")
+    mesh.add_surface(nm.from_heightmap(heights, up="z"), (20, 0, 0))
+    mesh.add_area(nm.Box((2, 2, 0), (2, 2, 9)), 3)
+    mesh.set_area_cost(3, 4 if ground == "dear" else 1)
+    mesh.add_link(*mesh.on_ground([(9, 6), (24, 7)]), width=8, cost_modifier=0)
+    starts, goals = mesh.random_points(120, seed=0).reshape(2, -1, 3)
+    paths = mesh.calculate_paths(starts, goals, method=method, filter=nm.QueryFilter(clearance=clearance))
+    assert 1 <= max(len(path.links) for path in paths) <= 3
