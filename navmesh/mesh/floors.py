@@ -57,7 +57,7 @@ def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[f
     """The heights of the next floors down and up. It looks near the level first, since a tower has many."""
     heights = corners[..., 2]
     distances = np.abs(np.clip(level, heights.min(axis=1), heights.max(axis=1)) - level)
-    order, count = np.argsort(distances), _FIRST_LOOK
+    order, count = np.argsort(distances, kind="stable"), _FIRST_LOOK
     while True:
         reach = distances[order[count]] if count < len(order) else math.inf
         others = _heights_of_other_floors(corners[order[:count]], level, touch)
@@ -85,7 +85,7 @@ def _heights_of_other_floors(corners: Floats, level: float, touch: float) -> Flo
 
 def _clipped(corners: Floats, excess: Floats) -> Floats:
     """The parts of triangles where a value, given at their corners, is not above zero."""
-    order = np.argsort(excess, axis=1)
+    order = np.argsort(excess, axis=1, kind="stable")
     a, b, c = np.take_along_axis(corners, order[..., None], axis=1).transpose(1, 0, 2)
     low, middle, high = np.take_along_axis(excess, order, axis=1).T[..., None]
     with np.errstate(all="ignore"):
