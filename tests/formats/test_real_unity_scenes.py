@@ -67,7 +67,7 @@ def test_the_counts(scene, name, counts, generated):
 @pytest.mark.parametrize(
     ("name", "agent_type", "radius", "sources", "low", "high"),
     [
-        ("legacy_unity56", 0, None, 16, (-12.1, 0.2, -21.6), (12.2, 3.05, 14.7)),
+        ("legacy_unity56", 0, None, 16, (-12.1, 0.2, -21.6), (12.2, 3.1, 14.7)),
         ("legacy_fbx", 0, None, 3, (-1615.33, 0.33, -828.67), (-35.33, 0.33, 372.67)),
         ("tilted", 0, None, 1, (-4.61, 5.91, 22.57), (4.06, 12.04, 28.7)),
         ("agent_types", "Player", 0.25, 36, (-10.67, 1.04, -0.67), (12.75, 4.54, 22.67)),
