@@ -16,7 +16,7 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.pool import Mesh
 from navmesh.paths import astar, overlay, wavefronts
-from navmesh.paths.batch import PathBatch, add_leg, counts_slopes, erase_path, ground_cost
+from navmesh.paths.batch import PathBatch, add_leg, erase_path, ground_cost
 from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries
 from navmesh.paths.funnel import corridor_length, funnel, pull_taut
 from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from, rule_out_links
@@ -143,11 +143,7 @@ def _find_along_even_ground(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
     verdict = _find_over_even_ground(mesh, filter, scratch, memory, batch)
-    return (
-        mend_for_slopes(mesh, filter, scratch, memory, batch)
-        if verdict == FOUND and counts_slopes(mesh, batch)
-        else verdict
-    )
+    return mend_for_slopes(mesh, filter, scratch, memory, batch, verdict)
 
 
 @subkernel
@@ -155,11 +151,7 @@ def _find_along_unequal_costs(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
     verdict = _find_over_unequal_costs(mesh, filter, scratch, memory, batch)
-    return (
-        mend_for_slopes(mesh, filter, scratch, memory, batch)
-        if verdict == FOUND and counts_slopes(mesh, batch)
-        else verdict
-    )
+    return mend_for_slopes(mesh, filter, scratch, memory, batch, verdict)
 
 
 @subkernel
@@ -209,7 +201,8 @@ def _find_over_unequal_costs(
 
     # A near goal needs no guess, and so no clusters, which an edit there would have to build again.
     has_guess = memory.stretch >= ASTAR_STRETCH and norm(ends.goal - ends.start) >= memory.nearest_guessed
-    has_guess, near = has_guess and not memory.is_small, _cost_of_near_way(mesh, filter, scratch)
+    has_guess = has_guess and not memory.is_small
+    near = _cost_of_near_way(mesh, filter, scratch) if has_guess else 0.0
     if has_guess and near >= ends.max_cost:
         has_guess = False
     elif has_guess and near > 0 and _add_cheapest(mesh, filter, scratch, memory, batch, near, True):

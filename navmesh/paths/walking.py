@@ -1,7 +1,7 @@
 """Walking straight from corner to corner: what that costs, and writing it to a path."""
 
 from navmesh.geometry.plane import norm, scaled
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.pool import Mesh
 from navmesh.paths.batch import PathBatch, add_corner, add_step
@@ -23,10 +23,7 @@ def add_walk(
     end: complex,
 ) -> int:
     """Add a straight walk to the path, and return the triangle at its end."""
-    if filter.is_uniform:
-        batch.cost += filter.cheapest * norm(end - start)
-    else:
-        batch.cost += segment_cost(mesh, filter, scratch, triangle, start, end)
+    batch.cost += cost_from_above(mesh, filter, scratch, triangle, start, end)
     triangle = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)[0]
     step, count = add_step(batch, scratch.trail.triangles[0]) + scratch.trail.size - 1, batch.step_count - 1
     batch.step_count += scratch.trail.size - 1
@@ -34,6 +31,16 @@ def add_walk(
         batch.corridor[count + place] = scratch.trail.triangles[place]
     add_corner(mesh, batch, end, triangle, step)
     return triangle
+
+
+@hot_subkernel
+def cost_from_above(
+    mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
+) -> float:
+    """As `segment_cost`, but over ground of one cost it casts no ray, and so leaves no trail."""
+    if filter.is_uniform:
+        return filter.cheapest * norm(end - start)
+    return segment_cost(mesh, filter, scratch, triangle, start, end)
 
 
 @subkernel

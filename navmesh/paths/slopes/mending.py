@@ -45,9 +45,11 @@ def seen_from_above(mesh: Mesh, filter: Filter, batch: PathBatch, cost: float) -
 
 @subkernel
 def mend_for_slopes(
-    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, verdict: int
 ) -> int:
-    """Better the path at hand, unless `memory.bound` proves it. Gives FOUND, or HALTED if there is no room."""
+    """Better a path that was FOUND from above, unless `memory.bound` proves it. Gives HALTED if there is no room."""
+    if verdict != FOUND or not counts_slopes(mesh, batch):
+        return verdict
     if is_proved(mesh, filter, scratch, memory, batch) or mend(
         add_portals, _write, None, mesh, filter, scratch, memory, batch
     ):

@@ -16,7 +16,7 @@ from navmesh.paths.slopes.costs import Costs, cheapest_step, curve_of, step_toll
 from navmesh.paths.slopes.faces import GOAL, heights_of, origin_of
 from navmesh.paths.slopes.lengths import added_by_slopes
 from navmesh.paths.ties import tie_breaker
-from navmesh.paths.walking import segment_cost
+from navmesh.paths.walking import cost_from_above
 from navmesh.query.filters import ANY_COST, Filter, connection_cost
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
@@ -239,16 +239,9 @@ def _may_go_straight(
         mesh, filter, scratch.profile, trail.triangles, 0, trail.size - 1, ends[0], ends[1]
     )[1]
     return (
-        cost + _cost_from_above(mesh, filter, scratch, start, end)
+        cost + cost_from_above(mesh, filter, scratch, start.triangle, start.xy, end.xy)
         <= slack * (end.paid - start.paid) + 8 * mesh.touch
     )
-
-
-@hot_subkernel
-def _cost_from_above(mesh: Mesh, filter: Filter, scratch: Scratch, start: Records, end: Records) -> float:
-    if filter.is_uniform:
-        return filter.cheapest * norm(end.xy - start.xy)
-    return segment_cost(mesh, filter, scratch, start.triangle, start.xy, end.xy)
 
 
 @subkernel
@@ -260,7 +253,7 @@ def _add_walk(
     while first != last:
         start, first = way.crossings[first], way.crossings[first].following + 0
         end = way.crossings[first]
-        batch.cost += _cost_from_above(mesh, filter, scratch, start, end)
+        batch.cost += cost_from_above(mesh, filter, scratch, start.triangle, start.xy, end.xy)
         # A step within one triangle needs no ray, and may be too short for one.
         is_seen = can_see(mesh, filter, scratch, start.triangle, start.xy, end.triangle, end.xy, ANY_COST)
         for place in range(scratch.trail.size * is_seen):
