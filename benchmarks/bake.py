@@ -47,7 +47,7 @@ from benchmarks.harness import (
 from benchmarks.recast import RecastMesh
 from benchmarks.unity_levels import UnityLevel, overlap, read_level, sample, surface_of
 from navmesh import levels
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 from navmesh.support.arrays import Floats, Ints
 
 TILE = 256 / 6  # world units, at the default settings

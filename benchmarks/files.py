@@ -25,7 +25,7 @@ import trimesh
 import navmesh as nm
 from benchmarks.harness import add_data_option, print_figure, print_skipped, timed
 from navmesh.formats.maps.movingai import read_map
-from navmesh.formats.scenes.scene import read_scene
+from navmesh.formats.models.scene import read_scene
 
 
 def unity_overlap(folder: Path, samples: int = 20_000) -> float:

@@ -23,7 +23,7 @@ from benchmarks.harness import PeerUnavailable, add_data_option, print_figure, p
 from benchmarks.recast import RecastMesh
 from navmesh import levels
 from navmesh.baking.source import Source
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 from navmesh.support.arrays import Floats
 
 ROWS, LOOPED_ROWS = 20_000, 2000

@@ -21,7 +21,7 @@ import trimesh
 
 import navmesh as nm
 from benchmarks.harness import add_data_option, print_figure, print_table, timed, timed_in_turn
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 from navmesh.support.arrays import Bools, Floats
 
 ROWS, TRIMESH_ROWS, TARGET = 20_000, 200, 10

@@ -10,7 +10,7 @@ import shapely
 
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 from navmesh.support.arrays import Bools, Floats
 
 OVERLAP_HEIGHT = 0.5

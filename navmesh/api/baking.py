@@ -19,7 +19,7 @@ from navmesh.baking.source import Source
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.stages import CellState, record_stages
 from navmesh.errors import InvalidInputError, NavMeshWarning
-from navmesh.formats.scenes.level import LevelFile, as_sources
+from navmesh.formats.models.level import LevelFile, as_sources
 from navmesh.geometry.bounds import as_bounds
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.shapes import as_volume

@@ -26,11 +26,11 @@ from navmesh.formats.embedding import read_embedded
 from navmesh.formats.kinds import MIRRORED_MARK, SCENE_KINDS, is_export, kind_of
 from navmesh.formats.maps.plan import Plan
 from navmesh.formats.maps.polymesh import read_mesh
+from navmesh.formats.models.level import LevelFile, file_options
+from navmesh.formats.models.parts import placed
+from navmesh.formats.models.scene import read_parts
 from navmesh.formats.native.content import read_saved
 from navmesh.formats.reading import as_path, expecting, fault, read_text, warn
-from navmesh.formats.scenes.level import LevelFile, file_options
-from navmesh.formats.scenes.parts import placed
-from navmesh.formats.scenes.scene import read_parts
 from navmesh.geometry.frame import FLAT
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.support import checks

@@ -9,7 +9,7 @@ from navmesh.errors import EmptyMeshError
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.faces import doubled_areas
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import world_corners
 from navmesh.query.plumb import highest_ground
 from navmesh.support.arrays import Bools, Floats

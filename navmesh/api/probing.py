@@ -9,7 +9,7 @@ from navmesh.api.results import Hit, Hits
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.layout import to_local
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.query import probe_batch as probes
 from navmesh.query.containment import are_on_mesh

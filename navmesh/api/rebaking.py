@@ -16,8 +16,8 @@ from navmesh.baking.source import Source
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.errors import EmptyMeshError, InvalidInputError, NavMeshWarning
 from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
+from navmesh.formats.models.level import as_sources
 from navmesh.formats.reading import quoted
-from navmesh.formats.scenes.level import as_sources
 from navmesh.formats.unity.posing import flattened
 from navmesh.formats.unity.scene import SceneFile
 from navmesh.formats.unity.sources import SceneSource, collect_sources

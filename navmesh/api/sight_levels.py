@@ -27,8 +27,8 @@ from navmesh.api.walls import FlatWalls, SolidWalls
 from navmesh.errors import InvalidInputError
 from navmesh.formats.kinds import HEIGHTMAP_KINDS, SCENE_KINDS, is_export
 from navmesh.formats.maps.plan import Grid, Plan
+from navmesh.formats.models.level import as_sources, file_options
 from navmesh.formats.reading import as_path
-from navmesh.formats.scenes.level import as_sources, file_options
 from navmesh.geometry.frame import Frame
 
 _POLYGONS, _GRID, _MODEL = "a level of polygons", "a grid", "a 3D level"

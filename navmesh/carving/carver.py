@@ -25,7 +25,7 @@ from navmesh.geometry.plane import cross, dot, greater, lerp, nearest_on_segment
 from navmesh.geometry.rings import Box, box_round, next_near
 from navmesh.geometry.segments import bend_fixed_edges, insert_segment
 from navmesh.kernels import Bundle, column, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Bools, Floats, Ints
 
 # Ends this many merge distances from a side go inside. Under 1, so that rounding leaves none to neither rule.

@@ -28,7 +28,7 @@ from navmesh.kernels import kernel
 from navmesh.mesh.box_tree import Extent, extent_round
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.islands import mend_islands
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.ranges import Ranges
 from navmesh.mesh.tile_pool import TilePool
 from navmesh.support.arrays import ArrayOf, Flags, Floats, Int32s, Ints

@@ -23,7 +23,7 @@ from navmesh.geometry.rings import NO_BOX, with_point
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.slots import SlotPool, kill, revive
 from navmesh.support.arrays import Ints
 

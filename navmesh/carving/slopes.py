@@ -10,7 +10,7 @@ from navmesh.geometry.plane import clamp, cross, dot, greater, lerp, lesser
 from navmesh.geometry.rings import Box, box_round, is_apart, next_near, with_point
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.heights import height_on
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import nearest_in_triangle
 from navmesh.support.arrays import Floats, Records
 

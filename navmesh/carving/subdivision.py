@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import cross, dot, norm, scaled
 from navmesh.kernels import Bundle, column, part, scalar, subkernel
 from navmesh.mesh.cells import Cells, bisector_of
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Ints, Records
 
 # The most that a leaf should weigh. A crate with rounded corners weighs about 60, and a bare box 12.

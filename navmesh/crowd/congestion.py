@@ -16,7 +16,7 @@ from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.shapes import Volume
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import corner_heights
 from navmesh.paths.batch import LENGTH, PathBatch
 from navmesh.support.arrays import Floats, Ints, Records, spans

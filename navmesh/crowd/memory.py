@@ -14,7 +14,7 @@ import numpy as np
 from navmesh.crowd.records import AGENT
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints, Records

@@ -16,7 +16,7 @@ from navmesh.crowd.records import field_of
 from navmesh.crowd.roster import Roster
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch

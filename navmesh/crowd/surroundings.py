@@ -18,7 +18,7 @@ from navmesh.geometry.poses import IDENTITY
 from navmesh.geometry.shapes import Volume
 from navmesh.kernels import kernel
 from navmesh.mesh.build import BuiltTile
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import as_one_tile, in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch

@@ -17,7 +17,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, surface_of
 from navmesh.paths.batch import NO_WAY
 from navmesh.query.filters import cost_of

@@ -12,7 +12,7 @@ from navmesh.fields.reading import Places, Readings, read_costs, read_field
 from navmesh.fields.spreading import spread
 from navmesh.fields.tracing import trace_paths
 from navmesh.fields.undoing import undo
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.heap import Heap, lift, pop, push
 from navmesh.support.arrays import Bools, Ints, Records
 

@@ -18,7 +18,7 @@ from navmesh.fields.memory import (
 from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import cross, greater, lesser, norm, scaled
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.sectors import lies_on
 from navmesh.support.arrays import Complexes, Int32s

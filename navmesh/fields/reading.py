@@ -10,7 +10,7 @@ from navmesh.fields.windows import way_through
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch

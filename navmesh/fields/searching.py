@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import in_world
 from navmesh.paths.batch import COMPLETE, CORNER_STOP, COST, LENGTH, NO_WAY, OUTCOME, STEP_STOP, PathBatch
 from navmesh.paths.find import solver_for

@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import dot, greater, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import gradient_of, height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import COMPLETE, NO_WAY, START_OFF_MESH, PathBatch, begin_query, finish_query
 from navmesh.paths.slopes.costs import Costs
 from navmesh.paths.slopes.faces import (

@@ -11,7 +11,7 @@ from navmesh.fields.windows import add_window, trim, way_through
 from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import crossing_fraction, lerp, norm, scaled
 from navmesh.kernels import hot_subkernel, kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import pop
 

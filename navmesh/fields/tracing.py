@@ -7,7 +7,7 @@ from navmesh.fields.reading import best_way
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, segment_distance
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import (
     COMPLETE,
     NO_WAY,

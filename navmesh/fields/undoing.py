@@ -23,7 +23,7 @@ from navmesh.fields.nodes import touches
 from navmesh.fields.windows import queue_window
 from navmesh.geometry.halfedges import WALL, triangle_of
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import Filter
 from navmesh.support.arrays import Int32s
 

@@ -6,7 +6,7 @@ from navmesh.fields.memory import NOTHING, OPENED, Field, queue, take
 from navmesh.geometry.halfedges import next_edge, triangle_of
 from navmesh.geometry.plane import clamp, crossing_fraction, dot, greater, lerp, norm, segment_distance
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import Filter, cost_of
 from navmesh.support.arrays import Records
 

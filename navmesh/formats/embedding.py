@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
 from navmesh.formats.kinds import EXPORT_MARK, MIRRORED_MARK
+from navmesh.formats.models.gltf import split_glb
 from navmesh.formats.native.container import packed, unpacked
 from navmesh.formats.native.content import decoded, encoded
 from navmesh.formats.reading import decode, expecting, read_bytes
-from navmesh.formats.scenes.gltf import split_glb
 from navmesh.world.saved import SavedWorld
 
 _OBJ_PREFIX = "#navmesh "

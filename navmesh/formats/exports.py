@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 import shapely.geometry
 
-from navmesh.formats.scenes.obj import obj_text
-from navmesh.formats.scenes.parts import compact
+from navmesh.formats.models.obj import obj_text
+from navmesh.formats.models.parts import compact
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.lonlat import to_degrees

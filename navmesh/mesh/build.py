@@ -12,7 +12,7 @@ from navmesh.kernels import kernel
 from navmesh.mesh.connectivity import label_islands, peel_dead_ends
 from navmesh.mesh.index import build_tree, leaf_order
 from navmesh.mesh.layout import TILE, Layout
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_data import TileData
 from navmesh.mesh.topology import label_fan
 from navmesh.mesh.views import as_one_tile

@@ -14,7 +14,7 @@ from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from navmesh.mesh.pool import Mesh
+    from navmesh.mesh.mesh import Mesh
 
 
 class Cells(Bundle):

@@ -2,7 +2,7 @@
 
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Ints
 
 

@@ -9,8 +9,8 @@ import shapely
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.numbering import Numbering
-from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import corners_of, detail_triangles, in_world, indexed_triangles
 from navmesh.mesh.welding import distinct_rows
 from navmesh.support.arrays import Bools, Floats, Ints

@@ -5,7 +5,7 @@ import math
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, norm, scaled
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import is_inside, nearest_in_triangle
 
 

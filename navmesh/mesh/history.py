@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Ints
 
 COMMITS_KEPT = 1024

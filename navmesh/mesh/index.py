@@ -15,7 +15,7 @@ from navmesh.geometry.plane import clamp, cross, lesser
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.kernels.vectors import LANES, lanes_at_least, lowest_bit
 from navmesh.mesh.box_tree import hilbert_order, next_item
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Floats, Ints, Records
 
 _SLOT_BITS = 32  # a leaf is a place in the tree's order and a slot, in one number

@@ -4,7 +4,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import label_fan
 from navmesh.support.arrays import Ints
 

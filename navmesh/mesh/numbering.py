@@ -7,7 +7,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import Bundle, column, kernel, scalar
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.slots import SlotPool
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.support.arrays import Bools, Ints, Records, spans

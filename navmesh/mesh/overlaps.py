@@ -12,7 +12,7 @@ from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Floats
 
 _MOST_CORNERS = 24  # each of three clips can at most double the corners, whatever rounding does

@@ -8,7 +8,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import detail_at, plane_height, surface_height
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Records
 
 PIECE = np.dtype(

@@ -15,7 +15,7 @@ from navmesh.mesh.heights import height_at, plane_height
 from navmesh.mesh.index import first_base, leaf_triangle, next_source
 from navmesh.mesh.islands import add_seed
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.slots import SlotPool, kill_pieces, note_change, pin, release, revive
 from navmesh.support.arrays import Bools, Floats, Ints
 

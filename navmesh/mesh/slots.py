@@ -5,7 +5,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.islands import Islands, add_seed, leave_island
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Bools, Ints
 
 

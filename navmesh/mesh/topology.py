@@ -6,7 +6,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge
 from navmesh.geometry.plane import cross, dot, lesser, nearest_on_segment, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.layout import surface_of_base, to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 
 
 @hot_subkernel

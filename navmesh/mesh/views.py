@@ -6,7 +6,7 @@ import shapely
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_data import Detail, TileData
 from navmesh.support.arrays import Floats, Ints, spans
 

@@ -23,7 +23,7 @@ from navmesh.geometry.plane import (
 )
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import is_base
 from navmesh.paths.cone import (
     Cone,

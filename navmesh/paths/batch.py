@@ -15,7 +15,7 @@ from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.slopes.lengths import added_by_slopes
 from navmesh.query.filters import Filter, connection_cost
 from navmesh.query.scratch import Scratch

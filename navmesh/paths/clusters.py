@@ -16,7 +16,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import greater, lerp, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar, subkernel
 from navmesh.kernels.vectors import LANES, lower_row, lowest_bit
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import middle_of
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.support.arrays import Floats, Ints, Records

@@ -10,7 +10,7 @@ import numpy as np
 
 from navmesh.geometry.plane import cross, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.heap import Heap
 from navmesh.support.arrays import Ints, Records
 

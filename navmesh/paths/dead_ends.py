@@ -2,7 +2,7 @@
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.scratch import Scratch
 
 

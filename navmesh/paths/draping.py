@@ -9,8 +9,8 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.kernels import kernel
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.numbering import Numbering
-from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_pool import PlacedTile
 from navmesh.mesh.views import corner_heights, detail_of, heights_on_planes
 from navmesh.query.filters import ANY_COST, EVERYWHERE, Filter

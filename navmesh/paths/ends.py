@@ -17,7 +17,7 @@ from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space, to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.paths.batch import (
     COMPLETE,

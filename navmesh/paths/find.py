@@ -14,7 +14,7 @@ from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths import astar, overlay, wavefronts
 from navmesh.paths.batch import PathBatch, add_leg, erase_path, ground_cost
 from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries

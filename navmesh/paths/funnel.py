@@ -5,7 +5,7 @@ import math
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, norm, segment_distance
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import edge_toward
 from navmesh.query.filters import Filter
 from navmesh.query.ray import can_see, walk_round

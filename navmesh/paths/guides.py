@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.paths.landmarks import Ground, Landmarks
 from navmesh.paths.measuring import SLICE, Steps, measure_landmarks

@@ -13,7 +13,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, cross, dot, greater, lerp, lesser, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar, subkernel
 from navmesh.kernels.vectors import lower_row, raise_row, widest_lead
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.landmarks import LANDMARKS, LARGEST, Landmarks, locate
 from navmesh.paths.moved_links import saving_by_move
 from navmesh.query.filters import Filter, connection_cost

@@ -13,7 +13,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, lerp
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.kernels.vectors import LANES
-from navmesh.mesh.pool import CONNECTION, Mesh
+from navmesh.mesh.mesh import CONNECTION, Mesh
 from navmesh.mesh.topology import contains, contains_exactly, middle_of
 from navmesh.support.arrays import Floats, Ints, Records
 

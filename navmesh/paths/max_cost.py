@@ -7,7 +7,7 @@ from navmesh.geometry.plane import clamp, greater, lerp, norm, shortest_way_via
 from navmesh.kernels import subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.paths.batch import (
     COMPLETE,

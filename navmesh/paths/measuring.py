@@ -11,7 +11,7 @@ from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.geometry.plane import lerp
 from navmesh.kernels import kernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains, label_fan
 from navmesh.paths import wavefronts
 from navmesh.paths.landmarks import (

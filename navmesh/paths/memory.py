@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from navmesh.kernels import Bundle, part, scalar
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.astar import AStar
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.clusters import MOST_TRIANGLES

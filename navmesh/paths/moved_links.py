@@ -9,7 +9,7 @@ import math
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, greater, lesser, nearest_on_segment, norm
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains
 from navmesh.paths.landmarks import Landmarks, locate
 from navmesh.support.arrays import Records

@@ -13,7 +13,7 @@ from navmesh.geometry.halfedges import NONE, triangle_of
 from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.kernels.vectors import LANES
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.clusters import (
     UNREACHED,
     Clusters,

@@ -12,7 +12,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import edge_toward
 from navmesh.paths.funnel import corner_at, corners_kept, funnel
 from navmesh.paths.walking import leg_cost

@@ -3,7 +3,7 @@
 import math
 
 from navmesh.kernels import hot_subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 
 
 @hot_subkernel

@@ -14,7 +14,7 @@ from navmesh.geometry.plane import clamp, dot, greater, lesser, norm, segment_di
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.kernels.vectors import widest_gap
 from navmesh.mesh.heights import weights
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.cone import NodePool, cone_of, cost_to, keep_cone, open_cone, through_portal
 from navmesh.paths.landmarks import LANDMARKS, LARGEST, farthest_corners, number_vertices
 from navmesh.query.heap import pop, push

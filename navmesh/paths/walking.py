@@ -3,7 +3,7 @@
 from navmesh.geometry.plane import norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, add_corner, add_step
 from navmesh.paths.slopes.lengths import added_by_slopes
 from navmesh.query.filters import ANY_COST, Filter

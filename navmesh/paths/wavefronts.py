@@ -14,7 +14,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import clamp, greater, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.paths.heuristic import Heuristic, allowing_shortcuts, bound_at_corner, bound_from
 from navmesh.paths.refraction import Leg

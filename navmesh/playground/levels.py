@@ -20,9 +20,9 @@ from navmesh.baking.settings import BakeSettings
 from navmesh.crowd import Agent
 from navmesh.errors import InvalidInputError
 from navmesh.formats.kinds import HEIGHTMAP_KINDS, SCENE_KINDS, is_export, kind_of
+from navmesh.formats.models.level import as_sources
+from navmesh.formats.models.scene import read_scene
 from navmesh.formats.reading import as_path
-from navmesh.formats.scenes.level import as_sources
-from navmesh.formats.scenes.scene import read_scene
 from navmesh.geometry.shapes import Box
 from navmesh.scene import load_scene
 from navmesh.support import checks

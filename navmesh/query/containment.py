@@ -6,7 +6,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel
 from navmesh.mesh.box_tree import next_item
 from navmesh.mesh.layout import FIXED, to_local
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.probe_batch import ANSWER_COLUMNS, DISTANCE, EDGE, answer_for_point
 from navmesh.query.scratch import Scratch

@@ -12,7 +12,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, area_index
 from navmesh.geometry.halfedges import WALL, triangle_of
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Records
 

@@ -5,7 +5,7 @@ import math
 from navmesh.geometry.plane import clamp, cross, dot, greater, lerp, lesser, scaled
 from navmesh.kernels import subkernel
 from navmesh.mesh.heights import height_at, height_on
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 
 _Corners = tuple[complex, complex, complex]
 _Heights = tuple[float, float, float]

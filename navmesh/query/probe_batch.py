@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space, to_local, to_world, vector_to_local, vector_to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.query.filters import ANY_COST, Filter
 from navmesh.query.probes import Contact, closest_wall, leads_to, off_the_wall, slide, wall_normal

@@ -16,7 +16,7 @@ from navmesh.geometry.plane import (
 )
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, surface_of
 from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.heap import pop, push

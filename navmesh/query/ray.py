@@ -19,7 +19,7 @@ from navmesh.geometry.plane import (
     segment_distance,
 )
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import is_beyond
 from navmesh.query.filters import Filter, across
 from navmesh.query.scratch import Scratch

@@ -4,7 +4,7 @@ import math
 
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.scratch import Scratch
 

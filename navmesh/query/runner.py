@@ -15,7 +15,7 @@ from operator import methodcaller
 from queue import SimpleQueue
 from typing import TypeVar
 
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.workspace import Workspace
 
 _Answer = TypeVar("_Answer")

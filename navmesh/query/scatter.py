@@ -11,7 +11,7 @@ from navmesh.geometry.rings import box_round, is_apart
 from navmesh.kernels import kernel
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.index import leaf_triangle, next_leaf
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.mesh.views import corners_of, in_world
 from navmesh.query.filters import Filter

@@ -10,7 +10,7 @@ import numpy as np
 from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.mesh.index import room_for_sources
 from navmesh.mesh.layout import Layout
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.profile import Profile
 from navmesh.query.heap import Heap
 from navmesh.support.arrays import Floats, Ints, Records

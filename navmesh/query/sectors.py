@@ -10,7 +10,7 @@ from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains, surface_of
 from navmesh.query.filters import Filter, across, cost_of
 from navmesh.query.scratch import Scratch

@@ -14,7 +14,7 @@ from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import first_base, leaf_triangle, list_sources_at, next_leaf, surface_box
 from navmesh.mesh.layout import FIXED, distance_in_space, to_local
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, contains
 from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.nearest_point import nearest_over

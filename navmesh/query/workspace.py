@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.probe_batch import ANSWER_COLUMNS
 from navmesh.query.scratch import Scratch
 

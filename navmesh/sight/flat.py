@@ -11,7 +11,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lesser, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import ANY_COST, EVERYWHERE, Filter
 from navmesh.query.probes import wall_normal
 from navmesh.query.ray import trace

@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import CONNECTION, Mesh
+from navmesh.mesh.mesh import CONNECTION, Mesh
 from navmesh.mesh.slots import pin
 from navmesh.mesh.tile_pool import TilePool
 

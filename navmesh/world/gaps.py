@@ -9,7 +9,7 @@ import shapely
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.plane import as_rows
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.proximity import pairs_near
 from navmesh.mesh.views import corner_heights, detail_of, surfaces_of
 from navmesh.query.probes import heights_at

@@ -12,7 +12,7 @@ from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.topology import surface_of
 from navmesh.query.filters import ANY_COST, EVERYWHERE, Filter

@@ -10,8 +10,8 @@ from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.history import COMMITS_KEPT
 from navmesh.mesh.layout import FIXED
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.numbering import Numbering
-from navmesh.mesh.pool import Mesh
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.paths.guides import Guides
 from navmesh.paths.landmarks import Ground

@@ -6,8 +6,8 @@ from typing import Any
 
 from navmesh.errors import InvalidInputError
 from navmesh.mesh.build import build_mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.numbering import Numbering
-from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import as_one_tile
 from navmesh.support.arrays import Progress
 from navmesh.world.live import LiveWorld

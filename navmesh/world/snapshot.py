@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.geometry.frame import Frame
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.numbering import Numbering
-from navmesh.mesh.pool import Mesh
 from navmesh.mesh.views import carried
 from navmesh.support.arrays import Floats, Ints
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.query.workspace import Workspace
 from navmesh.world.live import LiveWorld
 from navmesh.world.states import Change, ShapeState, SurfaceState, TileState

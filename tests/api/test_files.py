@@ -2,8 +2,8 @@ import pytest
 import shapely
 
 import navmesh as nm
-from navmesh.formats.scenes.level import as_sources
-from navmesh.formats.scenes.scene import read_scene
+from navmesh.formats.models.level import as_sources
+from navmesh.formats.models.scene import read_scene
 from tests.formats import samples
 
 

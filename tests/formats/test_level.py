@@ -4,7 +4,7 @@ import trimesh
 
 from navmesh.baking.source import Source
 from navmesh.errors import InvalidInputError
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 
 FLOOR = [(0, 0, 0), (0, 0, 1), (1, 0, 0)], [(0, 1, 2)]
 

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 import navmesh as nm
-from navmesh.formats.scenes.scene import read_parts, read_scene, sources_from_trimesh
+from navmesh.formats.models.scene import read_parts, read_scene, sources_from_trimesh
 from tests.formats import samples
 
 

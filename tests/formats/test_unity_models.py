@@ -14,7 +14,7 @@ from PIL import Image
 
 import navmesh as nm
 from benchmarks.unity_projects import BUILT_IN, CUBE, PLANE, Document, Project, guid_of, ref
-from navmesh.formats.scenes.scene import read_scene
+from navmesh.formats.models.scene import read_scene
 from navmesh.formats.unity.models import hashed_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::navmesh.NavMeshWarning")

@@ -7,7 +7,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
 from navmesh.kernels import kernel
 from navmesh.mesh.index import leaf_triangle, list_sources_at, next_leaf, room_for_sources
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Int32s
 
 pytest.importorskip("numba", reason="kernels outside the package need numba")

@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.kernels import kernel
 from navmesh.mesh.build import build_mesh
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_data import Detail, LinkSpec, TileData
 from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.scratch import Scratch, spare_scratch

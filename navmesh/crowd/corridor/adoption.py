@@ -8,7 +8,7 @@ from navmesh.crowd.memory import COST_BEND, DETOUR_BEND, GOAL, OPEN, Context, St
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import lesser, norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.paths.batch import (
     COMPLETE,

@@ -13,7 +13,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.paths.batch import COMPLETE, OUTCOME, STEP_STOP, PathBatch
 from navmesh.query.filters import ANY_COST, cost_of

@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, lesser, norm, segment_distance
 from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.layout import to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import COMPLETE, START_OFF_MESH
 from navmesh.query.filters import cost_of
 from navmesh.support.arrays import Bools, Floats, Ints, Records

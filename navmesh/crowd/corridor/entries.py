@@ -12,7 +12,7 @@ from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import dot, greater, norm, scaled, segment_distance
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, contains_exactly, edge_toward, surface_of
 from navmesh.paths.funnel import narrow
 from navmesh.query.filters import ANY_COST

@@ -11,7 +11,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.layout import to_local, to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.paths.batch import COMPLETE, START_OFF_MESH
 from navmesh.query.filters import cost_of

@@ -9,7 +9,7 @@ from navmesh.geometry.plane import greater, lesser, norm, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.layout import distance_in_space, to_world
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, place_in_world
 from navmesh.query.filters import cost_of
 from navmesh.query.heap import pop, push

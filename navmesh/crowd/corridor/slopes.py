@@ -10,7 +10,7 @@ from navmesh.crowd.memory import Context, load_filter
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import detail_at, gradient_of, height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.profile import LEFT, RIGHT, read_profile
 from navmesh.mesh.topology import middle_of
 from navmesh.paths.slopes.lengths import Point, added_by_slopes, riser_share

@@ -13,11 +13,11 @@ import shapely.geometry
 from navmesh.baking.settings import BakeSettings
 from navmesh.carving.cuts import Placement
 from navmesh.errors import InvalidInputError
+from navmesh.formats.models.level import file_options
 from navmesh.formats.native.container import read_container, write_container
 from navmesh.formats.native.layout import checked_layout, layout_data
 from navmesh.formats.native.validation import array, checked_tile, tile_arrays
 from navmesh.formats.reading import expecting, fault
-from navmesh.formats.scenes.level import file_options
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
 from navmesh.geometry.lonlat import as_origin

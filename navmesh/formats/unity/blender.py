@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from navmesh.errors import MissingDependencyError
+from navmesh.formats.models.fbx import Model, read_model
 from navmesh.formats.reading import fault, read_bytes
-from navmesh.formats.scenes.fbx import Model, read_model
 
 _PROGRAM_VARIABLE = "NAVMESH_BLENDER"
 _MOST_SECONDS = 300

@@ -10,9 +10,9 @@ import numpy as np
 
 from navmesh.errors import MissingDependencyError
 from navmesh.formats import limits
+from navmesh.formats.models.fbx import Model, ModelNode
+from navmesh.formats.models.parts import Part
 from navmesh.formats.reading import expecting, fault, read_bytes
-from navmesh.formats.scenes.fbx import Model, ModelNode
-from navmesh.formats.scenes.parts import Part
 from navmesh.support import checks
 
 _TO_Y_UP = {

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 import shapely.affinity
 
+from navmesh.formats.models.parts import Part, placed
 from navmesh.formats.reading import expecting, quoted
-from navmesh.formats.scenes.parts import Part, placed
 from navmesh.formats.unity import primitives
 from navmesh.formats.unity.components import area_in
 from navmesh.formats.unity.hierarchy import Hierarchy, Node

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.formats import limits
+from navmesh.formats.models.parts import Part
 from navmesh.formats.reading import expecting
-from navmesh.formats.scenes.parts import Part
 from navmesh.formats.unity.objects import UnityObject, blob, integers
 from navmesh.formats.unity.primitives import sheet
 from navmesh.support import checks

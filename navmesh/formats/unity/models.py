@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import FileAccessError, FileFormatError, MissingDependencyError
+from navmesh.formats.models.fbx import Model, ModelNode, read_model
+from navmesh.formats.models.obj import read_groups
+from navmesh.formats.models.parts import Part, placed
 from navmesh.formats.reading import expecting, read_text
-from navmesh.formats.scenes.fbx import Model, ModelNode, read_model
-from navmesh.formats.scenes.obj import read_groups
-from navmesh.formats.scenes.parts import Part, placed
 from navmesh.formats.unity.blender import read_blend
 from navmesh.formats.unity.collada import read_collada
 from navmesh.formats.unity.documents import Fields, entries, section

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from navmesh.formats.scenes.parts import Part
+from navmesh.formats.models.parts import Part
 from navmesh.support.arrays import Floats, Ints
 
 BUILT_IN_GUID = "0000000000000000e000000000000000"

@@ -9,8 +9,8 @@ import numpy as np
 
 from navmesh.errors import FileAccessError, FileFormatError
 from navmesh.formats import limits
+from navmesh.formats.models.parts import Part, placed, pose_matrix
 from navmesh.formats.reading import expecting, quoted
-from navmesh.formats.scenes.parts import Part, placed, pose_matrix
 from navmesh.formats.unity import meshes, primitives
 from navmesh.formats.unity.hierarchy import Hierarchy, Node
 from navmesh.formats.unity.models import ModelFile

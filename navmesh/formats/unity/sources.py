@@ -9,8 +9,8 @@ import numpy as np
 
 from navmesh.baking.source import Source
 from navmesh.formats import limits
+from navmesh.formats.models.parts import Part
 from navmesh.formats.reading import expecting, quoted
-from navmesh.formats.scenes.parts import Part
 from navmesh.formats.unity.components import area_in
 from navmesh.formats.unity.flat_shapes import FlatShapes
 from navmesh.formats.unity.hierarchy import Node

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from navmesh.formats import limits
+from navmesh.formats.models.fbx import Model, ModelNode
+from navmesh.formats.models.parts import Part, placed
 from navmesh.formats.reading import expecting, fault, read_bytes
-from navmesh.formats.scenes.fbx import Model, ModelNode
-from navmesh.formats.scenes.parts import Part, placed
 from navmesh.formats.unity.container import Cursor
 from navmesh.support import checks
 

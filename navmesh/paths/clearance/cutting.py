@@ -3,7 +3,7 @@
 from navmesh.geometry.halfedges import NONE, WALL, first_of_fan, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, lesser, norm, scaled, unit
 from navmesh.kernels import Bundle, kernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.clearance.gaps import is_border
 from navmesh.paths.clearance.pieces import SLOTS_A_SPLIT, Cuts, next_of_origin, split_edge, unite
 from navmesh.paths.clearance.repairing import Repair

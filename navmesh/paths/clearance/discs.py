@@ -10,7 +10,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, dot, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import edge_toward
 from navmesh.paths.clearance.gaps import PLAIN, WALL_CORNER
 from navmesh.paths.clearance.nearby import Nearby, forget, has_room, include, spread

@@ -6,7 +6,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import place_in_world
 from navmesh.paths.batch import (
     COMPLETE,

@@ -24,7 +24,7 @@ from navmesh.mesh.box_tree import next_item
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf, surface_box
 from navmesh.mesh.layout import FIXED, to_local
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.clearance.gaps import ARC_STEP, WALL_CORNER, is_border
 from navmesh.paths.clearance.nearby import Nearby, forget, has_room, include, is_within, spread, wall_distance
 from navmesh.paths.clearance.pieces import Cuts, nearest_in_piece

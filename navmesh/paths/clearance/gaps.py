@@ -13,7 +13,7 @@ from navmesh.geometry.halfedges import WALL, first_of_fan, next_edge, previous_e
 from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, nearest_on_segment, norm, unit
 from navmesh.geometry.tolerances import ARC_SEGMENTS
 from navmesh.kernels import Bundle, column, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.clearance.nearby import Nearby, is_clear, look_around
 from navmesh.query.filters import Filter, cost_of
 from navmesh.support.arrays import Ints, Records

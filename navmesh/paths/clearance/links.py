@@ -7,7 +7,7 @@ from navmesh.geometry.plane import greater, lerp, lesser, norm, scaled, unit
 from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import distance_in_space
-from navmesh.mesh.pool import CONNECTION, Mesh
+from navmesh.mesh.mesh import CONNECTION, Mesh
 from navmesh.mesh.topology import place_in_world, surface_of
 from navmesh.paths.clearance.free_point import FreePoint, find_free_point
 from navmesh.paths.clearance.margins import next_room, span_in_triangle

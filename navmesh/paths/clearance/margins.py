@@ -10,7 +10,7 @@ import math
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, segment_distance, unit
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.clearance.free_point import capsule_exit
 from navmesh.paths.clearance.nearby import Nearby, forget, include
 from navmesh.paths.wavefronts import Fronts, Target, add_stepping_front, ends_of, offer, pays_to_go_back

@@ -5,7 +5,7 @@ import numpy as np
 from navmesh.geometry.halfedges import WALL, next_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, dot, nearest_on_segment, norm, scaled, segment_distance
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Ints
 
 

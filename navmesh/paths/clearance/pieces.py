@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import clamp, greater, lesser, norm
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import plane_height
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, is_base
 from navmesh.paths.clearance.gaps import PLAIN
 from navmesh.support.arrays import Bools, Ints

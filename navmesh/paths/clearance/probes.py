@@ -8,7 +8,7 @@ from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, dot, nearest_on_segment, norm, scaled, unit
 from navmesh.kernels import Bundle, kernel, part, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into
 from navmesh.paths.clearance.free_point import FreePoint, approach_in_world, capsule_exit, find_free_point
 from navmesh.paths.clearance.nearby import Nearby, forget, has_room, include, spread

@@ -6,7 +6,7 @@ All that is from above. On slopes, the path is then held to its bound along the 
 """
 
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths import wavefronts
 from navmesh.paths.batch import (
     COST,

@@ -11,7 +11,7 @@ import numpy as np
 from navmesh.geometry.halfedges import WALL, triangle_of
 from navmesh.geometry.plane import greater, lesser, norm, segment_distance
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import clamped_into, surface_of
 from navmesh.paths.batch import COMPLETE, COST, NO_ROOM_AT_START, OUTCOME, PathBatch
 from navmesh.paths.clearance.pieces import Cuts

@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, tri
 from navmesh.geometry.plane import norm, segment_distance
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar, subkernel
 from navmesh.mesh.islands import Islands, Rims, add_seed, leave_island, mend_islands_by_rims
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import label_fan
 from navmesh.paths.clearance import pieces
 from navmesh.paths.clearance.gaps import Gaps, is_border, survey_vertex

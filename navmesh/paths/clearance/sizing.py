@@ -13,7 +13,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.cells import Cells
 from navmesh.mesh.history import COMMITS_KEPT, changed_since
-from navmesh.mesh.pool import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
+from navmesh.mesh.mesh import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
 from navmesh.paths.clearance import repairing
 from navmesh.paths.clearance.cutting import Progress, cut_gaps
 from navmesh.paths.clearance.links import Links

@@ -3,7 +3,7 @@
 from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import lesser, segment_distance
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, erase_path, ground_cost
 from navmesh.paths.clearance.margins import list_walls, next_room, room_for
 from navmesh.paths.clearance.nearby import forget, include, spread

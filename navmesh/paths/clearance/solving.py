@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from navmesh.geometry.plane import as_complex
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import COMPLETE, NO_WAY, OUTCOME, START_OFF_MESH, TOO_FAR, PathBatch
 from navmesh.paths.clearance.discs import TangentPath
 from navmesh.paths.clearance.ends import place_ends, place_starts

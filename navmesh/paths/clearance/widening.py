@@ -9,7 +9,7 @@ import math
 from navmesh.geometry.halfedges import NONE, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, lerp, norm, segment_distance
 from navmesh.kernels import kernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains
 from navmesh.paths.batch import (
     CORNER_STOP,

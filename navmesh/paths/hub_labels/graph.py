@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.geometry.plane import cross, dot, norm
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.polyanya.visibility import LEEWAY, Visibility, look_round
 from navmesh.query.filters import EVERYWHERE, Filter
 from navmesh.query.scratch import Scratch

@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, add_corner
 from navmesh.paths.dead_ends import open_dead_ends
 from navmesh.paths.ends import FOUND, HALTED, answer_queries

@@ -9,7 +9,7 @@ import numpy as np
 
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.hub_labels.graph import Corners, GraphBuilder, find_corners
 from navmesh.paths.hub_labels.labelling import Labeller

@@ -20,7 +20,7 @@ from navmesh.geometry.plane import (
     shortest_way_via,
 )
 from navmesh.kernels import hot_subkernel, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.dead_ends import is_dead_end
 from navmesh.paths.heuristic import allowing_shortcuts, bound_at_corner, look_round_goal
 from navmesh.paths.polyanya.legs import rewind

@@ -3,7 +3,7 @@
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, crossing_fraction, lerp
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.funnel import first_corner, next_corner
 from navmesh.paths.polyanya.memory import IMAGE, Search
 from navmesh.query.filters import ANY_COST, Filter

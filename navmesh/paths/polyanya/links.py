@@ -10,7 +10,7 @@ import math
 from navmesh.geometry.halfedges import NONE, WALL, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, scaled, segment_distance
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.heuristic import bound_from
 from navmesh.paths.polyanya.memory import IMAGE, POINT, Search, arrive, best_arrival, new_root, queue
 from navmesh.paths.polyanya.visibility import is_in_cone

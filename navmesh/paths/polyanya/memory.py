@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.heuristic import Heuristic
 from navmesh.query.heap import push
 from navmesh.query.scratch import Scratch

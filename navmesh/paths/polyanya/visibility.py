@@ -7,7 +7,7 @@ import numpy as np
 from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import cross
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.query.filters import Filter, across
 from navmesh.query.reachability import visit

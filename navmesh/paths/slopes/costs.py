@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.slopes.faces import Faces, heights_of, origin_of
 from navmesh.paths.slopes.lengths import riser_share
 from navmesh.query.filters import Filter, connection_cost, cost_of

@@ -16,7 +16,7 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, dot, greater, lerp, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.heights import detail_at, height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.profile import (
     LEFT,
     RIGHT,

@@ -6,7 +6,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.heights import gradient_of
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.profile import LEFT, RIGHT, Profile, read_profile
 from navmesh.mesh.topology import middle_of
 from navmesh.query.filters import Filter

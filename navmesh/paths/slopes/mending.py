@@ -7,7 +7,7 @@ from typing import Any
 from navmesh.geometry.plane import greater
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, corner_of, counts_slopes, erase_path, ground_cost, stops_before
 from navmesh.paths.ends import FOUND, HALTED
 from navmesh.paths.memory import PathMemory

@@ -5,7 +5,7 @@ from typing import Any
 
 from navmesh.kernels import Bundle, part, scalar, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.heuristic import Heuristic
 from navmesh.paths.slopes.costs import Costs
 from navmesh.paths.slopes.faces import ONLY_GOAL, add_faces, add_links, face_at, place_goal, unlist

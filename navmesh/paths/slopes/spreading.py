@@ -11,7 +11,7 @@ from typing import Any
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, greater, lesser, scaled
 from navmesh.kernels import Bundle, hot_subkernel, scalar, subkernel
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.slopes.costs import (
     Costs,
     View,

@@ -10,7 +10,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, scaled, segment_distance
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import height_at
-from navmesh.mesh.pool import Mesh
+from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, add_corner, add_link, add_step, stops_before
 from navmesh.paths.slopes.costs import Costs, cheapest_step, curve_of, step_toll, view_of
 from navmesh.paths.slopes.faces import GOAL, heights_of, origin_of

@@ -5,7 +5,7 @@ from benchmarks.unity_levels import heights_over
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.voxel.pruning import Ground, reached_polygons
 from navmesh.baking.voxel.recipe import Recipe
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.shapes import as_volume
 

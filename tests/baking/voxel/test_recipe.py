@@ -11,7 +11,7 @@ from navmesh.baking.voxel.budget import MOST_COLUMNS, check_budget
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.soup import Soup
 from navmesh.errors import InvalidInputError
-from navmesh.formats.scenes.level import as_sources
+from navmesh.formats.models.level import as_sources
 from navmesh.geometry.shapes import Box, Cylinder
 from navmesh.levels import boxes, two_floors
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
+from navmesh.formats.models.gltf_data import DRACO, MESHOPT, GltfData
+from navmesh.formats.models.parts import Part, compact, placed, pose_matrix, strip_triangles
 from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes
-from navmesh.formats.scenes.gltf_data import DRACO, MESHOPT, GltfData
-from navmesh.formats.scenes.parts import Part, compact, placed, pose_matrix, strip_triangles
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.formats import limits
+from navmesh.formats.models.parts import Part, compact, strip_triangles, triangulate_faces
 from navmesh.formats.reading import (
     decode,
     expecting,
@@ -19,7 +20,6 @@ from navmesh.formats.reading import (
     read_bytes,
     to_floats,
 )
-from navmesh.formats.scenes.parts import Part, compact, strip_triangles, triangulate_faces
 from navmesh.mesh.faces import places_in_runs
 from navmesh.support import checks
 from navmesh.support.arrays import Ints

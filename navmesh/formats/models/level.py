@@ -10,9 +10,9 @@ import numpy as np
 
 from navmesh.baking.source import Source
 from navmesh.errors import InvalidInputError
+from navmesh.formats.models.parts import Part, placed
+from navmesh.formats.models.scene import read_scene, sources_from_trimesh
 from navmesh.formats.names import NameRules
-from navmesh.formats.scenes.parts import Part, placed
-from navmesh.formats.scenes.scene import read_scene, sources_from_trimesh
 from navmesh.support import checks
 
 

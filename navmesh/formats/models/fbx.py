@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.formats import limits
+from navmesh.formats.models.fbx_records import Record, read_records
+from navmesh.formats.models.parts import Part, compact, placed, triangulate_faces
 from navmesh.formats.reading import expecting, fault, read_bytes
-from navmesh.formats.scenes.fbx_records import Record, read_records
-from navmesh.formats.scenes.parts import Part, compact, placed, triangulate_faces
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
 

@@ -9,14 +9,14 @@ import numpy as np
 from navmesh.baking.source import Source
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import is_export, kind_of
+from navmesh.formats.models.fbx import read_fbx
+from navmesh.formats.models.gltf import read_gltf
+from navmesh.formats.models.obj import read_obj
+from navmesh.formats.models.parts import Part, placed
+from navmesh.formats.models.ply import read_ply
+from navmesh.formats.models.stl import read_stl
 from navmesh.formats.names import NameRules
 from navmesh.formats.reading import as_path, expecting, fault, warn
-from navmesh.formats.scenes.fbx import read_fbx
-from navmesh.formats.scenes.gltf import read_gltf
-from navmesh.formats.scenes.obj import read_obj
-from navmesh.formats.scenes.parts import Part, placed
-from navmesh.formats.scenes.ply import read_ply
-from navmesh.formats.scenes.stl import read_stl
 from navmesh.support import checks
 
 _READERS: dict[str, Callable[[Path], list[Part]]] = {

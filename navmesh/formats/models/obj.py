@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from navmesh.formats import limits
+from navmesh.formats.models.parts import Part, compact, triangulate_faces
 from navmesh.formats.reading import (
     fault,
     floats_or_nan,
@@ -17,7 +18,6 @@ from navmesh.formats.reading import (
     to_integers,
     warn,
 )
-from navmesh.formats.scenes.parts import Part, compact, triangulate_faces
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.words import counted
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from navmesh.formats import limits
+from navmesh.formats.models.parts import Part
 from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes, to_floats, warn
-from navmesh.formats.scenes.parts import Part
 from navmesh.support import checks
 
 _HEADER_BYTES = 84
