@@ -98,7 +98,7 @@ def as_hit(world: World, answer: list[float]) -> Hit | None:
     status, mask, distance, x, y, height, across, along, up = answer
     if status == probes.OFF_MESH:
         return None
-    outward = world.frame.position
+    outward = world.frame.outward_point
     return Hit(
         status == probes.YES,
         outward(complex(x, y), height),
@@ -154,7 +154,7 @@ def random_points(
     with world.reading() as workspace:
         mesh, wanted = world.mesh, _island_id(world, island)
         if near is not None:
-            center = world.frame.place(near, "near")
+            center = world.frame.point_as_tuple(near, "near")
             reach = 0.0 if radius is None else checks.distance(radius, "radius")
             given, within = complex(*center[:2]), max(reach, world.snap_distance)
             triangle, point, height = snap_to_island(
@@ -168,7 +168,7 @@ def random_points(
         if radius is not None:
             if reach <= mesh.touch:
                 return np.tile(
-                    world.frame.position(*place_in_world(mesh, triangle, point, height)), (count, 1)
+                    world.frame.outward_point(*place_in_world(mesh, triangle, point, height)), (count, 1)
                 )
             local = complex(to_local(mesh.layout, surface_of(mesh, triangle), given, center[2])[0])
             slots = triangles_near(mesh, triangle, local, reach)

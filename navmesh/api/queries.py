@@ -61,7 +61,7 @@ class Queries:
             max_cost: The search looks no further. A goal beyond it gives a partial path that costs no more than this.
         """
         world = self._world
-        ends = world.frame.place(start, "start") + world.frame.place(goal, "goal")
+        ends = world.frame.point_as_tuple(start, "start") + world.frame.point_as_tuple(goal, "goal")
         if type(method) is not str or method not in METHODS:
             method = checks.choice(method, "method", METHODS)
         workspace = world.workspaces.mine()
@@ -157,7 +157,7 @@ class Queries:
 
         With `prefer_below`, ground straight under the point, or a step above it, wins over any that is nearer.
         """
-        world, row = self._world, self._world.frame.place(point, "point") + _UNUSED
+        world, row = self._world, self._world.frame.point_as_tuple(point, "point") + _UNUSED
         question, reach = _sampling(prefer_below, max_distance)
         return probing.as_hit(world, probing.ask(world, question, row, filter, reach, island))
 
@@ -183,7 +183,7 @@ class Queries:
         for lines of sight, use `Sight`.
         """
         world = self._world
-        row = world.frame.place(start, "start") + world.frame.place(goal, "goal")
+        row = world.frame.point_as_tuple(start, "start") + world.frame.point_as_tuple(goal, "goal")
         return probing.as_hit(world, probing.ask(world, RAY, row, filter))
 
     def raycasts(
@@ -195,7 +195,7 @@ class Queries:
 
     def find_closest_edge(self, point: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
         """The nearest wall or forbidden area on the same floor; None if `point` is off the mesh."""
-        world, row = self._world, self._world.frame.place(point, "point") + _UNUSED
+        world, row = self._world, self._world.frame.point_as_tuple(point, "point") + _UNUSED
         return probing.as_hit(world, probing.ask(world, EDGE, row, filter))
 
     def find_closest_edges(
@@ -211,13 +211,13 @@ class Queries:
         A point off the mesh starts from the nearest ground. The offset's vertical part is ignored.
         """
         frame = self._world.frame
-        row = frame.place(point, "point") + frame.place(offset, "offset")
+        row = frame.point_as_tuple(point, "point") + frame.point_as_tuple(offset, "offset")
         answer = probing.ask(self._world, MOVE, row, filter)
         if answer[STATUS] == OFF_MESH:
             raise EmptyMeshError(
                 "there is no ground to move on: the mesh is empty, or the filter or the obstacles leave none"
             )
-        return frame.position(complex(answer[POSITION], answer[POSITION + 1]), answer[POSITION + 2])
+        return frame.outward_point(complex(answer[POSITION], answer[POSITION + 1]), answer[POSITION + 2])
 
     def moves(
         self, points: PointLike, offsets: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
@@ -247,7 +247,9 @@ class Queries:
 
     def island_at(self, point: PointLike) -> int | None:
         """The id of the island under `point`; None if it is off the mesh. Islands ignore links and filters."""
-        answer = probing.ask(self._world, ISLAND, self._world.frame.place(point, "point") + _UNUSED, None)
+        answer = probing.ask(
+            self._world, ISLAND, self._world.frame.point_as_tuple(point, "point") + _UNUSED, None
+        )
         return None if answer[STATUS] == OFF_MESH else int(answer[VALUE])
 
     def islands_at(self, points: PointLike, *, workers: int = 1) -> Ints:
@@ -266,7 +268,7 @@ class Queries:
         if self._is_wide(filter):
             return self.calculate_path(start, goal, filter=filter).status == 0
         world = self._world
-        row = world.frame.place(start, "start") + world.frame.place(goal, "goal")
+        row = world.frame.point_as_tuple(start, "start") + world.frame.point_as_tuple(goal, "goal")
         return probing.ask(world, REACHABLE, row, filter)[STATUS] == YES
 
     def are_reachable(

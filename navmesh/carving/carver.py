@@ -12,6 +12,8 @@ from navmesh.carving.footprints import covers, margin_of
 from navmesh.carving.slopes import Relief, Segments, add_contours, add_segment, bears_on, read_relief
 from navmesh.carving.subdivision import Subdivision, corners_of, next_across
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.boxes import Box, box_round, next_near
+from navmesh.geometry.constraints import bend_fixed_edges, insert_segment
 from navmesh.geometry.halfedges import NONE, next_edge, triangle_of
 from navmesh.geometry.patch import (
     Patch,
@@ -22,8 +24,6 @@ from navmesh.geometry.patch import (
     start_of,
 )
 from navmesh.geometry.plane import cross, dot, greater, lerp, nearest_on_segment, norm, scaled
-from navmesh.geometry.rings import Box, box_round, next_near
-from navmesh.geometry.segments import bend_fixed_edges, insert_segment
 from navmesh.kernels import Bundle, column, part, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.support.arrays import Bools, Floats, Ints

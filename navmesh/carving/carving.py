@@ -22,8 +22,8 @@ from navmesh.carving.subdivision import (
     mark,
     root_of,
 )
+from navmesh.geometry.boxes import RUN, box_runs
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
-from navmesh.geometry.rings import RUN, box_runs
 from navmesh.kernels import kernel
 from navmesh.mesh.box_tree import Extent, extent_round
 from navmesh.mesh.index import leaf_triangle, next_leaf

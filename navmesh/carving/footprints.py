@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from navmesh.geometry.boxes import RUN, Box, box_round, encloses, is_apart
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled
-from navmesh.geometry.rings import RUN, Box, box_round, encloses, is_apart
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Records
 

@@ -17,9 +17,9 @@ from navmesh.carving.subdivision import (
     pop_stale,
 )
 from navmesh.geometry.areas import NOT_WALKABLE
+from navmesh.geometry.boxes import NO_BOX, with_point
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.patch import start_of
-from navmesh.geometry.rings import NO_BOX, with_point
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from navmesh.carving.footprints import Corners, Footprints, covers, margin_of
+from navmesh.geometry.boxes import Box, box_round, is_apart, next_near, with_point
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import clamp, cross, dot, greater, lerp, lesser
-from navmesh.geometry.rings import Box, box_round, is_apart, next_near, with_point
 from navmesh.kernels import Bundle, column, scalar, subkernel
 from navmesh.mesh.heights import height_on
 from navmesh.mesh.mesh import Mesh

@@ -1,4 +1,4 @@
-"""Unity's 32 area types."""
+"""Unity's 32 area types: their indices, default names and default costs."""
 
 from collections.abc import Iterator, Mapping, MutableMapping
 from typing import Any
@@ -17,18 +17,18 @@ DEFAULT_AREA_COSTS = tuple(2.0 if area == JUMP else 1.0 for area in range(AREA_C
 
 
 def area_index(value: Any, name: str = "area") -> int:
-    """Check that `value` is one of the 32 areas."""
+    """Returns `value` as the index of an area, from 0 to 31, or raises an error."""
     return integer(value, name, minimum=0, maximum=AREA_COUNT - 1)
 
 
 class AreaNames(MutableMapping[int, str]):
-    """Area index to name. No two areas share a name."""
+    """A mapping from the index of an area to its name, in which no two areas share a name."""
 
     def __init__(self, names: Mapping[int, str]) -> None:
         self._names = {**DEFAULT_AREA_NAMES, **names}
 
     def index_of(self, area: Any, name: str = "area") -> int:
-        """The index of an area that is given by index or by name."""
+        """Returns the index of an area that is given by index or by name."""
         if not isinstance(area, str):
             return area_index(area, name)
         for index, known in self._names.items():

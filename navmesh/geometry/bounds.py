@@ -1,4 +1,4 @@
-"""The box that a piece of a level is cut to."""
+"""The `bounds` argument: a box that a level is cropped to."""
 
 import reprlib
 from typing import Any, NamedTuple
@@ -21,36 +21,38 @@ class Bounds(NamedTuple):
     frame: Frame  # the caller's, for messages and files
 
     def outward(self) -> list[list[float]]:
-        """`[low, high]` as the caller gave them."""
+        """Returns `[low, high]` in the caller's axes."""
         return np.sort(self.frame.outward(np.array([self.low, self.high])), axis=0).tolist()
 
     def holds(self, points: Floats) -> Bools:
-        """Which points are inside. One on a high side belongs to the next box, so touching boxes share none."""
+        """Tells which points are inside. One on a high side belongs to the next box, so touching boxes share none."""
         return np.asarray(((points >= self.low) & (points < self.high)).all(axis=-1))
 
     def closed_at(self, top: float) -> "Bounds":
-        """The same box, but open above if it reaches the level's `top`, so that a floor at its lid counts."""
+        """Returns the box, raised a little if it reaches the level's `top`, so that a floor there is inside."""
         reaches = self.high[2] >= top - height_slack(top) or self.high[2] == self.low[2]
         lid = max(self.high[2], top) if self.high[2] > self.low[2] else self.high[2]
         return self._replace(high=np.r_[self.high[:2], lid + 4 * height_slack(lid)]) if reaches else self
 
     def within(self, other: "Bounds | None") -> "Bounds":
+        """Returns the part of this box that is inside another."""
         if other is None:
             return self
         return Bounds(np.maximum(self.low, other.low), np.minimum(self.high, other.high), self.frame)
 
     def no_ground(self) -> EmptyMeshError:
+        """Returns the error to raise when the box holds nothing walkable."""
         low, high = (", ".join(f"{value:g}" for value in corner) for corner in self.outward())
         return EmptyMeshError(f"nothing is walkable within bounds, from ({low}) to ({high})")
 
 
 def height_slack(height: float) -> float:
-    """How far off `height` a floor that was meant to be there may lie, after float32."""
+    """Returns how far rounding to float32 may have moved a floor that was meant to be at `height`."""
     return 1e-6 * max(abs(height), 1.0)
 
 
 def as_bounds(value: Any, frame: Frame) -> Bounds | None:
-    """Check a caller's `(low, high)`, which may hold infinities, and bring it inside."""
+    """Checks a caller's `(low, high)`, which may hold infinities, and converts it to the inner frame."""
     if value is None:
         return None
     axes = "xyz"[: frame.dimensions]

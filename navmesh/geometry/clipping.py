@@ -1,4 +1,4 @@
-"""Cutting lines and polygons to triangles, many at a time."""
+"""Clips a segment to triangles, and cuts convex polygons into triangles, many at a time."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from navmesh.support.arrays import Floats, Ints
 
 
 def clip_segment(start: complex, end: complex, triangles: Floats, slack: float) -> tuple[Floats, Floats]:
-    """The fractions of a segment between which it is inside each of (n, 3) complex triangles.
+    """Returns the fractions of a segment at which it enters and leaves each of (n, 3) complex triangles.
 
     A segment that runs within `slack` of an edge counts as inside. For a miss, the first is above the second.
     """
@@ -27,9 +27,9 @@ def clip_segment(start: complex, end: complex, triangles: Floats, slack: float) 
 
 
 def fan_out(convex: Any) -> tuple[Floats, Ints]:
-    """Counter-clockwise (n, 3, 2) triangles that cover an array of convex polygons, and the source of each.
+    """Cuts an array of convex shapely polygons into triangles. Lines and points in the array give none.
 
-    Lines and points in the array give nothing.
+    Returns counter-clockwise (n, 3, 2) corners, and the index of the polygon that each triangle came from.
     """
     solid = np.flatnonzero(
         (shapely.get_type_id(convex) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(convex)
@@ -37,6 +37,6 @@ def fan_out(convex: Any) -> tuple[Floats, Ints]:
     rings = shapely.get_exterior_ring(shapely.orient_polygons(convex[solid]))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     first, stop = np.searchsorted(ring, ring), np.searchsorted(ring, ring, side="right")
-    place = np.arange(len(points))
-    middle = place[(place > first) & (place < stop - 2)]
+    index = np.arange(len(points))
+    middle = index[(index > first) & (index < stop - 2)]
     return points[np.column_stack([first[middle], middle, middle + 1])], solid[ring[middle]]

@@ -1,4 +1,4 @@
-"""The caller's axes, and the one frame that is used inside.
+"""Converts between the caller's axes and the one frame that is used inside.
 
 Inside, a point is (x, y, height): two ground coordinates, then up. A level with y up maps as (x, z, y).
 A level with z up maps as (x, -y, z), the same level turned, so both give the very same mesh.
@@ -17,12 +17,15 @@ _PLAIN_NUMBERS = (float, int, np.float64)
 
 @dataclass(frozen=True)
 class Frame:
+    """The caller's axes. Methods that take a `name` also check the value, and use the name in their errors."""
+
     up: str | None  # "y" or "z"; None in 2D
     # The (longitude, latitude) of (0, 0), for a map that was in degrees.
     lonlat_origin: tuple[float, float] | None = field(default=None, compare=False)
 
     @staticmethod
     def with_up(up: Any) -> "Frame":
+        """Returns the 3D frame for a caller's `up` argument."""
         return Frame(checks.choice(up, "up", ("y", "z")))
 
     @property
@@ -31,11 +34,11 @@ class Frame:
 
     @property
     def level_axes(self) -> list[int]:
-        """Which of the caller's coordinates lie in the ground plane."""
+        """The indices of the caller's coordinates that lie in the ground plane."""
         return [0, 2] if self.up == "y" else [0, 1]
 
     def inward(self, points: Floats) -> Floats:
-        """Turn the caller's points or vectors, (..., dimensions), into (..., 3)."""
+        """Converts the caller's points or vectors, (..., dimensions), to the inner frame, (..., 3)."""
         inner = np.zeros((*points.shape[:-1], 3))
         inner[..., 0] = points[..., 0]
         if self.up == "y":
@@ -47,20 +50,20 @@ class Frame:
         return inner
 
     def outward(self, points: Floats) -> Floats:
-        """Turn inner points or vectors into a new array in the caller's axes."""
+        """Converts inner points or vectors to a new array in the caller's axes."""
         # Both 3D mappings are their own inverse.
         return points[..., :2].copy() if self.up is None else self.inward(points)
 
     def flip_ground(self, points: Floats) -> Floats:
-        """Convert (..., 2) between the inner ground plane and the caller's (x, z) or (x, y), either way."""
+        """Converts (..., 2) between the inner ground plane and the caller's (x, z) or (x, y), either way."""
         return points * (1.0, -1.0 if self.up == "z" else 1.0) + 0.0
 
     def point(self, value: PointLike, name: str) -> Floats:
-        """Check one of the caller's points and bring it inside."""
+        """Checks one of the caller's points, and returns it in the inner frame."""
         return self.inward(checks.point(value, name, self.dimensions))
 
-    def place(self, value: PointLike, name: str) -> tuple[float, float, float]:
-        """The same as a tuple, and several times quicker for plain numbers."""
+    def point_as_tuple(self, value: PointLike, name: str) -> tuple[float, float, float]:
+        """Does what `point` does, but returns a tuple, and is several times quicker for plain numbers."""
         plain = value.tolist() if type(value) is np.ndarray else value
         if type(plain) in (tuple, list) and len(plain) == (2 if self.up is None else 3):
             for number in plain:
@@ -75,15 +78,15 @@ class Frame:
         x, y, height = self.point(value, name).tolist()
         return x, y, height
 
-    def position(self, point: complex, height: float) -> Floats:
-        """An inner point or vector as an array in the caller's axes."""
+    def outward_point(self, point: complex, height: float) -> Floats:
+        """Converts one inner point or vector, as kernels give it, to an array in the caller's axes."""
         x, y = point.real, point.imag
         return np.array(
             (x, y) if self.up is None else (x, height, y) if self.up == "y" else (x, 0.0 - y, height)
         )
 
     def points(self, value: PointLike, name: str) -> Floats:
-        """Check rows of the caller's points and bring them inside."""
+        """Checks rows of the caller's points, and returns them in the inner frame."""
         return self.inward(checks.points(value, name, self.dimensions))
 
 

@@ -1,4 +1,4 @@
-"""Longitude and latitude as local metres: x east and y north of an origin, on the WGS 84 ellipsoid.
+"""Converts longitude and latitude to local metres: x east and y north of an origin, on the WGS 84 ellipsoid.
 
 The projection is azimuthal equidistant. Its lengths are true to 0.1% as far as `MAX_REACH` from the origin.
 """
@@ -17,13 +17,13 @@ MAX_REACH = 480_000.0  # metres
 
 
 def as_origin(value: Any, name: str = "lonlat_origin") -> LonLat:
-    """Check one (longitude, latitude)."""
+    """Checks one (longitude, latitude), and returns it as two floats."""
     longitude, latitude = _checked(checks.point(value, name, 2), name).tolist()
     return longitude, latitude
 
 
 def to_metres(degrees: Floats, origin: LonLat, name: str) -> Floats:
-    """Project (..., 2) points. Those too far from the origin are refused, which catches a swapped pair."""
+    """Projects (..., 2) points. Those too far from the origin are refused, which catches a swapped pair."""
     longitudes, latitudes = _checked(degrees, name).reshape(-1, 2).T
     metres = np.column_stack(projection(origin)(longitudes.tolist(), latitudes.tolist()))
     for row in np.flatnonzero(~(np.hypot(*metres.T) <= MAX_REACH))[:1]:
@@ -36,7 +36,7 @@ def to_metres(degrees: Floats, origin: LonLat, name: str) -> Floats:
 
 
 def to_degrees(metres: Floats, origin: LonLat) -> Floats:
-    """The inverse of `to_metres`. A third coordinate, the height, is kept."""
+    """Undoes `to_metres`. A third coordinate, the height, is kept."""
     x, y, *heights = metres.reshape(-1, metres.shape[-1]).T.tolist()
     return np.column_stack([*projection(origin)(x, y, inverse=True), *heights]).reshape(metres.shape)
 
@@ -51,7 +51,7 @@ def _checked(degrees: Floats, name: str) -> Floats:
 
 @lru_cache(maxsize=16)
 def projection(origin: LonLat) -> Any:
-    """The pyproj.Proj that has its (0, 0) at `origin`."""
+    """Returns the pyproj.Proj that has its (0, 0) at `origin`."""
     try:
         import pyproj
     except ImportError:

@@ -1,7 +1,11 @@
-"""A small triangulation that grows inside one triangle: split, flip, and keep Delaunay.
+"""An incremental Delaunay triangulation inside one triangle, which carving uses.
 
-Exact predicates decide every change inside it, so only the rounding of a point on its rim can turn a sliver over.
-Points within `merge` of each other are one.
+`begin` sets the outer triangle, whose three sides are the patch's *rim*. `split_rim` and `insert_point` add points,
+and `constraints.py` adds *fixed* edges, which are never flipped. Each change lists the edges that may no longer be
+Delaunay, and `restore_delaunay` flips those.
+
+Exact predicates decide every change inside the patch, so only the rounding of a point on its rim can turn a sliver
+over. Points within `merge` of each other are one.
 """
 
 import math
@@ -19,6 +23,8 @@ _FLAT_PASSES = 4  # flips can move a flat triangle to a slot that the pass has l
 
 
 class Patch(Bundle):
+    """The points and half-edges of one patch. The same memory serves one patch after another."""
+
     merge: float = scalar(float)  # see Tolerances
     is_full: bool = scalar(bool)  # then the content is useless: make room and start again
 
@@ -31,9 +37,9 @@ class Patch(Bundle):
     origin: Ints = column(np.int32)
     twin: Ints = column(np.int32)
     is_fixed: Bools = column(np.bool_)
-    is_doubted: Bools = column(np.bool_)
-    doubts: Ints = column(np.int32)  # edges that may not be Delaunay
-    doubt_count: int = scalar(int)
+    is_suspect: Bools = column(np.bool_)
+    suspects: Ints = column(np.int32)  # edges that may not be Delaunay
+    suspect_count: int = scalar(int)
     triangle_count: int = scalar(int)
     crossed: Ints = column(np.int32, 2)  # the ends of the edges in a segment's way
     pending: Ints = column(np.int32, 2)  # the ends of the segments that are still to be fixed
@@ -41,33 +47,36 @@ class Patch(Bundle):
     terms: Floats = column(np.float64)
 
     def make_room(self, points: int) -> None:
+        """Empties the patch, and gives it room for this many points."""
         self.renew(points, "points", "leaving", "sides", "pending")
-        self.renew(6 * points, "origin", "twin", "is_fixed", "is_doubted", "doubts", "crossed")
+        self.renew(6 * points, "origin", "twin", "is_fixed", "is_suspect", "suspects", "crossed")
         self.renew(TERMS, "terms")
         self.is_full = False
 
 
 @subkernel
 def begin(patch: Patch, a: complex, b: complex, c: complex) -> None:
+    """Starts the patch again as the one counter-clockwise triangle abc."""
     patch.points[0], patch.points[1], patch.points[2] = a, b, c
     patch.sides[0], patch.sides[1], patch.sides[2] = 0b101, 0b011, 0b110
     patch.point_count, patch.triangle_count, patch.pending_count = 3, 1, 0
-    while patch.doubt_count > 0:
-        patch.doubt_count -= 1
-        patch.is_doubted[patch.doubts[patch.doubt_count]] = False
-    _put(patch, 0, 0, 1, 2)
+    while patch.suspect_count > 0:
+        patch.suspect_count -= 1
+        patch.is_suspect[patch.suspects[patch.suspect_count]] = False
+    _set_corners(patch, 0, 0, 1, 2)
     for side in range(3):
         join(patch, side, -1 - side, True)
 
 
 @subkernel
 def start_of(patch: Patch, edge: int) -> complex:
+    """Returns the point at which a half-edge starts."""
     return patch.points[patch.origin[edge]]
 
 
 @subkernel
 def split_rim(patch: Patch, edge: int, point: complex) -> int:
-    """Put a new point on an outer edge. Returns the half of `edge` that starts there."""
+    """Puts a new point on an outer edge, and returns the half of `edge` that starts there."""
     if not _has_room(patch):
         return edge
     _split_edge(patch, edge, point)
@@ -79,7 +88,7 @@ def split_rim(patch: Patch, edge: int, point: complex) -> int:
 
 @subkernel
 def _flip_inverted(patch: Patch, point: int) -> None:
-    """Flip away the slivers that a rounded point on the rim has turned over, as they would block other flips.
+    """Flips away the slivers that a rounded point on the rim has turned over, as they would block other flips.
 
     The triangle on the rim may stay inverted for several flips. Each gives the point one more edge, so they end.
     """
@@ -101,6 +110,7 @@ def _flip_inverted(patch: Patch, point: int) -> None:
 
 @subkernel
 def _split_edge(patch: Patch, edge: int, point: complex) -> None:
+    """Adds a point on an edge, and cuts the triangles on both sides of it in two."""
     twin, is_fixed, new = patch.twin[edge], patch.is_fixed[edge], _add_point(patch, point)
     if twin < 0:
         patch.sides[new] = 1 << (-1 - twin)
@@ -112,7 +122,10 @@ def _split_edge(patch: Patch, edge: int, point: complex) -> None:
 
 @subkernel
 def insert_point(patch: Patch, point: complex, near: int) -> int:
-    """Add a point, or find the one that is there already; NONE if it is outside. `near` is a triangle to look from."""
+    """Adds a point and returns its index, or that of a point that is there already, or NONE if it is outside.
+
+    `near` is the triangle at which to start looking.
+    """
     triangle, on_edge = _locate(patch, point, near), NONE
     for edge in range(3 * triangle, 3 * triangle + 3):
         for is_across in (False, True):
@@ -134,11 +147,11 @@ def insert_point(patch: Patch, point: complex, near: int) -> int:
 
 @subkernel
 def restore_delaunay(patch: Patch) -> None:
-    """Flip each doubted edge whose two opposite angles add up to more than a half turn, beyond doubt of rounding."""
-    while patch.doubt_count > 0:
-        patch.doubt_count -= 1
-        edge = patch.doubts[patch.doubt_count]
-        patch.is_doubted[edge] = False
+    """Flips each suspect edge whose two opposite angles add up to a half turn and more than rounding could add."""
+    while patch.suspect_count > 0:
+        patch.suspect_count -= 1
+        edge = patch.suspects[patch.suspect_count]
+        patch.is_suspect[edge] = False
         if not patch.is_fixed[edge]:
             twin = patch.twin[edge]
             a, b = start_of(patch, edge), start_of(patch, twin)
@@ -153,7 +166,7 @@ def restore_delaunay(patch: Patch) -> None:
 
 @subkernel
 def remove_flat_triangles(patch: Patch) -> None:
-    """Add a Steiner point beside each flat triangle, so that its long edge is flipped away.
+    """Adds a Steiner point beside each flat triangle, so that its long edge is flipped away.
 
     Where a tiny edge lies close along a long one, both diagonals of the strip between them leave a flat triangle.
     """
@@ -180,9 +193,10 @@ def remove_flat_triangles(patch: Patch) -> None:
 
 @subkernel
 def squared_offset(patch: Patch, start: int, end: int, point: int) -> float:
-    """The square of a point's distance from a segment, in merge distances; inf unless it lies between the ends.
+    """Returns the square of a point's distance from a segment, in units of `merge`.
 
-    Between means inside the circle that has the segment as its diameter.
+    It is inf unless the point lies between the ends, which means inside the circle that has the segment as its
+    diameter.
     """
     a, b, c = patch.points[start], patch.points[end], patch.points[point]
     if dot(a - c, b - c) >= 0:
@@ -208,7 +222,10 @@ def _is_well_inside(patch: Patch, triangle: int, point: complex, margin: float) 
 
 @subkernel
 def _locate(patch: Patch, point: complex, triangle: int) -> int:
-    """Walk toward the point. In a Delaunay triangulation no triangle comes twice; if one does, try them all."""
+    """Returns the triangle that holds a point, by walking toward the point from `triangle`.
+
+    In a Delaunay triangulation the walk meets no triangle twice. If it goes on for longer, every triangle is tried.
+    """
     count = patch.triangle_count
     for step in range(2 * count):
         for edge in range(3 * triangle, 3 * triangle + 3):
@@ -222,12 +239,13 @@ def _locate(patch: Patch, point: complex, triangle: int) -> int:
 
 @hot_subkernel
 def _side_of(patch: Patch, edge: int, point: complex) -> float:
+    """Returns a positive number if the point is to the left of the half-edge, and 0 if it is on its line."""
     return orientation(start_of(patch, edge), start_of(patch, next_edge(edge)), point, patch.terms)
 
 
 @subkernel
 def can_flip(patch: Patch, edge: int) -> bool:
-    """Whether the two triangles at an inner edge make a strictly convex quadrilateral.
+    """Tells whether the two triangles at an inner edge make a strictly convex quadrilateral.
 
     Points on one side of the patch count as in line, though rounding moves them off it.
     """
@@ -241,14 +259,20 @@ def can_flip(patch: Patch, edge: int) -> bool:
 
 @subkernel
 def flip(patch: Patch, edge: int) -> None:
+    """Replaces an inner edge with the other diagonal of its two triangles."""
     twin = patch.twin[edge]
     a, b, bc, ca = patch.origin[edge], patch.origin[twin], next_edge(edge), previous_edge(edge)
     ad, db = next_edge(twin), previous_edge(twin)
     c, d = patch.origin[ca], patch.origin[db]
-    outer = _outside(patch, ca), _outside(patch, ad), _outside(patch, db), _outside(patch, bc)
+    outer = (
+        _twin_and_fixed(patch, ca),
+        _twin_and_fixed(patch, ad),
+        _twin_and_fixed(patch, db),
+        _twin_and_fixed(patch, bc),
+    )
     first, second = 3 * triangle_of(edge), 3 * triangle_of(twin)
-    _put(patch, first, c, a, d)
-    _put(patch, second, d, b, c)
+    _set_corners(patch, first, c, a, d)
+    _set_corners(patch, second, d, b, c)
     join(patch, first, outer[0][0], outer[0][1])
     join(patch, first + 1, outer[1][0], outer[1][1])
     join(patch, second, outer[2][0], outer[2][1])
@@ -258,14 +282,14 @@ def flip(patch: Patch, edge: int) -> None:
 
 @subkernel
 def _halve(patch: Patch, edge: int, new: int) -> tuple[int, int]:
-    """Cut a triangle from the point `new` on `edge` to the far corner. Returns the edge's halves, unjoined."""
+    """Cuts a triangle from the point `new` on `edge` to the far corner. Returns the edge's halves, unjoined."""
     bc, ca = next_edge(edge), previous_edge(edge)
     a, b, c = patch.origin[edge], patch.origin[bc], patch.origin[ca]
-    (bc_twin, bc_is_fixed), (ca_twin, ca_is_fixed) = _outside(patch, bc), _outside(patch, ca)
+    (bc_twin, bc_is_fixed), (ca_twin, ca_is_fixed) = _twin_and_fixed(patch, bc), _twin_and_fixed(patch, ca)
     first, second = 3 * triangle_of(edge), 3 * patch.triangle_count
     patch.triangle_count += 1
-    _put(patch, first, a, new, c)
-    _put(patch, second, new, b, c)
+    _set_corners(patch, first, a, new, c)
+    _set_corners(patch, second, new, b, c)
     join(patch, first + 2, ca_twin, ca_is_fixed)
     join(patch, second + 1, bc_twin, bc_is_fixed)
     join(patch, first + 1, second + 2, False)
@@ -274,14 +298,15 @@ def _halve(patch: Patch, edge: int, new: int) -> tuple[int, int]:
 
 @subkernel
 def _split_triangle(patch: Patch, triangle: int, new: int) -> None:
+    """Cuts a triangle in three at the point `new`."""
     first, second, third = 3 * triangle, 3 * patch.triangle_count, 3 * patch.triangle_count + 3
     a, b, c = patch.origin[first], patch.origin[first + 1], patch.origin[first + 2]
     patch.triangle_count += 2
     join(patch, second, patch.twin[first + 1], patch.is_fixed[first + 1])
     join(patch, third, patch.twin[first + 2], patch.is_fixed[first + 2])
-    _put(patch, first, a, b, new)
-    _put(patch, second, b, c, new)
-    _put(patch, third, c, a, new)
+    _set_corners(patch, first, a, b, new)
+    _set_corners(patch, second, b, c, new)
+    _set_corners(patch, third, c, a, new)
     join(patch, first, patch.twin[first], patch.is_fixed[first])
     _pair(patch, first + 1, second + 2, False)
     _pair(patch, second + 1, third + 2, False)
@@ -289,19 +314,19 @@ def _split_triangle(patch: Patch, triangle: int, new: int) -> None:
 
 
 @subkernel
-def _put(patch: Patch, first: int, a: int, b: int, c: int) -> None:
-    """Give the triangle at half-edge `first` its corners."""
+def _set_corners(patch: Patch, first: int, a: int, b: int, c: int) -> None:
+    """Gives the triangle at half-edge `first` its corners."""
     patch.origin[first], patch.origin[first + 1], patch.origin[first + 2] = a, b, c
     patch.leaving[a], patch.leaving[b], patch.leaving[c] = first, first + 1, first + 2
 
 
 @hot_subkernel
 def join(patch: Patch, edge: int, twin: int, is_fixed: bool) -> None:
-    """Make two half-edges twins, and doubt their edge unless it is fixed."""
+    """Makes two half-edges twins, and lists their edge as suspect unless it is fixed."""
     _pair(patch, edge, twin, is_fixed)
-    if not (is_fixed or patch.is_doubted[edge]):
-        patch.is_doubted[edge], patch.doubts[patch.doubt_count] = True, edge
-        patch.doubt_count += 1
+    if not (is_fixed or patch.is_suspect[edge]):
+        patch.is_suspect[edge], patch.suspects[patch.suspect_count] = True, edge
+        patch.suspect_count += 1
 
 
 @hot_subkernel
@@ -312,12 +337,13 @@ def _pair(patch: Patch, edge: int, twin: int, is_fixed: bool) -> None:
 
 
 @subkernel
-def _outside(patch: Patch, edge: int) -> tuple[int, bool]:
+def _twin_and_fixed(patch: Patch, edge: int) -> tuple[int, bool]:
     return patch.twin[edge], patch.is_fixed[edge]
 
 
 @subkernel
 def _has_room(patch: Patch) -> bool:
+    """Tells whether another point fits, and sets `is_full` if not."""
     patch.is_full |= patch.point_count == len(patch.points)
     return not patch.is_full
 

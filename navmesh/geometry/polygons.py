@@ -1,4 +1,4 @@
-"""Reading, repairing and growing the polygons that users hand in."""
+"""Checks, repairs and grows the 2D shapes that users give, with shapely."""
 
 import math
 import reprlib
@@ -18,7 +18,7 @@ from navmesh.support.arrays import Floats
 
 
 def as_geometries(value: Any, name: str) -> list[BaseGeometry]:
-    """Valid 2D points, lines and polygons from geometries, `__geo_interface__` objects or rings."""
+    """Returns a list of valid 2D points, lines and polygons, from geometries, `__geo_interface__` objects or rings."""
     parts = np.array(_collect(value, name), dtype=object)
     if len(parts) == 0:
         return []
@@ -32,7 +32,7 @@ def as_geometries(value: Any, name: str) -> list[BaseGeometry]:
 
 
 def as_region(value: Any, name: str, *, allow_thin: bool = False) -> BaseGeometry:
-    """One valid geometry from the same kinds of input. Lines and points pass only with `allow_thin`."""
+    """Returns the union of what `as_geometries` gives. Lines and points count only with `allow_thin`."""
     parts = as_geometries(value, name)
     if not parts:
         raise InvalidInputError(f"{name} is empty")
@@ -44,7 +44,7 @@ def as_region(value: Any, name: str, *, allow_thin: bool = False) -> BaseGeometr
 
 
 def single_parts(geometries: Any) -> Any:
-    """An array of the non-empty points, lines and polygons in `geometries`, however they are nested."""
+    """Returns an array of the non-empty points, lines and polygons in `geometries`, however they are nested."""
     parts = shapely.get_parts(geometries)
     while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
         parts = shapely.get_parts(parts)
@@ -52,7 +52,7 @@ def single_parts(geometries: Any) -> Any:
 
 
 def grown(geometry: Any, distance: float) -> Any:
-    """Everything within `distance` of a geometry or an array of them. A negative distance shrinks.
+    """Returns everything within `distance` of a geometry, or of each in an array. A negative distance shrinks.
 
     Straight sides move by exactly `distance`. Arcs become chords, which would cut inside the true circle,
     so the round corners are drawn a little wide.
@@ -66,7 +66,7 @@ def grown(geometry: Any, distance: float) -> Any:
 
 
 def segments_of(geometries: Any) -> Floats:
-    """The (n, 2, 2) segments of lines and of polygons' rings."""
+    """Returns the (n, 2, 2) segments of lines and of polygons' rings."""
     parts = single_parts(geometries)
     is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
     lines = np.concatenate([shapely.get_rings(parts[is_polygon]), parts[~is_polygon]])
@@ -76,11 +76,12 @@ def segments_of(geometries: Any) -> Floats:
 
 
 def turned(geometry: BaseGeometry, degrees: float, center: tuple[float, float]) -> BaseGeometry:
-    """`geometry` turned counter-clockwise about `center`."""
+    """Returns `geometry` turned counter-clockwise about `center`."""
     return shapely.affinity.rotate(geometry, degrees, origin=center) if degrees % 360 else geometry
 
 
 def _collect(value: Any, name: str) -> list[BaseGeometry]:
+    """Returns the geometries in a value that may hold them in nested lists."""
     if isinstance(value, BaseGeometry):
         return [value]
     if hasattr(value, "__geo_interface__") or isinstance(value, Mapping):
@@ -95,7 +96,7 @@ def _collect(value: Any, name: str) -> list[BaseGeometry]:
         if len(ring) < 2:
             raise InvalidInputError(f"{name} is a ring of one point; a polygon needs three")
         return [shapely.Polygon(ring) if len(ring) > 2 else shapely.LineString(ring)]
-    return [part for place, item in enumerate(items) for part in _collect(item, f"{name}[{place}]")]
+    return [part for index, item in enumerate(items) for part in _collect(item, f"{name}[{index}]")]
 
 
 def _is_coordinate(item: Any) -> bool:

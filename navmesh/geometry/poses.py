@@ -1,4 +1,4 @@
-"""Where a piece of ground stands, and how it is turned."""
+"""Poses: the position and rotation of a tile or a surface."""
 
 import math
 from dataclasses import dataclass
@@ -20,14 +20,14 @@ _UPRIGHT = 1e-7  # a tilt that a float32 quaternion cannot tell from none
 
 @dataclass(frozen=True)
 class Pose:
-    """A rotation about the origin, then a shift. Both are in the inner frame."""
+    """A rotation about the origin, followed by a translation. Both are in the inner frame."""
 
     position: tuple[float, float, float] = (0.0, 0.0, 0.0)
     rotation: Quaternion = _UNTURNED
 
     @cached_property
     def matrix(self) -> Floats:
-        """Three rows: the rotation, then the position. Quarter turns are exact, so that turned tiles meet."""
+        """The 3×4 matrix, with the position as its last column. Quarter turns are exact, so that turned tiles meet."""
         x, y, z, w = self.rotation
         if self.is_upright:
             x = y = 0.0
@@ -44,6 +44,7 @@ class Pose:
 
     @property
     def is_upright(self) -> bool:
+        """Whether it turns only about the vertical."""
         return abs(self.rotation[0]) + abs(self.rotation[1]) < _UPRIGHT
 
     @property
@@ -52,19 +53,20 @@ class Pose:
 
     @property
     def angle(self) -> float:
-        """Degrees counter-clockwise about the vertical."""
+        """How far it turns about the vertical, in degrees counter-clockwise."""
         return round(math.degrees(2 * math.atan2(self.rotation[2], self.rotation[3])), 12)
 
     def apply(self, points: Floats) -> Floats:
-        """Carry (..., 3) points from the piece's own coordinates to those that it stands in."""
+        """Converts (..., 3) points from the posed object's own coordinates to those that it stands in."""
         return points if self.is_identity else points @ self.matrix[:, :3].T + self.position
 
     def point(self, point: tuple[float, float, float]) -> tuple[float, float, float]:
+        """Does what `apply` does, for one point as a tuple."""
         x, y, height = self.apply(np.array(point, float)).tolist()
         return x, y, height
 
     def bounds(self, bounds: Floats) -> Floats:
-        """The lowest and highest coordinates of a box, given as those two rows, once it is carried."""
+        """Returns the box round a box that has been moved by this pose. Each is its lowest and its highest corner."""
         if self.is_identity:
             return bounds + 0.0
         terms = bounds[:, None, :] * self.matrix[:, :3]
@@ -77,7 +79,7 @@ class Pose:
         return Pose((0.0 - x, 0.0 - y, 0.0 - height), turned.rotation)
 
     def __matmul__(self, inner: "Pose") -> "Pose":
-        """The pose of something that stands at `inner` on a piece that stands at this pose."""
+        """Returns the pose of something that stands at `inner` on an object that stands at this pose."""
         if self.is_identity:
             return inner
         (x, y, z, w), (i, j, k, r) = self.rotation, inner.rotation
@@ -94,10 +96,10 @@ IDENTITY = Pose()
 
 
 def checked_pose(frame: Frame, position: Any, yaw: Any, rotation: Any, before: Pose = IDENTITY) -> Pose:
-    """The pose that a caller's arguments stand for. What they leave out stays as it was `before`."""
+    """Checks a caller's arguments, and returns them as a pose. What they leave out stays as it was `before`."""
     place = before.position
     if position is not None:
-        x, y, height = frame.place(position, "position")
+        x, y, height = frame.point_as_tuple(position, "position")
         place = float(x), float(y), float(height)
     if yaw is not None and rotation is not None:
         raise InvalidInputError("give either yaw or rotation, not both")
@@ -109,7 +111,7 @@ def checked_pose(frame: Frame, position: Any, yaw: Any, rotation: Any, before: P
     given = checks.coordinates(rotation, "rotation")
     if given.shape != (4,) or not np.abs(given).max() > 1e-9:
         raise InvalidInputError("rotation must be a quaternion (x, y, z, w) that is not zero")
-    pose = Pose(place, switch_frames(_normalised(tuple(given.tolist())), frame))
+    pose = Pose(place, convert_rotation(_normalised(tuple(given.tolist())), frame))
     if frame.up is None and not pose.is_upright:
         raise InvalidInputError(
             "a 2D surface cannot tilt: give a yaw, or a rotation about z such as (0, 0, z, w)"
@@ -117,8 +119,8 @@ def checked_pose(frame: Frame, position: Any, yaw: Any, rotation: Any, before: P
     return pose
 
 
-def switch_frames(rotation: Quaternion, frame: Frame) -> Quaternion:
-    """Convert a quaternion between the caller's axes and the inner frame, either way."""
+def convert_rotation(rotation: Quaternion, frame: Frame) -> Quaternion:
+    """Converts a quaternion between the caller's axes and the inner frame, either way."""
     if frame.up is None:
         return rotation
     # The inner frame is a mirror image, in which everything turns the other way.

@@ -1,4 +1,8 @@
-"""Which side of a line a point is on, and whether it is on a circle, without error (after Shewchuk, 1997)."""
+"""Exact tests of which side of a line a point is on, and of whether it is on a circle (after Shewchuk, 1997).
+
+Each test tries plain floats first. If rounding could have changed the sign, it works the sum out again as an
+*expansion*: a list of floats whose bits do not overlap. The caller gives the memory for that list, as `terms`.
+"""
 
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Floats
@@ -12,7 +16,7 @@ _SPLITTER = 2.0**27 + 1
 
 @hot_subkernel
 def orientation(a: complex, b: complex, c: complex, terms: Floats) -> float:
-    """Positive if c is to the left of a→b, and zero only if it is exactly on that line."""
+    """Returns a positive number if c is to the left of a→b, and zero only if it is exactly on that line."""
     left, right = (b.real - a.real) * (c.imag - a.imag), (b.imag - a.imag) * (c.real - a.real)
     if abs(left - right) >= _ROUNDING * (abs(left) + abs(right)):
         return left - right
@@ -21,7 +25,7 @@ def orientation(a: complex, b: complex, c: complex, terms: Floats) -> float:
 
 @subkernel
 def is_on_circle(a: complex, b: complex, c: complex, d: complex, terms: Floats) -> bool:
-    """Whether one circle, or one line, passes exactly through all four points."""
+    """Tells whether one circle, or one line, passes exactly through all four points."""
     p, q, r, estimate, size = a - d, b - d, c - d, 0.0, 0.0
     for _ in range(3):
         square, left, right = p.real * p.real + p.imag * p.imag, q.real * r.imag, q.imag * r.real
@@ -32,7 +36,10 @@ def is_on_circle(a: complex, b: complex, c: complex, d: complex, terms: Floats) 
 
 @subkernel
 def _is_exactly_on_circle(a: complex, b: complex, c: complex, d: complex, terms: Floats) -> bool:
-    """The determinant is each point's squared length times the orientation of the others, with signs in turn."""
+    """Tells whether the in-circle determinant is exactly zero.
+
+    It is the sum of each point's squared length times the orientation of the other three, with alternating signs.
+    """
     total, count, sign = terms[TERMS:], 0, 1.0
     for _ in range(4):
         for index in range(_orientation_terms(b, c, d, terms)):
@@ -53,7 +60,7 @@ def _exact_orientation(a: complex, b: complex, c: complex, terms: Floats) -> flo
 
 @subkernel
 def _orientation_terms(a: complex, b: complex, c: complex, terms: Floats) -> int:
-    """Write the determinant as a sum of floats whose bits do not overlap, the largest last, and count them."""
+    """Writes the orientation determinant as an expansion, with its largest term last, and returns its length."""
     count = 0
     for _ in range(3):
         count = _add_product(terms, _add_product(terms, count, a.real, b.imag), -a.imag, b.real)
@@ -69,14 +76,14 @@ def _add_product(terms: Floats, count: int, x: float, y: float) -> int:
 
 @subkernel
 def _product(x: float, y: float) -> tuple[float, float]:
-    """The rounded product, and what the rounding lost."""
+    """Returns the rounded product, and what the rounding lost."""
     (x_high, x_low), (y_high, y_low), rounded = _halves(x), _halves(y), x * y
     return rounded, x_low * y_low - (rounded - x_high * y_high - x_low * y_high - x_high * y_low)
 
 
 @subkernel
 def _halves(value: float) -> tuple[float, float]:
-    """Two floats of 26 bits each, so that products of them are exact."""
+    """Splits a float into two of 26 bits each, whose products are exact."""
     large = _SPLITTER * value
     high = large - (large - value)
     return high, value - high
@@ -84,7 +91,7 @@ def _halves(value: float) -> tuple[float, float]:
 
 @subkernel
 def _add(terms: Floats, count: int, value: float) -> int:
-    """Add to a sum of `count` terms, and count them again. None of them is zero."""
+    """Adds a float to an expansion of `count` terms, and returns its new length. No term is zero."""
     if value == 0:
         return count
     kept = 0

@@ -16,10 +16,16 @@ from navmesh.support.arrays import PointLike
 
 @dataclass(frozen=True)
 class Box:
-    """An upright box.
+    """An upright box, for an obstacle or an area of a 3D mesh.
 
-    `center` is the middle of the volume and `size` its full extents, in world units and the caller's axes.
-    `yaw` is in degrees, and turns +z toward +x (y up) or +x toward +y (z up).
+    Attributes:
+        center: The middle of the volume, as (x, y, z) in world units.
+        size: Its full extents along x, y and z.
+        yaw: Degrees that it is turned: +z toward +x with y up, and +x toward +y with z up.
+
+    Examples:
+        >>> nm.Box(center=(5, 1, 5), size=(2, 2, 4), yaw=30).size
+        (2.0, 2.0, 4.0)
     """
 
     center: PointLike
@@ -37,7 +43,13 @@ class Box:
 
 @dataclass(frozen=True)
 class Cylinder:
-    """An upright cylinder. `center` is the middle of the volume; all values are in world units."""
+    """An upright cylinder, for an obstacle or an area of a 3D mesh.
+
+    Attributes:
+        center: The middle of the volume, as (x, y, z) in world units.
+        radius: Its radius.
+        height: Its full height.
+    """
 
     center: PointLike
     radius: float
@@ -51,7 +63,13 @@ class Cylinder:
 
 @dataclass(frozen=True)
 class Prism:
-    """A polygon in the ground plane, (x, z) or (x, y), between two heights in world units."""
+    """A polygon between two heights, for an obstacle or an area of a 3D mesh.
+
+    Attributes:
+        polygon: A shapely polygon or a ring of points: (x, z) with y up, and (x, y) with z up.
+        bottom: The height of its underside, in world units.
+        top: The height of its top.
+    """
 
     polygon: Any
     bottom: float
@@ -73,12 +91,12 @@ class Volume(NamedTuple):
     rounding: float = 0.0
 
     def footprint(self, margin: float = 0.0) -> BaseGeometry:
-        """The outline from above, grown by at least `margin`."""
+        """Returns the outline from above, grown by at least `margin`."""
         return grown(self.core, self.rounding + margin)
 
 
 def as_volume(shape: Any, frame: Frame, name: str = "shape") -> Volume:
-    """Check a caller's shape and bring it inside. A 2D shape reaches every height."""
+    """Checks a caller's shape, and converts it to the inner frame. A 2D shape reaches every height."""
     if frame.up is None:
         if isinstance(shape, Box | Cylinder | Prism):
             raise InvalidInputError(
@@ -101,7 +119,7 @@ def as_volume(shape: Any, frame: Frame, name: str = "shape") -> Volume:
 
 
 def inner_angle(yaw: float, frame: Frame) -> float:
-    """The counter-clockwise angle in the inner ground plane that a caller's yaw stands for."""
+    """Converts a caller's yaw to a counter-clockwise angle in the inner ground plane."""
     return yaw if frame.up is None else -yaw
 
 
@@ -110,5 +128,6 @@ def _center(value: PointLike) -> tuple[float, ...]:
 
 
 def _store(shape: object, **values: Any) -> None:
+    """Sets fields of a frozen dataclass."""
     for name, value in values.items():
         object.__setattr__(shape, name, value)

@@ -1,4 +1,4 @@
-"""Every tolerance, scaled to the level."""
+"""The distances within which two things count as being in the same place. They scale with the level."""
 
 import math
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Tolerances(NamedTuple):
 
     @staticmethod
     def of(points: Floats) -> "Tolerances":
-        """The tolerances for a level whose ground coordinates are `points`, or their bounds."""
+        """Returns the tolerances for a level whose ground coordinates are `points`, or their bounds."""
         size = float(np.ptp(points, axis=0).max())
         reach = float(np.abs(points).max())
         grid = 10.0 ** math.ceil(math.log10(max(size * 1e-10, reach * 2e-14, 1e-100)))
@@ -27,4 +27,5 @@ class Tolerances(NamedTuple):
 
     @staticmethod
     def with_grid(grid: float, weld: float = 0.0) -> "Tolerances":
+        """Returns the tolerances that go with a rounding grid."""
         return Tolerances(touch=grid / 8, grid=grid, merge=grid * 4, weld=max(weld, grid * 4))

@@ -4,10 +4,10 @@ import numpy as np
 import shapely
 
 from navmesh.errors import InvalidInputError
+from navmesh.geometry.boxes import box_round, is_apart
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.geometry.rings import box_round, is_apart
 from navmesh.kernels import kernel
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.index import leaf_triangle, next_leaf

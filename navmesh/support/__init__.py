@@ -1,1 +1,1 @@
-"""Checks, array types, locks and phrases that every layer shares."""
+"""Small tools that every layer shares: argument checks, type names, locks, a progress bar and number formats."""

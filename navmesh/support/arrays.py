@@ -1,4 +1,8 @@
-"""Names for the array types in signatures, and index arithmetic that several layers share."""
+"""Names for the types in signatures, and one piece of index arithmetic that several layers share.
+
+`Floats`, `Ints` and `Bools` are for ordinary functions. A kernel's arguments need an exact dtype and rank, so they
+use `Int32s` and the names after it.
+"""
 
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -15,7 +19,7 @@ Progress: TypeAlias = Callable[[int, int], object]  # called with (done, total)
 
 
 class ArrayOf(NamedTuple):
-    """What a kernel needs to know of a C-ordered array argument: `Annotated[Records, ArrayOf(GAP)]`."""
+    """The dtype and rank of a kernel's C-ordered array argument, as in `Annotated[Records, ArrayOf(GAP)]`."""
 
     dtype: Any
     rank: int = 1
@@ -30,5 +34,5 @@ Flags: TypeAlias = Annotated[Bools, ArrayOf(np.bool_)]
 
 
 def spans(starts: Ints, sizes: Ints) -> Ints:
-    """The ranges with these starts and sizes, one after another."""
+    """Returns the ranges with these starts and sizes as one array: [0, 5] and [2, 3] give [0, 1, 5, 6, 7]."""
     return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())

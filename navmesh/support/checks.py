@@ -1,4 +1,8 @@
-"""Checks for values that come from users. Kernels trust whatever passes here."""
+"""Checks for values that come from users. Kernels trust whatever passes here.
+
+Each function takes a value and the `name` that the user knows it by. It returns the value in a standard form, or
+raises an InvalidInputError that names it.
+"""
 
 import math
 import numbers
@@ -26,7 +30,7 @@ def number(
     positive: bool = False,
     allow_inf: bool = False,
 ) -> float:
-    """Return `value` as a float within the limits, which are inclusive."""
+    """Returns `value` as a float within the limits, which are inclusive."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise InvalidInputError(f"{name} must be a number, not {reprlib.repr(value)}")
     try:
@@ -45,12 +49,12 @@ def number(
 
 
 def distance(value: Any, name: str, *, positive: bool = False) -> float:
-    """Return `value` as a finite length that is not negative."""
+    """Returns `value` as a finite length that is not negative."""
     return number(value, name, minimum=0, maximum=MAX_COORDINATE, positive=positive)
 
 
 def integer(value: Any, name: str, *, minimum: float = -math.inf, maximum: float = math.inf) -> int:
-    """Return `value` as an int within the limits, which are inclusive."""
+    """Returns `value` as an int within the limits, which are inclusive."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InvalidInputError(f"{name} must be a whole number, not {reprlib.repr(value)}")
     result = int(value)
@@ -62,20 +66,21 @@ def integer(value: Any, name: str, *, minimum: float = -math.inf, maximum: float
 
 
 def flag(value: Any, name: str) -> bool:
-    """Return `value` as a bool. Text is refused, since "false" would count as true."""
+    """Returns `value` as a bool. Text is refused, since "false" would count as true."""
     if isinstance(value, bool | np.bool_ | numbers.Integral) and value in (0, 1):
         return bool(value)
     raise InvalidInputError(f"{name} must be True or False, not {reprlib.repr(value)}")
 
 
 def text(value: Any, name: str) -> str:
+    """Returns `value` if it is a string."""
     if not isinstance(value, str):
         raise InvalidInputError(f"{name} must be text, not {reprlib.repr(value)}")
     return value
 
 
 def choice(value: Any, name: str, choices: Collection[_Choice]) -> _Choice:
-    """Return the one of `choices` that equals `value`."""
+    """Returns the one of `choices` that equals `value`."""
     if isinstance(value, str | numbers.Number):
         for candidate in choices:
             if value == candidate:
@@ -85,7 +90,7 @@ def choice(value: Any, name: str, choices: Collection[_Choice]) -> _Choice:
 
 
 def coordinates(value: Any, name: str) -> Floats:
-    """Return `value` as a new C-ordered float64 array of finite numbers, in any shape."""
+    """Returns `value` as a new C-ordered float64 array of finite numbers, in any shape."""
     try:
         raw = np.asarray(_unwrap_points(value))
         if raw.dtype.kind not in "iufO" or (raw.dtype.kind == "O" and None in raw):
@@ -107,7 +112,7 @@ def coordinates(value: Any, name: str) -> Floats:
 
 
 def point(value: Any, name: str, dimensions: int) -> Floats:
-    """Return one point, of shape (dimensions,)."""
+    """Returns `value` as one point, of shape (dimensions,)."""
     result = coordinates(value, name)
     if result.shape != (dimensions,):
         raise InvalidInputError(f"{name} must be {_axes(dimensions)}, not {reprlib.repr(value)}")
@@ -115,12 +120,12 @@ def point(value: Any, name: str, dimensions: int) -> Floats:
 
 
 def points(value: Any, name: str, dimensions: int) -> Floats:
-    """Return points of shape (n, dimensions). A single point becomes one row."""
+    """Returns `value` as points of shape (n, dimensions). A single point becomes one row."""
     return as_rows(coordinates(value, name), name, dimensions)
 
 
 def as_rows(result: Floats, name: str, dimensions: int) -> Floats:
-    """The same for what `coordinates` has checked already."""
+    """Does what `points` does, for an array that `coordinates` has checked already."""
     if result.shape in ((0,), (dimensions,)):
         return result.reshape(-1, dimensions)
     if result.ndim != 2 or result.shape[1] != dimensions:
@@ -129,7 +134,7 @@ def as_rows(result: Floats, name: str, dimensions: int) -> Floats:
 
 
 def indices(value: Any, name: str, count: int, *, columns: int = 3) -> Ints:
-    """Return int32 rows of `columns` indices below `count`. A flat list is cut into rows."""
+    """Returns `value` as int32 rows of `columns` indices below `count`. A flat list is cut into rows."""
     result = coordinates(value, name)
     if result.ndim == 1 and len(result) % columns == 0:
         result = result.reshape(-1, columns)
@@ -146,7 +151,7 @@ def indices(value: Any, name: str, count: int, *, columns: int = 3) -> Ints:
 
 
 def grid(value: Any, name: str) -> Bools:
-    """Return `value` as a new 2D array of booleans."""
+    """Returns `value` as a new 2D array of booleans."""
     try:
         cells = np.asarray(value)
     except ValueError:
@@ -165,7 +170,7 @@ def _axes(dimensions: int) -> str:
 
 
 def _unwrap_points(value: Any) -> Any:
-    """Replace shapely Points by their coordinates."""
+    """Returns `value` with any shapely Points in it replaced by their coordinates."""
     kind = getattr(value, "geom_type", None)
     if kind == "Point":
         return value.coords[0] if not value.is_empty else ()

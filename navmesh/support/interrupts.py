@@ -12,15 +12,18 @@ Call = tuple[Any, ...]  # a function that is written in C, such as setattr or se
 
 
 def atomically(calls: Iterable[Call]) -> None:
-    """Make all the calls or none. Python handles a signal only while it runs Python code, and here it runs none."""
+    """Makes all the calls or none. Python handles a signal only while it runs Python code, and here it runs none."""
     deque(starmap(call, list(calls)), 0)
 
 
 class WatchedExit:
-    """An `__exit__` that calls its block's `finish`, and has the block's `close` called even if it never gets to run.
+    """An `__exit__` method for a context manager that must be closed even if Ctrl-C stops `__exit__` from running.
 
-    Ctrl-C can strike as `__exit__` begins, before any `try`. So the `with` statement gets a callable that nothing else
-    holds, not even a traceback, and the block is closed when the statement lets go of that.
+    A class sets `__exit__ = WatchedExit()` and defines two methods: `finish`, which does the usual work of
+    `__exit__`, and `close`, which releases what it holds.
+
+    Ctrl-C can strike as `__exit__` begins, before any `try`. So the `with` statement gets a callable that nothing
+    else holds, not even a traceback, and a weak reference calls `close` when the statement lets go of that callable.
     """
 
     def __get__(self, block: Any, kind: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Locks that survive a fork, and Ctrl-C."""
+"""Locks that stay usable after a fork or Ctrl-C."""
 
 import os
 import threading
@@ -12,7 +12,10 @@ _ACQUIRE, _RELEASE = methodcaller("acquire"), methodcaller("release")
 
 
 class ProcessLock:
-    """Call it for this process's lock. A forked child gets its own, or it might wait for its parent's thread."""
+    """A lock for each process, used as `with lock():`.
+
+    A forked child gets a new lock, because the parent's may be held by a thread that the child does not have.
+    """
 
     def __init__(self) -> None:
         self._locks: dict[int, threading.Lock] = {}
@@ -22,7 +25,10 @@ class ProcessLock:
 
 
 class Held:
-    """Some locks, taken and released once. Both steps run in C, where Ctrl-C cannot leave one half done."""
+    """A set of locks that `take` acquires and `release` releases, once.
+
+    Both steps run in C, where Ctrl-C cannot leave one half done.
+    """
 
     def __init__(self) -> None:
         self._locks: list[Any] = []

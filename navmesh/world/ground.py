@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import InvalidInputError
-from navmesh.geometry.poses import IDENTITY, Pose, checked_pose, switch_frames
+from navmesh.geometry.poses import IDENTITY, Pose, checked_pose, convert_rotation
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.world.handles import Handle
@@ -78,7 +78,7 @@ class Surface(_Ground):
     @property
     def rotation(self) -> Floats:
         """How it is turned about its origin, as a quaternion (x, y, z, w)."""
-        return np.array(switch_frames(self._state.pose.rotation, self._world.frame))
+        return np.array(convert_rotation(self._state.pose.rotation, self._world.frame))
 
     @property
     def bounds(self) -> Floats:

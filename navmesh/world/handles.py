@@ -94,7 +94,7 @@ def _moved(
     placement: Placement, frame: Frame, pose: Pose, position: PointLike, yaw: float | None
 ) -> Placement:
     """`pose` is that of the surface which it rides on."""
-    x, y, height = frame.place(position, "position")
+    x, y, height = frame.point_as_tuple(position, "position")
     center, angle = (float(x), float(y), float(height)), placement.angle
     if yaw is not None:
         angle = inner_angle(checks.number(yaw, "yaw"), frame) - pose.angle
@@ -327,7 +327,9 @@ def detach_link(link: Any, frame: Frame, key: int, spec: LinkSpec, active: bool)
 def local_ends(frame: Frame, start: PointLike, end: PointLike, pose: Pose) -> tuple[Point, Point]:
     """Check a link's ends, and bring them into the coordinates of a surface at `pose`."""
     inverse = pose.inverse()
-    return inverse.point(frame.place(start, "start")), inverse.point(frame.place(end, "end"))
+    return inverse.point(frame.point_as_tuple(start, "start")), inverse.point(
+        frame.point_as_tuple(end, "end")
+    )
 
 
 def add_link(world: World, spec: LinkSpec, surface: Any = None, must_find_ground: bool = True) -> Link:

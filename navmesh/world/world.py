@@ -167,7 +167,7 @@ class World(Pickled):
         if loose and not (isinstance(surface, SurfaceState) and (len(loose) == 1 or not surface.active)):
             point: Any = state.spec[loose[0]]
             point = surface.pose.point(point) if isinstance(surface, SurfaceState) else point
-            given = tuple(self.frame.position(complex(*point[:2]), point[2]).tolist())
+            given = tuple(self.frame.outward_point(complex(*point[:2]), point[2]).tolist())
             raise InvalidInputError(
                 f"the link's {('start', 'end')[loose[0]]}, {given}, finds no mesh within {reach:g}"
             )

@@ -269,7 +269,7 @@ class Agent(Pickled):
         simulation, rows = self._simulation, np.array([self._row])
         if isinstance(goal, DistanceField):
             return bool(self._owner._follow(rows, goal)[0])
-        goals = np.array([simulation.frame.place(goal, "goal")], float)
+        goals = np.array([simulation.frame.point_as_tuple(goal, "goal")], float)
         with simulation.working():
             return bool(simulation.set_destinations(rows, goals)[0])
 
@@ -506,7 +506,7 @@ class Agent(Pickled):
         (point, height, surface), kind = place.fields(record), self._simulation.types[record["type"]]
         height += lift
         if kind.snapshot.poses is None:
-            return frame.position(point, height)
+            return frame.outward_point(point, height)
         local = np.array([(point.real, point.imag, height)])
         return frame.outward(kind.in_world(np.array([surface]), local)[0])
 

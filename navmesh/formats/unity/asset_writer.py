@@ -18,7 +18,7 @@ from navmesh.formats.unity.posing import turned_over
 from navmesh.formats.unity.tile_writer import tiles_of
 from navmesh.formats.unity.tiles import UNITY_FRAME
 from navmesh.geometry.frame import Frame
-from navmesh.geometry.poses import IDENTITY, Pose, switch_frames
+from navmesh.geometry.poses import IDENTITY, Pose, convert_rotation
 from navmesh.mesh.tile_data import LinkSpec, TileData
 from navmesh.mesh.views import surfaces_of
 from navmesh.support.arrays import Floats
@@ -109,7 +109,7 @@ def _inner_pose(pose: Pose, frame: Frame) -> Pose:
         return Pose((*pose.position[:2], 0.0), (0.0, 0.0, math.sin(half), math.cos(half)))
     x, y, height = frame.inward(np.array(pose.position)).tolist()
     turn = pose @ _Z_UP.inverse() if frame.up == "z" else pose
-    return Pose((x, y, height), switch_frames(turn.rotation, frame))
+    return Pose((x, y, height), convert_rotation(turn.rotation, frame))
 
 
 def _ground(world: World, to_local: Pose, losses: list[str]) -> TileData:

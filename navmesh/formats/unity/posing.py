@@ -10,7 +10,7 @@ import numpy as np
 from navmesh.formats.unity.tiles import UNITY_FRAME
 from navmesh.geometry.frame import FLAT, Frame
 from navmesh.geometry.halfedges import WALL
-from navmesh.geometry.poses import IDENTITY, Pose, switch_frames
+from navmesh.geometry.poses import IDENTITY, Pose, convert_rotation
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import Detail, TileData, no_detail
 from navmesh.support.arrays import Floats
@@ -100,7 +100,7 @@ def turned_over(tile: TileData) -> TileData:
 
 def _inner_pose(pose: Pose) -> Pose:
     x, y, z = pose.position
-    inner = Pose((x, z, y), switch_frames(pose.rotation, UNITY_FRAME))
+    inner = Pose((x, z, y), convert_rotation(pose.rotation, UNITY_FRAME))
     return IDENTITY if inner.is_identity else inner
 
 

@@ -1,6 +1,6 @@
-"""Finding the few segments that matter in a long outline.
+"""Bounding boxes in the ground plane, and their use to find the few segments of a long outline that are near.
 
-Segments that follow each other lie close together, so one box round each run of them is index enough.
+Segments that follow each other lie close together, so one box round each *run* of 16 is index enough.
 """
 
 import math
@@ -16,7 +16,7 @@ NO_BOX = complex(math.inf, math.inf), complex(-math.inf, -math.inf)
 
 @subkernel
 def box_runs(segments: Floats, boxes: Floats, first: int, stop: int) -> Box:
-    """Fill in the box of each run of segments[first:stop], where `first` begins a run. Returns that of the whole."""
+    """Writes the box of each run of segments[first:stop], and returns the box of all. `first` must begin a run."""
     whole = NO_BOX
     for run in range(first, stop, RUN):
         box = NO_BOX
@@ -29,19 +29,21 @@ def box_runs(segments: Floats, boxes: Floats, first: int, stop: int) -> Box:
 
 @subkernel
 def box_round(corners: tuple[complex, complex, complex], margin: float) -> Box:
+    """Returns the box of a triangle, grown by `margin`."""
     low, high = with_point(with_point((corners[0], corners[0]), corners[1]), corners[2])
     return low - complex(margin, margin), high + complex(margin, margin)
 
 
 @hot_subkernel
 def is_apart(box: Box, other: Box) -> bool:
+    """Tells whether two boxes have no point in common."""
     is_beside = other[1].real < box[0].real or other[0].real > box[1].real
     return is_beside or other[1].imag < box[0].imag or other[0].imag > box[1].imag
 
 
 @hot_subkernel
 def next_near(boxes: Floats, index: int, stop: int, box: Box) -> int:
-    """The first segment from `index` on whose run meets `box`. If there is none before `stop`, that or more."""
+    """Returns the first segment from `index` on whose run meets `box`, or at least `stop` if there is none."""
     while index < stop and is_apart(box, (boxes[index // RUN, 0], boxes[index // RUN, 1])):
         index += RUN - index % RUN
     return index
@@ -49,7 +51,7 @@ def next_near(boxes: Floats, index: int, stop: int, box: Box) -> int:
 
 @subkernel
 def encloses(segments: Floats, boxes: Floats, first: int, stop: int, point: complex) -> bool:
-    """Whether the rings made of segments[first:stop], in any order, wind round the point."""
+    """Tells whether the rings made of segments[first:stop], in any order, wind round the point."""
     turns, ray = 0, (point, complex(math.inf, point.imag))
     index = next_near(boxes, first, stop, ray)
     while index < stop:
@@ -63,5 +65,6 @@ def encloses(segments: Floats, boxes: Floats, first: int, stop: int, point: comp
 
 @hot_subkernel
 def with_point(box: Box, point: complex) -> Box:
+    """Returns the box, grown to hold a point."""
     low = complex(lesser(box[0].real, point.real), lesser(box[0].imag, point.imag))
     return low, complex(greater(box[1].real, point.real), greater(box[1].imag, point.imag))

@@ -1,4 +1,4 @@
-"""Making segments part of a patch, under one snapping rule.
+"""Adds segments to a `Patch` as fixed edges, under one snapping rule.
 
 A segment bends through any point that lies between its ends and within `merge` of it. Two segments that cross both
 bend through the crossing. Each bend leaves only shorter segments, so the work ends, and no segment is ever dropped.
@@ -18,7 +18,7 @@ from navmesh.kernels import subkernel
 
 @subkernel
 def insert_segment(patch: Patch, start: int, end: int) -> None:
-    """Make fixed edges run between two points."""
+    """Makes a chain of fixed edges run between two points of the patch."""
     _push(patch, start, end)
     while patch.pending_count > 0 and not patch.is_full:
         patch.pending_count -= 1
@@ -33,7 +33,10 @@ def insert_segment(patch: Patch, start: int, end: int) -> None:
 
 @subkernel
 def bend_fixed_edges(patch: Patch) -> None:
-    """Apply the rule to the points that came after an edge was fixed, or that stood beside it and not in its way."""
+    """Bends each fixed edge through any point that the snapping rule applies to, but that its insertion missed.
+
+    Such a point came after the edge was fixed, or stood beside it and not in its way.
+    """
     is_bending = True
     while is_bending:
         is_bending = False
@@ -58,13 +61,14 @@ def _push(patch: Patch, start: int, end: int) -> None:
 
 @subkernel
 def _bend(patch: Patch, start: int, through: int, end: int) -> None:
+    """Queues the two segments that replace one which bends through a point."""
     _push(patch, through, end)
     _push(patch, start, through)
 
 
 @subkernel
 def _make_way(patch: Patch, start: int, end: int) -> int:
-    """Give the edge between two points, after flips; or NONE, if the segment has bent instead."""
+    """Flips away the edges that cross a segment and returns its edge; or bends the segment, and returns NONE."""
     stop, edge = _way_out(patch, start, end)
     crossed = 0
     while stop == NONE and edge != NONE and patch.twin[edge] >= 0:
@@ -88,7 +92,7 @@ def _make_way(patch: Patch, start: int, end: int) -> int:
 
 @subkernel
 def _way_out(patch: Patch, start: int, end: int) -> tuple[int, int]:
-    """The neighbour of `start` that the segment bends through, and the first edge in its way. Either may be NONE."""
+    """Returns the neighbour of `start` that the segment bends through, and the first edge in its way, or NONEs."""
     edge = first = first_of_fan(patch.twin, patch.leaving[start])
     stop, blocking, least = NONE, NONE, 1.0
     while True:
@@ -105,7 +109,7 @@ def _way_out(patch: Patch, start: int, end: int) -> tuple[int, int]:
 
 @subkernel
 def _meeting_point(patch: Patch, start: int, end: int, edge: int) -> int:
-    """Where a segment is to meet a fixed edge that it crosses. That edge is bent there.
+    """Returns the point at which a segment is to meet a fixed edge that it crosses, and bends that edge there.
 
     An end of either will do if it is near the other. Some end always lies between the other's ends, since the four
     make a quadrilateral, so there is an answer even where rounding spoils the crossing.
@@ -133,7 +137,7 @@ def _meeting_point(patch: Patch, start: int, end: int, edge: int) -> int:
 
 @subkernel
 def _flip_crossed(patch: Patch, start: int, end: int, count: int) -> None:
-    """Flip the crossed edges in turn until none crosses. One of them always can be (Sloan, 1993)."""
+    """Flips the crossed edges in turn until none crosses. One of them always can be flipped (Sloan, 1993)."""
     for _ in range(count * count):
         kept = 0
         for index in range(count):
@@ -160,7 +164,7 @@ def _side(patch: Patch, start: int, end: int, point: int) -> float:
 
 @subkernel
 def _edge_between(patch: Patch, one: int, other: int) -> int:
-    """A half-edge between two points, in either direction, or NONE."""
+    """Returns a half-edge between two points, in either direction, or NONE."""
     edge = first = patch.leaving[one]
     while edge >= 0:
         if patch.origin[previous_edge(edge)] == other:
