@@ -8,6 +8,7 @@ from .api.baking import bake as bake
 from .api.baking import bake_stages as bake_stages
 from .api.building import from_grid as from_grid
 from .api.building import from_polygons as from_polygons
+from .api.building import from_triangles as from_triangles
 from .api.field import DistanceField as DistanceField
 from .api.files import load as load
 from .api.heightmaps import from_heightmap as from_heightmap
@@ -20,7 +21,6 @@ from .api.results import PathStatus as PathStatus
 from .api.results import Triangulation as Triangulation
 from .api.scene_object import SceneObject as SceneObject
 from .api.sight import Sight as Sight
-from .api.triangles import from_triangles as from_triangles
 from .baking.settings import BakeSettings as BakeSettings
 from .baking.source import Source as Source
 from .checking.findings import SceneCheck as SceneCheck

@@ -89,7 +89,7 @@ class Scene:
         self._meshes, self._surfaces = _Meshes(file), dict[int, list[tuple[str, Surface]]]()
         for agent_type, found in grounds.items():
             if found:
-                built = unity.assemble(file, found, self._dimensions == 2)
+                built = unity.mesh_of_bakes(file, found, self._dimensions == 2)
                 self._meshes[agent_type], self._surfaces[agent_type] = built
         self._crowd = self._new_crowd()
         self._agents: tuple[Agent, ...] = ()
@@ -268,12 +268,12 @@ class Scene:
         """
         file = self._file
         with file.reporting():
-            grounds = unity.baked_grounds(file, file.agent_type(agent_type), **options)
+            grounds = unity.new_bakes(file, file.agent_type(agent_type), **options)
             dimensions = self._dimensions if self._meshes else self._wanted_dimensions
-            mesh, _ = unity.assemble(
+            mesh, _ = unity.mesh_of_bakes(
                 file, grounds, unity.is_flat([each.posed for each in grounds], dimensions, file.path)
             )
-            unity.finish(file, mesh, grounds)
+            unity.apply_scene_state(file, mesh, grounds)
         return mesh
 
     def sight(self, layers: int | str | Iterable[int | str] | None = None) -> Sight:
@@ -332,12 +332,12 @@ class Scene:
         point = checks.point(target, name, self._dimensions)
         return [Spot(in_words(point), point)]
 
-    def _grounds_of(self, agent_type: int, bake_missing: bool) -> list[unity.Ground]:
+    def _grounds_of(self, agent_type: int, bake_missing: bool) -> list[unity.SurfaceBake]:
         file = self._file
-        grounds = unity.unitys_grounds(file, agent_type)
+        grounds = unity.saved_bakes(file, agent_type)
         if bake_missing and not grounds:
             try:
-                return unity.baked_grounds(file, agent_type)
+                return unity.new_bakes(file, agent_type)
             except EmptyMeshError as error:
                 file.project.note(f"the agent type {quoted(file.type_name(agent_type))} has no mesh: {error}")
                 return []
@@ -412,7 +412,7 @@ class Scene:
             return
         meshes = list(self._meshes.values())
         for each, shape in zip(
-            obstacles, unity.shapes_of([each.solid for each in obstacles], meshes), strict=True
+            obstacles, unity.carving_shapes([each.solid for each in obstacles], meshes), strict=True
         ):
             # One that is disabled must not carve, even until the first step.
             options = {**each.options, "carving": each.options["carving"] and each.is_enabled}

@@ -189,7 +189,7 @@ def _bake(
 ) -> "NavMesh":
     from navmesh.api.navmesh import NavMesh
 
-    return NavMesh._from_data(recipe.rebake(sources, executor=executor, progress=progress))
+    return NavMesh._from_data(recipe.bake(sources, executor=executor, progress=progress))
 
 
 def _recipe(

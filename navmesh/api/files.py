@@ -11,11 +11,11 @@ import numpy as np
 
 from navmesh.api import heightmap_files
 from navmesh.api.arguments import pick
+from navmesh.api.building import from_triangles
 from navmesh.api.cropping import cropped
 from navmesh.api.maps import MAP_READERS, MapReader, build_map, read_geojson_document
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.options import LoadOptions
-from navmesh.api.triangles import from_triangles
 from navmesh.baking.facing import looks_z_up
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source

@@ -84,7 +84,7 @@ def bake_surfaces(
 
     for recipe, sources in jobs:
         try:
-            results.append(recipe.rebake(sources, executor=executor, progress=report))
+            results.append(recipe.bake(sources, executor=executor, progress=report))
         except EmptyMeshError as error:
             results.append(error)
         before, latest = before + latest, 0

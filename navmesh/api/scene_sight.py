@@ -8,7 +8,7 @@ import numpy as np
 from navmesh.api.building import from_polygons
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.sight import Sight
-from navmesh.api.walls import FlatWalls, SolidWalls
+from navmesh.api.sight_walls import FlatWalls, SolidWalls
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.errors import EmptyMeshError

@@ -9,7 +9,7 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.api.options import LoadOptions
 from navmesh.api.results import Hits
 from navmesh.api.sight_levels import walls_of
-from navmesh.api.walls import FlatWalls, ObstacleChanges, SolidWalls
+from navmesh.api.sight_walls import FlatWalls, ObstacleChanges, SolidWalls
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame

@@ -23,7 +23,7 @@ from navmesh.api.files import (
 )
 from navmesh.api.maps import MAP_READERS, are_names, build_map
 from navmesh.api.navmesh import NavMesh
-from navmesh.api.walls import FlatWalls, SolidWalls
+from navmesh.api.sight_walls import FlatWalls, SolidWalls
 from navmesh.errors import InvalidInputError
 from navmesh.formats.kinds import HEIGHTMAP_KINDS, SCENE_KINDS, is_export
 from navmesh.formats.maps.plan import Grid, Plan

@@ -29,7 +29,7 @@ _MOST_CAUSES = 5
 _NOT_FLAT = "it is not a 2D level, whose surfaces have -z up and no floor above another"
 
 
-class Ground(NamedTuple):
+class SurfaceBake(NamedTuple):
     """One surface of a scene, with what Unity baked for it or what was baked here."""
 
     surface: SceneSurface
@@ -75,17 +75,17 @@ def open_scene_mesh(
         grounds = (
             []
             if checks.flag(from_geometry, "from_geometry") or bake_options
-            else unitys_grounds(scene, agent_type)
+            else saved_bakes(scene, agent_type)
         )
         if grounds:
             note_unbaked(scene, agent_type)
-        grounds = grounds or baked_grounds(scene, agent_type, progress=progress, **bake_options)
-        mesh, _ = assemble(scene, grounds, is_flat([each.posed for each in grounds], dimensions, path))
-        finish(scene, mesh, grounds)
+        grounds = grounds or new_bakes(scene, agent_type, progress=progress, **bake_options)
+        mesh, _ = mesh_of_bakes(scene, grounds, is_flat([each.posed for each in grounds], dimensions, path))
+        apply_scene_state(scene, mesh, grounds)
     return mesh
 
 
-def opens_unitys_bake(path: Path, options: dict[str, Any]) -> bool:
+def opens_saved_bake(path: Path, options: dict[str, Any]) -> bool:
     """Whether `load` gives ground that Unity baked."""
     if path.suffix.lower() not in UNITY_SCENE_SUFFIXES:
         return path.suffix.lower() == ".asset"
@@ -111,14 +111,14 @@ def is_flat(grounds: list[PosedData], dimensions: Any, path: Path) -> bool:
     return dimensions != 3 and lie_flat(grounds)
 
 
-def unitys_grounds(scene: SceneFile, agent_type: int) -> list[Ground]:
+def saved_bakes(scene: SceneFile, agent_type: int) -> list[SurfaceBake]:
     """The saved bakes. Each rebakes with the settings that it was made with."""
     grounds = []
     for place, surface in enumerate(scene.surfaces.get(agent_type, ())):
         if surface.bake:
             recipe = surface.recipe(setting_values(surface.bake.stored_settings))
             data = dataclasses.replace(surface.bake.data, recipe=recipe)
-            grounds.append(Ground(surface, place, PosedData(data, surface.pose)))
+            grounds.append(SurfaceBake(surface, place, PosedData(data, surface.pose)))
     return grounds
 
 
@@ -132,7 +132,7 @@ def note_unbaked(scene: SceneFile, agent_type: int) -> None:
             scene.project.note(f"{quoted(surface.name)} has no baked data: {advice}")
 
 
-def baked_grounds(
+def new_bakes(
     scene: SceneFile,
     agent_type: int,
     *,
@@ -140,7 +140,7 @@ def baked_grounds(
     executor: Any = None,
     progress: Progress | None = None,
     **overrides: Any,
-) -> list[Ground]:
+) -> list[SurfaceBake]:
     """Bake each surface from the scene's geometry. The overrides are fields of BakeSettings."""
     check_setting_names(overrides)
     check_runners(workers, executor, progress)
@@ -164,12 +164,12 @@ def baked_grounds(
         if isinstance(data, EmptyMeshError):
             scene.project.note(f"the surface {quoted(surface.name)} is left out: {data}")
         else:
-            grounds.append(Ground(surface, place, PosedData(data, surface.pose)))
+            grounds.append(SurfaceBake(surface, place, PosedData(data, surface.pose)))
     return grounds
 
 
-def assemble(
-    scene: SceneFile, grounds: list[Ground], flat: bool
+def mesh_of_bakes(
+    scene: SceneFile, grounds: list[SurfaceBake], flat: bool
 ) -> tuple[NavMesh, list[tuple[str, Surface]]]:
     """The mesh of one agent type, with its links and the project's areas, and its surfaces with their names."""
     posed, agent_type = [ground.posed for ground in grounds], grounds[0].surface.agent_type
@@ -198,14 +198,14 @@ def assemble(
     return mesh, [(ground.surface.name, tile._owner) for tile, ground in zip(tiles, grounds, strict=True)]
 
 
-def finish(scene: SceneFile, mesh: NavMesh, grounds: list[Ground]) -> None:
+def apply_scene_state(scene: SceneFile, mesh: NavMesh, grounds: list[SurfaceBake]) -> None:
     """Carve the scene's obstacles into a mesh that has no crowd, and switch off its disabled surfaces."""
     carving = [
         each
         for each in scene.obstacles
         if each.node.is_active and each.is_enabled and each.options["carving"]
     ]
-    shapes, surfaces = shapes_of([each.solid for each in carving], [mesh]), mesh.surfaces
+    shapes, surfaces = carving_shapes([each.solid for each in carving], [mesh]), mesh.surfaces
     with mesh.editing():
         scene_parts(mesh).extend(map(mesh.add_obstacle, shapes))
         for surface, ground in zip(surfaces, grounds, strict=True):
@@ -217,7 +217,7 @@ def scene_parts(mesh: NavMesh) -> list[Any]:
     return mesh._origin.scene_parts
 
 
-def shapes_of(solids: list[Solid], meshes: list[NavMesh]) -> list[Any]:
+def carving_shapes(solids: list[Solid], meshes: list[NavMesh]) -> list[Any]:
     """Obstacles as shapes that carve these meshes."""
     if meshes[0].dimensions == 2:
         return [solid.flat() for solid in solids]

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from navmesh.baking.polygons import Painted, erosion_margin, tile_from_polygons
-from navmesh.baking.regions import divide, divide_within, flat_tile
+from navmesh.baking.subdivision import divide, divide_within, flat_tile
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 from navmesh.geometry.bounds import Bounds

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from navmesh.baking.cropping import notched, walls_on_sides
-from navmesh.baking.regions import divide_within, flat_tile
+from navmesh.baking.subdivision import divide_within, flat_tile
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.bounds import Bounds

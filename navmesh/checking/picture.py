@@ -7,8 +7,7 @@ from matplotlib.lines import Line2D
 
 from navmesh.api.navmesh import NavMesh
 from navmesh.checking.findings import SceneFinding
-from navmesh.plot.mesh import ground_view, plot_mesh
-from navmesh.plot.points import mark_points
+from navmesh.plot.mesh import ground_view, mark_points, plot_mesh
 from navmesh.plot.style import BLUE, GREEN, ORANGE, PURPLE, VERMILION, legend_below
 
 _STYLES = {

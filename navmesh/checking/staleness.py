@@ -177,7 +177,7 @@ class _Comparison:
         )
         try:
             return Ground(
-                dataclasses.replace(self._recipe, settings=settings, pose=pose or self._recipe.pose).rebake(
+                dataclasses.replace(self._recipe, settings=settings, pose=pose or self._recipe.pose).bake(
                     sources
                 )
             )

@@ -1,15 +1,20 @@
 """`navmesh info`."""
 
 import dataclasses
+import warnings
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from navmesh.cli.options import JsonOption, LevelArgument, open_level, with_level_options
-from navmesh.cli.output import format_bounds, format_number, format_point, print_fields, print_json
-from navmesh.cli.scene_contents import open_scene, print_scene
+from navmesh.cli.output import format_bounds, format_number, format_point, print_fields, print_json, printable
+from navmesh.support.words import counted
 
 if TYPE_CHECKING:
     from navmesh.api.navmesh import NavMesh
+if TYPE_CHECKING:
+    from navmesh.api.navmesh import NavMesh
+    from navmesh.scene import Scene
 
 
 @with_level_options
@@ -88,3 +93,75 @@ def _shown(value: Any) -> Any:
     if isinstance(value, tuple):
         return format_point(value)
     return format_number(value) if isinstance(value, float) else value
+
+
+def open_scene(level: Path, options: dict[str, Any]) -> tuple[dict[str, Any], "NavMesh | None"]:
+    """What the scene holds, and the mesh that the options choose. None if nothing is baked, and none is asked for."""
+    from navmesh.scene import load_scene
+
+    scene = load_scene(level, dimensions=options.get("dimensions"))
+    agent_type = scene._file.agent_type(options.get("agent_type"))
+    if options.keys() <= {"agent_type", "dimensions"}:
+        return _contents(scene, agent_type), scene.meshes.get(agent_type)
+    with warnings.catch_warnings(record=True) as caught:
+        mesh = open_level(level, options)
+    for warning in caught:  # those that opening the scene has not given already
+        if any(line not in scene.problems for line in str(warning.message).split("\n- ")[1:] or [""]):
+            warnings.warn(warning.message, stacklevel=1)
+    return _contents(scene, agent_type), mesh
+
+
+def print_scene(contents: dict[str, Any]) -> None:
+    counts = [
+        counted(count, name[:-1].replace("_", "-", 1).replace("_", " "))
+        for name, count in contents["counts"].items()
+    ]
+    print_fields({"scene": ", ".join(counts)})
+    for each in contents["agent_types"]:
+        state = "no mesh" if each["radius"] is None else f"radius {format_number(each['radius'])}"
+        is_chosen = each["id"] == contents["agent_type"] and each["radius"] is not None
+        print(
+            f"agent type {printable(each['name'])} ({each['id']}): {state}{', described below' * is_chosen}"
+        )
+        for surface in each["surfaces"]:
+            print(f"  surface {printable(surface['name'])}: {format_bounds(surface['bounds'])}")
+        for link in each["links"]:
+            arrow = "<->" if link["bidirectional"] else "->"
+            print(
+                f"  link {printable(link['name'])}: {format_point(link['start'])} {arrow} {format_point(link['end'])}"
+            )
+        for agent in each["agents"]:
+            print(f"  agent {printable(agent['name'])}: at {format_point(agent['position'])}")
+    for obstacle in contents["obstacles"]:
+        carving = ", carving" * obstacle["carving"]
+        print(f"obstacle {printable(obstacle['name'])}: at {format_point(obstacle['position'])}{carving}")
+
+
+def _contents(scene: "Scene", agent_type: int) -> dict[str, Any]:
+    return {
+        "counts": scene.counts,
+        "agent_type": agent_type,
+        "agent_types": [_of_type(scene, name, each) for name, each in scene.agent_types.items()],
+        "obstacles": [_picked(obstacle, "name", "position", "carving") for obstacle in scene.obstacles],
+        "problems": scene.problems,
+    }
+
+
+def _of_type(scene: "Scene", name: str, agent_type: int) -> dict[str, Any]:
+    mesh = scene.meshes.get(agent_type)
+    links = [] if mesh is None else [link for link in mesh.links if link.kind == "manual"]
+    return {
+        "name": name,
+        "id": agent_type,
+        "radius": None if mesh is None else mesh.agent_radius,
+        "surfaces": [
+            {"name": label, **_picked(surface, "position", "rotation", "bounds")}
+            for label, surface in scene.surfaces.get(agent_type, ())
+        ],
+        "links": [_picked(link, "name", "start", "end", "bidirectional") for link in links],
+        "agents": [_picked(agent, "name", "position") for agent in scene.agents if agent.mesh is mesh],
+    }
+
+
+def _picked(thing: Any, *names: str) -> dict[str, Any]:
+    return {name: getattr(thing, name) for name in names}

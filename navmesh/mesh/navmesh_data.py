@@ -17,7 +17,7 @@ class NavMeshData:
     links: tuple[LinkSpec, ...] = ()  # generated ones; any whose end finds no mesh is left out
     area_names: Mapping[int, str] = field(default_factory=dict)  # over Unity's three built-in names
     settings: Any = None  # the BakeSettings, for a mesh baked here or by Unity
-    recipe: Any = None  # for a mesh baked here: `recipe.rebake(sources)` gives the next NavMeshData
+    recipe: Any = None  # for a mesh baked here: `recipe.bake(sources)` gives the next NavMeshData
 
     @property
     def volume_areas(self) -> int:

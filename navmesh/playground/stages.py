@@ -5,7 +5,7 @@ import numpy as np
 from navmesh.api.baking import BakeStages
 from navmesh.playground.figures import Faces, Figure, Lines, box_corners, segments_of
 from navmesh.playground.space import Space
-from navmesh.plot.stages import _STATES as CELL_STYLES
+from navmesh.plot.stages import CELL_STYLES
 from navmesh.plot.style import GREEN, INK, SKY
 from navmesh.support.arrays import Floats
 

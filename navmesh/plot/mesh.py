@@ -1,7 +1,7 @@
 """A picture of a mesh, with links and paths: from above, or in 3D where floors stack."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import AREA_COUNT, DEFAULT_AREA_NAMES
-from navmesh.plot.points import mark_points
 from navmesh.plot.relief import Relief, draw_relief
 from navmesh.plot.style import (
     AREA_COLOURS,
@@ -244,3 +244,13 @@ def _border(triangles: Ints) -> Ints:
 
 def _line_width(triangles: Ints) -> float:
     return float(np.clip(12 / np.sqrt(len(triangles) + 1), 0.1, 0.5))
+
+
+def mark_points(
+    ax: Any, points: Floats, labels: Sequence[str] = (), *, color: str = INK, marker: str = "o"
+) -> None:
+    """`points` are as the axes take them. Labels are shown as they are, never as mathematics."""
+    ax.plot(*points.T, marker, color=color, markersize=8, markeredgecolor="white", zorder=6)
+    style = {"color": color, "fontsize": 9, "parse_math": False, "zorder": 7, "verticalalignment": "bottom"}
+    for point, label in zip(points, labels, strict=False):
+        ax.text(*point, f"  {label}", path_effects=[withStroke(linewidth=3, foreground="white")], **style)

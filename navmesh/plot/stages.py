@@ -25,7 +25,7 @@ from navmesh.plot.style import (
 from navmesh.support.arrays import Floats
 
 _MOST_PIXELS = 4096  # along a side; a larger level shares each pixel among several columns
-_STATES = {
+CELL_STYLES = {
     CellState.WALKABLE: (AREA_COLOURS[0], "walkable"),
     CellState.NEAR_EDGE: (ORANGE, "within the radius of an edge"),
     CellState.TOO_STEEP: (GREY, "too steep"),
@@ -68,7 +68,7 @@ def _draw_cells(
 ) -> None:
     if len(cells) == 0:
         return
-    colours = [colour if all_states or not state else "#eeeeee" for state, (colour, _) in _STATES.items()]
+    colours = [colour if all_states or not state else "#eeeeee" for state, (colour, _) in CELL_STYLES.items()]
     distances = cells[:, 2]
     if height is not None:  # the highest at or below it, and failing that the lowest above
         over = cells[:, 2] - height - voxel / 2
@@ -76,7 +76,7 @@ def _draw_cells(
     palette = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(colours) - 0.5}
     _show_columns(ax, cells, states, distances, voxel, **palette)
     if all_states:
-        present = [_STATES[state] for state in np.unique(states).tolist()]
+        present = [CELL_STYLES[state] for state in np.unique(states).tolist()]
         legend_below(ax, [Patch(color=colour, label=label) for colour, label in present], columns=2)
 
 

@@ -10,7 +10,7 @@ import shapely
 
 from navmesh.baking.grids import area_at, cell_borders, cell_patches
 from navmesh.baking.polygons import edges_on
-from navmesh.baking.regions import Regions, flat_tile
+from navmesh.baking.subdivision import Regions, flat_tile
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.polygons import grown, segments_of, single_parts

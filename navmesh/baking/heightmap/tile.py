@@ -9,16 +9,17 @@ import shapely
 
 from navmesh.baking.heightmap.detail import count_detail, cut_detail
 from navmesh.baking.heightmap.ground import Ground, bent_cells, gentle_cells, on_ground
-from navmesh.baking.heightmap.lattice import BLOCK, block_corners, blocks_with, clear_of, split_beside
 from navmesh.baking.heightmap.outlines import AreaGrid, Outlines, draw_outlines
-from navmesh.baking.regions import divide
+from navmesh.baking.subdivision import divide
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Bools, Floats, Ints
 
-_MOST_DETAIL = 4 * BLOCK**2  # a search triangle with more has strayed over ground that has no lattice
+BLOCK = 8  # cells along a block's side
+_MOST_DETAIL = 4 * BLOCK**2  # a search triangle with more reaches over bent ground that has no Steiner points
+_CLEAR = 2.0  # the cells between a Steiner point and an outline, or a vertex of it
 
 
 class Heightmap(NamedTuple):
@@ -132,3 +133,51 @@ def _eroded_away(radius: float, extent: Floats) -> EmptyMeshError:
         f"nothing is walkable: agent_radius {radius:g} erodes all of the open ground, "
         f"on a heightmap of {width:g} by {depth:g}; use a smaller radius"
     )
+
+
+def blocks_with(cells: Bools) -> Bools:
+    """Which blocks hold any of some cells."""
+    rows, columns = (np.arange(0, count, BLOCK) for count in cells.shape)
+    return np.logical_or.reduceat(np.logical_or.reduceat(cells, rows, axis=0), columns, axis=1)
+
+
+def block_corners(blocks: Bools) -> Floats:
+    """The (n, 2) corners of some blocks."""
+    padded = np.pad(blocks, 1)
+    is_corner = padded[1:, 1:] | padded[1:, :-1] | padded[:-1, 1:] | padded[:-1, :-1]
+    return np.argwhere(is_corner)[:, ::-1] * float(BLOCK)
+
+
+def clear_of(points: Floats, segments: Floats) -> Floats:
+    """Those of some points that are not close to a segment, where they would make slivers."""
+    near, _ = _pairs_within(_CLEAR, points, segments)
+    return np.delete(points, near, axis=0)
+
+
+def split_beside(points: Floats, segments: Floats) -> Floats:
+    """The segments, with the long ones split where they pass any of the points."""
+    is_long = np.abs(segments[:, 1] - segments[:, 0]).max(axis=1) > BLOCK
+    long = segments[is_long]
+    starts, steps = long[:, 0], long[:, 1] - long[:, 0]
+    axes, lengths = np.abs(steps).argmax(axis=1), np.abs(steps).max(axis=1)
+    headings = steps / lengths[:, None]
+
+    # A split is level with its point on the segment's longer axis, so the points of one row give the same split.
+    point, owner = _pairs_within(BLOCK, points, long)
+    owner, level = np.unique([owner, points[point, axes[owner]].astype(np.int64)], axis=1)
+    along = (level - starts[owner, axes[owner]]) * headings[owner, axes[owner]]
+    splits = starts[owner] + along[:, None] * headings[owner]
+    splits[np.arange(len(splits)), axes[owner]] = level
+    is_inner = (along >= _CLEAR) & (along <= lengths[owner] - _CLEAR)
+
+    each = np.arange(len(long))
+    owner = np.concatenate([each, owner[is_inner], each])
+    order = np.lexsort((np.concatenate([np.zeros(len(long)), along[is_inner], lengths]), owner))
+    chain = np.concatenate([starts, splits[is_inner], long[:, 1]])[order]
+    parts = np.stack([chain[:-1], chain[1:]], axis=1)[np.diff(owner[order]) == 0]
+    return np.concatenate([segments[~is_long], parts])
+
+
+def _pairs_within(distance: float, points: Floats, segments: Floats) -> Ints:
+    lines = shapely.STRtree(np.asarray(shapely.linestrings(segments)))
+    return lines.query(shapely.points(points), "dwithin", distance)

@@ -13,15 +13,20 @@ import shapely.geometry
 from navmesh.baking.cropping import crop_data
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.baking.voxel.budget import MOST_COLUMNS, MOST_COLUMNS_ON_A_CLUSTER, check_budget
-from navmesh.baking.voxel.diagnosis import nothing_walkable
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.pruning import Ground, land_links, only, reached_polygons
 from navmesh.baking.voxel.soup import Soup
+from navmesh.baking.voxel.stages import nothing_walkable
 from navmesh.baking.voxel.stitch import stitch
-from navmesh.baking.voxel.tile import TileMesh
-from navmesh.baking.voxel.tiling import AreaVolumes, Tile, Tiling
-from navmesh.baking.voxel.workers import bake_tiles
+from navmesh.baking.voxel.tile import TileMesh, bake_tiles
+from navmesh.baking.voxel.tiling import (
+    MOST_COLUMNS,
+    MOST_COLUMNS_ON_A_CLUSTER,
+    AreaVolumes,
+    Tile,
+    Tiling,
+    check_budget,
+)
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import area_index
 from navmesh.geometry.bounds import Bounds, as_bounds
@@ -51,7 +56,7 @@ class Recipe:
     pose: Pose = IDENTITY  # where the mesh's own coordinates stand in the level, in the level's axes
     rounds_as_unity: bool = False  # whether to match Unity's mesh rather than the settings' exact values
 
-    def rebake(
+    def bake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
     ) -> NavMeshData:
         """Bake the tiles whose faces are new. The sources are those that `as_sources` gives."""

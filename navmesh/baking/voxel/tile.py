@@ -1,13 +1,15 @@
 """One tile, from triangles to a piece of mesh. Jobs and results pickle, so any executor can run this."""
 
+import os
 import threading
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
 import numpy as np
 
 from navmesh.baking.voxel.contours import Contours, trace
 from navmesh.baking.voxel.detail import Sampling, add_detail
-from navmesh.baking.voxel.erode import erode
 from navmesh.baking.voxel.height_mesh import true_heights
 from navmesh.baking.voxel.heightfield import Heightfield, is_floor
 from navmesh.baking.voxel.links import find_links
@@ -16,9 +18,9 @@ from navmesh.baking.voxel.regions import Regions, split_into_regions
 from navmesh.baking.voxel.simplify import Limits, simplify
 from navmesh.baking.voxel.tiling import TileJob
 from navmesh.baking.voxel.triangles import Filling, fill_contours
-from navmesh.baking.voxel.walkable import find_walkable, mark_volumes
+from navmesh.baking.voxel.walkable import erode, find_walkable, mark_volumes
 from navmesh.mesh.tile_data import Detail
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Floats, Ints, Progress
 
 _MOST_SPANS_KEPT = 300_000  # about 40 MB
 _thread = threading.local()
@@ -87,3 +89,40 @@ def _mesh_of(job: TileJob, memory: TileMemory) -> TileMesh | None:
         Detail(fine.corners + offset, fine.polygons),
         find_links(field, contours, grid) if grid.drop_reach or grid.jump_reach else np.zeros((0, 7)),
     )
+
+
+def bake_tiles(
+    jobs: Sequence[TileJob], workers: int | None, executor: Executor | None, progress: Progress | None
+) -> list[TileMesh | None]:
+    """The result of each job. `progress` is called on this thread, and an error from it ends the bake."""
+    report = progress or (lambda done, total: None)
+    report(0, len(jobs))
+    if executor is not None:
+        return _on_executor(jobs, executor, report)
+    threads = min(workers or _usable_cores(), len(jobs))
+    if threads > 1:
+        with ThreadPoolExecutor(threads, "navmesh-bake") as pool:
+            return _on_executor(jobs, pool, report)
+    results = []
+    for job in jobs:
+        results.append(bake_tile(job))
+        report(len(results), len(jobs))
+    return results
+
+
+def _on_executor(jobs: Sequence[TileJob], executor: Executor, report: Progress) -> list[TileMesh | None]:
+    futures = []
+    try:
+        for job in jobs:
+            futures.append(executor.submit(bake_tile, job))
+        for done, future in enumerate(as_completed(futures), 1):
+            future.result()
+            report(done, len(jobs))
+        return [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

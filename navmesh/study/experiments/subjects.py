@@ -14,7 +14,7 @@ from navmesh import levels
 from navmesh.api.building import from_polygons
 from navmesh.api.files import load
 from navmesh.api.navmesh import NavMesh
-from navmesh.api.unity import opens_unitys_bake
+from navmesh.api.unity import opens_saved_bake
 from navmesh.errors import InvalidInputError
 from navmesh.formats.reading import as_path
 from navmesh.plot.mesh import ground_view
@@ -89,7 +89,7 @@ def given_subjects(files: Sequence[Any], options: dict[str, Any]) -> list[Subjec
         Subject(
             name,
             functools.partial(load, path, **options),
-            baked_by_unity=opens_unitys_bake(path, options),
+            baked_by_unity=opens_saved_bake(path, options),
         )
         for name, path in zip(_distinct_names(paths), paths, strict=True)
     ]

@@ -23,7 +23,7 @@ class Baked:
         self.frame = Frame(settings.up)
         volumes = [(as_volume(shape, self.frame), area) for shape, area in areas]
         seeds = None if reachable_from is None else self.frame.points(reachable_from, "seeds")
-        self.data = Recipe(settings, volumes, seeds, workers).rebake(as_sources(level))
+        self.data = Recipe(settings, volumes, seeds, workers).bake(as_sources(level))
         self.surface = surface = self.data.tile
         self.area = plan_areas(surface.corners).sum()
         plain = surface.corners[~np.isin(surface.polygons, surface.detail.polygons)]

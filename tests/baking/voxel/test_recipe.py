@@ -7,9 +7,9 @@ import pytest
 
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
-from navmesh.baking.voxel.budget import MOST_COLUMNS, check_budget
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.baking.voxel.soup import Soup
+from navmesh.baking.voxel.tiling import MOST_COLUMNS, check_budget
 from navmesh.errors import InvalidInputError
 from navmesh.formats.models.level import as_sources
 from navmesh.geometry.shapes import Box, Cylinder
@@ -35,7 +35,7 @@ def assert_same(one, other):
 def rebaked(recipe, level):
     """The next data, and the number of tiles that were baked for it."""
     totals = []
-    return recipe.rebake(as_sources(level), progress=lambda _, total: totals.append(total)), totals[-1]
+    return recipe.bake(as_sources(level), progress=lambda _, total: totals.append(total)), totals[-1]
 
 
 def test_workers_change_nothing(bake):
