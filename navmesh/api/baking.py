@@ -7,11 +7,12 @@ import warnings
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from navmesh.api.arguments import area_pairs
+from navmesh.api.navmesh import NavMesh
 from navmesh.api.options import BakeOverrides
 from navmesh.baking.facing import find_reversed_floor, looks_z_up
 from navmesh.baking.settings import BakeSettings
@@ -26,9 +27,7 @@ from navmesh.geometry.shapes import as_volume
 from navmesh.pickling import Pickled
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, PointLike, Progress
-
-if TYPE_CHECKING:
-    from navmesh.api.navmesh import NavMesh
+from navmesh.support.progress import check_progress, progress_bar
 
 __all__ = ["BakeStages", "CellState", "bake", "bake_stages"]
 
@@ -45,9 +44,9 @@ def bake(
     reachable_from: PointLike = None,
     workers: int | None = None,
     executor: Executor | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **overrides: Unpack[BakeOverrides],
-) -> "NavMesh":
+) -> NavMesh:
     """Bake a navmesh from 3D geometry, as Unity does.
 
     Args:
@@ -86,7 +85,7 @@ def bake_stages(
     reachable_from: PointLike = None,
     workers: int | None = None,
     executor: Executor | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **overrides: Unpack[BakeOverrides],
 ) -> "BakeStages":
     """The steps between a level and its navmesh. It works even when nothing is walkable.
@@ -134,10 +133,10 @@ class BakeStages(Pickled):
     cell_areas: Ints
     traced_outlines: list[Floats]
     outlines: list[Floats]
-    _bake: "partial[NavMesh]"
+    _bake: partial[NavMesh]
 
     @cached_property
-    def mesh(self) -> "NavMesh":
+    def mesh(self) -> NavMesh:
         """The navmesh of the whole level, baked on first use."""
         return self._bake()
 
@@ -185,11 +184,10 @@ FORMS = {"BakeStages": (_pack_stages, _unpack_stages)}
 
 # Pickles of version 0.1.0 name this function.
 def _bake(
-    recipe: Recipe, sources: list[Source], executor: Executor | None, progress: Progress | None
-) -> "NavMesh":
-    from navmesh.api.navmesh import NavMesh
-
-    return NavMesh._from_data(recipe.bake(sources, executor=executor, progress=progress))
+    recipe: Recipe, sources: list[Source], executor: Executor | None, progress: Progress | bool | None
+) -> NavMesh:
+    with progress_bar("Baking", False if progress is None else progress) as report:
+        return NavMesh._from_data(recipe.bake(sources, executor=executor, progress=report))
 
 
 def _recipe(
@@ -224,8 +222,7 @@ def check_runners(workers: Any, executor: Any, progress: Any) -> None:
         )
     if executor is not None and workers is not None:
         raise InvalidInputError("give workers or executor, not both: an executor has its own workers")
-    if progress is not None and not callable(progress):
-        raise InvalidInputError(f"progress must be a function of (done, total), not {reprlib.repr(progress)}")
+    check_progress(progress)
 
 
 def _warn_of_broken_rules(settings: BakeSettings, sources: list[Source], up_is_given: bool) -> None:

@@ -57,7 +57,7 @@ _UNITY_SCENE = (
 
 
 def load(
-    path: Any, *, baked: bool = False, progress: Progress | None = None, **options: Unpack[LoadOptions]
+    path: Any, *, baked: bool = False, progress: Progress | bool | None = None, **options: Unpack[LoadOptions]
 ) -> NavMesh:
     """Open a ready mesh, or build one from level geometry. The extension gives the format.
 
@@ -99,7 +99,7 @@ def load(
     return _load(path, checks.flag(baked, "baked"), progress, dict(options))
 
 
-def _load(source: Any, baked: bool, progress: Progress | None, options: dict[str, Any]) -> NavMesh:
+def _load(source: Any, baked: bool, progress: Progress | bool | None, options: dict[str, Any]) -> NavMesh:
     if is_geojson(source):
         return build_map(read_geojson_dict(source, options), options)
     path = as_path(source)

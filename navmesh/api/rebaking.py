@@ -70,7 +70,7 @@ def rebake(mesh: "NavMesh", level: Any, background: bool) -> "Future[None] | Non
 
 
 def bake_surfaces(
-    jobs: Sequence[tuple[Recipe, Sequence[Source]]], executor: Executor | None, progress: Progress | None
+    jobs: Sequence[tuple[Recipe, Sequence[Source]]], executor: Executor | None, progress: Progress
 ) -> list[NavMeshData | EmptyMeshError]:
     """What each surface bakes to, or why it has no ground. It raises if none has any."""
     results: list[NavMeshData | EmptyMeshError] = []
@@ -79,8 +79,7 @@ def bake_surfaces(
     def report(done: int, total: int) -> None:
         nonlocal latest
         latest = total
-        if progress:
-            progress(before + done, before + total)
+        progress(before + done, before + total)
 
     for recipe, sources in jobs:
         try:

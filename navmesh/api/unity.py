@@ -23,6 +23,7 @@ from navmesh.formats.unity.surfaces import SceneSurface
 from navmesh.geometry.areas import NOT_WALKABLE, AreaNames
 from navmesh.support import checks
 from navmesh.support.arrays import Progress
+from navmesh.support.progress import progress_bar
 from navmesh.world.ground import Surface
 
 _MOST_CAUSES = 5
@@ -65,7 +66,7 @@ def open_scene_mesh(
     agent_type: Any = None,
     from_geometry: bool = False,
     dimensions: Any = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **bake_options: Any,
 ) -> NavMesh:
     """One agent type's mesh. It is baked here if Unity has not baked it, or if any option of a bake is given."""
@@ -138,7 +139,7 @@ def new_bakes(
     *,
     workers: Any = None,
     executor: Any = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **overrides: Any,
 ) -> list[SurfaceBake]:
     """Bake each surface from the scene's geometry. The overrides are fields of BakeSettings."""
@@ -156,7 +157,8 @@ def new_bakes(
         (recipe, [each for each in sources if place in each.surfaces]) for place, recipe in enumerate(recipes)
     ]
     try:
-        results = bake_surfaces(jobs, executor, progress)
+        with progress_bar("Baking", False if progress is None else progress) as report:
+            results = bake_surfaces(jobs, executor, report)
     except EmptyMeshError as error:
         raise EmptyMeshError(f"{scene.path}: {_with_unread(scene, str(error))}") from None
     grounds = []

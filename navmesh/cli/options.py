@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from navmesh.cli.output import progress_bar
 from navmesh.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -266,6 +265,7 @@ def refuse_spaced_points(arguments: list[str]) -> None:
 def open_level(level: Path, options: dict[str, Any]) -> "NavMesh":
     """Load a level, with a progress bar if it has to be baked."""
     import navmesh
+    from navmesh.support.progress import progress_bar
 
     with progress_bar("Baking") as progress:
         return navmesh.load(level, progress=progress, **options)

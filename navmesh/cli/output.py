@@ -1,11 +1,10 @@
 """What every subcommand prints with: results go to stdout, and all else to stderr."""
 
-import contextlib
 import io
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -58,31 +57,6 @@ def format_point(point: Iterable[float]) -> str:
 def format_bounds(bounds: Iterable[Iterable[float]]) -> str:
     """The lowest and the highest corner of a mesh."""
     return " to ".join(map(format_point, bounds))
-
-
-@contextlib.contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a `progress(done, total)` callback. The bar shows from the first call, and only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task(escape(printable(label)))
-
-    def advance(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        bar.start()
-
-    try:
-        yield advance
-    finally:
-        if bar.live.is_started:
-            bar.stop()
 
 
 def _plain(value: Any) -> Any:

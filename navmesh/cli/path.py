@@ -24,7 +24,6 @@ from navmesh.cli.output import (
     print_fields,
     print_json,
     printable,
-    progress_bar,
     save_picture,
 )
 from navmesh.errors import InvalidInputError
@@ -169,6 +168,8 @@ def _read_table(file: Path, level: Path, dimensions: int, options: dict[str, Any
 
 
 def _find_all(mesh: "NavMesh", table: "Queries", workers: int, search: dict[str, Any]) -> list[Any]:
+    from navmesh.support.progress import progress_bar
+
     paths: list[Any] = []
     with progress_bar("Finding paths") as progress:
         while len(paths) < len(table.starts):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from navmesh.cli.options import with_level_options
-from navmesh.cli.output import notice, progress_bar
+from navmesh.cli.output import notice
 from navmesh.errors import InvalidInputError
 
 
@@ -30,6 +30,7 @@ def view(
     from navmesh.playground import Playground
     from navmesh.playground.levels import demo_level
     from navmesh.playground.origins import THIS_MACHINE
+    from navmesh.support.progress import progress_bar
 
     if demo is not None and level is not None:
         raise InvalidInputError("give a LEVEL or --demo, not both")

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import navmesh as nm
 from navmesh.api.baking import CellState
 from navmesh.levels import boxes, two_floors
 
+YARD = Path(__file__).parents[2] / "examples/unity_project/Assets/Yard.unity"
 FLOOR = ((-6, -1, -4), (6, 0, 4))
 WALLS = [((0, 0, -4), (0.3, 3, -1)), ((0, 0, 1), (0.3, 3, 4))]
 
@@ -40,6 +42,23 @@ def test_progress_counts_tiles_on_the_calling_thread(workers):
         boxes([FLOOR]), workers=workers, progress=lambda *done: calls.append((*done, threading.get_ident()))
     )
     assert calls == [(done, 4, threading.get_ident()) for done in range(5)]
+
+
+@pytest.mark.parametrize(("progress", "shows"), [(True, True), (False, False), (None, False)])
+@pytest.mark.parametrize(
+    "bake",
+    [
+        lambda progress: nm.bake(boxes([FLOOR]), progress=progress),
+        lambda progress: nm.bake_stages(boxes([FLOOR]), progress=progress).mesh,
+        lambda progress: nm.load(YARD, from_geometry=True, progress=progress),
+    ],
+    ids=["bake", "bake_stages", "load"],
+)
+def test_a_bar_shows_only_when_asked_for(capsys, bake, progress, shows):
+    bake(progress)
+    out, err = capsys.readouterr()
+    assert not out
+    assert ("Baking" in err and "100%" in err) if shows else not err
 
 
 def test_an_error_in_progress_ends_the_bake_and_leaves_the_executor_open():
@@ -83,7 +102,7 @@ def test_a_broken_rule_warns_at_the_call():
         ({"reachable_from": (50, 0, 0)}, r"\(50.0, 0.0, 0.0\)"),
         ({"workers": 0}, "workers"),
         ({"executor": 4}, "Executor"),
-        ({"progress": True}, "progress"),
+        ({"progress": "yes"}, "progress"),
     ],
 )
 def test_a_wrong_argument_is_named(wrong, words):

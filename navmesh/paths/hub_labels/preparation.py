@@ -1,13 +1,10 @@
 """What `prepare()` builds, and the steps that build it."""
 
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch
@@ -19,6 +16,7 @@ from navmesh.paths.polyanya.visibility import Visibility
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, Progress
+from navmesh.support.progress import progress_bar
 
 _ROUNDS = 50  # in each half of the work; between rounds Python reports progress and can be interrupted
 
@@ -62,7 +60,7 @@ class Preparation:
 
 def prepare(ground: Mesh, progress: Progress | bool | None) -> Preparation:
     """Join the mesh's corners by sight, then label them. Progress counts each corner once in either half."""
-    with _reporter(progress) as report:
+    with progress_bar("Preparing", progress) as report:
         corners = find_corners(ground)
         count = len(corners.triangle)
         total = 2 * count + 1
@@ -85,22 +83,3 @@ def prepare(ground: Mesh, progress: Progress | bool | None) -> Preparation:
 
 def _stops(marks: Floats) -> list[int]:
     return sorted({round(mark) for mark in marks.tolist()} - {0})
-
-
-@contextmanager
-def _reporter(progress: Progress | bool | None) -> Iterator[Progress]:
-    if callable(progress):
-        yield progress
-    elif progress is not None and not isinstance(progress, bool | np.bool_):
-        raise InvalidInputError(
-            f"progress must be a function of (done, total), True, False or None, not {type(progress).__name__}"
-        )
-    elif progress or (progress is None and sys.stderr is not None and sys.stderr.isatty()):
-        import rich.console
-        import rich.progress
-
-        with rich.progress.Progress(console=rich.console.Console(stderr=True), redirect_stdout=False) as bar:
-            task = bar.add_task("Preparing")
-            yield lambda done, total: bar.update(task, completed=done, total=total)
-    else:
-        yield lambda done, total: None
