@@ -55,7 +55,6 @@ from navmesh.world.world import World
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
-    from threading import Thread
 
     from navmesh.api.field import DistanceField
     from navmesh.api.rebaking import SurfaceRecipe
@@ -76,7 +75,6 @@ class NavMesh(Pickled):
     _world: World
     _recipes: "dict[Tile, SurfaceRecipe] | None" = None  # set for a Unity scene's mesh
     _origin: "Origin | None" = None  # set for any mesh from Unity
-    _rebaking: "Thread | None" = None  # the latest rebake in the background
 
     def __init__(self) -> None:
         raise InvalidInputError(
@@ -633,7 +631,10 @@ class NavMesh(Pickled):
         """
         from navmesh.api.rebaking import rebake
 
-        return rebake(self, level, checks.flag(background, "background"))
+        agent_type = self._origin.agent_type if self._origin else None
+        return rebake(
+            self._world, self._recipes or {}, agent_type, level, checks.flag(background, "background")
+        )
 
     # Other forms
 

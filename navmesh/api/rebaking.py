@@ -1,14 +1,20 @@
-"""Baking a mesh's ground again, at once or on a thread of its own."""
+"""Bakes a mesh's ground again for `NavMesh.rebake`, at once or on a thread of its own.
+
+A mesh from `bake` has one recipe, for its first tile. A mesh from a Unity scene has one for each surface, and the
+level's objects are shared out among those.
+"""
 
 import contextlib
 import dataclasses
 import os
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor, Future, InvalidStateError
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,81 +31,106 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.support.arrays import Floats, Progress
 from navmesh.world import placing
 from navmesh.world.ground import Tile
+from navmesh.world.world import World
 
-if TYPE_CHECKING:
-    from navmesh.api.navmesh import NavMesh
+# The thread of each world's latest rebake in the background, which the next one waits for.
+_latest_threads: WeakKeyDictionary[World, threading.Thread] = WeakKeyDictionary()
 
 
+# Pickled meshes name this class and its fields.
 class SurfaceRecipe(NamedTuple):
+    """How one surface was baked."""
+
     recipe: Recipe
     name: str = ""
-    place: int = 0  # among a scene's surfaces of one agent type
+    place: int = 0  # its index among a scene's surfaces of one agent type
 
 
-class _Given(NamedTuple):
-    """One item of a level."""
+class _LevelItem(NamedTuple):
+    """One item of the list that the caller gave as the level."""
 
     sources: list[Source]
-    surfaces: tuple[int, ...] | None  # the places of those that collected it, if it is from a scene
+    surfaces: tuple[int, ...] | None  # if it is from a scene, the indices of the surfaces that collected it
 
 
-def rebake(mesh: "NavMesh", level: Any, background: bool) -> "Future[None] | None":
-    """Rebakes take effect in the order in which they were asked for."""
-    _recipes_of(mesh)
-    if mesh._world.is_editing and (background or not _is_idle(mesh)):
+def rebake(
+    world: World,
+    scene_recipes: dict[Tile, SurfaceRecipe],
+    agent_type: int | None,
+    level: Any,
+    background: bool,
+) -> Future[None] | None:
+    """Rebakes a world from `level`, after any rebakes that were asked for earlier.
+
+    `scene_recipes` and `agent_type` are those of a Unity scene's mesh, and otherwise empty and None. The recipes are
+    replaced in place by those of the new bake.
+    """
+    file_options = next(iter(_recipes_of(world, scene_recipes).values())).recipe.file_options
+    earlier = _latest_threads.get(world)
+    if world.is_editing and (background or (earlier and earlier.is_alive())):
         raise InvalidInputError(
             "a rebake in the background is a commit of its own: keep it outside editing()"
         )
     # Arrays are copied now, since the caller may go on to change them. A file is read when its turn comes.
-    given = None if isinstance(level, str | os.PathLike) else _items_of(mesh, level)
+    read_level = partial(_items_of, level, agent_type, file_options)
+    items = None if isinstance(level, str | os.PathLike) else read_level()
     future: Future[None] = Future()
 
     def work() -> None:
-        _rebake(mesh, _items_of(mesh, level) if given is None else given, future)
+        _rebake(world, scene_recipes, read_level() if items is None else items, future)
 
     if not background:
-        _wait_for(mesh._rebaking)
+        _wait_for(_latest_threads.get(world))
         work()
         return None
-    with mesh._world.edit_lock:
+    with world.edit_lock:
         # An exit that ended the thread in the middle of a kernel could crash, so it is no daemon.
-        thread = threading.Thread(target=_run, args=(work, future, mesh._rebaking), name="navmesh rebake")
+        thread = threading.Thread(
+            target=_run, args=(work, future, _latest_threads.get(world)), name="navmesh rebake"
+        )
         thread.start()
-        mesh._rebaking = thread
+        _latest_threads[world] = thread
     return future
 
 
 def bake_surfaces(
     jobs: Sequence[tuple[Recipe, Sequence[Source]]], executor: Executor | None, progress: Progress
 ) -> list[NavMeshData | EmptyMeshError]:
-    """What each surface bakes to, or why it has no ground. It raises if none has any."""
+    """Bakes each `(recipe, sources)` job, and returns its data or the reason that it has no ground.
+
+    It raises that error if no job has any ground. `progress` counts the tiles of all jobs together.
+    """
     results: list[NavMeshData | EmptyMeshError] = []
-    before = latest = 0
+    earlier_tiles = current_tiles = 0
 
     def report(done: int, total: int) -> None:
-        nonlocal latest
-        latest = total
-        progress(before + done, before + total)
+        nonlocal current_tiles
+        current_tiles = total
+        progress(earlier_tiles + done, earlier_tiles + total)
 
     for recipe, sources in jobs:
         try:
             results.append(recipe.bake(sources, executor=executor, progress=report))
         except EmptyMeshError as error:
             results.append(error)
-        before, latest = before + latest, 0
+        earlier_tiles, current_tiles = earlier_tiles + current_tiles, 0
     if all(isinstance(result, EmptyMeshError) for result in results):
         raise results[0]  # type: ignore[misc]
     return results
 
 
-def _rebake(mesh: "NavMesh", level: list[_Given], future: "Future[None]") -> None:
+def _rebake(
+    world: World, scene_recipes: dict[Tile, SurfaceRecipe], level: list[_LevelItem], future: Future[None]
+) -> None:
+    """Bakes every surface, and then swaps in the new ground in one commit, unless `future` was cancelled."""
+
     def stop_if_cancelled(done: int, total: int) -> None:
         if future.cancelled():
             future.set_running_or_notify_cancel()  # this wakes those who wait for it
             raise CancelledError
 
-    world, recipes = mesh._world, _recipes_of(mesh)
-    shares = _share_out(level, recipes, bool(mesh._recipes))
+    recipes = _recipes_of(world, scene_recipes)
+    shares = _sources_by_tile(level, recipes, bool(scene_recipes))
     results = bake_surfaces(
         [(recipes[tile].recipe, shares[tile]) for tile in recipes], None, stop_if_cancelled
     )
@@ -110,11 +141,11 @@ def _rebake(mesh: "NavMesh", level: list[_Given], future: "Future[None]") -> Non
     with world.editing():
         for tile, data in baked.items():
             data = data if keeps_recipe else dataclasses.replace(data, recipe=None)
-            placing.replace_tile(world, tile, flattened(data) if mesh.dimensions == 2 else data)
-    if mesh._recipes:
-        mesh._recipes = mesh._recipes | {
-            tile: recipes[tile]._replace(recipe=data.recipe) for tile, data in baked.items()
-        }
+            placing.replace_tile(world, tile, flattened(data) if world.frame.up is None else data)
+    if scene_recipes:
+        scene_recipes.update(
+            {tile: recipes[tile]._replace(recipe=data.recipe) for tile, data in baked.items()}
+        )
     if bare := [quoted(each.name) for tile, each in recipes.items() if tile not in baked]:
         message = (
             f"the level has no ground for {', '.join(bare)}, so what was there stays: remove it if it is gone"
@@ -122,9 +153,9 @@ def _rebake(mesh: "NavMesh", level: list[_Given], future: "Future[None]") -> Non
         warnings.warn(message, NavMeshWarning, stacklevel=5)
 
 
-def _recipes_of(mesh: "NavMesh") -> dict[Tile, SurfaceRecipe]:
-    world = mesh._world
-    recipes = {tile: recipe for tile, recipe in (mesh._recipes or {}).items() if tile._is_present}
+def _recipes_of(world: World, scene_recipes: dict[Tile, SurfaceRecipe]) -> dict[Tile, SurfaceRecipe]:
+    """Returns the recipe of each tile that a rebake replaces, or raises an error if there is none."""
+    recipes = {tile: recipe for tile, recipe in scene_recipes.items() if tile._is_present}
     if recipes:
         return recipes
     if (tile := world.tiles.get(world.first_tile)) is None:
@@ -138,26 +169,29 @@ def _recipes_of(mesh: "NavMesh") -> dict[Tile, SurfaceRecipe]:
     return {tile: SurfaceRecipe(world.data.recipe)}
 
 
-def _items_of(mesh: "NavMesh", level: Any) -> list[_Given]:
+def _items_of(level: Any, agent_type: int | None, options: Mapping[str, Any] | None) -> list[_LevelItem]:
+    """Reads a level. A model's file is read with the `options` that `load` first read it with."""
     if isinstance(level, str | os.PathLike) and Path(level).suffix.lower() in UNITY_SCENE_SUFFIXES:
         scene = SceneFile([Path(level)])
         with scene.reporting():
-            level = collect_sources(
-                scene.surfaces.get(scene.agent_type(mesh._origin and mesh._origin.agent_type), [])
-            )
-    options = next(iter(_recipes_of(mesh).values())).recipe.file_options
+            level = collect_sources(scene.surfaces.get(scene.agent_type(agent_type), []))
     if not (isinstance(level, list | tuple) and any(isinstance(item, SceneSource) for item in level)):
-        return [_Given(as_sources(level, options=options), None)]
+        return [_LevelItem(as_sources(level, options=options), None)]
     return [
-        _Given(as_sources(item, f"level[{place}]"), item.surfaces if isinstance(item, SceneSource) else None)
-        for place, item in enumerate(level)
+        _LevelItem(
+            as_sources(item, f"level[{index}]"), item.surfaces if isinstance(item, SceneSource) else None
+        )
+        for index, item in enumerate(level)
     ]
 
 
-def _share_out(
-    level: list[_Given], recipes: dict[Tile, SurfaceRecipe], is_from_scene: bool
+def _sources_by_tile(
+    level: list[_LevelItem], recipes: dict[Tile, SurfaceRecipe], is_from_scene: bool
 ) -> dict[Tile, list[Source]]:
-    """A scene's source goes to the surfaces that collected it. Any other goes to those that it is nearest to."""
+    """Returns the sources that each tile is baked from.
+
+    A scene's source goes to the surfaces that collected it. Any other goes to those that it is nearest to.
+    """
     if len(recipes) == 1 and not is_from_scene:
         return {tile: [source for item in level for source in item.sources] for tile in recipes}
     boxes = {tile: _box_in_level(tile, each.recipe) for tile, each in recipes.items()}
@@ -165,7 +199,7 @@ def _share_out(
     for sources, surfaces in level:
         for source in sources:
             if surfaces is None:
-                gaps = {tile: _gap(box, source.geometry[0]) for tile, box in boxes.items()}
+                gaps = {tile: _distance_to_box(box, source.geometry[0]) for tile, box in boxes.items()}
                 takers = [tile for tile, gap in gaps.items() if gap == min(gaps.values())]
             else:
                 takers = [tile for tile, each in recipes.items() if each.place in surfaces]
@@ -175,18 +209,21 @@ def _share_out(
 
 
 def _box_in_level(tile: Tile, recipe: Recipe) -> Floats:
-    """The box round a tile's ground and the agents on it, where the scene has it."""
+    """Returns the box round a tile's ground and the agents on it, in the scene's coordinates."""
     reach = recipe.settings.agent_height + recipe.settings.agent_radius
     return recipe.pose.bounds(tile._state.built.bounds[:, (0, 2, 1)]) + np.array([[-reach], [reach]])
 
 
-def _gap(box: Floats, vertices: Floats) -> float:
+def _distance_to_box(box: Floats, vertices: Floats) -> float:
     low, high = vertices.min(axis=0, initial=np.inf), vertices.max(axis=0, initial=-np.inf)
     return float(np.linalg.norm(np.maximum(np.maximum(low - box[1], box[0] - high), 0)))
 
 
-def _run(work: Callable[[], None], future: "Future[None]", earlier: threading.Thread | None) -> None:
-    """The future counts as running only during the commit, so that it can be cancelled until then."""
+def _run(work: Callable[[], None], future: Future[None], earlier: threading.Thread | None) -> None:
+    """Does a rebake on its own thread, and puts the outcome in `future`.
+
+    The future counts as running only during the commit, so that it can be cancelled until then.
+    """
     try:
         _wait_for(earlier)
         work()
@@ -195,10 +232,6 @@ def _run(work: Callable[[], None], future: "Future[None]", earlier: threading.Th
             future.set_exception(error)
     else:
         future.set_result(None)
-
-
-def _is_idle(mesh: "NavMesh") -> bool:
-    return mesh._rebaking is None or not mesh._rebaking.is_alive()
 
 
 def _wait_for(thread: threading.Thread | None) -> None:

@@ -64,6 +64,12 @@ def test_a_rebake_keeps_shapes_costs_and_links(up, carry, tmp_path):
     assert mesh.sample_position(at(up, 5, 0, 2), 0.5)
 
 
+def test_a_mesh_pickles_after_a_rebake_in_the_background():
+    mesh = nm.bake(boxes([((0, -1, 0), (10, 0, 10))]))
+    mesh.rebake(boxes([((0, -1, 0), (20, 0, 10))]), background=True).result()
+    assert pickle.loads(pickle.dumps(mesh)).is_reachable((1, 0, 5), (19, 0, 5))
+
+
 def test_a_link_waits_for_its_ground_to_come_back():
     mesh, ends = furnished("y", WEST, EAST), ((1, 0, 1), (19, 0, 1))
     links = mesh.links
