@@ -17,8 +17,9 @@ def printable(text: object) -> str:
 
 
 def notice(message: str) -> None:
-    """One line on stderr."""
-    print(f"navmesh: {printable(message)}", file=sys.stderr, flush=True)
+    """Prints a message on stderr. It takes one line, and one more for each item of a list in it."""
+    lines = map(printable, message.split("\n- "))
+    print("navmesh: " + "\n  - ".join(lines), file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
