@@ -25,7 +25,7 @@ import trimesh
 import navmesh as nm
 from benchmarks.harness import add_data_option, print_figure, print_skipped, timed
 from navmesh.formats.maps.movingai import read_map
-from navmesh.formats.models.scene import read_scene
+from navmesh.formats.models.level import read_sources
 
 
 def unity_overlap(folder: Path, samples: int = 20_000) -> float:
@@ -88,7 +88,7 @@ def _reading(scratch: Path) -> None:
     terrain = trimesh.Trimesh(np.column_stack([x, np.sin(x / 9) * np.cos(z / 7), z]), faces, process=False)
     for suffix in ("obj", "glb", "stl", "ply"):
         terrain.export(path := scratch / f"terrain.{suffix}")
-        ours, _ = timed(partial(read_scene, path), repeats=2)
+        ours, _ = timed(partial(read_sources, path), repeats=2)
         theirs, _ = timed(partial(trimesh.load_scene, path, process=False), repeats=2)
         print_figure(suffix.upper(), ours, "s", note=f"trimesh {theirs:.3f} s")
     seconds, _ = timed(lambda: nm.from_triangles(terrain.vertices, terrain.faces))

@@ -16,8 +16,8 @@ from navmesh.api.scene_sight import sight_of
 from navmesh.api.sight import Sight
 from navmesh.baking.source import Source
 from navmesh.checking.findings import SceneCheck, in_words
-from navmesh.checking.reach import Spot
-from navmesh.checking.scene_check import check_bakes, check_spots
+from navmesh.checking.reach import Spot, check_spots
+from navmesh.checking.staleness import check_bakes
 from navmesh.crowd import Agent, Crowd, CrowdObstacle
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES

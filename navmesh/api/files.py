@@ -23,12 +23,11 @@ from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.detour.reader import read_detour
 from navmesh.formats.documents import as_json, parse_json
 from navmesh.formats.embedding import read_embedded
-from navmesh.formats.kinds import MIRRORED_MARK, SCENE_KINDS, is_export, kind_of
+from navmesh.formats.kinds import MIRRORED_MARK, MODEL_KINDS, is_export, kind_of
 from navmesh.formats.maps.plan import Plan
 from navmesh.formats.maps.polymesh import read_mesh
-from navmesh.formats.models.level import LevelFile, file_options
+from navmesh.formats.models.level import LevelFile, file_options, read_parts
 from navmesh.formats.models.parts import placed
-from navmesh.formats.models.scene import read_parts
 from navmesh.formats.native.content import read_saved
 from navmesh.formats.reading import as_path, expecting, fault, read_text, warn
 from navmesh.geometry.frame import FLAT
@@ -104,7 +103,7 @@ def _load(source: Any, baked: bool, progress: Progress | bool | None, options: d
         return build_map(read_geojson_dict(source, options), options)
     path = as_path(source)
     kind = kind_of_content(path, options)
-    if baked and kind in SCENE_KINDS:
+    if baked and kind in MODEL_KINDS:
         kind = "baked 3D"
     elif options.keys() <= {"bounds"} and is_export(path):
         kind = "export"
@@ -246,7 +245,7 @@ _OPENERS = {
     "raw heightmap": _Opener(heightmap_files.open_raw, heightmap_files.RAW_OPTIONS),
     "TIFF": _Opener(heightmap_files.open_geotiff, heightmap_files.TIFF_OPTIONS),
     "export": _Opener(_open_export, ()),
-    **dict.fromkeys(SCENE_KINDS, _Opener(_open_level, BAKE_OPTIONS + MODEL_OPTIONS)),
+    **dict.fromkeys(MODEL_KINDS, _Opener(_open_level, BAKE_OPTIONS + MODEL_OPTIONS)),
     "baked 3D": _Opener(_open_baked, _READY + MODEL_OPTIONS),
     **{
         kind: _Opener(partial(_open_map, reader), reader.options, reader.y_down)

@@ -11,8 +11,7 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.baking.polygons import erosion_margin
 from navmesh.errors import InvalidInputError
 from navmesh.formats.heightmaps.geotiff import ElevationModel, is_placed, open_tiff, read_heights
-from navmesh.formats.heightmaps.pictures import read_shades
-from navmesh.formats.heightmaps.raw import read_raw
+from navmesh.formats.heightmaps.greyscale import read_raw, read_shades
 from navmesh.formats.maps.coordinates import bounds_in_metres, projected
 from navmesh.formats.reading import fault
 from navmesh.geometry.frame import Frame

@@ -14,7 +14,7 @@ from navmesh.baking.heightmap.outlines import AreaGrid
 from navmesh.baking.heightmap.tile import Heightmap, tile_from_heightmap
 from navmesh.baking.polygons import erosion_margin
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.formats.limits import HEIGHTMAP_SAMPLES
+from navmesh.formats.reading import Limit
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 from navmesh.geometry.bounds import Bounds, as_bounds
 from navmesh.geometry.frame import Frame
@@ -147,9 +147,9 @@ def _samples(heights: Any) -> Floats:
         raise InvalidInputError(
             f"heights must be a 2D array of at least 2 × 2, indexed [row, column], but has shape {given.shape}"
         )
-    if given.size > HEIGHTMAP_SAMPLES:
+    if given.size > Limit.HEIGHTMAP_SAMPLES.maximum:
         raise InvalidInputError(
-            f"heights has {given.size:,} samples, which is past the limit of {HEIGHTMAP_SAMPLES:,}: "
+            f"heights has {given.size:,} samples, which is past the limit of {Limit.HEIGHTMAP_SAMPLES.maximum:,}: "
             "take every second one, as in heights[::2, ::2], or build a part at a time"
         )
     samples = np.array(np.ma.filled(given.astype(np.float64), np.nan))

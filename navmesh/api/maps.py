@@ -15,10 +15,9 @@ from navmesh.formats.maps.coordinates import bounds_in_metres, projected
 from navmesh.formats.maps.geojson import GeoJsonFile, Ground
 from navmesh.formats.maps.marks import Marker
 from navmesh.formats.maps.movingai import read_map
-from navmesh.formats.maps.occupancy import read_image, read_ros_map, ros_map_of
+from navmesh.formats.maps.occupancy import read_image, read_ros_map, ros_map_of, without_specks
 from navmesh.formats.maps.plan import Grid, Plan
 from navmesh.formats.maps.polymesh import read_mesh
-from navmesh.formats.maps.specks import without_specks
 from navmesh.formats.maps.tiled.document import read_document
 from navmesh.formats.maps.tiled.level import read_tiled
 from navmesh.formats.maps.wkt import read_wkt

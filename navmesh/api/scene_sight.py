@@ -12,8 +12,7 @@ from navmesh.api.sight_walls import FlatWalls, SolidWalls
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.errors import EmptyMeshError
-from navmesh.formats import limits
-from navmesh.formats.reading import expecting, quoted
+from navmesh.formats.reading import Limit, expecting, quoted
 from navmesh.formats.unity.scene import SceneFile
 from navmesh.formats.unity.shapes import Shapes, colliding, rendered
 from navmesh.formats.unity.sources import SceneSource, collect_sources
@@ -57,7 +56,7 @@ def _on_layers(file: SceneFile, layers: set[int]) -> Iterator[Source]:
             and moving.isdisjoint(node.lineage())
             and (part := shapes.of(component, node))
         ):
-            limits.check(file.path, total := total + len(part.triangles), limits.TRIANGLES, "triangles")
+            Limit.TRIANGLES.check(file.path, total := total + len(part.triangles))
             with expecting(file.path, "Unity data"):
                 vertices = checks.coordinates(part.vertices, quoted(node.name))
             yield Source((vertices, np.array(part.triangles)))

@@ -25,7 +25,7 @@ from navmesh.api.maps import MAP_READERS, are_names, build_map
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.sight_walls import FlatWalls, SolidWalls
 from navmesh.errors import InvalidInputError
-from navmesh.formats.kinds import HEIGHTMAP_KINDS, SCENE_KINDS, is_export
+from navmesh.formats.kinds import HEIGHTMAP_KINDS, MODEL_KINDS, is_export
 from navmesh.formats.maps.plan import Grid, Plan
 from navmesh.formats.models.level import as_sources, file_options
 from navmesh.formats.reading import as_path
@@ -81,7 +81,7 @@ def _of_file(path: Path, mesh: NavMesh | None, options: dict[str, Any]) -> FlatW
         return _of_map(reader.read(path, options), options)
     if kind == "Unity scene":
         raise InvalidInputError(f"{path} is a Unity scene: use load_scene(path).sight()")
-    if kind not in SCENE_KINDS or is_export(path):
+    if kind not in MODEL_KINDS or is_export(path):
         raise InvalidInputError(f"{path} {_NO_WALLS}")
     return _of_model(path, f"the {kind} file {path}", mesh, options)
 

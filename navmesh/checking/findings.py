@@ -1,5 +1,6 @@
 """What a check of a scene gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from navmesh.support.arrays import Floats
 
 ALL_WELL, FAILED, CANNOT_TELL = range(3)
 _FAULTS = ("stale", "off_mesh", "unreachable")
+_MOST_DOTS = 20_000  # for one place
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +63,9 @@ class SceneCheck:
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the mesh from above, with the ground that differs and the objects labelled, and return the axes."""
-        from navmesh.checking.picture import plot_findings
-
         if self._mesh is None:
             raise EmptyMeshError("the scene has no mesh to draw")
-        return plot_findings(self._mesh, self.findings, ax)
+        return _plot_findings(self._mesh, self.findings, ax)
 
     def __bool__(self) -> bool:
         return self.status == ALL_WELL
@@ -80,3 +80,51 @@ class SceneCheck:
 
 def in_words(point: Floats) -> str:
     return f"({', '.join(f'{value + 0.0:g}' for value in np.round(point, 1).tolist())})"
+
+
+def _plot_findings(mesh: NavMesh, findings: Sequence[SceneFinding], ax: Any) -> Any:
+    from matplotlib.lines import Line2D
+
+    from navmesh.plot.mesh import ground_view, mark_points, plot_mesh
+    from navmesh.plot.style import BLUE, GREEN, ORANGE, PURPLE, VERMILION, legend_below
+
+    styles = {
+        "stale": (VERMILION, "s", "the saved bake is stale"),
+        "unknown": (ORANGE, "s", "cannot tell"),
+        "reachable": (GREEN, "o", "within reach"),
+        "on_mesh": (BLUE, "o", "on the mesh"),
+        "off_mesh": (PURPLE, "X", "off the mesh"),
+        "unreachable": (VERMILION, "X", "out of reach"),
+    }
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(layout="constrained").add_subplot()
+    plot_mesh(mesh.calculate_triangulation(), up=mesh.up, ax=ax, links=mesh._link_ends(), plain=True)
+    shown = set()
+    # Faults are drawn last, so that nothing hides them.
+    for finding in sorted(findings, key=lambda each: each.kind not in ("reachable", "on_mesh")):
+        if finding.position is None:
+            continue
+        color, marker, _ = styles[finding.kind]
+        shown.add(finding.kind)
+        if finding._points is not None:
+            dots = ground_view(finding._points[:_MOST_DOTS], mesh.up)
+            ax.plot(*dots.T, ".", color=color, markersize=2, alpha=0.4, rasterized=True)
+        if finding._path is not None:
+            ax.plot(*ground_view(finding._path.corners, mesh.up).T, color=color, linewidth=1, alpha=0.8)
+        mark_points(
+            ax,
+            ground_view(finding.position[None], mesh.up),
+            [finding._label],
+            color=color,
+            marker=marker,
+        )
+    handles = [
+        Line2D([], [], color=color, marker=marker, linestyle="", label=label)
+        for kind, (color, marker, label) in styles.items()
+        if kind in shown
+    ]
+    if handles:
+        legend_below(ax, handles)
+    return ax

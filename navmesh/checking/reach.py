@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from navmesh.checking.findings import SceneFinding, in_words
 from navmesh.checking.nearby import Geometry
 from navmesh.formats.reading import quoted
 from navmesh.formats.unity.components import SceneObstacle
+from navmesh.formats.unity.scene import SceneFile
+from navmesh.formats.unity.sources import SceneSource
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.query.filters import QueryFilter
 from navmesh.support.arrays import Floats
@@ -187,3 +190,19 @@ def _finding(kind: str, spot: Spot, message: str) -> SceneFinding:
 
 def _in_3d(point: Floats) -> Floats:
     return np.pad(point, (0, 3 - len(point)))
+
+
+def check_spots(
+    scene: SceneFile,
+    mesh: NavMesh,
+    sources: list[SceneSource],
+    start: Spot | None,
+    goals: list[Spot],
+    area_mask: int,
+) -> Iterator[SceneFinding]:
+    """With no start, or one that is off the mesh, the goals are only looked for on the mesh."""
+    reach = Reach(mesh, Geometry(sources), scene.obstacles, area_mask)
+    if start:
+        yield (standing := reach.standing(start))
+        start = start if standing.kind == "on_mesh" else None
+    yield from (reach.way(start, goal) if start else reach.standing(goal) for goal in goals)

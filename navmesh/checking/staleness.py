@@ -223,3 +223,14 @@ class _Comparison:
             if source := geometry.barriers.nearest(pose.apply(point), self._voxel):
                 return source
         return None
+
+
+def check_bakes(
+    scene: SceneFile, sources: dict[int, list[SceneSource]], dimensions: int
+) -> Iterator[SceneFinding]:
+    """`sources` has those of each agent type that is to be checked."""
+    for agent_type, collected in sources.items():
+        for place, surface in enumerate(scene.surfaces.get(agent_type, ())):
+            yield from check_bake(
+                scene, surface, [each for each in collected if place in each.surfaces], dimensions
+            )

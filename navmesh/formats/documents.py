@@ -9,8 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from navmesh.formats import limits
-from navmesh.formats.reading import fault, quoted
+from navmesh.formats.reading import Limit, fault, quoted
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
@@ -20,7 +19,7 @@ def check_nesting(text: str, path: Path, opening: str, closing: str) -> None:
     steps = np.zeros(256, np.int8)
     steps[list(opening.encode())], steps[list(closing.encode())] = 1, -1
     moves = steps[np.frombuffer(text.encode(errors="replace"), np.uint8)]
-    limits.check(path, int(np.cumsum(moves[moves != 0]).max(initial=0)), limits.NESTING, "levels of nesting")
+    Limit.NESTING.check(path, int(np.cumsum(moves[moves != 0]).max(initial=0)))
 
 
 def parse_json(text: str, path: Path, parse_float: Callable[[str], Any] = float) -> Any:
@@ -53,7 +52,7 @@ def parse_yaml(text: str, path: Path) -> Any:
         depth = 0
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            limits.check(path, depth, limits.NESTING, "levels of nesting")
+            Limit.NESTING.check(path, depth)
             if isinstance(event, yaml.AliasEvent):
                 raise fault(path, "YAML aliases (*name) are not read: write the value out")
         reader = loader(text)
@@ -99,5 +98,5 @@ def parse_xml(text: str, path: Path) -> ElementTree.Element:
     level, depth = [root], 0
     while level:
         level, depth = [child for element in level for child in element], depth + 1
-        limits.check(path, depth, limits.NESTING, "levels of nesting")
+        Limit.NESTING.check(path, depth)
     return root

@@ -12,13 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
 from navmesh.formats.kinds import EXPORT_MARK, MIRRORED_MARK
 from navmesh.formats.models.gltf import split_glb
 from navmesh.formats.native.container import packed, unpacked
 from navmesh.formats.native.content import decoded, encoded
-from navmesh.formats.reading import decode, expecting, read_bytes
+from navmesh.formats.reading import Limit, decode, expecting, read_bytes
 from navmesh.world.saved import SavedWorld
 
 _OBJ_PREFIX = "#navmesh "
@@ -70,7 +69,7 @@ def read_embedded(path: Path) -> Embedded | None:
         if not text:
             return None
         unpacker = zlib.decompressobj()
-        file = unpacker.decompress(base64.b64decode(text), limits.UNPACKED_BYTES)
+        file = unpacker.decompress(base64.b64decode(text), Limit.UNPACKED_BYTES.maximum)
         if not unpacker.eof:
             raise ValueError(
                 "the mesh inside it is cut short or too large. baked=True opens its triangles alone"

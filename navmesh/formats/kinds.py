@@ -36,7 +36,7 @@ KINDS = {
     ".tmx": "Tiled",
     ".tmj": "Tiled",
 }
-SCENE_KINDS = ("OBJ", "glTF", "FBX", "STL", "PLY")
+MODEL_KINDS = ("OBJ", "glTF", "FBX", "STL", "PLY")
 HEIGHTMAP_KINDS = ("heightmap picture", "raw heightmap", "TIFF")
 _JPEG_SUFFIXES = (".jpg", ".jpeg")
 UNITY_SCENE_SUFFIXES = (".unity", ".prefab")

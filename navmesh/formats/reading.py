@@ -9,6 +9,7 @@ import struct
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,38 @@ import numpy as np
 from shapely.errors import ShapelyError
 
 from navmesh.errors import FileAccessError, FileFormatError, InvalidInputError, NavMeshError, NavMeshWarning
-from navmesh.formats import limits
 from navmesh.support.arrays import Bools, Floats, Ints
 from navmesh.support.checks import MAX_COORDINATE
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _NUMBER = re.compile(r"[-+]?(nan|inf|infinity|(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?)", re.IGNORECASE)
+
+
+class Limit(Enum):
+    """How much a file may hold. Each limit is far above real use, and is checked before the work that it bounds."""
+
+    FILE_BYTES = 2 * 2**30, "bytes"
+    UNPACKED_BYTES = 2**30, "unpacked bytes"
+    NESTING = 100, "levels of nesting"
+    TRIANGLES = 20_000_000, "triangles"
+    FACE_CORNERS = 4096, "corners in one face"
+    GRID_CELLS = 2**26, "grid cells"
+    HEIGHTMAP_SAMPLES = 5000**2, "samples"
+    OBJECTS = 1_000_000, "objects"
+
+    def __init__(self, maximum: int, unit: str) -> None:
+        self.maximum, self.unit = maximum, unit
+
+    def check(self, path: Path, count: int, unit: str | None = None) -> None:
+        """Raises FileFormatError if `count` is past this limit. `unit` replaces its own in the message."""
+        check_limit(path, count, self.maximum, unit or self.unit)
+
+
+def check_limit(path: Path, count: int, maximum: int, unit: str) -> None:
+    """Raises FileFormatError if a file holds more than `maximum` of something."""
+    if count > maximum:
+        shown = f"{count:,}" if count < 10**30 else "too many"
+        raise fault(path, f"{shown} {unit} is past the limit of {maximum:,}")
 
 
 def fault(path: Path, cause: str, line: int | None = None) -> FileFormatError:
@@ -80,7 +107,7 @@ def read_bytes(path: Path) -> bytes:
             raise FileAccessError(
                 f"cannot read {path}: it is {'a folder' if path.is_dir() else 'not a file'}"
             )
-        limits.check(path, status.st_size, limits.FILE_BYTES, "bytes")
+        Limit.FILE_BYTES.check(path, status.st_size)
         content = path.read_bytes()
     except NavMeshError:
         raise

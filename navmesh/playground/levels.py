@@ -19,9 +19,8 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.baking.settings import BakeSettings
 from navmesh.crowd import Agent
 from navmesh.errors import InvalidInputError
-from navmesh.formats.kinds import HEIGHTMAP_KINDS, SCENE_KINDS, is_export, kind_of
-from navmesh.formats.models.level import as_sources
-from navmesh.formats.models.scene import read_scene
+from navmesh.formats.kinds import HEIGHTMAP_KINDS, MODEL_KINDS, is_export, kind_of
+from navmesh.formats.models.level import as_sources, read_sources
 from navmesh.formats.reading import as_path
 from navmesh.geometry.shapes import Box
 from navmesh.scene import load_scene
@@ -200,13 +199,13 @@ def as_level(level: Any, options: Values) -> Level:
         return SolidLevel("level", level, options)
     path = as_path(level)
     kind = kind_of(path, options)
-    if kind in SCENE_KINDS and not options.get("baked") and (options or not is_export(path)):
+    if kind in MODEL_KINDS and not options.get("baked") and (options or not is_export(path)):
         reading = {key: options[key] for key in options.keys() & {"area_by_name", "exclude", "scale"}}
         baking = {key: options[key] for key in options.keys() - reading.keys() - {"baked"}}
-        return SolidLevel(path.stem, read_scene(path, **reading), baking)
+        return SolidLevel(path.stem, read_sources(path, **reading), baking)
     if kind == "Unity scene" and options.keys() <= {"agent_type", "dimensions"}:
         return SceneLevel(path, **options)
-    if kind in (*SCENE_KINDS, *HEIGHTMAP_KINDS, "navmesh", "Unity", "Unity scene", "Detour"):
+    if kind in (*MODEL_KINDS, *HEIGHTMAP_KINDS, "navmesh", "Unity", "Unity scene", "Detour"):
         return Level(path.stem, load(path, **options))
     return FlatLevel(path.stem, partial(load, path), options)
 

@@ -2,8 +2,7 @@ import pytest
 import shapely
 
 import navmesh as nm
-from navmesh.formats.models.level import as_sources
-from navmesh.formats.models.scene import read_scene
+from navmesh.formats.models.level import as_sources, read_sources
 from tests.formats import samples
 
 
@@ -26,7 +25,7 @@ def test_a_3d_level_is_baked_with_the_options_and_can_be_rebaked_after_saving(fo
     mesh = nm.load(folder / "a.navmesh")
     assert calls[-1][0] == calls[-1][1] and mesh.settings.agent_radius == 0.3
     assert set(mesh.calculate_triangulation().areas) == {3, 4}
-    mesh.rebake(read_scene(folder / "a.obj"))
+    mesh.rebake(read_sources(folder / "a.obj"))
     assert set(mesh.calculate_triangulation().areas) == {0, 3}
 
 

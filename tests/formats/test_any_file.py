@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import navmesh as nm
-from navmesh.formats import limits
 from navmesh.formats.queries import read_queries
+from navmesh.formats.reading import Limit
 from tests.formats import samples
 
 SAMPLES = samples.every_sample()
@@ -134,6 +134,6 @@ def test_past_a_limit_a_file_is_refused(write, name, make, message):
     "name", ["level.obj", "binary.stl", "text.stl", "binary.ply", "level.glb", "new.asset"]
 )
 def test_size_limits(write, monkeypatch, name, limit):
-    monkeypatch.setattr(limits, limit, 0)
+    monkeypatch.setattr(Limit[limit], "maximum", 0)
     with pytest.raises(nm.FileFormatError, match="past the limit"):
         load(write(name, SAMPLES[name]))

@@ -9,8 +9,8 @@ from PIL import Image
 
 import navmesh as nm
 from navmesh.formats.maps.movingai import read_map, read_scenarios
+from navmesh.formats.maps.occupancy import without_specks
 from navmesh.formats.maps.polymesh import read_mesh
-from navmesh.formats.maps.specks import without_specks
 from tests.formats import samples
 from tests.formats.samples import areas, box_feature, geojson
 

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 import navmesh as nm
-from navmesh.formats.models.scene import read_parts, read_scene, sources_from_trimesh
+from navmesh.formats.models.level import read_parts, read_sources, sources_from_trimesh
 from tests.formats import samples
 
 
@@ -25,7 +25,7 @@ def bounds(source):
 
 
 def test_obj_keeps_concave_faces_negative_indices_and_areas(write):
-    hall, pond = read_scene(write("a.obj", samples.OBJ))
+    hall, pond = read_sources(write("a.obj", samples.OBJ))
     assert (floor_area([hall]), hall.area) == (12, 0)
     assert (floor_area([pond]), pond.area) == (5, 3)
 
@@ -33,7 +33,7 @@ def test_obj_keeps_concave_faces_negative_indices_and_areas(write):
 def test_a_face_with_a_slit_to_a_hole_keeps_the_hole(write):
     ring = [(0, 0), (0, 6), (6, 6), (6, 0), (2, 2), (4, 2), (4, 4), (2, 4)]
     text = "".join(f"v {x} 0 {z}\n" for x, z in ring) + "f 1 2 3 4 1 5 6 7 8 5\n"
-    assert floor_area(read_scene(write("a.obj", text))) == 32
+    assert floor_area(read_sources(write("a.obj", text))) == 32
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_face_with_a_slit_to_a_hole_keeps_the_hole(write):
     [("6.5", "6,5"), ("-2 -1", "-2 \\\n -1"), ("-2 -1", "-2 -1 # water"), ("v 0 0 0", "v 0 0 0 0.5 0.5 0.5")],
 )
 def test_obj_spellings(write, old, new):
-    assert floor_area(read_scene(write("a.obj", samples.OBJ.replace(old, new)))) == 17
+    assert floor_area(read_sources(write("a.obj", samples.OBJ.replace(old, new)))) == 17
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_obj_spellings(write, old, new):
 )
 def test_obj_faults_name_the_line(write, old, new, message):
     with pytest.raises(nm.FileFormatError, match=f"a.obj, {message}"):
-        read_scene(write("a.obj", samples.OBJ.replace(old, new)))
+        read_sources(write("a.obj", samples.OBJ.replace(old, new)))
 
 
 @pytest.mark.parametrize(
@@ -75,14 +75,14 @@ def test_obj_faults_name_the_line(write, old, new, message):
 )
 def test_names_in_old_code_pages_can_be_mapped(write, name, encoding):
     path = write("a.obj", f"o {name}\nv 0 0 0\nv 0 0 9\nv 9 0 9\nf 1 2 3\n".encode(encoding))
-    assert [source.area for source in read_scene(path, area_by_name={name: 7})] == [7]
+    assert [source.area for source in read_sources(path, area_by_name={name: 7})] == [7]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_unicode_name_far_into_a_file_can_be_mapped(write, encoding):
     name = "水面"
     path = write("a.obj", ("vn 0 1 0\n" * 30_000 + samples.OBJ.replace("Hall", name)).encode(encoding))
-    assert [source.area for source in read_scene(path, area_by_name={name: 7})] == [7, 3]
+    assert [source.area for source in read_sources(path, area_by_name={name: 7})] == [7, 3]
 
 
 @pytest.mark.parametrize(
@@ -99,12 +99,12 @@ def test_a_unicode_name_far_into_a_file_can_be_mapped(write, encoding):
     ],
 )
 def test_what_holds_no_floor_does_not_stop_an_obj(write, more):
-    assert floor_area(read_scene(write("a.obj", samples.OBJ + more))) == 17
+    assert floor_area(read_sources(write("a.obj", samples.OBJ + more))) == 17
 
 
 def test_an_unknown_obj_statement_is_skipped_with_a_warning(write):
     with pytest.warns(nm.NavMeshWarning, match="'units' on line 20"):
-        assert floor_area(read_scene(write("a.obj", samples.OBJ + "units metres"))) == 17
+        assert floor_area(read_sources(write("a.obj", samples.OBJ + "units metres"))) == 17
 
 
 @pytest.mark.parametrize(
@@ -120,17 +120,17 @@ def test_what_holds_no_floor_does_not_stop_a_ply(write, changes):
     text = samples.ply().decode()
     for old, new in changes.items():
         text = text.replace(old, new)
-    assert floor_area(read_scene(write("a.ply", text))) == 14
+    assert floor_area(read_sources(write("a.ply", text))) == 14
 
 
 def test_a_bad_ply_vertex_that_is_used_names_its_line(write):
     with pytest.raises(nm.FileFormatError, match="line 13: 'nan' is not a finite"):
-        read_scene(write("a.ply", samples.ply().replace(b"4 0 0 9", b"4 nan 0 9")))
+        read_sources(write("a.ply", samples.ply().replace(b"4 0 0 9", b"4 nan 0 9")))
 
 
 def test_ply_strips(write):
     head = samples.ply().decode().replace("face 2", "tristrips 1").partition("6 0 1 2")[0]
-    assert floor_area(read_scene(write("a.ply", head + "8 1 0 6 -1 2 3 5 4"))) == 8
+    assert floor_area(read_sources(write("a.ply", head + "8 1 0 6 -1 2 3 5 4"))) == 8
 
 
 def test_stl_padding_false_counts_and_empty_facets(write):
@@ -144,42 +144,42 @@ def test_stl_padding_false_counts_and_empty_facets(write):
         samples.STL.rstrip() + "\0" * 5000,
         samples.STL.replace("deck", "vertex deck").replace("2.5", "2,5"),
     ):
-        assert floor_area(read_scene(write("a.stl", content))) == 5
+        assert floor_area(read_sources(write("a.stl", content))) == 5
     with pytest.warns(nm.NavMeshWarning, match="50 bytes after them are ignored"):
-        read_scene(write("a.stl", binary + binary[84:]))
+        read_sources(write("a.stl", binary + binary[84:]))
 
 
 def test_accents_match_however_they_are_stored(write):
     path = write("a.obj", samples.OBJ.replace("Hall", "Cafe\u0301"))
-    assert read_scene(path, area_by_name={"caf\u00e9": 7})[0].area == 7
+    assert read_sources(path, area_by_name={"caf\u00e9": 7})[0].area == 7
 
 
 def test_names_choose_areas_and_exclusions(write):
     path = write("a.obj", samples.OBJ)
-    assert [source.area for source in read_scene(path, area_by_name={"sto*": 5, "POND": 0})] == [5, 0]
-    assert floor_area(read_scene(path, exclude="pond", scale=2)) == 48
+    assert [source.area for source in read_sources(path, area_by_name={"sto*": 5, "POND": 0})] == [5, 0]
+    assert floor_area(read_sources(path, exclude="pond", scale=2)) == 48
     with pytest.warns(nm.NavMeshWarning, match="nothing is named 'Pnod'.*'Pond'"):
-        read_scene(path, exclude=["Pnod"])
+        read_sources(path, exclude=["Pnod"])
     with pytest.raises(nm.EmptyMeshError, match="every object"):
-        read_scene(path, exclude="*")
+        read_sources(path, exclude="*")
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "binary_little_endian", "binary_big_endian"])
 def test_ply_with_faces_of_several_sizes(write, encoding):
-    assert floor_area(read_scene(write("a.ply", samples.ply(encoding)))) == 14
+    assert floor_area(read_sources(write("a.ply", samples.ply(encoding)))) == 14
 
 
 @pytest.mark.parametrize("kind", ["obj", "glb", "ply", "stl", "stl_ascii"])
 def test_files_that_trimesh_wrote(write, kind):
     ball = trimesh.creation.icosphere(1)
-    sources = read_scene(write(f"a.{kind[:3]}", ball.export(file_type=kind)))
+    sources = read_sources(write(f"a.{kind[:3]}", ball.export(file_type=kind)))
     assert normals(sources) == pytest.approx(ball.triangles_cross / 2, abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["text.stl", "binary.stl", "text.ply", "binary.ply", "level.glb"])
 def test_a_file_cut_short_is_refused(write, name):
     with pytest.raises(nm.FileFormatError, match="cut short"):
-        read_scene(write(name, samples.every_sample()[name][:-14]))
+        read_sources(write(name, samples.every_sample()[name][:-14]))
 
 
 def test_gltf_nodes_nest_mirror_and_share_a_mesh(write):
@@ -190,7 +190,7 @@ def test_gltf_nodes_nest_mirror_and_share_a_mesh(write):
         {"mesh": 0, "name": "not in the scene"},
     ]
     path = write("a.glb", samples.glb(*samples.gltf_document(nodes, roots=(0, 2))))
-    for sources in (read_scene(path), sources_from_trimesh(trimesh.load_scene(path))):
+    for sources in (read_sources(path), sources_from_trimesh(trimesh.load_scene(path))):
         assert np.array(sorted(map(bounds, sources))) == pytest.approx(
             np.array([[0, 5, 0, 1, 5, 1], [10, 0, 0, 13, 0, 2]])
         )
@@ -202,7 +202,7 @@ def test_gltf_fans_strips_sparse_accessors_and_gpu_instances(write):
     instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}
     document, binary = samples.gltf_document([{"mesh": 0, "extensions": instancing}])
     document["meshes"][0]["primitives"] = [{"attributes": {"POSITION": 0}, "mode": 6}]
-    assert floor_area(read_scene(write("a.gltf", samples.gltf(document, binary)))) == 4
+    assert floor_area(read_sources(write("a.gltf", samples.gltf(document, binary)))) == 4
 
     document, binary = samples.gltf_document()
     binary = (
@@ -212,7 +212,7 @@ def test_gltf_fans_strips_sparse_accessors_and_gpu_instances(write):
     document["meshes"][0]["primitives"][0]["mode"], document["accessors"][1]["count"] = 5, 4
     changed = {"bufferView": 1, "byteOffset": 6, "componentType": 5123}
     document["accessors"][0]["sparse"] = {"count": 1, "indices": changed, "values": {"bufferView": 2}}
-    assert floor_area(read_scene(write("a.gltf", samples.gltf(document, binary)))) == 2
+    assert floor_area(read_sources(write("a.gltf", samples.gltf(document, binary)))) == 2
 
 
 def test_gltf_morph_weights_and_skins_shape_a_mesh(write):
@@ -220,7 +220,7 @@ def test_gltf_morph_weights_and_skins_shape_a_mesh(write):
     document["accessors"].append({"componentType": 5126, "count": 4, "type": "VEC3"})
     document["meshes"][0]["weights"] = [2, 0]
     document["meshes"][0]["primitives"][0]["targets"] = [{"POSITION": 0}, {"POSITION": 2}]
-    assert [floor_area([each]) for each in read_scene(write("a.glb", samples.glb(document, binary)))] == [
+    assert [floor_area([each]) for each in read_sources(write("a.glb", samples.glb(document, binary)))] == [
         4,
         9,
     ]
@@ -233,7 +233,7 @@ def test_gltf_morph_weights_and_skins_shape_a_mesh(write):
         rows = {"componentType": 5121, "count": 4, "type": "VEC4", "normalized": offset == 76}
         document["accessors"].append({"bufferView": len(document["bufferViews"]), **rows})
         document["bufferViews"].append({"buffer": 0, "byteOffset": offset, "byteLength": 16})
-    (skinned,) = read_scene(write("a.glb", samples.glb(document, binary + bytes(16) + b"\xff\0\0\0" * 4)))
+    (skinned,) = read_sources(write("a.glb", samples.glb(document, binary + bytes(16) + b"\xff\0\0\0" * 4)))
     assert bounds(skinned) == [0, 5, 0, 1, 5, 1]
 
 
@@ -242,7 +242,7 @@ def test_what_holds_no_floor_does_not_stop_a_gltf(write):
     document["meshes"][0]["primitives"] += [{"attributes": {"NORMAL": 0}}, {"attributes": {"POSITION": 0}}]
     document["meshes"].append({})
     document["extensionsRequired"] = ["KHR_animation_pointer", "KHR_texture_basisu"]
-    assert floor_area(read_scene(write("a.glb", samples.glb(document, binary)))) == 1.5
+    assert floor_area(read_sources(write("a.glb", samples.glb(document, binary)))) == 1.5
 
 
 def test_draco(write, monkeypatch):
@@ -259,17 +259,17 @@ def test_draco(write, monkeypatch):
     for accessor in document["accessors"]:
         del accessor["bufferView"]
     path = write("a.gltf", samples.gltf(document, stream))
-    assert trimesh.Trimesh(*read_scene(path)[0].geometry).volume == pytest.approx(ball.volume, rel=1e-4)
+    assert trimesh.Trimesh(*read_sources(path)[0].geometry).volume == pytest.approx(ball.volume, rel=1e-4)
     with pytest.raises(nm.FileFormatError, match="Draco data is damaged"):
-        read_scene(write("b.gltf", samples.gltf(document, stream[:40])))
+        read_sources(write("b.gltf", samples.gltf(document, stream[:40])))
     monkeypatch.setitem(sys.modules, "DracoPy", None)
     with pytest.raises(nm.MissingDependencyError, match=r"navmesh\[models\]"):
-        read_scene(path)
+        read_sources(path)
 
 
 def test_gltf_whole_numbers_may_have_a_point(write):
     text = samples.gltf(*samples.gltf_document()).replace(": 0", ": 0.0").replace(": 4,", ": 4.0,")
-    assert floor_area(read_scene(write("a.gltf", text))) == 1
+    assert floor_area(read_sources(write("a.gltf", text))) == 1
 
 
 def test_gltf_buffers_come_only_from_its_own_folder(write):
@@ -277,7 +277,7 @@ def test_gltf_buffers_come_only_from_its_own_folder(write):
     write("my level.bin", binary)
 
     def read(uri):
-        return read_scene(write("a.gltf", json.dumps({**document, "buffers": [{"uri": uri}]})))
+        return read_sources(write("a.gltf", json.dumps({**document, "buffers": [{"uri": uri}]})))
 
     assert floor_area(read("my%20level.bin")) == 1
     for uri, message in (
@@ -292,7 +292,7 @@ def test_gltf_buffers_come_only_from_its_own_folder(write):
 def test_an_unknown_extension_is_refused_by_name(write):
     document, binary = samples.gltf_document()
     with pytest.raises(nm.FileFormatError, match=r"ACME_voxels.*export"):
-        read_scene(write("a.glb", samples.glb({**document, "extensionsRequired": ["ACME_voxels"]}, binary)))
+        read_sources(write("a.glb", samples.glb({**document, "extensionsRequired": ["ACME_voxels"]}, binary)))
 
 
 def meshopt_glb(extension="EXT_meshopt_compression", **changes):
@@ -327,7 +327,7 @@ def meshopt_glb(extension="EXT_meshopt_compression", **changes):
 
 @pytest.mark.parametrize("extension", ["EXT_meshopt_compression", "KHR_meshopt_compression"])
 def test_meshopt_is_decoded(write, extension):
-    assert floor_area(read_scene(write("a.glb", meshopt_glb(extension)))) == 1
+    assert floor_area(read_sources(write("a.glb", meshopt_glb(extension)))) == 1
 
 
 @pytest.mark.parametrize(
@@ -341,9 +341,9 @@ def test_meshopt_is_decoded(write, extension):
 )
 def test_bad_meshopt_data_is_refused(write, changes, message):
     with pytest.raises(nm.FileFormatError, match=message):
-        read_scene(write("a.glb", meshopt_glb(**changes)))
+        read_sources(write("a.glb", meshopt_glb(**changes)))
 
 
 def test_a_damaged_fbx_is_refused_by_name(write):
     with pytest.raises(nm.FileFormatError, match=r"FBX"):
-        read_scene(write("a.FBX", b"Kaydara FBX Binary  \0"))
+        read_sources(write("a.FBX", b"Kaydara FBX Binary  \0"))

@@ -14,7 +14,7 @@ from PIL import Image
 
 import navmesh as nm
 from benchmarks.unity_projects import BUILT_IN, CUBE, PLANE, Document, Project, guid_of, ref
-from navmesh.formats.models.scene import read_scene
+from navmesh.formats.models.level import read_sources
 from navmesh.formats.unity.models import hashed_id
 
 pytestmark = pytest.mark.filterwarnings("ignore::navmesh.NavMeshWarning")
@@ -127,7 +127,7 @@ def test_an_fbx_node_has_its_origin_at_its_pivot(project, version, is_binary):
         "Lcl Translation": [10.0, 0.0, 0.0],
     }
     path = project.write("Slab.fbx", fbx(version, is_binary, node, {"Lcl Translation": [1.0, 0.0, 0.0]}))
-    ((vertices, _),) = (source.geometry for source in read_scene(path))
+    ((vertices, _),) = (source.geometry for source in read_sources(path))
     assert [vertices.min(axis=0).round(5).tolist(), vertices.max(axis=0).round(5).tolist()] == [
         [12, 0, 2],
         [14, 0, 6],
@@ -149,7 +149,7 @@ def test_an_fbx_that_is_cut_short_is_refused(write, is_binary):
     content = fbx(7400, is_binary)
     for size in range(30, content.index(b"Connections"), 37):
         with pytest.raises(nm.FileFormatError, match=r"a\.fbx"):
-            read_scene(write("a.fbx", content[:size]))
+            read_sources(write("a.fbx", content[:size]))
 
 
 @pytest.mark.parametrize(("bakes", "box"), [(0, [[-4, 0, 0], [0, 2, 0]]), (1, [[0, 0, 0], [4, 0, 2]])])

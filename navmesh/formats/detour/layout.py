@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from navmesh.formats.polygon_tiles.encoding import TREE_NODE
+
 SET_MAGIC, TILE_MAGIC = b"TESM", b"VAND"
 SET_VERSION, HABITAT_VERSION, TILE_VERSION = 1, 2, 7
 SET_HEADER = struct.Struct("<4sii3f2fii")  # magic, version, tiles, origin, a tile's extent, two capacities
@@ -48,7 +50,6 @@ PATCH = np.dtype(
         ("padding", "<u2"),
     ]
 )
-TREE_NODE = np.dtype([("box", "<u2", (2, 3)), ("index", "<i4")])
 LINK = np.dtype(
     [
         ("ends", "<f4", (2, 3)),

@@ -6,7 +6,7 @@ import numpy as np
 
 from navmesh.formats.detour import layout
 from navmesh.formats.detour.layout import TILE_HEADER, TILE_MAGIC, StoredTile
-from navmesh.formats.polygon_tiles import require
+from navmesh.formats.polygon_tiles.decoding import require
 from navmesh.formats.reading import fault
 
 _PORTABLE = "have recast4j write it with ByteOrder.LITTLE_ENDIAN and cCompatibility on"

@@ -1,18 +1,17 @@
 """From a Detour file to a world with a tile for each of Detour's."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from navmesh.errors import EmptyMeshError
-from navmesh.formats import limits
+from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.detour.areas import Label, number_labels
 from navmesh.formats.detour.layout import AREA_BITS, SEAM_SLACK, StoredTile
 from navmesh.formats.detour.parsing import parse
-from navmesh.formats.detour.seams import world_of_tiles
-from navmesh.formats.polygon_tiles import (
+from navmesh.formats.polygon_tiles.decoding import (
     Y_UP,
     PolygonTile,
     joined,
@@ -21,17 +20,26 @@ from navmesh.formats.polygon_tiles import (
     rounding_of,
     signed_areas,
 )
-from navmesh.formats.reading import expecting, read_bytes, warn
+from navmesh.formats.reading import Limit, expecting, read_bytes, warn
 from navmesh.geometry.areas import JUMP, NOT_WALKABLE, WALKABLE
-from navmesh.geometry.halfedges import NONE
+from navmesh.geometry.halfedges import NONE, WALL
+from navmesh.geometry.poses import IDENTITY
+from navmesh.geometry.tolerances import Tolerances
+from navmesh.mesh.build import build_mesh
+from navmesh.mesh.faces import Faces, next_corners
 from navmesh.mesh.navmesh_data import NavMeshData
-from navmesh.mesh.stitching import SeamTolerance
-from navmesh.mesh.tile_data import AgentSize, LinkSpec
+from navmesh.mesh.stitching import SeamTolerance, stitch
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
+from navmesh.mesh.views import as_one_tile
+from navmesh.mesh.welding import lowest_connected
+from navmesh.query.probes import heights_at
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
 from navmesh.support.words import counted
 from navmesh.world.handles import add_link
 from navmesh.world.links import Point, snap_end
+from navmesh.world.pieces import Piece
+from navmesh.world.placing import add_tile, new_world
 from navmesh.world.world import World
 
 _ALL_FLAGS = 0xFFFF
@@ -46,8 +54,8 @@ def read_detour(path: Path, *, include_flags: int | None = None, exclude_flags: 
     content = read_bytes(path)
     with expecting(path, "Detour data"), np.errstate(all="ignore"):
         stored, is_habitat = parse(content, path)
-        limits.check(path, len(stored), limits.OBJECTS, "tiles")
-        limits.check(path, sum(len(tile.triangles) for tile in stored), limits.TRIANGLES, "triangles")
+        Limit.OBJECTS.check(path, len(stored), "tiles")
+        Limit.TRIANGLES.check(path, sum(len(tile.triangles) for tile in stored))
         if not any(len(tile.patches) for tile in stored):
             raise EmptyMeshError(f"{path}: the tile set has no polygons")
         if include_flags is None:
@@ -157,3 +165,44 @@ def _attached(world: World, point: Point, radius: float) -> Point | None:
     return (
         None if anchor.triangle == NONE or math.dist(anchor.point[:2], point[:2]) > radius else anchor.point
     )
+
+
+def world_of_tiles(data: NavMeshData, homes: Ints) -> World:
+    """`data` holds all the ground, already joined, and `homes` names the tile of each triangle.
+
+    Our tiles join wherever they meet within a step. Those that Detour treats otherwise are kept together as one.
+    """
+    if homes.min() == homes.max():
+        return new_world(data)
+    step, whole = max(data.agent.step_height, data.agent.voxel_size), build_mesh(data.tile, is_flat=False)
+    edges = np.flatnonzero((whole.twin != WALL) & (homes.repeat(3) != homes[whole.twin // 3]))
+    tails, heads = whole.xy[edges], whole.xy[whole.twin[edges]]
+    points = np.concatenate([tails, (tails + heads) / 2, heads])
+    sides = np.tile([edges // 3, whole.twin[edges] // 3], 3).astype(np.int64)
+    heights = np.zeros(sides.shape)
+    for triangles, found in zip(sides, heights, strict=True):
+        heights_at(whole, triangles, points, found)
+    too_tall = sides[:, np.abs(heights[0] - heights[1]) > step]
+
+    pairs = homes[np.concatenate([too_tall, _across_thin_walls(data.tile, step)], axis=1)]
+    groups = lowest_connected(int(homes.max()) + 1, *pairs)[homes]
+    order = np.argsort(groups, kind="stable")
+    first, *others = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    world = new_world(replace(data, tile=as_one_tile(whole, first)))
+    try:
+        with world.editing():
+            for triangles in others:
+                add_tile(world, Piece.of_data(replace(data, tile=as_one_tile(whole, triangles))), IDENTITY)
+    except InvalidInputError:  # tiles overlap, which only the triangles of one tile may
+        return new_world(data)
+    return world
+
+
+def _across_thin_walls(tile: TileData, step: float) -> Ints:
+    """Two rows of triangles that face each other through a wall which could be a tile's border."""
+    points, sizes = tile.corners.reshape(-1, 3), np.full(len(tile.corners), 3)
+    is_wall = (tile.twins == WALL) & (points == points[next_corners(sizes)])[:, :2].any(axis=1)
+    weld = Tolerances.of(points[:, :2]).weld
+    faces, origins = stitch(Faces(points, sizes, tile.twins, tile.areas), SeamTolerance(weld, step), is_wall)
+    opened = np.flatnonzero(is_wall[origins] & (faces.twins != WALL))
+    return np.array([origins[opened], origins[faces.twins[opened]]]) // 3

@@ -7,8 +7,8 @@ import numpy as np
 
 from navmesh.baking.cropping import crop
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.formats.detour.polygons import Polygons, merge_triangles
-from navmesh.formats.polygon_tiles import Y_UP
+from navmesh.formats.polygon_tiles.decoding import Y_UP
+from navmesh.formats.polygon_tiles.merging import Polygons, merge_triangles
 from navmesh.geometry.bounds import Bounds
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.tile_data import TileData

@@ -1,6 +1,7 @@
 """A world as a Detour tile set, with 32-bit references."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,18 +9,17 @@ import numpy as np
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.detour import layout
 from navmesh.formats.detour.areas import Label, labels_of
-from navmesh.formats.detour.detail import with_detail_spread
-from navmesh.formats.detour.encoding import ground_arrays, tile_bytes
+from navmesh.formats.detour.layout import StoredTile
 from navmesh.formats.detour.splitting import Cell, Grid, split
-from navmesh.formats.polygon_tiles import Y_UP
+from navmesh.formats.polygon_tiles.decoding import MOST_CORNERS, PORTAL, Y_UP
+from navmesh.formats.polygon_tiles.detail import detail_over, with_detail_spread
+from navmesh.formats.polygon_tiles.encoding import box_tree, detail_arrays, ground_of, polygon_rings
+from navmesh.formats.polygon_tiles.merging import Polygons
 from navmesh.geometry.areas import AREA_COUNT
-from navmesh.geometry.halfedges import WALL
-from navmesh.geometry.poses import IDENTITY, Pose
-from navmesh.mesh.faces import Faces, doubled_areas, next_corners
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.tile_data import AgentSize, Detail, LinkSpec, TileData
-from navmesh.mesh.views import detail_of, in_world, surfaces_of, world_corners
-from navmesh.mesh.welding import lowest_connected
+from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
+from navmesh.mesh.views import surfaces_of
+from navmesh.mesh.welding import distinct_rows
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.words import counted
 from navmesh.world.world import World
@@ -28,6 +28,7 @@ _REFERENCE_BITS = 22  # for a tile and a polygon together
 _SIDES = {(1, 0): 0, (1, 1): 1, (0, 1): 2, (-1, 1): 3, (-1, 0): 4, (-1, -1): 5, (0, -1): 6, (1, -1): 7}
 _SAME_TILE = 255
 _STEEPEST = 0.2  # the least cosine of a surface's tilt
+_TREE_STEPS = 65_000  # across a tile's box; the tree's coordinates have 16 bits
 
 
 class Contents(NamedTuple):
@@ -111,29 +112,6 @@ def tile_set(contents: Contents) -> tuple[list[bytes], list[str]]:
     return _framed(tiles, grid, float(ground.corners[..., 2].min()), most_polygons), losses
 
 
-def ground_of(world: World, slots: Ints, pose: Pose = IDENTITY) -> TileData:
-    """These live triangles where they stand in the world, carried by `pose`. Detail is left uncut."""
-    mesh = world.mesh
-    edges = (3 * slots[:, None] + np.arange(3)).ravel()
-    renumbered = np.full(len(mesh.twin) + 1, WALL, np.int32)
-    renumbered[edges] = np.arange(len(edges))
-    points, twins = pose.apply(world_corners(mesh, slots).reshape(-1, 3)), renumbered[mesh.twin[edges]]
-    # Under a tilt, a step's two sides would part as seen from above.
-    sizes, shared = np.full(len(slots), 3), np.flatnonzero(twins != WALL)
-    points[:, :2] = points[lowest_connected(len(points), shared, next_corners(sizes)[twins[shared]]), :2]
-    faces_up = doubled_areas(points.reshape(-1, 3, 3)) > 0
-    faces, slots = Faces(points, sizes, twins, mesh.area[slots]).only(faces_up), slots[faces_up]
-
-    _, firsts, polygons = np.unique(mesh.polygon[mesh.parent[slots]], return_index=True, return_inverse=True)
-    details, owners = detail_of(mesh, slots[firsts])
-    xy = mesh.detail_xy[details]
-    fine = in_world(mesh, slots[firsts[owners]], np.dstack([xy.real, xy.imag, mesh.detail_height[details]]))
-    fine = pose.apply(fine)
-    is_solid = doubled_areas(fine) > 0
-    detail = Detail(fine[is_solid], owners[is_solid])
-    return TileData(faces.points.reshape(-1, 3, 3), faces.twins, faces.areas, polygons, detail)
-
-
 def _borders(grid: Grid, cell: Cell) -> dict[int, tuple[int, float]]:
     low, high = grid.box(cell).tolist()
     return {0: (0, high[0]), 2: (1, high[1]), 4: (0, low[0]), 6: (1, low[1])}
@@ -167,3 +145,59 @@ def _framed(tiles: list[bytes], grid: Grid, bottom: float, most_polygons: int) -
         # A reference is a salt of 1, the tile's number, and room for a polygon's.
         chunks += [layout.RECORD.pack(((1 << tile_bits) + index) << polygon_bits, len(tile)), tile]
     return chunks
+
+
+def ground_arrays(
+    tile: TileData, polygons: Polygons, borders: dict[int, tuple[int, float]], labels: Sequence[Label]
+) -> tuple[StoredTile, int]:
+    """A tile without its links, and how many of its polygons lost their detail."""
+    sizes, areas, starts, ends, across = polygon_rings(tile, polygons, borders)
+    is_corner = np.arange(MOST_CORNERS) < sizes[:, None]
+    starts = starts.astype(np.float32)
+    vertices, _, ids = distinct_rows(starts.reshape(-1, 3))
+    records = np.zeros(len(sizes), layout.POLYGON)
+    records["corners"], records["neighbours"] = ids.reshape(across.shape) * is_corner, across * is_corner
+    records["area_and_type"], records["flags"] = np.array(labels)[areas].T
+    records["size"] = sizes
+
+    fine, owners, coarsened = detail_over(tile, polygons)
+    fine = fine[:, ::-1].astype(np.float32)
+    patches, extra, triangles = detail_arrays(
+        fine, owners, starts, ends.astype(np.float32), sizes, layout.PATCH
+    )
+    firsts = patches["first_triangle"].astype(np.int64)
+    lows = np.minimum(starts.min(axis=1), np.minimum.reduceat(fine.min(axis=1), firsts))
+    highs = np.maximum(starts.max(axis=1), np.maximum.reduceat(fine.max(axis=1), firsts))
+    boxes = Y_UP.outward(np.stack([lows, highs], axis=1))
+
+    header = np.zeros((), layout.TILE_HEADER)
+    header["box"] = box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+    header["tree_scale"] = _TREE_STEPS / max(np.ptp(box, axis=0).max(), 1e-20)
+    header["slots"] = sizes.sum() + 4 * (records["neighbours"] >= PORTAL).sum()
+    tree = box_tree((boxes - box[0]) * header["tree_scale"])
+    stored = StoredTile(
+        header, Y_UP.outward(vertices), records, (), patches, Y_UP.outward(extra), triangles, tree, ()
+    )
+    return stored, coarsened
+
+
+def tile_bytes(tile: StoredTile, links: Any, labels: Ints, arrivals: int) -> bytes:
+    """The tile with the `links` that start in it, each with a row of `labels`. So many others end in it."""
+    header, records = tile.header, np.zeros(len(links), layout.POLYGON)
+    links["polygon"] = len(tile.polygons) + np.arange(len(links))
+    records["corners"][:, :2] = len(tile.vertices) + np.arange(2 * len(links)).reshape(-1, 2)
+    records["area_and_type"] = labels[:, 0] | layout.LINK_TYPE << layout.AREA_BITS
+    records["flags"], records["size"] = labels[:, 1], 2
+    header["magic"], header["version"] = layout.TILE_MAGIC, layout.TILE_VERSION
+    header["first_link"] = len(tile.polygons)
+    tile = tile._replace(
+        vertices=np.concatenate([tile.vertices, links["ends"].reshape(-1, 3)]),
+        polygons=np.concatenate([tile.polygons, records]),
+        slots=np.zeros((header["slots"] + 4 * len(links) + 2 * arrivals, 12), np.uint8),
+        links=links,
+    )
+    sections = []
+    for name, kind in layout.section_types().items():
+        header[name] = len(getattr(tile, name))
+        sections.append(np.asarray(getattr(tile, name), kind.base).tobytes())
+    return b"".join([header.tobytes(), *sections])

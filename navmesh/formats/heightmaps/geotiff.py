@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.errors import InvalidInputError, MissingDependencyError
-from navmesh.formats import limits
-from navmesh.formats.reading import fault, read_bytes
+from navmesh.formats.reading import Limit, fault, read_bytes
 from navmesh.geometry.lonlat import LonLat, projection, to_metres
 from navmesh.support.arrays import Floats
 from navmesh.support.checks import MAX_COORDINATE
@@ -83,7 +82,7 @@ def is_placed(tiff: Any) -> bool:
 
 def read_heights(tiff: Any, path: Path, window: Any = None) -> Floats:
     """The heights in the file's own rows, with NaN for those that are missing."""
-    limits.check(path, math.prod(tiff.shape) if window is None else 0, limits.HEIGHTMAP_SAMPLES, "samples")
+    Limit.HEIGHTMAP_SAMPLES.check(path, math.prod(tiff.shape) if window is None else 0)
     return _as_heights(tiff.read(1, window=window, masked=True, out_dtype=np.float64).filled(np.nan), tiff)
 
 
@@ -121,11 +120,11 @@ class ElevationModel:
 
     def heights(self, lattice: Lattice) -> Floats:
         """The heights at the samples of `lattice()`, or of a part of it, in the units of its ground."""
-        if (count := math.prod(lattice.counts)) > limits.HEIGHTMAP_SAMPLES:
-            least = math.sqrt(lattice.cell_size.prod() * count / limits.HEIGHTMAP_SAMPLES)
+        if (count := math.prod(lattice.counts)) > Limit.HEIGHTMAP_SAMPLES.maximum:
+            least = math.sqrt(lattice.cell_size.prod() * count / Limit.HEIGHTMAP_SAMPLES.maximum)
             raise fault(
                 self._path,
-                f"{count:,.0f} samples is past the limit of {limits.HEIGHTMAP_SAMPLES:,}: open a part with "
+                f"{count:,.0f} samples is past the limit of {Limit.HEIGHTMAP_SAMPLES.maximum:,}: open a part with "
                 f"bounds, or give a cell_size above {least:.3g}",
             )
         read = self._read_own_samples if self._is_aligned(lattice.cell_size) else self._resample

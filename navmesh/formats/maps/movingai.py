@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.formats import limits
-from navmesh.formats.reading import as_path, fault, quoted, read_lines, to_floats
+from navmesh.formats.reading import Limit, as_path, fault, quoted, read_lines, to_floats
 from navmesh.support.arrays import Bools, Floats
 
 _PASSABLE = ".GSE"  # E is a station in the maps of the League of Robot Runners
@@ -27,7 +26,7 @@ def read_map(path: Any) -> Bools:
     path = as_path(path)
     lines = read_lines(path)
     width, height, rows = _split_header(lines, path)
-    limits.check(path, width * height, limits.GRID_CELLS, "grid cells")
+    Limit.GRID_CELLS.check(path, width * height)
     # Remarks may follow the grid, but more rows would mean that the height is wrong.
     rows[height:] = [(number, row) for number, row in rows[height:] if not _UNKNOWN_CELL.search(row.upper())]
     for number, row in rows:

@@ -11,19 +11,29 @@ import shapely.affinity
 
 from navmesh.errors import EmptyMeshError, NavMeshError
 from navmesh.formats.documents import parse_yaml
-from navmesh.formats.heightmaps.pictures import looks_like_heightmap
+from navmesh.formats.images import is_grey, read_pixels
 from navmesh.formats.kinds import KINDS
-from navmesh.formats.maps.images import read_pixels
 from navmesh.formats.maps.marks import truth
 from navmesh.formats.maps.plan import Grid, Plan, cell_boxes
-from navmesh.formats.maps.specks import without_specks
-from navmesh.formats.reading import beside, expecting, fault, quoted, read_text, warn
+from navmesh.formats.reading import (
+    beside,
+    expecting,
+    fault,
+    quoted,
+    read_text,
+    warn,
+)
+from navmesh.mesh.welding import lowest_connected
 from navmesh.support import checks
-from navmesh.support.arrays import Bools
+from navmesh.support.arrays import Bools, Ints, spans
 
 _ROS_UNKNOWN = 205
 _LARGEST_ROS_YAML = 16_384  # bytes; a map's is a few lines
 DEFAULT_THRESHOLD = 0.81  # just above the grey that robots use for unexplored cells
+_LEVELS = 16
+_GRADUAL_LEVELS = 0.75  # the share of the levels that a heightmap crosses gradually
+_LINES = 256  # the rows and the columns that are looked at
+_ROUNDING = 1e-9  # so that a patch of just the given area stays
 
 
 def read_image(path: Path, threshold: float | None = None, invert: bool = False) -> Bools:
@@ -121,3 +131,55 @@ def _free_cells(fields: dict[str, Any], path: Path) -> Bools:
     if mode == "trinary" and (grey[free] == _ROS_UNKNOWN).any():
         warn(path, f"with free_thresh {limit:g}, unexplored grey counts as free: 0.196 would leave it out")
     return free
+
+
+def looks_like_heightmap(pixels: Any, invert: bool = False) -> bool:
+    """Whether RGBA pixels are grey, and pass gradually through most of their shades.
+
+    A floor plan jumps from floor to wall. Noise, or uneven light on a scan, is gradual only near those few shades.
+    """
+    rows, columns = pixels[:: len(pixels) // _LINES + 1], pixels[:, :: pixels.shape[1] // _LINES + 1]
+    pairs = [(lines[:, :-1], lines[:, 1:]) for lines in (rows, columns.swapaxes(0, 1))]
+    neighbours = np.concatenate([np.stack(pair, axis=2).reshape(-1, 2, 4) for pair in pairs])
+    neighbours = neighbours[(neighbours[..., 3] >= 128).all(axis=1)]
+    if len(neighbours) == 0 or not is_grey(neighbours):
+        return False
+    dark, light = np.sort(neighbours[..., 1].astype(np.float32), axis=1).T
+    darkest, span = dark.min(), light.max() - dark.min()
+    # Summits are rare. Where the lightest shades are common they may be floor, so blur must not pass for a slope.
+    quarters = np.histogram(light, 4, (darkest, darkest + max(span, 1)))[0][:: 1 if invert else -1]
+    has_floor = quarters[0] > 2.5 * quarters[1] or quarters[:2].sum() > 4 * quarters[2:].sum()
+    side = max(pixels.shape[:2])  # the smaller the picture, the fewer pixels a hill has to rise in
+    steepest = np.clip(4 / side, 0.03, 0.1) if has_floor else np.clip(2.2 / np.sqrt(side), 0.06, 0.25)
+    is_gradual = light - dark <= span * steepest
+    gradual_levels = 0
+    for level in darkest + span * (np.arange(_LEVELS) + 0.5) / _LEVELS:
+        crossings = is_gradual[(dark < level) & (level <= light)]
+        gradual_levels += 2 * crossings.sum() > len(crossings)
+    return bool(gradual_levels >= _GRADUAL_LEVELS * _LEVELS)
+
+
+def without_specks(passable: Bools, cell_size: Any, min_obstacle_area: Any) -> Bools:
+    """`passable[y, x]`, with each blocked patch of less than this area, in world units squared, made free.
+
+    Cells that touch at a corner are one patch, since nothing passes between them: a thin slanting wall stays.
+    """
+    area = checks.number(min_obstacle_area, "min_obstacle_area", minimum=0)
+    size = checks.distance(cell_size, "cell_size", positive=True)
+    if area == 0:
+        return passable
+    # With a free cell after each row, no run of blocked cells goes on into the next.
+    blocked = np.pad(~passable, ((0, 0), (0, 1)))
+    starts, ends = np.flatnonzero(np.diff(blocked.ravel(), prepend=False)).reshape(-1, 2).T
+    patches = _patches(starts, ends, blocked.shape[1])
+    cells = np.bincount(patches, ends - starts)[patches]
+    cleared = passable.copy()
+    cleared[~passable] = np.repeat(cells * size**2 < area * (1 - _ROUNDING), ends - starts)
+    return cleared
+
+
+def _patches(starts: Ints, ends: Ints, width: int) -> Ints:
+    """A label for each run of cells, which it shares with the runs that it touches in the rows beside it."""
+    firsts = np.searchsorted(ends, starts + width)
+    counts = np.searchsorted(starts, ends + width, side="right") - firsts
+    return lowest_connected(len(starts), np.repeat(np.arange(len(starts)), counts), spans(firsts, counts))

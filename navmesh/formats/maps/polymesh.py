@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.errors import EmptyMeshError
-from navmesh.formats import limits
-from navmesh.formats.reading import as_path, fault, line_of_word, read_text, to_floats
+from navmesh.formats.reading import Limit, as_path, fault, line_of_word, read_text, to_floats
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.faces import (
@@ -78,8 +77,8 @@ def read_mesh(path: Any) -> TileData:
     """The traversable faces. The file's neighbours say what is joined, so thin walls stay."""
     numbers = _Numbers(as_path(path))
     version = numbers.integer("the version", 2, 3)
-    vertex_count = numbers.integer("the number of vertices", 0, 3 * limits.TRIANGLES)
-    face_count = numbers.integer("the number of faces", 0, limits.TRIANGLES)
+    vertex_count = numbers.integer("the number of vertices", 0, 3 * Limit.TRIANGLES.maximum)
+    face_count = numbers.integer("the number of faces", 0, Limit.TRIANGLES.maximum)
     vertices = _read_vertices(numbers, version, vertex_count)
     table = _read_faces(numbers, version, vertex_count, face_count)
     if numbers.place < len(numbers.values):
@@ -112,7 +111,7 @@ def _read_vertices(numbers: _Numbers, version: int, count: int) -> Floats:
         starts = []
         for _ in range(count):
             starts.append(numbers.skip(2))
-            numbers.skip(numbers.integer("a vertex's number of faces", 0, limits.TRIANGLES))
+            numbers.skip(numbers.integer("a vertex's number of faces", 0, Limit.TRIANGLES.maximum))
         places = np.array(starts, np.int64)
     return np.column_stack([numbers.values[places], numbers.values[places + 1], np.zeros(count)])
 
@@ -121,7 +120,7 @@ def _read_faces(numbers: _Numbers, version: int, vertex_count: int, count: int) 
     rows = []
     for _ in range(count):
         traversable = version == 2 or numbers.integer("a face's traversable flag", 0, 1)
-        size = numbers.integer("a face's number of corners", 3, limits.FACE_CORNERS)
+        size = numbers.integer("a face's number of corners", 3, Limit.FACE_CORNERS.maximum)
         rows.append((traversable, size, numbers.skip(2 * size)))
     flags, sizes, starts = np.array(rows, np.int64).reshape(-1, 3).T
     places = np.repeat(starts, sizes) + places_in_runs(sizes)

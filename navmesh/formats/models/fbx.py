@@ -2,17 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.models.fbx_records import Record, read_records
-from navmesh.formats.models.parts import Part, compact, placed, triangulate_faces
-from navmesh.formats.reading import expecting, fault, read_bytes
+from navmesh.formats.models.parts import Model, ModelNode, Part, compact, placed, triangulate_faces
+from navmesh.formats.reading import Limit, expecting, fault, read_bytes
 from navmesh.support import checks
 from navmesh.support.arrays import Floats
 
@@ -21,35 +20,16 @@ _EULER_ORDERS = ("xyz", "xzy", "yzx", "yxz", "zxy", "zyx", "xyz")  # the first a
 _Properties = dict[str, list[Any]]
 
 
-class ModelNode(NamedTuple):
-    """An object of a model. Its origin is the point that it turns about."""
-
-    name: str
-    matrix: Floats  # from its own coordinates to its parent's
-    children: list["ModelNode"]
-    read_parts: Callable[[], list[Part]] | None = None  # a part for each material, in its own coordinates
-    deformers: frozenset[str] = frozenset()  # such as "Skin" and "BlendShape"
-    is_visible: bool = True
-
-
-class Model(NamedTuple):
-    """In the file's own axes and unit."""
-
-    nodes: list[ModelNode]
-    unit: float = 1.0  # in metres
-    to_y_up: Floats = np.eye(4)
-
-
 def read_fbx(path: Path) -> list[Part]:
     """Every placed mesh, in metres and with y up."""
-    model, parts, total = read_model(path), [], 0
+    model, parts, total = read_fbx_model(path), [], 0
     for part in _placed_parts(model.nodes, np.diag([model.unit] * 3 + [1.0]) @ model.to_y_up, ()):
-        limits.check(path, total := total + len(part.triangles), limits.TRIANGLES, "triangles")
+        Limit.TRIANGLES.check(path, total := total + len(part.triangles))
         parts.append(part)
     return parts
 
 
-def read_model(path: Path, content: bytes | None = None) -> Model:
+def read_fbx_model(path: Path, content: bytes | None = None) -> Model:
     """The tree of nodes. `content` stands in for the file's own."""
     with expecting(path, "FBX"):
         file = read_records(read_bytes(path) if content is None else content, path)
@@ -79,7 +59,7 @@ class _Tree:
         self._parts_of = cache(self._read_parts)
 
     def nodes_under(self, parent: Any, parents_pivot: Floats, depth: int) -> Iterator[ModelNode]:
-        limits.check(self._path, depth, limits.NESTING, "levels of nesting")
+        Limit.NESTING.check(self._path, depth)
         for key in self._held_by(parent, "Model"):
             if key not in self._placed:  # a bone of version 6 is also connected to what it bends
                 self._placed.add(key)
@@ -118,10 +98,10 @@ class _Tree:
         record = self._objects[shape]
         vertices = record.all("Vertices")[0].array().astype(float).reshape(-1, 3)
         corners = record.all("PolygonVertexIndex")[0].array().astype(np.int64)
-        limits.check(self._path, len(corners) // 3, limits.TRIANGLES, "triangles")
+        Limit.TRIANGLES.check(self._path, len(corners) // 3)
         # The last corner of each face is stored inverted.
         sizes = np.diff(np.flatnonzero(corners < 0), prepend=-1)
-        limits.check(self._path, sizes.max(initial=0), limits.FACE_CORNERS, "corners in one face")
+        Limit.FACE_CORNERS.check(self._path, sizes.max(initial=0))
         corners = np.where(corners < 0, ~corners, corners)
         if corners.max(initial=-1) >= len(vertices):
             raise ValueError("a face names a vertex that the mesh does not have")

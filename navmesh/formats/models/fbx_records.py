@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.formats import limits
-from navmesh.formats.reading import decode, fault
+from navmesh.formats.reading import Limit, decode, fault
 
 _BINARY_MARK = b"Kaydara FBX Binary"
 _HEADER_SIZE = 27
@@ -108,8 +107,8 @@ def _binary_values(stored: memoryview) -> Iterator[Any]:
         elif code in _ARRAYS:
             count, is_packed, size = struct.unpack_from("<III", stored, place)
             place, kind = place + 12 + size, np.dtype(_ARRAYS[code])
-            if count * kind.itemsize > limits.UNPACKED_BYTES:
-                raise ValueError(f"an array is past the limit of {limits.UNPACKED_BYTES:,} bytes")
+            if count * kind.itemsize > Limit.UNPACKED_BYTES.maximum:
+                raise ValueError(f"an array is past the limit of {Limit.UNPACKED_BYTES.maximum:,} bytes")
             items: Any = stored[place - size : place]
             if is_packed:
                 items = zlib.decompressobj().decompress(items, count * kind.itemsize + 1)

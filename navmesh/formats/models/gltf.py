@@ -12,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
 from navmesh.formats.models.gltf_data import DRACO, MESHOPT, GltfData
 from navmesh.formats.models.parts import Part, compact, placed, pose_matrix, strip_triangles
-from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes
+from navmesh.formats.reading import Limit, check_limit, decode, expecting, fault, quoted, read_bytes
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 
@@ -81,8 +80,8 @@ class _Reader:
             mesh, poses = self._mesh(node), self._instances(node)
             triangles += len(poses[0]) * sum(len(part.triangles) for part in mesh)
             objects += len(poses[0]) * max(len(mesh), 1)
-            limits.check(self.path, triangles, limits.TRIANGLES, "triangles")
-            limits.check(self.path, objects, limits.OBJECTS, "objects")
+            Limit.TRIANGLES.check(self.path, triangles)
+            Limit.OBJECTS.check(self.path, objects)
             uses.append((mesh, np.eye(4) if self._joints(node) else matrix, poses, names))
         return [
             placed(part._replace(names=names + part.names), matrix @ pose_matrix(*pose))
@@ -107,10 +106,13 @@ class _Reader:
         while stack:
             index, parent, names, depth = stack.pop()
             visits += 1
-            limits.check(self.path, depth, limits.NESTING, "levels of nested nodes")
+            Limit.NESTING.check(self.path, depth, "levels of nested nodes")
             # Some exporters share nodes. A few shared ones can stand for billions of uses.
-            limits.check(
-                self.path, visits, min(100 * len(self.document["nodes"]) + 1000, limits.OBJECTS), "node uses"
+            check_limit(
+                self.path,
+                visits,
+                min(100 * len(self.document["nodes"]) + 1000, Limit.OBJECTS.maximum),
+                "node uses",
             )
             node = self.data.item("nodes", index)
             if "matrix" in node:

@@ -8,8 +8,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from navmesh.errors import MissingDependencyError
-from navmesh.formats import limits
-from navmesh.formats.reading import beside, fault, quoted, read_bytes
+from navmesh.formats.reading import Limit, beside, fault, quoted, read_bytes
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
 
@@ -62,7 +61,7 @@ class GltfData:
         if "bufferView" in accessor:
             values = self._rows(accessor, count, width, kind)
         elif "sparse" in accessor or may_be_zeros:
-            limits.check(self.path, count, limits.TRIANGLES, "values in a sparse accessor")
+            Limit.TRIANGLES.check(self.path, count, "values in a sparse accessor")
             values = np.zeros((count, width), kind)
         else:
             raise fault(self.path, f"accessor {index} has no data")
@@ -96,7 +95,7 @@ class GltfData:
 
     def _count(self, size: int) -> None:
         self.unpacked += size
-        limits.check(self.path, self.unpacked, limits.UNPACKED_BYTES, "unpacked bytes")
+        Limit.UNPACKED_BYTES.check(self.path, self.unpacked)
 
     def _rows(self, source: Any, count: int, width: int, kind: np.dtype[Any]) -> Any:
         content, offset = self._view(source["bufferView"]), _size(source, "byteOffset")
@@ -154,9 +153,7 @@ class GltfData:
                 self.buffers[index] = read_bytes(
                     literal if literal.exists() else beside(self.path, unquote(uri))
                 )
-            limits.check(
-                self.path, sum(map(len, self.buffers.values())), limits.FILE_BYTES, "bytes in buffers"
-            )
+            Limit.FILE_BYTES.check(self.path, sum(map(len, self.buffers.values())), "bytes in buffers")
         return self.buffers[index]
 
 

@@ -2,18 +2,32 @@
 
 import os
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh.baking.source import Source
-from navmesh.errors import InvalidInputError
+from navmesh.errors import EmptyMeshError, InvalidInputError
+from navmesh.formats.kinds import is_export, kind_of
+from navmesh.formats.models.fbx import read_fbx
+from navmesh.formats.models.gltf import read_gltf
+from navmesh.formats.models.obj import read_obj
 from navmesh.formats.models.parts import Part, placed
-from navmesh.formats.models.scene import read_scene, sources_from_trimesh
+from navmesh.formats.models.ply import read_ply
+from navmesh.formats.models.stl import read_stl
 from navmesh.formats.names import NameRules
+from navmesh.formats.reading import as_path, expecting, fault, warn
 from navmesh.support import checks
+
+_READERS: dict[str, Callable[[Path], list[Part]]] = {
+    "OBJ": read_obj,
+    "glTF": read_gltf,
+    "FBX": read_fbx,
+    "STL": read_stl,
+    "PLY": read_ply,
+}
 
 
 class LevelFile(NamedTuple):
@@ -24,7 +38,7 @@ class LevelFile(NamedTuple):
 
 
 def file_options(area_by_name: Any = None, exclude: Any = (), scale: Any = 1) -> dict[str, Any]:
-    """The options of `read_scene`, checked, as plain data."""
+    """The options of `read_sources`, checked, as plain data."""
     rules = NameRules(area_by_name, exclude)
     scale = checks.distance(scale, "scale", positive=True)
     return {"area_by_name": rules.areas, "exclude": rules.excluded, "scale": scale}
@@ -40,9 +54,9 @@ def as_sources(level: Any, name: str = "level", *, options: Mapping[str, Any] | 
         label = name if level.name is None else f"{name} ({level.name})"
         return [_within(level, inner, label) for inner in as_sources(level.geometry, label, options=options)]
     if isinstance(level, LevelFile):
-        return read_scene(level.path, **level.options)
+        return read_sources(level.path, **level.options)
     if isinstance(level, str | os.PathLike):
-        return read_scene(level, **(options or {}))
+        return read_sources(level, **(options or {}))
     if hasattr(level, "faces") or hasattr(level, "graph"):
         return as_sources(sources_from_trimesh(level), name)
     if hasattr(level, "__geo_interface__"):
@@ -87,3 +101,66 @@ def _within(outer: Source, inner: Source, name: str) -> Source:
         generate_links=outer.generate_links and inner.generate_links,
         name=outer.name or inner.name,
     )
+
+
+def read_sources(path: Any, **options: Any) -> list[Source]:
+    """The objects of an OBJ, glTF, FBX, STL or PLY file, in its own axes. The options are `read_parts`'s."""
+    if is_export(path := as_path(path)):
+        warn(
+            path,
+            "this is a finished navmesh, and baking it again shrinks it. To open it as it was saved, "
+            "load it with no options",
+        )
+    return [_source(part, area) for part, area in read_parts(path, **options)]
+
+
+def read_parts(
+    path: Any, *, area_by_name: Mapping[str, int] | None = None, exclude: Any = (), scale: float = 1
+) -> list[tuple[Part, int]]:
+    """Each object that is not excluded, with its area. Coordinates are multiplied by `scale`."""
+    path, rules = as_path(path), NameRules(area_by_name, exclude)
+    scale = checks.distance(scale, "scale", positive=True)
+    kind = kind_of(path)
+    if kind not in _READERS:
+        raise fault(path, f"this {kind} file holds no 3D level geometry: open it with navmesh.load")
+    parts = [part for part in _READERS[kind](path) if len(part.triangles)]
+    with expecting(path, kind):
+        parts = [
+            part._replace(vertices=checks.coordinates(part.vertices * scale, "a vertex")) for part in parts
+        ]
+    if not any(map(_has_area, parts)):
+        raise fault(path, "there are no faces with any area in the file")
+    kept = [(part, rules.area(part.names) or 0) for part in parts if not rules.excludes(part.names)]
+    rules.warn_unused(path)
+    if not kept:
+        raise EmptyMeshError(f"{path}: exclude leaves out every object")
+    return kept
+
+
+def sources_from_trimesh(mesh_or_scene: Any) -> list[Source]:
+    """A source for a trimesh mesh, or for each placed mesh of a scene. A name like area_3 gives the area."""
+    rules = NameRules()
+    parts = [part for part in _trimesh_parts(mesh_or_scene) if len(part.triangles)]
+    if not parts:
+        raise InvalidInputError("the trimesh object has no faces")
+    return [_source(part, rules.area(part.names) or 0) for part in parts]
+
+
+def _source(part: Part, area: int) -> Source:
+    return Source((part.vertices, part.triangles), area=area, name="/".join(part.names) or None)
+
+
+def _trimesh_parts(thing: Any) -> Iterator[Part]:
+    if hasattr(thing, "graph"):
+        for node in thing.graph.nodes_geometry:
+            matrix, name = thing.graph[node]
+            for part in _trimesh_parts(thing.geometry[name]):
+                yield placed(part._replace(names=(str(node), str(name), *part.names)), np.asarray(matrix))
+    elif hasattr(thing, "faces"):
+        material = getattr(getattr(getattr(thing, "visual", None), "material", None), "name", None)
+        yield Part(np.asarray(thing.vertices), np.asarray(thing.faces), (str(material),) if material else ())
+
+
+def _has_area(part: Part) -> bool:
+    a, b, c = part.vertices[part.triangles.T]
+    return bool(np.cross(b - a, c - a).any())

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.models.parts import Part, compact, triangulate_faces
 from navmesh.formats.reading import (
+    Limit,
     fault,
     floats_or_nan,
     is_coordinate,
@@ -70,12 +70,12 @@ class _Reader:
     def _face(self, number: int, words: list[str]) -> None:
         if len(words) < 3:
             return
-        if len(words) > limits.FACE_CORNERS:
-            cause = f"a face may have {limits.FACE_CORNERS} corners, not {len(words)}"
+        if len(words) > Limit.FACE_CORNERS.maximum:
+            cause = f"a face may have {Limit.FACE_CORNERS.maximum} corners, not {len(words)}"
             raise fault(self.path, cause, number)
         self.corners += words
         self.faces.append((number, len(words), len(self.vertex_lines), self.part))
-        limits.check(self.path, len(self.corners) - 2 * len(self.faces), limits.TRIANGLES, "triangles")
+        Limit.TRIANGLES.check(self.path, len(self.corners) - 2 * len(self.faces))
 
     def _name(self, keyword: str, rest: str) -> None:
         if keyword == "o":
@@ -85,7 +85,7 @@ class _Reader:
         names = (*self.names.values(), *self.names["g"].split())
         self.part = self.parts.setdefault(tuple(dict.fromkeys(filter(None, names))), len(self.parts))
         self.groups[self.part] = self.names["g"]
-        limits.check(self.path, len(self.parts), limits.OBJECTS, "objects")
+        Limit.OBJECTS.check(self.path, len(self.parts))
 
     def finish(self) -> list[Part]:
         if not self.faces:

@@ -1,5 +1,6 @@
 """What the readers of 3D files hand over: named pieces of triangle geometry."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,3 +95,29 @@ def _cut_concave(outline: Floats, fan: Ints) -> Ints:
     except (KeyError, shapely.errors.GEOSException):
         return fan
     return np.where((doubled_areas(outline[rows]) < 0)[:, None], rows[:, ::-1], rows)
+
+
+class ModelNode(NamedTuple):
+    """An object of a model. Its origin is the point that it turns about."""
+
+    name: str
+    matrix: Floats  # from its own coordinates to its parent's
+    children: list["ModelNode"]
+    read_parts: Callable[[], list[Part]] | None = None  # a part for each material, in its own coordinates
+    deformers: frozenset[str] = frozenset()  # such as "Skin" and "BlendShape"
+    is_visible: bool = True
+
+
+class Model(NamedTuple):
+    """In the file's own axes and unit."""
+
+    nodes: list[ModelNode]
+    unit: float = 1.0  # in metres
+    to_y_up: Floats = np.eye(4)
+
+
+def joined(parts: Sequence[Part]) -> Part:
+    firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+    triangles = [part.triangles + first for part, first in zip(parts, firsts, strict=False)]
+    vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in parts)])
+    return Part(vertices, np.concatenate([np.zeros((0, 3), np.int64), *triangles]))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.models.parts import Part, compact, strip_triangles, triangulate_faces
 from navmesh.formats.reading import (
+    Limit,
+    check_limit,
     decode,
     expecting,
     fault,
@@ -148,11 +149,11 @@ def _faces(tables: dict[str, dict[str, _Column]], vertex_count: int, path: Path)
     """The corners of all faces end to end, and how many each face has."""
     table = tables.get("face") or tables["tristrips"]
     corners, sizes, _ = table.get("vertex_index") or table["vertex_indices"]
-    limits.check(path, len(corners) - 2 * len(sizes), limits.TRIANGLES, "triangles")
+    Limit.TRIANGLES.check(path, len(corners) - 2 * len(sizes))
     if not tables.get("face"):
         corners = strip_triangles(np.insert(corners.astype(np.int64), np.cumsum(sizes), -1)).ravel()
         sizes = np.full(len(corners) // 3, 3)
-    limits.check(path, int(sizes.max(initial=0)), limits.FACE_CORNERS, "corners in one face")
+    Limit.FACE_CORNERS.check(path, int(sizes.max(initial=0)))
     corners, sizes = corners[np.repeat(sizes >= 3, sizes)], sizes[sizes >= 3]
     return checks.indices(corners, "the faces' corners", vertex_count, columns=1).ravel(), sizes
 
@@ -164,7 +165,7 @@ def _read_header(lines: list[str], path: Path) -> tuple[bool, list[_Element]]:
             case ["format", name, *_] if name in _BYTE_ORDERS:
                 order = _BYTE_ORDERS[name]
             case ["element", name, rows] if order and re.fullmatch("[0-9]{1,18}", rows):
-                limits.check(path, int(rows), 3 * limits.TRIANGLES, f"rows of {quoted(name)}")
+                check_limit(path, int(rows), 3 * Limit.TRIANGLES.maximum, f"rows of {quoted(name)}")
                 elements.append(_Element(name, int(rows), []))
             case ["property", kind, *name] if elements and kind in _TYPES and name:
                 elements[-1].properties.append(_Property(" ".join(name), _dtype(kind, order), None))

@@ -5,9 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.models.parts import Part
-from navmesh.formats.reading import decode, expecting, fault, quoted, read_bytes, to_floats, warn
+from navmesh.formats.reading import (
+    Limit,
+    decode,
+    expecting,
+    fault,
+    quoted,
+    read_bytes,
+    to_floats,
+    warn,
+)
 from navmesh.support import checks
 
 _HEADER_BYTES = 84
@@ -32,7 +40,7 @@ def read_stl(path: Path) -> list[Part]:
         count = spare // _FACET.itemsize
     elif spare >= _FACET.itemsize and len(set(content[-spare:].strip())) > 1:
         warn(path, f"the header counts {count:,} facets, and the {spare:,} bytes after them are ignored")
-    limits.check(path, count, limits.TRIANGLES, "triangles")
+    Limit.TRIANGLES.check(path, count)
     with expecting(path, "STL"):
         corners = np.frombuffer(content, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
         return [Part(checks.coordinates(corners, "the vertices"), np.arange(3 * count).reshape(-1, 3))]
@@ -58,7 +66,7 @@ def _read_text(text: str, path: Path) -> list[Part]:
             if len(lines) - loop_start < 3:  # a line or a point
                 del lines[loop_start:], words[3 * loop_start :]
             loop_start = len(lines)
-            limits.check(path, len(lines) // 3, limits.TRIANGLES, "triangles")
+            Limit.TRIANGLES.check(path, len(lines) // 3)
             if keyword == "solid":
                 solids.append((re.sub(r"^\s*\S+", "", line).strip(), len(lines)))
         elif keyword not in ("facet", "outer", "endfacet", "color"):

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.documents import parse_json
-from navmesh.formats.reading import expecting, fault, quoted, read_bytes
+from navmesh.formats.reading import Limit, expecting, fault, quoted, read_bytes
 from navmesh.formats.writing import write_atomically
 from navmesh.support import checks
 
@@ -27,7 +26,7 @@ _TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", 
 def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = 1) -> None:
     """Save JSON-able `content` and arrays of plain numbers, atomically."""
     chunks = packed(content, arrays, version)
-    limits.check(path, sum(map(len, chunks)), limits.FILE_BYTES, "bytes")  # or it could not be loaded again
+    Limit.FILE_BYTES.check(path, sum(map(len, chunks)))  # or it could not be loaded again
     write_atomically(path, chunks)
 
 

@@ -12,11 +12,8 @@ from navmesh.baking.settings import BakeSettings
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.height_mesh import true_heights
 from navmesh.errors import EmptyMeshError, NavMeshWarning
-from navmesh.formats import limits
-from navmesh.formats.reading import decode, expecting, fault, read_bytes
-from navmesh.formats.unity import binary, text
-from navmesh.formats.unity.container import is_binary
-from navmesh.formats.unity.data import LINK_KINDS, AssetData, HeightMesh, Link
+from navmesh.formats.reading import Limit, expecting, fault
+from navmesh.formats.unity.data import LINK_KINDS, AssetData, HeightMesh, Link, read_objects
 from navmesh.formats.unity.tiles import UNITY_FRAME, count_polygons, join_tiles
 from navmesh.geometry.areas import area_index
 from navmesh.geometry.poses import Pose
@@ -46,17 +43,6 @@ class Bake(NamedTuple):
     stored_settings: Mapping[str, Any]  # under Unity's own names
 
 
-def read_objects(path: Path) -> dict[int, AssetData]:
-    """By file id."""
-    content = read_bytes(path)
-    with expecting(path, "Unity NavMesh data"):
-        return (
-            binary.read_objects(content, path)
-            if is_binary(content)
-            else text.read_objects(decode(content, path), path)
-        )
-
-
 def read_bakes(path: Path) -> dict[int, AssetData]:
     """Those that have polygons."""
     with expecting(path, "Unity NavMesh data"):
@@ -81,7 +67,7 @@ def read_asset(path: Path, object_id: int | None = None) -> Bake:
 def decoded(asset: AssetData, path: Path, note: Callable[[str], None]) -> Bake:
     """`note` is told of what is left out."""
     with expecting(path, "Unity NavMesh data"):
-        limits.check(path, sum(map(count_polygons, asset.tiles)), limits.TRIANGLES, "polygons")
+        Limit.TRIANGLES.check(path, sum(map(count_polygons, asset.tiles)), "polygons")
         if not is_quaternion(rotation := np.array(asset.rotation)):
             raise ValueError("its rotation is not a quaternion of length 1")
         settings = BakeSettings(**setting_values(asset.settings))
@@ -133,7 +119,7 @@ def _with_true_heights(
     tile: TileData, meshes: list[HeightMesh], settings: BakeSettings, path: Path
 ) -> TileData:
     """The height meshes replace the detail that they lie near."""
-    limits.check(path, sum(len(mesh.indices) for mesh in meshes) // 3, limits.TRIANGLES, "triangles")
+    Limit.TRIANGLES.check(path, sum(len(mesh.indices) for mesh in meshes) // 3)
     floors = []
     for mesh in meshes:
         vertices = UNITY_FRAME.inward(checks.coordinates(mesh.coordinates, "a height mesh").reshape(-1, 3))

@@ -10,10 +10,10 @@ import numpy as np
 
 from navmesh.baking.settings import VOXELS_PER_RADIUS, BakeSettings
 from navmesh.errors import EmptyMeshError, FileFormatError, InvalidInputError
-from navmesh.formats.detour.writer import ground_of
-from navmesh.formats.unity.asset import read_objects, unity_pose
+from navmesh.formats.polygon_tiles.encoding import ground_of
+from navmesh.formats.unity.asset import unity_pose
 from navmesh.formats.unity.asset_layout import asset_bytes
-from navmesh.formats.unity.data import LINK_KINDS, Origin
+from navmesh.formats.unity.data import LINK_KINDS, Origin, read_objects
 from navmesh.formats.unity.posing import turned_over
 from navmesh.formats.unity.tile_writer import tiles_of
 from navmesh.formats.unity.tiles import UNITY_FRAME

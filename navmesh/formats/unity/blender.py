@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from navmesh.errors import MissingDependencyError
-from navmesh.formats.models.fbx import Model, read_model
+from navmesh.formats.models.fbx import read_fbx_model
+from navmesh.formats.models.parts import Model
 from navmesh.formats.reading import fault, read_bytes
 
 _PROGRAM_VARIABLE = "NAVMESH_BLENDER"
@@ -48,7 +49,7 @@ def read_blend(path: Path) -> Model:
             errors = [line for line in run.stdout.decode(errors="replace").splitlines() if "Error" in line]
             cause = errors[-1][:200] if errors else f"it ended with the status {run.returncode}"
             raise fault(path, f"Blender could not export it: {cause}")
-        return read_model(path, read_bytes(exported))
+        return read_fbx_model(path, read_bytes(exported))
 
 
 def _own_environment(program: str) -> dict[str, str]:

@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import MissingDependencyError
-from navmesh.formats import limits
-from navmesh.formats.models.fbx import Model, ModelNode
-from navmesh.formats.models.parts import Part
-from navmesh.formats.reading import expecting, fault, read_bytes
+from navmesh.formats.models.parts import Model, ModelNode, Part
+from navmesh.formats.reading import Limit, expecting, fault, read_bytes
 from navmesh.support import checks
 
 _TO_Y_UP = {
@@ -47,10 +45,10 @@ class _Tree:
         self._path, self._count = path, 0
 
     def nodes(self, members: list[Any], depth: int) -> Iterator[ModelNode]:
-        limits.check(self._path, depth, limits.NESTING, "levels of nesting")
+        Limit.NESTING.check(self._path, depth)
         for node in (each for each in members if hasattr(each, "children")):
             self._count += 1
-            limits.check(self._path, self._count, limits.OBJECTS, "objects")
+            Limit.OBJECTS.check(self._path, self._count)
             shapes = [each.geometry for each in node.children if hasattr(each, "geometry")]
             yield ModelNode(
                 node.xmlnode.get("name") or node.id or "",

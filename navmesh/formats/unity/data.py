@@ -1,14 +1,28 @@
 """What both of Unity's containers hold."""
 
+import struct
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from navmesh.formats.documents import parse_yaml
+from navmesh.formats.reading import decode, expecting, fault, read_bytes
+from navmesh.formats.unity.container import Container, Cursor, StoredType, is_binary
+from navmesh.formats.unity.documents import split_documents
 from navmesh.geometry.areas import DEFAULT_AREA_COSTS
 from navmesh.geometry.poses import Pose
 
 CLASS_ID = 238
 LINK_KINDS = ("manual", "drop", "jump")
-OTHER_ASSET = "this Unity asset holds no NavMeshData: open the one that a bake writes, such as NavMesh.asset"
+_OTHER_ASSET = "this Unity asset holds no NavMeshData: open the one that a bake writes, such as NavMesh.asset"
+_OLD_SETTINGS = ("tileSize", "walkableHeight", "walkableRadius", "walkableClimb", "cellSize")
+_SETTINGS = (
+    "agentTypeID",
+    *("agentRadius", "agentHeight", "agentSlope", "agentClimb", "ledgeDropHeight", "maxJumpAcrossDistance"),
+    *("minRegionArea", "manualCellSize", "cellSize", "manualTileSize", "tileSize", "accuratePlacement"),
+)
 
 
 class Origin(NamedTuple):
@@ -45,3 +59,105 @@ class AssetData(NamedTuple):
     has_heightmaps: bool  # it takes true heights from terrains, which are other files
     rotation: Any = (0, 0, 0, 1)
     position: Any = (0, 0, 0)
+
+
+def read_objects(path: Path) -> dict[int, AssetData]:
+    """By file id."""
+    content = read_bytes(path)
+    with expecting(path, "Unity NavMesh data"):
+        return (
+            _binary_objects(content, path)
+            if is_binary(content)
+            else _text_objects(decode(content, path), path)
+        )
+
+
+def _binary_objects(content: bytes, path: Path) -> dict[int, AssetData]:
+    """Each NavMeshData, by its id."""
+    objects = {
+        identity: _read_binary_data(Cursor(body, path, _preamble(stored)), set(stored.names.split(b"\0")))
+        for identity, (stored, body) in Container(content, path).objects.items()
+        if stored.class_id == CLASS_ID
+    }
+    if not objects:
+        raise fault(path, _OTHER_ASSET)
+    return objects
+
+
+def _preamble(stored: StoredType) -> int:
+    """The bytes before m_Name, which is the first field whose size varies."""
+    sizes = [node.size for node in stored.nodes if node.depth == 1]
+    return sum(sizes[: [*sizes, -1].index(-1)])
+
+
+def _read_binary_data(cursor: Cursor, names: set[bytes]) -> AssetData:
+    cursor.items(1)  # m_Name
+    tiles = []
+    for _ in range(cursor.count()):
+        tiles.append(cursor.items(1))
+        cursor.take(16 * (b"m_Hash" in names))
+    if b"m_NavMeshParams" in names:
+        settings = dict(zip(_OLD_SETTINGS, cursor.unpack("5f"), strict=True))
+    else:
+        settings = dict(zip(_SETTINGS, cursor.unpack("i7f?3xf?3xi?3x"), strict=True))
+        cursor.take(8 * (b"maxJobWorkers" in names) + 4 * (b"debug" in names))
+    # A terrain reference grew a matrix in the version that renamed this setting.
+    has_heightmaps = bool(cursor.items(80 if b"buildHeightMesh" in names else 24))
+    height_meshes = [_read_height_mesh(cursor) for _ in range(cursor.count())]
+    links = [Link(row[:3], row[3:6], *row[6:]) for row in struct.iter_unpack("<6f4xHBB", cursor.items(32))]
+    data = AssetData(tiles, settings, links, height_meshes, has_heightmaps)
+    if b"m_SourceBounds" not in names:
+        return data
+    return data._replace(rotation=cursor.unpack("24x4f"), position=cursor.unpack("3f"))
+
+
+def _read_height_mesh(cursor: Cursor) -> HeightMesh:
+    mesh = HeightMesh(np.frombuffer(cursor.items(12), "<f4"), np.frombuffer(cursor.items(4), "<i4"))
+    cursor.take(24), cursor.items(32)  # its bounds and its tree
+    return mesh
+
+
+def _text_objects(text: str, path: Path) -> dict[int, AssetData]:
+    """Each NavMeshData, by its id."""
+    # Blank lines in front keep the line numbers in messages true.
+    objects = {
+        document.identity: _read_text_data(parse_yaml("\n" * document.line + document.body, path))
+        for document in split_documents(text, path)
+        if document.class_id == CLASS_ID
+    }
+    if not objects:
+        raise fault(path, _OTHER_ASSET)
+    return objects
+
+
+def _read_text_data(fields: Any) -> AssetData:
+    tiles = [bytes.fromhex(tile["m_MeshData"]) for tile in fields["m_NavMeshTiles"]]
+    written = fields.get("m_NavMeshParams") or fields["m_NavMeshBuildSettings"]
+    settings = {name: float(value) for name, value in written.items() if name != "debug"}
+    if fields["m_OffMeshLinks"] == "":
+        raise ValueError("the file is cut short")
+    links = [
+        Link(
+            _vector(link["m_Start"]),
+            _vector(link["m_End"]),
+            *(int(link[name]) for name in ("m_LinkType", "m_Area", "m_LinkDirection")),
+        )
+        for link in fields["m_OffMeshLinks"]
+    ]
+    height_meshes = [
+        HeightMesh(
+            [_vector(vertex) for vertex in mesh["m_Vertices"]],
+            np.frombuffer(bytes.fromhex(mesh["m_Indices"]), "<i4"),
+        )
+        for mesh in fields.get("m_HeightMeshes", ())
+    ]
+    data = AssetData(tiles, settings, links, height_meshes, bool(fields.get("m_Heightmaps")))
+    if "m_SourceBounds" not in fields and "m_Position" not in fields:
+        return data
+    return data._replace(
+        rotation=_vector(fields["m_Rotation"], "xyzw"), position=_vector(fields["m_Position"])
+    )
+
+
+def _vector(fields: Any, axes: str = "xyz") -> tuple[float, ...]:
+    return tuple(float(fields[axis]) for axis in axes)

@@ -10,8 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from navmesh.formats import limits
-from navmesh.formats.reading import fault
+from navmesh.formats.reading import Limit, fault
 
 _HEADING = re.compile(r"\n--- !u!(\d{1,12}) &(-?\d{1,20})( stripped)?[^\n]*\s*\n([^\s:]+):")
 _CONFLICT = re.compile(r"\n(?:<{7}|>{7}) ")
@@ -35,7 +34,7 @@ def split_documents(text: str, path: Path) -> Iterator[Document]:
         line = text.count("\n", 0, conflict.end())
         raise fault(path, "the file has a merge conflict: resolve it first", line)
     headings = list(_HEADING.finditer(text))
-    limits.check(path, len(headings), limits.OBJECTS, "objects")
+    Limit.OBJECTS.check(path, len(headings))
     line = place = 0
     for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
         line, place = line + text.count("\n", place, heading.start() + 1), heading.start() + 1
@@ -121,8 +120,8 @@ def _parse(text: str) -> Any:
                 open_items[-1].append(event.value)  # type: ignore[attr-defined]
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 open_items.append([])
-                if len(open_items) > limits.NESTING:
-                    raise ValueError(f"it has over {limits.NESTING} levels of nesting")
+                if len(open_items) > Limit.NESTING.maximum:
+                    raise ValueError(f"it has over {Limit.NESTING.maximum} levels of nesting")
             elif kind is yaml.MappingEndEvent:
                 items = open_items.pop()
                 open_items[-1].append(dict(zip(map(str, items[::2]), items[1::2], strict=True)))

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 import shapely.affinity
 
-from navmesh.formats.models.parts import Part, placed
+from navmesh.formats.models.parts import Part, joined, placed
 from navmesh.formats.reading import expecting, quoted
 from navmesh.formats.unity import primitives
 from navmesh.formats.unity.components import area_in
@@ -94,7 +94,7 @@ class FlatShapes:
             else:
                 part = placed(cell, matrix)
             by_area[areas.get(tile.asset, area)].append(part)
-        yield from ((each, primitives.joined(parts)) for each, parts in by_area.items())
+        yield from ((each, joined(parts)) for each, parts in by_area.items())
 
     def _mesh_of_prefab(self, reference: Any, user: Node) -> Part | None:
         """The mesh that stands in for every cell, about its origin."""

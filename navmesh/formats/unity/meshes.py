@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.models.parts import Part
-from navmesh.formats.reading import expecting
+from navmesh.formats.reading import Limit, expecting
 from navmesh.formats.unity.objects import UnityObject, blob, integers
 from navmesh.formats.unity.primitives import sheet
 from navmesh.support import checks
@@ -49,7 +48,7 @@ def read_terrain(data: UnityObject) -> Part:
         heightmap = data.get("m_Heightmap")
         heights = _samples(heightmap["m_Heights"], "<i2")
         side = math.isqrt(len(heights))
-        limits.check(data.path, 2 * (side - 1) ** 2, limits.TRIANGLES, "triangles")
+        Limit.TRIANGLES.check(data.path, 2 * (side - 1) ** 2)
         scale = _xyz(heightmap["m_Scale"], "a terrain's scale")
         rows, columns = np.indices((side, side))
         ground = sheet(
@@ -123,7 +122,7 @@ def _triangles(mesh: UnityObject) -> Ints:
     triangles, total = [np.zeros((0, 3), np.int64)], 0
     for piece in mesh.get("m_SubMeshes") or ():
         indices = np.frombuffer(content, kind, int(piece["indexCount"]), int(piece["firstByte"]))
-        limits.check(mesh.path, (total := total + len(indices) // 3), limits.TRIANGLES, "triangles")
+        Limit.TRIANGLES.check(mesh.path, total := total + len(indices) // 3)
         indices = indices.astype(np.int64) + int(piece.get("baseVertex", 0))
         if int(piece.get("topology", _TRIANGLES)) == _TRIANGLES:
             triangles.append(indices.reshape(-1, 3))

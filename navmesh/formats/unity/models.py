@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import FileAccessError, FileFormatError, MissingDependencyError
-from navmesh.formats.models.fbx import Model, ModelNode, read_model
+from navmesh.formats.models.fbx import read_fbx_model
 from navmesh.formats.models.obj import read_groups
-from navmesh.formats.models.parts import Part, placed
+from navmesh.formats.models.parts import Model, ModelNode, Part, joined, placed
 from navmesh.formats.reading import expecting, read_text
 from navmesh.formats.unity.blender import read_blend
 from navmesh.formats.unity.collada import read_collada
 from navmesh.formats.unity.documents import Fields, entries, section
 from navmesh.formats.unity.objects import MISSING, UnityObject
 from navmesh.formats.unity.prefabs import UnityFile
-from navmesh.formats.unity.primitives import joined
 from navmesh.formats.unity.records import CLASSES, Kind, Record
 from navmesh.formats.unity.speedtree import read_speedtree
 from navmesh.support.arrays import Floats
@@ -31,7 +30,7 @@ def _read_obj(path: Path) -> Model:
 
 
 MODEL_READERS: dict[str, Callable[[Path], Model]] = {
-    ".fbx": read_model,
+    ".fbx": read_fbx_model,
     ".obj": _read_obj,
     ".dae": read_collada,
     ".blend": read_blend,

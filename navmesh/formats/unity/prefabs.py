@@ -4,17 +4,16 @@ A file names an instance's source and lists the differences. Here an object of t
 it is first asked for, that reads the source's object and applies those differences.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from navmesh.formats import limits
-from navmesh.formats.reading import expecting
+from navmesh.formats.reading import Limit, check_limit, expecting
 from navmesh.formats.unity.documents import entries, section
-from navmesh.formats.unity.objects import MISSING, AssetReference, UnityObject
-from navmesh.formats.unity.overrides import Override, overridden
+from navmesh.formats.unity.objects import MISSING, AssetReference, UnityObject, integers
 from navmesh.formats.unity.records import Kind, Record
 
 _ID_MASK = 2**63 - 1
@@ -22,6 +21,9 @@ _SHARED = (Kind.MESH, Kind.TERRAIN_DATA, Kind.BAKE)  # between instances
 
 # From a GUID and a function that gives the instance's name, to its source, or to None if that cannot be had.
 SourceFinder = Callable[[str, Callable[[], str]], "UnityFile | None"]
+_STEP = re.compile(r"\.Array\.data\[(\d+)\]|\.(Array\.size|[^.]+)")
+_SIZE = "Array.size"
+_MOST_NEW_ITEMS = 1_000_000
 
 
 class UnityFile:
@@ -41,8 +43,8 @@ class UnityFile:
         sources = [instance.source for instance in self._instances.values()]
         self.size: int = len(records) + sum(source.size for source in sources)
         self.depth: int = 1 + max((source.depth for source in sources), default=0)
-        limits.check(path, self.size, limits.OBJECTS, "objects, once prefabs are expanded,")
-        limits.check(path, self.depth, limits.NESTING, "levels of prefabs within prefabs")
+        Limit.OBJECTS.check(path, self.size, "objects, once prefabs are expanded,")
+        Limit.NESTING.check(path, self.depth, "levels of prefabs within prefabs")
         self._by_kind: dict[Kind, list[UnityObject]] = {}
         self._found: dict[int, Any] = {}
 
@@ -216,6 +218,11 @@ class _Copy(UnityObject):
         return self._original in self._instance.removed or self._original.is_removed
 
 
+class Override(NamedTuple):
+    path: str  # what follows the field's name, such as ".x" or ".Array.data[3].x"
+    value: Any
+
+
 class _Instance:
     def __init__(self, file: UnityFile, record: Record, source: UnityFile) -> None:
         self.file, self.source, self.line = file, source, record.line
@@ -296,3 +303,38 @@ def _source_guid(record: Record) -> str | None:
 def _instance_name(record: Record) -> str:
     changes = entries(section(record.fields, "m_Modification"), "m_Modifications")
     return next((str(each.get("value")) for each in changes if each.get("propertyPath") == "m_Name"), "")
+
+
+def overridden(value: Any, overrides: Iterable[Override], file: Path) -> Any:
+    """A field after the overrides, which may change it in place. Those whose path leads nowhere are stale."""
+    holder, new_items = {"": value}, 0
+    # Lists get their sizes before their items, and outer lists before inner ones.
+    for path, new in sorted(
+        overrides, key=lambda each: (each.path.count("["), not each.path.endswith(_SIZE))
+    ):
+        steps = [int(index) if index else name for index, name in _STEP.findall(path)]
+        place = _follow(holder, steps)
+        if place and steps[-1:] == [_SIZE]:
+            items, size = place[0], max(int(new or 0), 0)
+            new_items += max(size - len(items), 0)
+            check_limit(file, new_items, _MOST_NEW_ITEMS, "items that overrides add to a list")
+            items[:] = items[:size] + [None] * (size - len(items))
+        elif place:
+            place[0][place[1]] = new
+    return holder[""]
+
+
+def _follow(holder: Any, steps: list[Any]) -> tuple[Any, Any] | None:
+    """The list or the mapping that a path ends in, and its last step. What an older source lacks is made."""
+    key: Any = ""
+    for step in steps:
+        inner = holder[key] if isinstance(holder, list) else holder.get(key)
+        if isinstance(step, int) or step == _SIZE:
+            inner = integers(inner).tolist() if isinstance(inner, str | bytes | None) else inner
+            if not isinstance(inner, list) or (step != _SIZE and step >= len(inner)):
+                return None
+        elif not isinstance(inner := inner or {}, dict):
+            return None
+        holder[key] = inner
+        holder, key = inner, step
+    return holder, key

@@ -1,6 +1,5 @@
 """Unity's built-in meshes and the shapes of its colliders, each centred on the origin."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -50,13 +49,6 @@ def sheet(points: Floats) -> Part:
     index = np.arange(points.size // 3).reshape(points.shape[:2])
     quads = np.stack([index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]], axis=-1)
     return Part(points.reshape(-1, 3), _halved(quads.reshape(-1, 4)))
-
-
-def joined(parts: Sequence[Part]) -> Part:
-    firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
-    triangles = [part.triangles + first for part, first in zip(parts, firsts, strict=False)]
-    vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in parts)])
-    return Part(vertices, np.concatenate([np.zeros((0, 3), np.int64), *triangles]))
 
 
 def _turned_profile(profile: Floats, sides: int) -> Part:

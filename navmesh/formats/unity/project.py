@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from navmesh.errors import FileAccessError, FileFormatError
-from navmesh.formats import limits
-from navmesh.formats.reading import expecting, fault, quoted, read_bytes
+from navmesh.formats.reading import Limit, expecting, fault, quoted, read_bytes
 from navmesh.formats.unity.container import is_binary
 from navmesh.formats.unity.guids import GuidIndex, project_root
 from navmesh.formats.unity.models import MODEL_READERS, ModelFile
@@ -167,7 +166,7 @@ class Project:
         if real in self._opening:
             circle = [each.name for each in (*self._opening[self._opening.index(real) :], real)]
             raise fault(path, f"the prefab contains itself: {' > '.join(circle)}")
-        limits.check(path, len(self._opening) + 1, limits.NESTING, "levels of prefabs within prefabs")
+        Limit.NESTING.check(path, len(self._opening) + 1, "levels of prefabs within prefabs")
         self._opening.append(real)
         try:
             self._unaudited.append(file := UnityFile(path, records, self._find_source))

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from navmesh.errors import FileAccessError, FileFormatError
-from navmesh.formats import limits
-from navmesh.formats.models.parts import Part, placed, pose_matrix
-from navmesh.formats.reading import expecting, quoted
+from navmesh.formats.models.parts import Part, joined, placed, pose_matrix
+from navmesh.formats.reading import Limit, expecting, quoted
 from navmesh.formats.unity import meshes, primitives
 from navmesh.formats.unity.hierarchy import Hierarchy, Node
 from navmesh.formats.unity.models import ModelFile
@@ -85,7 +84,7 @@ class Shapes:
         if self.mesh(reference := terrain.get("m_TerrainData"), node) is None:
             return None
         as_colliders = terrain.kind is Kind.TERRAIN_COLLIDER
-        trees = primitives.joined(list(self._trees(self._followed(reference), as_colliders, node)))
+        trees = joined(list(self._trees(self._followed(reference), as_colliders, node)))
         return trees._replace(vertices=trees.vertices + node.pose.position)
 
     def mesh(self, reference: Any, node: Node) -> Part | None:
@@ -140,9 +139,7 @@ class Shapes:
             try:
                 with expecting(data.path, "terrain data"):
                     shape, turns = self._prototype(prototypes[index], as_colliders)
-                limits.check(
-                    data.path, total + len(alike) * len(shape.triangles), limits.TRIANGLES, "triangles"
-                )
+                Limit.TRIANGLES.check(data.path, total + len(alike) * len(shape.triangles))
             except (FileFormatError, FileAccessError, ImportError) as error:
                 self._project.note_unread(
                     f"{len(alike):,} of the trees of the terrain {quoted(node.name)} are left out: {error}"
@@ -168,7 +165,7 @@ class Shapes:
             else rendered(prefab, int(prototype.get("navMeshLod", _COARSEST)))
         )
         parts = [shapes.of(*each) for each in found if each[0].kind not in _TERRAINS]
-        whole = primitives.joined([part for part in parts if part])
+        whole = joined([part for part in parts if part])
         foot = root.pose.position if root else 0
         return whole._replace(vertices=whole.vertices - foot), bool(prefab.objects_of(Kind.LOD_GROUP))
 

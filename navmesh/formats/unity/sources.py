@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from navmesh.baking.source import Source
-from navmesh.formats import limits
 from navmesh.formats.models.parts import Part
-from navmesh.formats.reading import expecting, quoted
+from navmesh.formats.reading import Limit, expecting, quoted
 from navmesh.formats.unity.components import area_in
 from navmesh.formats.unity.flat_shapes import FlatShapes
 from navmesh.formats.unity.hierarchy import Node
@@ -40,7 +39,7 @@ def collect_sources(surfaces: Sequence[SceneSurface]) -> list[SceneSource]:
     for part, node, options in _parts(surfaces) if surfaces else ():
         if part and len(part.triangles):
             path = surfaces[0].scene.path
-            limits.check(path, total := total + len(part.triangles), limits.TRIANGLES, "triangles")
+            Limit.TRIANGLES.check(path, total := total + len(part.triangles))
             with expecting(path, "Unity data"):
                 geometry = checks.coordinates(part.vertices, quoted(node.name)), np.array(part.triangles)
             sources.append(

@@ -6,10 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from navmesh.formats import limits
-from navmesh.formats.models.fbx import Model, ModelNode
-from navmesh.formats.models.parts import Part, placed
-from navmesh.formats.reading import expecting, fault, read_bytes
+from navmesh.formats.models.parts import Model, ModelNode, Part, placed
+from navmesh.formats.reading import Limit, expecting, fault, read_bytes
 from navmesh.formats.unity.container import Cursor
 from navmesh.support import checks
 
@@ -27,7 +25,7 @@ def read_speedtree(path: Path) -> Model:
     """A node for each level of detail. The billboard is left out, as it is of a bake."""
     with expecting(path, "SpeedTree data"):
         document = zlib.decompressobj(zlib.MAX_WBITS | 16)
-        document.decompress(read_bytes(path), limits.UNPACKED_BYTES)
+        document.decompress(read_bytes(path), Limit.UNPACKED_BYTES.maximum)
         if not document.unused_data.startswith(_MARK):
             raise fault(path, "it holds no built tree of SpeedTree 7: export it as FBX")
         cursor = Cursor(document.unused_data, path, _STRINGS_START)

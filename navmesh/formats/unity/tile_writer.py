@@ -9,10 +9,10 @@ import numpy as np
 
 from navmesh.baking.cropping import crop
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.formats.detour.detail import detail_over
-from navmesh.formats.detour.encoding import box_tree, detail_arrays, polygon_rings
-from navmesh.formats.detour.polygons import merge_triangles
-from navmesh.formats.polygon_tiles import MOST_CORNERS, PORTAL
+from navmesh.formats.polygon_tiles.decoding import MOST_CORNERS, PORTAL
+from navmesh.formats.polygon_tiles.detail import detail_over
+from navmesh.formats.polygon_tiles.encoding import box_tree, detail_arrays, polygon_rings
+from navmesh.formats.polygon_tiles.merging import merge_triangles
 from navmesh.formats.unity.tiles import HEADER, MAGIC, PATCH, POLYGON, UNITY_FRAME, VERSION
 from navmesh.geometry.bounds import Bounds
 from navmesh.mesh.tile_data import TileData

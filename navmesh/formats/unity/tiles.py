@@ -4,7 +4,14 @@ import struct
 
 import numpy as np
 
-from navmesh.formats.polygon_tiles import Y_UP, PolygonTile, joined, polygon_tile, require, rounding_of
+from navmesh.formats.polygon_tiles.decoding import (
+    Y_UP,
+    PolygonTile,
+    joined,
+    polygon_tile,
+    require,
+    rounding_of,
+)
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.mesh.stitching import SeamTolerance
 from navmesh.mesh.tile_data import AgentSize, TileData

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from navmesh.formats import limits
+from navmesh.formats.reading import Limit
 from navmesh.formats.unity.container import Cursor, StoredType
 
 # Names that Unity keeps in one table for all files, by their place in it. Only those in use are listed.
@@ -49,7 +49,7 @@ def field_names(stored: StoredType) -> set[str]:
 def _tree_of(stored: StoredType, path: Path) -> _Field:
     parents: list[_Field] = []
     for node in stored.nodes:
-        limits.check(path, node.depth, limits.NESTING, "levels of nesting")
+        Limit.NESTING.check(path, node.depth)
         name, type_name = (_name_at(place, stored.names) for place in (node.name, node.type_name))
         field = _Field(name, type_name, node.size, node.is_array, bool(node.flags & _IS_PADDED), [])
         if node.depth:

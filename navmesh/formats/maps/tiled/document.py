@@ -9,10 +9,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from navmesh.formats import limits
 from navmesh.formats.documents import parse_json, parse_xml
 from navmesh.formats.maps.marks import Described, lower_keys
-from navmesh.formats.reading import expecting, fault, quoted, read_text
+from navmesh.formats.reading import Limit, expecting, fault, quoted, read_text
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
 
@@ -77,7 +76,7 @@ def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
     width, height = (
         int(checks.number(block[side], f"a layer's {side}", minimum=0)) for side in ("width", "height")
     )
-    limits.check(path, width * height, limits.GRID_CELLS, "grid cells")
+    Limit.GRID_CELLS.check(path, width * height)
     data, name = block["data"], quoted(layer.get("name", ""))
     if isinstance(data, str) and layer.get("encoding") == "base64":
         content = base64.b64decode(data)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.formats import limits
 from navmesh.formats.maps.plan import cell_boxes
 from navmesh.formats.maps.tiled.objects import copies, pair
-from navmesh.formats.reading import fault, quoted
+from navmesh.formats.reading import Limit, fault, quoted
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats
 
@@ -75,11 +74,11 @@ class TileGrid:
     def region(self, cells: Bools, first: Floats) -> Any:
         """The ground under `cells[row, column]`, a block that starts at the cell `first`."""
         if self.is_staggered:
-            limits.check(self.path, int(cells.sum()), limits.OBJECTS, "staggered cells")
+            Limit.OBJECTS.check(self.path, int(cells.sum()), "staggered cells")
             corners = self.corners(np.argwhere(cells)[:, ::-1] + first)
             return shapely.simplify(shapely.coverage_union_all(copies(self._staggered_cell(), corners)), 0)
         runs = np.count_nonzero(cells[:, 1:] & ~cells[:, :-1]) + np.count_nonzero(cells[:, :1])
-        limits.check(self.path, int(runs), limits.OBJECTS, "objects")
+        Limit.OBJECTS.check(self.path, int(runs))
         return self._from_cells(shapely.simplify(shapely.union_all(cell_boxes(cells)), 0), first)
 
     def whole(self) -> Any:
@@ -87,7 +86,7 @@ class TileGrid:
         if not self.is_staggered:
             return self._from_cells(shapely.box(0, 0, *self.counts), np.zeros(2))
         columns, rows = self.counts.astype(int).tolist()
-        limits.check(self.path, columns * rows, limits.OBJECTS, "staggered cells")
+        Limit.OBJECTS.check(self.path, columns * rows, "staggered cells")
         return self.region(np.ones((rows, columns), bool), np.zeros(2))
 
     def _from_cells(self, shape: Any, first: Floats) -> Any:

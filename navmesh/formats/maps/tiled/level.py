@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from navmesh.formats import limits
 from navmesh.formats.maps.marks import (
     EXCLUDED,
     FLOOR,
@@ -24,7 +23,7 @@ from navmesh.formats.maps.tiled.document import describe, tile_ids
 from navmesh.formats.maps.tiled.grids import TileGrid
 from navmesh.formats.maps.tiled.objects import copies, moved, outline, pair, placed
 from navmesh.formats.maps.tiled.tilesets import Library, Tile
-from navmesh.formats.reading import expecting, fault, quoted, warn
+from navmesh.formats.reading import Limit, expecting, fault, quoted, warn
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 
@@ -129,7 +128,7 @@ class _Reader:
         for block in layer.get("chunks") or ([layer] if has_data else []):
             ids = tile_ids(block, layer, self.path)
             self.cells += ids.size
-            limits.check(self.path, self.cells, limits.GRID_CELLS, "grid cells")
+            Limit.GRID_CELLS.check(self.path, self.cells)
             if ids.any():
                 self.tiles.update((gid, self.library.tile(gid)) for gid in _used(ids))
                 yield ids, pair(block, "x", "y") + pair(block, "startx", "starty")
@@ -289,7 +288,7 @@ class _Reader:
 
     def _count(self, shapes: int) -> None:
         self.shapes += shapes
-        limits.check(self.path, self.shapes, limits.OBJECTS, "objects")
+        Limit.OBJECTS.check(self.path, self.shapes)
 
 
 def _used(ids: Ints) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from navmesh.errors import NavMeshError
-from navmesh.formats.maps.images import image_size
+from navmesh.formats.images import image_size
 from navmesh.formats.maps.marks import Described
 from navmesh.formats.maps.tiled.document import describe, properties_of, read_document
 from navmesh.formats.maps.tiled.grids import UNPROJECTED, TileGrid, isometric_projection

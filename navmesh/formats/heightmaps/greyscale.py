@@ -1,4 +1,4 @@
-"""Unity's .raw heightmaps: a square of 8-bit or 16-bit samples, row after row from z = 0, with no header."""
+"""Reads heightmaps whose samples are shades from black to white: grey pictures, and Unity's .raw files."""
 
 import contextlib
 import math
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from navmesh.formats import limits
-from navmesh.formats.reading import fault, read_bytes
+from navmesh.formats.images import is_grey, open_image
+from navmesh.formats.reading import Limit, fault, first_bytes, read_bytes
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 
@@ -15,16 +15,32 @@ _NOISE = 0.15  # a roughness that no terrain has; that of random numbers is a th
 _BY_HAND = "read it with numpy.fromfile, and give the array to from_heightmap"
 
 
+def read_shades(path: Path) -> Floats:
+    """Each pixel's shade, from 0 for black to 1 for white, and NaN where it is transparent."""
+    image = open_image(path)
+    Limit.HEIGHTMAP_SAMPLES.check(path, image.width * image.height)
+    if image.mode.startswith(("I", "F")):
+        values = np.asarray(image, np.float64)
+        shades = values if image.mode == "F" else values / 65535
+        return np.where(values == image.info.get("transparency", np.nan), np.nan, shades)
+    if image.format == "PNG" and first_bytes(path, 25)[24:] == b"\x10":  # Pillow would keep 8 of the 16 bits
+        raise fault(path, "a 16-bit heightmap must have one channel: save it as greyscale, with no alpha")
+    pixels = np.asarray(image.convert("RGBA"))
+    if not is_grey(pixels):
+        raise fault(path, "a heightmap is grey, and this picture has colours: save its heights as greyscale")
+    return np.where(pixels[..., 3] >= 128, pixels[..., :3].mean(axis=2) / 255, np.nan)
+
+
 def read_raw(path: Path, byte_order: str | None = None) -> Floats:
     """Each sample as a share of the terrain's height. The file's size tells the side and the depth."""
     if byte_order is not None:
         checks.choice(byte_order, "byte_order", ("little", "big"))
     with contextlib.suppress(OSError):  # `read_bytes` says why
-        limits.check(path, path.stat().st_size // 2, limits.HEIGHTMAP_SAMPLES, "samples")
+        Limit.HEIGHTMAP_SAMPLES.check(path, path.stat().st_size // 2)
     content = read_bytes(path)
     # No number is both a square and twice a square.
     if (side := math.isqrt(len(content))) ** 2 == len(content) > 1:
-        limits.check(path, len(content), limits.HEIGHTMAP_SAMPLES, "samples")
+        Limit.HEIGHTMAP_SAMPLES.check(path, len(content))
         samples = np.frombuffer(content, np.uint8).reshape(side, side)
         if side % 2 == 0 and side >= 32 and _roughness(samples) > _NOISE:
             raise fault(path, f"as 8-bit samples this is noise, so they may have 32 bits: {_BY_HAND}")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.formats.detour.polygons import COMFORTABLE_DETAIL, Polygons
-from navmesh.formats.polygon_tiles import MOST_CORNERS
+from navmesh.formats.polygon_tiles.decoding import MOST_CORNERS
+from navmesh.formats.polygon_tiles.merging import COMFORTABLE_DETAIL, Polygons
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.plane import as_complex

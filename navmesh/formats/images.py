@@ -1,4 +1,4 @@
-"""The pixels of an image file."""
+"""Opens image files with Pillow, for floor plans, heightmaps, tilesets and sprites."""
 
 import io
 import warnings
@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from navmesh.formats import limits
-from navmesh.formats.reading import fault, read_bytes
+from navmesh.formats.reading import Limit, fault, read_bytes
 
 # Pillow's formats that hold plain pixels. Some others start a program to draw the picture.
 _IMAGE_FORMATS = (
@@ -28,6 +27,7 @@ _IMAGE_FORMATS = (
     "PSD",
     "TGA",
 )
+_TINT = 8  # of 255: the most that the channels of a grey pixel differ by
 
 
 def image_size(path: Path) -> tuple[int, int]:
@@ -44,15 +44,15 @@ def open_image(path: Path) -> Any:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about sizes, which have our own limit, and metadata
             image = Image.open(content, formats=_IMAGE_FORMATS)
-            if image.width * image.height <= limits.GRID_CELLS:
+            if image.width * image.height <= Limit.GRID_CELLS.maximum:
                 image.load()
     except Image.DecompressionBombError:
-        raise fault(path, f"the image is past the limit of {limits.GRID_CELLS:,} grid cells") from None
+        raise fault(path, f"the image is past the limit of {Limit.GRID_CELLS.maximum:,} grid cells") from None
     except Image.UnidentifiedImageError:
         raise fault(path, "not a PNG, PGM, BMP, JPEG, TIFF or other usual image") from None
     except (OSError, SyntaxError, ValueError, OverflowError, EOFError, TypeError, LookupError) as error:
         raise fault(path, f"the image is damaged or cut short: {error}") from None
-    limits.check(path, image.width * image.height, limits.GRID_CELLS, "grid cells")
+    Limit.GRID_CELLS.check(path, image.width * image.height)
     return image
 
 
@@ -63,3 +63,9 @@ def read_pixels(path: Path) -> Any:
         grey = np.asarray(image, np.float32) * np.float32(255 if image.mode == "F" else 255 / 65535)
         return np.dstack([grey, grey, grey, np.full_like(grey, 255)])
     return np.asarray(image.convert("RGBA"))
+
+
+def is_grey(pixels: Any) -> bool:
+    """A few coloured pixels, such as a marker's, are let pass."""
+    is_opaque = pixels[..., 3] >= 128
+    return bool(((np.ptp(pixels[..., :3], axis=-1) > _TINT) & is_opaque).sum() <= is_opaque.sum() / 100)

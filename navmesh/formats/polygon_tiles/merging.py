@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.formats.polygon_tiles import MOST_CORNERS
+from navmesh.formats.polygon_tiles.decoding import MOST_CORNERS
 from navmesh.geometry.halfedges import WALL
 from navmesh.mesh.faces import cross, next_corners
 from navmesh.mesh.tile_data import TileData
