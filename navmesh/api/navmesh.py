@@ -216,13 +216,13 @@ class NavMesh(Pickled):
     @property
     def tiles(self) -> tuple[Tile, ...]:
         """The fixed ground, oldest first: what the mesh was built with, then what `add_tile` has placed."""
-        fixed = self._world.shared.fixed_surface
+        fixed = self._world.settings.fixed_surface
         return tuple(tile for tile in self._listed(self._world.tiles) if tile._owner._key == fixed)
 
     @property
     def surfaces(self) -> tuple[Surface, ...]:
         """The surface that holds `tiles`, while it holds any; then what `add_surface` has placed, oldest first."""
-        fixed, surfaces = self._world.shared.fixed_surface, self._listed(self._world.surfaces)
+        fixed, surfaces = self._world.settings.fixed_surface, self._listed(self._world.surfaces)
         first = [surface for surface in surfaces if surface._key == fixed and self.tiles]
         return (*first, *(surface for surface in surfaces if surface._key != fixed))
 

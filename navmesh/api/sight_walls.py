@@ -53,7 +53,7 @@ class FlatWalls:
     def cast(self, starts: Floats, goals: Floats, workers: int, answers: Floats) -> None:
         """Record the hit of each ray, whose ends are in the caller's axes. See sight/rays.py for the answers."""
         world = self.floor._world
-        touch = 4 * world.shared.tolerances.merge  # corners were rounded, and cuts snap
+        touch = 4 * world.settings.tolerances.merge  # corners were rounded, and cuts snap
 
         def cast_chunk(own: Workspace, first: int, stop: int) -> None:
             rows = starts[first:stop], goals[first:stop], answers[first:stop]

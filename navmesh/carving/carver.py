@@ -74,21 +74,21 @@ class Carver(Bundle):
 
 
 @subkernel
-def cut_cell(ground: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool:
+def cut_cell(base: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool:
     """Triangulate a leaf, and give each triangle its area. False if there was not enough room."""
     patch, corners = carver.patch, corners_of(tree.cells, cell)
     begin(patch, corners[0], corners[1], corners[2])
     for side in range(3):
-        _split_side(ground, tree, carver, cell, side)
+        _split_side(base, tree, carver, cell, side)
     count, box = _list_entries(tree, carver, cell), box_round(corners, margin_of(tree.footprints))
     carver.segments.count = 0
     for place in range(count):
-        _gather(ground, tree, carver, carver.listed[place], box)
+        _gather(base, tree, carver, carver.listed[place], box)
     if not patch.is_full:
         _insert_segments(carver)
     if patch.is_full or carver.segments.is_full:
         return False
-    _paint(ground, tree, carver, tree.states[cell].base_triangle, count)
+    _paint(base, tree, carver, tree.states[cell].base_triangle, count)
     return not carver.relief.is_full
 
 
@@ -106,7 +106,7 @@ def _list_entries(tree: Subdivision, carver: Carver, cell: int) -> int:
 
 
 @subkernel
-def _gather(ground: Mesh, tree: Subdivision, carver: Carver, entry: int, box: Box) -> None:
+def _gather(base: Mesh, tree: Subdivision, carver: Carver, entry: int, box: Box) -> None:
     """Add an entry's segments that may meet `box`."""
     footprints, cut = tree.footprints, tree.footprints.cuts[tree.entries[entry].cut]
     index = next_near(footprints.boxes, cut.first, cut.shown, box)
@@ -114,20 +114,18 @@ def _gather(ground: Mesh, tree: Subdivision, carver: Carver, entry: int, box: Bo
         add_segment(carver.segments, footprints.segments[index, 0], footprints.segments[index, 1], box)
         index = next_near(footprints.boxes, index + 1, cut.shown, box)
     if tree.entries[entry].is_partial:
-        read_relief(
-            ground, footprints, cut, tree.states[tree.entries[entry].cell].base_triangle, carver.relief
-        )
+        read_relief(base, footprints, cut, tree.states[tree.entries[entry].cell].base_triangle, carver.relief)
         add_contours(footprints, cut, carver.relief, box, carver.segments)
 
 
 @subkernel
-def _split_side(ground: Mesh, tree: Subdivision, carver: Carver, cell: int, side: int) -> None:
+def _split_side(base: Mesh, tree: Subdivision, carver: Carver, cell: int, side: int) -> None:
     """Put points where the leaves across a side end, and where either one's cuts touch it."""
     patch, edge, done = carver.patch, 0, 0.0
     while patch.twin[edge] != -1 - side:
         edge += 1
     while done < 1:
-        base, other, other_side, done = next_across(ground, tree, cell, side, done)
+        base_triangle, other, other_side, done = next_across(base, tree, cell, side, done)
         a, b = (
             start_of(patch, edge),
             tree.cells.corners[other, other_side] if done < 1 else patch.points[next_edge(side)],
@@ -138,14 +136,14 @@ def _split_side(ground: Mesh, tree: Subdivision, carver: Carver, cell: int, side
             entry = NONE if leaf == NONE else tree.states[leaf].first_entry
             while entry != NONE:
                 if tree.entries[entry].sides >> near & 1:
-                    _gather(ground, tree, carver, entry, box)
+                    _gather(base, tree, carver, entry, box)
                 entry = tree.entries[entry].next_in_cell
         # Both neighbours must work in the same direction.
         is_reversed = a.real > b.real or (a.real == b.real and a.imag > b.imag)
         low, high = (b, a) if is_reversed else (a, b)
         count = _list_splits(carver, low, high)
         for index in range(count + 1):
-            carver.across[patch.origin[edge], 0], carver.across[patch.origin[edge], 1] = base, other
+            carver.across[patch.origin[edge], 0], carver.across[patch.origin[edge], 1] = base_triangle, other
             if index < count:
                 fraction = carver.fractions[count - 1 - index if is_reversed else index]
                 edge = split_rim(patch, edge, lerp(low, high, fraction))
@@ -232,14 +230,14 @@ def _insert_clipped(carver: Carver, index: int, rim: int) -> None:
 
 
 @subkernel
-def _paint(ground: Mesh, tree: Subdivision, carver: Carver, base: int, listed: int) -> None:
+def _paint(base: Mesh, tree: Subdivision, carver: Carver, base_triangle: int, listed: int) -> None:
     """One point decides for each region, so a sliver beside a bent edge cannot come out unlike its neighbours."""
-    regions, area, base_area = _find_regions(carver), carver.area, ground.area[base]
+    regions, area, base_area = _find_regions(carver), carver.area, base.area[base_triangle]
     for place in range(listed):
         entry = tree.entries[carver.listed[place]]
         cut = tree.footprints.cuts[entry.cut]
         if entry.is_partial:
-            read_relief(ground, tree.footprints, cut, base, carver.relief)
+            read_relief(base, tree.footprints, cut, base_triangle, carver.relief)
         for region in range(regions):
             if covers(tree.footprints, cut, carver.region_point[region]):
                 for index in range(

@@ -57,7 +57,7 @@ class Carving:
         self._footprints.merge = self._carver.patch.merge = merge
         self._carver.painted_over = ~volume_areas
 
-    def put(self, key: CutKey, outline: Outline, placement: Placement) -> Cut | None:
+    def place_cut(self, key: CutKey, outline: Outline, placement: Placement) -> Cut | None:
         """Add a cut or move it. It is dropped if it finds no ground."""
         pool, old = self._pool, self.cuts.get(key)
         number = old.number if old and old.outline is outline else self._take(key, outline, placement.area)
@@ -69,10 +69,10 @@ class Carving:
         cut = self.cuts[key] = Cut(number, outline, extent_round(center, outline.radius))
         if reached:
             return cut
-        self.drop(key)
+        self.remove_cut(key)
         return None
 
-    def drop(self, key: CutKey) -> None:
+    def remove_cut(self, key: CutKey) -> None:
         if cut := self.cuts.pop(key, None):
             first = _lift(self._tree, cut.number)
             self._runs.give_back(first // RUN, -(-len(cut.outline.segments) // RUN))
@@ -112,7 +112,7 @@ class Carving:
         return self._group.bases[: self._group.size].tolist()
 
     def _take(self, key: CutKey, outline: Outline, area: int) -> int:
-        self.drop(key)
+        self.remove_cut(key)
         if not self._is_ready:
             self._pool.reserve(0)
             self._tree.cells, self._is_ready = self._pool.mesh.cells, True
@@ -137,7 +137,7 @@ class Carving:
 
 @kernel
 def _place(
-    ground: Mesh,
+    base: Mesh,
     tree: Subdivision,
     relief: Relief,
     number: int,
@@ -161,22 +161,22 @@ def _place(
     cut.low, cut.high = box_runs(footprints.segments, footprints.boxes, cut.first, cut.stop)
     cut.lowest, cut.highest = lowest, highest
     low, high = cut.low - margin_of(footprints) * (1 + 1j), cut.high + margin_of(footprints) * (1 + 1j)
-    reached, leaf = 0, next_leaf(ground, surface, NONE, low, high)
+    reached, leaf = 0, next_leaf(base, surface, NONE, low, high)
     while leaf != NONE:
-        base, share = leaf_triangle(leaf), NOWHERE
-        corners = ground.xy[3 * base], ground.xy[3 * base + 1], ground.xy[3 * base + 2]
+        base_triangle, share = leaf_triangle(leaf), NOWHERE
+        corners = base.xy[3 * base_triangle], base.xy[3 * base_triangle + 1], base.xy[3 * base_triangle + 2]
         if contact(footprints, cut, corners)[0] != APART:
             share = WHOLLY
-            if not ground.is_flat:
-                read_relief(ground, footprints, cut, base, relief)
+            if not base.is_flat:
+                read_relief(base, footprints, cut, base_triangle, relief)
                 share = bearing(relief, cut)
         if relief.is_full or tree.free_cell_count == 0:
             return _NO_ROOM
         if share != NOWHERE:
-            if not lay_cut(tree, number, root_of(ground, tree, base), share == PARTLY):
+            if not lay_cut(tree, number, root_of(base, tree, base_triangle), share == PARTLY):
                 return _NO_ROOM
             reached += 1
-        leaf = next_leaf(ground, surface, leaf, low, high)
+        leaf = next_leaf(base, surface, leaf, low, high)
     return reached
 
 
@@ -188,7 +188,7 @@ def _lift(tree: Subdivision, number: int) -> int:
 
 
 @kernel
-def _follow_seams(mesh: Mesh, ground: Mesh, tree: Subdivision, bases: Int32s, is_lifted: Flags) -> bool:
+def _follow_seams(mesh: Mesh, base: Mesh, tree: Subdivision, bases: Int32s, is_lifted: Flags) -> bool:
     """Free the orphans, noting their cuts, and mark the `bases` that must be joined to carved ground."""
     cells = tree.cells
     while cells.orphan_count > 0:
@@ -201,8 +201,8 @@ def _follow_seams(mesh: Mesh, ground: Mesh, tree: Subdivision, bases: Int32s, is
         free_cell(tree, root)
     for index in range(len(bases)):
         for edge in range(3 * bases[index], 3 * bases[index] + 3):
-            if ground.twin[edge] != WALL and not mesh.alive[triangle_of(ground.twin[edge])]:
+            if base.twin[edge] != WALL and not mesh.alive[triangle_of(base.twin[edge])]:
                 if tree.free_cell_count == 0:
                     return False
-                mark(tree, root_of(ground, tree, bases[index]), 1 << edge % 3)
+                mark(tree, root_of(base, tree, bases[index]), 1 << edge % 3)
     return True

@@ -41,18 +41,18 @@ class Group(Bundle):
 
 @kernel
 def replace_group(
-    mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, group: Group
+    mesh: Mesh, base: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, group: Group
 ) -> int:
     """Replace the next group's pieces. If it needs room, make that and call it again: it goes on where it was."""
-    if not balance(ground, tree):
+    if not balance(base, tree):
         return NEEDS_CELLS
     if group.count == 0:
-        _clear_group(mesh, ground, slots, tree, group)
+        _clear_group(mesh, base, slots, tree, group)
     if group.count == 0:
         return FINISHED
     while group.count > 0:
         leaf = group.leaves[group.count - 1]
-        if not cut_cell(ground, tree, carver, leaf):
+        if not cut_cell(base, tree, carver, leaf):
             return NEEDS_MEMORY
         if slots.free_count < carver.patch.triangle_count:
             return NEEDS_SLOTS
@@ -62,7 +62,7 @@ def replace_group(
 
 
 @subkernel
-def _clear_group(mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, group: Group) -> None:
+def _clear_group(mesh: Mesh, base: Mesh, slots: SlotPool, tree: Subdivision, group: Group) -> None:
     cells, done, box = tree.cells, 0, NO_BOX
     _join_group(tree, group, pop_stale(tree))
     while done < group.count:
@@ -71,11 +71,13 @@ def _clear_group(mesh: Mesh, ground: Mesh, slots: SlotPool, tree: Subdivision, g
         for side in range(3):
             box, along = with_point(box, cells.corners[leaf, side]), 0.0
             while along < 1:
-                _, other, _, along = next_across(ground, tree, leaf, side, along)
+                _, other, _, along = next_across(base, tree, leaf, side, along)
                 _join_group(tree, group, other)
-        base = group.bases[done - 1] = tree.states[leaf].base_triangle
-        if cells.parent[leaf] != NONE or not mesh.alive[base]:  # a whole triangle may yet stay as it is
-            _clear(mesh, slots, cells, leaf, base)
+        base_triangle = group.bases[done - 1] = tree.states[leaf].base_triangle
+        if (
+            cells.parent[leaf] != NONE or not mesh.alive[base_triangle]
+        ):  # a whole triangle may yet stay as it is
+            _clear(mesh, slots, cells, leaf, base_triangle)
     group.low, group.high, group.size = box[0], box[1], done
 
 
@@ -88,14 +90,14 @@ def _join_group(tree: Subdivision, group: Group, leaf: int) -> None:
 
 
 @subkernel
-def _clear(mesh: Mesh, slots: SlotPool, cells: Cells, leaf: int, base: int) -> None:
+def _clear(mesh: Mesh, slots: SlotPool, cells: Cells, leaf: int, base_triangle: int) -> None:
     piece = cells.first_piece[leaf]
     if piece != NONE:
         after, cells.first_piece[leaf] = mesh.next_piece[cells.last_piece[leaf]], NONE
         while piece != after:
             kill(mesh, slots, piece)
             piece = mesh.next_piece[piece]
-        _lead_to(mesh, base, _piece_before(cells, leaf), after)
+        _lead_to(mesh, base_triangle, _piece_before(cells, leaf), after)
 
 
 @subkernel
@@ -114,9 +116,9 @@ def _piece_before(cells: Cells, cell: int) -> int:
 
 
 @subkernel
-def _lead_to(mesh: Mesh, base: int, before: int, piece: int) -> None:
+def _lead_to(mesh: Mesh, base_triangle: int, before: int, piece: int) -> None:
     if before == NONE:
-        mesh.first_piece[base] = piece
+        mesh.first_piece[base_triangle] = piece
     else:
         mesh.next_piece[before] = piece
 
@@ -125,14 +127,18 @@ def _lead_to(mesh: Mesh, base: int, before: int, piece: int) -> None:
 def _fill(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: int) -> None:
     """Bring the carver's triangles to life, and join them to their neighbours."""
     cells, patch, state = tree.cells, carver.patch, tree.states[leaf]
-    base = state.base_triangle
-    is_whole = cells.parent[leaf] == NONE and patch.triangle_count == 1 and carver.area[0] == mesh.area[base]
+    base_triangle = state.base_triangle
+    is_whole = (
+        cells.parent[leaf] == NONE
+        and patch.triangle_count == 1
+        and carver.area[0] == mesh.area[base_triangle]
+    )
     if is_whole:
-        if not mesh.alive[base]:
-            revive(mesh, slots, base, base)
-        carver.slot[0] = cells.first_piece[leaf] = cells.last_piece[leaf] = base
+        if not mesh.alive[base_triangle]:
+            revive(mesh, slots, base_triangle, base_triangle)
+        carver.slot[0] = cells.first_piece[leaf] = cells.last_piece[leaf] = base_triangle
     else:
-        _clear(mesh, slots, cells, leaf, base)
+        _clear(mesh, slots, cells, leaf, base_triangle)
         _add_pieces(mesh, slots, tree, carver, leaf)
     for edge in range(3 * patch.triangle_count):
         slot, twin = carver.slot[triangle_of(edge)], patch.twin[edge]
@@ -144,15 +150,15 @@ def _fill(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: 
         elif carver.slot[triangle_of(twin)] != NONE:
             mesh.twin[own] = twin + 3 * (carver.slot[triangle_of(twin)] - triangle_of(twin))
     if is_whole and state.entry_count == 0:
-        cells.root[base] = NONE
+        cells.root[base_triangle] = NONE
         free_cell(tree, leaf)
 
 
 @subkernel
 def _add_pieces(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, leaf: int) -> None:
-    cells, patch, base = tree.cells, carver.patch, tree.states[leaf].base_triangle
+    cells, patch, base_triangle = tree.cells, carver.patch, tree.states[leaf].base_triangle
     before = _piece_before(cells, leaf)
-    after = mesh.first_piece[base] if before == NONE else mesh.next_piece[before]
+    after = mesh.first_piece[base_triangle] if before == NONE else mesh.next_piece[before]
     for point in range(patch.point_count):
         carver.first_corner[point] = NONE
     for triangle in range(patch.triangle_count):
@@ -163,33 +169,33 @@ def _add_pieces(mesh: Mesh, slots: SlotPool, tree: Subdivision, carver: Carver, 
         slot = carver.slot[triangle] = slots.free[slots.free_count]
         mesh.area[slot], cells.cell_of[slot] = carver.area[triangle], leaf
         slots.order[slot] = (tree.states[leaf].path << (63 - DEEPEST)) + triangle
-        revive(mesh, slots, slot, base)
-        _lead_to(mesh, base, before, slot)
+        revive(mesh, slots, slot, base_triangle)
+        _lead_to(mesh, base_triangle, before, slot)
         before = cells.last_piece[leaf] = slot
         if cells.first_piece[leaf] == NONE:
             cells.first_piece[leaf] = slot
         for side in range(3):
-            _set_corner(mesh, carver, base, 3 * triangle + side, 3 * slot + side)
-    _lead_to(mesh, base, before, after)
+            _set_corner(mesh, carver, base_triangle, 3 * triangle + side, 3 * slot + side)
+    _lead_to(mesh, base_triangle, before, after)
 
 
 @subkernel
-def _set_corner(mesh: Mesh, carver: Carver, base: int, edge: int, corner: int) -> None:
+def _set_corner(mesh: Mesh, carver: Carver, base_triangle: int, edge: int, corner: int) -> None:
     point, like = start_of(carver.patch, edge), carver.first_corner[carver.patch.origin[edge]]
     mesh.xy[corner], mesh.twin[corner] = point, WALL
     if like == NONE:
         carver.first_corner[carver.patch.origin[edge]] = corner
-        mesh.height[corner] = plane_height(mesh, base, point)
+        mesh.height[corner] = plane_height(mesh, base_triangle, point)
     else:
         mesh.height[corner] = mesh.height[like]
 
 
 @subkernel
-def _stitch(mesh: Mesh, edge: int, base: int, leaf: int) -> None:
+def _stitch(mesh: Mesh, edge: int, base_triangle: int, leaf: int) -> None:
     """Join an edge on a cell's rim to the piece across it, if that is alive."""
-    if base == NONE or mesh.twin[edge] != WALL:
+    if base_triangle == NONE or mesh.twin[edge] != WALL:
         return
-    piece = base if leaf == NONE else mesh.cells.first_piece[leaf]
+    piece = base_triangle if leaf == NONE else mesh.cells.first_piece[leaf]
     while piece != NONE:
         for other in range(3 * piece, 3 * piece + 3):
             if mesh.xy[other] == mesh.xy[next_edge(edge)] and mesh.xy[next_edge(other)] == mesh.xy[edge]:

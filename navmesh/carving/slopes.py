@@ -43,18 +43,18 @@ def add_segment(segments: Segments, start: complex, end: complex, box: Box) -> N
 
 
 @subkernel
-def read_relief(ground: Mesh, footprints: Footprints, cut: Records, base: int, relief: Relief) -> None:
-    first, polygon, margin = 3 * base, ground.polygon[base], margin_of(footprints)
-    own = ground.xy[first], ground.xy[first + 1], ground.xy[first + 2]
-    own_box, xy, height = box_round(own, 0.0), ground.detail_xy, ground.detail_height
+def read_relief(base: Mesh, footprints: Footprints, cut: Records, base_triangle: int, relief: Relief) -> None:
+    first, polygon, margin = 3 * base_triangle, base.polygon[base_triangle], margin_of(footprints)
+    own = base.xy[first], base.xy[first + 1], base.xy[first + 2]
+    own_box, xy, height = box_round(own, 0.0), base.detail_xy, base.detail_height
     relief.count = 0
-    for detail in range(ground.detail_start[polygon], ground.detail_stop[polygon]):
+    for detail in range(base.detail_start[polygon], base.detail_stop[polygon]):
         corners = xy[detail, 0], xy[detail, 1], xy[detail, 2]
         box = box_round(corners, margin)
         if not (is_apart(box, (cut.low, cut.high)) or is_apart(box, own_box)):
             _add_face(relief, corners, (height[detail, 0], height[detail, 1], height[detail, 2]))
     if relief.count == 0:
-        _add_face(relief, own, (ground.height[first], ground.height[first + 1], ground.height[first + 2]))
+        _add_face(relief, own, (base.height[first], base.height[first + 1], base.height[first + 2]))
 
 
 @subkernel

@@ -90,15 +90,15 @@ def corners_of(cells: Cells, cell: int) -> Corners:
 
 
 @subkernel
-def root_of(ground: Mesh, tree: Subdivision, base: int) -> int:
+def root_of(base: Mesh, tree: Subdivision, base_triangle: int) -> int:
     """It is made if there is none, for which a cell must be free."""
     cells = tree.cells
-    if cells.root[base] == NONE:
-        root = cells.root[base] = _new_cell(tree, base, NONE)
+    if cells.root[base_triangle] == NONE:
+        root = cells.root[base_triangle] = _new_cell(tree, base_triangle, NONE)
         for corner in range(3):
-            cells.corners[root, corner] = ground.xy[3 * base + corner]
-        cells.first_piece[root] = cells.last_piece[root] = base
-    return cells.root[base]
+            cells.corners[root, corner] = base.xy[3 * base_triangle + corner]
+        cells.first_piece[root] = cells.last_piece[root] = base_triangle
+    return cells.root[base_triangle]
 
 
 @subkernel
@@ -140,7 +140,7 @@ def mark(tree: Subdivision, cell: int, sides: int) -> None:
 
 
 @subkernel
-def balance(ground: Mesh, tree: Subdivision) -> bool:
+def balance(base: Mesh, tree: Subdivision) -> bool:
     """Halve and join the marked cells as their weights ask, and list the stale leaves. False if it needs room."""
     cells = tree.cells
     while tree.pending_count > 0:
@@ -159,21 +159,21 @@ def balance(ground: Mesh, tree: Subdivision) -> bool:
         elif cells.halved_side[cell] == NONE and is_heavy:
             _halve(tree, cell)
         if cells.halved_side[cell] == NONE:
-            _spread(ground, tree, cell)
+            _spread(base, tree, cell)
         state.changed_sides = 0
     return True
 
 
 @subkernel
 def next_across(
-    ground: Mesh, tree: Subdivision, cell: int, side: int, done: float
+    base: Mesh, tree: Subdivision, cell: int, side: int, done: float
 ) -> tuple[int, int, int, float]:
     """What lies across a cell's side, just after the fraction `done` of it.
 
     Gives the base triangle (NONE at a wall), its leaf (NONE if it has no cells), that one's side, and the fraction at
     which it ends. Every fraction comes of halving, and so is exact.
     """
-    cells, base, low, length = tree.cells, tree.states[cell].base_triangle, 0.0, 1.0
+    cells, base_triangle, low, length = tree.cells, tree.states[cell].base_triangle, 0.0, 1.0
     while cells.parent[cell] != NONE and side != bisector_of(cells, cell):
         parent = cells.parent[cell]
         if cells.halved_side[parent] == side:
@@ -183,10 +183,10 @@ def next_across(
         cell = cells.children[cells.parent[cell], 0] + cells.children[cells.parent[cell], 1] - cell
         side = bisector_of(cells, cell)
     else:
-        twin = ground.twin[3 * base + side]
+        twin = base.twin[3 * base_triangle + side]
         if twin == WALL:
             return NONE, NONE, NONE, 1.0
-        base, side, cell = triangle_of(twin), twin % 3, cells.root[triangle_of(twin)]
+        base_triangle, side, cell = triangle_of(twin), twin % 3, cells.root[triangle_of(twin)]
     wanted, first, width = 1 - (low + done * length), 0.0, 1.0  # its side runs the other way
     while cell != NONE and cells.halved_side[cell] != NONE:
         is_second = side == next_edge(cells.halved_side[cell])
@@ -195,7 +195,7 @@ def next_across(
             is_second = wanted > first + width
             first += width * is_second
         cell = cells.children[cell, 1 if is_second else 0]
-    return base, cell, side, (1 - first - low) / length
+    return base_triangle, cell, side, (1 - first - low) / length
 
 
 @subkernel
@@ -239,15 +239,15 @@ def pop_stale(tree: Subdivision) -> int:
 
 
 @subkernel
-def _spread(ground: Mesh, tree: Subdivision, leaf: int) -> None:
+def _spread(base: Mesh, tree: Subdivision, leaf: int) -> None:
     """Make a leaf stale, and those across its changed sides."""
     _make_stale(tree, leaf)
     for side in range(3):
         done = 0.0 if tree.states[leaf].changed_sides >> side & 1 else 1.0
         while done < 1:
-            base, other, _, done = next_across(ground, tree, leaf, side, done)
-            if base != NONE:
-                _make_stale(tree, root_of(ground, tree, base) if other == NONE else other)
+            base_triangle, other, _, done = next_across(base, tree, leaf, side, done)
+            if base_triangle != NONE:
+                _make_stale(tree, root_of(base, tree, base_triangle) if other == NONE else other)
 
 
 @subkernel
@@ -295,11 +295,11 @@ def _halve(tree: Subdivision, cell: int) -> None:
 
 
 @subkernel
-def _new_cell(tree: Subdivision, base: int, parent: int) -> int:
+def _new_cell(tree: Subdivision, base_triangle: int, parent: int) -> int:
     tree.free_cell_count -= 1
     cell = tree.free_cells[tree.free_cell_count]
     state = tree.states[cell]
-    state.base_triangle, state.first_entry, state.path, state.depth = base, NONE, 0, 0
+    state.base_triangle, state.first_entry, state.path, state.depth = base_triangle, NONE, 0, 0
     state.weight, state.entry_count, state.changed_sides = 0, 0, 0
     tree.cells.parent[cell], tree.cells.halved_side[cell], tree.cells.first_piece[cell] = parent, NONE, NONE
     return cell

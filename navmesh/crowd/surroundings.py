@@ -111,7 +111,7 @@ def _carved_copy(world: World, slots: Ints, volumes: Collection[Volume]) -> Mesh
         dict(enumerate(shapes, tile + 1)),
         {},
     )
-    return LiveWorld(world.shared._replace(fixed_bounds=built.bounds), changes).pool.mesh
+    return LiveWorld(world.settings._replace(fixed_bounds=built.bounds), changes).pool.mesh
 
 
 def _rejoining(

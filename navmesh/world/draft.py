@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from navmesh.mesh.box_tree import BoxIndex
 from navmesh.support.interrupts import WatchedExit
 from navmesh.support.locks import Held
-from navmesh.world.states import Globals, State, SurfaceState, TileState
+from navmesh.world.states import State, SurfaceState, TileState, WorldSettings
 
 if TYPE_CHECKING:
     from navmesh.world.world import World
@@ -23,8 +23,8 @@ class Draft:
     is_edit = True  # False for what changes no answer, and so no version
     _fixed_tiles: BoxIndex | None = None
 
-    def __init__(self, shared: Globals) -> None:
-        self.shared, self.editor = shared, threading.get_ident()
+    def __init__(self, settings: WorldSettings) -> None:
+        self.settings, self.editor = settings, threading.get_ident()
         self.states: dict[int, State | None] = {}  # by key; None removes
         self.handles: dict[int, Any] = {}
         self.area_names: dict[int, str] = {}  # to be replaced, not changed

@@ -105,7 +105,7 @@ class Surface(_Ground):
         turn; with neither, it keeps that.
         """
         world = self._world
-        with world.drafting():
+        with world.editing():
             self._check_present()
             self._set_pose(checked_pose(world.frame, position, yaw, rotation, self._state.pose))
 

@@ -19,7 +19,7 @@ from navmesh.paths.measuring import Steps
 from navmesh.support.arrays import Floats, Ints
 from navmesh.world.link_table import LinkTable
 from navmesh.world.shapes import Shapes
-from navmesh.world.states import Change, Globals, LinkState, ShapeState, SurfaceState, TileState
+from navmesh.world.states import Change, LinkState, ShapeState, SurfaceState, TileState, WorldSettings
 from navmesh.world.surfaces import SurfaceData, Surfaces
 
 
@@ -40,16 +40,16 @@ class _Disturbed(NamedTuple):
 
 
 class LiveWorld:
-    def __init__(self, shared: Globals, everything: Changes) -> None:
-        agent, tiles = shared.data.agent, {key: tile for key, tile in everything.tiles.items() if tile}
+    def __init__(self, settings: WorldSettings, everything: Changes) -> None:
+        agent, tiles = settings.data.agent, {key: tile for key, tile in everything.tiles.items() if tile}
         key, first = next(iter(tiles.items())) if len(tiles) == 1 else (0, None)
         home = everything.surfaces[first.surface] if first else None
         if not (first and home and home.is_fixed and first.pose.is_identity):
             first = None
         step_reach = max(agent.step_height, agent.voxel_size)
-        self.pool = TilePool(first.built if first else None, shared.data.frame.up is None, step_reach)
+        self.pool = TilePool(first.built if first else None, settings.data.frame.up is None, step_reach)
         self.surfaces = Surfaces(self.pool.layout)
-        self.shapes = Shapes(self.pool, self.surfaces, shared)
+        self.shapes = Shapes(self.pool, self.surfaces, settings)
         self.links = LinkTable(self.pool, self.surfaces, agent)
         self.placed: dict[int, PlacedTile] = {}
         self._tile_keys = {0: key}  # by number
@@ -61,25 +61,25 @@ class LiveWorld:
             surface = self.surfaces.add(first.surface, home.pose, True)
             self.placed[key], surface.bounds = self.pool.placed[0], first.built.bounds
             self._kept.tiles[key], tiles = first, {}
-        self.apply(everything._replace(tiles=dict(tiles)), shared, Change(0, [], set(), set(), False))
+        self.apply(everything._replace(tiles=dict(tiles)), settings, Change(0, [], set(), set(), False))
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
         """The keys of those that may meet a box."""
         return [self._tile_keys[number] for number in self.pool.fixed_tiles_near(extent)]
 
-    def apply(self, changes: Changes, shared: Globals, log: Change) -> Ints:
+    def apply(self, changes: Changes, settings: WorldSettings, log: Change) -> Ints:
         """Make a change, while no query runs, and fill in `log`. Gives the slots that died or were born."""
         pool, shapes, links, tiles = self.pool, changes.shapes, changes.links, self.numbering.tiles
         has_lost_tiles = False
         if changes.surfaces or changes.tiles:
             has_lost_tiles = any(key in self.placed for key in changes.tiles)
-            disturbed = self._change_ground(changes, shared, log)
+            disturbed = self._change_ground(changes, settings, log)
             links = {key: self.links.states[key] for key in disturbed.links} | links
             shapes = self.shapes.states(disturbed.shapes) | shapes
             if changes.tiles or len(tiles) != len(self.placed):
                 tiles = tuple(self.placed[key] for key in sorted(self.placed))
         for key, state in shapes.items():
-            self.shapes.put(key, state, log)
+            self.shapes.update_shape(key, state, log)
         carving, unsettled = self.shapes.carving, set()
         for extent in carving.settle():
             if self.links.states and (near := self.links.anchored_near(extent)):
@@ -87,7 +87,7 @@ class LiveWorld:
         pool.mend(has_lost_tiles or bool(shapes))
         if links or unsettled:
             for key in sorted(links):
-                self.links.put(key, links[key], shared.snap_distance)
+                self.links.put(key, links[key], settings.snap_distance)
             for key in sorted(unsettled.difference(links)):
                 self.links.connect(key)
             log.links.update(links, unsettled)
@@ -97,10 +97,12 @@ class LiveWorld:
         pool.mesh.history = pool.mesh.history or deque(maxlen=COMMITS_KEPT)
         pool.mesh.history.append((pool.mesh.version, changed))
         self.numbering = self.numbering.updated(pool, tiles)
-        self._update_guides(changes, shapes, shared)
+        self._update_guides(changes, shapes, settings)
         return changed
 
-    def _update_guides(self, changes: Changes, shapes: dict[int, ShapeState | None], shared: Globals) -> None:
+    def _update_guides(
+        self, changes: Changes, shapes: dict[int, ShapeState | None], settings: WorldSettings
+    ) -> None:
         """Tell the guides of what can make a walk cheaper. No obstacle can, since they are measured without any."""
         kept, guides = self._kept, self._guides
         if self.pool.mesh is not self._guided:  # the first cut gives the pool a new one
@@ -124,13 +126,15 @@ class LiveWorld:
         if changes.tiles or is_new:
             guides.change_tiles(self.pool)
         if painted or is_new:
-            guides.change_paint(partial(_painted_ground, shared, kept, self.placed) if kept.shapes else None)
+            guides.change_paint(
+                partial(_painted_ground, settings, kept, self.placed) if kept.shapes else None
+            )
 
-    def _change_ground(self, changes: Changes, shared: Globals, log: Change) -> _Disturbed:
+    def _change_ground(self, changes: Changes, settings: WorldSettings, log: Change) -> _Disturbed:
         pool, surfaces = self.pool, self.surfaces
-        pool.mesh.touch = pool.base.touch = shared.tolerances.touch
-        disturbed = _Disturbed(set(self.shapes.configure(shared)), set())
-        reach = shared.snap_distance + shared.tolerances.merge
+        pool.mesh.touch = pool.base.touch = settings.tolerances.touch
+        disturbed = _Disturbed(set(self.shapes.configure(settings)), set())
+        reach = settings.snap_distance + settings.tolerances.merge
 
         removed = [self.placed.pop(key) for key in changes.tiles if key in self.placed]
         for tile in removed:
@@ -161,7 +165,7 @@ class LiveWorld:
                 seams.append(pool.join(added[-1]))
                 changed.add(surfaces.by_key[new.surface])
         for surface in changed:
-            surface.bounds = self._bounds_of(surface, shared)
+            surface.bounds = self._bounds_of(surface, settings)
             surfaces.place(surface)
             if surface.key in changes.surfaces:
                 self._disturb(surface, None, reach, disturbed, log)
@@ -202,9 +206,9 @@ class LiveWorld:
         disturbed.links.update(self.links.on(bases.tolist()))
         disturbed.shapes.update(key for key, _ in self.shapes.carving.follow_seams(bases))
 
-    def _bounds_of(self, surface: SurfaceData, shared: Globals) -> Floats | None:
+    def _bounds_of(self, surface: SurfaceData, settings: WorldSettings) -> Floats | None:
         if surface.index == FIXED:
-            return shared.fixed_bounds if self.pool.fixed_count else None
+            return settings.fixed_bounds if self.pool.fixed_count else None
         tile = self.pool.placed.get(int(self.pool.layout.only_tile[surface.index]))
         return tile.bounds if tile else None
 
@@ -216,13 +220,13 @@ class LiveWorld:
             islands.has_new_ids = False
 
 
-def _painted_ground(shared: Globals, kept: Changes, placed: dict[int, PlacedTile]) -> Steps[Ground]:
+def _painted_ground(settings: WorldSettings, kept: Changes, placed: dict[int, PlacedTile]) -> Steps[Ground]:
     """Build the ground with its painted areas and no obstacles, a tile or a shape at a time."""
-    live = LiveWorld(shared, Changes(dict(kept.surfaces), {}, {}, {}))
+    live = LiveWorld(settings, Changes(dict(kept.surfaces), {}, {}, {}))
     for kind in ("tiles", "shapes"):
         for key, state in sorted(getattr(kept, kind).items()):
             change = Changes({}, {}, {}, {})._replace(**{kind: {key: state}})
-            live.apply(change, shared, Change(0, [], set(), set(), False))
+            live.apply(change, settings, Change(0, [], set(), set(), False))
             yield None
     mesh = live.pool.mesh
     sources = np.zeros(len(mesh.alive), np.int32)

@@ -18,7 +18,7 @@ from navmesh.mesh.tile_data import AgentSize, TileData
 from navmesh.mesh.views import as_one_tile, surfaces_of
 from navmesh.paths.tile_landmarks import measure_tile_landmarks
 from navmesh.world.links import snap_end
-from navmesh.world.states import Globals, LinkState, ShapeState, SurfaceState, TileState
+from navmesh.world.states import LinkState, ShapeState, SurfaceState, TileState, WorldSettings
 from navmesh.world.world import World
 
 GROUND = (
@@ -43,7 +43,7 @@ class Piece(NamedTuple):
         One that was baked with bounds keeps them all, since they may lead to the next piece.
         """
         ground = TileState(built or build_tile(data.tile, data.frame), IDENTITY, GROUND)
-        reach = Globals.of(data).with_tile(ground, True).snap_distance
+        reach = WorldSettings.of(data).with_tile(ground, True).snap_distance
         links = [
             link
             for link in data.links
@@ -72,7 +72,7 @@ def _take(world: World) -> Piece:
     surfaces = [
         (world.states[tile.surface], tile)
         for tile in _states(world, world.tiles)
-        if tile.surface != world.shared.fixed_surface
+        if tile.surface != world.settings.fixed_surface
     ]
     if fixed and fixed.bounds is not None:
         built, pose = _fixed_ground(world)
@@ -113,7 +113,7 @@ def _take(world: World) -> Piece:
         tuple(shapes),
         tuple(links),
         {},
-        world.shared.volume_areas,
+        world.settings.volume_areas,
     )
 
 

@@ -17,7 +17,7 @@ from navmesh.world.draft import Draft
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle
 from navmesh.world.pieces import GROUND, Piece
-from navmesh.world.states import Globals, ShapeState, SurfaceState, TileState
+from navmesh.world.states import ShapeState, SurfaceState, TileState, WorldSettings
 from navmesh.world.world import World
 
 
@@ -26,7 +26,7 @@ def new_world(
 ) -> World:
     """A world whose first tile is `data`, or a `piece` that holds it."""
     world = World(data)
-    with world.drafting() as draft:
+    with world.editing() as draft:
         draft.starts_afresh, draft.is_edit = True, False
         world.first_tile = add_tile(world, piece or Piece.of_data(data, built), IDENTITY)._key
         if costs is not None:
@@ -39,7 +39,7 @@ def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
     _check_fit(world, piece)
     if piece.ground is None:
         raise InvalidInputError("the piece has only tilted or moving surfaces, so place it with add_surface")
-    with world.drafting() as draft:
+    with world.editing() as draft:
         home = world.state_of(world.fixed_surface) or SurfaceState(is_fixed=True)
         if not home.pose.is_upright:
             raise InvalidInputError("the first surface is tilted, so no tile can join it; use add_surface")
@@ -49,7 +49,7 @@ def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
         if world.state_of(world.fixed_surface) is None:
             surface = Surface(world)
             world.put({surface: home})
-            draft.shared = draft.shared._replace(fixed_surface=surface._key)
+            draft.settings = draft.settings._replace(fixed_surface=surface._key)
         surface = draft.handles.get(world.fixed_surface) or world.surfaces[world.fixed_surface]
         tile = Tile(world, surface)
         _put_tile(world, draft, tile, state._replace(surface=surface._key))
@@ -59,7 +59,7 @@ def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
 
 def add_surface(world: World, piece: Piece, pose: Pose) -> Surface:
     _check_fit(world, piece)
-    with world.drafting() as draft:
+    with world.editing() as draft:
         surface = Surface(world)
         world.put({surface: SurfaceState(pose)})
         if piece.ground:
@@ -78,11 +78,11 @@ def replace_tile(world: World, tile: Tile, data: NavMeshData) -> None:
         if state.surface == world.fixed_surface:
             _check_clear(world, draft, state, tile._carrier_pose(), tile._key)
         if tile._key == world.first_tile:
-            draft.shared = draft.shared._replace(data=replace(data, tile=no_tile(), links=()))
+            draft.settings = draft.settings._replace(data=replace(data, tile=no_tile(), links=()))
             if len(world.tiles) == 1 and not draft.moves_ground:
                 draft.starts_afresh = True
-                draft.shared = Globals.of(draft.shared.data)._replace(
-                    costs=draft.shared.costs, fixed_surface=state.surface
+                draft.settings = WorldSettings.of(draft.settings.data)._replace(
+                    costs=draft.settings.costs, fixed_surface=state.surface
                 )
         _put_tile(world, draft, tile, state)
         # A generated link that the new bake makes again keeps its handle, and stays off if it was off.
@@ -104,7 +104,7 @@ def replace_tile(world: World, tile: Tile, data: NavMeshData) -> None:
 def _put_tile(world: World, draft: Draft, tile: Tile, state: TileState) -> None:
     is_fixed = state.surface == world.fixed_surface
     world.put({tile: state})
-    draft.shared = draft.shared.with_tile(state, is_fixed)
+    draft.settings = draft.settings.with_tile(state, is_fixed)
     if is_fixed:
         draft.fixed_tiles.put(tile._key, extent_of(state.pose.bounds(state.built.bounds)))
 
@@ -138,7 +138,7 @@ def _bring_along(
             }
         )
     draft.area_names = {**piece.area_names, **draft.area_names}
-    draft.shared = draft.shared._replace(volume_areas=draft.shared.volume_areas | piece.volume_areas)
+    draft.settings = draft.settings._replace(volume_areas=draft.settings.volume_areas | piece.volume_areas)
 
 
 def _check_fit(world: World, piece: Piece) -> None:

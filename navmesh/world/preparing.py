@@ -38,7 +38,7 @@ def prepare(world: World, progress: Progress | bool | None) -> None:
     with world.edit_lock:
         _check_not_editing(world)
         measure_landmarks(world)
-        if world.shared.prepared is not None or not world.live.placed:
+        if world.settings.prepared is not None or not world.live.placed:
             return
         if not world.mesh.has_slopes:
             mesh = _whole_base(world)
@@ -73,8 +73,8 @@ def _check_not_editing(world: World) -> None:
 
 
 def _keep(world: World, **derived: Any) -> None:
-    with world.drafting() as draft:
-        draft.shared, draft.is_edit = draft.shared._replace(**derived), False
+    with world.editing() as draft:
+        draft.settings, draft.is_edit = draft.settings._replace(**derived), False
 
 
 def _whole_base(world: World) -> Mesh:

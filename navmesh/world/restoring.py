@@ -18,7 +18,7 @@ from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle
 from navmesh.world.preparing import restore_prepared
 from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile, SavedWorld
-from navmesh.world.states import Globals, LinkState, ShapeState, State, SurfaceState, TileState
+from navmesh.world.states import LinkState, ShapeState, State, SurfaceState, TileState, WorldSettings
 from navmesh.world.world import World
 
 
@@ -48,7 +48,7 @@ def removed_handle(blank: Any, world: World, key: int, last: State, owner: Any =
 def saved_form_of(world: World) -> SavedWorld:
     """The world as it was last committed."""
     with world.reading():
-        shared, layout = world.shared, _layout_of(world)
+        settings, layout = world.settings, _layout_of(world)
         shapes, links = (
             [world.states[key] for key in sorted(table)] for table in (world.shapes, world.links)
         )
@@ -56,9 +56,9 @@ def saved_form_of(world: World) -> SavedWorld:
         first: Any = None if layout.first_tile is None else layout.grounds[layout.first_tile]
         return SavedWorld(
             data=replace(
-                shared.data, tile=layout.pieces[first.piece].tile if first else shared.data.tile, links=()
+                settings.data, tile=layout.pieces[first.piece].tile if first else settings.data.tile, links=()
             ),
-            area_costs=shared.costs.copy(),
+            area_costs=settings.costs.copy(),
             area_names=dict(world.area_names),
             placements=tuple(shape.placement for shape in shapes),
             links=tuple((link.spec, link.active) for link in links),
@@ -67,7 +67,7 @@ def saved_form_of(world: World) -> SavedWorld:
             islands=world.mesh.island[world.snapshot.numbering.slots]
             if shapes or not world.base.is_as_built
             else np.zeros(0, np.int32),
-            prepared=shared.prepared and shared.prepared.preparation.to_arrays(),
+            prepared=settings.prepared and settings.prepared.preparation.to_arrays(),
             layout=None if is_simple else layout,
             is_mirrored=world.is_mirrored,
         )
@@ -90,7 +90,7 @@ def world_of(
         handle.__init__(world, owner)
         return handle
 
-    with world.drafting() as draft:
+    with world.editing() as draft:
         draft.starts_afresh = True
         world.set_costs(dict(enumerate(saved.area_costs.tolist())))
         grounds = _restore_grounds(world, draft, layout, new)
@@ -105,9 +105,9 @@ def world_of(
             owner, surface = home(place)
             world.put({new(Link, owner): LinkState(spec, active, surface, is_internal and owner is not None)})
     if identities:
-        world.keys_used, world.shared = (
+        world.keys_used, world.settings = (
             identities.keys_used,
-            world.shared._replace(version=identities.version),
+            world.settings._replace(version=identities.version),
         )
     _restore_island_ids(world, saved.islands)
     if saved.prepared is not None:
@@ -118,7 +118,7 @@ def world_of(
 def _layout_of(world: World) -> SavedLayout:
     handles = world.surfaces | world.tiles
     places = {key: place for place, key in enumerate(sorted(handles))}
-    shared, pieces = world.shared, dict[BuiltTile, int]()
+    settings, pieces = world.settings, dict[BuiltTile, int]()
 
     def owner_of(handle: Any) -> Any:
         return None if handle._owner is None else places[handle._owner._key]
@@ -142,10 +142,10 @@ def _layout_of(world: World) -> SavedLayout:
         link_owners=tuple(
             (owner_of(world.links[key]), world.states[key].is_internal) for key in sorted(world.links)
         ),
-        volume_areas=shared.volume_areas,
-        fixed_bounds=shared.fixed_bounds if np.isfinite(shared.fixed_bounds).all() else None,
-        grid=shared.tolerances.grid,
-        snap_distance=shared.snap_distance,
+        volume_areas=settings.volume_areas,
+        fixed_bounds=settings.fixed_bounds if np.isfinite(settings.fixed_bounds).all() else None,
+        grid=settings.tolerances.grid,
+        snap_distance=settings.snap_distance,
     )
 
 
@@ -163,7 +163,7 @@ def _is_one_tile(world: World, layout: SavedLayout) -> bool:
         tile.pose.is_identity
         and all(owner is None for owner in layout.shape_owners)
         and all(state.spec.name is None and not isinstance(link._owner, Surface) for link, state in links)
-        and Globals.of(world.data).with_tile(tile, True).snap_distance == world.snap_distance
+        and WorldSettings.of(world.data).with_tile(tile, True).snap_distance == world.snap_distance
     )
 
 
@@ -182,12 +182,12 @@ def _one_tile_layout(saved: SavedWorld) -> SavedLayout:
 
 
 def _restore_grounds(world: World, draft: Draft, layout: SavedLayout, new: Callable[..., Any]) -> list[Any]:
-    pieces, shared = [_built(piece, world.frame) for piece in layout.pieces], draft.shared
-    shared = shared._replace(
+    pieces, settings = [_built(piece, world.frame) for piece in layout.pieces], draft.settings
+    settings = settings._replace(
         volume_areas=layout.volume_areas,
-        fixed_bounds=shared.fixed_bounds if layout.fixed_bounds is None else layout.fixed_bounds,
+        fixed_bounds=settings.fixed_bounds if layout.fixed_bounds is None else layout.fixed_bounds,
         tolerances=Tolerances.with_grid(layout.grid),
-        snap_distance=max(layout.snap_distance, shared.snap_distance),
+        snap_distance=max(layout.snap_distance, settings.snap_distance),
     )
     grounds: list[Any] = []
     for ground in layout.grounds:
@@ -196,15 +196,15 @@ def _restore_grounds(world: World, draft: Draft, layout: SavedLayout, new: Calla
             grounds.append(new(Surface, owner))
             world.put({grounds[-1]: ground.state})
             if ground.state.is_fixed:
-                shared = shared._replace(fixed_surface=grounds[-1]._key)
+                settings = settings._replace(fixed_surface=grounds[-1]._key)
             continue
         state = TileState(pieces[ground.piece], ground.pose, grounds[ground.owner]._key)
         grounds.append(new(Tile, owner))
         world.put({grounds[-1]: state})
-        shared = shared.with_tile(state, state.surface == shared.fixed_surface)
+        settings = settings.with_tile(state, state.surface == settings.fixed_surface)
     if layout.first_tile is not None:
         world.first_tile = grounds[layout.first_tile]._key
-    draft.shared = shared
+    draft.settings = settings
     return grounds
 
 

@@ -10,7 +10,7 @@ from navmesh.carving.tilting import carried, tilted
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh.box_tree import BoxIndex, Extent, extent_round
 from navmesh.mesh.tile_pool import TilePool
-from navmesh.world.states import Change, Globals, ShapeState
+from navmesh.world.states import Change, ShapeState, WorldSettings
 from navmesh.world.surfaces import SurfaceData, Surfaces
 
 
@@ -21,10 +21,10 @@ class _Shape(NamedTuple):
 
 
 class Shapes:
-    def __init__(self, pool: TilePool, surfaces: Surfaces, shared: Globals) -> None:
-        self._pool, self._surfaces, self._agent = pool, surfaces, shared.data.agent
-        self._settings = shared.tolerances.merge, shared.volume_areas
-        self.carving = Carving(pool, *self._settings)
+    def __init__(self, pool: TilePool, surfaces: Surfaces, settings: WorldSettings) -> None:
+        self._pool, self._surfaces, self._agent = pool, surfaces, settings.data.agent
+        self._merge, self._volume_areas = settings.tolerances.merge, settings.volume_areas
+        self.carving = Carving(pool, self._merge, self._volume_areas)
         self._shapes: dict[int, _Shape] = {}
         self._riders: defaultdict[int, set[int]] = defaultdict(set)  # by surface key
         self._boxes = BoxIndex()
@@ -42,13 +42,12 @@ class Shapes:
     def riding(self, surface: int) -> set[int]:
         return self._riders.get(surface, set())
 
-    def configure(self, shared: Globals) -> list[int]:
+    def configure(self, settings: WorldSettings) -> list[int]:
         """Follow a change of the tolerances. Gives the shapes that must be cut again."""
-        settings = shared.tolerances.merge, shared.volume_areas
-        if settings == self._settings:
+        if (settings.tolerances.merge, settings.volume_areas) == (self._merge, self._volume_areas):
             return []
-        self._settings = settings
-        self.carving.configure(*settings)
+        self._merge, self._volume_areas = settings.tolerances.merge, settings.volume_areas
+        self.carving.configure(self._merge, self._volume_areas)
         self._shapes = {
             key: old._replace(outline=self._outline_of(old.state.placement))
             for key, old in self._shapes.items()
@@ -62,7 +61,7 @@ class Shapes:
         seen = [(surface.key, self._local(shape.state, surface)) for surface in surfaces]
         return [(surface, placement) for surface, placement in seen if placement]
 
-    def put(self, key: int, state: ShapeState | None, log: Change) -> None:
+    def update_shape(self, key: int, state: ShapeState | None, log: Change) -> None:
         """Add a shape, move it or (None) remove it. The carving must be settled afterwards."""
         old, carving = self._shapes.get(key), self.carving
         before = old.surfaces if old else ()
@@ -83,10 +82,10 @@ class Shapes:
             self._forget(key, old.state)
         for index in before:
             if index not in after:
-                carving.drop((key, index))
+                carving.remove_cut((key, index))
 
     def _outline_of(self, placement: Placement) -> Outline:
-        return outline_of(placement, self._agent, self._settings[0])
+        return outline_of(placement, self._agent, self._merge)
 
     def _surfaces_under(self, state: ShapeState, outline: Outline) -> Iterable[SurfaceData]:
         if state.surface is not None:
@@ -100,9 +99,9 @@ class Shapes:
             return False
         if placement.volume is not state.placement.volume:
             outline = self._outline_of(placement)
-        if is_too_coarse(outline, placement, self._settings[0]):
+        if is_too_coarse(outline, placement, self._merge):
             outline, placement = clipped(outline, placement, surface.bounds), placement._replace(angle=0.0)
-        if cut := self.carving.put((key, surface.index), outline, placement):
+        if cut := self.carving.place_cut((key, surface.index), outline, placement):
             log.regions.append((surface.index, *cut.extent))
         return cut is not None
 
@@ -112,7 +111,7 @@ class Shapes:
         if surface.pose.is_upright:
             return carried(state.placement, surface.pose.inverse())
         assert surface.bounds is not None
-        slack = self._agent.voxel_size + 4 * self._settings[0]
+        slack = self._agent.voxel_size + 4 * self._merge
         headroom = self._agent.height if state.placement.area == NOT_WALKABLE else 0.0
         heights = surface.bounds[0, 2] - slack, surface.bounds[1, 2] + headroom + slack
         return tilted(state.placement, surface.pose.inverse(), heights)
@@ -121,7 +120,7 @@ class Shapes:
         """Where a shape can bear on ground. Under a tilted agent, that may lie a body's length aside."""
         center, surface = shape.state.placement.center, self._surfaces.by_key.get(shape.state.surface or 0)
         x, y, _ = surface.pose.point(center) if surface else center
-        return extent_round(complex(x, y), shape.outline.radius + self._agent.height + 4 * self._settings[0])
+        return extent_round(complex(x, y), shape.outline.radius + self._agent.height + 4 * self._merge)
 
     def _forget(self, key: int, state: ShapeState) -> None:
         del self._shapes[key]

@@ -43,7 +43,7 @@ class LinkState(NamedTuple):
 State = SurfaceState | TileState | ShapeState | LinkState
 
 
-class Globals(NamedTuple):
+class WorldSettings(NamedTuple):
     """What belongs to no one tile, surface, shape or link."""
 
     data: NavMeshData  # without its triangles, which the first tile holds
@@ -58,11 +58,11 @@ class Globals(NamedTuple):
     version: int = 0
 
     @staticmethod
-    def of(data: NavMeshData) -> "Globals":
+    def of(data: NavMeshData) -> "WorldSettings":
         """Those of a world that has no tile yet."""
         nowhere = np.array([[np.inf] * 3, [-np.inf] * 3])
         reach = max(4 * data.agent.radius, 0 if data.frame.up is None else data.agent.height)
-        return Globals(
+        return WorldSettings(
             replace(data, tile=no_tile()),
             np.array(DEFAULT_AREA_COSTS),
             data.volume_areas,
@@ -71,7 +71,7 @@ class Globals(NamedTuple):
             reach,
         )
 
-    def with_tile(self, tile: TileState, is_fixed: bool) -> "Globals":
+    def with_tile(self, tile: TileState, is_fixed: bool) -> "WorldSettings":
         bounds = tile.pose.bounds(tile.built.bounds)
         if is_fixed:
             bounds = np.array(

@@ -36,9 +36,11 @@ class TrialWorld:
         }
         self._states = {}  # if the change is interrupted, the next one starts afresh
         if not before or any(_changes_tiles(state, before.get(key)) for key, state in changed.items()):
-            self.live = LiveWorld(world.shared, world.by_kind(states, {}))
+            self.live = LiveWorld(world.settings, world.by_kind(states, {}))
         else:
-            self.live.apply(world.by_kind(changed, before), world.shared, Change(0, [], set(), set(), False))
+            self.live.apply(
+                world.by_kind(changed, before), world.settings, Change(0, [], set(), set(), False)
+            )
         self._states, mesh = states, self.live.pool.mesh
         mesh.version = self._new_key()
         self.workspace.fit(mesh)

@@ -24,7 +24,7 @@ from navmesh.world.draft import Block, Draft
 from navmesh.world.live import Changes, LiveWorld
 from navmesh.world.readers import Reading, Workspaces
 from navmesh.world.snapshot import Snapshot
-from navmesh.world.states import Change, Globals, LinkState, ShapeState, State, SurfaceState, TileState
+from navmesh.world.states import Change, LinkState, ShapeState, State, SurfaceState, TileState, WorldSettings
 
 _FILTERS_KEPT = 256
 _CHANGES_KEPT = 1024
@@ -33,7 +33,7 @@ _stamps = itertools.count(1)
 
 
 class _Undo(NamedTuple):
-    shared: Globals
+    settings: WorldSettings
     states: dict[int, State | None]
     handles: dict[int, Any]
     area_names: dict[int, str]  # those that the commit adds
@@ -49,7 +49,7 @@ class World(Pickled):
 
     def __init__(self, data: NavMeshData) -> None:
         """A world without ground, for the agent and the axes of `data`. Its first commit must start afresh."""
-        self.frame, self.agent, self.shared = data.frame, data.agent, Globals.of(data)
+        self.frame, self.agent, self.settings = data.frame, data.agent, WorldSettings.of(data)
         self.area_names = AreaNames(data.area_names)
         self.is_mirrored = False  # to be drawn with y running down in 2D, or left-handed in 3D
         self.states: dict[int, Any] = {}  # each a State
@@ -65,20 +65,20 @@ class World(Pickled):
 
     @property
     def data(self) -> NavMeshData:
-        return self.shared.data
+        return self.settings.data
 
     @property
     def costs(self) -> Any:
-        return self.shared.costs
+        return self.settings.costs
 
     @property
     def version(self) -> int:
-        return self.shared.version
+        return self.settings.version
 
     @property
     def fixed_surface(self) -> int:
         """The key of the surface that holds the fixed tiles, as this thread sees it. It may be gone."""
-        return (self.draft.shared if self.draft and self.is_editing else self.shared).fixed_surface
+        return (self.draft.settings if self.draft and self.is_editing else self.settings).fixed_surface
 
     @property
     def is_editing(self) -> bool:
@@ -104,7 +104,7 @@ class World(Pickled):
 
     def usable_preparation(self) -> Any:
         """What `prepare()` made, unless shapes have changed the ground that it was made for."""
-        prepared = self.shared.prepared
+        prepared = self.settings.prepared
         return None if prepared is None or self.live.shapes.carving.cuts else prepared.for_pool(self.live)
 
     def changes_since(self, stamp: int) -> list[Change] | None:
@@ -126,12 +126,10 @@ class World(Pickled):
     def editing(self) -> Block:
         return Block(self)
 
-    drafting = editing
-
     def new_draft(self) -> Draft:
         if self.undo:
             self.recover()
-        return Draft(self.shared)
+        return Draft(self.settings)
 
     def new_key(self) -> int:
         self.keys_used += 1
@@ -155,9 +153,9 @@ class World(Pickled):
 
     def set_costs(self, costs: Mapping[int, float]) -> None:
         with self.editing() as draft:
-            changed = draft.shared.costs.copy()
+            changed = draft.settings.costs.copy()
             changed[list(costs)] = list(costs.values())
-            draft.shared = draft.shared._replace(costs=changed)
+            draft.settings = draft.settings._replace(costs=changed)
 
     def check_ground(self, state: LinkState) -> None:
         """Raise unless both ends of a link find ground. One that rides may have to wait for it at one end."""
@@ -176,42 +174,49 @@ class World(Pickled):
         """Undo a commit that did not finish. Any thread may, since no query runs until one has."""
         with self._recovery_lock:
             if undo := self.undo:
-                self._write(undo.shared, undo.states, undo.handles)
+                self._write(undo.settings, undo.states, undo.handles)
                 for area in undo.area_names:
                     self.area_names.pop(area, None)
-                self._start_afresh(LiveWorld(self.shared, self.by_kind(self.states, {})))
+                self._start_afresh(LiveWorld(self.settings, self.by_kind(self.states, {})))
                 self.undo = None
 
     def commit(self, draft: Draft) -> None:
         """The caller holds the edit lock."""
-        if not draft.states and draft.shared is self.shared:
+        if not draft.states and draft.settings is self.settings:
             return
-        shared = Globals(*draft.shared[:-1], self.shared.version + draft.is_edit)
+        settings = WorldSettings(*draft.settings[:-1], self.settings.version + draft.is_edit)
         changes, live = self.by_kind(draft.states, self.states), None
         if changes.tiles:
-            shared = shared._replace(prepared=None)
+            settings = settings._replace(prepared=None)
         if draft.states.get(self.first_tile, True) is None:  # let its level go
-            shared = shared._replace(data=replace(shared.data, recipe=None))
+            settings = settings._replace(data=replace(settings.data, recipe=None))
         if draft.starts_afresh:
             states = {key: state for key, state in (self.states | draft.states).items() if state}
-            live = LiveWorld(shared, self.by_kind(states, {}))
-        self.workspaces.alone(self._change, draft, shared, changes, live)
+            live = LiveWorld(settings, self.by_kind(states, {}))
+        self.workspaces.alone(self._change, draft, settings, changes, live)
 
-    def _change(self, draft: Draft, shared: Globals, changes: Changes, live: LiveWorld | None) -> None:
+    def _change(
+        self, draft: Draft, settings: WorldSettings, changes: Changes, live: LiveWorld | None
+    ) -> None:
         """Put `live` in place if it is given, and otherwise make the changes."""
-        before, names = self.shared, draft.area_names and self._new_names(draft.area_names)
+        before, names = self.settings, draft.area_names and self._new_names(draft.area_names)
         try:
             self.undo = _Undo(
                 before, {key: self.states.get(key) for key in draft.states}, draft.handles, names
             )
-            self._write(shared, draft.states, draft.handles)
+            self._write(settings, draft.states, draft.handles)
             if live:
                 self._start_afresh(live)
             else:
                 log = Change(
-                    self.mesh.version, [], set(), set(), shared.costs is not before.costs, tuple(draft.states)
+                    self.mesh.version,
+                    [],
+                    set(),
+                    set(),
+                    settings.costs is not before.costs,
+                    tuple(draft.states),
                 )
-                self._history.append(Change(*log[:-1], self.live.apply(changes, shared, log)))
+                self._history.append(Change(*log[:-1], self.live.apply(changes, settings, log)))
                 self._publish(bool(changes.surfaces), log.has_new_costs or bool(changes.tiles))
             for key in draft.grounded:
                 if isinstance(state := self.states.get(key), LinkState):
@@ -247,9 +252,11 @@ class World(Pickled):
             changes.tiles[key] = tile if home and home.active else None
         return changes
 
-    def _write(self, shared: Globals, states: Mapping[int, State | None], handles: Mapping[int, Any]) -> None:
+    def _write(
+        self, settings: WorldSettings, states: Mapping[int, State | None], handles: Mapping[int, Any]
+    ) -> None:
         """Make some states the committed ones. Doing it twice does no harm."""
-        self.shared = shared
+        self.settings = settings
         for key, state in states.items():
             table = self._tables[type(handles[key]._last)]
             if state:
@@ -266,8 +273,8 @@ class World(Pickled):
         self._publish(True, True)
 
     def _publish(self, has_new_poses: bool, has_new_filters: bool) -> None:
-        pool, prepared = self.live.pool, self.shared.prepared
-        self.mesh, self.base, self.snap_distance = pool.mesh, pool.base, self.shared.snap_distance
+        pool, prepared = self.live.pool, self.settings.prepared
+        self.mesh, self.base, self.snap_distance = pool.mesh, pool.base, self.settings.snap_distance
         self.mesh.version = next(_stamps)
         # Old paths look their links up here, so removed ones stay until they outnumber the rest.
         if len(self._known_links) > 2 * len(self.links) + 16:
@@ -296,7 +303,7 @@ class World(Pickled):
         for area, cost in (query_filter.area_costs or {}).items():
             costs[self.area_names.index_of(area)] = cost
         beyond = (query_filter.clearance or 0.0) - self.agent.radius
-        clearance = beyond if beyond > self.shared.tolerances.merge else 0.0
+        clearance = beyond if beyond > self.settings.tolerances.merge else 0.0
         return make_filter(costs, present, query_filter.area_mask, clearance, query_filter.climb_cost)
 
     def _begin(self) -> None:

@@ -87,7 +87,9 @@ def test_an_interrupted_preparation_loses_nothing(mesh):
 
 def saved(mesh):
     mesh.prepare()
-    return {name: array.copy() for name, array in mesh._world.shared.prepared.preparation.to_arrays().items()}
+    return {
+        name: array.copy() for name, array in mesh._world.settings.prepared.preparation.to_arrays().items()
+    }
 
 
 @pytest.mark.parametrize("name", ["first_entry", "hub", "distance", "toward"])

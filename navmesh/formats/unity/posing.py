@@ -51,7 +51,7 @@ def world_of_surfaces(grounds: Sequence[PosedData], is_flat: bool) -> tuple[Worl
     poses = [_flat_pose(pose) if is_flat else _inner_pose(pose) for _, pose in grounds]
     world = placing.new_world(pieces[0])
     if len(grounds) > 1 or not poses[0].is_identity:
-        with world.drafting() as draft:
+        with world.editing() as draft:
             draft.starts_afresh, draft.is_edit = True, False
             world.surfaces[world.fixed_surface]._change(pose=poses[0])
             for data, pose in zip(pieces[1:], poses[1:], strict=True):
