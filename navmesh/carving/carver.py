@@ -45,7 +45,7 @@ class Carver(Bundle):
 
     # By point on the rim: the base triangle and the leaf across the edge that starts there. See `next_across`.
     across: Ints = column(np.int32, 2)
-    first_corner: Ints = column(np.int32)  # by point: the first of the mesh's corners that was put there
+    hashed: Ints = column(np.int32)  # a hash table of the patch's triangles
 
     # By triangle of the patch. A region is all that lies between the same fixed edges.
     area: Ints = column(np.int32)
@@ -61,7 +61,8 @@ class Carver(Bundle):
         if patch.is_full or len(patch.points) == 0:
             points = max(4 * len(patch.points), 256)
             patch.make_room(points)
-            self.renew(points, "across", "first_corner")
+            self.renew(points, "across")
+            self.renew(4 * points, "hashed")
             self.renew(2 * points, "area", "slot", "by_region", "is_placed", "region_stop", "region_point")
         if segments.is_full or len(segments.ends) == 0:
             count = max(4 * len(segments.ends), 256)

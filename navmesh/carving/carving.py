@@ -3,12 +3,11 @@
 No query may run from the first change until `settle` is done.
 """
 
-from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
 
-from navmesh.carving import overlay
+from navmesh.carving import replacing
 from navmesh.carving.carver import Carver
 from navmesh.carving.cuts import Cut, Outline, Placement, turn_of
 from navmesh.carving.footprints import APART, Footprints, contact, margin_of
@@ -27,7 +26,6 @@ from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.kernels import kernel
 from navmesh.mesh.box_tree import Extent, extent_round
 from navmesh.mesh.index import leaf_triangle, next_leaf
-from navmesh.mesh.islands import mend_islands
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.ranges import Ranges
 from navmesh.mesh.tile_pool import TilePool
@@ -40,13 +38,9 @@ _NO_ROOM = -1
 class Carving:
     def __init__(self, pool: TilePool, merge: float, volume_areas: int) -> None:
         self.cuts: dict[CutKey, Cut] = {}  # those that reach some ground
-        self._pool, self._footprints, self._carver, self._group = (
-            pool,
-            Footprints(),
-            Carver(),
-            overlay.Group(),
-        )
+        self._pool, self._footprints, self._carver = pool, Footprints(), Carver()
         self._tree = Subdivision(footprints=self._footprints)
+        self._work = replacing.Replacement(tree=self._tree, carver=self._carver, slots=pool.slots)
         self._keys: dict[int, CutKey] = {}  # by number
         self._numbers, self._runs = Ranges(), Ranges()
         self._is_ready = False
@@ -90,26 +84,28 @@ class Carving:
             self._make_room()
         return [self._keys[number] for number in np.flatnonzero(is_lifted).tolist()]
 
-    def settle(self) -> Iterator[Extent]:
-        """Bring the pieces and the islands up to date. It yields the box of each group of cells that it replaces."""
-        pool, slots, tree, carver, group = self._pool, self._pool.slots, self._tree, self._carver, self._group
+    def settle(self) -> None:
+        """Bring the pieces and the islands up to date with all the cuts that were placed or removed."""
+        pool, work = self._pool, self._work
+        work.group_count = work.base_count = 0
         while self._is_ready:
-            outcome = overlay.replace_group(pool.mesh, pool.base, slots, tree, carver, group)
-            if outcome == overlay.REPLACED:
-                mend_islands(pool.mesh, slots.islands, True)
-                yield group.low, group.high
-            elif outcome == overlay.FINISHED:
+            outcome = replacing.replace_stale_cells(pool.mesh, pool.base, work)
+            if outcome == replacing.FINISHED:
                 return
-            elif outcome == overlay.NEEDS_SLOTS:
-                pool.reserve(carver.patch.triangle_count)
-            elif outcome == overlay.NEEDS_MEMORY:
-                carver.make_room()
+            if outcome == replacing.NEEDS_SLOTS:
+                pool.reserve(self._carver.patch.triangle_count)
+            elif outcome == replacing.NEEDS_MEMORY:
+                self._carver.make_room()
             else:
                 self._make_room()
 
-    def last_bases(self) -> list[int]:
-        """The base triangles of the group that `settle` last yielded."""
-        return self._group.bases[: self._group.size].tolist()
+    def changed_extents(self) -> list[Extent]:
+        """Return boxes that cover the triangles which died or were born in the last `settle`."""
+        return self._work.boxes[: self._work.group_count].tolist()
+
+    def changed_bases(self) -> list[int]:
+        """Return the base triangles that the last `settle` worked on."""
+        return self._work.base_triangles[: self._work.base_count].tolist()
 
     def _take(self, key: CutKey, outline: Outline, area: int) -> int:
         self.remove_cut(key)
@@ -131,7 +127,7 @@ class Carving:
     def _make_room(self) -> None:
         if not self._carver.relief.is_full:
             self._tree.make_room()
-            self._group.resize(len(self._tree.states), "leaves", "bases")
+            self._work.resize(len(self._tree.states) + 1, "leaves", "boxes", "base_triangles")
         self._carver.make_room()
 
 

@@ -58,6 +58,11 @@ def leave_island(mesh: Mesh, islands: Islands, triangle: int) -> None:
 
 @kernel
 def mend_islands(mesh: Mesh, islands: Islands, may_split: bool) -> None:
+    mend_round_seeds(mesh, islands, may_split)
+
+
+@subkernel
+def mend_round_seeds(mesh: Mesh, islands: Islands, may_split: bool) -> None:
     """Bring the vertices and the islands round the seeds up to date. Only lost ground can split an island."""
     _label_seeds(mesh, islands)
     if may_split:

@@ -7,7 +7,7 @@ too. Live triangles always join edge to edge, and many slots are dead.
 Coordinates are local to each triangle's surface: see layout.py.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.kernels.vectors import LANES
 from navmesh.mesh.cells import Cells
 from navmesh.mesh.layout import Layout
-from navmesh.support.arrays import Bools, Floats, Ints, Records
+from navmesh.support.arrays import ArrayOf, Bools, Floats, Ints, Records
 
 # One direction of a link, or the part of a wide link that joins one pair of triangles.
 CONNECTION = np.dtype(
@@ -33,6 +33,7 @@ CONNECTION = np.dtype(
     ],
     align=True,
 )
+ConnectionRows = Annotated[Records, ArrayOf(CONNECTION)]  # as a kernel's parameter
 
 
 class Mesh(Bundle):

@@ -67,7 +67,7 @@ class Numbering:
         if journal and (count := _record(mesh, slots, journal)) != NONE:
             is_same = count == self._count and tiles is self.tiles
             return self if is_same else Numbering(self._copied, journal, count, tiles)
-        slots.is_changed[:], slots.changed_count = False, 0
+        slots.is_changed[:], slots.changed_count, slots.reordered_count = False, 0, 0
         copied = _Columns(mesh.alive.copy(), mesh.parent.copy(), mesh.source.copy(), slots.order.copy())
         rows = np.empty(max(len(mesh.alive) // 2, _LEAST_ROWS), _ROW)
         return Numbering(
@@ -132,19 +132,18 @@ class Numbering:
 
 @kernel
 def _record(mesh: Mesh, slots: SlotPool, journal: _Journal) -> int:
-    """Add a row for each changed slot, and return how many there are then; NONE if they do not fit."""
-    if journal.count + slots.changed_count > len(journal.rows) or len(journal.latest) != len(mesh.alive):
+    """Add a row for each changed or reordered slot. Returns the count of rows, or NONE if they do not fit."""
+    count = slots.changed_count + slots.reordered_count
+    if journal.count + count > len(journal.rows) or len(journal.latest) != len(mesh.alive):
         return NONE
-    for index in range(slots.changed_count):
-        slot, row = slots.changed[index], journal.rows[journal.count]
-        row.slot, row.alive, row.parent, row.order = (
-            slot,
-            mesh.alive[slot],
-            mesh.parent[slot],
-            slots.order[slot],
-        )
-        row.source, row.earlier = mesh.source[slot] if slot < len(mesh.source) else NONE, journal.latest[slot]
+    for index in range(count):
+        is_changed = index < slots.changed_count
+        slot = slots.changed[index] if is_changed else slots.reordered[index - slots.changed_count]
+        row = journal.rows[journal.count]
+        row.slot, row.earlier, row.order = slot, journal.latest[slot], slots.order[slot]
+        row.alive, row.parent = mesh.alive[slot], mesh.parent[slot]
+        row.source = mesh.source[slot] if slot < len(mesh.source) else NONE
         journal.latest[slot], slots.is_changed[slot] = journal.count, False
         journal.count += 1
-    slots.changed_count = 0
+    slots.changed_count = slots.reordered_count = 0
     return journal.count

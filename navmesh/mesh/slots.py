@@ -17,10 +17,12 @@ class SlotPool(Bundle):
     changed: Ints = column(np.int32)  # the slots that have died or been born in the commit at hand
     changed_count: int = scalar(int)
     is_changed: Bools = column(np.bool_)
+    reordered: Ints = column(np.int32)  # the pieces that have outlived this commit, but with another `order`
+    reordered_count: int = scalar(int)
     islands: Islands = part(Islands)
 
     def fit(self, slots: int) -> None:
-        self.resize(slots, "free", "order", "changed", "is_changed")
+        self.resize(slots, "free", "order", "changed", "is_changed", "reordered")
         self.islands.fit(slots)
 
 
@@ -35,6 +37,15 @@ def note_change(slots: SlotPool, slot: int) -> None:
 def note_changes(slots: SlotPool, first: int, stop: int) -> None:
     for slot in range(first, stop):
         note_change(slots, slot)
+
+
+@subkernel
+def reorder(slots: SlotPool, piece: int, order: int) -> None:
+    """Give a piece its place among those of its base triangle. A commit may do so once for each piece."""
+    if slots.order[piece] != order and not slots.is_changed[piece]:
+        slots.reordered[slots.reordered_count] = piece
+        slots.reordered_count += 1
+    slots.order[piece] = order
 
 
 @subkernel

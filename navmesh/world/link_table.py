@@ -47,9 +47,9 @@ class LinkTable:
     def on(self, bases: Iterable[int]) -> set[int]:
         return {key for base in bases for key in self._on_base.get(base, ())} if self._on_base else set()
 
-    def anchored_near(self, extent: Extent) -> list[int]:
-        """Those with an end that may meet a box, on any surface in its own coordinates."""
-        return [item >> 1 for item in self._anchors.near(extent)]
+    def anchored_near(self, extents: Iterable[Extent]) -> set[int]:
+        """Return the links with an end that may meet one of some boxes, on any surface in its own coordinates."""
+        return {item >> 1 for extent in extents for item in self._anchors.near(extent)}
 
     def lying_on(self, keys: Iterable[int], bases: Iterable[int]) -> set[int]:
         """Those of some anchored links that cuts on these base triangles can affect."""

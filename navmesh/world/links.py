@@ -12,14 +12,14 @@ from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.index import leaf_triangle, next_leaf
-from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.mesh import CONNECTION, ConnectionRows, Mesh
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.topology import surface_of
 from navmesh.query.filters import ANY_COST, EVERYWHERE, Filter
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch, spare_scratch
 from navmesh.query.snap import ANYWHERE, Place, snap, snap_on
-from navmesh.support.arrays import Float64Rows, Int32s, Ints
+from navmesh.support.arrays import Float64Rows, Floats, Int32s, Ints, Records
 
 Point = tuple[float, float, float]
 _MOST_POINTS = 9  # a wide link between turned surfaces is crossed at up to this many points
@@ -72,8 +72,8 @@ def connections_of(
     poses: tuple[Pose, ...],
     heading: Point,
     radius: float,
-) -> list[tuple[Any, ...]]:
-    """Rows of CONNECTION for the mesh as it stands: none while obstacles cover an end.
+) -> Records:
+    """Return a link's connections for the mesh as it stands. It has none while obstacles cover an end.
 
     An end in the margin that the agent's radius adds to an obstacle moves out of it. `poses` are those of the
     anchors' surfaces, and `heading` is the link's direction in the world.
@@ -83,18 +83,17 @@ def connections_of(
     if link.width > 0:
         start, end = (start, end) if spans else anchors
         half = 0.5j * link.width * _direction(heading, poses[0])
-        if poses[0].rotation == poses[1].rotation:
-            if rows := _wide_rows(mesh, key, link, start, end, half, _length(start, end, poses)):
-                return rows
-        else:
+        if poses[0].rotation != poses[1].rotation:
             spans = _single_points(mesh, start, end, half, poses, radius) or spans
-    return [
-        row
-        for one, other in spans
-        for row in _rows(
-            key, link, (one.triangle, other.triangle), one.xy, other.xy, 0j, _length(one, other, poses)
-        )
-    ]
+        elif len(rows := _wide_rows(mesh, key, link, start, end, half, _length(start, end, poses))):
+            return rows
+    narrow = []
+    for one, other in spans:
+        length = _length(one, other, poses)
+        narrow.append(_row(key, link, one, other, length))
+        if link.bidirectional:
+            narrow.append(_row(key, link, other, one, length))
+    return np.array(narrow, CONNECTION)
 
 
 def _length(start: Anchor, end: Anchor, poses: tuple[Pose, ...]) -> float:
@@ -103,21 +102,11 @@ def _length(start: Anchor, end: Anchor, poses: tuple[Pose, ...]) -> float:
     return math.dist(poses[0].point(start.point), poses[1].point(end.point))
 
 
-def _rows(
-    key: int,
-    link: LinkSpec,
-    triangles: tuple[int, int],
-    start: complex,
-    end: complex,
-    width: complex,
-    length: float,
-) -> list[tuple[Any, ...]]:
-    """Those of a part of a link that joins one triangle to one other. It begins at `start` and at `end`."""
-    modifier, (entry, landing) = -1.0 if link.cost_modifier is None else link.cost_modifier, triangles
-    rows = [(start, start + width, end - start, length, modifier, entry, landing, key, link.area, NONE)]
-    if link.bidirectional:
-        rows.append((end, end + width, start - end, length, modifier, landing, entry, key, link.area, NONE))
-    return rows
+def _row(key: int, link: LinkSpec, start: Anchor, end: Anchor, length: float) -> tuple[Any, ...]:
+    """Return the fields of a CONNECTION of no width."""
+    modifier = -1.0 if link.cost_modifier is None else link.cost_modifier
+    geometry = start.xy, start.xy, end.xy - start.xy, length
+    return *geometry, modifier, start.triangle, end.triangle, key, link.area, NONE
 
 
 def _uncovered(mesh: Mesh, anchors: tuple[Anchor, ...], reach: float) -> list[Anchor]:
@@ -138,18 +127,16 @@ def _direction(heading: Point, pose: Pose) -> complex:
 
 def _wide_rows(
     mesh: Mesh, key: int, link: LinkSpec, start: Anchor, end: Anchor, half: complex, length: float
-) -> list[tuple[Any, ...]]:
-    rows, landings, least = [], _under_end(mesh, end, half), mesh.touch / (2 * abs(half))
-    for entry, entry_low, entry_high in _under_end(mesh, start, half):
-        for landing, landing_low, landing_high in landings:
-            if landing_low < entry_high and entry_low < landing_high:
-                low, high = max(entry_low, landing_low), min(entry_high, landing_high)
-                if high - low > least:
-                    aside, width = (2 * low - 1) * half, 2 * (high - low) * half
-                    rows += _rows(
-                        key, link, (entry, landing), start.xy + aside, end.xy + aside, width, length
-                    )
-    return rows
+) -> Records:
+    """Return a wide link's connections, which join each pair of triangles that lie opposite at its two ends."""
+    room, ends = 16, (start.surface, start.xy, start.height, end.surface, end.xy, end.height)
+    while True:
+        rows, spans = np.empty(room, CONNECTION), np.empty((room, 3))
+        rows[0] = _row(key, link, start, end, length)
+        count = _list_wide_rows(mesh, *ends, half, link.bidirectional, spans, rows)
+        if count <= room:
+            return rows[:count]
+        room = 2 * count
 
 
 def _single_points(
@@ -171,23 +158,58 @@ def _single_points(
     return spans
 
 
-def _under_end(mesh: Mesh, middle: Anchor, half: complex) -> list[tuple[int, float, float]]:
-    """The live triangles under one end of a wide link, each with the fractions of the width that it covers."""
-    _, point, height, surface = middle
-    found = np.empty((16, 3))
-    while (count := _list_under(mesh, surface, point, height, half, found)) > len(found):
-        found = np.empty((count, 3))
-    return [(int(triangle), low, high) for triangle, low, high in found[:count].tolist()]
-
-
 @kernel
-def _list_under(
-    mesh: Mesh, surface: int, middle: complex, height: float, half: complex, found: Float64Rows
+def _list_wide_rows(
+    mesh: Mesh,
+    surface: int,
+    start: complex,
+    height: float,
+    end_surface: int,
+    end: complex,
+    end_height: float,
+    half: complex,
+    is_two_way: bool,
+    spans: Float64Rows,
+    rows: ConnectionRows,
 ) -> int:
-    """Write the rows of `_under_end` that fit, and return how many there are."""
+    """Write a wide link's connections, each like the first of `rows`. Returns their count, or the room it needs."""
+    entries = _list_under(mesh, surface, start, height, half, spans, 0)
+    stop = _list_under(mesh, end_surface, end, end_height, half, spans, entries)
+    if stop > len(spans):
+        return stop
+    count, least = 0, mesh.touch / (2 * abs(half))
+    for entry in range(entries):
+        for landing in range(entries, stop):
+            low, high = (
+                greater(spans[entry, 1], spans[landing, 1]),
+                lesser(spans[entry, 2], spans[landing, 2]),
+            )
+            if high - low <= least:
+                continue
+            aside, width = (2 * low - 1) * half, 2 * (high - low) * half
+            here, there = start + aside, end + aside
+            triangle, other = int(spans[entry, 0]), int(spans[landing, 0])
+            for _ in range(2 if is_two_way else 1):
+                if count < len(rows):
+                    rows[count] = rows[0]
+                    row = rows[count]
+                    row.first, row.last, row.offset = here, here + width, there - here
+                    row.triangle, row.landing = triangle, other
+                here, there, triangle, other, count = there, here, other, triangle, count + 1
+    return count
+
+
+@subkernel
+def _list_under(
+    mesh: Mesh, surface: int, middle: complex, height: float, half: complex, found: Floats, count: int
+) -> int:
+    """List the live triangles under one end of a wide link, each with the fractions of the width that it covers.
+
+    They follow the first `count` rows of `found`, as far as they fit. Returns how many rows there are with them.
+    """
     reach = complex(abs(half.real) + mesh.touch, abs(half.imag) + mesh.touch)
     west, east = middle - reach, middle + reach
-    count, leaf = 0, next_leaf(mesh, surface, NONE, west, east)
+    leaf = next_leaf(mesh, surface, NONE, west, east)
     while leaf != NONE:
         piece = first_piece_near(mesh, leaf_triangle(leaf), west, east)
         while piece != NONE:

@@ -81,9 +81,9 @@ class LiveWorld:
         for key, state in shapes.items():
             self.shapes.update_shape(key, state, log)
         carving, unsettled = self.shapes.carving, set()
-        for extent in carving.settle():
-            if self.links.states and (near := self.links.anchored_near(extent)):
-                unsettled |= self.links.lying_on(near, carving.last_bases())
+        carving.settle()
+        if self.links.states and (near := self.links.anchored_near(carving.changed_extents())):
+            unsettled = self.links.lying_on(near, carving.changed_bases())
         pool.mend(has_lost_tiles or bool(shapes))
         if links or unsettled:
             for key in sorted(links):

@@ -177,3 +177,24 @@ def test_other_threads_see_whole_edits_only():
         reader.join()
     assert seen <= {0, 8, 9.211}
     assert len(seen) > 1
+
+
+def test_an_edit_leaves_alive_the_triangles_that_come_out_as_they_were():
+    random, mesh = np.random.default_rng(0), nm.from_polygons(box(0, 0, 100, 100), agent_radius=0.5)
+    crates = [mesh.add_obstacle(box(*corner, *(corner + 2))) for corner in random.uniform(0, 98, (60, 2))]
+    pool, replaced, differing = mesh._world.mesh, 0, 0
+
+    def triangles():
+        slots = np.flatnonzero(pool.alive)
+        corners = map(tuple, pool.xy.reshape(-1, 3)[slots].tolist())
+        return dict(zip(corners, zip(slots, pool.generation[slots], strict=True), strict=True))
+
+    for crate in crates:
+        before = triangles()
+        crate.move_to(crate.position + 0.3)
+        after = triangles()
+        differing += len(after.keys() - before.keys())
+        replaced += len(after.items() - before.items())
+    assert 0 < differing <= replaced < 1.1 * differing
+    loaded = pickle.loads(pickle.dumps(mesh)).calculate_triangulation()
+    assert all(map(np.array_equal, mesh.calculate_triangulation(), loaded))
