@@ -710,7 +710,9 @@ class NavMesh(Pickled):
             paths=drawn,
             points=points,
             labels=labels,
-            stranded=[path._asked for path in paths if isinstance(path, Path) and path._asked is not None],
+            invalid_ends=[
+                path._asked for path in paths if isinstance(path, Path) and path._asked is not None
+            ],
             y_down=self.y_down,
             relief=relief_of(self._world),
         )

@@ -14,7 +14,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame
 from navmesh.pickling import Pickled
-from navmesh.sight.rays import ANSWER_COLUMNS, NORMAL, SHARE
+from navmesh.sight.rays import ANSWER_COLUMNS, FRACTION, NORMAL
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike
 from navmesh.support.locks import ProcessLock
@@ -59,7 +59,7 @@ class Sight(Pickled):
         One start or goal serves for all. A point that touches a wall or a floor is seen from its open side.
         """
         starts, goals, is_single = self._ends(starts, goals)
-        is_clear = self._cast(starts, goals, workers, NORMAL)[:, SHARE] > 1
+        is_clear = self._cast(starts, goals, workers, NORMAL)[:, FRACTION] > 1
         return bool(is_clear[0]) if is_single else is_clear
 
     def raycasts(self, starts: PointLike, goals: PointLike, *, workers: int = 1) -> Hits:
@@ -70,7 +70,7 @@ class Sight(Pickled):
         """
         starts, goals, _ = self._ends(starts, goals)
         answers = self._cast(starts, goals, workers, ANSWER_COLUMNS)
-        hit, offsets = answers[:, SHARE] <= 1, (goals - starts) * np.minimum(answers[:, SHARE, None], 1)
+        hit, offsets = answers[:, FRACTION] <= 1, (goals - starts) * np.minimum(answers[:, FRACTION, None], 1)
         return Hits(
             valid=np.ones(len(hit), bool),
             hit=hit,
@@ -98,7 +98,7 @@ class Sight(Pickled):
 
     def _cast(self, starts: Floats, goals: Floats, workers: int, columns: int) -> Floats:
         workers, answers = checks.integer(workers, "workers", minimum=1), np.zeros((len(starts), columns))
-        answers[:, SHARE] = np.inf
+        answers[:, FRACTION] = np.inf
         if self._mesh is None:
             self._walls.cast(starts, goals, workers, answers)
             return answers

@@ -1,4 +1,8 @@
-"""Cutting finished ground to a box. What was joined stays joined, and what was apart stays apart."""
+"""Cuts a finished tile to a box, for the `bounds` argument.
+
+What was joined stays joined, and what was apart stays apart, even when the pieces are put together again as tiles.
+`crop` cuts along the box's four sides first, and then at its bottom and top.
+"""
 
 import dataclasses
 import itertools
@@ -21,7 +25,10 @@ _ANY_RISE = 1e16
 
 
 def crop_data(data: NavMeshData, bounds: Bounds | None, top: float | None = None) -> NavMeshData:
-    """The ground in a box, with the links that start there. `top` is the level's, if it is above the mesh's."""
+    """Returns the ground in a box, with the links that start there.
+
+    `top` is the height of the level's highest point, which by default is the mesh's.
+    """
     if bounds is None:
         return data
     rise = data.agent.step_height + 2 * data.agent.voxel_size
@@ -32,11 +39,12 @@ def crop_data(data: NavMeshData, bounds: Bounds | None, top: float | None = None
 
 
 def highest_point(tile: TileData) -> float:
+    """Returns the greatest height of a tile, its detail included."""
     return float(tile.detail.corners[..., 2].max(initial=tile.corners[..., 2].max()))
 
 
 def starts_within(links: Sequence[LinkSpec], tile: TileData, bounds: Bounds) -> Bools:
-    """Which links are this box's. Each belongs to just one of the boxes that cover the ground."""
+    """Tells which links start in a box. Each link belongs to just one of the boxes that cover the ground."""
     starts, ends = np.array([(link.start, link.end) for link in links]).reshape(-1, 2, 3).transpose(1, 0, 2)
     # A link often leaves from the very edge of its floor, which lies behind it.
     anchors = starts + 1e-6 * (starts - ends) * (1, 1, 0)
@@ -48,7 +56,7 @@ def starts_within(links: Sequence[LinkSpec], tile: TileData, bounds: Bounds) -> 
 
 
 def crop(tile: TileData, bounds: Bounds, rise: float = 0.0, slack: float = 0.0) -> TileData:
-    """The part of a tile in a box. Raises EmptyMeshError if there is none.
+    """Returns the part of a tile in a box, or raises EmptyMeshError if there is none.
 
     Edges may join across a step of `rise`. Vertices within `slack` of a side, or within rounding, go onto it.
     """
@@ -59,6 +67,7 @@ def crop(tile: TileData, bounds: Bounds, rise: float = 0.0, slack: float = 0.0) 
 
 
 def _cut_sides(tile: TileData, bounds: Bounds, rise: float, slack: float) -> TileData:
+    """Returns the part of a tile within the box's four sides."""
     tile = dataclasses.replace(tile, corners=_snapped(tile.corners, bounds, slack))
     for axis in (0, 1):
         for value in (bounds.low[axis], bounds.high[axis]):
@@ -70,7 +79,10 @@ def _cut_sides(tile: TileData, bounds: Bounds, rise: float, slack: float) -> Til
 
 
 def _cut_detail(detail: Detail, bounds: Bounds, slack: float) -> Detail:
-    """The detail within the box's sides. A terrain has millions of triangles, so only those at a side are clipped."""
+    """Returns the detail within the box's sides.
+
+    A terrain has millions of triangles, so only those at a side are clipped.
+    """
     is_inside, is_outside = np.ones(len(detail.corners), bool), np.zeros(len(detail.corners), bool)
     for axis in (0, 1):
         a, b, c = detail.corners[..., axis].T
@@ -88,6 +100,7 @@ def _cut_detail(detail: Detail, bounds: Bounds, slack: float) -> Detail:
 
 
 def _cut_heights(tile: TileData, bounds: Bounds, rise: float, slack: float) -> TileData:
+    """Returns the part of a tile between the box's bottom and its top."""
     fine, owners = tile.detail
     if all(
         ((each[..., 2] > bounds.low[2]) & (each[..., 2] < bounds.high[2])).all()
@@ -125,6 +138,7 @@ def _as_faces(corners: Floats, twins: Ints, areas: Ints) -> Faces:
 
 
 def _snapped(corners: Floats, bounds: Bounds, slack: float) -> Floats:
+    """Returns the corners, with those within `slack` of a side moved onto it."""
     corners = corners.copy()
     for side in (bounds.low[:2], bounds.high[:2]):
         corners[..., :2] = np.where(np.abs(corners[..., :2] - side) <= slack, side, corners[..., :2])
@@ -132,6 +146,7 @@ def _snapped(corners: Floats, bounds: Bounds, slack: float) -> Floats:
 
 
 def _snapped_heights(corners: Floats, bounds: Bounds) -> Floats:
+    """Returns the corners, with those within rounding of the bottom or the top moved onto it."""
     corners = corners.copy()
     for height in (bounds.low[2], bounds.high[2]):
         corners[np.abs(corners[..., 2] - height) <= height_slack(height), 2] = height
@@ -141,7 +156,7 @@ def _snapped_heights(corners: Floats, bounds: Bounds) -> Floats:
 def _clip(
     faces: Faces, bounds: Bounds, axes: Sequence[int], exempt: Bools | None = None
 ) -> tuple[Faces, Ints]:
-    """Sutherland and Hodgman's clipping, on all faces at once. Also gives the face that each came from."""
+    """Clips all faces along some axes, by Sutherland and Hodgman's method. Also returns each one's source face."""
     sources = np.arange(len(faces.sizes))
     # Crossings come from an edge's first ends in a fixed order, so every face and every box gets the same.
     ends = np.stack((faces.points, faces.points[next_corners(faces.sizes)]), axis=1)
@@ -165,6 +180,10 @@ def _clip(
 
 
 def _clip_at(faces: Faces, ends: Floats, sides: Floats, axis: int, value: float) -> tuple[Faces, Floats]:
+    """Clips the faces at one plane. `sides` is 1, 0 or -1 for each corner that is inside, on it or outside.
+
+    `ends` holds the ends of each edge before any clip. It is returned again for the new edges.
+    """
     ahead = sides[next_corners(faces.sizes)]
     # Each edge gives its first point if that is inside, and then its crossing if it has one.
     edges, is_crossing = np.nonzero(np.column_stack((sides >= 0, sides * ahead < 0)))
@@ -185,7 +204,7 @@ def _clip_at(faces: Faces, ends: Floats, sides: Floats, axis: int, value: float)
 
 
 def _rejoined(faces: Faces, slack: float) -> Faces:
-    """The two edges of a step leave a height at different places. Join what they still share."""
+    """Joins again what the two edges of a step still share, after a cut at one height has ended them apart."""
     ground, following, twins = faces.points[:, :2], next_corners(faces.sizes), faces.twins
     torn = (twins != WALL) & (ground != ground[following[twins]]).any(axis=1)
     torn[twins[torn]] = True
@@ -195,7 +214,7 @@ def _rejoined(faces: Faces, slack: float) -> Faces:
 
 
 def _assembled(faces: Faces, polygons: Ints, detail: Detail, bounds: Bounds) -> TileData:
-    """A tile of faces that belong to `polygons`, which are numbered again without gaps."""
+    """Returns a tile of faces that belong to `polygons`, which are numbered again without gaps."""
     tile = tile_from_faces(faces)
     if len(tile.corners) == 0:
         raise bounds.no_ground()
@@ -207,13 +226,14 @@ def _assembled(faces: Faces, polygons: Ints, detail: Detail, bounds: Bounds) -> 
 
 
 def walls_on_sides(tile: TileData, bounds: Bounds) -> Ints:
+    """Returns the half-edges that lie along a side of the box."""
     tails, heads = tile.corners.reshape(-1, 3), np.roll(tile.corners, -1, axis=1).reshape(-1, 3)
     along = [(tails == side) & (heads == side) for side in (bounds.low, bounds.high)]
     return np.flatnonzero((along[0] | along[1])[:, :2].any(axis=1))
 
 
 def _thin_walls(tile: TileData, axis: int, value: float, rise: float) -> Ints:
-    """The walls on a side of the box that have another wall right behind them."""
+    """Returns the walls on one side of the box that have another wall right behind them."""
     tails, heads = tile.corners.reshape(-1, 3), np.roll(tile.corners, -1, axis=1).reshape(-1, 3)
     walls = np.flatnonzero((tile.twins == WALL) & (tails[:, axis] == value) & (heads[:, axis] == value))
     start, end = tails[walls, 1 - axis], heads[walls, 1 - axis]
@@ -225,7 +245,10 @@ def _thin_walls(tile: TileData, axis: int, value: float, rise: float) -> Ints:
 
 
 def notched(tile: TileData, walls: Ints) -> TileData:
-    """Bend walls slightly into their triangles. Left straight, they would join when the pieces are tiled."""
+    """Returns the tile with these walls bent slightly into their triangles.
+
+    Left straight, a thin wall on the box's side would join its other face when the pieces are added as tiles.
+    """
     walls = walls[doubled_areas(tile.corners[walls // 3]) > 0]
     if len(walls) == 0:
         return tile

@@ -1,4 +1,4 @@
-"""Finding floors that a bake would miss: those wound the wrong way, and those of a level on its side."""
+"""Finds floors that a bake would miss, so that it can warn: those wound the wrong way, and a level on its side."""
 
 import math
 from collections.abc import Sequence
@@ -12,11 +12,13 @@ from navmesh.kernels import hot_subkernel, kernel
 from navmesh.support.arrays import ArrayOf, Float64Rows, Floats, Int64s, Ints
 
 _MIXER = 0x2545F4914F6CDD1D
-_HASH, _TAIL, _FACES, _MATE = range(4)  # what is known of an edge of a face that points down
+# The columns of the hash table, which has a row for each edge of a face that points down: the hashes of the edge
+# and of its first corner, how many faces have it, and 1 + the same edge of a face that points up.
+_HASH, _TAIL, _FACES, _MATE = range(4)
 
 
 def looks_z_up(sources: Sequence[Source]) -> bool:
-    """Whether a level seems to have z up, so that a bake with y up would stand agents on its walls.
+    """Tells whether a level seems to have z up, so that a bake with y up would stand agents on its walls.
 
     Such a level is taller along y than along z. Either most of its faces point along z, or those that do lie at
     the bottom, as the floor of a room with no ceiling does.
@@ -31,7 +33,7 @@ def looks_z_up(sources: Sequence[Source]) -> bool:
 
 
 def _floor_along(corners: Floats, axis: int) -> tuple[float, float]:
-    """Twice the area of the faces that would be floor if an axis were up, and of those in the lowest fifth."""
+    """Returns twice the area of the faces that would be floor if an axis were up, and of those in the lowest fifth."""
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas, heights = np.linalg.norm(normals, axis=1), corners[..., axis].mean(axis=1)
     is_floor = normals[:, axis] > areas * math.cos(math.radians(30))
@@ -40,27 +42,27 @@ def _floor_along(corners: Floats, axis: int) -> tuple[float, float]:
 
 
 def find_reversed_floor(sources: Sequence[Source], settings: BakeSettings) -> Floats | None:
-    """A point where a floor that faces up runs on into one that faces down.
+    """Returns a point where a floor that faces up runs on into one that faces down, or None.
 
     The two faces must be alone at their edge. Where a solid's underside meets a floor, its side is there too.
     """
     corners = np.concatenate(
         [source.geometry[0].take(source.geometry[1].ravel(), axis=0) for source in sources]
     )
-    facing, places = np.empty(len(corners) // 3, np.int64), np.empty(len(corners), np.int64)
+    facing, hashes = np.empty(len(corners) // 3, np.int64), np.empty(len(corners), np.int64)
     least_rise, scale = math.cos(math.radians(settings.max_slope)), 64 / settings.effective_voxel_size
-    down = _survey_faces(corners, "xyz".index(settings.up), least_rise, scale, facing, places)
+    down = _survey_faces(corners, "xyz".index(settings.up), least_rise, scale, facing, hashes)
     if down == 0:
         return None
-    edge = _find_reversed_edge(facing, places, np.zeros((2 << (3 * int(down)).bit_length(), 4), np.int64))
+    edge = _find_reversed_edge(facing, hashes, np.zeros((2 << (3 * int(down)).bit_length(), 4), np.int64))
     return None if edge < 0 else (corners[edge] + corners[edge - edge % 3 + (edge + 1) % 3]) / 2
 
 
 @kernel
 def _survey_faces(
-    corners: Float64Rows, up: int, least_rise: float, scale: float, facing: Int64s, places: Int64s
+    corners: Float64Rows, up: int, least_rise: float, scale: float, facing: Int64s, hashes: Int64s
 ) -> int:
-    """Note which level faces point up (1) or down (-1), and count the latter. Also hash each corner's place."""
+    """Notes which level faces point up (1) or down (-1), hashes each corner, and returns how many point down."""
     down = 0
     for face in range(len(facing)):
         a, b, c = corners[3 * face], corners[3 * face + 1], corners[3 * face + 2]
@@ -71,28 +73,31 @@ def _survey_faces(
             square, rise = square + normal * normal, normal if axis == up else rise
         facing[face] = 0 if rise * rise <= square * least_rise * least_rise else 1 if rise > 0 else -1
         down += facing[face] < 0
-    for corner in range(len(places) if down else 0):
-        places[corner] = 0
+    for corner in range(len(hashes) if down else 0):
+        hashes[corner] = 0
         for axis in range(3):  # rounded well below a voxel
-            mixed = (places[corner] + math.floor(corners[corner, axis] * scale + 0.5) + 1) * _MIXER
-            places[corner] = mixed ^ (mixed >> 29)
+            mixed = (hashes[corner] + math.floor(corners[corner, axis] * scale + 0.5) + 1) * _MIXER
+            hashes[corner] = mixed ^ (mixed >> 29)
     return down
 
 
 @kernel
-def _find_reversed_edge(facing: Int64s, places: Int64s, table: Annotated[Ints, ArrayOf(np.int64, 2)]) -> int:
-    """`table` is an empty hash table, whose size is a power of two. Gives -1 if there is no such edge."""
+def _find_reversed_edge(facing: Int64s, hashes: Int64s, table: Annotated[Ints, ArrayOf(np.int64, 2)]) -> int:
+    """Returns an edge that just two faces share, one pointing up and one down, or -1 if there is none.
+
+    `table` is an empty hash table, whose size is a power of two.
+    """
     for is_down in (True, False):
-        for edge in range(len(places)):
+        for edge in range(len(hashes)):
             if (facing[edge // 3] < 0) != is_down:
                 continue
-            key = (places[edge] + places[edge - edge % 3 + (edge + 1) % 3]) | 1
+            key = (hashes[edge] + hashes[edge - edge % 3 + (edge + 1) % 3]) | 1
             row = _row_of(table, key)
             if is_down:
-                table[row, _HASH], table[row, _TAIL] = key, places[edge]
+                table[row, _HASH], table[row, _TAIL] = key, hashes[edge]
             if table[row, _HASH] == key:
                 table[row, _FACES] += 1
-                if facing[edge // 3] > 0 and places[edge] == table[row, _TAIL]:
+                if facing[edge // 3] > 0 and hashes[edge] == table[row, _TAIL]:
                     table[row, _MATE] = edge + 1
     for row in range(len(table)):
         if table[row, _FACES] == 2 and table[row, _MATE]:
@@ -102,6 +107,7 @@ def _find_reversed_edge(facing: Int64s, places: Int64s, table: Annotated[Ints, A
 
 @hot_subkernel
 def _row_of(table: Ints, key: int) -> int:
+    """Returns the row of the table that holds a key, or the empty row where it belongs."""
     row = (key >> 20) & (len(table) - 1)
     while table[row, _HASH] != 0 and table[row, _HASH] != key:
         row = (row + 1) & (len(table) - 1)

@@ -1,12 +1,12 @@
-"""Grids of passable cells."""
+"""Builds a 2D tile from a grid of cells, by finding the borders between unlike cells."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
+from navmesh.baking.arrangement import flat_tile, triangulate_outlines, triangulate_outlines_within
 from navmesh.baking.polygons import Painted, erosion_margin, tile_from_polygons
-from navmesh.baking.subdivision import divide, divide_within, flat_tile
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 from navmesh.geometry.bounds import Bounds
@@ -23,10 +23,11 @@ class GridPlacement(NamedTuple):
     origin: Floats
 
     def extent(self) -> Floats:
+        """Returns the grid's lowest and highest corner."""
         return np.array([self.origin, self.origin + self.cell_size * np.array(self.shape[::-1])])
 
     def window(self, bounds: Bounds | None, radius: float) -> tuple[slice, slice]:
-        """The rows and the columns that decide the ground within `bounds`."""
+        """Returns the rows and the columns that decide the ground within `bounds`."""
         if bounds is None:
             return slice(0, None), slice(0, None)
         margin = erosion_margin(radius)
@@ -39,28 +40,29 @@ class GridPlacement(NamedTuple):
 def tile_from_grid(
     cells: Ints, placement: GridPlacement, radius: float, areas: Painted, bounds: Bounds | None = None
 ) -> TileData:
-    """`cells` holds the area of each cell in the placement's window, with NOT_WALKABLE for a blocked one."""
+    """Returns the tile of a grid, pulled back from its walls by `radius`.
+
+    `cells` holds the area of each cell in the placement's window, with NOT_WALKABLE for a blocked one.
+    """
     if (cells == NOT_WALKABLE).all():
-        raise (
-            bounds.no_ground()
-            if bounds
-            else EmptyMeshError("nothing is walkable: no cell of the grid is passable")
-        )
+        if bounds:
+            raise bounds.no_ground()
+        raise EmptyMeshError("nothing is walkable: no cell of the grid is passable")
     rows, columns = placement.window(bounds, radius)
 
     def to_world(points: Floats) -> Floats:
         return (points + (columns.start, rows.start)) * placement.cell_size + placement.origin
 
     rounding = None if bounds is None else Tolerances.of(placement.extent()).grid
-    if radius == 0 and not areas:
+    if radius == 0 and not areas:  # the borders are the outlines already, so no polygons are needed
         if bounds and rounding:
-            regions, is_inside = divide_within(to_world(cell_borders(cells)), bounds, rounding)
+            regions, is_inside = triangulate_outlines_within(to_world(cell_borders(cells)), bounds, rounding)
             points = (regions.inner_points - to_world(np.zeros(2))) / placement.cell_size
             found = np.where(is_inside, area_at(cells, points), NOT_WALKABLE)
             if (found == NOT_WALKABLE).all():
                 raise bounds.no_ground()
         else:
-            regions = divide(cell_borders(cells))
+            regions = triangulate_outlines(cell_borders(cells))
             found = area_at(cells, regions.inner_points)
             regions = regions._replace(corners=to_world(regions.corners))
         return flat_tile(regions, found != NOT_WALKABLE, found)
@@ -76,19 +78,19 @@ def tile_from_grid(
 
 
 def cell_patches(cells: Ints) -> tuple[Any, Ints]:
-    """A polygon for each connected patch of one area, and that area. Blocked cells give none."""
+    """Returns a polygon for each connected patch of one area, and that area. Blocked cells give none."""
     faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(cell_borders(cells)))))
     found = area_at(cells, shapely.get_coordinates(shapely.point_on_surface(faces)))
     return faces[found != NOT_WALKABLE], found[found != NOT_WALKABLE]
 
 
 def cell_borders(cells: Ints) -> Floats:
-    """The (n, 2, 2) segments between unlike cells, which meet only at their ends."""
+    """Returns the (n, 2, 2) segments between unlike cells, which meet only at their ends."""
     return np.concatenate([_runs(cells), _runs(cells.T)[..., ::-1]]).astype(np.float64)
 
 
 def _runs(cells: Ints) -> Ints:
-    """The horizontal borders between unlike cells. A run ends where the cells on either side change."""
+    """Returns the horizontal borders between unlike cells. A run ends where the cells on either side change."""
     padded = np.pad(cells, 1, constant_values=NOT_WALKABLE)
     below, above = padded[:-1], padded[1:]
     is_border = below != above
@@ -101,7 +103,7 @@ def _runs(cells: Ints) -> Ints:
 
 
 def area_at(cells: Ints, points: Floats) -> Ints:
-    """The area of the cell that each point is in; NOT_WALKABLE outside the grid."""
+    """Returns the area of the cell that each point is in, and NOT_WALKABLE outside the grid."""
     x, y = np.floor(points).astype(np.int64).T
     inside = (x >= 0) & (y >= 0) & (x < cells.shape[1]) & (y < cells.shape[0])
     return np.where(inside, cells[y * inside, x * inside], NOT_WALKABLE)

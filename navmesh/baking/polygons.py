@@ -1,4 +1,7 @@
-"""Exact 2D: walkable polygons less obstacles, pulled back by the agent's radius."""
+"""Builds an exact 2D tile: the walkable polygons less the obstacles, pulled back by the agent's radius.
+
+shapely works out the free ground and the outlines of its areas, and `arrangement.py` triangulates those.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +9,8 @@ from typing import Any
 import numpy as np
 import shapely
 
+from navmesh.baking.arrangement import flat_tile, triangulate_outlines_within
 from navmesh.baking.cropping import notched, walls_on_sides
-from navmesh.baking.subdivision import divide_within, flat_tile
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.bounds import Bounds
@@ -17,7 +20,7 @@ from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Floats, Ints
 
-Painted = Sequence[tuple[shapely.Geometry, int]]
+Painted = Sequence[tuple[shapely.Geometry, int]]  # (shape, area) pairs
 
 
 def tile_from_polygons(
@@ -28,7 +31,7 @@ def tile_from_polygons(
     bounds: Bounds | None = None,
     grid: float | None = None,
 ) -> TileData:
-    """All geometries are valid. An obstacle that is a line is a thin wall.
+    """Returns the tile of some valid geometries. An obstacle that is a line is a thin wall.
 
     Corners are rounded to multiples of `grid`, which by default follows from the size of `walkable`.
     """
@@ -38,32 +41,34 @@ def tile_from_polygons(
     grid = grid or Tolerances.of(shapely.total_bounds(floors).reshape(2, 2)).grid
     blocks = single_parts([*obstacles, *(shape for shape, area in areas if area == NOT_WALKABLE)])
     if bounds is None:
-        return _tile(floors, blocks, radius, areas, None, grid)
+        return _build_tile(floors, blocks, radius, areas, None, grid)
     # Shapes are chosen, not clipped, so that the pieces of one level round every corner alike.
     margin = erosion_margin(radius) + 8 * grid
     window = shapely.box(*(bounds.low[:2] - margin), *(bounds.high[:2] + margin))
     floors = np.array([_with_holes_in(floor, window) for floor in _touching(floors, window)], object)
     try:
-        return _tile(floors, _touching(blocks, window), radius, areas, bounds, grid)
+        return _build_tile(floors, _touching(blocks, window), radius, areas, bounds, grid)
     except EmptyMeshError:
         raise bounds.no_ground() from None
 
 
 def erosion_margin(radius: float) -> float:
-    """How far off a wall can still take ground away."""
+    """Returns a distance beyond which a wall surely takes no ground away."""
     return 2 * radius
 
 
 def _touching(parts: Any, window: Any) -> Any:
+    """Returns the parts whose boxes meet the window."""
     return parts[shapely.intersects(shapely.envelope(parts), window)]
 
 
 def _with_holes_in(polygon: Any, window: Any) -> Any:
+    """Returns the polygon with only those holes that are near the window."""
     rings = shapely.get_rings(polygon)
     return shapely.Polygon(rings[0], list(_touching(rings[1:], window)))
 
 
-def _tile(
+def _build_tile(
     floors: Any, blocks: Any, radius: float, areas: Painted, bounds: Bounds | None, grid: float
 ) -> TileData:
     floor = _union(floors, grid)
@@ -88,7 +93,7 @@ def _tile(
     outlines = np.concatenate([segments_of([free, *(shape for shape, _ in painted)]), walls])
     # Even a valid polygon needs noding: one ring may touch another in the middle of an edge.
     noded = segments_of(shapely.union_all(np.array([shapely.multilinestrings(outlines)]), grid_size=grid))
-    regions, is_inside = divide_within(noded, bounds, 2 * grid)
+    regions, is_inside = triangulate_outlines_within(noded, bounds, 2 * grid)
     if len(walls):
         regions.twins[edges_on(regions.corners, np.flatnonzero(regions.on_outline), walls, 2 * grid)] = WALL
     region_areas = np.zeros(len(regions.inner_points), np.uint8)
@@ -104,6 +109,7 @@ def _tile(
 
 
 def _eroded(free: Any, thin: Any, radius: float, grid: float) -> Any:
+    """Returns the free ground that is at least `radius` from its own border and from the `thin` walls."""
     left, bottom, right, top = free.bounds
     fits = 2 * radius < min(right - left, top - bottom)
     eroded = _union(_polygons(grown(single_parts(free), -radius)), grid) if fits else shapely.Polygon()
@@ -118,11 +124,13 @@ def _eroded(free: Any, thin: Any, radius: float, grid: float) -> Any:
 
 
 def _polygons(geometries: Any) -> Any:
+    """Returns an array of the polygons among some geometries, without their lines and points."""
     parts = single_parts(np.array(geometries, dtype=object))
     return parts[shapely.get_type_id(parts) == shapely.GeometryType.POLYGON]
 
 
 def _within(parts: Any, floor: Any, margin: float) -> Any:
+    """Returns the parts, cut to a box that reaches well over `margin` past the floor."""
     if len(parts) == 0 or floor.is_empty:
         return parts[:0]
     left, bottom, right, top = floor.bounds
@@ -137,12 +145,12 @@ def _union(polygons: Any, grid: float) -> Any:
 
 
 def _unrounded(geometry: Any) -> Any:
-    """The polygons of an overlay's result, without the precision that would stick to later results."""
+    """Returns the polygons of an overlay's result, without the precision that would stick to later results."""
     return shapely.from_wkb(shapely.to_wkb(shapely.MultiPolygon(list(_polygons([geometry])))))
 
 
 def edges_on(corners: Floats, edges: Ints, walls: Floats, slack: float) -> Ints:
-    """Those of some half-edges that lie along one of the segments `walls`."""
+    """Returns those of some half-edges that lie along one of the segments `walls`."""
     starts = corners.reshape(-1, 2)[edges]
     ends = np.roll(corners, -1, axis=1).reshape(-1, 2)[edges]
     lines = np.asarray(shapely.linestrings(walls))

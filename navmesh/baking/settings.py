@@ -1,4 +1,4 @@
-"""What a 3D bake is told about the agent and the voxel grid."""
+"""`BakeSettings`: the agent and the voxel grid of a 3D bake."""
 
 import math
 from dataclasses import dataclass
@@ -69,7 +69,12 @@ class BakeSettings:
         return self.agent_radius / VOXELS_PER_RADIUS if self.voxel_size is None else self.voxel_size
 
     def validation_report(self) -> list[str]:
-        """The rules of Unity's that these settings break, in words. A bake warns of each and goes ahead."""
+        """Returns a sentence for each of Unity's rules that these settings break. A bake warns of each, and goes on.
+
+        Examples:
+            >>> nm.BakeSettings(max_slope=70, step_height=1.5).validation_report()
+            ["max_slope (70) is above Unity's limit of 60 degrees"]
+        """
         voxel = self.effective_voxel_size
         step, height = 2 * self.step_height / voxel, 2 * self.agent_height / voxel
         slope_rise = 4 * math.tan(math.radians(self.max_slope))

@@ -1,4 +1,4 @@
-"""One object of a 3D level."""
+"""`Source`: one object of a 3D level."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any

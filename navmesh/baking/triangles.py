@@ -1,4 +1,4 @@
-"""A TileData from triangles that are already a navmesh, however untidy."""
+"""Builds a tile from triangles that are already a navmesh, however untidy."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from navmesh.support.arrays import Floats, Ints
 def tile_from_triangles(
     corners: Floats, areas: Ints, step_height: float = 0, weld_distance: float | None = None
 ) -> TileData:
-    """Weld (n, 3, 3) corners, drop flat and repeated triangles, fix the winding, and join what meets."""
+    """Welds (n, 3, 3) corners, drops flat and repeated triangles, mends the winding, and joins what meets."""
     if len(corners) == 0:
         raise EmptyMeshError("triangles is empty")
     tolerances = Tolerances.of(corners.reshape(-1, 3)[:, :2])
@@ -46,7 +46,7 @@ def _longest_sides(corners: Floats) -> Floats:
 
 
 def _without_repeats(corners: Floats, areas: Ints) -> tuple[Floats, Ints]:
-    """One of each triangle, in the given order. Among copies NOT_WALKABLE wins, then the highest area."""
+    """Returns one of each triangle, in the given order. Among copies NOT_WALKABLE wins, then the highest area."""
     by_precedence = np.argsort(-np.where(areas == NOT_WALKABLE, AREA_COUNT, areas), kind="stable")
     vertex_ids = np.sort(distinct_rows(corners.reshape(-1, 3))[2].reshape(-1, 3), axis=1)
     kept = np.sort(by_precedence[distinct_rows(vertex_ids[by_precedence])[1]])

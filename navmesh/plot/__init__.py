@@ -1,1 +1,1 @@
-"""Pictures of plain data, drawn with matplotlib."""
+"""Draws meshes, crowds and the stages of a bake with matplotlib. The functions take plain arrays."""

@@ -1,4 +1,4 @@
-"""A crowd's run as an animation."""
+"""Draws a crowd's run as an animated GIF."""
 
 import io
 from collections.abc import Sequence
@@ -28,7 +28,10 @@ def gif_bytes(
     seconds: Floats,
     relief: Relief | None,
 ) -> bytes:
-    """Each frame is a time, ids, positions and radii. `seconds` tells when each is to be shown."""
+    """Returns the bytes of a GIF of agents as discs on a mesh.
+
+    Each frame is (time, ids, positions, radii), and `seconds` tells when each is to be shown.
+    """
     interval = max((seconds[-1] - seconds[0]) / (_MOST_FRAMES - 1), _SHORTEST_FRAME)
     shown = np.unique(np.floor((seconds - seconds[0]) / interval + 1e-6), return_index=True)[1]
     figure = new_figure(6.4, 4.8)

@@ -1,4 +1,4 @@
-"""A picture of a mesh, with links and paths: from above, or in 3D where floors stack."""
+"""Draws a mesh with its links, paths and marked points: from above, or in 3D where floors stack."""
 
 import reprlib
 from collections.abc import Iterable, Sequence
@@ -47,23 +47,29 @@ def plot_mesh(
     paths: Iterable[Floats] = (),
     points: Any = (),
     labels: Any = (),
-    stranded: Iterable[Floats] = (),
+    invalid_ends: Iterable[Floats] = (),
     plain: bool = False,
     y_down: bool = False,
     relief: Relief | None = None,
 ) -> Any:
-    """Draw (vertices, triangles, areas) and return the axes.
+    """Draws a triangulation and returns the axes. All points are in the caller's axes.
 
-    Everything is in the caller's axes: `up` is None in 2D, else "y" or "z". `links` are (start, end) pairs
-    and `paths` are arrays of corners. Without `ax`, a new pyplot figure is made, in 3D if floors stack.
-    `points` are marked, each with its label if there are `labels`. `stranded` are the ends of invalid paths.
-    With `plain`, all the ground is grey, which leaves the colours to what is drawn over it.
-    A view from above shows the `relief`, if there is one, in place of the triangles.
+    Args:
+        triangulation: (vertices, triangles, areas).
+        up: None in 2D, and otherwise "y" or "z".
+        ax: The axes to draw on. By default a new pyplot figure is made, in 3D if floors stack.
+        links: (start, end) pairs.
+        paths: Arrays of corners.
+        points: Points to mark.
+        labels: Text for each of those points.
+        invalid_ends: The start and the goal of each invalid path.
+        plain: Draw all the ground grey, which leaves the colours to what is drawn over it.
+        y_down: Let y run down the picture.
+        relief: Heights that a view from above shows in place of the triangles.
     """
-    paths = [_corners(path, f"paths[{place}]", 3 if up else 2) for place, path in enumerate(paths)]
-    points = (
-        checks.points(points, "points", 3 if up else 2) if np.size(points) else np.zeros((0, 3 if up else 2))
-    )
+    dimensions = 3 if up else 2
+    paths = [_corners(path, f"paths[{index}]", dimensions) for index, path in enumerate(paths)]
+    points = checks.points(points, "points", dimensions) if np.size(points) else np.zeros((0, dimensions))
     labels = [labels] if isinstance(labels, str) or not np.iterable(labels) else list(labels)
     if labels and len(labels) != len(points):
         raise InvalidInputError(
@@ -83,16 +89,16 @@ def plot_mesh(
         draw_relief(ax, relief, _area_colours(np.arange(AREA_COUNT)), up)
         _draw_border(ax, shown, triangles)
     else:
-        (_draw_solid if shown.shape[1] == 3 else _draw_flat)(ax, shown, triangles, faces)
+        (_draw_in_3d if shown.shape[1] == 3 else _draw_from_above)(ax, shown, triangles, faces)
     _label_axes(ax, up)
     if y_down:
         ax.yaxis.set_inverted(True)
-    for place, link in enumerate(links):
+    for index, link in enumerate(links):
         ends = _to_view(np.asarray(link, float), up, ax).T
-        ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if place else "link")
-    for place, corners in enumerate(paths):
-        plot_path(ax, corners, up=up, color=PATH_COLOURS[place % len(PATH_COLOURS)])
-    for ends in stranded:
+        ax.plot(*ends, "--o", color=LINK, linewidth=1.2, markersize=3, label=None if index else "link")
+    for index, corners in enumerate(paths):
+        plot_path(ax, corners, up=up, color=PATH_COLOURS[index % len(PATH_COLOURS)])
+    for ends in invalid_ends:
         ax.plot(*_to_view(ends, up, ax).T, ":", color=GREY, zorder=4)
         mark_points(ax, _to_view(ends, up, ax), ("start", "goal"), color=VERMILION, marker="X")
     if len(points):
@@ -115,7 +121,7 @@ def png_bytes(
     y_down: bool = False,
     relief: Relief | None = None,
 ) -> bytes:
-    """The picture of `plot_mesh` as a PNG file's bytes. It leaves pyplot's state alone."""
+    """Returns the picture of `plot_mesh` as the bytes of a PNG file. It leaves pyplot's state alone."""
     figure = new_figure(6.4, 4.8)
     ax = add_axes(figure, triangulation, up)
     plot_mesh(triangulation, up=up, ax=ax, links=links, paths=paths, y_down=y_down, relief=relief)
@@ -123,12 +129,12 @@ def png_bytes(
 
 
 def add_axes(figure: Any, triangulation: _Triangulation, up: str | None) -> Any:
-    """Add the axes that suit a mesh: 3D if its floors stack."""
+    """Adds the axes that suit a mesh to a figure, and returns them. They are 3D if its floors stack."""
     return figure.add_subplot(projection="3d" if floors_stack(triangulation, up) else None)
 
 
 def plot_path(ax: Any, corners: Floats, *, up: str | None = None, **style: Any) -> None:
-    """Draw a path with a dot at its start and a star at its end. `style` is for matplotlib's `plot`."""
+    """Draws a path with a dot at its start and a star at its end. `style` is for matplotlib's `plot`."""
     if len(corners) == 0:
         return
     points = _to_view(np.asarray(corners, float), up, ax)
@@ -138,7 +144,7 @@ def plot_path(ax: Any, corners: Floats, *, up: str | None = None, **style: Any) 
 
 
 def zoom_to(ax: Any, points: Floats) -> None:
-    """Narrow a top view to a square round (..., 2) points, without showing more than before."""
+    """Narrows a top view to a square round (..., 2) points, without showing more than before."""
     low, high = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
     (x, y), reach = (low + high) / 2, _ZOOM_REACH * (high - low).max()
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
@@ -148,25 +154,25 @@ def zoom_to(ax: Any, points: Floats) -> None:
 
 
 def ground_view(points: Floats, up: str | None) -> Floats:
-    """The caller's points seen from above: (x, z) with y up, else (x, y)."""
+    """Returns the caller's points seen from above: (x, z) with y up, and otherwise (x, y)."""
     return points[..., _GROUND_AXES[up]]
 
 
 def _corners(path: Any, name: str, dimensions: int) -> Floats:
-    """The points of a path that a caller wants drawn. The study's results are told which points to give."""
+    """Checks the points of a path that a caller wants drawn. For a result of the study, the error says what to give."""
     if hasattr(path, "cells"):
-        mend = "a GridPath, which is in cells: give `origin + (path.cells + 0.5) * cell_size`"
+        advice = "a GridPath, which is in cells: give `origin + (path.cells + 0.5) * cell_size`"
     elif hasattr(path, "centers"):
-        mend = "a TrianglePath: give `path.centers`"
+        advice = "a TrianglePath: give `path.centers`"
     elif not np.iterable(path) or checks.coordinates(path, name).shape == (dimensions,):
-        mend = f"{reprlib.repr(path)}: paths is a list, like [path] or [points]"
+        advice = f"{reprlib.repr(path)}: paths is a list, like [path] or [points]"
     else:
         return checks.points(path, name, dimensions)
-    raise InvalidInputError(f"{name} must be a Path or rows of points, not {mend}")
+    raise InvalidInputError(f"{name} must be a Path or rows of points, not {advice}")
 
 
 def _to_view(points: Floats, up: str | None, ax: Any) -> Floats:
-    """The caller's points as the axes take them: the ground plane, and in 3D the height."""
+    """Returns the caller's points as the axes take them: the ground plane, and in 3D the height."""
     ground = ground_view(points, up)
     if ax.name != "3d":
         return ground
@@ -175,7 +181,7 @@ def _to_view(points: Floats, up: str | None, ax: Any) -> Floats:
 
 
 def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
-    """Whether a noticeable part of the mesh lies over another part."""
+    """Tells whether a noticeable part of the mesh lies over another part."""
     if up is None or len(triangulation[1]) == 0:
         return False
     corners = ground_view(np.asarray(triangulation[0]), up)[np.asarray(triangulation[1])]
@@ -187,7 +193,7 @@ def floors_stack(triangulation: _Triangulation, up: str | None) -> bool:
     return bool((np.bincount(found, minlength=1) > 1).mean() > _STACKED_SHARE)
 
 
-def _draw_flat(ax: Any, points: Any, triangles: Ints, faces: Floats) -> None:
+def _draw_from_above(ax: Any, points: Any, triangles: Ints, faces: Floats) -> None:
     width = _line_width(triangles)
     ax.add_collection(PolyCollection(points[triangles], facecolors=faces, edgecolors=EDGE, linewidths=width))
     _draw_border(ax, points, triangles)
@@ -201,7 +207,7 @@ def _draw_border(ax: Any, points: Any, triangles: Ints) -> None:
     ax.set_aspect("equal")
 
 
-def _draw_solid(ax: Any, points: Floats, triangles: Ints, faces: Floats) -> None:
+def _draw_in_3d(ax: Any, points: Floats, triangles: Ints, faces: Floats) -> None:
     from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
     if len(triangles) == 0:
@@ -235,7 +241,7 @@ def _area_colours(areas: Any) -> Floats:
 
 
 def _border(triangles: Ints) -> Ints:
-    """The edges that belong to one triangle only, as pairs of vertices."""
+    """Returns the edges that belong to one triangle only, as pairs of vertices."""
     edges = np.sort(np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=-1).reshape(-1, 2), axis=1)
     keys = edges[:, 0].astype(np.int64) << 32 | edges[:, 1]
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
@@ -249,7 +255,7 @@ def _line_width(triangles: Ints) -> float:
 def mark_points(
     ax: Any, points: Floats, labels: Sequence[str] = (), *, color: str = INK, marker: str = "o"
 ) -> None:
-    """`points` are as the axes take them. Labels are shown as they are, never as mathematics."""
+    """Marks points, which are as the axes take them. Labels are shown as they are, never as mathematics."""
     ax.plot(*points.T, marker, color=color, markersize=8, markeredgecolor="white", zorder=6)
     style = {"color": color, "fontsize": 9, "parse_math": False, "zorder": 7, "verticalalignment": "bottom"}
     for point, label in zip(points, labels, strict=False):

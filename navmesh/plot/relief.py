@@ -1,4 +1,4 @@
-"""Terrain seen from above: coloured by height, shaded by slope, and with contours."""
+"""Draws terrain from above as a relief map: coloured by height, shaded by slope, and with contour lines."""
 
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ class Relief(NamedTuple):
 
 
 def draw_relief(ax: Any, relief: Relief, palette: Floats, up: str) -> None:
-    """Ground in any area but 0 has that area's colour in `palette`, in place of its height's."""
+    """Draws a relief and its colour bar. Ground in any area but 0 has that area's colour in `palette`."""
     xs, ys, heights, areas = relief
     colours = ScalarMappable(
         Normalize(np.nanmin(heights), np.nanmax(heights)),
@@ -41,7 +41,7 @@ def draw_relief(ax: Any, relief: Relief, palette: Floats, up: str) -> None:
 
 
 def _light(heights: Floats, width: float, depth: float) -> Floats:
-    """How bright each pixel is, with 1 for level ground."""
+    """Returns how bright each pixel is, with 1 for level ground."""
     along, across = (np.nan_to_num(slopes) for slopes in np.gradient(heights, depth, width))
     slopes = np.hypot(across, along)
     scale = _SHADED_SLOPE / slopes[slopes > slopes.max() / 1000].mean() if slopes.any() else 0

@@ -1,4 +1,4 @@
-"""Pictures of the stages of a bake, from above."""
+"""Draws the stages of a bake from above."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -37,7 +37,7 @@ CELL_STYLES = {
 
 
 def plot_stages(stages: Any, names: Sequence[str], ax: Any, height: float | None) -> list[Any]:
-    """Draw the named stages of a BakeStages side by side, or the only one on `ax`."""
+    """Draws the named stages of a `BakeStages` side by side, or the only one on `ax`, and returns the axes."""
     axes = [ax]
     if ax is None:
         import matplotlib.pyplot as plt
@@ -89,7 +89,7 @@ def _draw_outlines(ax: Any, stages: Any, ground: Sequence[int]) -> None:
 
 
 def _show_columns(ax: Any, points: Floats, values: Any, distances: Floats, voxel: float, **style: Any) -> Any:
-    """An image in which each column has the value of its point of least distance."""
+    """Draws an image in which each column has the value of its point of least distance, and returns it."""
     low = points[:, :2].min(axis=0) - voxel / 2
     pixel = voxel * np.ceil((np.ptp(points[:, :2], axis=0).max() / voxel + 1) / _MOST_PIXELS)
     x, y = ((points[:, :2] - low) / pixel).astype(np.intp).T

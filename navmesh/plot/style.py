@@ -18,21 +18,21 @@ AREA_COLOURS = ("#d9ecf8", "#f5d28a", "#8fd3bf", "#e6bcd6", "#f6f0a0", "#7fb0d6"
 
 
 def new_figure(width: float, height: float) -> Figure:
-    """A figure of this size in inches, which pyplot knows nothing about."""
+    """Returns a figure of this size in inches, which pyplot knows nothing about."""
     figure = Figure((width, height), dpi=100, layout="constrained")
     FigureCanvasAgg(figure)
     return figure
 
 
 def figure_bytes(figure: Figure) -> bytes:
-    """The figure as a PNG file's bytes."""
+    """Returns the figure as the bytes of a PNG file."""
     file = io.BytesIO()
     FigureCanvasAgg(figure).print_png(file)  # savefig would draw it twice
     return file.getvalue()
 
 
 def legend_below(ax: Any, handles: Any = None, columns: int = 4) -> None:
-    """Put a legend under the axes and their labels, where it hides nothing."""
+    """Puts a legend under the axes and their labels, where it hides nothing."""
     ax.legend(
         handles=handles,
         loc="upper center",

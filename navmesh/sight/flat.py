@@ -1,7 +1,8 @@
-"""Sight in 2D, where a ray walks a mesh that has no margin.
+"""Casts lines of sight in 2D, by walking each ray across a mesh that has no margin round its walls.
 
 Most of a short ray's time would go to finding its start, so a grid names a triangle near every place. A ray that
-keeps clear of every vertex then needs no tolerances, and only the others take the mesh's own ray.
+keeps clear of every vertex then needs no tolerances. Only a *close call*, which touches a vertex or ends on a wall,
+takes the mesh's own slower ray.
 """
 
 import math
@@ -17,7 +18,7 @@ from navmesh.query.probes import wall_normal
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import ANYWHERE, snap
-from navmesh.sight.rays import NORMAL, SHARE, record_hit
+from navmesh.sight.rays import FRACTION, NORMAL, record_hit
 from navmesh.support.arrays import Float64Rows, Floats, Ints
 
 _CELLS_A_TRIANGLE, _FEWEST_CELLS = 4, 2**14
@@ -26,7 +27,7 @@ _MOST_STEPS = 6  # from a cell's triangle toward a point, before the mesh's own 
 
 
 class StartGrid(Bundle):
-    """The triangle nearest the middle of each cell, as the mesh was built. Edits only make it less useful."""
+    """The triangle nearest the middle of each cell, as the mesh was built. Edits only make the hints less useful."""
 
     triangles: Ints = column(np.int32)
     low: complex = scalar(complex)
@@ -36,6 +37,7 @@ class StartGrid(Bundle):
 
 
 def start_grid_of(mesh: Mesh, scratch: Scratch, bounds: Floats) -> StartGrid:
+    """Returns a grid over the mesh's `bounds`, with a few cells for each triangle."""
     size, cells = bounds[1] - bounds[0], max(_CELLS_A_TRIANGLE * mesh.base_count, _FEWEST_CELLS)
     cell_size = max(math.sqrt(size.prod() / cells), size.max() / cells)
     columns, rows = np.ceil(size / cell_size).astype(int).tolist()
@@ -63,26 +65,26 @@ def cast_over_floor(
     goals: Float64Rows,
     answers: Float64Rows,
 ) -> None:
-    """Record each ray's first wall. An end within `touch` of the floor is on it."""
+    """Records each ray's first wall. An end within `touch` of the floor is on it."""
     for row in range(len(answers)):
         start, goal = complex(starts[row, 0], starts[row, 1]), complex(goals[row, 0], goals[row, 1])
         triangle = _walk_from_grid(mesh, grid, start, touch)
         wall = _CLOSE_CALL if triangle == NONE else _first_wall(mesh, triangle, start, goal, touch)
         if wall == _CLOSE_CALL:
-            _cast_with_care(mesh, filter, scratch, start, goal, touch, answers[row])
+            _cast_close_call(mesh, filter, scratch, start, goal, touch, answers[row])
         elif len(answers[row]) == NORMAL:  # which wall, and where, is not asked
-            answers[row, SHARE] = math.inf if wall == NONE else 0.0
+            answers[row, FRACTION] = math.inf if wall == NONE else 0.0
         elif wall != NONE:
-            share = crossing_fraction(start, goal, mesh.xy[wall], mesh.xy[next_edge(wall)] - mesh.xy[wall])
+            fraction = crossing_fraction(start, goal, mesh.xy[wall], mesh.xy[next_edge(wall)] - mesh.xy[wall])
             normal = wall_normal(mesh, wall)
-            record_hit(answers[row], clamp(share, 0.0, 1.0), (normal.real, normal.imag, 0.0))
+            record_hit(answers[row], clamp(fraction, 0.0, 1.0), (normal.real, normal.imag, 0.0))
 
 
 @subkernel
-def _cast_with_care(
+def _cast_close_call(
     mesh: Mesh, filter: Filter, scratch: Scratch, start: complex, goal: complex, touch: float, answer: Floats
 ) -> None:
-    """Cast by the mesh's own ray, which knows how to graze a corner and follow a wall."""
+    """Casts by the mesh's own ray, which knows how to graze a corner and follow a wall."""
     triangle, start, _ = snap(mesh, filter, scratch, start, 0.0, touch, ANYWHERE)
     if triangle == NONE:
         record_hit(answer, 0.0, (0.0, 0.0, 0.0))
@@ -91,13 +93,13 @@ def _cast_with_care(
     if wall != NONE:
         normal, rest = wall_normal(mesh, wall), goal - reached
         if -dot(rest, normal) > touch or norm(rest) > 100 * touch:
-            share = clamp(norm(reached - start) / norm(goal - start), 0.0, 1.0)
-            record_hit(answer, share, (normal.real, normal.imag, 0.0))
+            fraction = clamp(norm(reached - start) / norm(goal - start), 0.0, 1.0)
+            record_hit(answer, fraction, (normal.real, normal.imag, 0.0))
 
 
 @hot_subkernel
 def _first_wall(mesh: Mesh, triangle: int, start: complex, goal: complex, touch: float) -> int:
-    """The half-edge that blocks a line, NONE, or _CLOSE_CALL if it touches a vertex or ends on a wall."""
+    """Returns the half-edge that blocks a line, NONE, or _CLOSE_CALL if it touches a vertex or ends on a wall."""
     along, first = goal - start, 3 * triangle
     margin = touch * (abs(along.real) + abs(along.imag))
     a, b, c = (
@@ -123,7 +125,7 @@ def _first_wall(mesh: Mesh, triangle: int, start: complex, goal: complex, touch:
 
 @hot_subkernel
 def _walk_from_grid(mesh: Mesh, grid: StartGrid, point: complex, touch: float) -> int:
-    """The triangle that holds a point well inside it, or NONE if that is not found quickly."""
+    """Returns the triangle that holds a point well inside it, or NONE if that is not found quickly."""
     x = int(clamp((point.real - grid.low.real) / grid.cell_size, 0.0, grid.columns - 1.0))
     y = int(clamp((point.imag - grid.low.imag) / grid.cell_size, 0.0, grid.rows - 1.0))
     triangle = grid.triangles[y * grid.columns + x] + 0

@@ -1,4 +1,4 @@
-"""A ray in space, and the arithmetic of its vectors. A vector is a tuple (x, y, height)."""
+"""A ray in space, the row that records its hit, and the arithmetic of vectors, which are tuples (x, y, height)."""
 
 import math
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from navmesh.support.arrays import Floats
 
 Vector = tuple[float, float, float]
 
-# Columns of a ray's answer. The share is of the way to the goal, and inf while nothing is met.
-SHARE, NORMAL, ANSWER_COLUMNS = 0, 1, 4
+# Columns of a ray's answer. The fraction is of the way to the goal, and inf while nothing is met.
+FRACTION, NORMAL, ANSWER_COLUMNS = 0, 1, 4
 
 _TOUCH = 1e-6  # of the ray's length or the level's, whichever is less: what float32 files lose
 _ROUNDING = 1e-13  # of a coordinate
@@ -20,32 +20,32 @@ class Ray(NamedTuple):
     start: Vector
     along: Vector  # to the goal
     touch: float  # an end that is this near a face lies on it
-    end_share: float  # this much of each end is still at the face that it lies on
+    end_fraction: float  # this much of each end is still at the face that it lies on
 
 
 @hot_subkernel
 def ray_of(first: Floats, last: Floats, level_size: float) -> Ray:
-    """The ray between two points. It is lifted a hair, so that along a floor it clears the seams."""
+    """Returns the ray between two points. It is lifted a hair, so that along a floor it clears the seams."""
     start, along = (
         (first[0], first[1], first[2]),
         (last[0] - first[0], last[1] - first[1], last[2] - first[2]),
     )
     touch = _TOUCH * lesser(length(along), level_size) + _ROUNDING * length(start)
-    end_share = 16 * touch / length(along) if length(along) > 32 * touch else 0.5
-    return Ray((start[0], start[1], start[2] + touch / 4), along, touch, end_share)
+    end_fraction = 16 * touch / length(along) if length(along) > 32 * touch else 0.5
+    return Ray((start[0], start[1], start[2] + touch / 4), along, touch, end_fraction)
 
 
 @hot_subkernel
-def record_hit(answer: Floats, share: float, normal: Vector) -> None:
-    answer[SHARE] = share
+def record_hit(answer: Floats, fraction: float, normal: Vector) -> None:
+    answer[FRACTION] = fraction
     if len(answer) > NORMAL:
         answer[NORMAL], answer[NORMAL + 1], answer[NORMAL + 2] = normal
 
 
 @hot_subkernel
 def is_settled(answer: Floats) -> bool:
-    """An answer with no room for a normal asks only whether the ray is blocked, so any hit will do."""
-    return len(answer) == NORMAL and answer[SHARE] <= 1
+    """Tells whether the search may stop. An answer with no room for a normal asks only if there is any hit."""
+    return len(answer) == NORMAL and answer[FRACTION] <= 1
 
 
 @hot_subkernel

@@ -1,4 +1,4 @@
-"""Obstacles at their true size, as prisms and cylinders, and the first one that a ray meets."""
+"""Casts lines of sight at obstacles, which are prisms and cylinders of their true size."""
 
 import math
 
@@ -13,7 +13,7 @@ from navmesh.geometry.poses import Pose
 from navmesh.geometry.shapes import Volume
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, subkernel
 from navmesh.mesh.box_tree import BoxIndex, BoxTree, extent_round
-from navmesh.sight.rays import SHARE, Ray, Vector, is_settled, minus, ray_of, record_hit
+from navmesh.sight.rays import FRACTION, Ray, Vector, is_settled, minus, ray_of, record_hit
 from navmesh.support.arrays import Float64Rows, Floats, Ints, spans
 
 _CORNER_SLACK = 1e-9  # of a side, so that no ray slips between two
@@ -32,7 +32,7 @@ class SolidTable(Bundle):
 
 
 class Solids:
-    """Keeps the table. Adding, moving or removing a solid costs the same however many there are."""
+    """Keeps a `SolidTable` up to date. Adding, moving or removing a solid costs the same however many there are."""
 
     def __init__(self) -> None:
         self.table = SolidTable()
@@ -42,7 +42,7 @@ class Solids:
         self._sides_used = 0
 
     def put(self, key: int, placement: Placement, carrier: Pose) -> None:
-        """Add a solid or move it. `carrier` is the pose of the surface that it rides on."""
+        """Adds a solid or moves it. `carrier` is the pose of the surface that it rides on."""
         if key not in self._rows or self._rows[key][1] is not placement.volume:
             self.drop(key)
             self._rows[key] = self._add(placement.volume), placement.volume
@@ -55,12 +55,14 @@ class Solids:
         self._boxes.put(row, extent_round(complex(*table.poses[row, :2, 3]), reach))
 
     def drop(self, key: int) -> None:
+        """Removes a solid, if it is there."""
         if key in self._rows:
             row, _ = self._rows.pop(key)
             self._boxes.drop(row)
             self._free_rows.append(row)
 
     def _add(self, volume: Volume) -> int:
+        """Writes the shape of a solid into a free row, and returns the row."""
         table, (x, y, _) = self.table, middle_of(volume)
         row = self._free_rows.pop() if self._free_rows else len(self._rows)
         if row == len(table.radius):
@@ -77,7 +79,7 @@ class Solids:
         return row
 
     def _pack_sides(self, wanted: int) -> None:
-        """Forget the sides of removed solids, and leave as much room again."""
+        """Forgets the sides of removed solids, and leaves room for as many again as are in use or `wanted`."""
         table, rows = self.table, np.array([row for row, _ in self._rows.values()], int)
         counts = table.side_count[rows]
         table.sides, self._sides_used = table.sides[spans(table.first_side[rows], counts)], int(counts.sum())
@@ -89,25 +91,25 @@ class Solids:
 def cast_at_solids(
     table: SolidTable, level_size: float, starts: Float64Rows, goals: Float64Rows, answers: Float64Rows
 ) -> None:
-    """Record each ray's first hit on a solid, if that comes before the hit that it has."""
+    """Records each ray's first hit on a solid, if that comes before the hit that it has."""
     width = len(table.tree.items)
     for row in range(len(answers) if width else 0):
         ray, answer, node = ray_of(starts[row], goals[row], level_size), answers[row], 1
         while node and not is_settled(answer):
-            is_met = _passes_over(table.tree.boxes[node], ray, lesser(answer[SHARE], 1.0))
+            is_met = _passes_over(table.tree.boxes[node], ray, lesser(answer[FRACTION], 1.0))
             if is_met and node < width:
                 node *= 2
                 continue
             if is_met:
                 _try_solid(table, table.tree.items[node - width], ray, answer)
-            while node & 1:
+            while node & 1:  # go up past the right children, and on to the next subtree
                 node >>= 1
             node += node > 0
 
 
 @hot_subkernel
 def _passes_over(box: Floats, ray: Ray, limit: float) -> bool:
-    """Whether a ray, as far as `limit`, meets a box of the tree when seen from above."""
+    """Tells whether a ray, as far as the fraction `limit`, meets a box of the tree when seen from above."""
     if box[0] == -math.inf:
         return False
     half_x, half_y = (box[2] + box[0]) / 2 + ray.touch, (box[3] + box[1]) / 2 + ray.touch
@@ -122,6 +124,7 @@ def _passes_over(box: Floats, ray: Ray, limit: float) -> bool:
 
 @subkernel
 def _try_solid(table: SolidTable, solid: int, ray: Ray, answer: Floats) -> None:
+    """Records where a ray enters one solid, if it does and that is its first hit so far."""
     pose, half = table.poses[solid], table.half_height[solid]
     x, y, height = _turned_back(pose, minus(ray.start, (pose[0, 3], pose[1, 3], pose[2, 3])))
     run_x, run_y, rise = _turned_back(pose, ray.along)
@@ -136,23 +139,23 @@ def _try_solid(table: SolidTable, solid: int, ray: Ray, answer: Floats) -> None:
         )
     elif abs(height) > half:
         return
-    low, high = greater(enters, ray.end_share), lesser(leaves, 1 - ray.end_share)
+    low, high = greater(enters, ray.end_fraction), lesser(leaves, 1 - ray.end_fraction)
     if low > high:
         return
-    share, facing, up = math.inf, 0j, 0.0
+    fraction, facing, up = math.inf, 0j, 0.0
     if not _holds(table, solid, start + along * low):
-        share, facing = _first_side(table, solid, start, along, low)
+        fraction, facing = _first_side(table, solid, start, along, low)
     elif enters >= 0:
-        share, up = enters, -math.copysign(1.0, rise)
+        fraction, up = enters, -math.copysign(1.0, rise)
     else:
-        share = 0.0
-    if share <= high and share < answer[SHARE]:
-        record_hit(answer, share, _turned(pose, (facing.real, facing.imag, up)))
+        fraction = 0.0
+    if fraction <= high and fraction < answer[FRACTION]:
+        record_hit(answer, fraction, _turned(pose, (facing.real, facing.imag, up)))
 
 
 @subkernel
 def _holds(table: SolidTable, solid: int, point: complex) -> bool:
-    """Whether a solid's footprint holds a point."""
+    """Tells whether a solid's footprint holds a point."""
     if table.side_count[solid] == 0:
         return plane.norm(point) < table.radius[solid]
     is_inside = False
@@ -167,7 +170,7 @@ def _holds(table: SolidTable, solid: int, point: complex) -> bool:
 def _first_side(
     table: SolidTable, solid: int, start: complex, along: complex, low: float
 ) -> tuple[float, complex]:
-    """The least share from `low` on at which a ray meets the footprint's outline, or inf, and the normal there."""
+    """Returns the least fraction from `low` on at which a ray meets the footprint's outline, or inf, and the normal."""
     best, normal, square = math.inf, 0j, plane.dot(along, along)
     if table.side_count[solid] == 0 and square > 0:
         nearest = -plane.dot(start, along) / square
@@ -179,14 +182,15 @@ def _first_side(
         offset, edge = table.sides[side, 0] - start, table.sides[side, 1] - table.sides[side, 0]
         turn = plane.cross(along, edge)
         if turn != 0 and abs(plane.cross(offset, along) / turn - 0.5) <= 0.5 + _CORNER_SLACK:
-            share = plane.cross(offset, edge) / turn
-            if low <= share < best:
-                best, normal = share, edge * complex(0, math.copysign(1.0, turn))
+            fraction = plane.cross(offset, edge) / turn
+            if low <= fraction < best:
+                best, normal = fraction, edge * complex(0, math.copysign(1.0, turn))
     return best, plane.unit(normal)
 
 
 @hot_subkernel
 def _turned(pose: Floats, v: Vector) -> Vector:
+    """Returns a vector, turned from a solid's own coordinates to the world's."""
     return (
         pose[0, 0] * v[0] + pose[0, 1] * v[1] + pose[0, 2] * v[2],
         pose[1, 0] * v[0] + pose[1, 1] * v[1] + pose[1, 2] * v[2],

@@ -1,4 +1,4 @@
-"""A bounding volume hierarchy of triangles, and the first one that a ray meets.
+"""Casts lines of sight at a 3D level's triangles, which are kept in a bounding volume hierarchy.
 
 Both sides of a face block. An end that lies on a face is in front of it, so a point on a floor is seen from above
 and not from below. Edges count as part of a face, so no ray slips between two.
@@ -11,7 +11,7 @@ import numpy as np
 from navmesh.geometry.plane import clamp, greater, lesser
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.sight.rays import (
-    SHARE,
+    FRACTION,
     Ray,
     Vector,
     cross,
@@ -41,7 +41,7 @@ class TriangleTree(Bundle):
 
 
 def tree_of(corners: Floats) -> TriangleTree:
-    """The tree of (n, 3, 3) triangles. Those with no area are left out."""
+    """Builds the tree of (n, 3, 3) triangles. Those with no area are left out."""
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     lengths = np.linalg.norm(normals, axis=1)
     kept = np.flatnonzero(lengths > 0)
@@ -59,7 +59,7 @@ def tree_of(corners: Floats) -> TriangleTree:
 
 @kernel
 def _split_nodes(tree: TriangleTree, centers: Float64Rows, order: Int32s, depths: Int32s) -> int:
-    """Cut each node in the middle of its longest side, sorting `order` to match. Gives the number of nodes."""
+    """Cuts each node in the middle of its longest side, sorts `order` to match, and returns the number of nodes."""
     tree.count[0], node, nodes = len(order), 0, 1
     while node < nodes:
         first, stop = tree.first[node], tree.first[node] + tree.count[node]
@@ -76,23 +76,25 @@ def _split_nodes(tree: TriangleTree, centers: Float64Rows, order: Int32s, depths
 
 @subkernel
 def _partition(centers: Floats, order: Ints, first: int, stop: int) -> int:
+    """Sorts order[first:stop] into two groups, and returns the index at which the second starts."""
     longest, widest, cut = 0, -1.0, 0.0
     for axis in range(3):
         low, high = math.inf, -math.inf
-        for place in range(first, stop):
-            low, high = lesser(low, centers[order[place], axis]), greater(high, centers[order[place], axis])
+        for index in range(first, stop):
+            low, high = lesser(low, centers[order[index], axis]), greater(high, centers[order[index], axis])
         if high - low > widest:
             longest, widest, cut = axis, high - low, (low + high) / 2
     middle = first + 0
-    for place in range(first, stop):
-        if centers[order[place], longest] < cut:
-            order[place], order[middle] = order[middle], order[place]
+    for index in range(first, stop):
+        if centers[order[index], longest] < cut:
+            order[index], order[middle] = order[middle], order[index]
             middle += 1
     return middle if first < middle < stop else (first + stop) // 2
 
 
 @kernel
 def _fit_boxes(tree: TriangleTree) -> None:
+    """Works out the box of every node, children first."""
     for node in range(len(tree.first) - 1, -1, -1):
         first, boxes = tree.first[node], tree.boxes
         for axis in range(3):
@@ -110,7 +112,7 @@ def _fit_boxes(tree: TriangleTree) -> None:
 def cast_at_triangles(
     tree: TriangleTree, starts: Float64Rows, goals: Float64Rows, stack: Int32s, answers: Float64Rows
 ) -> None:
-    """Record each ray's first hit. `stack` must be longer than the tree is deep."""
+    """Records each ray's first hit. `stack` must be longer than the tree is deep."""
     for row in range(len(answers) if len(tree.first) else 0):
         ray, answer = ray_of(starts[row], goals[row], tree.size), answers[row]
         steps = _inverse(ray.along[0]), _inverse(ray.along[1]), _inverse(ray.along[2])
@@ -121,7 +123,7 @@ def cast_at_triangles(
             for triangle in range(first, first + count):
                 _try_triangle(tree, triangle, ray, answer)
             if count == 0:
-                limit = lesser(answer[SHARE], 1.0)
+                limit = lesser(answer[FRACTION], 1.0)
                 left, right = (
                     _entry(tree, first, ray, steps, limit),
                     _entry(tree, first + 1, ray, steps, limit),
@@ -139,7 +141,7 @@ def _inverse(value: float) -> float:
 
 @hot_subkernel
 def _entry(tree: TriangleTree, node: int, ray: Ray, steps: Vector, limit: float) -> float:
-    """The share at which a ray enters a node's box, or inf if it does not before `limit`."""
+    """Returns the fraction at which a ray enters a node's box, or inf if it does not before `limit`."""
     enters, leaves = 0.0, limit
     for axis in range(3):
         low = (tree.boxes[node, 0, axis] - ray.touch - ray.start[axis]) * steps[axis]
@@ -150,24 +152,25 @@ def _entry(tree: TriangleTree, node: int, ray: Ray, steps: Vector, limit: float)
 
 @hot_subkernel
 def _try_triangle(tree: TriangleTree, triangle: int, ray: Ray, answer: Floats) -> None:
+    """Records where a ray crosses one triangle, if it does and that is its first hit so far."""
     normal = tree.normals[triangle, 0], tree.normals[triangle, 1], tree.normals[triangle, 2]
     before = dot(normal, minus(ray.start, _corner(tree, triangle, 0)))
     rise = dot(normal, ray.along)
     starts_behind = before < -ray.touch
     if starts_behind == (before + rise < -ray.touch):
         return
-    share = clamp(-before / rise, 0.0, 1.0)
-    if share >= answer[SHARE]:
+    fraction = clamp(-before / rise, 0.0, 1.0)
+    if fraction >= answer[FRACTION]:
         return
     # A ray from the seam of two solids leaves their hidden faces behind, so it is tested a little way out.
-    offset = times(ray.along, clamp(share, ray.end_share, 1 - ray.end_share))
+    offset = times(ray.along, clamp(fraction, ray.end_fraction, 1 - ray.end_fraction))
     for side in range(3):
         tail = _corner(tree, triangle, side)
         edge = minus(_corner(tree, triangle, (side + 1) % 3), tail)
         inward = dot(normal, cross(edge, minus(offset, minus(tail, ray.start))))
         if inward < 0 and inward < -_EDGE_SLACK * ray.touch * length(edge):
             return
-    record_hit(answer, share, times(normal, -1.0 if starts_behind else 1.0))
+    record_hit(answer, fraction, times(normal, -1.0 if starts_behind else 1.0))
 
 
 @hot_subkernel

@@ -1,4 +1,7 @@
-"""The detail of a heightmap's search triangles: the halves of its cells, clipped to each triangle."""
+"""Makes the detail of a heightmap's search triangles: the halves of its cells, clipped to each triangle.
+
+It is cut twice, first only to count it, so that the millions of triangles go straight into one array.
+"""
 
 import math
 from typing import Annotated
@@ -17,25 +20,26 @@ _RING = 24  # each clip may double a ring that rounding has made other than conv
 
 
 class Clipper(Bundle):
+    """The working memory and the result of cutting detail."""
+
     # Two rings, which take turns as the input and the output of a clip.
     points: Floats = column(np.complex128, 2)
-    lines: Ints = column(
-        np.int64, 2
-    )  # what the edge from a point lies on: sides 0-2 of the half, 3-5 of the clip
+    # What the edge from each point lies on: 0 to 2 are the sides of the half, and 3 to 5 those of the triangle.
+    lines: Ints = column(np.int64, 2)
     corners: Floats = column(np.float64, 3, 3)  # the detail; it is only counted while this is empty
     count: int = scalar(int)
     is_planar: bool = scalar(bool)  # all that was cut for the triangle at hand lies in its plane
 
 
 def count_detail(ground: Ground, triangles: Floats) -> Ints:
-    """How many detail triangles each of (n, 3, 2) search triangles needs. One on planar ground needs none."""
+    """Returns how many detail triangles each of (n, 3, 2) search triangles needs. One on planar ground needs none."""
     counts = np.ones(len(triangles), np.int64)
     _cut_triangles(ground, _clipper(0), as_complex(triangles), counts)
     return counts
 
 
 def cut_detail(ground: Ground, triangles: Floats, counts: Ints) -> Detail:
-    """The detail that `count_detail` counted. Each search triangle is a polygon of its own."""
+    """Returns the detail that `count_detail` counted. Each search triangle is a polygon of its own."""
     clipper = _clipper(int(counts.sum()))
     _cut_triangles(ground, clipper, as_complex(triangles), counts)
     return Detail(clipper.corners, np.repeat(np.arange(len(counts), dtype=np.int32), counts))
@@ -52,7 +56,7 @@ def _clipper(room: int) -> Clipper:
 def _cut_triangles(
     ground: Ground, clipper: Clipper, triangles: Annotated[Floats, ArrayOf(np.complex128, 2)], counts: Int64s
 ) -> None:
-    """Cut the detail of each triangle whose count is not 0. If the clipper has no room, only count it."""
+    """Cuts the detail of each triangle whose count is not 0. If the clipper has no room, it only counts."""
     for index in range(len(triangles)):
         if counts[index] > 0:
             before, clipper.is_planar = clipper.count, True
@@ -63,6 +67,7 @@ def _cut_triangles(
 
 @subkernel
 def _cut_triangle(ground: Ground, clipper: Clipper, clip: _Corners) -> None:
+    """Clips both halves of each open cell under one search triangle, `clip`."""
     a, b, c = clip
     plane = ground_height(ground, a), ground_height(ground, b), ground_height(ground, c)
     low, high = lesser(a.imag, lesser(b.imag, c.imag)), greater(a.imag, greater(b.imag, c.imag))
@@ -79,7 +84,7 @@ def _cut_triangle(ground: Ground, clipper: Clipper, clip: _Corners) -> None:
 
 @subkernel
 def _span(triangle: _Corners, y: int) -> tuple[float, float]:
-    """The least and the greatest x of a triangle within a row of cells."""
+    """Returns the least and the greatest x of a triangle within a row of cells."""
     left, right = math.inf, -math.inf
     for side in range(3):
         a, b = triangle[side], triangle[(side + 1) % 3]
@@ -92,7 +97,7 @@ def _span(triangle: _Corners, y: int) -> tuple[float, float]:
 
 @subkernel
 def _clip_half(clipper: Clipper, half: _Corners, clip: _Corners, touch: float) -> int:
-    """Sutherland and Hodgman's clipping. The result is in the second ring, and its size is returned."""
+    """Clips half a cell into the second ring, by Sutherland and Hodgman's method, and returns the ring's size."""
     points, lines, size = clipper.points, clipper.lines, 3
     for corner in range(3):
         points[corner, 0], lines[corner, 0] = half[corner], corner
@@ -100,10 +105,10 @@ def _clip_half(clipper: Clipper, half: _Corners, clip: _Corners, touch: float) -
         a, b = _in_order(clip[side], clip[(side + 1) % 3])
         inward = (1.0 if a == clip[side] else -1.0) / norm(b - a)
         old, new, kept = side % 2, 1 - side % 2, 0
-        for place in range(size):
-            point, line = points[place, old], lines[place, old]
+        for index in range(size):
+            point, line = points[index, old], lines[index, old]
             here = cross(b - a, point - a) * inward
-            ahead = cross(b - a, points[place + 1 if place + 1 < size else 0, old] - a) * inward
+            ahead = cross(b - a, points[index + 1 if index + 1 < size else 0, old] - a) * inward
             if here >= -touch:
                 points[kept, new], lines[kept, new] = point, 3 + side if here <= touch < -ahead else line
                 kept += 1
@@ -120,13 +125,13 @@ def _clip_half(clipper: Clipper, half: _Corners, clip: _Corners, touch: float) -
 
 @subkernel
 def _in_order(a: complex, b: complex) -> tuple[complex, complex]:
-    """An edge's ends in an order that both of its triangles agree on, so that they round alike."""
+    """Returns an edge's ends in an order that both of its triangles agree on, so that they round alike."""
     return (a, b) if a.real < b.real or (a.real == b.real and a.imag < b.imag) else (b, a)
 
 
 @subkernel
 def _crossing(start: complex, end: complex, a: complex, b: complex, touch: float) -> complex:
-    """Where the line through `a` and `b` crosses the side of a half."""
+    """Returns the point where the line through `a` and `b` crosses the side of a half."""
     start, end = _in_order(start, end)
     before, after = cross(b - a, start - a), cross(b - a, end - a)
     point = lerp(start, end, before / (before - after))
@@ -137,9 +142,9 @@ def _crossing(start: complex, end: complex, a: complex, b: complex, touch: float
 def _add_ring(
     ground: Ground, clipper: Clipper, size: int, clip: _Corners, plane: tuple[float, float, float]
 ) -> None:
-    """Add the clipped ring as a fan of triangles, but for those with no width."""
-    for place in range(1, size - 1):
-        corners = clipper.points[0, 1], clipper.points[place, 1], clipper.points[place + 1, 1]
+    """Adds the clipped ring as a fan of triangles, except those with no width."""
+    for index in range(1, size - 1):
+        corners = clipper.points[0, 1], clipper.points[index, 1], clipper.points[index + 1, 1]
         doubled_area = cross(corners[1] - corners[0], corners[2] - corners[0])
         if doubled_area < 1 and doubled_area <= ground.touch / 4 * _perimeter(corners):
             continue

@@ -10,6 +10,8 @@ from navmesh.support.arrays import Bools, Complexes, Float64s, Floats
 
 
 class Ground(Bundle):
+    """A heightmap's samples, as kernels read them."""
+
     rows: int = scalar(int)  # of cells
     columns: int = scalar(int)
     heights: Floats = column(np.float64)  # by sample, row after row; 0 where one is missing
@@ -19,7 +21,7 @@ class Ground(Bundle):
 
 
 def gentle_cells(heights: Floats, cell_size: Floats, max_slope: float) -> Bools:
-    """Which cells have all four samples, and no half that is steeper than `max_slope` degrees."""
+    """Tells which cells have all four samples, and no half that is steeper than `max_slope` degrees."""
     across, along = (
         (np.diff(heights, axis=1) / cell_size[0]) ** 2,
         (np.diff(heights, axis=0) / cell_size[1]) ** 2,
@@ -35,7 +37,7 @@ def gentle_cells(heights: Floats, cell_size: Floats, max_slope: float) -> Bools:
 
 
 def bent_cells(ground: Ground) -> Bools:
-    """Which open cells are not flat, or not in one plane with an open neighbour."""
+    """Tells which open cells are not flat, or not in one plane with an open neighbour."""
     heights, is_open = ground.heights.reshape(ground.rows + 1, -1), ground.is_open.reshape(ground.rows, -1)
     is_bent = np.abs(np.diff(np.diff(heights, axis=0), axis=1)) > ground.flatness
     for samples, opens, bends in ((heights, is_open, is_bent), (heights.T, is_open.T, is_bent.T)):
@@ -46,7 +48,7 @@ def bent_cells(ground: Ground) -> Bools:
 
 
 def on_ground(ground: Ground, points: Floats) -> Floats:
-    """(..., 2) points with their heights, as (..., 3)."""
+    """Returns (..., 2) points with their heights, as (..., 3)."""
     heights = np.empty(points.shape[:-1])
     _read_heights(ground, as_complex(points).ravel(), heights.ravel())
     return np.concatenate([points, heights[..., None]], axis=-1)
@@ -60,7 +62,7 @@ def _read_heights(ground: Ground, points: Complexes, heights: Float64s) -> None:
 
 @subkernel
 def _cell_heights(ground: Ground, x: int, y: int) -> tuple[float, float, float, float]:
-    """Those at (x, y), (x + 1, y), (x, y + 1) and (x + 1, y + 1)."""
+    """Returns the heights at (x, y), (x + 1, y), (x, y + 1) and (x + 1, y + 1)."""
     heights, first = ground.heights, y * (ground.columns + 1) + x
     above = first + ground.columns + 1
     return heights[first], heights[first + 1], heights[above], heights[above + 1]
@@ -68,14 +70,14 @@ def _cell_heights(ground: Ground, x: int, y: int) -> tuple[float, float, float, 
 
 @subkernel
 def has_rising_diagonal(ground: Ground, x: int, y: int) -> bool:
-    """Whether a cell is halved from (x, y) to (x + 1, y + 1), and not the other way."""
+    """Tells whether a cell is halved from (x, y) to (x + 1, y + 1), and not the other way."""
     first, beside, above, last = _cell_heights(ground, x, y)
     return abs(last - first) <= abs(above - beside)
 
 
 @subkernel
 def ground_height(ground: Ground, point: complex) -> float:
-    """The height at a point. At a sample it is exact."""
+    """Returns the height at a point. At a sample it is exact."""
     x, y = int(clamp(point.real, 0.0, ground.columns - 1.0)), int(clamp(point.imag, 0.0, ground.rows - 1.0))
     u, v = point.real - x, point.imag - y
     first, beside, above, last = _cell_heights(ground, x, y)
@@ -89,10 +91,10 @@ def ground_height(ground: Ground, point: complex) -> float:
 
 
 @subkernel
-def _between(a: float, b: float, c: float, share_of_b: float, share_of_c: float) -> float:
-    """A mix of three heights that is exact at each of them, and where they are equal."""
-    if share_of_b > 0.5:
-        return b + (1 - share_of_b - share_of_c) * (a - b) + share_of_c * (c - b)
-    if share_of_c > 0.5:
-        return c + (1 - share_of_b - share_of_c) * (a - c) + share_of_b * (b - c)
-    return a + share_of_b * (b - a) + share_of_c * (c - a)
+def _between(a: float, b: float, c: float, weight_b: float, weight_c: float) -> float:
+    """Returns a mix of three heights that is exact at each of them, and where they are equal."""
+    if weight_b > 0.5:
+        return b + (1 - weight_b - weight_c) * (a - b) + weight_c * (c - b)
+    if weight_c > 0.5:
+        return c + (1 - weight_b - weight_c) * (a - c) + weight_b * (b - c)
+    return a + weight_b * (b - a) + weight_c * (c - a)

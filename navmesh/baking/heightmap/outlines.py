@@ -1,4 +1,4 @@
-"""The walls of a heightmap's ground, and the borders of its areas."""
+"""Draws the outlines of a heightmap's ground: its walls, and the borders between its areas."""
 
 import itertools
 import math
@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from navmesh.baking.arrangement import Arrangement, flat_tile
 from navmesh.baking.grids import area_at, cell_borders, cell_patches
 from navmesh.baking.polygons import edges_on
-from navmesh.baking.subdivision import Regions, flat_tile
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.polygons import grown, segments_of, single_parts
@@ -21,21 +21,23 @@ _WINDOW = 60  # cells along a side
 
 
 class AreaGrid(NamedTuple):
-    """The area of each part of each cell, with NOT_WALKABLE for a blocked one."""
+    """The area of each cell, or of each quarter of a cell, with NOT_WALKABLE for a blocked one."""
 
     areas: Ints
-    parts: int  # along a cell's side
+    parts: int  # along a cell's side: 1, or 2 for quarters
 
 
 class Outlines(NamedTuple):
+    """The outlines, and what is needed to tell which of the regions between them are walkable."""
+
     segments: Floats  # (n, 2, 2), which meet only at their ends
     cells: AreaGrid
     blocks: Any  # polygons that are not walkable, whatever their cells say
     thin_walls: Floats  # (n, 2, 2)
     grid: float  # the ends of the segments were rounded to multiples of this
 
-    def walkable_part(self, regions: Regions) -> TileData:
-        """The walkable triangles of a triangulation of the segments, with no heights."""
+    def walkable_part(self, regions: Arrangement) -> TileData:
+        """Returns the walkable triangles of a triangulation of the segments, with no heights."""
         areas = area_at(self.cells.areas, regions.inner_points * self.cells.parts)
         spots = shapely.STRtree(np.asarray(shapely.points(regions.inner_points)))
         areas[spots.query(self.blocks, "intersects")[1]] = NOT_WALKABLE
@@ -48,7 +50,10 @@ class Outlines(NamedTuple):
 def draw_outlines(
     cells: AreaGrid, obstacles: Sequence[Any], radius: float, cell_size: Floats, grid: float
 ) -> Outlines:
-    """`obstacles` and `radius` are in world units, measured from the first sample."""
+    """Returns the outlines of the cells and the obstacles, with the walls moved inward by `radius`.
+
+    `obstacles` and `radius` are in world units, measured from the first sample.
+    """
     borders = cell_borders(cells.areas)
     corner = np.array(cells.areas.shape[::-1]) / cells.parts * cell_size
     margin = 2 * radius + cell_size.max()
@@ -58,9 +63,8 @@ def draw_outlines(
         return Outlines(borders / cells.parts, cells, shapes, borders[:0], grid)
     margins = shapes[:0]
     if radius > 0:
-        radius = max(
-            radius, 100 * grid * cell_size.max()
-        )  # rounding would flatten a thinner margin's triangles
+        # Rounding would flatten the triangles of a thinner margin.
+        radius = max(radius, 100 * grid * cell_size.max())
         shapes, margins = grown(shapes, radius), _grown_cells(cells, radius, cell_size)
         borders = borders[_is_between_areas(cells.areas, borders)]
     shapes = shapely.transform(shapes, lambda points: points / cell_size)
@@ -74,7 +78,7 @@ def draw_outlines(
 
 
 def _grown_cells(cells: AreaGrid, radius: float, cell_size: Floats) -> Any:
-    """The blocked cells, and all that lies round the grid, grown by `radius`, as polygons that do not overlap.
+    """Returns the blocked cells and all round the grid, grown by `radius`, as polygons that do not overlap.
 
     Corners are bevelled, as arcs round every cell would give many times the triangles. It is done a window at a time,
     because the time for one polygon grows with the square of its holes.
@@ -104,6 +108,7 @@ def _placed(shape: Any, shift: Any, scale: Floats) -> Any:
 
 
 def _is_between_areas(areas: Ints, borders: Floats) -> Any:
+    """Tells which borders have walkable cells on both sides."""
     middles, aside = borders.mean(axis=1), np.sign(borders[:, 1] - borders[:, 0])[:, ::-1] / 2
     return (area_at(areas, middles + aside) != NOT_WALKABLE) & (
         area_at(areas, middles - aside) != NOT_WALKABLE

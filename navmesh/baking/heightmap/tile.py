@@ -1,4 +1,8 @@
-"""A tile from a heightmap: coarse triangles for the search, and every sample in their detail."""
+"""Builds a tile from a heightmap: coarse triangles for the search, with every sample in their detail.
+
+Where the ground bends, the coarse triangles must stay small to follow it. So the cells are grouped in square
+*blocks*, and the corners of each block that bends are added to the triangulation as Steiner points.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,18 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from navmesh.baking.arrangement import triangulate_outlines
 from navmesh.baking.heightmap.detail import count_detail, cut_detail
 from navmesh.baking.heightmap.ground import Ground, bent_cells, gentle_cells, on_ground
 from navmesh.baking.heightmap.outlines import AreaGrid, Outlines, draw_outlines
-from navmesh.baking.subdivision import divide
 from navmesh.errors import EmptyMeshError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.tile_data import TileData
 from navmesh.support.arrays import Bools, Floats, Ints
 
-BLOCK = 8  # cells along a block's side
-_MOST_DETAIL = 4 * BLOCK**2  # a search triangle with more reaches over bent ground that has no Steiner points
+_BLOCK = 8  # cells along a block's side
+_MOST_DETAIL = (
+    4 * _BLOCK**2
+)  # a search triangle with more reaches over bent ground that has no Steiner points
 _CLEAR = 2.0  # the cells between a Steiner point and an outline, or a vertex of it
 
 
@@ -32,11 +38,12 @@ class Heightmap(NamedTuple):
     first: Ints  # (2,) kept apart from the origin, so that all parts of one heightmap round alike
 
     def extent(self) -> Floats:
+        """Returns the lowest and the highest corner, in the ground plane."""
         corners = np.array([(1, 1), self.heights.shape[::-1]]) - 1
         return (corners + self.first) * self.cell_size + self.origin
 
     def window(self, low: Floats, high: Floats) -> "Heightmap":
-        """The cells that reach into a box, and at least one."""
+        """Returns the part whose cells reach into a box, which has at least one cell."""
         last = np.array(self.heights.shape[::-1]) - 1
         low, high = (np.array([low, high]) - self.origin) / self.cell_size - self.first
         left, bottom = start = np.clip(np.floor(low), 0, last - 1).astype(np.int64)
@@ -52,7 +59,7 @@ class Heightmap(NamedTuple):
 def tile_from_heightmap(
     heightmap: Heightmap, max_slope: float, radius: float, obstacles: Sequence[Any]
 ) -> TileData:
-    """`obstacles` are valid geometries in the ground plane."""
+    """Returns the walkable ground of a heightmap. `obstacles` are valid geometries in the ground plane."""
     cell_size, extent = heightmap.cell_size, heightmap.extent()
     if 2 * radius >= np.ptp(extent, axis=0).min():
         raise _eroded_away(radius, extent)
@@ -61,7 +68,7 @@ def tile_from_heightmap(
     ground = _ground(heightmap, cells, grid)
     shapes = shapely.transform(np.array(obstacles, object), lambda points: points - extent[0])
     outlines = draw_outlines(cells, list(shapes), radius, cell_size, grid)
-    tile = _triangulate(ground, outlines, blocks_with(bent_cells(ground)))
+    tile = _triangulate(ground, outlines, _blocks_with(bent_cells(ground)))
     if len(tile.corners) == 0:
         if radius > 0:
             raise _eroded_away(radius, extent)
@@ -75,6 +82,7 @@ def tile_from_heightmap(
 
 
 def _without_steep_cells(heightmap: Heightmap, max_slope: float) -> AreaGrid:
+    """Returns the cells' areas, with NOT_WALKABLE for those that are too steep or lack a sample."""
     is_gentle = gentle_cells(heightmap.heights, heightmap.cell_size, max_slope)
     if not is_gentle.any():
         if not gentle_cells(heightmap.heights, heightmap.cell_size, 90).any():
@@ -110,16 +118,18 @@ def _ground(heightmap: Heightmap, cells: AreaGrid, grid: float) -> Ground:
 
 
 def _triangulate(ground: Ground, outlines: Outlines, is_fine: Bools) -> TileData:
-    """The walkable ground, with small triangles in the blocks of `is_fine`, and wherever else they are needed."""
+    """Triangulates the walkable ground, finely in the blocks of `is_fine` and in any others that prove to need it."""
     while True:
-        points = block_corners(is_fine)
-        regions = divide(split_beside(points, outlines.segments), clear_of(points, outlines.segments))
+        points = _block_corners(is_fine)
+        regions = triangulate_outlines(
+            _split_beside(points, outlines.segments), _clear_of(points, outlines.segments)
+        )
         tile = outlines.walkable_part(regions)
         triangles = tile.corners[..., :2]
         counts = count_detail(ground, triangles)
         # Ground may bend too gently to show from one cell to the next.
         strays = cut_detail(ground, triangles, np.where(counts > _MOST_DETAIL, counts, 0))
-        columns, rows = (strays.corners[..., :2].mean(axis=1) // BLOCK).astype(np.int64).T
+        columns, rows = (strays.corners[..., :2].mean(axis=1) // _BLOCK).astype(np.int64).T
         if is_fine[rows, columns].all():
             return replace(
                 tile, corners=on_ground(ground, triangles), detail=cut_detail(ground, triangles, counts)
@@ -135,35 +145,35 @@ def _eroded_away(radius: float, extent: Floats) -> EmptyMeshError:
     )
 
 
-def blocks_with(cells: Bools) -> Bools:
-    """Which blocks hold any of some cells."""
-    rows, columns = (np.arange(0, count, BLOCK) for count in cells.shape)
+def _blocks_with(cells: Bools) -> Bools:
+    """Tells which blocks hold any of some cells."""
+    rows, columns = (np.arange(0, count, _BLOCK) for count in cells.shape)
     return np.logical_or.reduceat(np.logical_or.reduceat(cells, rows, axis=0), columns, axis=1)
 
 
-def block_corners(blocks: Bools) -> Floats:
-    """The (n, 2) corners of some blocks."""
+def _block_corners(blocks: Bools) -> Floats:
+    """Returns the (n, 2) corners of some blocks."""
     padded = np.pad(blocks, 1)
     is_corner = padded[1:, 1:] | padded[1:, :-1] | padded[:-1, 1:] | padded[:-1, :-1]
-    return np.argwhere(is_corner)[:, ::-1] * float(BLOCK)
+    return np.argwhere(is_corner)[:, ::-1] * float(_BLOCK)
 
 
-def clear_of(points: Floats, segments: Floats) -> Floats:
-    """Those of some points that are not close to a segment, where they would make slivers."""
+def _clear_of(points: Floats, segments: Floats) -> Floats:
+    """Returns those of some points that are not close to a segment, where they would make slivers."""
     near, _ = _pairs_within(_CLEAR, points, segments)
     return np.delete(points, near, axis=0)
 
 
-def split_beside(points: Floats, segments: Floats) -> Floats:
-    """The segments, with the long ones split where they pass any of the points."""
-    is_long = np.abs(segments[:, 1] - segments[:, 0]).max(axis=1) > BLOCK
+def _split_beside(points: Floats, segments: Floats) -> Floats:
+    """Returns the segments, with the long ones split where they pass any of the points."""
+    is_long = np.abs(segments[:, 1] - segments[:, 0]).max(axis=1) > _BLOCK
     long = segments[is_long]
     starts, steps = long[:, 0], long[:, 1] - long[:, 0]
     axes, lengths = np.abs(steps).argmax(axis=1), np.abs(steps).max(axis=1)
     headings = steps / lengths[:, None]
 
     # A split is level with its point on the segment's longer axis, so the points of one row give the same split.
-    point, owner = _pairs_within(BLOCK, points, long)
+    point, owner = _pairs_within(_BLOCK, points, long)
     owner, level = np.unique([owner, points[point, axes[owner]].astype(np.int64)], axis=1)
     along = (level - starts[owner, axes[owner]]) * headings[owner, axes[owner]]
     splits = starts[owner] + along[:, None] * headings[owner]
@@ -179,5 +189,6 @@ def split_beside(points: Floats, segments: Floats) -> Floats:
 
 
 def _pairs_within(distance: float, points: Floats, segments: Floats) -> Ints:
+    """Returns the indices of each point and segment that are within `distance` of each other, as two rows."""
     lines = shapely.STRtree(np.asarray(shapely.linestrings(segments)))
     return lines.query(shapely.points(points), "dwithin", distance)

@@ -1,4 +1,8 @@
-"""Each region's contour is followed, one cell edge at a time, with the region on the left."""
+"""Traces the contour of each region, one cell edge at a time, with the region on the left.
+
+A *junction* is a vertex at which what lies across the contour changes. Junctions are marked as kept, so that
+`simplify` leaves them where the two sides both expect them.
+"""
 
 import numpy as np
 
@@ -20,7 +24,7 @@ from navmesh.support.arrays import Bools, Floats, Ints
 
 
 class Contours(Bundle):
-    """Edges one voxel long, ring after ring. An edge shares its number with the vertex it starts at."""
+    """A tile's contours: edges one voxel long, ring after ring. An edge shares its number with its first vertex."""
 
     count: int = scalar(int)
     starts: Ints = column(np.int32)  # the edges of region s are those from starts[s] to starts[s + 1]
@@ -42,7 +46,7 @@ class Contours(Bundle):
 
 
 def trace(field: Heightfield, regions: Regions, contours: Contours) -> None:
-    """Find the contours, with those vertices kept at which something else begins on the far side."""
+    """Fills `contours` with the rings of every region, and marks their junctions as kept."""
     # A run has two ends, and each of its cells two more sides.
     contours.at_least(
         2 * (field.count + regions.run_count),
@@ -58,9 +62,9 @@ def trace(field: Heightfield, regions: Regions, contours: Contours) -> None:
 @kernel
 def _trace_regions(field: Heightfield, regions: Regions, contours: Contours) -> None:
     for region in range(regions.count):
-        for place in range(regions.starts[region], regions.starts[region + 1]):
+        for index in range(regions.starts[region], regions.starts[region + 1]):
             # Every ring has an edge that faces west, and only the first cell of a run can have one.
-            run = regions.order[place]
+            run = regions.order[index]
             cell, first = regions.first_cell[run], contours.count
             if contours.edge_at[cell, WEST] == NONE:
                 _follow_ring(field, contours, cell, regions.first_column[run])
@@ -70,14 +74,16 @@ def _trace_regions(field: Heightfield, regions: Regions, contours: Contours) -> 
 
 @subkernel
 def _across(field: Heightfield, cell: int, side: int) -> int:
+    """Returns the region across one side of a cell, OTHER_TILE, or NONE for a wall."""
     other = field.neighbours[cell, side]
     return NONE if other == NONE else field.region[other]
 
 
 @subkernel
-def _follow_ring(field: Heightfield, contours: Contours, cell: int, place: int) -> None:
+def _follow_ring(field: Heightfield, contours: Contours, cell: int, first_column: int) -> None:
+    """Adds the edges of the ring that runs along the west side of a cell, which is in `first_column`."""
     region, side, first = field.region[cell], WEST, contours.count
-    x, y = place % field.width, place // field.width + 1
+    x, y = first_column % field.width, first_column // field.width + 1
     while contours.edge_at[cell, side] == NONE:
         edge, onward = contours.count, (side + 1) & 3
         contours.count += 1
@@ -97,7 +103,7 @@ def _follow_ring(field: Heightfield, contours: Contours, cell: int, place: int) 
 
 @subkernel
 def _keep_junctions(field: Heightfield, contours: Contours, first: int) -> None:
-    """Keep the junctions of the ring just traced; or its two extreme vertices, if it has none."""
+    """Keeps the junctions of the ring that was just traced, or its two extreme vertices if it has none."""
     least = most = first
     before, has_junction = contours.count - 1, False
     for edge in range(first, contours.count):
@@ -107,12 +113,12 @@ def _keep_junctions(field: Heightfield, contours: Contours, first: int) -> None:
             if side != contours.side[before] or not _passage_goes_on(field, cell, side, (side + 3) & 3):
                 junction = True
             if junction:
-                _name_passage(field, contours, edge)
+                _find_passage_start(field, contours, edge)
         contours.kept[edge] = junction
         has_junction |= junction
-        if _reading_order(field, contours, edge) < _reading_order(field, contours, least):
+        if _sort_key(field, contours, edge) < _sort_key(field, contours, least):
             least = edge
-        if _reading_order(field, contours, edge) > _reading_order(field, contours, most):
+        if _sort_key(field, contours, edge) > _sort_key(field, contours, most):
             most = edge
         before = edge
     if not has_junction:
@@ -120,12 +126,14 @@ def _keep_junctions(field: Heightfield, contours: Contours, first: int) -> None:
 
 
 @subkernel
-def _reading_order(field: Heightfield, contours: Contours, edge: int) -> int:
+def _sort_key(field: Heightfield, contours: Contours, edge: int) -> int:
+    """Returns a number that orders vertices by x, and then by y."""
     return contours.x[edge] * (field.depth + 1) + contours.y[edge]
 
 
 @subkernel
 def _passage_goes_on(field: Heightfield, cell: int, side: int, along: int) -> bool:
+    """Tells whether the passage at one side of a cell includes the next cell in the direction `along`."""
     inner, outer = field.neighbours[cell, along], field.neighbours[field.neighbours[cell, side], along]
     if inner == NONE or outer == NONE:
         return False
@@ -133,7 +141,8 @@ def _passage_goes_on(field: Heightfield, cell: int, side: int, along: int) -> bo
 
 
 @subkernel
-def _name_passage(field: Heightfield, contours: Contours, edge: int) -> None:
+def _find_passage_start(field: Heightfield, contours: Contours, edge: int) -> None:
+    """Records where the passage at an edge begins, and its height there. The next tile finds the same two numbers."""
     cell, side = contours.cell[edge], contours.side[edge]
     if side & 1:
         back, start = WEST, field.first_x + contours.x[edge] - (side == NORTH)

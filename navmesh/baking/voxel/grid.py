@@ -1,4 +1,4 @@
-"""The settings as the stages use them: measured in voxels, with their tolerances."""
+"""Converts the bake's settings to what the stages use: lengths in voxels, with their tolerances."""
 
 import math
 from typing import NamedTuple
@@ -12,24 +12,25 @@ SNAP = 2e-3
 
 
 class Grid(NamedTuple):
-    voxel: float  # world units
+    """The voxel grid, and the agent measured on it."""
+
+    voxel: float  # its width, in world units
     origin: tuple[float, float]
-    tile_size: int
+    tile_size: int  # voxels
     radius: float  # voxels
     erosion: int  # the radius in whole voxels
     padding: int  # how far a tile looks into its neighbours, so that both sides of a seam agree
     headroom: float  # world units, as are all heights
-    climb: float
-    steepest_rise: float  # over two voxels
-    height_error: float  # of the detail surface
-    least_cells: float  # in an island
+    climb: float  # the tallest step
+    steepest_rise: float  # how far the ground may rise over two voxels
+    height_error: float  # how far the detail may be off the ground
+    least_cells: float  # in an island that is kept
     drop_height: float
-    drop_reach: float  # voxels from a drop's start to its end
-    jump_reach: float  # voxels
+    drop_reach: float  # voxels from a drop's start to its end; 0 for no drops
+    jump_reach: float  # the same for the longest jump
     height_mesh: bool
-    unity_bottom: float | None = (
-        None  # given where Unity's own rounding applies, which counts heights from there
-    )
+    # To match Unity's own bake, heights are rounded to half voxels that are counted from this one.
+    unity_bottom: float | None = None
 
     @property
     def rounds_as_unity(self) -> bool:
@@ -37,6 +38,7 @@ class Grid(NamedTuple):
 
     @staticmethod
     def of(settings: BakeSettings, unity_bottom: float | None = None) -> "Grid":
+        """Returns the grid for these settings."""
         voxel = settings.effective_voxel_size
         radius = settings.agent_radius / voxel
         erosion = math.ceil(radius - SNAP)
@@ -68,5 +70,5 @@ class Grid(NamedTuple):
         )
 
     def to_world(self, points: Floats) -> Floats:
-        """Points with ground coordinates in voxels, as inner world coordinates."""
+        """Converts points whose ground coordinates are in voxels to world units, in the inner frame."""
         return points * (self.voxel, self.voxel, 1.0) + (*self.origin, 0.0)

@@ -1,4 +1,7 @@
-"""The voxels of one tile: each column is a list of solid spans, from the bottom up."""
+"""The heightfield: the voxels of one tile, in which each column is a list of solid *spans* from the bottom up.
+
+The top of a span is a *cell*. The later stages record here what became of each cell, and which cells are neighbours.
+"""
 
 import numpy as np
 
@@ -19,16 +22,20 @@ NOT_WALKABLE_RANK = 2 * (AREA_COUNT + 1)
 
 
 def floor_rank(area: int, generate_links: bool) -> int:
+    """Returns the rank of a face that is level enough to stand on."""
     return NOT_WALKABLE_RANK if area == NOT_WALKABLE else 2 * (area + 1) + generate_links
 
 
 def is_floor(ranks: Ints) -> Bools:
-    """Which of these ranks belong to faces that can carry mesh."""
+    """Tells which of these ranks belong to faces that can carry mesh."""
     return (ranks > 0) & (ranks != NOT_WALKABLE_RANK)
 
 
 class Heightfield(Bundle):
-    """Like the other stages' bundles, it serves one tile after another, so its arrays may have rows to spare."""
+    """The spans and cells of a tile.
+
+    Like the other stages' bundles, it serves one tile after another, so its arrays may have rows to spare.
+    """
 
     # The columns, padding included, and where the first lies on the level's grid.
     width: int = scalar(int)
@@ -40,14 +47,14 @@ class Heightfield(Bundle):
     east: int = scalar(int)
     south: int = scalar(int)
     north: int = scalar(int)
-    lowest: Ints = column(np.int32)  # by column, y * width + x
+    lowest: Ints = column(np.int32)  # the first span of each column, at y * width + x
 
     count: int = scalar(int)  # spans in use
     bottom: Floats = column(np.float64)
     top: Floats = column(np.float64)
     floor: Floats = column(np.float64)  # the height of the highest ranked face in the span
     rank: Ints = column(np.uint8)
-    above: Ints = column(np.int32)
+    above: Ints = column(np.int32)  # the next span in the column
 
     # A cell is the top of a span, and shares its number.
     level: Floats = column(np.float64)  # its height as steps are measured, which may be rounded
@@ -60,6 +67,7 @@ class Heightfield(Bundle):
 
 @subkernel
 def step_x(side: int) -> int:
+    """Returns the change in x, -1, 0 or 1, of a step across this side of a cell."""
     return (1 - side) * (1 - (side & 1))
 
 
@@ -70,7 +78,7 @@ def step_y(side: int) -> int:
 
 @hot_subkernel
 def corner_height(field: Heightfield, cell: int, side: int) -> float:
-    """The mean height of the cells round the corner at which `side` starts, going counter-clockwise."""
+    """Returns the mean height of the cells round the corner at which `side` starts, going counter-clockwise."""
     before = (side + 3) & 3
     one, other = field.neighbours[cell, side], field.neighbours[cell, before]
     own = field.top[cell]
@@ -81,11 +89,11 @@ def corner_height(field: Heightfield, cell: int, side: int) -> float:
 
 
 def span_columns(field: Heightfield) -> tuple[Ints, Ints]:
-    """Every span in the field, and the column of each."""
+    """Returns every span in the field, and the column of each."""
     columns = np.flatnonzero(field.lowest[: field.width * field.depth] != NONE)
     layers = [(field.lowest[columns], columns)]
     while len(layers[-1][0]):
         spans, columns = layers[-1]
         higher = field.above[spans]
         layers.append((higher[higher != NONE], columns[higher != NONE]))
-    return np.concatenate([spans for spans, _ in layers]), np.concatenate([place for _, place in layers])
+    return np.concatenate([spans for spans, _ in layers]), np.concatenate([columns for _, columns in layers])

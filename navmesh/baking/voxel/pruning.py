@@ -1,10 +1,11 @@
-"""Generated links are set down on the finished tile, and what cannot be reached is dropped."""
+"""Finishes a stitched bake: snaps the generated links to its ground, and drops the ground that cannot be reached."""
 
 import math
 
 import numpy as np
 
 from navmesh.baking.voxel.grid import Grid
+from navmesh.baking.voxel.links import IS_JUMP
 from navmesh.geometry.areas import JUMP
 from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.kernels import kernel
@@ -18,14 +19,14 @@ from navmesh.query.snap import ANYWHERE, snap_on
 from navmesh.support.arrays import Bools, Float64Rows, Floats, Int32s, Ints
 
 
-class Ground:
-    """A baked tile that points can be set down on."""
+class Snapper:
+    """Snaps points to a baked tile, as a query on the finished mesh would."""
 
     def __init__(self, tile: TileData) -> None:
         self._mesh, self._polygons = build_mesh(tile, False), np.append(tile.polygons, NONE)
 
     def snap(self, points: Floats, reach: float, vertical_reach: float, step: float) -> tuple[Floats, Ints]:
-        """The place for each point, as a query would find it, and its polygon, which is -1 if it is out of reach."""
+        """Returns each point on the tile, and its polygon, which is NONE if the tile is out of reach."""
         places, triangles = np.array(points, order="C"), np.empty(len(points), np.int32)
         self._mesh.step_reach = step
         _snap_all(
@@ -37,9 +38,8 @@ class Ground:
             triangles,
         )
         x, y, rise = (places - points).T
-        return places, self._polygons[
-            np.where((np.hypot(x, y) <= reach) & (abs(rise) <= vertical_reach), triangles, NONE)
-        ]
+        is_near = (np.hypot(x, y) <= reach) & (abs(rise) <= vertical_reach)
+        return places, self._polygons[np.where(is_near, triangles, NONE)]
 
 
 @kernel
@@ -55,16 +55,16 @@ def _snap_all(
             places[row, 0], places[row, 1], places[row, 2] = point.real, point.imag, height
 
 
-def land_links(rows: Floats, ground: Ground, grid: Grid) -> tuple[list[LinkSpec], Ints]:
-    """The links whose ends both find mesh, and the two polygons of each.
+def land_links(rows: Floats, snapper: Snapper, grid: Grid) -> tuple[list[LinkSpec], Ints]:
+    """Returns the links whose ends both snap to the mesh, and the polygons at the two ends of each.
 
-    A tile cannot know that its neighbour dropped an island, or where it drew the contour.
+    Some do not, since a tile cannot know that its neighbour dropped an island, or where it drew the contour.
     """
-    ends = grid.to_world(rows[:, :6].reshape(-1, 3))
+    ends = grid.to_world(rows[:, :IS_JUMP].reshape(-1, 3))
     slack = min(grid.climb + 2 * grid.voxel, grid.headroom / 2)
-    ends, polygons = ground.snap(ends, 2 * grid.voxel, slack, slack)
+    ends, polygons = snapper.snap(ends, 2 * grid.voxel, slack, slack)
     landed = (polygons.reshape(-1, 2) >= 0).all(axis=1)
-    kinds = np.where(rows[landed, 6] > 0, "jump", "drop").tolist()
+    kinds = np.where(rows[landed, IS_JUMP] > 0, "jump", "drop").tolist()
     links = [
         LinkSpec(tuple(start), tuple(end), bidirectional=False, area=JUMP, kind=kind)
         for (start, end), kind in zip(ends.reshape(-1, 2, 3)[landed].tolist(), kinds, strict=True)
@@ -73,7 +73,7 @@ def land_links(rows: Floats, ground: Ground, grid: Grid) -> tuple[list[LinkSpec]
 
 
 def reached_polygons(tile: TileData, seeds: Ints, link_polygons: Ints) -> Bools:
-    """Which polygons can be walked to from the seeds, with links taken in their own direction."""
+    """Tells which polygons can be walked to from the seeds, with links taken in their own direction."""
     edges = np.flatnonzero(tile.twins != WALL)
     onward: list[list[int]] = [[] for _ in range(tile.polygons.max() + 1)]
     crossings = tile.polygons[np.column_stack((edges, tile.twins[edges])) // 3]
@@ -87,8 +87,8 @@ def reached_polygons(tile: TileData, seeds: Ints, link_polygons: Ints) -> Bools:
     return np.array(reached)
 
 
-def only(tile: TileData, wanted: Bools) -> TileData:
-    """The part of a tile in the wanted polygons, which must be whole islands."""
+def keep_polygons(tile: TileData, wanted: Bools) -> TileData:
+    """Returns the part of a tile in the wanted polygons, which must be whole islands."""
     kept, fine = wanted[tile.polygons], wanted[tile.detail.polygons]
     new_polygon = np.cumsum(wanted, dtype=np.int32) - 1
     new_edge = np.cumsum(kept.repeat(3), dtype=np.int32) - 1

@@ -1,4 +1,4 @@
-"""Triangles become solid spans.
+"""Rasterizes a tile's triangles into the solid spans of its heightfield.
 
 A column holds its low edges and not its high ones, as in Unity: a wall on a grid line fills the column on
 its +x or +y side. Spans keep their true heights. Each column comes out the same in every tile that sees it.
@@ -17,6 +17,8 @@ from navmesh.support.arrays import Floats, Ints
 
 
 class Rasterizer(Bundle):
+    """The triangles that are being drawn, and the rules for merging their spans."""
+
     corners: Floats = column(np.float64, 3, 3)
     ranks: Ints = column(np.uint8)
     least_gap: float = scalar(float)  # spans nearer than this are one
@@ -37,7 +39,7 @@ _SPAN_COLUMNS = ("bottom", "top", "floor", "rank", "above")
 
 
 def rasterize(field: Heightfield, raster: Rasterizer, job: TileJob, least_gap: float) -> None:
-    """Fill `field` with the solid spans of a tile and its padding. Gaps under `least_gap` are filled."""
+    """Fills `field` with the solid spans of a tile and its padding. Gaps under `least_gap` are filled too."""
     raster.corners, raster.ranks = job.corners, job.ranks
     raster.same_height, as_unity = job.grid.voxel / 2, job.grid.rounds_as_unity
     # In Unity, only faces of spans that touch compete for the area. So there the gaps are filled afterwards.
@@ -53,25 +55,27 @@ def rasterize(field: Heightfield, raster: Rasterizer, job: TileJob, least_gap: f
 
 
 def _lay_out_columns(field: Heightfield, raster: Rasterizer, job: TileJob) -> None:
-    """Empty columns for as much of the padded tile as the triangles reach, with one to spare all round."""
-    size, padding, bounds = job.grid.tile_size, job.grid.padding, []
-    for axis in (0, 1):
-        start, (least, most) = job.tile[axis] * size, _extent(raster, axis)
-        first = max(start - padding, least - 1)
-        count = min(start + size + padding, most + 2) - first
-        bounds.append((first, count, max(start - first, 0), min(start + size - first, count)))
-    (
-        (field.first_x, field.width, field.west, field.east),
-        (field.first_y, field.depth, field.south, field.north),
-    ) = bounds
+    """Gives the field empty columns for as much of the padded tile as the triangles reach, and one more all round."""
+    field.first_x, field.width, field.west, field.east = _range_along(raster, job, 0)
+    field.first_y, field.depth, field.south, field.north = _range_along(raster, job, 1)
     columns, field.count = field.width * field.depth, 0
     field.at_least(columns, "lowest")
     field.at_least(2 * columns, *_SPAN_COLUMNS)
     field.lowest[:columns] = NONE
 
 
+def _range_along(raster: Rasterizer, job: TileJob, axis: int) -> tuple[int, int, int, int]:
+    """Returns the field's first column and their number, and where the tile itself starts and stops among them."""
+    size, padding = job.grid.tile_size, job.grid.padding
+    start, (least, most) = job.tile[axis] * size, _extent(raster, axis)
+    first = max(start - padding, least - 1)
+    count = min(start + size + padding, most + 2) - first
+    return first, count, max(start - first, 0), min(start + size - first, count)
+
+
 @kernel
 def _extent(raster: Rasterizer, axis: int) -> tuple[int, int]:
+    """Returns the first and the last column that the triangles reach along an axis."""
     least, most = math.inf, -math.inf
     for face in range(len(raster.corners)):
         for corner in range(3):
@@ -84,7 +88,7 @@ def _extent(raster: Rasterizer, axis: int) -> tuple[int, int]:
 
 @kernel
 def _draw_triangles(field: Heightfield, raster: Rasterizer, start: int) -> int:
-    """Return the triangle at which the spans ran out, if they did. Drawing one again does no harm."""
+    """Draws the triangles from `start` on. Returns the one at which the spans ran out, which may be drawn again."""
     for face in range(start, len(raster.corners)):
         a, b, c = _corner(raster, face, 0), _corner(raster, face, 1), _corner(raster, face, 2)
         if b.y < a.y:
@@ -100,9 +104,12 @@ def _draw_triangles(field: Heightfield, raster: Rasterizer, start: int) -> int:
 
 @kernel
 def _fill_gaps(field: Heightfield, least_gap: float, climb: float) -> None:
-    """What hangs less than a step over a floor takes the floor's area, if it is steep or Not Walkable itself."""
-    for place in range(field.width * field.depth):
-        span = field.lowest[place]
+    """Merges the spans that are nearer than `least_gap`, as Unity does.
+
+    What hangs less than a step over a floor takes the floor's area, if it is steep or Not Walkable itself.
+    """
+    for column_index in range(field.width * field.depth):
+        span = field.lowest[column_index]
         while span != NONE and field.above[span] != NONE:
             upper = field.above[span]
             if field.bottom[upper] > field.top[span] + least_gap:
@@ -125,13 +132,16 @@ def _corner(raster: Rasterizer, face: int, corner: int) -> _Corner:
 
 @hot_subkernel
 def _last_touched(least: float, most: float) -> int:
-    """The last column or row of a face. One that it only touches at its end does not count."""
+    """Returns the last column or row of a face. One that it only touches at its end does not count."""
     return max(math.ceil(most) - 1, math.floor(least))
 
 
 @hot_subkernel
 def _draw(field: Heightfield, raster: Rasterizer, a: _Corner, b: _Corner, c: _Corner, rank: int) -> bool:
-    """Draw a triangle whose corners rise in y, row by row. A row's extremes are on the outline of its part."""
+    """Draws a triangle whose corners rise in y, row by row. Returns False if the spans ran out.
+
+    The part in a row is a convex polygon, so its lowest and highest points in each column are on its outline.
+    """
     offset, low, high = field.first_x, raster.low, raster.high
     last_x = _last_touched(lesser(a.x, lesser(b.x, c.x)), greater(a.x, greater(b.x, c.x))) - offset
     first_row = max(math.floor(a.y), field.first_y)
@@ -164,17 +174,21 @@ def _draw(field: Heightfield, raster: Rasterizer, a: _Corner, b: _Corner, c: _Co
 
 @hot_subkernel
 def _section(a: _Corner, b: _Corner, c: _Corner, y: float) -> tuple[_Corner, _Corner]:
+    """Returns the points at which a line of constant y cuts the long edge ac, and one of the short edges."""
     return _on_edge(a, c, y), _on_edge(a, b, y) if y < b.y else _on_edge(b, c, y)
 
 
 @hot_subkernel
 def _on_edge(start: _Corner, end: _Corner, y: float) -> _Corner:
-    share = (y - start.y) / (end.y - start.y)
-    return _Corner(start.x + share * (end.x - start.x), y, start.height + share * (end.height - start.height))
+    fraction = (y - start.y) / (end.y - start.y)
+    return _Corner(
+        start.x + fraction * (end.x - start.x), y, start.height + fraction * (end.height - start.height)
+    )
 
 
 @hot_subkernel
 def _measure_line(raster: Rasterizer, a: _Corner, b: _Corner, offset: int, first: int, last: int) -> None:
+    """Widens `low` and `high` in each column from `first` to `last` to take in the line ab."""
     low, high = raster.low, raster.high
     if b.x < a.x:
         a, b = b, a
@@ -189,17 +203,17 @@ def _measure_line(raster: Rasterizer, a: _Corner, b: _Corner, offset: int, first
 
 @hot_subkernel
 def _reach(raster: Rasterizer, rank: int) -> float:
-    """How far above itself a face competes for the area."""
+    """Returns how far above itself a face competes for the area."""
     return raster.barrier_depth if rank == NOT_WALKABLE_RANK else raster.same_height
 
 
 @hot_subkernel
 def _add_span(
-    field: Heightfield, raster: Rasterizer, place: int, bottom: float, top: float, rank: int
+    field: Heightfield, raster: Rasterizer, column_index: int, bottom: float, top: float, rank: int
 ) -> None:
-    """Put a span in its column, taking in every span that it comes near."""
+    """Puts a span in its column, and merges it with every span that it comes near."""
     floor, least_gap = top if rank else -math.inf, raster.least_gap
-    below, span, slot = NONE, field.lowest[place], field.count
+    below, span, slot = NONE, field.lowest[column_index], field.count
     while span != NONE and field.top[span] + least_gap < bottom:
         below, span = span, field.above[span]
     while span != NONE and field.bottom[span] <= top + least_gap:
@@ -218,6 +232,6 @@ def _add_span(
     field.bottom[slot], field.top[slot], field.floor[slot] = bottom, top, floor
     field.rank[slot], field.above[slot] = rank, span
     if below == NONE:
-        field.lowest[place] = slot
+        field.lowest[column_index] = slot
     else:
         field.above[below] = slot

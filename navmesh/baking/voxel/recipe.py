@@ -1,4 +1,4 @@
-"""A whole bake, and what is remembered for the next one."""
+"""Runs a whole bake, and remembers its tiles so that the next bake redoes only those that change."""
 
 import dataclasses
 import math
@@ -14,7 +14,7 @@ from navmesh.baking.cropping import crop_data
 from navmesh.baking.settings import BakeSettings
 from navmesh.baking.source import Source
 from navmesh.baking.voxel.grid import Grid
-from navmesh.baking.voxel.pruning import Ground, land_links, only, reached_polygons
+from navmesh.baking.voxel.pruning import Snapper, keep_polygons, land_links, reached_polygons
 from navmesh.baking.voxel.soup import Soup
 from navmesh.baking.voxel.stages import nothing_walkable
 from navmesh.baking.voxel.stitch import stitch
@@ -40,9 +40,10 @@ from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, Progress
 
 
+# Pickled meshes name this class and its fields.
 @dataclasses.dataclass(frozen=True, eq=False)
 class Recipe:
-    """Everything about a bake but the level. It never changes: each NavMeshData carries a new one."""
+    """Everything that decides a bake, except the level. It never changes: each bake's result carries a new one."""
 
     settings: BakeSettings
     volumes: AreaVolumes = ()
@@ -59,7 +60,7 @@ class Recipe:
     def bake(
         self, sources: Sequence[Source], *, executor: Executor | None = None, progress: Progress | None = None
     ) -> NavMeshData:
-        """Bake the tiles whose faces are new. The sources are those that `as_sources` gives."""
+        """Bakes a level, reusing the tiles whose faces are as they were. `sources` are as `as_sources` gives them."""
         settings = self.settings
         most_columns = self.most_columns if executor is None else MOST_COLUMNS_ON_A_CLUSTER
         tiling = dataclasses.replace(self, most_columns=most_columns).cut_into_tiles(sources)
@@ -73,7 +74,9 @@ class Recipe:
         meshes = [mesh for _, mesh in tiles.values() if mesh is not None]
         if not meshes:
             raise self.bounds.no_ground() if self.bounds else nothing_walkable(tiling, settings)
-        surface, links = self._finish(stitch(meshes, grid), np.concatenate([m.links for m in meshes]), grid)
+        surface, links = self._land_links_and_prune(
+            stitch(meshes, grid), np.concatenate([m.links for m in meshes]), grid
+        )
         step_height = min(settings.step_height, settings.agent_height)
         data = NavMeshData(
             surface,
@@ -86,6 +89,7 @@ class Recipe:
         return crop_data(data, self.bounds, tiling.soup.top)
 
     def cut_into_tiles(self, sources: Sequence[Source]) -> Tiling:
+        """Deals the level's faces out to tiles, or raises an error if the bake would be too large."""
         # What can be reached inside the box may depend on all the ground outside it.
         soup = Soup(
             self._in_own_coordinates(sources),
@@ -98,19 +102,10 @@ class Recipe:
         return Tiling(soup, Grid.of(self.settings, bottom if self.rounds_as_unity else None), self.volumes)
 
     def to_data(self) -> dict[str, Any]:
-        """Plain data for JSON, without the baked tiles."""
+        """Returns the recipe as plain data for JSON, without the baked tiles."""
         return {
             "settings": dataclasses.asdict(self.settings),
-            "volumes": [
-                [
-                    shapely.geometry.mapping(cast(Any, volume.core)),
-                    volume.bottom,
-                    volume.top,
-                    volume.rounding,
-                    area,
-                ]
-                for volume, area in self.volumes
-            ],
+            "volumes": [_volume_to_data(volume, area) for volume, area in self.volumes],
             "reachable_from": None if self.reachable_from is None else self.reachable_from.tolist(),
             **({"bounds": self.bounds.outward()} if self.bounds else {}),
             **({} if self.pose.is_identity else {"pose": [self.pose.position, self.pose.rotation]}),
@@ -119,7 +114,7 @@ class Recipe:
 
     @staticmethod
     def from_data(data: Any) -> "Recipe":
-        """The way back from `to_data`. Anything else raises InvalidInputError."""
+        """Undoes `to_data`. Any other data raises InvalidInputError."""
         try:
             points, settings = data["reachable_from"], BakeSettings(**data["settings"])
             return Recipe(
@@ -134,6 +129,7 @@ class Recipe:
             raise InvalidInputError(f"the bake's recipe is damaged: {error}") from None
 
     def _in_own_coordinates(self, sources: Sequence[Source]) -> Sequence[Source]:
+        """Returns the sources in the coordinates of the mesh, which stands at `pose` in the level."""
         if self.pose.is_identity:
             return sources
         inverse = self.pose.inverse()
@@ -142,19 +138,25 @@ class Recipe:
             for source in sources
         ]
 
-    def _finish(self, surface: TileData, link_rows: Floats, grid: Grid) -> tuple[TileData, list[LinkSpec]]:
+    def _land_links_and_prune(
+        self, surface: TileData, link_rows: Floats, grid: Grid
+    ) -> tuple[TileData, list[LinkSpec]]:
+        """Returns the surface and its links, less what cannot be reached from `reachable_from`."""
         if len(link_rows) == 0 and self.reachable_from is None:
             return surface, []
-        ground = Ground(surface)
-        links, link_polygons = land_links(link_rows, ground, grid)
+        snapper = Snapper(surface)
+        links, link_polygons = land_links(link_rows, snapper, grid)
         if self.reachable_from is None:
             return surface, links
-        wanted = reached_polygons(surface, self._seeds(self.reachable_from, ground, grid), link_polygons)
-        return only(surface, wanted), [links[link] for link in np.flatnonzero(wanted[link_polygons[:, 0]])]
+        wanted = reached_polygons(
+            surface, self._seed_polygons(self.reachable_from, snapper, grid), link_polygons
+        )
+        kept_links = [links[link] for link in np.flatnonzero(wanted[link_polygons[:, 0]])]
+        return keep_polygons(surface, wanted), kept_links
 
-    def _seeds(self, points: Floats, ground: Ground, grid: Grid) -> Ints:
+    def _seed_polygons(self, points: Floats, snapper: Snapper, grid: Grid) -> Ints:
         reach = max(4 * self.settings.agent_radius, self.settings.agent_height)
-        _, polygons = ground.snap(points, reach, reach, max(grid.climb, grid.voxel))
+        _, polygons = snapper.snap(points, reach, reach, max(grid.climb, grid.voxel))
         if (polygons < 0).any():
             lost = tuple(Frame(self.settings.up).outward(points[polygons < 0][0]).tolist())
             raise InvalidInputError(
@@ -168,6 +170,16 @@ def _pose_from_data(position: Any, rotation: Any) -> Pose:
     i, j, k, w = checks.coordinates(rotation, "a rotation").tolist()
     checks.distance(math.hypot(i, j, k, w), "a rotation's length", positive=True)
     return Pose((x, y, z), (i, j, k, w))
+
+
+def _volume_to_data(volume: Volume, area: int) -> list[Any]:
+    return [
+        shapely.geometry.mapping(cast(Any, volume.core)),
+        volume.bottom,
+        volume.top,
+        volume.rounding,
+        area,
+    ]
 
 
 def _volume_from_data(core: Any, bottom: Any, top: Any, rounding: Any, area: Any) -> tuple[Volume, int]:

@@ -1,7 +1,8 @@
-"""Small islands are dropped, and the rest is split into regions.
+"""Drops small islands, and splits the other walkable cells into regions.
 
-A region is connected, has one area, and neither overlaps nor touches itself when seen from above: a plain
-polygon with holes. Regions grow by whole runs of cells along x, so the cuts between them are straight.
+A *region* is connected, has one area, and neither overlaps nor touches itself when seen from above. So it is a plain
+polygon with holes. Regions grow by whole *runs*, which are rows of cells along x, so the cuts between them are
+straight.
 """
 
 import numpy as np
@@ -15,6 +16,8 @@ OTHER_TILE = -2  # the region of a walkable cell in the padding; that of an unwa
 
 
 class Regions(Bundle):
+    """The runs of a tile, and the regions that they belong to."""
+
     run_count: int = scalar(int)
     run_of: Ints = column(np.int32)  # by cell
     first_cell: Ints = column(np.int32)  # by run, as are the next three
@@ -29,7 +32,7 @@ class Regions(Bundle):
 
 
 def split_into_regions(field: Heightfield, regions: Regions, grid: Grid) -> None:
-    """Set `field.region`, and list each region's runs."""
+    """Sets `field.region` for each cell, and lists each region's runs."""
     columns, regions.run_count, regions.count = field.width * field.depth, 0, 0
     regions.at_least(columns, "occupant")
     regions.at_least(
@@ -43,16 +46,18 @@ def split_into_regions(field: Heightfield, regions: Regions, grid: Grid) -> None
 
 @kernel
 def _find_runs(field: Heightfield, regions: Regions) -> None:
+    """Joins the tile's own walkable cells into runs of one area."""
     for cell in range(field.count):
         field.region[cell] = OTHER_TILE if field.state[cell] == KEPT else NONE
     for y in range(field.south, field.north):
-        for place in range(y * field.width + field.west, y * field.width + field.east):
-            _extend_runs(field, regions, place)
+        for column_index in range(y * field.width + field.west, y * field.width + field.east):
+            _extend_runs(field, regions, column_index)
 
 
 @hot_subkernel
-def _extend_runs(field: Heightfield, regions: Regions, place: int) -> None:
-    cell = field.lowest[place]
+def _extend_runs(field: Heightfield, regions: Regions, column_index: int) -> None:
+    """Adds each walkable cell of a column to the run that comes from the west, or starts a run with it."""
+    cell = field.lowest[column_index]
     while cell != NONE:
         if field.state[cell] == KEPT:
             west = field.neighbours[cell, WEST]
@@ -60,7 +65,7 @@ def _extend_runs(field: Heightfield, regions: Regions, place: int) -> None:
             if run == NONE:
                 run = regions.run_count
                 regions.run_count += 1
-                regions.first_cell[run], regions.first_column[run] = cell, place
+                regions.first_cell[run], regions.first_column[run] = cell, column_index
                 regions.length[run], regions.seen_by[run] = 0, NONE
             regions.length[run] += 1
             regions.run_of[cell], field.region[cell] = run, NONE
@@ -69,12 +74,15 @@ def _extend_runs(field: Heightfield, regions: Regions, place: int) -> None:
 
 @kernel
 def _drop_small_islands(field: Heightfield, regions: Regions, least_cells: float) -> None:
-    """As in Unity, an island that goes on into another tile stays, since its size is not known here."""
+    """Marks the cells of each island that has fewer than `least_cells`.
+
+    As in Unity, an island that goes on into another tile stays, since its size is not known here.
+    """
     for seed in range(regions.run_count):
         found = _small_island(field, regions, seed, least_cells) if regions.seen_by[seed] == NONE else 0
-        for place in range(found):
-            cell = regions.first_cell[regions.order[place]]
-            for _ in range(regions.length[regions.order[place]]):
+        for index in range(found):
+            cell = regions.first_cell[regions.order[index]]
+            for _ in range(regions.length[regions.order[index]]):
                 field.state[cell] = SMALL_ISLAND
                 cell = field.neighbours[cell, EAST]
     for run in range(regions.run_count):
@@ -83,7 +91,7 @@ def _drop_small_islands(field: Heightfield, regions: Regions, least_cells: float
 
 @hot_subkernel
 def _small_island(field: Heightfield, regions: Regions, seed: int, least_cells: float) -> int:
-    """List the runs of a seed's island and count them; or give 0 as soon as the island is known to stay."""
+    """Lists the runs of a seed's island and returns their number, or 0 as soon as the island is known to stay."""
     regions.order[0], regions.seen_by[seed] = seed, seed
     done, found, size = 0, 1, 0
     while done < found:
@@ -108,6 +116,7 @@ def _small_island(field: Heightfield, regions: Regions, seed: int, least_cells: 
 
 @kernel
 def _grow_regions(field: Heightfield, regions: Regions) -> None:
+    """Floods a region outward from each run that has none yet."""
     done = found = 0
     for seed in range(regions.run_count):
         first = regions.first_cell[seed]
@@ -124,6 +133,7 @@ def _grow_regions(field: Heightfield, regions: Regions) -> None:
 
 @hot_subkernel
 def _take_runs_beside(field: Heightfield, regions: Regions, own: int, seed: int, found: int) -> int:
+    """Adds the runs north and south of `own` that fit the growing region. Returns the new length of `order`."""
     cell = regions.first_cell[own]
     for _ in range(regions.length[own]):
         for turn in range(2):
@@ -141,9 +151,10 @@ def _take_runs_beside(field: Heightfield, regions: Regions, own: int, seed: int,
 
 @hot_subkernel
 def _take(field: Heightfield, regions: Regions, run: int, found: int) -> int:
+    """Adds a run to the growing region, and returns the new length of `order`."""
     cell, first = regions.first_cell[run], regions.first_column[run]
-    for place in range(first, first + regions.length[run]):
-        field.region[cell], regions.occupant[place] = regions.count, cell
+    for column_index in range(first, first + regions.length[run]):
+        field.region[cell], regions.occupant[column_index] = regions.count, cell
         cell = field.neighbours[cell, EAST]
     regions.order[found] = run
     return found + 1
@@ -151,21 +162,21 @@ def _take(field: Heightfield, regions: Regions, run: int, found: int) -> int:
 
 @hot_subkernel
 def _fits(field: Heightfield, regions: Regions, run: int) -> bool:
-    """Whether the growing region touches a run only where the two are neighbours."""
+    """Tells whether the growing region touches a run only where the two are neighbours."""
     cell, first = regions.first_cell[run], regions.first_column[run]
     last = first + regions.length[run] - 1
     if _holds(field, regions, first - 1) or _holds(field, regions, last + 1):
         return False
-    for place in range(first, last + 1):
-        if _holds(field, regions, place):
+    for column_index in range(first, last + 1):
+        if _holds(field, regions, column_index):
             return False
         for turn in range(2):
-            beside = place + (1 - 2 * turn) * field.width
+            beside = column_index + (1 - 2 * turn) * field.width
             if _holds(field, regions, beside):
                 if regions.occupant[beside] != field.neighbours[cell, NORTH + 2 * turn]:
                     return False
-            elif (place == first and _holds(field, regions, beside - 1)) or (
-                place == last and _holds(field, regions, beside + 1)
+            elif (column_index == first and _holds(field, regions, beside - 1)) or (
+                column_index == last and _holds(field, regions, beside + 1)
             ):
                 return False
         cell = field.neighbours[cell, EAST]
@@ -173,5 +184,9 @@ def _fits(field: Heightfield, regions: Regions, run: int) -> bool:
 
 
 @hot_subkernel
-def _holds(field: Heightfield, regions: Regions, place: int) -> bool:
-    return regions.occupant[place] != NONE and field.region[regions.occupant[place]] == regions.count
+def _holds(field: Heightfield, regions: Regions, column_index: int) -> bool:
+    """Tells whether the growing region has a cell in this column."""
+    return (
+        regions.occupant[column_index] != NONE
+        and field.region[regions.occupant[column_index]] == regions.count
+    )

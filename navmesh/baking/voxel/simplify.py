@@ -1,7 +1,7 @@
-"""Contours lose their stair steps, by Douglas and Peucker's method.
+"""Simplifies the contours by Douglas and Peucker's method, so that they lose their stair steps.
 
-A chord stands for the edges between two kept vertices. It is split while it strays too far from them, comes
-too near a wall, or sweeps over another vertex. The last rule keeps the rings of a region from crossing.
+A *chord* stands for the edges between two kept vertices. It is split while it strays too far from them, comes too
+near a wall, or sweeps over another vertex. The last rule keeps the rings of a region from crossing.
 """
 
 import math
@@ -18,13 +18,15 @@ CONTOUR_ERROR = 1.3  # voxels; enough to straighten a wall at any angle
 
 
 class Limits(Bundle):
+    """What a chord must keep to."""
+
     clearance: float = scalar(float)  # voxels, from the centre of a blocked column
     height_error: float = scalar(float)
     vertex_region: Ints = column(np.int32)  # by grid corner, the last region that kept a vertex there
 
 
 def simplify(field: Heightfield, contours: Contours, limits: Limits, grid: Grid) -> None:
-    """Set `contours.kept` and `contours.next_kept`."""
+    """Chooses the vertices to keep, by setting `contours.kept` and `contours.next_kept`."""
     # The mesh keeps the radius less one voxel from a wall, wherever in its column the wall stands.
     limits.clearance, limits.height_error = grid.radius - 1 + math.sqrt(0.5), max(grid.climb, 2 * grid.voxel)
     if grid.rounds_as_unity:  # its outlines may cut a corner by the whole error
@@ -37,6 +39,7 @@ def simplify(field: Heightfield, contours: Contours, limits: Limits, grid: Grid)
 
 @kernel
 def _refine(field: Heightfield, contours: Contours, limits: Limits) -> None:
+    """Splits chords, round after round, until none needs it."""
     settled = False
     while not settled:
         settled = True
@@ -59,7 +62,7 @@ def _refine(field: Heightfield, contours: Contours, limits: Limits) -> None:
 
 @subkernel
 def _keep(field: Heightfield, contours: Contours, vertex: int) -> None:
-    """Keep a vertex, in the region across the edge too."""
+    """Keeps a vertex, and the same vertex of the region across the edge."""
     contours.kept[vertex], contours.next_kept[vertex] = True, NONE
     if contours.across[vertex] >= 0:
         side = contours.side[vertex]
@@ -69,7 +72,10 @@ def _keep(field: Heightfield, contours: Contours, vertex: int) -> None:
 
 @hot_subkernel
 def _where_to_split(field: Heightfield, contours: Contours, limits: Limits, start: int) -> int:
-    """The vertex at which a chord must be split, or NONE. Offsets are scaled by the chord's length."""
+    """Returns the vertex at which a chord must be split, or NONE.
+
+    Offsets from the chord are scaled by its length, which keeps them whole numbers.
+    """
     end = contours.next_kept[start]
     dx, dy = contours.x[end] - contours.x[start], contours.y[end] - contours.y[start]
     square, rise = dx * dx + dy * dy, contours.height[end] - contours.height[start]
@@ -102,7 +108,10 @@ def _where_to_split(field: Heightfield, contours: Contours, limits: Limits, star
 def _is_unsafe(
     field: Heightfield, contours: Contours, limits: Limits, start: int, left: int, right: int
 ) -> bool:
-    """Whether a chord nears a wall, or a kept vertex lies in the band between it and its edges."""
+    """Tells whether a chord nears a wall, or a kept vertex lies in the band between it and its edges.
+
+    `left` and `right` are how far the edges stray to either side, scaled by the chord's length.
+    """
     end, region = contours.next_kept[start], field.region[contours.cell[start]]
     dx, dy = contours.x[end] - contours.x[start], contours.y[end] - contours.y[start]
     square, edge = dx * dx + dy * dy, start
@@ -120,8 +129,8 @@ def _is_unsafe(
         if outside != NONE and field.state[outside] == NEAR_EDGE:
             wall_x = x + (step_x(side) - step_y(side)) / 2 + field.to_wall[outside, 0]
             wall_y = y + (step_y(side) + step_x(side)) / 2 + field.to_wall[outside, 1]
-            share = min(max((dx * wall_x + dy * wall_y) / square, 0.0), 1.0)
-            gap_x, gap_y = wall_x - share * dx, wall_y - share * dy
+            fraction = min(max((dx * wall_x + dy * wall_y) / square, 0.0), 1.0)
+            gap_x, gap_y = wall_x - fraction * dx, wall_y - fraction * dy
             if math.sqrt(gap_x * gap_x + gap_y * gap_y) < limits.clearance:
                 return True
         edge = contours.following[edge]

@@ -1,4 +1,4 @@
-"""Every face of a level in one set of arrays, in the inner frame.
+"""Gathers every face of a level into one *triangle soup*: a set of arrays in the inner frame.
 
 A rebake builds this again for the whole level, so anything costly waits until a tile asks for it.
 """
@@ -25,15 +25,24 @@ _SLOPE_SLACK = 1e-3  # degrees, so that a ramp at the very limit is walkable
 
 
 class Faces(NamedTuple):
+    """Some faces of a soup."""
+
     corners: Floats  # (n, 3, 3)
     normals: Floats  # (n, 3), as long as the face's area
     ranks: Ints  # 0 for a face that only blocks
 
 
 class Soup:
-    """Made from sources that hold checked `(vertices, faces)` and no transform.
+    """The faces of sources that hold checked `(vertices, faces)` and no transform.
 
     With `bounds`, it holds only what decides the ground and the links in that box.
+
+    Attributes:
+        low, high: (2, n): the box of each face in the ground plane.
+        bottom, top: The level's least and greatest height.
+        size: The level's width and depth.
+        reach: Its largest coordinate, without the sign.
+        ground_area: The area of all its faces, seen from above.
     """
 
     def __init__(
@@ -54,7 +63,6 @@ class Soup:
         self._least_rise = math.cos(math.radians(min(settings.max_slope + _SLOPE_SLACK, 90)))
 
         x, y = ground = [self._vertices[:, axis].take(self._faces) for axis in (0, 1)]
-        # (2, n): the bounds of each face in the ground plane.
         self.low = np.array([values.min(axis=0) for values in ground])
         self.high = np.array([values.max(axis=0) for values in ground])
         areas = np.abs((x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])) / 2
@@ -67,13 +75,10 @@ class Soup:
         self.ground_area = areas.sum()
 
     def _keep_near(self, bounds: Bounds, grid: Grid, areas: Floats) -> Floats:
-        """Keep the tiles that the box or its links touch, and the faces that those see. Gives the faces' areas."""
+        """Keeps the tiles that the box or its links touch, and the faces in those. Returns the areas of these faces."""
         origin, side = np.array(grid.origin)[:, None], grid.tile_size * grid.voxel
-        reach = (
-            (max(grid.drop_reach, grid.jump_reach) + 4)
-            * grid.voxel
-            * bool(grid.drop_reach or grid.jump_reach)
-        )
+        link_reach = max(grid.drop_reach, grid.jump_reach)
+        reach = (link_reach + 4) * grid.voxel if link_reach else 0.0
         self._window = first, stop = (
             np.floor((bounds.low[:2, None] - reach - origin) / side),
             np.ceil((bounds.high[:2, None] + reach - origin) / side),
@@ -88,14 +93,14 @@ class Soup:
         return np.minimum(areas[kept], (self.high - self.low).prod(axis=0))
 
     def select(self, chosen: Ints | None = None) -> Faces:
-        """Those of the chosen faces that have some area."""
+        """Returns those of the chosen faces that have some area. By default all are chosen."""
         chosen = np.arange(len(self._ranks)) if chosen is None else chosen
         faces = Faces(np.empty((len(chosen), 3, 3)), np.empty((len(chosen), 3)), self._ranks[chosen])
         count = _gather(self._vertices, self._faces, chosen, self._least_rise, *faces)
         return Faces(*(values[:count] for values in faces))
 
     def tile_ranges(self, grid: Grid) -> tuple[Floats, Floats]:
-        """(2, n): the first tile that sees each face, and the number that do, along each axis."""
+        """Returns the first tile whose padded square each face reaches, and the number of them, both as (2, n)."""
         origin, margin = np.array(grid.origin)[:, None], (grid.padding - 0.5) * grid.voxel
         side = grid.tile_size * grid.voxel
         first = np.floor((self.low - (origin + margin)) / side)
@@ -105,7 +110,7 @@ class Soup:
         return first, stop - first
 
     def fingerprints(self) -> Ints:
-        """A 64-bit hash of each face's corners and rank."""
+        """Returns a 64-bit hash of each face's corners and rank."""
         x, y, height = self._vertices.view(np.uint64).T
         points = _scrambled(_scrambled(_scrambled(x.copy()) + y) + height)
         hashes = self._ranks.astype(np.uint64)
@@ -124,12 +129,12 @@ def _gather(
     normals: Float64Rows,
     ranks: Annotated[Ints, ArrayOf(np.uint8)],
 ) -> int:
-    """Write the faces that have some area, and count them. One that is too steep loses its rank."""
+    """Writes the faces that have some area, and returns their number. One that is too steep loses its rank."""
     count = 0
-    for place in range(len(chosen)):
+    for index in range(len(chosen)):
         for corner in range(3):
             for axis in range(3):
-                corners[count, corner, axis] = vertices[faces[corner, chosen[place]], axis]
+                corners[count, corner, axis] = vertices[faces[corner, chosen[index]], axis]
         square = 0.0
         for axis in range(3):
             # The inner frame is a mirror image of the caller's.
@@ -140,13 +145,13 @@ def _gather(
             ) / 2
             square += normals[count, axis] * normals[count, axis]
         is_level = normals[count, 2] >= math.sqrt(square) * least_rise
-        ranks[count] = ranks[place] if is_level or ranks[place] == NOT_WALKABLE_RANK else 0
+        ranks[count] = ranks[index] if is_level or ranks[index] == NOT_WALKABLE_RANK else 0
         count += square > 0
     return count
 
 
 def _scrambled(values: Ints) -> Ints:
-    """SplitMix64's finishing steps, in place."""
+    """Mixes the bits of each value in place, by SplitMix64's finishing steps."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         values ^= values >> shift
         values *= factor

@@ -1,4 +1,4 @@
-"""The steps of a bake as plain arrays, for a user to look at."""
+"""Looks inside a bake: records its stages as plain arrays for `bake_stages`, and says why one came out empty."""
 
 import enum
 import math
@@ -8,16 +8,12 @@ import numpy as np
 import shapely
 
 from navmesh.baking.settings import BakeSettings
-from navmesh.baking.voxel import heightfield as cells
+from navmesh.baking.voxel import heightfield
 from navmesh.baking.voxel.contours import Contours, trace
 from navmesh.baking.voxel.grid import Grid
 from navmesh.baking.voxel.heightfield import (
-    LEDGE,
-    MARKED,
-    NEAR_EDGE,
     NONE,
     NOT_WALKABLE_RANK,
-    SMALL_ISLAND,
     Heightfield,
     is_floor,
     span_columns,
@@ -37,19 +33,29 @@ _SAMPLED_TILES = 32
 
 
 class CellState(enum.IntEnum):
-    """Whether an agent can stand on the top of a stack of voxels, and if not, why."""
+    """Whether an agent can stand on the top of a stack of voxels, and if not, why.
 
-    WALKABLE = cells.KEPT
-    NEAR_EDGE = cells.NEAR_EDGE  # within the agent's radius of a wall or a ledge
-    TOO_STEEP = cells.TOO_STEEP  # or facing down
-    NOT_WALKABLE = cells.MARKED  # by its object's area, or a volume's
-    LEDGE = cells.LEDGE  # beside a fall of more than a step, or on ground too rough for that step
-    SMALL_ISLAND = cells.SMALL_ISLAND
-    LOW_CEILING = cells.SMALL_ISLAND + 1
+    Attributes:
+        WALKABLE: It can.
+        NEAR_EDGE: The cell is within the agent's radius of a wall or a ledge.
+        TOO_STEEP: Its face is too steep, or points down.
+        NOT_WALKABLE: Its object or a volume has the area `NOT_WALKABLE`.
+        LEDGE: It is beside a fall of more than a step, or on ground that is too rough for that step.
+        SMALL_ISLAND: Its island is smaller than `min_region_area`.
+        LOW_CEILING: There is too little headroom over it.
+    """
+
+    WALKABLE = heightfield.KEPT
+    NEAR_EDGE = heightfield.NEAR_EDGE
+    TOO_STEEP = heightfield.TOO_STEEP
+    NOT_WALKABLE = heightfield.MARKED
+    LEDGE = heightfield.LEDGE
+    SMALL_ISLAND = heightfield.SMALL_ISLAND
+    LOW_CEILING = heightfield.SMALL_ISLAND + 1
 
 
 class StageArrays(NamedTuple):
-    """In inner world coordinates."""
+    """The stages of a bake, in world units and the inner frame. `BakeStages` describes the fields."""
 
     voxels: Floats  # (n, 2, 3) the middles of the bottom and the top of each solid span
     cells: Floats  # (m, 3)
@@ -60,7 +66,7 @@ class StageArrays(NamedTuple):
 
 
 def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
-    """The stages of every tile, or of the part of the level in a volume."""
+    """Returns the stages of every tile, or of the part of the level in a volume."""
     no_points = np.zeros((0, 3))
     parts = [
         StageArrays(np.zeros((0, 2, 3)), no_points, np.zeros(0, np.uint8), np.zeros(0, np.uint8), [], [])
@@ -94,7 +100,9 @@ def _record_tile(job: TileJob) -> StageArrays:
     field, contours, solid = memory.field, memory.contours, Heightfield()
     spans, tops = _own_spans(field, grid)
     states = field.state[spans]
-    areas = np.where(np.isin(states, (cells.TOO_STEEP, cells.MARKED)), NOT_WALKABLE, field.area[spans])
+    areas = np.where(
+        np.isin(states, (CellState.TOO_STEEP, CellState.NOT_WALKABLE)), NOT_WALKABLE, field.area[spans]
+    )
 
     # The bake fills the gaps that are too low to stand in. Drawing the faces again shows them.
     rasterize(solid, memory.raster, job, grid.voxel / 2)
@@ -117,7 +125,7 @@ def _record_tile(job: TileJob) -> StageArrays:
 
 
 def _own_spans(field: Heightfield, grid: Grid) -> tuple[Ints, Floats]:
-    """The spans outside the padding, and the middle of the top of each."""
+    """Returns the spans outside the padding, and the middle of the top of each."""
     spans, columns = span_columns(field)
     y, x = np.divmod(columns, field.width)
     own = (x >= field.west) & (x < field.east) & (y >= field.south) & (y < field.north)
@@ -126,6 +134,7 @@ def _own_spans(field: Heightfield, grid: Grid) -> tuple[Ints, Floats]:
 
 
 def _rings(field: Heightfield, contours: Contours, grid: Grid) -> tuple[list[Floats], list[Floats]]:
+    """Returns the closed rings of the contours, as they were traced and as they were simplified."""
     edges = np.arange(contours.count)
     points = np.column_stack((contours.x[edges], contours.y[edges], contours.height[edges]))
     points = grid.to_world(points + (field.first_x, field.first_y, 0))
@@ -135,7 +144,7 @@ def _rings(field: Heightfield, contours: Contours, grid: Grid) -> tuple[list[Flo
 
 
 def _cropped(part: StageArrays, volume: Volume) -> StageArrays:
-    """Voxels and cells in the volume, and the whole of each ring that passes through it."""
+    """Returns the voxels and cells in the volume, and the whole of each ring that passes through it."""
     outline = volume.footprint()
     shapely.prepare(outline)
 
@@ -144,23 +153,25 @@ def _cropped(part: StageArrays, volume: Volume) -> StageArrays:
         return in_range & shapely.intersects_xy(outline, tops[:, 0], tops[:, 1])
 
     shown = meets(part.cells, part.cells)
-    rings = [place for place, ring in enumerate(part.traced) if meets(ring, ring).any()]
+    rings = [index for index, ring in enumerate(part.traced) if meets(ring, ring).any()]
     return StageArrays(
         part.voxels[meets(part.voxels[:, 0], part.voxels[:, 1])],
         part.cells[shown],
         part.states[shown],
         part.areas[shown],
-        [part.traced[place] for place in rings],
-        [part.simplified[place] for place in rings],
+        [part.traced[index] for index in rings],
+        [part.simplified[index] for index in rings],
     )
 
 
 def nothing_walkable(tiling: Tiling, settings: BakeSettings) -> EmptyMeshError:
-    cause = _wrong_way_round(tiling.soup.select(), settings) or _too_tight(tiling, settings)
+    """Returns the error for a bake that found no ground, with the likely cause."""
+    cause = _cause_in_faces(tiling.soup.select(), settings) or _cause_in_cells(tiling, settings)
     return EmptyMeshError(f"nothing in the level is walkable: {cause}")
 
 
-def _wrong_way_round(faces: Faces, settings: BakeSettings) -> str | None:
+def _cause_in_faces(faces: Faces, settings: BakeSettings) -> str | None:
+    """Says why none of the faces is a floor, or returns None if the fault does not lie there."""
     if len(faces.ranks) == 0:
         return "it has no faces with any area"
     if (faces.ranks == NOT_WALKABLE_RANK).all():
@@ -182,7 +193,8 @@ def _wrong_way_round(faces: Faces, settings: BakeSettings) -> str | None:
     return None
 
 
-def _too_tight(tiling: Tiling, settings: BakeSettings) -> str:
+def _cause_in_cells(tiling: Tiling, settings: BakeSettings) -> str:
+    """Says why the floors hold no agent, from what became of the cells in a sample of the tiles."""
     size = tiling.soup.size
     radius = f"agent_radius ({settings.agent_radius:g}) is too large"
     if size.min() <= 2 * settings.agent_radius:
@@ -190,15 +202,15 @@ def _too_tight(tiling: Tiling, settings: BakeSettings) -> str:
             f"{radius} for a level of {size[0]:.4g} × {size[1]:.4g}. Check that the two are in the same "
             "units, and not one in centimetres and the other in metres"
         )
-    jobs, states = list(filter(None, map(tiling.job, tiling.faces))), np.zeros(SMALL_ISLAND + 1, np.int64)
+    jobs, states = list(filter(None, map(tiling.job, tiling.faces))), np.zeros(len(CellState), np.int64)
     for job in jobs[:: len(jobs) // _SAMPLED_TILES + 1]:
         field = find_cells(job, TileMemory()).field
         states += np.bincount(field.state[: field.count], minlength=len(states))
-    if states[SMALL_ISLAND]:
+    if states[CellState.SMALL_ISLAND]:
         return f"every island is smaller than min_region_area ({settings.min_region_area:g})"
-    if states[MARKED] > states[NEAR_EDGE] + states[LEDGE]:
+    if states[CellState.NOT_WALKABLE] > states[CellState.NEAR_EDGE] + states[CellState.LEDGE]:
         return "NOT_WALKABLE objects or volumes cover its floors"
-    if states[NEAR_EDGE]:
+    if states[CellState.NEAR_EDGE]:
         return f"{radius}: no floor is that far from every wall and ledge"
     return (
         f"no floor has the headroom of agent_height ({settings.agent_height:g}), or else the floors are too "

@@ -1,4 +1,7 @@
-"""One tile, from triangles to a piece of mesh. Jobs and results pickle, so any executor can run this."""
+"""Bakes tiles, each from its faces to a piece of mesh: in turn, on threads, or on the caller's executor.
+
+Jobs and their results pickle, so an executor may run them in other processes.
+"""
 
 import os
 import threading
@@ -12,7 +15,7 @@ from navmesh.baking.voxel.contours import Contours, trace
 from navmesh.baking.voxel.detail import Sampling, add_detail
 from navmesh.baking.voxel.height_mesh import true_heights
 from navmesh.baking.voxel.heightfield import Heightfield, is_floor
-from navmesh.baking.voxel.links import find_links
+from navmesh.baking.voxel.links import LINK_COLUMNS, find_links
 from navmesh.baking.voxel.rasterize import Rasterizer, rasterize
 from navmesh.baking.voxel.regions import Regions, split_into_regions
 from navmesh.baking.voxel.simplify import Limits, simplify
@@ -26,9 +29,9 @@ _MOST_SPANS_KEPT = 300_000  # about 40 MB
 _thread = threading.local()
 
 
-# Pickles of version 0.1.0 name this class.
+# Pickled meshes name this class and its fields.
 class TileMesh(NamedTuple):
-    """Ground coordinates are in voxels, on the level's grid."""
+    """The mesh of one tile. Ground coordinates are in voxels, on the level's grid. See also `Triangles`."""
 
     corners: Floats
     twins: Ints
@@ -36,11 +39,11 @@ class TileMesh(NamedTuple):
     seam_edges: Ints
     passages: Floats
     detail: Detail
-    links: Floats  # (n, 7): start, end, and 1 for a jump or 0 for a drop
+    links: Floats  # the rows that `find_links` gives
 
 
 class TileMemory:
-    """What the stages work in. Fresh memory costs more than baking a small tile, so a thread keeps its own."""
+    """The working memory of all stages. Fresh memory costs more than baking a small tile, so a thread keeps its own."""
 
     def __init__(self) -> None:
         self.field, self.raster, self.regions = Heightfield(), Rasterizer(), Regions()
@@ -48,7 +51,7 @@ class TileMemory:
 
 
 def find_cells(job: TileJob, memory: TileMemory) -> TileMemory:
-    """The stages that decide where an agent can stand."""
+    """Runs the stages that decide where an agent can stand, and returns the memory that holds their results."""
     field, grid = memory.field, job.grid
     rasterize(field, memory.raster, job, grid.headroom)
     find_walkable(field, grid)
@@ -60,7 +63,7 @@ def find_cells(job: TileJob, memory: TileMemory) -> TileMemory:
 
 
 def bake_tile(job: TileJob) -> TileMesh | None:
-    """The tile's mesh, or None if nothing in it is walkable."""
+    """Returns the tile's mesh, or None if nothing in it is walkable."""
     memory = vars(_thread).pop("memory", None) or TileMemory()
     mesh = _mesh_of(job, find_cells(job, memory))
     if memory.field.count <= _MOST_SPANS_KEPT:
@@ -69,6 +72,7 @@ def bake_tile(job: TileJob) -> TileMesh | None:
 
 
 def _mesh_of(job: TileJob, memory: TileMemory) -> TileMesh | None:
+    """Runs the stages from the regions to the finished mesh."""
     grid, field, regions, contours = job.grid, memory.field, memory.regions, memory.contours
     if regions.count == 0:
         return None
@@ -87,14 +91,16 @@ def _mesh_of(job: TileJob, memory: TileMemory) -> TileMesh | None:
         triangles.seam_edges.copy(),
         triangles.passages.copy(),
         Detail(fine.corners + offset, fine.polygons),
-        find_links(field, contours, grid) if grid.drop_reach or grid.jump_reach else np.zeros((0, 7)),
+        find_links(field, contours, grid)
+        if grid.drop_reach or grid.jump_reach
+        else np.zeros((0, LINK_COLUMNS)),
     )
 
 
 def bake_tiles(
     jobs: Sequence[TileJob], workers: int | None, executor: Executor | None, progress: Progress | None
 ) -> list[TileMesh | None]:
-    """The result of each job. `progress` is called on this thread, and an error from it ends the bake."""
+    """Returns the mesh of each job. `progress` is called on this thread, and an error from it ends the bake."""
     report = progress or (lambda done, total: None)
     report(0, len(jobs))
     if executor is not None:

@@ -1,4 +1,4 @@
-"""The level's faces are dealt out to the tiles that they touch, and measured in voxels."""
+"""Deals the level's faces out to the tiles that they touch, and refuses a bake that would be absurdly large."""
 
 import dataclasses
 import hashlib
@@ -33,6 +33,8 @@ _TILE_OVERHEAD = 100**2  # a tile costs at least as much as this many columns
 
 
 class TileJob(NamedTuple):
+    """All that is needed to bake one tile."""
+
     tile: Tile
     grid: Grid
     corners: Floats  # ground coordinates in voxels
@@ -41,7 +43,7 @@ class TileJob(NamedTuple):
 
 
 class Tiling:
-    """The tiles that have a face in sight, in a fixed order. Each job is made when it is asked for."""
+    """The tiles whose padded squares hold any face, in a fixed order. Each job is made when it is asked for."""
 
     def __init__(self, soup: Soup, grid: Grid, volumes: AreaVolumes) -> None:
         self.soup, self.grid = soup, grid
@@ -51,18 +53,16 @@ class Tiling:
         self.faces = _faces_by_tile(soup, grid)
 
     def digests(self) -> dict[Tile, bytes]:
-        """A tile's digest differs if its faces do, or the height that rounding counts from."""
-        hashes, base = (
-            self.soup.fingerprints(),
-            b"" if self.grid.unity_bottom is None else repr(self.grid.unity_bottom).encode(),
-        )
+        """Returns a digest for each tile, which changes if its faces do, or the height that rounding counts from."""
+        hashes, bottom = self.soup.fingerprints(), self.grid.unity_bottom
+        base = b"" if bottom is None else repr(bottom).encode()
         return {
             tile: hashlib.sha256(hashes[faces].tobytes() + base).digest()
             for tile, faces in self.faces.items()
         }
 
     def job(self, tile: Tile) -> TileJob | None:
-        """None if no floor is in sight of the tile."""
+        """Returns the job for a tile, or None if none of its faces is a floor."""
         grid, volumes = self.grid, self._volumes
         corners, _, ranks = self.soup.select(self.faces[tile])
         if not is_floor(ranks).any():
@@ -79,7 +79,10 @@ class Tiling:
 
 @kernel
 def _to_voxels(corners: Corners, axis: int, origin: float, voxel: float, offset: float) -> None:
-    """A wall that misses a grid line by no more than float32 can tell is put on it."""
+    """Converts one ground coordinate of each corner to voxels, in place.
+
+    A wall that misses a grid line by no more than float32 can tell is put on it.
+    """
     for face in range(len(corners)):
         for corner in range(3):
             ground = (corners[face, corner, axis] - origin) / voxel
@@ -88,6 +91,7 @@ def _to_voxels(corners: Corners, axis: int, origin: float, voxel: float, offset:
 
 
 def _faces_by_tile(soup: Soup, grid: Grid) -> dict[Tile, Ints]:
+    """Returns the indices of each tile's faces."""
     first, spread = (part.astype(np.int64) for part in soup.tile_ranges(grid))
     counts = spread[0] * spread[1]
     faces = np.repeat(np.arange(len(counts)), counts)
@@ -106,15 +110,15 @@ def _faces_by_tile(soup: Soup, grid: Grid) -> dict[Tile, Ints]:
 
 
 def check_budget(soup: Soup, settings: BakeSettings, most_columns: float) -> None:
-    """Raise an error that gives a voxel size that would fit, unless these settings do."""
-    if not (problem := _problem(soup, settings, most_columns)):
+    """Raises an error if a bake would take absurd memory or time. Its message gives a voxel size that would fit."""
+    if not (problem := _broken_limit(soup, settings, most_columns)):
         return
     size = soup.size
     fitting = settings.effective_voxel_size
-    for factor in (1e3, 4, 1.25):
-        while _problem(soup, dataclasses.replace(settings, voxel_size=fitting * factor), most_columns):
+    for factor in (1e3, 4, 1.25):  # find the largest size that does not fit, in ever finer steps
+        while _broken_limit(soup, dataclasses.replace(settings, voxel_size=fitting * factor), most_columns):
             fitting *= factor
-    fitting = float(f"{fitting * 1.25 * 1.06:.2g}")
+    fitting = float(f"{fitting * 1.25 * 1.06:.2g}")  # one step more, and 6% to survive the rounding
     advice = f"A voxel_size of {fitting:g} would fit"
     if fitting > settings.agent_radius and settings.agent_radius < size.max() / 2000:
         advice += (
@@ -127,7 +131,8 @@ def check_budget(soup: Soup, settings: BakeSettings, most_columns: float) -> Non
     )
 
 
-def _problem(soup: Soup, settings: BakeSettings, most_columns: float) -> str | None:
+def _broken_limit(soup: Soup, settings: BakeSettings, most_columns: float) -> str | None:
+    """Says which limit these settings break, or returns None."""
     voxel = settings.effective_voxel_size
     if settings.agent_radius > MOST_RADIUS * voxel:
         return f"agent_radius is over {MOST_RADIUS} voxels"

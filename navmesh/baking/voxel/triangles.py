@@ -1,4 +1,4 @@
-"""The simplified contours are filled with triangles."""
+"""Fills the simplified contours with triangles, and pairs the half-edges within the tile."""
 
 from typing import NamedTuple
 
@@ -13,17 +13,24 @@ from navmesh.geometry.triangulate import triangulate_distinct
 from navmesh.kernels import Bundle, column, kernel, scalar, subkernel
 from navmesh.support.arrays import Floats, Ints
 
+# The columns of a passage's row, which is the same in the tiles on both sides.
+SEAM_AXIS, SEAM_POSITION, PASSAGE_START, PASSAGE_HEIGHT = range(4)
+
 
 class Triangles(NamedTuple):
+    """The coarse triangles of a tile."""
+
     corners: Floats  # (n, 3, 3) in the field's own columns, region after region
     twins: Ints
     areas: Ints
     regions: Ints
     seam_edges: Ints  # the half-edges that lead into another tile
-    passages: Floats  # for each of those: the seam's axis and position, and its passage's start and height
+    passages: Floats  # for each of those, a row that names its passage
 
 
 class Filling(Bundle):
+    """The working memory of `fill_contours`."""
+
     number: Ints = column(np.int32)  # by contour edge: its place among the kept vertices
 
     # By kept vertex.
@@ -43,22 +50,13 @@ class Filling(Bundle):
     regions: Ints = column(np.int32)
     twins: Ints = column(np.int32)
     heads: Ints = column(np.int32)  # by half-edge
-    earlier_out: Ints = column(np.int32)
+    earlier_out: Ints = column(np.int32)  # with `last_out`, a linked list for each vertex
 
 
 def fill_contours(field: Heightfield, contours: Contours, filling: Filling) -> Triangles:
-    """The arrays are views of `filling`."""
-    by_vertex = (
-        "points",
-        "chords",
-        "previous",
-        "contour_edge",
-        "chord_edge",
-        "last_out",
-        "seam_edges",
-        "passages",
-    )
-    filling.at_least(contours.count, "number", *by_vertex)
+    """Triangulates every region. The arrays of the result are views of `filling`."""
+    filling.at_least(contours.count, "number", "points", "chords", "previous", "contour_edge", "chord_edge")
+    filling.at_least(contours.count, "last_out", "seam_edges", "passages")
     kept = _list_vertices(field, contours, filling)
     points = filling.points[:kept].view(np.float64).reshape(-1, 2)
     filling.found = found = triangulate_distinct(points, filling.chords[:kept])
@@ -78,6 +76,7 @@ def fill_contours(field: Heightfield, contours: Contours, filling: Filling) -> T
 
 @kernel
 def _list_vertices(field: Heightfield, contours: Contours, filling: Filling) -> int:
+    """Lists the kept vertices and the chords between them, and returns their number."""
     count = 0
     for edge in range(contours.count):
         if contours.kept[edge]:
@@ -94,6 +93,7 @@ def _list_vertices(field: Heightfield, contours: Contours, filling: Filling) -> 
 
 @kernel
 def _keep_inner_triangles(field: Heightfield, contours: Contours, filling: Filling) -> int:
+    """Copies the triangles that are inside a region, and not in a hole or between two, and returns their number."""
     count = 0
     for triangle in range(len(filling.found)):
         if not _is_inside(filling, triangle):
@@ -113,7 +113,7 @@ def _keep_inner_triangles(field: Heightfield, contours: Contours, filling: Filli
 
 @subkernel
 def _is_inside(filling: Filling, triangle: int) -> bool:
-    """Whether a triangle leaves its first corner on the inner side of the ring."""
+    """Tells whether a triangle leaves its first corner on the inner side of the ring."""
     points, corner = filling.points, filling.found[triangle, 0]
     here = points[corner]
     onward, back = points[filling.chords[corner, 1]] - here, points[filling.previous[corner]] - here
@@ -124,6 +124,7 @@ def _is_inside(filling: Filling, triangle: int) -> bool:
 
 @subkernel
 def _add_edge(filling: Filling, edge: int, tail: int, head: int) -> None:
+    """Records a half-edge as lying along a chord, or else pairs it with its twin if that has come already."""
     filling.twins[edge], filling.heads[edge] = WALL, head
     if filling.chords[tail, 1] == head:
         filling.chord_edge[tail] = edge
@@ -139,7 +140,7 @@ def _add_edge(filling: Filling, edge: int, tail: int, head: int) -> None:
 
 @kernel
 def _join_chords(field: Heightfield, contours: Contours, filling: Filling, kept: int) -> None:
-    """Join the regions to each other, and list the chords that lead out of the tile."""
+    """Joins the regions to each other, and lists the chords that lead out of the tile."""
     filling.seam_count = 0
     for vertex in range(kept):
         edge, own = filling.contour_edge[vertex], filling.chord_edge[vertex]
@@ -147,13 +148,15 @@ def _join_chords(field: Heightfield, contours: Contours, filling: Filling, kept:
         if contours.across[edge] >= 0:
             # A chord's first edge faces the last edge of the chord on the other side.
             facing = contours.edge_at[field.neighbours[contours.cell[edge], side], side ^ 2]
-            filling.twins[
-                filling.chord_edge[filling.previous[filling.number[contours.following[facing]]]]
-            ] = own
+            facing_chord = filling.previous[filling.number[contours.following[facing]]]
+            filling.twins[filling.chord_edge[facing_chord]] = own
         elif contours.across[edge] == OTHER_TILE:
-            seam, axis, passages = filling.seam_count, side & 1, filling.passages
-            passages[seam, 0] = axis
-            passages[seam, 1] = contours.y[edge] + field.first_y if axis else contours.x[edge] + field.first_x
-            passages[seam, 2], passages[seam, 3] = contours.passage_start[edge], contours.passage_height[edge]
-            filling.seam_edges[seam] = own
+            passage, axis = filling.passages[filling.seam_count], side & 1
+            passage[SEAM_AXIS] = axis
+            passage[SEAM_POSITION] = (
+                contours.y[edge] + field.first_y if axis else contours.x[edge] + field.first_x
+            )
+            passage[PASSAGE_START] = contours.passage_start[edge]
+            passage[PASSAGE_HEIGHT] = contours.passage_height[edge]
+            filling.seam_edges[filling.seam_count] = own
             filling.seam_count += 1

@@ -1,4 +1,8 @@
-"""The tops of spans become cells, joined where an agent can step from one to the next."""
+"""Decides which cells an agent can stand on, in three steps.
+
+`find_walkable` joins the cells that are one step apart, and rules out steep ones and ledges. `mark_volumes` paints
+areas. `erode` then rules out the cells within the agent's radius of a wall or a ledge.
+"""
 
 import math
 from collections.abc import Sequence
@@ -27,10 +31,9 @@ from navmesh.kernels import hot_subkernel, kernel
 
 
 def find_walkable(field: Heightfield, grid: Grid) -> None:
-    """Set each cell's state, area and neighbours. Gaps without headroom have been filled already."""
-    field.at_least(field.count, "state", "area", "neighbours", "to_wall", "region")
+    """Sets each cell's state, area and neighbours. Gaps without headroom have been filled already."""
+    field.at_least(field.count, "state", "area", "neighbours", "to_wall", "region", "level")
     field.state[: field.count], field.neighbours[: field.count] = LEDGE, NONE
-    field.at_least(field.count, "level")
     field.level[: field.count], climb = field.top[: field.count], grid.climb
     if grid.unity_bottom is not None:
         unit = grid.voxel / 2
@@ -42,7 +45,7 @@ def find_walkable(field: Heightfield, grid: Grid) -> None:
 
 
 def mark_volumes(field: Heightfield, grid: Grid, volumes: Sequence[tuple[Volume, int]]) -> None:
-    """Give the cells inside each volume its area. The volumes come weakest first."""
+    """Gives the cells inside each volume its area. Where volumes overlap, the later one wins."""
     cells, columns = span_columns(field)
     y, x = np.divmod(columns, field.width)
     x = (x + field.first_x + 0.5) * grid.voxel + grid.origin[0]
@@ -67,15 +70,15 @@ def mark_volumes(field: Heightfield, grid: Grid, volumes: Sequence[tuple[Volume,
 @kernel
 def _classify(field: Heightfield, headroom: float, climb: float, steepest_rise: float) -> None:
     for y in range(1, field.depth - 1):
-        for place in range(y * field.width + 1, (y + 1) * field.width - 1):
-            _classify_column(field, place, headroom, climb, steepest_rise)
+        for column_index in range(y * field.width + 1, (y + 1) * field.width - 1):
+            _classify_column(field, column_index, headroom, climb, steepest_rise)
 
 
 @hot_subkernel
 def _classify_column(
-    field: Heightfield, place: int, headroom: float, climb: float, steepest_rise: float
+    field: Heightfield, column_index: int, headroom: float, climb: float, steepest_rise: float
 ) -> None:
-    cell = field.lowest[place]
+    cell = field.lowest[column_index]
     while cell != NONE:
         height, rank, above = field.top[cell], field.rank[cell], field.above[cell]
         ceiling = math.inf if above == NONE else field.bottom[above]
@@ -83,7 +86,7 @@ def _classify_column(
         is_beside_fall = False
         for side in range(4):
             ground = _ground_beside(
-                field, place + step_y(side) * field.width + step_x(side), height + headroom
+                field, column_index + step_y(side) * field.width + step_x(side), height + headroom
             )
             there = -math.inf if ground == NONE else field.level[ground]
             if level - there > climb:
@@ -103,15 +106,20 @@ def _classify_column(
 
 
 @hot_subkernel
-def _ground_beside(field: Heightfield, place: int, head: float) -> int:
-    """The span under the lowest gap in a column that reaches above `head`."""
-    ground, span = NONE, field.lowest[place]
+def _ground_beside(field: Heightfield, column_index: int, head: float) -> int:
+    """Returns the span under the lowest gap in a column that reaches above `head`, or NONE."""
+    ground, span = NONE, field.lowest[column_index]
     while span != NONE and field.bottom[span] <= head:
         ground, span = span, field.above[span]
     return ground
 
 
 def erode(field: Heightfield, grid: Grid) -> None:
+    """Marks the cells within the agent's radius of a wall or a ledge as NEAR_EDGE.
+
+    Distance runs between cell centres, along the surface. At Unity's usual three voxels to the radius, this takes the
+    very cells that Unity takes. A scene's bake uses Unity's own measure, which is rougher at other sizes.
+    """
     _erode(field, grid.erosion, grid.rounds_as_unity)
 
 
@@ -126,11 +134,13 @@ def _erode(field: Heightfield, radius: int, as_unity: bool) -> None:
 
 @hot_subkernel
 def _is_open(field: Heightfield, cell: int) -> bool:
+    """Tells whether a cell exists, and passed every test before erosion."""
     return cell != NONE and field.state[cell] <= NEAR_EDGE
 
 
 @hot_subkernel
 def _is_within(away: int, aside: int, radius: int, as_unity: bool) -> bool:
+    """Tells whether an offset from a blocked column, in cells, is within the radius."""
     if as_unity:  # it counts from the first open cell, and takes a diagonal step for one and a half
         return 2 * max(away - 1, aside) + min(away - 1, aside) < 2 * radius
     return away * away + aside * aside <= radius * (radius + 1)
@@ -138,7 +148,10 @@ def _is_within(away: int, aside: int, radius: int, as_unity: bool) -> bool:
 
 @hot_subkernel
 def _clear_half_disc(field: Heightfield, start: int, wall_side: int, radius: int, as_unity: bool) -> None:
-    """Walk away from a blocked column, and sideways at each step. Where that is barred, a wall is nearer."""
+    """Erodes the cells near one blocked column, by walking away from it, and sideways at each step.
+
+    Where the walk is barred, another wall is nearer to what lies beyond.
+    """
     spine, away = start, 1
     while away <= radius and _is_open(field, spine):
         for turn in range(2):

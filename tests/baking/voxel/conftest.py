@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.unity_levels import heights_over
 from navmesh.baking.settings import BakeSettings
-from navmesh.baking.voxel.pruning import Ground, reached_polygons
+from navmesh.baking.voxel.pruning import Snapper, reached_polygons
 from navmesh.baking.voxel.recipe import Recipe
 from navmesh.formats.models.level import as_sources
 from navmesh.geometry.frame import Frame
@@ -45,7 +45,7 @@ class Baked:
 
     def polygon_at(self, point):
         """The polygon within 0.3 straight above or below a point, or None."""
-        (polygon,) = Ground(self.surface).snap(self.frame.points(point, "point"), 1e-9, 0.3, 0.3)[1]
+        (polygon,) = Snapper(self.surface).snap(self.frame.points(point, "point"), 1e-9, 0.3, 0.3)[1]
         return None if polygon < 0 else polygon
 
     def area_at(self, point):

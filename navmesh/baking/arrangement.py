@@ -1,4 +1,7 @@
-"""Triangulating what a set of outlines divides the plane into."""
+"""Triangulates an *arrangement*: the regions that a set of outlines divides the plane into.
+
+A builder decides what each region is by testing one point inside it, and `flat_tile` keeps the walkable ones.
+"""
 
 from typing import NamedTuple
 
@@ -13,7 +16,7 @@ from navmesh.mesh.welding import lowest_connected
 from navmesh.support.arrays import Bools, Floats, Ints
 
 
-class Regions(NamedTuple):
+class Arrangement(NamedTuple):
     """Triangles over all the outlines. Those of one region join without crossing an outline."""
 
     corners: Floats  # (n, 3, 2)
@@ -23,8 +26,8 @@ class Regions(NamedTuple):
     inner_points: Floats  # (regions, 2), each well inside its region
 
 
-def divide(segments: Floats, steiner_points: Floats | None = None) -> Regions:
-    """Triangulate (n, 2, 2) segments, which meet only at their ends, and any points that are on none of them."""
+def triangulate_outlines(segments: Floats, steiner_points: Floats | None = None) -> Arrangement:
+    """Triangulates (n, 2, 2) segments, which meet only at their ends, and any points that are on none of them."""
     least, most = segments.min(axis=(0, 1)), segments.max(axis=(0, 1))
     low, high = least - (most - least).max(), most + (most - least).max()
     # A wide frame makes the outside one fat region, not many slivers whose side is in doubt.
@@ -52,16 +55,18 @@ def divide(segments: Floats, steiner_points: Floats | None = None) -> Regions:
     corners = points[triangles]
     by_thickness = np.argsort(-_thickness(corners))
     fattest = by_thickness[np.unique(region[by_thickness], return_index=True)[1]]
-    return Regions(corners, twins, on_outline, region, corners[fattest].mean(axis=1))
+    return Arrangement(corners, twins, on_outline, region, corners[fattest].mean(axis=1))
 
 
-def divide_within(segments: Floats, bounds: Bounds | None, slack: float) -> tuple[Regions, Bools]:
-    """`divide`, with the segments cut at a box. Also gives which regions are inside it.
+def triangulate_outlines_within(
+    segments: Floats, bounds: Bounds | None, slack: float
+) -> tuple[Arrangement, Bools]:
+    """Triangulates segments that are cut at a box, and also tells which regions are inside the box.
 
     Ends within `slack` of a side go onto it. A crossing depends only on its segment, so boxes that touch agree on it.
     """
     if bounds is None:
-        regions = divide(segments)
+        regions = triangulate_outlines(segments)
         return regions, np.ones(len(regions.inner_points), bool)
     least, most = segments.min(axis=(0, 1)), segments.max(axis=(0, 1))
     box = np.clip([bounds.low[:2], bounds.high[:2]], 2 * least - most, 2 * most - least)
@@ -75,34 +80,35 @@ def divide_within(segments: Floats, bounds: Bounds | None, slack: float) -> tupl
             row = np.unique(points[points[:, axis] == side], axis=0)
             parts[0] = parts[0][(parts[0][..., axis] != side).any(axis=1)]
             parts.append(np.stack([row[:-1], row[1:]], axis=1))
-    regions = divide(np.concatenate(parts))
+    regions = triangulate_outlines(np.concatenate(parts))
     return regions, ((regions.inner_points > box[0]) & (regions.inner_points < box[1])).all(axis=1)
 
 
 def _snapped(points: Floats, box: Floats, slack: float) -> Floats:
+    """Returns the points, with those within `slack` of a side of the box moved onto it."""
     for side in box:
         points = np.where(np.abs(points - side) <= slack, side, points)
     return points
 
 
 def _clipped(segments: Floats, box: Floats, slack: float) -> Floats:
-    """The parts in a box, by Liang and Barsky's method."""
+    """Returns the parts of the segments that are in a box, by Liang and Barsky's method."""
     ordered = np.sort(np.ascontiguousarray(segments).view(np.complex128), axis=1).view(np.float64)
     starts, steps = ordered[:, 0], ordered[:, 1] - ordered[:, 0]
     with np.errstate(all="ignore"):
-        shares = np.sort((box[:, None] - starts) / steps, axis=0)
+        fractions = np.sort((box[:, None] - starts) / steps, axis=0)
     is_between = (starts >= box[0]) & (starts <= box[1])
-    enter = np.where(steps == 0, np.where(is_between, 0, 1), shares[0]).max(axis=1, initial=0)
-    leave = np.where(steps == 0, 1, shares[1]).min(axis=1, initial=1)
-    shares = np.column_stack([enter, leave])[enter < leave, :, None]
+    enter = np.where(steps == 0, np.where(is_between, 0, 1), fractions[0]).max(axis=1, initial=0)
+    leave = np.where(steps == 0, 1, fractions[1]).min(axis=1, initial=1)
+    fractions = np.column_stack([enter, leave])[enter < leave, :, None]
     ordered, starts, steps = (each[enter < leave] for each in (ordered, starts, steps))
-    cut = np.where(np.isin(shares, (0, 1)), ordered, starts[:, None] + shares * steps[:, None])
+    cut = np.where(np.isin(fractions, (0, 1)), ordered, starts[:, None] + fractions * steps[:, None])
     cut = _snapped(cut, box, slack)
     return np.unique(cut[(cut[:, 0] != cut[:, 1]).any(axis=1)], axis=0)
 
 
-def flat_tile(regions: Regions, walkable: Bools, areas: Ints) -> TileData:
-    """The triangles of the walkable regions. Both arrays are by region."""
+def flat_tile(regions: Arrangement, walkable: Bools, areas: Ints) -> TileData:
+    """Returns a tile of the walkable regions' triangles, at height 0. `walkable` and `areas` are by region."""
     kept = walkable[regions.region]
     new_edge = np.append(np.where(np.repeat(kept, 3), np.cumsum(np.repeat(kept, 3)) - 1, WALL), WALL)
     corners = np.zeros((kept.sum(), 3, 3))
@@ -120,6 +126,7 @@ def _edge_keys(a: Ints, b: Ints, point_count: int) -> Ints:
 
 
 def _thickness(corners: Floats) -> Floats:
+    """Returns the height of each triangle over its longest side."""
     sides = np.roll(corners, -1, axis=1) - corners
     twice_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
     return twice_area / np.linalg.norm(sides, axis=2).max(axis=1)
