@@ -43,7 +43,7 @@ def cropped(mesh: NavMesh, bounds: Any) -> NavMesh:
     )
     inside = placing.new_world(data, piece=part, costs=world.costs)
     inside.is_mirrored = world.is_mirrored
-    return NavMesh._around(inside)
+    return NavMesh._from_world(inside)
 
 
 def _may_reach(placement: Placement, box: Bounds, radius: float) -> bool:

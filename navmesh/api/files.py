@@ -184,7 +184,7 @@ def _open_export(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_detour(path: Path, options: dict[str, Any]) -> NavMesh:
-    return NavMesh._around(read_detour(path, **pick(options, *_FLAGS)))
+    return NavMesh._from_world(read_detour(path, **pick(options, *_FLAGS)))
 
 
 def _open_unity(path: Path, options: dict[str, Any]) -> NavMesh:

@@ -83,14 +83,14 @@ class NavMesh(Pickled):
 
     @classmethod
     def _from_data(cls, data: NavMeshData) -> "NavMesh":
-        return cls._around(placing.new_world(data))
+        return cls._from_world(placing.new_world(data))
 
     @classmethod
     def _from_saved(cls, saved: SavedWorld) -> "NavMesh":
-        return cls._around(world_of(saved))
+        return cls._from_world(world_of(saved))
 
     @classmethod
-    def _around(cls, world: World) -> "NavMesh":
+    def _from_world(cls, world: World) -> "NavMesh":
         mesh = cls.__new__(cls)
         mesh._world = world
         return mesh

@@ -52,9 +52,9 @@ def open_asset(
         np.array(stored.rotation if rotation is None else rotation),
     )
     if is_flat([PosedData(data, pose)], dimensions, path):
-        mesh = NavMesh._around(world_of_surfaces([PosedData(data, pose)], True)[0])
+        mesh = NavMesh._from_world(world_of_surfaces([PosedData(data, pose)], True)[0])
     else:
-        mesh = NavMesh._around(world_of_asset(data, pose))
+        mesh = NavMesh._from_world(world_of_asset(data, pose))
         mesh.left_handed = True
     mesh._origin = Origin(int(settings.get("agentTypeID", 0)), pose, [])
     return mesh
@@ -178,7 +178,7 @@ def mesh_of_bakes(
     if len(posed) > 1:  # a file keeps one recipe, which would be taken for the whole mesh's
         posed[0] = posed[0]._replace(data=dataclasses.replace(posed[0].data, recipe=None))
     world, tiles = world_of_surfaces(posed, flat)
-    mesh, settings = NavMesh._around(world), scene.project.settings
+    mesh, settings = NavMesh._from_world(world), scene.project.settings
     mesh._recipes = {
         tile: SurfaceRecipe(ground.posed.data.recipe, ground.surface.name, ground.place)
         for tile, ground in zip(tiles, grounds, strict=True)
