@@ -1,4 +1,4 @@
-"""Checks that several ways of building a mesh share."""
+"""Checks the arguments that several ways of building a mesh share."""
 
 import reprlib
 from typing import Any
@@ -15,24 +15,24 @@ SMALLEST_LEVEL = 1 / checks.MAX_COORDINATE
 
 
 def pick(options: dict[str, Any], *names: str) -> dict[str, Any]:
-    """Those of some options that were given."""
+    """Returns those of the named options that were given."""
     return {name: options[name] for name in names if name in options}
 
 
 def area_pairs(areas: Any) -> list[tuple[Any, int, str]]:
-    """Each `(shape, area)` pair with its area checked, and the name that errors give its shape."""
+    """Checks `(shape, area)` pairs. Returns each as (shape, area, the name that errors give the shape)."""
     try:
         pairs = [(shape, area) for shape, area in areas]
     except (TypeError, ValueError):
         raise InvalidInputError(f"areas must be (shape, area) pairs, not {reprlib.repr(areas)}") from None
     return [
-        (shape, area_index(area, f"the area of areas[{place}]"), f"the shape of areas[{place}]")
-        for place, (shape, area) in enumerate(pairs)
+        (shape, area_index(area, f"the area of areas[{index}]"), f"the shape of areas[{index}]")
+        for index, (shape, area) in enumerate(pairs)
     ]
 
 
 def area_table(value: Any, name: str, shape: tuple[int, ...]) -> Ints:
-    """An area for each of some triangles or cells."""
+    """Checks an array that holds an area for each triangle or cell, and returns it as bytes."""
     areas = checks.coordinates(value, name)
     if areas.shape != shape:
         count, unit = " × ".join(map(str, shape)), name.removesuffix("_areas")
@@ -43,7 +43,7 @@ def area_table(value: Any, name: str, shape: tuple[int, ...]) -> Ints:
 
 
 def passable_cells(passable: Any) -> Bools:
-    """A grid as a new array, indexed [y, x]. What is often taken for a grid is told how to become one."""
+    """Checks a grid, and returns it as a new array of booleans. For a common mistake, the error says what to do."""
     if hasattr(passable, "to_grid"):
         mistake = "a NavMesh: make one with `passable, origin = mesh.to_grid(cell_size)`"
     elif hasattr(passable, "__geo_interface__"):
@@ -56,7 +56,7 @@ def passable_cells(passable: Any) -> Bools:
 
 
 def check_flat_shapes(walkable: Any) -> None:
-    """Send the other kinds of level to the functions that take them."""
+    """Raises an error that names the right function, if `walkable` is a 3D level or a grid."""
     if _begins_with_table(walkable) and walkable[0].shape[1] == 3:
         raise InvalidInputError("walkable must be 2D shapes: for a 3D level's (vertices, faces), use bake")
     if isinstance(walkable, np.ndarray) and walkable.dtype == bool:
@@ -64,7 +64,7 @@ def check_flat_shapes(walkable: Any) -> None:
 
 
 def check_extent(points: Floats, name: str) -> None:
-    """Refuse a level that is too small to compute with. One of no size at all is left to fail as empty."""
+    """Refuses a level that is too small to compute with. One of no size at all is left to fail as empty."""
     extent = float(np.ptp(points, axis=0).max()) if len(points) else 0.0
     if 0 < extent < SMALLEST_LEVEL:
         raise InvalidInputError(
@@ -73,5 +73,5 @@ def check_extent(points: Floats, name: str) -> None:
 
 
 def _begins_with_table(value: Any) -> bool:
-    """Whether `value` is a pair with a 2D array first."""
+    """Tells whether `value` is a pair with a 2D array first."""
     return isinstance(value, tuple) and len(value) == 2 and getattr(value[0], "ndim", 0) == 2

@@ -1,4 +1,4 @@
-"""`bake` and `bake_stages`: a 3D level in, a navmesh out."""
+"""`bake` and `bake_stages`, which check their arguments and run the voxel bake of `baking/voxel/`."""
 
 import dataclasses
 import difflib
@@ -47,7 +47,7 @@ def bake(
     progress: Progress | bool | None = None,
     **overrides: Unpack[BakeOverrides],
 ) -> NavMesh:
-    """Bake a navmesh from 3D geometry, as Unity does.
+    """Bakes a navmesh from 3D geometry, as Unity does.
 
     Args:
         level: A file, a trimesh mesh or scene, `(vertices, faces)`, a `Source`, or a list of those.
@@ -58,12 +58,17 @@ def bake(
         reachable_from: One point or several. Only what they can reach, generated links included, is kept.
         workers: The number of threads. The default is one for each core. The mesh is the same for any number.
         executor: A `concurrent.futures.Executor` to bake the tiles on, in place of threads.
-        progress: Called with `(done, total)` tiles, on the calling thread.
+        progress: True to show a bar on stderr, or a function to call with `(done, total)` tiles, on this thread.
         **overrides: `BakeSettings` fields, which replace those of `settings`.
 
     Raises:
         EmptyMeshError: Nothing is walkable. The message gives the likely cause.
         InvalidInputError: An argument is wrong, or the bake would take absurd memory or time.
+
+    Examples:
+        >>> mesh = nm.bake(nm.levels.two_floors(), agent_radius=0.4)
+        >>> mesh.is_reachable((2, 0, 2), (2, 3, 2))
+        True
     """
     recipe = _recipe(settings, overrides, areas, reachable_from, workers, bounds)
     check_runners(workers, executor, progress)
@@ -88,10 +93,15 @@ def bake_stages(
     progress: Progress | bool | None = None,
     **overrides: Unpack[BakeOverrides],
 ) -> "BakeStages":
-    """The steps between a level and its navmesh. It works even when nothing is walkable.
+    """Returns the steps between a level and its navmesh, to look at. It works even when nothing is walkable.
 
-    The arguments are those of `bake`. `within`, a `Box`, `Cylinder` or `Prism`, keeps only the part of the
+    The arguments are those of `bake`, and `within`: a `Box`, `Cylinder` or `Prism` that keeps only the part of the
     level inside it. `reachable_from`, `workers`, `executor` and `progress` apply to the result's `mesh`.
+
+    Examples:
+        >>> floor, beam = ((0, -1, 0), (10, 0, 10)), ((4, 1.5, 0), (6, 2, 10))
+        >>> nm.bake_stages(nm.levels.boxes([floor, beam])).state_at((5, 0, 5)).name
+        'LOW_CEILING'
     """
     recipe = _recipe(settings, overrides, areas, reachable_from, workers, bounds)
     check_runners(workers, executor, progress)
@@ -114,15 +124,15 @@ def bake_stages(
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class BakeStages(Pickled):
-    """What `bake_stages` returns. Points are in world units and the level's axes.
+    """The steps of a bake, as `bake_stages` returns them. Points are in world units and the level's axes.
 
     Attributes:
         settings: The settings of the bake.
-        voxels: (n, 2, 3): the middles of the bottom and the top of each solid stack, one voxel wide.
-        cells: (m, 3): the middle of each surface that was considered for standing on.
-        cell_states: (m,) a `CellState` for each cell.
-        cell_areas: (m,) the area of each cell.
-        traced_outlines: Closed rings, (k, 3) each, round the walkable cells of each tile.
+        voxels: The middles of the bottom and the top of each solid stack, one voxel wide, with shape (n, 2, 3).
+        cells: The middle of each surface that was considered for standing on, with shape (m, 3).
+        cell_states: A `CellState` for each cell.
+        cell_areas: The area of each cell.
+        traced_outlines: Closed rings of points round the walkable cells of each tile.
         outlines: The same rings once simplified. The mesh fills these.
     """
 
@@ -141,14 +151,14 @@ class BakeStages(Pickled):
         return self._bake()
 
     def state_at(self, point: PointLike) -> CellState | None:
-        """The state of the cell nearest in height to `point`, in its column; None if the column is empty."""
+        """Returns the state of the cell in `point`'s column that is nearest in height, or None if it has no cell."""
         frame = Frame(self.settings.up)
         offsets = np.abs(frame.inward(self.cells) - frame.point(point, "point"))
         near = np.flatnonzero(offsets[:, :2].max(axis=1) <= self.settings.effective_voxel_size * 0.500001)
         return CellState(self.cell_states[near[offsets[near, 2].argmin()]]) if len(near) else None
 
     def plot(self, stage: str | None = None, ax: Any = None, *, height: float | None = None) -> Any:
-        """Draw "voxels", "cells" or "outlines" from above, and return the axes.
+        """Draws "voxels", "cells" or "outlines" from above, and returns the axes.
 
         With no `stage`, a new figure shows all three, and its three axes are returned. Where surfaces stack,
         each column shows its highest cell at or below `height`, or by default its lowest.
@@ -182,7 +192,7 @@ def _unpack_stages(recipe_data: Any, sources: list[Any], values: dict[str, Any])
 FORMS = {"BakeStages": (_pack_stages, _unpack_stages)}
 
 
-# Pickles of version 0.1.0 name this function.
+# Stored pickles of BakeStages name this function.
 def _bake(
     recipe: Recipe, sources: list[Source], executor: Executor | None, progress: Progress | bool | None
 ) -> NavMesh:
@@ -193,6 +203,7 @@ def _bake(
 def _recipe(
     settings: Any, overrides: Mapping[str, Any], areas: Any, reachable_from: Any, workers: Any, bounds: Any
 ) -> Recipe:
+    """Checks the arguments of a bake, and returns them as a recipe."""
     if not isinstance(settings, BakeSettings | None):
         raise InvalidInputError(f"settings must be a BakeSettings, not {reprlib.repr(settings)}")
     check_setting_names(overrides)
@@ -207,6 +218,7 @@ def _recipe(
 
 
 def check_setting_names(overrides: Mapping[str, Any]) -> None:
+    """Raises an error that suggests the right name, if a keyword is not a field of BakeSettings."""
     known = [field.name for field in dataclasses.fields(BakeSettings)]
     for name in overrides.keys() - known:
         similar = difflib.get_close_matches(name, known, 1)
@@ -215,6 +227,7 @@ def check_setting_names(overrides: Mapping[str, Any]) -> None:
 
 
 def check_runners(workers: Any, executor: Any, progress: Any) -> None:
+    """Checks the arguments that say how a bake is run."""
     if executor is not None and not isinstance(executor, Executor):
         raise InvalidInputError(
             f"executor must be a concurrent.futures.Executor, not {type(executor).__name__} "
@@ -226,6 +239,7 @@ def check_runners(workers: Any, executor: Any, progress: Any) -> None:
 
 
 def _warn_of_broken_rules(settings: BakeSettings, sources: list[Source], up_is_given: bool) -> None:
+    """Warns of each of Unity's rules that a bake breaks, and of signs that the level is not as it was meant."""
     rules = settings.validation_report()
     if settings.up == "y" and not up_is_given and looks_z_up(sources):
         rules.append(

@@ -1,4 +1,4 @@
-"""Meshes from 2D polygons and grids."""
+"""`from_polygons`, `from_grid` and `from_triangles`, which check their arguments and call the builders in `baking/`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -32,7 +32,7 @@ def from_polygons(
     areas: Iterable[tuple[Any, int]] = (),
     bounds: Any = None,
 ) -> NavMesh:
-    """Build an exact 2D mesh.
+    """Builds an exact 2D mesh from polygons.
 
     Args:
         walkable: Shapely geometries, `__geo_interface__` objects or rings of (x, y), one or many. They may
@@ -42,6 +42,14 @@ def from_polygons(
         areas: `(shape, area)` pairs. Where they overlap, `NOT_WALKABLE` wins, then the highest index.
         bounds: `(low, high)`, two corners of a box. Only the ground inside is kept, cut with no margin, so that
             pieces built with touching boxes join when they are added as tiles.
+
+    Raises:
+        EmptyMeshError: Nothing is walkable.
+
+    Examples:
+        >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 6), agent_radius=0.5)
+        >>> mesh.bounds.tolist()
+        [[0.5, 0.5], [9.5, 5.5]]
     """
     return mesh_of_polygons(walkable, obstacles, agent_radius, areas, bounds, FLAT)
 
@@ -49,7 +57,7 @@ def from_polygons(
 def mesh_of_polygons(
     walkable: Any, obstacles: Any, agent_radius: float, areas: Any, bounds: Any, frame: Frame
 ) -> NavMesh:
-    """`from_polygons`, in a frame that may know its place on the globe."""
+    """Does what `from_polygons` does, in a frame that may know its place on the globe."""
     radius = checks.distance(agent_radius, "agent_radius")
     check_flat_shapes(walkable)
     with np.errstate(all="ignore"):  # GEOS copes with vanishing sides, but leaves the processor's flags set
@@ -70,7 +78,7 @@ def from_grid(
     cell_areas: Any = None,
     bounds: Any = None,
 ) -> NavMesh:
-    """Build a 2D mesh from a grid. Cells that touch only at a corner are not connected.
+    """Builds a 2D mesh from a grid. Cells that touch only at a corner are not connected.
 
     Args:
         passable: Booleans, indexed `[y, x]`. Cell (x, y) covers [x, x+1] × [y, y+1], before scaling.
@@ -81,6 +89,11 @@ def from_grid(
         cell_areas: An area for each cell, indexed like `passable`. Where `areas` paints over one, the higher
             index wins.
         bounds: As for `from_polygons`, in world units.
+
+    Examples:
+        >>> mesh = nm.from_grid([[1, 0, 1], [1, 1, 1]], cell_size=2)
+        >>> mesh.calculate_path((1, 1), (5, 1)).corners.tolist()
+        [[1.0, 1.0], [2.0, 2.0], [4.0, 2.0], [5.0, 1.0]]
     """
     cells, size = passable_cells(passable), checks.distance(cell_size, "cell_size", positive=True)
     corner, radius = checks.point(origin, "origin", 2), checks.distance(agent_radius, "agent_radius")
@@ -103,6 +116,7 @@ def from_grid(
 
 
 def _painted(areas: Any) -> Painted:
+    """Checks `(shape, area)` pairs, and returns them with valid shapely geometries."""
     return [
         (as_region(shape, name, allow_thin=area == NOT_WALKABLE), area)
         for shape, area, name in area_pairs(areas)
@@ -121,21 +135,25 @@ def from_triangles(
     weld_distance: float | None = None,
     bounds: Any = None,
 ) -> NavMesh:
-    """Take a ready navmesh, such as the result of Unity's `NavMesh.CalculateTriangulation`.
+    """Makes a mesh of triangles that are a navmesh already, such as Unity's `NavMesh.CalculateTriangulation` gives.
 
-    Vertices are welded, T-junctions and winding are mended, and flat or repeated triangles are dropped.
-    Triangles join along edges only: ones that overlap are separate floors.
+    Vertices are welded, T-junctions and winding are mended, and flat or repeated triangles are dropped. Triangles
+    join along edges only, so ones that overlap are separate floors.
 
     Args:
         vertices: Rows of (x, y) for a 2D mesh, or of (x, y, z) for a 3D one, in world units.
         triangles: Rows of three vertex indices, or one flat list of them.
-        triangle_areas: The area of each triangle. `NOT_WALKABLE` ones are left out.
+        triangle_areas: The area type of each triangle, from 0 to 31. `NOT_WALKABLE` ones are left out.
         up: The up axis of a 3D mesh, "y" or "z".
         agent_radius: The radius that the mesh was made for. Nothing is eroded.
         agent_height: The height that the mesh was made for.
         step_height: Edges that coincide from above join if their heights differ by no more than this.
         weld_distance: Vertices this near are one. The default is a millionth of the level's width.
         bounds: `(low, high)`, two corners of a box. Only the ground inside is kept.
+
+    Examples:
+        >>> nm.from_triangles([(0, 0), (4, 0), (4, 4), (0, 4)], [(0, 1, 2), (0, 2, 3)])
+        <NavMesh 2D, 2 triangles, agent radius 0>
     """
     frame = Frame.with_up(up)
     points = checks.coordinates(vertices, "vertices")

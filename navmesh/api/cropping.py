@@ -1,4 +1,4 @@
-"""`load(bounds=...)` for what a builder cannot cut: a ready mesh, and the links of a level's file."""
+"""Applies `load(bounds=...)` to what no builder cuts: a ready mesh, and the links in a level's file."""
 
 from dataclasses import replace
 from itertools import compress
@@ -18,7 +18,7 @@ from navmesh.world.pieces import Piece
 
 
 def cropped(mesh: NavMesh, bounds: Any) -> NavMesh:
-    """A new mesh of the ground in a box, with the links that start there and the shapes that may reach it."""
+    """Returns a new mesh of the ground in a box, with the links that start there and the shapes that may reach it."""
     world, piece = mesh._world, Piece.of_world(mesh._world)
     box = as_bounds(bounds, world.frame)
     if box is None or piece.ground is None or piece.surfaces:
@@ -47,6 +47,7 @@ def cropped(mesh: NavMesh, bounds: Any) -> NavMesh:
 
 
 def _may_reach(placement: Placement, box: Bounds, radius: float) -> bool:
+    """Tells whether a shape could touch the box, however it is turned."""
     low, high = np.reshape(placement.volume.footprint((1 + OVERSHOOT) * radius).bounds, (2, 2))
     center = np.array(placement.center[:2])
     gap = np.linalg.norm(center - np.clip(center, box.low[:2], box.high[:2]))
@@ -54,11 +55,12 @@ def _may_reach(placement: Placement, box: Bounds, radius: float) -> bool:
 
 
 def add_link_within(mesh: NavMesh, link: dict[str, Any], bounds: Any) -> None:
-    """Add a link to a 2D mesh. With bounds it must start in them, and is closed until its other end has ground."""
+    """Adds a link to a 2D mesh. With bounds it must start in them, and is closed until its other end has ground."""
     frame = mesh._world.frame
     box = as_bounds(bounds, frame)
     if box is None:
         mesh.add_link(**link)
     elif box.holds(frame.point(link["start"], "start")):
+        # A link can be added only on ground, but can then be moved anywhere.
         ground = mesh.random_points(1, seed=0)[0]
         mesh.add_link(**{**link, "start": ground, "end": ground}).move_to(link["start"], link["end"])

@@ -1,4 +1,7 @@
-"""Opening any supported file as a NavMesh."""
+"""`load`, which opens any supported file as a NavMesh.
+
+`_OPENERS`, at the end, has an entry for each kind of file: the function that opens it, and the options that it takes.
+"""
 
 import dataclasses
 import difflib
@@ -58,7 +61,7 @@ _UNITY_SCENE = (
 def load(
     path: Any, *, baked: bool = False, progress: Progress | bool | None = None, **options: Unpack[LoadOptions]
 ) -> NavMesh:
-    """Open a ready mesh, or build one from level geometry. The extension gives the format.
+    """Opens a ready mesh, or builds one from a level's file. The extension gives the format.
 
     Args:
         path: One of these files, each with the `options` that it takes. Lengths are in world units.
@@ -88,12 +91,17 @@ def load(
               A GeoTIFF brings its own scales and origin. There `height_scale` multiplies the heights, `cell_size`
               resamples them, and one in degrees takes `lonlat_origin`.
         baked: Take a 3D file as a ready navmesh, with the options of `from_triangles`, and do not bake it.
-        progress: Called with (done, total) while a level is baked.
+        progress: As for `bake`, if the level has to be baked.
 
     Raises:
         FileAccessError: The file cannot be opened.
         FileFormatError: It is damaged, ambiguous, too large or of a kind that cannot be read.
         InvalidInputError: An option is wrong, or does not apply to this kind of file.
+
+    Examples:
+        >>> nm.from_polygons(shapely.box(0, 0, 10, 10)).save("room.navmesh")
+        >>> nm.load("room.navmesh")
+        <NavMesh 2D, 2 triangles, agent radius 0>
     """
     return _load(path, checks.flag(baked, "baked"), progress, dict(options))
 
@@ -121,18 +129,19 @@ def _load(source: Any, baked: bool, progress: Progress | bool | None, options: d
 
 
 def is_geojson(source: Any) -> bool:
-    """Whether a level is GeoJSON in memory: a dict, or an object that gives one, as a GeoDataFrame does."""
+    """Tells whether a level is GeoJSON in memory: a dict, or an object that gives one, as a GeoDataFrame does."""
     return isinstance(source, Mapping) or "__geo_interface__" in dir(source)
 
 
 def read_geojson_dict(source: Any, options: dict[str, Any]) -> Plan:
+    """Reads GeoJSON that is in memory, as if it were a file."""
     check_options(options, MAP_READERS["GeoJSON"].options, str(GEOJSON_DICT))
     document = as_json(dict(getattr(source, "__geo_interface__", source)), GEOJSON_DICT)
     return read_geojson_document(document, GEOJSON_DICT, options)
 
 
 def kind_of_content(path: Path, options: dict[str, Any]) -> str:
-    """The kind of a file. For .json, only the content tells."""
+    """Returns the kind of a file. The extension tells, except for .json, which has to be read."""
     if (kind := kind_of(path, options)) != "JSON":
         return kind
     document = parse_json(read_text(path), path)
@@ -146,20 +155,20 @@ def kind_of_content(path: Path, options: dict[str, Any]) -> str:
 def check_options(
     options: dict[str, Any], known: tuple[str, ...], level: str, is_baked: bool = False
 ) -> None:
-    """Refuse an option that is not `known`. `level` says what it was given for."""
+    """Refuses an option that is not `known`, with advice. `level` names what it was given for."""
     for name in options:
         if name not in known:
             guesses = difflib.get_close_matches(name, known, 1, 0.7) or [
                 each for each in known if name in each
             ]
-            mend = (
+            advice = (
                 f"did you mean {guesses[0]}?" if guesses else f"it takes {', '.join(known) or 'no options'}"
             )
             if is_baked and name in BAKE_OPTIONS:
-                mend = "it is already baked, so bake its level again to change a setting"
+                advice = "it is already baked, so bake its level again to change a setting"
                 if name == "agent_radius":
-                    mend += ". For a wider agent, query with QueryFilter(clearance=...) or `navmesh path --clearance`"
-            raise InvalidInputError(f"{name} does not apply to {level}: {mend}")
+                    advice += ". For a wider agent, query with QueryFilter(clearance=...) or `navmesh path --clearance`"
+            raise InvalidInputError(f"{name} does not apply to {level}: {advice}")
 
 
 def _open_saved(path: Path, options: dict[str, Any]) -> NavMesh:
@@ -169,6 +178,7 @@ def _open_saved(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_export(path: Path, options: dict[str, Any]) -> NavMesh:
+    """Opens an OBJ or GLB that `save` wrote, from the mesh embedded in it unless the file has been edited since."""
     embedded = read_embedded(path)
     if embedded and embedded.is_current:
         with expecting(path, "exported navmesh"):
@@ -207,6 +217,7 @@ def _open_level(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
+    """Opens a 3D model whose triangles are a navmesh already."""
     parts = read_parts(path, **pick(options, *MODEL_OPTIONS))
     if "up" not in options and looks_z_up([Source((part.vertices, part.triangles)) for part, _ in parts]):
         warn(
@@ -221,6 +232,7 @@ def _open_baked(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_polygon_mesh(path: Path, options: dict[str, Any]) -> NavMesh:
+    """Opens a .mesh file as it is, or builds it again from its outline if an option changes the ground."""
     if checks.distance(options.get("agent_radius", 0), "agent_radius") or pick(options, "areas", "bounds"):
         return _open_map(MAP_READERS["polygon mesh"], path, options)
     return NavMesh._from_data(NavMeshData(read_mesh(path), FLAT))

@@ -1,4 +1,4 @@
-"""Meshes from files of heights: grey pictures, Unity's .raw and GeoTIFF."""
+"""Opens files of heights for `load`: grey pictures, Unity's .raw and GeoTIFF."""
 
 from pathlib import Path
 from typing import Any
@@ -27,18 +27,21 @@ TIFF_OPTIONS = (*PICTURE_OPTIONS, "lonlat_origin")
 
 
 def open_picture(path: Path, options: dict[str, Any]) -> NavMesh:
+    """Opens a grey picture, in which white is `height_scale` high."""
     scale = _height_scale(path, options, "the height of white")
     return _mesh_of_rows(read_shades(path) * scale, path, options)
 
 
 def open_raw(path: Path, options: dict[str, Any]) -> NavMesh:
-    shares = read_raw(path, options.get("byte_order"))
-    mesh = _mesh_of_rows(shares * _height_scale(path, options, "Unity's Terrain Height"), path, options)
+    """Opens a heightmap that Unity's terrain tools have exported."""
+    fractions = read_raw(path, options.get("byte_order"))
+    mesh = _mesh_of_rows(fractions * _height_scale(path, options, "Unity's Terrain Height"), path, options)
     mesh.left_handed = mesh.up == "y"
     return mesh
 
 
 def open_geotiff(path: Path, options: dict[str, Any]) -> NavMesh:
+    """Opens an elevation model. Where it can, it reads only the part within `bounds`."""
     with open_tiff(path) as tiff:
         if not is_placed(tiff):
             return _open_plain_tiff(tiff, path, options)
@@ -65,7 +68,7 @@ def open_geotiff(path: Path, options: dict[str, Any]) -> NavMesh:
 
 
 def _open_plain_tiff(tiff: Any, path: Path, options: dict[str, Any]) -> NavMesh:
-    """Unsigned samples are shades, as in any picture, and others are heights."""
+    """Opens a TIFF with no place on a map. Unsigned samples are shades, as in any picture, and others are heights."""
     _refuse(options, "lonlat_origin", f"{path}, which has no place on the globe")
     if "cell_size" not in options and path.with_suffix(".tfw").exists():
         raise fault(
@@ -106,7 +109,7 @@ def _refuse(options: dict[str, Any], name: str, level: str) -> None:
 
 
 def _in_metres(options: dict[str, Any], frame: Frame) -> dict[str, Any]:
-    """The obstacles and the bounds, which were given in degrees."""
+    """Returns the options `obstacles` and `bounds`, converted from degrees to metres."""
     assert frame.lonlat_origin
     converted, obstacles = {}, options.get("obstacles")
     if obstacles is not None and not is_mask(obstacles):

@@ -1,4 +1,4 @@
-"""Meshes from heightmaps."""
+"""`from_heightmap`, which checks its arguments and calls `baking/heightmap/`."""
 
 import contextlib
 import reprlib
@@ -41,7 +41,7 @@ def from_heightmap(
     cell_areas: Any = None,
     bounds: Any = None,
 ) -> NavMesh:
-    """Build a 3D mesh that passes through a grid of heights. A *cell* is the square between four samples.
+    """Builds a 3D mesh that passes through a grid of heights. A *cell* is the square between four samples.
 
     Args:
         heights: In world units, indexed `[row, column]`. Columns run along x, and rows along the other level axis.
@@ -56,6 +56,11 @@ def from_heightmap(
         cell_areas: An area for each cell. Or one for each sample, which covers the ground nearest to it.
         bounds: `(low, high)`, two corners of a box, with or without heights. Only the ground inside is kept,
             cut with no margin, so that pieces built with touching boxes join when they are added as tiles.
+
+    Examples:
+        >>> hillside = nm.from_heightmap([[0, 3], [0, 3]], cell_size=4)
+        >>> round(hillside.distance((0, 0, 2), (4, 3, 2)), 6)
+        5.0
     """
     return mesh_of_heightmap(
         heights,
@@ -82,7 +87,7 @@ def mesh_of_heightmap(
     cell_areas: Any = None,
     bounds: Any = None,
 ) -> NavMesh:
-    """`from_heightmap`, in a frame that may know its place on the globe."""
+    """Does what `from_heightmap` does, in a frame that may know its place on the globe."""
     slope = checks.number(max_slope, "max_slope", minimum=0, maximum=90)
     radius, box = checks.distance(agent_radius, "agent_radius"), heightmap_bounds(bounds, frame)
     samples, size, corner = _samples(heights), cell_sides(cell_size), _origin(origin, frame)
@@ -105,9 +110,8 @@ def mesh_of_heightmap(
         margin = erosion_margin(radius)
         heightmap = heightmap.window(box.low[:2] - margin, box.high[:2] + margin)
     try:
-        with np.errstate(
-            all="ignore"
-        ):  # GEOS copes with vanishing sides, but leaves the processor's flags set
+        # GEOS copes with vanishing sides, but leaves the processor's flags set.
+        with np.errstate(all="ignore"):
             tile = tile_from_heightmap(heightmap, slope, radius, shapes)
     except EmptyMeshError as error:
         raise (box.no_ground() if box else error) from None
@@ -118,16 +122,14 @@ def mesh_of_heightmap(
 
 
 def cell_sides(cell_size: Any) -> Floats:
-    """Check one size or two, and give the distances between columns and between rows."""
-    is_pair = isinstance(cell_size, tuple | list | np.ndarray) and np.shape(np.array(cell_size, object)) == (
-        2,
-    )
-    sides = cell_size if is_pair else (cell_size, cell_size)
+    """Checks one size or two, and returns the distances between columns and between rows."""
+    is_sequence = isinstance(cell_size, tuple | list | np.ndarray)
+    sides = cell_size if is_sequence and np.array(cell_size, object).shape == (2,) else (cell_size, cell_size)
     return np.array([checks.distance(side, "cell_size", positive=True) for side in sides])
 
 
 def heightmap_bounds(bounds: Any, frame: Frame) -> Bounds | None:
-    """Check a box, whose corners may lack their heights."""
+    """Checks a box, whose corners may lack their heights."""
     with contextlib.suppress(TypeError, ValueError):  # `as_bounds` says what is wrong
         if np.shape(bounds) == (2, 2):
             bounds = np.insert(np.array(bounds, float), "xyz".index(str(frame.up)), (-np.inf, np.inf), axis=1)
@@ -135,14 +137,16 @@ def heightmap_bounds(bounds: Any, frame: Frame) -> Bounds | None:
 
 
 def _samples(heights: Any) -> Floats:
-    """The heights as a new array, with NaN for those that are missing."""
+    """Checks the heights, and returns them as a new array with NaN for those that are missing."""
     try:
         given = np.asanyarray(heights)
     except ValueError:
         raise InvalidInputError("heights must have rows of equal length") from None
     if given.dtype.kind not in "iuf":
-        mend = "for a grid of booleans, use from_grid" if given.dtype == bool else "for a file, use load"
-        raise InvalidInputError(f"heights must be a 2D array of numbers, not {reprlib.repr(heights)}: {mend}")
+        advice = "for a grid of booleans, use from_grid" if given.dtype == bool else "for a file, use load"
+        raise InvalidInputError(
+            f"heights must be a 2D array of numbers, not {reprlib.repr(heights)}: {advice}"
+        )
     if given.ndim != 2 or min(given.shape) < 2:
         raise InvalidInputError(
             f"heights must be a 2D array of at least 2 × 2, indexed [row, column], but has shape {given.shape}"
@@ -162,6 +166,7 @@ def _samples(heights: Any) -> Floats:
 
 
 def _origin(origin: Any, frame: Frame) -> Floats:
+    """Checks an origin of two or three coordinates, and returns it in the inner frame."""
     point = np.zeros(3) if origin is None else checks.coordinates(origin, "origin")
     if point.shape == (2,):
         return np.append(frame.flip_ground(point), 0.0)
@@ -172,7 +177,7 @@ def _origin(origin: Any, frame: Frame) -> Floats:
 
 
 def is_mask(obstacles: Any) -> bool:
-    """Whether obstacles are a grid, and not shapes."""
+    """Tells whether obstacles are a grid, and not shapes."""
     try:
         table = np.asarray(obstacles)
     except ValueError:
@@ -181,6 +186,7 @@ def is_mask(obstacles: Any) -> bool:
 
 
 def _obstacle_shapes(obstacles: Any, frame: Frame) -> list[Any]:
+    """Checks obstacles that are shapes, and returns them in the inner ground plane."""
     for shape in obstacles if isinstance(obstacles, list | tuple) else [obstacles]:
         if isinstance(shape, Box | Cylinder | Prism):
             raise InvalidInputError(
@@ -192,7 +198,7 @@ def _obstacle_shapes(obstacles: Any, frame: Frame) -> list[Any]:
 
 
 def _area_grid(samples: tuple[int, ...], cell_areas: Any, mask: Any) -> AreaGrid:
-    """One grid from both tables. Where either is given by sample, it has the quarters of cells."""
+    """Merges the areas and the mask of obstacles into one grid. If either is by sample, it has quarters of cells."""
     cells = samples[0] - 1, samples[1] - 1
     tables = {}
     if cell_areas is not None:

@@ -1,4 +1,4 @@
-"""The heights of points that are seen from above: the caller's, or a picture's pixels."""
+"""Finds the height of the ground under points that are seen from above: the caller's, or a picture's pixels."""
 
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,7 @@ _MANY_FACES = 64
 
 
 def on_ground(world: World, points: Floats) -> Floats:
-    """The caller's (..., 2) points of a 3D mesh, at the height of the highest ground there, or else the nearest."""
+    """Returns the caller's (..., 2) points at the height of the highest ground there, or else of the nearest."""
     flat = world.frame.flip_ground(points.reshape(-1, 2))
     with world.reading() as workspace:
         slots, heights = highest_ground(world.mesh, workspace.scratch, as_complex(flat))
@@ -37,7 +37,7 @@ def on_ground(world: World, points: Floats) -> Floats:
 
 
 def relief_of(world: World) -> "Relief | None":
-    """The ground under a grid of pixels, if it is hilly."""
+    """Returns the ground under a grid of pixels, for a relief map, or None if the ground is not hilly."""
     from navmesh.plot.relief import Relief
 
     with world.reading() as workspace:
@@ -56,7 +56,7 @@ def relief_of(world: World) -> "Relief | None":
 
 
 def _is_hilly(mesh: Mesh, corners: Floats) -> bool:
-    """Whether a third of the ground slopes, or a quarter of its many detail triangles do. A few ramps make no hills."""
+    """Tells whether a third of the ground slopes, or a quarter of many detail triangles. A few ramps make no hills."""
     sizes = np.abs(doubled_areas(corners))
     some = slice(None, None, len(mesh.detail_xy) // 10_000 + 1)
     is_sloping = _are_sloping(mesh.detail_xy[some], mesh.detail_height[some])
@@ -67,12 +67,12 @@ def _is_hilly(mesh: Mesh, corners: Floats) -> bool:
 
 
 def _are_sloping(xy: Floats, heights: Floats) -> Bools:
-    """Which triangles rise along an edge."""
+    """Tells which triangles rise along an edge."""
     return np.any(np.abs(np.diff(heights)) > _LEVEL * np.abs(np.diff(xy)), axis=1)
 
 
 def _nearest_on_edges(corners: Floats, points: Floats) -> Floats:
-    """The 3D point on the edges of (n, 3, 3) triangles that is nearest to each 2D point, seen from above."""
+    """Returns the 3D point on the edges of (n, 3, 3) triangles that is nearest to each 2D point, seen from above."""
     if len(corners) == 0:
         raise EmptyMeshError("the mesh has no ground left, so no point has a height")
     rims, spots = np.asarray(shapely.linestrings(corners[:, [0, 1, 2, 0]])), shapely.points(points)

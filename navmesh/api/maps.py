@@ -1,4 +1,7 @@
-"""2D levels from files: reading each kind into a plan or a grid, and building its mesh."""
+"""Opens 2D levels for `load` and `Sight`.
+
+`MAP_READERS` reads each kind of file into a `Plan` of shapes or a `Grid` of cells, and `build_map` builds its mesh.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
@@ -34,7 +37,7 @@ _DEGREES = ("degrees", "lonlat_origin")
 
 
 def build_map(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
-    """The mesh of a level. `areas` and `bounds` are in the coordinates of its file."""
+    """Builds the mesh of a level. The options `areas` and `bounds` are in the coordinates of its file."""
     if isinstance(level, Grid):
         return from_grid(
             level.passable, cell_size=level.cell_size, origin=level.origin, **pick(options, *_FLAT)
@@ -59,13 +62,13 @@ def build_map(level: Grid | Plan, options: dict[str, Any]) -> NavMesh:
 
 
 def are_names(value: Any) -> bool:
-    """Whether an option holds patterns, and not shapes."""
+    """Tells whether an option holds patterns of names, and not shapes."""
     is_list = isinstance(value, Collection) and not isinstance(value, Mapping)
     return is_list and all(isinstance(each, str) for each in value)
 
 
 def read_geojson_document(document: Any, path: Path, options: dict[str, Any]) -> Plan:
-    """The level in parsed GeoJSON. `path` names it in messages."""
+    """Returns the level in parsed GeoJSON. `path` names it in messages."""
     marks, floors = pick(options, *_MARKS), options.get("walkable", "")
     if isinstance(floors, Iterator):
         floors = marks["walkable"] = list(floors)
@@ -82,6 +85,7 @@ def read_geojson_document(document: Any, path: Path, options: dict[str, Any]) ->
 
 
 def _bounds(options: dict[str, Any], origin: LonLat | None) -> Any:
+    """Returns the option `bounds`, in metres if the map is in degrees."""
     bounds = options.get("bounds")
     return bounds if bounds is None or origin is None else bounds_in_metres(bounds, origin)
 
@@ -113,6 +117,8 @@ def _read_tiled(path: Path, options: dict[str, Any]) -> Plan:
 
 
 class MapReader(NamedTuple):
+    """The function that reads one kind of 2D file, the options that it takes, and whether its y runs down."""
+
     read: Callable[[Path, dict[str, Any]], Grid | Plan]
     options: tuple[str, ...]
     y_down: bool = False

@@ -1,4 +1,8 @@
-"""NavMesh: checks arguments, converts frames and delegates."""
+"""`NavMesh`, the central public class.
+
+Its methods check their arguments, convert between the caller's axes and the inner frame, and hand the work to the
+`World` that it wraps. They come in four groups: what the mesh is, queries, changes, and other forms of it.
+"""
 
 import math
 import os
@@ -66,10 +70,13 @@ _UNUSED = 0.0, 0.0, 0.0  # the second half of a row, for a question about one po
 
 
 class NavMesh(Pickled):
-    """Walkable ground, and every question about it. Make one with `load`, `bake` or a `from_*` function.
+    """Walkable ground that answers queries and takes edits. Make one with `load`, `bake` or a `from_*` function.
 
-    Distances are in world units. A 2D mesh takes and returns (x, y), and a 3D mesh (x, y, z) in the caller's
-    own axes. Any number of threads may ask and edit at once.
+    Distances are in world units. A 2D mesh takes and returns (x, y), and a 3D mesh (x, y, z) in the caller's own
+    axes. Any number of threads may query and edit a mesh at once.
+
+    Each query has a batch form with a plural name, which takes rows of points and runs on `workers` threads. Where it
+    takes two sets of rows, a single point in either is paired with every row of the other.
     """
 
     _world: World
@@ -99,12 +106,12 @@ class NavMesh(Pickled):
 
     @property
     def dimensions(self) -> int:
-        """2 or 3: how many coordinates a point has."""
+        """How many coordinates a point has: 2 or 3."""
         return self._world.frame.dimensions
 
     @property
     def up(self) -> str | None:
-        """The up axis, "y" or "z"; None in 2D."""
+        """The up axis, "y" or "z". It is None in 2D."""
         return self._world.frame.up
 
     @property
@@ -133,33 +140,39 @@ class NavMesh(Pickled):
 
     @property
     def lonlat_origin(self) -> tuple[float, float] | None:
-        """The (longitude, latitude) of the point (0, 0), for a map that was in degrees; otherwise None."""
+        """The (longitude, latitude) of the point (0, 0), for a map that was in degrees. Otherwise it is None."""
         return self._world.frame.lonlat_origin
 
     def from_lonlat(self, points: PointLike) -> Floats:
-        """One (longitude, latitude) in degrees, or rows of them, as the mesh's metres east and north.
+        """Converts one (longitude, latitude) in degrees, or rows of them, to the mesh's metres east and north.
 
         On a 3D mesh the points get their heights too, as from `on_ground`.
         """
-        return self.on_ground(lonlat.to_metres(_one_or_rows(points, 2), self._place_on_globe(), "points"))
+        return self.on_ground(
+            lonlat.to_metres(_one_or_rows(points, 2), self._required_lonlat_origin(), "points")
+        )
 
     def to_lonlat(self, points: PointLike) -> Floats:
-        """One point of a map that was in degrees, or rows of them, as (longitude, latitude)."""
-        origin, level = self._place_on_globe(), self._world.frame.level_axes
+        """Converts one point of a map that was in degrees, or rows of them, to (longitude, latitude)."""
+        origin, level = self._required_lonlat_origin(), self._world.frame.level_axes
         return lonlat.to_degrees(_one_or_rows(points, self.dimensions)[..., level], origin)
 
     def on_ground(self, points: PointLike) -> Floats:
-        """Give heights to one point or rows of them, seen from above: (x, z) with y up, otherwise (x, y).
+        """Adds the ground's height to one point or rows of them, given as (x, z) with y up, and otherwise as (x, y).
 
         Each gets the height of the highest ground there, or of the nearest if there is none, and does not move
         sideways. On a 2D mesh the points stay as they are.
+
+        Examples:
+            >>> nm.from_heightmap([[0, 2], [0, 2]], cell_size=10).on_ground((5, 3))
+            array([5., 1., 3.])
         """
         flat = _one_or_rows(points, 2)
         return flat if self.up is None else on_ground(self._world, flat)
 
     @property
     def bounds(self) -> Floats:
-        """The lowest and the highest coordinates, obstacles aside, as two rows in world units."""
+        """The lowest and the highest coordinates of the ground, as two rows. Obstacles do not change them."""
         return np.sort(self._world.frame.outward(self._world.snapshot.bounds()), axis=0)
 
     @property
@@ -174,7 +187,7 @@ class NavMesh(Pickled):
 
     @property
     def settings(self) -> "BakeSettings | None":
-        """The `BakeSettings` of a mesh that was baked, here or by Unity; otherwise None."""
+        """The `BakeSettings` of a mesh that was baked, here or by Unity. Otherwise it is None."""
         return self._world.data.settings
 
     @property
@@ -190,47 +203,50 @@ class NavMesh(Pickled):
 
     @property
     def version(self) -> int:
-        """Rises with every edit. Triangle and island ids hold while it stays the same."""
+        """A number that rises with every edit. Triangle and island ids hold while it stays the same."""
         return self._world.version
 
     @property
     def area_names(self) -> MutableMapping[int, str]:
-        """Area index to name. After `mesh.area_names[3] = "Swamp"`, the name serves wherever the index does."""
+        """The name of each area by index. After `mesh.area_names[3] = "Swamp"`, the name works wherever 3 does."""
         return self._world.area_names
 
     @property
     def links(self) -> tuple[Link, ...]:
         """All links, generated ones included, oldest first."""
-        return self._listed(self._world.links)
+        return self._oldest_first(self._world.links)
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
-        """What `add_obstacle` has placed, oldest first."""
-        return tuple(shape for shape in self._listed(self._world.shapes) if shape.area == NOT_WALKABLE)
+        """The shapes that `add_obstacle` has placed, oldest first."""
+        return tuple(shape for shape in self._oldest_first(self._world.shapes) if shape.area == NOT_WALKABLE)
 
     @property
     def painted_areas(self) -> tuple[Obstacle, ...]:
-        """What `add_area` has placed, oldest first."""
-        return tuple(shape for shape in self._listed(self._world.shapes) if shape.area != NOT_WALKABLE)
+        """The shapes that `add_area` has placed, oldest first."""
+        return tuple(shape for shape in self._oldest_first(self._world.shapes) if shape.area != NOT_WALKABLE)
 
     @property
     def tiles(self) -> tuple[Tile, ...]:
         """The fixed ground, oldest first: what the mesh was built with, then what `add_tile` has placed."""
         fixed = self._world.settings.fixed_surface
-        return tuple(tile for tile in self._listed(self._world.tiles) if tile._owner._key == fixed)
+        return tuple(tile for tile in self._oldest_first(self._world.tiles) if tile._owner._key == fixed)
 
     @property
     def surfaces(self) -> tuple[Surface, ...]:
-        """The surface that holds `tiles`, while it holds any; then what `add_surface` has placed, oldest first."""
-        fixed, surfaces = self._world.settings.fixed_surface, self._listed(self._world.surfaces)
+        """The surface that holds `tiles`, if there are any, and then those of `add_surface`, oldest first."""
+        fixed, surfaces = self._world.settings.fixed_surface, self._oldest_first(self._world.surfaces)
         first = [surface for surface in surfaces if surface._key == fixed and self.tiles]
         return (*first, *(surface for surface in surfaces if surface._key != fixed))
 
     def find_gaps(self, max_distance: float | None = None) -> list[Gap]:
-        """Where a tile's border runs beside another tile without joining it, each `Gap` with its reason.
+        """Finds where a tile's border runs beside another tile without joining it, and says why.
 
-        `max_distance` is how far apart two borders may be, in world units. By default it is a little more than two
-        agent radii. A thin wall that stands on a tile's border is listed too.
+        A thin wall that stands on a tile's border is listed too.
+
+        Args:
+            max_distance: How far apart two borders may be, in world units. By default it is a little more than two
+                agent radii.
         """
         return find_gaps(
             self._world, None if max_distance is None else checks.distance(max_distance, "max_distance")
@@ -248,15 +264,29 @@ class NavMesh(Pickled):
         snap_distance: float | None = None,
         max_cost: float = math.inf,
     ) -> Path:
-        """Find a path. An end off the mesh, or a goal out of reach, is a status and not an error.
+        """Finds a path from `start` to `goal`.
 
         Args:
+            start: A point on or near the mesh.
+            goal: Another.
             method: "astar" is quick, and never more than 5% over the cheapest way. "shortest" is exact on level
                 ground of one cost, and within 1% elsewhere. "unity" models Unity's search, which has no bound.
             filter: The areas, costs and clearance for this query.
-            snap_distance: How far an end may be from the mesh, in world units. By default, the largest of four
+            snap_distance: How far an end may be from the mesh, in world units. By default it is the largest of four
                 agent radii, a 3D mesh's agent height, and 0.1% of the bounds' diagonal.
             max_cost: The search looks no further. A goal beyond it gives a partial path that costs no more than this.
+
+        Returns:
+            A `Path`, which is true if it is complete. A goal out of reach gives a partial path, and an end off the
+            mesh an invalid one. Neither is an error.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> path = mesh.calculate_path((1, 1), (9, 1))
+            >>> path
+            <Path complete, 4 corners, length 12>
+            >>> path.corners.tolist()
+            [[1.0, 1.0], [4.0, 5.0], [6.0, 5.0], [9.0, 1.0]]
         """
         world = self._world
         ends = world.frame.point_as_tuple(start, "start") + world.frame.point_as_tuple(goal, "goal")
@@ -290,13 +320,17 @@ class NavMesh(Pickled):
         snap_distance: float | None = None,
         max_cost: float = math.inf,
     ) -> Paths:
-        """Find many paths, as `calculate_path` does, on `workers` threads. One start or goal serves for all."""
+        """Finds a path for each row of `starts` and `goals`, as `calculate_path` does.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> mesh.calculate_paths((1, 1), [(9, 1), (1, 8), (50, 50)]).lengths
+            array([12.,  7., inf])
+        """
         world = self._world
         ends = probing.paired(world, starts, goals, ("starts", "goals"))
-        method, workers = (
-            checks.choice(method, "method", METHODS),
-            checks.integer(workers, "workers", minimum=1),
-        )
+        method = checks.choice(method, "method", METHODS)
+        workers = checks.integer(workers, "workers", minimum=1)
         with world.reading() as workspace:
             kernel_filter, reach = world.filter_for(filter), self._snap_distance(snap_distance)
             solve = solver_for(method, kernel_filter, world.usable_preparation())
@@ -313,9 +347,14 @@ class NavMesh(Pickled):
         filter: QueryFilter | None = None,
         snap_distance: float | None = None,
     ) -> float:
-        """The cost of the path by "shortest", or inf if no complete path leads from `start` to `goal`.
+        """Returns the cost of the path by "shortest", or inf if no complete path leads from `start` to `goal`.
 
         With no area costs and no links, that is the walking distance in world units.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> mesh.distance((1, 1), (9, 1))
+            12.0
         """
         path = self.calculate_path(start, goal, method="shortest", filter=filter, snap_distance=snap_distance)
         return path.cost if path else math.inf
@@ -329,16 +368,21 @@ class NavMesh(Pickled):
         filter: QueryFilter | None = None,
         snap_distance: float | None = None,
     ) -> Floats:
-        """`distance` for each row, on `workers` threads. One start or goal serves for all."""
+        """Returns an array of what `distance` gives for each row of `starts` and `goals`."""
         paths = self.calculate_paths(
             starts, goals, workers=workers, method="shortest", filter=filter, snap_distance=snap_distance
         )
         return np.where(paths.status == PathStatus.COMPLETE, paths.costs, math.inf)
 
     def contains(self, points: PointLike, *, workers: int = 1, filter: QueryFilter | None = None) -> Any:
-        """Whether a point is on the mesh, edges included: a bool for one point, and an array for rows.
+        """Tells whether a point is on the mesh, edges included. Rows of points give an array of booleans.
 
         Nothing snaps sideways. In 3D a point may be a step above or below the ground.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> mesh.contains([(1, 1), (5, 1)])
+            array([ True, False])
         """
         return probing.contains(self._world, points, workers, filter)
 
@@ -351,12 +395,26 @@ class NavMesh(Pickled):
         island: int | None = None,
         prefer_below: bool = True,
     ) -> Hit | None:
-        """The point of the ground nearest to `point` in 3D, within `max_distance` world units; None if there is none.
+        """Finds the point of the ground that is nearest to `point`.
 
-        With `prefer_below`, ground straight under the point, or a step above it, wins over any that is nearer.
+        Args:
+            point: Any point.
+            max_distance: How far to look, in world units.
+            filter: The areas and the clearance that the ground must have.
+            island: The id of the only island to look on.
+            prefer_below: Ground straight under the point, or a step above it, wins over any that is nearer.
+
+        Returns:
+            A `Hit`, or None if there is no ground within `max_distance`.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> hit = mesh.sample_position((13, 5))
+            >>> hit.position, hit.distance
+            (array([10.,  5.]), 3.0)
         """
         world, row = self._world, self._world.frame.point_as_tuple(point, "point") + _UNUSED
-        question, reach = _sampling(prefer_below, max_distance)
+        question, reach = _sampling_question(prefer_below, max_distance)
         return probing.as_hit(world, probing.ask(world, question, row, filter, reach, island))
 
     def sample_positions(
@@ -369,16 +427,25 @@ class NavMesh(Pickled):
         island: int | None = None,
         prefer_below: bool = True,
     ) -> Hits:
-        """`sample_position` for each row of `points`, on `workers` threads."""
+        """Does `sample_position` for each row of `points`."""
         world, rows = self._world, self._world.frame.points(points, "points")
-        question, reach = _sampling(prefer_below, max_distance)
+        question, reach = _sampling_question(prefer_below, max_distance)
         return probing.as_hits(world, probing.ask_all(world, question, rows, workers, filter, reach, island))
 
     def raycast(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
-        """Walk straight toward `goal`. The hit is true if something blocks; None if `start` is off the mesh.
+        """Walks straight from `start` toward `goal`, and finds the first wall or forbidden area in the way.
 
-        None is false too, so `not hit` does not mean that the way is clear. This meets the margin round a wall:
-        for lines of sight, use `Sight`.
+        The ray meets the margin that the mesh keeps round a wall. For lines of sight, use `Sight`.
+
+        Returns:
+            A `Hit`, which is true if something blocks; or None if `start` is off the mesh. None is false too, so
+            `not hit` does not mean that the way is clear.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> hit = mesh.raycast((1, 1), (9, 1))
+            >>> hit.hit, hit.position
+            (True, array([4., 1.]))
         """
         world = self._world
         row = world.frame.point_as_tuple(start, "start") + world.frame.point_as_tuple(goal, "goal")
@@ -387,26 +454,40 @@ class NavMesh(Pickled):
     def raycasts(
         self, starts: PointLike, goals: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
     ) -> Hits:
-        """`raycast` for each row, on `workers` threads. One start or goal serves for all."""
+        """Does `raycast` for each row of `starts` and `goals`."""
         world, rows = self._world, probing.paired(self._world, starts, goals, ("starts", "goals"))
         return probing.as_hits(world, probing.ask_all(world, RAY, rows, workers, filter))
 
     def find_closest_edge(self, point: PointLike, *, filter: QueryFilter | None = None) -> Hit | None:
-        """The nearest wall or forbidden area on the same floor; None if `point` is off the mesh."""
+        """Finds the nearest wall or forbidden area on the same floor, or returns None if `point` is off the mesh.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> mesh.find_closest_edge((2, 5)).distance
+            2.0
+        """
         world, row = self._world, self._world.frame.point_as_tuple(point, "point") + _UNUSED
         return probing.as_hit(world, probing.ask(world, EDGE, row, filter))
 
     def find_closest_edges(
         self, points: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
     ) -> Hits:
-        """`find_closest_edge` for each row of `points`, on `workers` threads."""
+        """Does `find_closest_edge` for each row of `points`."""
         world, rows = self._world, self._world.frame.points(points, "points")
         return probing.as_hits(world, probing.ask_all(world, EDGE, rows, workers, filter))
 
     def move(self, point: PointLike, offset: PointLike, *, filter: QueryFilter | None = None) -> Floats:
-        """Where one ends up after moving by `offset` world units, sliding along walls.
+        """Returns where `point` ends up after moving by `offset`, sliding along any wall that it meets.
 
         A point off the mesh starts from the nearest ground. The offset's vertical part is ignored.
+
+        Raises:
+            EmptyMeshError: There is no ground to move on.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> mesh.move((9, 5), (3, 3))
+            array([10.,  8.])
         """
         frame = self._world.frame
         row = frame.point_as_tuple(point, "point") + frame.point_as_tuple(offset, "offset")
@@ -420,10 +501,7 @@ class NavMesh(Pickled):
     def moves(
         self, points: PointLike, offsets: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
     ) -> Floats:
-        """`move` for each row, on `workers` threads. One point or offset serves for all.
-
-        The rows are NaN if there is no ground to move on.
-        """
+        """Does `move` for each row of `points` and `offsets`. The rows are NaN if there is no ground to move on."""
         world, rows = self._world, probing.paired(self._world, points, offsets, ("points", "offsets"))
         return probing.positions_of(world, probing.ask_all(world, MOVE, rows, workers, filter))
 
@@ -436,35 +514,46 @@ class NavMesh(Pickled):
         radius: float | None = None,
         island: int | None = None,
     ) -> Floats:
-        """`n` points, uniform by area: on one island, or on `near`'s and within `radius` world units of it.
+        """Returns `n` random points of the ground as rows, uniform by area.
 
-        `radius` is a straight line. For points within a walk, use `distance_field(near, max_cost).random_points`.
-        `seed` is anything that `numpy.random.default_rng` takes.
+        Args:
+            n: How many.
+            seed: Anything that `numpy.random.default_rng` takes.
+            near: A point. Only its island is used.
+            radius: How far from `near` the points may be, in a straight line. For points within a walk, use
+                `distance_field(near, max_cost).random_points`.
+            island: The id of the only island to use.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> points = mesh.random_points(100, seed=1)
+            >>> points.shape, all(mesh.contains(points))
+            ((100, 2), True)
         """
         return probing.random_points(self._world, n, seed, near, radius, island)
 
     def island_at(self, point: PointLike) -> int | None:
-        """The id of the island under `point`; None if it is off the mesh. Islands ignore links and filters."""
+        """Returns the id of the island under `point`, or None off the mesh. Islands ignore links and filters."""
         answer = probing.ask(
             self._world, ISLAND, self._world.frame.point_as_tuple(point, "point") + _UNUSED, None
         )
         return None if answer[STATUS] == OFF_MESH else int(answer[VALUE])
 
     def islands_at(self, points: PointLike, *, workers: int = 1) -> Ints:
-        """`island_at` for each row of `points`, on `workers` threads, with -1 for a point off the mesh."""
+        """Returns an array of what `island_at` gives for each row of `points`, with -1 for a point off the mesh."""
         answers = probing.ask_all(
             self._world, ISLAND, self._world.frame.points(points, "points"), workers, None
         )
         return np.where(answers[:, STATUS] == OFF_MESH, -1, answers[:, VALUE]).astype(np.int64)
 
     def island_areas(self) -> dict[int, float]:
-        """The area of each island by its id, in square world units, measured in its surface's ground plane."""
+        """Returns the area of each island by its id, in square world units, measured in its surface's ground plane."""
         return probing.island_areas(self._world)
 
     def is_reachable(self, start: PointLike, goal: PointLike, *, filter: QueryFilter | None = None) -> bool:
-        """Whether a complete path leads from `start` to `goal`, by links too. It seldom needs a search."""
-        if self._is_wide(filter):
-            return self.calculate_path(start, goal, filter=filter).status == 0
+        """Tells whether a complete path leads from `start` to `goal`, links included. It seldom needs a search."""
+        if self._needs_more_clearance(filter):
+            return self.calculate_path(start, goal, filter=filter).status == PathStatus.COMPLETE
         world = self._world
         row = world.frame.point_as_tuple(start, "start") + world.frame.point_as_tuple(goal, "goal")
         return probing.ask(world, REACHABLE, row, filter)[STATUS] == YES
@@ -472,29 +561,42 @@ class NavMesh(Pickled):
     def are_reachable(
         self, starts: PointLike, goals: PointLike, *, workers: int = 1, filter: QueryFilter | None = None
     ) -> Bools:
-        """`is_reachable` for each row, on `workers` threads. One start or goal serves for all."""
-        if self._is_wide(filter):
-            return self.calculate_paths(starts, goals, workers=workers, filter=filter).status == 0
+        """Returns an array of what `is_reachable` gives for each row of `starts` and `goals`."""
+        if self._needs_more_clearance(filter):
+            paths = self.calculate_paths(starts, goals, workers=workers, filter=filter)
+            return paths.status == PathStatus.COMPLETE
         rows = probing.paired(self._world, starts, goals, ("starts", "goals"))
         return probing.ask_all(self._world, REACHABLE, rows, workers, filter)[:, STATUS] == YES
 
     def distance_field(
         self, goals: PointLike, max_cost: float = math.inf, *, filter: QueryFilter | None = None
     ) -> "DistanceField":
-        """A `DistanceField`: the walking distance and direction to the nearest goal, from anywhere.
+        """Returns a `DistanceField`, which knows the walking distance and direction to the nearest goal from anywhere.
 
-        With `max_cost` it stops at that cost from the goals, and takes time only for the ground that it covers.
+        Args:
+            goals: One point, or rows of them.
+            max_cost: The field stops at this cost from the goals, and takes time only for the ground that it covers.
+            filter: The areas, costs and clearance of the walk.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+            >>> mesh.distance_field((9, 1)).distances([(1, 1), (9, 4)])
+            array([12.,  3.])
         """
         from navmesh.api.field import DistanceField
 
         return DistanceField(self._world, goals, filter, max_cost)
 
     def prepare(self, *, progress: Progress | bool | None = None, hub_labels: bool = True) -> None:
-        """Spend time now to make method "shortest" much quicker. It never changes such a path's cost.
+        """Spends time now to make the method "shortest" much quicker. It never changes such a path's cost.
 
-        It also measures the landmarks that searches would otherwise measure bit by bit. `hub_labels=False` does only
-        that, and leaves out the slow part, which only "shortest" uses, and only while nothing is carved.
-        `progress(done, total)` is called as the work goes on. By default a bar shows on a terminal.
+        It also measures the landmarks that searches would otherwise measure bit by bit.
+
+        Args:
+            progress: A function to call with `(done, total)`, or True or False to show a bar or not. By default a bar
+                shows on a terminal.
+            hub_labels: With False, only the landmarks are measured. That leaves out the slow part, which only
+                "shortest" uses, and only while nothing is carved.
         """
         if checks.flag(hub_labels, "hub_labels"):
             prepare(self._world, progress)
@@ -504,21 +606,38 @@ class NavMesh(Pickled):
     # Changing
 
     def editing(self) -> AbstractContextManager[None]:
-        """Make the edits inside a `with` block one commit: all or nothing, and one new `version`.
+        """Makes the edits inside a `with` block one commit: all or nothing, and one new `version`.
 
         They take effect when the block ends. Until then queries, on any thread, see the mesh as it was, and other
         threads' edits wait. If the block raises, none of them is made.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> with mesh.editing():
+            ...     wall = mesh.add_obstacle(shapely.box(4, 0, 6, 10))
+            ...     mesh.is_reachable((1, 1), (9, 1))
+            True
+            >>> mesh.is_reachable((1, 1), (9, 1))
+            False
         """
         return UsersBlock(self._world)
 
     def add_tile(self, piece: "NavMesh", position: PointLike | None = None, *, yaw: float = 0) -> Tile:
-        """Place another mesh as fixed ground. Where its border runs along other tiles, they become one floor.
-
-        The piece is left unchanged. It brings its areas, links and shapes as they are now.
+        """Places another mesh as fixed ground. Where its border runs along other tiles, they become one floor.
 
         Args:
+            piece: The mesh to place, which is left unchanged. It brings its areas, links and shapes as they are now.
             position: Where the piece's origin goes. By default it stays at the origin.
             yaw: Degrees that it turns about that point.
+
+        Returns:
+            The `Tile`, with which to remove it.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> tile = mesh.add_tile(nm.from_polygons(shapely.box(0, 0, 10, 10)), (10, 0))
+            >>> mesh.distance((1, 5), (19, 5))
+            18.0
         """
         pose = checked_pose(self._world.frame, position, checks.number(yaw, "yaw"), None)
         placed = _as_piece(piece)
@@ -536,30 +655,60 @@ class NavMesh(Pickled):
         yaw: float | None = None,
         rotation: Any = None,
     ) -> Surface:
-        """Place another mesh as ground that can move and tilt, such as a ship. Only links join it to the rest.
-
-        The piece is left unchanged. It brings its areas, links and shapes as they are now.
+        """Places another mesh as ground that can move and tilt, such as a ship. Only links join it to the rest.
 
         Args:
+            piece: The mesh to place, which is left unchanged. It brings its areas, links and shapes as they are now.
             position: Where the piece's origin goes. By default it stays at the origin.
             yaw: Degrees that it turns about the up axis there.
             rotation: A quaternion (x, y, z, w), in place of `yaw`.
+
+        Returns:
+            The `Surface`, with which to move or remove it.
         """
         pose = checked_pose(self._world.frame, position, yaw, rotation)
         return placing.add_surface(self._world, _as_piece(piece), pose)
 
     def add_obstacle(self, shape: Any, *, surface: Surface | None = None) -> Obstacle:
-        """Carve a hole at once: a shapely geometry in 2D, or a Box, Cylinder or Prism in 3D.
+        """Carves a hole in the mesh at once.
 
         The hole is grown by the agent's radius, and cuts the floors where an agent would touch the shape.
-        Given a `surface`, it rides on that one from where it stands now, and cuts no other.
+
+        Args:
+            shape: A shapely geometry in 2D, or a `Box`, `Cylinder` or `Prism` in 3D.
+            surface: A surface for the shape to ride on, from where that stands now. It then cuts no other.
+
+        Returns:
+            The `Obstacle`, with which to move or remove it.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> wall = mesh.add_obstacle(shapely.box(4, 0, 6, 5))
+            >>> mesh.distance((1, 1), (9, 1))
+            12.0
+            >>> wall.remove()
+            >>> mesh.distance((1, 1), (9, 1))
+            8.0
         """
         return self.add_area(shape, NOT_WALKABLE, surface=surface)
 
     def add_area(self, shape: Any, area: int | str, *, surface: Surface | None = None) -> Obstacle:
-        """Paint the ground inside a shape with an area. Where shapes overlap, the highest index wins.
+        """Paints the ground inside a shape with an area. Where shapes overlap, the highest index wins.
 
-        Given a `surface`, it rides on that one from where it stands now, and paints no other.
+        Args:
+            shape: A shapely polygon in 2D, or a `Box`, `Cylinder` or `Prism` in 3D.
+            area: The area's index or name.
+            surface: A surface for the shape to ride on, from where that stands now. It then paints no other.
+
+        Returns:
+            An `Obstacle`, with which to move or remove the paint.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> river = mesh.add_area(shapely.box(4, 0, 6, 10), 3)
+            >>> mesh.set_area_cost(3, 5)
+            >>> round(mesh.distance((1, 5), (9, 5)), 2)
+            16.0
         """
         world = self._world
         placement = placement_of(shape, world.area_names.index_of(area), world.frame)
@@ -580,16 +729,29 @@ class NavMesh(Pickled):
         name: str | None = None,
         capacity: int | None = None,
     ) -> Link:
-        """Join two places. Both ends snap to the mesh as a path's do.
+        """Joins two places with an off-mesh link, such as a jump, a ladder or a teleporter.
 
         Args:
+            start: One end. Both ends snap to the mesh as a path's do.
+            end: The other.
             width: How wide both ends are, square to the link, in world units.
-            cost_modifier: The cost a unit of the link's length; 0 makes a teleporter. None, or a negative
+            bidirectional: Whether it can also be taken from `end` to `start`.
+            cost_modifier: The cost of each unit of the link's length; 0 makes a teleporter. None, or a negative
                 number as in Unity, uses the area's cost.
+            area: The index or the name of its area.
             surface: A surface for the link to ride on, from where that stands now. One end may then find no
                 ground, like a gangway at sea: the link is closed until both ends have some.
             name: Any text, for you to know it by.
             capacity: How many agents of a crowd may be on it at once. The rest queue.
+
+        Returns:
+            The `Link`, with which to move, close or remove it.
+
+        Examples:
+            >>> mesh = nm.from_polygons([shapely.box(0, 0, 4, 4), shapely.box(6, 0, 10, 4)])
+            >>> jump = mesh.add_link((3.5, 2), (6.5, 2), bidirectional=False)
+            >>> mesh.is_reachable((1, 2), (9, 2)), mesh.is_reachable((9, 2), (1, 2))
+            (True, False)
         """
         frame, index = self._world.frame, self._world.area_names.index_of(area)
         if index == NOT_WALKABLE:
@@ -610,15 +772,15 @@ class NavMesh(Pickled):
             return add_link(self._world, spec, surface)
 
     def get_area_cost(self, area: int | str) -> float:
-        """What a unit of distance costs in an area."""
+        """Returns what a unit of distance costs in an area, which is given by index or by name."""
         return float(self._world.costs[self._world.area_names.index_of(area)])
 
     def set_area_cost(self, area: int | str, cost: float) -> None:
-        """Set what a unit of distance costs in an area, at least 1, for all queries that do not say otherwise."""
+        """Sets what a unit of distance costs in an area, at least 1, for all queries that do not say otherwise."""
         self._world.set_costs({self._world.area_names.index_of(area): area_cost(cost)})
 
     def rebake(self, level: Any, *, background: bool = False) -> "Future[None] | None":
-        """Bake a changed level with the same settings, redoing only the tiles whose input changed.
+        """Bakes a changed level with the same settings, redoing only the tiles whose input changed.
 
         The new ground replaces the first of `tiles`, or all the surfaces of a Unity scene, in one commit. Other tiles,
         surfaces, obstacles, painted areas, costs and manual links stay. Queries and edits go on until then.
@@ -639,7 +801,13 @@ class NavMesh(Pickled):
     # Other forms
 
     def calculate_triangulation(self, detail: bool = False) -> Triangulation:
-        """The search mesh with its holes, or with `detail` the finer surface that heights come from."""
+        """Returns the search mesh as arrays, or with `detail` the finer surface that heights come from.
+
+        Examples:
+            >>> vertices, triangles, areas = nm.from_polygons(shapely.box(0, 0, 10, 10)).calculate_triangulation()
+            >>> vertices.shape, triangles.shape, areas.tolist()
+            ((4, 2), (2, 3), [0, 0])
+        """
         world, detail = self._world, checks.flag(detail, "detail")
         with world.reading():
             return Triangulation(
@@ -647,11 +815,16 @@ class NavMesh(Pickled):
             )
 
     def to_grid(self, cell_size: float, height: float | None = None) -> tuple[Bools, Floats]:
-        """`(passable, origin)` as `from_grid` takes them, with cells of `cell_size` world units.
+        """Samples the mesh on a grid, in which a cell is passable if its centre is on the mesh.
 
-        A cell is passable if its centre is on the mesh. Stacked floors are refused, unless `height` chooses the
-        nearest: the ground at that level, and the slopes that lead on from it, halfway to the floors over and under
-        it. A counter top that no slope leads to is not passable. All floors' grids line up.
+        Args:
+            cell_size: The side of a cell, in world units.
+            height: Chooses the nearest floor, and is needed where floors stack. That floor is the ground at this
+                level, with the slopes that lead on from it, halfway to the floors over and under it. A counter top
+                that no slope leads to is not passable. The grids of all floors line up.
+
+        Returns:
+            `(passable, origin)`, as `from_grid` takes them.
         """
         world, size = self._world, checks.distance(cell_size, "cell_size", positive=True)
         if height is None:
@@ -669,11 +842,11 @@ class NavMesh(Pickled):
         )
 
     def to_shapely(self) -> Any:
-        """The ground seen from above, as a Polygon or MultiPolygon in (x, y), or (x, z) where y is up."""
+        """Returns the ground seen from above, as a Polygon or MultiPolygon in (x, y), or in (x, z) where y is up."""
         return conversions.outline(self._ground_triangles())
 
     def to_networkx(self) -> Any:
-        """The graph of triangles that share an edge. Links are not in it.
+        """Returns a networkx graph of the triangles that share an edge. Links are not in it.
 
         A node has `center`, `area` and `island`. An edge's `weight` is the ground distance between centres.
         """
@@ -683,7 +856,7 @@ class NavMesh(Pickled):
             )
 
     def to_trimesh(self) -> Any:
-        """The search mesh as a `trimesh.Trimesh` that faces up. A 2D mesh lies at z = 0."""
+        """Returns the search mesh as a `trimesh.Trimesh` that faces up. A 2D mesh lies at z = 0."""
         import trimesh
 
         vertices, triangles, areas = self.calculate_triangulation()
@@ -691,16 +864,17 @@ class NavMesh(Pickled):
         return trimesh.Trimesh(vertices, triangles, face_attributes={"area": areas}, process=False)
 
     def plot(self, ax: Any = None, *, paths: Any = (), points: Any = (), labels: Any = ()) -> Any:
-        """Draw the mesh and its links with matplotlib, and return the axes. Hilly ground is drawn as a relief map.
+        """Draws the mesh and its links with matplotlib, and returns the axes. Hilly ground is drawn as a relief map.
 
         Args:
+            ax: The axes to draw on. By default a new figure is made, in 3D if floors stack.
             paths: `Path`s, or rows of points. An invalid path shows as crosses at the ends that were asked for.
             points: Points to mark.
             labels: Text for each of those points.
         """
         from navmesh.plot.mesh import plot_mesh
 
-        paths = list(_several(paths))
+        paths = [paths] if isinstance(paths, Path) or not np.iterable(paths) else list(paths)
         drawn = [path.surface_points() if isinstance(path, Path) else path for path in paths]
         return plot_mesh(
             self.calculate_triangulation(),
@@ -718,15 +892,18 @@ class NavMesh(Pickled):
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .navmesh file; or for other programs .obj, .glb, .geojson, .bin for Detour or .asset for Unity.
+        """Writes the mesh to a file, in the format that the extension names.
 
-        It is atomic. One `NavMeshWarning` names what Detour's or Unity's format cannot hold.
+        Only .navmesh, and the copy of it that .obj and .glb carry, holds everything. The others are .geojson, .bin
+        for Detour and .asset for Unity. One `NavMeshWarning` names what Detour's or Unity's format cannot hold. If
+        writing fails, a file that was there stays as it was.
         """
         from navmesh.formats.saving import save
 
         save(self._world, path, self._origin)
 
-    def _is_wide(self, filter: QueryFilter | None) -> bool:
+    def _needs_more_clearance(self, filter: QueryFilter | None) -> bool:
+        """Tells whether a filter asks for more room than the mesh keeps already. Islands cannot answer for it."""
         if not isinstance(filter, QueryFilter):
             return False
         return (filter.clearance or 0) > self._world.agent.radius
@@ -743,7 +920,7 @@ class NavMesh(Pickled):
         elif is_mirrored:
             raise InvalidInputError(f"{name} is for {dimensions}D meshes, and this one is {self.dimensions}D")
 
-    def _place_on_globe(self) -> lonlat.LonLat:
+    def _required_lonlat_origin(self) -> lonlat.LonLat:
         if self.lonlat_origin is None:
             raise InvalidInputError(
                 "this mesh has no longitude and latitude: load a map in degrees, with degrees=True if it was not "
@@ -751,11 +928,12 @@ class NavMesh(Pickled):
             )
         return self.lonlat_origin
 
-    def _listed(self, handles: Mapping[int, Any]) -> tuple[Any, ...]:
+    def _oldest_first(self, handles: Mapping[int, Any]) -> tuple[Any, ...]:
         with self._world.reading():
             return tuple(handles[key] for key in sorted(handles))
 
     def _ground_triangles(self) -> Floats:
+        """Returns the (n, 3, 2) corners of the triangles, seen from above in the caller's axes."""
         world = self._world
         with world.reading():
             return world.frame.flip_ground(world_corners(world.mesh, world.snapshot.numbering.slots)[..., :2])
@@ -787,23 +965,18 @@ def _as_piece(piece: Any) -> Piece:
 
 
 def _one_or_rows(points: PointLike, dimensions: int) -> Floats:
-    """One point as it is, or rows of them."""
+    """Checks one point or rows of them, and returns the same shape."""
     given = checks.coordinates(points, "points")
     return given if given.shape == (dimensions,) else checks.points(given, "points", dimensions)
-
-
-def _several(paths: Any) -> Any:
-    return [paths] if isinstance(paths, Path) or not np.iterable(paths) else paths
 
 
 def _checked_max_cost(value: float) -> float:
     return checks.number(value, "max_cost", minimum=0, allow_inf=True)
 
 
-def _sampling(prefer_below: bool, max_distance: float) -> tuple[int, float]:
-    """The question and the reach of a sample."""
+def _sampling_question(prefer_below: bool, max_distance: float) -> tuple[int, float]:
+    """Checks the arguments of a sample, and returns its question and its reach."""
     if not (type(max_distance) is float and max_distance >= 0):
         max_distance = checks.number(max_distance, "max_distance", minimum=0, allow_inf=True)
-    return SAMPLE if prefer_below is True or checks.flag(
-        prefer_below, "prefer_below"
-    ) else NEAREST, max_distance
+    is_below = prefer_below is True or checks.flag(prefer_below, "prefer_below")
+    return (SAMPLE if is_below else NEAREST), max_distance

@@ -1,4 +1,8 @@
-"""The plain data that stands for a mesh, a handle, a field or a path in a pickle."""
+"""Packs a mesh, a handle, a field or a path into plain data for a pickle, and unpacks it.
+
+`navmesh.pickling` finds each pair of functions in `FORMS`. Stored pickles hold this data, so its order must not
+change.
+"""
 
 from dataclasses import fields
 from pathlib import Path as FilePath
@@ -33,6 +37,7 @@ _PICKLE = FilePath("the pickle")  # for messages
 
 
 def pack_world(world: World) -> Data:
+    """Returns a world as the bytes of its .navmesh file, followed by the keys of its handles."""
     with world.reading():
         saved, identities = saved_form_of(world), identities_of(world)
     version, header, arrays = content.encoded(saved)
@@ -45,7 +50,7 @@ def unpack_world(file: bytes, *identities: Any, path: FilePath = _PICKLE) -> Wor
 
 
 def _checked_identities(given: Identities, saved: SavedWorld) -> Identities:
-    """A crowd's file holds them as plain numbers."""
+    """Checks the keys of a world's handles, which a crowd's file holds as plain numbers that may be damaged."""
     checks.integer(given.version, "a mesh's version", minimum=0)
     used = checks.integer(given.keys_used, "a mesh's count of keys", minimum=0, maximum=2**30)
     keys = [checks.integer(key, "a key", minimum=1, maximum=used) for each in given[:3] for key in each]
@@ -140,7 +145,7 @@ _PATH_VALUES = ("length", "cost", "expanded", "corners", "corridor", "links")
 
 
 def _pack_path(path: Path) -> Data:
-    """All that needs the mesh is worked out, so that the mesh can stay behind."""
+    """Works out everything that needs the mesh, so that the pickle need not hold the mesh."""
     values = {name: getattr(path, name) for name in _PATH_VALUES}
     values |= {
         "status": int(path.status),
@@ -153,6 +158,7 @@ def _pack_path(path: Path) -> Data:
 
 
 def fill_path(path: Path, values: dict[str, Any]) -> Path:
+    """Gives a bare Path the values that `_pack_path` worked out."""
     vars(path).update({name: values[name] for name in _PATH_VALUES})
     path.status, path._up, path._corners = PathStatus(values["status"]), values["up"], values["corners"]
     path._lonlat_origin = values.get("lonlat_origin")
@@ -161,6 +167,7 @@ def fill_path(path: Path, values: dict[str, Any]) -> Path:
 
 
 def fill_paths(paths: Paths, items: list[Path], up: str | None) -> Paths:
+    """Gives a bare Paths its items, and the arrays that sum them up."""
     paths._paths, paths._up = items, up
     paths.status = np.array([path.status for path in items], np.int8)
     paths.lengths, paths.costs = (

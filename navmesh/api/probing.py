@@ -1,4 +1,9 @@
-"""NavMesh's small queries, from the caller's arguments to the caller's results."""
+"""Runs NavMesh's queries other than paths: samples, rays, edges, moves, islands, containment and random points.
+
+Most go through one kernel in `query/probe_batch.py`. It takes a *question*, such as RAY, and rows of two inner
+points, and writes a row of numbers for each. `ask` and `ask_all` call it, and `as_hit` and `as_hits` convert its
+rows.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -34,7 +39,7 @@ def ask(
     reach: float | None = None,
     island: int | None = None,
 ) -> list[float]:
-    """The answer to one row of six inner coordinates. `reach` is the snap distance unless it is given."""
+    """Returns the answer to one row of six inner coordinates. `reach` is the snap distance unless it is given."""
     workspace = world.workspaces.mine()
     with workspace.lock:  # world.reading(), at less cost
         try:
@@ -67,11 +72,9 @@ def ask_all(
     reach: float | None = None,
     island: int | None = None,
 ) -> Floats:
-    """The same for many rows, which need only the columns that the question reads."""
-    workers, answers = (
-        checks.integer(workers, "workers", minimum=1),
-        np.empty((len(rows), probes.ANSWER_COLUMNS)),
-    )
+    """Returns the answers to many rows, which need only the columns that the question reads."""
+    workers = checks.integer(workers, "workers", minimum=1)
+    answers = np.empty((len(rows), probes.ANSWER_COLUMNS))
     with world.reading() as workspace:
         mesh, filter = world.mesh, world.filter_for(query_filter)
         options = question, world.snap_distance if reach is None else reach, _island_id(world, island)
@@ -85,7 +88,7 @@ def ask_all(
 
 
 def paired(world: World, firsts: PointLike, seconds: PointLike, names: tuple[str, str]) -> Floats:
-    """Two arguments of points as rows of six inner coordinates. One point of either serves for all."""
+    """Checks two arguments of points, and returns rows of six inner coordinates. A single point goes in every row."""
     first, second = world.frame.points(firsts, names[0]), world.frame.points(seconds, names[1])
     if len(first) != len(second) and 1 not in (len(first), len(second)):
         raise InvalidInputError(f"there are {len(first)} {names[0]} but {len(second)} {names[1]}")
@@ -95,20 +98,22 @@ def paired(world: World, firsts: PointLike, seconds: PointLike, names: tuple[str
 
 
 def as_hit(world: World, answer: list[float]) -> Hit | None:
-    status, mask, distance, x, y, height, across, along, up = answer
+    """Converts one answer to a Hit in the caller's axes, or None if the query was off the mesh."""
+    status, mask, distance, x, y, height, normal_x, normal_y, normal_up = answer
     if status == probes.OFF_MESH:
         return None
     outward = world.frame.outward_point
     return Hit(
         status == probes.YES,
         outward(complex(x, y), height),
-        outward(complex(across, along), up),
+        outward(complex(normal_x, normal_y), normal_up),
         distance,
         int(mask),
     )
 
 
 def as_hits(world: World, answers: Floats) -> Hits:
+    """Converts rows of answers to Hits in the caller's axes."""
     return Hits(
         valid=answers[:, probes.STATUS] != probes.OFF_MESH,
         hit=answers[:, probes.STATUS] == probes.YES,
@@ -120,11 +125,12 @@ def as_hits(world: World, answers: Floats) -> Hits:
 
 
 def positions_of(world: World, answers: Floats) -> Floats:
+    """Returns the positions in rows of answers, in the caller's axes."""
     return world.frame.outward(answers[:, probes.POSITION : probes.NORMAL])
 
 
 def contains(world: World, points: PointLike, workers: int, query_filter: QueryFilter | None) -> Any:
-    """A flag for one point, and an array for rows."""
+    """Does the work of `NavMesh.contains`."""
     given, workers = checks.coordinates(points, "points"), checks.integer(workers, "workers", minimum=1)
     rows = world.frame.points(given, "points")
     with world.reading() as workspace:
@@ -138,6 +144,7 @@ def contains(world: World, points: PointLike, workers: int, query_filter: QueryF
 
 
 def random_generator(seed: Any) -> np.random.Generator:
+    """Checks a caller's `seed`, and returns its generator."""
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):
@@ -147,6 +154,7 @@ def random_generator(seed: Any) -> np.random.Generator:
 def random_points(
     world: World, n: int, seed: Any, near: PointLike | None, radius: float | None, island: int | None
 ) -> Floats:
+    """Does the work of `NavMesh.random_points`."""
     count = checks.integer(n, "n", minimum=0, maximum=MAX_RANDOM_POINTS)
     if radius is not None and near is None:
         raise InvalidInputError("radius needs near, the point that it is measured from")
@@ -185,6 +193,7 @@ def random_points(
 
 
 def island_areas(world: World) -> dict[int, float]:
+    """Does the work of `NavMesh.island_areas`."""
     with world.reading():
         slots = world.snapshot.numbering.slots
         a, b, c = world.mesh.xy.reshape(-1, 3)[slots].T
@@ -195,6 +204,7 @@ def island_areas(world: World) -> dict[int, float]:
 
 
 def _island_id(world: World, island: int | None) -> int:
+    """Checks a caller's `island`, and returns its id, or NONE if any island will do."""
     if island is None:
         return NONE
     index = checks.integer(island, "island", minimum=0)
@@ -207,7 +217,7 @@ def _island_id(world: World, island: int | None) -> int:
 
 
 def _prober_for(mesh: Mesh, filter: Filter, workspace: Workspace) -> Callable[..., None]:
-    """What answers the small queries for the filter's body. It is called as `answer_for_point` is."""
+    """Returns the function that answers questions for a point or, with a clearance, for a disc."""
     if filter.clearance > 0:
         from navmesh.paths.clearance import disc_prober
 

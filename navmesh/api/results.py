@@ -1,4 +1,4 @@
-"""What queries return."""
+"""The classes that queries return: paths, hits and triangulations."""
 
 import math
 import os
@@ -25,7 +25,13 @@ MAX_POINTS = 10**7  # on one path
 
 
 class PathStatus(IntEnum):
-    """Unity's three outcomes of a path query."""
+    """The outcome of a path query, as in Unity.
+
+    Attributes:
+        COMPLETE: The path reaches the goal.
+        PARTIAL: The goal is out of reach, and the path goes as near to it as it can.
+        INVALID: There is no path, as when an end is off the mesh.
+    """
 
     COMPLETE = 0
     PARTIAL = 1
@@ -66,7 +72,13 @@ _STATUS_OF_OUTCOME = np.array([_OUTCOMES[outcome][0] for outcome in sorted(_OUTC
 
 
 class Triangulation(NamedTuple):
-    """A mesh as arrays: vertices in world units, rows of three indices that face up, and each one's area."""
+    """A mesh as arrays, from `NavMesh.calculate_triangulation`.
+
+    Attributes:
+        vertices: Rows of coordinates, in world units.
+        triangles: Rows of three indices into `vertices`, wound so that each triangle faces up.
+        areas: The area type of each triangle.
+    """
 
     vertices: Floats
     triangles: Ints
@@ -75,10 +87,10 @@ class Triangulation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """A point found on the mesh. It is true when `hit` is.
+    """A point that a sample, a ray or a search for an edge has found. It is true when `hit` is.
 
     Attributes:
-        hit: A ray was blocked, or a sample or an edge was found.
+        hit: Whether a ray was blocked, or a sample or an edge was found.
         position: The point, in world units.
         normal: The unit normal of the edge that was met, pointing back to the walkable side; otherwise zero.
         distance: The straight distance to `position` from where the query began, in world units.
@@ -102,7 +114,10 @@ class Hits(Sequence[Hit | None]):
     Attributes:
         valid: False where the single call gives None. Such a row has a position of NaN and a distance of inf.
         hit: As `Hit.hit`, and False where a row is not valid.
-        positions: As `Hit.position`, a row for each query; and likewise `normals`, `distances` and `masks`.
+        positions: A row for each query, as `Hit.position`.
+        normals: A row for each query, as `Hit.normal`.
+        distances: As `Hit.distance`.
+        masks: As `Hit.mask`.
     """
 
     valid: Bools
@@ -133,12 +148,10 @@ class Hits(Sequence[Hit | None]):
 
 
 class Path(Pickled):
-    """The answer to one path query. It is a value: later edits of the mesh do not change it.
-
-    It is true when it is complete.
+    """The answer to one path query. It is true when it is complete, and later edits of the mesh do not change it.
 
     Attributes:
-        status: Complete, partial or invalid.
+        status: Whether it is complete, partial or invalid.
         length: The length along the ground in world units, links included; inf if the path is invalid.
         cost: The length on foot times the area costs, plus the cost of climbing and of the links.
         expanded: How many nodes the search expanded.
@@ -170,7 +183,7 @@ class Path(Pickled):
 
     @cached_property
     def reason(self) -> str:
-        """Why the path is not complete, in words; empty if it is."""
+        """Why the path is not complete, in words. It is empty for a complete path."""
         return self._reason.format(self._snap_distance)
 
     @cached_property
@@ -181,7 +194,7 @@ class Path(Pickled):
 
     @cached_property
     def corridor(self) -> Ints:
-        """The triangles passed, numbered as in `calculate_triangulation()` at the time of the query."""
+        """The triangles that the path crosses, numbered as in `calculate_triangulation()` at the time of the query."""
         slots = self._slots
         if len(slots) == 0 and len(self._corners) > 1:
             slots = np.concatenate(self._slots_by_segment())
@@ -190,20 +203,25 @@ class Path(Pickled):
 
     @cached_property
     def links(self) -> tuple[tuple[int, Link], ...]:
-        """`(i, link)` for each link taken. It leads from `corners[i]` to `corners[i + 1]`."""
+        """A pair `(i, link)` for each link that the path takes, which leads from `corners[i]` to `corners[i + 1]`."""
         taken = self._tags[:, answers.LINK].tolist()
         return tuple(
             (segment, self._snapshot.links[link]) for segment, link in enumerate(taken) if link != NONE
         )
 
     def surface_points(self) -> Floats:
-        """The path laid on the ground: the corners, and a point wherever the slope changes."""
+        """Returns the path laid on the ground: its corners, and a point wherever the slope changes."""
         return self._surface_points.copy()
 
     def points(self, spacing: float) -> Floats:
-        """Points every `spacing` world units along `surface_points()`, from the start, and then the end.
+        """Returns a point every `spacing` world units along `surface_points()`, from the start, and then the end.
 
         A link counts as the straight line between its ends. An invalid path has no points.
+
+        Examples:
+            >>> mesh = nm.from_polygons(shapely.box(0, 0, 10, 10))
+            >>> mesh.calculate_path((1, 1), (6, 1)).points(2).tolist()
+            [[1.0, 1.0], [3.0, 1.0], [5.0, 1.0], [6.0, 1.0]]
         """
         spacing, line = checks.distance(spacing, "spacing", positive=True), self._surface_points
         if len(line) == 0:
@@ -217,7 +235,7 @@ class Path(Pickled):
         return np.vstack([np.column_stack([np.interp(stations, walked, axis) for axis in line.T]), line[-1]])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the path as .json, .csv or .geojson."""
+        """Writes the path to a .json, .csv or .geojson file."""
         _save([self], path, self._up)
 
     @cached_property
@@ -236,7 +254,7 @@ class Path(Pickled):
         return np.concatenate(points)
 
     def _slots_by_segment(self) -> list[Ints]:
-        """The triangles under each segment. A link has none."""
+        """Returns the triangles under each segment. A link has none."""
         numbering, mesh, tags = self._snapshot.numbering, self._snapshot.prepared_mesh, self._tags
         if len(self._slots) == 0 and mesh is not None:  # a prepared search never visits triangles
             triangles = numbering.ids[tags[:, answers.BASE_TRIANGLE]]
@@ -261,8 +279,8 @@ class Paths(Pickled, Sequence[Path]):
 
     Attributes:
         status: A `PathStatus` value for each query.
-        lengths: In world units; inf where a path is invalid.
-        costs: As `Path.cost`.
+        lengths: The length of each, in world units; inf where a path is invalid.
+        costs: The cost of each, as `Path.cost`.
         expanded: How many nodes each search expanded.
     """
 
@@ -290,15 +308,15 @@ class Paths(Pickled, Sequence[Path]):
         if self._paths is not None:
             return self._paths[index]
         if isinstance(index, slice):
-            return [self[place] for place in range(len(self))[index]]
-        batch, place = divmod(range(len(self))[index], len(self._batches[0].ends))
-        return Path(self._snapshot, self._batches[batch], place)
+            return [self[row] for row in range(len(self))[index]]
+        batch, row = divmod(range(len(self))[index], len(self._batches[0].ends))
+        return Path(self._snapshot, self._batches[batch], row)
 
     def __iter__(self) -> Iterator[Path]:
         return (self[index] for index in range(len(self)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the paths as .json, .csv or .geojson."""
+        """Writes the paths to a .json, .csv or .geojson file."""
         _save(self, path, self._up)
 
     def __repr__(self) -> str:
@@ -308,7 +326,7 @@ class Paths(Pickled, Sequence[Path]):
 
 
 def path_record(path: Path) -> dict[str, Any]:
-    """A path as the plain data that files hold."""
+    """Returns a path as the plain data that files hold."""
     return {
         "status": path.status.name.lower(),
         "reason": path.reason,

@@ -1,4 +1,4 @@
-"""A GameObject of a Unity scene, as scripts see it."""
+"""`SceneObject`: a GameObject of a Unity scene, as Python scripts see it."""
 
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from navmesh.support.arrays import Floats
 
 
 class SceneObject:
-    """A GameObject, as the scene's file has it. `Scene.find` gives these."""
+    """A GameObject, as the scene's file has it. `Scene.find` returns these."""
 
     def __init__(self, finder: Finder, node: Node, dimensions: int) -> None:
         self._finder, self._node, self._dimensions = finder, node, dimensions
@@ -62,18 +62,18 @@ class SceneObject:
 
     @property
     def prefab(self) -> Path | None:
-        """The prefab or the model, if it is the root of an instance of one."""
+        """The file of its prefab or model, if it is the root of an instance of one. Otherwise it is None."""
         return next(iter(self._node.transform.prefabs), None)
 
     @property
     def parent(self) -> "SceneObject | None":
-        """The object that holds it, if any."""
-        return self._around(self._node.parent) if self._node.parent else None
+        """The object that holds it, or None at the scene's root."""
+        return self._object_of(self._node.parent) if self._node.parent else None
 
     @property
     def children(self) -> list["SceneObject"]:
         """The objects that it holds directly, in their order."""
-        return [self._around(node) for node in self._finder.scene.children_of(self._node)]
+        return [self._object_of(node) for node in self._finder.scene.children_of(self._node)]
 
     @property
     def components(self) -> list[str]:
@@ -81,12 +81,13 @@ class SceneObject:
         return self._finder.component_names(self._node)
 
     def fields(self, component: str) -> dict[str, Any]:
-        """The saved fields of a script or a component, by its class name. Of several, it is the first.
+        """Returns the saved fields of a script or a component, by its class name. Of several, it takes the first.
 
         A vector is an array. A reference to an object of the scene, or to one of its components, is that
         `SceneObject`. One to an asset is the file's path, and one that leads nowhere is None.
 
-            >>> guard.fields("Patrol")
+        Examples:
+            >>> guard.fields("Patrol")  # doctest: +SKIP
             {'m_Enabled': 1, 'pause': 1.5, 'stops': [<SceneObject 'Route/A'>, <SceneObject 'Route/B'>]}
         """
         names = self.components
@@ -98,10 +99,11 @@ class SceneObject:
             return self._finder.scripts.fields_of(found, self._holder_of)
 
     def _holder_of(self, target: UnityObject) -> "SceneObject | None":
+        """Returns the object that a reference leads to, or that holds the component that it leads to."""
         node = self._finder.scene.node_of(target.get("m_GameObject") or target)
-        return None if node is None or node.is_removed or target.is_removed else self._around(node)
+        return None if node is None or node.is_removed or target.is_removed else self._object_of(node)
 
-    def _around(self, node: Node) -> "SceneObject":
+    def _object_of(self, node: Node) -> "SceneObject":
         return SceneObject(self._finder, node, self._dimensions)
 
     def __eq__(self, other: object) -> bool:

@@ -1,4 +1,4 @@
-"""The walls of a Unity scene, for `Scene.sight`."""
+"""Finds the walls of a Unity scene, for `Scene.sight`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -23,7 +23,7 @@ from navmesh.support import checks
 
 
 def sight_of(file: SceneFile, mesh: NavMesh | None, dimensions: int, layers: Any) -> Sight:
-    """`layers` is None, a layer's name or number, or several."""
+    """Returns the lines of sight in a scene. `layers` is None, a layer's name or number, or several."""
     numbers = None
     if layers is not None:
         several = layers if isinstance(layers, Iterable) and not isinstance(layers, str) else [layers]
@@ -38,12 +38,14 @@ def sight_of(file: SceneFile, mesh: NavMesh | None, dimensions: int, layers: Any
         causes += list(file.project.unread)[:10]
         raise EmptyMeshError(f"{file.path} has no geometry to block sight: {'; '.join(causes)}")
     if dimensions == 2:
-        return Sight._through(_flat_walls(sources, numbers, (mesh and mesh.settings) or BakeSettings()), mesh)
-    return Sight._through(SolidWalls.of(sources, mesh._world.frame if mesh else Frame("y")), mesh)
+        return Sight._from_walls(
+            _flat_walls(sources, numbers, (mesh and mesh.settings) or BakeSettings()), mesh
+        )
+    return Sight._from_walls(SolidWalls.of(sources, mesh._world.frame if mesh else Frame("y")), mesh)
 
 
 def _on_layers(file: SceneFile, layers: set[int]) -> Iterator[Source]:
-    """The colliders, and the meshes of objects that have none. What a crowd moves is left out."""
+    """Yields the colliders on some layers, and the meshes of objects that have none. What a crowd moves is left out."""
     scene, shapes, total = file.hierarchy, Shapes(file.hierarchy), 0
     moving = {each.node for each in file.agents} | {
         each.node for each in file.obstacles if each.options["carving"]
@@ -63,7 +65,10 @@ def _on_layers(file: SceneFile, layers: set[int]) -> Iterator[Source]:
 
 
 def _flat_walls(sources: list[SceneSource], layers: set[int] | None, settings: BakeSettings) -> FlatWalls:
-    """A wall is not walkable, or is a solid that rises over a step. One on another layer is seen across."""
+    """Returns the walls of a 2D game: what is not walkable, and solids that rise over a step.
+
+    A wall that is not on one of the `layers` counts as floor, so that it can be seen across.
+    """
     floors, walls = list[Any](), list[Any]()
     heights = [-source.geometry[0][:, 2] for source in sources]
     lowest_top = min(each.max() for each in heights)

@@ -1,4 +1,4 @@
-"""Sight: what can be seen from where."""
+"""`Sight`, which tells what can be seen from where."""
 
 from collections.abc import Iterable
 from typing import Any, Unpack
@@ -25,13 +25,18 @@ from navmesh.world.world import World
 class Sight(Pickled):
     """Lines of sight through a level's own walls, not the margin that a mesh keeps round them.
 
-    In 2D all that is not floor blocks. In 3D both sides of every face do. Threads may share it.
+    In 2D all that is not floor blocks. In 3D both sides of every face do. Threads may share a `Sight`.
 
     Args:
         level: What `from_polygons`, `from_grid`, `bake` or `load` takes, but not a finished mesh.
         mesh: A mesh whose active obstacles block too, at their true size, wherever they are at the time.
         **options: Those of that function. The agent's size and the bake's settings change nothing, so the same
             options can serve both calls. `exclude` leaves out what can be seen through.
+
+    Examples:
+        >>> sight = nm.Sight(shapely.box(0, 0, 10, 10), obstacles=shapely.box(4, 0, 6, 5))
+        >>> sight.can_see((1, 1), [(9, 1), (5, 9)])
+        array([False,  True])
     """
 
     def __init__(self, level: Any, *, mesh: NavMesh | None = None, **options: Unpack[LoadOptions]) -> None:
@@ -40,7 +45,7 @@ class Sight(Pickled):
         self._begin(walls_of(level, mesh, dict(options)), mesh)
 
     @classmethod
-    def _through(cls, walls: FlatWalls | SolidWalls, mesh: NavMesh | None) -> "Sight":
+    def _from_walls(cls, walls: FlatWalls | SolidWalls, mesh: NavMesh | None) -> "Sight":
         sight = cls.__new__(cls)
         sight._begin(walls, mesh)
         return sight
@@ -51,22 +56,24 @@ class Sight(Pickled):
                 f"the level is {_axes(walls.frame)}, but mesh is {_axes(mesh._world.frame)}"
             )
         self._walls, self._mesh, self._lock = walls, mesh, ProcessLock()
-        self._stamp: int | None = None  # of the mesh, when its obstacles were last read
+        self._version: int | None = None  # the mesh's version when its obstacles were last read
 
     def can_see(self, starts: PointLike, goals: PointLike, *, workers: int = 1) -> Any:
-        """Whether nothing blocks the line from a start to a goal: a bool for two points, and an array for rows.
+        """Tells whether nothing blocks the line from a start to a goal. Rows of points give an array of booleans.
 
-        One start or goal serves for all. A point that touches a wall or a floor is seen from its open side.
+        A single start or goal is paired with every row of the other. A point that touches a wall or a floor is seen
+        from its open side.
         """
         starts, goals, is_single = self._ends(starts, goals)
         is_clear = self._cast(starts, goals, workers, NORMAL)[:, FRACTION] > 1
         return bool(is_clear[0]) if is_single else is_clear
 
     def raycasts(self, starts: PointLike, goals: PointLike, *, workers: int = 1) -> Hits:
-        """The first wall on the line from each start to its goal, on `workers` threads.
+        """Finds the first wall on the line from each start to its goal, on `workers` threads.
 
-        Every row is valid. A clear one has its goal as its position. A normal faces the start, and is zero where
-        the start is inside an obstacle or a 2D wall.
+        Returns:
+            `Hits` in which every row is valid. A clear line has its goal as its position. A normal faces the start,
+            and is zero where the start is inside an obstacle or a 2D wall.
         """
         starts, goals, _ = self._ends(starts, goals)
         answers = self._cast(starts, goals, workers, ANSWER_COLUMNS)
@@ -81,7 +88,7 @@ class Sight(Pickled):
         )
 
     def _ends(self, starts: PointLike, goals: PointLike) -> tuple[Floats, Floats, bool]:
-        """As many starts as goals, and whether both were given as single points."""
+        """Returns as many starts as goals, and whether both were given as single points."""
         first, last = checks.coordinates(starts, "starts"), checks.coordinates(goals, "goals")
         axes = self._walls.frame.dimensions
         is_single = first.shape == last.shape == (axes,)
@@ -90,13 +97,12 @@ class Sight(Pickled):
             return first, last, is_single
         if 1 not in (len(first), len(last)):
             raise InvalidInputError(f"there are {len(first)} starts but {len(last)} goals")
-        return (
-            (first.repeat(len(last), 0), last, False)
-            if len(first) == 1
-            else (first, last.repeat(len(first), 0), False)
-        )
+        if len(first) == 1:
+            return first.repeat(len(last), 0), last, False
+        return first, last.repeat(len(first), 0), False
 
     def _cast(self, starts: Floats, goals: Floats, workers: int, columns: int) -> Floats:
+        """Returns a row for each ray. With only the first of the `columns`, any hit will do, which is quicker."""
         workers, answers = checks.integer(workers, "workers", minimum=1), np.zeros((len(starts), columns))
         answers[:, FRACTION] = np.inf
         if self._mesh is None:
@@ -105,14 +111,15 @@ class Sight(Pickled):
         # No edit is committed while any thread reads, so the walls never change under a ray.
         with (world := self._mesh._world).reading():
             with self._lock():
-                if self._stamp != world.mesh.version:
+                if self._version != world.mesh.version:
                     self._catch_up(world)
             self._walls.cast(starts, goals, workers, answers)
         return answers
 
     def _catch_up(self, world: World) -> None:
-        """Give the walls the obstacles that have changed. If this is interrupted, the next call starts afresh."""
-        changes, self._stamp = None if self._stamp is None else world.changes_since(self._stamp), None
+        """Gives the walls the obstacles that have changed. If this is interrupted, the next call starts afresh."""
+        changes = None if self._version is None else world.changes_since(self._version)
+        self._version = None
         if changes is None:
             self._walls.clear_obstacles()
             keys = set(world.shapes)
@@ -120,13 +127,14 @@ class Sight(Pickled):
             keys = {key for change in changes for key in change.keys}
             keys |= {rider for key in keys for rider in world.live.shapes.riding(key)}
         self._walls.put_obstacles(_obstacles(world, sorted(keys)))
-        self._stamp = world.mesh.version
+        self._version = world.mesh.version
 
     def __repr__(self) -> str:
         return f"<Sight {self._walls.frame.dimensions}D{', with the obstacles of a mesh' * bool(self._mesh)}>"
 
 
 def _obstacles(world: World, keys: Iterable[int]) -> ObstacleChanges:
+    """Returns how each of these keys blocks sight now, which is None for all but an active obstacle."""
     found: dict[int, Any] = dict.fromkeys(keys)
     for key in found:
         state = world.states.get(key)
@@ -146,7 +154,7 @@ def _pack_sight(sight: Sight) -> tuple[Any, ...]:
 
 
 def _unpack_sight(level: Any, up: str | None, mesh: NavMesh | None) -> Sight:
-    return Sight._through(FlatWalls(level) if up is None else SolidWalls(level, Frame(up)), mesh)
+    return Sight._from_walls(FlatWalls(level) if up is None else SolidWalls(level, Frame(up)), mesh)
 
 
 FORMS = {"Sight": (_pack_sight, _unpack_sight)}

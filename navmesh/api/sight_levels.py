@@ -1,4 +1,4 @@
-"""Reading the walls from whatever a caller gives `Sight` as a level."""
+"""Reads the walls from whatever a caller gives `Sight` as a level."""
 
 import numbers
 import os
@@ -39,7 +39,7 @@ _NO_WALLS = "is a finished navmesh, which has lost its walls: give the level tha
 
 
 def walls_of(level: Any, mesh: NavMesh | None, options: dict[str, Any]) -> FlatWalls | SolidWalls:
-    """The walls of a level, in the axes or the metres of `mesh` unless the options say otherwise."""
+    """Returns the walls of a level, in the axes or the metres of `mesh` unless the options say otherwise."""
     if isinstance(level, NavMesh):
         raise InvalidInputError(f"level {_NO_WALLS}, and this as mesh=")
     if isinstance(level, str | bytes | os.PathLike):
@@ -60,7 +60,10 @@ def walls_of(level: Any, mesh: NavMesh | None, options: dict[str, Any]) -> FlatW
 
 
 def _kind_in_memory(level: Any) -> str:
-    """Tell by the innermost first item: a shape or a point in the plane, a flag, or anything else."""
+    """Returns the kind of a level that is not a file, going by its innermost first item.
+
+    A shape or a 2D point means polygons, a flag means a grid, and anything else a 3D level.
+    """
     item, size, depth = level, 0, 0
     while (isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0) and depth < 32:
         if is_geojson(item) or len(item) == 0:
@@ -87,6 +90,7 @@ def _of_file(path: Path, mesh: NavMesh | None, options: dict[str, Any]) -> FlatW
 
 
 def _of_map(level: Grid | Plan, options: dict[str, Any]) -> FlatWalls:
+    """Returns the walls of a 2D file. Outdoors, the edge of the ground is moved far away, since it is no wall."""
     if isinstance(level, Plan):
         level = replace(level, links=[], areas=[])
         if level.is_outdoors:
@@ -97,7 +101,7 @@ def _of_map(level: Grid | Plan, options: dict[str, Any]) -> FlatWalls:
 
 
 def _of_heightmap(path: Path, mesh: NavMesh | None, options: dict[str, Any]) -> SolidWalls:
-    """All of the ground blocks sight, also where nobody can walk."""
+    """Returns all of a terrain as walls, since ground blocks sight even where nobody can walk."""
     placing: Any = {"up": (mesh and mesh.up) or "y", **_in_metres_of(mesh, _without_margin(options))}
     placing |= {"max_slope": 90, "obstacles": None, "cell_areas": None}
     ground = load(path, **placing)
@@ -113,9 +117,10 @@ def _of_model(level: Any, what: str, mesh: NavMesh | None, options: dict[str, An
 
 
 def _without_margin(options: dict[str, Any]) -> dict[str, Any]:
-    """A cut at `bounds` would be a wall, and walls outside them block too."""
+    """Drops the options that would move the walls. A cut at `bounds` would be a wall, and walls outside block too."""
     return {name: value for name, value in options.items() if name not in ("agent_radius", "bounds")}
 
 
 def _in_metres_of(mesh: NavMesh | None, options: dict[str, Any]) -> dict[str, Any]:
+    """Returns the options with the mesh's `lonlat_origin`, if it has one and they do not."""
     return {"lonlat_origin": mesh.lonlat_origin, **options} if mesh and mesh.lonlat_origin else options

@@ -1,4 +1,7 @@
-"""What blocks sight in a 2D or a 3D level."""
+"""Holds what blocks a `Sight`, and casts rays at it: `FlatWalls` in 2D, and `SolidWalls` in 3D.
+
+The two classes have the same methods, to follow a mesh's obstacles and to cast a batch of rays.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -40,6 +43,7 @@ class FlatWalls:
         self._carved = {}
 
     def put_obstacles(self, changes: ObstacleChanges) -> None:
+        """Adds, moves or removes each obstacle that has changed."""
         world, placements = self.floor._world, {key: each and carried(*each) for key, each in changes.items()}
         added = {key: each for key, each in placements.items() if each and key not in self._carved}
         with world.editing():
@@ -51,7 +55,7 @@ class FlatWalls:
             self._carved.pop(key, None)
 
     def cast(self, starts: Floats, goals: Floats, workers: int, answers: Floats) -> None:
-        """Record the hit of each ray, whose ends are in the caller's axes. See sight/rays.py for the answers."""
+        """Records the hit of each ray, whose ends are in the caller's axes. See sight/rays.py for the answers."""
         world = self.floor._world
         touch = 4 * world.settings.tolerances.merge  # corners were rounded, and cuts snap
 
@@ -72,6 +76,7 @@ class SolidWalls:
 
     @staticmethod
     def of(sources: Sequence[Source], frame: Frame) -> "SolidWalls":
+        """Returns the walls that a level's objects make."""
         # The inner frame is a mirror image of the caller's, so the winding is reversed.
         corners = [source.geometry[0][source.geometry[1][:, ::-1]] for source in sources]
         return SolidWalls(frame.inward(np.concatenate([np.zeros((0, 3, 3)), *corners])), frame)

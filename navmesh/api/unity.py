@@ -1,4 +1,8 @@
-"""Meshes from Unity's assets and scenes."""
+"""Opens Unity's NavMesh assets, and builds the mesh of a scene, for `load` and `Scene`.
+
+A scene's mesh is made in three steps. `saved_bakes` or `new_bakes` gives the ground of each surface, `mesh_of_bakes`
+joins those and adds the links, and `apply_scene_state` carves the obstacles.
+"""
 
 import dataclasses
 from pathlib import Path
@@ -34,14 +38,14 @@ class SurfaceBake(NamedTuple):
     """One surface of a scene, with what Unity baked for it or what was baked here."""
 
     surface: SceneSurface
-    place: int  # among those of its agent type
+    place: int  # its index among the surfaces of its agent type
     posed: PosedData  # its data has a recipe
 
 
 def open_asset(
     path: Path, *, position: Any = None, rotation: Any = None, object_id: Any = None, dimensions: Any = 3
 ) -> NavMesh:
-    """`position` and `rotation`, a quaternion, replace the stored pose."""
+    """Opens a NavMesh asset. `position` and `rotation`, a quaternion, replace the stored pose."""
     if position is not None:
         position = checks.point(position, "position", 3)
     if rotation is not None and not is_quaternion(rotation := checks.coordinates(rotation, "rotation")):
@@ -69,61 +73,55 @@ def open_scene_mesh(
     progress: Progress | bool | None = None,
     **bake_options: Any,
 ) -> NavMesh:
-    """One agent type's mesh. It is baked here if Unity has not baked it, or if any option of a bake is given."""
+    """Opens one agent type's mesh. It is baked here if Unity has not baked it, or if any option of a bake is given."""
     scene = SceneFile([path])
     with scene.reporting():
         agent_type = scene.agent_type(agent_type)
-        grounds = (
-            []
-            if checks.flag(from_geometry, "from_geometry") or bake_options
-            else saved_bakes(scene, agent_type)
-        )
-        if grounds:
+        must_bake = checks.flag(from_geometry, "from_geometry") or bake_options
+        bakes = [] if must_bake else saved_bakes(scene, agent_type)
+        if bakes:
             note_unbaked(scene, agent_type)
-        grounds = grounds or new_bakes(scene, agent_type, progress=progress, **bake_options)
-        mesh, _ = mesh_of_bakes(scene, grounds, is_flat([each.posed for each in grounds], dimensions, path))
-        apply_scene_state(scene, mesh, grounds)
+        bakes = bakes or new_bakes(scene, agent_type, progress=progress, **bake_options)
+        mesh, _ = mesh_of_bakes(scene, bakes, is_flat([each.posed for each in bakes], dimensions, path))
+        apply_scene_state(scene, mesh, bakes)
     return mesh
 
 
 def opens_saved_bake(path: Path, options: dict[str, Any]) -> bool:
-    """Whether `load` gives ground that Unity baked."""
+    """Tells whether `load` gives ground that Unity baked, for this file and these options."""
     if path.suffix.lower() not in UNITY_SCENE_SUFFIXES:
         return path.suffix.lower() == ".asset"
-    if options.get("from_geometry") or options.keys() - {
-        "agent_type",
-        "dimensions",
-        "bounds",
-        "from_geometry",
-    }:
+    bake_options = options.keys() - {"agent_type", "dimensions", "bounds", "from_geometry"}
+    if options.get("from_geometry") or bake_options:
         return False
     scene = SceneFile([path])
     return any(each.bake for each in scene.surfaces.get(scene.agent_type(options.get("agent_type")), ()))
 
 
-def is_flat(grounds: list[PosedData], dimensions: Any, path: Path) -> bool:
-    """Whether to make a 2D mesh. With `dimensions` None, the ground tells."""
+def is_flat(bakes: list[PosedData], dimensions: Any, path: Path) -> bool:
+    """Tells whether to make a 2D mesh. If `dimensions` is None, that depends on whether the ground lies flat."""
     if (
         dimensions is not None
         and checks.choice(dimensions, "dimensions", (2, 3)) == 2
-        and not lie_flat(grounds)
+        and not lie_flat(bakes)
     ):
         raise InvalidInputError(f"{path} cannot be opened with 2 dimensions: {_NOT_FLAT}")
-    return dimensions != 3 and lie_flat(grounds)
+    return dimensions != 3 and lie_flat(bakes)
 
 
 def saved_bakes(scene: SceneFile, agent_type: int) -> list[SurfaceBake]:
-    """The saved bakes. Each rebakes with the settings that it was made with."""
-    grounds = []
-    for place, surface in enumerate(scene.surfaces.get(agent_type, ())):
+    """Returns the bakes that Unity saved. Each has a recipe with the settings that it was made with."""
+    bakes = []
+    for index, surface in enumerate(scene.surfaces.get(agent_type, ())):
         if surface.bake:
             recipe = surface.recipe(setting_values(surface.bake.stored_settings))
             data = dataclasses.replace(surface.bake.data, recipe=recipe)
-            grounds.append(SurfaceBake(surface, place, PosedData(data, surface.pose)))
-    return grounds
+            bakes.append(SurfaceBake(surface, index, PosedData(data, surface.pose)))
+    return bakes
 
 
 def note_unbaked(scene: SceneFile, agent_type: int) -> None:
+    """Adds a problem to the scene's list for each surface that has no baked data."""
     surfaces = scene.surfaces[agent_type]
     advice = "scene.bake() bakes it" + ", as does bake_missing=True" * (
         not any(each.bake for each in surfaces)
@@ -142,7 +140,7 @@ def new_bakes(
     progress: Progress | bool | None = None,
     **overrides: Any,
 ) -> list[SurfaceBake]:
-    """Bake each surface from the scene's geometry. The overrides are fields of BakeSettings."""
+    """Bakes each surface from the scene's geometry. The overrides are fields of BakeSettings."""
     check_setting_names(overrides)
     check_runners(workers, executor, progress)
     if overrides.get("up", "y") != "y":
@@ -154,42 +152,42 @@ def new_bakes(
     if not sources:
         raise EmptyMeshError(f"{scene.path}: {_why_no_sources(scene, agent_type)}")
     jobs = [
-        (recipe, [each for each in sources if place in each.surfaces]) for place, recipe in enumerate(recipes)
+        (recipe, [each for each in sources if index in each.surfaces]) for index, recipe in enumerate(recipes)
     ]
     try:
         with progress_bar("Baking", False if progress is None else progress) as report:
             results = bake_surfaces(jobs, executor, report)
     except EmptyMeshError as error:
         raise EmptyMeshError(f"{scene.path}: {_with_unread(scene, str(error))}") from None
-    grounds = []
-    for place, (surface, data) in enumerate(zip(surfaces, results, strict=True)):
+    bakes = []
+    for index, (surface, data) in enumerate(zip(surfaces, results, strict=True)):
         if isinstance(data, EmptyMeshError):
             scene.project.note(f"the surface {quoted(surface.name)} is left out: {data}")
         else:
-            grounds.append(SurfaceBake(surface, place, PosedData(data, surface.pose)))
-    return grounds
+            bakes.append(SurfaceBake(surface, index, PosedData(data, surface.pose)))
+    return bakes
 
 
 def mesh_of_bakes(
-    scene: SceneFile, grounds: list[SurfaceBake], flat: bool
+    scene: SceneFile, bakes: list[SurfaceBake], flat: bool
 ) -> tuple[NavMesh, list[tuple[str, Surface]]]:
-    """The mesh of one agent type, with its links and the project's areas, and its surfaces with their names."""
-    posed, agent_type = [ground.posed for ground in grounds], grounds[0].surface.agent_type
+    """Returns one agent type's mesh, with its links and the project's areas, and its surfaces with their names."""
+    posed, agent_type = [bake.posed for bake in bakes], bakes[0].surface.agent_type
     if len(posed) > 1:  # a file keeps one recipe, which would be taken for the whole mesh's
         posed[0] = posed[0]._replace(data=dataclasses.replace(posed[0].data, recipe=None))
     world, tiles = world_of_surfaces(posed, flat)
     mesh, settings = NavMesh._from_world(world), scene.project.settings
     mesh._recipes = {
-        tile: SurfaceRecipe(ground.posed.data.recipe, ground.surface.name, ground.place)
-        for tile, ground in zip(tiles, grounds, strict=True)
+        tile: SurfaceRecipe(bake.posed.data.recipe, bake.surface.name, bake.place)
+        for tile, bake in zip(tiles, bakes, strict=True)
     }
-    mesh._origin = Origin(agent_type, grounds[0].surface.pose, [], settings.area_costs)
+    mesh._origin = Origin(agent_type, bakes[0].surface.pose, [], settings.area_costs)
     mesh.left_handed = not flat
     world.area_names = AreaNames(settings.area_names)
-    for ground in grounds[1:]:
-        if (radius := ground.posed.data.agent.radius) != world.agent.radius:
+    for bake in bakes[1:]:
+        if (radius := bake.posed.data.agent.radius) != world.agent.radius:
             scene.project.note(
-                f"{quoted(ground.surface.name)} was baked for a radius of {radius:g}, "
+                f"{quoted(bake.surface.name)} was baked for a radius of {radius:g}, "
                 f"but obstacles carve it for {world.agent.radius:g}, as they do the first surface"
             )
     with mesh.editing():
@@ -197,11 +195,11 @@ def mesh_of_bakes(
         for link in scene.links:
             if link.agent_type == agent_type and link.node.is_active:
                 add_link(scene, mesh, link)
-    return mesh, [(ground.surface.name, tile._owner) for tile, ground in zip(tiles, grounds, strict=True)]
+    return mesh, [(bake.surface.name, tile._owner) for tile, bake in zip(tiles, bakes, strict=True)]
 
 
-def apply_scene_state(scene: SceneFile, mesh: NavMesh, grounds: list[SurfaceBake]) -> None:
-    """Carve the scene's obstacles into a mesh that has no crowd, and switch off its disabled surfaces."""
+def apply_scene_state(scene: SceneFile, mesh: NavMesh, bakes: list[SurfaceBake]) -> None:
+    """Carves the scene's obstacles into a mesh that has no crowd, and switches off its disabled surfaces."""
     carving = [
         each
         for each in scene.obstacles
@@ -210,17 +208,18 @@ def apply_scene_state(scene: SceneFile, mesh: NavMesh, grounds: list[SurfaceBake
     shapes, surfaces = carving_shapes([each.solid for each in carving], [mesh]), mesh.surfaces
     with mesh.editing():
         scene_parts(mesh).extend(map(mesh.add_obstacle, shapes))
-        for surface, ground in zip(surfaces, grounds, strict=True):
-            surface.active = ground.surface.is_enabled
+        for surface, bake in zip(surfaces, bakes, strict=True):
+            surface.active = bake.surface.is_enabled
 
 
 def scene_parts(mesh: NavMesh) -> list[Any]:
+    """Returns the list of the mesh's links and obstacles that are components of the scene, not part of its bake."""
     assert mesh._origin
     return mesh._origin.scene_parts
 
 
 def carving_shapes(solids: list[Solid], meshes: list[NavMesh]) -> list[Any]:
-    """Obstacles as shapes that carve these meshes."""
+    """Returns the shapes with which a scene's obstacles carve these meshes."""
     if meshes[0].dimensions == 2:
         return [solid.flat() for solid in solids]
     if not any(solid.is_tilted for solid in solids):
@@ -232,6 +231,7 @@ def carving_shapes(solids: list[Solid], meshes: list[NavMesh]) -> list[Any]:
 
 
 def add_link(scene: SceneFile, mesh: NavMesh, link: SceneLink) -> None:
+    """Adds a scene's link to a mesh, or notes why it is left out."""
     try:
         if link.options["area"] == NOT_WALKABLE:
             raise InvalidInputError("its area is Not Walkable")
@@ -245,6 +245,7 @@ def add_link(scene: SceneFile, mesh: NavMesh, link: SceneLink) -> None:
 
 
 def _why_no_sources(scene: SceneFile, agent_type: int) -> str:
+    """Says why a scene has nothing to bake for an agent type."""
     surfaces, name = scene.surfaces.get(agent_type, []), quoted(scene.type_name(agent_type))
     if not surfaces:
         others = ", ".join(quoted(scene.type_name(each)) for each in scene.surfaces)
@@ -257,7 +258,7 @@ def _why_no_sources(scene: SceneFile, agent_type: int) -> str:
 
 
 def _with_unread(scene: SceneFile, finding: str) -> str:
-    """What could not be read comes first, as it is the likelier cause."""
+    """Puts what could not be read of the scene before a finding, as it is the likelier cause."""
     unread = scene.project.unread
     if not unread:
         return finding

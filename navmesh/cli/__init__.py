@@ -1,11 +1,11 @@
-"""The `navmesh` command. Each module here that holds a function of its own name is a subcommand.
+"""The `navmesh` command. Each subcommand is a function in the module of the same name.
 
-Those modules import NumPy, numba and the rest inside their functions, which keeps --help quick.
+`options` has the flags that they share, and `output` what they print with. All of these modules import NumPy and the
+rest of navmesh inside their functions, which keeps --help quick.
 """
 
 import functools
 import os
-import pkgutil
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -19,12 +19,13 @@ from navmesh.cli.options import refuse_spaced_points
 from navmesh.cli.output import notice
 from navmesh.errors import NavMeshError, NavMeshWarning
 
+_SUBCOMMANDS = ("bake", "check", "convert", "demo", "explain", "info", "path", "study", "view")
 _FAILED = 1
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status. A fault is one line on stderr, never a traceback."""
+    """Runs the command and returns its exit status. Bad input gives one line on stderr, never a traceback."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a name from a file may not fit the terminal's encoding
@@ -65,10 +66,9 @@ def _build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_navmesh)
-    for module in pkgutil.iter_modules(__path__):
-        command = getattr(import_module(f"{__name__}.{module.name}"), module.name, None)
-        if callable(command):
-            app.command(module.name)(_announcing_compiles(command))
+    for name in _SUBCOMMANDS:
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        app.command(name)(_announcing_compiles(command))
     return app
 
 
@@ -87,6 +87,8 @@ def _navmesh(
 
 
 def _announcing_compiles(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a subcommand so that it says so on stderr if it has to wait for kernels to compile."""
+
     @functools.wraps(command)
     def run(**arguments: Any) -> Any:
         _announce_compiles()

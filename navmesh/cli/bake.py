@@ -1,4 +1,4 @@
-"""`navmesh bake`."""
+"""`navmesh bake`, which bakes a 3D level and saves the mesh."""
 
 import time
 from pathlib import Path

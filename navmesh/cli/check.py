@@ -1,4 +1,4 @@
-"""`navmesh check`."""
+"""`navmesh check`, which prints the findings of `Scene.check` and turns them into an exit status."""
 
 import warnings
 from pathlib import Path
@@ -44,7 +44,7 @@ def check(
     from navmesh.formats.writing import check_target
     from navmesh.scene import load_scene
 
-    # Each gets a line below.
+    # `_print` gives each of these problems a line of its own.
     warnings.filterwarnings("ignore", ".*not all of it could be used", NavMeshWarning)
     try:
         if plot:

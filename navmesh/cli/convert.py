@@ -1,4 +1,4 @@
-"""`navmesh convert`."""
+"""`navmesh convert`, which opens any level and saves its mesh in another format."""
 
 from pathlib import Path
 from typing import Annotated, Any

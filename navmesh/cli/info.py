@@ -1,4 +1,7 @@
-"""`navmesh info`."""
+"""`navmesh info`, which describes a mesh and, for a Unity scene, what the scene holds.
+
+Both are gathered as plain data first, which is what --json prints.
+"""
 
 import dataclasses
 import warnings
@@ -23,15 +26,15 @@ def info(level: LevelArgument, as_json: JsonOption = False, *, options: dict[str
     from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
 
     if level.suffix.lower() in UNITY_SCENE_SUFFIXES:
-        contents, mesh = open_scene(level, options)
+        contents, mesh = _open_scene(level, options)
     else:
         contents, mesh = None, open_level(level, options)
-    facts = {} if mesh is None else _facts(mesh)
+    facts = {} if mesh is None else _mesh_facts(mesh)
     if as_json:
         print_json(facts if contents is None else {**facts, "scene": contents})
         return
     if contents:
-        print_scene(contents)
+        _print_scene(contents)
     if contents and facts:
         print()
     if facts:
@@ -54,7 +57,7 @@ def _print_facts(facts: dict[str, Any]) -> None:
     print_fields(fields)
 
 
-def _facts(mesh: "NavMesh") -> dict[str, Any]:
+def _mesh_facts(mesh: "NavMesh") -> dict[str, Any]:
     import numpy as np
 
     from navmesh.mesh.faces import doubled_areas
@@ -95,23 +98,23 @@ def _shown(value: Any) -> Any:
     return format_number(value) if isinstance(value, float) else value
 
 
-def open_scene(level: Path, options: dict[str, Any]) -> tuple[dict[str, Any], "NavMesh | None"]:
-    """What the scene holds, and the mesh that the options choose. None if nothing is baked, and none is asked for."""
+def _open_scene(level: Path, options: dict[str, Any]) -> tuple[dict[str, Any], "NavMesh | None"]:
+    """Returns what a scene holds, and the mesh that the options choose, or None if there is none."""
     from navmesh.scene import load_scene
 
     scene = load_scene(level, dimensions=options.get("dimensions"))
     agent_type = scene._file.agent_type(options.get("agent_type"))
     if options.keys() <= {"agent_type", "dimensions"}:
-        return _contents(scene, agent_type), scene.meshes.get(agent_type)
+        return _scene_contents(scene, agent_type), scene.meshes.get(agent_type)
     with warnings.catch_warnings(record=True) as caught:
         mesh = open_level(level, options)
     for warning in caught:  # those that opening the scene has not given already
         if any(line not in scene.problems for line in str(warning.message).split("\n- ")[1:] or [""]):
             warnings.warn(warning.message, stacklevel=1)
-    return _contents(scene, agent_type), mesh
+    return _scene_contents(scene, agent_type), mesh
 
 
-def print_scene(contents: dict[str, Any]) -> None:
+def _print_scene(contents: dict[str, Any]) -> None:
     counts = [
         counted(count, name[:-1].replace("_", "-", 1).replace("_", " "))
         for name, count in contents["counts"].items()
@@ -137,17 +140,17 @@ def print_scene(contents: dict[str, Any]) -> None:
         print(f"obstacle {printable(obstacle['name'])}: at {format_point(obstacle['position'])}{carving}")
 
 
-def _contents(scene: "Scene", agent_type: int) -> dict[str, Any]:
+def _scene_contents(scene: "Scene", agent_type: int) -> dict[str, Any]:
     return {
         "counts": scene.counts,
         "agent_type": agent_type,
-        "agent_types": [_of_type(scene, name, each) for name, each in scene.agent_types.items()],
-        "obstacles": [_picked(obstacle, "name", "position", "carving") for obstacle in scene.obstacles],
+        "agent_types": [_agent_type_contents(scene, name, each) for name, each in scene.agent_types.items()],
+        "obstacles": [_attributes(obstacle, "name", "position", "carving") for obstacle in scene.obstacles],
         "problems": scene.problems,
     }
 
 
-def _of_type(scene: "Scene", name: str, agent_type: int) -> dict[str, Any]:
+def _agent_type_contents(scene: "Scene", name: str, agent_type: int) -> dict[str, Any]:
     mesh = scene.meshes.get(agent_type)
     links = [] if mesh is None else [link for link in mesh.links if link.kind == "manual"]
     return {
@@ -155,13 +158,13 @@ def _of_type(scene: "Scene", name: str, agent_type: int) -> dict[str, Any]:
         "id": agent_type,
         "radius": None if mesh is None else mesh.agent_radius,
         "surfaces": [
-            {"name": label, **_picked(surface, "position", "rotation", "bounds")}
+            {"name": label, **_attributes(surface, "position", "rotation", "bounds")}
             for label, surface in scene.surfaces.get(agent_type, ())
         ],
-        "links": [_picked(link, "name", "start", "end", "bidirectional") for link in links],
-        "agents": [_picked(agent, "name", "position") for agent in scene.agents if agent.mesh is mesh],
+        "links": [_attributes(link, "name", "start", "end", "bidirectional") for link in links],
+        "agents": [_attributes(agent, "name", "position") for agent in scene.agents if agent.mesh is mesh],
     }
 
 
-def _picked(thing: Any, *names: str) -> dict[str, Any]:
+def _attributes(thing: Any, *names: str) -> dict[str, Any]:
     return {name: getattr(thing, name) for name in names}

@@ -1,4 +1,4 @@
-"""Arguments that subcommands share: the level, how it is read and built, and points."""
+"""The arguments that subcommands share: the level, the flags that say how it is read and built, and points."""
 
 import functools
 import inspect
@@ -25,7 +25,7 @@ _NUMBERS = re.compile(r"(,|[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?(,|$))+")
 
 
 def parse_point(text: str, flag: str) -> tuple[float, ...]:
-    """The numbers in a point like 1,2.5,-3. `flag` names the option in a message."""
+    """Returns the numbers in a point like 1,2.5,-3. `flag` names the option in a message."""
     try:
         point = tuple(float(word) for word in text.strip("()[] ").split(","))
     except ValueError:
@@ -38,7 +38,7 @@ def parse_point(text: str, flag: str) -> tuple[float, ...]:
 
 
 def parse_place(text: str, flag: str, level: Path) -> tuple[float, ...] | str:
-    """A point or, in a Unity scene, the name of an object. What is only numbers and commas is a point."""
+    """Returns a point or, in a Unity scene, the name of an object. What is only numbers and commas is a point."""
     is_point = "," in text and _NUMBERS.fullmatch("".join(text.strip("()[] ").split()))
     return text if level.suffix.lower() in (".unity", ".prefab") and not is_point else parse_point(text, flag)
 
@@ -46,7 +46,7 @@ def parse_place(text: str, flag: str, level: Path) -> tuple[float, ...] | str:
 def locate(
     places: Iterable[tuple[float, ...] | str], level: Path, mesh: "NavMesh"
 ) -> list[tuple[float, ...]]:
-    """The points that `parse_place` gave, and the positions of the objects that it named.
+    """Returns the mesh's coordinates of each point or object that `parse_place` gave.
 
     On a map in degrees, a point is a longitude and a latitude. On a 3D mesh of one floor, it may lack its height.
     """
@@ -65,7 +65,7 @@ def locate(
 
 
 def _has_one_floor(mesh: "NavMesh") -> bool:
-    """Whether the mesh is 3D, and no floor lies over another."""
+    """Tells whether the mesh is 3D, and no floor lies over another."""
     if mesh.up is None:
         return False
     from navmesh.plot.mesh import floors_stack
@@ -74,7 +74,7 @@ def _has_one_floor(mesh: "NavMesh") -> bool:
 
 
 def parse_pairs(texts: list[str], flag: str, convert: Callable[[str], Any] = int) -> dict[str, Any]:
-    """A dict from repeated NAME=NUMBER options."""
+    """Returns a dict of repeated NAME=NUMBER options."""
     pairs = {}
     for text in texts:
         name, _, value = text.rpartition("=")
@@ -115,6 +115,8 @@ def _parse_box(text: str, flag: str) -> list[tuple[float, ...]]:
 
 
 class _Flag(NamedTuple):
+    """The flag for one option of `load`. `parse(value, flag)` converts what typer gives, if that is needed."""
+
     kind: Any
     help: str
     metavar: str | None = None
@@ -217,7 +219,7 @@ _FLAGS = {name: flag for flags in _PANELS.values() for name, flag in flags.items
 
 
 def with_level_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command a flag for each option of `navmesh.load`.
+    """Gives a command a flag for each option of `navmesh.load`.
 
     The command declares a keyword-only `options: dict[str, Any]`, and gets there the ones that were typed.
     """
@@ -247,23 +249,23 @@ def with_level_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def refuse_spaced_points(arguments: list[str]) -> None:
-    """Show how to spell a point that was typed with spaces. The parser would take its -10 for a flag."""
+    """Raises an error that shows how to spell a point that was typed with spaces, whose -10 would pass for a flag."""
     flags = {"--from", "--to"} | {
         _spellings(name)[0]
         for name, flag in _FLAGS.items()
         if flag.parse in (parse_point, _parse_points, _parse_box)
     }
-    for place, argument in enumerate(arguments):
+    for index, argument in enumerate(arguments):
         flag, *value = argument.split("=", 1)
         if flag in flags:
-            words = list(itertools.takewhile(_NUMBERS.fullmatch, [*value, *arguments[place + 1 :]]))
+            words = list(itertools.takewhile(_NUMBERS.fullmatch, [*value, *arguments[index + 1 :]]))
             if len(words) > 1:
                 point = ",".join(filter(None, ",".join(words).split(",")))
                 raise typer.BadParameter(f"a point has commas and no spaces, so write {flag}={point}")
 
 
 def open_level(level: Path, options: dict[str, Any]) -> "NavMesh":
-    """Load a level, with a progress bar if it has to be baked."""
+    """Loads a level, with a progress bar on a terminal if it has to be baked."""
     import navmesh
     from navmesh.support.progress import progress_bar
 
@@ -276,6 +278,7 @@ def _spellings(name: str) -> tuple[str, ...]:
 
 
 def _parameter(name: str, flag: _Flag, panel: str) -> inspect.Parameter:
+    """Returns the parameter from which typer makes a flag."""
     option = typer.Option(
         *_spellings(name), help=flag.help, metavar=flag.metavar, rich_help_panel=panel, show_default=False
     )

@@ -1,4 +1,4 @@
-"""What every subcommand prints with: results go to stdout, and all else to stderr."""
+"""Prints and saves what the subcommands produce. Results go to stdout, and all else to stderr."""
 
 import io
 import json
@@ -12,7 +12,7 @@ PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def printable(text: object) -> str:
-    """Text on one line, with nothing in it that a terminal would obey."""
+    """Returns text on one line, with its control characters escaped so that a terminal does not obey them."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
 
 
@@ -23,19 +23,19 @@ def notice(message: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    """Strict JSON on stdout. Arrays become lists, and inf and NaN become null."""
+    """Prints strict JSON on stdout. Arrays become lists, and inf and NaN become null."""
     print(json.dumps(_plain(value), allow_nan=False))
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
-    """Labels and values in two columns."""
+    """Prints labels and values in two columns."""
     width = max(map(len, fields))
     for label, value in fields.items():
         print(f"{label:<{width}}  {printable(value)}")
 
 
 def save_picture(file: Path, draw: Callable[[Any], object]) -> None:
-    """Write what `draw(figure)` draws, in the format that the file's extension names."""
+    """Saves what `draw(figure)` draws, in the format that the file's extension names."""
     from navmesh.formats.writing import write_atomically
     from navmesh.plot.style import new_figure
 
@@ -46,17 +46,17 @@ def save_picture(file: Path, draw: Callable[[Any], object]) -> None:
 
 
 def format_number(value: float) -> str:
-    """A length or a coordinate to three decimals, or to four digits if it is small."""
+    """Formats a length or a coordinate to three decimals, or to four digits if it is small."""
     return f"{value + 0.0:.4g}" if 1e-9 < abs(value) < 1 else f"{round(value, 3) + 0.0:.15g}"
 
 
 def format_point(point: Iterable[float]) -> str:
-    """A point as --from takes it."""
+    """Formats a point as --from takes it."""
     return ",".join(format_number(float(value)) for value in point)
 
 
 def format_bounds(bounds: Iterable[Iterable[float]]) -> str:
-    """The lowest and the highest corner of a mesh."""
+    """Formats the lowest and the highest corner of a mesh."""
     return " to ".join(map(format_point, bounds))
 
 

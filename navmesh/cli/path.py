@@ -1,4 +1,4 @@
-"""`navmesh path`."""
+"""`navmesh path`, which finds one path or a table of them, and prints, saves or draws the result."""
 
 from collections import Counter
 from pathlib import Path
@@ -131,6 +131,7 @@ def path(
 def _filter(
     mesh: "NavMesh", costs: list[str], avoided: list[str], clearance: float | None, climb_cost: float
 ) -> Any:
+    """Returns the QueryFilter that the flags ask for, or None if they ask for nothing."""
     from navmesh import ALL_AREAS, QueryFilter
     from navmesh.geometry.areas import AREA_COUNT
 
@@ -155,6 +156,7 @@ def _filter(
 
 
 def _read_table(file: Path, level: Path, dimensions: int, options: dict[str, Any]) -> "Queries":
+    """Reads the starts and goals of --queries. A scenario for a grid gives cells, which become their centres."""
     from navmesh.formats.maps.movingai import read_scenarios
     from navmesh.formats.queries import Queries, read_queries
 
@@ -168,6 +170,7 @@ def _read_table(file: Path, level: Path, dimensions: int, options: dict[str, Any
 
 
 def _find_all(mesh: "NavMesh", table: "Queries", workers: int, search: dict[str, Any]) -> list[Any]:
+    """Finds the path of each row, a few hundred at a time so that the progress bar moves."""
     from navmesh.support.progress import progress_bar
 
     paths: list[Any] = []

@@ -8,9 +8,13 @@ from navmesh.support.checks import integer
 
 AREA_COUNT = 32
 WALKABLE = 0
+"""The area of ordinary ground."""
 NOT_WALKABLE = 1
+"""The area of what blocks the way. It never carries mesh."""
 JUMP = 2
+"""The area of generated drops and jumps. Its cost is 2 by default."""
 ALL_AREAS = -1
+"""The area mask that allows every area. To leave one out, use `ALL_AREAS & ~(1 << area)`."""
 
 DEFAULT_AREA_NAMES = {WALKABLE: "Walkable", NOT_WALKABLE: "Not Walkable", JUMP: "Jump"}
 DEFAULT_AREA_COSTS = tuple(2.0 if area == JUMP else 1.0 for area in range(AREA_COUNT))
