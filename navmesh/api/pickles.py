@@ -40,8 +40,7 @@ def pack_world(world: World) -> Data:
     """Returns a world as the bytes of its .navmesh file, followed by the keys of its handles."""
     with world.reading():
         saved, identities = saved_form_of(world), identities_of(world)
-    version, header, arrays = content.encoded(saved)
-    return b"".join(packed(header, arrays, version)), *identities
+    return b"".join(packed(*content.encoded(saved))), *identities
 
 
 def unpack_world(file: bytes, *identities: Any, path: FilePath = _PICKLE) -> World:
@@ -54,7 +53,7 @@ def _checked_identities(given: Identities, saved: SavedWorld) -> Identities:
     checks.integer(given.version, "a mesh's version", minimum=0)
     used = checks.integer(given.keys_used, "a mesh's count of keys", minimum=0, maximum=2**30)
     keys = [checks.integer(key, "a key", minimum=1, maximum=used) for each in given[:3] for key in each]
-    counts = len(saved.layout.grounds) if saved.layout else 2, len(saved.placements), len(saved.links)
+    counts = len(saved.layout.grounds), len(saved.placements), len(saved.links)
     is_listed = all(
         len(each) == count and each == sorted(each) for each, count in zip(given[:3], counts, strict=True)
     )

@@ -83,8 +83,8 @@ def _mark(saved: SavedWorld) -> str:
 
 
 def _as_text(saved: SavedWorld, checksum: int) -> str:
-    version, fields, arrays = encoded(replace(saved, prepared=None))
-    file = b"".join(packed({**fields, "export_checksum": checksum}, arrays, version))
+    fields, arrays = encoded(replace(saved, prepared=None))
+    file = b"".join(packed({**fields, "export_checksum": checksum}, arrays))
     return base64.b64encode(zlib.compress(file, 1)).decode()
 
 

@@ -16,7 +16,7 @@ from navmesh.migration.records import Record, attributes
 from navmesh.query.filters import stored_filter
 from navmesh.world.handles import Link, Obstacle, detach_link
 from navmesh.world.restoring import Identities, removed_handle, world_of
-from navmesh.world.saved import SavedWorld
+from navmesh.world.saved import SavedLayout, SavedPiece, SavedWorld
 from navmesh.world.states import ShapeState
 
 
@@ -51,14 +51,16 @@ def _saved_form(old: dict[str, Any]) -> SavedWorld:
     )
     slots = np.flatnonzero(mesh.alive)
     slots = slots[np.lexsort((mesh.parent[slots], slots >= mesh.base_count))]
+    data = NavMeshData(tile, built.frame, AgentSize(*built.agent.values), (), {}, built.settings, recipe)
+    piece = SavedPiece(tile, ground.landmarks, ground.landmark_unit)
+    specs = [_spec(link._last) for link in old["links"].values()]
     return SavedWorld(
-        data=NavMeshData(tile, built.frame, AgentSize(*built.agent.values), (), {}, built.settings, recipe),
+        data=data,
+        layout=SavedLayout.of_one_tile(piece, data.volume_areas, len(old["shapes"]), specs),
         area_costs=old["costs"],
         area_names=dict(old["area_names"]),
         placements=tuple(_placement(shape._last) for shape in old["shapes"].values()),
         links=tuple((_spec(link._last), link._last["_active"]) for link in old["links"].values()),
-        landmarks=ground.landmarks,
-        landmark_unit=ground.landmark_unit,
         islands=mesh.island[slots] if old["shapes"] else np.zeros(0, np.int32),
         prepared=old["prepared"] and _label_arrays(old["prepared"]._labels),
     )

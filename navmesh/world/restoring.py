@@ -8,17 +8,16 @@ import numpy as np
 
 from navmesh.geometry.areas import AreaNames
 from navmesh.geometry.frame import Frame
-from navmesh.geometry.poses import IDENTITY
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.build import BuiltTile
-from navmesh.paths.tile_landmarks import TileLandmarks, stored_tile_landmarks
+from navmesh.paths.tile_landmarks import stored_tile_landmarks
 from navmesh.support.arrays import Ints
 from navmesh.world.draft import Draft
 from navmesh.world.ground import Surface, Tile
 from navmesh.world.handles import Link, Obstacle
 from navmesh.world.preparing import restore_prepared
 from navmesh.world.saved import SavedLayout, SavedPiece, SavedSurface, SavedTile, SavedWorld
-from navmesh.world.states import LinkState, ShapeState, State, SurfaceState, TileState, WorldSettings
+from navmesh.world.states import LinkState, ShapeState, State, SurfaceState, TileState
 from navmesh.world.world import World
 
 
@@ -52,23 +51,17 @@ def saved_form_of(world: World) -> SavedWorld:
         shapes, links = (
             [world.states[key] for key in sorted(table)] for table in (world.shapes, world.links)
         )
-        is_simple = _is_one_tile(world, layout)
-        first: Any = None if layout.first_tile is None else layout.grounds[layout.first_tile]
         return SavedWorld(
-            data=replace(
-                settings.data, tile=layout.pieces[first.piece].tile if first else settings.data.tile, links=()
-            ),
+            data=replace(settings.data, links=()),
+            layout=layout,
             area_costs=settings.costs.copy(),
             area_names=dict(world.area_names),
             placements=tuple(shape.placement for shape in shapes),
             links=tuple((link.spec, link.active) for link in links),
-            landmarks=layout.pieces[0].landmarks if is_simple else TileLandmarks().distances,
-            landmark_unit=layout.pieces[0].landmark_unit if is_simple else 0.0,
             islands=world.mesh.island[world.snapshot.numbering.slots]
             if shapes or not world.base.is_as_built
             else np.zeros(0, np.int32),
             prepared=settings.prepared and settings.prepared.preparation.to_arrays(),
-            layout=None if is_simple else layout,
             is_mirrored=world.is_mirrored,
         )
 
@@ -80,7 +73,7 @@ def world_of(
 
     `blanks` are objects, by key, that are to become its handles.
     """
-    world, layout = World(replace(saved.data, links=())), saved.layout or _one_tile_layout(saved)
+    world, layout = World(replace(saved.data, links=())), saved.layout
     world.area_names, world.is_mirrored = AreaNames(saved.area_names), saved.is_mirrored
     keys = iter([*identities.grounds, *identities.shapes, *identities.links] if identities else ())
 
@@ -146,38 +139,6 @@ def _layout_of(world: World) -> SavedLayout:
         fixed_bounds=settings.fixed_bounds if np.isfinite(settings.fixed_bounds).all() else None,
         grid=settings.tolerances.grid,
         snap_distance=settings.snap_distance,
-    )
-
-
-def _is_one_tile(world: World, layout: SavedLayout) -> bool:
-    """Whether the first format can say all that there is to say."""
-    if (
-        layout.first_tile is None
-        or len(layout.grounds) != 2
-        or layout.grounds[0] != SavedSurface(SurfaceState(is_fixed=True), None)
-    ):
-        return False
-    links: Any = [(world.links[key], world.states[key]) for key in world.links]
-    tile: Any = world.states[world.first_tile]
-    return (
-        tile.pose.is_identity
-        and all(owner is None for owner in layout.shape_owners)
-        and all(state.spec.name is None and not isinstance(link._owner, Surface) for link, state in links)
-        and WorldSettings.of(world.data).with_tile(tile, True).snap_distance == world.snap_distance
-    )
-
-
-def _one_tile_layout(saved: SavedWorld) -> SavedLayout:
-    return SavedLayout(
-        pieces=(SavedPiece(saved.data.tile, saved.landmarks, saved.landmark_unit),),
-        grounds=(SavedSurface(SurfaceState(is_fixed=True), None), SavedTile(0, IDENTITY, 0)),
-        first_tile=1,
-        shape_owners=(None,) * len(saved.placements),
-        link_owners=tuple((None, False) if spec.kind == "manual" else (1, True) for spec, _ in saved.links),
-        volume_areas=saved.data.volume_areas,
-        fixed_bounds=None,
-        grid=0.0,
-        snap_distance=0.0,
     )
 
 

@@ -1,11 +1,11 @@
 """A whole mesh as plain data, for files. Edits are stored as their shapes, and cut again on loading."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from navmesh.carving.cuts import Placement
-from navmesh.geometry.poses import Pose
+from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec, TileData
 from navmesh.support.arrays import Floats, Ints
@@ -33,7 +33,7 @@ class SavedTile(NamedTuple):
 
 @dataclass(frozen=True)
 class SavedLayout:
-    """What a mesh has beyond one tile that never moved."""
+    """A mesh's tiles and surfaces, and which of them its shapes and links belong to."""
 
     pieces: tuple[SavedPiece, ...]
     grounds: tuple[SavedSurface | SavedTile, ...]  # oldest first, so each owner comes before what it owns
@@ -45,18 +45,33 @@ class SavedLayout:
     grid: float  # see Tolerances
     snap_distance: float
 
+    @staticmethod
+    def of_one_tile(
+        piece: SavedPiece, volume_areas: int, shape_count: int, links: Iterable[LinkSpec]
+    ) -> "SavedLayout":
+        """Return the layout of an older file that has none, since it holds one tile that never moved."""
+        return SavedLayout(
+            pieces=(piece,),
+            grounds=(SavedSurface(SurfaceState(is_fixed=True), None), SavedTile(0, IDENTITY, 0)),
+            first_tile=1,
+            shape_owners=(None,) * shape_count,
+            link_owners=tuple((None, False) if link.kind == "manual" else (1, True) for link in links),
+            volume_areas=volume_areas,
+            fixed_bounds=None,
+            grid=0.0,
+            snap_distance=0.0,
+        )
+
 
 @dataclass(frozen=True)
 class SavedWorld:
-    data: NavMeshData  # its `links` and `area_names` are not used, and with a layout neither is its tile
+    data: NavMeshData  # its `tile`, `links` and `area_names` are not used
+    layout: SavedLayout
     area_costs: Floats  # (32,), each from 1 to MAX_COST
     area_names: Mapping[int, str]
     placements: tuple[Placement, ...]  # obstacles and painted areas, oldest first
     links: tuple[tuple[LinkSpec, bool], ...]  # each with whether it is active, oldest first
-    # These four are checked against the mesh when it is built.
-    landmarks: Ints  # those of the data's tile, as in `SavedPiece`
-    landmark_unit: float
+    # These two, and the pieces' landmarks, are checked against the mesh when it is built.
     islands: Ints  # the id of each live triangle; empty if the mesh is as it was built
     prepared: Mapping[str, Floats] | None = None
-    layout: SavedLayout | None = None
     is_mirrored: bool = False

@@ -208,21 +208,9 @@ def test_bad_poses_are_refused(options, cause):
         mesh.add_surface(mesh, (5, 5), **options)
 
 
-def test_the_first_format_is_written_while_it_suffices(tmp_path):
-    def version(mesh):
-        mesh.save(tmp_path / "a.navmesh")
-        return (tmp_path / "a.navmesh").read_bytes()[8]
-
-    mesh = nm.from_polygons(box(0, 0, 10, 10))
-    mesh.add_obstacle(box(1, 1, 2, 2))
-    mesh.add_link((3, 3), (8, 8))
-    assert version(mesh) == 1
-    lift = mesh.add_surface(nm.from_polygons(box(0, 0, 1, 1)), (20, 0))
-    assert version(mesh) == 2
-    lift.remove()
-    assert version(mesh) == 1
-    mesh.add_link((3, 3), (8, 8), name="rope")
-    assert version(mesh) == 2
+def test_the_newest_format_is_written_also_for_one_tile(tmp_path):
+    nm.from_polygons(box(0, 0, 10, 10)).save(tmp_path / "a.navmesh")
+    assert (tmp_path / "a.navmesh").read_bytes()[8] == 2
 
 
 def state(mesh):

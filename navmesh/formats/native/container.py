@@ -16,21 +16,21 @@ from navmesh.formats.writing import write_atomically
 from navmesh.support import checks
 
 MAGIC = b"NAVMESH\0"
-VERSION = 2  # the newest that can be read
+VERSION = 2  # the one that is written, and the newest that can be read
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, size of the header, size of the file
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 8
 _TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
 
 
-def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = 1) -> None:
+def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> None:
     """Save JSON-able `content` and arrays of plain numbers, atomically."""
     chunks = packed(content, arrays, version)
     Limit.FILE_BYTES.check(path, sum(map(len, chunks)))  # or it could not be loaded again
     write_atomically(path, chunks)
 
 
-def packed(content: Any, arrays: Mapping[str, Any], version: int) -> list[bytes]:
+def packed(content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> list[bytes]:
     """The file's bytes, in parts."""
     table, chunks, offset = {}, [], 0
     for name, array in arrays.items():

@@ -16,7 +16,7 @@ from navmesh.errors import InvalidInputError
 from navmesh.formats.models.level import file_options
 from navmesh.formats.native.container import read_container, write_container
 from navmesh.formats.native.layout import checked_layout, layout_data
-from navmesh.formats.native.validation import array, checked_tile, tile_arrays
+from navmesh.formats.native.validation import array, checked_tile
 from navmesh.formats.reading import expecting, fault
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
@@ -26,15 +26,14 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize, LinkSpec, no_tile
 from navmesh.query.filters import MAX_COST, area_cost
 from navmesh.support import checks
-from navmesh.world.saved import SavedWorld
+from navmesh.world.saved import SavedLayout, SavedPiece, SavedWorld
 
 _PREPARED = "prepared/"
 
 
 def write_saved(saved: SavedWorld, path: Path) -> None:
     """Save everything that the mesh answers from."""
-    version, content, arrays = encoded(saved)
-    write_container(path, content, arrays, version)
+    write_container(path, *encoded(saved))
 
 
 def read_saved(path: Path) -> SavedWorld:
@@ -46,9 +45,9 @@ def read_saved(path: Path) -> SavedWorld:
         return decoded(content, arrays)
 
 
-def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
-    """The oldest version of the format that can hold a mesh, then the header's content and the arrays."""
-    data = saved.data
+def encoded(saved: SavedWorld) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the header's content and the arrays."""
+    data, (layout, pieces) = saved.data, layout_data(saved.layout)
     content = {
         "up": data.frame.up,
         "agent": {name: float(value) for name, value in data.agent._asdict().items()},
@@ -58,21 +57,17 @@ def encoded(saved: SavedWorld) -> tuple[int, dict[str, Any], dict[str, Any]]:
         "area_names": dict(saved.area_names),
         "shapes": [shape_data(placement) for placement in saved.placements],
         "links": [_link_data(link, active) for link, active in saved.links],
-        "landmark_unit": float(saved.landmark_unit),
+        "layout": layout,
+        "landmark_unit": 0.0,  # version 2 requires it and `landmarks`, though each piece has its own
         **({"lonlat_origin": list(data.frame.lonlat_origin)} if data.frame.lonlat_origin else {}),
         **({"mirrored": True} if saved.is_mirrored else {}),
     }
     arrays = {
-        "landmarks": np.asarray(saved.landmarks, np.int16),
+        "landmarks": np.zeros((0, 0), np.int16),
         "islands": np.asarray(saved.islands, np.int32),
         **{_PREPARED + name: values for name, values in (saved.prepared or {}).items()},
     }
-    if saved.layout is None:
-        is_cut_to_bounds = bool(content["recipe"] and content["recipe"].get("bounds"))
-        has_capacities = any(link.capacity for link, _ in saved.links)
-        return 2 if is_cut_to_bounds or has_capacities else 1, content, tile_arrays(data.tile) | arrays
-    content["layout"], placed = layout_data(saved.layout)
-    return 2, content, placed | arrays
+    return content, pieces | arrays
 
 
 def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
@@ -80,23 +75,32 @@ def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
     frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
     if "lonlat_origin" in content:
         frame = Frame(frame.up, as_origin(content["lonlat_origin"]))
-    layout = checked_layout(content["layout"], arrays, frame) if "layout" in content else None
     data = NavMeshData(
-        no_tile() if layout else checked_tile(arrays, is_flat=frame.up is None),
+        no_tile(),
         frame,
         AgentSize(*(checks.distance(content["agent"][name], name) for name in AgentSize._fields)),
         settings=None if content["settings"] is None else BakeSettings(**content["settings"]),
         recipe=_recipe(content["recipe"], frame),
     )
     prepared = {name.removeprefix(_PREPARED): arrays[name] for name in arrays if name.startswith(_PREPARED)}
+    placements = tuple(checked_placement(fields, frame) for fields in content["shapes"])
+    links = tuple((_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"])
+    if "layout" in content:
+        layout = checked_layout(content["layout"], arrays, frame)
+    else:
+        piece = SavedPiece(
+            checked_tile(arrays, is_flat=frame.up is None),
+            array(arrays, "landmarks", np.int16, None, None),
+            checks.distance(content["landmark_unit"], "landmark_unit"),
+        )
+        specs = [spec for spec, _ in links]
+        layout = SavedLayout.of_one_tile(piece, data.volume_areas, len(placements), specs)
     return SavedWorld(
         data=data,
         area_costs=np.array([area_cost(content["area_costs"][area]) for area in range(AREA_COUNT)]),
         area_names=_area_names(content["area_names"]),
-        placements=tuple(checked_placement(fields, frame) for fields in content["shapes"]),
-        links=tuple((_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"]),
-        landmarks=array(arrays, "landmarks", np.int16, None, None),
-        landmark_unit=checks.distance(content["landmark_unit"], "landmark_unit"),
+        placements=placements,
+        links=links,
         islands=array(arrays, "islands", np.int32, None),
         prepared=prepared or None,
         layout=layout,
