@@ -15,7 +15,7 @@ hounds = crowd.add_agents(
 )
 
 while crowd.time < 120 and not any(hound.arrived for hound in hounds):
-    if not fox.has_path:
+    if not fox.has_path:  # it runs for the hideout that is farthest from any hound
         from_hounds = np.linalg.norm(hideouts[:, None] - crowd.positions[1:], axis=2).min(axis=1)
         fox.set_destination(hideouts[from_hounds.argmax()])
     for hound in hounds:

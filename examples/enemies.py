@@ -34,6 +34,7 @@ moods = dict.fromkeys(enemies, "wander")
 
 
 def think(enemy, player, has_torch):
+    """Chase a player who is in sight, hide from one who has the torch, and otherwise wander."""
     is_seen = sight.can_see(enemy.position, player)
     if is_seen and not has_torch:
         moods[enemy] = "chase"
@@ -64,7 +65,7 @@ def draw(screen, player, has_torch):
 is_played, size = "--play" in sys.argv, np.array(floor.shape[::-1]) * TILE
 screen = pygame.display.set_mode(size) if is_played else pygame.Surface(size)
 player, clock, frame = np.array([9.5, 4.5]) * TILE, pygame.time.Clock(), 0
-while not pygame.event.get(pygame.QUIT) if is_played else frame < 120:
+while (not pygame.event.get(pygame.QUIT)) if is_played else (frame < 120):
     if is_played:
         keys = pygame.key.get_pressed()
         steer = keys[pygame.K_RIGHT] - keys[pygame.K_LEFT], keys[pygame.K_DOWN] - keys[pygame.K_UP]
@@ -72,8 +73,9 @@ while not pygame.event.get(pygame.QUIT) if is_played else frame < 120:
     else:
         steer, has_torch = (0.2, 0), frame > 30
     player = mesh.move(player, np.multiply(steer, 5))
-    for enemy in enemies if frame % 10 == 0 else ():
-        think(enemy, player, has_torch)
+    if frame % 10 == 0:
+        for enemy in enemies:
+            think(enemy, player, has_torch)
     crowd.step(1 / 30)
     draw(screen, player, has_torch)
     frame += 1

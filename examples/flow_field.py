@@ -1,7 +1,6 @@
 """Send a swarm to the nearer of two exits with one search, and draw the field."""
 
 import matplotlib.pyplot as plt
-import numpy as np
 from shapely import box
 
 import navmesh as nm
@@ -18,7 +17,6 @@ ax.figure.savefig("flow_field.png", dpi=120)
 
 speed, step, seconds = 1.4, 0.1, 0.0
 while len(swarm):
-    offsets = speed * step * field.directions(swarm)
-    swarm = np.array([mesh.move(point, offset) for point, offset in zip(swarm, offsets, strict=True)])
+    swarm = mesh.moves(swarm, speed * step * field.directions(swarm))
     swarm, seconds = swarm[field.distances(swarm) > 0.5], seconds + step
 print(f"All are out after {seconds:.1f} s. The field is in flow_field.png.")

@@ -11,8 +11,9 @@ RATE, SECONDS, SIZE = 30, 6, 20
 
 # One chunk of street with a house on it. Its bounds leave the borders whole, so that copies join.
 street = levels.boxes([((-5, -1, -5), (25, 0, 25)), ((7, 0, 7), (13, 4, 13))])
-chunk = nm.bake(street, bounds=((0, -2, 0), (SIZE, 1, SIZE)))
-mesh = nm.bake(street, bounds=((0, -2, 0), (SIZE, 1, SIZE)))
+bounds = (0, -2, 0), (SIZE, 1, SIZE)
+chunk = nm.bake(street, bounds=bounds)
+mesh = nm.bake(street, bounds=bounds)  # the world starts as one chunk, and gets eleven more
 for x, z in np.ndindex(4, 3):
     if x or z:
         mesh.add_tile(chunk, (x * SIZE, 0, z * SIZE))
@@ -38,7 +39,7 @@ for tick in range(RATE * SECONDS):
     with mesh.editing():
         lift.move_to((-2, np.clip(5 * (tick / RATE - 2) / 2, 0, 5), 10))
         door.active = tick // RATE % 2 == 0
-        if tick % 15 == 0:
+        if tick % 15 == 0:  # twice a second, load or drop a chunk at the edge of the world
             row = tick // 15 % 3
             if row in outskirts:
                 outskirts.pop(row).remove()
@@ -46,7 +47,7 @@ for tick in range(RATE * SECONDS):
                 outskirts[row] = mesh.add_tile(chunk, (4 * SIZE, 0, row * SIZE))
     if tick == 4 * RATE:
         rider.set_destination((-6, 5, 10))
-    for row in np.flatnonzero(crowd.arrived[:-1]):
+    for row in np.flatnonzero(crowd.arrived[:-1]):  # all but the rider wander on
         crowd.agents[row].set_destination(random.choice(places))
     crowd.step(1 / RATE)
     snapshot = crowd.ids, crowd.positions  # what a server would send

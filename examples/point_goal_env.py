@@ -8,6 +8,7 @@ from shapely import box
 import navmesh as nm
 
 STEP, MOST_STEPS = 0.25, 200
+# The offsets of eight rays, each 3 long, that feel for walls.
 WHISKERS = 3 * np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
 
 
