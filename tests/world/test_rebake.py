@@ -70,6 +70,21 @@ def test_a_mesh_pickles_after_a_rebake_in_the_background():
     assert pickle.loads(pickle.dumps(mesh)).is_reachable((1, 0, 5), (19, 0, 5))
 
 
+def test_rebakes_in_the_background_keep_their_order_and_can_be_cancelled():
+    def floor(length):
+        return boxes([((0, -1, 0), (length, 0, 10))])
+
+    mesh = nm.bake(floor(10))
+    with mesh._world.edit_lock:  # the first cannot commit, so the others wait for it
+        futures = [mesh.rebake(floor(length), background=True) for length in (90, 20, 30)]
+        assert futures[2].cancel()
+    assert [future.result() for future in futures[:2]] == [None, None]
+    assert mesh.bounds[1, 0] == pytest.approx(20, abs=1)
+    mesh.rebake(floor(90), background=True)
+    mesh.rebake(floor(40))
+    assert mesh.bounds[1, 0] == pytest.approx(40, abs=1)
+
+
 def test_a_link_waits_for_its_ground_to_come_back():
     mesh, ends = furnished("y", WEST, EAST), ((1, 0, 1), (19, 0, 1))
     links = mesh.links

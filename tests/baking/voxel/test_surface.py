@@ -108,6 +108,19 @@ def test_tiles_leave_no_cracks(bake, tile_size):
     assert tiled.connects((2, 0, 2), (2, 3, 2))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_detail_of_rough_ground_has_no_cracks(bake, seed):
+    x, z = np.mgrid[1:25:25j, 1:25:25j]
+    mesh = bake(sheet(x, np.random.default_rng(seed).uniform(0, 0.5, x.shape), z), voxel_size=0.125)
+    assert len(mesh.triangles) > 10 * len(mesh.surface.corners)
+    # A vertex that only one side of an edge has would leave that edge and its parts without mates.
+    corners = [tuple(map(tuple, triangle)) for triangle in mesh.triangles.round(9).tolist()]
+    edges = {(triangle[side - 1], triangle[side]) for triangle in corners for side in range(3)}
+    unmatched = np.array([(tail, head) for tail, head in edges if (head, tail) not in edges])[..., ::2]
+    border = np.linalg.norm(np.diff(border_points(mesh), axis=1), axis=2).sum()
+    assert np.linalg.norm(np.diff(unmatched, axis=1), axis=2).sum() == pytest.approx(border)
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_any_soup_gives_a_sound_mesh(bake, seed):
     """The fixture checks winding, twins and detail. Here, nothing may overlap at one height."""
