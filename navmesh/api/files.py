@@ -107,6 +107,10 @@ def load(
 
 
 def _load(source: Any, baked: bool, progress: Progress | bool | None, options: dict[str, Any]) -> NavMesh:
+    """Finds the opener for a file's kind, checks the options against it, and opens the file.
+
+    If the opener cannot cut the ground to `bounds` itself, the finished mesh is cropped.
+    """
     if is_geojson(source):
         return build_map(read_geojson_dict(source, options), options)
     path = as_path(source)
@@ -243,6 +247,8 @@ def _open_map(reader: MapReader, path: Path, options: dict[str, Any]) -> NavMesh
 
 
 class _Opener(NamedTuple):
+    """The function that opens one kind of file, and the options that it takes."""
+
     open: Callable[[Path, dict[str, Any]], NavMesh]
     options: tuple[str, ...]
     is_mirrored: bool = False  # its y runs down, or its axes are left-handed

@@ -75,8 +75,8 @@ class NavMesh(Pickled):
     Distances are in world units. A 2D mesh takes and returns (x, y), and a 3D mesh (x, y, z) in the caller's own
     axes. Any number of threads may query and edit a mesh at once.
 
-    Each query has a batch form with a plural name, which takes rows of points and runs on `workers` threads. Where it
-    takes two sets of rows, a single point in either is paired with every row of the other.
+    Most queries have a batch form with a plural name, which takes rows of points and runs on `workers` threads. Where
+    it takes two sets of rows, a single point in either is paired with every row of the other.
     """
 
     _world: World

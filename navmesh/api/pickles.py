@@ -44,6 +44,7 @@ def pack_world(world: World) -> Data:
 
 
 def unpack_world(file: bytes, *identities: Any, path: FilePath = _PICKLE) -> World:
+    """Undoes `pack_world`. `path` names the source in messages."""
     saved = content.decoded(*unpacked(file, path))
     return world_of(saved, _checked_identities(Identities(*identities), saved))
 
@@ -63,6 +64,7 @@ def _checked_identities(given: Identities, saved: SavedWorld) -> Identities:
 
 
 def unpack_mesh(attributes: dict[str, Any]) -> NavMesh:
+    """Returns a NavMesh with these attributes, among which is its world."""
     mesh = NavMesh.__new__(NavMesh)
     vars(mesh).update(attributes)
     return mesh

@@ -75,6 +75,7 @@ def _kind_in_memory(level: Any) -> str:
 
 
 def _of_file(path: Path, mesh: NavMesh | None, options: dict[str, Any]) -> FlatWalls | SolidWalls:
+    """Returns the walls of a level's file, or raises an error if it is of a kind that has none."""
     kind = kind_of_content(path, options)
     if kind in HEIGHTMAP_KINDS:
         return _of_heightmap(path, mesh, options)

@@ -71,7 +71,7 @@ class SolidWalls:
     """A 3D level's triangles, and the solids of obstacles."""
 
     def __init__(self, corners: Floats, frame: Frame) -> None:
-        """`corners` is (n, 3, 3), in the inner frame."""
+        """Takes the (n, 3, 3) corners of the triangles, in the inner frame."""
         self.tree, self.frame, self._solids = tree_of(corners), frame, Solids()
 
     @staticmethod

@@ -71,6 +71,7 @@ def _with_holes_in(polygon: Any, window: Any) -> Any:
 def _build_tile(
     floors: Any, blocks: Any, radius: float, areas: Painted, bounds: Bounds | None, grid: float
 ) -> TileData:
+    """Works out the free ground, triangulates all outlines at once, and gives each region its area."""
     floor = _union(floors, grid)
     # Rounding to the grid needs bounded coordinates, so what lies far outside goes first.
     blocks = _within(blocks, floor, 2 * radius)

@@ -37,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
+    """Runs a subcommand, and turns each expected error into a message and an exit status."""
     try:
         refuse_spaced_points(arguments)
         status = _build_app()(arguments, prog_name="navmesh", standalone_mode=False)

@@ -58,6 +58,7 @@ def _print_facts(facts: dict[str, Any]) -> None:
 
 
 def _mesh_facts(mesh: "NavMesh") -> dict[str, Any]:
+    """Returns what there is to say about a mesh. "ground" is a size, seen from above."""
     import numpy as np
 
     from navmesh.mesh.faces import doubled_areas

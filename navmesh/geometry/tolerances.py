@@ -12,6 +12,8 @@ RELATIVE = 1e-9  # lengths and costs this close count as equal
 
 
 class Tolerances(NamedTuple):
+    """The four distances, in world units, from the smallest to the largest."""
+
     touch: float  # a point this near a line is on it
     grid: float  # outlines are rounded to multiples of this; a power of ten, so decimals stay exact
     merge: float  # a cut this near a vertex or an edge goes through it

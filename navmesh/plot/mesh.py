@@ -208,6 +208,7 @@ def _draw_border(ax: Any, points: Any, triangles: Ints) -> None:
 
 
 def _draw_in_3d(ax: Any, points: Floats, triangles: Ints, faces: Floats) -> None:
+    """Draws the triangles half transparent, and darker the higher they are, so that the floors can be told apart."""
     from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
     if len(triangles) == 0:

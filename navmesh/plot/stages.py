@@ -66,6 +66,7 @@ def _draw_voxels(ax: Any, tops: Floats, voxel: float) -> None:
 def _draw_cells(
     ax: Any, cells: Floats, states: Any, voxel: float, height: float | None, all_states: bool
 ) -> None:
+    """Draws one cell of each column in its state's colour. Without `all_states`, only walkable ones are coloured."""
     if len(cells) == 0:
         return
     colours = [colour if all_states or not state else "#eeeeee" for state, (colour, _) in CELL_STYLES.items()]

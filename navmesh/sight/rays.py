@@ -17,6 +17,8 @@ _ROUNDING = 1e-13  # of a coordinate
 
 
 class Ray(NamedTuple):
+    """A line of sight, with the tolerances at its ends."""
+
     start: Vector
     along: Vector  # to the goal
     touch: float  # an end that is this near a face lies on it
@@ -37,6 +39,7 @@ def ray_of(first: Floats, last: Floats, level_size: float) -> Ray:
 
 @hot_subkernel
 def record_hit(answer: Floats, fraction: float, normal: Vector) -> None:
+    """Writes a hit into a ray's answer, with its normal if the answer has room for one."""
     answer[FRACTION] = fraction
     if len(answer) > NORMAL:
         answer[NORMAL], answer[NORMAL + 1], answer[NORMAL + 2] = normal

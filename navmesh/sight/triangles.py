@@ -30,6 +30,8 @@ _EDGE_SLACK = 1 / 256  # of a ray's `touch`; well under its lift
 
 
 class TriangleTree(Bundle):
+    """A binary tree of boxes over the triangles, which are sorted so that each leaf's are together."""
+
     corners: Floats = column(np.float64, 3, 3)
     normals: Floats = column(np.float64, 3)  # unit vectors; the corners run counter-clockwise round them
     # By node. A leaf has `count` triangles from `first`. Any other has none, and its children are `first` and the next.

@@ -39,6 +39,7 @@ def progress_bar(label: str, progress: Progress | bool | None = None) -> Iterato
 
 
 def _draw_bar(label: str) -> Iterator[Progress]:
+    """Yields a function that moves a bar, and takes the bar down afterwards."""
     import rich.console
     import rich.progress
 

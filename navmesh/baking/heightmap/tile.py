@@ -101,6 +101,7 @@ def _without_steep_cells(heightmap: Heightmap, max_slope: float) -> AreaGrid:
 
 
 def _ground(heightmap: Heightmap, cells: AreaGrid, grid: float) -> Ground:
+    """Returns the samples and the open cells in the form that kernels read."""
     heights = np.nan_to_num(heightmap.heights)
     rows, columns = (count - 1 for count in heights.shape)
     is_open = (cells.areas != NOT_WALKABLE).reshape(rows, cells.parts, columns, cells.parts).any(axis=(1, 3))

@@ -22,6 +22,8 @@ _GROWING_COLUMNS = ("points", "piece_first", "piece_size", "piece_owner", "corne
 
 
 class _Overlay(Bundle):
+    """The input, the working memory and the output of `true_heights`."""
+
     bases: Floats = column(np.float64, 3, 3)
     base_planes: Floats = column(np.float64, 3)  # (a, b, c), where height = a x + b y + c
     faces: Floats = column(np.float64, 3, 3)

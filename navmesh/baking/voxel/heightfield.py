@@ -73,6 +73,7 @@ def step_x(side: int) -> int:
 
 @subkernel
 def step_y(side: int) -> int:
+    """Returns the change in y, -1, 0 or 1, of a step across this side of a cell."""
     return (2 - side) * (side & 1)
 
 

@@ -63,6 +63,7 @@ def find_links(field: Heightfield, contours: Contours, grid: Grid) -> Floats:
 
 @kernel
 def _try_walls(field: Heightfield, contours: Contours, flight: _Flight) -> None:
+    """Tries a drop and a jump from evenly spaced places on each wall whose face allows links."""
     for start in range(contours.count):
         if not contours.kept[start] or contours.across[start] != NONE:
             continue

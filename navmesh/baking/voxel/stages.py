@@ -95,6 +95,7 @@ def record_stages(tiling: Tiling, within: Volume | None) -> StageArrays:
 
 
 def _record_tile(job: TileJob) -> StageArrays:
+    """Runs one tile's stages as far as its simplified contours, and returns what each made."""
     grid = job.grid
     memory = find_cells(job, TileMemory())
     field, contours, solid = memory.field, memory.contours, Heightfield()

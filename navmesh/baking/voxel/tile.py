@@ -117,6 +117,7 @@ def bake_tiles(
 
 
 def _on_executor(jobs: Sequence[TileJob], executor: Executor, report: Progress) -> list[TileMesh | None]:
+    """Submits every job and waits for the results. On an error, the jobs that have not begun are cancelled."""
     futures = []
     try:
         for job in jobs:

@@ -23,6 +23,8 @@ Tile = tuple[int, int]
 AreaVolumes = Sequence[tuple[Volume, int]]
 
 _FLOAT32_BLUR = 4e-7  # relative: the rounding of a coordinate and of the voxel size
+
+# The limits that `check_budget` enforces.
 MOST_COLUMNS = 1e9  # in a level: a few minutes on one core
 MOST_COLUMNS_ON_A_CLUSTER = 1e11
 MOST_SPANS_IN_A_TILE = 3e7  # about 4 GB

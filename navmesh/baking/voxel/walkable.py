@@ -78,6 +78,7 @@ def _classify(field: Heightfield, headroom: float, climb: float, steepest_rise: 
 def _classify_column(
     field: Heightfield, column_index: int, headroom: float, climb: float, steepest_rise: float
 ) -> None:
+    """Finds the neighbours, the area and the state of each cell in a column. Each cell starts as a LEDGE."""
     cell = field.lowest[column_index]
     while cell != NONE:
         height, rank, above = field.top[cell], field.rank[cell], field.above[cell]
