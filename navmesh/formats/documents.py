@@ -1,4 +1,4 @@
-"""JSON, YAML and XML, parsed within the limits, with errors that name the line."""
+"""Parses JSON, YAML and XML within the limit on nesting, with errors that name the line."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 def check_nesting(text: str, path: Path, opening: str, closing: str) -> None:
-    """Refuse brackets that nest deep enough to exhaust a parser's stack."""
+    """Raises FileFormatError if the given brackets nest deep enough to exhaust a parser's stack."""
     steps = np.zeros(256, np.int8)
     steps[list(opening.encode())], steps[list(closing.encode())] = 1, -1
     moves = steps[np.frombuffer(text.encode(errors="replace"), np.uint8)]
@@ -23,7 +23,7 @@ def check_nesting(text: str, path: Path, opening: str, closing: str) -> None:
 
 
 def parse_json(text: str, path: Path, parse_float: Callable[[str], Any] = float) -> Any:
-    """The value in a JSON document."""
+    """Returns the value in a JSON document."""
     check_nesting(_JSON_STRING.sub("", text), path, "[{", "]}")
     try:
         return json.loads(text, strict=False, parse_float=parse_float)
@@ -34,7 +34,7 @@ def parse_json(text: str, path: Path, parse_float: Callable[[str], Any] = float)
 
 
 def as_json(value: Any, path: Path) -> Any:
-    """A caller's dict as it would be parsed from a file, with lists for its tuples and arrays."""
+    """Returns a caller's dict as if it had been parsed from a file, with lists for its tuples and arrays."""
     try:
         text = json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else None)
     except (TypeError, ValueError, RecursionError) as error:
@@ -43,7 +43,7 @@ def as_json(value: Any, path: Path) -> Any:
 
 
 def parse_yaml(text: str, path: Path) -> Any:
-    """The value in a YAML document. Every scalar stays text, and tags mean nothing."""
+    """Returns the value in a YAML document. Every scalar stays text, and tags are ignored."""
     import yaml
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -69,7 +69,7 @@ def parse_yaml(text: str, path: Path) -> Any:
 
 
 def _check_keys(node: Any, path: Path) -> None:
-    """Refuse a key that a YAML mapping gives twice, in any letter case. The parser would keep the last."""
+    """Refuses a key that a YAML mapping gives twice, in any letter case. The parser would keep the last."""
     if node is None or node.id == "scalar":
         return
     lines: dict[str, int] = {}
@@ -85,18 +85,17 @@ def _check_keys(node: Any, path: Path) -> None:
 
 
 def parse_xml(text: str, path: Path) -> ElementTree.Element:
-    """The root of an XML document."""
+    """Returns the root element of an XML document."""
     if "<!ENTITY" in text:
         raise fault(path, "XML entity declarations are not read")
+    # The text is already decoded, so its declaration of an encoding is dropped. Its lines still count.
+    text = re.sub(r"\A\s*<\?xml[^>]*>", lambda found: "\n" * found[0].count("\n"), text)
     try:
-        # The text is already decoded, whatever encoding its declaration names.
-        root = ElementTree.fromstring(
-            re.sub(r"\A\s*<\?xml[^>]*>", lambda found: "\n" * found[0].count("\n"), text)
-        )
+        root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         raise fault(path, f"not valid XML: {str(error).split(': line')[0]}", error.position[0]) from None
-    level, depth = [root], 0
-    while level:
-        level, depth = [child for element in level for child in element], depth + 1
+    elements, depth = [root], 0
+    while elements:
+        elements, depth = [child for element in elements for child in element], depth + 1
         Limit.NESTING.check(path, depth)
     return root

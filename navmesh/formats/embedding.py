@@ -1,12 +1,11 @@
-"""A mesh's own .navmesh file, carried inside its OBJ or GLB export where other programs pass it over.
+"""Carries a mesh's own .navmesh file inside its OBJ or GLB export, where other programs ignore it.
 
 Triangles alone lose links, thin walls, shapes and the agent's size. A checksum of the rest of the file shows whether
-the two still belong together.
+the copy still matches the triangles.
 """
 
 import base64
 import json
-import struct
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple
 
 from navmesh.formats.documents import parse_json
 from navmesh.formats.kinds import EXPORT_MARK, MIRRORED_MARK
-from navmesh.formats.models.gltf import split_glb
+from navmesh.formats.models.gltf import GLB_HEADER, split_glb
 from navmesh.formats.native.container import packed, unpacked
 from navmesh.formats.native.content import decoded, encoded
 from navmesh.formats.reading import Limit, decode, expecting, read_bytes
@@ -25,12 +24,14 @@ _LINE_LENGTH = 240  # some readers of OBJ have a line buffer of 256 bytes
 
 
 class Embedded(NamedTuple):
+    """The mesh that was found inside an export."""
+
     saved: SavedWorld
     is_current: bool  # the file's triangles are still those that were written
 
 
 def obj_with(obj: bytes, saved: SavedWorld) -> bytes:
-    """The OBJ file with the mesh in comments at its end."""
+    """Returns the OBJ file with the mesh in comments at its end."""
     text = _as_text(saved, _obj_checksum(obj.decode()))
     lines = (
         f"{_OBJ_PREFIX}{text[start : start + _LINE_LENGTH]}\n" for start in range(0, len(text), _LINE_LENGTH)
@@ -39,7 +40,7 @@ def obj_with(obj: bytes, saved: SavedWorld) -> bytes:
 
 
 def glb_with(glb: bytes, saved: SavedWorld) -> bytes:
-    """The GLB file with the mesh in `asset.extras`, which editors drop when they save it again."""
+    """Returns the GLB file with the mesh in `asset.extras`, which editors drop when they save it again."""
     head, binary = split_glb(glb, Path())
     document = json.loads(head)
     del document["asset"]
@@ -47,12 +48,13 @@ def glb_with(glb: bytes, saved: SavedWorld) -> bytes:
     asset = {"version": "2.0", "generator": _mark(saved), "extras": extras}
     text = json.dumps({"asset": asset, **document}, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
-    rest = glb[20 + struct.unpack_from("<I", glb, 12)[0] :]
-    return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(rest), len(text), b"JSON") + text + rest
+    _, _, _, old_text_size, _ = GLB_HEADER.unpack_from(glb)
+    body = text + glb[GLB_HEADER.size + old_text_size :]
+    return GLB_HEADER.pack(b"glTF", 2, GLB_HEADER.size + len(body), len(text), b"JSON") + body
 
 
 def read_embedded(path: Path) -> Embedded | None:
-    """The mesh in a file for which `is_export` holds, unless it has been taken out."""
+    """Returns the mesh inside a file for which `is_export` holds, or None if it has been taken out."""
     content = read_bytes(path)
     with expecting(path, "exported navmesh"):
         if content.startswith(b"glTF"):
@@ -62,10 +64,9 @@ def read_embedded(path: Path) -> Embedded | None:
             checksum = _glb_checksum(document, binary)
         else:
             obj = decode(content, path)
-            comments = [
-                words for line in obj.split("\n") if (words := line.split())[:1] == [_OBJ_PREFIX.strip()]
-            ]
-            text, checksum = "".join(words[-1] for words in comments), _obj_checksum(obj)
+            lines = map(str.split, obj.split("\n"))
+            text = "".join(words[-1] for words in lines if words[:1] == [_OBJ_PREFIX.strip()])
+            checksum = _obj_checksum(obj)
         if not text:
             return None
         unpacker = zlib.decompressobj()
@@ -79,17 +80,19 @@ def read_embedded(path: Path) -> Embedded | None:
 
 
 def _mark(saved: SavedWorld) -> str:
+    """Returns the words near the start of an export that `is_export` looks for."""
     return MIRRORED_MARK if saved.is_mirrored and saved.data.frame.up else EXPORT_MARK
 
 
 def _as_text(saved: SavedWorld, checksum: int) -> str:
+    """Returns the mesh's .navmesh file in compressed Base64, with the export's checksum in its header."""
     fields, arrays = encoded(replace(saved, prepared=None))
     file = b"".join(packed({**fields, "export_checksum": checksum}, arrays))
     return base64.b64encode(zlib.compress(file, 1)).decode()
 
 
 def _obj_checksum(text: str) -> int:
-    """It ignores comments and white space, which an editor or Git may change."""
+    """Returns a checksum that ignores comments and white space, which an editor or Git may change."""
     statements = (line.partition("#")[0] for line in text.split("\n"))
     return zlib.crc32(" ".join(" ".join(statements).split()).encode())
 

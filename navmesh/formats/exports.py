@@ -1,4 +1,4 @@
-"""A mesh as OBJ, GLB or GeoJSON, for other programs."""
+"""Writes a mesh as OBJ, GLB or GeoJSON, for other programs."""
 
 import json
 from collections.abc import Mapping
@@ -32,15 +32,15 @@ class Export(NamedTuple):
 
 
 def obj_bytes(export: Export) -> bytes:
-    """Full precision, with the material area_N for each area."""
-    return obj_text(*_solid(export)).encode()
+    """Returns an OBJ file in full precision, with an object and a material named area_N for each area."""
+    return obj_text(*_model_geometry(export)).encode()
 
 
 def glb_bytes(export: Export) -> bytes:
-    """A node named area_N for each area."""
+    """Returns a GLB file with a node named area_N for each area."""
     import trimesh
 
-    vertices, groups = _solid(export)
+    vertices, groups = _model_geometry(export)
     # GLB stores float32. A level far from the origin keeps its precision by a translation in its nodes.
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     shift = np.where(np.abs(low) > 4 * (high - low).max(), np.round(low), 0)
@@ -53,7 +53,7 @@ def glb_bytes(export: Export) -> bytes:
 
 
 def geojson_bytes(export: Export) -> bytes:
-    """Features that `load` reads back: the floor of each area, thin walls and active links.
+    """Returns features that `load` reads back: the floor of each area, thin walls and active links.
 
     A map that was in degrees is written in degrees.
     """
@@ -63,8 +63,8 @@ def geojson_bytes(export: Export) -> bytes:
     for area in np.unique(export.areas).tolist():
         corners = export.vertices[:, axes][export.triangles[export.areas == area]]
         floor = shapely.multipolygons(corners) if frame.up else outline(corners)
-        named = {"area_name": export.area_names[area]} if area in export.area_names else {}
-        features.append(_feature(floor, frame, walkable=True, area=area, **named))
+        name_property = {"area_name": export.area_names[area]} if area in export.area_names else {}
+        features.append(_feature(floor, frame, walkable=True, area=area, **name_property))
     if len(walls := floor_and_thin_walls(export.uncut)[1]):  # in 3D, cliffs too
         lines = shapely.transform(shapely.multilinestrings(walls), frame.flip_ground)
         features.append(_feature(lines, frame, obstacle=True))
@@ -72,25 +72,25 @@ def geojson_bytes(export: Export) -> bytes:
         line = shapely.LineString(frame.outward(np.array([link.start, link.end]))[:, axes])
         details = {key: getattr(link, key) for key in ("bidirectional", "width", "cost_modifier", "area")}
         features.append(_feature(line, frame, link=True, **details))
-    own: dict[str, Any] = (
+    extras: dict[str, Any] = (
         {"lonlat_origin": frame.lonlat_origin} if frame.lonlat_origin else {"degrees": False}
     )
-    own |= {"y_down": True} if export.is_mirrored and frame.up is None else {}
-    return json.dumps({"type": "FeatureCollection", **own, "features": features}).encode() + b"\n"
+    extras |= {"y_down": True} if export.is_mirrored and frame.up is None else {}
+    return json.dumps({"type": "FeatureCollection", **extras, "features": features}).encode() + b"\n"
 
 
-def floor_and_thin_walls(surface: TileData) -> tuple[Any, Any]:
-    """A 2D surface as one region, and as lines the walls that lie inside that region."""
-    corners = surface.corners[..., :2]
-    edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)[surface.twins == WALL]
+def floor_and_thin_walls(tile: TileData) -> tuple[Any, Any]:
+    """Returns a tile's floor as one region, and the walls that lie inside that region as lines."""
+    corners = tile.corners[..., :2]
+    edges = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)[tile.twins == WALL]
     walls: Any = shapely.linestrings(edges)
     floor = outline(corners)
     shapely.prepare(border := floor.boundary)
     return floor, walls[~shapely.covers(border, walls)]
 
 
-def _solid(export: Export) -> tuple[Floats, dict[str, Ints]]:
-    """3D vertices, and the triangles of each area, facing up. A 2D mesh lies in (x, z)."""
+def _model_geometry(export: Export) -> tuple[Floats, dict[str, Ints]]:
+    """Returns 3D vertices, and the triangles of each area, facing up. A 2D mesh lies in the (x, z) plane."""
     vertices, triangles = export.vertices, export.triangles
     if vertices.shape[1] == 2:
         vertices, triangles = np.insert(vertices, 1, 0, axis=1), triangles[:, ::-1]

@@ -11,32 +11,13 @@ from navmesh.formats.reading import Limit, fault, read_bytes
 
 # Pillow's formats that hold plain pixels. Some others start a program to draw the picture.
 _IMAGE_FORMATS = (
-    "PNG",
-    "PPM",
-    "BMP",
-    "JPEG",
-    "GIF",
-    "TIFF",
-    "WEBP",
-    "JPEG2000",
-    "PCX",
-    "SGI",
-    "SUN",
-    "XBM",
-    "XPM",
-    "PSD",
-    "TGA",
-)
-_TINT = 8  # of 255: the most that the channels of a grey pixel differ by
-
-
-def image_size(path: Path) -> tuple[int, int]:
-    """An image's width and height."""
-    return open_image(path).size
+    "PNG", "PPM", "BMP", "JPEG", "GIF", "TIFF", "WEBP", "JPEG2000", "PCX", "SGI", "SUN", "XBM", "XPM", "PSD", "TGA",
+)  # fmt: skip
+_MAX_TINT = 8  # of 255: the most that the channels of a grey pixel differ by
 
 
 def open_image(path: Path) -> Any:
-    """A Pillow image, already decoded."""
+    """Returns a decoded Pillow image, or raises FileFormatError."""
     from PIL import Image
 
     content = io.BytesIO(read_bytes(path))
@@ -57,7 +38,7 @@ def open_image(path: Path) -> Any:
 
 
 def read_pixels(path: Path) -> Any:
-    """Each pixel's red, green, blue and alpha, from 0 to 255."""
+    """Returns a (rows, columns, 4) array of red, green, blue and alpha, each from 0 to 255."""
     image = open_image(path)
     if image.mode.startswith(("I", "F")):
         grey = np.asarray(image, np.float32) * np.float32(255 if image.mode == "F" else 255 / 65535)
@@ -66,6 +47,6 @@ def read_pixels(path: Path) -> Any:
 
 
 def is_grey(pixels: Any) -> bool:
-    """A few coloured pixels, such as a marker's, are let pass."""
+    """Returns whether RGBA pixels are grey. One in a hundred may be coloured, such as those of a marker."""
     is_opaque = pixels[..., 3] >= 128
-    return bool(((np.ptp(pixels[..., :3], axis=-1) > _TINT) & is_opaque).sum() <= is_opaque.sum() / 100)
+    return bool(((np.ptp(pixels[..., :3], axis=-1) > _MAX_TINT) & is_opaque).sum() <= is_opaque.sum() / 100)

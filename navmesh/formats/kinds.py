@@ -1,4 +1,4 @@
-"""Telling a file's format from its name, or from its first bytes."""
+"""Tells a file's format from its extension, or from its first bytes."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -44,12 +44,12 @@ EXPORT_MARK = "navmesh export"  # near the start of the OBJ and GLB files that `
 MIRRORED_MARK = f"{EXPORT_MARK}, x mirrored"  # in its place, where the mesh is left-handed
 _DETOUR_MAGICS = (b"TESM", b"VAND", b"TEST", b"PAMM", b"MSET", b"DNAV", b"TSET")
 
-_EXPORT = "export the level as GLB or OBJ, for example with Blender"
+_EXPORT_ADVICE = "export the level as GLB or OBJ, for example with Blender"
 _REFUSED = {
     ".blend": "Blender files cannot be read: export the level as GLB or OBJ",
-    ".dae": f"COLLADA files cannot be read: {_EXPORT}",
-    ".3ds": f"3DS files cannot be read: {_EXPORT}",
-    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), f"USD files cannot be read: {_EXPORT}"),
+    ".dae": f"COLLADA files cannot be read: {_EXPORT_ADVICE}",
+    ".3ds": f"3DS files cannot be read: {_EXPORT_ADVICE}",
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), f"USD files cannot be read: {_EXPORT_ADVICE}"),
     ".drc": "Draco files cannot be read: export the level as GLB or OBJ with compression off",
     ".meta": "this is Unity's note about an asset: open the file without .meta",
     ".mtl": "this file holds only materials: open the .obj beside it",
@@ -63,7 +63,7 @@ _REFUSED = {
 
 
 def kind_of(path: Path, options: Collection[str] = ()) -> str:
-    """The name of the format that the extension stands for, in any letter case.
+    """Returns the name of the format that the extension stands for, in any letter case.
 
     A picture is a floor plan, unless the `options` that it is opened with give it a height.
     """
@@ -80,6 +80,6 @@ def kind_of(path: Path, options: Collection[str] = ()) -> str:
 
 
 def is_export(path: Path, mark: str = EXPORT_MARK) -> bool:
-    """Whether this is an OBJ or GLB file that `save` wrote, with this mark."""
+    """Returns whether this is an OBJ or GLB file that `save` wrote, with this mark."""
     start = first_bytes(path, 96).replace(b"\0", b"")  # an editor may have saved it as UTF-16
     return kind_of(path) in ("OBJ", "glTF") and mark.encode() in start

@@ -1,4 +1,4 @@
-"""Choosing areas, and what to leave out, by the names in a file."""
+"""Chooses areas, and what to leave out, by the names in a file."""
 
 import re
 import unicodedata
@@ -21,8 +21,8 @@ class NameRules:
     def __init__(self, area_by_name: Mapping[str, int] | None = None, exclude: Any = ()) -> None:
         if not isinstance(area_by_name, Mapping | None):
             raise InvalidInputError("area_by_name must map names to areas, like {'Water*': 3}")
-        self._unused: dict[str, None] = {}
-        self._seen: dict[str, None] = {}
+        self._unused: dict[str, None] = {}  # patterns; the dicts serve as ordered sets
+        self._seen: dict[str, None] = {}  # names
         self.areas = {
             name: area_index(area, f"area_by_name[{name!r}]") for name, area in (area_by_name or {}).items()
         }
@@ -30,7 +30,7 @@ class NameRules:
         self.excluded = self.patterns(exclude, "exclude")
 
     def patterns(self, value: Any, option: str) -> list[str]:
-        """Check an option that holds one pattern or several, and expect each to match something."""
+        """Returns the patterns of an option as a list. `warn_unused` names any that never match."""
         patterns = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         for pattern in patterns:
             if not isinstance(pattern, str):
@@ -39,27 +39,27 @@ class NameRules:
         return patterns
 
     def area(self, names: Iterable[str]) -> int | None:
-        """The area of the last rule that matches one of `names`, or else of a name like area_3."""
+        """Returns the area of the last rule that matches one of `names`, or else of a name like area_3."""
         names = tuple(names)
         spelled = [int(found[1]) for name in names if (found := _AREA_NAME.fullmatch(name))]
         ruled = [self.areas[pattern] for pattern in self.matching(self.areas, names)]
         return next((area for area in reversed(spelled + ruled) if area < AREA_COUNT), None)
 
     def excludes(self, names: Iterable[str]) -> bool:
-        """Whether something with these names is left out."""
+        """Returns whether something with these names is left out."""
         names = tuple(names)
-        self.matching(self.areas, names)
+        self.matching(self.areas, names)  # a rule that matches only excluded things is no typing mistake
         return bool(self.matching(self.excluded, names))
 
     def warn_unused(self, path: Path) -> None:
-        """Warn about patterns that matched nothing, which are likely typing mistakes."""
+        """Warns about patterns that matched nothing, which are likely typing mistakes."""
         known = ", ".join(map(quoted, list(self._seen)[:12])) + ", ..." * (len(self._seen) > 12)
         for pattern in self._unused:
             message = f"{path}: nothing is named {pattern!r}. The file's names are: {known or 'none'}"
             warnings.warn(message, NavMeshWarning, stacklevel=2)
 
     def matching(self, patterns: Iterable[str], names: Sequence[str]) -> list[str]:
-        """The patterns that match one of `names`."""
+        """Returns the patterns that match one of `names`, and counts them as used."""
         self._seen.update(dict.fromkeys(names))
         found = [
             pattern
@@ -73,5 +73,5 @@ class NameRules:
 
 
 def _folded(name: str) -> str:
-    """One spelling for names that look alike: macOS stores é as two characters."""
+    """Returns one spelling for names that look alike. For example, macOS stores é as two characters."""
     return unicodedata.normalize("NFKC", name).strip().casefold()

@@ -1,4 +1,4 @@
-"""The one place where bytes come from disk and become text, lines and numbers."""
+"""What all readers share: getting a file's bytes, text and numbers, the limits on its size, and errors that name it."""
 
 import contextlib
 import os
@@ -52,23 +52,26 @@ def check_limit(path: Path, count: int, maximum: int, unit: str) -> None:
 
 
 def fault(path: Path, cause: str, line: int | None = None) -> FileFormatError:
-    """The error for a bad file. Lines count from 1."""
+    """Returns the error to raise for a bad file. Lines count from 1."""
     return FileFormatError(f"{path}{f', line {line}' if line else ''}: {cause}")
 
 
 def warn(path: Path, message: str) -> None:
-    """Say that a file was read, though perhaps not as its author meant."""
+    """Warns that a file was read, though perhaps not as its author meant."""
     warnings.warn(f"{path}: {message}", NavMeshWarning, stacklevel=3)
 
 
 def quoted(value: Any) -> str:
-    """A value from a file, short and escaped, for a message."""
+    """Returns a value from a file, shortened and escaped for a message."""
     return repr(value[:60] + "..." * (len(value) > 60)) if isinstance(value, str) else reprlib.repr(value)
 
 
 @contextlib.contextmanager
 def expecting(path: Path, kind: str) -> Iterator[None]:
-    """Report a missing, mistyped or cut-off field, met while walking a file's structure, as a bad file."""
+    """Turns the errors that a missing, mistyped or cut-off field causes into a FileFormatError.
+
+    A reader can then walk a file's structure without testing each field. `kind` names the format in the message.
+    """
     try:
         with np.errstate(all="ignore"):
             yield
@@ -93,14 +96,14 @@ def expecting(path: Path, kind: str) -> Iterator[None]:
 
 
 def as_path(value: Any) -> Path:
-    """Check that `value` names a file."""
+    """Returns `value` as a Path, or raises InvalidInputError if it is no file name."""
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in os.fsdecode(value):
         raise InvalidInputError(f"path must be a file name, not {reprlib.repr(value)}")
     return Path(os.fsdecode(value))
 
 
 def read_bytes(path: Path) -> bytes:
-    """The whole of a regular file that is neither empty nor too large."""
+    """Returns the whole of a regular file that is neither empty nor too large."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -121,7 +124,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def first_bytes(path: Path, count: int) -> bytes:
-    """The start of a file, or nothing if it cannot be read. `read_bytes` says why."""
+    """Returns the start of a file. If it cannot be read the result is empty, and `read_bytes` will say why."""
     with contextlib.suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:
@@ -130,18 +133,18 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A text file in any usual encoding, with every line end turned into a newline."""
+    """Returns the text of a file in any usual encoding, with every line end turned into a newline."""
     return decode(read_bytes(path), path)
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines that are not blank, stripped, each after its number."""
+    """Returns the number and the stripped text of each line that is not blank."""
     numbered = enumerate(map(str.strip, read_text(path).split("\n")), 1)
     return [(number, line) for number, line in numbered if line]
 
 
 def decode(content: bytes, path: Path) -> str:
-    """The text in `content`, as `read_text` gives it."""
+    """Returns the text in `content`, with every line end turned into a newline. `path` is for messages."""
     import chardet
 
     text = content.decode(chardet.detect(content, max_bytes=len(content))["encoding"] or "utf-8", "replace")
@@ -153,9 +156,9 @@ def decode(content: bytes, path: Path) -> str:
 
 
 def to_floats(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -> Floats:
-    """Finite numbers from words that white space kept apart, so a comma in one is a decimal comma.
+    """Returns the words as finite numbers, or raises FileFormatError. A comma in a word is a decimal comma.
 
-    `line_of` gives the line of the word at an index, and is called only to report a fault.
+    `line_of` gives the line of the word at an index, and is called only to report an error.
     """
     values = floats_or_nan(words, path, line_of)
     for index in np.flatnonzero(~is_coordinate(values))[:1].tolist():
@@ -167,12 +170,12 @@ def to_floats(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -
 
 
 def is_coordinate(values: Floats) -> Bools:
-    """Which values are finite, and small enough to compute with."""
+    """Returns which values are finite, and small enough to compute with."""
     return np.abs(values) <= MAX_COORDINATE
 
 
 def floats_or_nan(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -> Floats:
-    """As `to_floats`, for words of which only some will be used. One that is no number gives NaN."""
+    """Converts words as `to_floats` does, but gives NaN for one that is no number, as it may go unused."""
     with contextlib.suppress(ValueError):
         return np.array(words, dtype=np.float64)
     values = np.full(len(words), np.nan)
@@ -189,7 +192,7 @@ def floats_or_nan(words: Sequence[str], path: Path, line_of: Callable[[int], int
 
 
 def to_integers(words: Sequence[str], path: Path, line_of: Callable[[int], int]) -> Ints:
-    """Whole numbers from words, as `to_floats`."""
+    """Converts words as `to_floats` does, and requires whole numbers."""
     values = to_floats(words, path, line_of)
     for index in np.flatnonzero(values != np.floor(values))[:1].tolist():
         raise fault(path, f"expected a whole number, not {quoted(words[index])}", line_of(index))
@@ -197,13 +200,13 @@ def to_integers(words: Sequence[str], path: Path, line_of: Callable[[int], int])
 
 
 def line_of_word(text: str, index: int, first_line: int = 1) -> int:
-    """The line that holds `text.split()[index]`."""
+    """Returns the number of the line that holds `text.split()[index]`."""
     counts = np.cumsum([len(line.split()) for line in text.rstrip().split("\n")])
     return first_line + min(int(np.searchsorted(counts, index, side="right")), len(counts) - 1)
 
 
 def beside(path: Path, name: str, *, may_leave_folder: bool = False) -> Path:
-    """The file that `path` refers to as `name`."""
+    """Returns the local file that the file at `path` refers to as `name`."""
     if re.match(r"[A-Za-z][\w+.-]+:", name) or name.startswith(("//", "\\\\")) or "\0" in name:
         raise fault(path, f"{quoted(name)} is not a local file, and nothing is downloaded")
     target = path.parent / name.replace("\\", "/")

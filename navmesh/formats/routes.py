@@ -1,6 +1,6 @@
-"""Paths as JSON, CSV and GeoJSON.
+"""Writes paths as JSON, CSV and GeoJSON.
 
-A record is a dict with status, reason, length, cost, corners and links, and perhaps a name.
+Each path comes as a record: a dict with status, reason, length, cost, corners and links, and perhaps a name.
 """
 
 import csv
@@ -22,7 +22,7 @@ _Records = Sequence[Mapping[str, Any]]
 def save_paths(
     records: _Records, path: Any, up: str | None = None, lonlat_origin: LonLat | None = None
 ) -> None:
-    """Save paths in the format that the extension names.
+    """Saves paths in the format that the extension names.
 
     GeoJSON gets (x, z, y) with `up` "y", and degrees with a `lonlat_origin`.
     """
@@ -30,19 +30,17 @@ def save_paths(
     suffix = path.suffix.lower()
     if suffix == ".csv":
         text = _corner_table(records)
-        # Without the mark, Excel would garble names that are not ASCII.
+        # Without a byte order mark, Excel would garble names that are not ASCII.
         text = text if text.isascii() else "\ufeff" + text
     else:
         plain = [plain_record(record) for record in records]
-        text = (
-            json.dumps(plain if suffix == ".json" else _collection(plain, up, lonlat_origin), allow_nan=False)
-            + "\n"
-        )
+        document = plain if suffix == ".json" else _feature_collection(plain, up, lonlat_origin)
+        text = json.dumps(document, allow_nan=False) + "\n"
     write_atomically(path, [text.encode(errors="replace")])
 
 
 def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A record that strict JSON can hold: an infinite length or cost becomes None."""
+    """Returns a record that strict JSON can hold. An infinite length or cost becomes None."""
     return {
         **record,
         **{key: float(record[key]) if math.isfinite(record[key]) else None for key in ("length", "cost")},
@@ -51,22 +49,22 @@ def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _collection(records: _Records, up: str | None, lonlat_origin: LonLat | None) -> dict[str, Any]:
+def _feature_collection(records: _Records, up: str | None, lonlat_origin: LonLat | None) -> dict[str, Any]:
     features = []
     for record in records:
         line = [[x, z, y] for x, y, z in record["corners"]] if up == "y" else record["corners"]
         if line and lonlat_origin:
             line = to_degrees(np.array(line), lonlat_origin).tolist()
-        geometry = (
-            {"type": "LineString", "coordinates": line * 2 if len(line) == 1 else line} if line else None
-        )
+        if len(line) == 1:  # a LineString needs two points
+            line = line * 2
+        geometry = {"type": "LineString", "coordinates": line} if line else None
         properties = {key: value for key, value in record.items() if key != "corners"}
         features.append({"type": "Feature", "properties": properties, "geometry": geometry})
     return {"type": "FeatureCollection", "features": features}
 
 
 def _corner_table(records: _Records) -> str:
-    """A row for each corner. An invalid path has one row, with no corner in it."""
+    """Returns CSV text with a row for each corner. An invalid path has one row, with no corner in it."""
     axes = "xyz"[: max((np.shape(record["corners"])[-1] for record in records), default=0) or 2]
     named = ["name"] if any("name" in record for record in records) else []
     text = io.StringIO()
@@ -84,9 +82,6 @@ def _corner_table(records: _Records) -> str:
 
 
 def _as_text(name: str) -> str:
-    """A name that no spreadsheet will run as a formula."""
-    return (
-        "'" + name
-        if name.lstrip().startswith(("=", "+", "-", "@")) or name.startswith(("\t", "\r"))
-        else name
-    )
+    """Returns the name, after an apostrophe if a spreadsheet would run it as a formula."""
+    is_formula = name.lstrip().startswith(("=", "+", "-", "@")) or name.startswith(("\t", "\r"))
+    return "'" + name if is_formula else name

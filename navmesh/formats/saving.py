@@ -1,4 +1,4 @@
-"""Saving a mesh in the format that a file's extension names."""
+"""Saves a mesh in the format that a file's extension names."""
 
 import warnings
 from dataclasses import replace
@@ -23,7 +23,7 @@ MESH_SUFFIXES = (".navmesh", ".obj", ".glb", ".geojson", ".bin", ".asset")
 
 
 def save(world: World, path: Any, origin: Origin | None = None) -> None:
-    """Write a file with one of MESH_SUFFIXES, atomically. `origin` is that of a mesh from Unity."""
+    """Writes a file with one of MESH_SUFFIXES, atomically. `origin` is given for a mesh that came from Unity."""
     path = check_target(path, MESH_SUFFIXES)
     suffix = path.suffix.lower()
     if suffix == ".navmesh":
@@ -42,21 +42,23 @@ def save(world: World, path: Any, origin: Origin | None = None) -> None:
             export, saved = _export_of(world), saved_form_of(world)
         if suffix == ".geojson":
             content = geojson_bytes(export)
+        elif suffix == ".obj":
+            content = obj_with(obj_bytes(export), saved)
         else:
-            content = (
-                obj_with(obj_bytes(export), saved) if suffix == ".obj" else glb_with(glb_bytes(export), saved)
-            )
+            content = glb_with(glb_bytes(export), saved)
         write_atomically(path, [content])
 
 
-def _write_with_losses(path: Path, reader: str, chunks: list[bytes], losses: list[str]) -> None:
+def _write_with_losses(path: Path, program: str, chunks: list[bytes], losses: list[str]) -> None:
+    """Writes the file, and then warns once of all that the format could not hold."""
     write_atomically(path, chunks)
     if losses:
-        message = f"{path}: in {reader}'s format, {'; '.join(losses)}"
+        message = f"{path}: in {program}'s format, {'; '.join(losses)}"
         warnings.warn(message, NavMeshWarning, stacklevel=4)
 
 
 def _check_ground(world: World, path: Path) -> None:
+    """Raises EmptyMeshError if the mesh has no triangle to write."""
     if len(world.snapshot.numbering.slots) == 0:
         cause = (
             "obstacles cover the whole mesh"
@@ -67,6 +69,7 @@ def _check_ground(world: World, path: Path) -> None:
 
 
 def _export_of(world: World) -> Export:
+    """Returns the triangles and the active links as they now stand. Call it while reading the world."""
     numbering, links = world.snapshot.numbering, []
     for link in (world.links[key] for key in sorted(world.links)):
         if link.active:

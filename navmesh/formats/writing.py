@@ -1,4 +1,8 @@
-"""The one place where files are written, so that a kill or a full disk never harms the old file."""
+"""Writes files so that a kill or a full disk never harms the old file. All of the library's writers end here.
+
+The bytes go into a hidden draft beside the file, which then replaces it. A draft is locked while it is written, so
+one that is not locked was left by a killed save, and the next save in that folder removes it.
+"""
 
 import contextlib
 import os
@@ -20,7 +24,10 @@ _PATIENCE = 5.0  # seconds to wait there for a reader, such as a virus scanner
 
 
 def check_target(path: Any, suffixes: Collection[str] | None = None, *, inputs: Iterable[Path] = ()) -> Path:
-    """Refuse, before any long work, a name that cannot be saved to or that is one of `inputs`."""
+    """Returns `path` as a Path, but refuses a name that cannot be saved to or that is one of `inputs`.
+
+    Callers use it before any long work, so that a slip in the name costs no time.
+    """
     path = as_path(path)
     if suffixes is not None and path.suffix.lower() not in suffixes:
         raise InvalidInputError(f"cannot save as {path}: the name must end in one of {' '.join(suffixes)}")
@@ -39,7 +46,7 @@ def check_target(path: Any, suffixes: Collection[str] | None = None, *, inputs: 
 
 
 def write_atomically(path: Any, chunks: Sequence[bytes | memoryview]) -> None:
-    """Write a draft beside `path`, flush it to the disk, and only then put it in place."""
+    """Writes a draft beside `path`, flushes it to the disk, and only then puts it in place."""
     path = check_target(path)
     target = Path(os.path.realpath(path))  # a symbolic link stays one
     _remove_abandoned_drafts(target.parent)
@@ -51,19 +58,19 @@ def write_atomically(path: Any, chunks: Sequence[bytes | memoryview]) -> None:
 
 
 def _write_through_draft(target: Path, chunks: Sequence[bytes | memoryview]) -> bool:
-    """False if another save took the draft for abandoned, in a moment when it was not held."""
+    """Tries the save once. Returns False if another save removed the draft while it was unlocked."""
     draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}{_DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as file:
             with contextlib.suppress(OSError):
-                _hold(file)
+                _lock(file)
             with contextlib.suppress(OSError):
                 shutil.copymode(target, draft)
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
         try:
-            _despite_readers(lambda: draft.replace(target))
+            _retry_while_in_use(lambda: draft.replace(target))
         except FileNotFoundError:
             if draft.exists():
                 raise
@@ -71,29 +78,30 @@ def _write_through_draft(target: Path, chunks: Sequence[bytes | memoryview]) -> 
         return True
     finally:
         with contextlib.suppress(OSError):
-            _despite_readers(draft.unlink)
+            _retry_while_in_use(draft.unlink)
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """A save that is killed leaves its draft, which nobody then holds."""
+    """Removes the drafts that killed saves have left, which are those that nobody has locked."""
     with contextlib.suppress(OSError):
         for name in os.listdir(folder):  # noqa: PTH208, as a Path for each of many files would take long
             if name.endswith(_DRAFT_SUFFIX) and name.startswith(".") and (folder / name).is_file():
                 with contextlib.suppress(OSError):
                     with (folder / name).open("rb") as file:
-                        _hold(file)
+                        _lock(file)
                     (folder / name).unlink()
 
 
-def _hold(file: BinaryIO) -> None:
-    """Mark an open draft as in use, or raise OSError if it already is. On Windows, being open is the mark."""
+def _lock(file: BinaryIO) -> None:
+    """Locks an open draft, or raises OSError if it is locked already. On Windows, being open is the lock."""
     if sys.platform != "win32":
         import fcntl
 
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _despite_readers(action: Callable[[], object]) -> None:
+def _retry_while_in_use(action: Callable[[], object]) -> None:
+    """Runs an action. On Windows it tries again for a while, since a reader may have the file open."""
     deadline, pause = time.monotonic() + _PATIENCE, 0.001
     while True:
         try:

@@ -1,1 +1,1 @@
-"""Files that hold a grid of heights."""
+"""Reads files that hold a grid of heights."""

@@ -1,4 +1,4 @@
-"""Elevation models in GeoTIFF files, read by rasterio. The result's columns run east, and its rows north."""
+"""Reads elevation models from GeoTIFF files, through rasterio. The result's columns run east, and its rows north."""
 
 import contextlib
 import math
@@ -16,7 +16,7 @@ from navmesh.support.arrays import Floats
 from navmesh.support.checks import MAX_COORDINATE
 
 _MOST_STRETCH = 0.01  # a projection that changes lengths by more, as Web Mercator does, is undone
-_VOID = -(2**15)
+_VOID = -(2**15)  # how 16-bit models mark a missing sample
 _METRES_IN = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
     **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
@@ -26,18 +26,18 @@ _METRES_IN = {
 
 
 class Lattice(NamedTuple):
-    """Where samples stand. All pairs are (east, north)."""
+    """A regular grid of places to sample. All pairs are (east, north)."""
 
     origin: Floats
     cell_size: Floats
     counts: Floats
 
     def pixel_box(self) -> Floats:
-        """The south-west and the north-east corner of the pixels that have the samples at their middles."""
+        """Returns the south-west and north-east corners of the pixels that are centred on the samples."""
         return self.origin + (np.array([(0, 0), self.counts]) - 0.5) * self.cell_size
 
     def within(self, box: Floats) -> "Lattice":
-        """The part that covers a (2, 2) box, and at least one cell."""
+        """Returns the part that covers a (2, 2) box. It has at least one cell."""
         low, high = (box - self.origin) / self.cell_size
         first = np.clip(np.floor(low), 0, self.counts - 2)
         last = np.clip(np.ceil(high), first + 1, self.counts - 1)
@@ -46,7 +46,7 @@ class Lattice(NamedTuple):
 
 @contextlib.contextmanager
 def open_tiff(path: Path) -> Iterator[Any]:
-    """A TIFF of one band, as a rasterio dataset. No other file is looked at."""
+    """Opens a TIFF of one band as a rasterio dataset. It is read from memory, so GDAL looks at no other file."""
     try:
         import rasterio.io
         from rasterio._err import CPLE_BaseError
@@ -76,24 +76,28 @@ def open_tiff(path: Path) -> Iterator[Any]:
 
 
 def is_placed(tiff: Any) -> bool:
-    """Whether a TIFF says where its samples stand. If not, it is a plain picture."""
+    """Returns whether a TIFF is georeferenced. If not, it is a plain picture."""
     return not tiff.transform.is_identity or tiff.crs is not None
 
 
 def read_heights(tiff: Any, path: Path, window: Any = None) -> Floats:
-    """The heights in the file's own rows, with NaN for those that are missing."""
-    Limit.HEIGHTMAP_SAMPLES.check(path, math.prod(tiff.shape) if window is None else 0)
+    """Returns the heights in the file's own order of rows, with NaN for those that are missing."""
+    if window is None:
+        Limit.HEIGHTMAP_SAMPLES.check(path, math.prod(tiff.shape))
     return _as_heights(tiff.read(1, window=window, masked=True, out_dtype=np.float64).filled(np.nan), tiff)
 
 
 class ElevationModel:
-    """A placed TIFF, in its own coordinates if those are true lengths, and otherwise in local metres."""
+    """A georeferenced TIFF. Its ground keeps the file's coordinates if those are true lengths.
+
+    Otherwise, as with degrees or Web Mercator, the ground is in metres from `lonlat_origin`.
+    """
 
     def __init__(self, tiff: Any, path: Path, lonlat_origin: LonLat | None = None) -> None:
         self._tiff, self._path = tiff, path
-        self._matrix = np.reshape(tiff.transform[:6], (2, 3))
+        self._pixel_transform = np.reshape(tiff.transform[:6], (2, 3))
         self._middle = np.array([tiff.width // 2, tiff.height // 2]) + 0.5
-        if not np.isfinite(self._matrix).all() or tiff.transform.is_degenerate:
+        if not np.isfinite(self._pixel_transform).all() or tiff.transform.is_degenerate:
             raise fault(path, "its pixels have no size")
         is_on_globe = tiff.crs is not None and (tiff.crs.is_geographic or tiff.crs.is_projected)
         if lonlat_origin and not is_on_globe:
@@ -106,7 +110,10 @@ class ElevationModel:
             self.lonlat_origin = longitude, latitude
 
     def lattice(self, cell_size: Floats | None = None) -> Lattice:
-        """The file's own samples. If it is turned or projected, or for another `cell_size`, a grid that covers it."""
+        """Returns the grid of the file's own samples, or a new grid that covers the file.
+
+        A new one is needed if the file is turned or has to be projected, and for another `cell_size`.
+        """
         middle, beside, below = self._to_ground(self._middle + np.array([(0, 0), (1, 0), (0, 1)]))
         if self._is_aligned(cell_size):
             corners = self._to_ground(np.array([(0.5, 0.5), np.array(self._tiff.shape[::-1]) - 0.5]))
@@ -119,7 +126,7 @@ class ElevationModel:
         return Lattice(middle + first * size, size, np.maximum(last - first + 1, 2))
 
     def heights(self, lattice: Lattice) -> Floats:
-        """The heights at the samples of `lattice()`, or of a part of it, in the units of its ground."""
+        """Returns the heights at the samples of `lattice()`, or of a part, in the ground's units."""
         if (count := math.prod(lattice.counts)) > Limit.HEIGHTMAP_SAMPLES.maximum:
             least = math.sqrt(lattice.cell_size.prod() * count / Limit.HEIGHTMAP_SAMPLES.maximum)
             raise fault(
@@ -133,17 +140,18 @@ class ElevationModel:
     def _read_own_samples(self, lattice: Lattice) -> Floats:
         from rasterio.windows import Window
 
-        steps = self._matrix.diagonal()
-        left, top = np.rint((lattice.pixel_box() - self._matrix[:, 2]) / steps).min(axis=0).tolist()
+        steps = self._pixel_transform.diagonal()
+        left, top = np.rint((lattice.pixel_box() - self._pixel_transform[:, 2]) / steps).min(axis=0).tolist()
         heights = read_heights(self._tiff, self._path, Window(left, top, *lattice.counts.tolist()))
         return heights[:: int(np.sign(steps[1])), :: int(np.sign(steps[0]))]
 
     def _resample(self, lattice: Lattice) -> Floats:
+        """Returns heights that GDAL interpolates at the samples of a new grid."""
         from rasterio.enums import Resampling
         from rasterio.transform import Affine
         from rasterio.vrt import WarpedVRT
 
-        tiff, matrix = self._tiff, self._matrix.copy()
+        tiff, matrix = self._tiff, self._pixel_transform.copy()
         own = wanted = tiff.crs or "EPSG:3857"  # any plane will do for a file that names none
         if self.lonlat_origin:
             # GDAL finds nothing past 180 degrees, so both sides are turned away from there.
@@ -169,12 +177,13 @@ class ElevationModel:
             return _as_heights(warped.read(1, masked=True).filled(np.nan), tiff)[::-1]
 
     def _is_aligned(self, cell_size: Floats | None) -> bool:
-        """Whether the file's own samples serve."""
+        """Returns whether the file's own samples can be used without resampling."""
         transform = self._tiff.transform
         has_size = cell_size is None or np.allclose(cell_size, np.abs([transform.a, transform.e]), 1e-9, 0)
         return has_size and not self.lonlat_origin and transform.b == transform.d == 0
 
     def _is_distorted(self) -> bool:
+        """Returns whether the file's coordinates are degrees, or stretch lengths too far."""
         import pyproj
 
         if self._tiff.crs.is_geographic:
@@ -188,7 +197,7 @@ class ElevationModel:
         )
 
     def _in_own_coordinates(self, pixels: Floats) -> Floats:
-        return pixels @ self._matrix[:, :2].T + self._matrix[:, 2]
+        return pixels @ self._pixel_transform[:, :2].T + self._pixel_transform[:, 2]
 
     def _to_degrees(self, pixels: Floats) -> Floats:
         import pyproj
@@ -197,24 +206,28 @@ class ElevationModel:
         return np.column_stack(to_globe.transform(*self._in_own_coordinates(pixels).T.tolist()))
 
     def _to_ground(self, pixels: Floats) -> Floats:
+        """Converts rows of (column, row) in pixels to the coordinates of the mesh."""
         if not self.lonlat_origin:
             return self._in_own_coordinates(pixels)
+        # A pixel may reach past a pole.
+        degrees = np.clip(self._to_degrees(pixels), (-360, -90), (360, 90))
         try:
-            degrees = np.clip(
-                self._to_degrees(pixels), (-360, -90), (360, 90)
-            )  # a pixel may reach past a pole
             return to_metres(degrees, self.lonlat_origin, "its coordinates")
         except InvalidInputError as error:
             raise fault(self._path, f"{error}. Cut the model down, for example with gdal_translate") from None
 
     def _height_unit(self) -> float:
-        """A unit of height in those of the ground. Unless the file names it, it is that of the file's own ground."""
+        """Returns the factor from the file's heights to the ground's units.
+
+        Unless the file names their unit, heights are taken to have the unit of its own coordinates.
+        """
         crs = self._tiff.crs
         own = crs.linear_units_factor[1] if crs is not None and crs.is_projected else 1.0
         return _METRES_IN.get((self._tiff.units[0] or "").lower(), own) / (1.0 if self.lonlat_origin else own)
 
 
 def _as_heights(values: Floats, tiff: Any) -> Floats:
+    """Applies the file's scale and offset, and puts NaN for missing samples."""
     # Many files mark what is missing with the least number of their type, and do not say so.
     is_missing = (np.abs(values) > MAX_COORDINATE) | ((values == _VOID) & (tiff.dtypes[0] == "int16"))
     return np.where(is_missing, np.nan, values) * tiff.scales[0] + tiff.offsets[0]

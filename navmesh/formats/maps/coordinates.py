@@ -1,4 +1,4 @@
-"""What the coordinates of a GIS file mean: whether they are degrees, and whether their heights can be dropped."""
+"""Decides whether a GIS file is in degrees, converts it to metres, and checks that its heights can be dropped."""
 
 import re
 from collections.abc import Sequence
@@ -16,13 +16,16 @@ from navmesh.support.arrays import Floats
 
 _IN_DEGREES = re.compile(r"CRS84|\b4326\b")
 _WIDEST_TOWN = 0.5  # degrees
-_WIDEST_BUILDING = 0.01
+_WIDEST_BUILDING = 0.01  # degrees
 
 
 def lonlat_origin_of(
     shapes: Sequence[Any], reference_system: str, degrees: Any = None, lonlat_origin: Any = None
 ) -> LonLat | None:
-    """The point that becomes (0, 0) if a file is in degrees, by default its middle; otherwise None."""
+    """Returns the point that becomes (0, 0) if a file is in degrees, and otherwise None.
+
+    `degrees` and `lonlat_origin` are the options of `load`. By default the origin is the middle of the map.
+    """
     if degrees is not None and not checks.flag(degrees, "degrees"):
         if lonlat_origin is not None:
             raise InvalidInputError("lonlat_origin is for a map in degrees, but degrees is False")
@@ -41,7 +44,7 @@ def lonlat_origin_of(
 
 
 def _are_tiny(shapes: Sequence[Any], points: Floats) -> bool:
-    """Whether a level is far from (0, 0), and it or most of its shapes are too small to be in any other unit."""
+    """Returns whether a level is far from (0, 0), and it or most of its shapes are too small for any other unit."""
     width = np.ptp(points, axis=0).max()
     if width >= np.abs(points).max() / 5:
         return False
@@ -51,7 +54,7 @@ def _are_tiny(shapes: Sequence[Any], points: Floats) -> bool:
 
 
 def projected(shapes: Any, origin: LonLat | None, name: str) -> Any:
-    """A shape or an array of them in local metres, with any heights kept. With no origin, they are as they were."""
+    """Returns a shape, or an array of them, in metres from `origin`. With no origin they are unchanged."""
     if origin is None:
         return shapes
 
@@ -62,7 +65,7 @@ def projected(shapes: Any, origin: LonLat | None, name: str) -> Any:
 
 
 def file_in_metres(shapes: Sequence[Any], origin: LonLat | None, path: Path) -> list[Any]:
-    """All the shapes of a file, projected."""
+    """Projects all the shapes of a file, and blames the file if they lie too far apart."""
     try:
         return list(projected(np.array(shapes, object), origin, "its coordinates"))
     except InvalidInputError as error:
@@ -72,14 +75,17 @@ def file_in_metres(shapes: Sequence[Any], origin: LonLat | None, path: Path) -> 
 
 
 def bounds_in_metres(bounds: Any, origin: LonLat) -> Floats:
-    """A box in degrees, measured along the parallel and the meridian of the origin, so that neighbours still touch."""
+    """Converts a box from degrees to metres.
+
+    It is measured along the parallel and the meridian of the origin, so that boxes that touch in degrees still touch.
+    """
     corners = checks.points(bounds, "bounds", 2)
     on_axes = [np.where(is_kept, corners, origin) for is_kept in np.eye(2, dtype=bool)]
     return np.column_stack([to_metres(on_axes[axis], origin, "bounds")[:, axis] for axis in range(2)])
 
 
 def check_heights(shapes: Any, floors: Sequence[Any], path: Path) -> None:
-    """Refuse floors that lie over one another, which a 2D mesh would merge. Warn of other heights that it drops."""
+    """Refuses floors above each other, which a 2D mesh would merge, and warns of other heights it drops."""
     heights = shapely.get_coordinates(shapes, include_z=True)[:, 2]
     if len(np.unique(heights[~np.isnan(heights)])) <= 1:
         return
@@ -94,8 +100,9 @@ def check_heights(shapes: Any, floors: Sequence[Any], path: Path) -> None:
 
 
 def _find_stacked(polygons: Any) -> tuple[float, float] | None:
-    """The heights of two polygons at a place where one is over the other, by more than a decal is."""
+    """Returns the lower and the upper height at a place where one polygon is well above another, or None."""
     flat = shapely.make_valid(shapely.force_2d(polygons), method="structure")
+    # A marking that is drawn just above its floor is no second floor.
     least_gap = min(float(np.ptp(shapely.total_bounds(flat).reshape(2, 2), axis=0).max()) / 100, 0.5)
     corners = [shapely.get_coordinates(polygon, include_z=True) for polygon in polygons]
     lowest, highest = np.array([(each[:, 2].min(), each[:, 2].max()) for each in corners]).T
@@ -115,7 +122,7 @@ def _find_stacked(polygons: Any) -> tuple[float, float] | None:
 
 
 def _height_at(corners: Floats, point: Floats) -> tuple[float, float]:
-    """The height of the plane that fits some corners best, and how far they stray from it."""
+    """Returns the height at `point` of the plane that best fits the corners, and how far they stray from it."""
     corners = corners[~np.isnan(corners[:, 2])]
     terms = np.column_stack([np.ones(len(corners)), corners[:, :2] - point])
     plane = np.linalg.lstsq(terms, corners[:, 2])[0]

@@ -1,4 +1,4 @@
-"""GeoJSON levels. Each feature's properties say whether it is floor, an obstacle, an area or a link."""
+"""Reads GeoJSON levels. Each feature's properties say whether it is floor, an obstacle, an area or a link."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ import shapely
 
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.maps.coordinates import check_heights, file_in_metres, lonlat_origin_of
-from navmesh.formats.maps.marks import EXCLUDED, FLOOR, OBSTACLE, Described, Mark, Marker, lower_keys, truth
+from navmesh.formats.maps.marks import EXCLUDED, FLOOR, OBSTACLE, Description, Mark, Marker, lower_keys, truth
 from navmesh.formats.maps.plan import Plan
 from navmesh.formats.reading import expecting, quoted, warn
 from navmesh.geometry.areas import NOT_WALKABLE, WALKABLE
@@ -18,12 +18,12 @@ from navmesh.support.arrays import Floats
 
 _NAMING_KEYS = ("type", "kind", "role", "class", "layer", "category")
 _LINK_KEYS = ("width", "cost_modifier")
-_MARGIN_SHARE = 0.05
-_MEND = 'give obstacles the property "obstacle": true, or name them with the obstacles option'
+_MARGIN_SHARE = 0.05  # of the obstacles' extent
+_ADVICE = 'give obstacles the property "obstacle": true, or name them with the obstacles option'
 
 
 class Ground(NamedTuple):
-    """What lies under a file's obstacles."""
+    """The caller's options for what lies under a file's obstacles."""
 
     shapes: Sequence[Any] = ()  # floor that the caller gives
     bounds: Any = None  # failing any floor, the box that the caller wants
@@ -32,19 +32,19 @@ class Ground(NamedTuple):
 
 
 class _Feature(NamedTuple):
-    described: Described
+    description: Description
     shapes: list[Any]
 
     @property
     def is_link(self) -> bool:
-        return str(self.described.properties.get("link")).lower() == "true"
+        return str(self.description.properties.get("link")).lower() == "true"
 
 
 class GeoJsonFile:
     """A parsed FeatureCollection, Feature or bare geometry. If it is in degrees, its shapes are put in metres."""
 
     def __init__(self, document: Any, path: Path, **degree_options: Any) -> None:
-        """The options are `lonlat_origin_of`'s. A file that `save` wrote has its own values for them."""
+        """Takes the options of `lonlat_origin_of`. A file that `save` wrote has its own values for them."""
         with expecting(path, "GeoJSON"):
             features = [_feature(feature, number) for number, feature in enumerate(_features(document), 1)]
         shapes = [shape for feature in features for shape in feature.shapes]
@@ -58,11 +58,9 @@ class GeoJsonFile:
         self._path, self._y_down = path, document.get("y_down") is True
 
     def plan(self, marker: Marker, ground: Ground) -> Plan:
-        """The level. The shapes of `ground` are in world units."""
-        plan, path = (
-            Plan(list(ground.shapes), lonlat_origin=self.lonlat_origin, y_down=self._y_down),
-            self._path,
-        )
+        """Returns the level. The shapes of `ground` are in world units."""
+        path = self._path
+        plan = Plan(list(ground.shapes), lonlat_origin=self.lonlat_origin, y_down=self._y_down)
         with expecting(path, "GeoJSON"):
             _survey_areas([feature for feature in self._features if not feature.is_link], marker, path)
             unmarked = [feature for feature in self._features if not _add_marked(plan, feature, marker, path)]
@@ -75,48 +73,51 @@ class GeoJsonFile:
 
 
 def _add_marked(plan: Plan, feature: _Feature, marker: Marker, path: Path) -> bool:
-    """Put a feature where its mark says. False if nothing says what it is."""
-    described, shapes = feature
-    mark = marker.mark(described, area_is_ours=feature.is_link)
-    is_named_wall = str(described.properties.get("name")).lower() in ("obstacle", "wall")
+    """Adds a feature to the plan as its mark says. Returns False if nothing says what it is."""
+    description, shapes = feature
+    mark = marker.mark(description, area_is_ours=feature.is_link)
+    is_named_wall = str(description.properties.get("name")).lower() in ("obstacle", "wall")
     if mark == Mark() and is_named_wall and not feature.is_link:
         if marker.obstacles_are_chosen:
-            marker.note_passed_over(described.what)
+            marker.note_passed_over(description.what)
             return True
         mark = Mark(OBSTACLE)
     if mark.role == EXCLUDED:
         return True
-    _check_kinds(described, mark, marker.area_key)
+    _check_property_types(description, mark, marker.area_key)
     if feature.is_link:
-        links = [_link(shape, described, mark, marker.area_key) for shape in shapes]
-        plan.links += [(f"{path}: {described.what}", arguments) for arguments in links]
+        links = [_link(shape, description, mark, marker.area_key) for shape in shapes]
+        plan.links += [(f"{path}: {description.what}", arguments) for arguments in links]
     elif mark.role is None and not mark.area:
-        return marker.passes_over(described)
+        return marker.passes_over(description)
     else:
-        _add(plan, [marker.widened(shape, mark, [described]) for shape in shapes], mark, described.properties)
+        _add_shapes(
+            plan,
+            [marker.widened(shape, mark, [description]) for shape in shapes],
+            mark,
+            description.properties,
+        )
     return True
 
 
 def _add_ground(plan: Plan, unmarked: list[_Feature], marker: Marker, ground: Ground, path: Path) -> None:
-    """Decide what the floor is, beyond what is marked so: the unmarked polygons, or a box round the obstacles."""
+    """Adds the floor that is not marked as such: the unmarked polygons, or a box round the obstacles."""
     shapes = [shape for feature in unmarked for shape in feature.shapes]
     is_given = bool(ground.shapes) or marker.floors_are_chosen
     if ground.margin is not None and (is_given or not plan.obstacles):
-        warn(
-            path,
-            f"margin is ignored, since {'walkable gives the floor' if is_given else 'there are no obstacles'}",
-        )
+        reason = "walkable gives the floor" if is_given else "there are no obstacles"
+        warn(path, f"margin is ignored, since {reason}")
     if ground.shapes and not plan.obstacles and not marker.obstacles_are_chosen:
         plan.obstacles += [shape for shape in shapes if shape.length]
     if not is_given:
         # In a town's map, what is left beside the buildings is lawns and car parks, and not the whole floor.
         is_doubtful = marker.obstacles_are_chosen and not plan.walkable and ground.margin is None
-        adrift = _share_off(plan.obstacles, shapes) if is_doubtful else 0
-        if plan.obstacles and (ground.margin is not None or adrift > 0.5):
+        share_outside = _share_outside(plan.obstacles, shapes) if is_doubtful else 0
+        if plan.obstacles and (ground.margin is not None or share_outside > 0.5):
             _lay_ground_box(plan, ground)
             _warn_of_lines(shapes, path)
             return
-        if adrift:
+        if share_outside:
             warn(
                 path,
                 "the unmarked polygons are read as the floor, but some obstacles stand outside them: give a margin "
@@ -128,8 +129,8 @@ def _add_ground(plan: Plan, unmarked: list[_Feature], marker: Marker, ground: Gr
         _lay_ground_box(plan, ground)
 
 
-def _share_off(obstacles: list[Any], shapes: list[Any]) -> float:
-    """The share of the obstacles that touch none of the polygons among `shapes`."""
+def _share_outside(obstacles: list[Any], shapes: list[Any]) -> float:
+    """Returns the share of the obstacles that touch none of the polygons among `shapes`."""
     if not obstacles:
         return 0
     floors = [shape for shape in shapes if isinstance(shape, shapely.Polygon)]
@@ -139,6 +140,7 @@ def _share_off(obstacles: list[Any], shapes: list[Any]) -> float:
 
 
 def _features(document: Any) -> list[Any]:
+    """Returns the list of features in a FeatureCollection, a Feature or a bare geometry."""
     kind = document["type"].lower()
     if kind == "topology":
         raise InvalidInputError("TopoJSON cannot be read: convert it to GeoJSON")
@@ -150,11 +152,12 @@ def _features(document: Any) -> list[Any]:
 def _feature(feature: Any, number: int) -> _Feature:
     properties, what = lower_keys(feature.get("properties") or {}), f"feature {number}"
     names = [str(properties[key]) for key in _NAMING_KEYS if key in properties]
-    return _Feature(Described(names or [""], properties, what), list(_shapes(feature["geometry"], what)))
+    return _Feature(Description(names or [""], properties, what), list(_shapes(feature["geometry"], what)))
 
 
 def _survey_areas(features: list[_Feature], marker: Marker, path: Path) -> None:
-    has_area = np.array([feature.described.properties.get("area") is not None for feature in features])
+    """Shows the marker every feature, so that it can decide what the property "area" means in this file."""
+    has_area = np.array([feature.description.properties.get("area") is not None for feature in features])
     if not has_area.any():
         return
     shapes = np.array([shapely.GeometryCollection(feature.shapes) for feature in features])
@@ -162,12 +165,12 @@ def _survey_areas(features: list[_Feature], marker: Marker, path: Path) -> None:
     boxes = shapely.envelope(shapes)
     on_floor, _ = shapely.STRtree(boxes[~has_area]).query(boxes, "covered_by")
     is_on_floor = np.bincount(on_floor, minlength=len(features)) > 0
-    described = (feature.described for feature in features)
-    marker.survey(zip(described, shapely.area(shapes).tolist(), is_on_floor.tolist(), strict=True), path)
+    description = (feature.description for feature in features)
+    marker.survey(zip(description, shapely.area(shapes).tolist(), is_on_floor.tolist(), strict=True), path)
 
 
 def _lay_ground_box(plan: Plan, ground: Ground) -> None:
-    """Add a box of floor round the obstacles. By default there is room to walk round them all."""
+    """Adds a box of floor round the obstacles. By default there is room to walk round them all."""
     if ground.bounds is not None:
         low, high = checks.points(ground.bounds, "bounds", 2)
         margin = 2 * ground.agent_radius  # the mesh is cut at the bounds, with no wall to keep from
@@ -180,7 +183,7 @@ def _lay_ground_box(plan: Plan, ground: Ground) -> None:
 
 
 def _shapes(geometry: Any, what: str) -> Iterator[Any]:
-    """Single points, lines and polygons."""
+    """Yields the single points, lines and polygons of a GeoJSON geometry."""
     if geometry is None:
         return
     kind = geometry["type"].lower()
@@ -188,9 +191,8 @@ def _shapes(geometry: Any, what: str) -> Iterator[Any]:
         for member in geometry["geometries"]:
             yield from _shapes(member, what)
         return
-    for member in filter(
-        len, geometry["coordinates"] if kind.startswith("multi") else [geometry["coordinates"]]
-    ):
+    members = geometry["coordinates"] if kind.startswith("multi") else [geometry["coordinates"]]
+    for member in filter(len, members):
         match kind.removeprefix("multi"):
             case "point":
                 yield shapely.Point(_positions([member], 1, what)[0])
@@ -206,7 +208,7 @@ def _shapes(geometry: Any, what: str) -> Iterator[Any]:
 
 
 def _positions(rows: Any, least: int, what: str) -> Floats:
-    """Rows of (x, y), or of (x, y, height) if every position has a height."""
+    """Returns at least `least` rows of (x, y), or of (x, y, height) if every position has a height."""
     if all(isinstance(row, list) for row in rows):
         columns = 3 if all(len(row) > 2 and row[2] is not None for row in rows) else 2
         rows = [row[:columns] for row in rows]
@@ -218,8 +220,8 @@ def _positions(rows: Any, least: int, what: str) -> Floats:
     return points
 
 
-def _check_kinds(feature: Described, mark: Mark, area_key: str) -> None:
-    """Refuse values that would otherwise be passed over in silence."""
+def _check_property_types(feature: Description, mark: Mark, area_key: str) -> None:
+    """Refuses values of the wrong type, which would otherwise be ignored in silence."""
     _, properties, what = feature
     for key in ("walkable", "obstacle", area_key):
         if isinstance(properties.get(key), list | dict):
@@ -231,7 +233,7 @@ def _check_kinds(feature: Described, mark: Mark, area_key: str) -> None:
         raise InvalidInputError(f"'area_name' of {what} must be text, not {quoted(properties['area_name'])}")
 
 
-def _add(plan: Plan, shapes: list[Any], mark: Mark, properties: Mapping[str, Any]) -> None:
+def _add_shapes(plan: Plan, shapes: list[Any], mark: Mark, properties: Mapping[str, Any]) -> None:
     for shape in shapes:
         if mark.role == OBSTACLE or isinstance(shape, shapely.Polygon):
             plan.add(shape, mark)
@@ -240,13 +242,10 @@ def _add(plan: Plan, shapes: list[Any], mark: Mark, properties: Mapping[str, Any
 
 
 def _add_unmarked(plan: Plan, features: list[_Feature], path: Path) -> None:
-    """Polygons that say nothing are floor. Warn where that is unlikely to be what was meant."""
+    """Adds the unmarked polygons as floor, and warns where that is unlikely to be what was meant."""
     shapes = [shape for feature in features for shape in feature.shapes]
-    if (
-        len(features) > 1
-        and not plan.walkable
-        and all(each.described.properties.get("building") for each in features)
-    ):
+    are_buildings = all(each.description.properties.get("building") for each in features)
+    if are_buildings and len(features) > 1 and not plan.walkable:
         warn(
             path, 'every feature is a building, and is read as floor: to walk around them, give obstacles="*"'
         )
@@ -257,16 +256,18 @@ def _add_unmarked(plan: Plan, features: list[_Feature], path: Path) -> None:
     if polygons:
         floors = shapely.make_valid(plan.walkable, method="structure")
         inner, _ = shapely.STRtree(floors).query(floors[-len(polygons) :], "covered_by")
+        # Each polygon is covered by itself.
         if hidden := np.count_nonzero(np.bincount(inner) > 1):
-            warn(path, f"{hidden} unmarked polygons lie inside other floor, and change nothing: {_MEND}")
+            warn(path, f"{hidden} unmarked polygons lie inside other floor, and change nothing: {_ADVICE}")
 
 
 def _warn_of_lines(unmarked: list[Any], path: Path) -> None:
     if lines := sum(isinstance(shape, shapely.LineString) for shape in unmarked):
-        warn(path, f"{lines} unmarked lines are ignored: {_MEND}")
+        warn(path, f"{lines} unmarked lines are ignored: {_ADVICE}")
 
 
-def _link(shape: Any, feature: Described, mark: Mark, area_key: str) -> dict[str, Any]:
+def _link(shape: Any, feature: Description, mark: Mark, area_key: str) -> dict[str, Any]:
+    """Returns the arguments of `add_link` for a line."""
     _, properties, what = feature
     if not isinstance(shape, shapely.LineString):
         raise InvalidInputError(f"{what} is a link, so it must be a LineString")

@@ -1,4 +1,7 @@
-"""How names and properties say what a shape is: floor, an obstacle or an area."""
+"""Decides what each shape in a GeoJSON or Tiled file is, from its names and properties and the caller's options.
+
+The answer is a `Mark`: a role, which is floor, obstacle or excluded, and an area. docs/2d-files.md gives the rules.
+"""
 
 import math
 import re
@@ -17,7 +20,7 @@ from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
 from navmesh.support import checks
 
 FLOOR, OBSTACLE, EXCLUDED = "floor", "obstacle", "excluded"
-_WORDS = {
+_ROLE_BY_WORD = {
     **dict.fromkeys(("walkable", "floor", "ground", "navmesh"), FLOOR),
     **dict.fromkeys(("obstacle", "wall", "collision", "collider", "collide", "solid", "blocked"), OBSTACLE),
     **dict.fromkeys(("unwalkable", "impassable"), OBSTACLE),
@@ -30,29 +33,32 @@ _HINTS_AT_COLLISION = re.compile(
 )
 
 
-class Described(NamedTuple):
+class Description(NamedTuple):
     """What a file says about a feature, a layer, a tile or an object."""
 
     names: list[str]  # an empty one matches the pattern "*"
     properties: Mapping[str, Any]  # by `lower_keys`
-    what: str  # for messages
+    what: str  # names it in messages, like "feature 3"
 
 
 class Mark(NamedTuple):
-    """What something in a file is. None means that the file does not say."""
+    """The role and the area of something in a file. None means that nothing says."""
 
     role: str | None = None
     area: int | None = None
 
     def within(self, outer: "Mark") -> "Mark":
-        """This mark, completed by that of the layer or group around it."""
+        """Returns this mark, completed by that of the layer or group around it."""
         if outer.role == EXCLUDED:
             return outer
         return Mark(self.role or outer.role, outer.area if self.area is None else self.area)
 
 
 class Marker:
-    """Reads marks from names and properties. The caller's options win, then properties, then names."""
+    """Gives each thing in one file its mark. The caller's options win, then properties, then names.
+
+    The arguments are the options of `load`. It keeps count of what had no effect, for `warn_unused`.
+    """
 
     def __init__(
         self,
@@ -79,8 +85,8 @@ class Marker:
         self._area_is_chosen = area_property is not None
         self._reads_areas = True
 
-    def survey(self, things: Iterable[tuple[Described, float, bool]], path: Path) -> None:
-        """Decide for a whole file whether its property "area" holds area numbers.
+    def survey(self, things: Iterable[tuple[Description, float, bool]], path: Path) -> None:
+        """Decides for a whole file whether its property "area" holds area numbers.
 
         Each thing comes with its size (NaN if it has none), and with whether it lies on other floor.
         """
@@ -93,8 +99,12 @@ class Marker:
                 values.append(AreaValue(written, thing.what, size, is_on_floor))
         self._reads_areas = holds_area_numbers(values, path)
 
-    def mark(self, thing: Described, *, area_is_ours: bool = False, role_words: bool = True) -> Mark:
-        """The mark of one thing. With `area_is_ours`, a value that is no area number is an error."""
+    def mark(self, thing: Description, *, area_is_ours: bool = False, role_words: bool = True) -> Mark:
+        """Returns the mark of one thing.
+
+        With `area_is_ours`, a value that is no area number is an error. Without `role_words`, a name like "Wall"
+        gives no role.
+        """
         labels = _labels(thing)
         chosen = [
             role
@@ -113,15 +123,17 @@ class Marker:
                 )
         if area == NOT_WALKABLE:
             return Mark(OBSTACLE)
-        role = chosen[0] if chosen else _stated_role(thing) or _named_role(thing.names if role_words else [])
-        if not chosen and (self.floors_are_chosen if role == FLOOR else self.obstacles_are_chosen):
-            role = None
-        return Mark(role, area)
+        if chosen:
+            return Mark(chosen[0], area)
+        role = _stated_role(thing) or _named_role(thing.names if role_words else [])
+        # Once the caller has chosen the floors or the obstacles, the file adds none.
+        is_overruled = self.floors_are_chosen if role == FLOOR else self.obstacles_are_chosen
+        return Mark(None if is_overruled else role, area)
 
-    def widened(self, shape: Any, mark: Mark, nesting: list[Described]) -> Any:
-        """A marked shape in world units. A line becomes a strip if `line_width` gives it a width.
+    def widened(self, shape: Any, mark: Mark, nesting: list[Description]) -> Any:
+        """Returns a line as a strip if `line_width` gives it a width, and any other shape as it is.
 
-        `nesting` is the groups and the layer that hold the shape, and then the shape itself.
+        The shape is in world units. `nesting` is the groups and the layer that hold it, and then the shape itself.
         """
         if mark.area and mark.role != OBSTACLE:
             self._has_ground[mark.area] |= not isinstance(shape, shapely.Point)
@@ -144,32 +156,33 @@ class Marker:
             self._thin_lines += 1
         return shape
 
-    def passes_over(self, thing: Described) -> bool:
-        """For a thing that does not block: whether the file says that it does, but the caller chose others."""
+    def passes_over(self, thing: Description) -> bool:
+        """Returns whether the file calls a thing an obstacle, but the caller chose others. It notes that."""
         if not self.obstacles_are_chosen or (_stated_role(thing) or _named_role(thing.names)) != OBSTACLE:
             return False
         self.note_passed_over(thing.what)
         return True
 
     def note_passed_over(self, what: str) -> None:
+        """Notes an obstacle of the file's that the caller's choice leaves out, for `warn_unused`."""
         self._passed_over[what] = None
 
-    def names_as_obstacle(self, thing: Described) -> bool:
+    def names_as_obstacle(self, thing: Description) -> bool:
+        """Returns whether the option `obstacles` matches this thing."""
         return bool(self._rules.matching(self._obstacles, _labels(thing) or [""]))
 
-    def excludes(self, thing: Described) -> bool:
-        """Whether the caller leaves this thing out."""
+    def excludes(self, thing: Description) -> bool:
+        """Returns whether the option `exclude` matches this thing."""
         return self._rules.excludes(_labels(thing))
 
-    def names_exactly(self, thing: Described) -> bool:
-        """Whether the caller gave this very thing a part other than an obstacle's, with no wildcard."""
+    def names_exactly(self, thing: Description) -> bool:
+        """Returns whether a pattern with no wildcard makes this thing floor, gives it an area or excludes it."""
         patterns = (*self._rules.excluded, *self._floors, *self._rules.areas)
-        return bool(
-            self._rules.matching([each for each in patterns if not set(each) & set("*?")], _labels(thing))
-        )
+        literal = [each for each in patterns if not set(each) & set("*?")]
+        return bool(self._rules.matching(literal, _labels(thing)))
 
     def warn_unused(self, path: Path) -> None:
-        """Warn about the caller's patterns that matched nothing, and the file's marks that had no effect."""
+        """Warns about the caller's patterns that matched nothing, and the file's marks that had no effect."""
         self._rules.warn_unused(path)
         if self._passed_over:
             listed = ", ".join(list(self._passed_over)[:6]) + ", ..." * (len(self._passed_over) > 6)
@@ -186,7 +199,7 @@ class Marker:
                 f"{self._thin_lines} lines are marked as floor or as an area, and are ignored: give a line_width",
             )
 
-    def _written_area(self, thing: Described) -> str:
+    def _written_area(self, thing: Description) -> str:
         value = thing.properties.get(self.area_key)
         return str(value).strip() if isinstance(value, str | int | float) else ""
 
@@ -198,7 +211,7 @@ def _widths_by_pattern(line_width: Any) -> dict[str, float]:
 
 
 def lower_keys(properties: Mapping[str, Any]) -> dict[str, Any]:
-    """Properties by their names in lower case. Of "AREA" and "area", the second is kept.
+    """Returns properties by their names in lower case. Of "AREA" and "area", the second is kept.
 
     NaN is how a table leaves a cell blank, so it is dropped.
     """
@@ -210,51 +223,53 @@ def lower_keys(properties: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def looks_like_collision(thing: Described) -> bool:
-    """Whether a thing's name or properties suggest that it blocks."""
+def looks_like_collision(thing: Description) -> bool:
+    """Returns whether a thing's name or properties suggest that it blocks."""
     if stated := _stated_role(thing):
         return stated == OBSTACLE
     return _named_role(thing.names) == OBSTACLE or bool(_HINTS_AT_COLLISION.search(_words(thing.names)))
 
 
 def truth(value: Any, name: str) -> bool:
-    """A yes or a no, however a file spells it."""
+    """Returns the yes or no that a file spells as true, yes, on, 1 or the like."""
     if (spelled := str(value).strip().lower()) not in _TRUTHS:
         raise InvalidInputError(f"{name} must be true or false, not {quoted(value)}")
     return _TRUTHS[spelled]
 
 
-def _values(thing: Described) -> dict[str, str]:
+def _values(thing: Description) -> dict[str, str]:
+    """Returns the properties that are text or numbers, as text."""
     return {
         key: str(value) for key, value in thing.properties.items() if isinstance(value, str | int | float)
     }
 
 
-def _labels(thing: Described) -> list[str]:
-    """All that a pattern may match."""
+def _labels(thing: Description) -> list[str]:
+    """Returns all that a pattern may match: the names, each property's text, and each key=value."""
     texts = [value for value in thing.properties.values() if isinstance(value, str)]
     pairs = [f"{key}={value}" for key, value in _values(thing).items()]
     return [*filter(None, thing.names + texts), *pairs]
 
 
-def _stated_role(thing: Described) -> str | None:
+def _stated_role(thing: Description) -> str | None:
+    """Returns the role that properties such as walkable, obstacle or solid give, or None."""
     roles = set()
     for key, value in _values(thing).items():
         if key in ("walkable", "obstacle") and value.strip():
             roles.add(FLOOR if truth(value, f"{key!r} of {thing.what}") == (key == "walkable") else OBSTACLE)
-        elif _WORDS.get(key.removesuffix("s")) == OBSTACLE and _TRUTHS.get(value.lower()):
+        elif _ROLE_BY_WORD.get(key.removesuffix("s")) == OBSTACLE and _TRUTHS.get(value.lower()):
             roles.add(OBSTACLE)
     return OBSTACLE if OBSTACLE in roles else next(iter(roles), None)
 
 
 def _named_role(names: list[str]) -> str | None:
-    """The role in names like "Walls", "floor_2", "CollisionLayer" or "not walkable"."""
-    roles = {_WORDS.get(word.removesuffix("s")) for word in _words(names).split()}
+    """Returns the role in names like "Walls", "floor_2", "CollisionLayer" or "not walkable", or None."""
+    roles = {_ROLE_BY_WORD.get(word.removesuffix("s")) for word in _words(names).split()}
     return OBSTACLE if OBSTACLE in roles else FLOOR if FLOOR in roles else None
 
 
 def _words(names: list[str]) -> str:
-    """The words of some names, in lower case, without those that are denied, as in "no collision"."""
+    """Returns the words of some names, in lower case, without those that are denied, as in "no collision"."""
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", " ".join(names))).lower()
     words = re.sub(r"\b(no|not|non) ?walkable", "unwalkable", words)
     return re.sub(r"\b(no|not|non) \w+", "", words)

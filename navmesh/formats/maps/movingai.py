@@ -1,4 +1,4 @@
-"""Moving AI grid maps (.map) and their scenarios (.scen)."""
+"""Reads Moving AI grid maps (.map) and their scenarios (.scen)."""
 
 import re
 from pathlib import Path
@@ -22,7 +22,7 @@ class Scenarios(NamedTuple):
 
 
 def read_map(path: Any) -> Bools:
-    """`passable[y, x]`, where y counts the file's rows from 0."""
+    """Returns `passable[y, x]`, where y counts the file's rows from 0."""
     path = as_path(path)
     lines = read_lines(path)
     width, height, rows = _split_header(lines, path)
@@ -43,7 +43,7 @@ def read_map(path: Any) -> Bools:
 
 
 def read_scenarios(path: Any) -> Scenarios:
-    """The rows of a .scen file."""
+    """Returns the queries of a .scen file."""
     path = as_path(path)
     rows = [(number, line.split()) for number, line in read_lines(path)]
     rows = [(number, words) for number, words in rows if words[0].lower() != "version" and words[0][0] != "#"]
@@ -57,13 +57,14 @@ def read_scenarios(path: Any) -> Scenarios:
 
 
 def _split_header(lines: list[tuple[int, str]], path: Path) -> tuple[int, int, list[tuple[int, str]]]:
+    """Returns the width, the height, and the numbered lines that follow the header."""
     sizes: dict[str, int] = {}
-    for place, (number, line) in enumerate(lines):
+    for index, (number, line) in enumerate(lines):
         key, *values = line.lower().split()
         if key == "map" and not values:
             if len(sizes) < 2:
                 raise fault(path, "'width' and 'height' must come before 'map'", number)
-            return sizes["width"], sizes["height"], lines[place + 1 :]
+            return sizes["width"], sizes["height"], lines[index + 1 :]
         if key in ("width", "height"):
             if not re.fullmatch(r"0*[1-9][0-9]{0,17}", " ".join(values)[:30]):
                 raise fault(path, f"the {key} must be a whole number above 0: {quoted(line)}", number)

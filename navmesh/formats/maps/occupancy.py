@@ -1,4 +1,4 @@
-"""Occupancy images, and the map.yaml that ROS saves beside one."""
+"""Reads pictures of a floor, and the map.yaml that ROS saves beside one, as grids of passable cells."""
 
 import contextlib
 import os
@@ -27,22 +27,23 @@ from navmesh.mesh.welding import lowest_connected
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Ints, spans
 
-_ROS_UNKNOWN = 205
+_ROS_UNKNOWN = 205  # the grey of unexplored cells
 _LARGEST_ROS_YAML = 16_384  # bytes; a map's is a few lines
 DEFAULT_THRESHOLD = 0.81  # just above the grey that robots use for unexplored cells
-_LEVELS = 16
+# For telling a heightmap from a floor plan.
+_LEVELS = 16  # the shades at which crossings are counted
 _GRADUAL_LEVELS = 0.75  # the share of the levels that a heightmap crosses gradually
 _LINES = 256  # the rows and the columns that are looked at
 _ROUNDING = 1e-9  # so that a patch of just the given area stays
 
 
 def read_image(path: Path, threshold: float | None = None, invert: bool = False) -> Bools:
-    """`passable[y, x]`, with y counting rows from the top: the pixels at least as bright as `threshold`."""
+    """Returns `passable[y, x]`, true for the pixels at least as bright as `threshold`. Row 0 is the top."""
     if threshold is not None:
         threshold = checks.number(threshold, "threshold", minimum=0, maximum=1)
     invert = checks.flag(invert, "invert")
     pixels = read_pixels(path)
-    if threshold is None and looks_like_heightmap(pixels, invert):
+    if threshold is None and _looks_like_heightmap(pixels, invert):
         raise fault(
             path,
             "this smooth grey picture looks like a heightmap, not a floor plan. To open it as terrain, give "
@@ -63,16 +64,15 @@ def read_image(path: Path, threshold: float | None = None, invert: bool = False)
 
 
 def read_ros_map(path: Path, min_obstacle_area: float = 0) -> Grid | Plan:
-    """The free cells, in metres, with y pointing up as in ROS. A turned map becomes polygons."""
+    """Returns the free cells, in metres, with y pointing up as in ROS. A turned map becomes polygons."""
     fields = parse_yaml(read_text(path), path)
     if not isinstance(fields, dict):
         raise fault(path, "not a ROS map: it needs image, resolution and origin")
     with expecting(path, "ROS map YAML"):
         fields = {key.lower(): value for key, value in fields.items()}
         resolution = checks.distance(_number(fields["resolution"], "resolution"), "resolution", positive=True)
-        x, y, yaw = checks.point(
-            [_number(value, "origin") for value in fields["origin"]], "origin", 3
-        ).tolist()
+        origin = [_number(value, "origin") for value in fields["origin"]]
+        x, y, yaw = checks.point(origin, "origin", 3).tolist()
         passable = _free_cells(fields, path)[::-1]
     if not passable.any():
         raise EmptyMeshError(f"{path}: no cell is free: check negate and free_thresh")
@@ -85,7 +85,7 @@ def read_ros_map(path: Path, min_obstacle_area: float = 0) -> Grid | Plan:
 
 
 def ros_map_of(image: Path) -> Path | None:
-    """A ROS map in the image's folder that names it. One with the image's own name comes first."""
+    """Finds a ROS map in the image's folder that names it. One with the image's own name comes first."""
     try:
         files = [file for file in image.parent.iterdir() if KINDS.get(file.suffix.lower()) == "ROS map"]
     except OSError:
@@ -98,6 +98,7 @@ def ros_map_of(image: Path) -> Path | None:
 
 
 def _image_named_by(path: Path) -> str | None:
+    """Returns the file name of the image in a ROS map, or None for any other YAML file."""
     fields = parse_yaml(read_text(path), path)
     if not isinstance(fields, dict):
         return None
@@ -113,6 +114,7 @@ def _number(text: Any, name: str) -> float:
 
 
 def _free_cells(fields: dict[str, Any], path: Path) -> Bools:
+    """Returns which pixels of a ROS map's image are free. Row 0 is the top."""
     image = beside(path, os.path.expanduser(fields["image"]), may_leave_folder=True)  # noqa: PTH111
     if not image.exists():  # ROS saves an absolute path, which goes stale when the two files are moved
         image = path.with_name(PureWindowsPath(fields["image"]).name)
@@ -133,24 +135,24 @@ def _free_cells(fields: dict[str, Any], path: Path) -> Bools:
     return free
 
 
-def looks_like_heightmap(pixels: Any, invert: bool = False) -> bool:
-    """Whether RGBA pixels are grey, and pass gradually through most of their shades.
+def _looks_like_heightmap(pixels: Any, invert: bool) -> bool:
+    """Returns whether RGBA pixels are grey, and pass gradually through most of their shades.
 
     A floor plan jumps from floor to wall. Noise, or uneven light on a scan, is gradual only near those few shades.
     """
-    rows, columns = pixels[:: len(pixels) // _LINES + 1], pixels[:, :: pixels.shape[1] // _LINES + 1]
-    pairs = [(lines[:, :-1], lines[:, 1:]) for lines in (rows, columns.swapaxes(0, 1))]
-    neighbours = np.concatenate([np.stack(pair, axis=2).reshape(-1, 2, 4) for pair in pairs])
-    neighbours = neighbours[(neighbours[..., 3] >= 128).all(axis=1)]
+    neighbours = _opaque_neighbours(pixels)
     if len(neighbours) == 0 or not is_grey(neighbours):
         return False
     dark, light = np.sort(neighbours[..., 1].astype(np.float32), axis=1).T
     darkest, span = dark.min(), light.max() - dark.min()
+
     # Summits are rare. Where the lightest shades are common they may be floor, so blur must not pass for a slope.
-    quarters = np.histogram(light, 4, (darkest, darkest + max(span, 1)))[0][:: 1 if invert else -1]
+    counts, _ = np.histogram(light, 4, (darkest, darkest + max(span, 1)))
+    quarters = counts if invert else counts[::-1]  # from the shade of floor to that of walls
     has_floor = quarters[0] > 2.5 * quarters[1] or quarters[:2].sum() > 4 * quarters[2:].sum()
     side = max(pixels.shape[:2])  # the smaller the picture, the fewer pixels a hill has to rise in
     steepest = np.clip(4 / side, 0.03, 0.1) if has_floor else np.clip(2.2 / np.sqrt(side), 0.06, 0.25)
+
     is_gradual = light - dark <= span * steepest
     gradual_levels = 0
     for level in darkest + span * (np.arange(_LEVELS) + 0.5) / _LEVELS:
@@ -159,10 +161,19 @@ def looks_like_heightmap(pixels: Any, invert: bool = False) -> bool:
     return bool(gradual_levels >= _GRADUAL_LEVELS * _LEVELS)
 
 
-def without_specks(passable: Bools, cell_size: Any, min_obstacle_area: Any) -> Bools:
-    """`passable[y, x]`, with each blocked patch of less than this area, in world units squared, made free.
+def _opaque_neighbours(pixels: Any) -> Any:
+    """Returns (n, 2, 4) pairs of opaque pixels that lie side by side, along a sample of the rows and columns."""
+    rows = pixels[:: pixels.shape[0] // _LINES + 1]
+    columns = pixels[:, :: pixels.shape[1] // _LINES + 1].swapaxes(0, 1)
+    pairs = [np.stack([lines[:, :-1], lines[:, 1:]], axis=2).reshape(-1, 2, 4) for lines in (rows, columns)]
+    neighbours = np.concatenate(pairs)
+    return neighbours[(neighbours[..., 3] >= 128).all(axis=1)]
 
-    Cells that touch at a corner are one patch, since nothing passes between them: a thin slanting wall stays.
+
+def without_specks(passable: Bools, cell_size: Any, min_obstacle_area: Any) -> Bools:
+    """Returns the grid with each blocked patch of less than this area, in world units squared, made free.
+
+    Cells that touch at a corner are one patch, since nothing passes between them. So a thin slanting wall stays.
     """
     area = checks.number(min_obstacle_area, "min_obstacle_area", minimum=0)
     size = checks.distance(cell_size, "cell_size", positive=True)
@@ -179,7 +190,7 @@ def without_specks(passable: Bools, cell_size: Any, min_obstacle_area: Any) -> B
 
 
 def _patches(starts: Ints, ends: Ints, width: int) -> Ints:
-    """A label for each run of cells, which it shares with the runs that it touches in the rows beside it."""
+    """Returns a label for each run of cells, which it shares with the runs that it touches in the rows beside it."""
     firsts = np.searchsorted(ends, starts + width)
     counts = np.searchsorted(starts, ends + width, side="right") - firsts
     return lowest_connected(len(starts), np.repeat(np.arange(len(starts)), counts), spans(firsts, counts))

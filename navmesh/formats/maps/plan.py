@@ -1,4 +1,4 @@
-"""What the readers of 2D files hand over."""
+"""What the readers of 2D files return: a `Plan` of polygons, or a `Grid` of cells."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ class Plan:
     is_outdoors: bool = False  # its floor is a box round the obstacles, whose edge is no wall
 
     def add(self, shape: Any, mark: Mark) -> None:
-        """Put a shape where its mark says."""
+        """Adds a shape to the floor, the obstacles or the areas, as its mark says."""
         if mark.role == OBSTACLE:
             self.obstacles.append(shape)
         elif mark.role != EXCLUDED:
@@ -36,7 +36,7 @@ class Plan:
                 self.areas.append((shape, mark.area))
 
     def floor_under_lone_areas(self) -> None:
-        """An area only paints the floor. One that lies on no floor can only be meant as floor itself."""
+        """Makes floor of each area that overlaps no floor, as it could mean nothing else."""
         tree = shapely.STRtree(shapely.make_valid(self.walkable, method="structure"))
         for shape, _ in self.areas:
             valid = shapely.make_valid(shape, method="structure")
@@ -53,7 +53,7 @@ class Grid(NamedTuple):
 
 
 def cell_boxes(cells: Bools) -> Any:
-    """A box for each run of marked cells along a row, in cell units."""
+    """Returns a box for each run of true cells along a row, in cell units."""
     steps = np.diff(np.pad(cells, ((0, 0), (1, 1))).view(np.int8), axis=1)
     (rows, starts), (_, ends) = np.nonzero(steps == 1), np.nonzero(steps == -1)
     return shapely.box(starts, rows, ends, rows + 1)

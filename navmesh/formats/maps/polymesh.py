@@ -1,4 +1,4 @@
-"""The .mesh files of the Polyanya benchmarks, versions 2 and 3: convex faces that name their neighbours."""
+"""Reads the .mesh files of the Polyanya benchmarks, versions 2 and 3: convex faces that name their neighbours."""
 
 import re
 from functools import partial
@@ -51,22 +51,25 @@ class _Numbers:
         self.place = 0
 
     def fault(self, cause: str, place: int) -> Exception:
+        """Returns an error that names the line of the number at `place`."""
         return fault(self.path, cause, self._line_of(place + 1))
 
     def skip(self, count: int) -> int:
-        """Pass over `count` numbers, and give the place of the first."""
+        """Passes over `count` numbers, and returns the index of the first."""
         self.place += count
         if self.place > len(self.values):
             raise self.fault("the file ends early: it is cut short, or a count is wrong", len(self.values))
         return self.place - count
 
     def integer(self, what: str, minimum: int, maximum: int) -> int:
+        """Reads the next number, which must be a whole one in a range."""
         value = float(self.values[self.skip(1)])
         if not (value.is_integer() and minimum <= value <= maximum):
             raise self.fault(f"{what} must be from {minimum} to {maximum:,}, not {value:g}", self.place - 1)
         return int(value)
 
     def ids(self, places: Ints, what: str, minimum: int, maximum: int) -> Ints:
+        """Returns the numbers at `places`, which must be whole ones in a range."""
         values = self.values[places]
         for place in places[(values != np.floor(values)) | (values < minimum) | (values > maximum)][:1]:
             raise self.fault(f"there is no {what} {self.values[place]:g}", place)
@@ -74,7 +77,7 @@ class _Numbers:
 
 
 def read_mesh(path: Any) -> TileData:
-    """The traversable faces. The file's neighbours say what is joined, so thin walls stay."""
+    """Returns the traversable faces as a tile. The file's neighbours say what is joined, so thin walls stay."""
     numbers = _Numbers(as_path(path))
     version = numbers.integer("the version", 2, 3)
     vertex_count = numbers.integer("the number of vertices", 0, 3 * Limit.TRIANGLES.maximum)
@@ -90,21 +93,21 @@ def read_mesh(path: Any) -> TileData:
 
     twins = twins_from_neighbours(table.vertex_ids, table.sizes, table.neighbours)
     faces = Faces(vertices[table.vertex_ids], table.sizes, twins, np.zeros(face_count, np.int32))
-    flat = _check_faces(numbers, table, faces)
+    has_no_area = _check_faces(numbers, table, faces)
     # Faces with no area cannot be kept, so the faces on their two sides are joined directly.
-    kept = table.traversable & ~flat
+    kept = table.traversable & ~has_no_area
     owners = faces.owners()
-    bridged = (twins != WALL) & (table.traversable & flat)[owners[twins]]
-    faces, _ = stitch(
-        faces.only(kept), SeamTolerance(Tolerances.of(vertices[:, :2]).merge, 0), bridged[kept[owners]]
-    )
-    surface = tile_from_faces(faces)
-    if len(surface.corners) == 0:
+    bridged = (twins != WALL) & (table.traversable & has_no_area)[owners[twins]]
+    tolerance = SeamTolerance(Tolerances.of(vertices[:, :2]).merge, 0)
+    faces, _ = stitch(faces.only(kept), tolerance, bridged[kept[owners]])
+    tile = tile_from_faces(faces)
+    if len(tile.corners) == 0:
         raise EmptyMeshError(f"{numbers.path}: no traversable face has any area")
-    return surface
+    return tile
 
 
 def _read_vertices(numbers: _Numbers, version: int, count: int) -> Floats:
+    """Returns (count, 3) vertices at height 0. Version 2 lists each one's faces too, which are skipped."""
     if version == 3:
         places = numbers.skip(2 * count) + 2 * np.arange(count)
     else:
@@ -124,7 +127,7 @@ def _read_faces(numbers: _Numbers, version: int, vertex_count: int, count: int) 
         rows.append((traversable, size, numbers.skip(2 * size)))
     flags, sizes, starts = np.array(rows, np.int64).reshape(-1, 3).T
     places = np.repeat(starts, sizes) + places_in_runs(sizes)
-    base = version - 2
+    base = version - 2  # version 3 counts from 1
     vertex_ids = numbers.ids(places, "vertex", base, vertex_count - 1 + base) - base
     neighbours = numbers.ids(places + np.repeat(sizes, sizes), "face", -count, count - 1 + base) - base
     # The file lists the neighbour across the edge that arrives at each corner.
@@ -132,7 +135,7 @@ def _read_faces(numbers: _Numbers, version: int, vertex_count: int, count: int) 
 
 
 def _check_faces(numbers: _Numbers, table: _Table, faces: Faces) -> Bools:
-    """Refuse traversable faces that break the format's rules. Gives the faces that have no area."""
+    """Refuses traversable faces that break the format's rules, and returns which faces have no area."""
     owners, following, starts = faces.owners(), next_corners(faces.sizes), first_corners(faces.sizes)
     sides = faces.points[following] - faces.points
     lengths = np.hypot(sides[:, 0], sides[:, 1])

@@ -1,4 +1,4 @@
-"""Well-known text: polygons are floor, and lines are thin walls."""
+"""Reads well-known text (WKT). Polygons are floor, and lines are thin walls."""
 
 import re
 from collections.abc import Iterator
@@ -21,13 +21,14 @@ _SEPARATORS = " \t\n,;\"'"
 
 
 def read_wkt(path: Path, **degree_options: Any) -> Plan:
-    """One geometry or several, each on as many lines as it likes. The options are `lonlat_origin_of`'s."""
+    """Returns the level in a file of one geometry or several. The options are those of `lonlat_origin_of`."""
     text = re.sub(r"#.*", "", read_text(path))
     check_nesting(text, path, "(", ")")
     geometries = []
     with expecting(path, "WKT"):
         for line, source in _split(_REFERENCE_SYSTEM.sub("", text)):
             try:
+                # Rings that are left open are closed. Where that fails, the plain call raises with the cause.
                 geometries.append(shapely.from_wkt(source, on_invalid="fix") or shapely.from_wkt(source))
             except (shapely.errors.ShapelyError, NotImplementedError) as error:
                 hint = ". Decimals need a point, not a comma" if re.search(r"\d,\d+ -?\d+,\d", source) else ""
@@ -46,7 +47,7 @@ def read_wkt(path: Path, **degree_options: Any) -> Plan:
 
 
 def _split(text: str) -> Iterator[tuple[int, str]]:
-    """Each geometry's first line and its text."""
+    """Yields the first line and the text of each geometry, which may take any number of lines."""
     depth, ends = 0, [0]
     for found in _BOUNDARY.finditer(text):
         depth += (found[0] == "(") - (found[0] == ")")

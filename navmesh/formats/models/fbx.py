@@ -1,4 +1,4 @@
-"""Autodesk FBX, versions 6 and 7: its tree of nodes, and their meshes."""
+"""Reads Autodesk FBX, versions 6 and 7: its tree of nodes, and their meshes. `fbx_records` parses the file."""
 
 import math
 from collections import defaultdict
@@ -21,7 +21,7 @@ _Properties = dict[str, list[Any]]
 
 
 def read_fbx(path: Path) -> list[Part]:
-    """Every placed mesh, in metres and with y up."""
+    """Returns every placed mesh, in metres and with y up."""
     model, parts, total = read_fbx_model(path), [], 0
     for part in _placed_parts(model.nodes, np.diag([model.unit] * 3 + [1.0]) @ model.to_y_up, ()):
         Limit.TRIANGLES.check(path, total := total + len(part.triangles))
@@ -30,7 +30,7 @@ def read_fbx(path: Path) -> list[Part]:
 
 
 def read_fbx_model(path: Path, content: bytes | None = None) -> Model:
-    """The tree of nodes. `content` stands in for the file's own."""
+    """Returns the file's tree of nodes. If `content` is given, `path` is only for messages."""
     with expecting(path, "FBX"):
         file = read_records(read_bytes(path) if content is None else content, path)
         if not file.all("Objects"):
@@ -45,47 +45,54 @@ def read_fbx_model(path: Path, content: bytes | None = None) -> Model:
 
 
 class _Tree:
-    """Version 7 knows an object by a number, and version 6 by its name."""
+    """Builds the nodes from a file's objects and the connections between them.
+
+    An object's key is a number in version 7, and its name in version 6.
+    """
 
     def __init__(self, file: Record, path: Path) -> None:
         self._path, self._placed = path, set[Any]()
         kinds = ("Model", "Geometry", "Material", "Deformer")
         self._objects = {record.values[0]: record for kind in kinds for record in file.all("Objects", kind)}
-        self._held = defaultdict(list)
+        self._children = defaultdict(list)
         for connection in (*file.all("Connections", "C"), *file.all("Connections", "Connect")):
             kind, child, parent, *_ = connection.values
-            if kind == "OO" and child in self._objects:
-                self._held[parent if parent != "Scene\0\1Model" else _ROOTS[1]].append(child)
+            if kind == "OO" and child in self._objects:  # from an object to an object
+                # A binary file of version 6 spells the root's name in its own way.
+                self._children["Model::Scene" if parent == "Scene\0\1Model" else parent].append(child)
         self._parts_of = cache(self._read_parts)
 
     def nodes_under(self, parent: Any, parents_pivot: Floats, depth: int) -> Iterator[ModelNode]:
+        """Yields the child nodes of an object, each with all that is under it."""
         Limit.NESTING.check(self._path, depth)
-        for key in self._held_by(parent, "Model"):
+        for key in self._children_of(parent, "Model"):
             if key not in self._placed:  # a bone of version 6 is also connected to what it bends
                 self._placed.add(key)
                 yield self._node(key, parents_pivot, depth)
 
-    def _held_by(self, holder: Any, kind: str) -> list[Any]:
-        return [key for key in self._held.get(holder, ()) if self._objects[key].name == kind]
+    def _children_of(self, parent: Any, kind: str) -> list[Any]:
+        return [key for key in self._children.get(parent, ()) if self._objects[key].name == kind]
 
     def _node(self, key: Any, parents_pivot: Floats, depth: int) -> ModelNode:
         properties = _properties(self._objects[key])
         pivot = _vector(properties, "RotationPivot")
         node = ModelNode(
             _name_of(self._objects[key]),
-            _shift(-parents_pivot) @ _local_matrix(properties) @ _shift(pivot),
+            _translation(-parents_pivot) @ _local_matrix(properties) @ _translation(pivot),
             list(self.nodes_under(key, pivot, depth + 1)),
             is_visible=bool(properties.get("Visibility", [1])[0]),
         )
         # Version 6 keeps the vertices in the node itself.
-        for shape in (*self._held_by(key, "Geometry"), key):
+        for shape in (*self._children_of(key, "Geometry"), key):
             if self._objects[shape].all("PolygonVertexIndex"):
-                matrix = _shift(-pivot) @ _geometric_matrix(properties)
-                materials = tuple(_name_of(self._objects[each]) for each in self._held_by(key, "Material"))
+                matrix = _translation(-pivot) @ _geometric_matrix(properties)
+                materials = tuple(
+                    _name_of(self._objects[each]) for each in self._children_of(key, "Material")
+                )
                 return node._replace(
                     read_parts=partial(self._moved_parts, shape, materials, matrix),
                     deformers=frozenset(
-                        self._objects[each].values[-1] for each in self._held_by(shape, "Deformer")
+                        self._objects[each].values[-1] for each in self._children_of(shape, "Deformer")
                     ),
                 )
         return node
@@ -95,6 +102,7 @@ class _Tree:
             return [placed(part, matrix) for part in self._parts_of(shape, materials)]
 
     def _read_parts(self, shape: Any, materials: tuple[str, ...]) -> list[Part]:
+        """Returns a part for each material of a mesh."""
         record = self._objects[shape]
         vertices = record.all("Vertices")[0].array().astype(float).reshape(-1, 3)
         corners = record.all("PolygonVertexIndex")[0].array().astype(np.int64)
@@ -117,12 +125,13 @@ class _Tree:
 
 
 def _name_of(record: Record) -> str:
-    """A binary file has the class after the name, and a text file before it."""
+    """Returns an object's name, without the class that binary files put after it and text files before it."""
     name = next((value for value in record.values if isinstance(value, str)), "")
     return name.partition("\0")[0] if "\0" in name else name.split("::", 1)[-1]
 
 
 def _properties(*records: Record) -> _Properties:
+    """Returns the values of the records' properties, by name."""
     return {
         entry.values[0]: entry.values[first:]
         for record in records
@@ -136,36 +145,38 @@ def _vector(properties: _Properties, name: str, default: float = 0.0) -> Floats:
 
 
 def _local_matrix(properties: _Properties) -> Floats:
+    """Returns a node's transform in its parent, by FBX's chain of offsets, pivots and rotations."""
     vector = partial(_vector, properties)
-    turn = _turn(vector("Lcl Rotation"))
+    turn = _rotation(vector("Lcl Rotation"))
     if properties.get("RotationActive", [1])[0]:
-        turn = _turn(vector("Lcl Rotation"), _EULER_ORDERS[int(properties.get("RotationOrder", [0])[0])])
-        turn = _turn(vector("PreRotation")) @ turn @ _turn(vector("PostRotation")).T
+        turn = _rotation(vector("Lcl Rotation"), _EULER_ORDERS[int(properties.get("RotationOrder", [0])[0])])
+        turn = _rotation(vector("PreRotation")) @ turn @ _rotation(vector("PostRotation")).T
     return (
-        _shift(vector("Lcl Translation") + vector("RotationOffset") + vector("RotationPivot"))
+        _translation(vector("Lcl Translation") + vector("RotationOffset") + vector("RotationPivot"))
         @ turn
-        @ _shift(vector("ScalingOffset") + vector("ScalingPivot") - vector("RotationPivot"))
+        @ _translation(vector("ScalingOffset") + vector("ScalingPivot") - vector("RotationPivot"))
         @ np.diag([*vector("Lcl Scaling", 1), 1])
-        @ _shift(-vector("ScalingPivot"))
+        @ _translation(-vector("ScalingPivot"))
     )
 
 
 def _geometric_matrix(properties: _Properties) -> Floats:
-    """This moves a node's vertices, but not its children."""
+    """Returns the transform that moves a node's vertices, but not its children."""
     return (
-        _shift(_vector(properties, "GeometricTranslation"))
-        @ _turn(_vector(properties, "GeometricRotation"))
+        _translation(_vector(properties, "GeometricTranslation"))
+        @ _rotation(_vector(properties, "GeometricRotation"))
         @ np.diag([*_vector(properties, "GeometricScaling", 1), 1])
     )
 
 
-def _shift(offset: Floats) -> Floats:
+def _translation(offset: Floats) -> Floats:
     matrix = np.eye(4)
     matrix[:3, 3] = offset
     return matrix
 
 
-def _turn(degrees: Floats, order: str = "xyz") -> Floats:
+def _rotation(degrees: Floats, order: str = "xyz") -> Floats:
+    """Returns the 4×4 matrix of Euler angles."""
     matrix = np.eye(4)
     for axis in map("xyz".index, order):
         if angle := math.radians(degrees[axis]):
@@ -177,6 +188,7 @@ def _turn(degrees: Floats, order: str = "xyz") -> Floats:
 
 
 def _to_y_up(settings: _Properties) -> Floats:
+    """Returns the matrix from the axes that the file declares to those with y up."""
     matrix = np.diag([0.0, 0, 0, 1])
     for row, name in enumerate(("CoordAxis", "UpAxis", "FrontAxis")):
         matrix[row, int(settings.get(name, [row])[0])] = -1 if settings.get(f"{name}Sign", [1])[0] < 0 else 1
@@ -185,9 +197,10 @@ def _to_y_up(settings: _Properties) -> Floats:
     return matrix
 
 
-def _placed_parts(nodes: list[ModelNode], matrix: Floats, holders: tuple[str, ...]) -> Iterator[Part]:
+def _placed_parts(nodes: list[ModelNode], matrix: Floats, ancestors: tuple[str, ...]) -> Iterator[Part]:
+    """Yields the parts of these nodes and of all under them, in the world, with their ancestors' names."""
     for node in nodes:
-        here, names = matrix @ node.matrix, (node.name, *holders)
+        here, names = matrix @ node.matrix, (node.name, *ancestors)
         for part in node.read_parts() if node.read_parts else ():
             yield placed(part._replace(names=tuple(dict.fromkeys(filter(None, names + part.names)))), here)
         yield from _placed_parts(node.children, here, names)

@@ -1,7 +1,6 @@
-"""glTF 2 and GLB: the triangles of the default scene, placed by their nodes.
+"""Reads glTF 2 and GLB: the triangles of the default scene, placed by their nodes. `gltf_data` decodes the arrays.
 
-trimesh silently drops fans, sparse accessors and GPU instances, so this reads the few fields that geometry
-needs for itself.
+trimesh silently drops fans, sparse accessors and GPU instances, so the few fields that geometry needs are read here.
 """
 
 import re
@@ -19,6 +18,9 @@ from navmesh.formats.reading import Limit, check_limit, decode, expecting, fault
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 
+GLB_HEADER = struct.Struct(
+    "<4sIII4s"
+)  # magic, version, the file's size, and the size and type of the JSON chunk
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _INSTANCING = "EXT_mesh_gpu_instancing"
 _READ_EXTENSIONS = (_INSTANCING, DRACO, *MESHOPT, "KHR_mesh_quantization")
@@ -31,7 +33,7 @@ _POSE_DEFAULTS = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (
 
 
 def read_gltf(path: Path) -> list[Part]:
-    """One part for each primitive of each instance of a mesh."""
+    """Returns one part for each primitive of each instance of a mesh."""
     content, binary = read_bytes(path), None
     with expecting(path, "glTF"):
         if content.startswith(b"glTF"):
@@ -44,20 +46,21 @@ def read_gltf(path: Path) -> list[Part]:
 
 
 def _whole_if_possible(word: str) -> float:
-    """glTF allows an index or a count to be written 1.0."""
+    """Parses a JSON number as an int if it is whole, since glTF allows an index to be written 1.0."""
     value = float(word)
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def split_glb(content: bytes, path: Path) -> tuple[bytes, bytes | None]:
-    """The JSON, and the binary chunk if there is one."""
-    version, length, json_length = struct.unpack_from("<III", content, 4)
+    """Returns the JSON of a GLB file, and its binary chunk if it has one."""
+    _, version, length, json_length, _ = GLB_HEADER.unpack_from(content)
     if version != 2:
         raise fault(path, f"GLB version {version} cannot be read: export as glTF 2.0")
-    if max(length, 20 + json_length) > len(content):
+    json_end = GLB_HEADER.size + json_length
+    if max(length, json_end) > len(content):
         raise fault(path, f"the file is cut short: it has {len(content):,} of {length:,} bytes")
-    rest = content[20 + json_length :]
-    return content[20 : 20 + json_length].rstrip(b"\0"), rest[8:] if rest[4:8] == b"BIN\0" else None
+    text, rest = content[GLB_HEADER.size : json_end].rstrip(b"\0"), content[json_end:]
+    return text, rest[8:] if rest[4:8] == b"BIN\0" else None
 
 
 def _check_supported(document: Any, path: Path) -> None:
@@ -75,8 +78,12 @@ class _Reader:
         self.matrices: dict[int, Floats] = {}  # each node's place in the world
 
     def parts(self) -> list[Part]:
+        """Returns the placed parts. All are counted against the limits before any is placed."""
         uses, triangles, objects = [], 0, 0
-        for node, matrix, names in [use for use in self._walk() if "mesh" in use[0]]:
+        # The walk must be over first, since a skin needs the matrices of its joints.
+        for node, matrix, names in list(self._walk()):
+            if "mesh" not in node:
+                continue
             mesh, poses = self._mesh(node), self._instances(node)
             triangles += len(poses[0]) * sum(len(part.triangles) for part in mesh)
             objects += len(poses[0]) * max(len(mesh), 1)
@@ -91,6 +98,7 @@ class _Reader:
         ]
 
     def _roots(self) -> list[int]:
+        """Returns the top nodes of the default scene or, in a file with no scene, all that have no parent."""
         if self.document.get("scenes"):
             return self.data.item("scenes", self.document.get("scene", 0)).get("nodes", [])
         nodes = self.document.get("nodes", ())
@@ -98,7 +106,7 @@ class _Reader:
         return [index for index in range(len(nodes)) if index not in children]
 
     def _walk(self) -> Iterator[tuple[Any, Floats, tuple[str, ...]]]:
-        """Each node, with its place in the world and the names of the nodes down to it."""
+        """Yields each node, with its matrix in the world and the names of the nodes down to it."""
         stack: list[tuple[int, Floats, tuple[str, ...], int]] = [
             (root, np.eye(4), (), 1) for root in self._roots()[::-1]
         ]
@@ -108,12 +116,8 @@ class _Reader:
             visits += 1
             Limit.NESTING.check(self.path, depth, "levels of nested nodes")
             # Some exporters share nodes. A few shared ones can stand for billions of uses.
-            check_limit(
-                self.path,
-                visits,
-                min(100 * len(self.document["nodes"]) + 1000, Limit.OBJECTS.maximum),
-                "node uses",
-            )
+            max_visits = min(100 * len(self.document["nodes"]) + 1000, Limit.OBJECTS.maximum)
+            check_limit(self.path, visits, max_visits, "node uses")
             node = self.data.item("nodes", index)
             if "matrix" in node:
                 matrix = parent @ checks.coordinates(node["matrix"], "a node's matrix").reshape(4, 4).T
@@ -127,7 +131,7 @@ class _Reader:
             stack += [(child, matrix, names, depth + 1) for child in node.get("children", [])[::-1]]
 
     def _instances(self, node: Any) -> list[Floats]:
-        """The translations, rotations and scales of a node's copies of its mesh."""
+        """Returns the translations, the rotations and the scales of a node's copies of its mesh."""
         attributes = node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})
         given = {
             key: self.data.accessor(attributes[key.upper()])
@@ -141,7 +145,7 @@ class _Reader:
         ]
 
     def _mesh(self, node: Any) -> list[Part]:
-        """A node's mesh, morphed and skinned as it stands before any animation."""
+        """Returns the parts of a node's mesh, morphed and skinned as it stands before any animation."""
         mesh = self.data.item("meshes", node["mesh"])
         weights = tuple(node.get("weights") or mesh.get("weights") or ())
         key = (node["mesh"], weights, node.get("skin"))
@@ -158,14 +162,14 @@ class _Reader:
     ) -> Part:
         is_skinned = bool(self._joints(node))
         wanted = ("POSITION", "JOINTS_", "WEIGHTS_") if is_skinned else ("POSITION",)
-        attributes, order, is_list = self.data.primitive(primitive, wanted)
+        attributes, indices, is_list = self.data.primitive(primitive, wanted)
         vertices = attributes["POSITION"].astype(np.float64)
         for weight, target in zip(weights, primitive.get("targets", ()), strict=False):
             if weight and "POSITION" in target:
                 vertices += weight * self.data.accessor(target["POSITION"], may_be_zeros=True)
         if is_skinned:
             vertices = self._skinned(vertices, attributes, node)
-        triangles = _assemble(order, _TRIANGLES if is_list else primitive.get("mode", _TRIANGLES))
+        triangles = _assemble(indices, _TRIANGLES if is_list else primitive.get("mode", _TRIANGLES))
         material = self.data.item("materials", primitive["material"]) if "material" in primitive else {}
         part = compact(
             vertices, checks.indices(triangles, "indices", len(vertices)), names + _name_of(material)
@@ -173,11 +177,12 @@ class _Reader:
         return part._replace(vertices=checks.points(part.vertices, "POSITION", 3))
 
     def _joints(self, node: Any) -> list[int]:
-        """The nodes that place a skinned mesh in its own node's stead. Empty unless all are in the scene."""
+        """Returns the nodes that place a skinned mesh instead of its own. It is empty unless all are in use."""
         joints = self.data.item("skins", node["skin"])["joints"] if "skin" in node else []
         return joints if all(joint in self.matrices for joint in joints) else []
 
     def _skinned(self, vertices: Floats, attributes: dict[str, Any], node: Any) -> Floats:
+        """Returns the vertices in the world, each at the weighted mean of where its joints put it."""
         skin = self.data.item("skins", node["skin"])
         matrices = np.array([self.matrices[joint] for joint in skin["joints"]])
         if "inverseBindMatrices" in skin:
@@ -198,13 +203,13 @@ def _name_of(item: Any) -> tuple[str, ...]:
     return (str(item["name"]),) if item.get("name") else ()
 
 
-def _assemble(order: Ints, mode: int) -> Ints:
-    """Rows of three indices from a list, a strip or a fan."""
+def _assemble(indices: Ints, mode: int) -> Ints:
+    """Returns rows of three indices from a list, a strip or a fan."""
     if mode == _TRIANGLES:
-        return order[: len(order) - len(order) % 3]
+        return indices[: len(indices) - len(indices) % 3]
     if mode == _FAN:
-        steps = np.arange(max(len(order) - 2, 0))
-        return order[np.column_stack([steps + 1, steps + 2, steps * 0])]
+        steps = np.arange(max(len(indices) - 2, 0))
+        return indices[np.column_stack([steps + 1, steps + 2, steps * 0])]
     if mode == _STRIP:
-        return strip_triangles(order)
+        return strip_triangles(indices)
     raise ValueError(f"there is no primitive mode {mode}")

@@ -1,4 +1,4 @@
-"""The arrays of a glTF file: buffers, views, accessors, and Draco and meshopt streams."""
+"""Decodes the arrays of a glTF file: buffers, views, accessors, and Draco and meshopt streams."""
 
 import base64
 from pathlib import Path
@@ -28,32 +28,35 @@ class GltfData:
         self.unpacked = 0
 
     def item(self, table: str, index: Any) -> Any:
-        """An entry in one of the document's lists."""
+        """Returns an entry of one of the document's lists."""
         items = self.document.get(table, ())
         if type(index) is not int or not 0 <= index < len(items):
             raise fault(self.path, f"there is no item {quoted(index)} in {table!r}")
         return items[index]
 
     def primitive(self, primitive: Any, wanted: tuple[str, ...]) -> tuple[dict[str, Any], Ints, bool]:
-        """The attributes whose names start as `wanted`, the indices, and whether Draco made those a list."""
+        """Returns a primitive's attributes, its indices, and whether Draco made those a triangle list.
+
+        Only the attributes whose names start with one of `wanted` are read.
+        """
         accessors = {
             name: index for name, index in primitive["attributes"].items() if name.startswith(wanted)
         }
         compressed = primitive.get("extensions", {}).get(DRACO)
         # A file may hold plain data too, for readers without Draco.
         if compressed and "bufferView" not in self.item("accessors", accessors["POSITION"]):
-            attributes, order = self._decompress(compressed, accessors)
+            attributes, indices = self._decompress(compressed, accessors)
             plain = {
                 name: self.accessor(index) for name, index in accessors.items() if name not in attributes
             }
-            return attributes | plain, order, True
+            return attributes | plain, indices, True
         attributes = {name: self.accessor(index) for name, index in accessors.items()}
         if "indices" in primitive:
             return attributes, self.accessor(primitive["indices"]).ravel(), False
         return attributes, np.arange(len(attributes["POSITION"])), False
 
     def accessor(self, index: int, *, may_be_zeros: bool = False) -> Any:
-        """An accessor's rows. One with no data holds zeros, which only a morph target can mean."""
+        """Returns an accessor's rows. One with no data holds zeros, which only a morph target can mean."""
         accessor = self.item("accessors", index)
         kind, width = np.dtype(_COMPONENTS[accessor["componentType"]]), _WIDTHS[accessor["type"]]
         count = checks.integer(accessor["count"], "an accessor's count", minimum=0)
@@ -73,7 +76,7 @@ class GltfData:
         return _normalized(values, accessor)
 
     def _decompress(self, compressed: Any, accessors: dict[str, int]) -> tuple[dict[str, Any], Ints]:
-        """The attributes that a Draco stream holds, of those in `accessors`, and its indices."""
+        """Returns the attributes that a Draco stream holds, of those in `accessors`, and its indices."""
         try:
             import DracoPy
         except ImportError:
@@ -89,15 +92,17 @@ class GltfData:
             for name, number in compressed["attributes"].items()
             if name in accessors
         }
-        order = np.ravel(getattr(mesh, "faces", ()))
-        self._count(order.nbytes + sum(values.nbytes for values in attributes.values()))
-        return attributes, order
+        indices = np.ravel(getattr(mesh, "faces", ()))
+        self._count(indices.nbytes + sum(values.nbytes for values in attributes.values()))
+        return attributes, indices
 
     def _count(self, size: int) -> None:
+        """Counts unpacked bytes against their limit."""
         self.unpacked += size
         Limit.UNPACKED_BYTES.check(self.path, self.unpacked)
 
     def _rows(self, source: Any, count: int, width: int, kind: np.dtype[Any]) -> Any:
+        """Returns a (count, width) view of the buffer that an accessor or a sparse block refers to."""
         content, offset = self._view(source["bufferView"]), _size(source, "byteOffset")
         stride = _size(self.item("bufferViews", source["bufferView"]), "byteStride")
         stride = stride or width * kind.itemsize
@@ -106,6 +111,7 @@ class GltfData:
         return np.ndarray((count, width), kind, content, offset, (stride, kind.itemsize))
 
     def _view(self, index: int) -> memoryview:
+        """Returns the bytes of a buffer view, decoded if meshopt compressed them."""
         view = self.item("bufferViews", index)
         streams = [view["extensions"][name] for name in MESHOPT if name in view.get("extensions", ())]
         # A file may hold plain data too, for readers without meshopt.
@@ -139,6 +145,7 @@ class GltfData:
         )
 
     def _buffer(self, index: int) -> bytes:
+        """Returns the bytes of a buffer: the GLB's binary chunk, a data URI, or a file beside this one."""
         buffer = self.item("buffers", index)
         if index not in self.buffers:
             uri = buffer.get("uri")
@@ -158,7 +165,7 @@ class GltfData:
 
 
 def _is_plain(buffer: Any) -> bool:
-    """Whether a buffer has data of its own, and is not a fallback that may be absent."""
+    """Returns whether a buffer has data of its own, and is not a fallback that may be absent."""
     return "uri" in buffer and not any(name in buffer.get("extensions", ()) for name in MESHOPT)
 
 
@@ -167,6 +174,7 @@ def _size(owner: Any, key: str) -> int:
 
 
 def _normalized(values: Any, accessor: Any) -> Any:
+    """Scales integers to the range from -1 or 0 to 1, if the accessor asks for that."""
     if not accessor.get("normalized") or values.dtype.kind == "f":
         return values
     return np.maximum(values / np.iinfo(_COMPONENTS[accessor["componentType"]]).max, -1)

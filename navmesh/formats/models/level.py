@@ -1,4 +1,4 @@
-"""Whatever a caller gives as a 3D level, as a flat list of checked sources."""
+"""Turns whatever a caller gives as a 3D level into a flat list of checked sources: files, trimesh objects or arrays."""
 
 import os
 import reprlib
@@ -38,17 +38,17 @@ class LevelFile(NamedTuple):
 
 
 def file_options(area_by_name: Any = None, exclude: Any = (), scale: Any = 1) -> dict[str, Any]:
-    """The options of `read_sources`, checked, as plain data."""
+    """Returns the options of `read_sources`, checked, as plain data."""
     rules = NameRules(area_by_name, exclude)
     scale = checks.distance(scale, "scale", positive=True)
     return {"area_by_name": rules.areas, "exclude": rules.excluded, "scale": scale}
 
 
 def as_sources(level: Any, name: str = "level", *, options: Mapping[str, Any] | None = None) -> list[Source]:
-    """Sources whose geometry is `(vertices, faces)` arrays, with every transform applied.
+    """Returns sources whose geometry is `(vertices, faces)` arrays, with every transform applied.
 
-    `level` is a file, a trimesh mesh or scene, `(vertices, faces)`, a Source, or a list of those. Files are
-    read with `options`, which `file_options` gives.
+    `level` is a file, a trimesh mesh or scene, `(vertices, faces)`, a Source, or a list of those. Files are read with
+    `options`, which `file_options` gives. `name` is for messages.
     """
     if isinstance(level, Source):
         label = name if level.name is None else f"{name} ({level.name})"
@@ -80,7 +80,7 @@ def as_sources(level: Any, name: str = "level", *, options: Mapping[str, Any] | 
 
 
 def _holds_numbers(value: Any) -> bool:
-    """Whether `value` is rows of numbers, and not itself a level such as (vertices, faces)."""
+    """Returns whether `value` is rows of numbers, and not itself a level such as (vertices, faces)."""
     if not isinstance(value, list | tuple):
         return hasattr(value, "__array__")
     if len(value) == 0:
@@ -91,6 +91,7 @@ def _holds_numbers(value: Any) -> bool:
 
 
 def _within(outer: Source, inner: Source, name: str) -> Source:
+    """Returns `inner`, which came from the geometry of `outer`, with the transform and settings of `outer`."""
     vertices, faces = inner.geometry
     if outer.transform is not None:
         part = placed(Part(vertices, faces, ()), outer.transform)
@@ -104,7 +105,7 @@ def _within(outer: Source, inner: Source, name: str) -> Source:
 
 
 def read_sources(path: Any, **options: Any) -> list[Source]:
-    """The objects of an OBJ, glTF, FBX, STL or PLY file, in its own axes. The options are `read_parts`'s."""
+    """Returns the objects of a model file, in its own axes. The options are those of `read_parts`."""
     if is_export(path := as_path(path)):
         warn(
             path,
@@ -117,7 +118,7 @@ def read_sources(path: Any, **options: Any) -> list[Source]:
 def read_parts(
     path: Any, *, area_by_name: Mapping[str, int] | None = None, exclude: Any = (), scale: float = 1
 ) -> list[tuple[Part, int]]:
-    """Each object that is not excluded, with its area. Coordinates are multiplied by `scale`."""
+    """Returns each object that is not excluded, with its area. Coordinates are multiplied by `scale`."""
     path, rules = as_path(path), NameRules(area_by_name, exclude)
     scale = checks.distance(scale, "scale", positive=True)
     kind = kind_of(path)
@@ -138,7 +139,10 @@ def read_parts(
 
 
 def sources_from_trimesh(mesh_or_scene: Any) -> list[Source]:
-    """A source for a trimesh mesh, or for each placed mesh of a scene. A name like area_3 gives the area."""
+    """Returns a source for a trimesh mesh, or for each placed mesh of a trimesh scene.
+
+    A name like area_3 gives the area.
+    """
     rules = NameRules()
     parts = [part for part in _trimesh_parts(mesh_or_scene) if len(part.triangles)]
     if not parts:

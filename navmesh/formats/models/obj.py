@@ -1,4 +1,4 @@
-"""Wavefront OBJ. Materials count only by name, so the .mtl file is never needed."""
+"""Reads and writes Wavefront OBJ. Materials count only by name, so the .mtl file is never needed."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ from navmesh.formats.reading import (
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.words import counted
 
+# The statements that add no surface.
 _NO_SURFACE = (
     "vt vn vp vc vw l p s t mg mtllib maplib usemap lod bevel c_interp d_interp shadow_obj trace_obj ctech "
     "stech cstype deg bmat step curv curv2 parm trim hole scrv sp end con csh "
@@ -34,6 +35,8 @@ _FACE_EXTRAS = re.compile(r"/\S*")
 
 
 class _Reader:
+    """Collects the statements of a file as words. `finish` then converts them all at once, which is quicker."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.coordinates: list[str] = []
@@ -47,6 +50,7 @@ class _Reader:
         self.unknown: list[tuple[int, str]] = []  # line and keyword
 
     def take(self, number: int, keyword: str, rest: str) -> None:
+        """Takes one statement, which is on the line `number`."""
         if keyword == "v":
             self._vertex(number, rest.partition("#")[0].split())
         elif keyword in ("f", "fo"):
@@ -64,6 +68,7 @@ class _Reader:
             self.unknown.append((number, keyword))
 
     def _vertex(self, number: int, words: list[str]) -> None:
+        # A bad vertex keeps its place, and is an error only if a face uses it.
         self.coordinates += words[:3] if len(words) >= 3 else ("", "", "")
         self.vertex_lines.append(number)
 
@@ -78,6 +83,7 @@ class _Reader:
         Limit.TRIANGLES.check(self.path, len(self.corners) - 2 * len(self.faces))
 
     def _name(self, keyword: str, rest: str) -> None:
+        """Takes the name of an object, a group or a material, and picks the part that later faces go to."""
         if keyword == "o":
             self.names["g"] = ""
         # 3ds Max names materials like "Material #25".
@@ -88,6 +94,7 @@ class _Reader:
         Limit.OBJECTS.check(self.path, len(self.parts))
 
     def finish(self) -> list[Part]:
+        """Returns the parts that have faces."""
         if not self.faces:
             return []
         for line, keyword in self.unknown[:1]:
@@ -109,7 +116,7 @@ class _Reader:
         ]
 
     def _vertices(self, used: Ints) -> Floats:
-        """All the vertices. Only those that faces use must be numbers."""
+        """Returns all the vertices. Only those that faces use must be numbers."""
         words, lines = self.coordinates, self.vertex_lines
         vertices = floats_or_nan(words, self.path, lambda index: lines[index // 3]).reshape(-1, 3)
         if len(bad := used[~is_coordinate(vertices)[used].all(axis=1)]):
@@ -120,6 +127,7 @@ class _Reader:
         return vertices
 
     def _indices(self, lines: Ints, seen: Ints) -> Ints:
+        """Returns each corner's vertex, from 0. A negative index counts back from the `seen` ones before it."""
         written = to_integers(self.corners, self.path, lambda index: lines[index])
         indices = np.where(written < 0, seen + written, written - 1)
         count = len(self.vertex_lines)
@@ -130,12 +138,12 @@ class _Reader:
 
 
 def read_obj(path: Path) -> list[Part]:
-    """One part for each combination of object, group and material."""
+    """Returns one part for each combination of object, group and material."""
     return _read(path).finish()
 
 
 def read_groups(path: Path) -> dict[str, list[Part]]:
-    """The same parts, by the name of their group. It is empty for those that are in none."""
+    """Returns the parts of `read_obj` by the name of their group, which is "" for those in none."""
     reader = _read(path)
     groups: dict[str, list[Part]] = {}
     for part in reader.finish():
@@ -151,7 +159,7 @@ def _read(path: Path) -> _Reader:
 
 
 def obj_text(vertices: Floats, groups: dict[str, Ints]) -> str:
-    """An OBJ file with an object and a material of the same name for each group of triangles."""
+    """Returns an OBJ file with an object and a material of the same name for each group of triangles."""
     lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in vertices.tolist()]
     for name, triangles in groups.items():
         lines += [f"o {name}", f"usemtl {name}"]
@@ -160,7 +168,7 @@ def obj_text(vertices: Floats, groups: dict[str, Ints]) -> str:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str, str]]:
-    """Line number, keyword and the rest, with continued lines joined."""
+    """Yields the line number, the keyword and the rest of each statement. Continued lines are joined."""
     pending: list[str] = []
     lines = [*text.split("\n"), ""]
     for number, line in enumerate(lines, 1):
@@ -176,6 +184,6 @@ def _statements(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _continues(first: str, line: str, following: str) -> bool:
-    """Whether a final backslash joins two lines. A comment or a name may end in one without meaning to."""
+    """Returns whether a final backslash joins two lines. A comment or a name may end in one by chance."""
     keyword, next_keyword = ("".join(text.lower().split()[:1]) for text in (first, following))
     return "#" not in line and not (keyword in _NAMING and next_keyword in _KEYWORDS)

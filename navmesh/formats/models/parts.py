@@ -1,4 +1,4 @@
-"""What the readers of 3D files hand over: named pieces of triangle geometry."""
+"""What the readers of 3D files return, which is named pieces of triangle geometry, and the geometry that they share."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,19 +20,19 @@ class Part(NamedTuple):
 
 
 def compact(vertices: Floats, triangles: Ints, names: tuple[str, ...] = ()) -> Part:
-    """A part with only the vertices that `triangles` use."""
+    """Returns a part with only the vertices that `triangles` use."""
     used, renumbered = np.unique(triangles, return_inverse=True)
     return Part(vertices[used], renumbered.reshape(-1, 3), names)
 
 
 def placed(part: Part, matrix: Floats) -> Part:
-    """A part moved by a 4×4 matrix. A mirror reverses the winding, so that floors still face up."""
+    """Returns a part moved by a 4×4 matrix. A mirror reverses the winding, so that floors still face up."""
     triangles = part.triangles[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else part.triangles
     return Part(part.vertices @ matrix[:3, :3].T + matrix[:3, 3], triangles, part.names)
 
 
 def pose_matrix(translation: Any, rotation: Any, scale: Any = (1, 1, 1)) -> Floats:
-    """The 4×4 matrix that scales, turns by an (x, y, z, w) quaternion, then moves."""
+    """Returns the 4×4 matrix that scales, turns by an (x, y, z, w) quaternion, and then moves."""
     x, y, z, w = checks.coordinates(rotation, "a rotation").tolist()
     turn = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     matrix = np.eye(4)
@@ -42,40 +42,42 @@ def pose_matrix(translation: Any, rotation: Any, scale: Any = (1, 1, 1)) -> Floa
     return matrix
 
 
-def strip_triangles(order: Ints) -> Ints:
-    """The triangles of a strip of indices, all wound as the first. An index of -1 starts a new strip."""
-    order = np.append(order, (-1, -1)).astype(np.int64)
-    steps = np.arange(len(order) - 2)
-    odd = (steps - np.maximum.accumulate(np.where(order[:-2] == -1, steps + 1, 0))) % 2
-    triangles = order[np.column_stack([steps, steps + 1 + odd, steps + 2 - odd])]
+def strip_triangles(indices: Ints) -> Ints:
+    """Returns the triangles of a strip of indices, all wound as the first. An index of -1 starts anew."""
+    indices = np.append(indices, (-1, -1)).astype(np.int64)
+    steps = np.arange(len(indices) - 2)
+    odd = (steps - np.maximum.accumulate(np.where(indices[:-2] == -1, steps + 1, 0))) % 2
+    triangles = indices[np.column_stack([steps, steps + 1 + odd, steps + 2 - odd])]
     return triangles[(triangles != -1).all(axis=1)]
 
 
 def triangulate_faces(vertices: Floats, corners: Ints, sizes: Ints) -> tuple[Ints, Ints]:
-    """Triangles for faces laid end to end in `corners`, concave ones too, and the face of each triangle."""
+    """Returns the triangles of faces of any shape, and the face that each came from.
+
+    `corners` has the vertex indices of all faces end to end, and `sizes` says how many each face has.
+    """
     starts = first_corners(sizes)
     triangles, owners = [np.zeros((0, 3), np.int64)], [np.zeros(0, np.int64)]
     for size in np.unique(sizes[sizes >= 3]).tolist():
         faces = np.flatnonzero(sizes == size)
         rings = corners[starts[faces, None] + np.arange(size)]
         fan = np.column_stack([np.zeros(size - 2, int), np.arange(1, size - 1), np.arange(2, size)])
-        fits: Any = np.ones(len(faces), bool)
+        fan_fits: Any = np.ones(len(faces), bool)
         if size > 3:
             outlines = _flattened(vertices[rings])
-            fits = (
-                (doubled_areas(outlines[:, fan].reshape(-1, 3, 2)) >= 0).reshape(len(faces), -1).all(axis=1)
-            )
-            for row in np.flatnonzero(~fits):
+            fan_areas = doubled_areas(outlines[:, fan].reshape(-1, 3, 2)).reshape(len(faces), -1)
+            fan_fits = (fan_areas >= 0).all(axis=1)
+            for row in np.flatnonzero(~fan_fits):
                 triangles.append(rings[row][_cut_concave(outlines[row], fan)])
                 owners.append(np.full(len(triangles[-1]), faces[row]))
-        triangles.append(rings[fits][:, fan].reshape(-1, 3))
-        owners.append(np.repeat(faces[fits], size - 2))
+        triangles.append(rings[fan_fits][:, fan].reshape(-1, 3))
+        owners.append(np.repeat(faces[fan_fits], size - 2))
     order = np.argsort(np.concatenate(owners), kind="stable")
     return np.concatenate(triangles)[order], np.concatenate(owners)[order]
 
 
 def _flattened(rings: Floats) -> Floats:
-    """Each (size, 3) ring seen along the axis nearest its normal, so that it runs counter-clockwise."""
+    """Projects each (size, 3) ring along the axis nearest its normal, so that it runs counter-clockwise."""
     rings = rings - rings[:, :1]
     normals = np.cross(rings, np.roll(rings, -1, axis=1)).sum(axis=1)
     kept_axes = (np.abs(normals).argmax(axis=1)[:, None] + (1, 2)) % 3
@@ -85,7 +87,7 @@ def _flattened(rings: Floats) -> Floats:
 
 
 def _cut_concave(outline: Floats, fan: Ints) -> Ints:
-    """Rows of corner numbers. A face that crosses itself has no right answer, and gets the usual fan."""
+    """Triangulates one outline into rows of corner numbers. One that crosses itself gets the usual fan."""
     corner_at = {tuple(point): corner for corner, point in enumerate(outline.tolist())}
     try:
         # Modellers cut a slit to each hole; making the outline valid turns those back into holes.
@@ -109,7 +111,7 @@ class ModelNode(NamedTuple):
 
 
 class Model(NamedTuple):
-    """In the file's own axes and unit."""
+    """A file's tree of nodes, in its own axes and unit. Unity's importer needs the tree, and not only the parts."""
 
     nodes: list[ModelNode]
     unit: float = 1.0  # in metres
@@ -117,6 +119,7 @@ class Model(NamedTuple):
 
 
 def joined(parts: Sequence[Part]) -> Part:
+    """Returns one nameless part with the triangles of all these."""
     firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
     triangles = [part.triangles + first for part, first in zip(parts, firsts, strict=False)]
     vertices = np.concatenate([np.zeros((0, 3)), *(part.vertices for part in parts)])

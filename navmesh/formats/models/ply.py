@@ -1,4 +1,4 @@
-"""PLY, text and binary in either byte order, with faces of any size."""
+"""Reads PLY, as text or as binary in either byte order, with faces of any size."""
 
 import re
 from functools import partial
@@ -38,81 +38,92 @@ class _Property(NamedTuple):
 
 
 class _Element(NamedTuple):
+    """What the header says of one table, such as the vertices or the faces."""
+
     name: str
     rows: int
     properties: list[_Property]
 
 
 class _Column(NamedTuple):
+    """The values of one property, in all the rows of an element."""
+
     values: Any  # end to end
     counts: Ints  # in each row
-    places: Ints  # where in the body each row's values start
+    offsets: Ints  # where in the body each row's values start
 
 
 class _Body:
     """The bytes after the header. A text body is first turned into float64 numbers."""
 
     def __init__(self, content: bytes, path: Path) -> None:
-        self.content, self.path, self.place = content, path, 0
+        self.content, self.path, self.offset = content, path, 0
 
     def read(self, element: _Element) -> dict[str, _Column]:
-        """The columns of the next element, by name."""
+        """Returns the columns of the next element, by name.
+
+        Rows usually have the same layout, so that of the first is tried for all. If it fails, they are walked one by
+        one.
+        """
         if element.rows == 0 or not element.properties:
             return {}
-        self._need(self.place + element.rows * len(element.properties))
-        start = self.place
+        self._need(self.offset + element.rows * len(element.properties))
+        start = self.offset
         first = np.array([self._walk_row(element)])
+        # For each row and property: where its values start, and how many there are.
         table = np.repeat(first, element.rows, axis=0)
-        table[:, :, 0] += np.arange(element.rows)[:, None] * (self.place - start)
-        end = start + element.rows * (self.place - start)
+        table[:, :, 0] += np.arange(element.rows)[:, None] * (self.offset - start)
+        end = start + element.rows * (self.offset - start)
         if end <= len(self.content) and self._lists_match(element, table):
-            self.place = end
+            self.offset = end
         else:
             table = np.array([first[0], *(self._walk_row(element) for _ in range(element.rows - 1))])
         return {
-            field.name: _Column(self._gather(field.kind, places, counts), counts, places)
-            for field, (places, counts) in zip(element.properties, table.transpose(1, 2, 0), strict=True)
+            field.name: _Column(self._gather(field.kind, offsets, counts), counts, offsets)
+            for field, (offsets, counts) in zip(element.properties, table.transpose(1, 2, 0), strict=True)
         }
 
     def _walk_row(self, element: _Element) -> list[tuple[int, int]]:
-        """The place and the number of values of each property in the next row."""
+        """Passes over the next row, and returns the offset and the number of values of each property."""
         row = []
         for field in element.properties:
             count = 1
             if field.count_kind is not None:
-                self._need(self.place + field.count_kind.itemsize)
-                count = np.frombuffer(self.content, field.count_kind, 1, self.place).item()
-                self.place += field.count_kind.itemsize
+                self._need(self.offset + field.count_kind.itemsize)
+                count = np.frombuffer(self.content, field.count_kind, 1, self.offset).item()
+                self.offset += field.count_kind.itemsize
                 if not (count >= 0 and float(count).is_integer()):
                     raise fault(self.path, f"a list of {quoted(field.name)} has the length {count:g}")
-            row.append((self.place, int(count)))
-            self.place += int(count) * field.kind.itemsize
-        self._need(self.place)
+            row.append((self.offset, int(count)))
+            self.offset += int(count) * field.kind.itemsize
+        self._need(self.offset)
         return row
 
     def _lists_match(self, element: _Element, table: Ints) -> bool:
-        """Whether every row's lists are as long as the first row's, as `table` guesses."""
+        """Returns whether every row's lists are as long as the first row's, as `table` guesses."""
         return all(
-            (self._gather(kind, places - kind.itemsize, np.ones_like(places)) == counts).all()
-            for (_, _, kind), (places, counts) in zip(
+            (self._gather(kind, offsets - kind.itemsize, np.ones_like(offsets)) == counts).all()
+            for (_, _, kind), (offsets, counts) in zip(
                 element.properties, table.transpose(1, 2, 0), strict=True
             )
             if kind is not None
         )
 
-    def _gather(self, kind: np.dtype[Any], places: Ints, counts: Ints) -> Any:
+    def _gather(self, kind: np.dtype[Any], offsets: Ints, counts: Ints) -> Any:
+        """Returns `counts` values from each of `offsets`, end to end. The offsets need not be aligned."""
         at_every_byte = np.ndarray(
             max(len(self.content) - kind.itemsize + 1, 0), kind, self.content, strides=(1,)
         )
-        return at_every_byte[np.repeat(places, counts) + places_in_runs(counts) * kind.itemsize]
+        return at_every_byte[np.repeat(offsets, counts) + places_in_runs(counts) * kind.itemsize]
 
     def _need(self, end: int) -> None:
+        """Raises FileFormatError if the body ends before `end`."""
         if end > len(self.content):
             raise fault(self.path, "the file ends early: it is cut short, or a count in its header is wrong")
 
 
 def read_ply(path: Path) -> list[Part]:
-    """The file's one mesh."""
+    """Returns the file's mesh, as a list of one part."""
     content = read_bytes(path)
     if b"\0" in content[:8]:  # two or four bytes to a letter, so all of it is text
         content = decode(content, path).encode()
@@ -130,7 +141,7 @@ def read_ply(path: Path) -> list[Part]:
     with expecting(path, "PLY"):
         body = _Body(content, path)
         tables = {element.name: body.read(element) for element in elements}
-        if content[body.place :].strip(b"" if is_text else b"\0\t\n\r\x1a "):
+        if content[body.offset :].strip(b"" if is_text else b"\0\t\n\r\x1a "):
             raise fault(path, "there is more in the file than its header counts")
         if not (tables.get("face") or tables.get("tristrips")):
             raise fault(path, "there are no faces: turn the point cloud into a mesh first")
@@ -139,14 +150,14 @@ def read_ply(path: Path) -> list[Part]:
         corners, sizes = _faces(tables, len(vertices), path)
         # Only the vertices that faces use must be numbers.
         if len(bad := corners[~is_coordinate(vertices)[corners].all(axis=1)]):
-            places = [axis.places[bad.min()] // 8 for axis in axes if is_text]
-            to_floats([words[place] for place in places], path, lambda index: line_of(places[index]))
+            offsets = [axis.offsets[bad.min()] // 8 for axis in axes if is_text]  # a word is a float64
+            to_floats([words[offset] for offset in offsets], path, lambda index: line_of(offsets[index]))
             checks.coordinates(vertices[bad.min()], f"vertex {bad.min()}")
         return [compact(vertices, triangulate_faces(vertices, corners, sizes)[0])]
 
 
 def _faces(tables: dict[str, dict[str, _Column]], vertex_count: int, path: Path) -> tuple[Ints, Ints]:
-    """The corners of all faces end to end, and how many each face has."""
+    """Returns the corners of all faces end to end, and how many each face has."""
     table = tables.get("face") or tables["tristrips"]
     corners, sizes, _ = table.get("vertex_index") or table["vertex_indices"]
     Limit.TRIANGLES.check(path, len(corners) - 2 * len(sizes))
@@ -159,6 +170,7 @@ def _faces(tables: dict[str, dict[str, _Column]], vertex_count: int, path: Path)
 
 
 def _read_header(lines: list[str], path: Path) -> tuple[bool, list[_Element]]:
+    """Returns whether the body is text, and the elements that it holds."""
     order, elements = None, []
     for number, line in enumerate(lines, 1):
         match line.lower().split():

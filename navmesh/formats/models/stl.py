@@ -1,4 +1,4 @@
-"""STL, binary and text."""
+"""Reads STL, binary and text."""
 
 import re
 from pathlib import Path
@@ -23,23 +23,26 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute
 
 
 def read_stl(path: Path) -> list[Part]:
-    """One part for each solid. Winding says which way a facet faces; stored normals are ignored."""
+    """Returns one part for each solid. Winding says which way a facet faces, and stored normals are ignored."""
     content = read_bytes(path)
     count = int.from_bytes(content[80:_HEADER_BYTES], "little")
-    spare = len(content) - _HEADER_BYTES - count * _FACET.itemsize
+    spare_bytes = len(content) - _HEADER_BYTES - count * _FACET.itemsize
     # Binary files may start with "solid" too, so their size is the better sign.
-    if spare != 0 and b"\0" not in (unpadded := content.rstrip(b"\0")):
-        return _read_text(decode(unpadded, path), path)
-    if spare != 0 and b"endloop" in content[:4096].translate(None, b"\0 ").lower():  # as in UTF-16
-        return _read_text(decode(content, path), path)
-    if spare < 0:
+    if spare_bytes != 0:
+        if b"\0" not in (unpadded := content.rstrip(b"\0")):
+            return _read_text(decode(unpadded, path), path)
+        if b"endloop" in content[:4096].translate(None, b"\0 ").lower():  # text in UTF-16 has zero bytes too
+            return _read_text(decode(content, path), path)
+    if spare_bytes < 0:
         raise fault(
             path, f"the header counts {count:,} facets, which does not fit the file's size: is it cut short?"
         )
     if count == 0:  # a writer that streams its facets cannot go back to count them
-        count = spare // _FACET.itemsize
-    elif spare >= _FACET.itemsize and len(set(content[-spare:].strip())) > 1:
-        warn(path, f"the header counts {count:,} facets, and the {spare:,} bytes after them are ignored")
+        count = spare_bytes // _FACET.itemsize
+    elif spare_bytes >= _FACET.itemsize and len(set(content[-spare_bytes:].strip())) > 1:
+        warn(
+            path, f"the header counts {count:,} facets, and the {spare_bytes:,} bytes after them are ignored"
+        )
     Limit.TRIANGLES.check(path, count)
     with expecting(path, "STL"):
         corners = np.frombuffer(content, _FACET, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
@@ -47,8 +50,9 @@ def read_stl(path: Path) -> list[Part]:
 
 
 def _read_text(text: str, path: Path) -> list[Part]:
+    """Returns the solids of a text file. Loops of under three vertices are dropped."""
     words: list[str] = []
-    lines: list[int] = []
+    vertex_lines: list[int] = []
     solids = [("", 0)]  # name and first vertex
     loop_start, keyword = 0, "endsolid"
     for number, line in enumerate(text.split("\n"), 1):
@@ -59,21 +63,21 @@ def _read_text(text: str, path: Path) -> list[Part]:
             keyword = "".join(fields[:2]).lower()
         if keyword == "vertex" and len(fields) == 4:
             words += fields[1:]
-            lines.append(number)
+            vertex_lines.append(number)
         elif keyword in ("endloop", "solid", "endsolid"):
-            if len(lines) - loop_start > (3 if keyword == "endloop" else 0):
+            if len(vertex_lines) - loop_start > (3 if keyword == "endloop" else 0):
                 raise fault(path, "a facet needs three vertices, then 'endloop'", number)
-            if len(lines) - loop_start < 3:  # a line or a point
-                del lines[loop_start:], words[3 * loop_start :]
-            loop_start = len(lines)
-            Limit.TRIANGLES.check(path, len(lines) // 3)
+            if len(vertex_lines) - loop_start < 3:  # a line or a point
+                del vertex_lines[loop_start:], words[3 * loop_start :]
+            loop_start = len(vertex_lines)
+            Limit.TRIANGLES.check(path, len(vertex_lines) // 3)
             if keyword == "solid":
-                solids.append((re.sub(r"^\s*\S+", "", line).strip(), len(lines)))
+                solids.append((re.sub(r"^\s*\S+", "", line).strip(), len(vertex_lines)))
         elif keyword not in ("facet", "outer", "endfacet", "color"):
             raise fault(path, f"{quoted(line.strip())} is not an STL statement", number)
     if keyword != "endsolid":
         raise fault(path, "'endsolid' is missing: the file is cut short", text.rstrip().count("\n") + 1)
-    vertices = to_floats(words, path, lambda index: lines[index // 3]).reshape(-1, 3)
+    vertices = to_floats(words, path, lambda index: vertex_lines[index // 3]).reshape(-1, 3)
     blocks = np.split(vertices, [first for _, first in solids[1:]])
     return [
         Part(block, np.arange(len(block)).reshape(-1, 3), (name,) if name else ())

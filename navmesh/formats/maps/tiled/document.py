@@ -1,4 +1,4 @@
-"""Tiled's two spellings, XML and JSON, brought to one: the JSON one."""
+"""Parses Tiled's files. XML is converted to the structure of Tiled's JSON, so that the other modules know only that."""
 
 import base64
 import sys
@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from navmesh.formats.documents import parse_json, parse_xml
-from navmesh.formats.maps.marks import Described, lower_keys
+from navmesh.formats.maps.marks import Description, lower_keys
 from navmesh.formats.reading import Limit, expecting, fault, quoted, read_text
 from navmesh.support import checks
 from navmesh.support.arrays import Ints
@@ -21,6 +21,7 @@ _LAYER_TYPES = {
     "group": "group",
     "imagelayer": "imagelayer",
 }
+# The JSON list that each repeated XML tag goes into.
 _LISTS = {
     "tileset": "tilesets",
     "tile": "tiles",
@@ -34,21 +35,12 @@ _LISTS = {
 }
 _WHOLE_NUMBERS = ("id", "gid", "firstgid", "tileid")
 _NUMBERS = (
-    "x",
-    "y",
-    "width",
-    "height",
-    "tilewidth",
-    "tileheight",
-    "offsetx",
-    "offsety",
-    "rotation",
-    "hexsidelength",
-)
+    "x", "y", "width", "height", "tilewidth", "tileheight", "offsetx", "offsety", "rotation", "hexsidelength",
+)  # fmt: skip
 
 
 def read_document(path: Path) -> Any:
-    """A map, tileset or template."""
+    """Returns a map, a tileset or a template, in the structure of Tiled's JSON."""
     text = read_text(path)
     if not text.lstrip().startswith("<"):
         return parse_json(text, path)
@@ -56,23 +48,23 @@ def read_document(path: Path) -> Any:
         return _from_xml(parse_xml(text, path))
 
 
-def describe(item: Any, kind: str) -> Described:
-    """The names and properties of a layer, object, tile or terrain."""
+def describe(item: Any, kind: str) -> Description:
+    """Returns the names and properties of a layer, object, tile or terrain."""
     keys = ("name", "class") if kind in ("layer", "terrain") else ("name", "class", "type")
     names = [str(item[key]) for key in keys if item.get(key)]
-    return Described(
+    return Description(
         names, lower_keys(properties_of(item)), f"{kind} {quoted(item.get('name') or item.get('id'))}"
     )
 
 
 def properties_of(item: Any) -> dict[str, Any]:
-    """Custom properties by name. Before Tiled 1.2, JSON files held them this way."""
+    """Returns the custom properties by name. They are a list, or a dict in JSON from before Tiled 1.2."""
     listed = item.get("properties") or {}
     return listed if isinstance(listed, dict) else {each["name"]: each.get("value") for each in listed}
 
 
 def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
-    """The (height, width) global tile ids, flip flags included, of a layer or of one of its chunks."""
+    """Returns the (height, width) global tile ids of a layer or of one of its chunks, with their flip flags."""
     width, height = (
         int(checks.number(block[side], f"a layer's {side}", minimum=0)) for side in ("width", "height")
     )
@@ -99,7 +91,7 @@ def tile_ids(block: Any, layer: Any, path: Path) -> Ints:
 
 
 def _unpacker(method: Any, path: Path) -> tuple[Any, type[Exception]]:
-    """A decompressor, and what it raises for damaged data."""
+    """Returns a decompressor, and the exception that it raises for damaged data."""
     if method in ("zlib", "gzip"):
         return zlib.decompressobj(zlib.MAX_WBITS | 32), zlib.error  # either header is accepted
     if method != "zstd":
@@ -112,6 +104,7 @@ def _unpacker(method: Any, path: Path) -> tuple[Any, type[Exception]]:
 
 
 def _from_xml(element: Element) -> dict[str, Any]:
+    """Returns an element and its children as Tiled's JSON would have them."""
     fields: dict[str, Any] = {
         key: int(value) if key in _WHOLE_NUMBERS else float(value) if key in _NUMBERS else value
         for key, value in element.attrib.items()
@@ -143,15 +136,15 @@ def _from_xml(element: Element) -> dict[str, Any]:
 
 
 def _data_from_xml(data: Element) -> dict[str, Any]:
-    def content(holder: Element) -> Any:
-        return holder.text or "" if data.get("encoding") else [int(tile.get("gid", 0)) for tile in holder]
+    """Returns the fields that a <data> element gives its layer. An infinite map has its data in chunks."""
 
-    if chunks := data.findall("chunk"):
-        places = [{key: float(value) for key, value in chunk.attrib.items()} for chunk in chunks]
-        return {
-            **data.attrib,
-            "chunks": [
-                {**place, "data": content(chunk)} for place, chunk in zip(places, chunks, strict=True)
-            ],
-        }
-    return {**data.attrib, "data": content(data)}
+    def content(holder: Element) -> Any:
+        if data.get("encoding"):
+            return holder.text or ""
+        return [int(tile.get("gid", 0)) for tile in holder]
+
+    chunks = [
+        {key: float(value) for key, value in chunk.attrib.items()} | {"data": content(chunk)}
+        for chunk in data.findall("chunk")
+    ]
+    return {**data.attrib, "chunks": chunks} if chunks else {**data.attrib, "data": content(data)}

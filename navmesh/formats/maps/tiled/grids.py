@@ -12,12 +12,15 @@ from navmesh.formats.reading import Limit, fault, quoted
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats
 
-UNPROJECTED = np.eye(3, 2)
+UNPROJECTED = np.eye(3, 2)  # `objects.placed` says what a projection is
 _ORIENTATIONS = ("orthogonal", "isometric", "staggered", "hexagonal")
 
 
 def isometric_projection(size: Floats, rows: float) -> Floats:
-    """The projection of objects on diamonds of this size. Along both axes, a cell is one tile height long."""
+    """Returns the projection of objects onto diamonds of this size.
+
+    In an object's coordinates, a cell is one tile height long along both axes.
+    """
     slope = size[0] / size[1] / 2
     return np.array([(slope, 0.5), (-slope, 0.5), (rows * size[0] / 2, 0)])
 
@@ -45,16 +48,15 @@ class TileGrid:
             self._axis = int(document.get("staggeraxis") != "x")
             self._shifted_parity = int(document.get("staggerindex") != "even")
             sides = np.zeros(2)
-            sides[self._axis] = (
-                checks.distance(document.get("hexsidelength", 0), "hexsidelength") * self.is_hexagonal
-            )
+            side_length = checks.distance(document.get("hexsidelength", 0), "hexsidelength")
+            sides[self._axis] = side_length if self.is_hexagonal else 0
             self._slants = (self.tile_size - sides) // 2  # whole pixels, as in Tiled
             self.box = 2 * self._slants + sides
             if self._slants.min() < 0 or self.box.min() <= 0:
                 raise fault(path, "the tiles are too small for their hexsidelength, or to be staggered")
 
     def corners(self, cells: Floats) -> Floats:
-        """The corners of the cells at rows of (column, row)."""
+        """Returns the corners of the cells that are given as rows of (column, row)."""
         if self.orientation == "orthogonal":
             return cells * self.box
         if self.orientation == "isometric":
@@ -66,13 +68,13 @@ class TileGrid:
         return corners
 
     def within_cell(self, shape: Any) -> Any:
-        """A shape in the unit square, fitted to the cell at the corner (0, 0). A diamond's top is (0, 0)."""
+        """Fits a shape in the unit square to the cell at the corner (0, 0). A diamond's top is (0, 0)."""
         if self.orientation == "orthogonal":
             return shapely.transform(shape, lambda points: points * self.box)
         return shapely.transform(shape, lambda points: (points @ [(1, 1), (-1, 1)] + (1, 0)) * self.box / 2)
 
     def region(self, cells: Bools, first: Floats) -> Any:
-        """The ground under `cells[row, column]`, a block that starts at the cell `first`."""
+        """Returns the ground under the true `cells[row, column]`, a block that starts at the cell `first`."""
         if self.is_staggered:
             Limit.OBJECTS.check(self.path, int(cells.sum()), "staggered cells")
             corners = self.corners(np.argwhere(cells)[:, ::-1] + first)
@@ -82,7 +84,7 @@ class TileGrid:
         return self._from_cells(shapely.simplify(shapely.union_all(cell_boxes(cells)), 0), first)
 
     def whole(self) -> Any:
-        """The ground under every cell of a finite map."""
+        """Returns the ground under every cell of a finite map."""
         if not self.is_staggered:
             return self._from_cells(shapely.box(0, 0, *self.counts), np.zeros(2))
         columns, rows = self.counts.astype(int).tolist()
@@ -90,23 +92,20 @@ class TileGrid:
         return self.region(np.ones((rows, columns), bool), np.zeros(2))
 
     def _from_cells(self, shape: Any, first: Floats) -> Any:
+        """Converts a shape from cell units, counted from the cell `first`, to pixels."""
         place = self.corners if self.orientation == "orthogonal" else self._isometric
         return shapely.transform(shape, lambda points: place(points + first))
 
     def _isometric(self, cells: Floats) -> Floats:
+        """Returns the top of the diamond of each (column, row)."""
         return (cells @ [(1, 1), (-1, 1)] + (self.counts[1], 0)) * self.box / 2
 
     def _staggered_cell(self) -> Any:
+        """Returns the hexagon or the diamond of one cell. It is an octagon, some of whose corners coincide."""
         (left, top), (width, height) = self._slants, self.box
         right, bottom = width - left, height - top
-        ring = [
-            (0, top),
-            (left, 0),
-            (right, 0),
-            (width, top),
-            (width, bottom),
-            (right, height),
-            (left, height),
-            (0, bottom),
-        ]
-        return shapely.Polygon(list(dict.fromkeys(ring)))
+        xs, ys = (
+            (0, left, right, width, width, right, left, 0),
+            (top, 0, 0, top, bottom, height, height, bottom),
+        )
+        return shapely.Polygon(list(dict.fromkeys(zip(xs, ys, strict=True))))

@@ -1,4 +1,4 @@
-"""The outlines of Tiled's objects, in pixels."""
+"""Gives the outlines of Tiled's objects, in pixels, and moves shapes about."""
 
 from typing import Any
 
@@ -15,12 +15,12 @@ _SHAPE_KEYS = ("polygon", "polyline", "ellipse", "capsule", "point", "text")
 
 
 def pair(fields: Any, first: str, second: str) -> Floats:
-    """Two numbers of an object or a layer. Tiled leaves out those that are 0."""
+    """Returns two numbers of an object or a layer. Tiled leaves out those that are 0."""
     return checks.point([fields.get(first, 0), fields.get(second, 0)], f"{first} and {second}", 2)
 
 
 def from_template(template: Any, instance: Any) -> dict[str, Any]:
-    """An instance of a template, with what it leaves unsaid filled in. Their properties are merged."""
+    """Returns an instance of a template, with what it leaves unsaid filled in. Properties are merged."""
     said = {key: value for key, value in instance.items() if value or key in ("x", "y", "rotation")}
     replaced = set(_SHAPE_KEYS) if said.keys() & _SHAPE_KEYS else set()
     if said.keys() & {"class", "type"}:  # Tiled 1.9 renamed the one to the other, and 1.10 back
@@ -30,7 +30,7 @@ def from_template(template: Any, instance: Any) -> dict[str, Any]:
 
 
 def outline(item: Any, projection: Floats) -> Any:
-    """An object's shape as Tiled draws it, or None for a point or a text. See `placed` for `projection`."""
+    """Returns an object's shape as Tiled draws it, or None for a point or a text. `placed` explains `projection`."""
     width, height = pair(item, "width", "height")
     if corners := item.get("polygon") or item.get("polyline"):
         points = np.array([pair(corner, "x", "y") for corner in corners])
@@ -58,7 +58,7 @@ def outline(item: Any, projection: Floats) -> Any:
 
 
 def placed(shape: Any, item: Any, projection: Floats) -> Any:
-    """A shape turned about an object's anchor, and moved with it.
+    """Turns a shape about an object's anchor, and moves it there.
 
     `projection` has three rows: where an object's x and y axes point in the picture, and their origin.
     """
@@ -67,11 +67,11 @@ def placed(shape: Any, item: Any, projection: Floats) -> Any:
 
 
 def moved(shapes: Any, offset: Any = 0, scale: Any = 1) -> Any:
-    """A shape or an array of them, scaled about (0, 0), then moved."""
+    """Scales a shape, or an array of them, about (0, 0), and then moves it."""
     return shapely.transform(shapes, lambda points: points * scale + offset)
 
 
 def copies(shape: Any, offsets: Floats) -> Any:
-    """An array of one shape, moved by each of `offsets`."""
+    """Returns an array with a copy of the shape at each of `offsets`."""
     shapes = np.full(len(offsets), shape, object)
     return moved(shapes, np.repeat(offsets, shapely.get_num_coordinates(shape), axis=0))

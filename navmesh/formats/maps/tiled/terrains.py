@@ -1,4 +1,4 @@
-"""Terrain sets, which Tiled's files call Wang sets: which terrain covers which part of a tile."""
+"""Reads terrain sets, which Tiled's files call Wang sets. They say which terrain covers which part of a tile."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,17 +6,20 @@ from typing import Any, NamedTuple
 
 import shapely
 
-from navmesh.formats.maps.marks import Described
+from navmesh.formats.maps.marks import Description
 from navmesh.formats.maps.tiled.document import describe
 
 # A Wang id lists a tile's terrains clockwise from its top edge: edges at even places, corners at odd ones.
+# These are the cells that those places cover, in a tile that is cut into 3 × 3, or into 2 × 2 if it has only corners.
 _THIRDS = ((1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0))
 _QUARTERS = ((1, 0), (1, 1), (0, 1), (0, 0))
 
 
 class Terrain(NamedTuple):
-    own: Described
-    of_set: Described
+    """The names and properties of a terrain, and those of its set."""
+
+    own: Description
+    of_set: Description
 
 
 class WangTile(NamedTuple):
@@ -26,7 +29,7 @@ class WangTile(NamedTuple):
     terrains: list[Terrain]
 
     def patches(self, *, whole: bool) -> list[tuple[Any, Terrain]]:
-        """Each terrain's part of the unit square. With `whole`, the commonest one takes all of it."""
+        """Returns each terrain's part of the unit square. With `whole`, the commonest takes all of it."""
         edges, corners = self.wang_id[0::2], self.wang_id[1::2]
         if whole:
             side, numbers = 1, {(0, 0): _commonest(self.wang_id)}
@@ -47,7 +50,7 @@ class WangTile(NamedTuple):
 
 
 def wang_tiles(tileset: Any, tiles: dict[int, Any]) -> Iterator[tuple[int, WangTile]]:
-    """Each tile's id and terrains, for each set that it is in, as any version of Tiled writes them."""
+    """Yields each tile's id and terrains, for each set that it is in, as any version of Tiled writes them."""
     for wang_set in tileset.get("wangsets") or ():
         # Before Tiled 1.5, edges and corners had lists of their own, each numbered from 1.
         edge_colours = wang_set.get("edgecolors", [])
@@ -57,8 +60,9 @@ def wang_tiles(tileset: Any, tiles: dict[int, Any]) -> Iterator[tuple[int, WangT
             numbers = _numbers(tile["wangid"])
             numbers[1::2] = [number and number + len(edge_colours) for number in numbers[1::2]]
             yield tile["tileid"], _checked(numbers, terrains)
+    # The oldest files have one list of terrains, and give each tile its four corners.
     terrains = [
-        Terrain(describe(each, "terrain"), Described([], {}, "")) for each in tileset.get("terrains", ())
+        Terrain(describe(each, "terrain"), Description([], {}, "")) for each in tileset.get("terrains", ())
     ]
     for tile_id, tile in tiles.items():
         if terrains and (written := tile.get("terrain")):
@@ -68,6 +72,7 @@ def wang_tiles(tileset: Any, tiles: dict[int, Any]) -> Iterator[tuple[int, WangT
 
 
 def _numbers(wang_id: Any) -> list[int]:
+    """Returns the terrain numbers in a Wang id."""
     if isinstance(wang_id, str) and "," not in wang_id:  # four bits each, before Tiled 1.5
         return [int(wang_id, 16) >> 4 * place & 15 for place in range(8)]
     return [int(word) for word in (wang_id.split(",") if isinstance(wang_id, str) else wang_id)]
@@ -80,4 +85,5 @@ def _checked(numbers: list[int], terrains: list[Terrain]) -> WangTile:
 
 
 def _commonest(numbers: tuple[int, ...]) -> int:
+    """Returns the number other than 0 that occurs most often, or 0 if there is none."""
     return next((number for number, _ in Counter(filter(None, numbers)).most_common(1)), 0)

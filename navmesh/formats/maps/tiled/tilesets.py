@@ -1,4 +1,4 @@
-"""Tilesets and templates: what a tile is, and where its picture and its collision shapes are drawn."""
+"""Reads tilesets and templates: what each tile is, and where its picture and its collision shapes are drawn."""
 
 import contextlib
 from pathlib import Path
@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from navmesh.errors import NavMeshError
-from navmesh.formats.images import image_size
-from navmesh.formats.maps.marks import Described
+from navmesh.formats.images import open_image
+from navmesh.formats.maps.marks import Description
 from navmesh.formats.maps.tiled.document import describe, properties_of, read_document
 from navmesh.formats.maps.tiled.grids import UNPROJECTED, TileGrid, isometric_projection
 from navmesh.formats.maps.tiled.objects import from_template, moved, outline, pair
@@ -26,15 +26,15 @@ _TILE_BITS = _TURN_120 - 1
 class Tile(NamedTuple):
     """A tile as a map uses it: with the flips of one global id."""
 
-    described: Described
-    collision: list[tuple[Described, Any]]  # the shapes drawn in Tiled's collision editor
+    description: Description
+    collision: list[tuple[Description, Any]]  # the shapes drawn in Tiled's collision editor
     terrains: list[WangTile]
     size: Floats  # of its picture, in pixels
     tileset: Any
     gid: int
 
     def in_cell(self, shape: Any, grid: TileGrid) -> Any:
-        """A shape on the picture, as drawn in the cell whose corner is (0, 0)."""
+        """Moves a shape on the tile's picture to where it is drawn in the cell whose corner is (0, 0)."""
         size = grid.tile_size if self.tileset.get("tilerendersize") == "grid" else self.size
         is_swapped = self.gid & _FLIP_DIAGONAL and not grid.is_hexagonal
         width, height = size[::-1] if is_swapped else size
@@ -42,7 +42,7 @@ class Tile(NamedTuple):
         return moved(self._drawn(shape, size, grid), (width / 2, grid.box[1] - height / 2))
 
     def as_object(self, shape: Any, size: Floats, grid: TileGrid) -> Any:
-        """A shape on the picture, as drawn for a tile object of `size` whose position is (0, 0)."""
+        """Moves a shape on the tile's picture to where it is drawn for a tile object of `size` at (0, 0)."""
         name = self.tileset.get("objectalignment", "unspecified")
         if name == "unspecified":
             name = "bottom" if grid.orientation == "isometric" else "bottomleft"
@@ -50,7 +50,7 @@ class Tile(NamedTuple):
         return moved(self._drawn(shape, size, grid), side * size / 2)
 
     def flipped(self, shape: Any, grid: TileGrid) -> Any:
-        """A shape around (0, 0), after the flips and turns in the tile's id."""
+        """Applies the flips and turns in the tile's id to a shape that is centred on (0, 0)."""
         if self.gid & _FLIP_DIAGONAL and not grid.is_hexagonal:
             shape = shapely.transform(shape, lambda points: points[:, ::-1])
         shape = moved(shape, scale=(-1 if self.gid & _FLIP_X else 1, -1 if self.gid & _FLIP_Y else 1))
@@ -58,7 +58,7 @@ class Tile(NamedTuple):
         return turned(shape, angle, (0, 0)) if grid.is_hexagonal and angle else shape
 
     def _drawn(self, shape: Any, size: Floats, grid: TileGrid) -> Any:
-        """A shape on the picture, when that is drawn at `size` around (0, 0)."""
+        """Moves a shape on the tile's picture to where it is when that is drawn at `size`, centred on (0, 0)."""
         scale = size / self.size
         if self.tileset.get("fillmode") == "preserve-aspect-fit":
             scale = scale.min()
@@ -67,6 +67,8 @@ class Tile(NamedTuple):
 
 
 class _Tileset:
+    """One tileset, with the fields and the terrains of its tiles by their local ids."""
+
     def __init__(self, fields: Any, path: Path) -> None:
         self.fields, self.path = fields, path
         listed = fields.get("tiles") or ()
@@ -92,16 +94,16 @@ class Library:
         self._add_tilesets(document.get("tilesets") or (), path)
 
     def tile(self, gid: int) -> Tile:
-        """The tile of a global id in the map."""
+        """Returns the tile of a global id in the map."""
         return self._tile(gid, self._path)
 
     def object(self, item: Any) -> tuple[Any, Tile | None]:
-        """An object's fields with its template's filled in, and its tile if it is a tile object."""
+        """Returns an object's fields with its template's filled in, and its tile if it is a tile object."""
         fields, gid_owner = self._completed(item, self._path)
         return fields, self._tile(fields["gid"], gid_owner) if fields.get("gid") else None
 
     def _completed(self, item: Any, path: Path) -> tuple[Any, Path]:
-        """Also gives the file in whose tilesets the object's tile id counts."""
+        """Returns an object with its template filled in, and the file whose tilesets its tile id refers to."""
         if not item.get("template"):
             return item, path
         template, source = self._linked(item["template"], path)
@@ -110,19 +112,18 @@ class Library:
         return from_template(template["object"], item), path if item.get("gid") else source
 
     def _linked(self, name: str, path: Path) -> tuple[Any, Path]:
+        """Returns the parsed file that `path` refers to as `name`, and that file's path."""
         source = beside(path, name, may_leave_folder=True)
         if source not in self._files:
             self._files[source] = read_document(source)
         return self._files[source], source
 
     def _add_tilesets(self, entries: Any, path: Path) -> None:
-        self._tilesets[path] = [
-            (
-                entry["firstgid"],
-                _Tileset(*(self._linked(entry["source"], path) if "source" in entry else (entry, path))),
-            )
-            for entry in sorted(entries, key=lambda entry: -entry["firstgid"])
-        ]
+        """Records the tilesets that a file lists, each after its first global id, the highest first."""
+        self._tilesets[path] = []
+        for entry in sorted(entries, key=lambda entry: -entry["firstgid"]):
+            fields, source = self._linked(entry["source"], path) if "source" in entry else (entry, path)
+            self._tilesets[path].append((entry["firstgid"], _Tileset(fields, source)))
 
     def _tile(self, gid: int, owner: Path) -> Tile:
         if (owner, gid) not in self._tiles:
@@ -146,17 +147,20 @@ class Library:
         return self._tiles[owner, gid]
 
     def _picture_size(self, tile: Any, tileset: _Tileset) -> Floats:
+        """Returns the size of a tile's picture, from the first place that gives one."""
         size = pair(tile, "width", "height")  # a part of the image
         if not size.all():
             size = pair(tile, "imagewidth", "imageheight")
         if not size.all() and tile.get("image"):
             with contextlib.suppress(NavMeshError):  # a map is often handed on without its pictures
-                size = np.array(image_size(beside(tileset.path, tile["image"], may_leave_folder=True)), float)
+                image = open_image(beside(tileset.path, tile["image"], may_leave_folder=True))
+                size = np.array(image.size, float)
         if not size.all():
             size = pair(tileset.fields, "tilewidth", "tileheight")
         return size if size.all() else self._grid.tile_size
 
-    def _collision(self, items: Any, size: Floats, tileset: _Tileset) -> list[tuple[Described, Any]]:
+    def _collision(self, items: Any, size: Floats, tileset: _Tileset) -> list[tuple[Description, Any]]:
+        """Returns the shapes that were drawn on a tile in the collision editor, in its picture's pixels."""
         projection, grid = UNPROJECTED, tileset.fields.get("grid") or {}
         if grid.get("orientation") == "isometric":  # drawn on a diamond at the foot of the picture
             diamond = pair(grid, "width", "height")
@@ -164,4 +168,4 @@ class Library:
             projection[2, 1] = size[1] - diamond[1]
         items = [self._completed(item, tileset.path)[0] for item in items]
         shapes = [(describe(item, "object"), outline(item, projection)) for item in items]
-        return [(described, shape) for described, shape in shapes if shape is not None]
+        return [(description, shape) for description, shape in shapes if shape is not None]
