@@ -15,7 +15,7 @@ from navmesh.support.arrays import Bools, Floats, Ints
 
 _SIDEWAYS = 1.5  # voxels by which two outlines of the same cells may differ
 _SAMPLE_SPACING = 1.5  # voxels
-_MOST_SAMPLES = 200_000
+_MAX_SAMPLES = 200_000
 
 
 class Tolerance(NamedTuple):
@@ -49,7 +49,7 @@ class Ground:
         """Where the other has no ground of the same area nearby, the largest first."""
         voxel = tolerance.voxel
         size = float(doubled_areas(self._tile.corners).sum() / 2)
-        count = min(math.ceil(size / (_SAMPLE_SPACING * voxel) ** 2), _MOST_SAMPLES)
+        count = min(math.ceil(size / (_SAMPLE_SPACING * voxel) ** 2), _MAX_SAMPLES)
         points, is_repainted = self.mesh.random_points(count, seed=0), np.zeros(count, bool)
         weights = np.full(count, size / count)
         if other:

@@ -13,7 +13,7 @@ from navmesh.support.arrays import Floats
 
 ALL_WELL, FAILED, CANNOT_TELL = range(3)
 _FAULTS = ("stale", "off_mesh", "unreachable")
-_MOST_DOTS = 20_000  # for one place
+_MAX_DOTS = 20_000  # for one place
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ def _plot_findings(mesh: NavMesh, findings: Sequence[SceneFinding], ax: Any) -> 
         color, marker, _ = styles[finding.kind]
         shown.add(finding.kind)
         if finding._points is not None:
-            dots = ground_view(finding._points[:_MOST_DOTS], mesh.up)
+            dots = ground_view(finding._points[:_MAX_DOTS], mesh.up)
             ax.plot(*dots.T, ".", color=color, markersize=2, alpha=0.4, rasterized=True)
         if finding._path is not None:
             ax.plot(*ground_view(finding._path.corners, mesh.up).T, color=color, linewidth=1, alpha=0.8)

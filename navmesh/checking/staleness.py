@@ -29,8 +29,8 @@ from navmesh.geometry.poses import Pose
 from navmesh.support.words import counted
 
 _SLOPE_MARGIN = 3.0  # degrees
-_MOST_PLACES = 10  # that are told one by one
-_MOST_PROBES = 12  # in one place, for what stands on it
+_MAX_PLACES = 10  # that are told one by one
+_MAX_PROBES = 12  # in one place, for what stands on it
 _SETTINGS = ("agent_radius", "agent_height", "step_height", "max_slope", "voxel_size", "min_region_area")
 _LINK_SETTINGS = ("drop_height", "jump_distance")
 
@@ -121,7 +121,7 @@ class _Comparison:
         if not unread:
             return list(self._told("stale", differences, geometry))
         # What was not read may add ground or cover it. But it cannot make room where something stands.
-        blocked = (each for each in differences[: 10 * _MOST_PLACES] if each.is_saved)
+        blocked = (each for each in differences[: 10 * _MAX_PLACES] if each.is_saved)
         if proven := [each for each in blocked if self._blocker(each.place, geometry)]:
             return list(self._told("stale", proven, geometry))
         cause = f"{unread[0]}{f', and {len(unread) - 1:,} more: see the problems' * (len(unread) > 1)}"
@@ -185,7 +185,7 @@ class _Comparison:
             return None
 
     def _told(self, kind: str, differences: list[_Difference], geometry: Geometry) -> Iterator[SceneFinding]:
-        for place, is_saved in differences[:_MOST_PLACES]:
+        for place, is_saved in differences[:_MAX_PLACES]:
             points, middle = (self._surface.pose.apply(each) for each in (place.points, place.middle))
             blocker = self._blocker(place, geometry) if is_saved else None
             source = blocker or geometry.nearest(middle, self._tolerance.level_rise)
@@ -205,7 +205,7 @@ class _Comparison:
             yield SceneFinding(
                 kind, self._name, message, position, place.area, points, name.rpartition("/")[2]
             )
-        if rest := [each.place for each in differences[_MOST_PLACES:]]:
+        if rest := [each.place for each in differences[_MAX_PLACES:]]:
             area, points = sum(place.area for place in rest), np.concatenate([place.points for place in rest])
             position = self._surface.pose.apply(rest[0].middle)[: self._dimensions]
             message = f"it differs in {counted(len(rest), 'more place')} ({area:,.1f} square units)"
@@ -216,7 +216,7 @@ class _Comparison:
         settings, pose = self._recipe.settings, self._surface.pose
         reach = max(settings.agent_radius - 2 * self._voxel, self._voxel / 2)
         low, high = settings.step_height + self._voxel + reach, settings.agent_height - self._voxel - reach
-        for point in place.points[:: math.ceil(len(place.points) / _MOST_PROBES)]:
+        for point in place.points[:: math.ceil(len(place.points) / _MAX_PROBES)]:
             for height in np.arange(low, high, 2 * reach)[:8]:
                 if source := geometry.nearest(pose.apply(point + (0, height, 0)), reach):
                     return source

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,12 @@ from navmesh.formats.models.parts import compact
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.lonlat import to_degrees
-from navmesh.mesh.conversions import outline
+from navmesh.mesh.conversions import outline, triangulation
+from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_data import LinkSpec, TileData
+from navmesh.mesh.views import as_one_tile, world_corners
 from navmesh.support.arrays import Floats, Ints
+from navmesh.world.world import World
 
 
 class Export(NamedTuple):
@@ -29,6 +33,27 @@ class Export(NamedTuple):
     links: list[LinkSpec]  # the active ones, in the inner frame of the world
     uncut: TileData  # all the ground without its cuts, in the same frame
     is_mirrored: bool  # y runs down in 2D, and the axes are left-handed in 3D
+
+
+def export_of(world: World) -> Export:
+    """Returns the triangles and the active links as they now stand. Call it while reading the world."""
+    numbering = world.snapshot.numbering
+    bases = Numbering.of(world.base, numbering.tiles).slots
+    uncut = replace(as_one_tile(world.base, bases), corners=world_corners(world.base, bases))
+    triangles = triangulation(world.mesh, numbering, world.frame, detail=True)
+    return Export(
+        *triangles, world.frame, dict(world.area_names), active_links(world), uncut, world.is_mirrored
+    )
+
+
+def active_links(world: World) -> list[LinkSpec]:
+    """Returns the active links, oldest first, with their ends in the inner frame of the world."""
+    links = []
+    for link in (world.links[key] for key in sorted(world.links)):
+        if link.active:
+            spec, pose = link._spec, link._carrier_pose()
+            links.append(spec._replace(start=pose.point(spec.start), end=pose.point(spec.end)))
+    return links
 
 
 def obj_bytes(export: Export) -> bytes:

@@ -1,21 +1,17 @@
 """Saves a mesh in the format that a file's extension names."""
 
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from navmesh.errors import EmptyMeshError, NavMeshWarning
 from navmesh.formats.detour.writer import contents_of, tile_set
 from navmesh.formats.embedding import glb_with, obj_with
-from navmesh.formats.exports import Export, geojson_bytes, glb_bytes, obj_bytes
+from navmesh.formats.exports import export_of, geojson_bytes, glb_bytes, obj_bytes
 from navmesh.formats.native.content import write_saved
 from navmesh.formats.unity.asset_writer import asset_of
 from navmesh.formats.unity.data import Origin
 from navmesh.formats.writing import check_target, write_atomically
-from navmesh.mesh.conversions import triangulation
-from navmesh.mesh.numbering import Numbering
-from navmesh.mesh.views import as_one_tile, world_corners
 from navmesh.world.restoring import saved_form_of
 from navmesh.world.world import World
 
@@ -39,7 +35,7 @@ def save(world: World, path: Any, origin: Origin | None = None) -> None:
     else:
         with world.reading():
             _check_ground(world, path)
-            export, saved = _export_of(world), saved_form_of(world)
+            export, saved = export_of(world), saved_form_of(world)
         if suffix == ".geojson":
             content = geojson_bytes(export)
         elif suffix == ".obj":
@@ -66,17 +62,3 @@ def _check_ground(world: World, path: Path) -> None:
             else "the mesh has no ground left"
         )
         raise EmptyMeshError(f"{cause}, so there is nothing to write to {path}")
-
-
-def _export_of(world: World) -> Export:
-    """Returns the triangles and the active links as they now stand. Call it while reading the world."""
-    numbering, links = world.snapshot.numbering, []
-    for link in (world.links[key] for key in sorted(world.links)):
-        if link.active:
-            start, end = (link._carrier_pose().point(point) for point in link._spec[:2])
-            links.append(link._spec._replace(start=start, end=end))
-    bases = Numbering.of(world.base, numbering.tiles).slots
-    uncut = replace(as_one_tile(world.base, bases), corners=world_corners(world.base, bases))
-    triangles = triangulation(world.mesh, numbering, world.frame, detail=True)
-
-    return Export(*triangles, world.frame, dict(world.area_names), links, uncut, world.is_mirrored)

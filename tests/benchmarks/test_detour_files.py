@@ -21,9 +21,9 @@ def file(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("most_polygons", [splitting.MOST_POLYGONS, 20])
+@pytest.mark.parametrize("most_polygons", [splitting.MAX_POLYGONS, 20])
 def test_detour_walks_what_we_write(file, monkeypatch, most_polygons):
-    monkeypatch.setattr(splitting, "MOST_POLYGONS", most_polygons)
+    monkeypatch.setattr(splitting, "MAX_POLYGONS", most_polygons)
     mesh = nm.bake(levels.two_floors(), agent_radius=0.3)
     mesh.add_obstacle(nm.Box(mesh.random_points(1, seed=0)[0], (1, 1, 1)))
     mesh.save(file)
@@ -31,9 +31,9 @@ def test_detour_walks_what_we_write(file, monkeypatch, most_polygons):
     assert (found.agreeing, found.median_gap < 3, found.worst_height < 0.001) == (100, True, True)
 
 
-@pytest.mark.parametrize("most_polygons", [splitting.MOST_POLYGONS, 3])
+@pytest.mark.parametrize("most_polygons", [splitting.MAX_POLYGONS, 3])
 def test_detour_sees_areas_and_one_way_links(file, monkeypatch, most_polygons):
-    monkeypatch.setattr(splitting, "MOST_POLYGONS", most_polygons)
+    monkeypatch.setattr(splitting, "MAX_POLYGONS", most_polygons)
     floors = [shapely.box(x, y, x + 10, y + 10) for x in (0, 12) for y in (0, 12)]
     mesh = nm.from_polygons(floors, areas=[(floors[1], 7)])
     mesh.add_link((9, 1), (13, 1), bidirectional=False)

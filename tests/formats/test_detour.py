@@ -38,7 +38,7 @@ def file(tmp_path):
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    monkeypatch.setattr(splitting, "MOST_POLYGONS", 50)
+    monkeypatch.setattr(splitting, "MAX_POLYGONS", 50)
 
 
 @pytest.fixture
@@ -247,7 +247,7 @@ def test_refusals_name_the_cause(yard, file, write, offset, patch, message):
 
 
 def test_damage_gives_a_mesh_or_our_error(yard, file, write, monkeypatch):
-    monkeypatch.setattr(splitting, "MOST_POLYGONS", 6)
+    monkeypatch.setattr(splitting, "MAX_POLYGONS", 6)
     warnings.simplefilter("ignore", nm.NavMeshWarning)
     yard.save(file)
     content, random, outcomes = file.read_bytes(), np.random.default_rng(0), set()

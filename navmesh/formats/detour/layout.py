@@ -68,16 +68,16 @@ class StoredTile(NamedTuple):
     header: Any
     vertices: Any
     polygons: Any  # the ground, then one for each link
-    slots: Any  # room for Detour's own work
-    patches: Any  # the detail of each ground polygon
+    slots: Any  # room for the links between polygons (dtLink), which Detour fills in as it loads the tile
+    patches: Any  # each ground polygon's range of detail vertices and triangles (dtPolyDetail)
     detail_vertices: Any
-    triangles: Any
-    tree: Any
-    links: Any
+    triangles: Any  # of the detail
+    tree: Any  # of bounding volumes
+    links: Any  # off-mesh connections
 
 
 def section_types(slot_bytes: int = 12) -> dict[str, np.dtype[Any]]:
-    """The type of each array of a tile. Slots have 16 bytes where references have 64 bits."""
+    """Returns the type of each array of a tile. A slot has 16 bytes where references have 64 bits."""
     slot, triangle = np.dtype(("u1", slot_bytes)), np.dtype(("u1", 4))
     types = (_VECTOR, POLYGON, slot, PATCH, _VECTOR, triangle, TREE_NODE, LINK)
     return dict(zip(StoredTile._fields[1:], types, strict=True))

@@ -1,4 +1,4 @@
-"""From a file's bytes to its tiles. Detour itself checks no count, so each is checked here."""
+"""Cuts a Detour file into its tiles and their arrays. Detour itself checks no count, so each is checked here."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ _RECAST4J_VERSIONS = range(0x8801, 0x8900)
 
 
 def parse(content: bytes, path: Path) -> tuple[list[StoredTile], bool]:
-    """The tiles of a tile set or of one bare tile, and whether habitat-sim's header comes before them."""
+    """Returns the tiles of a tile set or of one bare tile, and whether the file has habitat-sim's header."""
     magic, version = bytes(content[:4]), int.from_bytes(content[4:8], "little")
     if magic in _REFUSED:
         raise fault(path, _REFUSED[magic])
@@ -41,6 +41,7 @@ def parse(content: bytes, path: Path) -> tuple[list[StoredTile], bool]:
 
 
 def _tiles(body: memoryview, count: int, path: Path) -> list[StoredTile]:
+    """Returns the tiles that follow a set's header. Each has a record with its reference and its size before it."""
     # Nothing states the width of references, but a tile follows its record at once.
     is_wide = body[layout.WIDE_RECORD.size :][:4] == TILE_MAGIC
     record, tiles = layout.WIDE_RECORD if is_wide else layout.RECORD, list[StoredTile]()
@@ -65,6 +66,7 @@ def _tiles(body: memoryview, count: int, path: Path) -> list[StoredTile]:
 
 
 def _tile(content: memoryview, slot_sizes: tuple[int, ...]) -> StoredTile:
+    """Returns one tile's arrays. Of `slot_sizes`, the one with which the counts add up to its size is used."""
     require(len(content) >= TILE_HEADER.itemsize, "is cut short")
     header = np.frombuffer(content, TILE_HEADER, 1)[0]
     require(header["magic"] == TILE_MAGIC, "does not start as Detour's do")

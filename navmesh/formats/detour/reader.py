@@ -1,4 +1,4 @@
-"""From a Detour file to a world with a tile for each of Detour's."""
+"""Reads a Detour file into a world that has a tile for each of Detour's, joined exactly where Detour joins them."""
 
 import math
 from dataclasses import replace
@@ -47,12 +47,15 @@ _HABITAT_WALK = 1
 
 
 def read_detour(path: Path, *, include_flags: int | None = None, exclude_flags: int = 0) -> World:
-    """As with Detour's own filter, a polygon needs one of `include_flags` and none of `exclude_flags`."""
+    """Returns the world in a Detour file.
+
+    As with Detour's own filter, a polygon needs one of `include_flags` and none of `exclude_flags`.
+    """
     if include_flags is not None:
         include_flags = checks.integer(include_flags, "include_flags", minimum=0, maximum=_ALL_FLAGS)
     exclude_flags = checks.integer(exclude_flags, "exclude_flags", minimum=0, maximum=_ALL_FLAGS)
     content = read_bytes(path)
-    with expecting(path, "Detour data"), np.errstate(all="ignore"):
+    with expecting(path, "Detour data"):
         stored, is_habitat = parse(content, path)
         Limit.OBJECTS.check(path, len(stored), "tiles")
         Limit.TRIANGLES.check(path, sum(len(tile.triangles) for tile in stored))
@@ -62,11 +65,13 @@ def read_detour(path: Path, *, include_flags: int | None = None, exclude_flags: 
             include_flags = _HABITAT_WALK if is_habitat else _ALL_FLAGS
         areas, names = _areas(stored, include_flags, exclude_flags, path)
         agent = _agent(stored[0].header)
-        tiles = [_ground(tile, own) for tile, own in zip(stored, areas, strict=True) if len(tile.patches)]
-        whole, homes = joined(tiles, _seam_tolerances(tiles, agent))
-        if len(homes) == 0:
+        tiles = [
+            _decoded_tile(tile, own) for tile, own in zip(stored, areas, strict=True) if len(tile.patches)
+        ]
+        whole, source_tiles = joined(tiles, _seam_tolerances(tiles, agent))
+        if len(source_tiles) == 0:
             raise EmptyMeshError(f"{path}: no polygon has any area and flags that let it be walked")
-        world = world_of_tiles(NavMeshData(whole, Y_UP, agent, area_names=names), homes)
+        world = _world_of_tiles(NavMeshData(whole, Y_UP, agent, area_names=names), source_tiles)
         _add_links(world, stored, areas, path)
     return world
 
@@ -74,7 +79,7 @@ def read_detour(path: Path, *, include_flags: int | None = None, exclude_flags: 
 def _areas(
     stored: list[StoredTile], include_flags: int, exclude_flags: int, path: Path
 ) -> tuple[list[Ints], dict[int, str]]:
-    """Our area for each polygon of each tile, and the names of those areas."""
+    """Returns our area for each polygon of each tile, and the names of those areas."""
     polygons = np.concatenate([tile.polygons for tile in stored])
     keys = (polygons["area_and_type"].astype(np.int64) % (1 << AREA_BITS)) << 16 | polygons["flags"]
     distinct, which = np.unique(keys, return_inverse=True)
@@ -93,6 +98,7 @@ def _areas(
 
 
 def _agent(header: Any) -> AgentSize:
+    """Returns the agent's size from a tile's header. Detour's tree has one step to a voxel, which gives its size."""
     # The shortest decimal for a float32 is what was typed.
     radius, height, climb = [
         checks.distance(float(str(header[name])), f"the agent's {name}")
@@ -104,7 +110,8 @@ def _agent(header: Any) -> AgentSize:
     )
 
 
-def _ground(tile: StoredTile, areas: Ints) -> PolygonTile:
+def _decoded_tile(tile: StoredTile, areas: Ints) -> PolygonTile:
+    """Decodes a tile's ground polygons, and checks that they are plausible, since the file has no checksum."""
     count = len(tile.patches)
     ground = polygon_tile(
         tile.vertices,
@@ -126,21 +133,24 @@ def _ground(tile: StoredTile, areas: Ints) -> PolygonTile:
 
 
 def _seam_tolerances(tiles: list[PolygonTile], agent: AgentSize) -> list[SeamTolerance]:
-    """Detour joins a seam whose sides are within two steps at either end. The closest fits go first."""
+    """Returns the tolerances to join tiles by, the closest first.
+
+    Detour joins a seam whose sides are within two steps of each other at either end.
+    """
     sideways = min(SEAM_SLACK, max(agent.voxel_size / 100, 2 * rounding_of(tiles)))
     rise = 2 * agent.step_height + sideways
     return [SeamTolerance(sideways, rise), SeamTolerance(sideways, 10 * max(agent.height, rise), rise)]
 
 
 def _add_links(world: World, stored: list[StoredTile], areas: list[Ints], path: Path) -> None:
-    """A connection that Detour would not use comes along as a link that is not active."""
-    links, dead = [], 0
+    """Adds the off-mesh connections as links. One that Detour would not use is added, but is not active."""
+    links, unattached = [], 0
     for tile, own in zip(stored, areas, strict=True):
         for link in tile.links:
             given = Y_UP.points(link["ends"], "an off-mesh connection's end").tolist()
             radius = checks.distance(float(link["radius"]), "an off-mesh connection's radius")
-            ends, area = [_attached(world, tuple(end), radius) for end in given], int(own[link["polygon"]])
-            dead += None in ends
+            ends, area = [_snapped_end(world, tuple(end), radius) for end in given], int(own[link["polygon"]])
+            unattached += None in ends
             spec = LinkSpec(
                 ends[0] or tuple(given[0]),
                 ends[1] or tuple(given[1]),
@@ -154,28 +164,29 @@ def _add_links(world: World, stored: list[StoredTile], areas: list[Ints], path: 
             world.set_costs({JUMP: 1.0})  # to Detour it is an area like any other
         for spec, is_active in links:
             add_link(world, spec, must_find_ground=False).active = is_active
-    if dead:
-        what = counted(dead, "off-mesh connection")
+    if unattached:
+        what = counted(unattached, "off-mesh connection")
         warn(path, f"{what} found no ground within the radius at an end, and became inactive links")
 
 
-def _attached(world: World, point: Point, radius: float) -> Point | None:
+def _snapped_end(world: World, point: Point, radius: float) -> Point | None:
+    """Returns the point of the ground that a connection's end attaches to, or None if it is beyond `radius`."""
     reach = math.hypot(radius, max(world.agent.step_height, world.agent.height))
     anchor = snap_end(world.base, point, reach)
-    return (
-        None if anchor.triangle == NONE or math.dist(anchor.point[:2], point[:2]) > radius else anchor.point
-    )
+    is_attached = anchor.triangle != NONE and math.dist(anchor.point[:2], point[:2]) <= radius
+    return anchor.point if is_attached else None
 
 
-def world_of_tiles(data: NavMeshData, homes: Ints) -> World:
-    """`data` holds all the ground, already joined, and `homes` names the tile of each triangle.
+def _world_of_tiles(data: NavMeshData, source_tiles: Ints) -> World:
+    """Divides ground that is already joined into tiles again. `source_tiles` has that of each triangle.
 
-    Our tiles join wherever they meet within a step. Those that Detour treats otherwise are kept together as one.
+    Our tiles join wherever they meet within a step. Tiles that Detour joins across a taller step, or keeps apart by a
+    thin wall, would change by that rule, so they stay together as one tile.
     """
-    if homes.min() == homes.max():
+    if source_tiles.min() == source_tiles.max():
         return new_world(data)
     step, whole = max(data.agent.step_height, data.agent.voxel_size), build_mesh(data.tile, is_flat=False)
-    edges = np.flatnonzero((whole.twin != WALL) & (homes.repeat(3) != homes[whole.twin // 3]))
+    edges = np.flatnonzero((whole.twin != WALL) & (source_tiles.repeat(3) != source_tiles[whole.twin // 3]))
     tails, heads = whole.xy[edges], whole.xy[whole.twin[edges]]
     points = np.concatenate([tails, (tails + heads) / 2, heads])
     sides = np.tile([edges // 3, whole.twin[edges] // 3], 3).astype(np.int64)
@@ -184,8 +195,8 @@ def world_of_tiles(data: NavMeshData, homes: Ints) -> World:
         heights_at(whole, triangles, points, found)
     too_tall = sides[:, np.abs(heights[0] - heights[1]) > step]
 
-    pairs = homes[np.concatenate([too_tall, _across_thin_walls(data.tile, step)], axis=1)]
-    groups = lowest_connected(int(homes.max()) + 1, *pairs)[homes]
+    pairs = source_tiles[np.concatenate([too_tall, _across_thin_walls(data.tile, step)], axis=1)]
+    groups = lowest_connected(int(source_tiles.max()) + 1, *pairs)[source_tiles]
     order = np.argsort(groups, kind="stable")
     first, *others = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
     world = new_world(replace(data, tile=as_one_tile(whole, first)))
@@ -199,7 +210,7 @@ def world_of_tiles(data: NavMeshData, homes: Ints) -> World:
 
 
 def _across_thin_walls(tile: TileData, step: float) -> Ints:
-    """Two rows of triangles that face each other through a wall which could be a tile's border."""
+    """Returns two rows of triangles that face each other through a wall that could be a tile's border."""
     points, sizes = tile.corners.reshape(-1, 3), np.full(len(tile.corners), 3)
     is_wall = (tile.twins == WALL) & (points == points[next_corners(sizes)])[:, :2].any(axis=1)
     weld = Tolerances.of(points[:, :2]).weld

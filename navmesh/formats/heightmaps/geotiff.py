@@ -15,7 +15,7 @@ from navmesh.geometry.lonlat import LonLat, projection, to_metres
 from navmesh.support.arrays import Floats
 from navmesh.support.checks import MAX_COORDINATE
 
-_MOST_STRETCH = 0.01  # a projection that changes lengths by more, as Web Mercator does, is undone
+_MAX_STRETCH = 0.01  # a projection that changes lengths by more, as Web Mercator does, is undone
 _VOID = -(2**15)  # how 16-bit models mark a missing sample
 _METRES_IN = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
@@ -192,7 +192,7 @@ class ElevationModel:
         x, y = self._in_own_coordinates(self._middle).tolist()
         factors = place.get_factors(*place(x, y, inverse=True))
         return any(
-            _MOST_STRETCH < abs(scale - 1) < math.inf
+            _MAX_STRETCH < abs(scale - 1) < math.inf
             for scale in (factors.meridional_scale, factors.parallel_scale)
         )
 

@@ -1,4 +1,4 @@
-"""The triangles that give each polygon its heights. Detour has room for 255 of them, and 255 vertices."""
+"""Gives each polygon the detail triangles that hold its true heights. Detour allows 255 of them, and 255 vertices."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from navmesh.formats.polygon_tiles.decoding import MOST_CORNERS
-from navmesh.formats.polygon_tiles.merging import COMFORTABLE_DETAIL, Polygons
+from navmesh.formats.polygon_tiles.decoding import MAX_CORNERS
+from navmesh.formats.polygon_tiles.merging import DETAIL_BUDGET, Polygons
 from navmesh.geometry.clipping import fan_out
 from navmesh.geometry.halfedges import WALL
 from navmesh.geometry.plane import as_complex
@@ -17,28 +17,31 @@ from navmesh.mesh.views import heights_on_planes
 from navmesh.mesh.welding import distinct_rows
 from navmesh.support.arrays import Bools, Floats, Ints, spans
 
-_MOST = 255
-_MOST_HALVINGS = 16
+_DETOUR_MAX_DETAIL = 255
+_MAX_HALVINGS = 16
 _SLIVER = 1e-9  # of a polygon's area
 
 
 def with_detail_spread(tile: TileData) -> TileData:
-    """Where a polygon has too much detail, its triangles are halved until each can be a polygon of its own."""
+    """Returns the tile with each polygon that has too much detail divided.
+
+    The triangles of such a polygon become polygons of their own, and are halved until the detail of each fits.
+    """
     counts = np.bincount(tile.detail.polygons, minlength=tile.polygons.max() + 1)
-    stands_alone = is_crowded = counts[tile.polygons] > COMFORTABLE_DETAIL
+    stands_alone = is_crowded = counts[tile.polygons] > DETAIL_BUDGET
     if not is_crowded.any():
         return tile
-    for _ in range(_MOST_HALVINGS):
+    for _ in range(_MAX_HALVINGS):
         tile, origins = _halved(tile, is_crowded)
         stands_alone = stands_alone[origins]
         alone = np.flatnonzero(stands_alone)
         parts, owners = _clipped(
             tile.detail, tile.polygons[alone], tile.corners[alone], doubled_areas(tile.corners[alone])
         )
-        is_crowded = np.bincount(alone[owners], minlength=len(origins)) > COMFORTABLE_DETAIL
+        is_crowded = np.bincount(alone[owners], minlength=len(origins)) > DETAIL_BUDGET
         if not is_crowded.any():
             break
-    polygons, kept = tile.polygons.copy(), counts[tile.detail.polygons] <= COMFORTABLE_DETAIL
+    polygons, kept = tile.polygons.copy(), counts[tile.detail.polygons] <= DETAIL_BUDGET
     polygons[alone] = len(counts) + np.arange(len(alone))
     detail = Detail(
         np.concatenate([tile.detail.corners[kept], parts]),
@@ -47,34 +50,39 @@ def with_detail_spread(tile: TileData) -> TileData:
     return replace(tile, polygons=polygons, detail=detail)
 
 
-def detail_over(tile: TileData, polygons: Polygons, most: int = _MOST) -> tuple[Floats, Ints, int]:
-    """The triangles in order of polygon, the polygon of each, and how many polygons had to go without."""
+def detail_over(
+    tile: TileData, polygons: Polygons, most: int = _DETOUR_MAX_DETAIL
+) -> tuple[Floats, Ints, int]:
+    """Returns the detail triangles of merged polygons, the polygon of each, and how many polygons lost theirs.
+
+    The triangles are in order of polygon. A polygon that has no detail, or more than `most` triangles or vertices of
+    it, gets its own coarse triangles instead.
+    """
     rings = np.where(polygons.rings == WALL, polygons.rings[:, :1], polygons.rings)
     # A polygon takes a share of the detail of each source polygon that its triangles came from.
     shares, _, share_of = distinct_rows(np.column_stack([polygons.of_triangle, tile.polygons]))
-    homes, sources = shares.astype(np.int64).T
-    outlines, areas = (
-        tile.corners.reshape(-1, 3)[rings[homes]],
-        np.bincount(share_of, doubled_areas(tile.corners)),
-    )
+    targets, sources = shares.astype(np.int64).T
+    outlines = tile.corners.reshape(-1, 3)[rings[targets]]
+    areas = np.bincount(share_of, doubled_areas(tile.corners))
     corners, owners = _clipped(tile.detail, sources, outlines, areas)
-    is_bare, owners = (np.bincount(owners, minlength=len(shares)) == 0)[share_of], homes[owners]
-    counts = np.bincount(np.concatenate([owners, polygons.of_triangle[is_bare]]))
+    has_no_detail, owners = (np.bincount(owners, minlength=len(shares)) == 0)[share_of], targets[owners]
+    counts = np.bincount(np.concatenate([owners, polygons.of_triangle[has_no_detail]]))
     is_too_fine = counts > most
-    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MOST_CORNERS > most)).tolist():
+    for polygon in np.flatnonzero(~is_too_fine & (3 * counts + MAX_CORNERS > most)).tolist():
         points = corners[slice(*np.searchsorted(owners, (polygon, polygon + 1)))].astype(np.float32)
-        is_too_fine[polygon] = len(np.unique(points.reshape(-1, 3), axis=0)) + MOST_CORNERS > most
-    kept, plain = ~is_too_fine[owners], is_bare | is_too_fine[polygons.of_triangle]
-    corners = np.concatenate([corners[kept], tile.corners[plain]])
-    owners = np.concatenate([owners[kept], polygons.of_triangle[plain]])
+        is_too_fine[polygon] = len(np.unique(points.reshape(-1, 3), axis=0)) + MAX_CORNERS > most
+    kept, stays_coarse = ~is_too_fine[owners], has_no_detail | is_too_fine[polygons.of_triangle]
+    corners = np.concatenate([corners[kept], tile.corners[stays_coarse]])
+    owners = np.concatenate([owners[kept], polygons.of_triangle[stays_coarse]])
     order = np.argsort(owners, kind="stable")
     return corners[order], owners[order], int(is_too_fine.sum())
 
 
 def _clipped(detail: Detail, sources: Ints, outlines: Floats, areas: Floats) -> tuple[Floats, Ints]:
-    """The detail of each source polygon inside a convex (k, 3) outline, and in rising order the outline of each.
+    """Clips the detail of each source polygon to a convex (k, 3) outline.
 
-    `areas` is twice the area that each outline shares with its source.
+    It returns the triangles and, in rising order, the outline of each. `areas` is twice the area that each outline
+    shares with its source.
     """
     firsts = np.searchsorted(detail.polygons, sources)
     counts = np.searchsorted(detail.polygons, sources, "right") - firsts
@@ -87,18 +95,18 @@ def _clipped(detail: Detail, sources: Ints, outlines: Floats, areas: Floats) -> 
     low, high = outlines.min(axis=1)[owners], outlines.max(axis=1)[owners]
     is_cut = ~is_whole & ((corners.max(axis=1) > low) & (corners.min(axis=1) < high))[:, :2].all(axis=1)
 
-    planes, homes = corners[is_cut], owners[is_cut]
-    parts, pairs = fan_out(shapely.intersection(shapes[homes], shapely.polygons(planes[..., :2])))
+    planes, cut_owners = corners[is_cut], owners[is_cut]
+    parts, pairs = fan_out(shapely.intersection(shapes[cut_owners], shapely.polygons(planes[..., :2])))
     heights = heights_on_planes(as_complex(planes[pairs]), planes[pairs, :, 2], as_complex(parts))
-    is_solid = doubled_areas(parts) > _SLIVER * areas[homes[pairs]]
+    is_solid = doubled_areas(parts) > _SLIVER * areas[cut_owners[pairs]]
     corners = np.concatenate([corners[is_whole], np.dstack([parts, heights])[is_solid]])
-    owners = np.concatenate([owners[is_whole], homes[pairs[is_solid]]])
+    owners = np.concatenate([owners[is_whole], cut_owners[pairs[is_solid]]])
     order = np.argsort(owners, kind="stable")
     return corners[order], owners[order]
 
 
 def _halved(tile: TileData, chosen: Bools) -> tuple[TileData, Ints]:
-    """Cut the chosen triangles' longest edges in two, on both sides. Also gives each triangle's origin."""
+    """Cuts the longest edge of each chosen triangle in two, on both sides. Also returns each triangle's origin."""
     points, twins = tile.corners.reshape(-1, 3), tile.twins
     heads = points[next_corners(np.full(len(chosen), 3))]
     longest = np.hypot(*(heads - points)[:, :2].T).reshape(-1, 3).argmax(axis=1)

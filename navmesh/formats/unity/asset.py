@@ -1,4 +1,4 @@
-"""From an asset file to a NavMeshData in the asset's own coordinates."""
+"""Turns a bake in a Unity asset into a NavMeshData, in the asset's own coordinates."""
 
 import dataclasses
 import warnings
@@ -38,19 +38,21 @@ _SETTING_NAMES = {
 
 
 class Bake(NamedTuple):
+    """One of Unity's bakes, decoded."""
+
     data: NavMeshData  # with y up
     pose: Pose  # where it stood when it was baked, in Unity's axes
     stored_settings: Mapping[str, Any]  # under Unity's own names
 
 
 def read_bakes(path: Path) -> dict[int, AssetData]:
-    """Those that have polygons."""
+    """Returns the NavMeshData objects that have polygons, by their file ids."""
     with expecting(path, "Unity NavMesh data"):
         return {key: data for key, data in read_objects(path).items() if any(map(count_polygons, data.tiles))}
 
 
 def read_asset(path: Path, object_id: int | None = None) -> Bake:
-    """One bake of an asset: by default its last."""
+    """Returns one bake of an asset. By default it is the last."""
     bakes = read_bakes(path)
     if not bakes:
         raise fault(path, "the asset has no polygons: Unity's bake found nothing walkable")
@@ -65,7 +67,7 @@ def read_asset(path: Path, object_id: int | None = None) -> Bake:
 
 
 def decoded(asset: AssetData, path: Path, note: Callable[[str], None]) -> Bake:
-    """`note` is told of what is left out."""
+    """Joins the tiles of a bake, and converts its settings and links. `note` is told of what is left out."""
     with expecting(path, "Unity NavMesh data"):
         Limit.TRIANGLES.check(path, sum(map(count_polygons, asset.tiles)), "polygons")
         if not is_quaternion(rotation := np.array(asset.rotation)):
@@ -88,15 +90,17 @@ def decoded(asset: AssetData, path: Path, note: Callable[[str], None]) -> Bake:
 
 
 def is_quaternion(values: Floats) -> bool:
+    """Returns whether these are four numbers of about unit length."""
     return values.shape == (4,) and bool(abs(np.linalg.norm(values) - 1) < 0.02)
 
 
 def unity_pose(position: Any, rotation: Any) -> Pose:
+    """Returns a pose in Unity's axes, with its rotation scaled to unit length."""
     return Pose(tuple(map(float, position)), tuple((rotation / np.linalg.norm(rotation)).tolist()))  # type: ignore[arg-type]
 
 
 def setting_values(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of BakeSettings that Unity's build settings give."""
+    """Returns the fields of BakeSettings that Unity's build settings give."""
     # The shortest decimal for a float32 is what was typed into Unity.
     values: dict[str, Any] = {
         ours: float(str(np.float32(stored[theirs])))
@@ -105,9 +109,9 @@ def setting_values(stored: Mapping[str, Any]) -> dict[str, Any]:
     }
     values["voxel_size"] = values.get("voxel_size") or None
     if "tileSize" in stored:
-        tile_size = float(stored["tileSize"]) / (
-            float(stored["cellSize"]) if "walkableRadius" in stored else 1
-        )
+        tile_size = float(stored["tileSize"])
+        if "walkableRadius" in stored:  # the old settings have it in world units, and not in voxels
+            tile_size /= float(stored["cellSize"])
         values["tile_size"] = min(max(round(tile_size), 16), 1024)
     values["height_mesh"] = any(
         float(stored.get(name, 0)) for name in ("accuratePlacement", "buildHeightMesh")
@@ -118,7 +122,7 @@ def setting_values(stored: Mapping[str, Any]) -> dict[str, Any]:
 def _with_true_heights(
     tile: TileData, meshes: list[HeightMesh], settings: BakeSettings, path: Path
 ) -> TileData:
-    """The height meshes replace the detail that they lie near."""
+    """Returns the tile with its detail replaced by the height meshes, where those lie near it."""
     Limit.TRIANGLES.check(path, sum(len(mesh.indices) for mesh in meshes) // 3)
     floors = []
     for mesh in meshes:

@@ -1,4 +1,7 @@
-"""A binary asset round one NavMeshData, laid out as Unity 2019.4 does. Later versions read that layout too."""
+"""Wraps one NavMeshData in a binary asset, laid out as Unity 2019.4 does. Later versions read that layout too.
+
+Most of this module is the *type tree*: the description of the object's fields that each asset carries.
+"""
 
 import struct
 from collections.abc import Iterator
@@ -19,6 +22,8 @@ _PADDED, _HOLDS_PADDED = 0x4000, 0x8000
 
 
 class _Field(NamedTuple):
+    """A node of the type tree."""
+
     type_name: str
     name: str
     children: tuple["_Field", ...] = ()
@@ -27,6 +32,7 @@ class _Field(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The field's size in bytes, or -1 if that varies."""
         sizes = [child.size for child in self.children]
         return -1 if self.type_name == "Array" or -1 in sizes else sum(sizes) or _SIZES[self.type_name]
 
@@ -36,6 +42,7 @@ class _Field(NamedTuple):
 
 
 def _fields(type_name: str, names: str, flags: int = 0) -> tuple[_Field, ...]:
+    """Returns a field of this type for each of the names, which spaces separate."""
     inner = {"Vector3f": "x y z", "Quaternionf": "x y z w"}.get(type_name)
     children = _fields("float", inner) if inner else ()
     return tuple(
@@ -102,12 +109,12 @@ _DATA = (
 )
 
 
-def asset_bytes(body: bytes, identity: int) -> list[bytes]:
-    """The file in parts. `body` is the object's fields, and `identity` the id that scenes know it by."""
+def asset_bytes(body: bytes, file_id: int) -> list[bytes]:
+    """Returns the file's bytes in chunks. `body` is the object's fields, and scenes know it by `file_id`."""
     types = struct.pack("<i?ii?h", _ANY_PLATFORM, True, 1, CLASS_ID, False, -1) + _TYPE_HASH + _type_tree()
     # The type needs no other; there is one object.
     metadata = _UNITY_VERSION + types + struct.pack("<ii", 0, 1)
-    metadata += bytes(-len(metadata) % 4) + struct.pack("<qIIi", identity, 0, len(body), 0)
+    metadata += bytes(-len(metadata) % 4) + struct.pack("<qIIi", file_id, 0, len(body), 0)
     metadata += bytes(13)  # no scripts, other files, referred types or user's note
     start = _HEADER_SIZE + len(metadata)
     start += -start % 16
@@ -116,14 +123,14 @@ def asset_bytes(body: bytes, identity: int) -> list[bytes]:
 
 
 def _type_tree() -> bytes:
-    places, table, nodes = {name: place | IS_COMMON for place, name in COMMON_NAMES.items()}, b"", []
-    for index, (field, depth, flags) in enumerate(
-        _walk(_Field("NavMeshData", "Base", _DATA, version=2), 0, 0)
-    ):
+    """Returns the stored type tree: its nodes, depth first, and a table of the names that are not common ones."""
+    offsets, table, nodes = {name: offset | IS_COMMON for offset, name in COMMON_NAMES.items()}, b"", []
+    root = _Field("NavMeshData", "Base", _DATA, version=2)
+    for index, (field, depth, flags) in enumerate(_walk(root, 0, 0)):
         for name in (field.type_name, field.name):
-            if name not in places:
-                places[name], table = len(table), table + name.encode() + b"\0"
-        names, is_array = (places[field.type_name], places[field.name]), field.type_name == "Array"
+            if name not in offsets:
+                offsets[name], table = len(table), table + name.encode() + b"\0"
+        names, is_array = (offsets[field.type_name], offsets[field.name]), field.type_name == "Array"
         nodes.append(
             struct.pack("<HB?IIiiI8x", field.version, depth, is_array, *names, field.size, index, flags)
         )
@@ -131,6 +138,7 @@ def _type_tree() -> bytes:
 
 
 def _walk(field: _Field, depth: int, inherited: int) -> Iterator[tuple[_Field, int, int]]:
+    """Yields a field and all under it, each with its depth and its flags."""
     flags = inherited | field.flags
     yield field, depth, flags | _HOLDS_PADDED * field.holds_padded
     for child in field.children:

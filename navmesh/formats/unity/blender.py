@@ -1,4 +1,4 @@
-"""A .blend file, read as Unity reads it: Blender exports it as FBX."""
+"""Reads a .blend file as Unity does, by having Blender export it as FBX."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ from navmesh.formats.models.parts import Model
 from navmesh.formats.reading import fault, read_bytes
 
 _PROGRAM_VARIABLE = "NAVMESH_BLENDER"
-_MOST_SECONDS = 300
+_MAX_SECONDS = 300
 _EXPORT = (
     "import bpy, sys; "
     "bpy.ops.export_scene.fbx(filepath=sys.argv[-1], apply_scale_options='FBX_SCALE_ALL', bake_anim=False)"
@@ -20,6 +20,7 @@ _EXPORT = (
 
 
 def read_blend(path: Path) -> Model:
+    """Returns the model in a .blend file. Raises MissingDependencyError if Blender is not found."""
     read_bytes(path)  # Blender would not say that it is empty, or a Git LFS pointer
     program = shutil.which(os.environ.get(_PROGRAM_VARIABLE) or "blender")
     if program is None:
@@ -40,10 +41,10 @@ def read_blend(path: Path) -> Model:
                 stderr=subprocess.STDOUT,
                 cwd=folder,
                 env=_own_environment(program),
-                timeout=_MOST_SECONDS,
+                timeout=_MAX_SECONDS,
             )
         except (subprocess.TimeoutExpired, OSError) as error:
-            cause = getattr(error, "strerror", None) or f"it took over {_MOST_SECONDS} seconds"
+            cause = getattr(error, "strerror", None) or f"it took over {_MAX_SECONDS} seconds"
             raise fault(path, f"Blender could not export it: {cause}") from None
         if not exported.is_file():
             errors = [line for line in run.stdout.decode(errors="replace").splitlines() if "Error" in line]
@@ -53,6 +54,6 @@ def read_blend(path: Path) -> Model:
 
 
 def _own_environment(program: str) -> dict[str, str]:
-    """Blender has a Python of its own, and must not take this one's folders for it."""
+    """Returns the environment to run Blender in. It has its own Python, which must not find ours."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     return kept | {"PATH": os.pathsep.join([str(Path(program).parent), os.environ.get("PATH", "")])}

@@ -1,4 +1,4 @@
-"""A COLLADA file's tree of nodes, through pycollada."""
+"""Reads a COLLADA file's tree of nodes, through pycollada."""
 
 import io
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _TO_Y_UP = {
 
 
 def read_collada(path: Path) -> Model:
+    """Returns the model in a .dae file. Raises MissingDependencyError if pycollada is not installed."""
     content = read_bytes(path)
     try:
         import collada
@@ -41,6 +42,8 @@ def read_collada(path: Path) -> Model:
 
 
 class _Tree:
+    """Converts pycollada's nodes to ours, and counts them against the limit."""
+
     def __init__(self, path: Path) -> None:
         self._path, self._count = path, 0
 

@@ -1,6 +1,6 @@
-"""A scene's links, obstacles and agents as plain data, in the world and in Unity's axes.
+"""Reads a scene's links, obstacles and agents as plain data, in the world and in Unity's axes.
 
-Those that are disabled are among them, and so are those of inactive objects.
+Disabled components are included, and so are those of inactive objects.
 """
 
 import math
@@ -19,8 +19,8 @@ from navmesh.geometry.poses import Pose
 from navmesh.query.filters import MAX_COST
 from navmesh.support.arrays import Floats
 
-_LEAST = 1e-5  # Unity's own floor for an agent's size
-_CAPSULE = 0
+_MIN_SIZE = 1e-5  # Unity's own floor for an agent's size
+_CAPSULE = 0  # an obstacle's m_Shape
 
 
 class SceneLink(NamedTuple):
@@ -46,7 +46,7 @@ class SceneAgent(NamedTuple):
 
 
 def read_links(scene: Hierarchy) -> Iterator[SceneLink]:
-    """Those of both kinds."""
+    """Yields the NavMeshLink components, and then the older OffMeshLink ones."""
     for kind, read in ((Kind.LINK, _navmesh_link), (Kind.OFF_MESH_LINK, _off_mesh_link)):
         for link, node in scene.attached(kind):
             ends, options = read(scene, link, node)
@@ -59,11 +59,10 @@ def read_links(scene: Hierarchy) -> Iterator[SceneLink]:
 
 
 def read_obstacles(scene: Hierarchy) -> Iterator[SceneObstacle]:
+    """Yields the NavMeshObstacle components, with their objects' scales applied."""
     for obstacle, node in scene.attached(Kind.OBSTACLE):
-        center, extents = (
-            node.point(obstacle.vector("m_Center")),
-            np.abs(obstacle.vector("m_Extents", [0.5] * 3)),
-        )
+        center = node.point(obstacle.vector("m_Center"))
+        extents = np.abs(obstacle.vector("m_Extents", [0.5] * 3))
         pose, (x, y, z) = Pose(tuple(center.tolist()), node.pose.rotation), node.scale
         if obstacle.integer("m_Shape", 1) == _CAPSULE:
             radius = extents[0] * max(x, z)
@@ -80,16 +79,17 @@ def read_obstacles(scene: Hierarchy) -> Iterator[SceneObstacle]:
 
 
 def read_agents(scene: Hierarchy) -> Iterator[SceneAgent]:
+    """Yields the NavMeshAgent components, with their objects' scales applied and their values kept in range."""
     for agent, node in scene.attached(Kind.AGENT):
         (x, y, z), forward = node.scale.tolist(), node.pose.matrix[:, 2]
         settings = {
             "enabled": agent.is_enabled,
-            "radius": max(agent.number("m_Radius", 0.5) * max(x, z), _LEAST),
-            "height": max(agent.number("m_Height", 2) * y, _LEAST),
+            "radius": max(agent.number("m_Radius", 0.5) * max(x, z), _MIN_SIZE),
+            "height": max(agent.number("m_Height", 2) * y, _MIN_SIZE),
             "base_offset": agent.number("m_BaseOffset") * y,
             "heading": math.degrees(math.atan2(forward[0], forward[2])),
             "speed": max(agent.number("m_Speed", 3.5), 0),
-            "acceleration": max(agent.number("m_Acceleration", 8), _LEAST),
+            "acceleration": max(agent.number("m_Acceleration", 8), _MIN_SIZE),
             "angular_speed": max(agent.number("m_AngularSpeed", 120), 0),
             "stopping_distance": max(agent.number("m_StoppingDistance"), 0),
             "auto_braking": agent.flag("m_AutoBraking", True),
@@ -103,6 +103,7 @@ def read_agents(scene: Hierarchy) -> Iterator[SceneAgent]:
 
 
 def area_in(component: UnityObject, name: str) -> int:
+    """Returns the field `name` of a component, which must be an area's number."""
     area = component.integer(name)
     if not 0 <= area < AREA_COUNT:
         raise component.fault(f"{name} must be an area from 0 to {AREA_COUNT - 1}, not {area}")
@@ -110,6 +111,7 @@ def area_in(component: UnityObject, name: str) -> int:
 
 
 def _navmesh_link(scene: Hierarchy, link: UnityObject, node: Node) -> tuple[list[Any], dict[str, Any]]:
+    """Returns a NavMeshLink's two ends, each None if its object is missing, and its options."""
     is_old, ends = link.integer("m_SerializedVersion") == 0, list[Any]()
     for end, default in (("Start", -2.5), ("End", 2.5)):
         target = link.get(f"m_{end}Transform")
@@ -133,6 +135,7 @@ def _navmesh_link(scene: Hierarchy, link: UnityObject, node: Node) -> tuple[list
 
 
 def _off_mesh_link(scene: Hierarchy, link: UnityObject, node: Node) -> tuple[list[Any], dict[str, Any]]:
+    """Returns an OffMeshLink's two ends, each None if its object is missing, and its options."""
     return [_position(scene.node_of(link.get(name))) for name in ("m_Start", "m_End")], {
         "bidirectional": link.flag("m_BiDirectional", True),
         "cost_modifier": min(link.number("m_CostOverride", -1), MAX_COST),

@@ -1,4 +1,4 @@
-"""Unity's binary container: a header, a description of each type, the objects, then the files they refer to."""
+"""Parses Unity's binary container: a header, a description of each type, the objects, and the files they refer to."""
 
 import struct
 from pathlib import Path
@@ -12,36 +12,43 @@ _DAMAGED = "the Unity asset is cut short or damaged"
 
 
 class Cursor:
-    def __init__(self, content: bytes, path: Path, place: int = 0) -> None:
-        self.content, self.path, self.place = content, path, place
+    """Reads little-endian values from bytes in order, and raises FileFormatError at their end."""
+
+    def __init__(self, content: bytes, path: Path, offset: int = 0) -> None:
+        self.content, self.path, self.offset = content, path, offset
 
     def take(self, size: int) -> bytes:
-        if size < 0 or self.place + size > len(self.content):
+        """Reads `size` bytes."""
+        if size < 0 or self.offset + size > len(self.content):
             raise fault(self.path, _DAMAGED)
-        self.place += size
-        return self.content[self.place - size : self.place]
+        self.offset += size
+        return self.content[self.offset - size : self.offset]
 
     def unpack(self, layout: str) -> tuple[Any, ...]:
+        """Reads the values of a `struct` format."""
         return struct.unpack("<" + layout, self.take(struct.calcsize("<" + layout)))
 
     def count(self) -> int:
+        """Reads the length of an array."""
         return self.unpack("I")[0]
 
     def align(self) -> None:
-        self.place += -self.place % 4
+        """Skips to the next multiple of four bytes."""
+        self.offset += -self.offset % 4
 
     def items(self, size: int) -> bytes:
-        """A list of items of `size` bytes each."""
+        """Reads an array whose items have `size` bytes each, and returns all their bytes."""
         content = self.take(self.count() * size)
         self.align()
         return content
 
     def skip_text(self) -> None:
-        self.place = self.content.index(b"\0", self.place) + 1
+        """Skips a string that ends in a zero byte."""
+        self.offset = self.content.index(b"\0", self.offset) + 1
 
 
 class TypeNode(NamedTuple):
-    """One field in the description of a type. Its names are places in a table."""
+    """One field in the description of a type. Its two names are offsets into a table of names."""
 
     depth: int
     is_array: bool
@@ -52,6 +59,8 @@ class TypeNode(NamedTuple):
 
 
 class StoredType(NamedTuple):
+    """The description of one type: its fields, depth first, and its table of names."""
+
     class_id: int
     is_stripped: bool
     nodes: list[TypeNode]
@@ -59,7 +68,7 @@ class StoredType(NamedTuple):
 
 
 class Container:
-    """`objects` has each object's type and bytes, by its id."""
+    """A parsed binary file. `objects` has each object's type and bytes, by its file id."""
 
     def __init__(self, content: bytes, path: Path) -> None:
         version, data_start, cursor = _read_header(content, path)
@@ -68,22 +77,22 @@ class Container:
         if not has_type_trees:
             raise fault(path, "this file is from a built game: open the NavMesh.asset in the Unity project")
         types = [_read_type(cursor, version) for _ in range(cursor.count())]
-        # Older containers give an object's class, and newer ones its place among the types.
+        # Older containers give an object's class, and newer ones its index among the types.
         by_key = dict(enumerate(types)) if version >= 16 else {each.class_id: each for each in types}
         self.objects: dict[int, tuple[StoredType, bytes]] = {}
         total = 0
         for _ in range(cursor.count()):
             cursor.align()
-            identity, start, size, key = cursor.unpack("qqIi" if version >= 22 else "qIIi")
+            file_id, start, size, key = cursor.unpack("qqIi" if version >= 22 else "qIIi")
             cursor.take({14: 4, 15: 5, 16: 3}.get(version, 0))
             if (total := total + size) > len(content):
                 raise fault(path, _DAMAGED)
-            self.objects[identity] = by_key[key], Cursor(content, path, data_start + start).take(size)
+            self.objects[file_id] = by_key[key], Cursor(content, path, data_start + start).take(size)
         self._after_objects = cursor
 
     def external_guids(self) -> list[str]:
-        """The GUIDs of the files that references count from 1."""
-        cursor = Cursor(self._after_objects.content, self._after_objects.path, self._after_objects.place)
+        """Returns the GUIDs of the other files, which references count from 1."""
+        cursor = Cursor(self._after_objects.content, self._after_objects.path, self._after_objects.offset)
         for _ in range(cursor.count()):  # the scripts in use
             cursor.take(4)
             cursor.align()
@@ -97,12 +106,13 @@ class Container:
 
 
 def is_binary(content: bytes) -> bool:
-    """A container's header has zero bytes, but so has text in UTF-16."""
+    """Returns whether a Unity file is binary. Its header then has zero bytes, but so has text in UTF-16."""
     head = content[:64]
     return b"\0" in head and b"%YAML" not in head.replace(b"\0", b"")
 
 
 def _read_header(content: bytes, path: Path) -> tuple[int, int, Cursor]:
+    """Returns the container's version, the offset of its objects, and a cursor at what follows the header."""
     if content.startswith(b"UnityFS"):
         raise fault(path, "asset bundles cannot be read: open the NavMesh.asset in the Unity project")
     version, data_start, big_endian = struct.unpack_from(">II?", content.ljust(20, b"\0"), 8)

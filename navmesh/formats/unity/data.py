@@ -1,4 +1,4 @@
-"""What both of Unity's containers hold."""
+"""Reads the NavMeshData objects of an asset, binary or text, as plain records. Their tiles stay bytes."""
 
 import struct
 from collections.abc import Mapping
@@ -14,9 +14,8 @@ from navmesh.formats.unity.documents import split_documents
 from navmesh.geometry.areas import DEFAULT_AREA_COSTS
 from navmesh.geometry.poses import Pose
 
-CLASS_ID = 238
+CLASS_ID = 238  # of NavMeshData
 LINK_KINDS = ("manual", "drop", "jump")
-_OTHER_ASSET = "this Unity asset holds no NavMeshData: open the one that a bake writes, such as NavMesh.asset"
 _OLD_SETTINGS = ("tileSize", "walkableHeight", "walkableRadius", "walkableClimb", "cellSize")
 _SETTINGS = (
     "agentTypeID",
@@ -26,7 +25,10 @@ _SETTINGS = (
 
 
 class Origin(NamedTuple):
-    """What a mesh keeps of the asset or the scene that it came from, for going back there."""
+    """What a mesh remembers of the asset or the scene that it came from, so that it can be saved back there.
+
+    Stored pickles name this class, so it must stay in this module.
+    """
 
     agent_type: int
     pose: Pose  # of the surface that its tiles belong to
@@ -35,9 +37,11 @@ class Origin(NamedTuple):
 
 
 class Link(NamedTuple):
+    """A generated link, as an asset stores it."""
+
     start: Any
     end: Any
-    kind: int  # its place in LINK_KINDS
+    kind: int  # its index in LINK_KINDS
     area: int
     direction: int  # 0 is one way
 
@@ -62,35 +66,38 @@ class AssetData(NamedTuple):
 
 
 def read_objects(path: Path) -> dict[int, AssetData]:
-    """By file id."""
+    """Returns each NavMeshData in an asset, by its file id. Raises FileFormatError if there is none."""
     content = read_bytes(path)
     with expecting(path, "Unity NavMesh data"):
-        return (
+        objects = (
             _binary_objects(content, path)
             if is_binary(content)
             else _text_objects(decode(content, path), path)
         )
-
-
-def _binary_objects(content: bytes, path: Path) -> dict[int, AssetData]:
-    """Each NavMeshData, by its id."""
-    objects = {
-        identity: _read_binary_data(Cursor(body, path, _preamble(stored)), set(stored.names.split(b"\0")))
-        for identity, (stored, body) in Container(content, path).objects.items()
-        if stored.class_id == CLASS_ID
-    }
     if not objects:
-        raise fault(path, _OTHER_ASSET)
+        raise fault(
+            path,
+            "this Unity asset holds no NavMeshData: open the one that a bake writes, such as NavMesh.asset",
+        )
     return objects
 
 
-def _preamble(stored: StoredType) -> int:
-    """The bytes before m_Name, which is the first field whose size varies."""
+def _binary_objects(content: bytes, path: Path) -> dict[int, AssetData]:
+    return {
+        file_id: _read_binary_data(Cursor(body, path, _name_offset(stored)), set(stored.names.split(b"\0")))
+        for file_id, (stored, body) in Container(content, path).objects.items()
+        if stored.class_id == CLASS_ID
+    }
+
+
+def _name_offset(stored: StoredType) -> int:
+    """Returns the offset of m_Name, which is the first field whose size varies."""
     sizes = [node.size for node in stored.nodes if node.depth == 1]
     return sum(sizes[: [*sizes, -1].index(-1)])
 
 
 def _read_binary_data(cursor: Cursor, names: set[bytes]) -> AssetData:
+    """Reads a NavMeshData from its m_Name on. `names`, those of its type's fields, tell its version."""
     cursor.items(1)  # m_Name
     tiles = []
     for _ in range(cursor.count()):
@@ -113,21 +120,18 @@ def _read_binary_data(cursor: Cursor, names: set[bytes]) -> AssetData:
 
 def _read_height_mesh(cursor: Cursor) -> HeightMesh:
     mesh = HeightMesh(np.frombuffer(cursor.items(12), "<f4"), np.frombuffer(cursor.items(4), "<i4"))
-    cursor.take(24), cursor.items(32)  # its bounds and its tree
+    cursor.take(24)  # its bounds
+    cursor.items(32)  # its tree
     return mesh
 
 
 def _text_objects(text: str, path: Path) -> dict[int, AssetData]:
-    """Each NavMeshData, by its id."""
     # Blank lines in front keep the line numbers in messages true.
-    objects = {
-        document.identity: _read_text_data(parse_yaml("\n" * document.line + document.body, path))
+    return {
+        document.file_id: _read_text_data(parse_yaml("\n" * document.line + document.body, path))
         for document in split_documents(text, path)
         if document.class_id == CLASS_ID
     }
-    if not objects:
-        raise fault(path, _OTHER_ASSET)
-    return objects
 
 
 def _read_text_data(fields: Any) -> AssetData:

@@ -1,7 +1,7 @@
-"""Unity's text container: YAML documents, one for each object.
+"""Parses Unity's text container, which has a YAML document for each object.
 
 Navigation needs a few fields of a few objects. So a body is cut into its fields by their indentation, and only a
-field that is asked for goes to the YAML parser. What is wrong with any other field does no harm.
+field that is asked for goes to the YAML parser. An error in any other field does no harm.
 """
 
 import re
@@ -20,24 +20,27 @@ _SHORT = 200  # characters. Short fields repeat, so their values are kept.
 
 
 class Document(NamedTuple):
+    """The text of one object."""
+
     class_id: int
     class_name: str
-    identity: int
+    file_id: int
     is_stripped: bool
     body: str  # what follows the class name
     line: int  # that of its heading
 
 
 def split_documents(text: str, path: Path) -> Iterator[Document]:
+    """Yields the documents of a file. Raises FileFormatError if it has a merge conflict."""
     text = "\n" + text
     if conflict := _CONFLICT.search(text):
         line = text.count("\n", 0, conflict.end())
         raise fault(path, "the file has a merge conflict: resolve it first", line)
     headings = list(_HEADING.finditer(text))
     Limit.OBJECTS.check(path, len(headings))
-    line = place = 0
+    line = offset = 0
     for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
-        line, place = line + text.count("\n", place, heading.start() + 1), heading.start() + 1
+        line, offset = line + text.count("\n", offset, heading.start() + 1), heading.start() + 1
         body = text[heading.end() : end]
         yield Document(int(heading[1]), heading[4], int(heading[2]), bool(heading[3]), body, line)
 
@@ -51,6 +54,7 @@ class Fields(Mapping[str, Any]):
 
     @cached_property
     def _texts(self) -> dict[str, str]:
+        """The unparsed text of each field. It is empty if the mapping is written within braces."""
         block = _BLOCK.match(self._text)
         if not block or block[2] in "{[":
             return {}
@@ -87,14 +91,14 @@ class Fields(Mapping[str, Any]):
 
 
 def section(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
-    """A field that is a mapping, still unparsed if it can be."""
+    """Returns a field that is a mapping, with its own fields still unparsed where possible."""
     if isinstance(fields, Fields) and name in fields._texts:
         return Fields(fields._texts[name], fields._path, fields._line)
     return fields.get(name) or {}
 
 
 def entries(fields: Mapping[str, Any], name: str) -> list[Mapping[str, Any]]:
-    """A field that is a list of mappings, each still unparsed if it can be."""
+    """Returns a field that is a list of mappings, with their fields still unparsed where possible."""
     if isinstance(fields, Fields) and (block := _BLOCK.match(text := fields._texts.get(name, ""))):
         items = text.split(f"\n{block[1]}- ")[1:]
         return [Fields(f"\n{block[1]}  {item}", fields._path, fields._line) for item in items]
@@ -103,11 +107,12 @@ def entries(fields: Mapping[str, Any], name: str) -> list[Mapping[str, Any]]:
 
 @lru_cache(32)
 def _key_pattern(indent: str) -> re.Pattern[str]:
+    """Returns a pattern that finds the keys at this indentation."""
     return re.compile(rf"\n{indent}([^\s:#'\"-][^:\n]*):(?=\s|\Z)")
 
 
 def _parse(text: str) -> Any:
-    """The value that follows a key. Events are folded here, which is several times quicker than the loader."""
+    """Parses the value that follows a key. Building it from YAML's events is much quicker than PyYAML's loader."""
     import yaml
 
     # Unity escapes an emoji as two halves, which YAML does not allow.

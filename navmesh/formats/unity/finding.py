@@ -1,4 +1,4 @@
-"""Finding a scene's objects by their names, tags, layers, components and prefabs."""
+"""Finds a scene's objects by their names, tags, layers, components and prefabs."""
 
 import difflib
 import re
@@ -15,7 +15,10 @@ from navmesh.support import checks
 
 
 class Finder:
-    """A pattern is a name, or the end of a path. A leading slash stands for the root, and * and ? are wildcards."""
+    """Searches one scene.
+
+    A pattern is a name, or the end of a path. A leading slash stands for the root, and * and ? are wildcards.
+    """
 
     def __init__(self, scene: Hierarchy) -> None:
         self.scene, self.scripts = scene, Scripts(scene.project)
@@ -23,7 +26,7 @@ class Finder:
     def find(
         self, pattern: str, component: str | None, tag: str | None, layer: Any, prefab: str | None
     ) -> list[Node]:
-        """In the order of Unity's Hierarchy window."""
+        """Returns the objects that match all that is not None, in the order of Unity's Hierarchy window."""
         found = self._named(pattern)
         if tag is not None:
             found = [node for node in found if node.tag == tag]
@@ -41,7 +44,7 @@ class Finder:
         return sorted(found, key=self.scene.order_of)
 
     def some(self, pattern: str) -> list[Node]:
-        """One or more."""
+        """Returns the objects that match a pattern. If there is none it raises, and suggests near names."""
         if found := self._named(pattern):
             return sorted(found, key=self.scene.order_of)
         name = pattern.rpartition("/")[2]
@@ -50,7 +53,10 @@ class Finder:
         raise InvalidInputError(f"{self.scene.path} has no object named {quoted(pattern)}{advice}")
 
     def one(self, pattern: str) -> Node:
-        """Among several, an active one wins, and then one whose whole path is the pattern."""
+        """Returns the one object that a pattern names, or raises InvalidInputError.
+
+        Among several, an active one wins, and then one whose whole path is the pattern.
+        """
         found = self.some(pattern)
         found = [node for node in found if node.is_active] or found
         found = [node for node in found if node.path == pattern] or found
@@ -62,21 +68,24 @@ class Finder:
         return found[0]
 
     def component_names(self, node: Node) -> list[str]:
+        """Returns the class names of an object's components and scripts."""
         return [self.scripts.name_of(each) for each in self.scene.components_of(node)]
 
     def _named(self, pattern: str) -> list[Node]:
-        last, path = pattern.rpartition("/")[2], _expression("/" + pattern.lstrip("/"), "[^/]")
+        """Returns the objects whose name, or the end of whose path, matches. A name may itself hold a slash."""
+        whole_name, last_step = _expression(pattern), _expression(pattern.rpartition("/")[2])
+        path = _expression("/" + pattern.lstrip("/"), "[^/]")
         matches_path = path.match if pattern.startswith("/") else path.search
-        return [
-            node
-            for name, nodes in self._by_name.items()
-            if (is_whole := _expression(pattern).match(name))
-            or _expression(last).match(name.rpartition("/")[2])
-            for node in nodes
-            if is_whole or ("/" in pattern and matches_path(f"/{node.path}"))
-        ]
+        found = []
+        for name, nodes in self._by_name.items():
+            if whole_name.match(name):
+                found += nodes
+            elif "/" in pattern and last_step.match(name.rpartition("/")[2]):
+                found += [node for node in nodes if matches_path(f"/{node.path}")]
+        return found
 
     def layer_number(self, layer: Any) -> int:
+        """Returns the number of a layer that is given by its name or its number."""
         if not isinstance(layer, str):
             return checks.integer(layer, "layer", minimum=0, maximum=31)
         layers = self.scene.project.layers
@@ -87,7 +96,7 @@ class Finder:
         return layers[layer]
 
     def _is_prefab(self, path: Path, pattern: str) -> bool:
-        """A prefab goes by its name or by the end of its path, with or without the extension."""
+        """Returns whether a pattern matches the end of a prefab's path, with or without the extension."""
         expression = _expression("/" + pattern.replace("\\", "/").lstrip("/"), "[^/]")
         return any(expression.search(each.as_posix()) for each in (path, path.with_suffix("")))
 
@@ -100,7 +109,7 @@ class Finder:
 
 
 def suggestion(name: str, known: Iterable[str], least_likeness: float = 0.6) -> str:
-    """Words to end a message with, which give the nearest of the known names, if any is near."""
+    """Returns an ending for a message that offers the nearest of the known names, or "" if none is near."""
     lowered = {each.lower(): each for each in known}
     close = difflib.get_close_matches(name.lower(), lowered, 3, least_likeness)
     close = close or [each for each in lowered if name and name.lower() in each][:3]
@@ -109,8 +118,8 @@ def suggestion(name: str, known: Iterable[str], least_likeness: float = 0.6) -> 
 
 @lru_cache(64)
 def _expression(pattern: str, letter: str = ".") -> re.Pattern[str]:
-    """Brackets are common in names, so they stand for themselves."""
+    """Compiles a pattern in which * and ? stand for `letter`. Brackets, common in names, stand for themselves."""
     first, *rest = (re.escape(piece).replace(r"\?", letter) for piece in pattern.split("*"))
-    # Each star but the last takes the least that it can, for good. Going back on that could take for ever.
+    # Each star but the last is an atomic group, since backtracking through many stars takes exponential time.
     middle = "".join(f"(?>{letter}*?{piece})" for piece in rest[:-1])
     return re.compile(first + middle + "".join(f"{letter}*{piece}" for piece in rest[-1:]) + r"\Z", re.DOTALL)

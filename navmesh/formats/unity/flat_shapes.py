@@ -1,4 +1,6 @@
-"""The triangles that NavMeshPlus bakes for a 2D game: those of tilemaps, sprites and 2D colliders, in the world."""
+"""Gives the triangles that NavMeshPlus bakes for a 2D game: those of tilemaps, sprites and 2D colliders, in the
+world.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,60 +27,60 @@ from navmesh.support.arrays import Floats
 
 
 class FlatShapes:
-    """Only objects that have a NavMeshModifier count."""
+    """Collects the 2D geometry of one scene. NavMeshPlus takes only objects that have a NavMeshModifier."""
 
     def __init__(self, scene: Hierarchy) -> None:
         self._scene, self._sprites = scene, Sprites(scene.project)
         self._tilemap, self._triangles = cache(self._read_tilemap), cache(_triangles)
 
     def collected(self, surface: SceneSurface) -> Iterator[tuple[Node, int, Part]]:
-        """Each object with an area and its triangles. There are none unless the surface is NavMeshPlus's."""
+        """Yields each object with an area and its triangles, if the surface is one of NavMeshPlus."""
         if (options := self._options_of(surface)) is None:
             return
         default_area = area_in(surface.component, "m_DefaultArea")
         listings = (each for each, node in self._scene.live(Kind.ROOTS_2D) if node is surface.node)
         roots = [root for each in listings for root in each.get("_rootSources") or ()]
         for modifier, node in self._scene.attached(Kind.MODIFIER):
-            if not (node.is_active and surface.heeds(modifier, node, roots)) or modifier.flag(
-                "m_IgnoreFromBuild"
-            ):
+            is_collected = node.is_active and surface.heeds(modifier, node, roots)
+            if not is_collected or modifier.flag("m_IgnoreFromBuild"):
                 continue
             area = area_in(modifier, "m_Area") if modifier.flag("m_OverrideArea") else default_area
             with expecting(modifier.path, "Unity data"):
                 if default_area != NOT_WALKABLE and (tilemap := self._tilemap(node)):
-                    yield (
-                        node,
-                        default_area,
-                        _backdrop(tilemap.corners(options.flag("m_CompressBounds")), node),
-                    )
+                    corners = tilemap.corners(options.flag("m_CompressBounds"))
+                    yield node, default_area, _backdrop(corners, node)
                 if surface.component.flag("m_UseGeometry"):
                     yield from ((node, area, part) for part in self._collider(node))
                 else:
-                    yield from ((node, *each) for each in self._drawn(surface, node, area, options))
+                    yield from ((node, *each) for each in self._rendered(surface, node, area, options))
 
     def _options_of(self, surface: SceneSurface) -> UnityObject | None:
-        """The surface has them itself in older versions, and a script beside it in newer ones."""
+        """Returns the component that has NavMeshPlus's options, or None for a surface without any.
+
+        In older versions that is the surface itself, and in newer ones a script beside it.
+        """
         if surface.component.get("m_OverrideByGrid") is not None:
             return surface.component
         return next((each for each, node in self._scene.live(Kind.SOURCES_2D) if node is surface.node), None)
 
-    def _on(self, node: Node, kind: Kind) -> list[UnityObject]:
+    def _components(self, node: Node, kind: Kind) -> list[UnityObject]:
         return [each for each in self._scene.components_of(node) if each.kind is kind]
 
     def _read_tilemap(self, node: Node) -> Tilemap | None:
-        return next((Tilemap(self._scene, each, node) for each in self._on(node, Kind.TILEMAP)), None)
+        return next((Tilemap(self._scene, each, node) for each in self._components(node, Kind.TILEMAP)), None)
 
-    def _drawn(
+    def _rendered(
         self, surface: SceneSurface, node: Node, area: int, options: UnityObject
     ) -> Iterator[tuple[int, Part]]:
+        """Yields the area and the triangles of an object's sprites, and of its tilemap's tiles."""
         stretch = options.vector("m_OverrideVector", (1, 1, 1))
-        for renderer in self._on(node, Kind.SPRITE_RENDERER):
+        for renderer in self._components(node, Kind.SPRITE_RENDERER):
             outline = self._sprites.outline(renderer.get("m_Sprite"), node.name)
             yield area, placed(self._triangles(outline), _stretched(node.matrix, stretch))
         if (tilemap := self._tilemap(node)) is None:
             return
         areas = {}
-        for modifier in self._on(node, Kind.TILE_MODIFIER):
+        for modifier in self._components(node, Kind.TILE_MODIFIER):
             if not surface.heeds(modifier, node, [node.game_object]):
                 return
             for each in reversed(modifier.get("m_TileModifiers") or ()):
@@ -97,7 +99,7 @@ class FlatShapes:
         yield from ((each, joined(parts)) for each, parts in by_area.items())
 
     def _mesh_of_prefab(self, reference: Any, user: Node) -> Part | None:
-        """The mesh that stands in for every cell, about its origin."""
+        """Returns the mesh that stands in for every cell, about its origin, if there is one."""
         if isinstance(reference, AssetReference):
             file = self._scene.project.file(reference.guid)
             if isinstance(file, Exception):
@@ -112,8 +114,8 @@ class FlatShapes:
         return part and part._replace(vertices=part.vertices - found[0][1].pose.position)
 
     def _collider(self, node: Node) -> Iterator[Part]:
-        """The object's first 2D collider, or the composite that it is a part of. All lie at z = 0."""
-        colliders = self._on(node, Kind.COLLIDER_2D)
+        """Yields the triangles of an object's first 2D collider, or of its composite. All lie at z = 0."""
+        colliders = self._components(node, Kind.COLLIDER_2D)
         listed = [each.get("component") for each in node.game_object.get("m_Component") or () if each]
         colliders.sort(key=lambda each: listed.index(each) if each in listed else len(listed))
         if colliders and (
@@ -124,6 +126,7 @@ class FlatShapes:
             yield _triangles(self._outline(colliders[0], node))
 
     def _outline(self, collider: UnityObject, node: Node) -> Any:
+        """Returns the region of a 2D collider, in the world."""
         offset, matrix = collider.vector("m_Offset", (0, 0)), node.matrix
         width, height = np.abs(collider.vector("m_Size", (1, 1)))
         rounding = collider.number("m_EdgeRadius")
@@ -132,10 +135,8 @@ class FlatShapes:
             case "BoxCollider2D":
                 outline = shapely.box(-width / 2, -height / 2, width / 2, height / 2)
             case "CircleCollider2D":
-                outline, rounding = (
-                    shapely.Point(0, 0),
-                    collider.number("m_Radius", 0.5) * node.scale[:2].max(),
-                )
+                outline = shapely.Point(0, 0)
+                rounding = collider.number("m_Radius", 0.5) * node.scale[:2].max()
             case "CapsuleCollider2D":
                 along = 0 if collider.integer("m_Direction") else 1
                 size = (width, height) * node.scale[:2]
@@ -170,14 +171,14 @@ def _moved(outline: Any, matrix: Floats) -> Any:
 
 
 def _stretched(matrix: Floats, stretch: Floats) -> Floats:
-    """With its position multiplied, which games use to bring everything to z = 0."""
+    """Returns a matrix with its position multiplied by `stretch`, which games use to bring everything to z = 0."""
     matrix = matrix.copy()
     matrix[:3, 3] *= stretch
     return matrix
 
 
 def _backdrop(corners: Floats, node: Node) -> Part:
-    """The box round a tilemap, which is all floor."""
+    """Returns the box round a tilemap, which is all floor."""
     points = np.array([node.point(corner) for corner in corners])
     low, high = points.min(axis=0), points.max(axis=0)
     box = primitives.box(high - low)
@@ -185,7 +186,7 @@ def _backdrop(corners: Floats, node: Node) -> Part:
 
 
 def _triangles(outline: Any) -> Part:
-    """A region of the (x, y) plane, facing both ways."""
+    """Triangulates a region of the (x, y) plane. Each triangle is given twice, to face both ways."""
     pieces = shapely.get_parts(shapely.get_parts(outline))
     filled = shapely.constrained_delaunay_triangles(pieces[shapely.area(pieces) > 0])
     corners = shapely.get_coordinates(filled).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)

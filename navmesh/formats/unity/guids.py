@@ -1,4 +1,4 @@
-"""Finding a project's folder, and its assets by their GUIDs."""
+"""Finds a project's folder, and its assets by their GUIDs."""
 
 import os
 import re
@@ -13,7 +13,7 @@ _PACKAGE_CACHE = Path("Library", "PackageCache")  # where Unity unpacks the pack
 
 
 def project_root(scene: Path) -> Path:
-    """The folder that holds Assets. Outside any project, it is the scene's own folder."""
+    """Returns the folder that holds Assets. Outside any project, it is the scene's own folder."""
     folders = Path(os.path.abspath(scene)).parents  # noqa: PTH100 (links are not followed yet)
     roots = [folder.parent for folder in folders if folder.name.lower() == "assets"]
     roots += [
@@ -25,7 +25,7 @@ def project_root(scene: Path) -> Path:
 
 
 class GuidIndex:
-    """A project has no index, so its .meta files are read, but only until the GUID that is wanted turns up."""
+    """Finds assets by GUID. A project has no index, so its .meta files are read until the wanted one turns up."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -33,32 +33,35 @@ class GuidIndex:
         self._unread = self._meta_files()
 
     def path_of(self, guid: str) -> Path | None:
-        """The asset, if it is in the project's folder."""
-        # A .meta file may outlive its asset, and must not hide another with the same GUID.
-        while not (
-            assets := [path for path in map(Path, self._assets.get(guid, ())) if self._is_usable(path)]
-        ):
-            for meta in self._unread:
-                self._assets[found := _read_guid(meta)].append(meta[: -len(".meta")])
-                if found == guid:
-                    break
-            else:
+        """Returns the asset's path, or None if it is not in the project's folder."""
+        while True:
+            # A .meta file may outlive its asset, and must not hide another with the same GUID.
+            for path in map(Path, self._assets.get(guid, ())):
+                if self.holds(path) and path.is_file():
+                    return path
+            if not self._read_until(guid):
                 return None
-        return assets[0]
 
     def listed_path_of(self, guid: str) -> Path | None:
-        """The asset, or else where its .meta file says that it should be."""
+        """Returns the asset's path or, if it is missing, where its .meta file says it should be."""
         absent = (Path(path) for path in self._assets[guid] if not os.path.lexists(path))
         return self.path_of(guid) or next(absent, None)
 
     def holds(self, path: str | Path) -> bool:
-        """Whether a path stays inside the project's folder once links are followed."""
+        """Returns whether a path stays inside the project's folder once links are followed."""
         return Path(os.path.realpath(path)).is_relative_to(self._root)
 
-    def _is_usable(self, path: Path) -> bool:
-        return self.holds(path) and path.is_file()
+    def _read_until(self, guid: str) -> bool:
+        """Reads further .meta files until one has this GUID. Returns False if they run out first."""
+        for meta in self._unread:
+            found = _read_guid(meta)
+            self._assets[found].append(meta[: -len(".meta")])
+            if found == guid:
+                return True
+        return False
 
     def _meta_files(self) -> Iterator[str]:
+        """Yields the .meta files under Assets, Packages and the package cache."""
         named = {name.lower() for name in _FOLDERS}
         waiting = [entry.path for entry in _listed(self._root) if entry.name.lower() in named]
         waiting, seen = [str(self._root / _PACKAGE_CACHE), *(waiting[::-1] or [str(self._root)])], set()

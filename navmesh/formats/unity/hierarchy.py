@@ -1,4 +1,4 @@
-"""The tree of a scene's objects: where each one is, and whether it is active."""
+"""The tree of a scene's objects, which says where each one is and whether it is active."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -37,11 +37,12 @@ class Node:
 
     @property
     def path(self) -> str:
-        """Like "World/Bridge/Plank"."""
+        """The names from the root down to it, like "World/Bridge/Plank"."""
         return "/".join(reversed([node.name for node in self.lineage()]))
 
     @property
     def matrix(self) -> Floats:
+        """The 4×4 matrix from its own coordinates to the world's."""
         return self._placed()[0]
 
     @property
@@ -54,6 +55,7 @@ class Node:
         return np.linalg.norm(self.matrix[:3, :3], axis=0)
 
     def point(self, local: Floats) -> Floats:
+        """Converts a point from its own coordinates to the world's."""
         return self.matrix[:3, :3] @ local + self.matrix[:3, 3]
 
     @property
@@ -65,13 +67,14 @@ class Node:
         return self.game_object.integer("m_Layer") & 31
 
     def lineage(self) -> Iterator["Node"]:
-        """Itself, then its ancestors."""
+        """Yields the node itself, and then its ancestors."""
         node: Node | None = self
         while node:
             yield node
             node = node.parent
 
     def _placed(self) -> tuple[Floats, Pose]:
+        """Returns its matrix and pose. They are worked out from the top down, as a tree may be too deep to recurse."""
         unplaced = []
         for node in self.lineage():
             if node._placement:
@@ -95,22 +98,23 @@ class Node:
 
 
 class Hierarchy:
-    """One scene, or several that are open together."""
+    """The objects of one scene, or of several that are open together."""
 
     def __init__(self, files: Sequence[UnityFile], project: Project) -> None:
         self.files, self.project, self.path = files, project, files[0].path
         self._nodes: dict[UnityObject, Node | None] = {}  # by Transform
-        self._sibling_places: dict[Node | None, dict[Any, int]] = {}  # by parent
+        self._sibling_indices: dict[Node | None, dict[Any, int]] = {}  # by parent
 
     def objects_of(self, kind: Kind) -> list[UnityObject]:
+        """Returns the objects of one kind in all the files, with prefab instances expanded."""
         return [each for file in self.files for each in file.objects_of(kind)]
 
     def live(self, kind: Kind) -> Iterator[tuple[UnityObject, Node]]:
-        """The enabled components of active objects, each with its object."""
+        """Yields the enabled components of one kind on active objects, each with its object."""
         return ((each, node) for each, node in self.attached(kind) if node.is_active and each.is_enabled)
 
     def attached(self, kind: Kind) -> Iterator[tuple[UnityObject, Node]]:
-        """The components of a kind, enabled or not, each with its object, active or not."""
+        """Yields the components of one kind, enabled or not, each with its object, active or not."""
         for component in self.objects_of(kind):
             owner = component.get("m_GameObject")
             node = self.node_of(owner)
@@ -123,29 +127,30 @@ class Hierarchy:
         return self._components.get(node.game_object, [])
 
     def children_of(self, node: Node) -> list[Node]:
-        return sorted(self._children.get(node, ()), key=self._place_among_siblings)
+        return sorted(self._children.get(node, ()), key=self._sibling_index)
 
     def order_of(self, node: Node) -> list[int]:
-        """A key that sorts objects as Unity's Hierarchy window lists them."""
+        """Returns a key that sorts objects as Unity's Hierarchy window lists them."""
         lineage = list(node.lineage())[::-1]
         paths = [file.path for file in self.files]
-        return [paths.index(node.transform.path), *map(self._place_among_siblings, lineage)]
+        return [paths.index(node.transform.path), *map(self._sibling_index, lineage)]
 
-    def _place_among_siblings(self, node: Node) -> int:
-        if node.parent not in self._sibling_places:
+    def _sibling_index(self, node: Node) -> int:
+        """Returns a node's index in its parent's list of children. Unlisted ones come after the rest."""
+        if node.parent not in self._sibling_indices:
             if node.parent:
                 listed = node.parent.transform.get("m_Children") or []
             else:
                 listed = [
                     root for each in self.objects_of(Kind.SCENE_ROOTS) for root in each.get("m_Roots") or ()
                 ]
-            self._sibling_places[node.parent] = {
-                each: place for place, each in enumerate(listed) if isinstance(each, UnityObject)
+            self._sibling_indices[node.parent] = {
+                each: index for index, each in enumerate(listed) if isinstance(each, UnityObject)
             }
-        places = self._sibling_places[node.parent]
-        if node.transform in places:
-            return places[node.transform]
-        return len(places) + node.transform.integer("m_RootOrder", self._places_in_file[node.transform])
+        indices = self._sibling_indices[node.parent]
+        if node.transform in indices:
+            return indices[node.transform]
+        return len(indices) + node.transform.integer("m_RootOrder", self._indices_in_file[node.transform])
 
     @cached_property
     def _children(self) -> dict[Node | None, list[Node]]:
@@ -155,8 +160,8 @@ class Hierarchy:
         return by_parent
 
     @cached_property
-    def _places_in_file(self) -> dict[UnityObject, int]:
-        return {each: place for place, each in enumerate(self.objects_of(Kind.TRANSFORM))}
+    def _indices_in_file(self) -> dict[UnityObject, int]:
+        return {each: index for index, each in enumerate(self.objects_of(Kind.TRANSFORM))}
 
     @cached_property
     def _components(self) -> dict[Any, list[UnityObject]]:
@@ -168,14 +173,15 @@ class Hierarchy:
         return by_owner
 
     def nodes(self) -> Iterator[Node]:
-        """All that have a place, active or not."""
+        """Yields all the objects that have a place in the tree, active or not."""
         found = map(self.node_of, self.objects_of(Kind.GAME_OBJECT))
         return (node for node in found if node and not node.is_removed)
 
     def node_of(self, target: Any) -> Node | None:
-        """That of a GameObject or a Transform. None if it, or something that it hangs on, is missing."""
+        """Returns the node of a GameObject or a Transform, or None if it or an ancestor is missing."""
         is_game_object = isinstance(target, UnityObject) and target.kind is Kind.GAME_OBJECT
         transform = target.transform if is_game_object else target
+        # Climb to a Transform that is known already, and then make the nodes on the way back down.
         above, chain = transform, {}
         while isinstance(above, UnityObject) and above.kind is Kind.TRANSFORM and above not in self._nodes:
             if above in chain:

@@ -1,4 +1,4 @@
-"""The triangles of Mesh objects, ProBuilder shapes and terrains, in their own coordinates."""
+"""Reads the triangles of Mesh objects, ProBuilder shapes and terrains, in their own coordinates."""
 
 import math
 from typing import Any, NamedTuple
@@ -17,13 +17,14 @@ _VALUE_SIZES = (4, 2, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4)
 _OLD_VALUE_SIZES = (4, 2, 1, 1, 1, 2, 2, 1, 1, 2, 2, 4, 4)
 _NEW_FORMATS = 10  # the mesh's serializedVersion
 _TRIANGLES, _QUADS = 0, 2
-_TOP_OF_TERRAIN = 32766
+_TOP_OF_TERRAIN = 32766  # the sample that stands for a terrain's full height
 
 
 def read_mesh(mesh: UnityObject) -> Part:
+    """Returns the triangles of a Mesh object. One that `models` made holds a function to read it, or an error."""
     if error := mesh.get("error"):
         raise error
-    if read := mesh.get("read"):  # that of a model
+    if read := mesh.get("read"):
         return read()
     if mesh.flag("m_MeshCompression"):
         raise mesh.fault("the mesh is compressed: turn its Mesh Compression off")
@@ -33,6 +34,7 @@ def read_mesh(mesh: UnityObject) -> Part:
 
 
 def read_probuilder_mesh(script: UnityObject) -> Part:
+    """Returns the triangles of a ProBuilderMesh script."""
     with expecting(script.path, "ProBuilder data"):
         rows = [
             [float((point or {}).get(axis, 0)) for axis in "xyz"] for point in script.get("m_Positions") or ()
@@ -44,6 +46,7 @@ def read_probuilder_mesh(script: UnityObject) -> Part:
 
 
 def read_terrain(data: UnityObject) -> Part:
+    """Returns the ground of a TerrainData object, without its holes."""
     with expecting(data.path, "terrain data"):
         heightmap = data.get("m_Heightmap")
         heights = _samples(heightmap["m_Heights"], "<i2")
@@ -68,7 +71,7 @@ class Tree(NamedTuple):
 
 
 def read_trees(data: UnityObject) -> tuple[list[dict[str, Any]], list[Tree]]:
-    """A terrain's tree prototypes, and its trees."""
+    """Returns a terrain's tree prototypes, and its trees."""
     with expecting(data.path, "terrain data"):
         details, heightmap = data.get("m_DetailDatabase") or {}, data.get("m_Heightmap")
         cells = math.isqrt(len(_samples(heightmap["m_Heights"], "<i2"))) - 1
@@ -92,10 +95,12 @@ def _xyz(fields: Any, name: str) -> Floats:
 
 
 def _samples(value: Any, kind: str) -> Ints:
+    """Returns the integers of a field, which is a list or packed bytes of this type."""
     return integers(value) if isinstance(value, list) else np.frombuffer(blob(value), kind)
 
 
 def _positions(mesh: UnityObject) -> Floats:
+    """Returns a mesh's vertices, which are the first channel of its interleaved vertex data."""
     data = mesh.get("m_VertexData")
     count, content = int(data["m_VertexCount"]), blob(data.get("_typelessdata", data.get("m_DataSize")))
     if count == 0:
@@ -118,6 +123,7 @@ def _positions(mesh: UnityObject) -> Floats:
 
 
 def _triangles(mesh: UnityObject) -> Ints:
+    """Returns the triangles of all a mesh's submeshes. Lines and points are skipped."""
     content, kind = blob(mesh.get("m_IndexBuffer")), "<u4" if mesh.integer("m_IndexFormat") == 1 else "<u2"
     triangles, total = [np.zeros((0, 3), np.int64)], 0
     for piece in mesh.get("m_SubMeshes") or ():

@@ -1,5 +1,6 @@
-"""An object of a scene, with checked access to its fields."""
+"""The interface of an object in a scene, with checked access to its fields. `prefabs` implements it."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ class AssetReference(NamedTuple):
     """An object in another file."""
 
     guid: str
-    identity: int
+    file_id: int
 
 
 class _Missing:
@@ -28,16 +29,19 @@ MISSING = _Missing()
 
 
 class UnityObject:
-    """In the fields, a reference is a UnityObject, an AssetReference, MISSING or, if it is null, None."""
+    """A GameObject, a component or an asset.
+
+    In its fields, a reference is a UnityObject, an AssetReference, MISSING or, if it is null, None.
+    """
 
     kind: Kind
     class_name: str
     path: Path
     line: int | None
-    identity: int  # its id in the file that holds it in full
+    file_id: int  # its id in the file that holds it in full
 
     def get(self, name: str) -> Any:
-        """A field, or None if the object lacks it."""
+        """Returns a field, or None if the object lacks it."""
         raise NotImplementedError
 
     def field_names(self) -> list[str]:
@@ -50,7 +54,7 @@ class UnityObject:
 
     @property
     def transform(self) -> "UnityObject | None":
-        """That of a GameObject."""
+        """For a GameObject, its Transform."""
         raise NotImplementedError
 
     @property
@@ -63,13 +67,14 @@ class UnityObject:
         return self.flag("m_Enabled", True)
 
     def number(self, name: str, default: float = 0.0) -> float:
-        """Infinity and other huge values, which Unity allows for speeds, are cut down to what can be computed with."""
+        """Returns a field as a float. Huge values, such as a speed of infinity, are cut down to our range."""
         value = self._converted(name, self.get(name), default, float)
-        if value != value:
+        if math.isnan(value):
             raise self.fault(f"{name} is not a number")
         return min(max(value, -MAX_COORDINATE), MAX_COORDINATE)
 
     def integer(self, name: str, default: int = 0) -> int:
+        """Returns a field as an int. A layer mask is stored as {m_Bits: n}."""
         value = self.get(name)
         return self._converted(name, value.get("m_Bits") if isinstance(value, dict) else value, default, int)
 
@@ -77,7 +82,7 @@ class UnityObject:
         return bool(self.integer(name, default))
 
     def vector(self, name: str, default: Sequence[float] = (0, 0, 0)) -> Floats:
-        """Three numbers, or four if the default has four."""
+        """Returns the x, y, z and w of a field, or as many of those as the default has."""
         fields = self.get(name) or {}
         if not isinstance(fields, dict):
             raise self.fault(f"{name} must be like {{x: 0, y: 0, z: 0}}, not {quoted(fields)}")
@@ -90,6 +95,7 @@ class UnityObject:
         return np.array(values, float)
 
     def fault(self, cause: str) -> FileFormatError:
+        """Returns an error that names this object's file and line."""
         return fault(self.path, cause, self.line)
 
     def _converted(self, name: str, value: Any, default: Any, convert: type) -> Any:
@@ -100,12 +106,12 @@ class UnityObject:
 
 
 def blob(value: Any) -> bytes:
-    """Text files hold bytes as hexadecimal digits."""
+    """Returns the bytes of a field. Text files hold them as hexadecimal digits."""
     return bytes.fromhex(value) if isinstance(value, str) else value or b""
 
 
 def integers(value: Any) -> Ints:
-    """A list of int32, which is a blob until an override changes it."""
+    """Returns a field that is a list of int32. It is stored as packed bytes until an override changes it."""
     if isinstance(value, list):
         return np.array([int(item or 0) for item in value], np.int64)
     return np.frombuffer(blob(value), "<i4").astype(np.int64)

@@ -1,4 +1,4 @@
-"""Standing baked ground where Unity has it. Poses come in Unity's axes, and the ground with y up."""
+"""Places baked ground in a world where Unity has it. Poses come in Unity's axes, and the ground with y up."""
 
 import dataclasses
 import math
@@ -23,12 +23,14 @@ _ALIGNED = 1 - 1e-9  # the cosine of a turn that float32 quaternions cannot tell
 
 
 class PosedData(NamedTuple):
+    """The ground of one surface, and where that surface stands."""
+
     data: NavMeshData
     pose: Pose
 
 
 def lie_flat(grounds: Sequence[PosedData]) -> bool:
-    """Whether they make a 2D level: up is -z, and no floor has room to be above another."""
+    """Returns whether the surfaces make a 2D level: their up is -z, and no floor has room to be above another."""
     if not grounds or any(pose.matrix[2, 1] > -_ALIGNED for _, pose in grounds):
         return False
     depths = np.concatenate([pose.position[2] - data.tile.corners[..., 2].ravel() for data, pose in grounds])
@@ -36,7 +38,7 @@ def lie_flat(grounds: Sequence[PosedData]) -> bool:
 
 
 def flattened(data: NavMeshData) -> NavMeshData:
-    """Seen from above, which takes a surface's (x, z) to the (x, y) of a 2D game."""
+    """Returns the ground as seen from above, which takes a surface's (x, z) to the (x, y) of a 2D game."""
     tile = dataclasses.replace(data.tile, corners=data.tile.corners * (1, 1, 0) + 0.0, detail=no_detail())
     links = tuple(
         link._replace(start=(*link.start[:2], 0.0), end=(*link.end[:2], 0.0)) for link in data.links
@@ -46,7 +48,7 @@ def flattened(data: NavMeshData) -> NavMeshData:
 
 
 def world_of_surfaces(grounds: Sequence[PosedData], is_flat: bool) -> tuple[World, list[Tile]]:
-    """A world with a surface for each, and their tiles. The first is the one that further tiles join."""
+    """Returns a world with a surface for each ground, and their tiles. The first is the fixed one."""
     pieces = [flattened(data) if is_flat else data for data, _ in grounds]
     poses = [_flat_pose(pose) if is_flat else _inner_pose(pose) for _, pose in grounds]
     world = placing.new_world(pieces[0])
@@ -61,7 +63,10 @@ def world_of_surfaces(grounds: Sequence[PosedData], is_flat: bool) -> tuple[Worl
 
 
 def world_of_asset(data: NavMeshData, pose: Pose) -> World:
-    """A pose that leaves the ground level, with y or z up, goes into its coordinates. Any other tilts a surface."""
+    """Returns the world of a lone asset.
+
+    A pose that leaves the ground level, with y or z up, is applied to its coordinates. Any other tilts a surface.
+    """
     up = pose.matrix[:, 1]
     if max(up[1], abs(up[2])) < _ALIGNED:
         return world_of_surfaces([PosedData(data, pose)], is_flat=False)[0]
@@ -91,19 +96,23 @@ def world_of_asset(data: NavMeshData, pose: Pose) -> World:
 
 
 def turned_over(tile: TileData) -> TileData:
-    """With each triangle's winding reversed."""
+    """Returns the tile with each triangle's winding reversed."""
     mirrored = np.append(np.arange(len(tile.twins)).reshape(-1, 3)[:, ::-1], WALL)
-    corners, fine = (np.ascontiguousarray(each[:, (0, 2, 1)]) for each in (tile.corners, tile.detail.corners))
+    corners, detail_corners = (
+        np.ascontiguousarray(each[:, (0, 2, 1)]) for each in (tile.corners, tile.detail.corners)
+    )
     twins = mirrored[tile.twins[mirrored[:-1]]].astype(np.int32)
-    return TileData(corners, twins, tile.areas, tile.polygons, Detail(fine, tile.detail.polygons))
+    return TileData(corners, twins, tile.areas, tile.polygons, Detail(detail_corners, tile.detail.polygons))
 
 
 def _inner_pose(pose: Pose) -> Pose:
+    """Converts a pose from Unity's axes to the inner frame."""
     x, y, z = pose.position
     inner = Pose((x, z, y), convert_rotation(pose.rotation, UNITY_FRAME))
     return IDENTITY if inner.is_identity else inner
 
 
 def _flat_pose(pose: Pose) -> Pose:
+    """Converts the pose of a 2D game's surface to a shift and a turn in the plane."""
     half = round(math.atan2(pose.matrix[1, 0], pose.matrix[0, 0]), 9) / 2
     return Pose((*pose.position[:2], 0.0), (0.0, 0.0, math.sin(half) + 0.0, math.cos(half)))

@@ -1,4 +1,4 @@
-"""A Unity project: its files, read once each, and its navigation settings."""
+"""A Unity project: its files, each of which is read once, its navigation settings, and what was missing from it."""
 
 import os
 from collections import defaultdict
@@ -29,6 +29,8 @@ _BINARY_SCENE = (
 
 
 class ProjectSettings(NamedTuple):
+    """The project's areas and agent types."""
+
     area_names: dict[int, str]
     area_costs: dict[int, float]
     agent_types: dict[str, int]
@@ -36,14 +38,17 @@ class ProjectSettings(NamedTuple):
 
 
 class Project:
-    """`problems` collects what is missing or skipped, as the keys of a dict, so that each is told once."""
+    """The project that a scene lies in.
+
+    `problems` collects what is missing or skipped. It is a dict that serves as an ordered set, so each is told once.
+    """
 
     def __init__(self, scene: Path) -> None:
         self.root = project_root(scene)
         self.problems: dict[str, None] = {}
         self._left_out: dict[str, None] = {}
         self._misplaced: dict[str, None] = {}
-        self._unaudited: list[UnityFile] = []
+        self._unchecked: list[UnityFile] = []
         self._index = GuidIndex(self.root)
         self._files: dict[str, UnityFile | FileFormatError | FileAccessError] = {}
         self._opening: list[Path] = []
@@ -54,16 +59,21 @@ class Project:
         return [*self._left_out, *self._misplaced]
 
     def note(self, problem: str) -> None:
+        """Records something that is missing or skipped."""
         self.problems[self._shortened(problem)] = None
 
     def note_unread(self, problem: str) -> None:
+        """Records a problem that may leave geometry out of a bake."""
         self.note(problem)
         self._left_out[self._shortened(problem)] = None
 
     def note_unmatched_overrides(self) -> None:
-        """Go through the scenes and prefabs that have been opened since the last time. It reads their models."""
-        while self._unaudited:
-            file, by_source = self._unaudited.pop(0), defaultdict(list)
+        """Records the overrides that match nothing, in the files opened since the last call.
+
+        This has to read the models that those files have instances of.
+        """
+        while self._unchecked:
+            file, by_source = self._unchecked.pop(0), defaultdict(list)
             for source, path in file.unmatched_overrides():
                 by_source[source].append(path.partition(".")[0])
             for source, names in by_source.items():
@@ -81,34 +91,40 @@ class Project:
         return problem.replace(f"{self.root}{os.sep}", "")
 
     def open_scene(self, path: Path) -> UnityFile:
+        """Returns the objects of a scene or a prefab, which must be text."""
         content = read_bytes(path)
         if is_binary(content):
             raise fault(path, _BINARY_SCENE)
         return self._expanded(path, read_records(content, path))
 
     def path_of(self, guid: str) -> Path | None:
+        """Returns the path of the asset with a GUID, or None if it is not in the project's folder."""
         return self._index.path_of(guid)
 
     def listed_path_of(self, guid: str) -> Path | None:
+        """Returns the same or, if the asset is missing, where its .meta file says that it should be."""
         return self._index.listed_path_of(guid)
 
     def why_missing(self, guid: str) -> str:
+        """Returns a phrase that says why `path_of` gave None."""
         if path := self.listed_path_of(guid):
             return f"{path} is missing, though its .meta file is there"
         return f"no file in the project has the GUID {guid}"
 
     def meta_of(self, path: Path) -> Path | None:
+        """Returns the path of an asset's .meta file, or None if that leads out of the project's folder."""
         meta = path.with_name(path.name + ".meta")
         return meta if self._index.holds(meta) else None
 
     def file(self, guid: str) -> UnityFile | FileFormatError | FileAccessError:
-        """The prefab, asset or model with a GUID, or why it cannot be had."""
+        """Returns the prefab, asset or model with a GUID, or the error that says why it cannot be read."""
         if guid not in self._files:
             self._files[guid] = self._open(guid)
         return self._files[guid]
 
     @cached_property
     def settings(self) -> ProjectSettings:
+        """The areas and agent types in NavMeshAreas.asset, or Unity's defaults if that is missing."""
         path, settings = self.root / _SETTINGS_FILE, ProjectSettings({}, {}, {"Humanoid": 0}, {})
         if not (self._index.holds(path) and path.is_file()):
             self.note(f"{_SETTINGS_FILE} is missing, so areas and agent types have Unity's defaults")
@@ -141,8 +157,8 @@ class Project:
                 names[index] = area["name"]
         types = {int(each["agentTypeID"]): each for each in fields.get("m_Settings") or ()}
         agent_types: dict[str, int] = {}
-        for name, identity in zip(fields.get("m_SettingNames") or (), types, strict=False):
-            agent_types[f"{name} ({identity})" if name in agent_types else name] = identity
+        for name, type_id in zip(fields.get("m_SettingNames") or (), types, strict=False):
+            agent_types[f"{name} ({type_id})" if name in agent_types else name] = type_id
         return ProjectSettings(names, costs, agent_types or {"Humanoid": 0}, types)
 
     def _open(self, guid: str) -> UnityFile | FileFormatError | FileAccessError:
@@ -162,6 +178,7 @@ class Project:
         return self._expanded(path, records)
 
     def _expanded(self, path: Path, records: Any) -> UnityFile:
+        """Returns a file with its prefab instances expanded, and refuses a prefab that contains itself."""
         real = path.resolve()
         if real in self._opening:
             circle = [each.name for each in (*self._opening[self._opening.index(real) :], real)]
@@ -169,17 +186,17 @@ class Project:
         Limit.NESTING.check(path, len(self._opening) + 1, "levels of prefabs within prefabs")
         self._opening.append(real)
         try:
-            self._unaudited.append(file := UnityFile(path, records, self._find_source))
+            self._unchecked.append(file := UnityFile(path, records, self._find_source))
             return file
         finally:
             self._opening.pop()
 
     def _find_source(self, guid: str, name_of: Callable[[], str]) -> UnityFile | None:
+        """Returns the source of a prefab instance. If it cannot be read, this notes why and gives None."""
         is_new, source = guid not in self._files, self.file(guid)
         if isinstance(source, UnityFile):
             return source
         if is_new:
-            self.note_unread(
-                f"the prefab{f' of {quoted(name_of())}' if name_of() else ''} is left out: {source}"
-            )
+            prefab = f"the prefab of {quoted(name)}" if (name := name_of()) else "the prefab"
+            self.note_unread(f"{prefab} is left out: {source}")
         return None

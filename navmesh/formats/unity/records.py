@@ -1,4 +1,4 @@
-"""The objects of one scene, prefab or asset, as the file has them."""
+"""Reads the objects of one scene, prefab or asset as the file has them, binary or text, and tells their kinds."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -15,6 +15,8 @@ from navmesh.formats.unity.type_tree import field_names, read_fields
 
 
 class Kind(Enum):
+    """What an object is to navigation. Several of Unity's classes, or a script, may have one kind."""
+
     GAME_OBJECT = auto()
     TRANSFORM = auto()
     INSTANCE = auto()
@@ -52,6 +54,7 @@ class Kind(Enum):
 
 
 _SCRIPT = 114
+# The name and the kind of each class, by Unity's class id.
 CLASSES = {
     1: ("GameObject", Kind.GAME_OBJECT),
     4: ("Transform", Kind.TRANSFORM),
@@ -93,7 +96,7 @@ CLASSES = {
     1839735485: ("Tilemap", Kind.TILEMAP),
 }
 _UNKNOWN = "", Kind.OTHER
-# Those of AI Navigation, then of NavMeshPlus.
+# The GUIDs of the scripts of AI Navigation, NavMeshPlus and ProBuilder.
 _BY_SCRIPT = {
     "7a5ac11cc976e418e8d13136b07e1f52": Kind.SURFACE,
     "6eeb5dc026fdf4b488bc7ae0138ab719": Kind.LINK,
@@ -121,6 +124,8 @@ _SCRIPT_GUID = re.compile(r"m_Script:[^}]*guid: *(\w+)")
 
 
 class Record(NamedTuple):
+    """One stored object. Its references are not followed yet."""
+
     kind: Kind
     fields: Mapping[str, Any]
     class_name: str
@@ -129,19 +134,19 @@ class Record(NamedTuple):
 
 
 def read_records(content: bytes, path: Path) -> dict[int, Record]:
-    """By file id."""
+    """Returns the records of a file, by their file ids."""
     with expecting(path, "Unity data"):
         return _from_binary(content, path) if is_binary(content) else _from_text(decode(content, path), path)
 
 
 def _from_text(text: str, path: Path) -> dict[int, Record]:
     records = {}
-    for class_id, class_name, identity, is_stripped, body, line in split_documents(text, path):
+    for class_id, class_name, file_id, is_stripped, body, line in split_documents(text, path):
         kind, fields = CLASSES.get(class_id, _UNKNOWN)[1], Fields(body, path, line)
         if class_id == _SCRIPT:
             script = _SCRIPT_GUID.search(body)
             kind = _BY_SCRIPT.get(script[1] if script else "") or _kind_with(fields)
-        records[identity] = Record(kind, fields, class_name, is_stripped, line)
+        records[file_id] = Record(kind, fields, class_name, is_stripped, line)
     if not records:
         raise fault(path, "this is not a Unity file: it has no line like '--- !u!1 &100'")
     return records
@@ -150,17 +155,17 @@ def _from_text(text: str, path: Path) -> dict[int, Record]:
 def _from_binary(content: bytes, path: Path) -> dict[int, Record]:
     container, records = Container(content, path), {}
     guids = container.external_guids()
-    for identity, (stored, body) in container.objects.items():
+    for file_id, (stored, body) in container.objects.items():
         class_name, kind = CLASSES.get(_SCRIPT if stored.class_id < 0 else stored.class_id, _UNKNOWN)
         if class_name == "MonoBehaviour":
             kind = _kind_with(field_names(stored))
         fields = _BinaryFields(partial(read_fields, stored, body, guids, path), path)
-        records[identity] = Record(kind, fields, class_name, stored.is_stripped)
+        records[file_id] = Record(kind, fields, class_name, stored.is_stripped)
     return records
 
 
 class _BinaryFields(Mapping[str, Any]):
-    """Most objects are never looked at, so their bytes are read on demand."""
+    """The fields of a binary object. Most objects are never looked at, so its bytes are read on demand."""
 
     def __init__(self, read: Callable[[], dict[str, Any]], path: Path) -> None:
         self._read = cache(expecting(path, "Unity data")(read))
@@ -176,5 +181,6 @@ class _BinaryFields(Mapping[str, Any]):
 
 
 def _kind_with(fields: Names[str]) -> Kind:
+    """Returns the kind of a script that has these fields."""
     found = (kind for kind, names in _BY_FIELDS.items() if all(name in fields for name in names))
     return next(found, Kind.OTHER)

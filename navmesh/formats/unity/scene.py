@@ -1,4 +1,4 @@
-"""Scenes or a prefab, with all that navigation needs from its project."""
+"""Opens scenes or a prefab, with all that navigation needs from their project."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -24,10 +24,15 @@ from navmesh.formats.unity.project import Project
 from navmesh.formats.unity.surfaces import SceneSurface, read_surfaces
 from navmesh.support import checks
 
-_MOST_NAMED = 40  # problems in one warning
+_MAX_NAMED = 40  # problems in one warning
 
 
 class SceneFile:
+    """One or more open scenes as plain data, from which `navmesh.scene.Scene` and `load` make meshes.
+
+    Its parts are read when they are first asked for. What turns out to be missing is told by `reporting`.
+    """
+
     def __init__(self, paths: Sequence[Path], is_strict: bool = False) -> None:
         self.path, self.project, self._is_strict = paths[0], Project(paths[0]), is_strict
         for path in paths:
@@ -42,7 +47,7 @@ class SceneFile:
 
     @cached_property
     def surfaces(self) -> dict[int, list[SceneSurface]]:
-        """By agent type."""
+        """The surfaces of each agent type."""
         by_type: dict[int, list[SceneSurface]] = {}
         for surface in read_surfaces(self.hierarchy):
             by_type.setdefault(surface.agent_type, []).append(surface)
@@ -62,17 +67,18 @@ class SceneFile:
 
     @cached_property
     def agent_types(self) -> dict[str, int]:
-        """The project's, and any other that a surface has, which goes by its number."""
+        """The id of each agent type by its name. One that the project does not name goes by its id."""
         named = self.project.settings.agent_types
         return named | {str(each): each for each in self.surfaces if each not in named.values()}
 
     def agent_type(self, value: Any) -> int:
-        """The id of a type that is given by id or by name. None means the default type, or else the first in use."""
+        """Returns the id of a type given by id or name. None means type 0, or else the first in use."""
         if value is None:
             baked = [
                 each for each, surfaces in self.surfaces.items() if any(one.reference for one in surfaces)
             ]
-            return min(baked or self.surfaces or [0], key=bool)
+            in_use = baked or list(self.surfaces) or [0]
+            return 0 if 0 in in_use else in_use[0]
         if not isinstance(value, str):
             value = str(checks.integer(value, "agent_type"))
         lowered = {name.lower(): each for name, each in self.agent_types.items()}
@@ -84,16 +90,17 @@ class SceneFile:
         raise InvalidInputError(f"{self.path} has no agent type {quoted(value)}: its types are {listed}")
 
     def type_name(self, agent_type: int) -> str:
+        """Returns the name of an agent type."""
         return next((name for name, each in self.agent_types.items() if each == agent_type), str(agent_type))
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Name all that the block found missing or skipped: in one warning at the end, or if strict in an error."""
+        """Tells all that the block found missing or skipped, in one warning or, if strict, one error."""
         yield
         if problems := self.take_problems():
-            lines = "".join(f"\n- {problem}" for problem in problems[:_MOST_NAMED])
-            if len(problems) > _MOST_NAMED:
-                lines += f"\n- and {len(problems) - _MOST_NAMED:,} more: see scene.problems"
+            lines = "".join(f"\n- {problem}" for problem in problems[:_MAX_NAMED])
+            if len(problems) > _MAX_NAMED:
+                lines += f"\n- and {len(problems) - _MAX_NAMED:,} more: see scene.problems"
             message = f"{self.path}: not all of it could be used:{lines}"
             if self._is_strict:
                 self.project.problems |= dict.fromkeys(problems)  # so that a second try fails too
@@ -101,7 +108,7 @@ class SceneFile:
             warnings.warn(message, NavMeshWarning, stacklevel=4)
 
     def take_problems(self) -> list[str]:
-        """Those that have not been told yet."""
+        """Returns the problems that have not been told yet, and counts them as told."""
         problems = [each for each in self.project.problems if self._is_strict or each not in self.problems]
         self.problems |= self.project.problems
         self.project.problems.clear()

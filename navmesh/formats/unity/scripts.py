@@ -1,4 +1,4 @@
-"""The names of components, and their fields as Python values."""
+"""Gives the names of components, and their fields as Python values."""
 
 import contextlib
 import re
@@ -11,7 +11,7 @@ import numpy as np
 
 from navmesh.errors import NavMeshError
 from navmesh.formats.reading import read_text
-from navmesh.formats.unity.objects import MISSING, AssetReference, UnityObject, integers
+from navmesh.formats.unity.objects import MISSING, AssetReference, UnityObject, blob
 from navmesh.formats.unity.project import Project
 from navmesh.formats.unity.records import Kind
 
@@ -34,14 +34,17 @@ _PACKED_TYPES = {"bool": "?", "byte": "u1", "short": "<i2", "long": "<i8"}  # an
 
 
 class Scripts:
-    """A text file does not say which fields are text or lists of integers, so the script's source is asked."""
+    """Reads the components of one project.
+
+    A text file does not say which fields are text or lists of integers, so that is looked up in the script's source.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project, self._declared = project, cache(_declarations)
         self._path_of = cache(project.listed_path_of)
 
     def name_of(self, component: UnityObject) -> str:
-        """That of its class, or of its script. A script that is not in the project goes by its GUID."""
+        """Returns the name of a component's class or script. A script that is missing goes by its GUID."""
         if component.class_name != "MonoBehaviour":
             return component.class_name
         if component.kind in _PACKAGE_SCRIPTS:
@@ -52,31 +55,23 @@ class Scripts:
         return stored or getattr(component.get("m_Script"), "guid", component.class_name)
 
     def fields_of(self, component: UnityObject, follow: Callable[[UnityObject], Any]) -> dict[str, Any]:
-        """`follow` gives what a reference to an object of the scene becomes."""
+        """Returns a component's saved fields. `follow` converts each reference to an object of the scene."""
         source = self._source_of(component)
         declared = self._declared(source) if source else {}
 
-        def plain(value: Any, name: str) -> Any:
+        def converted_field(value: Any, name: str) -> Any:
             kind, is_list = declared.get(name.removeprefix("<").removesuffix(">k__BackingField"), ("", False))
-            if is_list and (
-                isinstance(value, bytes) or (isinstance(value, str) and _PACKED.fullmatch(value))
-            ):
-                if kind in _PACKED_TYPES:
-                    content = value if isinstance(value, bytes) else bytes.fromhex(value)
-                    return np.frombuffer(content, _PACKED_TYPES[kind]).tolist()
-                return integers(value).tolist()
+            is_packed = isinstance(value, bytes) or (isinstance(value, str) and _PACKED.fullmatch(value))
+            if is_list and is_packed:
+                return np.frombuffer(blob(value), _PACKED_TYPES.get(kind, "<i4")).tolist()
             return converted(value, kind)
 
         def converted(value: Any, kind: str) -> Any:
             if isinstance(value, list):
                 return [converted(item, kind) for item in value]
             if isinstance(value, dict):
-                fields = {name: plain(item, name) for name, item in value.items()}
-                if set(fields) in ({*"xy"}, {*"xyz"}, {*"xyzw"}) and all(
-                    isinstance(each, int | float) for each in fields.values()
-                ):
-                    return np.array([fields[axis] for axis in "xyzw"[: len(fields)]], float)
-                return fields
+                fields = {name: converted_field(item, name) for name, item in value.items()}
+                return _vector_if_one(fields)
             if isinstance(value, AssetReference):
                 return self._project.path_of(value.guid)
             if isinstance(value, UnityObject):
@@ -84,16 +79,20 @@ class Scripts:
             return None if value is MISSING else _scalar(value, kind)
 
         names = [name for name in component.field_names() if not _BOOKKEEPING.fullmatch(name)]
-        return {name: plain(component.get(name), name) for name in names}
+        return {name: converted_field(component.get(name), name) for name in names}
 
     def _source_of(self, component: UnityObject) -> Path | None:
+        """Returns the .cs file of a script, or None."""
         script = component.get("m_Script")
         path = self._path_of(script.guid) if isinstance(script, AssetReference) else None
         return path if path and path.suffix.lower() == ".cs" else None
 
 
 def _declarations(source: Path) -> dict[str, tuple[str, bool]]:
-    """The type of each variable in a script, and whether it is a list of that. The first of a name counts."""
+    """Returns the type of each variable in a script, and whether it is a list of that type.
+
+    If several variables have one name, the first counts.
+    """
     with contextlib.suppress(NavMeshError):
         found = reversed(_DECLARATION.findall(read_text(source)) if source.is_file() else [])
         return {
@@ -104,7 +103,16 @@ def _declarations(source: Path) -> dict[str, tuple[str, bool]]:
     return {}
 
 
+def _vector_if_one(fields: dict[str, Any]) -> Any:
+    """Returns an array for numbers that are named x, y and perhaps z and w, and any other fields as they are."""
+    axes = "xyzw"[: max(len(fields), 2)]
+    if set(fields) == set(axes) and all(isinstance(each, int | float) for each in fields.values()):
+        return np.array([fields[axis] for axis in axes], float)
+    return fields
+
+
 def _scalar(value: Any, kind: str) -> Any:
+    """Returns a value as the type that its script declares. With none, it is a number if it looks like one."""
     if kind == "string":
         return value or ""
     if isinstance(value, str) and _NUMBER.fullmatch(value):

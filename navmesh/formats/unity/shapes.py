@@ -1,4 +1,4 @@
-"""The triangles of a scene's meshes, colliders and terrains, in the world."""
+"""Gives the triangles of a scene's meshes, colliders and terrains, in the world."""
 
 import math
 from collections import defaultdict
@@ -29,7 +29,7 @@ _COLLIDERS = (
 
 
 def rendered(scene: Hierarchy, level_of_detail: int = 0) -> Iterator[tuple[UnityObject, Node]]:
-    """The mesh filters and terrains that are drawn. Of an LODGroup, one level counts."""
+    """Yields the mesh filters and terrains that are drawn. Of an LODGroup, only one level counts."""
     hidden = set()
     for group, _ in scene.live(Kind.LOD_GROUP):
         with expecting(group.path, "Unity data"):
@@ -46,7 +46,7 @@ def rendered(scene: Hierarchy, level_of_detail: int = 0) -> Iterator[tuple[Unity
 
 
 def colliding(scene: Hierarchy) -> Iterator[tuple[UnityObject, Node]]:
-    """The 3D colliders that are no triggers."""
+    """Yields the 3D colliders that are not triggers."""
     for kind in _COLLIDERS:
         yield from (
             (collider, node) for collider, node in scene.live(kind) if not collider.flag("m_IsTrigger")
@@ -62,7 +62,7 @@ class Shapes:
         self._probuilder = {each.get("m_GameObject"): each for each in scene.objects_of(Kind.PROBUILDER_MESH)}
 
     def of(self, component: UnityObject, node: Node) -> Part | None:
-        """None if it has none, or if they cannot be read. A terrain's trees are left to `trees_of`."""
+        """Returns a component's triangles, or None if it has none or they cannot be read. Trees are left out."""
         if component.kind is Kind.BOX_COLLIDER:
             box = primitives.box(component.vector("m_Size", (1, 1, 1)))
             return placed(box._replace(vertices=box.vertices + component.vector("m_Center")), node.matrix)
@@ -78,7 +78,7 @@ class Shapes:
         return part and placed(part, node.matrix)
 
     def trees_of(self, terrain: UnityObject, node: Node) -> Part | None:
-        """None for anything but a terrain that could be read."""
+        """Returns the triangles of a terrain's trees, or None for anything but a terrain that could be read."""
         if terrain.kind not in _TERRAINS or not terrain.flag("m_EnableTreeColliders", True):
             return None
         if self.mesh(reference := terrain.get("m_TerrainData"), node) is None:
@@ -88,7 +88,7 @@ class Shapes:
         return trees._replace(vertices=trees.vertices + node.pose.position)
 
     def mesh(self, reference: Any, node: Node) -> Part | None:
-        """In its own coordinates. `node` is named if it cannot be read."""
+        """Returns a mesh in its own coordinates. If it cannot be read, this notes that `node` lacks it."""
         if reference is not None and reference not in self._parts:
             self._parts[reference] = None
             try:
@@ -101,9 +101,9 @@ class Shapes:
 
     def _read(self, reference: Any) -> Part:
         if isinstance(reference, AssetReference) and reference.guid == primitives.BUILT_IN_GUID:
-            if part := primitives.built_in_mesh(reference.identity):
+            if part := primitives.built_in_mesh(reference.file_id):
                 return part
-            raise FileFormatError(f"Unity's built-in mesh {reference.identity} is not known")
+            raise FileFormatError(f"Unity's built-in mesh {reference.file_id} is not known")
         found = self._followed(reference)
         match found.kind if isinstance(found, UnityObject) else None:
             case Kind.MESH:
@@ -114,15 +114,17 @@ class Shapes:
                 return meshes.read_terrain(found)
         if isinstance(reference, AssetReference):
             raise FileFormatError(
-                f"{self._file_of(reference).path} has no mesh with the id {reference.identity}"
+                f"{self._file_of(reference).path} has no mesh with the id {reference.file_id}"
             )
         raise FileFormatError("it is not in the file")
 
     def _followed(self, reference: Any) -> Any:
+        """Returns the object that a reference leads to, also in another file."""
         is_elsewhere = isinstance(reference, AssetReference)
-        return self._file_of(reference).find(reference.identity) if is_elsewhere else reference
+        return self._file_of(reference).find(reference.file_id) if is_elsewhere else reference
 
     def _file_of(self, reference: AssetReference) -> UnityFile:
+        """Returns the file that a reference leads to, or raises the error that says why it cannot be read."""
         file = self._project.file(reference.guid)
         if isinstance(file, Exception):
             raise file
@@ -131,6 +133,7 @@ class Shapes:
         return file
 
     def _trees(self, data: UnityObject, as_colliders: bool, node: Node) -> Iterator[Part]:
+        """Yields the triangles of each tree, measured from the terrain's corner."""
         prototypes, trees = meshes.read_trees(data)
         by_prototype, total = defaultdict(list), 0
         for tree in trees:
@@ -153,7 +156,7 @@ class Shapes:
                 )
 
     def _prototype(self, prototype: dict[str, Any], as_colliders: bool) -> tuple[Part, bool]:
-        """A tree about its foot, and whether it turns: Unity turns only those that have an LODGroup."""
+        """Returns a tree's triangles about its foot, and whether it turns, as only those with an LODGroup do."""
         if not isinstance(prototype["prefab"], AssetReference):
             raise FileFormatError("their prototype has no prefab")
         file = self._file_of(prototype["prefab"])
@@ -171,12 +174,9 @@ class Shapes:
 
 
 def _round_collider(collider: UnityObject, node: Node) -> Part:
-    """A sphere or a capsule stays round, whatever the scale."""
-    radius, axis, scale = (
-        abs(collider.number("m_Radius", 0.5)),
-        collider.integer("m_Direction", 1) % 3,
-        node.scale,
-    )
+    """Returns the triangles of a sphere or a capsule collider, which stays round whatever the scale."""
+    radius, scale = abs(collider.number("m_Radius", 0.5)), node.scale
+    axis = collider.integer("m_Direction", 1) % 3
     if collider.kind is Kind.SPHERE_COLLIDER:
         part = primitives.capsule(radius * scale.max(), 0)
     else:

@@ -1,4 +1,7 @@
-"""Unity's boxes and capsules, which turn freely, as the upright shapes that carve and mark ground here."""
+"""Converts Unity's boxes and capsules, which turn freely, to the upright shapes that carve and mark ground here.
+
+All points and shapes are in Unity's axes, with y up.
+"""
 
 import itertools
 import math
@@ -15,6 +18,7 @@ from navmesh.support.arrays import Floats
 _LEVEL = 1 - 1e-7  # the cosine of a tilt that counts as none
 _THINNEST = 1e-4
 _CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+# Points on a unit sphere, which stand in for a capsule's round ends.
 _BALL = np.array(
     [
         (math.cos(rise) * math.cos(turn), math.sin(rise), math.cos(rise) * math.sin(turn))
@@ -22,11 +26,11 @@ _BALL = np.array(
         for turn in np.radians(range(0, 360, 30))
     ]
 )
-_MOST_LAYERS = 256
+_MAX_LAYERS = 256
 
 
 class Solid(NamedTuple):
-    """Everything within `rounding` of a box. A capsule's box is a line."""
+    """A box or a capsule: everything within `rounding` of a box. A capsule's box is a line."""
 
     pose: Pose  # of its centre, in Unity's axes
     half_size: Floats
@@ -37,7 +41,7 @@ class Solid(NamedTuple):
         return isinstance(self.upright(), Prism)
 
     def upright(self) -> Box | Cylinder | Prism:
-        """With y up. A tilted solid gives the prism that just covers it."""
+        """Returns the solid as a Box or a Cylinder or, if it is tilted, as the Prism that just covers it."""
         axes, center = self.pose.matrix[:, :3], self.pose.position
         vertical = int(np.abs(axes[1]).argmax())
         if abs(axes[1, vertical]) > _LEVEL and not self.rounding:
@@ -50,17 +54,17 @@ class Solid(NamedTuple):
         return Prism(self._outline([0, 2]), heights.min() - margin, heights.max() + margin)
 
     def layers(self, thickness: float) -> list[Box | Cylinder | Prism]:
-        """With y up: the shape itself if it stands upright, and otherwise its level slices."""
+        """Returns the solid itself if it stands upright, and otherwise level slices of it, as prisms."""
         whole = self.upright()
         if not isinstance(whole, Prism):
             return [whole]
-        count = min(math.ceil((whole.top - whole.bottom) / thickness), _MOST_LAYERS)
+        count = min(math.ceil((whole.top - whole.bottom) / thickness), _MAX_LAYERS)
         levels = np.linspace(whole.bottom, whole.top, count + 1).tolist()
         slices = (self._between(np.array([0, 1, 0]), *pair) for pair in itertools.pairwise(levels))
         return [_prism_round(points) for points in slices if len(points)]
 
     def in_the_way(self, floors: Floats, radius: float, height: float) -> Box | Cylinder | Prism:
-        """With y up: a prism round the part that agents of a size can touch from these (n, 3, 3) triangles.
+        """Returns a shape round the part that agents of a size can touch from the (n, 3, 3) `floors`.
 
         The rest of a tilted solid, such as a raised barrier's arm, is over their heads or under their feet.
         """
@@ -82,19 +86,20 @@ class Solid(NamedTuple):
         return whole if part.polygon.buffer(2 * radius).covers(whole.polygon) else part
 
     def flat(self) -> Any:
-        """Its outline in the (x, y) plane, where 2D games are played."""
+        """Returns its outline in the (x, y) plane, where 2D games are played."""
         return self._outline([0, 1])
 
     def corners(self) -> Floats:
-        """Those of its box."""
+        """Returns the eight corners of its box."""
         return self.pose.apply(_CORNERS * self.half_size)
 
     def distance_to(self, point: Floats) -> float:
+        """Returns the distance from a point to the solid, which is 0 inside it."""
         beyond = np.maximum(np.abs(self.pose.inverse().apply(point)) - self.half_size, 0)
         return max(float(np.linalg.norm(beyond)) - self.rounding, 0.0)
 
     def _between(self, up: Floats, low: float, high: float) -> Floats:
-        """Points whose hull is the part of the solid where `point @ up` is between two values."""
+        """Returns points whose hull is the part of the solid where `point @ up` is between two values."""
         points = np.unique(self.corners(), axis=0)
         if self.rounding:
             points = (points[:, None] + self.rounding * _BALL @ self.pose.matrix[:, :3].T).reshape(-1, 3)
@@ -112,6 +117,7 @@ class Solid(NamedTuple):
 
 
 def _shadow(points: Floats) -> Any:
+    """Returns the convex hull of points as seen from above."""
     return shapely.convex_hull(shapely.multipoints(points[:, ::2]))
 
 

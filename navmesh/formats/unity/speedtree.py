@@ -1,4 +1,6 @@
-"""The meshes of a SpeedTree 7 model. An .spm file is the modeller's document, gzipped, and then the built tree."""
+"""Reads the meshes of a SpeedTree 7 model. An .spm file has the modeller's document, gzipped, and then the built
+tree.
+"""
 
 import struct
 import zlib
@@ -22,7 +24,7 @@ _MIRROR = np.diag([-1.0, 1, 1, 1])  # it is stored in Unity's axes, and other mo
 
 
 def read_speedtree(path: Path) -> Model:
-    """A node for each level of detail. The billboard is left out, as it is of a bake."""
+    """Returns a model with a node for each level of detail. The billboard is left out, as in a bake."""
     with expecting(path, "SpeedTree data"):
         document = zlib.decompressobj(zlib.MAX_WBITS | 16)
         document.decompress(read_bytes(path), Limit.UNPACKED_BYTES.maximum)
@@ -61,6 +63,7 @@ def _skip_to_render_states(cursor: Cursor) -> None:
 def _read_part(
     cursor: Cursor, layout: tuple[int, ...], vertex_count: int, index_count: int, is_wide: bool
 ) -> Part:
+    """Reads the vertices and the triangles of one draw call. `layout` is its unpacked _RENDER_STATE."""
     card, *offsets, stride = layout
     numbers = np.frombuffer(cursor.take(vertex_count * stride), "<f4").reshape(vertex_count, -1)
     # A leaf that turns to the camera is stored as its centre, and an offset for each corner.

@@ -1,6 +1,5 @@
-"""The outlines of sprites, from their pictures and import settings."""
+"""Gives the outlines of sprites, from their pictures and import settings."""
 
-import io
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -11,13 +10,15 @@ import shapely
 import shapely.affinity
 
 from navmesh.errors import FileAccessError, FileFormatError
-from navmesh.formats.reading import expecting, fault, quoted, read_bytes, read_text
+from navmesh.formats.images import read_pixels
+from navmesh.formats.maps.plan import cell_boxes
+from navmesh.formats.reading import expecting, fault, quoted, read_text
 from navmesh.formats.unity.documents import Fields, entries, section
 from navmesh.formats.unity.objects import AssetReference
 from navmesh.formats.unity.project import Project
 
 _SHEET = 2  # the spriteMode of a picture with several sprites
-_LEAST_TIGHT = 32  # pixels. Unity gives a smaller sprite its whole rectangle.
+_MIN_TIGHT_SIZE = 32  # pixels. Unity gives a smaller sprite its whole rectangle.
 # By alignment. The tenth is the sprite's own pivot.
 _PIVOTS = ((0.5, 0.5), (0, 1), (0.5, 1), (1, 1), (0, 0.5), (1, 0.5), (0, 0), (0.5, 0), (1, 0))
 # The square and the circle of the package 2D Sprite, which is seldom in a project's folder.
@@ -28,13 +29,19 @@ _PACKAGE_SPRITES = {
 
 
 class Sprites:
+    """Reads the sprites of one project. Each picture is read once."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._outlines: dict[tuple[Any, bool], Any] = {}
         self._importer, self._opacity = cache(self._read_importer), cache(_opacity)
 
     def outline(self, reference: Any, user: str, *, for_physics: bool = False) -> Any:
-        """In world units, about its pivot. It is empty if it cannot be read, and then `user` is named."""
+        """Returns a sprite's outline in world units, about its pivot.
+
+        If it cannot be read the outline is empty, and a problem is noted that names `user`, the object that has the
+        sprite.
+        """
         key = reference, for_physics
         if key not in self._outlines:
             try:
@@ -47,6 +54,7 @@ class Sprites:
         return self._outlines[key]
 
     def _read(self, reference: Any, for_physics: bool) -> Any:
+        """Returns the outline that was drawn in the sprite editor, or else a traced one, or the rectangle."""
         if not isinstance(reference, AssetReference):
             raise FileFormatError("it is not a picture's")
         if reference.guid in _PACKAGE_SPRITES:
@@ -59,15 +67,15 @@ class Sprites:
                 sprite = {**section(importer, "spriteSheet"), "pivot": importer.get("spritePivot")}
                 sprite["alignment"], (height, width) = importer.get("alignment", 0), self._opacity(path).shape
                 x = y = 0
-            elif reference.identity in sprites:
-                sprite = dict(sprites[reference.identity])
+            elif reference.file_id in sprites:
+                sprite = dict(sprites[reference.file_id])
                 x, y, width, height = (
                     round(float(sprite["rect"][name])) for name in ("x", "y", "width", "height")
                 )
             else:
-                raise fault(path, f"it has no sprite with the id {reference.identity}")
+                raise fault(path, f"it has no sprite with the id {reference.file_id}")
             drawn = (sprite.get("physicsShape") if for_physics else None) or sprite.get("outline")
-            is_tight = int(importer.get("spriteMeshType", 1)) and min(width, height) >= _LEAST_TIGHT
+            is_tight = int(importer.get("spriteMeshType", 1)) and min(width, height) >= _MIN_TIGHT_SIZE
             if drawn:
                 outline = shapely.affinity.translate(region_of(drawn), width / 2, height / 2)
             elif for_physics or is_tight:
@@ -83,7 +91,7 @@ class Sprites:
             )
 
     def _read_importer(self, path: Path) -> tuple[Mapping[str, Any], dict[int, Mapping[str, Any]]]:
-        """The import settings, and those of each sprite by its id."""
+        """Returns a picture's import settings, and those of each of its sprites by file id."""
         meta = self._project.meta_of(path)
         importer = section(Fields("\n" + read_text(meta), meta, 1), "TextureImporter") if meta else {}
         if not importer:
@@ -93,12 +101,12 @@ class Sprites:
         names = dict(importer.get("fileIDToRecycleName") or {})
         for entry in entries(importer, "internalIDToNameTable"):
             names |= dict.fromkeys(entry["first"].values(), entry["second"])
-        sprites = {int(identity): by_name[name] for identity, name in names.items() if name in by_name}
+        sprites = {int(file_id): by_name[name] for file_id, name in names.items() if name in by_name}
         return importer, sprites | {int(sprite.get("internalID", 0)): sprite for sprite in sheet}
 
 
 def region_of(rings: Any) -> Any:
-    """What lies inside an odd number of rings, each a list of {x, y}."""
+    """Returns the region that lies inside an odd number of the rings, each of which is a list of {x, y}."""
     region: Any = shapely.Polygon()
     for ring in rings:
         if len(ring or ()) >= 3:
@@ -114,20 +122,11 @@ def _xy(point: Any) -> tuple[float, float]:
 
 
 def _opacity(path: Path) -> Any:
-    """Which pixels show, from the bottom row up."""
-    from PIL import Image
-
-    content = read_bytes(path)
-    try:
-        with Image.open(io.BytesIO(content)) as picture:
-            return np.asarray(picture.convert("RGBA").getchannel("A"))[::-1] > 0
-    except (OSError, Image.DecompressionBombError):
-        raise fault(path, "the picture cannot be read") from None
+    """Returns which pixels are not fully transparent, from the bottom row up."""
+    return read_pixels(path)[::-1, :, 3] > 0
 
 
 def _traced(is_opaque: Any, margin: float) -> Any:
-    """The outline of the pixels that show, grown by a margin, and within the picture."""
-    rows, columns = np.nonzero(np.diff(is_opaque, axis=1, prepend=False, append=False))
-    runs = shapely.box(columns[::2], rows[::2], columns[1::2], rows[::2] + 1)
-    outline = shapely.union_all(runs).buffer(margin, join_style="mitre").simplify(0.75)
+    """Returns the outline of the opaque pixels, grown by a margin but kept within the picture."""
+    outline = shapely.union_all(cell_boxes(is_opaque)).buffer(margin, join_style="mitre").simplify(0.75)
     return outline.intersection(shapely.box(0, 0, *is_opaque.shape[::-1]))

@@ -1,4 +1,4 @@
-"""What a scene bakes: its NavMeshSurface components, and the whole-scene bake of the old Navigation window."""
+"""Reads what a scene bakes: its NavMeshSurface components, and the whole-scene bake of the old Navigation window."""
 
 import dataclasses
 from collections.abc import Collection, Iterator, Mapping
@@ -23,11 +23,11 @@ from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.shapes import Volume, as_volume
 
 ALL, IN_VOLUME, CHILDREN, MARKED = range(4)  # what a surface collects
-_MOST_COLUMNS = 2e10  # Unity has no limit, and a scene's units are no slip of the caller's
+_MAX_COLUMNS = 2e10  # of voxels. The usual limit catches wrong units, but a scene's are Unity's own.
 
 
 class SceneSurface:
-    """`node` is None for the whole-scene bake, whose `component` is the scene's settings."""
+    """A NavMeshSurface, or a whole-scene bake. That has no `node`, and its `component` is the scene's settings."""
 
     def __init__(self, scene: Hierarchy, component: UnityObject, node: Node | None) -> None:
         self.scene, self.component, self.node = scene, component, node
@@ -43,20 +43,20 @@ class SceneSurface:
 
     @cached_property
     def bake(self) -> Bake | None:
-        """What Unity baked, unless there is none."""
+        """The mesh that Unity baked for it, or None if there is none or it is missing."""
         project, reference = self.scene.project, self.reference
         if reference is None:
             return None
         if isinstance(reference, UnityObject):  # a script baked it, and it was saved inside the scene
-            path, identity = reference.path, reference.identity
+            path, file_id = reference.path, reference.file_id
         elif reference is not MISSING and (found := project.path_of(reference.guid)):
-            path, identity = found, reference.identity
+            path, file_id = found, reference.file_id
         else:
             self._note_no_bake(
                 "it is not in the scene" if reference is MISSING else project.why_missing(reference.guid)
             )
             return None
-        asset = read_bakes(path).get(identity)
+        asset = read_bakes(path).get(file_id)
         if asset is None:
             self._note_no_bake(f"{path} has no polygons for it")
         return asset and decoded(asset, path, project.note)
@@ -66,7 +66,7 @@ class SceneSurface:
         self.scene.project.note(f"the baked data of {quoted(self.name)} is left out: {cause}")
 
     def recipe(self, overrides: Mapping[str, Any]) -> Recipe:
-        """How Unity would bake it now. The overrides are fields of BakeSettings."""
+        """Returns the recipe by which Unity would bake it now. The overrides are fields of BakeSettings."""
         with expecting(self.component.path, "bake settings"):
             settings, bounds = BakeSettings(**self._setting_values()), None
             if self.collects == IN_VOLUME:
@@ -76,11 +76,11 @@ class SceneSurface:
         settings = dataclasses.replace(settings, **overrides)
         volumes = tuple(self._volumes(settings.effective_voxel_size))
         return Recipe(
-            settings, volumes, bounds=bounds, pose=self.pose, most_columns=_MOST_COLUMNS, rounds_as_unity=True
+            settings, volumes, bounds=bounds, pose=self.pose, most_columns=_MAX_COLUMNS, rounds_as_unity=True
         )
 
     def reaches(self, node: Node, roots: Collection[Any] = ()) -> bool:
-        """Whether an object is on one of its layers and, if it collects only its children, one of those.
+        """Returns whether an object is on one of its layers and, if it takes only children, is one.
 
         `roots` are GameObjects under which to look instead.
         """
@@ -90,17 +90,18 @@ class SceneSurface:
         return bool(is_on_layer) and (not roots or any(each.game_object in roots for each in node.lineage()))
 
     def affecting(self, kind: Kind) -> Iterator[tuple[UnityObject, Node]]:
-        """The modifiers or the volumes that count for it. None count for the whole-scene bake."""
+        """Yields the modifiers or the volumes that apply to it. None apply to a whole-scene bake."""
         return (each for each in (self.scene.live(kind) if self.node else ()) if self.heeds(*each))
 
     def heeds(self, component: UnityObject, node: Node, roots: Collection[Any] = ()) -> bool:
-        """Whether a modifier or a volume is meant for its agent type, and within its reach."""
+        """Returns whether a modifier or a volume is meant for its agent type, and is within its reach."""
         with expecting(component.path, "Unity data"):
             types = component.get("m_AffectedAgents")
             types = [-1] if types is None else integers(types).tolist()
         return (types[:1] == [-1] or self.agent_type in types) and self.reaches(node, roots)
 
     def _volumes(self, voxel: float) -> Iterator[tuple[Volume, int]]:
+        """Yields each modifier volume with its area, in the surface's coordinates. Tilted ones are sliced."""
         for volume, node in self.affecting(Kind.VOLUME):
             center = node.point(volume.vector("m_Center", (0, 1, 0)))
             pose = self.pose.inverse() @ Pose(tuple(center.tolist()), node.pose.rotation)
@@ -109,18 +110,17 @@ class SceneSurface:
                 yield as_volume(shape, UNITY_FRAME), area_in(volume, "m_Area")
 
     def _setting_values(self) -> dict[str, Any]:
-        """The present ones. The saved bake gives any that the files lack."""
+        """Returns the present fields of BakeSettings. The saved bake gives any that the files lack."""
         component = self.component
         if self.node is None:
             stored = dict(component.get("m_BuildSettings") or {})
         else:
+            has_own_tile_size = component.flag("m_OverrideTileSize")
             stored = {
                 **self.scene.project.settings.build_settings.get(self.agent_type, {}),
                 "manualCellSize": component.integer("m_OverrideVoxelSize"),
                 "cellSize": component.number("m_VoxelSize"),
-                "tileSize": component.integer("m_TileSize", 256)
-                if component.flag("m_OverrideTileSize")
-                else 256,
+                "tileSize": component.integer("m_TileSize", 256) if has_own_tile_size else 256,
                 "minRegionArea": component.number("m_MinRegionArea", 2),
                 "accuratePlacement": 0,
                 "buildHeightMesh": component.integer("m_BuildHeightMesh"),
@@ -136,7 +136,10 @@ class SceneSurface:
 
 
 def read_surfaces(scene: Hierarchy) -> list[SceneSurface]:
-    """The whole-scene bakes come first. One counts if it was baked, or if there is no other surface."""
+    """Returns the whole-scene bakes, and then the surfaces of active objects.
+
+    A whole-scene bake counts only if it was baked, or if there is no other surface.
+    """
     surfaces = [SceneSurface(scene, *each) for each in scene.attached(Kind.SURFACE) if each[1].is_active]
     # One that is disabled and has no bake has been set aside.
     surfaces = [each for each in surfaces if each.is_enabled or each.reference is not None]
@@ -146,4 +149,5 @@ def read_surfaces(scene: Hierarchy) -> list[SceneSurface]:
     for surface in baked.values():
         others = (each for each in whole if each.reference not in (None, surface.reference))
         surface.baked_apart = {each.component.path for each in others}
-    return [each for each in whole if each in baked.values()] + surfaces or whole[:1]
+    found = [each for each in whole if each in baked.values()] + surfaces
+    return found or whole[:1]

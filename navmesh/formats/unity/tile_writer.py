@@ -1,4 +1,4 @@
-"""Ground as Unity's tiles. It is cut and merged in voxels, in which the tiles' borders are whole numbers."""
+"""Writes ground as Unity's tiles. It is cut and merged in units of voxels, in which tile borders are whole numbers."""
 
 import contextlib
 import dataclasses
@@ -8,40 +8,51 @@ from typing import Any
 import numpy as np
 
 from navmesh.baking.cropping import crop
+from navmesh.baking.settings import BakeSettings
 from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.formats.polygon_tiles.decoding import MOST_CORNERS, PORTAL
+from navmesh.formats.polygon_tiles.decoding import PORTAL
 from navmesh.formats.polygon_tiles.detail import detail_over
-from navmesh.formats.polygon_tiles.encoding import box_tree, detail_arrays, polygon_rings
+from navmesh.formats.polygon_tiles.encoding import (
+    box_tree,
+    detail_arrays,
+    polygon_arrays,
+    polygon_boxes,
+    polygon_rings,
+    tile_borders,
+)
 from navmesh.formats.polygon_tiles.merging import merge_triangles
 from navmesh.formats.unity.tiles import HEADER, MAGIC, PATCH, POLYGON, UNITY_FRAME, VERSION
 from navmesh.geometry.bounds import Bounds
 from navmesh.mesh.tile_data import TileData
-from navmesh.mesh.welding import distinct_rows
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.checks import MAX_COORDINATE
 
-_MOST = 0xFFFF  # of whatever 16 bits count
+_MAX_UINT16 = 0xFFFF
 _ON_GRID = 0.02  # voxels; float32 files lose less than this
 
 
-def tiles_of(ground: TileData, voxel: float, tile_size: int, agent_type: int, headroom: float) -> list[bytes]:
-    """`ground` is in the inner frame of the asset's own coordinates."""
-    corners, fine = (_on_grid(each / (voxel, voxel, 1)) for each in (ground.corners, ground.detail.corners))
-    ground = dataclasses.replace(ground, corners=corners, detail=ground.detail._replace(corners=fine))
+def tiles_of(ground: TileData, settings: BakeSettings, agent_type: int) -> list[bytes]:
+    """Returns the bytes of each tile. `ground` is in the inner frame of the asset's own coordinates."""
+    scale = settings.effective_voxel_size, settings.effective_voxel_size, 1
+    detail = ground.detail._replace(corners=_on_grid(ground.detail.corners / scale))
+    in_voxels = dataclasses.replace(ground, corners=_on_grid(ground.corners / scale), detail=detail)
     return [
-        _tile_bytes(part, cell, voxel, tile_size, agent_type, headroom)
-        for cell, part in _cut(ground, tile_size)
+        _tile_bytes(part, cell, settings, agent_type) for cell, part in _cut(in_voxels, settings.tile_size)
     ]
 
 
 def _on_grid(points: Floats) -> Floats:
+    """Moves the points that are all but on a line of the voxel grid onto it."""
     whole = np.rint(points[..., :2])
     is_near = np.abs(points[..., :2] - whole) < _ON_GRID
     return np.concatenate([np.where(is_near, whole, points[..., :2]) + 0.0, points[..., 2:]], axis=-1)
 
 
 def _cut(ground: TileData, tile_size: int) -> Iterator[tuple[Ints, TileData]]:
-    """Each tile that has ground. Halving keeps the work near the size of the mesh, however many tiles there are."""
+    """Yields the (column, row) and the ground of each tile that has some.
+
+    The ground is halved again and again, which keeps the work near the size of the mesh however many tiles there are.
+    """
     points = ground.corners[..., :2].reshape(-1, 2) / tile_size
     first, stop = np.floor(points.min(axis=0)).astype(int), np.ceil(points.max(axis=0)).astype(int)
     if (stop - first <= 1).all():
@@ -55,63 +66,51 @@ def _cut(ground: TileData, tile_size: int) -> Iterator[tuple[Ints, TileData]]:
             yield from _cut(crop(ground, Bounds(box[0], box[1], UNITY_FRAME), slack=_ON_GRID / 2), tile_size)
 
 
-def _tile_bytes(
-    part: TileData, cell: Ints, voxel: float, tile_size: int, agent_type: int, headroom: float
-) -> bytes:
-    polygons = merge_triangles(part)
-    (west, south), (east, north) = (cell * tile_size).tolist(), ((cell + 1) * tile_size).tolist()
-    borders = {0: (0, east), 2: (1, north), 4: (0, west), 6: (1, south)}
-    rings = polygon_rings(part, polygons, borders)
-    fine, owners, _ = detail_over(part, polygons, _MOST)
+def _tile_bytes(part: TileData, cell: Ints, settings: BakeSettings, agent_type: int) -> bytes:
+    """Returns one tile as Unity stores it. `part` is its ground, in voxels."""
+    voxel, polygons = settings.effective_voxel_size, merge_triangles(part)
+    low, high = cell * settings.tile_size, (cell + 1) * settings.tile_size
+    rings = polygon_rings(part, polygons, tile_borders(low.tolist(), high.tolist()))
+    detail, owners, _ = detail_over(part, polygons, _MAX_UINT16)
 
     # Corners lie on whole voxel heights, as Unity's do. The detail keeps the true heights.
-    unit, scale = voxel / 2, (voxel, voxel, 1)
-    bottom = _bottom(rings.starts[..., 2], float(fine[..., 2].min()), unit)
+    voxel_height, scale = voxel / 2, (voxel, voxel, 1)
+    bottom = _bottom(rings.starts[..., 2], float(detail[..., 2].min()), voxel_height)
     starts = rings.starts * scale
-    starts[..., 2] = bottom + np.rint((starts[..., 2] - bottom) / unit) * unit
-    fine = fine[:, ::-1] * scale
-    offsets = np.abs(fine[:, :, None] - starts[owners, None])
-    is_corner: Any = (offsets < _ON_GRID * unit / 10).all(axis=3)
-    fine = np.where(is_corner.any(axis=2)[..., None], starts[owners[:, None], is_corner.argmax(axis=2)], fine)
-    starts, ends, fine = (each.astype("<f4") for each in (starts, rings.ends * scale, fine))
+    starts[..., 2] = bottom + np.rint((starts[..., 2] - bottom) / voxel_height) * voxel_height
+    detail = _snapped_to_corners(detail[:, ::-1] * scale, starts[owners], _ON_GRID * voxel_height / 10)
+    starts, ends, detail = (each.astype("<f4") for each in (starts, rings.ends * scale, detail))
 
-    vertices, _, ids = distinct_rows(starts.reshape(-1, 3))
-    if len(rings.sizes) >= PORTAL or len(vertices) > _MOST:
+    vertices, records = polygon_arrays(rings, starts, POLYGON)
+    if len(records) >= PORTAL or len(vertices) > _MAX_UINT16:
         raise InvalidInputError("the mesh is too dense in one place for Unity's tiles")
-    records, is_used = np.zeros(len(rings.sizes), POLYGON), np.arange(MOST_CORNERS) < rings.sizes[:, None]
-    records["corners"], records["neighbours"] = ids.reshape(is_used.shape) * is_used, rings.across * is_used
-    records["size"], records["area"], records["mask"] = (
-        rings.sizes,
-        rings.areas,
-        1 << rings.areas.astype(np.int64),
-    )
-    patches, extra, triangles = detail_arrays(fine, owners, starts, ends, rings.sizes, PATCH)
+    records["area"], records["mask"] = rings.areas, 1 << rings.areas.astype(np.int64)
+    patches, detail_vertices, triangles = detail_arrays(detail, owners, starts, ends, rings.sizes, PATCH)
 
-    firsts = patches["first_triangle"].astype(np.int64)
-    lows = np.minimum(starts.min(axis=1), np.minimum.reduceat(fine.min(axis=1), firsts))
-    highs = np.maximum(starts.max(axis=1), np.maximum.reduceat(fine.max(axis=1), firsts))
-    box = np.array(
-        [(west * voxel, south * voxel, bottom), (east * voxel, north * voxel, highs[:, 2].max() + headroom)]
-    )
-    box = UNITY_FRAME.outward(box)
-    tree = box_tree(
-        np.clip((UNITY_FRAME.outward(np.stack([lows, highs], axis=1)) - box[0]) / voxel, 0, _MOST - 1)
-    )
-    tree = np.concatenate([tree, np.zeros(2 * len(records) - len(tree), tree.dtype)])
+    boxes = polygon_boxes(starts, detail, patches)
+    top = boxes[:, 1, 1].max() + settings.agent_height
+    box = UNITY_FRAME.outward(np.array([(*low * voxel, bottom), (*high * voxel, top)]))
+    tree = box_tree(np.clip((boxes - box[0]) / voxel, 0, _MAX_UINT16 - 1))
+    tree = np.concatenate([tree, np.zeros(1, tree.dtype)])  # Unity stores two nodes for each polygon
 
-    counts = len(records), len(vertices), len(patches), len(extra), len(triangles), len(tree)
+    counts = map(len, (records, vertices, patches, detail_vertices, triangles, tree))
     header = HEADER.pack(MAGIC, VERSION, *cell.tolist(), agent_type, *counts, *box.ravel(), 1 / voxel)
-    vertices, extra = (UNITY_FRAME.outward(each).astype("<f4") for each in (vertices, extra))
-    return b"".join(
-        [
-            header,
-            *(each.tobytes() for each in (vertices, records, patches, extra, triangles.astype("<u2"), tree)),
-        ]
+    vertices, detail_vertices = (
+        UNITY_FRAME.outward(each).astype("<f4") for each in (vertices, detail_vertices)
     )
+    arrays = vertices, records, patches, detail_vertices, triangles.astype("<u2"), tree
+    return header + b"".join(array.tobytes() for array in arrays)
+
+
+def _snapped_to_corners(triangles: Floats, corners: Floats, slack: float) -> Floats:
+    """Moves each vertex of (n, 3, 3) triangles onto any of its polygon's (n, 6, 3) corners that is within `slack`."""
+    is_near: Any = (np.abs(triangles[:, :, None] - corners[:, None]) < slack).all(axis=3)
+    nearest = corners[np.arange(len(corners))[:, None], is_near.argmax(axis=2)]
+    return np.where(is_near.any(axis=2)[..., None], nearest, triangles)
 
 
 def _bottom(heights: Floats, lowest: float, unit: float) -> float:
-    """A height under all the ground, from which as many corners as can be lie whole units up."""
+    """Returns a height under all the ground, from which as many corners as possible lie whole units up."""
     phases = np.rint((heights.ravel() - heights.min()) / unit * 100).astype(np.int64) % 100
     common = float(heights.ravel()[phases == np.bincount(phases).argmax()][0])
     return common - unit * np.ceil((common - min(lowest, heights.min())) / unit - _ON_GRID / 10)

@@ -1,4 +1,4 @@
-"""Where a tilemap's tiles lie."""
+"""Reads where the tiles of a Tilemap lie, on a rectangular, hexagonal or isometric Grid."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -31,6 +31,8 @@ class Tile(NamedTuple):
 
 
 class Tilemap:
+    """A Tilemap component, with the cells of the nearest Grid on its object or an ancestor."""
+
     def __init__(self, scene: Hierarchy, tilemap: UnityObject, node: Node) -> None:
         self._tilemap = tilemap
         grids = (
@@ -48,6 +50,7 @@ class Tilemap:
 
     @property
     def cell_outline(self) -> Any:
+        """The outline of one cell, about its middle."""
         corners = {
             _RECTANGLE: ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)),
             _HEXAGON: _HEXAGON_CORNERS,
@@ -55,7 +58,10 @@ class Tilemap:
         return shapely.Polygon(np.multiply(corners.get(self._layout, _DIAMOND_CORNERS), self.cell_size[:2]))
 
     def corners(self, is_compressed: bool) -> Floats:
-        """Those of its box, in its own coordinates. Unless compressed, the box keeps cells that were once painted."""
+        """Returns the eight corners of its box, in its own coordinates.
+
+        Unless it is compressed, the box also covers cells that were once painted.
+        """
         low = self._tilemap.vector("m_Origin")
         high = low + self._tilemap.vector("m_Size")
         if is_compressed:
@@ -68,34 +74,31 @@ class Tilemap:
         tilemap = self._tilemap
         assets, sprites, matrices = (
             {
-                place: (each or {}).get("m_Data")
-                for place, each in enumerate(tilemap.get(f"m_Tile{name}Array") or ())
+                index: (each or {}).get("m_Data")
+                for index, each in enumerate(tilemap.get(f"m_Tile{name}Array") or ())
             }
             for name in ("Asset", "Sprite", "Matrix")
         )
-        turn, anchor = (
-            _matrix(tilemap.get("m_TileOrientationMatrix")),
-            tilemap.vector("m_TileAnchor", (0.5, 0.5, 0)),
-        )
-        turns = {place: _matrix(fields) for place, fields in matrices.items()}
+        orientation = _matrix(tilemap.get("m_TileOrientationMatrix"))
+        anchor = tilemap.vector("m_TileAnchor", (0.5, 0.5, 0))
+        tile_matrices = {index: _matrix(fields) for index, fields in matrices.items()}
         for entry in filter(None, tilemap.get("m_Tiles") or ()):
-            cell, tile = (
-                np.array([float(entry.get("first", {}).get(axis, 0)) for axis in "xyz"]),
-                entry.get("second", {}),
-            )
-            own, shift = turns.get(int(tile.get("m_TileMatrixIndex", 0)), np.eye(4)), np.eye(4)
+            cell = np.array([float(entry.get("first", {}).get(axis, 0)) for axis in "xyz"])
+            tile = entry.get("second", {})
+            own, shift = tile_matrices.get(int(tile.get("m_TileMatrixIndex", 0)), np.eye(4)), np.eye(4)
             shift[:3, 3] = self._position(cell, anchor)
             flags = int(tile.get("m_AllTileFlags", 0)) % 2**32
             yield Tile(
-                cell,
-                shift @ turn @ own,
-                shift @ own,
-                assets.get(int(tile.get("m_TileIndex", 0))),
-                sprites.get(int(tile.get("m_TileSpriteIndex", 0))),
-                int(tile.get("m_ColliderType", flags >> _COLLIDER_SHIFT)),
+                cell=cell,
+                matrix=shift @ orientation @ own,
+                collider_matrix=shift @ own,
+                asset=assets.get(int(tile.get("m_TileIndex", 0))),
+                sprite=sprites.get(int(tile.get("m_TileSpriteIndex", 0))),
+                collider=int(tile.get("m_ColliderType", flags >> _COLLIDER_SHIFT)),
             )
 
     def _position(self, cell: Floats, anchor: Floats) -> Floats:
+        """Returns the position of a point in a cell, in the tilemap's coordinates. `anchor` is in cells."""
         x, y, z = cell + anchor
         if self._layout == _HEXAGON:
             x, y = x + cell[1] % 2 / 2, y * 0.75

@@ -1,4 +1,4 @@
-"""Unity's tiles, and how they join into one TileData in the asset's local space."""
+"""The layout of Unity's tiles, and how they join into one TileData in the asset's own coordinates."""
 
 import struct
 
@@ -17,7 +17,7 @@ from navmesh.mesh.stitching import SeamTolerance
 from navmesh.mesh.tile_data import AgentSize, TileData
 
 UNITY_FRAME = Y_UP
-# Up to the agent type; the lengths of the arrays; the box and the tree's scale.
+# Magic; version, column, row and agent type; the lengths of the six arrays; the box and the tree's scale.
 HEADER = struct.Struct("<4s4i6I7f")
 MAGIC = b"VAND"
 VERSION = 16
@@ -40,7 +40,7 @@ _TREE_NODE = np.dtype(("u1", 16))
 
 
 def join_tiles(contents: list[bytes], agent: AgentSize) -> TileData:
-    """One surface whose `polygons` are Unity's own. Raises ValueError for a damaged tile."""
+    """Returns one TileData whose `polygons` are Unity's own. Raises ValueError for a damaged tile."""
     tiles = [_read_tile(content) for content in contents if count_polygons(content)]
     # Corners lie on the voxel grid, so any nearer than this differ only by float32 rounding.
     sideways = max(agent.voxel_size / 100, rounding_of(tiles))
@@ -54,7 +54,7 @@ def join_tiles(contents: list[bytes], agent: AgentSize) -> TileData:
 
 
 def count_polygons(content: bytes) -> int:
-    """The number of polygons that a tile says it has."""
+    """Returns the number of polygons that a tile's header declares."""
     if not content:
         return 0
     magic, version, _, _, _, polygon_count, *_ = HEADER.unpack_from(content)

@@ -1,4 +1,4 @@
-"""Any object of a binary container, read by the description of its type.
+"""Reads any object of a binary container by its type tree, which is the stored description of its fields.
 
 The result is shaped like the same object's YAML, except that numbers are numbers and blobs are bytes.
 """
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from navmesh.formats.reading import Limit
 from navmesh.formats.unity.container import Cursor, StoredType
 
-# Names that Unity keeps in one table for all files, by their place in it. Only those in use are listed.
+# Names that Unity keeps in one table for all files, by their offset in it. Only those in use are listed.
 COMMON_NAMES = {
     76: "bool", 81: "char", 106: "data", 117: "double", 155: "first", 161: "float", 222: "int", 231: "long long",
     349: "m_Enabled", 374: "m_GameObject", 427: "m_Name", 452: "m_PrefabInternal", 469: "m_PrefabParentObject",
@@ -37,20 +37,21 @@ class _Field(NamedTuple):
 
 
 def read_fields(stored: StoredType, body: bytes, guids: list[str], path: Path) -> dict[str, Any]:
-    """The fields of one object. `guids` are those of the container's external files."""
+    """Returns the fields of one object. `guids` are those of the container's external files."""
     return _Reader(Cursor(body, path), guids).read(_tree_of(stored, path))
 
 
 def field_names(stored: StoredType) -> set[str]:
-    """The names of a type's own fields."""
+    """Returns the names of a type's top-level fields."""
     return {_name_at(node.name, stored.names) for node in stored.nodes if node.depth == 1}
 
 
 def _tree_of(stored: StoredType, path: Path) -> _Field:
+    """Returns the root field of a type. The file lists its fields depth first, each with its depth."""
     parents: list[_Field] = []
     for node in stored.nodes:
         Limit.NESTING.check(path, node.depth)
-        name, type_name = (_name_at(place, stored.names) for place in (node.name, node.type_name))
+        name, type_name = (_name_at(offset, stored.names) for offset in (node.name, node.type_name))
         field = _Field(name, type_name, node.size, node.is_array, bool(node.flags & _IS_PADDED), [])
         if node.depth:
             parents[node.depth - 1].children.append(field)
@@ -58,10 +59,10 @@ def _tree_of(stored: StoredType, path: Path) -> _Field:
     return parents[0]
 
 
-def _name_at(place: int, names: bytes) -> str:
-    if place & IS_COMMON:
-        return COMMON_NAMES.get(place - IS_COMMON, str(place))
-    return names[place : names.index(b"\0", place)].decode(errors="replace")
+def _name_at(offset: int, names: bytes) -> str:
+    if offset & IS_COMMON:
+        return COMMON_NAMES.get(offset - IS_COMMON, str(offset))
+    return names[offset : names.index(b"\0", offset)].decode(errors="replace")
 
 
 class _Reader:
@@ -87,6 +88,7 @@ class _Reader:
         return value
 
     def _array(self, item: _Field) -> Any:
+        """Reads an array. One of plain integers stays packed bytes, as it does in a text file."""
         count = self._cursor.count()
         if item.children or item.type_name in _FLOATS:
             return [self.read(item) for _ in range(count)]
@@ -101,6 +103,7 @@ class _Reader:
         return struct.unpack("<" + (code.upper() if is_unsigned else code), content)[0]
 
     def _record(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Returns a group of fields. A reference is given the names that it has in a text file."""
         if "m_PathID" not in fields:
             return fields
         file = fields["m_FileID"]
