@@ -1,7 +1,10 @@
-"""How objects go into pickles, so that code may move and the pickles still open.
+"""Pickles the library's objects as plain data, so that code may move and old pickles still open.
 
 A pickle names one function, `restore`, and gives it a kind of object and plain data. A mesh's data is its .navmesh
 file. Both that function and this module must stay where they are.
+
+The pickles of version 0.1.0 name private classes in modules that are gone. An import hook sends those modules' names
+to `navmesh.migration`.
 """
 
 import sys
@@ -37,7 +40,7 @@ _RETIRED = {
 
 
 class Pickled:
-    """Pickles through `restore`. Its kind is the name of its class."""
+    """A base class whose instances pickle through `restore`. Their kind is the name of their class."""
 
     __slots__ = ()
 
@@ -48,6 +51,7 @@ class Pickled:
 
 
 def restore(kind: str, version: int, *data: Any) -> Any:
+    """Makes an object again from the data in a pickle."""
     if version > VERSION or kind not in _MODULES:
         raise FileFormatError(f"this {kind} was pickled by a newer navmesh: upgrade navmesh to open it")
     _, unpack = import_module(_MODULES[kind]).FORMS[kind]
@@ -55,7 +59,10 @@ def restore(kind: str, version: int, *data: Any) -> Any:
 
 
 class _RetiredModules:
-    """Python asks this last, so it is asked only for modules that do not exist."""
+    """An import hook that makes up each retired module, with the stand-ins for its classes.
+
+    Python asks it last, so it is asked only for modules that do not exist.
+    """
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         inner = name.removeprefix("navmesh.")
@@ -73,4 +80,5 @@ class _RetiredModules:
 
 
 def allow_old_pickles() -> None:
+    """Installs the import hook that the pickles of version 0.1.0 need."""
     sys.meta_path.append(_RetiredModules())

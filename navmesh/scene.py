@@ -1,24 +1,30 @@
-"""`load_scene`: a Unity scene's meshes, links, obstacles and agents, ready to run."""
+"""`load_scene` and `Scene`: a Unity scene's meshes, links, obstacles and agents, ready to run.
+
+`formats.unity` reads the files as plain data, and `api.unity` makes meshes of that. This module adds the crowd.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from numbers import Real
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from navmesh.api import unity
 from navmesh.api.navmesh import NavMesh
+from navmesh.api.options import BakeOverrides
 from navmesh.api.scene_object import SceneObject
 from navmesh.api.scene_sight import sight_of
 from navmesh.api.sight import Sight
 from navmesh.baking.source import Source
 from navmesh.checking.findings import SceneCheck, in_words
-from navmesh.checking.reach import Spot, check_spots
+from navmesh.checking.reach import Target, check_targets
 from navmesh.checking.staleness import check_bakes
 from navmesh.crowd import Agent, Crowd, CrowdObstacle
+from navmesh.crowd.handles.keywords import AgentSettings
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
 from navmesh.formats.reading import as_path, fault, quoted
@@ -30,7 +36,7 @@ from navmesh.formats.unity.sources import collect_sources
 from navmesh.geometry.areas import ALL_AREAS
 from navmesh.query.filters import QueryFilter
 from navmesh.support import checks
-from navmesh.support.arrays import Floats, PointLike
+from navmesh.support.arrays import Floats, PointLike, Progress
 from navmesh.world.ground import Surface
 from navmesh.world.handles import Link
 
@@ -52,7 +58,7 @@ def load_scene(
     dimensions: int | None = None,
     strict: bool = False,
 ) -> "Scene":
-    """Open a Unity scene or prefab that was saved as text, where it lies in its project.
+    """Opens a Unity scene or prefab that was saved as text, where it lies in its project.
 
     One `NavMeshWarning` names all that is missing or skipped. Only files in the project's folder are read.
 
@@ -78,16 +84,19 @@ def load_scene(
 
 
 class Scene:
-    """A Unity scene. `load_scene` makes one. An agent type can be given by its id or by its name."""
+    """A Unity scene, with a mesh for each agent type and a crowd that holds its agents and obstacles.
+
+    `load_scene` makes one. Wherever it takes an agent type, that may be the type's id or its name.
+    """
 
     def __init__(self, file: SceneFile, bake_missing: bool, dimensions: int | None) -> None:
         self._file = file
-        grounds = {each: self._grounds_of(each, bake_missing) for each in sorted(file.surfaces, key=bool)}
-        posed = [ground.posed for found in grounds.values() for ground in found]
+        bakes = {each: self._bakes_of(each, bake_missing) for each in _types_in_use(file)}
+        posed = [bake.posed for found in bakes.values() for bake in found]
         self._wanted_dimensions = dimensions
         self._dimensions = 2 if unity.is_flat(posed, dimensions, file.path) else 3
         self._meshes, self._surfaces = _Meshes(file), dict[int, list[tuple[str, Surface]]]()
-        for agent_type, found in grounds.items():
+        for agent_type, found in bakes.items():
             if found:
                 built = unity.mesh_of_bakes(file, found, self._dimensions == 2)
                 self._meshes[agent_type], self._surfaces[agent_type] = built
@@ -98,10 +107,10 @@ class Scene:
         for link in file.links:
             if link.node.is_active and link.agent_type not in self._meshes:
                 self._note_no_mesh("link", link.node.name, link.agent_type)
-        self._add_bodies(lambda node: node.is_active)
+        self._add_agents_and_obstacles(lambda node: node.is_active)
         for agent_type, named in self._surfaces.items():
-            for (_, surface), ground in zip(named, grounds[agent_type], strict=True):
-                surface.active = ground.surface.is_enabled
+            for (_, surface), bake in zip(named, bakes[agent_type], strict=True):
+                surface.active = bake.surface.is_enabled
 
     @property
     def path(self) -> Path:
@@ -134,7 +143,7 @@ class Scene:
 
     @property
     def obstacles(self) -> tuple[CrowdObstacle, ...]:
-        """The obstacles of its active objects, likewise. One that starts disabled is not `active`."""
+        """The obstacles of its active objects, each named after its object. A disabled one is not `active`."""
         return self._obstacles
 
     @property
@@ -144,12 +153,12 @@ class Scene:
 
     @property
     def surfaces(self) -> dict[int, list[tuple[str, Surface]]]:
-        """By agent type, the surfaces that the scene starts with, each after its object's name."""
+        """For each agent type, the (object's name, surface) pairs that the scene starts with."""
         return {agent_type: list(named) for agent_type, named in self._surfaces.items()}
 
     @property
     def counts(self) -> dict[str, int]:
-        """How many live navigation components of each kind the file has, whether or not they could be used."""
+        """How many enabled components of each navigation kind its active objects have, whether usable or not."""
         return {name: len(list(self._file.hierarchy.live(kind))) for name, kind in _COUNTED.items()}
 
     @property
@@ -166,7 +175,7 @@ class Scene:
         layer: int | str | None = None,
         prefab: str | os.PathLike[str] | None = None,
     ) -> list[SceneObject]:
-        """The objects that match all that is given, active or not, in the order of Unity's Hierarchy window.
+        """Finds the objects that match all that is given, active or not, in the order of Unity's Hierarchy window.
 
         Args:
             pattern: A name, or the end of a path like "Arena/Spawn". * and ? are wildcards, and a leading
@@ -176,10 +185,9 @@ class Scene:
             layer: A layer's name or number.
             prefab: The name or the path of a prefab. It finds the roots of its instances, and of its variants'.
         """
+        prefab = os.fspath(prefab) if isinstance(prefab, os.PathLike) else prefab
         component, tag, prefab = (
-            None
-            if value is None
-            else checks.text(os.fspath(value) if isinstance(value, os.PathLike) else value, name)
+            None if value is None else checks.text(value, name)
             for name, value in (("component", component), ("tag", tag), ("prefab", prefab))
         )
         with self._file.reporting():
@@ -187,19 +195,27 @@ class Scene:
         return [SceneObject(self._file.finder, node, self._dimensions) for node in nodes]
 
     def position_of(self, name: str) -> Floats:
-        """Where the file puts one object, such as a spawn point. `name` is a pattern, as for `find`."""
+        """Returns where the file puts one object, such as a spawn point. `name` is a pattern, as for `find`.
+
+        Raises:
+            InvalidInputError: Nothing matches, or several active objects do. The message suggests near names.
+        """
         with self._file.reporting():
             node = self._file.finder.one(checks.text(name, "name"))
         return np.array(node.pose.position[: self._dimensions])
 
     def positions_of(self, name: str) -> Floats:
-        """A row for each object that `find(name)` gives. If there is none it raises, and suggests near names."""
+        """Returns a row with the position of each object that `find(name)` gives.
+
+        Raises:
+            InvalidInputError: Nothing matches. The message suggests near names.
+        """
         with self._file.reporting():
             nodes = self._file.finder.some(checks.text(name, "name"))
         return np.array([node.pose.position[: self._dimensions] for node in nodes])
 
     def activate(self, target: str | SceneObject) -> None:
-        """Switch on an inactive object, or all that match a pattern, as `SetActive(true)` does.
+        """Switches on an inactive object, or all that match a pattern, as `SetActive(true)` does.
 
         The agents, obstacles and links that this makes active join `agents`, `obstacles` and `links`.
         """
@@ -220,10 +236,10 @@ class Scene:
                     unity.add_link(file, self._meshes[link.agent_type], link)
                 else:
                     self._note_no_mesh("link", link.node.name, link.agent_type)
-            self._add_bodies(is_new)
+            self._add_agents_and_obstacles(is_new)
 
     def surface_of(self, name: str, agent_type: int | str | None = None) -> Surface:
-        """The surface that the object `name` has for an agent type, to move it or switch it off."""
+        """Returns the surface that the object `name` has for an agent type, to move it or switch it off."""
         surfaces = self._surfaces.get(self._file.agent_type(agent_type), [])
         found = [surface for each, surface in surfaces if each == name]
         if len(found) != 1:
@@ -233,10 +249,24 @@ class Scene:
             )
         return found[0]
 
-    def spawn(self, prefab: str | os.PathLike[str], position: PointLike, **settings: Any) -> Agent:
-        """Add a prefab's agent to the crowd, as `Instantiate` does. The `settings` replace the prefab's.
+    def spawn(
+        self,
+        prefab: str | os.PathLike[str],
+        position: PointLike,
+        *,
+        mesh: NavMesh | None = None,
+        name: str | None = None,
+        **settings: Unpack[AgentSettings],
+    ) -> Agent:
+        """Adds a prefab's agent to the crowd, as `Instantiate` does, and returns it.
 
-        A relative path starts at the project's folder, like "Assets/Orc.prefab", or else at the working folder.
+        Args:
+            prefab: A prefab with one NavMeshAgent. A relative path starts at the project's folder, like
+                "Assets/Orc.prefab", or else at the working folder.
+            position: Where to put the agent.
+            mesh: The mesh to walk on. By default it is that of the prefab's agent type.
+            name: The agent's name. By default it is that of the prefab's object.
+            **settings: The settings of `Crowd.add_agent`, which replace the prefab's.
         """
         in_project = self._file.project.root / as_path(prefab)
         file = _open([in_project if in_project.exists() or not as_path(prefab).exists() else prefab])
@@ -245,39 +275,60 @@ class Scene:
         if len(agents) != 1:
             causes = "".join(f"; {problem}" for problem in file.project.unread)
             raise InvalidInputError(f"{file.path} must have one NavMeshAgent, not {len(agents)}{causes}")
-        enabled = agents[0].settings["enabled"] and agents[0].node.is_active
-        settings = {**self._settings_of(agents[0]), "enabled": enabled, **settings}
-        return self.crowd.add_agent(position, **settings)
+        (agent,) = agents
+        keywords = self._settings_of(agent)
+        keywords["enabled"] = agent.settings["enabled"] and agent.node.is_active
+        keywords |= {key: value for key, value in (("mesh", mesh), ("name", name)) if value is not None}
+        keywords.update(settings)
+        return self.crowd.add_agent(position, **keywords)
 
     def sources(self, agent_type: int | str | None = None) -> list[Source]:
-        """The geometry that Unity's bake takes, in world coordinates. Each is named by its object's path."""
+        """Returns the geometry that Unity's bake takes, in the world. Each is named by its object's path."""
         with self._file.reporting():
             return list(collect_sources(self._file.surfaces.get(self._file.agent_type(agent_type), [])))
 
-    def bake(self, agent_type: int | str | None = None, **options: Any) -> NavMesh:
-        """A new mesh from the scene's geometry, with the scene's links and carving obstacles.
+    def bake(
+        self,
+        agent_type: int | str | None = None,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | bool | None = None,
+        **overrides: Unpack[BakeOverrides],
+    ) -> NavMesh:
+        """Bakes a new mesh from the scene's geometry, with the scene's links and carving obstacles.
 
         It takes the settings that the project has now, whatever the saved bake was made with.
 
         Args:
             agent_type: By default it is type 0 or, in a scene with no surface for that, the first that has one.
-            **options: Fields of `BakeSettings`, which replace Unity's; and `workers`, `executor` and `progress`.
+            workers: The number of threads. The default is one for each core.
+            executor: A `concurrent.futures.Executor` to bake the tiles on, in place of threads.
+            progress: True for a progress bar, or a function to call with `(done, total)` tiles.
+            **overrides: Fields of `BakeSettings`, which replace Unity's.
 
         Raises:
             EmptyMeshError: The scene has nothing to collect, or none of it is walkable.
         """
         file = self._file
         with file.reporting():
-            grounds = unity.new_bakes(file, file.agent_type(agent_type), **options)
+            bakes = unity.new_bakes(
+                file,
+                file.agent_type(agent_type),
+                workers=workers,
+                executor=executor,
+                progress=progress,
+                **overrides,
+            )
             dimensions = self._dimensions if self._meshes else self._wanted_dimensions
             mesh, _ = unity.mesh_of_bakes(
-                file, grounds, unity.is_flat([each.posed for each in grounds], dimensions, file.path)
+                file, bakes, unity.is_flat([each.posed for each in bakes], dimensions, file.path)
             )
-            unity.apply_scene_state(file, mesh, grounds)
+            unity.apply_scene_state(file, mesh, bakes)
         return mesh
 
     def sight(self, layers: int | str | Iterable[int | str] | None = None) -> Sight:
-        """Lines of sight through the scene's geometry, and the obstacles that carve the default agent type's mesh.
+        """Returns a `Sight` through the scene's geometry, and the obstacles that carve the default type's mesh.
 
         Args:
             layers: Names or numbers of layers, whose colliders block, as do the meshes of objects that have no
@@ -291,7 +342,7 @@ class Scene:
             return sight_of(self._file, mesh, self._dimensions, layers)
 
     def check(self, start: Any = None, goals: Any = (), *, agent_type: int | str | None = None) -> SceneCheck:
-        """Whether each saved bake still fits the scene, and whether objects are on the mesh and within reach.
+        """Checks whether each saved bake still fits the scene, and whether objects are on the mesh and in reach.
 
         Ways are looked for on the scene's mesh as it now stands, or on a new bake if there is no saved one.
 
@@ -305,57 +356,60 @@ class Scene:
         Raises:
             InvalidInputError: A name or a pattern matches nothing.
         """
-        file, walker, mask = self._file, self._file.agent_type(agent_type), ALL_AREAS
+        file, walking_type, mask = self._file, self._file.agent_type(agent_type), ALL_AREAS
         with file.reporting():
             if isinstance(start, str):
                 start = SceneObject(file.finder, file.finder.one(start), self._dimensions)
-            first = None if start is None else self._spots_of(start, "start")[0]
-            for agent in file.agents if isinstance(start, SceneObject) and agent_type is None else ():
-                if agent.node is start._node:
-                    walker, mask = agent.agent_type, agent.settings["area_mask"]
-            spots = [spot for goal in _listed(goals) for spot in self._spots_of(goal, "goals")]
-            types = sorted(file.surfaces, key=bool) if agent_type is None else [walker]
+            first = None if start is None else self._targets_of(start, "start")[0]
+            if isinstance(start, SceneObject) and agent_type is None:
+                for agent in (each for each in file.agents if each.node is start._node):
+                    walking_type, mask = agent.agent_type, agent.settings["area_mask"]
+            targets = [target for goal in _listed(goals) for target in self._targets_of(goal, "goals")]
+            types = _types_in_use(file) if agent_type is None else [walking_type]
             sources = {each: collect_sources(file.surfaces.get(each, [])) for each in types}
             findings = list(check_bakes(file, sources, self._dimensions))
-        mesh = self._meshes.get(walker)
-        if first or spots:
-            mesh = mesh or self.bake(walker)
-            findings += check_spots(file, mesh, sources.get(walker, []), first, spots, mask)
+        mesh = self._meshes.get(walking_type)
+        if first or targets:
+            mesh = mesh or self.bake(walking_type)
+            findings += check_targets(file, mesh, sources.get(walking_type, []), first, targets, mask)
         return SceneCheck(tuple(findings), mesh)
 
-    def _spots_of(self, target: Any, name: str) -> list[Spot]:
+    def _targets_of(self, target: Any, name: str) -> list[Target]:
+        """Returns the targets that a pattern, an object or a point stands for. `name` is the argument's."""
         if isinstance(target, str | SceneObject):
             return [
-                Spot(each.path, np.array(each.pose.position[: self._dimensions]))
+                Target(each.path, np.array(each.pose.position[: self._dimensions]))
                 for each in self._nodes_of(target, name)
             ]
         point = checks.point(target, name, self._dimensions)
-        return [Spot(in_words(point), point)]
+        return [Target(in_words(point), point)]
 
-    def _grounds_of(self, agent_type: int, bake_missing: bool) -> list[unity.SurfaceBake]:
+    def _bakes_of(self, agent_type: int, bake_missing: bool) -> list[unity.SurfaceBake]:
+        """Returns Unity's bakes for an agent type or, if it has none and `bake_missing` is set, new ones."""
         file = self._file
-        grounds = unity.saved_bakes(file, agent_type)
-        if bake_missing and not grounds:
+        bakes = unity.saved_bakes(file, agent_type)
+        if bake_missing and not bakes:
             try:
                 return unity.new_bakes(file, agent_type)
             except EmptyMeshError as error:
                 file.project.note(f"the agent type {quoted(file.type_name(agent_type))} has no mesh: {error}")
                 return []
         unity.note_unbaked(file, agent_type)
-        return grounds
+        return bakes
 
     def _nodes_of(self, target: Any, name: str) -> list[Node]:
+        """Returns the nodes that a pattern or an object stands for. `name` is the argument's."""
         if not isinstance(target, SceneObject):
             return self._file.finder.some(checks.text(target, name))
         if target._finder is not self._file.finder:
             raise InvalidInputError(f"{name} is an object of another scene: {target!r}")
         return [target._node]
 
-    def _add_bodies(self, is_wanted: Callable[[Node], bool]) -> None:
-        """Agents come first, since one may well start inside a hole."""
+    def _add_agents_and_obstacles(self, is_wanted: Callable[[Node], bool]) -> None:
+        """Adds those of the wanted objects to the crowd. Agents go first, as one may start in a hole."""
         agents = [each for each in self._file.agents if is_wanted(each.node)]
         agents.sort(key=lambda each: not each.settings["enabled"])
-        self._agents += tuple(filter(None, map(self._place, agents)))
+        self._agents += tuple(filter(None, map(self._add_agent, agents)))
         obstacles = [each for each in self._file.obstacles if is_wanted(each.node)]
         self._obstacles += tuple(self._add_obstacles(sorted(obstacles, key=lambda each: not each.is_enabled)))
 
@@ -380,10 +434,12 @@ class Scene:
         return self._meshes[agent_type]
 
     def _settings_of(self, agent: SceneAgent) -> dict[str, Any]:
+        """Returns the keywords of `Crowd.add_agent` for an agent of a file."""
         flat = {"base_offset": 0, "heading": 0} if self._dimensions == 2 else {}
         return {"mesh": self._mesh_for(agent.agent_type), "name": agent.node.name, **agent.settings, **flat}
 
-    def _place(self, agent: SceneAgent) -> Agent | None:
+    def _add_agent(self, agent: SceneAgent) -> Agent | None:
+        """Adds an agent where it stands, or else on the nearest ground. Returns None if it has none."""
         if agent.agent_type not in self._meshes:
             self._note_no_mesh("agent", agent.node.name, agent.agent_type)
             return None
@@ -427,7 +483,7 @@ class Scene:
 
 
 class _Meshes(dict[int, NavMesh]):
-    """It also takes a type's name, and says why a type has no mesh."""
+    """The meshes by agent type. A key may also be a type's name, and a KeyError says which types have one."""
 
     def __init__(self, file: SceneFile) -> None:
         self._file = file
@@ -441,8 +497,13 @@ class _Meshes(dict[int, NavMesh]):
         raise KeyError(f"the agent type {key} has no baked mesh. Those that have one: {have}")
 
 
+def _types_in_use(file: SceneFile) -> list[int]:
+    """Returns the agent types that have surfaces, with Unity's default type, 0, first."""
+    return sorted(file.surfaces, key=lambda agent_type: agent_type != 0)
+
+
 def _listed(goals: Any) -> list[Any]:
-    """One goal or several, as a list. A point is one goal."""
+    """Returns one goal or several as a list. A point is one goal."""
     if isinstance(goals, str) or not np.iterable(goals):
         return [goals]
     listed = list(goals)
@@ -450,6 +511,7 @@ def _listed(goals: Any) -> list[Any]:
 
 
 def _open(paths: list[Any], is_strict: bool = False) -> SceneFile:
+    """Opens one or more files that must be Unity scenes or prefabs."""
     if not paths:
         raise InvalidInputError("path is an empty list: give at least one scene")
     for path in map(as_path, paths):

@@ -1,4 +1,4 @@
-"""The places where one mesh has ground and another has none. Both have y up."""
+"""Finds the regions where one mesh has ground and another has none, by sampling points. Both meshes have y up."""
 
 import math
 from typing import Any, NamedTuple
@@ -24,67 +24,70 @@ class Tolerance(NamedTuple):
     voxel: float
     level_rise: float  # in height, where both are level
     rough_rise: float  # in height elsewhere, since Unity's mesh follows hills and stairs loosely
-    least_area: float  # of a place that counts
+    least_area: float  # of a region that counts
 
 
-class Place(NamedTuple):
+class Region(NamedTuple):
+    """Sample points that lie together, on ground that the other mesh lacks."""
+
     points: Floats
     area: float  # square units
     is_repainted: bool  # the other mesh has ground there, but of another area
 
     @property
     def middle(self) -> Floats:
-        """That of its points which is nearest to their mean."""
+        """The one of its points that is nearest to their mean."""
         return self.points[np.linalg.norm(self.points - self.points.mean(axis=0), axis=1).argmin()]
 
 
-class Ground:
+class ComparedMesh:
+    """A mesh, with what is needed to compare its ground with another's."""
+
     def __init__(self, data: NavMeshData) -> None:
         self.mesh, self._tile = NavMesh._from_data(data), data.tile
         vertices, triangles, self._areas = self.mesh.calculate_triangulation(detail=True)
         self._corners = vertices[triangles]
         self._tree = shapely.STRtree(shapely.polygons(self._corners[..., ::2]))  # type: ignore[arg-type]
 
-    def places_beyond(self, other: "Ground | None", tolerance: Tolerance) -> list[Place]:
-        """Where the other has no ground of the same area nearby, the largest first."""
+    def regions_missing_from(self, other: "ComparedMesh | None", tolerance: Tolerance) -> list[Region]:
+        """Returns the regions where the other mesh has no ground of the same area nearby, the largest first."""
         voxel = tolerance.voxel
         size = float(doubled_areas(self._tile.corners).sum() / 2)
         count = min(math.ceil(size / (_SAMPLE_SPACING * voxel) ** 2), _MAX_SAMPLES)
         points, is_repainted = self.mesh.random_points(count, seed=0), np.zeros(count, bool)
-        weights = np.full(count, size / count)
+        weights = np.full(count, size / count)  # the square units that each point stands for
         if other:
             # On a large level the samples lie far apart, and would miss the hole round one crate.
-            probes = other._beside_walls(1.2 * _SIDEWAYS * voxel)
-            hits = self.mesh.sample_positions(probes, tolerance.level_rise)
-            is_above = hits.valid & (np.abs(hits.positions - probes)[:, ::2].max(axis=1) < voxel / 4)
-            points = np.concatenate([points, hits.positions[is_above]])
-            weights = np.append(weights, np.zeros(is_above.sum()))
+            probes = self._probes(other, tolerance)
+            points, weights = np.concatenate([points, probes]), np.append(weights, np.zeros(len(probes)))
             masks = self.mesh.sample_positions(points).masks
             is_there, is_alike = other._cover(points, masks, self._is_level(points, voxel), tolerance)
             points, weights, is_repainted = points[~is_alike], weights[~is_alike], is_there[~is_alike]
-        groups = _groups(points / max(2 * math.sqrt(size / count), 4 * voxel), is_repainted)
-        order = np.argsort(groups, kind="stable")
-        places = [
-            Place(
-                points[rows],
-                max(float(weights[rows].sum()), _spread(points[rows], weights[rows] == 0, voxel)),
-                bool(is_repainted[rows[0]]),
-            )
-            for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-            if len(rows)
-        ]
-        return sorted(
-            (each for each in places if each.area >= tolerance.least_area), key=lambda place: -place.area
-        )
+
+        clusters = _clusters(points / max(2 * math.sqrt(size / count), 4 * voxel), is_repainted)
+        order = np.argsort(clusters, kind="stable")
+        regions = []
+        for rows in filter(len, np.split(order, np.flatnonzero(np.diff(clusters[order])) + 1)):
+            area = max(float(weights[rows].sum()), _probed_area(points[rows][weights[rows] == 0], voxel))
+            if area >= tolerance.least_area:
+                regions.append(Region(points[rows], area, bool(is_repainted[rows[0]])))
+        return sorted(regions, key=lambda region: -region.area)
+
+    def _probes(self, other: "ComparedMesh", tolerance: Tolerance) -> Floats:
+        """Returns points of this ground that lie just outside the other mesh's walls."""
+        outside = other._beside_walls(1.2 * _SIDEWAYS * tolerance.voxel)
+        hits = self.mesh.sample_positions(outside, tolerance.level_rise)
+        moved_sideways = np.abs(hits.positions - outside)[:, ::2].max(axis=1)
+        return hits.positions[hits.valid & (moved_sideways < tolerance.voxel / 4)]
 
     def _is_level(self, points: Floats, voxel: float) -> Bools:
-        """Whether the ground is level round each of these points of it."""
+        """Returns whether the ground is level round each of these points of it."""
         beside = (points + np.multiply(offset, voxel) for offset in ((2, 0, 0), (0, 0, 2)))
         rises = [self.mesh.sample_positions(each).positions[:, 1] - points[:, 1] for each in beside]
         return np.abs(rises).max(axis=0) < voxel / 50
 
     def _beside_walls(self, distance: float) -> Floats:
-        """A point outside the middle of each wall."""
+        """Returns a point at `distance` outside the middle of each wall."""
         corners, is_wall = self._tile.corners, self._tile.twins == WALL
         starts, ends = (each.reshape(-1, 3)[is_wall] for each in (corners, np.roll(corners, -1, axis=1)))
         outward = np.cross(ends - starts, (0, 0, 1))
@@ -94,10 +97,12 @@ class Ground:
     def _cover(
         self, points: Floats, masks: Ints, is_on_level: Bools, tolerance: Tolerance
     ) -> tuple[Bools, Bools]:
-        """Which points have ground near them, and which have some of their own area."""
+        """Returns which points have any ground near them, and which have ground of the area in their mask."""
         sideways = _SIDEWAYS * tolerance.voxel
         hits = self.mesh.sample_positions(points, sideways)
         is_there, is_alike = hits.valid.copy(), hits.valid & (hits.masks == masks)
+
+        # For the rest, look at every triangle that is near from above, and allow more in height.
         rest = np.flatnonzero(~is_alike)
         spots: Any = shapely.points(points[rest][:, ::2])
         rows, triangles = self._tree.query(spots, "dwithin", sideways)
@@ -106,22 +111,21 @@ class Ground:
         over = ((points[rows] - corners[:, 0]) * normals).sum(axis=1) / np.maximum(normals[:, 1], 1e-300)
         heights = np.clip(points[rows, 1] - over, corners[..., 1].min(axis=1), corners[..., 1].max(axis=1))
         is_level = (np.ptp(corners[..., 1], axis=1) <= tolerance.voxel) & is_on_level[rows]
-        is_near = np.abs(heights - points[rows, 1]) <= np.where(
-            is_level, tolerance.level_rise, tolerance.rough_rise
-        )
+        allowed = np.where(is_level, tolerance.level_rise, tolerance.rough_rise)
+        is_near = np.abs(heights - points[rows, 1]) <= allowed
         is_there[rows[is_near]] = True
         is_alike[rows[is_near & (masks[rows].astype(np.int64) >> self._areas[triangles] & 1 > 0)]] = True
         return is_there, is_alike
 
 
-def _spread(points: Floats, is_probe: Bools, voxel: float) -> float:
-    """The least area that the probes among some points stand for: that of the cells they are in."""
+def _probed_area(probes: Floats, voxel: float) -> float:
+    """Returns the least area that some probes stand for, which is half that of the grid cells they are in."""
     side = 2 * _SIDEWAYS * voxel
-    return len(np.unique(np.floor(points[is_probe] / side), axis=0)) * side**2 / 2
+    return len(np.unique(np.floor(probes / side), axis=0)) * side**2 / 2
 
 
-def _groups(points: Floats, kinds: Bools) -> Ints:
-    """A number for each point. Points of one kind share it if a chain of touching unit cells joins them."""
+def _clusters(points: Floats, kinds: Bools) -> Ints:
+    """Returns a label for each point. Points of one kind share it if a chain of touching unit cells joins them."""
     if len(points) == 0:
         return np.zeros(0, np.int64)
     cells, _, cell_of = distinct_rows(np.column_stack([np.floor(points), kinds]))

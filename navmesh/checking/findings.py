@@ -1,4 +1,4 @@
-"""What a check of a scene gives."""
+"""The results of `Scene.check`, and their picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,8 +12,8 @@ from navmesh.errors import EmptyMeshError
 from navmesh.support.arrays import Floats
 
 ALL_WELL, FAILED, CANNOT_TELL = range(3)
-_FAULTS = ("stale", "off_mesh", "unreachable")
-_MAX_DOTS = 20_000  # for one place
+_FAILURES = ("stale", "off_mesh", "unreachable")
+_MAX_DOTS = 20_000  # for one region
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +44,10 @@ class SceneFinding:
 
 @dataclass(frozen=True, eq=False)
 class SceneCheck:
-    """What `Scene.check` gives. It is true when all is well, so a test can be `assert report, report`.
+    """The result of `Scene.check`. It is true when all is well, so a test can be `assert report, report`.
 
     Attributes:
-        findings: Those about the saved bakes, and then those about the objects.
+        findings: The findings about the saved bakes, and then those about the objects.
     """
 
     findings: tuple[SceneFinding, ...]
@@ -55,14 +55,14 @@ class SceneCheck:
 
     @property
     def status(self) -> int:
-        """0 if all is well, 1 if a bake is stale or an object is out of reach, and otherwise 2: it cannot tell."""
+        """0 if all is well, 1 if a bake is stale or an object is out of reach, and 2 if it cannot tell."""
         kinds = {finding.kind for finding in self.findings}
-        if kinds & set(_FAULTS):
+        if kinds & set(_FAILURES):
             return FAILED
         return CANNOT_TELL if "unknown" in kinds or kinds <= {"unbaked"} else ALL_WELL
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw the mesh from above, with the ground that differs and the objects labelled, and return the axes."""
+        """Draws the mesh from above with each finding marked and labelled, and returns matplotlib's axes."""
         if self._mesh is None:
             raise EmptyMeshError("the scene has no mesh to draw")
         return _plot_findings(self._mesh, self.findings, ax)
@@ -74,11 +74,12 @@ class SceneCheck:
         return "\n".join(map(str, self.findings))
 
     def __repr__(self) -> str:
-        faults = [finding for finding in self.findings if finding.kind in (*_FAULTS, "unknown")]
-        return f"<SceneCheck: status {self.status}{''.join(f'; {each}' for each in faults)}>"
+        failures = [finding for finding in self.findings if finding.kind in (*_FAILURES, "unknown")]
+        return f"<SceneCheck: status {self.status}{''.join(f'; {each}' for each in failures)}>"
 
 
 def in_words(point: Floats) -> str:
+    """Returns a point as text for a message, like (1.5, 0, -3)."""
     return f"({', '.join(f'{value + 0.0:g}' for value in np.round(point, 1).tolist())})"
 
 
@@ -102,7 +103,7 @@ def _plot_findings(mesh: NavMesh, findings: Sequence[SceneFinding], ax: Any) -> 
         ax = plt.figure(layout="constrained").add_subplot()
     plot_mesh(mesh.calculate_triangulation(), up=mesh.up, ax=ax, links=mesh._link_ends(), plain=True)
     shown = set()
-    # Faults are drawn last, so that nothing hides them.
+    # Failures are drawn last, so that nothing hides them.
     for finding in sorted(findings, key=lambda each: each.kind not in ("reachable", "on_mesh")):
         if finding.position is None:
             continue
@@ -113,13 +114,8 @@ def _plot_findings(mesh: NavMesh, findings: Sequence[SceneFinding], ax: Any) -> 
             ax.plot(*dots.T, ".", color=color, markersize=2, alpha=0.4, rasterized=True)
         if finding._path is not None:
             ax.plot(*ground_view(finding._path.corners, mesh.up).T, color=color, linewidth=1, alpha=0.8)
-        mark_points(
-            ax,
-            ground_view(finding.position[None], mesh.up),
-            [finding._label],
-            color=color,
-            marker=marker,
-        )
+        position = ground_view(finding.position[None], mesh.up)
+        mark_points(ax, position, [finding._label], color=color, marker=marker)
     handles = [
         Line2D([], [], color=color, marker=marker, linestyle="", label=label)
         for kind, (color, marker, label) in styles.items()

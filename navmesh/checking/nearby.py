@@ -1,4 +1,4 @@
-"""Which of a scene's objects lies near a point."""
+"""Finds which of a scene's objects lies near a point, so that a finding can name it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,34 +10,35 @@ from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.support.arrays import Floats
 
 
-class Geometry:
+class SceneGeometry:
+    """The sources of a bake, searchable by distance."""
+
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
 
     def nearest(self, point: Floats, reach: float) -> Source | None:
-        """The source whose faces come nearest to a point, if any comes within reach."""
+        """Returns the source whose faces come nearest to a point, or None if none is within `reach`."""
         from trimesh.triangles import closest_point
 
         found = None
         is_near = ((self._boxes[:, 0] - reach <= point) & (point <= self._boxes[:, 1] + reach)).all(axis=1)
-        for place in np.flatnonzero(is_near).tolist():
-            vertices, faces = self.sources[place].geometry
+        for index in np.flatnonzero(is_near).tolist():
+            vertices, faces = self.sources[index].geometry
             # A face can be near only if its corners are not all beyond one side of the box round the point.
             sides = np.packbits(np.hstack([vertices < point - reach, vertices > point + reach]), axis=1)[:, 0]
             corners = vertices[faces[np.bitwise_and.reduce(sides[faces], axis=1) == 0]]
             if len(corners):
                 with np.errstate(all="ignore"):  # a face may have no area
-                    gaps = np.linalg.norm(
-                        closest_point(corners, np.tile(point, (len(corners), 1))) - point, axis=1
-                    )
+                    closest = closest_point(corners, np.tile(point, (len(corners), 1)))
+                    gaps = np.linalg.norm(closest - point, axis=1)
                 if (gap := np.fmin.reduce(gaps)) < reach:
-                    found, reach = self.sources[place], gap
+                    found, reach = self.sources[index], gap
         return found
 
     @cached_property
-    def barriers(self) -> "Geometry":
+    def barriers(self) -> "SceneGeometry":
         """The sources that are Not Walkable."""
-        return Geometry([source for source in self.sources if source.area == NOT_WALKABLE])
+        return SceneGeometry([source for source in self.sources if source.area == NOT_WALKABLE])
 
     @cached_property
     def _boxes(self) -> Floats:

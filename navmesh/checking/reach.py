@@ -1,4 +1,4 @@
-"""Whether objects stand on the mesh, whether one can be reached from another, and why not."""
+"""Checks whether objects stand on the mesh and whether one can be reached from another, and explains why not."""
 
 import copy
 import dataclasses
@@ -11,7 +11,7 @@ import numpy as np
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Path
 from navmesh.checking.findings import SceneFinding, in_words
-from navmesh.checking.nearby import Geometry
+from navmesh.checking.nearby import SceneGeometry
 from navmesh.formats.reading import quoted
 from navmesh.formats.unity.components import SceneObstacle
 from navmesh.formats.unity.scene import SceneFile
@@ -22,21 +22,49 @@ from navmesh.support.arrays import Floats
 from navmesh.support.checks import MAX_COORDINATE
 
 
-class Spot(NamedTuple):
-    """An object, or a bare point."""
+class Target(NamedTuple):
+    """An object of the scene, or a bare point, to walk from or to."""
 
     name: str
     position: Floats
 
 
-class Reach:
-    """An agent reaches an object from within its own width sideways, and its own height above or below.
+def check_targets(
+    scene: SceneFile,
+    mesh: NavMesh,
+    sources: list[SceneSource],
+    start: Target | None,
+    goals: list[Target],
+    area_mask: int,
+) -> Iterator[SceneFinding]:
+    """Yields a finding for the start, if there is one, and then for each goal.
 
-    An object that is itself an obstacle, such as a chest, is reached from beside its edge.
+    With no start, or one that is off the mesh, the goals need only be on the mesh.
+    """
+    reach = _Reach(mesh, SceneGeometry(sources), scene.obstacles, area_mask)
+    if start:
+        finding = reach.check_standing(start)
+        yield finding
+        if finding.kind != "on_mesh":
+            start = None
+    for goal in goals:
+        yield reach.check_way(start, goal) if start else reach.check_standing(goal)
+
+
+class _Attempt(NamedTuple):
+    path: Path
+    arrives: bool  # the path ends near enough to its goal
+
+
+class _Reach:
+    """Judges targets on one mesh.
+
+    An agent reaches an object from within its own width sideways, and its own height above or below. An object that
+    is itself an obstacle, such as a chest, is reached from beside its edge.
     """
 
     def __init__(
-        self, mesh: NavMesh, geometry: Geometry, obstacles: list[SceneObstacle], area_mask: int
+        self, mesh: NavMesh, geometry: SceneGeometry, obstacles: list[SceneObstacle], area_mask: int
     ) -> None:
         self._filter = QueryFilter(area_mask)
         self._mesh, self._geometry = mesh, geometry
@@ -47,89 +75,86 @@ class Reach:
         ups = (
             [each.to_world((0, 1, 0)) - each.position for each in mesh.surfaces] if mesh.up else [np.zeros(2)]
         )
-        self._ups = np.array(ups)
+        self._ups = np.array(ups)  # the up axis of each surface, in the world
 
-    def standing(self, spot: Spot) -> SceneFinding:
-        if self._footing(self._mesh, spot) is not None:
-            return _finding("on_mesh", spot, "it is on the mesh")
-        hit = self._mesh.sample_position(spot.position, MAX_COORDINATE)
+    def check_standing(self, target: Target) -> SceneFinding:
+        """Returns an "on_mesh" or an "off_mesh" finding."""
+        if self._footing(self._mesh, target) is not None:
+            return _finding("on_mesh", target, "it is on the mesh")
+        hit = self._mesh.sample_position(target.position, MAX_COORDINATE)
         if hit is None:
-            return _finding("off_mesh", spot, "the mesh has no ground at all")
+            return _finding("off_mesh", target, "the mesh has no ground at all")
         nearest = f"the nearest ground is {hit.distance:.3g} away, at {in_words(hit.position)}"
-        return _finding("off_mesh", spot, f"{self._why_off(spot, hit.position)}; {nearest}")
+        return _finding("off_mesh", target, f"{self._why_off_mesh(target, hit.position)}; {nearest}")
 
-    def way(self, start: Spot, goal: Spot) -> SceneFinding:
-        """The start must be on the mesh."""
-        if (finding := self.standing(goal)).kind == "off_mesh":
+    def check_way(self, start: Target, goal: Target) -> SceneFinding:
+        """Returns a "reachable", "unreachable" or "off_mesh" finding. The start must be on the mesh."""
+        if (finding := self.check_standing(goal)).kind == "off_mesh":
             return finding
-        path, arrives = self._path(self._mesh, start, goal)
+        path, arrives = self._try(self._mesh, start, goal)
         if arrives:
             finding = _finding("reachable", goal, f"it is {path.length:.1f} from {quoted(start.name)}")
         else:
-            finding = _finding("unreachable", goal, self._why_apart(start, goal, path))
+            finding = _finding("unreachable", goal, self._why_unreachable(start, goal, path))
         return dataclasses.replace(finding, _path=path)
 
-    def _path(self, mesh: NavMesh, start: Spot, goal: Spot, *, is_masked: bool = True) -> tuple[Path, bool]:
-        """The path, and whether it ends near enough."""
+    def _try(self, mesh: NavMesh, start: Target, goal: Target, *, is_masked: bool = True) -> _Attempt:
+        """Searches for a path between the footings of two targets."""
         first, last = (
-            spot.position if (footing := self._footing(mesh, spot)) is None else footing
-            for spot in (start, goal)
+            target.position if (footing := self._footing(mesh, target)) is None else footing
+            for target in (start, goal)
         )
         path = mesh.calculate_path(first, last, filter=self._filter if is_masked else None)
         if len(path.corners) == 0:
-            return path, False
+            return _Attempt(path, False)
         if path and np.linalg.norm(path.corners[-1] - last) <= self._width:  # the mask may have moved its end
-            return path, True
+            return _Attempt(path, True)
         # The ground nearest to a chest may be its own lid.
         size = self._own_size(goal)
-        return path, size > 0 and self._is_beside(goal, path.corners[-1], size)
+        return _Attempt(path, size > 0 and self._is_beside(goal, path.corners[-1], size))
 
-    def _footing(self, mesh: NavMesh, spot: Spot) -> Floats | None:
-        """The ground that it stands on, or beside."""
-        hit, size = mesh.sample_position(spot.position, MAX_COORDINATE), self._own_size(spot)
-        return hit.position if hit is not None and self._is_beside(spot, hit.position, size) else None
+    def _footing(self, mesh: NavMesh, target: Target) -> Floats | None:
+        """Returns the point of the ground that a target stands on or beside, or None if it is off the mesh."""
+        hit, size = mesh.sample_position(target.position, MAX_COORDINATE), self._own_size(target)
+        return hit.position if hit is not None and self._is_beside(target, hit.position, size) else None
 
-    def _is_beside(self, spot: Spot, ground: Floats, size: float) -> bool:
-        offset = spot.position - ground
+    def _is_beside(self, target: Target, ground: Floats, size: float) -> bool:
+        """Returns whether an agent at `ground` can reach a target that extends `size` from its position."""
+        offset = target.position - ground
         rises = np.abs(self._ups @ offset)
         sideways = np.sqrt(np.maximum(offset @ offset - rises**2, 0))
         return bool(((sideways <= self._width + size) & (rises <= self._height + size)).any())
 
-    def _own_size(self, spot: Spot) -> float:
-        """How far its own geometry and obstacles, and those of its children, reach from it."""
-        prefix, position = spot.name + "/", _in_3d(spot.position)
+    def _own_size(self, target: Target) -> float:
+        """Returns how far a target's own geometry and obstacles, and its children's, extend from it."""
+        prefix, position = target.name + "/", _in_3d(target.position)
         clouds = [each.geometry[0] for each in self._geometry.sources if f"{each.name}/".startswith(prefix)]
         clouds += [
             each.solid.corners() for each in self._obstacles if f"{each.node.path}/".startswith(prefix)
         ]
         # Others may have the same path, and they lie elsewhere.
-        own = [
-            cloud
-            for cloud in clouds
-            if (
-                np.abs(np.clip(position, cloud.min(axis=0), cloud.max(axis=0)) - position) <= self._width
-            ).all()
-        ]
+        own = [cloud for cloud in clouds if _gap_to_box(position, cloud) <= self._width]
         return max((float(np.linalg.norm(cloud - position, axis=1).max()) for cloud in own), default=0.0)
 
-    def _why_off(self, spot: Spot, nearest: Floats) -> str:
-        if self._mesh.obstacles and self._footing(self._uncarved, spot) is not None:
-            return f"{self._obstacle_at(spot.position)} carves the ground away"
-        if self._is_beside(spot, nearest + self._ups[0] * (self._ups[0] @ (spot.position - nearest)), 0):
-            return f"it is {'above' if self._ups[0] @ (spot.position - nearest) > 0 else 'below'} the ground"
-        point = _in_3d(spot.position)
-        source = self._geometry.barriers.nearest(point, self._width / 2) or self._geometry.nearest(
-            point, self._height
-        )
+    def _why_off_mesh(self, target: Target, nearest: Floats) -> str:
+        """Returns the likeliest cause that a target has no footing. `nearest` is the nearest ground."""
+        if self._mesh.obstacles and self._footing(self._uncarved, target) is not None:
+            return f"{self._obstacle_at(target.position)} carves the ground away"
+        rise = self._ups[0] @ (target.position - nearest)
+        if self._is_beside(target, nearest + self._ups[0] * rise, 0):
+            return f"it is {'above' if rise > 0 else 'below'} the ground"
+        point, geometry = _in_3d(target.position), self._geometry
+        source = geometry.barriers.nearest(point, self._width / 2) or geometry.nearest(point, self._height)
         if source is None:
             return "there is no floor under it"
         if source.area == NOT_WALKABLE:
             return f"it is on or in {quoted(source.name)}, which is Not Walkable"
         return f"it is by {quoted(source.name)}, where the bake left no ground: too steep, narrow or low, or blocked"
 
-    def _why_apart(self, start: Spot, goal: Spot, path: Path) -> str:
+    def _why_unreachable(self, start: Target, goal: Target, path: Path) -> str:
+        """Returns the message for a goal that is on the mesh, but that `path` did not reach."""
         cause = f"no way leads there from {quoted(start.name)}"
-        if self._path(self._mesh, start, goal, is_masked=False)[1]:
+        if self._try(self._mesh, start, goal, is_masked=False).arrives:
             return f"{cause}: every way crosses an area that its agent's mask leaves out"
         if len(path.corners) == 0:
             return f"{cause}: {path.reason}"
@@ -138,21 +163,23 @@ class Reach:
         stop = (
             f"the nearest that can be reached is {in_words(end)}, {np.linalg.norm(footing - end):.3g} short"
         )
-        return f"{cause}: {self._what_parts(start, goal, end, footing)}; {stop}"
+        return f"{cause}: {self._barrier_between(start, goal, end, footing)}; {stop}"
 
-    def _what_parts(self, start: Spot, goal: Spot, end: Floats, footing: Floats) -> str:
-        if self._mesh.obstacles and (open_way := self._path(self._uncarved, start, goal))[1]:
-            points = open_way[0].points(max(self._width / 4, open_way[0].length / 10_000))
+    def _barrier_between(self, start: Target, goal: Target, end: Floats, footing: Floats) -> str:
+        """Returns what keeps the `end` of a partial path from the goal's `footing`, in words.
+
+        It searches again without the obstacles, with all links on, and the other way round, to see which of those
+        helps.
+        """
+        if self._mesh.obstacles and (uncarved := self._try(self._uncarved, start, goal)).arrives:
+            points = uncarved.path.points(max(self._width / 4, uncarved.path.length / 10_000))
             deepest = points[self._mesh.sample_positions(points, MAX_COORDINATE).distances.argmax()]
             return f"{self._obstacle_at(deepest)} closes the way"
-        if (
-            not all(link.active for link in self._mesh.links)
-            and (linked := self._path(self._linked, start, goal))[1]
-        ):
-            closed = {each.name for each in self._mesh.links if not each.active}
-            names = [quoted(link.name) for _, link in linked[0].links if link.name in closed]
+        closed = {link.name for link in self._mesh.links if not link.active}
+        if closed and (linked := self._try(self._with_all_links, start, goal)).arrives:
+            names = [quoted(link.name) for _, link in linked.path.links if link.name in closed]
             return f"the link {' and '.join(names)} is switched off"
-        if self._path(self._mesh, goal, start)[1]:
+        if self._try(self._mesh, goal, start).arrives:
             return "the links between them lead only the other way"
         up, offset = self._ups[0], footing - end
         if abs(rise := float(up @ offset)) > self._mesh._world.agent.step_height + self._voxel:
@@ -165,11 +192,13 @@ class Reach:
         return f"{quoted(wall.name)} is in the way" if wall else "it is on another island of the mesh"
 
     def _obstacle_at(self, point: Floats) -> str:
+        """Returns words that name the carving obstacle nearest to a point."""
         nearest = min(self._obstacles, key=lambda each: each.solid.distance_to(_in_3d(point)), default=None)
         return f"the obstacle {quoted(nearest.node.path)}" if nearest else "an obstacle"
 
     @cached_property
     def _uncarved(self) -> NavMesh:
+        """A copy of the mesh without its obstacles."""
         mesh = copy.deepcopy(self._mesh)
         with mesh.editing():
             for obstacle in mesh.obstacles:
@@ -177,32 +206,22 @@ class Reach:
         return mesh
 
     @cached_property
-    def _linked(self) -> NavMesh:
+    def _with_all_links(self) -> NavMesh:
+        """A copy of the mesh without its obstacles, and with all its links switched on."""
         mesh = copy.deepcopy(self._uncarved)
         for link in mesh.links:
             link.active = True
         return mesh
 
 
-def _finding(kind: str, spot: Spot, message: str) -> SceneFinding:
-    return SceneFinding(kind, spot.name, message, spot.position, _label=spot.name.rpartition("/")[2])
+def _finding(kind: str, target: Target, message: str) -> SceneFinding:
+    return SceneFinding(kind, target.name, message, target.position, _label=target.name.rpartition("/")[2])
 
 
 def _in_3d(point: Floats) -> Floats:
     return np.pad(point, (0, 3 - len(point)))
 
 
-def check_spots(
-    scene: SceneFile,
-    mesh: NavMesh,
-    sources: list[SceneSource],
-    start: Spot | None,
-    goals: list[Spot],
-    area_mask: int,
-) -> Iterator[SceneFinding]:
-    """With no start, or one that is off the mesh, the goals are only looked for on the mesh."""
-    reach = Reach(mesh, Geometry(sources), scene.obstacles, area_mask)
-    if start:
-        yield (standing := reach.standing(start))
-        start = start if standing.kind == "on_mesh" else None
-    yield from (reach.way(start, goal) if start else reach.standing(goal) for goal in goals)
+def _gap_to_box(point: Floats, cloud: Floats) -> float:
+    """Returns how far a point is outside the box round a cloud of points, along the axis where that is most."""
+    return float(np.abs(np.clip(point, cloud.min(axis=0), cloud.max(axis=0)) - point).max())

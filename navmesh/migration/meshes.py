@@ -1,4 +1,8 @@
-"""The meshes, handles, fields and paths of version 0.1.0."""
+"""Converts the pickled meshes, handles, fields and paths of version 0.1.0 to today's.
+
+`CLASSES` has the stand-in for each class that such a pickle names. Until its world is converted, a handle keeps its
+old attributes in `_last`.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -21,7 +25,7 @@ from navmesh.world.states import ShapeState
 
 
 class OldWorld(Record):
-    """It names its handles and they name it, so any one of them may be the last to be read."""
+    """An old world. It names its handles and they name it, so any one of them may be the last to be read."""
 
     migrated: Any = None  # today's World
 
@@ -30,6 +34,7 @@ class OldWorld(Record):
         self.migrate_if_whole()
 
     def migrate_if_whole(self) -> None:
+        """Makes today's World, if this one and all its handles have been read."""
         if not hasattr(self, "old"):
             return
         handles = self.old["shapes"] | self.old["links"]
@@ -43,6 +48,7 @@ class OldWorld(Record):
 
 
 def _saved_form(old: dict[str, Any]) -> SavedWorld:
+    """Returns an old world's attributes as the saved form from which today's World is built."""
     terrain = old["terrain"]
     built, ground, mesh = terrain.blueprint, terrain.ground, terrain.mesh
     surface, recipe = built.surface, built.recipe and replace(built.recipe, tiles={})
@@ -75,6 +81,7 @@ def _spec(old: dict[str, Any]) -> LinkSpec:
 
 
 def _label_arrays(labels: Any) -> dict[str, Any]:
+    """Returns old hub labels as the arrays that a .navmesh file has under prepared/."""
     return {
         "first_entry": labels.first_entry,
         "hub": labels.entries["hub"].copy(),
@@ -142,20 +149,13 @@ class _OldPaths(Paths):
         pickles.fill_paths(self, state["_paths"], state["_up"])
 
 
+# These held derived data, which is read and then dropped.
 _DERIVED = ("Anchors", "Carver", "Corners", "Cut", "Job", "Ledger", "Outline", "Patch", "Rules")
 _READ = (
-    "AgentSize",
-    "Blueprint",
-    "Detail",
-    "Labels",
-    "LinkSpec",
-    "Mesh",
-    "Placement",
-    "Preparation",
-    "Surface",
-)
+    "AgentSize", "Blueprint", "Detail", "Labels", "LinkSpec", "Mesh", "Placement", "Preparation", "Surface", "Terrain",
+)  # fmt: skip
 CLASSES = {
-    **dict.fromkeys((*_DERIVED, *_READ, "Terrain"), Record),
+    **dict.fromkeys((*_DERIVED, *_READ), Record),
     "World": OldWorld,
     "Obstacle": _OldObstacle,
     "Link": _OldLink,

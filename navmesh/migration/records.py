@@ -1,4 +1,4 @@
-"""What stands in for a class that is gone."""
+"""A stand-in for any class of version 0.1.0 that is gone. Both `meshes` and `crowds` read pickles into it."""
 
 from typing import Any
 
@@ -18,5 +18,5 @@ class Record:
 
 
 def attributes(state: Any) -> dict[str, Any]:
-    """A pickled state as one mapping, whether or not its class had slots."""
+    """Returns a pickled state as one mapping, whether or not its class had slots."""
     return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state

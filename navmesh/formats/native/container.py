@@ -1,4 +1,4 @@
-"""The .navmesh container: a checksummed JSON header and named arrays. docs/navmesh-format.md gives the layout."""
+"""The .navmesh container: a JSON header and named arrays, under a checksum. Saved crowds use it too."""
 
 import json
 import math
@@ -24,14 +24,14 @@ _TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", 
 
 
 def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> None:
-    """Save JSON-able `content` and arrays of plain numbers, atomically."""
+    """Saves `content`, which JSON must be able to hold, and arrays of plain numbers, atomically."""
     chunks = packed(content, arrays, version)
     Limit.FILE_BYTES.check(path, sum(map(len, chunks)))  # or it could not be loaded again
     write_atomically(path, chunks)
 
 
 def packed(content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> list[bytes]:
-    """The file's bytes, in parts."""
+    """Returns the bytes of a container, in chunks."""
     table, chunks, offset = {}, [], 0
     for name, array in arrays.items():
         array = np.asarray(array, array.dtype.newbyteorder("<"))
@@ -52,12 +52,12 @@ def packed(content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> l
 
 
 def read_container(path: Path) -> tuple[Any, dict[str, Any]]:
-    """The content and the arrays, as writable copies. What they hold is still to be validated."""
+    """Returns a file's content, and its arrays as writable copies. What they hold is not validated yet."""
     return unpacked(read_bytes(path), path)
 
 
 def unpacked(data: bytes, path: Path) -> tuple[Any, dict[str, Any]]:
-    """The inverse of `packed`. `path` is for messages."""
+    """Returns the content and the arrays in the bytes of a container. `path` is for messages."""
     file = memoryview(data)
     header_end = _PREFIX.size + _check_envelope(file, path)
     with expecting(path, ".navmesh data"):
@@ -80,7 +80,7 @@ def unpacked(data: bytes, path: Path) -> tuple[Any, dict[str, Any]]:
 
 
 def _check_envelope(file: memoryview, path: Path) -> int:
-    """Check the magic, the version, the size and the checksum. Gives the size of the header."""
+    """Checks the magic, the version, the size and the checksum, and returns the size of the header."""
     if not MAGIC.startswith(file[: len(MAGIC)]):
         raise fault(path, "not a .navmesh file saved by this library")
     if len(file) < _PREFIX.size + _CHECKSUM.size:

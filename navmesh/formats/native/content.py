@@ -1,4 +1,4 @@
-"""A whole mesh in the .navmesh container. docs/navmesh-format.md lists the fields."""
+"""Converts a whole mesh to and from the content and the arrays of a .navmesh container."""
 
 import dataclasses
 import math
@@ -15,8 +15,8 @@ from navmesh.carving.cuts import Placement
 from navmesh.errors import InvalidInputError
 from navmesh.formats.models.level import file_options
 from navmesh.formats.native.container import read_container, write_container
-from navmesh.formats.native.layout import checked_layout, layout_data
-from navmesh.formats.native.validation import array, checked_tile
+from navmesh.formats.native.layout import checked_layout, checked_piece, layout_data
+from navmesh.formats.native.validation import array
 from navmesh.formats.reading import expecting, fault
 from navmesh.geometry.areas import AREA_COUNT, area_index
 from navmesh.geometry.frame import FLAT, Frame
@@ -26,18 +26,18 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import AgentSize, LinkSpec, no_tile
 from navmesh.query.filters import MAX_COST, area_cost
 from navmesh.support import checks
-from navmesh.world.saved import SavedLayout, SavedPiece, SavedWorld
+from navmesh.world.saved import SavedLayout, SavedWorld
 
 _PREPARED = "prepared/"
 
 
 def write_saved(saved: SavedWorld, path: Path) -> None:
-    """Save everything that the mesh answers from."""
+    """Saves everything that the mesh answers from."""
     write_container(path, *encoded(saved))
 
 
 def read_saved(path: Path) -> SavedWorld:
-    """A saved mesh, validated. Landmarks, islands and prepared data are checked again as the mesh is built."""
+    """Returns a saved mesh, validated. Landmarks, islands and prepared data are checked again as it is built."""
     content, arrays = read_container(path)
     with expecting(path, ".navmesh data"):
         if "crowd" in content:
@@ -46,7 +46,7 @@ def read_saved(path: Path) -> SavedWorld:
 
 
 def encoded(saved: SavedWorld) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the header's content and the arrays."""
+    """Returns the header's content and the arrays that stand for a mesh."""
     data, (layout, pieces) = saved.data, layout_data(saved.layout)
     content = {
         "up": data.frame.up,
@@ -71,7 +71,7 @@ def encoded(saved: SavedWorld) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
-    """The inverse of `encoded`."""
+    """Returns the mesh that a header's content and the arrays stand for, in any version of the format."""
     frame = FLAT if content["up"] is None else Frame.with_up(content["up"])
     if "lonlat_origin" in content:
         frame = Frame(frame.up, as_origin(content["lonlat_origin"]))
@@ -87,12 +87,8 @@ def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
     links = tuple((_link(fields), checks.flag(fields["active"], "active")) for fields in content["links"])
     if "layout" in content:
         layout = checked_layout(content["layout"], arrays, frame)
-    else:
-        piece = SavedPiece(
-            checked_tile(arrays, is_flat=frame.up is None),
-            array(arrays, "landmarks", np.int16, None, None),
-            checks.distance(content["landmark_unit"], "landmark_unit"),
-        )
+    else:  # the file has one tile, whose arrays are at the top level
+        piece = checked_piece(content, arrays, frame)
         specs = [spec for spec, _ in links]
         layout = SavedLayout.of_one_tile(piece, data.volume_areas, len(placements), specs)
     return SavedWorld(
@@ -109,6 +105,7 @@ def decoded(content: Any, arrays: Mapping[str, Any]) -> SavedWorld:
 
 
 def _recipe_data(recipe: Any) -> dict[str, Any]:
+    """Returns a recipe as plain data for the header."""
     options = recipe.file_options
     # The last rule that matches wins, and JSON promises no order among an object's keys.
     listed = options and {**options, "area_by_name": list(options["area_by_name"].items())}
@@ -116,6 +113,7 @@ def _recipe_data(recipe: Any) -> dict[str, Any]:
 
 
 def _recipe(data: Any, frame: Frame) -> Any:
+    """Returns the recipe in a header, checked, or None."""
     if data is None:
         return None
     from navmesh.baking.voxel.recipe import Recipe
@@ -136,6 +134,7 @@ def _area_names(names: Any) -> dict[int, str]:
 
 
 def shape_data(placement: Placement) -> dict[str, Any]:
+    """Returns an obstacle or a painted area as plain data. Pickles and saved crowds hold it too."""
     core, bottom, top, rounding = placement.volume
     return {
         "outline": shapely.geometry.mapping(cast(Any, core)),
@@ -150,6 +149,7 @@ def shape_data(placement: Placement) -> dict[str, Any]:
 
 
 def checked_placement(fields: Any, frame: Frame) -> Placement:
+    """Returns the obstacle or the painted area that `shape_data` described, checked."""
     core = shapely.geometry.shape(fields["outline"])
     checks.coordinates(shapely.get_coordinates(core), "a shape's outline")
     if core.is_empty or not core.is_valid:
@@ -168,6 +168,7 @@ def checked_placement(fields: Any, frame: Frame) -> Placement:
 
 
 def _link_data(link: LinkSpec, active: bool) -> dict[str, Any]:
+    """Returns a link as plain data. A name and a capacity are left out where it has none."""
     fields = {**link._asdict(), "active": active}
     return {
         name: value for name, value in fields.items() if name not in ("name", "capacity") or value is not None

@@ -1,4 +1,4 @@
-"""What the second version of the format adds: several tiles and surfaces."""
+"""Converts a mesh's tiles and surfaces to and from the `layout` of a .navmesh file."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ _MAX_DETAIL = 4 * MAX_SLOTS
 
 
 def layout_data(layout: SavedLayout) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The header's entry, and the arrays."""
+    """Returns the `layout` of the header, and the arrays of the pieces."""
     arrays: dict[str, Any] = {}
     grounds = []
     for number, piece in enumerate(layout.pieces):
@@ -47,38 +47,12 @@ def layout_data(layout: SavedLayout) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def checked_layout(data: Any, arrays: Mapping[str, Any], frame: Frame) -> SavedLayout:
-    pieces = []
-    for number, fields in enumerate(data["pieces"]):
-        own = _Prefixed(arrays, f"pieces/{number}/")
-        unit = checks.distance(fields["landmark_unit"], "landmark_unit")
-        pieces.append(
-            SavedPiece(
-                checked_tile(own, frame.up is None), array(own, "landmarks", np.int16, None, None), unit
-            )
-        )
-    grounds: list[SavedSurface | SavedTile] = []
-    filled: set[int] = set()
-    for place, fields in enumerate(data["grounds"]):
-        owner, pose = _owner(fields["owner"], place), _pose(fields, frame)
-        if checks.choice(fields["kind"], "kind", ("surface", "tile")) == "surface":
-            state = SurfaceState(
-                pose, checks.flag(fields["active"], "active"), checks.flag(fields["fixed"], "fixed")
-            )
-            grounds.append(SavedSurface(state, owner))
-            continue
-        home = None if owner is None else grounds[owner]
-        if (
-            owner is None
-            or not isinstance(home, SavedSurface)
-            or (owner in filled and not home.state.is_fixed)
-            or not pose.is_upright
-        ):
-            raise InvalidInputError(
-                "a tile must stand upright on the fixed surface, or on a surface of its own"
-            )
-        filled.add(owner)
-        piece = checks.integer(fields["piece"], "piece", minimum=0, maximum=len(pieces) - 1)
-        grounds.append(SavedTile(piece, pose, owner))
+    """Returns the layout that `layout_data` described, checked."""
+    pieces = [
+        checked_piece(fields, _Prefixed(arrays, f"pieces/{number}/"), frame)
+        for number, fields in enumerate(data["pieces"])
+    ]
+    grounds = _grounds(data["grounds"], len(pieces), frame)
     _check_whole(pieces, grounds)
     first_tile = _owner(data["first_tile"], len(grounds))
     if first_tile is not None and not isinstance(grounds[first_tile], SavedTile):
@@ -100,7 +74,43 @@ def checked_layout(data: Any, arrays: Mapping[str, Any], frame: Frame) -> SavedL
     )
 
 
+def checked_piece(fields: Any, arrays: Mapping[str, Any], frame: Frame) -> SavedPiece:
+    """Returns the triangles and the landmarks of one piece, checked."""
+    return SavedPiece(
+        checked_tile(arrays, is_flat=frame.up is None),
+        array(arrays, "landmarks", np.int16, None, None),
+        checks.distance(fields["landmark_unit"], "landmark_unit"),
+    )
+
+
+def _grounds(entries: Any, piece_count: int, frame: Frame) -> list[SavedSurface | SavedTile]:
+    """Returns the surfaces and the tiles, oldest first. Only the fixed surface may hold more than one tile."""
+    grounds: list[SavedSurface | SavedTile] = []
+    filled: set[int] = set()  # the surfaces that have a tile
+    for index, fields in enumerate(entries):
+        owner, pose = _owner(fields["owner"], index), _pose(fields, frame)
+        if checks.choice(fields["kind"], "kind", ("surface", "tile")) == "surface":
+            is_active, is_fixed = (
+                checks.flag(fields["active"], "active"),
+                checks.flag(fields["fixed"], "fixed"),
+            )
+            grounds.append(SavedSurface(SurfaceState(pose, is_active, is_fixed), owner))
+            continue
+        surface = None if owner is None else grounds[owner]
+        has_room = isinstance(surface, SavedSurface) and (surface.state.is_fixed or owner not in filled)
+        if owner is None or not has_room or not pose.is_upright:
+            raise InvalidInputError(
+                "a tile must stand upright on the fixed surface, or on a surface of its own"
+            )
+        filled.add(owner)
+        piece = checks.integer(fields["piece"], "piece", minimum=0, maximum=piece_count - 1)
+        grounds.append(SavedTile(piece, pose, owner))
+    return grounds
+
+
 class _Prefixed(dict[str, Any]):
+    """The arrays whose names start with a prefix, under their names without it."""
+
     def __init__(self, arrays: Mapping[str, Any], prefix: str) -> None:
         self._arrays, self._prefix = arrays, prefix
 
@@ -109,6 +119,7 @@ class _Prefixed(dict[str, Any]):
 
 
 def _owner(value: Any, before: int) -> int | None:
+    """Returns an index into the grounds, which must be below `before`, or None."""
     return None if value is None else checks.integer(value, "an owner", minimum=0, maximum=before - 1)
 
 
@@ -116,14 +127,14 @@ def _pose(fields: Any, frame: Frame) -> Pose:
     x, y, height = checks.point(fields["position"], "position", 3).tolist()
     i, j, k, w = checks.coordinates(fields["rotation"], "rotation").tolist()
     pose = Pose((x, y, height), (i, j, k, w))
-    if abs(np.linalg.norm(pose.rotation) - 1) > 1e-9 or (
-        frame.up is None and (height or not pose.is_upright)
-    ):
+    leaves_plane = frame.up is None and (height or not pose.is_upright)
+    if leaves_plane or abs(np.linalg.norm(pose.rotation) - 1) > 1e-9:
         raise InvalidInputError("a rotation is not a unit quaternion, or a 2D surface leaves its plane")
     return pose
 
 
 def _check_whole(pieces: list[SavedPiece], grounds: list[SavedSurface | SavedTile]) -> None:
+    """Refuses a layout with several fixed surfaces, or with more triangles than a mesh can hold."""
     if sum(isinstance(ground, SavedSurface) and ground.state.is_fixed for ground in grounds) > 1:
         raise InvalidInputError("more than one surface is the fixed one")
     tiles = [pieces[ground.piece].tile for ground in grounds if isinstance(ground, SavedTile)]
