@@ -1,6 +1,8 @@
-"""A page in the browser for looking at a navmesh and playing with it. It needs the extra `view`.
+"""A page in the browser for looking at a navmesh and trying things on it. It needs the extra `view`.
 
-`levels`, `sandbox` and `picture` hold what it does and shows. `canvas`, `panel` and `server` put that on a page.
+A `Sandbox` holds the state: a level, its mesh, and the pins, additions and agents on it. `Tools` turns clicks and
+drags into changes of that state. A `Picture` describes it as figures, and `reports` as text. None of those needs a
+browser. `Canvas` and `Panel` show the figures and the text through viser, and `Playground` runs it all on one thread.
 """
 
 from navmesh.playground.server import Playground

@@ -1,4 +1,4 @@
-"""Figures as the nodes of a viser scene."""
+"""Showing figures as the nodes of a viser scene."""
 
 import math
 from collections.abc import Callable
@@ -28,15 +28,18 @@ class Canvas:
         camera.position, camera.look_at = _viewpoint(space, is_flat), (0, 0, 0)
 
     def show(self, layer: str, figures: dict[str, Figure]) -> None:
-        """Replace a layer's figures."""
+        """Replaces a layer's figures."""
         old, new = self._layers.get(layer, {}), {}
         with self._server.atomic():
             for name, figure in figures.items():
-                if len(figure.positions if isinstance(figure, Copies) else figure[0]) == 0:
+                if _is_empty(figure):
                     continue
-                before, node = old.pop(name, (None, None))
-                if node is not None and isinstance(figure, Copies) and _only_moved(before, figure):
+                node: Any
+                before, node = old.pop(name) if name in old else (None, None)
+                if isinstance(before, Copies) and isinstance(figure, Copies) and _are_alike(before, figure):
                     # A new node would end a drag.
+                    if not np.array_equal(before.corners, figure.corners):
+                        node.vertices = figure.corners.reshape(-1, 3).astype(np.float32)
                     node.batched_positions = figure.positions.astype(np.float32)
                 else:
                     node = self._add(f"/{layer}/{name}", figure)
@@ -85,21 +88,28 @@ class Canvas:
 
 
 def _linear(colour: tuple[int, ...]) -> tuple[int, ...]:
-    """viser takes the colours of batched meshes as linear light, and all others as sRGB."""
+    """Converts sRGB to linear light, which viser expects of batched meshes and of nothing else."""
     return tuple(round(255 * (part / 255) ** 2.2) for part in colour)
 
 
-def _only_moved(before: Figure | None, after: Copies) -> bool:
+def _is_empty(figure: Figure) -> bool:
+    if isinstance(figure, Copies):
+        return len(figure.positions) == 0
+    return len(figure.segments if isinstance(figure, Lines) else figure.corners) == 0
+
+
+def _are_alike(before: Copies, after: Copies) -> bool:
+    """Whether the node that shows one can be changed to show the other."""
     return (
-        isinstance(before, Copies)
-        and before.owner is after.owner
-        and len(before.positions) == len(after.positions)
-        and np.array_equal(before.corners, after.corners)
+        before.owner is after.owner
+        and before.colour == after.colour
+        and before.positions.shape == after.positions.shape
+        and before.corners.shape == after.corners.shape
     )
 
 
 def _viewpoint(space: Space, is_flat: bool) -> tuple[float, ...]:
-    """From where the whole level fits a square view: straight above in 2D, and aslant in 3D."""
+    """Returns a place from which the whole level fits a square view: straight above in 2D, and aslant in 3D."""
     if is_flat:
         return 0, -1e-3, 0.55 * space.extent.max() / math.tan(FIELD_OF_VIEW / 2)
     direction = np.array((0.4, -0.6, 0.85))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Job(NamedTuple):
-    """Something to do.
+    """One action that a page has asked for.
 
     Attributes:
         work: Words for the page to show meanwhile.
@@ -23,7 +23,7 @@ class Job(NamedTuple):
 
 
 class Jobs:
-    """Jobs in the order of their coming."""
+    """A queue of jobs, first in and first out, which any thread may add to."""
 
     def __init__(self) -> None:
         self._waiting: list[tuple[Job, float]] = []
@@ -37,7 +37,7 @@ class Jobs:
             self._changed.notify()
 
     def take(self, timeout: float) -> Job | None:
-        """The next job, or None if none is due within `timeout` seconds."""
+        """Returns the next job, or None if none is due within `timeout` seconds."""
         deadline = time.monotonic() + timeout
         with self._changed:
             while True:

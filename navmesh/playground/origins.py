@@ -1,4 +1,7 @@
-"""Keeping other sites out. A browser lets any page open a WebSocket to any server, and only says where it is from."""
+"""Refusing connections that other sites make from the user's browser.
+
+A browser lets any page open a WebSocket to any server. It only tells the server where that page is from.
+"""
 
 import contextlib
 import threading
@@ -12,7 +15,7 @@ _starting = threading.Lock()
 
 
 def is_own_page(origins: list[str], hosts: list[str], is_local: bool) -> bool:
-    """From a request's headers. Programs other than browsers send no Origin."""
+    """Whether a request is from our own page, by its Origin and Host headers. Only browsers send an Origin."""
     try:
         if len(hosts) != 1 or any(urlsplit(origin).netloc.lower() != hosts[0].lower() for origin in origins):
             return False
@@ -24,7 +27,7 @@ def is_own_page(origins: list[str], hosts: list[str], is_local: bool) -> bool:
 
 @contextlib.contextmanager
 def refusing_other_sites(host: str) -> Iterator[list[object]]:
-    """Guard the servers that start within the block, and list them. viser has no hook for this."""
+    """Guards the servers that start within the block, and lists them. viser has no hook for this."""
     from websockets.asyncio import server
 
     def guarded(*arguments: Any, process_request: Any = None, **options: Any) -> Any:

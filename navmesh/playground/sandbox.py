@@ -1,236 +1,191 @@
-"""A level, its mesh, and what has been put on it. Points are in the level's own axes and units."""
+"""The playground's state: a level, its mesh, and all that has been put on it. Points are the level's own."""
 
-import math
-import tempfile
 import time
-from pathlib import Path as FilePath
-from typing import Any, NamedTuple
-
-import numpy as np
-import shapely
+from typing import Any, Literal, NamedTuple
 
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Path
-from navmesh.crowd import Crowd
-from navmesh.errors import EmptyMeshError, InvalidInputError
-from navmesh.geometry.shapes import Box, Cylinder
+from navmesh.crowd import Agent, Crowd
+from navmesh.errors import EmptyMeshError, InvalidInputError, NavMeshError
 from navmesh.paths.find import Method
-from navmesh.playground.agents import Agents, read_agents
-from navmesh.playground.blocks import Block
-from navmesh.playground.levels import Level, Values, corners_of
+from navmesh.playground.additions import Additions
+from navmesh.playground.agents import CrowdView, PageCrowd, nearest_ground, read_agents
+from navmesh.playground.ground import Ground, Pin
+from navmesh.playground.levels import Level, Values, recorded_warnings
 from navmesh.playground.space import Space
 from navmesh.support.arrays import Floats, Progress
-from navmesh.world.handles import Link, Obstacle, add_link, add_shapes
+from navmesh.support.words import counted
 
 METHODS: tuple[Method, ...] = ("unity", "astar", "shortest")
-SHAPES = ("Box", "Cylinder")
-_TIMINGS = 5  # a method's time is the best of this many calls,
-_TIMING_BUDGET = 0.1  # or of as many as start within this many seconds
+_TIMINGS = 5  # A method's time is the best of this many calls,
+_TIMING_BUDGET = 0.1  # or of as many as start within this many seconds.
+
+# The ends of the path, where the agents were sent, and the first end of a link that is being added.
+PinName = Literal["start", "goal", "destination", "link"]
 
 
 class Route(NamedTuple):
-    """One method's answer, and the seconds that it took."""
+    """One method's path, and the seconds that it took."""
 
     path: Path
     seconds: float
 
 
+class Build(NamedTuple):
+    """A mesh that was built, with what belongs to that one mesh."""
+
+    mesh: NavMesh
+    ground: Ground
+    additions: Additions
+    seconds: float
+    warnings: list[str]
+
+
 class Sandbox:
-    """Everything that can be done on the page. Use it from one thread.
+    """Holds the state that the page shows. Use it from one thread.
 
     Attributes:
-        values: The settings that have been changed, even if they did not bake.
+        values: The settings that the page has changed, even if they did not bake.
+        build: The last build that succeeded, if any has.
+        failure: Why `values` do not bake, or None if the mesh matches them.
+        notice: What the last action did that the scene may not show, as a sentence.
+        users_crowd: A crowd that the caller steps. The page then has no agents of its own.
         agents: The crowd as it was last read.
-        chosen: The id of the agent that was clicked.
+        chosen_id: The id of the agent that was clicked.
     """
 
     def __init__(self, level: Level, users_crowd: Crowd | None = None) -> None:
         self.level, self.space = level, Space(level.bounds, level.up, level.y_down or level.left_handed)
         self.values: Values = {}
-        self.built: NavMesh | None = None
-        self.build_seconds = 0.0
-        self.start: Floats | None = None
-        self.goal: Floats | None = None
-        self.crowd: Crowd | None = None  # the page's own
-        self.users_crowd, self.agents = users_crowd, Agents.none(level.bounds.shape[1])
-        self.chosen: int | None = None
-        self.destination: Floats | None = None
-        self.speed = 3.5
-        self._added: list[Obstacle | Link] = []
-        self._blocks: dict[Obstacle, Block] = {}
-        self._ground: tuple[Any, Floats] = None, np.zeros((0, 3, 3))
-        self._routes: tuple[Any, dict[str, Route]] = (None, {})
-        self._random = np.random.default_rng(0)
+        self.build: Build | None = None
+        self.failure: NavMeshError | None = None
+        self.notice = ""
+        self.pins: dict[PinName, Pin] = {}
+        self.page_crowd, self.users_crowd = PageCrowd(level.span), users_crowd
+        self.agents = CrowdView.empty(level.bounds.shape[1])
+        self.chosen_id: int | None = None
+        self._question: Any = None
+        self._routes: dict[str, Route] = {}
 
     @property
     def mesh(self) -> NavMesh:
         """The last mesh that could be built."""
-        if self.built is None:
-            raise EmptyMeshError("there is no mesh yet: change the settings until some ground is walkable")
-        return self.built
+        return self._last_build().mesh
 
     @property
-    def edition(self) -> Any:
-        """Differs whenever the mesh does."""
-        return None if self.built is None else (self.built, self.built.version)
+    def ground(self) -> Ground:
+        return self._last_build().ground
 
     @property
-    def agent_radius(self) -> float:
-        """How wide agents are: as the mesh was built for, or else a size that suits the level."""
-        return self.mesh.agent_radius or min(0.5, self.level.span / 100)
+    def additions(self) -> Additions:
+        return self._last_build().additions
 
     @property
-    def agent_positions(self) -> Floats:
-        return np.zeros((0, len(self.level.bounds[0]))) if self.crowd is None else self.crowd.positions
+    def crowd(self) -> Crowd | None:
+        """The crowd that is shown, whoever steps it."""
+        return self.users_crowd or self.page_crowd.crowd
 
     @property
-    def ground(self) -> Floats:
-        """The mesh's triangles in the scene, as they were when its tiles or surfaces last changed."""
-        if mesh := self.built:
-            layout = mesh, mesh.tiles, [each._state for each in mesh.surfaces]
-            if layout != self._ground[0]:
-                self._ground = layout, self.space.to_scene(corners_of(mesh, detail=True))
-        return self._ground[1]
+    def version(self) -> Any:
+        """A value that changes whenever the mesh is edited or replaced."""
+        return None if self.build is None else (self.mesh, self.mesh.version)
 
     @property
-    def blocks(self) -> list[Block]:
-        """All the mesh's obstacles, whoever added them."""
-        known, obstacles = self._blocks, [each for each in self.mesh.obstacles if each.active]
-        self._blocks = {
-            each: known[each] if each in known and known[each].yaw == each.yaw else self.block_of(each)
-            for each in obstacles
-        }
-        return list(self._blocks.values())
-
-    def block_of(self, shape: Obstacle) -> Block:
-        return Block.of(shape, self.mesh._world.frame, self.level.span / 500)
+    def warnings(self) -> list[str]:
+        """What opening the level and the last build warned of."""
+        return list(dict.fromkeys([*self.level.warnings, *(self.build.warnings if self.build else ())]))
 
     def rebuild(self, values: Values, progress: Progress | None = None) -> None:
-        """Build with changed settings, and carry over all that was added. A failure keeps the old mesh."""
-        self.values = self.values | values
-        began, old = time.perf_counter(), self.built
-        mesh = self.level.build(self.values, progress)
-        self.built, self.build_seconds = mesh, time.perf_counter() - began
-        agents, self.crowd, self.chosen = self.agent_positions, None, None
-        _ = self.ground  # before anything is carved
-        if old is not None and self.level.settings:
-            self._carry_over(old)
-            if len(agents):
-                self._add_agents(np.array([self._nearest(position) for position in agents]))
-        for agent in self.level.agents_on(mesh):
-            self._add_agents(agent.destination[None], name=agent.name, radius=agent.radius, speed=agent.speed)
-        if self.crowd is not None and self.destination is not None:
-            self.send(self.destination)
+        """Builds with changed settings, and moves the pins, additions and agents to the new mesh.
 
-    def read_agents(self) -> None:
-        if self.crowd is not None:
-            self.crowd._simulation.catch_up()
-        crowd = self.users_crowd or self.crowd
-        self.agents = (
-            read_agents(crowd, self.chosen) or self.agents
-            if crowd
-            else Agents.none(self.level.bounds.shape[1])
-        )
+        If the settings do not bake, the old mesh stays and `failure` says why.
+        """
+        self.values = self.values | values
+        began = time.perf_counter()
+        try:
+            with recorded_warnings() as warnings:
+                mesh = self.level.build(self.values, progress)
+        except NavMeshError as error:
+            self.failure = error
+            return
+        seconds, old, self.failure = time.perf_counter() - began, self.build, None
+        if old is not None and old.mesh is mesh:
+            return
+        ground = Ground(mesh, self.space)
+        self.build = Build(mesh, ground, Additions(ground, self.level.span), seconds, warnings)
+        if old is None:
+            self.page_crowd.adopt(mesh, self.level.agents)
+        else:
+            self._carry_over(old)
+
+    def pin(self, name: PinName, point: Floats) -> None:
+        self.pins[name] = self.ground.pin(point)
 
     def routes(self) -> dict[str, Route]:
-        """Each method's path from the start to the goal, on the mesh as it is now."""
-        if self.start is None or self.goal is None:
+        """Returns each method's path from the start to the goal, on the mesh as it is now."""
+        if "goal" not in self.pins:
             return {}
-        question = (self.edition, tuple(self.start), tuple(self.goal))
-        if question != self._routes[0]:
-            self._routes = question, {method: self._route(method) for method in METHODS}
-        return self._routes[1]
-
-    def drop(self, foot: Floats, shape: str, size: float) -> None:
-        """Stand a box or a cylinder on a point."""
-        height = min(size, self.mesh.agent_height or size)
-        self._added.append(
-            self.mesh.add_obstacle(self._shape(shape, size, height, foot + self.space.upward * height / 2))
-        )
-
-    def paint(self, center: Floats, size: float, area: int) -> None:
-        height = self.mesh.agent_height or size
-        self._added.append(self.mesh.add_area(self._shape(SHAPES[0], size, height, center), area))
-
-    def add_link(self, start: Floats, end: Floats, bidirectional: bool) -> None:
-        self._added.append(self.mesh.add_link(start, end, bidirectional=bidirectional))
-
-    def clear(self) -> None:
-        """Take away all that was added."""
-        while self._added:
-            self._added.pop().remove()
-        self.start = self.goal = self.destination = self.crowd = self.chosen = None
+        start, goal = self.pins["start"].position, self.pins["goal"].position
+        question = (self.version, tuple(start), tuple(goal))
+        if question != self._question:
+            self._routes = {method: _timed_route(self.mesh, start, goal, method) for method in METHODS}
+            self._question = question
+        return self._routes
 
     def spawn(self, point: Floats, count: int) -> None:
-        """Scatter agents round a point, with room to stand."""
+        """Adds agents round a point. They follow the others, if those have been sent somewhere."""
         self._check_own_crowd()
-        center = self._nearest(point)
-        if count == 1:
-            self._add_agents(center[None])
-        else:
-            reach = 2 * self.agent_radius * math.sqrt(count)
-            self._add_agents(self.mesh.random_points(count, seed=self._random, near=center, radius=reach))
+        self._direct(self.page_crowd.spawn(self.mesh, point, count))
 
     def send(self, point: Floats) -> None:
-        """Send every agent to the ground nearest a point."""
+        """Sends the agents to the ground that is nearest to a point."""
         self._check_own_crowd()
-        if self.crowd is None:
+        if not (agents := self.page_crowd.walking_on(self.mesh)):
             raise InvalidInputError("there are no agents to send: spawn some first")
-        self.destination = self._nearest(point)
-        self.crowd.set_destinations(self.destination)
+        self.pin("destination", nearest_ground(self.mesh, point))
+        self._direct(agents)
 
-    def step(self, seconds: float) -> None:
-        """Move the agents on. If that fails they are taken away, or it would fail at every frame."""
-        crowd, self.crowd = self.crowd, None
-        if crowd is not None:
-            crowd.step(seconds)
-        self.crowd = crowd
-        self.read_agents()
+    def read_agents(self) -> None:
+        """Brings `agents` up to date."""
+        if self.page_crowd.crowd is not None:
+            self.page_crowd.crowd._simulation.catch_up()
+        if self.crowd is None:
+            self.agents = CrowdView.empty(self.level.bounds.shape[1])
+        else:
+            self.agents = read_agents(self.crowd, self.mesh, self.chosen_id) or self.agents
 
-    def set_speed(self, speed: float) -> None:
-        """Set the speed of all agents, and of those to come, in world units a second."""
-        self.speed = speed
-        if self.crowd is not None:
-            self.crowd.set(speed=speed, acceleration=_acceleration(speed))
+    def clear(self) -> None:
+        """Takes away all that the page added, and says in `notice` what that was."""
+        counts = {"path": int("start" in self.pins), "agent": self.page_crowd.spawned_count}
+        counts |= self.additions.counts
+        gone = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+        self.notice = f"Cleared {gone}." if gone else "There was nothing to clear."
+        self.notice += " The scene's own agents stay." * bool(self.page_crowd.scene_count)
+        self.additions.clear()
+        self.page_crowd.clear()
+        self.pins, self.chosen_id = {}, None
 
-    def export(self, suffix: str) -> tuple[str, bytes]:
-        """A file name and the saved mesh. The page gets a download, and cannot name a place on the server."""
-        with tempfile.TemporaryDirectory() as folder:
-            file = FilePath(folder, "mesh").with_suffix(suffix)
-            self.mesh.save(file)
-            # With its level's own name, an .obj could be saved over that level.
-            return f"{self.level.name}{'' if suffix == '.navmesh' else '-navmesh'}{suffix}", file.read_bytes()
+    def _last_build(self) -> Build:
+        if self.build is None:
+            raise EmptyMeshError("there is no mesh yet: change the settings until some ground is walkable")
+        return self.build
 
-    def _route(self, method: Method) -> Route:
-        path = self.mesh.calculate_path(self.start, self.goal, method=method)  # not timed: it may compile
-        times: list[float] = []
-        while len(times) < _TIMINGS and sum(times) < _TIMING_BUDGET:
-            began = time.perf_counter()
-            self.mesh.calculate_path(self.start, self.goal, method=method)
-            times.append(time.perf_counter() - began)
-        return Route(path, min(times))
+    def _carry_over(self, old: Build) -> None:
+        self.pins = {name: self.ground.pin(pin.position) for name, pin in self.pins.items()}
+        self.additions.take_over(old.additions)
+        before, self.chosen_id = len(self.page_crowd.crowd or ()), None
+        self.page_crowd.move_to(self.mesh)
+        if lost := before - len(self.page_crowd.crowd or ()):
+            self.notice = f"Removed {counted(lost, 'agent')}, for which the new mesh has no ground."
+        self._direct(self.page_crowd.walking_on(self.mesh))
+        old.additions.clear()  # A scene's mesh is shown again when its agent type is.
 
-    def _shape(self, shape: str, size: float, height: float, center: Floats) -> Any:
-        if self.level.up is None:
-            disc = shapely.Point(center).buffer(size / 2, quad_segs=4)
-            return disc.envelope if shape == "Box" else disc
-        return (
-            Box(center, np.where(self.space.upward, height, size))
-            if shape == "Box"
-            else Cylinder(center, size / 2, height)
-        )
-
-    def _carry_over(self, old: NavMesh) -> None:
-        """A link whose end has lost its ground stays, and is closed until that is back."""
-        world, added = self.mesh._world, [each for each in self._added if each._is_present]
-        with world.editing():
-            world.set_costs(dict(enumerate(old._world.costs.tolist())))
-            self._added = [
-                add_link(world, each._spec, must_find_ground=False)
-                if isinstance(each, Link)
-                else add_shapes(world, [each._placement])[0]
-                for each in added
-            ]
+    def _direct(self, agents: list[Agent]) -> None:
+        """Gives agents the destination, if there is one."""
+        if agents and "destination" in self.pins:
+            goal = nearest_ground(self.mesh, self.pins["destination"].position)
+            for agent in agents:
+                agent.set_destination(goal)
 
     def _check_own_crowd(self) -> None:
         if self.users_crowd is not None:
@@ -238,20 +193,12 @@ class Sandbox:
                 "these agents belong to the program that steps them, so the page only shows them"
             )
 
-    def _nearest(self, point: Floats) -> Floats:
-        hit = self.mesh.sample_position(point)
-        if hit is None:
-            raise EmptyMeshError("the obstacles leave no ground to stand on")
-        return hit.position
 
-    def _add_agents(self, positions: Floats, **settings: Any) -> None:
-        crowd = Crowd(self.mesh) if self.crowd is None else self.crowd
-        settings = {"radius": self.agent_radius, "speed": self.speed} | settings
-        crowd.add_agents(positions, acceleration=_acceleration(settings["speed"] or 1), **settings)
-        crowd.step(0.01)  # the first step compiles, which is best done while the page says that it is working
-        self.crowd = crowd
-
-
-def _acceleration(speed: float) -> float:
-    """In the proportion of Unity's defaults."""
-    return speed * 8 / 3.5
+def _timed_route(mesh: NavMesh, start: Floats, goal: Floats, method: Method) -> Route:
+    path = mesh.calculate_path(start, goal, method=method)  # This call is not timed, as it may compile.
+    times: list[float] = []
+    while len(times) < _TIMINGS and sum(times) < _TIMING_BUDGET:
+        began = time.perf_counter()
+        mesh.calculate_path(start, goal, method=method)
+        times.append(time.perf_counter() - began)
+    return Route(path, min(times))

@@ -27,19 +27,19 @@ class Space:
         self.extent = np.ptp(self.to_scene(bounds), axis=0)
 
     def to_scene(self, points: PointLike) -> Floats:
-        """(..., dimensions) in the level to (..., 3)."""
+        """Converts (..., dimensions) points of the level to (..., 3) points of the scene."""
         return (np.asarray(points) - self._middle) @ self._axes * self.scale
 
     def to_level(self, points: Floats) -> Floats:
-        """The reverse of `to_scene`."""
+        """Converts points of the scene to points of the level."""
         return points @ self._axes.T / self.scale + self._middle
 
     def vectors(self, vectors: Floats) -> Floats:
-        """Offsets in the level as offsets in the scene."""
+        """Converts offsets in the level to offsets in the scene."""
         return vectors @ self._axes * self.scale
 
     def scene_height(self, height: float) -> float:
-        """The scene's z at a height of the level."""
+        """Returns the scene's z at a height of the level."""
         return float((height - self._middle @ self.upward) * self.scale)
 
 
@@ -53,7 +53,7 @@ class Ray(NamedTuple):
         return self.origin + distance * self.direction
 
     def distance_to(self, corners: Floats) -> float:
-        """How far off the first of (n, 3, 3) triangles is met, from either side; inf if none is."""
+        """Returns the distance to the first of (n, 3, 3) triangles that it meets, from either side, or else inf."""
         side, other = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         offset = self.origin - corners[:, 0]
         normal, sweep = np.cross(side, other), np.cross(offset, self.direction)
@@ -65,17 +65,17 @@ class Ray(NamedTuple):
         return float(distance[met].min(initial=math.inf))
 
     def meet(self, corners: Floats) -> Floats | None:
-        """Where the first triangle is met."""
+        """Returns the point where it first meets one of the triangles, or None."""
         distance = self.distance_to(corners)
         return self.at(distance) if math.isfinite(distance) else None
 
     def meet_height(self, height: float) -> Floats | None:
-        """Where the level plane at this z is met."""
+        """Returns the point where it reaches this z, or None."""
         rise, climb = height - self.origin[2], self.direction[2]
         return self.at(rise / climb) if rise * climb > 0 else None
 
     def angle_to(self, points: Floats) -> Floats:
-        """The angle in radians by which each point is missed."""
+        """Returns the angle in radians by which it misses each point."""
         offsets = points - self.origin
         return np.arctan2(
             np.linalg.norm(np.cross(offsets, self.direction), axis=-1), offsets @ self.direction
@@ -83,7 +83,7 @@ class Ray(NamedTuple):
 
 
 def below(corners: Floats, height: float) -> Floats:
-    """The parts of (n, 3, 3) triangles with z up to `height`, as triangles."""
+    """Returns the parts of (n, 3, 3) triangles with z up to `height`, as triangles."""
     if height == math.inf:
         return corners
     is_above = corners[..., 2] > height
@@ -97,7 +97,7 @@ def below(corners: Floats, height: float) -> Floats:
 
 
 def segments_below(segments: Floats, height: float) -> Floats:
-    """The parts of (n, 2, 3) segments with z up to `height`."""
+    """Returns the parts of (n, 2, 3) segments with z up to `height`."""
     segments = segments[segments[..., 2].min(axis=1) <= height]
     for end in range(2):
         is_above = segments[:, end, 2] > height
@@ -106,11 +106,13 @@ def segments_below(segments: Floats, height: float) -> Floats:
 
 
 def _starting_at(corners: Floats, is_first: Floats) -> Floats:
+    """Returns the triangles' first, second and third corners, counted from the one that `is_first` marks."""
     order = (is_first.argmax(axis=1) + np.arange(3)[:, None]) % 3
     return corners[np.arange(len(corners)), order]
 
 
 def _crossing(start: Floats, end: Floats, height: float) -> Floats:
+    """Returns the point at which each segment has the z `height`."""
     return start + (end - start) * (height - start[:, 2:]) / (end[:, 2:] - start[:, 2:])
 
 

@@ -28,28 +28,29 @@ def chromium():
 
 
 @contextlib.contextmanager
-def visit(playground, width=900, height=440):
-    """Open the page with no way to any other server, and check afterwards that it wanted none."""
+def launched():
+    """Starts the browser, with no way to any server but our own."""
     path = chromium()
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=path, args=_FLAGS)
-        try:
-            page = browser.new_page(viewport={"width": width, "height": height})
-            page.set_default_timeout(PATIENCE * 1000)
-            asked, crashes = [], []
-            page.on("request", lambda request: asked.append(request.url))
-            page.on("pageerror", lambda error: crashes.append(str(error)))
-            page.goto(f"{playground.url}/?fixedDpr=0.5")  # a quarter of the pixels
-            visitor = Visitor(page, playground)
-            visitor.wait_for("status", "Path")
-            page.add_style_tag(
-                content=".mantine-Notification-root { display: none }"
-            )  # of software rendering
-            yield visitor
-        finally:
-            browser.close()
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=path, args=_FLAGS) as browser:
+        yield browser
+
+
+@contextlib.contextmanager
+def visit(browser, playground, width=900, height=440, pixel_ratio=0.5):
+    """Opens the page, and checks afterwards that it asked for no other server and that no script crashed."""
+    with browser.new_page(viewport={"width": width, "height": height}) as page:
+        page.set_default_timeout(PATIENCE * 1000)
+        asked, crashes = [], []
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("pageerror", lambda error: crashes.append(str(error)))
+        page.goto(f"{playground.url}/?fixedDpr={pixel_ratio}")
+        visitor = Visitor(page, playground)
+        visitor.wait_for("status", "Path")
+        # viser warns of software rendering, in a box over the scene.
+        page.add_style_tag(content=".mantine-Notification-root { display: none }")
+        yield visitor
     assert [url for url in asked if not url.startswith((playground.url, "blob:", "data:"))] == []
     assert crashes == []
 
@@ -73,11 +74,17 @@ class Visitor:
             self.page.wait_for_timeout(100)
 
     def wait_for(self, report, words):
-        self.until(lambda: words in self.text(report) or self.text("error"))
-        assert words in self.text(report), self.text("error")
+        self.until(lambda: words in self.text(report))
 
     def press(self, name, role="button"):
-        self.page.get_by_role(role, name=name, exact=True).click(force=True)
+        """Presses a button or a tab by the keyboard. A report that grows could move it from under the mouse."""
+        self.page.get_by_role(role, name=name, exact=True).press("Enter")
+
+    def highlighted(self):
+        """Returns the names of the tools whose buttons are filled."""
+        is_filled = "button => getComputedStyle(button).color == 'rgb(255, 255, 255)'"
+        script = f"buttons => buttons.filter({is_filled}).map(button => button.innerText)"
+        return self.page.locator("button[data-variant=outline]").evaluate_all(script)
 
     def use(self, tool):
         self.press(tool)
@@ -85,15 +92,21 @@ class Visitor:
 
     def choose(self, label, option):
         self.page.get_by_label(label, exact=True).first.dispatch_event("click")
-        self.page.get_by_role("option", name=option, exact=True).dispatch_event("click")
+        # A list that is scrolled out of view is hidden, but works.
+        self.page.get_by_role("option", name=option, exact=True, include_hidden=True).dispatch_event("click")
+
+    def box_beside(self, slider):
+        row = self.page.get_by_text(slider, exact=True).locator("xpath=ancestor::*[.//input][1]")
+        return row.locator("input:not([type=hidden])")
 
     def slide(self, label, value):
-        """Type into the box beside a slider."""
-        row = self.page.get_by_text(label, exact=True).locator("xpath=ancestor::*[.//input][1]")
-        row.locator("input:not([type=hidden])").fill(str(value))
+        self.box_beside(label).fill(str(value))
 
     def click(self, point):
         self.page.mouse.click(*self.pixel(point))
+
+    def double_click(self, point):
+        self.page.mouse.dblclick(*self.pixel(point))
 
     def drag(self, start, end):
         self.page.mouse.move(*self.pixel(start))
@@ -102,7 +115,7 @@ class Visitor:
         self.page.mouse.up()
 
     def wait_to_see(self, tests):
-        """Wait until, at or beside each point, a pixel passes its test of (red, green, blue)."""
+        """Waits until, at or beside each point, a pixel passes its test of (red, green, blue)."""
         places = {tuple(map(int, self.pixel(point))): test for point, test in tests.items()}
 
         def seen():
@@ -115,7 +128,7 @@ class Visitor:
         self.until(seen)
 
     def pixel(self, point):
-        """Where a point is on the page, by the camera that the page reports."""
+        """Returns where a point is on the page, by the camera that the page reports."""
         canvas = self.page.locator("canvas").first
 
         def cameras():

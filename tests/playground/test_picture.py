@@ -11,12 +11,12 @@ from tests.playground.scenes import HALVES, PILLAR, ROOM, Scene
 
 def test_ground_is_coloured_by_area_and_the_legend_escapes_names():
     scene = Scene(ROOM, areas=[(shapely.box(4, 2, 6, 8), 3)])
-    scene.sandbox.mesh.area_names[3] = "<b>Mud"
-    scene.sandbox.mesh.set_area_cost(3, 4)
+    scene.mesh.area_names[3] = "<b>Mud"
+    scene.mesh.set_area_cost(3, 4)
     scene.look.edges = False
     areas = {figure.colour: scene.area(figure) for figure in scene.figures("ground").values()}
     legend = {words: areas[colour] for words, colour in scene.picture.legend.items()}
-    assert legend == pytest.approx({"Walkable ×1": 88, "<b>Mud ×4": 12})
+    assert legend == pytest.approx({"Walkable, cost 1": 88, "<b>Mud, cost 4": 12})
     assert "&lt;b&gt;Mud" in reports.summary(scene.picture)
 
 
@@ -35,7 +35,7 @@ def test_ground_is_coloured_by_island_largest_first(level, areas):
 def test_a_heightmap_opens_as_terrain(tmp_path):
     Image.fromarray((np.indices((9, 9))[0] ** 2).astype("u1")).save(tmp_path / "slope.png")
     scene = Scene(tmp_path / "slope.png", height_scale=10)
-    assert scene.sandbox.mesh.bounds[1] == pytest.approx((8, 640 / 255, 8)) and scene.figures("ground")
+    assert scene.mesh.bounds[1] == pytest.approx((8, 640 / 255, 8)) and scene.figures("ground")
 
 
 def test_the_corridor_holds_its_path():
@@ -54,7 +54,7 @@ def test_the_corridor_lies_on_the_ground():
     scene.look.stage = "Triangles"
     assert scene.area(draped) == pytest.approx(scene.area(scene.figures("routes")["corridor"]))
     for center in scene.sandbox.space.to_level(draped.corners.mean(axis=1)):
-        assert scene.sandbox.mesh.sample_position(center).distance < 0.35
+        assert scene.mesh.sample_position(center).distance < 0.35
 
 
 def test_stages_show_every_cell_and_voxel_once():
@@ -81,7 +81,7 @@ def test_a_large_level_shows_its_stages_round_the_click(monkeypatch):
     points = scene.sandbox.space.to_level(scene.figures("ground")["walkable"].corners)
     assert np.abs(points - (21, 0, 10)).max() == pytest.approx(1, abs=0.11)
     assert "a part of it" in reports.summary(scene.picture)
-    assert scene.sandbox.blocks == []
+    assert scene.blocks == []
 
 
 def test_only_layers_that_changed_get_a_new_key():
@@ -93,13 +93,13 @@ def test_only_layers_that_changed_get_a_new_key():
         return {name for name, layer in scene.picture.layers().items() if layer.key != before[name].key}
 
     assert changed_by("Path", (1, 1)) == {"routes", "pins"}
-    assert changed_by("Obstacle", (5, 5)) == {"ground", "links", "routes", "blocks", "agents", "layout"}
+    assert changed_by("Obstacle", (5, 5)) == {"ground", "links", "routes", "blocks", "agents", "tiles"}
 
 
 def test_a_mesh_that_is_carved_away_still_draws():
     scene = Scene(ROOM)
     scene.click("Path", (1, 1), (2, 2))
-    scene.tools.size, scene.look.colouring = 30, "Island"
+    scene.options.obstacle_size, scene.look.colouring = 30, "Island"
     scene.click("Obstacle", (5, 5))
     assert {name: layer.draw() for name, layer in scene.picture.layers().items()}["ground"].keys() == {
         "edges"

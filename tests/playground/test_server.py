@@ -71,7 +71,7 @@ def test_the_server_is_never_shared_through_a_relay(viser, monkeypatch):
 
 def test_a_level_with_no_ground_opens_and_says_why(viser):
     with Playground(ROOM, port=0, agent_radius=6) as playground:
-        assert "radius" in playground._panel._texts["error"].content
+        assert "radius" in playground._panel._texts["alerts"].content
         with pytest.raises(nm.EmptyMeshError, match="no mesh yet"):
             _ = playground.mesh
 

@@ -1,8 +1,7 @@
-"""Scenes, tiles, surfaces, saved obstacles and a user's own crowd, without a page."""
+"""Tiles, surfaces, saved obstacles and a user's own crowd, without a page."""
 
 import http.client
 import threading
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -10,77 +9,49 @@ import pytest
 from shapely import box
 
 import navmesh as nm
-from navmesh import levels
 from navmesh.playground import Playground, reports
-from navmesh.playground.space import Space
 from tests.playground.scenes import HALVES, PILLAR, ROOM, Scene
-
-YARD = Path(__file__).parents[2] / "examples" / "unity_project" / "Assets" / "Yard.unity"
-
-
-def reopened(scene, suffix, folder):
-    name, content = scene.sandbox.export(suffix)
-    (folder / name).write_bytes(content)
-    return Scene(folder / name)
-
-
-def test_a_scene_is_left_handed_and_has_a_mesh_and_agents_for_each_type():
-    scene = Scene(YARD)
-    right, forward = scene.sandbox.space.vectors(np.array([(1.0, 0, 0), (0, 0, 1)]))
-    assert np.cross(right, forward)[2] > 0 > np.cross(*Space(np.eye(2, 3), "y").vectors(np.eye(3)[::2]))[2]
-    assert scene.sandbox.level.agent_types == ("Humanoid", "Ogre") and len(scene.sandbox.blocks) == 1
-    scene.sandbox.rebuild({"agent_type": "Ogre"})
-    assert scene.sandbox.mesh.agent_radius == 1 and [each.name for each in scene.sandbox.crowd.agents] == [
-        "Troll"
-    ]
 
 
 def test_a_grid_map_keeps_row_0_on_top_when_it_is_downloaded(tmp_path):
     (tmp_path / "cave.map").write_text("type octile\nheight 2\nwidth 2\nmap\n..\n.@\n")
     first = Scene(tmp_path / "cave.map")
-    for scene in (first, reopened(first, ".navmesh", tmp_path)):
-        assert scene.sandbox.space.to_scene((0, 0))[1] > 0 and scene.sandbox.mesh.plot().yaxis_inverted()
+    for scene in (first, first.reopened(".navmesh", tmp_path)):
+        assert scene.sandbox.space.to_scene((0, 0))[1] > 0 and scene.mesh.plot().yaxis_inverted()
 
 
 def test_saved_obstacles_can_be_dragged_and_removed(tmp_path):
     scene = Scene(ROOM)
-    scene.tools.size = 2
+    scene.options.obstacle_size = 2
     scene.click("Obstacle", (3, 3), (3, 3))  # a double click
-    again = reopened(scene, ".navmesh", tmp_path)
-    (block,) = again.sandbox.blocks
+    again = scene.reopened(".navmesh", tmp_path)
+    (block,) = again.blocks
     again.drag(block, (3, 3), (7, 6))
-    assert again.sandbox.mesh.island_at((7, 6)) is None and again.sandbox.mesh.island_at((3, 3)) == 0
+    assert again.mesh.island_at((7, 6)) is None and again.mesh.island_at((3, 3)) == 0
     again.click("Remove", (7.5, 6.5))
-    assert again.sandbox.mesh.to_shapely().area == pytest.approx(100)
-
-
-def test_a_downloaded_glb_is_not_baked_again(tmp_path):
-    scene = Scene(agent_radius=0.5)
-    areas = [each.sandbox.mesh.to_trimesh().area for each in (scene, reopened(scene, ".glb", tmp_path))]
-    assert areas[0] == pytest.approx(areas[1], rel=1e-4)
+    assert again.mesh.to_shapely().area == pytest.approx(100)
 
 
 def test_a_link_that_loses_its_ground_is_closed_until_that_is_back():
     scene = Scene(HALVES)
     scene.click("Link", (5, 3), (5, 8.5))
     scene.sandbox.rebuild({"agent_radius": 1.6})
-    scene.sandbox.mesh.add_obstacle(box(0, 4, 10, 10))
+    scene.mesh.add_obstacle(box(0, 4, 10, 10))
     assert "1 closed link" in reports.summary(scene.picture) and len(
         scene.figures("links")["closed"].segments
     )
     scene.sandbox.rebuild({"agent_radius": 0.2})
-    assert scene.sandbox.mesh.is_reachable((1, 1), (9, 9))
+    assert scene.mesh.is_reachable((1, 1), (9, 9))
 
 
 def test_the_page_says_why_agents_stop_and_what_one_is_doing():
     scene = Scene(HALVES)
-    scene.tools.count = 1
+    scene.options.agent_count = 1
     scene.click("Spawn", (2, 2))
     scene.click("Send", (8, 9))
     scene.click("Agent", (2, 2))
     assert len(scene.figures("agents")["path"].segments) == 1 and "it walks" in reports.agents(scene.sandbox)
-    for _ in range(60):
-        scene.sandbox.step(0.1)
+    scene.walk(6)
     assert "1 cannot reach the goal" in reports.agents(scene.sandbox) and "no way leads" in reports.agents(
         scene.sandbox
     )
@@ -88,36 +59,24 @@ def test_the_page_says_why_agents_stop_and_what_one_is_doing():
 
 def test_the_cut_takes_paths_too():
     scene = Scene()
-    scene.sandbox.start, scene.sandbox.goal, scene.look.cut = (
-        np.array((3.0, 0, 12)),
-        np.array((3.0, 3, 12)),
-        1,
-    )
+    scene.sandbox.pin("start", np.array((3.0, 0, 12)))
+    scene.sandbox.pin("goal", np.array((3.0, 3, 12)))
+    scene.look.cut = 1
     top = scene.figures("routes")["astar"].segments[..., 2].max()
     assert top == pytest.approx(scene.picture.cut, abs=0.2) and list(scene.figures("pins")) == ["start"]
 
 
-def test_roofs_are_hidden_at_first():
-    scene = Scene(
-        levels.boxes([((0, -1, 0), (20, 0, 20)), ((0, 3, 0), (20, 4, 20))]), reachable_from=(5, 0, 5)
-    )
-    tops = []
-    for scene.look.roofs in (False, True):
-        tops.append(scene.sandbox.space.to_level(scene.ray((5, 0, 6)).meet(scene.picture.clickable()))[1])
-    assert tops == pytest.approx([0, 4], abs=0.1)
-
-
 def test_paint_makes_the_methods_part_ways_and_outlives_a_rebake():
     scene = Scene(ROOM)
-    scene.tools.patch = 5
+    scene.options.patch_size = 5
     scene.click("Path", (1, 5), (9, 5))
     scene.click("Paint", (5, 5))
     scene.sandbox.rebuild({"agent_radius": 0.1})
     assert scene.length() > 10
-    scene.tools.set_cost(1)
+    scene.sandbox.additions.set_cost(scene.tools.area, 1)
     assert scene.length() == pytest.approx(8)
     scene.click("Remove", (5, 5))
-    assert scene.sandbox.mesh.painted_areas == ()
+    assert scene.mesh.painted_areas == ()
 
 
 def test_tiles_gaps_and_a_surface_that_is_dragged_with_its_agents():
@@ -125,13 +84,23 @@ def test_tiles_gaps_and_a_surface_that_is_dragged_with_its_agents():
     mesh.add_tile(nm.from_polygons(ROOM), (10.01, 0))
     ship = mesh.add_surface(nm.from_polygons(box(-2, -2, 2, 2)), (5, 14))
     scene = Scene(mesh)
-    scene.tools.count = 1
+    scene.options.agent_count = 1
     scene.click("Spawn", (6, 15))
-    figures = scene.figures("layout")
+    figures = scene.figures("tiles")
     assert len(figures["gaps"].segments) == 1 and "1 seam did not join" in reports.summary(scene.picture)
-    assert [each.owner for each in figures.values() if hasattr(each, "owner")] == [ship]
+    assert [each.owner for each in figures.values() if hasattr(each, "owner")] == list(mesh.surfaces)
     scene.drag(ship, (5, 14), (12, 13))
-    assert scene.sandbox.agent_positions[0] == pytest.approx((13, 14))
+    assert scene.agent_positions[0] == pytest.approx((13, 14))
+
+
+def test_what_the_page_adds_rides_a_surface_that_the_users_code_moves():
+    mesh = nm.from_polygons(ROOM)
+    ship = mesh.add_surface(nm.from_polygons(box(-4, -2, 4, 2)), (5, 14))
+    scene = Scene(mesh)
+    scene.click("Obstacle", (7, 14))
+    scene.click("Path", (3, 14))
+    ship.move_to((20, 5), yaw=90)
+    assert scene.blocks[0].foot == pytest.approx((20, 7)) and scene.pin("start") == pytest.approx((20, 3))
 
 
 def test_watching_a_users_crowd_does_not_change_its_run():
@@ -144,7 +113,7 @@ def test_watching_a_users_crowd_does_not_change_its_run():
         crowd.set_destinations((9, 5))
         with Playground(mesh, crowd=crowd, port=0) as playground:
             sandbox = playground._sandbox
-            sandbox.chosen = 39
+            sandbox.chosen_id = 39
 
             def watch(sandbox=sandbox, is_done=is_done):
                 while not is_done.is_set():
