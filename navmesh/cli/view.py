@@ -1,4 +1,4 @@
-"""`navmesh view`."""
+"""`navmesh view`, which serves the playground until it is interrupted."""
 
 import contextlib
 from pathlib import Path

@@ -11,7 +11,7 @@ from pathlib import Path
 import typer.main
 
 import navmesh as nm
-from navmesh import cli
+from navmesh import cli, playground
 
 LISTING = Path(__file__).with_name("interface.txt")
 PROTOCOLS = {"__bool__", "__getitem__", "__iter__", "__len__"}
@@ -26,7 +26,8 @@ REQUIRED = "required"
 def interface():
     """What is promised, by name. An added name or optional argument adds entries, and changes none."""
     entries = {}
-    for prefix, module in (("nm", nm), ("nm.levels", nm.levels), ("nm.study", nm.study)):
+    modules = {"nm": nm, "nm.levels": nm.levels, "nm.study": nm.study, "nm.playground": playground}
+    for prefix, module in modules.items():
         for name in sorted(module.__all__):
             entries.update(_public(f"{prefix}.{name}", getattr(module, name)))
     entries.update(_command("navmesh", typer.main.get_command(cli._build_app())))
