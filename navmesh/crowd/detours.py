@@ -15,9 +15,9 @@ from navmesh.crowd import planning
 from navmesh.crowd.avoidance.orca import STILL
 from navmesh.crowd.memory import surface_velocity
 from navmesh.crowd.reasons import BEHIND_AGENTS, BEHIND_OBSTACLES
-from navmesh.crowd.records import END, STANDING
+from navmesh.crowd.records import STANDING
 from navmesh.crowd.roster import Roster
-from navmesh.crowd.surroundings import search_nearby
+from navmesh.crowd.surroundings import goal_reach, goals_of, search_nearby
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_rows
@@ -26,13 +26,12 @@ from navmesh.mesh.views import in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.find import METHODS, solver_for
-from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.support.arrays import Ints, Records
 from navmesh.world.states import ShapeState
 
 _DETOURS, _DETOUR_SHARE = 4, 1 / 1024  # in a step: so many, or this share of the crowd
 _SECONDS_BETWEEN_TRIES = 1.0
 _FIRST_BLOCKERS, MOST_DOUBLINGS = 16, 8  # each detour to one goal heeds twice as many as the last
-_MOST_GOALS = 16  # of a field, that are tried
 _AMONG = 2.0  # a goal is among those who rest within so many times the two radii
 _NUDGE = 0.1  # radii by which a blocker must move before a blocked agent tries again
 
@@ -64,7 +63,7 @@ def search_round(
     mesh, start, goals = (
         kind.trial.with_shapes(shapes, shut),
         roster.in_world(STANDING, [row])[0],
-        _goals_of(roster, row),
+        goals_of(roster, row),
     )
     batch = PathBatch.of(np.hstack([np.broadcast_to(start, goals.shape), goals]), np.inf)
     solver_for(METHODS[agent["settings"]["method"]], filter, None)(mesh, filter, kind.trial.workspace, batch)
@@ -75,11 +74,7 @@ def search_round(
             in_world(mesh, batch.tags[own, answers.BASE_TRIANGLE], batch.corners[own]),
             batch.tags[own, answers.LINK],
         )
-        if (
-            len(corners) == 0
-            or np.linalg.norm((corners[-1] - goals[query])[:2])
-            > agent["settings"]["stopping_distance"] + _NUDGE * agent["settings"]["radius"]
-        ):
+        if len(corners) == 0 or np.linalg.norm((corners[-1] - goals[query])[:2]) > goal_reach(agent):
             continue
         if (
             batch.summary[query, answers.OUTCOME] == answers.COMPLETE
@@ -110,17 +105,6 @@ def take_detour(roster: Roster, row: int, batch: PathBatch, is_detour: bool) -> 
     agent["detour"]["until"] = min(agent["detour"]["until"] or end, end)
 
 
-def _goals_of(roster: Roster, row: int) -> Floats:
-    """In the world: the end of its corridor, and the nearest of its field's other goals."""
-    agent = roster.agents[row]
-    end = roster.in_world(END, [row])
-    if agent["goal"]["field"] == NONE:
-        return end
-    goals = roster.fields[agent["goal"]["field"]]._goals.points()
-    nearest = np.argsort(np.linalg.norm(goals - roster.in_world(STANDING, [row]), axis=1), kind="stable")
-    return np.vstack([end, goals[nearest[:_MOST_GOALS]]])
-
-
 def _seek_detour(roster: Roster, row: int) -> None:
     state, agent = roster.state, roster.agents[row]
     kind, detour = roster.types[agent["type"]], agent["detour"]
@@ -137,12 +121,12 @@ def _seek_detour(roster: Roster, row: int) -> None:
         return
     own = state.discs[row]
     is_beside_goal = abs(discs["xy"] - own["end"]) < _AMONG * (discs["radius"] + own["radius"])
-    may_ask = not detour["asks_way"] and (is_beside_goal & discs["has_rested"] & ~discs["is_fixed"]).any()
+    is_wedged = detour["count"] == MOST_DOUBLINGS  # there are ways round, but it has failed to walk any
+    could_yield = discs["has_rested"] & ~discs["is_fixed"] & (is_beside_goal | is_wedged)
+    may_ask = not detour["asks_way"] and could_yield.any()
     has_tried = detour["count"] > 0 or agent["rest"]["has_rested"]
     volumes = _volumes(roster, row, bodies, discs)
-    if batch := not (may_ask and has_tried) and (
-        search_nearby(roster, row, volumes.values()) or search_round(roster, row, volumes)
-    ):
+    if batch := not (may_ask and has_tried) and _find_detour(roster, row, volumes):
         take_detour(roster, row, batch, is_detour=True)
         was_stuck = agent["jam"]["stalled"] > 0 or agent["progress"]["idle"] > _SECONDS_BETWEEN_TRIES
         detour["count"] = min(detour["count"] + was_stuck, MOST_DOUBLINGS)
@@ -155,6 +139,12 @@ def _seek_detour(roster: Roster, row: int) -> None:
     to_body = (abs(bodies["center"] - own["xy"]) - bodies["extent"]).min(initial=np.inf)
     to_disc = (abs(discs["xy"] - own["xy"]) - discs["radius"]).min(initial=np.inf)
     detour["blocked_by"] = BEHIND_OBSTACLES if to_body < to_disc else BEHIND_AGENTS
+
+
+def _find_detour(roster: Roster, row: int, volumes: Mapping[Hashable, Volume]) -> PathBatch | None:
+    """Returns an agent's path round these volumes, or None. It copies the whole mesh only if it has to."""
+    nearby = search_nearby(roster, row, volumes.values())
+    return nearby.path if nearby.is_final else search_round(roster, row, volumes)
 
 
 def _blockers(roster: Roster, row: int) -> tuple[Records, Records]:

@@ -4,40 +4,53 @@ On a large mesh that spares the copy of the whole, which most detours do not nee
 """
 
 from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh.carving.cuts import Placement, middle_of
 from navmesh.crowd import planning
 from navmesh.crowd.memory import Context
+from navmesh.crowd.records import END, STANDING
 from navmesh.crowd.roster import Roster
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
-from navmesh.geometry.plane import as_complex, greater, segment_distance
+from navmesh.geometry.plane import as_complex, greater, norm, segment_distance
 from navmesh.geometry.poses import IDENTITY
 from navmesh.geometry.shapes import Volume
 from navmesh.kernels import kernel
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.topology import clamped_into
 from navmesh.mesh.views import as_one_tile, in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
+from navmesh.paths.clearance.sizing import whole_sized_mesh
 from navmesh.paths.find import METHODS, solver_for
+from navmesh.query.filters import ANY_COST, Filter, across
 from navmesh.query.heap import pop, push
 from navmesh.query.probes import cast_ray
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats, Int32s, Ints
+from navmesh.support.arrays import Complexes, Flags, Floats, Int32s, Int64s, Ints, Records
 from navmesh.world.live import Changes, LiveWorld
 from navmesh.world.states import ShapeState, SurfaceState, TileState
 from navmesh.world.world import World
 
 _FIRST_SIZE, _GROWTH = 512, 4  # triangles, and the factor from one try to the next
 _LARGEST_SHARE = 1 / 16  # of the mesh
+_MOST_GOALS = 16  # of a field, that are tried
 _REJOIN = 0.7  # the share of the copy's radius at which the way rejoins the path
 
 
-def search_nearby(roster: Roster, row: int, volumes: Collection[Volume]) -> PathBatch | None:
-    """An agent's path round these volumes of its surface. None if the mesh is small, or no way is near."""
+class NearbyWay(NamedTuple):
+    """What a search of an agent's surroundings has found."""
+
+    path: PathBatch | None
+    is_final: bool  # no search of the whole mesh is needed: there is a path, or there can be none
+
+
+def search_nearby(roster: Roster, row: int, volumes: Collection[Volume]) -> NearbyWay:
+    """Searches ever larger copies of an agent's surroundings for a way round these volumes of its surface."""
     agent, size = roster.agents[row], _FIRST_SIZE
     kind = roster.types[agent["type"]]
     most = _LARGEST_SHARE * kind.world.mesh.base_count
@@ -46,13 +59,102 @@ def search_nearby(roster: Roster, row: int, volumes: Collection[Volume]) -> Path
         slots = np.empty(size, np.int32)
         count, radius = _list_nearest(kind.context, row, slots)
         rejoin, onward = _point_on(roster, row, path, _REJOIN * radius)
-        mesh = _carved_copy(kind.world, np.sort(slots[:count]), volumes)
-        if found := _rejoining(roster, row, mesh, path, rejoin, onward):
-            return found
+        slots = np.sort(slots[:count])
+        mesh, workspace = _carved_copy(kind.world, slots, volumes), Workspace()
+        workspace.fit(mesh)
+        if found := _rejoining(roster, row, mesh, workspace, path, rejoin, onward):
+            return NearbyWay(found, True)
+        if _is_sealed_off(roster, row, mesh, slots, radius):
+            return NearbyWay(None, True)
         if count < size:
             break
         size *= _GROWTH
-    return None
+    return NearbyWay(None, False)
+
+
+def goal_reach(agent: Records) -> float:
+    """Returns how near to its end a detour must lead."""
+    return float(agent["settings"]["stopping_distance"] + agent["settings"]["radius"] / 10)
+
+
+def _is_sealed_off(roster: Roster, row: int, copy: Mesh, slots: Ints, radius: float) -> bool:
+    """Returns whether the copy shows that the agent, or its goal, is shut in with no way to the other.
+
+    The copy was made of the triangles `slots`, and holds all the ground within `radius` of the agent.
+    """
+    agent = roster.agents[row]
+    kind, here = roster.types[agent["type"]], complex(agent["xy"])
+    filter, mesh = kind.world.filter_for(roster.filter_of(row)), kind.world.mesh
+    if filter.clearance > 0:  # the copy's rim is a wall too, and closes gaps near it
+        copy, radius = whole_sized_mesh(copy, filter).mesh, radius - 4 * filter.clearance
+    links = np.asarray(mesh.connections)
+    links = links[np.isin(links["triangle"], slots) | np.isin(links["landing"], slots)]
+    middles, link_reach = (
+        (links["first"] + links["last"]) / 2,
+        abs(links["last"] - links["first"]).max(initial=0),
+    )
+    link_ends = np.concatenate([middles, middles + links["offset"]])
+
+    def is_shut_in(inside: Ints, outside: Ints) -> bool:
+        reached = np.zeros(len(copy.alive), bool)
+        extent = _flood(copy, filter, inside, here, reached, np.empty(len(reached), np.int64))
+        is_open = extent >= radius or reached[outside].any()
+        return len(inside) > 0 and not (
+            is_open or reached[near(link_ends, link_reach + slack + filter.clearance)].any()
+        )
+
+    def near(points: Any, reach: float) -> Ints:
+        is_near = np.zeros(len(copy.alive), bool)
+        _mark_near(copy, np.array(points, complex, ndmin=1), reach, is_near)
+        return is_near.nonzero()[0]
+
+    slack = agent["settings"]["radius"] / 2
+    goals = kind.on_surface(agent["surface"], goals_of(roster, row))
+    at_agent, at_goals = near(here, slack), near(as_complex(goals), goal_reach(agent))
+    if is_shut_in(at_agent, at_goals):
+        return True
+    last = roster.state.entries[agent["corridor"]["start"]]
+    holds_goal = last["triangle"] in slots and mesh.generation[last["triangle"]] == last["generation"]
+    is_inside = len(goals) == 1 and abs(agent["corridor"]["end"] - here) + goal_reach(agent) < radius
+    return holds_goal and is_inside and (len(at_goals) == 0 or is_shut_in(at_goals, at_agent))
+
+
+def goals_of(roster: Roster, row: int) -> Floats:
+    """Returns the points of the world at which a detour may end: the corridor's end, and a field's nearest goals."""
+    agent = roster.agents[row]
+    end = roster.in_world(END, [row])
+    if agent["goal"]["field"] == NONE:
+        return end
+    goals = roster.fields[agent["goal"]["field"]]._goals.points()
+    nearest = np.argsort(np.linalg.norm(goals - roster.in_world(STANDING, [row]), axis=1), kind="stable")
+    return np.vstack([end, goals[nearest[:_MOST_GOALS]]])
+
+
+@kernel
+def _mark_near(mesh: Mesh, points: Complexes, reach: float, is_near: Flags) -> None:
+    """Marks the live triangles that are within `reach` of any of the points, as seen from above."""
+    for triangle in range(len(is_near)):
+        for index in range(len(points) if mesh.alive[triangle] else 0):
+            is_near[triangle] |= norm(clamped_into(mesh, triangle, points[index]) - points[index]) <= reach
+
+
+@kernel
+def _flood(
+    mesh: Mesh, filter: Filter, seeds: Int64s, center: complex, reached: Flags, stack: Int64s
+) -> float:
+    """Marks the triangles that can be walked to from the seeds. Returns how far from `center` they reach."""
+    waiting, extent = len(seeds), 0.0
+    for index in range(len(seeds)):
+        stack[index], reached[seeds[index]] = seeds[index], True
+    while waiting > 0:
+        waiting -= 1
+        triangle = stack[waiting]
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            extent, twin = greater(extent, norm(mesh.xy[edge] - center)), across(mesh, filter, edge, ANY_COST)
+            if twin != WALL and not reached[triangle_of(twin)]:
+                stack[waiting], reached[triangle_of(twin)] = triangle_of(twin), True
+                waiting += 1
+    return extent
 
 
 @kernel
@@ -115,22 +217,22 @@ def _carved_copy(world: World, slots: Ints, volumes: Collection[Volume]) -> Mesh
 
 
 def _rejoining(
-    roster: Roster, row: int, mesh: Mesh, path: PathBatch, rejoin: Floats, onward: int
+    roster: Roster, row: int, mesh: Mesh, workspace: Workspace, path: PathBatch, rejoin: Floats, onward: int
 ) -> PathBatch | None:
     """The way over `mesh` to a point of a path, and that path from its corner `onward`, retraced on the real mesh."""
-    agent, workspace = roster.agents[row], Workspace()
+    agent = roster.agents[row]
     kind = roster.types[agent["type"]]
-    filter, start = (
-        kind.world.filter_for(roster.filter_of(row)),
-        (agent["xy"].real, agent["xy"].imag, agent["ground"]),
-    )
+    filter = kind.world.filter_for(roster.filter_of(row))
+    start = agent["xy"].real, agent["xy"].imag, agent["ground"]
     way = PathBatch.of(np.array([[*start, *rejoin]]), np.inf)
-    workspace.fit(mesh)
     solver_for(METHODS[agent["settings"]["method"]], filter, None)(mesh, filter, workspace, way)
     near = way.corners[: int(way.summary[0, answers.CORNER_STOP])]
-    if way.summary[0, answers.OUTCOME] != answers.COMPLETE or (
-        np.linalg.norm(near[-1, :2] - rejoin[:2]) > agent["settings"]["radius"] / 10
-    ):
+    is_end = onward == path.summary[0, answers.CORNER_STOP] - 1 and (rejoin == path.corners[onward]).all()
+    may_stop_short = is_end and agent["settings"]["stopping_distance"] > 0
+    reach = goal_reach(agent) if may_stop_short else agent["settings"]["radius"] / 10
+    if len(near) == 0 or np.linalg.norm(near[-1, :2] - rejoin[:2]) > reach:
+        return None
+    if way.summary[0, answers.OUTCOME] != answers.COMPLETE and not may_stop_short:
         return None
     rest = slice(onward, int(path.summary[0, answers.CORNER_STOP]))
     near = kind.in_world(np.full(len(near) + 1, agent["surface"]), np.vstack([start, near]))

@@ -96,6 +96,9 @@ def test_agents_change_their_order_in_a_dead_end(starts, goals):
         pytest.param((393, 451, 3799, 5554, 6563, 7572), id="goals in the passage"),
         pytest.param((952, 2385), id="a row of agents at nearly one goal"),
         pytest.param((1640, 2114, 3011), id="an obstacle at the mouth"),
+        pytest.param((20024,), id="two who push each other off their goals"),
+        pytest.param((20119,), id="wedged between those who rest"),
+        pytest.param((20127,), id="one who clears the passage and only trembles"),
     ],
 )
 def test_jams_of_unlike_agents_clear(seeds):

@@ -210,7 +210,9 @@ def _give_way(context: Context, agent: Records, row: int, other: Records) -> Non
 def _clear_passage(context: Context, agent: Records, row: int, dt: float) -> bool:
     """False once it is done."""
     jam, own, diameter = agent.jam, context.state.discs[row], 2 * agent.settings.radius
-    is_moving = norm(agent.motion.velocity) > agent.settings.speed / 20
+    is_moving = (
+        norm(agent.motion.velocity) > agent.settings.speed / 20 and jam.stalled < _TURN
+    )  # not trembling
     is_inside = is_single_file(context, row, 0j, jam.thrust, room_to_pass(own, own))
     jam.clearing = greater(jam.clearing - dt, _CLEARING if is_moving and is_inside else 0.0)
     if jam.clearing <= 0 or agent.settings.is_stopped:

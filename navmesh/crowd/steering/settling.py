@@ -16,6 +16,7 @@ from navmesh.support.arrays import Records
 _PATIENCE = 4.0  # seconds of being stalled after which it settles outside the disc
 _PATIENCE_BEHIND = 0.5  # the same behind one who has done so: walls keep this group from being round
 _PATIENCE_CIRCLING = 20.0  # seconds without progress, for one that goes round the others and never stalls
+_PATIENCE_JOSTLING = 40.0  # seconds in one jam, for two who keep pushing each other off their goals
 _AT_END = 0.5  # radii from its end, within which one that is kept off it is there
 _PATIENCE_AT_END = 1.5  # seconds of being stalled, after which that holds
 _PACKING = 0.7  # the share of the ground that a settled group covers
@@ -76,6 +77,7 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
     near, own, was_queueing = state.near, state.discs[row], rest.is_queueing
     is_supported = rest.is_queueing = False
     is_circling = lesser(agent.progress.idle, agent.jam.claim) >= _PATIENCE_CIRCLING
+    is_jostling = rest.has_rested and agent.jam.claim >= _PATIENCE_JOSTLING
     distance, patience = agent.steering.remaining - agent.steering.stop_at, _PATIENCE
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
@@ -90,7 +92,7 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
             continue
         rest.is_queueing = True
         if near.gaps[row, place] <= own.radius * (_BESIDE if rest.has_rested else _TOUCHING):
-            has_given_up = rest.is_resigned or agent.jam.stalled >= 2 * _PATIENCE
+            has_given_up = rest.is_resigned or is_jostling or agent.jam.stalled >= 2 * _PATIENCE
             is_same_goal = between_goals <= _SAME_GOAL * own.radius
             is_patient = not (own.is_resting or is_circling or agent.jam.stalled >= _PATIENCE_BEHIND)
             near_enough = rims * (1.0 if is_patient else 2.0)
@@ -103,7 +105,7 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
     if not is_supported:
         rest.is_resigned = False
         return False
-    rest.is_resigned |= agent.jam.stalled >= patience or is_circling
+    rest.is_resigned |= agent.jam.stalled >= patience or is_circling or is_jostling
     others = state.groups.size[_slot(state, own)] - (1 if own.has_rested else 0)
     if others + 1 <= _PACKING * (agent.steering.stop_at / own.radius) ** 2:  # there is room for it inside
         return rest.is_resigned
