@@ -227,8 +227,13 @@ def measure_chase() -> None:
         crowd.set_destinations(goal)
         crowd.step(1 / RATE)
 
-    for cells in (25, 100):
-        mesh = nm.from_polygons(nm.levels.maze(cells), agent_radius=0.3)
+    levels = {
+        "25 × 25 cells": nm.levels.maze(25),
+        "100 × 100 cells": nm.levels.maze(100),
+        "rooms": nm.levels.rooms(10),
+    }
+    for title, level in levels.items():
+        mesh = nm.from_polygons(level, agent_radius=0.3)
         places = mesh.random_points(202, seed=1)
         runner, moving, still = nm.Crowd(mesh), nm.Crowd(mesh), nm.Crowd(mesh)
         player = runner.add_agent(places[0], speed=5)
@@ -245,31 +250,41 @@ def measure_chase() -> None:
             )
         for name, share, target in (("median", 50, None), ("99th percentile", 99, 3)):
             frame_time, step_time = np.percentile(times, share, axis=0)
-            label = f"{cells} × {cells} cells, chase over still goal, {name}"
+            label = f"{title}, chase over still goal, {name}"
             print_figure(label, frame_time / step_time, "×", at_most=target, note=f"{frame_time:.2f} ms")
 
 
 def measure_first_detour() -> None:
-    """The worst step of a walk of 30 past a wall that does not carve, on 10,000 triangles and on 250,000."""
-    worst = []
-    for columns in (41, 41, 204):  # the first only loads the kernels
+    """The worst step of a walk of 30 to walls that do not carve, on 10,000 triangles and on 250,000.
+
+    The walls either make a pocket that the agent must leave, or a pen round its goal, so that there is no way.
+    """
+    pocket = (115, 96, 116, 104), (110, 96, 116, 97), (110, 103, 116, 104)
+    pen = (126, 96, 127, 104), (133, 96, 134, 104), (126, 96, 134, 97), (126, 103, 134, 104)
+    meshes = []
+    for columns in (41, 204):
         x, y = 10 * np.mgrid[:columns, :columns].reshape(2, -1)
         pillars = list(shapely.box(x + 4, y + 4, x + 6, y + 6))
-        crowd = nm.Crowd(nm.from_polygons(shapely.box(0, 0, 10 * columns, 10 * columns), pillars))
-        for bounds in ((115, 96, 116, 104), (110, 96, 116, 97), (110, 103, 116, 104)):
+        meshes.append(nm.from_polygons(shapely.box(0, 0, 10 * columns, 10 * columns), pillars))
+
+    def worst_step(mesh: Any, walls: tuple[Any, ...]) -> float:
+        crowd = nm.Crowd(mesh)
+        for bounds in walls:
             crowd.add_obstacle(shapely.box(*bounds))
         agent, times = crowd.add_agent((100, 100)), []
         agent.set_destination((130, 100))
-        while not agent.arrived and crowd.time < SECONDS:
+        while crowd.time < SECONDS:
             times.append(milliseconds_of(crowd.step, 1 / RATE))
-        worst.append(max(times) if agent.arrived else np.inf)
-    print_figure(
-        "a first detour, 250,000 triangles over 10,000",
-        worst[2] / worst[1],
-        "×",
-        at_most=2,
-        note=f"{worst[2]:.1f} ms",
-    )
+            if agent.stop_reason.startswith("every way") if walls is pen else agent.arrived:
+                return max(times)
+        return np.inf
+
+    for name, walls in (("a first detour", pocket), ("finding no way", pen)):
+        _, small, large = (
+            worst_step(mesh, walls) for mesh in (meshes[0], *meshes)
+        )  # the first loads the kernels
+        label = f"{name}, 250,000 triangles over 10,000"
+        print_figure(label, large / small, "×", at_most=2, note=f"{large:.1f} ms")
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navmesh.api.navmesh import NavMesh
-from navmesh.crowd.memory import DRAG, DRAGS, FRAME, MOST_CANDIDATES, MOST_NEIGHBOURS, Context, State
+from navmesh.crowd.memory import DRAGS, FRAME, MOST_CANDIDATES, MOST_NEIGHBOURS, Context, State
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
@@ -97,7 +97,8 @@ class AgentType:
             workspace, filter = Workspace(), Filter(cost=np.ones(AREA_COUNT))
             context = Context(state=self._state, type=self.number, scratch=workspace.scratch, filter=filter)
             context.candidates.renew(MOST_CANDIDATES, "rows", "gaps", "order")
-            context.drags = np.zeros(DRAGS, DRAG)
+            context.renew(DRAGS, "drags")
+            context.renew(1, "roomy_ends")
             self.workers.append(Worker(workspace, context))
         for workspace, context in self.workers:
             workspace.fit(mesh)

@@ -17,7 +17,7 @@ from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkern
 from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
-from navmesh.support.arrays import Floats, Ints, Records
+from navmesh.support.arrays import Bools, Floats, Ints, Records
 
 # One triangle of a corridor. It leads on over the edge to the next one, or its leg ends at the goal or a waypoint.
 ENTRY = np.dtype([("triangle", np.int32), ("generation", np.int32), ("waypoint", np.int32)])
@@ -205,12 +205,24 @@ DRAG = np.dtype(
     [
         ("old_end", np.complex128),
         ("end", np.complex128),
-        ("count", np.int64),
         ("digest", np.int64),
-        ("gain", np.float64),
+        ("gain", np.float64),  # NaN if those entries were too few to tell
     ]
 )
 DRAGS = 64
+
+# Where the end of a wide agent's corridor went when its goal moved, which is the same for all with its filter.
+ROOMY_END = np.dtype(
+    [
+        ("old_end", np.complex128),
+        ("goal", np.complex128),
+        ("end", np.complex128),
+        ("filter", np.int64),
+        ("first", np.int64),  # the triangle of the old end
+        ("goal_triangle", np.int64),
+        ("triangle", np.int64),  # that of the new end
+    ]
+)
 
 
 class Stride(Bundle):
@@ -219,6 +231,17 @@ class Stride(Bundle):
     left: float = scalar(float)  # the length that it may still go along the ground
     added: float = scalar(float)  # by slopes so far, to its length from above
     risers: float = scalar(float)  # the same by steps, which do not count against it
+
+
+class Chasers(Bundle):
+    """The agents of one type whose goals have drifted. A chaser's number is its place in `rows`."""
+
+    count: int = scalar(int)
+    rows: Ints = column(np.int32)
+    first_in_triangle: Ints = column(np.int32)  # by triangle: a chaser that stands in it
+    next_in_triangle: Ints = column(np.int32)  # by chaser: another in its triangle, or NONE
+    served_by: Ints = column(np.int32)  # by chaser: the one whose search is to check its corridor
+    is_start: Bools = column(np.bool_)  # by chaser: a search starts from it
 
 
 class Context(Bundle):
@@ -232,7 +255,10 @@ class Context(Bundle):
     limits: HalfPlanes = part(HalfPlanes)
     candidates: Candidates = part(Candidates)
     stride: Stride = part(Stride)
-    drags: Records = column(DRAG)  # the latest, by a hash
+    chasers: Chasers = part(Chasers)
+    drags: Records = column(DRAG)  # the latest of one command, in a ring
+    drag_count: int = scalar(int)
+    roomy_ends: Records = column(ROOMY_END)  # only the latest
 
     # These stand for one agent's filter at a time.
     filter: Filter = part(Filter)
@@ -264,6 +290,17 @@ def _copy_filter(context: Context, number: int) -> None:
     context.loaded_filter, context.filter.climb = number, context.state.climb_costs[number]
     for area in range(AREA_COUNT):
         context.filter.cost[area] = context.state.costs[number, area]
+
+
+@subkernel
+def have_same_costs(state: State, filter: int, other: int) -> bool:
+    """Returns whether the filters with these numbers differ at most in their clearances."""
+    if filter == other:
+        return True
+    is_same = state.climb_costs[filter] == state.climb_costs[other]
+    for area in range(AREA_COUNT):
+        is_same &= state.costs[filter, area] == state.costs[other, area]
+    return is_same
 
 
 @subkernel

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.find import METHODS, POINT_SOLVERS, solver_for
+from navmesh.paths.find import METHODS, POINT_SOLVERS, Method, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.runner import run_batch
@@ -33,6 +34,15 @@ _FEWEST_A_THREAD = 8
 _MOST_SEARCHING_FOLLOWERS = 64
 
 
+class _Query(NamedTuple):
+    """What the agents of one batch of searches have in common."""
+
+    type: int
+    filter: QueryFilter
+    field: int
+    method: Method
+
+
 def search(
     roster: Roster, rows: Ints, stays: bool = False, as_points: bool = False
 ) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
@@ -40,51 +50,43 @@ def search(
 
     With `as_points`, clearances are ignored. Yields places in `rows`, and the batch that answers them.
     """
-    agents, groups = roster.state.agents, dict[tuple[int, int, int], list[int]]()
+    agents, by_numbers = roster.state.agents, dict[tuple[int, int, int], list[int]]()
     columns = (field_of(agents, path)[rows].tolist() for path in ("filter", "goal.field", "settings.method"))
     for place, key in enumerate(zip(*columns, strict=True)):
-        groups.setdefault(key, []).append(place)
+        by_numbers.setdefault(key, []).append(place)
+    groups = dict[_Query, list[int]]()
+    for (filter_number, field, method), alike in sorted(by_numbers.items()):
+        type_number, filter = roster.filters[filter_number]
+        filter = _without_clearance(filter) if as_points else filter
+        query = _Query(type_number, filter, NONE if stays else field, METHODS[method])
+        groups.setdefault(query, []).extend(alike)
     size = _LARGEST_BATCH * roster.workers
-    for (filter_number, field, method), alike in sorted(groups.items()):
+    for query, alike in groups.items():
         for first in range(0, len(alike), size):
-            places = np.array(alike[first : first + size])
-            yield from _search_alike(
-                roster,
-                rows,
-                places,
-                filter_number,
-                NONE if stays else field,
-                METHODS[method],
-                stays,
-                as_points,
-            )
+            yield from _search_alike(roster, rows, np.array(alike[first : first + size]), query, stays)
+
+
+@lru_cache
+def _without_clearance(filter: QueryFilter) -> QueryFilter:
+    return replace(filter, clearance=None)
 
 
 def _search_alike(
-    roster: Roster,
-    rows: Ints,
-    places: Ints,
-    filter_number: int,
-    field: int,
-    method: str,
-    stays: bool,
-    as_points: bool,
+    roster: Roster, rows: Ints, places: Ints, query: _Query, stays: bool
 ) -> list[tuple[AgentType, Ints, PathBatch]]:
-    number, query_filter = roster.filters[filter_number]
-    kind = roster.types[number]
+    kind = roster.types[query.type]
     solve: Callable[[Workspace, PathBatch], None]
-    if field == NONE:
-        is_narrowed = as_points and query_filter.clearance is not None
-        filter = kind.world.filter_for(replace(query_filter, clearance=None) if is_narrowed else query_filter)
-        solve = partial(solver_for(method, filter, None), kind.world.mesh, filter)
+    if query.field == NONE:
+        filter = kind.world.filter_for(query.filter)
+        solve = partial(solver_for(query.method, filter, None), kind.world.mesh, filter)
     else:
-        followed = roster.fields[field]
+        followed = roster.fields[query.field]
         # A few who have asked for new paths search for themselves. Those who set out read the field.
         is_few = (
             len(rows) <= _MOST_SEARCHING_FOLLOWERS and roster.agents["corridor"]["ticket"][rows[places]].all()
         )
-        joined = _joined(followed._filter, query_filter, kind)
-        solve = followed._solver(joined, kind.workspace, method if is_few else None)
+        joined = _joined(followed._filter, query.filter, kind)
+        solve = followed._solver(joined, kind.workspace, query.method if is_few else None)
 
     ends, triangles, surfaces = np.empty((len(places), 6)), *np.empty((2, len(places)), np.int32)
     world = kind.world

@@ -22,7 +22,7 @@ from navmesh.crowd.queueing import soonest, stale_rows, waiting_rows
 from navmesh.crowd.roster import Roster
 from navmesh.crowd.steering.corners import refresh
 from navmesh.crowd.steering.motion import shift
-from navmesh.crowd.stepping import choose_displacements, move_agents, show_discs, sort_discs
+from navmesh.crowd.stepping import choose_displacements, move_agents, show_discs, show_some_discs, sort_discs
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.mesh.views import surfaces_of
@@ -35,6 +35,7 @@ from navmesh.support.interrupts import atomically
 _STALE_AT_ONCE, _STALE_IN_A_STEP, _STALE_SHARE = 16, 4, 1 / 256
 _MOST_BRIDGES = 4  # at a time; more gaps than that are worth a whole search
 _SECONDS_BETWEEN_REROUTING = 1.0
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class Simulation(Roster):
@@ -69,13 +70,11 @@ class Simulation(Roster):
             # Under a budget, the check would be a search beyond it.
             is_free = self.path_budget is None
             self._request(outdated_chasers(self) if is_free else overdue_rows(state))
-        served = self._attend(self.path_budget) if self._has_work() else 0
         self.run_on_all(show_discs, dt)
-        # Some have just found that an edit has cut their corridor. Were that so in each step, they would never walk.
-        if self._has_work() and (
-            self._bridge_gaps() | self._serve(self.path_budget and self.path_budget - served)
-        ):
-            self.run_on_all(show_discs, dt)
+        if (
+            self._has_work()
+        ):  # all in one batch, with those who have just found that an edit has cut their corridor
+            self._show_again(np.concatenate([self._bridge_gaps(), self._serve(self.path_budget)]), dt)
         sort_discs(state)
         self.run_on_all(choose_displacements, dt)
         self.run_on_all(move_agents, dt)
@@ -308,24 +307,27 @@ class Simulation(Roster):
     def _serve_at_once(self) -> None:
         self.state.ticket += 1
         if self._has_work():
-            self._attend(None if self.path_budget is None else 0)
+            self._bridge_gaps()
+            if self.path_budget is None:
+                self._serve(None)
 
-    def _attend(self, budget: int | None) -> int:
-        self._bridge_gaps()
-        return self._serve(budget)
+    def _show_again(self, rows: Ints, dt: float) -> None:
+        for kind, own in self.by_type(rows):
+            self.run(show_some_discs, kind.context, 0, len(rows[own]), rows[own], dt)
 
-    def _bridge_gaps(self) -> bool:
-        """Says whether any agent had come to a gap."""
-        rounds = 0
+    def _bridge_gaps(self) -> Ints:
+        """Mends the corridors of the agents that have come to a gap, and returns their rows."""
+        served = [_NO_ROWS]
         while self._take_flag("has_gaps"):
-            rows, rounds = np.flatnonzero(self.agents["corridor"]["has_gap"]), rounds + 1
-            self._steer(planning.bridge(self, rows, rounds <= _MOST_BRIDGES))
-        return rounds > 0
+            rows = np.flatnonzero(self.agents["corridor"]["has_gap"])
+            self._steer(planning.bridge(self, rows, len(served) <= _MOST_BRIDGES))
+            served.append(rows)
+        return np.concatenate(served)
 
-    def _serve(self, budget: int | None) -> int:
-        """Search for those who have waited longest, and say for how many."""
-        if budget == 0 or not self._take_flag("has_requests"):
-            return 0
+    def _serve(self, budget: int | None) -> Ints:
+        """Searches for the agents that have waited longest, and returns their rows."""
+        if not self._take_flag("has_requests"):
+            return _NO_ROWS
         context, waiting = self.types[0].context, waiting_rows(self.state)
         rows = waiting[:budget]
         context.has_requests = len(rows) < len(waiting)
@@ -333,4 +335,4 @@ class Simulation(Roster):
         # Their new paths know of no blockers.
         if len(diverted := rows[self.agents["detour"]["until"][rows] > 0]):
             self.agents["detour"]["is_needed"][diverted], context.has_detours = True, True
-        return len(rows)
+        return rows

@@ -21,23 +21,24 @@ from navmesh.crowd.steering.settling import count_groups, settle
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, limited, norm, scaled
 from navmesh.kernels import hot_subkernel, kernel
-from navmesh.support.arrays import Records
+from navmesh.support.arrays import Int64s, Records
 
 
 @kernel
 def show_discs(context: Context, first: int, stop: int, dt: float) -> int:
     """Let each agent show the others where it is and where it wants to go."""
     for row in range(first, stop):
-        agent, disc = context.state.agents[row], context.state.discs[row]
-        if agent.type != context.type:
-            continue
-        if not has_room(context, agent):
+        if context.state.agents[row].type == context.type and not _steer_and_show(context, row, dt):
             return row
-        disc.layer = 0
-        if is_on_foot(agent):
-            load_filter(context, agent)
-            steer(context, agent, dt, False)
-            _show(context, agent, disc, dt)
+    return stop
+
+
+@kernel
+def show_some_discs(context: Context, first: int, stop: int, rows: Int64s, dt: float) -> int:
+    """Does what `show_discs` does for the listed agents, whose corridors have changed since."""
+    for index in range(first, stop):
+        if not _steer_and_show(context, rows[index], dt):
+            return index
     return stop
 
 
@@ -110,6 +111,20 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
             turn(state, agent, dt)
         look_for_news(state, agent)
     return stop
+
+
+@hot_subkernel
+def _steer_and_show(context: Context, row: int, dt: float) -> bool:
+    """Steers an agent and writes its disc. Returns False, with nothing done, if the pool must grow first."""
+    agent, disc = context.state.agents[row], context.state.discs[row]
+    if not has_room(context, agent):
+        return False
+    disc.layer = 0
+    if is_on_foot(agent):
+        load_filter(context, agent)
+        steer(context, agent, dt, False)
+        _show(context, agent, disc, dt)
+    return True
 
 
 @hot_subkernel

@@ -2,7 +2,14 @@
 
 from navmesh.crowd.records import AGENT, paths_of
 
-_DERIVED = ("generation", "corridor.start", "corridor.room", "corridor.has_gap", "reported.has_news")
+_DERIVED = (
+    "generation",
+    "corridor.start",
+    "corridor.room",
+    "corridor.room_below",
+    "corridor.has_gap",
+    "reported.has_news",
+)
 # Any other field is stored under the last part of its path.
 _RENAMED = {
     "corridor.count": "corridor_size",

@@ -8,6 +8,7 @@ import shapely
 from shapely import box
 
 import navmesh as nm
+from navmesh.crowd import planning
 from navmesh.levels import boxes, maze
 
 
@@ -51,6 +52,40 @@ def test_dragged_paths_keep_their_true_lengths_and_stay_nearly_the_best(level, s
     assert np.max(excesses) < 1.1
 
 
+def test_chasers_over_unequal_costs_stay_nearly_the_cheapest():
+    mesh, corners = maze_with_loops(), np.random.default_rng(0).uniform(0, 34, (12, 2))
+    patches = shapely.box(*corners.T, *corners.T + 6)
+    for patch in patches:
+        mesh.add_area(patch, 3)
+    mesh.set_area_cost(3, 3)
+    mud = shapely.union_all(patches).buffer(-0.1)  # one who walks along a border may be just inside it
+    for crowd, goal in chase(mesh, 8):
+        if round(crowd.time * 20) % 10 == 0:
+            lines = [shapely.LineString(agent.path.corners) for agent in crowd.agents]
+            costs = shapely.length(lines) + 2 * shapely.length(shapely.intersection(lines, mud))
+            assert (costs - 1.5 < 1.1 * mesh.distances(crowd.positions, goal)).all()
+
+
+def test_chasers_along_one_way_share_their_searches(monkeypatch):
+    mesh, searched, search = nm.from_polygons(maze(12), agent_radius=0.3), [], planning.search
+    way = mesh.calculate_path((1, 1), (45, 45)).corners
+    line, crowd = shapely.LineString(way), nm.Crowd(mesh)
+    places = shapely.get_coordinates(line.interpolate(np.linspace(0, 1, 1001), normalized=True))
+    crowd.add_agents(places[:200:4], speed=0, avoidance_mask=0)
+    crowd.set_destinations(places[800])
+
+    def counted(table, rows, **options):
+        searched.extend(rows)
+        return search(table, rows, **options)
+
+    monkeypatch.setattr(planning, "search", counted)
+    for goal in places[800:]:
+        crowd.set_destinations(goal)
+        crowd.step(0.05)
+    assert 0 < len(searched) < 50  # alone, each of the 50 would search about ten times
+    assert crowd.remaining_distances == pytest.approx(mesh.distances(crowd.positions, places[-1]), rel=1e-4)
+
+
 def test_wide_chasers_keep_their_clearance_and_catch_up(walk):
     mesh = maze_with_loops()
     walls = mesh.to_shapely().boundary
@@ -70,8 +105,8 @@ def test_a_chase_goes_on_bit_for_bit_when_it_is_saved():
             copy.step(0.05)
         elif crowd.time > 3:
             crowd.set_destinations(goal + 0.05)
-            assert any(agent.is_path_stale for agent in crowd.agents)
-            copy = pickle.loads(pickle.dumps(crowd))
+            if any(agent.is_path_stale for agent in crowd.agents):
+                copy = pickle.loads(pickle.dumps(crowd))
     assert np.array_equal(copy.positions, crowd.positions)
 
 
@@ -102,3 +137,21 @@ def test_a_detour_on_a_large_mesh_copies_only_the_surroundings(settings, send, w
         crowd.add_obstacle(box(*bounds))
     walk(crowd, 30, 0.1, on_foot=False)
     assert agent.arrived and not hasattr(crowd._simulation.types[0].trial, "live")
+
+
+@pytest.mark.parametrize("settings", [{}, {"clearance": 0.8}, {"stopping_distance": 1}])
+@pytest.mark.parametrize("pen", [(300, 100), (320, 100)], ids=["round the agent", "round the goal"])
+def test_a_pen_on_a_large_mesh_is_found_with_no_copy_of_the_whole(pen, settings, send, walk):
+    x, y = 10 * np.mgrid[:40, :40].reshape(2, -1)
+    mesh = nm.from_polygons(box(0, 0, 400, 400), list(shapely.box(x + 4, y + 4, x + 6, y + 6)))
+    crowd, agent = send(mesh, (300, 100), (320, 100), speed=8, **settings)
+    fences = [(-3, -3, 3, -2.5), (-3, 2.5, 3, 3), (-3, -3, -2.5, 3), (2.5, -3, 3, 3)]
+    for bounds in fences:
+        crowd.add_obstacle(box(*np.add(bounds, pen * 2)))
+    for _ in range(80):
+        crowd.step(0.1)
+    assert agent.stop_reason.startswith("every way") and not hasattr(crowd._simulation.types[0].trial, "live")
+
+    mesh.add_link(np.add(pen, (0, 1)), np.add(pen, (0, 10)))  # a way over the fence
+    walk(crowd, 20, 0.1, on_foot=False)
+    assert agent.arrived

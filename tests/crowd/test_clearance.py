@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import shapely
+from shapely import box
 
 import navmesh as nm
 from navmesh import levels
@@ -50,3 +51,20 @@ def test_a_jostled_crowd_keeps_its_clearance(seed, walk):
     crowd.add_agents(starts, clearance=clearance, radius=0.4)
     crowd.set_destinations(goals)
     assert (distances_to_walls(ground, walk(crowd)) >= 0.99 * clearance).all() and crowd.arrived.all()
+
+
+@pytest.mark.parametrize("gap", [1.0, 1.5, 3.0])
+def test_wide_agents_who_wait_for_a_search_bridge_only_gaps_that_they_fit(gap, walk):
+    walls = [box(20, 0, 22, 8), box(20, 12, 22, 30)]
+    mesh = nm.from_polygons(box(0, 0, 42, 36), walls)
+    crowd = nm.Crowd(mesh)
+    crowd.add_agents([(2 + row / 20, 10) for row in range(200)], clearance=0.8, avoidance_mask=0)
+    crowd.set_destinations((40, 10))
+    crowd.step(0.1)
+    mesh.add_obstacle(box(20.5, 8 + gap, 21.5, 13))
+    for _ in range(5):  # too few for all to take their turns
+        crowd.step(0.1)
+    lengths = crowd._simulation.agents["steering"]["remaining"]
+    assert ((lengths > 45) == (gap < 1.6)).all()
+    walk(crowd, 40, 0.1)
+    assert crowd.arrived.all()

@@ -4,13 +4,14 @@ Most gaps are only ground that was cut up anew, and rays cross them. Failing tha
 agent to the entry after the gap. Either keeps the agent walking until its turn comes for a whole search.
 """
 
+from navmesh.crowd.avoidance.halfplanes import add_walls_round
 from navmesh.crowd.corridor.adoption import append, append_path, begin_corridor, room_for, turn_over
 from navmesh.crowd.corridor.edits import mark_stale
-from navmesh.crowd.corridor.entries import give_up_corridor, is_live, push_entry, step_into, top
+from navmesh.crowd.corridor.entries import give_up_corridor, is_live, portal, push_entry, step_into, top
 from navmesh.crowd.corridor.slopes import added_along_trail
 from navmesh.crowd.memory import COST_BEND, OPEN, Context, foresight, load_filter
-from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import greater, norm, scaled
+from navmesh.geometry.halfedges import NONE, next_edge, previous_edge, triangle_of
+from navmesh.geometry.plane import cross, greater, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.mesh import Mesh
@@ -32,7 +33,7 @@ def cross_gap(context: Context, agent: Records) -> bool:
     They follow its old way, by the two corners that it knows, until that entry is met or is in view.
     """
     entries, corridor, steering = context.state.entries, agent.corridor, agent.steering
-    count = _count_beyond_gap(context, agent, 1) if _may_bridge(context, agent) else 0
+    count = _count_beyond_gap(context, agent, 1) if _may_bridge(agent) else 0
     if count == 0:
         return False
     has_bends = False
@@ -62,7 +63,45 @@ def cross_gap(context: Context, agent: Records) -> bool:
         for step in range(context.scratch.trail.size - 1, -1, -1):
             step_into(context, agent, context.scratch.trail.triangles[step])
     mark_stale(context, agent, 0.0)
+    if context.margin > 0 and _is_too_narrow(context, agent, corridor.start + count - 1):
+        give_up_corridor(context, agent)
     return True
+
+
+@subkernel
+def _is_too_narrow(context: Context, agent: Records, last: int) -> bool:
+    """Returns whether an agent's margin keeps it from passing its entries as far as the place `last`."""
+    mesh, state, width = context.mesh, context.state, 2 * context.margin
+    entrance = NONE
+    for place in range(top(agent), last - 1, -1):
+        if state.entries[place].waypoint != OPEN:
+            return place > last
+        edge = portal(mesh, state, place)
+        if edge == NONE:
+            return place > last
+        right, left = edge, next_edge(edge)
+        if mesh.on_wall[right] and mesh.on_wall[left] and norm(mesh.xy[left] - mesh.xy[right]) < width:
+            return True
+        # The way through a triangle turns round the corner that its entrance and its exit share.
+        pivot = left if entrance == left else right
+        if entrance != NONE and mesh.on_wall[pivot] and _faces_wall(context, pivot, width):
+            return True
+        entrance = mesh.twin[edge]
+    return False
+
+
+@subkernel
+def _faces_wall(context: Context, corner: int, reach: float) -> bool:
+    """Returns whether a wall is within `reach` of a triangle's corner, in a direction between its two edges."""
+    mesh, limits, point = context.mesh, context.limits, context.mesh.xy[corner]
+    right, left = mesh.xy[next_edge(corner)] - point, mesh.xy[previous_edge(corner)] - point
+    limits.count = 0
+    add_walls_round(context, triangle_of(corner), point, reach, 0.0, 1.0, 1 + 0j)
+    for index in range(limits.count):
+        toward = -limits.normal[index]
+        if cross(right, toward) > 0 and cross(toward, left) > 0:
+            return True
+    return False
 
 
 @subkernel
@@ -103,16 +142,16 @@ def _can_see_into(
 @subkernel
 def note_gap(context: Context, agent: Records) -> None:
     """Ask for a bridge, or else for a whole search."""
-    if _may_bridge(context, agent):
+    if _may_bridge(agent) and context.state.margins[agent.filter] == 0:  # that search knows no clearance
         agent.corridor.has_gap = context.has_gaps = True
     else:
         give_up_corridor(context, agent)
 
 
 @subkernel
-def _may_bridge(context: Context, agent: Records) -> bool:
-    """A bridge knows nothing of a clearance, nor of what a detour leads round."""
-    is_plain = context.state.margins[agent.filter] == 0 and agent.detour.until == 0
+def _may_bridge(agent: Records) -> bool:
+    """Returns whether a gap may be bridged. A bridge knows nothing of what a detour leads round."""
+    is_plain = agent.detour.until == 0 and not agent.corridor.seeks_room
     return is_plain and agent.corridor.count > 0 and agent.settings.auto_repath
 
 

@@ -112,6 +112,7 @@ def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
     for step in range(corridor.count):
         entries[start + step] = entries[corridor.start + step]
     corridor.start, corridor.room, context.free = start, room, start + room
+    corridor.room_below = 0
     return True
 
 
@@ -133,6 +134,7 @@ def pack_corridors(state: State, rows: Int64s, old_waypoints: Annotated[Records,
                 waypoints += 1
         room = corridor.count + SPARE_ENTRIES if corridor.count > 0 else 0
         corridor.start, corridor.room = used, room if room < corridor.room else corridor.room
+        corridor.room_below = 0
         used += corridor.room
     state.entries_used, state.waypoints_used = used, waypoints
 

@@ -3,10 +3,18 @@
 import math
 
 from navmesh.crowd.corridor.adoption import set_off
-from navmesh.crowd.corridor.dragging import drag_end
+from navmesh.crowd.corridor.dragging import drag_end, forget_drags
 from navmesh.crowd.corridor.entries import has_room
 from navmesh.crowd.corridor.relocation import base_under
-from navmesh.crowd.memory import Context, State, load_filter, request_search
+from navmesh.crowd.memory import (
+    Context,
+    State,
+    foresight,
+    have_same_costs,
+    is_walking,
+    load_filter,
+    request_search,
+)
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm
 from navmesh.kernels import kernel, subkernel
@@ -15,12 +23,12 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.paths.batch import COMPLETE, START_OFF_MESH
 from navmesh.query.filters import cost_of
-from navmesh.query.snap import ANYWHERE, nearest_on, snap, snap_on
+from navmesh.query.snap import ANYWHERE, Place, nearest_on, snap, snap_on
 from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
 
 # A goal may drag the corridor along for this share of its length. The way may grow by as much as the best one shrinks,
 # so it stays within a tenth of that. More is allowed on a detour, and where no way could be much better.
-_DRIFT_SHARE, _LOOSE_DRIFT_SHARE = 0.025, 0.25
+DRIFT_SHARE, _LOOSE_DRIFT_SHARE = 0.025, 0.25
 _FEW = 16  # agents, who each search at once
 _NEARLY_STRAIGHT = 1.05
 _TREMBLE = 0.25  # radii by which a goal may move and leave those who have settled round it at rest
@@ -31,28 +39,52 @@ def set_goals(
     context: Context, first: int, stop: int, rows: Int64s, goals: Float64Rows, reach: float, taken: Flags
 ) -> int:
     """Snap each goal, and move the corridor's end there or else ask for a search."""
-    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    mesh, state = context.mesh, context.state
+    triangle, goal, height = NONE, 0j, 0.0
+    if first == 0:
+        forget_drags(context)
     for index in range(first, stop):
-        agent = context.state.agents[rows[index]]
+        agent = state.agents[rows[index]]
         if not has_room(context, agent):
             return index
         load_filter(context, agent)
         wanted, level = complex(goals[index, 0], goals[index, 1]), goals[index, 2]
-        for _ in range(2):  # it may be the position of an agent like this one
-            triangle, goal, height = snap(mesh, filter, scratch, wanted, level, reach, ANYWHERE)
-            if triangle != NONE or agent.settings.base_offset == 0:
-                break
-            level -= agent.settings.base_offset
+        if index == first or not _snaps_as_previous(state, rows, goals, index):
+            triangle, goal, height = _snap_goal(context, agent, wanted, level, reach)
         taken[index] = triangle != NONE and agent.triangle != NONE
         if taken[index]:
             _set_goal(context, agent, triangle, goal, height)
-            given, level = to_local(mesh.layout, agent.goal.surface, wanted, goals[index, 2])
-            agent.goal.offset, agent.goal.rise, agent.steering.dt = (
-                given - agent.goal.xy,
-                level - agent.goal.height,
-                -1.0,
-            )
+            given, level = to_local(mesh.layout, agent.goal.surface, wanted, level)
+            agent.goal.offset, agent.goal.rise = given - agent.goal.xy, level - agent.goal.height
+            if agent.corridor.ticket > 0 or _is_end_in_sight(agent, agent.steering.dt):
+                agent.steering.dt = -1.0
     return stop
+
+
+@subkernel
+def _snaps_as_previous(state: State, rows: Int64s, goals: Float64Rows, index: int) -> bool:
+    """Returns whether a goal is the same as the one before it, and for an agent to whom the same ground is open."""
+    agent, previous = state.agents[rows[index]], state.agents[rows[index - 1]]
+    is_same = agent.settings.base_offset == previous.settings.base_offset
+    for axis in range(3):
+        is_same &= goals[index, axis] == goals[index - 1, axis]
+    return is_same and have_same_costs(state, agent.filter, previous.filter)
+
+
+@subkernel
+def _snap_goal(context: Context, agent: Records, wanted: complex, level: float, reach: float) -> Place:
+    """Returns the ground at a goal, which may also be the position of an agent with the same `base_offset`."""
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    place = snap(mesh, filter, scratch, wanted, level, reach, ANYWHERE)
+    if place[0] != NONE or agent.settings.base_offset == 0:
+        return place
+    return snap(mesh, filter, scratch, wanted, level - agent.settings.base_offset, reach, ANYWHERE)
+
+
+@subkernel
+def _is_end_in_sight(agent: Records, dt: float) -> bool:
+    """Returns whether the corridor's end is near enough to bear on how an agent steers now."""
+    return dt < 0 or agent.steering.beyond < 0 or agent.steering.remaining <= 2 * foresight(agent, dt)
 
 
 @kernel
@@ -96,7 +128,8 @@ def find_goal(context: Context, base: Mesh, agent: Records, reach: float) -> tup
 
 @subkernel
 def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, height: float) -> None:
-    surface, drift = surface_of(context.mesh, triangle), math.inf
+    surface, drift, steered_for = surface_of(context.mesh, triangle), math.inf, agent.steering.dt
+    was_walking = is_walking(agent)
     if agent.goal.is_set and agent.goal.field == NONE and surface == agent.goal.surface:
         drift = norm(goal - agent.goal.xy) + abs(height - agent.goal.height)
     agent.reported.arrived &= agent.rest.is_resting
@@ -120,12 +153,13 @@ def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, he
     can_drag = is_current and agent.corridor.outcome == COMPLETE
     is_near = can_drag and _is_near_enough(context, agent, drift)
     # In a large crowd, the corridors of goals that creep are checked together in the next step.
-    has_crept = drift <= _DRIFT_SHARE * agent.steering.remaining + agent.settings.radius
+    has_crept = drift <= DRIFT_SHARE * agent.steering.remaining + agent.settings.radius
     may_wait = can_drag and has_crept and context.state.count > _FEW and agent.detour.until == 0
     if not ((is_near or may_wait) and drag_end(context, agent, triangle)):
         request_search(context, agent)
         return
     agent.corridor.surcharge += toll
+    agent.steering.dt = steered_for if was_walking else -1.0  # the way just ahead is as it was
     if not is_near:
         agent.goal.is_overdue = context.has_overdue_goals = True
 
@@ -140,4 +174,4 @@ def _is_near_enough(context: Context, agent: Records, drift: float) -> bool:
     )
     if is_direct or agent.detour.until > 0:
         return agent.goal.drift <= _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius
-    return agent.goal.drift <= _DRIFT_SHARE * agent.steering.remaining + _TREMBLE * agent.settings.radius
+    return agent.goal.drift <= DRIFT_SHARE * agent.steering.remaining + _TREMBLE * agent.settings.radius
