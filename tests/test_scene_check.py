@@ -150,9 +150,8 @@ def test_the_command(project, capsys, tmp_path):
     assert capsys.readouterr().out.endswith("All is well.\n")
     assert main(["check", path, "--from", "Spawn", "--to", "Key*", "--json", "--plot", str(picture)]) == 1
     last = json.loads(capsys.readouterr().out)["findings"][-1]
-    assert (last["kind"], last["position"]) == ("unreachable", [13, 0, 0]) and "'Wall' is in the way" in last[
-        "message"
-    ]
+    assert (last["kind"], last["position"]) == ("unreachable", [13, 0, 0])
+    assert "'Wall' is in the way" in last["message"]
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert main(["check", path, "--to", "Wel"]) == 2 and "did you mean 'Well'" in capsys.readouterr().err
     assert main(["check", path + ".unity"]) == 2
@@ -169,7 +168,8 @@ def test_the_command(project, capsys, tmp_path):
 @pytest.mark.parametrize("name", ["agent_types", "legacy_fbx", "legacy_unity56", "tilted", "isometric_2d"])
 def test_unitys_own_fresh_bakes_are_not_accused(data, name):
     (path,) = (data / "unity-scenes" / name).rglob("*.unity")
-    assert "stale" not in {each.kind for each in nm.load_scene(path).check().findings}
+    kinds = {each.kind for each in nm.load_scene(path).check().findings}
+    assert kinds and "stale" not in kinds
 
 
 def test_a_plot_takes_points_and_shows_an_invalid_paths_ends():

@@ -1,5 +1,7 @@
 """A Unity scene as scripts use it."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -71,11 +73,11 @@ def guarded(project):
 def test_a_scripts_fields_lead_to_objects(guarded):
     (guard,) = guarded.find("Guard*", component="Patrol")
     fields = guard.fields("Patrol")
-    assert [stop.position.tolist() for stop in fields["stops"]] == [[2, 0, 0], [3, 0, 0]] and fields[
-        "eye"
-    ] == guard
+    assert [stop.position.tolist() for stop in fields["stops"]] == [[2, 0, 0], [3, 0, 0]]
+    assert fields["eye"] == guard
     assert [fields[name] for name in ("code", "waits", "loops", "pause")] == ["007", [1, 16], True, 1.5]
-    assert fields["look"].tolist() == [0, 1, 2] and (guard.tag, guard.layer, guard.active) == (
+    assert fields["look"].tolist() == [0, 1, 2]
+    assert (guard.tag, guard.layer, guard.active) == (
         "Enemy",
         3,
         True,
@@ -152,11 +154,28 @@ def test_what_starts_off_can_be_switched_on(project):
     assert not mesh.calculate_path((-5, 0, 0), (5, 0, 0))
     rope.active = True
     assert mesh.calculate_path((-5, 0, 0), (5, 0, 0))
-    level.activate("Wave"), level.activate("Wave")
+    level.activate("Wave")
+    level.activate("Wave")  # a second time adds nothing
     assert names(level.agents)[2:] == ["Raider"]
     orc.attach(orc.game_object("Orc"), "NavMeshAgent", m_Enabled=0)
     project.write("Orc.prefab", orc)
     assert not level.spawn("Assets/Orc.prefab", (5, 0, 0)).enabled
+    chief = level.spawn("Assets/Orc.prefab", (5, 0, 3), mesh=mesh, name="Chief", enabled=True)
+    assert (chief.name, chief.enabled, level.crowd.agents[-2].name) == ("Chief", True, "Orc")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "formats.unity.data.Origin",
+        "formats.unity.sources.SceneSource",
+        "checking.findings.SceneCheck",
+        "checking.findings.SceneFinding",
+    ],
+)
+def test_the_classes_that_stored_pickles_of_a_scene_name_are_still_there(name):
+    module, _, kind = name.rpartition(".")
+    assert pickle.loads(f"cnavmesh.{module}\n{kind}\n.".encode()).__name__ == kind
 
 
 @pytest.mark.parametrize("shape", [0, 1])

@@ -1,3 +1,5 @@
+"""Reading and writing Detour's tile sets."""
+
 import struct
 import warnings
 
@@ -72,13 +74,13 @@ def yard():
         ("habitat-layout/yard.navmesh", 1, 0, 2, 454.92, (2, 0, 18), (16, 3, 5), 26.881),
     ],
 )
-def test_real_files(data, name, tiles, links, islands, area, start, goal, walk):
+def test_real_files_have_their_known_tiles_links_islands_and_walks(
+    data, name, tiles, links, islands, area, start, goal, walk
+):
     mesh = nm.load(data / "detour" / name)
-    assert (len(mesh.tiles), sum(link.is_open for link in mesh.links), mesh.island_count) == (
-        tiles,
-        links,
-        islands,
-    )
+    assert len(mesh.tiles) == tiles
+    assert sum(link.is_open for link in mesh.links) == links
+    assert mesh.island_count == islands
     assert ground_area(mesh) == pytest.approx(area, abs=0.01)
     assert walk is None or length(mesh, start, goal) == pytest.approx(walk, rel=0.02)
 

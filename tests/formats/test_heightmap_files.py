@@ -107,11 +107,9 @@ def test_a_floor_plan_with_greys_still_opens(tmp_path, kind):
     image = Image.new("L", (1200, 900), 205 if kind == "robot's" else 255)
     draw = ImageDraw.Draw(image)
     for room in range(20):
-        x, y, shade = (
-            100 + 200 * (room % 5),
-            50 + 200 * (room // 5),
-            254 - 12 * room * (kind == "shaded rooms"),
-        )
+        x = 100 + 200 * (room % 5)
+        y = 50 + 200 * (room // 5)
+        shade = 254 - 12 * room * (kind == "shaded rooms")
         draw.polygon([(x, y), (x + 190, y + 9), (x + 180, y + 190), (x, y + 180)], shade, 0, 16)
     image = image.resize((300, 225), Image.Resampling.LANCZOS)
     if kind in ("blurred", "scanned"):

@@ -1,3 +1,5 @@
+"""The kinds of 3D level that a bake takes."""
+
 import numpy as np
 import pytest
 import trimesh

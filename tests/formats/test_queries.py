@@ -1,3 +1,5 @@
+"""CSV tables of starts and goals."""
+
 import pytest
 
 import navmesh as nm

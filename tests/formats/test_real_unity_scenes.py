@@ -135,9 +135,8 @@ def test_an_agent_starts_in_its_place_and_walks(scene, name, agent, position):
 def test_the_legacy_scene(scene):
     opened = scene("legacy_unity56")
     mesh, (link,), (obstacle,) = opened.meshes[0], opened.links, opened.obstacles
-    assert set(mesh.calculate_triangulation().areas) == {0, 3} and mesh.get_area_cost(
-        "Stair"
-    ) == 3 == mesh.get_area_cost(3)
+    assert set(mesh.calculate_triangulation().areas) == {0, 3}
+    assert mesh.get_area_cost("Stair") == 3 == mesh.get_area_cost(3)
     assert Counter(source.area for source in opened.sources())[1] == 1
     near([link.start, link.end], [(0.5, 3.3, 2.5), (-0.5, 0, 2.5)], 0.6)
     near(obstacle.position, (-5.22, 1.3, -5.38))
@@ -180,11 +179,9 @@ def test_the_foxs_links(scene):
         [(-2.33, 11.37), (-2.33, 12.15)],
         0.15,
     )
-    assert (
-        len(links) == 39
-        and opened.meshes[0].get_area_cost("Fence") == 4
-        and opened.meshes[0].area_names[3] == "Fence"
-    )
+    assert len(links) == 39
+    assert opened.meshes[0].get_area_cost("Fence") == 4
+    assert opened.meshes[0].area_names[3] == "Fence"
 
 
 def test_a_2d_game_gives_a_2d_mesh(scene):

@@ -1,3 +1,5 @@
+"""Saving meshes as .navmesh files and as exports, and saving paths."""
+
 import copy
 import csv
 import errno

@@ -55,12 +55,10 @@ def fbx(version, is_binary, node=None, child=None, settings=None, vertices=SLAB)
     arrays = {"Vertices": np.array(vertices, "<f8"), "PolygonVertexIndex": np.array([0, 1, 2, -4], "<i4")}
     shape = [(name, array.tolist() if version == 6100 else [array], []) for name, array in arrays.items()]
     world = "GlobalSettings", [], [properties({"UnitScaleFactor": [100.0], **(settings or {})})]
-    slab, mark, node, child = (
-        named("Model", "Slab"),
-        named("Model", "Mark"),
-        properties(node or {}),
-        properties(child or {}),
-    )
+    slab = named("Model", "Slab")
+    mark = named("Model", "Mark")
+    node = properties(node or {})
+    child = properties(child or {})
     if version == 6100:
         objects = [("Model", [slab, "Mesh"], [node, *shape]), ("Model", [mark, "Null"], [child]), world]
         joins = [("Connect", ["OO", *pair], []) for pair in ((slab, named("Model", "Scene")), (mark, slab))]
@@ -314,10 +312,8 @@ def flat_level(project, add_walls, uses_colliders):
     scene = Document()
     grid = scene.game_object("Grid")
     scene.attach(grid, "Grid", m_CellSize=(1, 1, 0))
-    floor, walls = (
-        scene.game_object("Floor", father=grid + 1),
-        scene.game_object("Walls", (10, 5, 0), father=grid + 1),
-    )
+    floor = scene.game_object("Floor", father=grid + 1)
+    walls = scene.game_object("Walls", (10, 5, 0), father=grid + 1)
     scene.attach(floor, "Tilemap", m_Origin=(0, 0, 0), m_Size=(20, 10, 1))
     scene.attach(floor, "NavMeshModifier")
     scene.attach(walls, "NavMeshModifier", m_OverrideArea=1, m_Area=1)

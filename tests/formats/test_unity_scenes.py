@@ -47,9 +47,9 @@ def test_agents_of_two_types_walk_round_the_scenes_obstacle(project):
     guard, troll = level.agents
     assert (guard.name, guard.speed, guard.avoidance_priority, troll.radius) == ("Guard", 5, 7, 1)
     assert troll.mesh is level.meshes["Ogre"] and level.meshes[0].get_area_cost("Mud") == 5
-    assert (
-        covers(guard.mesh, 2.7, 0) and not covers(troll.mesh, 2.7, 0) and level.obstacles[0].name == "Crate"
-    )
+    assert covers(guard.mesh, 2.7, 0)
+    assert not covers(troll.mesh, 2.7, 0)
+    assert level.obstacles[0].name == "Crate"
     level.crowd.set_destinations([level.position_of("Troll"), level.position_of("Guard")])
     for _ in range(400):
         level.crowd.step(0.05)
@@ -70,11 +70,9 @@ def test_links_of_both_kinds_follow_their_objects(project):
     np.testing.assert_allclose(
         [links["Bridge"].start, links["Bridge"].end], [(-2, 0, 0), (4, 0, 0)], atol=1e-5
     )
-    assert (links["Bridge"].width, links["Bridge"].bidirectional, links["Rope"].cost_modifier) == (
-        2,
-        False,
-        3,
-    )
+    assert links["Bridge"].width == 2
+    assert links["Bridge"].bidirectional is False
+    assert links["Rope"].cost_modifier == 3
 
 
 def test_nested_prefabs_variants_and_overrides(project):
@@ -163,10 +161,8 @@ def test_a_rebake_in_the_background_commits_once_while_agents_walk(project):
     level = opened(project, scene)
     mesh, (guard,) = level.meshes[0], level.agents
     guard.set_destination((8, 0, 0))
-    version, future = (
-        mesh.version,
-        mesh.rebake([*level.sources(), nm.levels.boxes([((-1, 0, -5), (1, 3, 5))])], background=True),
-    )
+    version = mesh.version
+    future = mesh.rebake([*level.sources(), nm.levels.boxes([((-1, 0, -5), (1, 3, 5))])], background=True)
     while not wait([future], 0.02).done:
         level.crowd.step(0.001)
     assert future.result() is None and mesh.version == version + 1

@@ -61,9 +61,8 @@ def assert_tile_keeps_rules(
         sides = np.roll(ring, -1, axis=0) - ring
         assert not polygon["at"][len(ids) :].any()
         assert np.cross(sides, np.roll(sides, -1, axis=0))[:, 1].min() > -slack * np.abs(sides).max()
-        assert (boxes[index, 0] - 1.05 * voxel <= ring).all() and (
-            ring <= boxes[index, 1] + 1.05 * voxel
-        ).all()
+        assert (boxes[index, 0] - 1.05 * voxel <= ring).all()
+        assert (ring <= boxes[index, 1] + 1.05 * voxel).all()
         for corner, across in enumerate(polygon["next"][: len(ids)].tolist()):
             if across >= 0x8000:
                 axis, end = SIDES[across]
@@ -138,17 +137,17 @@ def test_each_real_asset_comes_back_the_same(data, tmp_path):
 
 def test_the_rules_are_those_of_unitys_own_tiles(data):
     for name in ("obstacles", "chicken_defense", "agent_types"):
-        for path in (data / "unity-scenes" / name / "Assets").rglob("NavMesh*.asset"):
+        paths = list((data / "unity-scenes" / name / "Assets").rglob("NavMesh*.asset"))
+        assert paths
+        for path in paths:
             assert_keeps_unitys_rules(path)
 
 
 def test_the_description_of_the_type_is_unitys_to_the_byte(data, tmp_path):
     (theirs,) = (path.read_bytes() for path in (data / "unity-scenes" / "obstacles").rglob("NavMesh.asset"))
     nm.bake(random_level(0)).save(tmp_path / "NavMesh.asset")
-    ours, start = (
-        bytearray((tmp_path / "NavMesh.asset").read_bytes()),
-        struct.unpack_from(">I", theirs, 12)[0],
-    )
+    ours = bytearray((tmp_path / "NavMesh.asset").read_bytes())
+    start = struct.unpack_from(">I", theirs, 12)[0]
     for sizes in (slice(4, 8), slice(5428, 5432)):  # of the file and of the object
         ours[sizes] = theirs[sizes]
     assert ours[: start + 52] == theirs[: start + 52]
@@ -185,9 +184,8 @@ def test_unitypy_reads_every_field(tmp_path):
         "manualCellSize": 0,
     }
     assert {name: fields["m_NavMeshBuildSettings"][name] for name in expected} == pytest.approx(expected)
-    assert [bytes(tile["m_MeshData"]) for tile in fields["m_NavMeshTiles"]] == read_bakes(path)[
-        23800000
-    ].tiles
+    tiles = [bytes(tile["m_MeshData"]) for tile in fields["m_NavMeshTiles"]]
+    assert tiles == read_bakes(path)[23800000].tiles
     starts = [list(link["m_Start"].values()) for link in fields["m_OffMeshLinks"]]
     np.testing.assert_allclose(starts, [link.start for link in mesh.links], atol=0.02)
     assert fields["m_Rotation"]["w"] == 1 and {link["m_LinkType"] for link in fields["m_OffMeshLinks"]} == {1}
@@ -215,10 +213,8 @@ def test_a_scenes_bake_takes_the_place_of_its_asset(tmp_path, rotation):
     opened.meshes[-7].save(asset)  # the scene's link and obstacle stay in the scene
     bare = nm.load(asset)
     assert bare.links == () and bare.triangle_count < mesh.triangle_count
-    assert (
-        bare.sample_position((5, 2, 7)).distance < 1e-3
-        and read_bakes(asset)[23800000].settings["agentTypeID"] == -7
-    )
+    assert bare.sample_position((5, 2, 7)).distance < 1e-3
+    assert read_bakes(asset)[23800000].settings["agentTypeID"] == -7
 
 
 def test_a_mesh_from_elsewhere_keeps_the_id_and_the_pose_of_the_bake_it_replaces(write):

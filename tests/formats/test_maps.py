@@ -1,3 +1,5 @@
+"""2D levels: benchmark maps, WKT, GeoJSON, pictures, ROS maps and the basics of Tiled."""
+
 import io
 import json
 

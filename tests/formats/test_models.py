@@ -1,3 +1,5 @@
+"""3D models: OBJ, STL, PLY and glTF. FBX is tested with Unity's importer, in test_unity_models.py."""
+
 import json
 import sys
 

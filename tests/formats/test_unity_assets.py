@@ -1,3 +1,5 @@
+"""Reading Unity's baked NavMesh.asset files."""
+
 import json
 
 import numpy as np
