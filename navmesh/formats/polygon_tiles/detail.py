@@ -92,8 +92,13 @@ def _clipped(detail: Detail, sources: Ints, outlines: Floats, areas: Floats) -> 
     shapes: Any = shapely.polygons(outlines[..., :2])
     covered = np.bincount(owners, doubled_areas(corners), len(sources))
     is_whole = np.isclose(covered, areas, rtol=1e-4, atol=0)[owners]
-    low, high = outlines.min(axis=1)[owners], outlines.max(axis=1)[owners]
-    is_cut = ~is_whole & ((corners.max(axis=1) > low) & (corners.min(axis=1) < high))[:, :2].all(axis=1)
+    # Clipping is slow, and a terrain has many triangles, so only those that cross their outline are clipped.
+    is_cut = ~is_whole
+    is_inside, is_outside = _inside_and_outside(
+        as_complex(corners[is_cut]), as_complex(outlines)[owners[is_cut]]
+    )
+    is_whole[is_cut] = is_inside
+    is_cut[is_cut] = ~is_inside & ~is_outside
 
     planes, cut_owners = corners[is_cut], owners[is_cut]
     parts, pairs = fan_out(shapely.intersection(shapes[cut_owners], shapely.polygons(planes[..., :2])))
@@ -103,6 +108,19 @@ def _clipped(detail: Detail, sources: Ints, outlines: Floats, areas: Floats) -> 
     owners = np.concatenate([owners[is_whole], cut_owners[pairs[is_solid]]])
     order = np.argsort(owners, kind="stable")
     return corners[order], owners[order]
+
+
+def _inside_and_outside(triangles: Floats, outlines: Floats) -> tuple[Bools, Bools]:
+    """Returns which triangles are wholly inside their convex outlines, and which wholly beyond one of the sides.
+
+    Both are rows of complex points that run counter-clockwise. An outline may repeat a point.
+    """
+    is_inside, is_outside = np.ones(len(triangles), bool), np.zeros(len(triangles), bool)
+    for start, end in zip(outlines.T, np.roll(outlines, -1, axis=1).T, strict=True):
+        a, b, c = ((triangles.T - start) * np.conj(end - start)).imag
+        is_inside &= (a >= 0) & (b >= 0) & (c >= 0)
+        is_outside |= (a <= 0) & (b <= 0) & (c <= 0) & (start != end)
+    return is_inside & ~is_outside, is_outside
 
 
 def _halved(tile: TileData, chosen: Bools) -> tuple[TileData, Ints]:

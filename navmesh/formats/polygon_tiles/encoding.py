@@ -8,8 +8,9 @@ import numpy as np
 from navmesh.formats.polygon_tiles.decoding import MAX_CORNERS, PORTAL, Y_UP
 from navmesh.formats.polygon_tiles.merging import Polygons
 from navmesh.geometry.halfedges import WALL
+from navmesh.geometry.plane import as_complex
 from navmesh.geometry.poses import IDENTITY, Pose
-from navmesh.mesh.faces import Faces, cross, doubled_areas, first_corners, next_corners, places_in_runs
+from navmesh.mesh.faces import Faces, doubled_areas, first_corners, next_corners, places_in_runs
 from navmesh.mesh.tile_data import Detail, TileData
 from navmesh.mesh.views import detail_of, in_world, world_corners
 from navmesh.mesh.welding import distinct_rows, lowest_connected
@@ -79,8 +80,8 @@ def detail_arrays(
     stored triangle has three indices, which count its polygon's corners first, and then two bits for each edge that
     say whether it lies on the polygon's outline.
     """
-    is_corner = (detail[:, :, None] == starts[owners, None]).all(axis=3)
-    local, is_extra = is_corner.argmax(axis=2), ~is_corner.any(axis=2)
+    local = matching_corners(detail, starts[owners])
+    is_extra = local < 0
     extra_owners = np.broadcast_to(owners[:, None], is_extra.shape)[is_extra]
     extra, _, which = distinct_rows(np.column_stack([extra_owners, detail[is_extra]]))
     extra_counts = np.bincount(extra[:, 0].astype(np.int64), minlength=len(sizes))
@@ -95,12 +96,26 @@ def detail_arrays(
     return patches, extra[:, 1:], np.column_stack([local, on_outline @ (1, 4, 16)])
 
 
+def matching_corners(triangles: Floats, corners: Floats, slack: float = 0) -> Ints:
+    """Returns which of its polygon's (n, 6, 3) corners each vertex of (n, 3, 3) triangles is at, or -1 for none."""
+    found = np.full(triangles.shape[:2], -1)
+    for index in reversed(range(MAX_CORNERS)):  # the first of several that match wins
+        x, y, height = (
+            np.abs(triangles[..., axis] - corners[:, index, axis, None]) <= slack for axis in range(3)
+        )
+        found[x & y & height] = index
+    return found
+
+
 def _on_outline(detail: Floats, starts: Floats, ends: Floats) -> Bools:
     """Returns which edges of (n, 3, 3) triangles lie along one of the (n, 6) sides of their polygons."""
-    sides = (ends - starts)[:, None, :, :2].astype(float)
-    slack = 4 * np.spacing(np.abs(detail[..., :2]).max()) * np.hypot(sides[..., 0], sides[..., 1])
-    on_side = np.abs(cross(sides, (detail[:, :, None] - starts[:, None]).astype(float))) <= slack
-    return (on_side & np.roll(on_side, -1, axis=1)).any(axis=2)
+    rounding, points = 4 * np.spacing(np.abs(detail[..., :2]).max()), as_complex(detail)
+    found = np.zeros(points.shape, bool)
+    for start, end in zip(as_complex(starts).T, as_complex(ends).T, strict=True):
+        side = (end - start)[:, None]
+        on_side = np.abs(((points - start[:, None]) * side.conj()).imag) <= rounding * np.abs(side)
+        found |= on_side & np.roll(on_side, -1, axis=1)
+    return found
 
 
 def box_tree(boxes: Floats) -> Any:

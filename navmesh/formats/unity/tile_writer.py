@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from navmesh.formats.polygon_tiles.detail import detail_over
 from navmesh.formats.polygon_tiles.encoding import (
     box_tree,
     detail_arrays,
+    matching_corners,
     polygon_arrays,
     polygon_boxes,
     polygon_rings,
@@ -104,9 +104,10 @@ def _tile_bytes(part: TileData, cell: Ints, settings: BakeSettings, agent_type: 
 
 def _snapped_to_corners(triangles: Floats, corners: Floats, slack: float) -> Floats:
     """Moves each vertex of (n, 3, 3) triangles onto any of its polygon's (n, 6, 3) corners that is within `slack`."""
-    is_near: Any = (np.abs(triangles[:, :, None] - corners[:, None]) < slack).all(axis=3)
-    nearest = corners[np.arange(len(corners))[:, None], is_near.argmax(axis=2)]
-    return np.where(is_near.any(axis=2)[..., None], nearest, triangles)
+    matches, snapped = matching_corners(triangles, corners, slack), triangles.copy()
+    rows, vertices = np.nonzero(matches >= 0)
+    snapped[rows, vertices] = corners[rows, matches[rows, vertices]]
+    return snapped
 
 
 def _bottom(heights: Floats, lowest: float, unit: float) -> float:
