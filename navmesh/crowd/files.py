@@ -23,7 +23,6 @@ from navmesh.support import checks
 from navmesh.world.handles import Obstacle
 from navmesh.world.world import World
 
-_CONTAINER_VERSION = 2
 _OPTIONS = ("path_budget", "avoidance_prediction_time", "workers", "congestion_routing")
 _PLACEMENTS = ("_placement", "_stepped", "_anchor")
 
@@ -39,7 +38,7 @@ def save_crowd(crowd: Crowd, path: str | os.PathLike[str]) -> None:
         (_obstacle_data(each), [(hole := each._hole_in(world)) and hole._key for world in worlds])
         for each in crowd.obstacles
     ]
-    write_container(path, content, arrays, _CONTAINER_VERSION)
+    write_container(path, content, arrays)
 
 
 def load_crowd(path: str | os.PathLike[str]) -> Crowd:
@@ -141,7 +140,7 @@ def _obstacle_of(world: World, data: Any, holes: list[Obstacle]) -> CrowdObstacl
 
 def _pack_crowd(crowd: Crowd) -> pickles.Data:
     with crowd._simulation.working():
-        file = b"".join(packed(*_encoded(crowd), _CONTAINER_VERSION))
+        file = b"".join(packed(*_encoded(crowd)))
     return list(crowd.meshes), list(crowd.obstacles), file
 
 

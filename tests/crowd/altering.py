@@ -86,7 +86,7 @@ def altered(file, random):
                 arrays[name] = np.frombuffer(altered(arrays[name].tobytes(), random), np.uint8)
         else:
             arrays[name] = _altered_array(arrays[name], random)
-    return b"".join(packed(content, arrays, int.from_bytes(file[8:12], "little")))
+    return b"".join(packed(content, arrays))
 
 
 def _alter_content(content, random):

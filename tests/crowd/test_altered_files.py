@@ -38,6 +38,6 @@ def test_what_kernels_would_trust_is_checked(place, value, words, files, tmp_pat
     for key in parents:
         target = target[key]
     target[np.flatnonzero(last(target)) if callable(last) else last] = value
-    (tmp_path / "altered.crowd").write_bytes(b"".join(packed(content, arrays, 2)))
+    (tmp_path / "altered.crowd").write_bytes(b"".join(packed(content, arrays)))
     with pytest.raises(nm.FileFormatError, match=words):
         nm.load_crowd(tmp_path / "altered.crowd")

@@ -155,10 +155,10 @@ def test_a_damaged_or_foreign_file_is_refused(five, tmp_path):
         "agents/corridor_size",
         "entries/waypoint",
     ):
-        write_container(path, content, {**arrays, name: arrays[name] + np.int32(50)}, 2)
+        write_container(path, content, {**arrays, name: arrays[name] + np.int32(50)})
         with pytest.raises(nm.FileFormatError):
             nm.load_crowd(path)
-    write_container(path, {**content, "crowd": 99}, arrays, 2)
+    write_container(path, {**content, "crowd": 99}, arrays)
     with pytest.raises(nm.FileFormatError, match="newer"):
         nm.load_crowd(path)
     five.mesh.save(tmp_path / "mesh.navmesh")

@@ -23,14 +23,14 @@ _ALIGNMENT = 8
 _TYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")
 
 
-def write_container(path: Path, content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> None:
+def write_container(path: Path, content: Any, arrays: Mapping[str, Any]) -> None:
     """Saves `content`, which JSON must be able to hold, and arrays of plain numbers, atomically."""
-    chunks = packed(content, arrays, version)
+    chunks = packed(content, arrays)
     Limit.FILE_BYTES.check(path, sum(map(len, chunks)))  # or it could not be loaded again
     write_atomically(path, chunks)
 
 
-def packed(content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> list[bytes]:
+def packed(content: Any, arrays: Mapping[str, Any]) -> list[bytes]:
     """Returns the bytes of a container, in chunks."""
     table, chunks, offset = {}, [], 0
     for name, array in arrays.items():
@@ -44,7 +44,7 @@ def packed(content: Any, arrays: Mapping[str, Any], version: int = VERSION) -> l
     ).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
     size = _PREFIX.size + len(header) + offset + _CHECKSUM.size
-    chunks = [_PREFIX.pack(MAGIC, version, len(header), size), header, *chunks]
+    chunks = [_PREFIX.pack(MAGIC, VERSION, len(header), size), header, *chunks]
     checksum = 0
     for chunk in chunks:
         checksum = zlib.crc32(chunk, checksum)
