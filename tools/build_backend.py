@@ -26,7 +26,14 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from packaging.tags import platform_tags
 
 # The compiler, and all that the modules with kernels import.
-COMPILER = ["numba==0.68.1", "llvmlite==0.50.0", "numpy>=2.0", "shapely>=2.1", "lazy-loader>=0.4"]
+COMPILER = [
+    "numba==0.68.1",
+    "llvmlite==0.50.0",
+    "numpy>=2.0",
+    "shapely>=2.1",
+    "lazy-loader>=0.4",
+    "platformdirs>=4",
+]
 LINKER = "ziglang==0.17.1"
 
 _targets = runpy.run_path(str(Path(__file__).parents[1] / "navmesh" / "kernels" / "build" / "targets.py"))
@@ -43,6 +50,8 @@ def get_requires_for_build_wheel(config_settings: dict[str, Any] | None = None) 
 
 
 class KernelHook(BuildHookInterface):
+    """Adds the library of compiled kernels to the wheel, or else numba to its dependencies."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         _refuse_platform_without_wheels()
         self._work = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # a virus scanner may linger
@@ -90,7 +99,7 @@ def _prefers_jit() -> bool:
 
 
 def _host() -> str | None:
-    """The target whose wheel this Python would install. It may be emulated on another processor."""
+    """Return the target whose wheel this Python would install. It may be emulated on another processor."""
     tags = set(platform_tags())
     return next((name for name, target in TARGETS.items() if target.wheel_tag in tags), None)
 
@@ -103,7 +112,7 @@ def _target() -> str:
 
 
 def _refuse_platform_without_wheels() -> None:
-    """pip would go on to compile a dependency from C++, and fail with a message that does not say why."""
+    """Stop, and say why, where a dependency has no wheel. pip would try to compile it, and fail obscurely."""
     if _prefers_jit() or _host() not in (None, "macos-x86_64"):
         return
     if _host() == "macos-x86_64":

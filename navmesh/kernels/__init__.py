@@ -1,4 +1,9 @@
-"""How hot loops are compiled, and how they receive their data. Only `build/` imports numba."""
+"""The tools for writing hot loops in Python and running them as machine code.
+
+A kernel (`entries`) is a compiled function that Python calls (`calling`). It calls `subkernels`, and takes its data in
+a `bundle`. Its machine code comes from the wheel's `library`, or else from the compiler in `build/`, which alone
+imports numba. The environment can choose between these (`modes`).
+"""
 
 from navmesh.kernels.bundle import Bundle, column, part, scalar
 from navmesh.kernels.entries import compile_now, kernel, on_first_compile

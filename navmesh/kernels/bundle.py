@@ -28,7 +28,7 @@ _DATA_OFFSET = object.__basicsize__  # an array's first field is the address of 
 
 
 def _address_of(array: Any) -> int:
-    """`array.ctypes.data`, in a fifth of the time."""
+    """Return the address of the array's data, in a fifth of the time that `array.ctypes.data` takes."""
     return c_void_p.from_address(id(array) + _DATA_OFFSET).value or 0
 
 
@@ -75,7 +75,7 @@ class Bundle:
                 cls._parts.append(field)
 
     def __init__(self, **values: Any) -> None:
-        self._begin(self._empty_columns, self._empty_table)
+        self._set_up(self._empty_columns, self._empty_table)
         for name, value in values.items():
             if name not in self._fields:
                 raise TypeError(f"{type(self).__name__} has no field {name!r}")
@@ -85,12 +85,12 @@ class Bundle:
                 field.__set__(self, field.kind())
 
     def shallow_copy(self) -> Self:
-        """A bundle that shares every array and part, until it is given others."""
+        """Return a bundle that shares every array and part, until it is given others."""
         copy = object.__new__(type(self))
-        copy._begin(self.__dict__, self._words.obj)
+        copy._set_up(self.__dict__, self._words.obj)
         return copy
 
-    def _begin(self, attributes: dict[str, Any], table: Any) -> None:
+    def _set_up(self, attributes: dict[str, Any], table: Any) -> None:
         table = table.copy()
         self.__dict__.update(attributes, _words=table.data, _reals=table.view(np.float64).data)
         self._address = _address_of(table)
@@ -117,7 +117,10 @@ class Bundle:
             self.renew(rows + rows // 2, *names)
 
     def assignments(self, **values: Any) -> list[Call]:
-        """The calls that set columns to arrays which suit them, or whole numbers, for `atomically`."""
+        """Return the calls that would set these fields, for `atomically` to make.
+
+        A value is a whole number, or an array that already has its column's dtype and layout.
+        """
         calls: list[Call] = []
         for name, value in values.items():
             slot = self._fields[name].slot
@@ -136,19 +139,19 @@ class Bundle:
 
 
 class Rows(NamedTuple):
-    """The kind of a column."""
+    """The type of a column: its dtype, and the shape of each row."""
 
     dtype: np.dtype[Any]
     row_shape: tuple[int, ...]
 
 
 def layout(bundle: type[Bundle]) -> list[tuple[str, int, Any]]:
-    """Each field's name, its first word in the table, and its kind: `Rows`, or a class of number or bundle."""
+    """Return each field's name, its first word in the table, and its kind: `Rows`, or a class of number or bundle."""
     return [(name, field.slot, field.kind) for name, field in bundle._fields.items()]
 
 
 class _Column:
-    """Has no __get__, so Python reads the array straight from the instance."""
+    """The descriptor of an array field. It has no __get__, so Python reads the array straight from the instance."""
 
     name: str
     slot: int
@@ -177,6 +180,8 @@ class _Column:
 
 
 class _Part:
+    """The descriptor of a field that holds another bundle."""
+
     name: str
     slot: int
 
@@ -190,6 +195,8 @@ class _Part:
 
 
 class _Scalar:
+    """The declaration of a number field, whose value lives in the bundle's table."""
+
     name: str
     slot: int
 
@@ -197,7 +204,7 @@ class _Scalar:
         self.kind = kind
 
     def accessor(self) -> property:
-        """What stands for it on the class. It is on every query's path, so each kind has its own."""
+        """Return the property that reads and writes the number. Every query uses some, so each kind has its own."""
         slot, kind = self.slot, self.kind
 
         def write_word(bundle: Bundle, value: Any) -> None:

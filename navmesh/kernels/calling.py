@@ -32,7 +32,7 @@ class Item(IntEnum):
 
 
 def parameters(function: Any) -> dict[str, Any]:
-    """The kind of each of a kernel's parameters: a class of number or bundle, or an `ArrayOf`."""
+    """Return the kind of each of a kernel's parameters: a class of number or bundle, or an `ArrayOf`."""
     kinds = {}
     for name in function.__code__.co_varnames[: function.__code__.co_argcount]:
         kind = function.__annotations__.get(name)
@@ -46,7 +46,7 @@ def parameters(function: Any) -> dict[str, Any]:
 
 
 def as_builtin(function: Any, address: int) -> Callable[..., Any]:
-    """The built-in function whose code, compiled from `function`, is at `address`."""
+    """Return a built-in function whose code, compiled from `function`, is at `address`."""
     kinds = [kind.dtype if isinstance(kind, ArrayOf) else kind for kind in parameters(function).values()]
     items = (object.__basicsize__, np.ndarray, None, partial(_refuse, function), _reraise, *kinds)
     definition = _MethodDef(function.__name__.encode(), address, _METH_FASTCALL, None)
@@ -56,7 +56,7 @@ def as_builtin(function: Any, address: int) -> Callable[..., Any]:
 
 
 def keep_for_good(*objects: object) -> None:
-    """Never free them, even at exit: another thread may be running a kernel that depends on them."""
+    """Keep the objects from being freed, even at exit, when another thread may be in a kernel that needs them."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(objects))
 
 
@@ -75,17 +75,18 @@ _new_builtin = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_ob
 
 
 def _refuse(function: Any, *arguments: Any) -> NoReturn:
-    """Say which of the arguments the compiled code would not take."""
+    """Raise a TypeError that says which argument the compiled code would not take."""
     kinds = parameters(function)
     if len(arguments) != len(kinds):
         raise TypeError(f"{function.__name__} takes {len(kinds)} arguments, not {len(arguments)}")
     for (name, kind), value in zip(kinds.items(), arguments, strict=True):
-        if fault := _fault(kind, value):
-            raise TypeError(f"{function.__name__}: {name} must {fault}")
+        if requirement := _unmet_requirement(kind, value):
+            raise TypeError(f"{function.__name__}: {name} must {requirement}")
     raise TypeError(f"{function.__name__} got a bundle that was never initialised")
 
 
-def _fault(kind: Any, value: Any) -> str | None:
+def _unmet_requirement(kind: Any, value: Any) -> str | None:
+    """Return what the value must be or have to suit a parameter of this kind, or None if it suits."""
     if kind in NUMBERS:
         return None
     if not isinstance(kind, ArrayOf):

@@ -41,7 +41,10 @@ def on_first_compile(callback: Callable[[], object]) -> None:
 
 
 class Kernel(partial[Any]):
-    """A partial, because that can change its target once the code is loaded, and runs no Python on the way."""
+    """A function whose machine code is loaded on its first call.
+
+    It is a partial, because a partial can change its target once the code is loaded, and runs no Python on the way.
+    """
 
     __wrapped__: Any
 
@@ -52,6 +55,7 @@ class Kernel(partial[Any]):
         return entry
 
     def load(self) -> Callable[..., Any]:
+        """Return the built-in function that runs the machine code, loading that if need be."""
         if not isinstance(self.func, BuiltinFunctionType):
             self.bind(_address(self.__wrapped__))
         return self.func
@@ -66,6 +70,7 @@ class Kernel(partial[Any]):
 
 
 def _address(function: Any) -> int:
+    """Return the address of the kernel's machine code, from the library or else from the JIT."""
     try:
         return library.address(function)
     except library.Unusable as reason:

@@ -1,4 +1,4 @@
-"""The library of compiled kernels that a wheel holds, and the test that it suits this process.
+"""Finds the library of compiled kernels that a wheel holds, checks that it suits this process, and loads it.
 
 A manifest beside it has a digest of each source that went into it. Sources are compared by content, because
 installers change their dates.
@@ -25,7 +25,7 @@ class Unusable(Exception):
 
 
 def address(function: Any) -> int:
-    """Where the kernel's machine code is. Raises Unusable."""
+    """Return the address of the kernel's machine code. Raises Unusable."""
     found = _find()
     if isinstance(found, str):
         raise Unusable(found)
@@ -55,7 +55,7 @@ def file_digest(path: Path) -> str:
 
 @cache
 def _find() -> ctypes.CDLL | str:
-    """The library, or why there is none."""
+    """Return the loaded library, or the reason why there is none."""
     if CHECKS_BOUNDS or PREFERS_JIT:
         return f"{'NUMBA_BOUNDSCHECK' if CHECKS_BOUNDS else 'NAVMESH_JIT'} is set"
     reasons = []

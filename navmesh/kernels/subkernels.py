@@ -1,4 +1,4 @@
-"""The marks on functions that kernels call. Called from Python, these run as plain Python."""
+"""The decorators for functions that kernels call. Called from Python, these run as plain Python."""
 
 from collections.abc import Callable
 from types import FunctionType
@@ -14,7 +14,7 @@ def subkernel(function: _Function) -> _Function:
 
 
 def hot_subkernel(function: _Function) -> _Function:
-    """A subkernel for the innermost loops. It is always inlined."""
+    """Declare a subkernel that is always inlined, for the innermost loops."""
     vars(function)["is_hot"] = True
     return function
 

@@ -57,6 +57,14 @@ def item(values: Float64s, index: int):
 
 
 @kernel
+def shuffle(cube: Annotated[Ints, ArrayOf(np.int16, 3)], places: Annotated[Ints, ArrayOf(np.uint8)]):
+    for i in range(cube.shape[0]):
+        for j in range(cube.shape[1]):
+            cube[i, j, places[j]] += cube[i][j, 1] - cube[1, places[i]][3]
+            cube[i, :, 2][j] = cube[i, j, ::2][1] * 0.5
+
+
+@kernel
 def count_until_told(words: Int64s, signal: int, counter: int):
     while words[signal] == 0 and words[counter] < 10**10:
         words[counter] += 1
@@ -116,6 +124,14 @@ def test_arrays_and_bundles_go_in_and_keep_their_reference_counts():
 def test_a_wrong_array_or_bundle_is_refused_by_name(name, value, message):
     with pytest.raises(TypeError, match=message):
         last_of(*(good_arguments() | {name: value}).values())
+
+
+def test_items_rows_and_strided_views_are_indexed_as_numpy_does():
+    cube, places = np.arange(24, dtype=np.int16).reshape(2, 3, 4) ** 2, np.array([2, 0, 3], np.uint8)
+    expected = cube.copy()
+    shuffle.__wrapped__(expected, places)
+    shuffle(cube, places)
+    assert cube.tolist() == expected.tolist()
 
 
 def test_subkernels_take_keywords_and_defaults():

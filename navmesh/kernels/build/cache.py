@@ -1,14 +1,15 @@
-"""Compiled code on disk, named by a digest of all that went into it. Copies of the package share it.
+"""Keeps compiled code on disk, each entry named by a digest of all that went into it. Copies of navmesh share it.
 
 The cache only saves time. An entry that cannot be written is dropped, and a damaged one counts as absent.
 """
 
 import hashlib
 import os
-import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from navmesh.kernels.build.fingerprints import digest
 from navmesh.kernels.modes import CHECKS_BOUNDS
@@ -16,16 +17,17 @@ from navmesh.kernels.modes import CHECKS_BOUNDS
 _CHECKSUM_SIZE = 32
 
 
-def _sources(*names: str) -> str:
+def _digest_of_modules(*names: str) -> str:
     return digest(*(Path(__file__).with_name(f"{name}.py").read_bytes() for name in names))
 
 
 # The parts of the compiler that shape each kind of entry.
-BITCODE_VERSION = digest(_sources("datatypes", "intrinsics", "lowering", "pipeline"), CHECKS_BOUNDS)
-OBJECT_VERSION = digest(BITCODE_VERSION, _sources("objects", "wrapper"))
+BITCODE_VERSION = digest(_digest_of_modules("datatypes", "intrinsics", "lowering", "pipeline"), CHECKS_BOUNDS)
+OBJECT_VERSION = digest(BITCODE_VERSION, _digest_of_modules("objects", "wrapper"))
 
 
 def read(name: str) -> bytes | None:
+    """Return an entry's content, or None if it is absent or damaged."""
     try:
         stored = (_folder() / name).read_bytes()
     except (OSError, RuntimeError):  # the latter if there is no home folder
@@ -35,6 +37,7 @@ def read(name: str) -> bytes | None:
 
 
 def write(name: str, content: bytes) -> None:
+    """Store an entry in one step, so that other processes never read half of it."""
     with suppress(OSError, RuntimeError):
         _folder().mkdir(parents=True, exist_ok=True)
         draft = _folder() / f"{uuid.uuid4().hex}.tmp"
@@ -48,8 +51,4 @@ def write(name: str, content: bytes) -> None:
 def _folder() -> Path:
     if chosen := os.environ.get("NAVMESH_CACHE_DIR") or os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen)
-    if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or Path.home()) / "navmesh" / "cache"
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Caches" / "navmesh"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "navmesh"
+    return user_cache_path("navmesh", appauthor=False).expanduser()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -26,7 +26,7 @@ _NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean, complex
 
 @cache
 def numba_type(kind: Any) -> Any:
-    """The type of a kernel's parameter or a bundle's field."""
+    """Return numba's type for a kernel's parameter or a bundle's field."""
     if isinstance(kind, ArrayOf):
         return types.Array(numba.from_dtype(kind.dtype), kind.rank, "C")
     if isinstance(kind, Rows):
@@ -35,7 +35,7 @@ def numba_type(kind: Any) -> Any:
 
 
 class BundleType(types.Type):
-    """Its name stands for the whole layout."""
+    """numba's type for a class of bundle. numba compares types by name, so the name has a digest of the layout."""
 
     def __init__(self, bundle: Any) -> None:
         self.fields = {
@@ -63,7 +63,7 @@ def _slot_pointer(builder: Any, table: Any, slot: int, stored: Any) -> Any:
     return builder.bitcast(builder.gep(table, [_WORD(slot)]), stored.as_pointer())
 
 
-def _load_fixed(builder: Any, pointer: Any) -> Any:
+def _load_invariant(builder: Any, pointer: Any) -> Any:
     """Load a value that cannot change during the call, so that LLVM may hoist it out of loops."""
     value = builder.load(pointer)
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
@@ -74,27 +74,23 @@ def _load_fixed(builder: Any, pointer: Any) -> Any:
 def _read_field(context: Any, builder: Any, bundle_type: BundleType, table: Any, name: str) -> Any:
     slot, field_type, row_shape = bundle_type.fields[name]
     if isinstance(field_type, BundleType):
-        return _load_fixed(builder, _slot_pointer(builder, table, slot, _WORD.as_pointer()))
+        return _load_invariant(builder, _slot_pointer(builder, table, slot, _WORD.as_pointer()))
     if row_shape is None:
         stored = types.int64 if field_type == types.boolean else field_type
         value = builder.load(_slot_pointer(builder, table, slot, context.get_value_type(stored)))
         return context.cast(builder, value, stored, field_type)
     item = context.get_data_type(field_type.dtype)
     item_size = context.get_abi_sizeof(item)
-    rows = _load_fixed(builder, _slot_pointer(builder, table, slot + 1, _WORD))
+    rows = _load_invariant(builder, _slot_pointer(builder, table, slot + 1, _WORD))
     strides = [item_size * math.prod(row_shape[axis:]) for axis in range(field_type.ndim)]
-    parts = {
-        "nitems": builder.mul(rows, _WORD(math.prod(row_shape))),
-        "itemsize": _WORD(item_size),
-        "data": _load_fixed(builder, _slot_pointer(builder, table, slot, item.as_pointer())),
-        "shape": cgutils.pack_array(builder, [rows, *map(_WORD, row_shape)]),
-        "strides": ir.Constant.literal_array([_WORD(stride) for stride in strides]),
-    }
+    data = _load_invariant(builder, _slot_pointer(builder, table, slot, item.as_pointer()))
+    # What the type fixes goes into one constant, which spares an instruction for each part.
     model = context.data_model_manager[field_type]
-    array = context.get_constant_null(field_type)
-    for part, value in parts.items():
-        array = model.set(builder, array, value, part)
-    return array
+    fixed = {"itemsize": item_size, "shape": [0, *row_shape], "strides": strides}
+    array = model.get_value_type()([fixed.get(part) for part in model._fields])
+    array = model.set(builder, array, data, "data")
+    array = model.set(builder, array, builder.mul(rows, _WORD(math.prod(row_shape))), "nitems")
+    return builder.insert_value(array, rows, [model.get_field_position("shape"), 0])
 
 
 @lower_setattr_generic(BundleType)

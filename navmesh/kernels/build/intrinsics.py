@@ -1,4 +1,4 @@
-"""Subkernels whose LLVM code is written out here, rather than compiled from their Python."""
+"""The LLVM code of the subkernels in `vectors.py`, which the compiler uses in place of their Python."""
 
 from functools import reduce
 from typing import Any
@@ -32,7 +32,7 @@ def _lower_row(
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         own, other = (_row(context, builder, table, *arguments[at : at + 2]) for at in (0, 2))
         old = builder.load(own, align=2)
-        new = builder.add(builder.load(other, align=2), _spread(builder, arguments[4]))
+        new = builder.add(builder.load(other, align=2), _broadcast(builder, arguments[4]))
         falls = builder.icmp_unsigned("<", new, old)
         builder.store(builder.select(falls, new, old), own, align=2)
         bits = ir.IntType(vectors.LANES)
@@ -57,7 +57,7 @@ def _raise_row(typing_context: Any, table: Any, row: Any, other_table: Any, othe
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         own, other = (_row(context, builder, table, *arguments[at : at + 2]) for at in (0, 2))
         old = builder.load(own, align=2)
-        new = builder.sub(builder.load(other, align=2), _spread(builder, arguments[4]))
+        new = builder.sub(builder.load(other, align=2), _broadcast(builder, arguments[4]))
         builder.store(builder.select(builder.icmp_signed(">", new, old), new, old), own, align=2)
         return context.get_dummy_value()
 
@@ -70,7 +70,7 @@ def _lanes_at_least(typing_context: Any, table: Any, row: Any, a: Any, b: Any, c
         first = _row(context, builder, table, arguments[0], builder.mul(arguments[1], _WORD(4)))
         tests = [
             builder.icmp_signed(
-                ">=", builder.load(builder.gep(first, [_WORD(side)]), align=2), _spread(builder, least)
+                ">=", builder.load(builder.gep(first, [_WORD(side)]), align=2), _broadcast(builder, least)
             )
             for side, least in enumerate(arguments[2:])
         ]
@@ -88,6 +88,7 @@ def _lowest_bit(typing_context: Any, bits: Any) -> Any:
 
 
 def _row(context: Any, builder: Any, table_type: Any, table: Any, index: Any) -> Any:
+    """Return a pointer to a row of the table, as a vector."""
     data = context.make_array(table_type)(context, builder, table).data
     return builder.gep(builder.bitcast(data, _LANES.as_pointer()), [index])
 
@@ -97,7 +98,7 @@ def _largest(builder: Any, lanes: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [lanes])
 
 
-def _spread(builder: Any, number: Any) -> Any:
+def _broadcast(builder: Any, number: Any) -> Any:
     single = builder.insert_element(_LANES(None), builder.trunc(number, _SHORT), _WORD(0))
     return builder.shuffle_vector(single, _LANES(None), ir.VectorType(ir.IntType(32), vectors.LANES)(None))
 

@@ -1,4 +1,4 @@
-"""Kernels compiled on first use, for this processor. Loading one from the cache needs llvmlite but not numba."""
+"""Compiles kernels on first use, for this processor. Loading one from the cache needs llvmlite but not numba."""
 
 import sys
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _addresses: dict[str, int] = {}
 
 
 def address(function: Any, before_compiling: Callable[[], object]) -> int:
-    """Where the kernel's machine code is, once it has been loaded from the cache or compiled."""
+    """Load the kernel's machine code from the cache, or else compile it, and return its address."""
     with _lock():
         versions = cache.OBJECT_VERSION, llvmlite.__version__, llvm.get_process_triple(), _processor()
         symbol = f"{function.__name__}.{digest(versions, kernel_fingerprint(function))}"
@@ -57,7 +57,7 @@ def _processor() -> tuple[str, str]:
 
 
 def _machine() -> Any:
-    """A target with the settings that numba gives its own JIT."""
+    """Return a target machine with the settings that numba gives its own JIT."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())

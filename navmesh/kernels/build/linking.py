@@ -1,4 +1,4 @@
-"""Object files become a shared library. The `ziglang` package has a linker for every system, and needs no SDK."""
+"""Links object files into a shared library. The `ziglang` package has a linker for every system, and needs no SDK."""
 
 import os
 import subprocess
@@ -30,7 +30,7 @@ def link(
     python_functions: Collection[str],
     system_linker: str | None = None,
 ) -> None:
-    """Write `library`. The objects' folder takes the linker's other files."""
+    """Link the objects into the file `library`. The linker's other files are left in the objects' folder."""
     work = objects[0].parent
 
     def run(*command: str | Path) -> None:

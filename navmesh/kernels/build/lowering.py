@@ -1,7 +1,7 @@
-"""Each function's bitcode, made once for each list of argument types and shared through the cache.
+"""Lowers each function to LLVM bitcode, once for each list of argument types, and keeps it in the cache.
 
-The bitcode holds the function alone. It calls other subkernels by their symbols, which are digests, so pieces
-that different processes made can be linked together.
+The bitcode of such a `Unit` holds the function alone. It calls other subkernels by their symbols, which are
+digests, so units that different processes made can be linked together.
 """
 
 import inspect
@@ -34,14 +34,14 @@ class Unit(NamedTuple):
 _functions: dict[str, Any] = {}  # by fingerprint
 _units: dict[tuple[str, tuple[Any, ...]], Unit] = {}
 _called: dict[str, Unit] = {}  # by symbol
-_under_way: set[str] = set()
+_being_compiled: set[str] = set()
 _signature = memoised(inspect.signature)
 
 
 def lower(function: Any, argument_types: tuple[Any, ...]) -> list[Unit]:
-    """The function's unit, then that of everything which it calls. Hold numba's compiler lock."""
+    """Return the function's unit, then those of all that it calls. The caller must hold numba's compiler lock."""
     for reached in reachable(function):
-        _introduce(reached)
+        _register(reached)
     calls = [(fingerprint(function), argument_types)]
     for call in calls:
         calls += [callee for callee in _unit(*call).calls if callee not in calls]
@@ -49,11 +49,12 @@ def lower(function: Any, argument_types: tuple[Any, ...]) -> list[Unit]:
 
 
 def declare(unit: Unit, module: Any) -> Any:
+    """Declare the unit's function in another module, so that code there can call it."""
     signature = pipeline.context().call_conv.get_function_type(unit.return_type, unit.argument_types)
     return cgutils.get_or_insert_function(module, signature, unit.symbol)
 
 
-def _introduce(function: Any) -> None:
+def _register(function: Any) -> None:
     """Give the function the attribute from which numba takes a global's type."""
     _functions[fingerprint(function)] = function
     if function in INTRINSICS:
@@ -63,6 +64,7 @@ def _introduce(function: Any) -> None:
 
 
 def _unit(key: str, argument_types: tuple[Any, ...]) -> Unit:
+    """Return the unit of the function with this fingerprint, from memory, from the cache or from numba."""
     if (key, argument_types) in _units:
         return _units[key, argument_types]
     versions = cache.BITCODE_VERSION, numba.__version__, pipeline.TRIPLE
@@ -78,16 +80,16 @@ def _unit(key: str, argument_types: tuple[Any, ...]) -> Unit:
 
 def _compile(symbol: str, key: str, argument_types: tuple[Any, ...]) -> Unit:
     function = _functions[key]
-    if symbol in _under_way:
+    if symbol in _being_compiled:
         raise errors.UnsupportedError(f"{function.__name__} calls itself, which compiled code may not")
-    _under_way.add(symbol)
+    _being_compiled.add(symbol)
     try:
         module, return_type = pipeline.compile_function(function, argument_types, symbol, is_hot(function))
     except Exception as error:
         error.add_note(f"while compiling {function.__module__}.{function.__name__}")
         raise
     finally:
-        _under_way.remove(symbol)
+        _being_compiled.remove(symbol)
     if isinstance(return_type, types.Optional):
         raise errors.TypingError(f"{function.__name__} must return a value on every path, or on none")
     callees = [_called[f.name] for f in module.functions if f.is_declaration and f.name in _called]
@@ -96,12 +98,14 @@ def _compile(symbol: str, key: str, argument_types: tuple[Any, ...]) -> Unit:
 
 
 def _describe_type(kind: Any) -> object:
-    """A type's name leaves out the fields of a named tuple and the members of an enumeration."""
+    """Describe a type by its name and what that leaves out: a named tuple's fields, an enumeration's members."""
     items = [*map(_describe_type, kind)] if isinstance(kind, types.BaseTuple) else []
     return str(kind), describe(getattr(kind, "instance_class", None)), items
 
 
 class _SubkernelType(types.Callable, types.Dummy):
+    """The type that numba sees for a subkernel. Asking for the type of a call lowers the subkernel."""
+
     def __init__(self, function: Any) -> None:
         self.fingerprint = fingerprint(function)
         super().__init__(f"{function.__name__}.{self.fingerprint}")
@@ -134,7 +138,7 @@ register_model(_SubkernelType)(models.OpaqueModel)
 
 
 def _emit_call(unit: Unit, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Call, and pass on any exception. numba's own way takes four times the instructions."""
+    """Emit a call of the unit that passes on any exception. numba's own takes four times the instructions."""
     convention = context.call_conv
     callee = declare(unit, builder.module)
     result = cgutils.alloca_once(builder, callee.args[0].type.pointee)
@@ -147,6 +151,6 @@ def _emit_call(unit: Unit, context: Any, builder: Any, signature: Any, values: A
 
 
 def _widened(argument: Any) -> Any:
-    """Without this, a subkernel would be compiled again for each literal and each width of integer."""
+    """Return the type to lower an argument as, so that literals and narrow integers do not each need a unit."""
     plain = types.unliteral(argument)
     return types.int64 if isinstance(plain, types.Integer) and plain != types.uint64 else plain

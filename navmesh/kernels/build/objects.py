@@ -1,7 +1,7 @@
-"""Kernels as object code: linked with all that they call, optimised as a whole, and emitted."""
+"""Turns kernels into object code: links them with all that they call, optimises the whole, and emits it."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,23 +9,27 @@ import llvmlite.binding as llvm
 from numba.core.compiler_lock import global_compiler_lock
 
 from navmesh.kernels.build.datatypes import numba_type
-from navmesh.kernels.build.lowering import lower
+from navmesh.kernels.build.lowering import Unit, lower
 from navmesh.kernels.build.pipeline import keep_private
 from navmesh.kernels.build.wrapper import wrap
 from navmesh.kernels.calling import parameters
 
 
-def optimised_module(kernels: dict[str, Any], machine: Any) -> Any:
-    """An LLVM module, tuned for the target `machine`. It exports each function's wrapper under the given symbol."""
+def lower_kernels(functions: Iterable[Any]) -> list[list[Unit]]:
+    """Lower each kernel for the types that it is annotated with. Return its unit and those of all that it calls."""
     with global_compiler_lock, _collector_paused():
-        module, linked = _aimed_at(machine, llvm.parse_assembly("")), set()
-        for symbol, function in kernels.items():
-            units = lower(function, tuple(map(numba_type, parameters(function).values())))
-            module.link_in(_aimed_at(machine, llvm.parse_assembly(wrap(units[0], symbol))))
-            for unit in units:
-                if unit.symbol not in linked:
-                    linked.add(unit.symbol)
-                    module.link_in(_aimed_at(machine, llvm.parse_bitcode(unit.bitcode)))
+        return [lower(each, tuple(map(numba_type, parameters(each).values()))) for each in functions]
+
+
+def optimised_module(kernels: dict[str, Any], machine: Any) -> Any:
+    """Return an LLVM module, optimised for `machine`, that exports each function's wrapper under the given symbol."""
+    with global_compiler_lock, _collector_paused():
+        wrappers, bitcodes = [], dict[str, bytes]()
+        for symbol, units in zip(kernels, lower_kernels(kernels.values()), strict=True):
+            wrappers.append(wrap(units[0], symbol))
+            bitcodes |= {unit.symbol: unit.bitcode for unit in units}
+        parts = [*map(llvm.parse_assembly, wrappers), *map(llvm.parse_bitcode, bitcodes.values())]
+        module = _link([_retarget(machine, part) for part in parts])
         keep_private(module, set(kernels))
         module.verify()
         _optimise(module, machine)
@@ -34,12 +38,20 @@ def optimised_module(kernels: dict[str, Any], machine: Any) -> Any:
 
 
 def emit(module: Any, machine: Any) -> bytes:
-    """The module as an object file."""
-    return machine.emit_object(_aimed_at(machine, module))
+    """Return the module as the bytes of an object file."""
+    return machine.emit_object(_retarget(machine, module))
 
 
-def _aimed_at(machine: Any, module: Any) -> Any:
-    """numba lowers for this machine, but every target lays data out alike, so its bitcode suits them all."""
+def _link(modules: list[Any]) -> Any:
+    """Join the modules into the first, by halves, because LLVM scans the whole destination for each that it adds."""
+    if len(modules) > 1:
+        middle = len(modules) // 2
+        _link(modules[:middle]).link_in(_link(modules[middle:]))
+    return modules[0]
+
+
+def _retarget(machine: Any, module: Any) -> Any:
+    """Mark the module as meant for `machine`. numba lowers for this one, but every target lays data out alike."""
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     return module
 
@@ -52,7 +64,7 @@ def _optimise(module: Any, machine: Any) -> None:
 
 
 def _refuse_runtime(module: Any, kernels: dict[str, Any]) -> None:
-    """The code will run in processes that have no numba."""
+    """Raise TypeError if the code calls into numba, because it will run in processes that have none."""
     for value in (*module.functions, *module.global_variables):
         is_helper = value.is_declaration and value.name.lower().startswith(("numba", "nrt_", "_zn", ".numba"))
         if is_helper or value.name.startswith("numba.dynamic"):
@@ -61,7 +73,7 @@ def _refuse_runtime(module: Any, kernels: dict[str, Any]) -> None:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Compiling makes many short-lived objects, and collecting them as it goes wastes a tenth of the time."""
+    """Pause the garbage collector, which would otherwise take a tenth of the compiler's time."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 
 class Architecture(NamedTuple):
-    """Code is optimised once for each of these, whatever the system."""
+    """A family of processors. Code is optimised once for each, whatever the system."""
 
     triple: str
     processor: str
 
 
 class Target(NamedTuple):
+    """A platform that gets a wheel."""
+
     architecture: Architecture
     triple: str
     system: str  # as `sys.platform` names it
@@ -33,7 +35,7 @@ TARGETS = {
 
 
 def system_linker(target: Target) -> str | None:
-    """On the target itself, a linker that is installed and runs. Only Linux is likely to have one."""
+    """Return the path of a working linker, when run on the target itself. Only Linux is likely to have one."""
     if target.system == "linux":
         for path in filter(None, map(shutil.which, ("ld", "ld.lld", "ld.gold"))):
             if subprocess.run([path, "--version"], capture_output=True).returncode == 0:

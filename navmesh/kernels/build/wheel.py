@@ -1,6 +1,9 @@
-"""Compile all kernels into the library that goes in a wheel. The build hook runs this.
+"""Compiles all kernels into the library that goes in a wheel. The build backend runs this.
 
-python -m navmesh.kernels.build.wheel FOLDER TARGET [--native]
+    python -m navmesh.kernels.build.wheel FOLDER TARGET [--native]
+
+The kernels are sorted into groups that share subkernels. Worker processes compile each group to an object file,
+and a linker joins those.
 """
 
 import gc
@@ -13,10 +16,9 @@ import tempfile
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 import numba
@@ -25,7 +27,7 @@ from navmesh.kernels import library
 from navmesh.kernels.build import cache, pipeline
 from navmesh.kernels.build.fingerprints import digest, kernel_fingerprint, reachable
 from navmesh.kernels.build.linking import link
-from navmesh.kernels.build.objects import emit, optimised_module
+from navmesh.kernels.build.objects import emit, lower_kernels, optimised_module
 from navmesh.kernels.build.targets import TARGETS, Architecture, Target, system_linker
 from navmesh.kernels.calling import as_builtin
 from navmesh.kernels.entries import Kernel
@@ -35,8 +37,13 @@ _DECORATOR = re.compile(rb"^\s*@kernel\b", re.MULTILINE)
 _MOST_WORKERS = 8
 
 
+class _ObjectFile(NamedTuple):
+    code: bytes
+    python_functions: set[str]  # those of CPython that the code calls
+
+
 def find_kernels() -> list[Kernel]:
-    """Every kernel in the package."""
+    """Import each module that defines a kernel, and return all of the kernels."""
     found = []
     for file in sorted(PACKAGE.rglob("*.py")):
         if _DECORATOR.search(file.read_bytes()):
@@ -50,60 +57,86 @@ def build_library(kernels: list[Kernel], folder: Path, target: Target, *, is_nat
     """Write the library and its manifest in `folder`. If the target is this machine, try the library too."""
     output = folder / library_name(target.system)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:  # a virus scanner may linger
-        files, python_functions = [], set[str]()
-        for number, (code, called) in enumerate(_compile_in_parallel(_groups(kernels), target)):
-            files.append(Path(work, f"{number}.{'obj' if target.system == 'win32' else 'o'}"))
-            files[-1].write_bytes(code)
-            python_functions |= called
+        objects = _compile_in_parallel(kernels, target)
+        suffix = "obj" if target.system == "win32" else "o"
+        files = [Path(work, f"{number}.{suffix}") for number in range(len(objects))]
+        for file, compiled in zip(files, objects, strict=True):
+            file.write_bytes(compiled.code)
         link(
             target,
             files,
             output,
             exports=[*map(symbol, kernels)],
-            python_functions=python_functions,
+            python_functions={name for compiled in objects for name in compiled.python_functions},
             system_linker=system_linker(target) if is_native else None,
         )
     digests = {file.relative_to(PACKAGE).as_posix(): file_digest(file) for file in _imported_sources()}
     (folder / MANIFEST).write_text(json.dumps({output.name: file_digest(output), **digests}, indent=0))
     if is_native:
-        _try(kernels, folder)
+        _check_that_it_loads(kernels, folder)
 
 
-def _groups(kernels: list[Kernel]) -> list[list[Kernel]]:
-    """A folder's kernels share most of their subkernels, so they make one object. The largest come first."""
-    by_folder = defaultdict(list)
-    for kernel in kernels:
-        by_folder[kernel.__module__.rpartition(".")[0]].append(kernel)
-
-    def size(group: list[Kernel]) -> int:
-        functions = {reached for kernel in group for reached in reachable(kernel.__wrapped__)}
-        return sum(len(function.__code__.co_code) for function in functions)
-
-    return sorted(by_folder.values(), key=size, reverse=True)
-
-
-def _compile_in_parallel(groups: list[list[Kernel]], target: Target) -> list[tuple[bytes, set[str]]]:
-    """The workers share subkernels through the cache. Where it is safe, they are forked once numba is ready."""
-    if sys.platform == "linux":
+def _compile_in_parallel(kernels: list[Kernel], target: Target) -> list[_ObjectFile]:
+    """Compile each group of kernels in a worker. The workers share lowered subkernels through the cache."""
+    if sys.platform == "linux":  # forking is safe here, so numba is set up only once
         pipeline.context()
-        gc.freeze()
         cores, start_method = len(os.sched_getaffinity(0)), "fork"
     else:
         cores, start_method = os.cpu_count() or 1, "spawn"
-    workers = min(cores, len(groups), _MOST_WORKERS)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context(start_method)) as pool:
-        return list(pool.map(partial(_compile, target), groups))
+    folders = _by_folder(kernels)
+    groups = _merge_overlapping(folders)
+    workers = min(cores, len(folders), _MOST_WORKERS)
+    # A worker's life is short, so its garbage is not worth collecting.
+    with ProcessPoolExecutor(workers, multiprocessing.get_context(start_method), gc.disable) as pool:
+        objects = [pool.submit(_compile, group, target) for group in groups]
+        # Workers that have run out of groups lower the kernels that the others have yet to reach.
+        for folder in reversed(folders[1:]):
+            pool.submit(_lower, folder)
+        return [future.result() for future in objects]
 
 
-def _compile(target: Target, kernels: list[Kernel]) -> tuple[bytes, set[str]]:
-    """An object file, and the functions of Python's that it calls."""
+def _by_folder(kernels: list[Kernel]) -> list[list[Kernel]]:
+    """Return the kernels of each folder, beginning with those that reach the most code."""
+    folders = defaultdict(list)
+    for kernel in kernels:
+        folders[kernel.__module__.rpartition(".")[0]].append(kernel)
+    return sorted(folders.values(), key=lambda folder: _size(_reached_by(folder)), reverse=True)
+
+
+def _merge_overlapping(folders: list[list[Kernel]]) -> list[list[Kernel]]:
+    """Add each folder to the first group that has most of its code, so that such code is optimised only once."""
+    groups: list[list[Kernel]] = []
+    for folder in folders:
+        functions = _reached_by(folder)
+        for group in groups:
+            if _size(functions & _reached_by(group)) > _size(functions) / 2:
+                group += folder
+                break
+        else:
+            groups.append([*folder])
+    return groups
+
+
+def _reached_by(kernels: list[Kernel]) -> set[Any]:
+    return {function for kernel in kernels for function in reachable(kernel.__wrapped__)}
+
+
+def _size(functions: set[Any]) -> int:
+    return sum(len(function.__code__.co_code) for function in functions)
+
+
+def _lower(kernels: list[Kernel]) -> None:
+    lower_kernels([kernel.__wrapped__ for kernel in kernels])
+
+
+def _compile(kernels: list[Kernel], target: Target) -> _ObjectFile:
     module = llvm.parse_bitcode(_optimised_bitcode(kernels, target.architecture))
     called = {function.name for function in module.functions if function.name.startswith("Py")}
-    return emit(module, _machine(target.triple, target.architecture)), called
+    return _ObjectFile(emit(module, _machine(target.triple, target.architecture)), called)
 
 
 def _optimised_bitcode(kernels: list[Kernel], architecture: Architecture) -> bytes:
-    """Optimising takes three times as long as emitting, so the systems of one architecture share it."""
+    """Return the kernels as one optimised module. It is cached, so that the systems of one architecture share it."""
     functions = {symbol(kernel): kernel.__wrapped__ for kernel in kernels}
     versions = cache.OBJECT_VERSION, numba.__version__, pipeline.TRIPLE, architecture
     name = f"{digest(versions, [*functions], [*map(kernel_fingerprint, functions.values())])}.optimised"
@@ -122,12 +155,12 @@ def _machine(triple: str, architecture: Architecture) -> Any:
 
 
 def _imported_sources() -> list[Path]:
-    """A kernel may have taken a constant from any module that has been imported."""
+    """Return the file of each imported module of navmesh, since a kernel may have taken a constant from any."""
     files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
     return sorted({Path(file) for file in files if file and Path(file).is_relative_to(PACKAGE)})
 
 
-def _try(kernels: list[Kernel], folder: Path) -> None:
+def _check_that_it_loads(kernels: list[Kernel], folder: Path) -> None:
     """Load the library and enter each kernel, so that a system which refuses it does so during the install."""
     loaded = library.open_in(folder)
     for kernel in kernels:

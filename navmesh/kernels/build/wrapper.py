@@ -1,5 +1,6 @@
-"""The C function through which Python calls a kernel: check, unbox, release the GIL, call, box.
+"""Writes the C function through which Python calls a kernel.
 
+That function checks and unboxes the arguments, releases the GIL, calls the kernel, and boxes its result.
 It uses only the stable interface of Python 3.11 and what is the same in every NumPy 2, so one library serves them all.
 """
 
@@ -22,11 +23,13 @@ _C_ORDERED_ALIGNED_WRITEABLE = 0x0501
 
 
 def wrap(unit: Unit, symbol: str) -> str:
-    """LLVM assembly that defines `symbol` as a METH_FASTCALL function. Its `self` is a tuple of `Item`s."""
+    """Return LLVM assembly that defines `symbol` as a METH_FASTCALL function. Its `self` is a tuple of `Item`s."""
     return str(_Wrapper(unit, symbol).module)
 
 
 class _Wrapper:
+    """Builds one kernel's wrapper in `module`. The docstrings below say what the code that is written does."""
+
     def __init__(self, unit: Unit, symbol: str) -> None:
         self.context, self.symbol = context(), symbol
         self.module = self.context.create_module(symbol)
@@ -72,6 +75,7 @@ class _Wrapper:
         return self._call(_POINTER, "PyTuple_GetItem", self.items, _WORD(int(place)))
 
     def _require(self, condition: Any) -> None:
+        """Refuse the arguments unless the condition holds."""
         onward = self.builder.append_basic_block()
         self.builder.cbranch(condition, onward, self.refusal).set_weights([99, 1])
         self.builder.position_at_end(onward)
