@@ -54,17 +54,15 @@ def check_wheel(file, tag, sources):
     environment = {"sys_platform": system, "platform_machine": machine, "extra": ""}
     requirements = [*map(Requirement, message_from_bytes(info["METADATA"]).get_all("Requires-Dist"))]
     needed = {each.name for each in requirements if not each.marker or each.marker.evaluate(environment)}
-    assert ("numba" in needed) == (tag == "macosx_12_0_arm64") and len(
-        needed & {"triangle", "pythoncdt"}
-    ) == 1
+    assert ("numba" in needed) == (tag == "macosx_12_0_arm64")
+    assert len(needed & {"triangle", "pythoncdt"}) == 1
 
     library = files.pop(f"navmesh/kernels/{name}")
     digests = json.loads(files.pop("navmesh/kernels/compiled.json"))
     assert {path: content for path, content in files.items() if ".dist-info/" not in path} == sources
     for path, digest in digests.items():
-        assert (
-            hashlib.sha256(library if path == name else sources[f"navmesh/{path}"]).hexdigest()[:16] == digest
-        )
+        content = library if path == name else sources[f"navmesh/{path}"]
+        assert hashlib.sha256(content).hexdigest()[:16] == digest, path
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(library)
@@ -86,7 +84,7 @@ def kernels_in(sources):
 
 
 def check_elf(binary, content, tag):
-    """It asks for no library, and so for no version of glibc."""
+    """Check that it asks for no library, and so for no version of glibc. Return its exports and imports."""
     assert binary.header.machine_type == (lief.ELF.ARCH.X86_64 if "x86_64" in tag else lief.ELF.ARCH.AARCH64)
     assert binary.header.file_type == lief.ELF.Header.FILE_TYPE.DYN and binary.has_nx
     assert not binary.libraries and not binary.has(lief.ELF.DynamicEntry.TAG.TEXTREL)
@@ -125,7 +123,7 @@ def check_mach_o(binary, content, tag):
 
 
 def check_signature(content, command):
-    """It is an ad hoc signature: a list of the digests of all pages before it."""
+    """Check that the signature is an ad hoc one, which lists the right digest for each page before it."""
     signature = content[command.data_offset :]
     magic, _, _, slot, start = struct.unpack_from(">5I", signature)
     assert (magic, slot, len(signature)) == (0xFADE0CC0, 0, command.data_size)
