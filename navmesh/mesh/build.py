@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from navmesh.geometry.areas import AREA_COUNT
 from navmesh.geometry.halfedges import NONE, WALL, triangle_of
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.geometry.tolerances import Tolerances
@@ -16,7 +17,7 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_data import TileData
 from navmesh.mesh.topology import label_fan
 from navmesh.mesh.views import as_one_tile
-from navmesh.support.arrays import Int32s, Ints
+from navmesh.support.arrays import Floats, Int32s, Ints
 
 
 def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
@@ -99,6 +100,12 @@ class BuiltTile:
     def data(self) -> TileData:
         """Its triangles as they were given. They are put together anew each time, to save memory."""
         return as_one_tile(self.mesh, self.mesh.parent)
+
+    @cached_property
+    def sizes_by_area(self) -> Floats:
+        """How much ground it has of each area, seen from above."""
+        a, b, c = self.mesh.xy.reshape(-1, 3).T
+        return np.bincount(self.mesh.area, ((b - a).conj() * (c - a)).imag / 2, AREA_COUNT)
 
     @cached_property
     def island_seeds(self) -> Ints:

@@ -20,6 +20,7 @@ from navmesh.geometry.plane import (
     norm,
     scaled,
     shortest_way_via,
+    unit,
 )
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.heights import height_at
@@ -37,6 +38,7 @@ from navmesh.paths.cone import (
 )
 from navmesh.paths.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.paths.landmarks import LANDMARKS
+from navmesh.paths.refraction import Leg
 from navmesh.paths.tile_landmarks import TileLandmarks, interpolate_row, island_of, walk_between
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
@@ -46,6 +48,9 @@ from navmesh.support.arrays import Ints, Records
 # Keys: the start, the goal, then one for each connection, then one for each half-edge.
 _START, _GOAL, _FIRST_CONNECTION = 0, 1, 2
 _FIRST_RUN = 8  # triangles to follow from a fork before asking the heuristic whether to go on
+_MOST_NODES = 4000.0  # without its tile's landmarks. Past that, the exact search is the quicker
+_MOST_NODES_OVER_COSTS = 1500.0  # past that, the search over clusters is
+_BORDER_HALVINGS = 5
 _WEIGHT = 1.1  # trusting the heuristic a little too much costs a little length, and saves much search
 
 
@@ -66,11 +71,11 @@ class AStar(Bundle):
 
 @subkernel
 def find_way(
-    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, midpoints: bool, most_nodes: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, midpoints: bool, limit: float
 ) -> bool:
-    """Find a way between the scratch's ends, to be read with `next_leg`. False if it finds none.
+    """Finds a way between the scratch's ends, to be read with `next_leg`. Returns False if it finds none.
 
-    It gives up after `most_nodes` if it has no landmarks to steer by, and where all ways look dearer than `max_cost`.
+    It gives up where all ways look dearer than `limit`, and when it has made too many nodes to be a quick search.
     """
     ends, pool, landmarks = scratch.ends, search.pool, search.landmarks
     scratch.corridor.end, scratch.corridor.connection = ends.start, NONE
@@ -79,10 +84,9 @@ def find_way(
     search.island = NONE if len(landmarks.island) == 0 else island_of(mesh, landmarks, ends.goal_triangle)
     if search.island != NONE and search.island == island_of(mesh, landmarks, ends.start_triangle):
         search.error_bound = interpolate_row(mesh, landmarks, ends.goal_triangle, ends.goal, search.goal_row)
-        most_nodes = math.inf
     else:
         search.island = NONE
-    index, pool.way_size = _best_first(mesh, filter, scratch, search, midpoints, most_nodes), 0
+    index, pool.way_size = _best_first(mesh, filter, scratch, search, midpoints, limit * _WEIGHT), 0
     search.has_given_up = index == NONE and pool.heap.size > 0
     while index > 0:
         pool.way[pool.way_size] = index
@@ -124,11 +128,36 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, pool: NodePool) -> bo
 
 
 @subkernel
+def next_leg_over_costs(mesh: Mesh, scratch: Scratch, pool: NodePool, leg: Leg) -> bool:
+    """Puts the next walk of a way over unequal costs in `leg`, to be refracted. Returns False after the last."""
+    corridor = scratch.corridor
+    if pool.way_size == 0:
+        return False
+    node = pool.nodes[pool.nodes[pool.way[pool.way_size - 1]].parent]
+    leg.size, leg.triangles[0], leg.crossings[0] = 1, node.triangle, node.root
+    if corridor.connection != NONE:
+        leg.crossings[0] = leg.end + mesh.connections[corridor.connection].offset
+    leg.end, corridor.connection = scratch.ends.goal, NONE
+    while pool.way_size > 0 and corridor.connection == NONE:
+        pool.way_size -= 1
+        node = pool.nodes[pool.way[pool.way_size]]
+        if node.entry != NONE:
+            leg.triangles[leg.size], leg.crossings[leg.size] = node.triangle, node.root
+            leg.size += 1
+        elif node.key != _GOAL:
+            corridor.connection = node.via
+            leg.end = _link_entry(scratch, pool.nodes[node.parent], mesh.connections[node.via])
+    return True
+
+
+@subkernel
 def _best_first(
-    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, midpoints: bool, most_nodes: float
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, midpoints: bool, limit: float
 ) -> int:
-    """The goal's node, or NONE."""
-    pool, limit = search.pool, scratch.ends.max_cost * _WEIGHT
+    """Runs the search, and returns the goal's node or NONE."""
+    pool = search.pool
+    is_unlimited = midpoints or (filter.is_uniform and search.island != NONE)
+    most_nodes = math.inf if is_unlimited else _MOST_NODES if filter.is_uniform else _MOST_NODES_OVER_COSTS
     pool.count = pool.heap.size = 0
     node = _draft(pool, NONE, scratch.ends.start_triangle, NONE)
     open_cone(node, scratch.ends.start, 0.0)
@@ -166,8 +195,10 @@ def _best_first(
             edge, exits = 3 * triangle + ((exits & -exits) >> 1), exits & (exits - 1)
             if midpoints:
                 _step_to_midpoint(mesh, filter, scratch, search, index, edge)
-            else:
+            elif filter.is_uniform:
                 _run_to_next_fork(mesh, filter, scratch, search, index, edge, longest)
+            else:
+                _step_over_costs(mesh, filter, scratch, search, index, edge)
     return NONE
 
 
@@ -199,12 +230,57 @@ def _run_to_next_fork(
     child = _draft(pool, index, triangle, via)
     child.entry = entry
     keep_cone(child, cone)
-    _offer(pool, key, _estimate(mesh, filter, scratch, search, cone, entry))
+    _offer(pool, key, _estimate(mesh, filter, scratch, search, cone, entry, 0.0))
+
+
+@subkernel
+def _step_over_costs(
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, index: int, edge: int
+) -> None:
+    """Offers a node in the triangle across an edge. At a cost border its cone starts afresh from one point."""
+    pool, entry, ends = search.pool, mesh.twin[edge], scratch.ends
+    node, triangle, key = (
+        pool.nodes[index],
+        triangle_of(entry),
+        _FIRST_CONNECTION + len(mesh.connections) + entry,
+    )
+    if _holder(pool, key) != NONE and pool.heap.place[pool.by_key[key]] == POPPED:
+        return
+    left, right = mesh.xy[entry], mesh.xy[edge]
+    rate, next_rate = cost_of(mesh, filter, node.triangle), cost_of(mesh, filter, triangle)
+    child = _draft(pool, index, triangle, edge)
+    child.entry = entry
+    keep_cone(child, through_portal(cone_of(node), left, right, rate))
+    if next_rate != rate:
+        # Ground of another cost than the goal's is soon left again.
+        onward_rate = next_rate if next_rate == cost_of(mesh, filter, ends.goal_triangle) else filter.cheapest
+        point = _refraction_point(child, left, right, ends.goal, rate / onward_rate)
+        open_cone(child, point, cost_to(child, point, rate))
+        total = child.cost + filter.cheapest * _WEIGHT * norm(ends.goal - point)
+    else:
+        total = _estimate(mesh, filter, scratch, search, cone_of(child), entry, rate - filter.cheapest)
+    _offer(pool, key, total)
 
 
 @hot_subkernel
-def _estimate(mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, cone: Cone, entry: int) -> float:
-    """The likely cost of a whole path through a cone and the half-edge `entry`."""
+def _refraction_point(node: Records, left: complex, right: complex, goal: complex, ratio: float) -> complex:
+    """Returns about where a node's way to the goal crosses a border, with ground `ratio` times as dear before it."""
+    share = 0.5
+    for halving in range(_BORDER_HALVINGS):
+        point = lerp(left, right, share)
+        slope = scaled(unit(point - last_turn(cone_of(node), point)), ratio) + unit(point - goal)
+        share += (0.25 if dot(slope, right - left) < 0 else -0.25) / (1 << halving)
+    return lerp(left, right, share)
+
+
+@hot_subkernel
+def _estimate(
+    mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, cone: Cone, entry: int, surcharge: float
+) -> float:
+    """Returns the likely cost of a whole path through a cone and the half-edge `entry`.
+
+    `surcharge` is how much more than the cheapest the ground under the cone costs.
+    """
     left, portal = mesh.xy[entry], mesh.xy[next_edge(entry)] - mesh.xy[entry]
     # Aim at a virtual target ahead of the portal, as far from its two ends as the goal seems to be.
     near, far = scratch.ends.goal - left, scratch.ends.goal - left - portal
@@ -220,8 +296,9 @@ def _estimate(mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, cone:
     point = left + scaled(
         portal, clamp(crossing_fraction(left, left + portal, turn, target - turn), 0.0, 1.0)
     )
-    length = norm(turn - cone.root) + norm(point - turn) + _WEIGHT * norm(target - point)
-    return cone.cost + filter.cheapest * length
+    walked = norm(turn - cone.root) + norm(point - turn)
+    total = cone.cost + filter.cheapest * (walked + _WEIGHT * norm(target - point))
+    return total + surcharge * walked if surcharge else total
 
 
 @hot_subkernel

@@ -40,9 +40,7 @@ Solver = Callable[[Mesh, Filter, Workspace, PathBatch], None]
 ASTAR_STRETCH, SHORTEST_STRETCH = 1.0489, 1.0089
 TOLERANCES = 0.04, 0.007, 0.001  # of the wavefronts, in the order that they are tried
 PROOF_TOLERANCE = 0.2  # a front seldom falls short by much of its tolerance, and a proof needs no path
-_MOST_UNGUIDED_NODES = (
-    4000.0  # that A* makes without its tile's landmarks, before the exact search takes over
-)
+_DIRECT = 1.1  # times the straight line, and the ends' triangles besides, that A* tries over unequal costs
 _NEAR = 0.15  # of the two ends' triangles' perimeters together
 _NEAR_DETOUR = 1.6  # times the straight line, that is tried first for so near a goal
 _PLAIN_STEPS = 30.0  # that interval search takes before it places the goal closely among the landmarks
@@ -166,7 +164,7 @@ def _find_over_even_ground(
     # Guess, unless a shortcut is likely to beat any walk: the quick search is blind to them.
     has_guess = memory.stretch >= ASTAR_STRETCH and heuristic.shortcut_floor >= norm(ends.goal - ends.start)
     if has_guess:
-        if astar.find_way(mesh, filter, scratch, memory.astar, False, _MOST_UNGUIDED_NODES):
+        if astar.find_way(mesh, filter, scratch, memory.astar, False, ends.max_cost):
             while astar.next_leg(mesh, filter, scratch, memory.astar.pool):
                 add_leg(
                     mesh, filter, scratch, batch, filter.cheapest * pull_taut(mesh, filter, scratch, ANY_COST)
@@ -209,9 +207,10 @@ def _find_over_unequal_costs(
         return _verdict(memory, batch, True)
 
     # Guess, and try to prove it with the landmarks.
-    has_guess = has_guess and overlay.find_way(mesh, filter, scratch, memory.overlay)
-    while has_guess and overlay.next_leg(mesh, filter, scratch, memory.overlay, leg):
-        add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
+    if has_guess and not (memory.is_mostly_cheap and _add_direct_way(mesh, filter, scratch, memory, batch)):
+        has_guess = overlay.find_way(mesh, filter, scratch, memory.overlay)
+        while has_guess and overlay.next_leg(mesh, filter, scratch, memory.overlay, leg):
+            add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, leg))
     if memory.overlay.is_full:
         return _verdict(memory, batch, False)
     has_guess = has_guess and batch.cost <= ends.max_cost
@@ -271,20 +270,45 @@ def _add_cheapest(
 
 
 @subkernel
-def _cost_of_near_way(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
-    """What a fairly direct way may cost, if the ends are only a few triangles apart. Else 0."""
-    ends, reach, rate = scratch.ends, 0.0, 0.0
-    for triangle in (ends.start_triangle, ends.goal_triangle):
-        rate = greater(cost_of(mesh, filter, triangle), rate)
-        for edge in range(3 * triangle, 3 * triangle + 3):
-            reach += norm(mesh.xy[next_edge(edge)] - mesh.xy[edge])
+def _add_direct_way(
+    mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
+) -> bool:
+    """Guesses by A* over triangles, which needs no clusters. Returns False if it finds no fairly direct way."""
+    ends = scratch.ends
     distance = norm(ends.goal - ends.start)
-    return _NEAR_DETOUR * lesser(rate, 4 * filter.cheapest) * distance if distance < _NEAR * reach else 0.0
+    limit = lesser(filter.cheapest * (_DIRECT * distance + _perimeters(mesh, scratch) / 2), ends.max_cost)
+    if memory.heuristic.shortcut_floor < distance or not astar.find_way(
+        mesh, filter, scratch, memory.astar, False, limit
+    ):
+        return False
+    while astar.next_leg_over_costs(mesh, scratch, memory.astar.pool, memory.leg):
+        add_leg(mesh, filter, scratch, batch, refract(mesh, filter, scratch, memory.leg))
+    return True
+
+
+@subkernel
+def _cost_of_near_way(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
+    """Returns what a fairly direct way may cost if the ends are only a few triangles apart, and else 0."""
+    ends, distance = scratch.ends, norm(scratch.ends.goal - scratch.ends.start)
+    if distance >= _NEAR * _perimeters(mesh, scratch):
+        return 0.0
+    rate = greater(cost_of(mesh, filter, ends.goal_triangle), cost_of(mesh, filter, ends.start_triangle))
+    return _NEAR_DETOUR * lesser(rate, 4 * filter.cheapest) * distance
+
+
+@subkernel
+def _perimeters(mesh: Mesh, scratch: Scratch) -> float:
+    """Returns the sum of the perimeters of the two ends' triangles, which tells how coarse the mesh is there."""
+    total = 0.0
+    for triangle in (scratch.ends.start_triangle, scratch.ends.goal_triangle):
+        for edge in range(3 * triangle, 3 * triangle + 3):
+            total += norm(mesh.xy[next_edge(edge)] - mesh.xy[edge])
+    return total
 
 
 @subkernel
 def _find_as_unity(mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch) -> int:
-    if not astar.find_way(mesh, filter, scratch, memory.astar, True, math.inf):
+    if not astar.find_way(mesh, filter, scratch, memory.astar, True, scratch.ends.max_cost):
         return NOT_FOUND
     while astar.next_leg(mesh, filter, scratch, memory.astar.pool):
         length = funnel(mesh, scratch)

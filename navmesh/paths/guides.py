@@ -7,6 +7,9 @@ earn the right to measure for a few times as long, and no query waits for more t
 import weakref
 from collections.abc import Callable
 
+import numpy as np
+
+from navmesh.geometry.areas import AREA_COUNT
 from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.mesh import Mesh
@@ -15,12 +18,14 @@ from navmesh.paths.landmarks import Ground, Landmarks
 from navmesh.paths.measuring import SLICE, Steps, measure_landmarks
 from navmesh.paths.tile_landmarks import TileLandmarks
 from navmesh.query.filters import Filter
+from navmesh.support.arrays import Floats
 from navmesh.support.locks import ProcessLock
 
 # Work is counted in steps from one triangle to the next.
 _EAGERNESS = 4  # how many times as much work goes to measuring as searches have done
 _MOST_SLICES = 12  # in a row, while a query waits
 _FIRST_WORK, _WORK_A_TRIANGLE = 200_000, 8  # before any is measured, as the ground may change again
+_MOSTLY = 0.707  # of the ground. No level drawn on a grid has just that share, so rounding never decides
 _RIM = 1e-3  # of a tile's width
 _TABLES_KEPT, _COSTS_WATCHED = 2, 64  # of those for unequal costs
 
@@ -60,6 +65,7 @@ class Guides:
         self.version = 0  # it rises with every change
         self.tile_landmarks = NO_TILE_LANDMARKS
         self._placed: dict[int, PlacedTile] = {}
+        self._sizes: Floats | None = None  # of those tiles' ground, by area
         self._paint: Callable[[], Steps[Ground]] | None = None
         self._tables: dict[bytes, _Table] = {}  # by costs; the key of ground of one cost is empty
         self._lock = ProcessLock()
@@ -77,7 +83,7 @@ class Guides:
                 self._tables[key] = table
             elif table.steps:  # the ground changes sooner than it can be measured
                 self._tables[key] = _Table(2 * table.patience)
-        self._placed, self.tile_landmarks = pool.placed, NO_TILE_LANDMARKS
+        self._placed, self._sizes, self.tile_landmarks = pool.placed, None, NO_TILE_LANDMARKS
         for tile in pool.placed.values() if pool.fixed_count == 1 else ():
             if tile.surface == FIXED and tile.built.landmarks:
                 self.tile_landmarks = tile.built.landmarks.shallow_copy()
@@ -96,6 +102,16 @@ class Guides:
             if (table := self._tables.get(key)) and table.landmarks is not NO_LANDMARKS:
                 return table.landmarks
         return NO_LANDMARKS
+
+    def is_mostly_cheap(self, filter: Filter) -> bool:
+        """Returns whether most of the tiles' ground that the filter allows is of its least cost."""
+        if self._sizes is None:
+            self._sizes = sum(
+                (tile.built.sizes_by_area for tile in self._placed.values()), np.zeros(AREA_COUNT)
+            )
+        return bool(
+            self._sizes @ (filter.cost == filter.cheapest) > _MOSTLY * (self._sizes @ (filter.cost < np.inf))
+        )
 
     def is_measured(self, filter: Filter) -> bool:
         return (table := self._tables.get(_key_of(filter))) is not None and table.is_whole

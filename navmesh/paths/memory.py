@@ -40,6 +40,7 @@ class PathMemory(Bundle):
     bound: float = scalar(float)  # no path costs less, seen from above; inf if the one at hand is proved
     nearest_guessed: float = scalar(float)  # a goal nearer than this gets no quick search over unequal costs
     is_small: bool = scalar(bool)  # nor does a mesh that would fit in one cluster
+    is_mostly_cheap: bool = scalar(bool)  # most of the ground costs the least, so many ways are direct
     most_work: float = scalar(float)  # a batch pauses once the heuristic has counted this much
     heuristic: Heuristic = part(Heuristic)
     astar: AStar = part(AStar)
@@ -79,6 +80,7 @@ class PathMemory(Bundle):
         self.is_small = (
             mesh.base_count <= MOST_TRIANGLES and int(np.count_nonzero(mesh.alive)) <= MOST_TRIANGLES
         )
+        self.is_mostly_cheap = bool(guides and not filter.is_uniform and guides.is_mostly_cheap(filter))
         self.astar.landmarks = guides.tile_landmarks if guides else NO_TILE_LANDMARKS
         self.overlay.follow(mesh, filter)
         landmarks = guides.landmarks_for(filter) if guides else NO_LANDMARKS

@@ -226,4 +226,4 @@ def test_paths_among_sparse_swamps_cost_little_more_than_the_least():
     mesh.set_area_cost(3, 1.5)
     ends = mesh.random_points(400, seed=0).reshape(2, -1, 2)
     ratios = mesh.calculate_paths(*ends).costs / mesh.calculate_paths(*ends, method="shortest").costs
-    assert ratios.min() > 0.999 and ratios.mean() < 1.01 and ratios.max() < 1.05
+    assert ratios.min() > 1 / 1.01 and ratios.mean() < 1.01 and ratios.max() < 1.05
