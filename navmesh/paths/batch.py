@@ -256,6 +256,12 @@ def corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[comp
 
 
 @hot_subkernel
+def triangle_at_corner(batch: PathBatch, query: int, corner: int) -> int:
+    """Returns the triangle of a query's corridor that holds one of its corners."""
+    return batch.corridor[stops_before(batch, query)[1] + batch.tags[corner, STEP]] + 0
+
+
+@hot_subkernel
 def corner_of(batch: PathBatch, corner: int) -> tuple[complex, float]:
     """Its place on its surface, and its height."""
     return complex(batch.corners[corner, 0], batch.corners[corner, 1]), batch.corners[corner, 2]

@@ -50,9 +50,9 @@ _CHUNK_SIZES = 1, 1024
 def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
     """What answers a batch. `prepared` is what `prepare()` made for the mesh as it stands, or None."""
     if filter.clearance > 0:
-        from navmesh.paths.clearance import clearance_solver
+        from navmesh.paths.clearance import solve_for_disc
 
-        return clearance_solver(method)
+        return partial(solve_for_disc, method)
     if method == "shortest" and prepared is not None:
         return partial(_solve_prepared, prepared)
     return POINT_SOLVERS[method]

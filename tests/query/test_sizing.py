@@ -12,13 +12,13 @@ from navmesh.paths.clearance import sizing, solving
 from tests.query.worlds import World
 
 
-def sized_for(mesh, filter, get=sizing.sized_mesh):
+def sized_for(mesh, filter, get=sizing.clearance_mesh_for):
     return get(mesh._world.mesh, mesh._world.filter_for(filter))
 
 
 def pieces_of(sized):
     """Each piece's corners and walls, and the least such row of its island, in an order of their places."""
-    mesh = sized.mesh
+    mesh = sized.walled
     live = np.flatnonzero(mesh.alive)
     rows = np.hstack([mesh.xy.reshape(-1, 3)[live], mesh.twin.reshape(-1, 3)[live] < 0])
     order = np.lexsort(rows.T)
@@ -40,9 +40,9 @@ def check_repairs(seed, largest=12):
         if step % 4 == 1 and len(mesh.tiles) > 2:
             mesh.tiles[random.integers(len(mesh.tiles))].remove()
         if step == 8:
-            sized_for(mesh, body, sizing.whole_sized_mesh)
+            sized_for(mesh, body, sizing.whole_clearance_mesh)
         fresh = pickle.loads(pickle.dumps(mesh))
-        whole = sized_for(fresh, body, sizing.whole_sized_mesh)
+        whole = sized_for(fresh, body, sizing.whole_clearance_mesh)
         for start in mesh.random_points(2, seed=random):
             ends = start, start + random.normal(0, 1 + step / 2, 2)
             path, expected = (each.calculate_path(*ends, filter=body) for each in (mesh, fresh))
@@ -66,7 +66,7 @@ def test_a_query_and_an_edit_size_only_the_ground_near_them():
     )
     assert mesh.calculate_path(*ends, filter=body)
     assert 0 < sized_for(mesh, body).cuts.held_count < mesh.triangle_count / 20
-    whole = sized_for(mesh, body, sizing.whole_sized_mesh)
+    whole = sized_for(mesh, body, sizing.whole_clearance_mesh)
     crate.move_to((60, 60))
     assert sized_for(mesh, body) is whole and 0 < whole.repair.count < mesh.triangle_count / 20
 
@@ -83,8 +83,8 @@ def test_threads_share_a_sized_mesh_that_grows():
 def test_gaps_to_forbidden_ground_stay_few():
     world = World(10416, 24)
     mesh = world.build(world.radius)
-    sized = sized_for(mesh, nm.QueryFilter(world.mask, clearance=world.clearance), sizing.whole_sized_mesh)
-    assert sized.mesh.alive.sum() < 4 * mesh.triangle_count
+    sized = sized_for(mesh, nm.QueryFilter(world.mask, clearance=world.clearance), sizing.whole_clearance_mesh)
+    assert sized.walled.alive.sum() < 4 * mesh.triangle_count
 
 
 def test_many_radii_share_a_limit_of_memory(monkeypatch):

@@ -7,10 +7,9 @@ from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import nearest_on_segment, norm, scaled, segment_distance
 from navmesh.kernels import subkernel
 from navmesh.paths.batch import PathBatch, add_corner, add_link, add_step, erase_path
+from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.nearby import forget, include, is_clear, spread
-from navmesh.paths.clearance.widening import Shared
 from navmesh.paths.walking import add_walk
-from navmesh.paths.wavefronts import Fronts
 from navmesh.query.filters import ANY_COST
 from navmesh.query.ray import trace
 
@@ -19,9 +18,10 @@ _MOST_BENDS = 32  # that are added to one step
 
 
 @subkernel
-def follow_fronts(shared: Shared, fronts: Fronts, batch: PathBatch) -> bool:
+def follow_fronts(search: DiscSearch, batch: PathBatch) -> bool:
     """Make the way that the fronts found the path at hand. False if it cannot be kept off the walls."""
-    mesh, _, sized, cuts, filter, scratch, _, _ = shared
+    mesh, walled, cuts, filter = search.real, search.walled, search.cuts, search.filter
+    scratch, fronts = search.scratch, search.memory.fronts
     erase_path(batch)
     front, triangle = fronts.fronts[0], NONE + 0
     corner = here = front.crossing  # the last corner, and how far the path runs straight from it
@@ -32,10 +32,10 @@ def follow_fronts(shared: Shared, fronts: Fronts, batch: PathBatch) -> bool:
         following = fronts.fronts[max(front.child, 0)]
         link = NONE if front.child == NONE else following.connection + 0
         end = scratch.ends.goal if front.child == NONE else following.crossing
-        end -= 0j if link == NONE else sized.connections[link].offset
+        end -= 0j if link == NONE else walled.connections[link].offset
         piece, bends = front.triangle + 0, 0
         while here != end:
-            piece, stop = _clear_step(shared, piece, here, end)
+            piece, stop = _clear_step(search, piece, here, end)
             bends += 1
             if piece == NONE or bends > _MOST_BENDS:
                 return False
@@ -47,18 +47,18 @@ def follow_fronts(shared: Shared, fronts: Fronts, batch: PathBatch) -> bool:
         if front.child == NONE:
             return True
         if link != NONE:
-            add_link(sized, filter, batch, link)
+            add_link(walled, filter, batch, link)
             triangle = NONE
         front = following
 
 
 @subkernel
-def _clear_step(shared: Shared, piece: int, start: complex, end: complex) -> tuple[int, complex]:
+def _clear_step(search: DiscSearch, piece: int, start: complex, end: complex) -> tuple[int, complex]:
     """The piece and the point to which a step toward `end` leads, once it is bent round the corners that it grazes.
 
     The piece is NONE if there is no room for that.
     """
-    _, cut, _, _, filter, scratch, nearby, _ = shared
+    cut, filter, scratch, nearby = search.cut, search.filter, search.scratch, search.nearby
     room = _LEAST_ROOM * filter.clearance
     for _ in range(_MOST_BENDS):
         forget(nearby)

@@ -84,7 +84,7 @@ def find_free_point(
 @subkernel
 def approach_in_world(
     cut: Mesh,
-    sized: Mesh,
+    walled: Mesh,
     cuts: Cuts,
     filter: Filter,
     scratch: Scratch,
@@ -99,14 +99,14 @@ def approach_in_world(
     surface = FIXED if layout.is_plain else next_item(layout.surfaces, NONE, low, high)
     while surface != NONE:
         free.wanted, free.wanted_height = to_local(layout, surface, wanted[0], wanted[1])
-        _approach(cut, sized, cuts, filter, scratch, nearby, free, surface, is_among_marked)
+        _approach(cut, walled, cuts, filter, scratch, nearby, free, surface, is_among_marked)
         surface = NONE if layout.is_plain else next_item(layout.surfaces, surface, low, high)
 
 
 @subkernel
 def _approach(
     cut: Mesh,
-    sized: Mesh,
+    walled: Mesh,
     cuts: Cuts,
     filter: Filter,
     scratch: Scratch,
@@ -127,12 +127,12 @@ def _approach(
             triangle = cut.first_piece[leaf_triangle(leaf)]
             while triangle != NONE:
                 # A wall in forbidden ground can shape the rim of the allowed ground beside it.
-                if _counts(sized, scratch, free, triangle) or cost_of(cut, filter, triangle) == math.inf:
+                if _counts(walled, scratch, free, triangle) or cost_of(cut, filter, triangle) == math.inf:
                     near = nearest_in_piece(cut, triangle, wanted)
                     if searched < norm(near - wanted) <= span:
                         if near == wanted and has_room(cut, nearby, triangle, near, radius):
-                            _offer(cut, sized, filter, scratch, free, triangle, near, near)
-                        _try_rims(cut, sized, cuts, filter, scratch, nearby, free, triangle)
+                            _offer(cut, walled, filter, scratch, free, triangle, near, near)
+                        _try_rims(cut, walled, cuts, filter, scratch, nearby, free, triangle)
                 triangle = cut.next_piece[triangle]
             span = clamp(span, 0.0, free.distance + radius)
             leaf = next_leaf(cut, surface, leaf, wanted - complex(span, span), wanted + complex(span, span))
@@ -142,7 +142,7 @@ def _approach(
 @subkernel
 def _try_rims(
     cut: Mesh,
-    sized: Mesh,
+    walled: Mesh,
     cuts: Cuts,
     filter: Filter,
     scratch: Scratch,
@@ -156,7 +156,7 @@ def _try_rims(
         free.listed_for = NONE
         if cut.twin[edge] == WALL or is_border(cut, filter, edge):
             shift = scaled(1j * (b - a), radius / norm(b - a)) if cut.twin[edge] == WALL else 0j
-            _try_rim(cut, sized, filter, scratch, nearby, free, edge, b, a + shift, b + shift)
+            _try_rim(cut, walled, filter, scratch, nearby, free, edge, b, a + shift, b + shift)
         away = free.wanted - a
         may_jut = cuts.kind[edge] == WALL_CORNER if len(cuts.kind) else cut.on_wall[edge]
         if not may_jut or abs(norm(away) - radius) >= free.distance:
@@ -165,21 +165,21 @@ def _try_rims(
         last = cut.xy[previous_edge(edge)] - a
         if cross(b - a, away) >= 0 and cross(away, last) >= 0 and norm(away) > 0:
             near = a + scaled(away, radius / norm(away))
-            _try_rim(cut, sized, filter, scratch, nearby, free, edge, a, near, near)
+            _try_rim(cut, walled, filter, scratch, nearby, free, edge, a, near, near)
         angle = math.atan2(cross(b - a, last), dot(b - a, last))
         count = int(abs(angle) / ARC_STEP) + 1
         half_turn = complex(math.cos(angle / count / 2), math.sin(angle / count / 2))
         spoke = scaled(b - a, radius / norm(b - a) / half_turn.real)
         for _ in range(count):
             following = spoke * half_turn * half_turn
-            _try_rim(cut, sized, filter, scratch, nearby, free, edge, a, a + spoke, a + following)
+            _try_rim(cut, walled, filter, scratch, nearby, free, edge, a, a + spoke, a + following)
             spoke = following
 
 
 @subkernel
 def _try_rim(
     cut: Mesh,
-    sized: Mesh,
+    walled: Mesh,
     filter: Filter,
     scratch: Scratch,
     nearby: Nearby,
@@ -208,7 +208,7 @@ def _try_rim(
         point = near + scaled(heading, slid)
         if slid <= norm(end - near) and norm(point - free.wanted) < free.distance:
             foot = nearest_on_segment(source, source_end, point)
-            _offer(cut, sized, filter, scratch, free, triangle_of(corner), foot, point)
+            _offer(cut, walled, filter, scratch, free, triangle_of(corner), foot, point)
 
 
 @subkernel
@@ -247,7 +247,7 @@ def capsule_exit(a: complex, b: complex, radius: float) -> float:
 @subkernel
 def _offer(
     cut: Mesh,
-    sized: Mesh,
+    walled: Mesh,
     filter: Filter,
     scratch: Scratch,
     free: FreePoint,
@@ -260,7 +260,7 @@ def _offer(
     if wall != NONE or cost_of(cut, filter, triangle) == math.inf:
         return
     distance = _distance(cut, free, triangle, point)
-    if distance < free.distance and _counts(sized, scratch, free, triangle):
+    if distance < free.distance and _counts(walled, scratch, free, triangle):
         free.triangle, free.point, free.distance = triangle, point, distance
 
 
@@ -271,7 +271,7 @@ def _distance(cut: Mesh, free: FreePoint, triangle: int, point: complex) -> floa
 
 
 @subkernel
-def _counts(sized: Mesh, scratch: Scratch, free: FreePoint, triangle: int) -> bool:
+def _counts(walled: Mesh, scratch: Scratch, free: FreePoint, triangle: int) -> bool:
     return (
-        not free.is_among_marked or scratch.visited.islands[sized.island[triangle]] == scratch.visited.stamp
+        not free.is_among_marked or scratch.visited.islands[walled.island[triangle]] == scratch.visited.stamp
     )

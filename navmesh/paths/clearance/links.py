@@ -23,10 +23,10 @@ _SPAN = np.dtype([("low", np.float64), ("high", np.float64), ("triangle", np.int
 
 
 class Links(Bundle):
-    """Keeps a sized mesh's connections in step with the real ones, and works out only those that a repair disturbs."""
+    """Keeps a walled mesh's connections in step with the real ones, and works out only those that a repair disturbs."""
 
     real: Records = column(CONNECTION)  # as they were last seen
-    stops: Ints = column(np.int32)  # by real connection: where its own end among the sized mesh's
+    stops: Ints = column(np.int32)  # by real connection: where its own end among the walled mesh's
     is_stale: Bools = column(np.bool_)
     new_stops: Ints = column(np.int32)
     new: Records = column(CONNECTION)
@@ -40,27 +40,27 @@ class Links(Bundle):
     exits: Records = column(_SPAN)
 
     def follow(
-        self, mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, repair: Repair, has_moved: bool
+        self, mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, repair: Repair, has_moved: bool
     ) -> bool:
         """Finish a repair, and say whether any connection has changed. With `has_moved`, surfaces may have."""
         count = len(mesh.connections)
         if count == len(self.real) == 0:
             return False
         self.at_least(count, "is_stale")
-        if not _find_stale(mesh, sized, cuts, repair, self, has_moved):
+        if not _find_stale(mesh, walled, cuts, repair, self, has_moved):
             return False
         self.scratch.fit(cut)
         self.nearby.fit(cut)
         self.at_least(len(cut.alive), "entries", "exits")
         self.renew(count, "new_stops")
-        self.count = len(sized.connections) + 64
+        self.count = len(walled.connections) + 64
         while True:
             self.renew(self.count, "new")
-            _list_connections(mesh, cut, sized, cuts, filter, self)
+            _list_connections(mesh, cut, walled, cuts, filter, self)
             if self.count <= len(self.new):
                 break
-        _attach_connections(mesh, sized, cuts, repair, self)
-        sized.connections, self.real, self.stops = (
+        _attach_connections(mesh, walled, cuts, repair, self)
+        walled.connections, self.real, self.stops = (
             self.new[: self.count],
             mesh.connections.copy(),
             self.new_stops,
@@ -69,8 +69,8 @@ class Links(Bundle):
 
 
 @kernel
-def _find_stale(mesh: Mesh, sized: Mesh, cuts: Cuts, repair: Repair, links: Links, has_moved: bool) -> bool:
-    """Mark the real connections that must be worked out anew. False if the sized mesh's stand as they are."""
+def _find_stale(mesh: Mesh, walled: Mesh, cuts: Cuts, repair: Repair, links: Links, has_moved: bool) -> bool:
+    """Mark the real connections that must be worked out anew. False if the walled mesh's stand as they are."""
     has_changed = len(mesh.connections) != len(links.real)
     for index in range(len(mesh.connections)):
         link = mesh.connections[index]
@@ -85,7 +85,7 @@ def _find_stale(mesh: Mesh, sized: Mesh, cuts: Cuts, repair: Repair, links: Link
         )
         if not is_stale:
             for row in range(_first_row(links, index), links.stops[index]):
-                own = sized.connections[row]
+                own = walled.connections[row]
                 is_stale |= (
                     max(repair.touched_at[own.triangle], repair.touched_at[own.landing]) == repair.stamp
                 )
@@ -109,14 +109,14 @@ def _first_row(links: Links, index: int) -> int:
 
 
 @kernel
-def _list_connections(mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, links: Links) -> None:
+def _list_connections(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, links: Links) -> None:
     links.count = 0
     for index in range(len(mesh.connections)):
         old = mesh.connections[index]
         if not links.is_stale[index]:
             for row in range(_first_row(links, index), links.stops[index]):
                 if links.count < len(links.new):
-                    links.new[links.count] = sized.connections[row]
+                    links.new[links.count] = walled.connections[row]
                 links.count += 1
         elif (
             cuts.is_held[old.triangle]
@@ -217,15 +217,15 @@ def _add(
 
 
 @kernel
-def _attach_connections(mesh: Mesh, sized: Mesh, cuts: Cuts, repair: Repair, links: Links) -> None:
+def _attach_connections(mesh: Mesh, walled: Mesh, cuts: Cuts, repair: Repair, links: Links) -> None:
     """List the new in their triangles in place of the old, and make the dead ends that hold them worth entering."""
-    for index in range(len(sized.connections)):
-        sized.first_connection[sized.connections[index].triangle] = NONE
+    for index in range(len(walled.connections)):
+        walled.first_connection[walled.connections[index].triangle] = NONE
     for index in range(len(mesh.connections)):
         for row in range(links.new_stops[index - 1] if index else 0, links.new_stops[index]):
             connection = links.new[row]
-            connection.next = sized.first_connection[connection.triangle]
-            sized.first_connection[connection.triangle] = row
+            connection.next = walled.first_connection[connection.triangle]
+            walled.first_connection[connection.triangle] = row
             if links.is_stale[index]:
-                pin(mesh, sized, repair, cuts.origin[connection.triangle])
-                pin(mesh, sized, repair, cuts.origin[connection.landing])
+                pin(mesh, walled, repair, cuts.origin[connection.triangle])
+                pin(mesh, walled, repair, cuts.origin[connection.landing])

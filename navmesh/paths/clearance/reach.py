@@ -1,6 +1,6 @@
-"""Which ground the sized mesh must hold for a query, so that a first query costs no more than its path asks for.
+"""Which ground the walled mesh must hold for a query, so that a first query costs no more than its path asks for.
 
-Every way that costs no more than a path lies in an ellipse round its two ends. Once the sized mesh holds all the ground
+Every way that costs no more than a path lies in an ellipse round its two ends. Once the walled mesh holds all the ground
 there that joins the start, and a margin round it, the rest of the level cannot change the answer.
 """
 
@@ -69,7 +69,13 @@ def _note_ends(
 
 @kernel
 def list_missing(
-    mesh: Mesh, cuts: Cuts, filter: Filter, repair: Repair, reach: Reach, thin: PathBatch, batch: PathBatch
+    mesh: Mesh,
+    cuts: Cuts,
+    filter: Filter,
+    repair: Repair,
+    reach: Reach,
+    point_batch: PathBatch,
+    batch: PathBatch,
 ) -> None:
     """Begin a repair with the ground that could change a batch's answers. They stand if it lists none."""
     begin(repair)
@@ -78,8 +84,8 @@ def list_missing(
         ellipse, outcome = reach.ellipses[query], batch.summary[query, OUTCOME]
         distance = norm(ellipse.goal - ellipse.start)
         if outcome == COMPLETE:
-            moves = norm(complex(thin.ends[query, 0], thin.ends[query, 1]) - ellipse.start)
-            moves += norm(complex(thin.ends[query, 3], thin.ends[query, 4]) - ellipse.goal)
+            moves = norm(complex(point_batch.ends[query, 0], point_batch.ends[query, 1]) - ellipse.start)
+            moves += norm(complex(point_batch.ends[query, 3], point_batch.ends[query, 4]) - ellipse.goal)
             length = batch.summary[query, COST] / filter.cheapest + 3 * moves
             ellipse.length = greater(length, distance + 2 * moves) + margins
             if _least_by_shortcut(mesh, filter, ellipse) < length + margins:

@@ -1,4 +1,4 @@
-"""Changing the sized mesh where the real one has changed, or where it is to grow.
+"""Changing the walled mesh where the real one has changed, or where it is to grow.
 
 Both are the same work. The real triangles whose gaps may differ are listed, their pieces are cleared away, and they are
 copied and cut afresh. So the pieces depend on the ground near them, and not on what was edited or asked before.
@@ -95,14 +95,14 @@ def list_changed(mesh: Mesh, cuts: Cuts, repair: Repair, slots: Int32s) -> None:
 
 
 @kernel
-def copy_listed(mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
+def copy_listed(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
     """List all that goes with the listed triangles, and put whole copies in place of their pieces."""
     _list_affected(mesh, cut, cuts, filter, repair)
     repair.rims.count = repair.rims.size = 0
     for place in range(repair.count):
         triangle = repair.listed[place]
         while cuts.is_held[triangle]:
-            _clear_patch(cut, sized, cuts, repair, cuts.first_piece[triangle])
+            _clear_patch(cut, walled, cuts, repair, cuts.first_piece[triangle])
     for place in range(repair.count):
         if mesh.alive[repair.listed[place]]:
             pieces.hold(mesh, cut, cuts, repair.listed[place])
@@ -157,26 +157,26 @@ def _list_near(
 
 
 @subkernel
-def _clear_patch(cut: Mesh, sized: Mesh, cuts: Cuts, repair: Repair, seed: int) -> None:
+def _clear_patch(cut: Mesh, walled: Mesh, cuts: Cuts, repair: Repair, seed: int) -> None:
     """Kill the pieces of listed triangles that are joined to one of them, and note those round them as a rim."""
     rims, done = repair.rims, repair.touched_count
     _touch(repair, seed)
     while done < repair.touched_count:
         piece, done = repair.touched[done], done + 1
         for edge in range(3 * piece, 3 * piece + 3):
-            if sized.twin[edge] != WALL:
-                other = triangle_of(sized.twin[edge])
+            if walled.twin[edge] != WALL:
+                other = triangle_of(walled.twin[edge])
                 if repair.listed_at[cuts.origin[other]] == repair.stamp:
                     _touch(repair, other)
                 else:
                     rims.triangles[rims.size], rims.size = other, rims.size + 1
-                pieces.part(sized, edge)
+                pieces.part(walled, edge)
         origin = cuts.origin[piece]
         if cuts.first_piece[origin] == piece:
             cuts.first_piece[origin] = next_of_origin(cut, cuts, piece)
             if cuts.first_piece[origin] == NONE:
                 cuts.is_held[origin], cuts.held_count = False, cuts.held_count - 1
-        leave_island(sized, repair.islands, piece)
+        leave_island(walled, repair.islands, piece)
         pieces.kill(cut, cuts, piece)
     rims.stops[rims.count], rims.count = rims.size, rims.count + 1
 
@@ -221,19 +221,19 @@ def survey_listed(mesh: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> Non
 
 
 @kernel
-def wall_up(mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
-    """Join the new pieces in the sized mesh, except across gaps and the borders of forbidden ground."""
+def wall_up(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
+    """Join the new pieces in the walled mesh, except across gaps and the borders of forbidden ground."""
     for place in range(repair.count):
         triangle = repair.listed[place]
         piece = cuts.first_piece[triangle] + 0 if mesh.alive[triangle] else NONE
         while piece != NONE:
             _touch(repair, piece)
-            sized.island[piece] = sized.first_connection[piece] = NONE
+            walled.island[piece] = walled.first_connection[piece] = NONE
             for corner in range(3 * piece, 3 * piece + 3):
-                cut.vertex[corner], sized.twin[corner] = NONE, WALL
+                cut.vertex[corner], walled.twin[corner] = NONE, WALL
             piece = next_of_origin(cut, cuts, piece)
         if mesh.alive[triangle] and mesh.pins[mesh.parent[triangle]] > 0:
-            pin(mesh, sized, repair, triangle)
+            pin(mesh, walled, repair, triangle)
     for place in range(repair.touched_count):
         piece = repair.touched[place]
         for corner in range(3 * piece, 3 * piece + 3 * cut.alive[piece]):
@@ -245,18 +245,18 @@ def wall_up(mesh: Mesh, cut: Mesh, sized: Mesh, cuts: Cuts, filter: Filter, repa
             twin = cut.twin[edge]
             is_done = twin < edge and (twin == WALL or repair.touched_at[triangle_of(twin)] == repair.stamp)
             if not (is_done or _is_shut(cut, cuts, filter, edge) or _is_shut(cut, cuts, filter, twin)):
-                pieces.join(sized, edge, twin)
+                pieces.join(walled, edge, twin)
         if cut.alive[piece]:
             add_seed(repair.islands, piece)
-    mend_islands_by_rims(sized, repair.islands, repair.rims)
+    mend_islands_by_rims(walled, repair.islands, repair.rims)
 
 
 @subkernel
-def pin(mesh: Mesh, sized: Mesh, repair: Repair, triangle: int) -> None:
+def pin(mesh: Mesh, walled: Mesh, repair: Repair, triangle: int) -> None:
     """Make the dead ends that hold a real triangle worth entering. They are the real mesh's, and stay pinned."""
     base = mesh.parent[triangle]
-    while base != NONE and sized.pins[base] != repair.stamp:
-        sized.pins[base], base = repair.stamp, mesh.outlet[base]
+    while base != NONE and walled.pins[base] != repair.stamp:
+        walled.pins[base], base = repair.stamp, mesh.outlet[base]
 
 
 @hot_subkernel

@@ -23,23 +23,23 @@ from navmesh.paths.clearance.repairing import Repair
 from navmesh.query.filters import Filter
 from navmesh.support.locks import ProcessLock
 
-MOST_BYTES = 200_000_000  # that the sized meshes of one mesh reserve
+MOST_BYTES = 200_000_000  # that the walled meshes of one mesh reserve
 LEAST_KEPT = 3  # of the newest, whatever their size
 _BYTES_A_SLOT = 260
-_MOST_HEADROOM = 2**15  # slots that the real mesh may gain before its sized meshes start afresh
+_MOST_HEADROOM = 2**15  # slots that the real mesh may gain before its walled meshes start afresh
 _LEAST_GROWTH = 512  # triangles that are worth a repair
 
 _OWN = {*CORNER_COLUMNS, *SLOT_COLUMNS, *SLOT_LINK_COLUMNS, "cells", "connections", "version"}
 _SHARED = [name for name in Mesh._fields if name not in _OWN]
 _numbers_of = attrgetter(*(name for name in _SHARED if name not in vars(Mesh())))
 _arrays_of = attrgetter(*(name for name in _SHARED if name in vars(Mesh())))
-_OF_THE_WALLS = "twin", "vertex", "on_wall"  # the cut mesh and the sized one share their other columns
+_OF_THE_WALLS = "twin", "vertex", "on_wall"  # the cut mesh and the walled one share their other columns
 
 
-class Sized:
+class ClearanceMesh:
     """Two views of the same pieces. Only one that is whole may be read without its lock, since it no longer grows."""
 
-    mesh: Mesh  # narrow gaps and forbidden ground are walled off
+    walled: Mesh  # narrow gaps and forbidden ground are walled off
     cut: Mesh  # only real walls are
 
     def __init__(self, real: Mesh) -> None:
@@ -48,8 +48,8 @@ class Sized:
         self.cuts, self.repair, self._links = Cuts(), Repair(), Links()
         self._debt, self._shared = 0, tuple[Any, ...]()
         reals = len(real.alive) + min(len(real.alive) + 2048, _MOST_HEADROOM)
-        self.mesh, self.cut = Mesh(cells=Cells(), version=1), Mesh()
-        self.mesh.history = deque(maxlen=COMMITS_KEPT)
+        self.walled, self.cut = Mesh(cells=Cells(), version=1), Mesh()
+        self.walled.history = deque(maxlen=COMMITS_KEPT)
         self._share(real)
         self.cuts.slot_count, self.repair.islands.stamp = reals, 1
         self.cuts.renew(reals, "is_held", "first_piece", "leader", "next_in_ring")
@@ -62,7 +62,7 @@ class Sized:
     def follow(self, real: Mesh, filter: Filter) -> bool:
         """Catch up with the real mesh's edits. False if it cannot."""
         slots = None if self.version == NONE else changed_since(real, self.version)
-        if slots is None or real.touch != self.mesh.touch or len(real.alive) > len(self.cuts.is_held):
+        if slots is None or real.touch != self.walled.touch or len(real.alive) > len(self.cuts.is_held):
             return False
         self.version = NONE
         self._share(real)
@@ -88,7 +88,7 @@ class Sized:
 
     def cut_listed(self, real: Mesh, filter: Filter, has_moved: bool = False) -> None:
         """Finish the repair that has been begun. `has_moved` says that surfaces may have."""
-        mesh, repair, self.version = self.mesh, self.repair, NONE
+        mesh, repair, self.version = self.walled, self.repair, NONE
         while True:
             strays = self._cut(real, filter) if repair.count else 0
             has_new_links = self._links.follow(real, self.cut, mesh, self.cuts, filter, repair, has_moved)
@@ -103,7 +103,7 @@ class Sized:
     def _cut(self, real: Mesh, filter: Filter) -> int:
         """Gives the count of triangles that should have been listed too. They follow those that were."""
         cuts, repair, gaps = self.cuts, self.repair, self.repair.gaps
-        repairing.copy_listed(real, self.cut, self.mesh, cuts, filter, repair)
+        repairing.copy_listed(real, self.cut, self.walled, cuts, filter, repair)
         gaps.at_least(repair.count, "found")
         repairing.survey_listed(real, cuts, filter, repair)
         if gaps.count > len(gaps.found):
@@ -114,7 +114,7 @@ class Sized:
         order = np.lexsort((found["end"], found["start"]))
         while not cut_gaps(self.cut, cuts, filter, repair, order, progress):
             self._resize(3 * len(self.cut.alive) - 2 * len(cuts.is_held))
-        repairing.wall_up(real, self.cut, self.mesh, cuts, filter, repair)
+        repairing.wall_up(real, self.cut, self.walled, cuts, filter, repair)
         return progress.strays
 
     def _share(self, real: Mesh) -> None:
@@ -125,13 +125,13 @@ class Sized:
         )  # it holds the arrays, so their ids stay theirs
         if shared != self._shared:
             for name in _SHARED:
-                setattr(self.mesh, name, getattr(real, name))
+                setattr(self.walled, name, getattr(real, name))
                 setattr(self.cut, name, getattr(real, name))
             self._shared = shared
-        self.mesh.guides, self.mesh.base = real.guides, real.base
+        self.walled.guides, self.walled.base = real.guides, real.base
 
     def _resize(self, slots: int) -> None:
-        mesh, cut, repair = self.mesh, self.cut, self.repair
+        mesh, cut, repair = self.walled, self.cut, self.repair
         mesh.resize(3 * slots, *(name for name in CORNER_COLUMNS if name != "height" or not mesh.is_flat))
         mesh.resize(slots, *SLOT_COLUMNS, "next_piece", "first_connection", "outlet")
         mesh.resize(slots, "first_piece", fill=NONE)
@@ -147,34 +147,38 @@ class Sized:
 
 
 _Key = tuple[float, bytes]  # a clearance, and the areas that a mask forbids
-_stores: "weakref.WeakKeyDictionary[Mesh, dict[_Key, Sized]]" = weakref.WeakKeyDictionary()
+_stores: "weakref.WeakKeyDictionary[Mesh, dict[_Key, ClearanceMesh]]" = weakref.WeakKeyDictionary()
 _lock = ProcessLock()
 
 
-def sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
+def clearance_mesh_for(mesh: Mesh, filter: Filter) -> ClearanceMesh:
     """The mesh for the filter's radius and mask, as far as it has been made, in step with the real one."""
     key = filter.clearance, np.isinf(filter.cost).tobytes() if filter.is_masked else b""
-    if (sized := _stores.get(mesh, {}).get(key)) and sized.version == mesh.version:
-        return sized
+    if (clearance_mesh := _stores.get(mesh, {}).get(key)) and clearance_mesh.version == mesh.version:
+        return clearance_mesh
     with _lock():
         if mesh not in _stores:  # the first edit makes a new mesh, and the old one becomes its base
             _stores[mesh] = _stores.pop(mesh.base, {}) if mesh.base else {}
         store = _stores[mesh]
-        if sized := store.pop(key, None):
-            with sized.lock():
-                sized = sized if sized.version == mesh.version or sized.follow(mesh, filter) else None
-        store[key] = sized = sized or Sized(mesh)
+        if clearance_mesh := store.pop(key, None):
+            with clearance_mesh.lock():
+                clearance_mesh = (
+                    clearance_mesh
+                    if clearance_mesh.version == mesh.version or clearance_mesh.follow(mesh, filter)
+                    else None
+                )
+        store[key] = clearance_mesh = clearance_mesh or ClearanceMesh(mesh)
         while (
             len(store) > LEAST_KEPT
             and _BYTES_A_SLOT * sum(len(each.cut.alive) for each in store.values()) > MOST_BYTES
         ):
             del store[next(iter(store))]
-        return sized
+        return clearance_mesh
 
 
-def whole_sized_mesh(mesh: Mesh, filter: Filter) -> Sized:
-    while not (sized := sized_mesh(mesh, filter)).is_whole:
-        with sized.lock():
-            if sized.version == mesh.version and not sized.is_whole:
-                sized.hold_all(mesh, filter)
-    return sized
+def whole_clearance_mesh(mesh: Mesh, filter: Filter) -> ClearanceMesh:
+    while not (clearance_mesh := clearance_mesh_for(mesh, filter)).is_whole:
+        with clearance_mesh.lock():
+            if clearance_mesh.version == mesh.version and not clearance_mesh.is_whole:
+                clearance_mesh.hold_all(mesh, filter)
+    return clearance_mesh

@@ -6,9 +6,9 @@ from navmesh.kernels import subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, erase_path, ground_cost
 from navmesh.paths.clearance.margins import list_walls, next_room, room_for
+from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.nearby import forget, include, spread
-from navmesh.paths.clearance.widening import Shared, widen_better
-from navmesh.paths.memory import PathMemory
+from navmesh.paths.clearance.widening import widen_candidate
 from navmesh.paths.slopes.faces import Faces, add_part, add_portals, unlist
 from navmesh.paths.slopes.mending import is_proved, mend
 from navmesh.paths.slopes.tracing import Way, add_way
@@ -19,35 +19,38 @@ _DEEPEST_CUT = 0.02  # into a margin, in radii, by a straight walk that is widen
 
 
 @subkernel
-def mend_disc_for_slopes(shared: Shared, memory: PathMemory, better: PathBatch, batch: PathBatch) -> bool:
-    """Hold the path at hand, between the scratch's ends, to its bound along the ground. False if there is no room."""
-    mesh, _, sized, _, filter, scratch, _, _ = shared
-    return is_proved(mesh, filter, scratch, memory, batch) or mend(
-        _add_portals_with_room, _widen_way, (shared, better), sized, filter, scratch, memory, batch
+def mend_disc_for_slopes(search: DiscSearch, batch: PathBatch) -> bool:
+    """Holds the path at hand, between the scratch's ends, to its bound along the ground.
+
+    Returns False if the search runs out of room.
+    """
+    filter, scratch, memory = search.filter, search.scratch, search.memory
+    return is_proved(search.real, filter, scratch, memory, batch) or mend(
+        _add_portals_with_room, _widen_way, search, search.walled, filter, scratch, memory, batch
     )
 
 
 @subkernel
 def _widen_way(
-    extra: tuple[Shared, PathBatch],
-    sized: Mesh,
+    search: DiscSearch,
+    walled: Mesh,
     filter: Filter,
     scratch: Scratch,
     way: Way,
     batch: PathBatch,
     slack: float,
 ) -> float:
-    shared, better = extra
-    erase_path(better)
-    add_way(_fits, shared, sized, filter, scratch, way, better, slack)
-    widen_better(shared, better, batch, False)
-    return ground_cost(shared[0], filter, scratch, batch)
+    """Straightens and widens a way over faces, makes it the path at hand, and returns its cost."""
+    erase_path(search.candidate)
+    add_way(_fits, search, walled, filter, scratch, way, search.candidate, slack)
+    widen_candidate(search, batch, False)
+    return ground_cost(search.real, filter, scratch, batch)
 
 
 @subkernel
-def _fits(shared: Shared, scratch: Scratch, start: complex, end: complex) -> bool:
-    """The walk's ends have room, so only a corner can be too near."""
-    cut, nearby, radius = shared[1], shared[6], (1 - _DEEPEST_CUT) * shared[4].clearance
+def _fits(search: DiscSearch, scratch: Scratch, start: complex, end: complex) -> bool:
+    """Returns whether the disc can walk straight between two places that have room: no corner may be too near."""
+    cut, nearby, radius = search.cut, search.nearby, (1 - _DEEPEST_CUT) * search.filter.clearance
     forget(nearby)
     for step in range(scratch.trail.size):
         include(nearby, scratch.trail.triangles[step])
@@ -60,8 +63,9 @@ def _fits(shared: Shared, scratch: Scratch, start: complex, end: complex) -> boo
 
 
 @subkernel
-def _add_portals_with_room(mesh: Mesh, ground: Faces, extra: tuple[Shared, PathBatch], triangle: int) -> None:
-    cut, nearby, radius = extra[0][1], extra[0][6], room_for(mesh, extra[0][4])
+def _add_portals_with_room(mesh: Mesh, ground: Faces, search: DiscSearch, triangle: int) -> None:
+    """Makes a triangle's portals as `add_portals` does, but only their parts that have room for the disc."""
+    cut, nearby, radius = search.cut, search.nearby, room_for(mesh, search.filter)
     first = ground.portal_count
     add_portals(mesh, ground, None, triangle)
     list_walls(cut, nearby, triangle, radius)

@@ -1,4 +1,4 @@
-"""From the path of a point on the sized mesh to the path of a disc on the real one.
+"""From the path of a point on the walled mesh to the path of a disc on the real one.
 
 A bend that is not at a corner, such as one on a cost border, is a pin. The tangent path is tightened from each
 pin to the next. A pin without room gives way to the nearest places on the path that have it.
@@ -23,6 +23,7 @@ from navmesh.paths.batch import (
     add_corner,
     add_link,
     add_step,
+    corner_of,
     counts_slopes,
     erase_path,
     finish_query,
@@ -33,6 +34,7 @@ from navmesh.paths.batch import (
 from navmesh.paths.clearance.discs import TangentPath, corner_kind, list_discs
 from navmesh.paths.clearance.gaps import ARC_STEP, PLAIN
 from navmesh.paths.clearance.margins import room_for
+from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.nearby import Nearby, has_room
 from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.tangent_path import tighten, touch_point, turn_at
@@ -42,91 +44,87 @@ from navmesh.paths.walking import add_walk
 from navmesh.query.filters import ANY_COST, Filter, cost_of
 from navmesh.query.scratch import Scratch
 
-# The real mesh, the cut one, the sized one, and the rest of what widening works with.
-Shared = tuple[Mesh, Mesh, Mesh, Cuts, Filter, Scratch, Nearby, TangentPath]
-
 
 @kernel
-def widen_paths(
-    mesh: Mesh,
-    cut: Mesh,
-    sized: Mesh,
-    cuts: Cuts,
-    filter: Filter,
-    scratch: Scratch,
-    nearby: Nearby,
-    tangents: TangentPath,
-    thin: PathBatch,
-    batch: PathBatch,
-) -> None:
-    """Answer the queries of `batch`, whose outcomes are noted, from the answers in `thin`."""
+def widen_paths(search: DiscSearch, batch: PathBatch) -> None:
+    """Answers the queries of `batch`, whose outcomes are already noted, from the point's paths."""
     while batch.done < len(batch.ends) and not batch.is_full:
-        widen((mesh, cut, sized, cuts, filter, scratch, nearby, tangents), thin, batch.done, batch)
-        if tangents.is_full:
+        widen(search, search.point_batch, batch.done, batch)
+        if search.tangents.is_full:
             batch.is_full = True
         else:
-            finish_widened(mesh, filter, scratch, batch)
+            finish_widened(search, batch)
 
 
 @subkernel
-def widen(shared: Shared, thin: PathBatch, query: int, batch: PathBatch) -> None:
+def widen(search: DiscSearch, point_batch: PathBatch, query: int, batch: PathBatch) -> None:
     """Write the path at hand in `batch` afresh, from one of the point's paths. It stops if `tangents` is full."""
-    _, _, sized, _, filter, scratch, _, tangents = shared
+    walled, filter, scratch, tangents = search.walled, search.filter, search.scratch, search.tangents
     erase_path(batch)
-    first, steps = stops_before(thin, query)
+    first, steps = stops_before(point_batch, query)
     stop = (
-        int(thin.summary[query, CORNER_STOP])
+        int(point_batch.summary[query, CORNER_STOP])
         if batch.summary[batch.done, OUTCOME] < START_OFF_MESH
         else first
     )
-    scratch.ends.expanded = int(thin.summary[query, EXPANDED])
+    scratch.ends.expanded = int(point_batch.summary[query, EXPANDED])
     while first < stop and not tangents.is_full:
         last = first
-        while last + 1 < stop and thin.tags[last, LINK] == NONE:
+        while last + 1 < stop and point_batch.tags[last, LINK] == NONE:
             last += 1
-        _widen_leg(shared, thin, batch, first, last, steps)
+        _widen_leg(search, point_batch, batch, first, last, steps)
         if last + 1 < stop and not tangents.is_full:
-            add_link(sized, filter, batch, _connection_taken(sized, thin, last))
+            add_link(walled, filter, batch, _connection_taken(walled, point_batch, last))
         first = last + 1
 
 
 @subkernel
-def widen_better(shared: Shared, better: PathBatch, batch: PathBatch, is_from_above: bool) -> None:
-    """As `widen`, from the one path in the making in `better`, unless that has overflowed."""
-    if not has_overflowed(better):
-        better.summary[0, CORNER_STOP], better.summary[0, STEP_STOP] = better.corner_count, better.step_count
-        better.summary[0, EXPANDED], better.is_from_above = shared[5].ends.expanded, is_from_above
-        widen(shared, better, 0, batch)
+def widen_candidate(search: DiscSearch, batch: PathBatch, is_from_above: bool) -> None:
+    """Writes the path at hand afresh from the candidate, unless that has overflowed."""
+    candidate = search.candidate
+    if not has_overflowed(candidate):
+        summary, candidate.is_from_above = candidate.summary, is_from_above
+        summary[0, CORNER_STOP], summary[0, STEP_STOP] = candidate.corner_count, candidate.step_count
+        summary[0, EXPANDED] = search.scratch.ends.expanded
+        widen(search, candidate, 0, batch)
 
 
 @subkernel
-def finish_widened(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
+def finish_widened(search: DiscSearch, batch: PathBatch) -> None:
+    """Cuts the path at hand short if it has passed `max_cost`, and keeps it as the query's answer."""
+    real, filter, scratch = search.real, search.filter, search.scratch
     scratch.ends.outcome = int(batch.summary[batch.done, OUTCOME])
-    if ground_cost(mesh, filter, scratch, batch) > batch.max_cost and not has_overflowed(batch):
-        cut_short(mesh, filter, scratch, batch)
-    finish_query(mesh, filter, scratch, batch)
+    if ground_cost(real, filter, scratch, batch) > batch.max_cost and not has_overflowed(batch):
+        cut_short(real, filter, scratch, batch)
+    finish_query(real, filter, scratch, batch)
 
 
 @subkernel
-def _widen_leg(shared: Shared, thin: PathBatch, batch: PathBatch, first: int, last: int, steps: int) -> None:
-    """Widen the walk from corner `first` of `thin` to `last`. Its query's corridor begins at `steps`."""
-    mesh, cut, sized, cuts, filter, scratch, nearby, tangents = shared
-    step, start = steps + thin.tags[first, STEP], _point(thin, first)
-    triangle, has_pins = cuts.origin[thin.corridor[step]], False
+def _widen_leg(
+    search: DiscSearch, point_batch: PathBatch, batch: PathBatch, first: int, last: int, steps: int
+) -> None:
+    """Widen the walk from corner `first` of `point_batch` to `last`. Its query's corridor begins at `steps`."""
+    mesh, cut, cuts, filter = search.real, search.cut, search.cuts, search.filter
+    scratch, nearby, tangents = search.scratch, search.nearby, search.tangents
+    step, start = steps + point_batch.tags[first, STEP], _point(point_batch, first)
+    triangle, has_pins = cuts.origin[point_batch.corridor[step]], False
     least_room = room_for(mesh, filter)  # a pin may lie just where a border meets a wall's margin
     add_corner(mesh, batch, start, triangle, add_step(batch, triangle))
     for corner in range(first + 1, last + 1):
-        piece, bend = thin.corridor[steps + thin.tags[corner, STEP]], _point(thin, corner)
+        piece, bend = (
+            point_batch.corridor[steps + point_batch.tags[corner, STEP]],
+            _point(point_batch, corner),
+        )
         if corner < last and (
             corner_kind(cut, cuts, piece, bend) != PLAIN
-            or (not counts_slopes(mesh, thin) and _is_in_the_open(cut, filter, piece, bend))
+            or (not counts_slopes(mesh, point_batch) and _is_in_the_open(cut, filter, piece, bend))
         ):
             has_pins = has_pins or corner_kind(cut, cuts, piece, bend) == PLAIN
             continue
         has_pins = has_pins or corner < last
         fits = corner == last or has_room(cut, nearby, piece, bend, least_room)
         for way in range(0 if fits else -1, 2, 2):
-            end_step, end = _pin_beside(cut, filter, nearby, thin, steps, corner, way)
+            end_step, end = _pin_beside(cut, filter, nearby, point_batch, steps, corner, way)
             if end_step < step:
                 continue
             scratch.corridor.start, scratch.corridor.end, scratch.corridor.size = (
@@ -135,11 +133,11 @@ def _widen_leg(shared: Shared, thin: PathBatch, batch: PathBatch, first: int, la
                 end_step + 1 - step,
             )
             for place in range(scratch.corridor.size):
-                scratch.corridor.triangles[place] = thin.corridor[step + place]
+                scratch.corridor.triangles[place] = point_batch.corridor[step + place]
             if has_pins or not filter.is_uniform:
-                _pull_to_corners(sized, cuts, filter, scratch)
+                _pull_to_corners(search.walled, cuts, filter, scratch)
             else:
-                _copy_corners(scratch, thin, first, last)
+                _copy_corners(scratch, point_batch, first, last)
             list_discs(cut, cuts, filter, scratch, nearby, tangents)
             if tangents.is_full:
                 return
@@ -161,22 +159,22 @@ def _is_in_the_open(cut: Mesh, filter: Filter, triangle: int, point: complex) ->
 
 @subkernel
 def _pin_beside(
-    cut: Mesh, filter: Filter, nearby: Nearby, thin: PathBatch, steps: int, corner: int, way: int
+    cut: Mesh, filter: Filter, nearby: Nearby, point_batch: PathBatch, steps: int, corner: int, way: int
 ) -> tuple[int, complex]:
     """A place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
 
     Returns its step in the corridor, or NONE, and the point.
     """
-    step, bend = steps + thin.tags[corner, STEP], _point(thin, corner)
+    step, bend = steps + point_batch.tags[corner, STEP], _point(point_batch, corner)
     if way == 0:
         return step, bend
-    far_step, far = steps + thin.tags[corner + way, STEP], _point(thin, corner + way)
+    far_step, far = steps + point_batch.tags[corner + way, STEP], _point(point_batch, corner + way)
     distance = filter.clearance / 8
     while distance < norm(far - bend) / 2:
         point = lerp(bend, far, distance / norm(far - bend))
-        while step != far_step and not contains(cut, thin.corridor[step], point):
+        while step != far_step and not contains(cut, point_batch.corridor[step], point):
             step += way
-        piece = thin.corridor[step]
+        piece = point_batch.corridor[step]
         if contains(cut, piece, point) and has_room(cut, nearby, piece, point, filter.clearance):
             return step, point
         distance *= 1.3
@@ -184,30 +182,32 @@ def _pin_beside(
 
 
 @subkernel
-def _copy_corners(scratch: Scratch, thin: PathBatch, first: int, last: int) -> None:
+def _copy_corners(scratch: Scratch, point_batch: PathBatch, first: int, last: int) -> None:
     scratch.corridor.corner_count = last + 1 - first
     for corner in range(first, last + 1):
-        scratch.corridor.corners[corner - first] = _point(thin, corner)
-        scratch.corridor.corner_steps[corner - first] = thin.tags[corner, STEP] - thin.tags[first, STEP]
+        scratch.corridor.corners[corner - first] = _point(point_batch, corner)
+        scratch.corridor.corner_steps[corner - first] = (
+            point_batch.tags[corner, STEP] - point_batch.tags[first, STEP]
+        )
 
 
 @subkernel
-def _pull_to_corners(sized: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) -> None:
+def _pull_to_corners(walled: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) -> None:
     """Find the corridor's bends. Where a pin has been left out, the corridor may catch on vertices in the open."""
-    funnel(sized, scratch)
+    funnel(walled, scratch)
     for attempt in range(2):
         is_caught = False
         for bend in range(1, scratch.corridor.corner_count - 1):
             triangle = scratch.corridor.triangles[scratch.corridor.corner_steps[bend]]
             is_caught = (
-                is_caught or corner_kind(sized, cuts, triangle, scratch.corridor.corners[bend]) == PLAIN
+                is_caught or corner_kind(walled, cuts, triangle, scratch.corridor.corners[bend]) == PLAIN
             )
         if not is_caught:
             return
         dearest = 0.0
         for step in range(scratch.corridor.size):
-            dearest = clamp(cost_of(sized, filter, scratch.corridor.triangles[step]), dearest, ANY_COST)
-        pull_taut(sized, filter, scratch, ANY_COST if attempt else dearest)
+            dearest = clamp(cost_of(walled, filter, scratch.corridor.triangles[step]), dearest, ANY_COST)
+        pull_taut(walled, filter, scratch, ANY_COST if attempt else dearest)
 
 
 @subkernel
@@ -233,17 +233,18 @@ def _add_tangents(
 
 
 @subkernel
-def _connection_taken(sized: Mesh, thin: PathBatch, corner: int) -> int:
+def _connection_taken(walled: Mesh, point_batch: PathBatch, corner: int) -> int:
+    """Returns the connection by which a path leaves a corner: the nearest part of the link that it takes."""
     best, best_miss = NONE, math.inf
-    for index in range(len(sized.connections)):
-        connection = sized.connections[index]
-        if connection.link == thin.tags[corner, LINK]:
-            miss = segment_distance(connection.first, connection.last, _point(thin, corner))
+    for index in range(len(walled.connections)):
+        connection = walled.connections[index]
+        if connection.link == point_batch.tags[corner, LINK]:
+            miss = segment_distance(connection.first, connection.last, _point(point_batch, corner))
             if miss < best_miss:
                 best, best_miss = index, miss
     return best
 
 
 @subkernel
-def _point(thin: PathBatch, corner: int) -> complex:
-    return complex(thin.corners[corner, 0], thin.corners[corner, 1])
+def _point(point_batch: PathBatch, corner: int) -> complex:
+    return corner_of(point_batch, corner)[0]
