@@ -22,8 +22,8 @@ from navmesh.support.arrays import Floats
 from navmesh.support.locks import ProcessLock
 
 # Work is counted in steps from one triangle to the next.
-_EAGERNESS = 4  # how many times as much work goes to measuring as searches have done
-_MOST_SLICES = 12  # in a row, while a query waits
+# How many times as much work goes to measuring as searches have done, and the most slices that one query waits for.
+_FIRST_MEASURING, _REMEASURING = (4, 12), (0.5, 1)
 _FIRST_WORK, _WORK_A_TRIANGLE = 200_000, 8  # before any is measured, as the ground may change again
 _MOSTLY = 0.707  # of the ground. No level drawn on a grid has just that share, so rounding never decides
 _RIM = 1e-3  # of a tile's width
@@ -126,9 +126,11 @@ class Guides:
             if table.is_whole and has_new_links:
                 table.patience *= 2  # links may change all the time
                 table.is_whole, table.credit = False, -table.patience
-            table.credit = min(table.credit + work, _MOST_SLICES * SLICE / _EAGERNESS)
+            # A whole table that only misses some links is still of use, so its successor is in no hurry.
+            eagerness, most_slices = _REMEASURING if table.was_whole else _FIRST_MEASURING
+            table.credit = min(table.credit + work, most_slices * SLICE / eagerness)
             while table.credit > 0 and not table.is_whole:
-                table.credit -= SLICE / _EAGERNESS
+                table.credit -= SLICE / eagerness
                 self._advance(table, filter)
 
     def measure_all(self, filter: Filter) -> None:

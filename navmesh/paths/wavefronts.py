@@ -310,9 +310,24 @@ def offer(
         if cost < memory.best:
             memory.best, memory.found = cost, parent
         return memory.found == parent
+    total = draft_offer(mesh, filter, memory, parent, target, slack)
+    if not total < memory.best:
+        return False
+    front = memory.fronts[memory.count]
+    memory.newest[front.key] = memory.count
+    push(memory.heap, memory.count, total)
+    memory.count, memory.point_count = memory.count + 1, front.last + 1
+    return True
+
+
+@hot_subkernel
+def draft_offer(
+    mesh: Mesh, filter: Filter, memory: Fronts, parent: int, target: Target, slack: float
+) -> float:
+    """Drafts the front that `offer` would queue. Returns a bound on whole paths by it, or inf if rivals beat it."""
     front = _draft(memory, parent, target.triangle, target.entry, target.connection)
     if not _carry(mesh, filter, memory, front, target, slack):
-        return False
+        return math.inf
     if target.connection == NONE:
         front.key = min(target.entry, mesh.twin[target.entry])
     else:
@@ -327,14 +342,8 @@ def offer(
         crowding = lesser((front.rank / _FEW_RIVALS) ** 2, _MOST_CROWDING)
         slack += crowding * _TIE * memory.points[front.first].cost
     if front.older != NONE and not _trim(memory, front, front.older, NONE, slack, mesh.touch):
-        return False
-    total = _total_through(mesh, filter, memory, front, norm(target.last - target.first))
-    if not total < memory.best:
-        return False
-    memory.newest[front.key] = memory.count
-    push(memory.heap, memory.count, total)
-    memory.count, memory.point_count = memory.count + 1, front.last + 1
-    return True
+        return math.inf
+    return _total_through(mesh, filter, memory, front, norm(target.last - target.first))
 
 
 @subkernel

@@ -139,3 +139,15 @@ def test_a_short_path_just_after_an_edit_of_a_moved_surface(method):
         assert path.status == whole.status and path.corners[[0, -1]] == pytest.approx(whole.corners[[0, -1]])
         assert path.length == pytest.approx(np.linalg.norm(np.diff(path.corners, axis=0), axis=1).sum())
         assert path.length == pytest.approx(whole.length, rel=1e-6 if method == "shortest" else 0.5)
+
+
+def test_a_wide_body_stays_on_the_road_past_a_crate_that_a_point_slips_by():
+    road, crate = box(0, 10, 100, 14), box(49, 10.3, 51, 12)
+    mesh = nm.from_polygons(box(0, 0, 100, 30), [crate], areas=[(road, 3)])
+    mesh.set_area_cost(nm.WALKABLE, 2)
+    body = nm.QueryFilter(clearance=0.5)
+    for start, goal in (((20, 2), (80, 2)), ((2, 29), (98, 2))):
+        path = mesh.calculate_path(start, goal, filter=body)
+        assert path.cost <= 1.01 * mesh.calculate_path(start, goal, filter=body, method="shortest").cost
+    # Pushed onto the grass from (23, 10) to (77, 10), this would cost over 140.
+    assert mesh.calculate_path((20, 2), (80, 2), filter=body).cost < 90

@@ -83,7 +83,9 @@ def test_threads_share_a_sized_mesh_that_grows():
 def test_gaps_to_forbidden_ground_stay_few():
     world = World(10416, 24)
     mesh = world.build(world.radius)
-    sized = sized_for(mesh, nm.QueryFilter(world.mask, clearance=world.clearance), sizing.whole_clearance_mesh)
+    sized = sized_for(
+        mesh, nm.QueryFilter(world.mask, clearance=world.clearance), sizing.whole_clearance_mesh
+    )
     assert sized.walled.alive.sum() < 4 * mesh.triangle_count
 
 

@@ -13,4 +13,4 @@ from navmesh.paths.clearance.ends import place_starts
 from navmesh.paths.clearance.probes import disc_prober
 from navmesh.paths.clearance.solving import free_places, solve_for_disc, solve_wide
 
-__all__ = ["solve_for_disc", "disc_prober", "free_places", "place_starts", "solve_wide"]
+__all__ = ["disc_prober", "free_places", "place_starts", "solve_for_disc", "solve_wide"]

@@ -27,7 +27,7 @@ from navmesh.query.snap import ANYWHERE, snap
 
 @kernel
 def place_ends(search: DiscSearch, batch: PathBatch) -> None:
-    """Notes each query's outcome in `batch`, and writes its ends, moved to where there is room, to the point's batch."""
+    """Notes each query's outcome in `batch`, and gives the point's batch its ends, moved to where there is room."""
     for query in range(len(batch.ends)):
         search.point_batch.start_triangles[query] = NOWHERE
     batch.done = 0
@@ -55,7 +55,7 @@ def place_starts(search: DiscSearch, batch: PathBatch) -> None:
 
 @subkernel
 def _place(mesh: Mesh, filter: Filter, scratch: Scratch, search: DiscSearch, batch: PathBatch) -> int:
-    """Places the ends of the query at hand. A goal that the disc cannot reach moves to the nearest place that it can."""
+    """Places the ends of the query at hand. A goal out of the disc's reach moves to the nearest place within it."""
     cut, walled, cuts = search.cut, search.walled, search.cuts
     nearby, free, point_batch = search.nearby, search.free, search.point_batch
     query, reach = batch.done, batch.snap_distance + filter.clearance

@@ -55,9 +55,9 @@ def write_guess(search: DiscSearch, batch: PathBatch) -> None:
 def find_way_with_room(search: DiscSearch, cutoff: float, tolerance: float) -> bool:
     """Runs the disc's wavefronts between the scratch's ends, as `wavefronts.find_cheapest` does a point's."""
     forget(search.nearby)
-    walls, fronts = (search.cut, search.nearby), search.memory.fronts
+    margins, fronts = search.margins, search.memory.fronts
     return wavefronts.find_cheapest(
-        offer_with_room, walls, search.walled, search.filter, search.scratch, fronts, cutoff, tolerance
+        offer_with_room, margins, search.walled, search.filter, search.scratch, fronts, cutoff, tolerance
     )
 
 

@@ -193,8 +193,8 @@ def _list_spans(
         low, high = span_in_triangle(cut, triangle, first, heading)
         high = lesser(high, 2 * norm(half))
         while low < high and count < len(spans) and cost_of(cut, filter, triangle) < np.inf:
-            low, stop = next_room(cut, nearby, first, heading, low, filter.clearance - 4 * cut.touch)
-            spans[count].low, spans[count].high, spans[count].triangle = low, lesser(stop, high), triangle
+            low, stop = next_room(cut, nearby, first, heading, low, high, filter.clearance - 4 * cut.touch)
+            spans[count].low, spans[count].high, spans[count].triangle = low, stop, triangle
             count, low = count + (low < high), stop + cut.touch
     return count
 

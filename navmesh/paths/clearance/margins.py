@@ -7,18 +7,54 @@ little, so the cost that they find is a lower bound on the disc's.
 
 import math
 
+import numpy as np
+
+from navmesh.geometry.boxes import box_round, is_apart, with_point
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, segment_distance, unit
-from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.clearance.free_point import capsule_exit
 from navmesh.paths.clearance.nearby import Nearby, forget, include
-from navmesh.paths.wavefronts import Fronts, Target, add_stepping_front, ends_of, offer, pays_to_go_back
+from navmesh.paths.wavefronts import (
+    Fronts,
+    Target,
+    add_stepping_front,
+    draft_offer,
+    ends_of,
+    offer,
+    pays_to_go_back,
+)
 from navmesh.query.filters import Filter
+from navmesh.support.arrays import Ints, Records
 
 _DEEPEST_CUT = 0.006  # into a margin, in radii. A way round a corner then falls short by a fifth of a percent
 _LEAST_FAN = 0.02  # the sine of the narrowest angle that is halved
 _MOST_FRONTS = 32  # between two edges
+
+_KNOWN_WALLS = np.dtype([("stamp", np.int64), ("first", np.int32), ("count", np.int32)])
+# An edge's first stretch with room, and where the second begins. That is past its end if it has none.
+_ROOM = np.dtype(
+    [("stamp", np.int64), ("start", np.float64), ("stop", np.float64), ("next_start", np.float64)]
+)
+
+
+class Margins(Bundle):
+    """What a disc's fronts have learnt of the walls. Many fronts cross one triangle, and the first does the work."""
+
+    cut: Mesh = part(Mesh)  # it has only the real walls
+    nearby: Nearby = part(Nearby)
+    stamp: int = scalar(int)
+    known: Records = column(_KNOWN_WALLS)  # by triangle: its run of `walls`
+    walls: Ints = column(np.int32)
+    wall_count: int = scalar(int)
+    rooms: Records = column(_ROOM)  # by half-edge
+
+    def forget(self, cut: Mesh) -> None:
+        """Starts afresh for this mesh."""
+        self.cut, self.stamp, self.wall_count = cut, self.stamp + 1, 0
+        self.at_least(len(cut.alive), "known")
+        self.at_least(len(cut.twin), "walls", "rooms")
 
 
 @hot_subkernel
@@ -29,35 +65,52 @@ def room_for(mesh: Mesh, filter: Filter) -> float:
 
 @subkernel
 def offer_with_room(
-    mesh: Mesh,
-    filter: Filter,
-    memory: Fronts,
-    walls: tuple[Mesh, Nearby],
-    parent: int,
-    target: Target,
-    slack: float,
+    mesh: Mesh, filter: Filter, memory: Fronts, margins: Margins, parent: int, target: Target, slack: float
 ) -> None:
-    """As `offer`, for each part of the target that has room. `walls` are the mesh with only its real walls."""
-    cut, nearby = walls
-    radius = room_for(mesh, filter)
-    if nearby.count == 0 or nearby.triangles[0] != memory.fronts[parent].triangle:
-        list_walls(cut, nearby, memory.fronts[parent].triangle, radius)
+    """Does what `offer` does, for each part of the target that has room for the disc."""
+    cut, nearby, source, radius = margins.cut, margins.nearby, memory.fronts[parent], room_for(mesh, filter)
+    if nearby.count == 0 or nearby.triangles[0] != source.triangle:
+        _recall_walls(margins, source.triangle + 0, radius)
     if target.entry == NONE:  # a link's ends have room, and so has the goal
-        _offer_round_corners(mesh, filter, memory, walls, parent, target, slack)
+        _offer_round_corners(mesh, filter, memory, margins, parent, target, slack)
         return
-    length = norm(target.last - target.first)
-    heading, stop = unit(target.last - target.first), -1.0
+    edge, length = mesh.twin[target.entry], norm(target.last - target.first)
+    heading, room = unit(target.last - target.first), margins.rooms[edge]
     # Where a margin parts the edge that a front lies on, the way round it leads back over that edge.
-    source = memory.fronts[parent]
-    skips_own = source.entry == mesh.twin[target.entry] and not pays_to_go_back(mesh, filter, memory, source)
+    skips_own = source.entry == edge and not pays_to_go_back(mesh, filter, memory, source)
     own = (memory.points[source.first].at + memory.points[source.last].at) / 2
-    while stop < length and not memory.is_full:
-        start, stop = next_room(cut, nearby, target.first, heading, greater(stop + mesh.touch, 0.0), radius)
-        if start <= length and not (skips_own and start <= own <= stop):
-            part = Target(
-                target.triangle, target.entry, NONE, target.first, target.last, start, lesser(stop, length)
-            )
-            _offer_round_corners(mesh, filter, memory, walls, parent, part, slack)
+    if room.stamp != margins.stamp:
+        room.start, room.stop = next_room(cut, nearby, target.first, heading, 0.0, length, radius)
+        room.next_start = next_room(
+            cut, nearby, target.first, heading, room.stop + mesh.touch, length, radius
+        )[0]
+        room.stamp = margins.stamp
+    start, stop = room.start, room.stop
+    while start <= length and not memory.is_full:
+        if not (skips_own and start <= own <= stop):
+            stretch = Target(target.triangle, target.entry, NONE, target.first, target.last, start, stop)
+            _offer_round_corners(mesh, filter, memory, margins, parent, stretch, slack)
+        if room.next_start > length:
+            break
+        start, stop = next_room(cut, nearby, target.first, heading, stop + mesh.touch, length, radius)
+
+
+@subkernel
+def _recall_walls(margins: Margins, triangle: int, radius: float) -> None:
+    """Lists the walls near a triangle as `list_walls` does, from memory if they have been listed before."""
+    nearby, known = margins.nearby, margins.known[triangle]
+    if known.stamp == margins.stamp:
+        nearby.triangles[0], nearby.count, nearby.wall_count = triangle, 1, known.count
+        for index in range(known.count):
+            nearby.walls[index] = margins.walls[known.first + index]
+        return
+    list_walls(margins.cut, nearby, triangle, radius)
+    if margins.wall_count + nearby.wall_count > len(margins.walls):
+        margins.stamp, margins.wall_count = margins.stamp + 1, 0
+    known.stamp, known.first, known.count = margins.stamp, margins.wall_count, nearby.wall_count
+    for index in range(known.count):
+        margins.walls[known.first + index] = nearby.walls[index]
+    margins.wall_count += known.count
 
 
 @subkernel
@@ -65,21 +118,26 @@ def _offer_round_corners(
     mesh: Mesh,
     filter: Filter,
     memory: Fronts,
-    walls: tuple[Mesh, Nearby],
+    margins: Margins,
     source: int,
     target: Target,
     slack: float,
 ) -> None:
-    cut, nearby = walls
+    cut, nearby = margins.cut, margins.nearby
     radius, heading = room_for(mesh, filter), unit(target.last - target.first)
     triangle, counts = memory.fronts[source].triangle, (memory.count, memory.point_count)
     goal = target.first + scaled(heading, target.low), target.first + scaled(heading, target.high)
+    may_be_beaten = target.entry != NONE
     for _ in range(_MOST_FRONTS):
         ahead, start = goal, ends_of(memory, memory.fronts[source])
         for _ in range(_MOST_FRONTS):
             corner, spoke = _deepest_cut(cut, nearby, start, ahead, radius)
             if spoke == 0:
                 break
+            # The way round the corner takes many fronts, and is no cheaper than the straight steps that cut it.
+            if may_be_beaten and not draft_offer(mesh, filter, memory, source, target, slack) < memory.best:
+                return
+            may_be_beaten = False
             low, high = _room_along(cut, nearby, triangle, corner, spoke, radius)
             if not low <= high:
                 memory.count, memory.point_count = counts
@@ -90,14 +148,15 @@ def _offer_round_corners(
         source = add_stepping_front(mesh, filter, memory, source, ahead[0], ahead[1], slack)
         if source == NONE:
             return
-    if not offer(mesh, filter, memory, walls, source, target, slack):
+    if not offer(mesh, filter, memory, None, source, target, slack):
         memory.count, memory.point_count = counts
 
 
 @subkernel
 def list_walls(cut: Mesh, nearby: Nearby, triangle: int, radius: float) -> None:
-    """List the walls within the radius of a triangle."""
+    """Lists the walls within the radius of a triangle, and a few more beyond its corners."""
     a, b, c = cut.xy[3 * triangle], cut.xy[3 * triangle + 1], cut.xy[3 * triangle + 2]
+    ab, bc, ca, box = unit(b - a), unit(c - b), unit(a - c), box_round((a, b, c), radius)
     forget(nearby)
     include(nearby, triangle)
     done = 0
@@ -106,50 +165,46 @@ def list_walls(cut: Mesh, nearby: Nearby, triangle: int, radius: float) -> None:
             twin, first, last = cut.twin[edge], cut.xy[edge], cut.xy[next_edge(edge)]
             if twin != WALL and nearby.seen[triangle_of(twin)] == nearby.stamp:
                 continue
-            if (
-                _are_near(first, last, a, b, radius)
-                or _are_near(first, last, b, c, radius)
-                or _are_near(first, last, c, a, radius)
-            ):
-                if twin == WALL:
-                    nearby.walls[nearby.wall_count] = edge
-                    nearby.wall_count += 1
-                else:
-                    include(nearby, triangle_of(twin))
+            is_far = (
+                is_apart(box_round((first, last, last), 0.0), box)
+                | _is_far_right(a, ab, first, last, radius)
+                | _is_far_right(b, bc, first, last, radius)
+                | _is_far_right(c, ca, first, last, radius)
+            )
+            if is_far:
+                continue
+            if twin == WALL:
+                nearby.walls[nearby.wall_count] = edge
+                nearby.wall_count += 1
+            else:
+                include(nearby, triangle_of(twin))
         done += 1
 
 
 @hot_subkernel
-def _are_near(a: complex, b: complex, c: complex, d: complex, reach: float) -> bool:
-    """Whether two segments that do not cross come within reach of each other."""
-    if a == c or a == d or b == c or b == d:
-        return True
-    side = reach * (abs((d - c).real) + abs((d - c).imag))
-    if (
-        lesser(cross(d - c, a - c), cross(d - c, b - c)) > side
-        or greater(cross(d - c, a - c), cross(d - c, b - c)) < -side
-    ):
-        return False
-    return (
-        segment_distance(c, d, a) < reach
-        or segment_distance(c, d, b) < reach
-        or segment_distance(a, b, c) < reach
-        or segment_distance(a, b, d) < reach
-    )
+def _is_far_right(origin: complex, heading: complex, first: complex, last: complex, distance: float) -> bool:
+    """Returns whether both ends of a segment are at least `distance` to the right of a line."""
+    return greater(cross(heading, first - origin), cross(heading, last - origin)) <= -distance
 
 
 @subkernel
 def next_room(
-    cut: Mesh, nearby: Nearby, origin: complex, heading: complex, start: float, radius: float
+    cut: Mesh, nearby: Nearby, origin: complex, heading: complex, start: float, end: float, radius: float
 ) -> tuple[float, float]:
-    """The first stretch of a ray, from `start` on, that is outside the margins of the listed walls."""
-    turn, stop, has_moved = heading.conjugate(), math.inf, True
-    while has_moved:
-        stop, has_moved = math.inf, False
+    """Returns the first stretch of a ray, from `start` to `end`, that is outside the margins of the listed walls.
+
+    If there is none, the stretch begins past `end`.
+    """
+    turn, stop, has_moved = heading.conjugate(), end, True
+    while has_moved and start <= end:
+        stop, has_moved = end, False
         for index in range(nearby.wall_count):
             a = (cut.xy[nearby.walls[index]] - origin) * turn
             b = (cut.xy[next_edge(nearby.walls[index])] - origin) * turn
-            if lesser(a.imag, b.imag) >= radius or greater(a.imag, b.imag) <= -radius or a == b:
+            is_aside = (lesser(a.imag, b.imag) >= radius) | (greater(a.imag, b.imag) <= -radius)
+            is_behind = greater(a.real, b.real) + radius <= start
+            is_ahead = lesser(a.real, b.real) - radius >= greater(start, stop)
+            if is_aside | is_behind | is_ahead or a == b:
                 continue
             leaves = capsule_exit(a, b, radius)
             if leaves > start:
@@ -158,7 +213,7 @@ def next_room(
                     start, has_moved = leaves, True
                 else:
                     stop = lesser(enters, stop)
-    return start, stop
+    return start, stop if start <= end else end
 
 
 @subkernel
@@ -183,13 +238,13 @@ def _room_along(
 ) -> tuple[float, float]:
     """From the first to the last place with room, where a ray from outside the triangle crosses it."""
     low, high = span_in_triangle(cut, triangle, origin, heading)
-    low, last = next_room(cut, nearby, origin, heading, low, radius)
+    low, last = next_room(cut, nearby, origin, heading, low, high, radius)
     while last < high:
-        start, stop = next_room(cut, nearby, origin, heading, last + cut.touch, radius)
+        start, stop = next_room(cut, nearby, origin, heading, last + cut.touch, high, radius)
         if start > high:
             break
         last = stop
-    return low, lesser(last, high)
+    return low, last
 
 
 @subkernel
@@ -199,9 +254,12 @@ def _deepest_cut(
     """The corner whose margin is cut deepest by a step from one segment to another, and the way from it that halves
     the angle between them. That way is 0 if no cut is deep, or if no ray from the corner parts the two."""
     best, spoke, least = 0j, 0j, radius * (1 - _DEEPEST_CUT)
-    for end in range(2 * nearby.wall_count):
-        wall = nearby.walls[end >> 1]
-        corner, distance = cut.xy[next_edge(wall) if end & 1 else wall], math.inf
+    low, high = with_point(box_round((behind[0], behind[1], ahead[0]), 0.0), ahead[1])
+    box = box_round((low, high, high), least)
+    for index in range(nearby.wall_count):  # each corner that is near begins a wall that is listed
+        corner, distance = cut.xy[nearby.walls[index]], math.inf
+        if is_apart((corner, corner), box):
+            continue
         for pair in range(4):
             distance = lesser(segment_distance(behind[pair >> 1], ahead[pair & 1], corner), distance)
         if distance >= least:

@@ -7,6 +7,7 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.clearance.discs import TangentPath
 from navmesh.paths.clearance.free_point import FreePoint
+from navmesh.paths.clearance.margins import Margins
 from navmesh.paths.clearance.nearby import Nearby
 from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.reach import Reach
@@ -29,6 +30,7 @@ class DiscSearch(Bundle):
     scratch: Scratch = part(Scratch)
     memory: PathMemory = part(PathMemory)
     nearby: Nearby = part(Nearby)
+    margins: Margins = part(Margins)
     free: FreePoint = part(FreePoint)
     tangents: TangentPath = part(TangentPath)
     point_batch: PathBatch = part(PathBatch)  # the same queries for a point, on the walled mesh
@@ -43,6 +45,7 @@ class DiscSearch(Bundle):
             point_batch=PathBatch.of(np.zeros((1, 6)), 0.0),
             candidate=PathBatch.of(np.zeros((1, 6)), 0.0),
         )
+        self.margins.nearby = self.nearby
 
     def fit(self, real: Mesh, clearance_mesh: ClearanceMesh, filter: Filter, count: int) -> None:
         """Gets ready for `count` queries."""

@@ -122,7 +122,7 @@ def _replace_if_beaten(search: DiscSearch, batch: PathBatch, cutoff: float) -> N
             break
         _widen_found_way(search, batch)
         has_lost_guess, is_last = True, tolerance == _FINE_TOLERANCE
-        if is_last and batch.cost > _MOST_LOST * memory.fronts.best:
+        if batch.cost > (_MOST_LOST if is_last else memory.stretch) * memory.fronts.best:
             # Pushed off a wall, the path has met dearer ground. The fronts' own steps keep off both.
             widened_cost = batch.cost
             if not follow_fronts(search, batch) or widened_cost < batch.cost:

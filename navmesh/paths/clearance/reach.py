@@ -1,7 +1,7 @@
 """Which ground the walled mesh must hold for a query, so that a first query costs no more than its path asks for.
 
-Every way that costs no more than a path lies in an ellipse round its two ends. Once the walled mesh holds all the ground
-there that joins the start, and a margin round it, the rest of the level cannot change the answer.
+Every way that costs no more than a path lies in an ellipse round its two ends. Once the walled mesh holds all the
+ground there that joins the start, and a margin round it, the rest of the level cannot change the answer.
 """
 
 import math

@@ -1,7 +1,7 @@
 """A disc's way over slopes: the search over faces, through only those parts of portals that have room."""
 
 from navmesh.geometry.halfedges import next_edge
-from navmesh.geometry.plane import lesser, segment_distance
+from navmesh.geometry.plane import segment_distance
 from navmesh.kernels import subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, erase_path, ground_cost
@@ -71,16 +71,10 @@ def _add_portals_with_room(mesh: Mesh, ground: Faces, search: DiscSearch, triang
     list_walls(cut, nearby, triangle, radius)
     for index in range(first, ground.portal_count if nearby.wall_count else first):
         portal = ground.portals[index]
-        start, stop = next_room(cut, nearby, portal.origin, portal.direction, 0.0, radius)
-        if start > 0 or stop < portal.length:
-            while start < portal.length:
-                add_part(ground, index, start, lesser(stop, portal.length))
-                start, stop = next_room(
-                    cut,
-                    nearby,
-                    portal.origin,
-                    portal.direction,
-                    lesser(stop, portal.length) + mesh.touch,
-                    radius,
-                )
+        origin, direction, length = portal.origin, portal.direction, portal.length
+        start, stop = next_room(cut, nearby, origin, direction, 0.0, length, radius)
+        if start > 0 or stop < length:
+            while start < length:
+                add_part(ground, index, start, stop)
+                start, stop = next_room(cut, nearby, origin, direction, stop + mesh.touch, length, radius)
             unlist(ground, index)

@@ -151,6 +151,7 @@ def _widen(search: DiscSearch, stretch: float, batch: PathBatch) -> None:
         return
     search.memory.stretch = stretch
     search.memory.fit(search.walled, search.filter, search.scratch)
+    search.margins.forget(search.cut)
     search.candidate.make_room()
     widen_and_prove(search, batch)
     if batch.is_paused:
