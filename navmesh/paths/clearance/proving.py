@@ -63,7 +63,7 @@ def _widen_and_prove_from_above(search: DiscSearch, batch: PathBatch) -> None:
     cutoff = min(batch.cost / memory.stretch, batch.max_cost)
     # Over ground of one cost, the point's path is the shortest, and so no disc's is shorter.
     is_proved = search.filter.is_uniform and cutoff <= search.point_batch.summary[batch.done, COST]
-    if not (is_proved or _is_out_of_room(search)) and _has_whole_way(search, batch):
+    if not (is_proved or batch.is_full or _is_out_of_room(search)) and _has_whole_way(search, batch):
         _set_ends(search, batch)
         if not _is_proved(search, cutoff, search.point_batch.summary[batch.done, COST]):
             _replace_if_beaten(search, batch, cutoff)
