@@ -185,7 +185,7 @@ def waits(_: argparse.Namespace) -> None:
     warm_town(14, FEATURES), warm_town(14, ("tiles",))  # so that nothing is left to compile
     for name in ("tiles", "roads", "all four"):
         mesh, twin = town(28, KINDS[name]), town(28, KINDS[name])
-        twin._world.mesh.guides.measure_some = lambda *_: None
+        twin._world.mesh.landmark_store.measure_some = lambda *_: None
         before = held_bytes(mesh)
         seconds = np.array(
             [

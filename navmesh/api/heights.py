@@ -11,7 +11,7 @@ from navmesh.geometry.plane import as_complex
 from navmesh.mesh.faces import doubled_areas
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import world_corners
-from navmesh.query.plumb import highest_ground
+from navmesh.query.containment import highest_ground
 from navmesh.support.arrays import Bools, Floats
 from navmesh.world.world import World
 

@@ -30,7 +30,7 @@ from navmesh.paths.find import METHODS, Method, solve_all, solver_for
 from navmesh.paths.memory import SingleQuery
 from navmesh.pickling import Pickled
 from navmesh.query.filters import MAX_COST, QueryFilter, area_cost
-from navmesh.query.probe_batch import (
+from navmesh.query.probes import (
     EDGE,
     ISLAND,
     MOVE,

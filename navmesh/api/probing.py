@@ -1,6 +1,6 @@
 """Runs NavMesh's queries other than paths: samples, rays, edges, moves, islands, containment and random points.
 
-Most go through one kernel in `query/probe_batch.py`. It takes a *question*, such as RAY, and rows of two inner
+Most go through one kernel in `query/probes.py`. It takes a *question*, such as RAY, and rows of two inner
 points, and writes a row of numbers for each. `ask` and `ask_all` call it, and `as_hit` and `as_hits` convert its
 rows.
 """
@@ -16,12 +16,12 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.layout import to_local
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import place_in_world, surface_of
-from navmesh.query import probe_batch as probes
+from navmesh.query import probes
 from navmesh.query.containment import are_on_mesh
 from navmesh.query.filters import Filter, QueryFilter
-from navmesh.query.probe_batch import answer_for_point
+from navmesh.query.probes import answer_for_point
+from navmesh.query.random_points import scatter, scatter_near, snap_to_island, triangles_near
 from navmesh.query.runner import run_batch
-from navmesh.query.scatter import scatter, scatter_near, snap_to_island, triangles_near
 from navmesh.query.workspace import Workspace
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, PointLike

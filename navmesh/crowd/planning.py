@@ -24,8 +24,8 @@ from navmesh.paths.batch import PathBatch
 from navmesh.paths.find import METHODS, POINT_SOLVERS, Method, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
+from navmesh.query.random_points import snap_to_island
 from navmesh.query.runner import run_batch
-from navmesh.query.scatter import snap_to_island
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Float64Rows, Floats, Int32s, Int64s, Ints
 

@@ -10,7 +10,7 @@ from navmesh.fields.level import LevelField
 from navmesh.fields.slopes import SlopeField
 from navmesh.geometry.plane import as_complex, as_rows
 from navmesh.mesh.views import corners_of
-from navmesh.query.scatter import draw, surface_areas
+from navmesh.query.random_points import draw, surface_areas
 from navmesh.support.arrays import Bools, Floats, Int32s
 
 _MOST_PIECES = 2**18

@@ -84,7 +84,9 @@ class Mesh(Bundle):
 
     # For Python only.
     base: "Mesh | None" = None  # the same without its cuts
-    guides: Any = None  # what has been measured in advance to steer searches; see paths/guides.py
+    landmark_store: Any = (
+        None  # what has been measured in advance to steer searches; see paths/landmarks/store.py
+    )
     history: Any = ()  # for each recent commit: the version before it, and its changed slots. See history.py
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 

@@ -1,9 +1,10 @@
-"""A* over triangles: the quick search, whose way is usually close to the shortest, but has no bound.
+"""A* over triangles: the quick search, whose way is usually close to the cheapest, but has no bound.
 
-Each node carries a cone (cone.py), and there are nodes only where there is a choice: the search runs straight on
-through corridors, and never enters a dead end that does not hold the goal. With `midpoints` it is the textbook search
-instead, with a node in the middle of every polygon edge and straight lines in space between them, which is our
-model of Unity's.
+It has three ways to step. Over ground of one cost, each node carries a cone (cone.py), and there are nodes only where
+there is a choice: the search runs straight on through corridors, and never enters a dead end that does not hold the
+goal. Over unequal costs there is a node in every triangle, and the cone starts afresh at each cost border. With
+`midpoints` it is the textbook search, with a node in the middle of every polygon edge and straight lines in space
+between them, which is our model of Unity's.
 """
 
 import math
@@ -36,12 +37,12 @@ from navmesh.paths.cone import (
     open_cone,
     through_portal,
 )
-from navmesh.paths.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
-from navmesh.paths.landmarks import LANDMARKS
+from navmesh.paths.landmarks.table import LANDMARKS
+from navmesh.paths.landmarks.tile import TileLandmarks, interpolate_row, island_of, walk_between
 from navmesh.paths.refraction import Leg
-from navmesh.paths.tile_landmarks import TileLandmarks, interpolate_row, island_of, walk_between
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import POPPED, lift, pop, push
+from navmesh.query.reachability import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Ints, Records
 
@@ -55,6 +56,8 @@ _WEIGHT = 1.1  # trusting the heuristic a little too much costs a little length,
 
 
 class AStar(Bundle):
+    """One thread's memory for the search."""
+
     pool: NodePool = part(NodePool)
     landmarks: TileLandmarks = part(TileLandmarks)
     # The tile's island that holds both ends, or NONE if its landmarks are of no use.
@@ -97,7 +100,7 @@ def find_way(
 
 @subkernel
 def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, pool: NodePool) -> bool:
-    """Put the next walk of the way that was found in the scratch's corridor. False after the last."""
+    """Puts the next walk of the way that was found in the scratch's corridor. Returns False after the last."""
     if pool.way_size == 0:
         return False
     scratch.corridor.start, scratch.corridor.triangles[0], size = (
@@ -206,7 +209,7 @@ def _best_first(
 def _run_to_next_fork(
     mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, index: int, via: int, longest: int
 ) -> None:
-    """Leave a node by the half-edge `via`, and offer a new one at the next choice or after `longest` triangles."""
+    """Leaves a node by the half-edge `via`, and offers a new one at the next choice or after `longest` triangles."""
     pool = search.pool
     node, goal, has_links = pool.nodes[index], scratch.ends.goal_triangle, len(mesh.connections) > 0
     cone, edge, origin = cone_of(node), via, node.triangle
@@ -303,6 +306,7 @@ def _estimate(
 
 @hot_subkernel
 def _squared_walk(mesh: Mesh, search: AStar, corner: int) -> float:
+    """Returns the square of the tile's landmarks' estimate from a corner to the goal, with its sign kept."""
     walk = walk_between(mesh, search.landmarks, corner, search.goal_row) - search.error_bound
     return walk * abs(walk)
 
@@ -311,6 +315,10 @@ def _squared_walk(mesh: Mesh, search: AStar, corner: int) -> float:
 def _step_to_midpoint(
     mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, index: int, edge: int
 ) -> None:
+    """Offers a node in the middle of an edge, as Unity's search does.
+
+    An edge inside one of its polygons moves nothing.
+    """
     pool = search.pool
     node, entry = pool.nodes[index], mesh.twin[edge]
     here, there = node.triangle, triangle_of(entry)
@@ -333,7 +341,7 @@ def _step_to_midpoint(
 
 @subkernel
 def _added_in_space(mesh: Mesh, filter: Filter, node: Records, point: complex, height: float) -> float:
-    """What the straight line in space from a node to a point costs, beyond the line seen from above."""
+    """Returns what the straight line in space from a node to a point costs, beyond the line seen from above."""
     if not mesh.has_slopes:
         return 0.0
     run, rise = norm(point - node.root), np.float32(height) - node.height
@@ -345,6 +353,7 @@ def _added_in_space(mesh: Mesh, filter: Filter, node: Records, point: complex, h
 def _take_links(
     mesh: Mesh, filter: Filter, scratch: Scratch, search: AStar, index: int, midpoints: bool
 ) -> None:
+    """Offers a node at the far end of each link that leaves a node's triangle."""
     pool = search.pool
     node = pool.nodes[index]
     link = mesh.first_connection[node.triangle]
@@ -367,7 +376,7 @@ def _take_links(
 
 @subkernel
 def _link_entry(scratch: Scratch, node: Records, connection: Records) -> complex:
-    """Where to enter a wide link, for the straightest way from the node's root to the goal."""
+    """Returns where to enter a wide link, for the straightest way from the node's root to the goal."""
     fraction = shortest_way_via(
         connection.first, connection.last, node.root, scratch.ends.goal - connection.offset
     )
@@ -376,7 +385,10 @@ def _link_entry(scratch: Scratch, node: Records, connection: Records) -> complex
 
 @hot_subkernel
 def _is_worth_taking(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, edge: int) -> bool:
-    """It has no branch, since which edges are walls is as good as random."""
+    """Returns whether an edge leads to allowed ground that is no dead end.
+
+    It avoids branches, since the processor cannot predict which edges are walls.
+    """
     twin = mesh.twin[edge]
     there = triangle_of(max(twin, 0))
     is_open = (twin != WALL) & (not is_dead_end(mesh, scratch, triangle, there))
@@ -385,7 +397,7 @@ def _is_worth_taking(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int
 
 @hot_subkernel
 def _way_on(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> tuple[int, int]:
-    """A way on from a triangle entered by `entry`, and how many there are."""
+    """Returns an edge by which to leave a triangle that was entered by `entry`, and how many such edges there are."""
     triangle, right, left = triangle_of(entry), next_edge(entry), previous_edge(entry)
     goes_right = _is_worth_taking(mesh, filter, scratch, triangle, right)
     goes_left = _is_worth_taking(mesh, filter, scratch, triangle, left)
@@ -394,7 +406,7 @@ def _way_on(mesh: Mesh, filter: Filter, scratch: Scratch, entry: int) -> tuple[i
 
 @hot_subkernel
 def _draft(pool: NodePool, parent: int, triangle: int, via: int) -> Records:
-    """The next free node. It is kept only if `_offer` finds that it beats its rival."""
+    """Returns the next free node, filled in. It is kept only if `_offer` finds that it beats its rival."""
     node = pool.nodes[pool.count]
     node.parent, node.triangle, node.via, node.entry = parent, triangle, via, NONE
     return node
@@ -402,13 +414,14 @@ def _draft(pool: NodePool, parent: int, triangle: int, via: int) -> Records:
 
 @hot_subkernel
 def _holder(pool: NodePool, key: int) -> int:
-    """The node that has this key, or NONE. The table is never cleared, so what it says is checked."""
+    """Returns the node that has this key, or NONE. The table is never cleared, so what it says is checked."""
     index = pool.by_key[key]
     return index if index < pool.count and pool.nodes[index].key == key else NONE
 
 
 @subkernel
 def _offer(pool: NodePool, key: int, total: float) -> None:
+    """Queues the drafted node under a key, unless a rival with that key is done or has a lower total."""
     index, rival = pool.count, _holder(pool, key)
     pool.nodes[index].key = key
     if rival == NONE:

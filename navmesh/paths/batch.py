@@ -1,7 +1,7 @@
-"""The questions and answers of path queries.
+"""A batch of path queries and their answers, in flat arrays.
 
-An answer is written by `begin_query`, then `add_corner` and `add_step` (or `add_leg`), then `finish_query`.
-A kernel returns early if the answers outgrow their arrays: `PathBatch.run` makes room and calls it again.
+An answer is written by `begin_query`, then `add_corner` and `add_step` (or `add_leg`), then `finish_query`. A kernel
+returns early if the answers outgrow their arrays: `PathBatch.run` makes room and calls it again.
 """
 
 import math
@@ -39,6 +39,8 @@ BASE_TRIANGLE, STEP, LINK = range(3)
 
 
 class PathBatch(Bundle):
+    """The ends of some queries, and the corners and corridors of their paths, one path after another."""
+
     ends: Floats = column(np.float64, 6)  # start and goal, each (x, y, height) in world coordinates
     # Optional, by query: the start's triangle and the goal's surface, or NONE. An end that has one is local to it.
     start_triangles: Ints = column(np.int32)
@@ -68,6 +70,7 @@ class PathBatch(Bundle):
 
     @staticmethod
     def of(ends: Floats, snap_distance: float, max_cost: float = math.inf) -> "PathBatch":
+        """Returns a batch for an (n, 6) array of starts and goals, with room for answers of a usual size."""
         batch = PathBatch(
             ends=ends, snap_distance=snap_distance, max_cost=max_cost, summary=np.zeros((len(ends), 6))
         )
@@ -76,7 +79,7 @@ class PathBatch(Bundle):
         return batch
 
     def run(self, solve: Callable[..., object], *arguments: Any) -> None:
-        """Call `solve(*arguments, self)` until every query has its answer, or it stops for another reason."""
+        """Calls `solve(*arguments, self)` until every query has its answer, or it stops for another reason."""
         self.done, self.is_full = 0, False
         solve(*arguments, self)
         while self.is_full:
@@ -84,7 +87,7 @@ class PathBatch(Bundle):
             solve(*arguments, self)
 
     def make_room(self) -> None:
-        """Grow the arrays that the answer at hand has outgrown."""
+        """Grows the arrays that the answer at hand has outgrown."""
         if self.corner_count > len(self.corners):
             self.resize(2 * self.corner_count, "corners", "tags", "tolls")
         if self.step_count > len(self.corridor):
@@ -94,14 +97,14 @@ class PathBatch(Bundle):
 
 @subkernel
 def begin_query(scratch: Scratch, batch: PathBatch) -> None:
-    """Start the answer to query `batch.done` afresh."""
+    """Starts the answer to query `batch.done` afresh."""
     erase_path(batch)
     scratch.ends.expanded = 0
 
 
 @subkernel
 def erase_path(batch: PathBatch) -> None:
-    """Forget what has been written of the path at hand."""
+    """Forgets what has been written of the path at hand."""
     batch.corner_count, batch.step_count = stops_before(batch, batch.done)
     batch.cost = batch.slope_cost = batch.slope_length = 0.0
     batch.measured = batch.corner_count
@@ -109,7 +112,7 @@ def erase_path(batch: PathBatch) -> None:
 
 @subkernel
 def add_step(batch: PathBatch, triangle: int) -> int:
-    """Add a triangle to the corridor, unless it is the last already. Returns its place there."""
+    """Adds a triangle to the corridor, unless it is the last already. Returns its place there."""
     count, first = batch.step_count, stops_before(batch, batch.done)[1]
     if count == first or count > len(batch.corridor) or batch.corridor[count - 1] != triangle:
         if count < len(batch.corridor):
@@ -120,7 +123,7 @@ def add_step(batch: PathBatch, triangle: int) -> int:
 
 @subkernel
 def add_corner(mesh: Mesh, batch: PathBatch, point: complex, triangle: int, step: int) -> None:
-    """Add a corner, which lies in `triangle`, at place `step` of the corridor."""
+    """Adds a corner, which lies in `triangle`, at place `step` of the corridor."""
     _add_corner_at(mesh, batch, point, height_at(mesh, triangle, point), triangle, step)
 
 
@@ -139,7 +142,7 @@ def _add_corner_at(
 
 @subkernel
 def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> None:
-    """Say that the path leaves its last corner by a link, and pay for it."""
+    """Notes that the path leaves its last corner by a link, and adds the link's cost."""
     toll = connection_cost(filter, mesh.connections[connection])
     batch.cost += toll
     if batch.corner_count <= len(batch.corners):
@@ -149,7 +152,7 @@ def add_link(mesh: Mesh, filter: Filter, batch: PathBatch, connection: int) -> N
 
 @subkernel
 def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost: float) -> None:
-    """Add the scratch's corridor and corners, which cost `cost`, and the link that follows them."""
+    """Adds the scratch's corridor and corners, which cost `cost`, and the link that follows them."""
     offset = add_step(batch, scratch.corridor.triangles[0])
     for step in range(1, scratch.corridor.size):
         if batch.step_count < len(batch.corridor):
@@ -179,7 +182,7 @@ def add_leg(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, cost
 
 @subkernel
 def has_overflowed(batch: PathBatch) -> bool:
-    """Whether the answer at hand has outgrown the arrays. If so, `PathBatch.run` will make room."""
+    """Returns whether the answer at hand has outgrown the arrays. If so, `PathBatch.run` will make room."""
     if batch.corner_count > len(batch.corners) or batch.step_count > len(batch.corridor):
         batch.is_full = True
     return batch.is_full
@@ -187,12 +190,13 @@ def has_overflowed(batch: PathBatch) -> bool:
 
 @hot_subkernel
 def counts_slopes(mesh: Mesh, batch: PathBatch) -> bool:
+    """Returns whether the batch's paths are measured along the ground, and not from above."""
     return mesh.has_slopes and not batch.is_from_above
 
 
 @subkernel
 def ground_cost(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> float:
-    """The cost of the path at hand along the ground. It falls short if the path has overflowed."""
+    """Returns the cost of the path at hand along the ground. It falls short if the path has overflowed."""
     if not counts_slopes(mesh, batch) or has_overflowed(batch):
         return batch.cost
     while batch.measured + 1 < batch.corner_count:
@@ -206,7 +210,10 @@ def ground_cost(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) 
 def slopes_after(
     mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, corner: int
 ) -> tuple[float, float]:
-    """What slopes add from a corner to the next: to the straight line in space, and to the cost seen from above."""
+    """Returns the length and the cost that slopes add from a corner to the next.
+
+    The length is beyond the straight line in space, and the cost beyond the cost seen from above.
+    """
     if not counts_slopes(mesh, batch) or batch.tags[corner, LINK] != NONE:
         return 0.0, 0.0
     start, end, steps = (
@@ -223,7 +230,7 @@ def slopes_after(
 
 @subkernel
 def finish_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-    """Keep the answer at hand and go on to the next query, unless it has overflowed."""
+    """Keeps the answer at hand and goes on to the next query, unless it has overflowed."""
     if has_overflowed(batch):
         return
     cost = lesser(ground_cost(mesh, filter, scratch, batch), batch.max_cost)  # a cut path's sum may round up
@@ -243,7 +250,7 @@ def finish_query(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch)
 
 @subkernel
 def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
-    """Where a query's corners and corridor begin."""
+    """Returns the indices at which a query's corners and its corridor begin."""
     if query == 0:
         return 0, 0
     return int(batch.summary[query - 1, CORNER_STOP]), int(batch.summary[query - 1, STEP_STOP])
@@ -251,6 +258,7 @@ def stops_before(batch: PathBatch, query: int) -> tuple[int, int]:
 
 @subkernel
 def corner_in_world(layout: Layout, batch: PathBatch, corner: int) -> tuple[complex, float]:
+    """Returns a corner's place and height in world coordinates."""
     point, height = corner_of(batch, corner)
     return to_world(layout, surface_of_base(layout, batch.tags[corner, BASE_TRIANGLE]), point, height)
 
@@ -263,5 +271,5 @@ def triangle_at_corner(batch: PathBatch, query: int, corner: int) -> int:
 
 @hot_subkernel
 def corner_of(batch: PathBatch, corner: int) -> tuple[complex, float]:
-    """Its place on its surface, and its height."""
+    """Returns a corner's place and height in its surface's coordinates."""
     return complex(batch.corners[corner, 0], batch.corners[corner, 1]), batch.corners[corner, 2]

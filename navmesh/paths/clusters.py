@@ -64,7 +64,7 @@ EXIT = np.dtype(
 
 
 class Clusters(Bundle):
-    """Those of one mesh and one filter's costs. They belong to one thread."""
+    """The clusters of one mesh for one filter's costs. They belong to one thread."""
 
     filter: Filter = part(Filter)  # one that has those costs
 
@@ -95,7 +95,7 @@ class Clusters(Bundle):
     due_sides: Ints = column(np.uint8)  # by triangle, as bits: those whose costs have fallen from outside
 
     def fit(self, mesh: Mesh) -> None:
-        """Make room for this mesh, and for more clusters if the last did not fit."""
+        """Makes room for this mesh, and for more clusters if the last did not fit."""
         if len(self.cluster_of) < len(mesh.alive):
             self.resize(3 * len(mesh.alive), "row_of")
             self.resize(len(mesh.alive), "place_of", "seen", "cluster_of")
@@ -114,7 +114,10 @@ class Clusters(Bundle):
 
 @hot_subkernel
 def cluster_at(mesh: Mesh, filter: Filter, clusters: Clusters, triangle: int) -> int:
-    """The cluster that holds an allowed triangle. NONE if there is no room to build it."""
+    """Returns the cluster that holds an allowed triangle, and builds it if need be.
+
+    Returns NONE if there is no room.
+    """
     index, place = clusters.cluster_of[triangle], clusters.place_of[triangle]
     cluster = clusters.clusters[index]
     if (
@@ -136,7 +139,7 @@ def cluster_at(mesh: Mesh, filter: Filter, clusters: Clusters, triangle: int) ->
 
 @hot_subkernel
 def cluster_beyond(mesh: Mesh, filter: Filter, clusters: Clusters, exit: Records) -> int:
-    """The cluster that an exit on an edge leads into, as `cluster_at`. It brings the exit's notes up to date."""
+    """Returns the cluster that an exit on an edge leads into, as `cluster_at` does, and notes it in the exit."""
     if exit.beyond != NONE and clusters.clusters[exit.beyond].checked == mesh.version:
         return exit.beyond
     twin = mesh.twin[exit.edge]
@@ -152,26 +155,26 @@ def cluster_beyond(mesh: Mesh, filter: Filter, clusters: Clusters, exit: Records
 
 @hot_subkernel
 def point_on(mesh: Mesh, edge: int, place: int) -> complex:
-    """One of a half-edge's three points."""
+    """Returns the first, second or third of the graph's points on a half-edge."""
     return mesh.xy[edge] + scaled(mesh.xy[next_edge(edge)] - mesh.xy[edge], (2 * place + 1) * (1 / 6))
 
 
 @hot_subkernel
 def row_at(clusters: Clusters, cluster: Records, edge: int, place: int) -> int:
-    """The first row of a point on a half-edge of one of the cluster's triangles."""
+    """Returns the first row of the table for a point on a half-edge of one of the cluster's triangles."""
     middle = clusters.row_of[edge]
     return abs(middle) + (place - 1 if middle > 0 else 1 - place) * cluster.stride
 
 
 @hot_subkernel
 def steps_to(clusters: Clusters, row: int, lane: int) -> int:
-    """What the table holds for the way from the point with this first row to an exit."""
+    """Returns the cost, in the table's unit, from the point with this first row to the cluster's exit number `lane`."""
     return clusters.table[row + (lane >> 4), lane & (LANES - 1)]
 
 
 @kernel
 def _drop_stale(mesh: Mesh, filter: Filter, clusters: Clusters) -> None:
-    """Free the memory of the clusters that edits have touched, by moving the others down."""
+    """Frees the memory of the clusters that edits have touched, by moving the others down."""
     count, old_row = clusters.count, 0
     clusters.count = clusters.triangle_count = clusters.exit_count = clusters.row_count = 0
     for index in range(count):
@@ -206,7 +209,7 @@ def _drop_stale(mesh: Mesh, filter: Filter, clusters: Clusters) -> None:
 
 @subkernel
 def _keep(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> None:
-    """Count the cluster that has been written after the last."""
+    """Adds the cluster that has been written after the last, and notes its digests."""
     cluster.digest, cluster.checked = _digest(mesh, filter, clusters, cluster), mesh.version
     cluster.outer_digest = _outer_digest(mesh, clusters, cluster)
     cluster.searched = cluster.placed_for = NONE
@@ -218,7 +221,7 @@ def _keep(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> N
 
 @subkernel
 def _is_still_largest(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> bool:
-    """Whether a cluster whose own triangles stand would be gathered again. Most edits beside it leave it so."""
+    """Returns whether a cluster whose own triangles stand would be gathered again. Most edits beside it leave it so."""
     if cluster.outer_digest == _outer_digest(mesh, clusters, cluster):
         return True
     if not _has_room_to_gather(clusters):
@@ -237,6 +240,7 @@ def _is_still_largest(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: R
 
 @subkernel
 def _outer_digest(mesh: Mesh, clusters: Clusters, cluster: Records) -> int:
+    """Returns a hash of the triangles round a cluster, which changes when an edit touches them."""
     digest = 0
     for place in range(cluster.first + cluster.count, cluster.first + cluster.listed):
         digest += int(mesh.generation[clusters.triangles[place]])  # generations only rise
@@ -249,6 +253,7 @@ def _outer_digest(mesh: Mesh, clusters: Clusters, cluster: Records) -> int:
 
 @subkernel
 def _digest(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> int:
+    """Returns a hash of all that a cluster's table depends on: its triangles, their walls and their links."""
     digest = 0
     for place in range(cluster.first, cluster.first + cluster.count):
         triangle = clusters.triangles[place]
@@ -269,7 +274,7 @@ def _digest(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) ->
 
 @hot_subkernel
 def _mixed(digest: int, number: int) -> int:
-    """It cannot overflow, so kernels that run as Python give the same."""
+    """Returns a hash with one more number mixed in. It cannot overflow, so kernels that run as Python give the same."""
     return (((digest & 0x3FFFFFFF) * 0x5BD1E995) ^ (digest >> 30) ^ int(number)) + 1
 
 
@@ -280,6 +285,7 @@ def _has_room_to_gather(clusters: Clusters) -> bool:
 
 @subkernel
 def _build(mesh: Mesh, filter: Filter, clusters: Clusters, seed: int) -> int:
+    """Builds the cluster that holds a triangle, and returns it. Returns NONE if there is no room."""
     if not _has_room_to_gather(clusters):
         clusters.is_full = True
         return NONE
@@ -299,7 +305,7 @@ def _build(mesh: Mesh, filter: Filter, clusters: Clusters, seed: int) -> int:
 
 @subkernel
 def _gather(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records, seed: int) -> None:
-    """Flood from a triangle through ever larger boxes, until one holds too many."""
+    """Lists a cluster's triangles, by a flood from `seed` through ever larger boxes until one holds too many."""
     frontier, middles, middle = clusters.frontier, clusters.middles, middle_of(mesh, seed)
     clusters.stamp += 1
     clusters.seen[seed], frontier[0], middles[0], waiting = clusters.stamp, seed, middle, 1
@@ -328,13 +334,14 @@ def _gather(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records, se
 
 @hot_subkernel
 def holds(clusters: Clusters, cluster: Records, triangle: int) -> bool:
+    """Returns whether a triangle is one of the cluster's own."""
     place = clusters.place_of[triangle]
     return 0 <= place - cluster.first < cluster.count and clusters.triangles[place] == triangle
 
 
 @subkernel
 def _list_exits(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> bool:
-    """List the links, and points on the outer edges. False if there is no room for them."""
+    """Lists the links, and points on the outer edges. Returns False if there is no room for them."""
     count, west, east, south, north = clusters.exit_count, math.inf, -math.inf, math.inf, -math.inf
     for place in range(cluster.first, cluster.first + cluster.count):
         for corner in range(3 * clusters.triangles[place], 3 * clusters.triangles[place] + 3):
@@ -364,7 +371,7 @@ def _list_exits(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records
 
 @subkernel
 def _add_exit(clusters: Clusters, index: int, point: complex, triangle: int, edge: int, place: int) -> int:
-    """Write an exit if there is room, and return the next index."""
+    """Writes an exit if there is room, and returns the next index."""
     if index < len(clusters.exits):
         exit = clusters.exits[index]
         exit.point, exit.triangle, exit.edge, exit.place = point, triangle, edge, place
@@ -374,7 +381,7 @@ def _add_exit(clusters: Clusters, index: int, point: complex, triangle: int, edg
 
 @subkernel
 def _number_points(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> bool:
-    """Give the points of the cluster's portals their rows. False if there is no room for them."""
+    """Gives the points of the cluster's portals their rows. Returns False if there is no room for them."""
     row = clusters.row_count + cluster.stride
     for place in range(cluster.first, cluster.first + cluster.count):
         for edge in range(3 * clusters.triangles[place], 3 * clusters.triangles[place] + 3):
@@ -391,7 +398,7 @@ def _number_points(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Reco
 
 @subkernel
 def _weigh(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> None:
-    """Choose the table's unit, and weigh the steps across each triangle in it."""
+    """Chooses the table's unit, and weighs the steps across each triangle in it."""
     cheapest, longest = math.inf, 0.0
     for place in range(cluster.first, cluster.first + cluster.count):
         cheapest = lesser(cost_of(mesh, filter, clusters.triangles[place]), cheapest)
@@ -419,13 +426,13 @@ def _weigh(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> 
 
 @hot_subkernel
 def _in_steps(cost: float) -> int:
-    """It rounds up, so that no way seems cheaper than it is."""
+    """Returns a cost as a whole number for the table. It rounds up, so that no way seems cheaper than it is."""
     return int(lesser(cost, UNREACHED - 1.0)) + 1
 
 
 @subkernel
 def _fill_table(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records) -> None:
-    """Spread the costs from all the exits at once, in sweeps back and forth, until none falls."""
+    """Spreads the costs from all the exits at once, in sweeps back and forth, until none falls."""
     table, stride = clusters.table, cluster.stride
     for row in range(clusters.row_count, clusters.row_count + cluster.row_count):
         for lane in range(LANES):
@@ -454,7 +461,7 @@ def _fill_table(mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records
 def _cross_from(
     mesh: Mesh, filter: Filter, clusters: Clusters, cluster: Records, own: int, side: int
 ) -> None:
-    """Carry the costs on one side of a triangle, which have fallen from outside it, to its other sides.
+    """Carries the costs on one side of a triangle, which have fallen from outside it, to its other sides.
 
     Two steps across one triangle never beat one, unless they lead back to where dearer ground begins.
     """
@@ -470,7 +477,7 @@ def _cross_from(
 
 @hot_subkernel
 def _lower_side(clusters: Clusters, cluster: Records, own: int, source: int, target: int) -> bool:
-    """Lower the rows of one half-edge by steps from another of its triangle. Says whether any fell."""
+    """Lowers the rows of one half-edge by steps from another of its triangle. Returns whether any fell."""
     table, stride, is_onward = clusters.table, cluster.stride + 0, target == next_edge(source)
     weights, has_fallen = clusters.weights[own, (source if is_onward else target) % 3], False
     starts = (
@@ -494,7 +501,7 @@ def _lower_side(clusters: Clusters, cluster: Records, own: int, source: int, tar
 
 @hot_subkernel
 def _wake(mesh: Mesh, clusters: Clusters, cluster: Records, edge: int) -> None:
-    """Have the triangle across an edge swept again from there."""
+    """Marks the triangle across an edge, so that the next sweep carries costs on from there."""
     twin = mesh.twin[edge]
     if clusters.row_of[edge] != 0 and holds(clusters, cluster, triangle_of(twin)):
         clusters.due_sides[clusters.place_of[triangle_of(twin)] - cluster.first] |= 1 << twin % 3

@@ -33,7 +33,7 @@ NODE = np.dtype(
 
 
 class NodePool(Bundle):
-    """Room for a node on every half-edge and connection. Pages that no search touches cost nothing."""
+    """The nodes of a search, with room for one on every half-edge and connection. Untouched pages cost nothing."""
 
     nodes: Records = column(NODE)
     count: int = scalar(int)
@@ -49,6 +49,8 @@ class NodePool(Bundle):
 
 
 class Cone(NamedTuple):
+    """What a way can see: all between the rays from its last corner, the root, through two vertices."""
+
     root: complex
     left: complex  # the vertices that limit its view
     right: complex
@@ -67,13 +69,16 @@ def keep_cone(node: Records, cone: Cone) -> None:
 
 @subkernel
 def open_cone(node: Records, root: complex, cost: float) -> None:
-    """Start afresh at `root`, with nothing in the way yet."""
+    """Gives a node a cone that starts at `root` and is not yet limited."""
     keep_cone(node, Cone(root, root, root, cost))
 
 
 @hot_subkernel
 def through_portal(cone: Cone, left: complex, right: complex, rate: float) -> Cone:
-    """Narrow the cone to a portal. If the portal is out of sight, turn the corner that hides it."""
+    """Returns the cone narrowed to a portal.
+
+    If the portal is out of sight, the new root is the corner that hides it.
+    """
     root = cone.root
     turns_right = cross(cone.right - root, left - root) < 0
     if not (turns_right | (cross(cone.left - root, right - root) > 0)):
@@ -89,13 +94,13 @@ def through_portal(cone: Cone, left: complex, right: complex, rate: float) -> Co
 
 @hot_subkernel
 def last_turn(cone: Cone, point: complex) -> complex:
-    """The root if it sees a point ahead, or else the vertex that is in the way."""
+    """Returns a way's last turn before a point ahead: the root if that sees it, or else the vertex in the way."""
     turn = cone.left if cross(cone.left - cone.root, point - cone.root) > 0 else cone.root
     return cone.right if cross(cone.right - cone.root, point - cone.root) < 0 else turn
 
 
 @subkernel
 def cost_to(node: Records, point: complex, rate: float) -> float:
-    """The cost from the start to a point in the node's triangle."""
+    """Returns the cost from the start to a point in the node's triangle."""
     turn = last_turn(cone_of(node), point)
     return node.cost + rate * (norm(turn - node.root) + norm(point - turn))

@@ -1,4 +1,4 @@
-"""Laying a finished path on the ground."""
+"""Lays a finished path on the ground, by adding a point wherever the slope under it changes."""
 
 import itertools
 
@@ -20,7 +20,7 @@ from navmesh.support.arrays import Floats, Ints
 
 
 def triangles_under(mesh: Mesh, corners: Floats, triangles: Ints, links: Ints) -> list[Ints]:
-    """For each segment of a path whose corners lie in `triangles`, those that it passes. A link passes none."""
+    """Returns the triangles that each segment of a path passes, given those of its corners. A link passes none."""
     scratch = spare_scratch(mesh)
     ends, passed = zip(triangles.tolist(), as_complex(corners).tolist(), strict=True), []
     for (start, end), link in zip(itertools.pairwise(ends), links.tolist(), strict=False):
@@ -39,7 +39,7 @@ def _walk_segment(
 
 
 def slope_changes(numbering: Numbering, slots: Ints, start: Floats, end: Floats) -> Floats:
-    """The points strictly between the ends of a segment over these triangles, wherever the slope changes."""
+    """Returns the points strictly between the ends of a segment over these triangles, wherever the slope changes."""
     by_tile: dict[int, tuple[PlacedTile, set[int]]] = {}
     for tile, triangle in map(numbering.origin_of, slots.tolist()):
         by_tile.setdefault(tile.number, (tile, set()))[1].add(triangle)
@@ -50,7 +50,7 @@ def slope_changes(numbering: Numbering, slots: Ints, start: Floats, end: Floats)
 
 
 def _planes(tile: PlacedTile, triangles: Ints) -> tuple[Floats, Floats]:
-    """The corners of the height surface over some of a tile's triangles, in its surface's coordinates."""
+    """Returns the corners of the height surface over some of a tile's triangles, in its surface's coordinates."""
     own, matrix = tile.built.mesh, tile.pose.matrix
     details, listed_for = detail_of(own, triangles)
     details, plain = np.unique(details), np.delete(triangles, listed_for)
@@ -60,6 +60,7 @@ def _planes(tile: PlacedTile, triangles: Ints) -> tuple[Floats, Floats]:
 
 
 def _profile(xy: Floats, heights: Floats, start: Floats, end: Floats, touch: float) -> Floats:
+    """Returns the points between a segment's ends where its slope over these flat triangles changes."""
     a, b = complex(*start[:2]), complex(*end[:2])
     length, slack = abs(b - a), 100 * touch
     low, high = clip_segment(a, b, xy, slack / 4)
@@ -80,7 +81,7 @@ def _profile(xy: Floats, heights: Floats, start: Floats, end: Floats, touch: flo
 
 
 def _add_station(stations: list[tuple[float, float]], station: tuple[float, float], slack: float) -> None:
-    """Add (distance along, height), dropping the last station if the slope does not change there."""
+    """Adds (distance along, height), dropping the last station if the slope does not change there."""
     last, new = complex(*stations[-1]), complex(*station)
     if abs(new - last) <= slack:
         return

@@ -53,7 +53,7 @@ NOWHERE = -2  # as a start's triangle: the query is not to be searched
 def answer_queries(
     find_path: Method, mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch
 ) -> None:
-    """Answer the batch from `batch.done` on, until the method stops or the answers outgrow their arrays."""
+    """Answers the batch from `batch.done` on, until the method stops or the answers outgrow their arrays."""
     ends = scratch.ends
     for _ in range(batch.done, len(batch.ends)):
         ends.start_sector_count = ends.goal_sector_count = 1
@@ -69,7 +69,7 @@ def answer_queries(
 
 @subkernel
 def given_goal(mesh: Mesh, batch: PathBatch) -> tuple[complex, float]:
-    """The goal of the query at hand before it was snapped, in world coordinates."""
+    """Returns the goal of the query at hand before it was snapped, in world coordinates."""
     goal, height = _end(batch, 3)
     surface = batch.goal_surfaces[batch.done] if len(batch.goal_surfaces) else NONE
     if len(batch.goal_triangles):
@@ -88,7 +88,7 @@ def _search_between(
     start_sector: int,
     goal_sector: int,
 ) -> bool:
-    """Write the path between one sector of each end, in place of any other. False if the batch must stop."""
+    """Writes the path between one sector of each end, in place of any other. Returns False if the batch must stop."""
     begin_query(scratch, batch)
     scratch.ends.goal_sector = goal_sector
     scratch.ends.outcome = _place_ends(mesh, filter, scratch, batch, start_sector)
@@ -110,7 +110,7 @@ def _search_between(
 
 @subkernel
 def _settle(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, is_last_resort: bool) -> None:
-    """After a search that `max_cost` or the mask defeated: move the goal to the nearest point that can be reached."""
+    """Moves the goal to the nearest point that can be reached, after `max_cost` or the mask has defeated a search."""
     ends, has_moved = scratch.ends, True
     has_limit, ends.max_cost = ends.max_cost < math.inf, math.inf
     if has_limit and head_for_goal(mesh, filter, scratch, batch.max_cost):
@@ -129,7 +129,7 @@ def _settle(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, is_l
 def _search_other_sectors(
     find_path: Method, mesh: Mesh, filter: Filter, scratch: Scratch, memory: Any, batch: PathBatch
 ) -> bool:
-    """Better the path between the first sectors: end nearest to the goal, and then cost least."""
+    """Searches each other pair of sectors, and keeps the path that ends nearest to the goal and then costs least."""
     best, best_miss, best_cost = (
         (0, 0),
         _miss(mesh, scratch, batch),
@@ -153,7 +153,7 @@ def _search_other_sectors(
 
 @subkernel
 def _miss(mesh: Mesh, scratch: Scratch, batch: PathBatch) -> float:
-    """How far from the given goal the path ends. A complete path beats any other, and no path loses to any."""
+    """Returns how far from the given goal the path ends. A complete path beats any other, and no path loses to any."""
     if scratch.ends.outcome == COMPLETE:
         return -math.inf
     if scratch.ends.outcome >= START_OFF_MESH:
@@ -167,7 +167,7 @@ def _miss(mesh: Mesh, scratch: Scratch, batch: PathBatch) -> float:
 
 @subkernel
 def _place_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, start_sector: int) -> int:
-    """Fill in `scratch.ends`, and return the outcome so far. A goal on an island out of reach is moved."""
+    """Fills in `scratch.ends`, and returns the outcome so far. A goal on an island out of reach is moved."""
     ends, query, reach = scratch.ends, batch.done, batch.snap_distance
     start, height = _end(batch, 0)
     first = batch.start_triangles[query] if len(batch.start_triangles) else NONE
@@ -202,13 +202,14 @@ def _place_ends(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, 
 
 @subkernel
 def _noted(snapped: Records, place: Place) -> tuple[int, complex]:
+    """Remembers where an end was snapped to, and returns its triangle and point."""
     snapped.triangle, snapped.xy, snapped.height = place
     return place[0], place[1]
 
 
 @subkernel
 def _move_goal(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, among: int) -> bool:
-    """Move the goal to the nearest of the marked ground. False if that is where it was already."""
+    """Moves the goal to the nearest point of the marked ground. Returns False if it was there already."""
     wanted, wanted_height = given_goal(mesh, batch)
     last, old = scratch.ends.goal_triangle, scratch.ends.goal
     old, old_height = place_in_world(mesh, last, old, height_at(mesh, last, old))
@@ -224,7 +225,10 @@ def _move_goal(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch, a
 def _set_goal(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, goal: complex, among: int, past_walls: bool
 ) -> None:
-    """Put the goal in the sector whose turn it is. One that is moved may have more than before, or fewer."""
+    """Sets the scratch's goal, in the sector that is being searched.
+
+    A goal that has moved may have more sectors or fewer.
+    """
     ends, count = scratch.ends, list_sectors(mesh, filter, scratch, triangle, goal, among, past_walls)
     ends.goal, ends.goal_triangle = goal, triangle
     if count > 1:
@@ -235,5 +239,6 @@ def _set_goal(
 
 @hot_subkernel
 def _end(batch: PathBatch, first_column: int) -> tuple[complex, float]:
+    """Returns the start (column 0) or the goal (column 3) of the query at hand, as a point and a height."""
     ends, query = batch.ends, batch.done
     return complex(ends[query, first_column], ends[query, first_column + 1]), ends[query, first_column + 2]

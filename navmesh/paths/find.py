@@ -15,13 +15,12 @@ from navmesh.geometry.plane import greater, lesser, norm
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.mesh import Mesh
-from navmesh.paths import astar, overlay, wavefronts
+from navmesh.paths import astar, overlay, polyanya, wavefronts
 from navmesh.paths.batch import PathBatch, add_leg, erase_path, ground_cost
 from navmesh.paths.ends import FOUND, HALTED, NOT_FOUND, answer_queries
 from navmesh.paths.funnel import corridor_length, funnel, pull_taut
 from navmesh.paths.heuristic import aim, aim_by_landmarks, bound_from, rule_out_links
 from navmesh.paths.memory import PathMemory
-from navmesh.paths.polyanya import intervals, legs
 from navmesh.paths.refraction import refract
 from navmesh.paths.slopes.mending import mend_for_slopes, seen_from_above
 from navmesh.paths.walking import leg_cost
@@ -48,7 +47,7 @@ _CHUNK_SIZES = 1, 1024
 
 
 def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
-    """What answers a batch. `prepared` is what `prepare()` made for the mesh as it stands, or None."""
+    """Returns the function that answers a batch by this method. `prepared` is the mesh's hub labels, or None."""
     if filter.clearance > 0:
         from navmesh.paths.clearance import solve_for_disc
 
@@ -67,7 +66,10 @@ def solve_all(
     limits: tuple[float, float],
     workers: int,
 ) -> list[PathBatch]:
-    """Answer (n, 6) queries in batches of equal size. `limits` are the snap distance and the most that a path costs."""
+    """Answers an (n, 6) array of queries, in batches of equal size, and returns the batches.
+
+    `limits` are the snap distance and the most that a path may cost.
+    """
 
     def answer(own: Workspace, first: int, stop: int) -> PathBatch:
         batch = PathBatch.of(ends[first:stop], *limits)
@@ -80,6 +82,7 @@ def solve_all(
 def _solve_prepared(
     prepared: Any, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch
 ) -> None:
+    """Answers a batch from hub labels where they apply, and else by the exact search."""
     if mesh.has_slopes or not prepared.answer(mesh, filter, workspace, batch):
         POINT_SOLVERS["shortest"](mesh, filter, workspace, batch)
 
@@ -92,7 +95,10 @@ def solve_with(
     workspace: Workspace,
     batch: PathBatch,
 ) -> None:
-    """Answer a batch by the first kernel over ground of one cost, and by the second over unequal costs."""
+    """Answers a batch by one of two kernels: the first over ground of one cost, the second over unequal costs.
+
+    `stretch` is how many times the cheapest a path may cost.
+    """
     memory = workspace.extra(PathMemory)
     memory.stretch = stretch
     batch.run(_call, kernels[not filter.is_uniform], mesh, filter, workspace.scratch, memory)
@@ -103,6 +109,7 @@ def solve_with(
 def _call(
     answer: Any, mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> None:
+    """Runs a kernel until it ends or pauses, and then does what it has paused for."""
     memory.fit(mesh, filter, scratch)
     answer(mesh, filter, scratch, memory, batch)
     if batch.is_paused:
@@ -140,6 +147,7 @@ POINT_SOLVERS: dict[str, Solver] = {
 def _find_along_even_ground(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
+    """Finds the path at hand over ground of one cost: first as seen from above, then with its slopes."""
     verdict = _find_over_even_ground(mesh, filter, scratch, memory, batch)
     return mend_for_slopes(mesh, filter, scratch, memory, batch, verdict)
 
@@ -148,6 +156,7 @@ def _find_along_even_ground(
 def _find_along_unequal_costs(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
+    """Finds the path at hand over unequal costs: first as seen from above, then with its slopes."""
     verdict = _find_over_unequal_costs(mesh, filter, scratch, memory, batch)
     return mend_for_slopes(mesh, filter, scratch, memory, batch, verdict)
 
@@ -156,6 +165,7 @@ def _find_along_unequal_costs(
 def _find_over_even_ground(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
+    """Writes a path over ground of one cost, seen from above, and returns FOUND, NOT_FOUND or HALTED."""
     ends, heuristic = scratch.ends, memory.heuristic
     aim(heuristic, scratch)
     if _add_straight_path(mesh, filter, scratch, memory, batch):
@@ -177,11 +187,11 @@ def _find_over_even_ground(
     cutoff = _cutoff(mesh, filter, scratch, memory, batch, has_guess)
     if has_guess and _is_settled_at_start(mesh, filter, scratch, memory, batch, cutoff):
         return _verdict(memory, batch, True)
-    if intervals.find_shortest(
+    if polyanya.find_shortest(
         mesh, filter, scratch, memory.visibility, memory.intervals, cutoff, _PLAIN_STEPS
     ):
         erase_path(batch)
-        while legs.next_leg(mesh, filter, scratch, memory.intervals):
+        while polyanya.next_leg(mesh, filter, scratch, memory.intervals):
             add_leg(mesh, filter, scratch, batch, filter.cheapest * corridor_length(scratch))
         memory.bound = batch.cost
         return _verdict(memory, batch, True)
@@ -192,6 +202,7 @@ def _find_over_even_ground(
 def _find_over_unequal_costs(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> int:
+    """Writes a path over unequal costs, seen from above, and returns FOUND, NOT_FOUND or HALTED."""
     ends, heuristic, fronts, leg = scratch.ends, memory.heuristic, memory.fronts, memory.leg
     aim(heuristic, scratch)
     if _add_straight_path(mesh, filter, scratch, memory, batch):
@@ -240,9 +251,9 @@ def _add_cheapest(
     cutoff: float,
     must_beat: bool,
 ) -> bool:
-    """Make the wavefronts' way the path at hand, if they find one that seems to cost less than `cutoff`.
+    """Makes the wavefronts' way the path at hand, if they find one that seems to cost less than `cutoff`.
 
-    With `must_beat`, it must really cost less.
+    With `must_beat`, it must really cost less. Returns whether it has replaced the path.
     """
     fronts, leg = memory.fronts, memory.leg
     # The way that they find depends on what steers them, so landmarks must not.
@@ -308,6 +319,7 @@ def _perimeters(mesh: Mesh, scratch: Scratch) -> float:
 
 @subkernel
 def _find_as_unity(mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch) -> int:
+    """Writes the path that our model of Unity's search finds, with no proof."""
     if not astar.find_way(mesh, filter, scratch, memory.astar, True, scratch.ends.max_cost):
         return NOT_FOUND
     while astar.next_leg(mesh, filter, scratch, memory.astar.pool):
@@ -321,7 +333,10 @@ def _find_as_unity(mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMem
 def _add_straight_path(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch
 ) -> bool:
-    """Answer with the straight way, if it is all on the cheapest ground and no shortcut can beat it."""
+    """Answers with the straight line, if that is all on the cheapest ground and no link can beat it.
+
+    Returns whether it has.
+    """
     ends, corridor, rate = scratch.ends, scratch.corridor, filter.cheapest
     length = norm(ends.goal - ends.start)
     if not (
@@ -348,7 +363,7 @@ def _add_straight_path(
 def _cutoff(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, has_guess: bool
 ) -> float:
-    """What a way must cost less than, seen from above, to be of interest."""
+    """Returns the cost, seen from above, that a way must beat to replace the guess or to be within `max_cost`."""
     memory.bound = math.inf
     if not has_guess:
         return scratch.ends.max_cost * (1 + RELATIVE) + mesh.touch
@@ -359,9 +374,10 @@ def _cutoff(
 def _is_settled_at_start(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, cutoff: float
 ) -> bool:
-    """Whether the bounds at the start prove the guess with no search, or its slopes leave no hope of a proof.
+    """Returns whether no search from above is needed: the lower bound at the start already proves the guess.
 
-    Without that hope, the shortest way from above is still worth finding where it is quick, and is a good guess.
+    It also returns True where slopes cost so much that no such search could prove it, unless the search is quick and so
+    gives the search over slopes a better guess.
     """
     ends, heuristic = scratch.ends, memory.heuristic
     if batch.is_full or (cutoff > batch.cost and (filter.climb > 0 or not filter.is_uniform)):
@@ -377,7 +393,10 @@ def _is_settled_at_start(
 
 @subkernel
 def _verdict(memory: PathMemory, batch: PathBatch, is_found: bool) -> int:
-    """End a search. The batch pauses if there is work to report, and halts if a search ran out of memory."""
+    """Returns FOUND, NOT_FOUND, or HALTED if a search ran out of memory.
+
+    It pauses the batch if Python has work to do.
+    """
     is_full = memory.intervals.is_full or memory.fronts.is_full or memory.overlay.is_full
     batch.is_paused = is_full or memory.heuristic.work >= memory.most_work
     return HALTED if is_full else FOUND if is_found else NOT_FOUND

@@ -18,7 +18,7 @@ _WALLS_TO_FOLLOW = 12
 
 @subkernel
 def funnel(mesh: Mesh, scratch: Scratch) -> float:
-    """Find the corners of the shortest way through the corridor, and return its length."""
+    """Finds the corners of the shortest way through the corridor, and returns its length."""
     corridor = scratch.corridor
     _drop_backtracks(scratch)
     # Portal `step` leads into triangles[step]. One that an end lies on limits nothing, and has no left or right.
@@ -43,7 +43,10 @@ def funnel(mesh: Mesh, scratch: Scratch) -> float:
 
 @hot_subkernel
 def _next_turn(mesh: Mesh, scratch: Scratch, apex: complex, first: int, last: int) -> tuple[int, bool]:
-    """Narrow the funnel until it closes: the portal to turn at, and whether at its left. NONE if the end is seen."""
+    """Narrows the funnel until it closes, and returns the portal to turn at and whether at its left end.
+
+    The portal is NONE if the corridor's end is in sight.
+    """
     left = right = 0j
     left_step = right_step = first
     for step in range(first, last + 2):
@@ -61,9 +64,9 @@ def _next_turn(mesh: Mesh, scratch: Scratch, apex: complex, first: int, last: in
 
 @hot_subkernel
 def narrow(left: complex, right: complex, new_left: complex, new_right: complex) -> tuple[int, bool, bool]:
-    """Take a funnel through one more portal. All four are measured from its apex.
+    """Takes a funnel through one more portal. All four are measured from its apex.
 
-    Gives 1 if it closes and the path turns at `left`, -1 if at `right`, or else 0; and whether each side narrows.
+    Returns 1 if it closes and the path turns at `left`, -1 if at `right`, or else 0; and whether each side narrows.
     """
     narrows_left, narrows_right = cross(left, new_left) <= 0, cross(right, new_right) >= 0
     turns_left = (cross(left, new_right) > 0) & narrows_right
@@ -73,7 +76,7 @@ def narrow(left: complex, right: complex, new_left: complex, new_right: complex)
 
 @subkernel
 def pull_taut(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -> float:
-    """Run the funnel and take shortcuts over ground within the cost limit, until none is left."""
+    """Runs the funnel and takes shortcuts over ground within the cost limit, until none is left. Returns the length."""
     length = math.inf
     while True:
         previous, length = length, funnel(mesh, scratch)
@@ -83,7 +86,7 @@ def pull_taut(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -
 
 @subkernel
 def _take_shortcuts(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: float) -> bool:
-    """Lead the corridor past each corner that can be skipped, or that is at a vertex in the open."""
+    """Leads the corridor past each corner that can be skipped, or that is at a vertex in the open."""
     corridor = scratch.corridor
     changed, untouched, triangles = False, corridor.size - 1, corridor.triangles
     # Backward, so that a change does not move the steps of the corners still to come.
@@ -102,7 +105,10 @@ def _take_shortcuts(mesh: Mesh, filter: Filter, scratch: Scratch, cost_limit: fl
 
 @hot_subkernel
 def _is_walled_off(mesh: Mesh, corner: int, before: complex, after: complex) -> bool:
-    """Whether the wall that a path turns round reaches across its shortcut. That is quicker to see than by a ray."""
+    """Returns whether the wall that a path turns round reaches across its shortcut.
+
+    That is quicker to see than by a ray.
+    """
     wall, chord = mesh.vertex[corner], after - before
     chord = chord if cross(chord, mesh.xy[corner] - before) > 0 else -chord
     for _ in range(_WALLS_TO_FOLLOW):
@@ -118,7 +124,7 @@ def _is_walled_off(mesh: Mesh, corner: int, before: complex, after: complex) -> 
 def _pass_on_other_side(
     mesh: Mesh, filter: Filter, scratch: Scratch, bend: int, cost_limit: float
 ) -> tuple[int, int]:
-    """Make a trail round the other side of a bend's vertex. Returns the steps that it replaces, or NONE."""
+    """Makes a trail round the other side of a bend's vertex. Returns the steps that it replaces, or NONE."""
     point, corridor = scratch.corridor.corners[bend], scratch.corridor.triangles
     first = last = scratch.corridor.corner_steps[bend]
     corner = corner_at(mesh, corridor[first], point)
@@ -138,7 +144,7 @@ def _pass_on_other_side(
 
 @subkernel
 def _splice(scratch: Scratch, first: int, last: int) -> bool:
-    """Put the trail in place of the corridor's steps from `first` to `last`."""
+    """Puts the trail in place of the corridor's steps from `first` to `last`."""
     size = scratch.trail.size
     if first + size + scratch.corridor.size - last > len(scratch.corridor.triangles):
         return False
@@ -153,7 +159,7 @@ def _splice(scratch: Scratch, first: int, last: int) -> bool:
 
 @subkernel
 def _drop_backtracks(scratch: Scratch) -> None:
-    """Remove every step that the next one undoes."""
+    """Removes every step that the next one undoes."""
     size = 0
     for step in range(scratch.corridor.size):
         if size >= 2 and scratch.corridor.triangles[size - 2] == scratch.corridor.triangles[step]:
@@ -166,6 +172,7 @@ def _drop_backtracks(scratch: Scratch) -> None:
 
 @subkernel
 def corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
+    """Returns the triangle's corner that is exactly at `point`, or NONE."""
     found = NONE
     for corner in range(3 * triangle, 3 * triangle + 3):
         found = corner if mesh.xy[corner] == point else found
@@ -174,7 +181,7 @@ def corner_at(mesh: Mesh, triangle: int, point: complex) -> int:
 
 @hot_subkernel
 def _portal(mesh: Mesh, scratch: Scratch, step: int) -> int:
-    """The half-edge by which the corridor leaves for its triangle at `step`. It runs from right to left."""
+    """Returns the half-edge by which the corridor leaves for its triangle at `step`. It runs from right to left."""
     edge, ahead = 3 * scratch.corridor.triangles[step - 1], scratch.corridor.triangles[step]
     return (
         edge + (triangle_of(mesh.twin[edge + 1]) == ahead) + 2 * (triangle_of(mesh.twin[edge + 2]) == ahead)
@@ -183,13 +190,14 @@ def _portal(mesh: Mesh, scratch: Scratch, step: int) -> int:
 
 @subkernel
 def first_corner(scratch: Scratch, point: complex, step: int) -> None:
+    """Begins the corridor's list of corners with a point at one of its steps."""
     scratch.corridor.corners[0], scratch.corridor.corner_steps[0] = point, step
     scratch.corridor.corner_count = 1
 
 
 @subkernel
 def next_corner(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None:
-    """Add a corner, in place of those before it that the path only grazes."""
+    """Adds a corner, in place of those before it that the path only grazes."""
     corridor = scratch.corridor
     count = corners_kept(mesh, corridor.corners, corridor.corner_count, point)
     corridor.corners[count], corridor.corner_steps[count], corridor.corner_count = point, step, count + 1
@@ -197,7 +205,7 @@ def next_corner(mesh: Mesh, scratch: Scratch, point: complex, step: int) -> None
 
 @hot_subkernel
 def corners_kept(mesh: Mesh, corners: Floats, count: int, following: complex) -> int:
-    """How many of `count` corners are left without the last ones that lie on the straight way to `following`."""
+    """Returns how many of `count` corners are left, less the last ones that are in line with `following`."""
     while count >= 2:
         before, last = corners[count - 2], corners[count - 1]
         is_aside = abs(cross(following - before, last - before)) > margin(mesh, following - before)
@@ -209,6 +217,7 @@ def corners_kept(mesh: Mesh, corners: Floats, count: int, following: complex) ->
 
 @subkernel
 def corridor_length(scratch: Scratch) -> float:
+    """Returns the length, seen from above, of the line through the corridor's corners."""
     length, corners = 0.0, scratch.corridor.corners
     for corner in range(1, scratch.corridor.corner_count):
         length += norm(corners[corner] - corners[corner - 1])

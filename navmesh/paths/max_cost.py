@@ -1,4 +1,4 @@
-"""The path toward a goal that lies beyond `max_cost`: where it heads for, and where it ends."""
+"""The partial path toward a goal that lies beyond `max_cost`: where it heads for, and where it ends."""
 
 import math
 
@@ -31,7 +31,7 @@ _HALVINGS = 50
 
 @subkernel
 def head_for_goal(mesh: Mesh, filter: Filter, scratch: Scratch, max_cost: float) -> bool:
-    """Move the scratch's goal to a place within about `max_cost`, from which a walk would end nearest to it.
+    """Moves the scratch's goal to a place within about `max_cost`, from which a walk would end nearest to it.
 
     Returns False, and moves nothing, if all the ground that can be reached lies within that cost but the goal does not.
     This is Dijkstra's search over triangles, each of which it enters on the straightest way to the goal.
@@ -79,6 +79,7 @@ def head_for_goal(mesh: Mesh, filter: Filter, scratch: Scratch, max_cost: float)
 
 @subkernel
 def _offer(scratch: Scratch, triangle: int, entry: complex, cost: float) -> None:
+    """Queues a triangle with the point where it is entered, unless it has been reached more cheaply."""
     heap, seen = scratch.heap, scratch.visited.triangles
     if seen[triangle] != scratch.visited.stamp:
         seen[triangle], scratch.corridor.corners[triangle] = scratch.visited.stamp, entry
@@ -90,7 +91,7 @@ def _offer(scratch: Scratch, triangle: int, entry: complex, cost: float) -> None
 
 @subkernel
 def cut_short(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-    """End the path at hand where its cost reaches `max_cost`, or before a link that would take it past that."""
+    """Ends the path at hand where its cost reaches `max_cost`, or before a link that would take it past that."""
     first, steps = stops_before(batch, batch.done)
     cost = batch.slope_cost = batch.slope_length = 0.0
     batch.measured = first

@@ -11,20 +11,20 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.paths.astar import AStar
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.clusters import MOST_TRIANGLES
-from navmesh.paths.guides import NO_LANDMARKS, NO_TILE_LANDMARKS
 from navmesh.paths.heuristic import Heuristic, LinkSurvey
-from navmesh.paths.landmarks import LARGEST
-from navmesh.paths.measuring import SLICE
+from navmesh.paths.landmarks.measuring import SLICE
+from navmesh.paths.landmarks.store import NO_LANDMARKS, NO_TILE_LANDMARKS
+from navmesh.paths.landmarks.table import LARGEST
 from navmesh.paths.overlay import Overlay
-from navmesh.paths.polyanya.memory import Search
-from navmesh.paths.polyanya.visibility import Visibility
+from navmesh.paths.polyanya import IntervalSearch
 from navmesh.paths.refraction import Leg
 from navmesh.paths.slopes.search import SlopeSearch
+from navmesh.paths.visibility import Visibility
 from navmesh.paths.wavefronts import Fronts
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch
 
-_REPORTED_WORK = SLICE / 2  # searches tell the guides of their work once they have done this much
+_REPORTED_WORK = SLICE / 2  # searches tell the store of landmarks of their work once they have done this much
 _NOTABLE_SAVING = 0.005 * LARGEST  # by links that the landmarks do not know, in the steps of their table
 
 
@@ -36,6 +36,8 @@ class SingleQuery:
 
 
 class PathMemory(Bundle):
+    """The memory of every search, and what they need to know of the mesh and the filter at hand."""
+
     stretch: float = scalar(float)  # how many times the cheapest a path may cost
     bound: float = scalar(float)  # no path costs less, seen from above; inf if the one at hand is proved
     nearest_guessed: float = scalar(float)  # a goal nearer than this gets no quick search over unequal costs
@@ -45,7 +47,7 @@ class PathMemory(Bundle):
     heuristic: Heuristic = part(Heuristic)
     astar: AStar = part(AStar)
     overlay: Overlay = part(Overlay)
-    intervals: Search = part(Search)
+    intervals: IntervalSearch = part(IntervalSearch)
     visibility: Visibility = part(Visibility)
     fronts: Fronts = part(Fronts)
     leg: Leg = part(Leg)
@@ -64,9 +66,9 @@ class PathMemory(Bundle):
         )
 
     def fit(self, mesh: Mesh, filter: Filter, scratch: Scratch) -> None:
-        """Get ready for queries on this mesh as it stands, with this filter."""
-        guides = mesh.guides
-        state = mesh, filter, mesh.version, guides and guides.version
+        """Gets ready for queries on this mesh as it stands, with this filter."""
+        landmark_store = mesh.landmark_store
+        state = mesh, filter, mesh.version, landmark_store and landmark_store.version
         if state == self._state:
             return
         if len(mesh.alive) > self._slots or len(mesh.connections) > self._connections:
@@ -75,15 +77,17 @@ class PathMemory(Bundle):
         if mesh.has_slopes and (state[0], state[2]) != self._state[:3:2]:
             self.coarse.forget(mesh)
             self.fine.forget(mesh)
-        # It has gone on counting while no guides listened.
+        # It has gone on counting while no store listened.
         self.heuristic.work = min(self.heuristic.work, _REPORTED_WORK)
         self.is_small = (
             mesh.base_count <= MOST_TRIANGLES and int(np.count_nonzero(mesh.alive)) <= MOST_TRIANGLES
         )
-        self.is_mostly_cheap = bool(guides and not filter.is_uniform and guides.is_mostly_cheap(filter))
-        self.astar.landmarks = guides.tile_landmarks if guides else NO_TILE_LANDMARKS
+        self.is_mostly_cheap = bool(
+            landmark_store and not filter.is_uniform and landmark_store.is_mostly_cheap(filter)
+        )
+        self.astar.landmarks = landmark_store.tile_landmarks if landmark_store else NO_TILE_LANDMARKS
         self.overlay.follow(mesh, filter)
-        landmarks = guides.landmarks_for(filter) if guides else NO_LANDMARKS
+        landmarks = landmark_store.landmarks_for(filter) if landmark_store else NO_LANDMARKS
         # The table of connections is a new array after each change.
         connections, surveyed, links = self._surveys.get(filter, (None, None, None))
         holds = connections is mesh.connections and surveyed is landmarks
@@ -93,11 +97,13 @@ class PathMemory(Bundle):
         self._has_new_links = (
             self.heuristic.links.saving > _NOTABLE_SAVING * landmarks.unit and not filter.clearance
         )
-        is_worth_reporting = guides and (self._has_new_links or not guides.is_measured(filter))
+        is_worth_reporting = landmark_store and (
+            self._has_new_links or not landmark_store.is_measured(filter)
+        )
         self.most_work, self._state = _REPORTED_WORK if is_worth_reporting else math.inf, state
 
     def grow(self, mesh: Mesh, scratch: Scratch) -> None:
-        """Make room for this mesh, and more of whatever the last search ran out of."""
+        """Makes room for this mesh, and more of whatever the last search ran out of."""
         self.astar.fit(mesh)
         self.visibility.fit(mesh)
         self.intervals.fit(mesh, scratch)
@@ -112,13 +118,13 @@ class PathMemory(Bundle):
         self.leg.fit(scratch, steps)
 
     def shrink(self, mesh: Mesh) -> None:
-        """Give back what a large search over slopes took."""
+        """Frees the memory that a large search over slopes took."""
         self.has_grown = False
         self.coarse.shrink(mesh)
         self.fine.shrink(mesh)
 
     def resume(self, mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> None:
-        """Do what a batch has paused for, and have it go on if it has queries left."""
+        """Does what a batch has paused for, which is to make room or to measure landmarks, and lets it go on."""
         batch.is_paused, batch.is_full = False, batch.is_full or batch.done < len(batch.ends)
         if self.intervals.is_full or self.fronts.is_full or self.overlay.is_full:
             self.grow(mesh, scratch)
@@ -128,4 +134,4 @@ class PathMemory(Bundle):
             self.has_grown = True
         else:
             work, self.heuristic.work = self.heuristic.work, 0
-            mesh.guides.measure_some(filter, work, self._has_new_links)
+            mesh.landmark_store.measure_some(filter, work, self._has_new_links)

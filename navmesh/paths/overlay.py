@@ -32,9 +32,9 @@ from navmesh.paths.heuristic import (
     look_round_goal,
     place,
     rule_out_links,
+    tie_breaker,
 )
 from navmesh.paths.refraction import Leg
-from navmesh.paths.ties import tie_breaker
 from navmesh.paths.walking import segment_cost
 from navmesh.query.filters import ANY_COST, Filter, connection_cost, cost_of
 from navmesh.query.heap import POPPED, Heap, lift, pop, push
@@ -49,6 +49,8 @@ _DETOUR = 1.2  # a way in the graph may cost this many times what it does once s
 
 
 class Overlay(Bundle):
+    """One thread's memory for the search over clusters."""
+
     clusters: Clusters = part(Clusters)
     heuristic: Heuristic = part(Heuristic)
     heap: Heap = part(Heap)
@@ -71,13 +73,17 @@ class Overlay(Bundle):
         self._kept: weakref.WeakKeyDictionary[Mesh, dict[bytes, Clusters]] = weakref.WeakKeyDictionary()
 
     def follow(self, mesh: Mesh, filter: Filter) -> None:
-        """Take up the clusters of this mesh and these costs. Their memory is claimed by the first search to need it."""
+        """Switches to the clusters of this mesh and these costs.
+
+        Their memory is claimed by the first search to need it.
+        """
         kept, key = self._kept.setdefault(mesh, {}), filter.cost.tobytes() + np.float64(mesh.touch).tobytes()
         self.clusters = kept[key] = kept.pop(key) if key in kept else Clusters(filter=filter)
         if len(kept) > _COSTS_KEPT:
             del kept[next(iter(kept))]
 
     def grow(self, mesh: Mesh) -> None:
+        """Makes room for more clusters, and for searches over them."""
         self.clusters.fit(mesh)
         self.at_least(len(self.clusters.exits) + LANES, "paid", "parent", "costs", "goal_costs", "way")
         self.heap.at_least(len(self.clusters.exits), "priority", "item", "place")
@@ -86,9 +92,10 @@ class Overlay(Bundle):
 
 @subkernel
 def find_way(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay) -> bool:
-    """Find a way between the scratch's ends, to be read with `next_leg`. The heuristic must be aimed.
+    """Finds a way between the scratch's ends, to be read with `next_leg`. The heuristic must be aimed.
 
-    False if it finds none. There may still be one: it does not look within one cluster, or over the dearest ground.
+    Returns False if it finds none. There may still be one: it does not look within one cluster, or over the dearest
+    ground.
     """
     ends, clusters, heap, heuristic = scratch.ends, overlay.clusters, overlay.heap, overlay.heuristic
     if cost_of(mesh, filter, ends.start_triangle) + cost_of(mesh, filter, ends.goal_triangle) == math.inf:
@@ -132,7 +139,7 @@ def find_way(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay) -> 
 
 @hot_subkernel
 def _expand(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay, index: int, target: int) -> None:
-    """Go out by an exit, and offer those of the cluster beyond."""
+    """Leaves a cluster by an exit, and offers the exits of the cluster beyond."""
     clusters, ends, costs = overlay.clusters, scratch.ends, overlay.costs
     ends.expanded += 1
     overlay.heuristic.work += _STEPS_AN_EXIT
@@ -181,7 +188,10 @@ def _expand(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay, inde
 
 @hot_subkernel
 def _tie_breaker(mesh: Mesh, filter: Filter, exit: Records) -> float:
-    """The parts of a wide link share their ends, so there the point alone does not tell two exits apart."""
+    """Returns the tie-breaking cost of an exit.
+
+    The parts of a wide link share their ends, so a link's span counts too.
+    """
     place = exit.point
     if exit.edge == NONE:
         place += mesh.connections[exit.place].first + 2 * mesh.connections[exit.place].last
@@ -190,7 +200,7 @@ def _tie_breaker(mesh: Mesh, filter: Filter, exit: Records) -> float:
 
 @hot_subkernel
 def _is_turning_back(overlay: Overlay, exit: Records, cost: float) -> bool:
-    """Whether the search has reached an exit's point as cheaply from the other side, so that it leads nowhere new."""
+    """Returns whether the search has reached an exit's point as cheaply from its other side."""
     return (
         exit.opposite != NONE
         and overlay.clusters.clusters[exit.beyond].searched == overlay.stamp
@@ -202,7 +212,7 @@ def _is_turning_back(overlay: Overlay, exit: Records, cost: float) -> bool:
 def _offer_exits(
     mesh: Mesh, filter: Filter, overlay: Overlay, cluster: Records, paid: float, parent: int
 ) -> None:
-    """Queue each of a cluster's exits to which `overlay.costs` give a better way."""
+    """Queues each of a cluster's exits to which `overlay.costs` give a better way."""
     clusters, heap, heuristic = overlay.clusters, overlay.heap, overlay.heuristic
     if cluster.searched != overlay.stamp:
         _enter(mesh, overlay, cluster)
@@ -227,7 +237,7 @@ def _offer_exits(
 
 @subkernel
 def _enter(mesh: Mesh, overlay: Overlay, cluster: Records) -> None:
-    """Ready a cluster's exits for the search at hand."""
+    """Resets a cluster's exits when the search at hand first comes to it."""
     clusters, landmarks = overlay.clusters, overlay.heuristic.landmarks
     for index in range(cluster.first_exit, cluster.first_exit + cluster.exit_count):
         overlay.paid[index], overlay.heap.place[index] = math.inf, POPPED
@@ -247,7 +257,7 @@ def _costs_from(
     point: complex,
     costs: Floats,
 ) -> None:
-    """Write the costs from a point in one of the cluster's triangles to each of its exits."""
+    """Writes the costs from a point in one of the cluster's triangles to each of its exits."""
     rate = cost_of(mesh, filter, triangle)
     for lane in range(cluster.exit_count):
         exit = clusters.exits[cluster.first_exit + lane]
@@ -267,7 +277,10 @@ def _costs_from(
 
 @subkernel
 def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay, leg: Leg) -> bool:
-    """Put the next walk of the way that was found in `leg`. False after the last, or if it has no room there."""
+    """Puts the next walk of the way that was found in `leg`.
+
+    Returns False after the last, or if it has no room there.
+    """
     ends, corridor, exits = scratch.ends, scratch.corridor, overlay.clusters.exits
     if overlay.way_size == NONE:
         return False
@@ -303,7 +316,7 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, overlay: Overlay, leg
 
 @subkernel
 def _descend(mesh: Mesh, filter: Filter, overlay: Overlay, leg: Leg, index: int) -> None:
-    """Extend the leg down a cluster's table, as far as the triangle of one of its exits."""
+    """Extends the leg down a cluster's table, as far as the triangle of one of its exits."""
     clusters, exit = overlay.clusters, overlay.clusters.exits[index]
     cluster = clusters.clusters[clusters.cluster_of[exit.triangle]]
     lane, above = index - cluster.first_exit, UNREACHED
@@ -340,13 +353,14 @@ def _descend(mesh: Mesh, filter: Filter, overlay: Overlay, leg: Leg, index: int)
 
 @hot_subkernel
 def _extend(leg: Leg, triangle: int, crossing: complex) -> None:
+    """Adds a triangle to a leg, with the point where it is entered."""
     leg.triangles[leg.size], leg.crossings[leg.size] = triangle, crossing
     leg.size += 1
 
 
 @subkernel
 def _turn_round(leg: Leg, joint: int) -> None:
-    """The steps from `joint` on lead from the goal to the triangle before `joint`. Make them lead to the goal."""
+    """Reverses the steps from `joint` on, which lead from the goal to the triangle before `joint`."""
     leg.size -= 1
     for step in range(joint, leg.size):
         leg.crossings[step] = leg.crossings[step + 1]

@@ -54,7 +54,10 @@ _WORTHWHILE = 1e-3  # a move off a vertex must save this share of what it costs 
 
 
 class Leg(Bundle):
-    """A walk between links. Its corridor may step back over a border that it has run along."""
+    """A walk between links, before it is straightened.
+
+    Its corridor may step back over a border that it has run along.
+    """
 
     triangles: Ints = column(np.int32)
     crossings: Floats = column(np.complex128)  # where each is entered; kept only at the start and at borders
@@ -76,7 +79,7 @@ class Leg(Bundle):
 
 @subkernel
 def refract(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
-    """Make the leg the scratch's corridor, with corners that bend as light does. Returns its cost."""
+    """Makes the leg the scratch's corridor, with corners that bend as light does. Returns its cost."""
     # An end on a border is reached from either side of it.
     while (
         leg.size > 1
@@ -93,14 +96,14 @@ def refract(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
 
 @subkernel
 def pull_between_crossings(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
-    """As `refract`, but the leg crosses each border where it does now."""
+    """Does what `refract` does, but leaves the places where the leg crosses each border as they are."""
     _place_gates(mesh, filter, leg)
     return _join(mesh, filter, scratch, leg)
 
 
 @subkernel
 def as_corridor(scratch: Scratch, leg: Leg) -> None:
-    """Make the leg's triangles and ends the scratch's corridor, which has no corners yet."""
+    """Makes the leg's triangles and ends the scratch's corridor, which has no corners yet."""
     corridor = scratch.corridor
     corridor.start, corridor.end, corridor.size = leg.crossings[0], leg.end, leg.size
     for step in range(leg.size):
@@ -109,7 +112,7 @@ def as_corridor(scratch: Scratch, leg: Leg) -> None:
 
 @subkernel
 def _slide(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
-    """Move the leg's crossings to where its cost is least, and make it the scratch's corridor. Returns that cost."""
+    """Moves the leg's crossings to where its cost is least, and makes it the scratch's corridor. Returns that cost."""
     _place_gates(mesh, filter, leg)
     cost = _measure(mesh, scratch, leg) if leg.stretch_count > 1 else 0.0
     while _find_moves(mesh, leg):
@@ -130,6 +133,7 @@ def _slide(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
 
 @subkernel
 def _place_gates(mesh: Mesh, filter: Filter, leg: Leg) -> None:
+    """Lists the leg's gates: its start, each cost border that it crosses, and its end."""
     count = 0
     for step in range(leg.size):
         rate = cost_of(mesh, filter, leg.triangles[step])
@@ -154,7 +158,7 @@ def _place_gates(mesh: Mesh, filter: Filter, leg: Leg) -> None:
 
 @subkernel
 def _measure(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
-    """Pull taut the stretches whose gates have moved, and return the leg's cost."""
+    """Pulls taut the stretches whose gates have moved, and returns the leg's cost."""
     cost, corridor = 0.0, scratch.corridor
     for index in range(leg.stretch_count):
         gate, following = leg.gates[index], leg.gates[index + 1]
@@ -168,7 +172,7 @@ def _measure(mesh: Mesh, scratch: Scratch, leg: Leg) -> float:
 
 @subkernel
 def _pull(mesh: Mesh, scratch: Scratch, leg: Leg, stretch: int) -> float:
-    """Leave a stretch's corners in the scratch's corridor, and return its length."""
+    """Leaves a stretch's corners in the scratch's corridor, and returns its length."""
     corridor, gate, following = scratch.corridor, leg.gates[stretch], leg.gates[stretch + 1]
     corridor.start, corridor.end, corridor.size = gate.point, following.point, following.step - gate.step
     for step in range(corridor.size):
@@ -178,7 +182,7 @@ def _pull(mesh: Mesh, scratch: Scratch, leg: Leg, stretch: int) -> float:
 
 @subkernel
 def _find_moves(mesh: Mesh, leg: Leg) -> bool:
-    """Solve Newton's tridiagonal equations for the gates that are free to move. False if all are settled."""
+    """Solves Newton's tridiagonal equations for the gates that are free to move. Returns False if all are settled."""
     gates, is_unsettled = leg.gates, False
     gates[0].coupling, gates[0].pivot, gates[0].move = 0.0, 1.0, 0.0
     for index in range(1, leg.stretch_count):
@@ -212,6 +216,7 @@ def _find_moves(mesh: Mesh, leg: Leg) -> bool:
 
 @hot_subkernel
 def _move_gates(leg: Leg, share: float) -> None:
+    """Moves each gate from its accepted place by a share of its Newton step."""
     for index in range(1, leg.stretch_count):
         gate = leg.gates[index]
         at = clamp(gate.accepted + share * gate.move, gate.low, gate.high)
@@ -221,7 +226,7 @@ def _move_gates(leg: Leg, share: float) -> None:
 
 @subkernel
 def _join(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
-    """Make the whole leg the scratch's corridor, and return its cost."""
+    """Makes the whole leg the scratch's corridor, and returns its cost."""
     cost, count, corridor, corners = 0.0, 0, scratch.corridor, leg.corners
     for stretch in range(leg.stretch_count):
         length = _pull(mesh, scratch, leg, stretch)
@@ -245,7 +250,7 @@ def _join(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> float:
 
 @subkernel
 def _pass_vertices(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> bool:
-    """Lead the leg round the other side of each vertex in the open that holds it back. False if none does."""
+    """Leads the leg round the other side of each vertex in the open that holds it back. Returns False if none does."""
     corridor, is_changed, untouched = scratch.corridor, False, leg.size - 1
     # Backward, so that a change does not move the steps of the corners still to come.
     for bend in range(corridor.corner_count - 2, 0, -1):
@@ -275,7 +280,7 @@ def _pass_vertices(mesh: Mesh, filter: Filter, scratch: Scratch, leg: Leg) -> bo
 
 @subkernel
 def _is_entered_at(mesh: Mesh, filter: Filter, leg: Leg, step: int, vertex: complex) -> bool:
-    """Whether the leg may pass into its triangle at `step` through the vertex, without a change of course."""
+    """Returns whether the leg may pass into its triangle at `step` through the vertex, without a change of course."""
     behind, ahead = leg.triangles[step - 1], leg.triangles[step]
     if cost_of(mesh, filter, behind) != cost_of(mesh, filter, ahead):
         return leg.crossings[step] == vertex
@@ -286,7 +291,7 @@ def _is_entered_at(mesh: Mesh, filter: Filter, leg: Leg, step: int, vertex: comp
 def _is_trail_cheaper(
     mesh: Mesh, filter: Filter, scratch: Scratch, vertex: complex, arriving: complex, leaving: complex
 ) -> bool:
-    """Whether a path through the vertex might gain by moving off it, into the trail that goes round it."""
+    """Returns whether a path through the vertex might gain by moving off it, into the trail that goes round it."""
     trail, first_border, last_border, between = scratch.trail, 0j, 0j, ANY_COST
     rate = first_rate = cost_of(mesh, filter, trail.triangles[0])
     for step in range(1, trail.size):
@@ -313,7 +318,7 @@ def _is_trail_cheaper(
 
 @subkernel
 def _splice(scratch: Scratch, leg: Leg, first: int, last: int, vertex: complex) -> bool:
-    """Put the trail, which goes round the vertex, in place of the steps from `first` to `last`."""
+    """Puts the trail, which goes round the vertex, in place of the steps from `first` to `last`."""
     growth = scratch.trail.size - (last + 1 - first)
     if leg.size + growth + 2 > len(leg.triangles):
         return False

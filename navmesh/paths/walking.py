@@ -1,4 +1,4 @@
-"""Walking straight from corner to corner: what that costs, and writing it to a path."""
+"""Straight walks from corner to corner: what they cost, and how they are added to a path."""
 
 from navmesh.geometry.plane import norm, scaled
 from navmesh.kernels import hot_subkernel, subkernel
@@ -22,7 +22,7 @@ def add_walk(
     start: complex,
     end: complex,
 ) -> int:
-    """Add a straight walk to the path, and return the triangle at its end."""
+    """Adds a straight walk to the path, and returns the triangle at its end."""
     batch.cost += cost_from_above(mesh, filter, scratch, triangle, start, end)
     triangle = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)[0]
     step, count = add_step(batch, scratch.trail.triangles[0]) + scratch.trail.size - 1, batch.step_count - 1
@@ -37,7 +37,7 @@ def add_walk(
 def cost_from_above(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
 ) -> float:
-    """As `segment_cost`, but over ground of one cost it casts no ray, and so leaves no trail."""
+    """Returns what `segment_cost` does, but over ground of one cost it casts no ray, and so leaves no trail."""
     if filter.is_uniform:
         return filter.cheapest * norm(end - start)
     return segment_cost(mesh, filter, scratch, triangle, start, end)
@@ -45,7 +45,7 @@ def cost_from_above(
 
 @subkernel
 def leg_cost(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
-    """The cost of walking the scratch's bends."""
+    """Returns the cost of walking the scratch's bends."""
     cost = 0.0
     for bend in range(scratch.corridor.corner_count - 1):
         triangle = scratch.corridor.triangles[scratch.corridor.corner_steps[bend]]
@@ -64,7 +64,10 @@ def leg_cost(mesh: Mesh, filter: Filter, scratch: Scratch) -> float:
 def segment_cost(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
 ) -> float:
-    """The cost, seen from above, of a straight walk that nothing blocks. Along a border, the cheaper side applies."""
+    """Returns the cost, seen from above, of a straight walk that nothing blocks.
+
+    Along a border, the cheaper side applies.
+    """
     length = norm(end - start)
     if length <= mesh.touch:
         return 0.0
@@ -86,7 +89,7 @@ def segment_cost(
 def measure_walk(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, start: complex, end: complex
 ) -> tuple[float, float]:
-    """The length and the cost, along the ground, of a straight walk that nothing blocks."""
+    """Returns the length and the cost, along the ground, of a straight walk that nothing blocks."""
     length, cost = norm(end - start), segment_cost(mesh, filter, scratch, triangle, start, end)
     if not mesh.has_slopes or length <= mesh.touch:
         return length, cost

@@ -15,11 +15,11 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import clamp, greater, lesser, norm, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
-from navmesh.paths.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.paths.heuristic import Heuristic, allowing_shortcuts, bound_at_corner, bound_from
 from navmesh.paths.refraction import Leg
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.heap import Heap, pop, push
+from navmesh.query.reachability import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints, Records
 
@@ -95,6 +95,7 @@ class Fronts(Bundle):
     unread: int = scalar(int)  # the front at which the next leg starts, or NONE
 
     def fit(self, mesh: Mesh, least: int = 4096) -> None:
+        """Makes room for this mesh, and for more fronts if the last search ran out."""
         self.at_least(len(mesh.twin) + len(mesh.connections), "newest")
         if self.is_full or len(self.fronts) == 0:
             size = max(least, 4 * len(self.fronts))
@@ -115,7 +116,7 @@ def find_cheapest(
     cutoff: float,
     tolerance: float,
 ) -> bool:
-    """Look for a way between the scratch's ends that seems to cost less than `cutoff`. The heuristic must be aimed.
+    """Looks for a way between the scratch's ends that seems to cost less than `cutoff`. The heuristic must be aimed.
 
     If there is one, `next_leg` reads it, and no way costs less than `memory.best`. Else none costs less than `cutoff`.
     """
@@ -134,12 +135,14 @@ def find_cheapest(
 
 @subkernel
 def begin(memory: Fronts, cutoff: float, tolerance: float) -> None:
+    """Starts a search that has no sources yet."""
     memory.count = memory.point_count = memory.heap.size = memory.expanded = 0
     memory.best, memory.found, memory.tolerance = cutoff, NONE, tolerance
 
 
 @subkernel
 def add_source(memory: Fronts, triangle: int, point: complex) -> None:
+    """Adds a front that is a single point, with a cost of 0."""
     if memory.count + 2 >= len(memory.fronts):
         memory.is_full = True
         return
@@ -161,7 +164,10 @@ def run(
     memory: Fronts,
     most_expanded: float,
 ) -> bool:
-    """Expand fronts, the most promising first, until none can beat the best way. False if it pauses before that."""
+    """Expands fronts, the most promising first, until none can beat the best way.
+
+    Returns False if it pauses before that.
+    """
     while memory.heap.size and memory.heap.priority[0] < memory.best and not memory.is_full:
         if memory.expanded >= most_expanded:
             return False
@@ -176,7 +182,7 @@ def run(
 
 @subkernel
 def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts, leg: Leg) -> bool:
-    """Put the next walk of the way that was found in `leg`. False after the last, and then it begins again."""
+    """Puts the next walk of the way that was found in `leg`. Returns False after the last, and then it begins again."""
     if memory.unread == NONE:
         memory.unread = 0
         return False
@@ -200,6 +206,7 @@ def next_leg(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts, leg: 
 
 @subkernel
 def _trace_back(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts) -> None:
+    """Chains the fronts from the start to the goal, and notes where the best way crosses each."""
     index, child, point = memory.found, NONE, scratch.ends.goal
     while index != NONE:
         front = memory.fronts[index]
@@ -215,7 +222,7 @@ def _trace_back(mesh: Mesh, filter: Filter, scratch: Scratch, memory: Fronts) ->
 
 @hot_subkernel
 def _leads_back(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, connection: Records) -> bool:
-    """Whether a connection takes a front back over its link, to ground that it could have crossed as cheaply.
+    """Returns whether a connection takes a front back over its link, to ground that it could have crossed as cheaply.
 
     Over a free link that can seem to pay, again and again.
     """
@@ -238,6 +245,7 @@ def _expand(
     index: int,
     slack: float,
 ) -> None:
+    """Carries a front across its triangle: to the goal if it is there, to the other edges, and over the links."""
     memory.expanded += 1
     front = memory.fronts[index]
     triangle = front.triangle
@@ -293,7 +301,7 @@ def _expand(
 
 @hot_subkernel
 def _draft(memory: Fronts, parent: int, triangle: int, entry: int, connection: int) -> Records:
-    """The next free front. It is kept only if `offer` finds that it beats its rivals somewhere."""
+    """Returns the next free front, filled in. It is kept only if `offer` finds that it beats its rivals somewhere."""
     front = memory.fronts[memory.count]
     front.parent, front.triangle, front.entry, front.connection = parent, triangle, entry, connection
     return front
@@ -303,7 +311,7 @@ def _draft(memory: Fronts, parent: int, triangle: int, entry: int, connection: i
 def offer(
     mesh: Mesh, filter: Filter, memory: Fronts, _: Any, parent: int, target: Target, slack: float
 ) -> bool:
-    """Carry a front's costs to a target, and queue the part that no rival beats. False if there is none."""
+    """Carries a front's costs to a target, and queues the part that no rival beats. Returns False if there is none."""
     if target.entry == target.connection == NONE:  # it is the goal
         rate = cost_of(mesh, filter, target.triangle)
         cost = _cost_from(memory, memory.fronts[parent], rate, target.first, 0j)[0]
@@ -350,7 +358,7 @@ def draft_offer(
 def add_stepping_front(
     mesh: Mesh, filter: Filter, memory: Fronts, parent: int, first: complex, last: complex, slack: float
 ) -> int:
-    """Carry a front's costs to a segment inside its own triangle. Returns the new front, or NONE if it is full."""
+    """Carries a front's costs to a segment inside its own triangle. Returns the new front, or NONE if it is full."""
     triangle = memory.fronts[parent].triangle + 0
     front = _draft(memory, parent, triangle, NONE, NONE)
     if not _carry(
@@ -368,11 +376,16 @@ def add_stepping_front(
 
 @hot_subkernel
 def ends_of(memory: Fronts, front: Records) -> tuple[complex, complex]:
+    """Returns the two ends of a front."""
     return _place_on(front, memory.points[front.first].at), _place_on(front, memory.points[front.last].at)
 
 
 @hot_subkernel
 def _carry(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, target: Target, slack: float) -> bool:
+    """Lays a drafted front on a target, with the costs of straight steps from its parent.
+
+    Returns False if there is no room.
+    """
     source, length = memory.fronts[front.parent], norm(target.last - target.first)
     front.origin = target.first
     front.direction = scaled(target.last - target.first, 1 / length) if length > 0 else 1 + 0j
@@ -386,7 +399,7 @@ def _carry(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, target: T
 
 @hot_subkernel
 def _total_through(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, length: float) -> float:
-    """A bound on the cost of a whole path through the front."""
+    """Returns a lower bound on the cost of a whole path through the front."""
     heuristic, points, unit = memory.heuristic, memory.points, filter.cheapest
     paid = points[front.first].cost
     for index in range(front.first + 1, front.last + 1):
@@ -421,7 +434,7 @@ def _total_through(mesh: Mesh, filter: Filter, memory: Fronts, front: Records, l
 
 @hot_subkernel
 def pays_to_go_back(mesh: Mesh, filter: Filter, memory: Fronts, front: Records) -> bool:
-    """Whether a walk along the cheaper side of a border may beat the front's own costs, and so lead back over it."""
+    """Returns whether a walk along the cheaper side of a border may beat a front's costs, and lead back over it."""
     rate = cost_of(mesh, filter, front.triangle)
     return cost_of(mesh, filter, triangle_of(mesh.twin[front.entry])) > rate and (
         memory.points[front.first].slope < -rate or memory.points[front.last - 1].slope > rate
@@ -432,7 +445,7 @@ def pays_to_go_back(mesh: Mesh, filter: Filter, memory: Fronts, front: Records) 
 def _cost_from(
     memory: Fronts, front: Records, rate: float, point: complex, nudge: complex
 ) -> tuple[float, float, float]:
-    """The least cost of a point by a straight step from the front, over ground of cost `rate`.
+    """Returns the least cost of a point by a straight step from the front, over ground of cost `rate`.
 
     Also returns how that cost changes with `nudge`, a tiny move of the point, and where the step sets out.
     """
@@ -461,6 +474,7 @@ def _cost_from(
 
 @hot_subkernel
 def _place_on(front: Records, at: float) -> complex:
+    """Returns the point at a distance along a front's line."""
     return front.origin + scaled(front.direction, at)
 
 
@@ -468,7 +482,9 @@ def _place_on(front: Records, at: float) -> complex:
 def _sample(
     memory: Fronts, source: Records, rate: float, front: Records, low: float, high: float, least_error: float
 ) -> bool:
-    """Give a front, from `low` to `high`, the costs of straight steps from `source`. False if there is no room.
+    """Gives a front, from `low` to `high`, the costs of straight steps from `source`.
+
+    Returns False if there is no room.
 
     A convex function lies between its chord and its tangents. Where those are too far apart, another tangent is taken
     where the two meet: the sandwich algorithm.
@@ -518,7 +534,7 @@ def _sample(
 
 @subkernel
 def _trim(memory: Fronts, front: Records, newest: int, stop: int, slack: float, touch: float) -> bool:
-    """Cut from both ends of a front what its rivals reach for at most `slack` more. False if nothing is left.
+    """Cuts from both ends of a front what its rivals reach for at most `slack` more. Returns False if nothing is left.
 
     The rivals are those from `newest` back to, but without, `stop`.
     """
@@ -542,7 +558,7 @@ def _trim(memory: Fronts, front: Records, newest: int, stop: int, slack: float, 
 
 @hot_subkernel
 def _trim_end(memory: Fronts, front: Records, rival: Records, way: int, slack: float, touch: float) -> bool:
-    """Move the front's first point (`way` is 1) or its last (-1) inward, for as long as the rival is as good."""
+    """Moves the front's first point (`way` is 1) or its last (-1) inward, for as long as the rival is as good."""
     points, back = memory.points, (way - 1) >> 1  # a segment's slope is kept at its point `index + back`
     own, own_end = (front.first, front.last) if way > 0 else (front.last, front.first)
     other, other_end = (rival.first, rival.last) if way > 0 else (rival.last, rival.first)
@@ -583,19 +599,20 @@ def _trim_end(memory: Fronts, front: Records, rival: Records, way: int, slack: f
 
 @hot_subkernel
 def _newest_with(memory: Fronts, key: int) -> int:
-    """The last front with this key, or NONE. The table is never cleared, so what it says is checked."""
+    """Returns the last front with this key, or NONE. The table is never cleared, so what it says is checked."""
     index = memory.newest[key]
     return index if index < memory.count and memory.fronts[index].key == key else NONE
 
 
 @hot_subkernel
 def _sets_out_before(slope: float, rate: float, x: float, y: float) -> bool:
-    """Whether the best step to (x, y) leaves the x axis at or before 0, given the slope of the cost there."""
+    """Returns whether the best step to (x, y) leaves the x axis at or before 0, given the slope of the cost there."""
     return slope * abs(slope) * (x * x + y * y + 1e-200) >= rate * rate * x * abs(x)
 
 
 @hot_subkernel
 def _distance_to(memory: Fronts, front: Records, point: complex) -> float:
+    """Returns the distance from a point to a front."""
     local = (point - front.origin) * front.direction.conjugate()
     return norm(local - clamp(local.real, memory.points[front.first].at, memory.points[front.last].at))
 

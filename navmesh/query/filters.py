@@ -69,27 +69,32 @@ def stored_filter(
     clearance: float | None = None,
     climb_cost: float = 0.0,
 ) -> QueryFilter:
-    """The filter for the fields that files and pickles hold. Earlier releases had a radius beside the clearance."""
+    """Returns the filter for the fields that files and pickles hold.
+
+    Earlier releases had a radius beside the clearance.
+    """
     sizes = [size for size in (radius, clearance) if size is not None]
     return QueryFilter(area_mask, area_costs, max(sizes, default=None), climb_cost)
 
 
 def area_mask(value: Any, name: str = "area_mask") -> int:
-    """Check a mask of 32 bits, signed or not."""
+    """Checks a mask of 32 bits, signed or not."""
     return checks.integer(value, name, minimum=-(2**32), maximum=2**32 - 1)
 
 
 def area_cost(value: Any, name: str = "cost") -> float:
-    """Check a cost multiplier."""
+    """Checks a cost multiplier."""
     return checks.number(value, name, minimum=1, maximum=MAX_COST)
 
 
 def climb_cost(value: Any, name: str = "climb_cost") -> float:
-    """Check the cost of a unit of height."""
+    """Checks the cost of a unit of height."""
     return checks.number(value, name, minimum=0, maximum=MAX_COST)
 
 
 class Filter(Bundle):
+    """A `QueryFilter` and a mesh's own costs together, as kernels read them."""
+
     cost: Floats = column(np.float64)  # by area; inf where the mask forbids it
     cheapest: float = scalar(float)  # of the allowed areas that the mesh has
     is_uniform: bool = scalar(bool)  # they all cost the same
@@ -101,7 +106,7 @@ class Filter(Bundle):
 def make_filter(
     costs: Floats, present: Bools, mask: int = ALL_AREAS, clearance: float = 0.0, climb: float = 0.0
 ) -> Filter:
-    """Filter from the cost of each area and whether the mesh has any ground of it."""
+    """Returns the filter for the cost of each area, given which areas the mesh has any ground of."""
     allowed = (mask >> np.arange(AREA_COUNT)) & 1 == 1
     used = costs[allowed & present]
     cheapest = used.min() if len(used) else 1.0
@@ -120,12 +125,13 @@ EVERYWHERE = make_filter(np.ones(AREA_COUNT), np.ones(AREA_COUNT, bool))
 
 @hot_subkernel
 def cost_of(mesh: Mesh, filter: Filter, triangle: int) -> float:
+    """Returns the cost of a unit of length in a triangle, which is inf if the mask forbids it."""
     return filter.cost[mesh.area[triangle]]
 
 
 @hot_subkernel
 def across(mesh: Mesh, filter: Filter, edge: int, cost_limit: float) -> int:
-    """The twin of `edge`, or WALL if there is none or the ground there costs more than the limit."""
+    """Returns the twin of `edge`, or WALL if there is none or the ground there costs more than the limit."""
     twin = mesh.twin[edge]
     if twin == WALL or filter.cost[mesh.area[triangle_of(twin)]] > cost_limit:
         return WALL
@@ -134,7 +140,7 @@ def across(mesh: Mesh, filter: Filter, edge: int, cost_limit: float) -> int:
 
 @subkernel
 def connection_cost(filter: Filter, connection: Records) -> float:
-    """The whole cost of taking a link; inf if the mask forbids its area."""
+    """Returns the whole cost of taking a link; inf if the mask forbids its area."""
     multiplier = filter.cost[connection.area]
     if multiplier == math.inf:
         return math.inf

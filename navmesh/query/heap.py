@@ -15,12 +15,13 @@ class Heap(Bundle):
     size: int = scalar(int)
 
     def make_room(self, items: int) -> None:
+        """Makes room for the items from 0 to `items`, and keeps those that are queued."""
         self.resize(items, "priority", "item", "place")
 
 
 @hot_subkernel
 def lift(heap: Heap, place: int, item: int, priority: float) -> None:
-    """Put `item` at `place` or above it. Use the item's own place to lower its priority."""
+    """Puts `item` at `place` or above it. Use the item's own place to lower its priority."""
     while place > 0 and heap.priority[(place - 1) >> 1] > priority:
         above = (place - 1) >> 1
         _put(heap, place, heap.item[above], heap.priority[above])
@@ -36,6 +37,7 @@ def push(heap: Heap, item: int, priority: float) -> None:
 
 @hot_subkernel
 def pop(heap: Heap) -> int:
+    """Removes the item with the least priority, and returns it."""
     top, size = heap.item[0], heap.size - 1
     heap.size = size
     item, priority = heap.item[size], heap.priority[size]

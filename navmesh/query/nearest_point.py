@@ -1,4 +1,4 @@
-"""The point of the ground over one triangle that is nearest, in 3D, to a given point."""
+"""Finds the point of the ground over one triangle that is nearest, in 3D, to a given point."""
 
 import math
 
@@ -16,7 +16,10 @@ Nearest = tuple[complex, float, float]  # a point, its height, and its distance 
 def nearest_over(
     mesh: Mesh, triangle: int, point: complex, height: float, near: complex, limit: float
 ) -> Nearest:
-    """`near` is the nearest point in the ground plane. The answer may be wrong where it is farther than `limit`."""
+    """Returns the point of a triangle's ground that is nearest in space, given `near`, the nearest from above.
+
+    The answer may be wrong where it is farther than `limit`.
+    """
     ground = height_at(mesh, triangle, near)
     plumb = near, ground, dot(near - point, near - point) + (ground - height) * (ground - height)
     if mesh.is_flat or abs(ground - height) <= mesh.touch >= abs(near.real - point.real) + abs(
@@ -43,7 +46,7 @@ def nearest_over(
 
 @subkernel
 def _gap(value: float, among: _Heights) -> float:
-    """How far a value lies outside the range of three others."""
+    """Returns how far a value lies outside the range of three others."""
     low, high = lesser(among[0], lesser(among[1], among[2])), greater(among[0], greater(among[1], among[2]))
     return value - clamp(value, low, high)
 
@@ -52,7 +55,7 @@ def _gap(value: float, among: _Heights) -> float:
 def _nearer_on_facet(
     facet: _Corners, heights: _Heights, outline: _Corners, point: complex, height: float, best: Nearest
 ) -> Nearest:
-    """Better `best` with the part of a flat facet that lies within `outline`.
+    """Returns the nearest point of the part of a flat facet that lies within `outline`, if it is nearer than `best`.
 
     That part is convex. Its nearest point is the foot of the perpendicular, or else on a side of either triangle.
     """
@@ -86,13 +89,17 @@ def _nearer_on_facet(
 
 @subkernel
 def _on_facet(facet: _Corners, heights: _Heights, point: complex) -> tuple[complex, float]:
+    """Returns a point with the facet's height there."""
     height = height_on(facet, heights, point)
     return point, height - _gap(height, heights)  # a sliver's plane is not to be trusted
 
 
 @subkernel
 def _clipped(start: complex, end: complex, triangle: _Corners) -> tuple[float, float]:
-    """From and to what fraction a segment is in a counter-clockwise triangle. They cross over if it is not."""
+    """Returns the fractions between which a segment is in a counter-clockwise triangle.
+
+    The first is the greater if it misses.
+    """
     low, high = 0.0, 1.0
     a, b, c = triangle
     for _ in range(3):
@@ -117,6 +124,7 @@ def _nearer_on_segment(
     height: float,
     best: Nearest,
 ) -> Nearest:
+    """Returns the nearest point of a segment in space between two fractions, if it is nearer than `best`."""
     along, rise = end[0] - start[0], end[1] - start[1]
     toward = dot(point - start[0], along) + (height - start[1]) * rise
     fraction = clamp(toward / (dot(along, along) + rise * rise), low, high)

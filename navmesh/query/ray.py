@@ -1,7 +1,7 @@
-"""Walking a straight line over the mesh.
+"""Walks a straight line over the mesh.
 
-The walk decides everything from which side of the line each vertex is on, so it cannot contradict itself.
-A line may graze walls and pass through vertices, but never between regions that only touch.
+The walk decides everything from which side of the line each vertex is on, so it cannot contradict itself. A line may
+graze walls and pass through vertices, but never between regions that only touch.
 """
 
 import math
@@ -27,7 +27,7 @@ from navmesh.query.scratch import Scratch
 
 @hot_subkernel
 def extend_trail(scratch: Scratch, triangle: int) -> None:
-    """Add a triangle to the trail, if it has room. A step straight back undoes the last step."""
+    """Adds a triangle to the trail, if it has room. A step straight back undoes the last step."""
     size = scratch.trail.size
     if size >= 2 and scratch.trail.triangles[size - 2] == triangle:
         scratch.trail.size = size - 1
@@ -46,7 +46,7 @@ def trace(
     end: complex,
     cost_limit: float,
 ) -> tuple[int, int, complex]:
-    """Walk from `start`, in `triangle`, toward `end`, and leave the triangles passed in the trail.
+    """Walks from `start`, in `triangle`, toward `end`, and leaves the triangles passed in the trail.
 
     Returns the last triangle, the half-edge that blocked the way (or NONE) and the point reached.
     """
@@ -90,7 +90,7 @@ def trace(
 def walk_round(
     mesh: Mesh, filter: Filter, scratch: Scratch, corner: int, target: int, clockwise: bool, cost_limit: float
 ) -> bool:
-    """Extend the trail round the vertex of `corner` as far as the triangle `target`, if nothing blocks."""
+    """Extends the trail round the vertex of `corner` as far as the triangle `target`, if nothing blocks."""
     reached = corner
     while triangle_of(reached) != target:
         reached = _rotated(mesh, filter, reached, clockwise, cost_limit)
@@ -112,7 +112,7 @@ def step_over(
     point: complex,
     cost_limit: float,
 ) -> bool:
-    """Extend the trail from `triangle` to `target`, both at `point`. False if they are not joined there."""
+    """Extends the trail from `triangle` to `target`, both at `point`. Returns False if they are not joined there."""
     if triangle == target:
         return True
     for edge in range(3 * triangle, 3 * triangle + 3):
@@ -138,7 +138,10 @@ def can_see(
     end: complex,
     cost_limit: float,
 ) -> bool:
-    """Whether the straight way leads to `end` in `target`, on that very floor. If so, it is the trail."""
+    """Returns whether the straight way leads to `end` in `target`, on that very floor.
+
+    If so, the trail holds its triangles.
+    """
     last, wall, _ = trace(mesh, filter, scratch, triangle, start, end, cost_limit)
     return wall == NONE and step_over(mesh, filter, scratch, last, target, end, cost_limit)
 
@@ -147,7 +150,7 @@ def can_see(
 def leaving_distance(
     mesh: Mesh, triangle: int, start: complex, heading: complex, least: float, most: float
 ) -> float:
-    """How far from its start a line leaves a triangle of its trail, kept between `least` and `most`."""
+    """Returns how far from its start a line leaves a triangle of its trail, kept between `least` and `most`."""
     for edge in range(3 * triangle, 3 * triangle + 3):
         a, b = mesh.xy[edge] - start, mesh.xy[next_edge(edge)] - start
         a_side, b_side = cross(heading, a), cross(heading, b)
@@ -160,14 +163,14 @@ def leaving_distance(
 
 @subkernel
 def _rotated(mesh: Mesh, filter: Filter, corner: int, clockwise: bool, cost_limit: float) -> int:
-    """The next corner round the same vertex, or WALL."""
+    """Returns the next corner round the same vertex, or WALL."""
     twin = across(mesh, filter, corner if clockwise else previous_edge(corner), cost_limit)
     return next_edge(twin) if clockwise and twin != WALL else twin
 
 
 @subkernel
 def _first_exit(mesh: Mesh, triangle: int, start: complex, heading: complex) -> tuple[int, bool]:
-    """Where the line leaves the triangle: (half-edge, False) or (corner, True)."""
+    """Returns where the line leaves the triangle: (half-edge, False) or (corner, True)."""
     best, best_gap, best_along = 3 * triangle, math.inf, -math.inf
     for edge in range(3 * triangle, 3 * triangle + 3):
         side = cross(heading, mesh.xy[edge] - start)
@@ -181,7 +184,7 @@ def _first_exit(mesh: Mesh, triangle: int, start: complex, heading: complex) -> 
 
 @subkernel
 def _exit_from_corner(mesh: Mesh, corner: int, start: complex, heading: complex) -> tuple[int, bool]:
-    """Where a line that enters at `corner` leaves its triangle. The half-edge is NONE if it does not enter."""
+    """Returns where a line that enters at `corner` leaves its triangle. The half-edge is NONE if it does not enter."""
     here = mesh.xy[corner]
     right, left = mesh.xy[next_edge(corner)], mesh.xy[previous_edge(corner)]
     right_side, left_side = cross(heading, right - start), cross(heading, left - start)
@@ -206,7 +209,7 @@ def _turn_toward(
     heading: complex,
     cost_limit: float,
 ) -> tuple[int, int]:
-    """Go round a vertex to the corner that the line enters, or else to the wall best to slide along.
+    """Goes round a vertex to the corner that the line enters, or else to the wall best to slide along.
 
     Returns that corner, and the wall or NONE.
     """

@@ -1,7 +1,7 @@
-"""Running a batch of any query: in chunks, on the calling thread and on lasting helper threads.
+"""Runs a batch of any query in chunks, on the calling thread and on lasting helper threads.
 
-A query is a kernel that answers a range of rows and gives each a status, so a bad row never fails the others.
-A single call is a batch of one row, in memory that its thread keeps.
+A query is a kernel that answers a range of rows and gives each a status, so a bad row never fails the others. A single
+call is a batch of one row, in memory that its thread keeps.
 """
 
 import contextlib
@@ -37,10 +37,10 @@ def run_batch(
     workers: int,
     chunk_sizes: tuple[int, int],
 ) -> list[_Answer]:
-    """Call `answer(workspace, first, stop)` for equal chunks of `count` rows, and list what it returns.
+    """Calls `answer(workspace, first, stop)` for equal chunks of `count` rows, and lists what it returns.
 
-    `chunk_sizes` gives the fewest rows that are worth a thread, and the most that may delay Ctrl-C. There is always
-    one chunk at least. The caller's lock covers the helpers too.
+    `chunk_sizes` gives the fewest rows that are worth a thread, and the most that may delay Ctrl-C. There is always one
+    chunk at least. The caller's lock covers the helpers too.
     """
     fewest, most = chunk_sizes
     size = most if workers == 1 else min(max(count // (workers * _CHUNKS_A_WORKER) + 1, fewest), most)
@@ -60,7 +60,7 @@ def run_batch(
 
 
 def share(task: Callable[[int, int], object], turns: int, workers: int) -> None:
-    """Call `task(worker, turn)` once for each turn, on up to `workers` threads. The calling thread is worker 0."""
+    """Calls `task(worker, turn)` once for each turn, on up to `workers` threads. The calling thread is worker 0."""
     waiting, errors = iter(range(turns)), list[BaseException]()
     busy = [threading.RLock() for _ in range(workers - 1)]
 
@@ -94,7 +94,10 @@ def share(task: Callable[[int, int], object], turns: int, workers: int) -> None:
 
 
 class _Threads:
-    """Each starts when it is first needed. Ctrl-C can leave a ThreadPoolExecutor locked, and this takes no lock."""
+    """The helper threads, each of which starts when it is first needed.
+
+    Ctrl-C can leave a ThreadPoolExecutor locked, and this takes no lock.
+    """
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()

@@ -49,7 +49,7 @@ class Visited(Bundle):
 
 
 class Sectors(Bundle):
-    """See sectors.py. It has a stamp of its own, since it reads `Visited`."""
+    """The sectors round a point (sectors.py). They have a stamp of their own, since listing them reads `Visited`."""
 
     stamp: int = scalar(int)
     seen: Ints = column(np.int64)  # by triangle
@@ -77,6 +77,8 @@ class Trail(Bundle):
 
 
 class Scratch(Bundle):
+    """All the working memory that any query may use."""
+
     ends: Ends = part(Ends)
     visited: Visited = part(Visited)
     sectors: Sectors = part(Sectors)
@@ -88,7 +90,7 @@ class Scratch(Bundle):
     layout: Layout = part(Layout)  # the mesh's own
 
     def fit(self, mesh: Mesh) -> None:
-        """Make room for any query on `mesh`."""
+        """Makes room for any query on `mesh`."""
         if self.layout is not mesh.layout:
             self.layout = mesh.layout
         self.at_least(room_for_sources(mesh), "sources")
@@ -120,7 +122,10 @@ _spare = _PerThread()
 
 
 def spare_scratch(mesh: Mesh) -> Scratch:
-    """This thread's scratch for work outside a query. It has room for snapping and rays, and none for a search."""
+    """Returns this thread's scratch for work outside a query.
+
+    It has room for snapping and rays, and none for a search.
+    """
     scratch = _spare.scratch
     scratch.at_least(room_for_sources(mesh), "sources")
     scratch.profile.fit(mesh)

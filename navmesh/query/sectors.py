@@ -21,7 +21,7 @@ from navmesh.query.snap import is_among
 def list_sectors(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
-    """List a triangle of each sector in `scratch.sectors`, `triangle` first, and return how many there are.
+    """Lists a triangle of each sector in `scratch.sectors`, `triangle` first, and returns how many there are.
 
     Sectors that are not joined to the first at the point count only with `past_walls`, and at the same height.
     """
@@ -36,6 +36,7 @@ def list_sectors(
 def _add_other_sectors(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, past_walls: bool
 ) -> int:
+    """Does what `list_sectors` does, for a point that touches an edge of its triangle."""
     scratch.sectors.stamp += 1
     count, meets_wall = _add_joined(mesh, filter, scratch, triangle, point, among, 0)
     if not (meets_wall and past_walls):
@@ -61,19 +62,20 @@ def _add_other_sectors(
 
 @subkernel
 def lies_on(mesh: Mesh, edge: int, point: complex) -> bool:
+    """Returns whether a point of a half-edge's triangle touches that half-edge."""
     a, b = mesh.xy[edge], mesh.xy[next_edge(edge)]
     return not _is_left_of(mesh, a, b, point) and segment_distance(a, b, point) <= 2 * mesh.touch
 
 
 @hot_subkernel
 def _is_left_of(mesh: Mesh, a: complex, b: complex, point: complex) -> bool:
-    """Whether the point is too far to the left of the line a→b to touch it."""
+    """Returns whether the point is too far to the left of the line a→b to touch it."""
     return cross(b - a, point - a) > 2 * margin(mesh, b - a)
 
 
 @subkernel
 def margin(mesh: Mesh, direction: complex) -> float:
-    """How large a cross product with `direction` can be for a point that touches its line."""
+    """Returns how large a cross product with `direction` can be for a point that touches its line."""
     return mesh.touch * (abs(direction.real) + abs(direction.imag))
 
 
@@ -81,7 +83,7 @@ def margin(mesh: Mesh, direction: complex) -> float:
 def _add_joined(
     mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, among: int, count: int
 ) -> tuple[int, bool]:
-    """After `count` sectors, list the triangle's and those that one can walk to at the point.
+    """Lists, after `count` sectors, the triangle's own and those that one can walk to at the point.
 
     Returns the new count, and whether a wall or ground that does not count passes through the point.
     """
@@ -114,7 +116,7 @@ def _add_joined(
 
 @subkernel
 def rate_between(mesh: Mesh, filter: Filter, triangle: int, first: complex, last: complex) -> float:
-    """The cost of the ground between two points of a triangle, or of its neighbour if both lie on their edge."""
+    """Returns the cost of the ground between two points of a triangle. Along an edge, the cheaper side counts."""
     rate = cost_of(mesh, filter, triangle)
     for edge in range(3 * triangle, 3 * triangle + 3):
         twin = across(mesh, filter, edge, rate)

@@ -1,4 +1,4 @@
-"""Putting a point on the mesh.
+"""Puts a point on the mesh.
 
 Each answer is (triangle, point, height) in the coordinates of the triangle's surface, with triangle NONE for a miss.
 `snap` and `nearest` take world coordinates; `snap_on` and `nearest_on` take those of one surface.
@@ -8,7 +8,7 @@ import math
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, greater, lesser, norm
-from navmesh.kernels import subkernel
+from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.mesh.box_tree import next_item
 from navmesh.mesh.cells import first_piece_near, next_piece_near
 from navmesh.mesh.heights import height_at
@@ -36,7 +36,7 @@ Place = tuple[int, complex, float]
 def snap(
     mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> Place:
-    """Within `reach`: the highest ground under the point or a step above it, otherwise the nearest."""
+    """Returns the highest ground under the point or a step above it, and otherwise the nearest, within `reach`."""
     return _on_any_surface(mesh, filter, scratch, point, height, reach, among, _PLUMB)
 
 
@@ -44,7 +44,7 @@ def snap(
 def sample(
     mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> Place:
-    """As `snap`, but from under a slope it gives the nearest point, and not the one straight above."""
+    """Does what `snap` does, but from under a slope it gives the nearest point, and not the one straight above."""
     return _on_any_surface(mesh, filter, scratch, point, height, reach, among, _BELOW)
 
 
@@ -52,7 +52,7 @@ def sample(
 def nearest(
     mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, among: int
 ) -> Place:
-    """The nearest point in 3D within `reach`."""
+    """Returns the nearest point in 3D within `reach`."""
     return _on_any_surface(mesh, filter, scratch, point, height, reach, among, _NEAREST)
 
 
@@ -67,11 +67,20 @@ def snap_on(
     reach: float,
     among: int,
 ) -> Place:
+    """Does what `snap` does, on one surface."""
     triangle, ground = ground_under(mesh, filter, scratch, surface, point, height, reach, among)
     if triangle != NONE:
         return triangle, point, ground
     found = nearest_on(mesh, filter, scratch, surface, point, height, reach, among)
     return _plumb(mesh, filter, scratch, found, point, height, reach, among)
+
+
+@hot_subkernel
+def next_surface(mesh: Mesh, surface: int, point: complex, span: complex) -> int:
+    """Returns the surface after this one that may lie within `span` of a world point, or NONE. Begin with NONE."""
+    if mesh.layout.is_plain:
+        return FIXED if surface == NONE and mesh.base_count > 0 else NONE
+    return next_item(mesh.layout.surfaces, surface, point - span, point + span)
 
 
 @subkernel
@@ -85,15 +94,15 @@ def _on_any_surface(
     among: int,
     preference: int,
 ) -> Place:
-    """Ground within a step comes first, then ground straight under the point, then the rest: each by distance."""
+    """Returns the best place on any surface.
+
+    Ground within a step comes first, then ground straight under the point, and then the rest, each by distance.
+    """
     layout, step = mesh.layout, mesh.step_reach + mesh.touch
     best, best_rank, best_distance, best_seniority = (NONE, point, height), 3, reach, 0
     surface, span = NONE, lesser(reach + mesh.touch, 1e300) * (1 + 1j)
     while True:
-        if layout.is_plain:
-            surface = FIXED if surface == NONE and mesh.base_count > 0 else NONE
-        else:
-            surface = next_item(layout.surfaces, surface, point - span, point + span)
+        surface = next_surface(mesh, surface, point, span)
         if surface == NONE:
             return best
         local, level = to_local(layout, surface, point, height)
@@ -136,7 +145,7 @@ def ground_under(
     reach: float,
     among: int,
 ) -> tuple[int, float]:
-    """The highest triangle under the point or a step above it, and its height there."""
+    """Returns the highest triangle under the point or a step above it, and its height there."""
     best, best_height = NONE, -math.inf
     margin = complex(mesh.touch, mesh.touch)
     for place in range(list_sources_at(mesh, surface, point, scratch.sources)):
@@ -167,7 +176,10 @@ def _plumb(
     reach: float,
     among: int,
 ) -> Place:
-    """The found floor straight above the point, if it is there: a height that is a little low moves no goal aside."""
+    """Returns the found floor straight above the point if it reaches there, and else the found place.
+
+    So a height that is a little low moves no goal aside.
+    """
     if mesh.is_flat or found[0] == NONE or found[1] == point:
         return found
     triangle, wall, _ = trace(mesh, filter, scratch, found[0], found[1], point, ANY_COST)
@@ -188,6 +200,7 @@ def nearest_on(
     reach: float,
     among: int,
 ) -> Place:
+    """Does what `nearest` does, on one surface."""
     best, best_point, best_height, best_distance = NONE, point, height, reach + mesh.touch
     low, high = surface_box(mesh, surface)
     whole_mesh = norm(point - low) + norm(high - low)
@@ -227,6 +240,7 @@ def nearest_on(
 
 @subkernel
 def is_among(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, among: int) -> bool:
+    """Returns whether a triangle is allowed by the mask, and is among those that `among` names."""
     if among == SEEN_ISLANDS and scratch.visited.islands[mesh.island[triangle]] != scratch.visited.stamp:
         return False
     if among == SEEN_TRIANGLES and scratch.visited.triangles[triangle] != scratch.visited.stamp:

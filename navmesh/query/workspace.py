@@ -6,13 +6,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from navmesh.mesh.mesh import Mesh
-from navmesh.query.probe_batch import ANSWER_COLUMNS
+from navmesh.query.probes import ANSWER_COLUMNS
 from navmesh.query.scratch import Scratch
 
 _Extra = TypeVar("_Extra")
 
 
 class Workspace:
+    """A thread's scratch, its lock, and whatever further memory its queries have asked for."""
+
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.scratch = Scratch()
@@ -22,7 +24,7 @@ class Workspace:
         self.was_interrupted = False  # so its arrays may be half grown, or hold half an answer
 
     def fit(self, mesh: Mesh) -> None:
-        """Make it ready for a query on `mesh`."""
+        """Makes it ready for a query on `mesh`."""
         if self.was_interrupted:
             self.scratch, self._extras, self._fitted_version = Scratch(), {}, -1
             self.was_interrupted = False
@@ -31,7 +33,7 @@ class Workspace:
             self._fitted_version = mesh.version
 
     def extra(self, kind: type[_Extra]) -> _Extra:
-        """This thread's one instance of a class: more working memory, for those who need it."""
+        """Returns this thread's one instance of a class of working memory, and makes it on first use."""
         if kind not in self._extras:
             self._extras[kind] = kind()
         return self._extras[kind]

@@ -13,9 +13,9 @@ from navmesh.mesh.layout import FIXED
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
-from navmesh.paths.guides import Guides
-from navmesh.paths.landmarks import Ground
-from navmesh.paths.measuring import Steps
+from navmesh.paths.landmarks.measuring import Steps
+from navmesh.paths.landmarks.store import LandmarkStore
+from navmesh.paths.landmarks.table import UncarvedMesh
 from navmesh.support.arrays import Floats, Ints
 from navmesh.world.link_table import LinkTable
 from navmesh.world.shapes import Shapes
@@ -54,8 +54,8 @@ class LiveWorld:
         self.placed: dict[int, PlacedTile] = {}
         self._tile_keys = {0: key}  # by number
         self.numbering = Numbering.of(self.pool.mesh, ())
-        self._guides = Guides()
-        self._guided: Mesh | None = None
+        self._landmark_store = LandmarkStore()
+        self._attached_mesh: Mesh | None = None
         self._kept = Changes({}, {}, {}, {})  # the states of all but obstacles and links
         if first and home:
             surface = self.surfaces.add(first.surface, home.pose, True)
@@ -97,23 +97,23 @@ class LiveWorld:
         pool.mesh.history = pool.mesh.history or deque(maxlen=COMMITS_KEPT)
         pool.mesh.history.append((pool.mesh.version, changed))
         self.numbering = self.numbering.updated(pool, tiles)
-        self._update_guides(changes, shapes, settings)
+        self._update_landmark_store(changes, shapes, settings)
         return changed
 
-    def _update_guides(
+    def _update_landmark_store(
         self, changes: Changes, shapes: dict[int, ShapeState | None], settings: WorldSettings
     ) -> None:
-        """Tell the guides of what can make a walk cheaper. No obstacle can, since they are measured without any."""
-        kept, guides = self._kept, self._guides
-        if self.pool.mesh is not self._guided:  # the first cut gives the pool a new one
-            self._guided = self.pool.mesh
-            guides.attach(self.pool.mesh)
+        """Tells the landmarks of what can make a walk cheaper. No obstacle can, since they are measured without any."""
+        kept, landmark_store = self._kept, self._landmark_store
+        if self.pool.mesh is not self._attached_mesh:  # the first cut gives the pool a new one
+            self._attached_mesh = self.pool.mesh
+            landmark_store.attach(self.pool.mesh)
         painted = {
             key: state
             for key, state in shapes.items()
             if key in kept.shapes or (state and state.placement.area != NOT_WALKABLE)
         }
-        is_new = guides.version == 0
+        is_new = landmark_store.version == 0
         if not (painted or changes.surfaces or changes.tiles or is_new):
             return
         known: tuple[dict[Any, Any], ...] = kept.surfaces, kept.tiles, kept.shapes
@@ -124,9 +124,9 @@ class LiveWorld:
                 if state is None:
                     del states[key]
         if changes.tiles or is_new:
-            guides.change_tiles(self.pool)
+            landmark_store.change_tiles(self.pool)
         if painted or is_new:
-            guides.change_paint(
+            landmark_store.change_paint(
                 partial(_painted_ground, settings, kept, self.placed) if kept.shapes else None
             )
 
@@ -220,7 +220,9 @@ class LiveWorld:
             islands.has_new_ids = False
 
 
-def _painted_ground(settings: WorldSettings, kept: Changes, placed: dict[int, PlacedTile]) -> Steps[Ground]:
+def _painted_ground(
+    settings: WorldSettings, kept: Changes, placed: dict[int, PlacedTile]
+) -> Steps[UncarvedMesh]:
     """Build the ground with its painted areas and no obstacles, a tile or a shape at a time."""
     live = LiveWorld(settings, Changes(dict(kept.surfaces), {}, {}, {}))
     for kind in ("tiles", "shapes"):
@@ -232,4 +234,4 @@ def _painted_ground(settings: WorldSettings, kept: Changes, placed: dict[int, Pl
     sources = np.zeros(len(mesh.alive), np.int32)
     for key, tile in live.placed.items():
         sources[tile.slots] = np.arange(placed[key].first, placed[key].slots.stop)
-    return Ground(mesh, sources[mesh.source[mesh.parent]])
+    return UncarvedMesh(mesh, sources[mesh.source[mesh.parent]])

@@ -16,7 +16,7 @@ from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_data import AgentSize, TileData
 from navmesh.mesh.views import as_one_tile, surfaces_of
-from navmesh.paths.tile_landmarks import measure_tile_landmarks
+from navmesh.paths.landmarks.tile import measure_tile_landmarks
 from navmesh.world.links import snap_end
 from navmesh.world.states import LinkState, ShapeState, SurfaceState, TileState, WorldSettings
 from navmesh.world.world import World

@@ -62,7 +62,7 @@ def measure_landmarks(world: World) -> None:
     with world.edit_lock:
         _check_not_editing(world)
         with world.reading():
-            world.mesh.guides.measure_all(world.filter_for(None))
+            world.mesh.landmark_store.measure_all(world.filter_for(None))
 
 
 def _check_not_editing(world: World) -> None:

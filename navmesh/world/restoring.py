@@ -10,7 +10,7 @@ from navmesh.geometry.areas import AreaNames
 from navmesh.geometry.frame import Frame
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.build import BuiltTile
-from navmesh.paths.tile_landmarks import stored_tile_landmarks
+from navmesh.paths.landmarks.tile import stored_tile_landmarks
 from navmesh.support.arrays import Ints
 from navmesh.world.draft import Draft
 from navmesh.world.ground import Surface, Tile

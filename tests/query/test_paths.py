@@ -9,7 +9,7 @@ from shapely import LineString, box
 
 import navmesh as nm
 from navmesh.formats.maps.movingai import read_scenarios
-from navmesh.paths import tile_landmarks
+from navmesh.paths.landmarks import tile as tile_landmarks
 from tests.reference import VisibilityGraph, random_level, random_places
 
 ROOM = box(0, 0, 10, 10)

@@ -7,7 +7,7 @@ import pytest
 from shapely import box
 
 import navmesh as nm
-from navmesh.paths import tile_landmarks
+from navmesh.paths.landmarks import tile as tile_landmarks
 from tests.reference import VisibilityGraph, random_level
 
 BANKS = [box(0, 0, 4, 10), box(6, 0, 10, 10)]

@@ -9,7 +9,7 @@ import shapely.affinity
 from shapely import box
 
 import navmesh as nm
-from navmesh.paths import tile_landmarks
+from navmesh.paths.landmarks import tile as tile_landmarks
 from tests.reference import random_level
 
 

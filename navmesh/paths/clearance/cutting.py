@@ -1,4 +1,4 @@
-"""Cutting gaps into the pieces, so that each is made of edges."""
+"""Cuts gaps into the pieces, so that each gap is made of edges."""
 
 from navmesh.geometry.halfedges import NONE, WALL, first_of_fan, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import clamp, cross, crossing_fraction, dot, lerp, lesser, norm, scaled, unit
@@ -12,6 +12,8 @@ from navmesh.support.arrays import Int64s, Records
 
 
 class Progress(Bundle):
+    """How far the cutting has come, so that it can go on after more slots have been made."""
+
     done: int = scalar(int)  # gaps
     corner: int = scalar(int)  # from which the gap at hand goes on
     is_midway: bool = scalar(bool)
@@ -23,7 +25,10 @@ class Progress(Bundle):
 def cut_gaps(
     cut: Mesh, cuts: Cuts, filter: Filter, repair: Repair, order: Int64s, progress: Progress
 ) -> bool:
-    """Cut the gaps that set out through listed triangles. False if the slots ran out: make more, and call again."""
+    """Cuts the gaps that set out through listed triangles.
+
+    Returns False if the slots ran out: make more, and call again.
+    """
     while progress.done < len(order):
         gap = repair.gaps.found[order[progress.done]]
         corner = progress.corner if progress.is_midway else _corner_toward(cut, cuts, gap)
@@ -45,7 +50,7 @@ def cut_gaps(
 
 @subkernel
 def _is_stray(cuts: Cuts, repair: Repair, progress: Progress, edge: int) -> bool:
-    """Whether a half-edge is in a triangle that is not listed. If so, that is noted."""
+    """Returns whether a half-edge is in a triangle that is not listed. If so, that is noted."""
     origin = cuts.origin[triangle_of(edge)]
     if repair.listed_at[origin] == repair.stamp:
         return False
@@ -57,7 +62,7 @@ def _is_stray(cuts: Cuts, repair: Repair, progress: Progress, edge: int) -> bool
 
 @subkernel
 def _corner_toward(cut: Mesh, cuts: Cuts, gap: Records) -> int:
-    """The corner by which a gap leaves its start, or NONE."""
+    """Returns the corner by which a gap leaves its start, or NONE."""
     piece = cuts.first_piece[gap.triangle] + 0
     while piece != NONE:
         for corner in range(3 * piece, 3 * piece + 3):
@@ -71,7 +76,7 @@ def _corner_toward(cut: Mesh, cuts: Cuts, gap: Records) -> int:
 
 @subkernel
 def _turn_along(cut: Mesh, gap: Records, corner: int) -> int:
-    """The corner at the same vertex that the gap goes on through, or NONE."""
+    """Returns the corner at the same vertex that the gap goes on through, or NONE."""
     first = corner = first_of_fan(cut.twin, corner)
     here, heading = cut.xy[corner], _heading(cut, gap, corner)
     while True:
@@ -89,7 +94,7 @@ def _turn_along(cut: Mesh, gap: Records, corner: int) -> int:
 def _advance(
     cut: Mesh, cuts: Cuts, filter: Filter, repair: Repair, progress: Progress, gap: Records, corner: int
 ) -> int:
-    """Mark the gap as far as its next vertex, made if need be. Returns the corner to go on from, or NONE."""
+    """Marks the gap as far as its next vertex, made if need be. Returns the corner to go on from, or NONE."""
     if _is_on_the_way(cut, gap, corner, next_edge(corner)):
         edge, reached = corner, next_edge(corner)
     elif _is_on_the_way(cut, gap, corner, previous_edge(corner)):
@@ -120,7 +125,7 @@ def _advance(
 
 @subkernel
 def _leeway(cut: Mesh, gap: Records) -> float:
-    """How far a gap bends to pass through a vertex, rather than cut a sliver beside it.
+    """Returns how far a gap bends to pass through a vertex, rather than cut a sliver beside it.
 
     It is wide enough that the gaps from corners that nearly coincide share their edges.
     """
@@ -130,18 +135,22 @@ def _leeway(cut: Mesh, gap: Records) -> float:
 
 @subkernel
 def _left_to_go(gap: Records, point: complex) -> float:
+    """Returns how far short of a gap's end a point is, along the gap."""
     return dot(gap.end - point, unit(gap.end - gap.start))
 
 
 @subkernel
 def _heading(cut: Mesh, gap: Records, corner: int) -> complex:
-    """The way on from a corner. It aims past the gap's end, so that it is still sure close to the end."""
+    """Returns the direction in which a gap goes on from a corner.
+
+    It aims past the gap's end, so that it is stable close to the end.
+    """
     return unit(gap.end - cut.xy[corner] + scaled(unit(gap.end - gap.start), 2 * _leeway(cut, gap)))
 
 
 @subkernel
 def _is_on_the_way(cut: Mesh, gap: Records, corner: int, other: int) -> bool:
-    """Whether the gap can go on from `corner` through `other`."""
+    """Returns whether the gap can go on from `corner` through `other`."""
     here, there = cut.xy[corner], cut.xy[other]
     offset = cross(_heading(cut, gap, corner), there - here)
     return abs(offset) <= _leeway(cut, gap) and _is_ahead(cut, gap, here, there)
@@ -149,13 +158,13 @@ def _is_on_the_way(cut: Mesh, gap: Records, corner: int, other: int) -> bool:
 
 @subkernel
 def _is_ahead(cut: Mesh, gap: Records, here: complex, there: complex) -> bool:
-    """Whether a step is an advance, and stays within the gap. Every step is, so the walk ends."""
+    """Returns whether a step is an advance, and stays within the gap. Every step is, so the walk ends."""
     return -_leeway(cut, gap) <= _left_to_go(gap, there) < _left_to_go(gap, here)
 
 
 @subkernel
 def _is_on_rim(cut: Mesh, filter: Filter, corner: int) -> bool:
-    """Whether a corner's vertex is on a wall, or on the border of forbidden ground."""
+    """Returns whether a corner's vertex is on a wall, or on the border of forbidden ground."""
     first = corner
     while cut.twin[corner] != WALL and not is_border(cut, filter, corner):
         corner = next_edge(cut.twin[corner])

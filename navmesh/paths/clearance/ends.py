@@ -1,4 +1,4 @@
-"""Moving the ends of each query to places that have room and are joined."""
+"""Moves the ends of each query to places that have room for the disc, and that it can get between."""
 
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel, subkernel
@@ -93,6 +93,7 @@ def _place(mesh: Mesh, filter: Filter, scratch: Scratch, search: DiscSearch, bat
 
 @subkernel
 def _write_end(cut: Mesh, free: FreePoint, point_batch: PathBatch, query: int, first_column: int) -> None:
+    """Writes the free point as the start (column 0) or the goal (column 3) of one of the point's queries."""
     point_batch.ends[query, first_column], point_batch.ends[query, first_column + 1] = (
         free.point.real,
         free.point.imag,

@@ -1,8 +1,8 @@
-"""The nearest place with room for the radius.
+"""Finds the nearest place with room for the disc.
 
-If a point has no room, the nearest that has is on the rim of the roomy ground: a radius from a wall, a radius
-from a corner, or on the border of forbidden ground. Each piece of rim is tried at its nearest point, and that
-slides along it both ways until it is clear of the other walls.
+If a point has no room, the nearest that has is on the rim of the roomy ground: a radius from a wall, a radius from a
+corner, or on the border of forbidden ground. Each piece of rim is tried at its nearest point, and that slides along it
+both ways until it is clear of the other walls.
 """
 
 import math
@@ -59,7 +59,7 @@ def find_free_point(
     point: complex,
     reach: float,
 ) -> bool:
-    """Find the nearest place with room, within `reach` and not behind a wall. The point itself comes first."""
+    """Finds the nearest place with room, within `reach` and not behind a wall. The point itself comes first."""
     free.triangle, free.point, free.distance = triangle, point, 0.0
     if has_room(cut, nearby, triangle, point, filter.clearance):
         return True
@@ -93,7 +93,7 @@ def approach_in_world(
     wanted: tuple[complex, float],
     is_among_marked: bool,
 ) -> None:
-    """Better the free point with the one nearest to a point of the world."""
+    """Replaces the free point with any place with room that is nearer to a point of the world."""
     layout, span = cut.layout, lesser(free.distance, 1e300) * (1 + 1j)
     low, high = wanted[0] - span, wanted[0] + span
     surface = FIXED if layout.is_plain else next_item(layout.surfaces, NONE, low, high)
@@ -115,7 +115,7 @@ def _approach(
     surface: int,
     is_among_marked: bool,
 ) -> None:
-    """Better the free point's place with the one nearest to its wanted point, on one surface."""
+    """Replaces the free point with any place with room on one surface that is nearer to its wanted point."""
     wanted, radius = free.wanted, filter.clearance
     free.is_far, free.is_among_marked = True, is_among_marked
     low, high = surface_box(cut, surface)
@@ -150,6 +150,7 @@ def _try_rims(
     free: FreePoint,
     triangle: int,
 ) -> None:
+    """Tries each piece of rim that a triangle's walls, corners and forbidden borders make."""
     radius = filter.clearance
     for edge in range(3 * triangle, 3 * triangle + 3):
         a, b = cut.xy[edge], cut.xy[next_edge(edge)]
@@ -189,7 +190,7 @@ def _try_rim(
     first: complex,
     last: complex,
 ) -> None:
-    """Try the rim from `first` to `last`, which runs beside the segment from `corner` to `source_end`."""
+    """Tries the rim from `first` to `last`, which runs beside the segment from `corner` to `source_end`."""
     if segment_distance(first, last, free.wanted) >= free.distance:
         return
     source, length = cut.xy[corner], norm(last - first)
@@ -215,7 +216,7 @@ def _try_rim(
 def _slide_clear(
     cut: Mesh, nearby: Nearby, point: complex, heading: complex, limit: float, radius: float
 ) -> float:
-    """How far a point must go along `heading` to be clear of the listed walls. It gives up past `limit`."""
+    """Returns how far a point must go along `heading` to be clear of the listed walls. It gives up past `limit`."""
     slid, before = 0.0, -1.0
     while before < slid:
         before = slid
@@ -232,7 +233,7 @@ def _slide_clear(
 
 @subkernel
 def capsule_exit(a: complex, b: complex, radius: float) -> float:
-    """The last point of the x axis within `radius` of the segment a→b."""
+    """Returns the last point of the x axis within `radius` of the segment a→b."""
     last, shift = -math.inf, scaled(1j * (b - a), radius / norm(b - a))
     for _ in range(2):
         if abs(a.imag) < radius:
@@ -255,7 +256,7 @@ def _offer(
     foot: complex,
     point: complex,
 ) -> None:
-    """Keep a clear point if it is the best. It is in sight of `foot`, which is in `triangle`."""
+    """Keeps a clear point if it is the best. It is in sight of `foot`, which is in `triangle`."""
     triangle, wall, _ = trace(cut, filter, scratch, triangle, foot, point, math.inf)
     if wall != NONE or cost_of(cut, filter, triangle) == math.inf:
         return
@@ -272,6 +273,7 @@ def _distance(cut: Mesh, free: FreePoint, triangle: int, point: complex) -> floa
 
 @subkernel
 def _counts(walled: Mesh, scratch: Scratch, free: FreePoint, triangle: int) -> bool:
+    """Returns whether a triangle is on an island that the search may choose."""
     return (
         not free.is_among_marked or scratch.visited.islands[walled.island[triangle]] == scratch.visited.stamp
     )

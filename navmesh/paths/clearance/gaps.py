@@ -1,8 +1,8 @@
-"""The corners that a path can wrap, and the gaps beside them.
+"""Finds the corners that a path can wrap, and the gaps beside them.
 
-A gap is a segment from a corner to the nearest point of a wall that it faces, with no other wall in the circle
-on it. Those are the places where a growing disc first gets stuck. Forbidden ground does not grow with the
-agent, so a gap between it and a wall has to fit only the agent's half.
+A gap is a segment from a corner to the nearest point of a wall that it faces, with no other wall in the circle on it.
+Those are the places where a growing disc first gets stuck. Forbidden ground does not grow with the agent, so a gap
+between it and a wall has to fit only the agent's half.
 """
 
 import math
@@ -41,7 +41,7 @@ GAP = np.dtype(
 
 
 class Gaps(Bundle):
-    """Those that are closed to a filter's clearance."""
+    """The gaps that are closed to a filter's clearance."""
 
     found: Records = column(GAP)
     count: int = scalar(int)  # may pass the length of `found`
@@ -52,7 +52,7 @@ class Gaps(Bundle):
 
 @subkernel
 def is_border(mesh: Mesh, filter: Filter, edge: int) -> bool:
-    """Whether a half-edge leads from allowed ground to forbidden."""
+    """Returns whether a half-edge leads from allowed ground to forbidden."""
     twin = mesh.twin[edge]
     return (
         filter.is_masked
@@ -63,7 +63,10 @@ def is_border(mesh: Mesh, filter: Filter, edge: int) -> bool:
 
 @subkernel
 def survey_vertex(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, corner: int) -> int:
-    """The kind of a corner's vertex. The first time since `gaps.stamp` rose, it also adds the gaps from there."""
+    """Returns the kind of a corner's vertex.
+
+    The first time since `gaps.stamp` rose, it also adds the gaps from there.
+    """
     vertex, count = mesh.vertex[corner], gaps.count
     if gaps.surveyed_at[vertex] != gaps.stamp:
         gaps.surveyed_at[vertex], gaps.kind[vertex] = gaps.stamp, PLAIN
@@ -78,6 +81,7 @@ def survey_vertex(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, corner
 
 @subkernel
 def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wall: int) -> None:
+    """Adds the gaps from a vertex on a wall, if the wall juts out there."""
     corner, point, juts_out = wall, mesh.xy[wall], False
     ahead = back = mesh.xy[next_edge(wall)] - point
     while corner != WALL:
@@ -110,7 +114,7 @@ def _from_wall_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, wa
 
 @subkernel
 def _from_border_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, corner: int) -> None:
-    """Nothing is done unless the vertex, which is on no wall, is on the border of forbidden ground."""
+    """Adds the gaps from a vertex that is on no wall, if it is on the border of forbidden ground."""
     first, point = corner, mesh.xy[corner]
     while not is_border(mesh, filter, corner):
         corner = mesh.twin[previous_edge(corner)]
@@ -126,7 +130,7 @@ def _from_border_corner(mesh: Mesh, filter: Filter, nearby: Nearby, gaps: Gaps, 
 
 @subkernel
 def _has_no_nearer_wall(mesh: Mesh, filter: Filter, nearby: Nearby, border: complex, width: float) -> bool:
-    """Whether a gap from a point of a border to a wall is needed.
+    """Returns whether a gap from a point of a border to a wall is needed.
 
     If another wall is nearer, the gaps from the border to that one, and between the two walls, close the same ways.
     """
@@ -138,12 +142,13 @@ def _has_no_nearer_wall(mesh: Mesh, filter: Filter, nearby: Nearby, border: comp
 
 @subkernel
 def _foot(mesh: Mesh, edge: int, point: complex) -> complex:
+    """Returns the point of an edge that is nearest to `point`."""
     return nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
 
 
 @subkernel
 def _add(mesh: Mesh, filter: Filter, gaps: Gaps, start: complex, end: complex, limit: float) -> None:
-    """`limit` is the radius from which it is closed."""
+    """Adds a gap if it is closed to the clearance. `limit` is the least radius that it is closed to."""
     limit -= 8 * mesh.touch  # an exact fit is closed, as it is in a mesh built at that radius
     if limit <= filter.clearance and norm(end - start) > mesh.touch:
         if gaps.count < len(gaps.found):

@@ -23,11 +23,11 @@ from navmesh.paths.batch import (
     stops_before,
     triangle_at_corner,
 )
-from navmesh.paths.clearance.discs import corner_kind
 from navmesh.paths.clearance.gaps import PLAIN
 from navmesh.paths.clearance.margins import offer_with_room
 from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.nearby import forget
+from navmesh.paths.clearance.tangent_path import corner_kind
 from navmesh.paths.clearance.widening import widen, widen_candidate
 from navmesh.paths.heuristic import aim
 from navmesh.paths.refraction import pull_between_crossings

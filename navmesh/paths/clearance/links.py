@@ -1,4 +1,4 @@
-"""A mesh's links as a disc takes them: the parts of a wide one that have room, or the nearest places that do."""
+"""Fits a mesh's links to a disc, which takes the parts of a wide link that have room, or the nearest places that do."""
 
 import numpy as np
 
@@ -42,7 +42,10 @@ class Links(Bundle):
     def follow(
         self, mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, repair: Repair, has_moved: bool
     ) -> bool:
-        """Finish a repair, and say whether any connection has changed. With `has_moved`, surfaces may have."""
+        """Updates the links after a repair, and returns whether any has changed.
+
+        `has_moved` says that surfaces may have moved.
+        """
         count = len(mesh.connections)
         if count == len(self.real) == 0:
             return False
@@ -70,7 +73,7 @@ class Links(Bundle):
 
 @kernel
 def _find_stale(mesh: Mesh, walled: Mesh, cuts: Cuts, repair: Repair, links: Links, has_moved: bool) -> bool:
-    """Mark the real connections that must be worked out anew. False if the walled mesh's stand as they are."""
+    """Marks the real connections that must be worked out anew. Returns False if the walled mesh's stand as they are."""
     has_changed = len(mesh.connections) != len(links.real)
     for index in range(len(mesh.connections)):
         link = mesh.connections[index]
@@ -110,6 +113,7 @@ def _first_row(links: Links, index: int) -> int:
 
 @kernel
 def _list_connections(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, links: Links) -> None:
+    """Lists the walled mesh's connections: anew for the stale real ones, and as they were for the rest."""
     links.count = 0
     for index in range(len(mesh.connections)):
         old = mesh.connections[index]
@@ -129,6 +133,7 @@ def _list_connections(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: F
 
 @subkernel
 def _add_with_room(cut: Mesh, cuts: Cuts, filter: Filter, links: Links, old: Records) -> None:
+    """Adds the connections that a disc has in place of a real one."""
     free, reach = links.free, _REACH * filter.clearance
     middle, half = lerp(old.first, old.last, 0.5), scaled(old.last - old.first, 0.5)
     first = piece_at(cut, cuts, old.triangle, middle), middle
@@ -164,7 +169,7 @@ def _add_spans(
     exit: tuple[int, complex],
     length: float,
 ) -> None:
-    """Add the parts of a wide connection that have room at both ends, with its middle at these two places."""
+    """Adds the parts of a wide connection that have room at both ends, with its middle at these two places."""
     half = scaled(old.last - old.first, 0.5)
     entries = _list_spans(cut, filter, links.nearby, entry, half, links.entries)
     exits = _list_spans(cut, filter, links.nearby, exit, half, links.exits)
@@ -183,7 +188,7 @@ def _add_spans(
 def _list_spans(
     cut: Mesh, filter: Filter, nearby: Nearby, middle: tuple[int, complex], half: complex, spans: Records
 ) -> int:
-    """List the stretches of a segment that have room, as distances along it, and return how many there are."""
+    """Lists the stretches of a segment that have room, as distances along it, and returns how many there are."""
     first, heading, count = middle[1] - half, unit(half), 0
     forget(nearby)
     include(nearby, middle[0])
@@ -207,6 +212,7 @@ def _add(
     span: tuple[complex, complex, complex],
     length: float,
 ) -> None:
+    """Adds a copy of a connection with other triangles, another span (first, last, offset) and another length."""
     if links.count < len(links.new):
         links.new[links.count] = old
         new = links.new[links.count]
@@ -218,7 +224,7 @@ def _add(
 
 @kernel
 def _attach_connections(mesh: Mesh, walled: Mesh, cuts: Cuts, repair: Repair, links: Links) -> None:
-    """List the new in their triangles in place of the old, and make the dead ends that hold them worth entering."""
+    """Lists the new connections in their triangles in place of the old, and opens the dead ends that hold them."""
     for index in range(len(walled.connections)):
         walled.first_connection[walled.connections[index].triangle] = NONE
     for index in range(len(mesh.connections)):

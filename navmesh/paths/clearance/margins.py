@@ -59,7 +59,7 @@ class Margins(Bundle):
 
 @hot_subkernel
 def room_for(mesh: Mesh, filter: Filter) -> float:
-    """How far a front keeps from the walls: a hair less than the clearance, so that a gap that just fits is open."""
+    """Returns how far a front keeps from the walls: a hair under the clearance, so that an exact fit is open."""
     return filter.clearance * (1 - 1e-6) - 4 * mesh.touch
 
 
@@ -123,6 +123,7 @@ def _offer_round_corners(
     target: Target,
     slack: float,
 ) -> None:
+    """Carries a front to a target that has room, with further fronts round each corner that its steps would cut."""
     cut, nearby = margins.cut, margins.nearby
     radius, heading = room_for(mesh, filter), unit(target.last - target.first)
     triangle, counts = memory.fronts[source].triangle, (memory.count, memory.point_count)
@@ -218,7 +219,7 @@ def next_room(
 
 @subkernel
 def span_in_triangle(mesh: Mesh, triangle: int, origin: complex, heading: complex) -> tuple[float, float]:
-    """Where a ray enters a triangle and leaves it. The first is the greater if it misses."""
+    """Returns how far along a ray it enters a triangle and leaves it. The first is the greater if it misses."""
     low, high = 0.0, math.inf
     for edge in range(3 * triangle, 3 * triangle + 3):
         along = unit(mesh.xy[next_edge(edge)] - mesh.xy[edge])
@@ -236,7 +237,7 @@ def span_in_triangle(mesh: Mesh, triangle: int, origin: complex, heading: comple
 def _room_along(
     cut: Mesh, nearby: Nearby, triangle: int, origin: complex, heading: complex, radius: float
 ) -> tuple[float, float]:
-    """From the first to the last place with room, where a ray from outside the triangle crosses it."""
+    """Returns the first and the last place with room, where a ray from outside a triangle crosses it."""
     low, high = span_in_triangle(cut, triangle, origin, heading)
     low, last = next_room(cut, nearby, origin, heading, low, high, radius)
     while last < high:
@@ -251,8 +252,11 @@ def _room_along(
 def _deepest_cut(
     cut: Mesh, nearby: Nearby, behind: tuple[complex, complex], ahead: tuple[complex, complex], radius: float
 ) -> tuple[complex, complex]:
-    """The corner whose margin is cut deepest by a step from one segment to another, and the way from it that halves
-    the angle between them. That way is 0 if no cut is deep, or if no ray from the corner parts the two."""
+    """Returns the corner whose margin a step from one segment to another cuts deepest, and a direction from it.
+
+    That direction halves the angle between the segments. It is 0 if no cut is deep, or if no ray from the corner parts
+    the two.
+    """
     best, spoke, least = 0j, 0j, radius * (1 - _DEEPEST_CUT)
     low, high = with_point(box_round((behind[0], behind[1], ahead[0]), 0.0), ahead[1])
     box = box_round((low, high, high), least)

@@ -5,13 +5,13 @@ import numpy as np
 from navmesh.kernels import Bundle, part
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.clearance.discs import TangentPath
+from navmesh.paths.clearance.clearance_mesh import ClearanceMesh
 from navmesh.paths.clearance.free_point import FreePoint
 from navmesh.paths.clearance.margins import Margins
 from navmesh.paths.clearance.nearby import Nearby
 from navmesh.paths.clearance.pieces import Cuts
 from navmesh.paths.clearance.reach import Reach
-from navmesh.paths.clearance.sizing import ClearanceMesh
+from navmesh.paths.clearance.tangent_path import TangentPath
 from navmesh.paths.memory import PathMemory
 from navmesh.query.filters import Filter
 from navmesh.query.scratch import Scratch

@@ -1,4 +1,4 @@
-"""The triangles and walls near a segment, on its own floor."""
+"""Lists the triangles and walls near a segment, on its own floor."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from navmesh.support.arrays import Ints
 
 
 class Nearby(Bundle):
+    """The triangles and walls that have been listed since `forget`."""
+
     stamp: int = scalar(int)
     seen: Ints = column(np.int64)
     triangles: Ints = column(np.int32)
@@ -32,6 +34,7 @@ def forget(nearby: Nearby) -> None:
 
 @hot_subkernel
 def include(nearby: Nearby, triangle: int) -> None:
+    """Lists a triangle, unless it is listed."""
     if nearby.seen[triangle] != nearby.stamp:
         nearby.seen[triangle] = nearby.stamp
         nearby.triangles[nearby.count] = triangle
@@ -40,10 +43,10 @@ def include(nearby: Nearby, triangle: int) -> None:
 
 @subkernel
 def spread(mesh: Mesh, nearby: Nearby, start: complex, end: complex, reach: float, outward: bool) -> None:
-    """From the triangles included so far, list all within `reach` of a segment, and a few beyond.
+    """Lists all within `reach` of a segment, and a few beyond, by a flood from the triangles that are listed already.
 
-    With `outward` it only moves away from the segment. That finds all that is in sight of it, and cannot wind
-    up a ramp to the floor above.
+    With `outward` it only moves away from the segment. That finds all that is in sight of it, and cannot wind up a ramp
+    to the floor above.
     """
     length = norm(end - start)
     turn = scaled(end - start, 1 / length).conjugate() if length > 0 else 1 + 0j
@@ -67,7 +70,7 @@ def spread(mesh: Mesh, nearby: Nearby, start: complex, end: complex, reach: floa
 
 @subkernel
 def look_around(mesh: Mesh, nearby: Nearby, triangle: int, point: complex, reach: float) -> None:
-    """List what is near a point in `triangle`."""
+    """Lists what is near a point in `triangle`."""
     forget(nearby)
     include(nearby, triangle)
     spread(mesh, nearby, point, point, reach, True)
@@ -80,7 +83,7 @@ def wall_distance(mesh: Mesh, edge: int, point: complex) -> float:
 
 @subkernel
 def is_clear(mesh: Mesh, nearby: Nearby, point: complex, distance: float) -> bool:
-    """Whether the listed walls are all about `distance` from the point, or farther."""
+    """Returns whether the listed walls are all about `distance` from the point, or farther."""
     index = 0
     while index < nearby.wall_count and not is_within(mesh, nearby.walls[index], point, distance):
         index += 1
@@ -89,6 +92,7 @@ def is_clear(mesh: Mesh, nearby: Nearby, point: complex, distance: float) -> boo
 
 @subkernel
 def is_within(mesh: Mesh, edge: int, point: complex, distance: float) -> bool:
+    """Returns whether an edge is clearly nearer than `distance` to a point."""
     away = point - nearest_on_segment(mesh.xy[edge], mesh.xy[next_edge(edge)], point)
     distance -= 4 * mesh.touch
     return dot(away, away) < distance * abs(distance)
@@ -96,13 +100,14 @@ def is_within(mesh: Mesh, edge: int, point: complex, distance: float) -> bool:
 
 @subkernel
 def has_room(mesh: Mesh, nearby: Nearby, triangle: int, point: complex, radius: float) -> bool:
+    """Returns whether a point in `triangle` is at least the radius from every wall."""
     look_around(mesh, nearby, triangle, point, radius)
     return is_clear(mesh, nearby, point, radius)
 
 
 @hot_subkernel
 def _is_near(a: complex, b: complex, length: float, reach: float, behind: float) -> bool:
-    """Whether the x axis from 0 to `length` may be within `reach` of a→b, and at most `behind` to its right."""
+    """Returns whether the x axis from 0 to `length` may be within `reach` of a→b, and at most `behind` to its right."""
     if (
         ((a.imag > reach) & (b.imag > reach))
         | ((a.imag < -reach) & (b.imag < -reach))

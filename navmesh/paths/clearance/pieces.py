@@ -19,7 +19,7 @@ SLOTS_A_SPLIT = 4  # two triangles leave their base slots, and each gains a half
 
 
 class Cuts(Bundle):
-    """What the cut mesh knows beyond a mesh."""
+    """How the cut mesh's pieces belong to the real triangles, and which of their edges lie in gaps."""
 
     # By real triangle.
     is_held: Bools = column(np.bool_)
@@ -41,7 +41,7 @@ class Cuts(Bundle):
 
 @subkernel
 def piece_at(cut: Mesh, cuts: Cuts, triangle: int, point: complex) -> int:
-    """The piece that holds a point of a real triangle."""
+    """Returns the piece that holds a point of a real triangle."""
     best, best_distance, piece = NONE, np.inf, cuts.first_piece[triangle]
     while piece != NONE and best_distance > 0:
         distance = norm(nearest_in_piece(cut, piece, point) - point)
@@ -53,17 +53,17 @@ def piece_at(cut: Mesh, cuts: Cuts, triangle: int, point: complex) -> int:
 
 @hot_subkernel
 def next_of_origin(cut: Mesh, cuts: Cuts, piece: int) -> int:
-    """The next piece of the same real triangle, or NONE."""
+    """Returns the next piece of the same real triangle, or NONE."""
     following = cut.next_piece[piece]
     return following if following != NONE and cuts.origin[following] == cuts.origin[piece] else NONE
 
 
 @subkernel
 def nearest_in_piece(cut: Mesh, piece: int, point: complex) -> complex:
-    """The point of a piece that is nearest to `point`.
+    """Returns the point of a piece that is nearest to `point`.
 
-    A cut beside a sharp tip can leave a piece with no area. That seems to hold every point in line with it,
-    so the answer is kept within the piece's box.
+    A cut beside a sharp tip can leave a piece with no area. That seems to hold every point in line with it, so the
+    answer is kept within the piece's box.
     """
     a, b, c = cut.xy[3 * piece], cut.xy[3 * piece + 1], cut.xy[3 * piece + 2]
     near = clamped_into(cut, piece, point)
@@ -77,7 +77,7 @@ def _among(value: float, a: float, b: float, c: float) -> float:
 
 @subkernel
 def hold(mesh: Mesh, cut: Mesh, cuts: Cuts, triangle: int) -> None:
-    """Copy a real triangle whole, joined to nothing."""
+    """Copies a real triangle whole, joined to nothing."""
     base = mesh.parent[triangle]
     for slot in (base + 0, triangle + 0):  # heights come from the base
         cut.parent[slot], cut.area[slot], cut.outlet[slot] = base, mesh.area[slot], mesh.outlet[slot]
@@ -95,6 +95,7 @@ def hold(mesh: Mesh, cut: Mesh, cuts: Cuts, triangle: int) -> None:
 
 @subkernel
 def kill(cut: Mesh, cuts: Cuts, piece: int) -> None:
+    """Removes a piece from the cut mesh, and frees its slot."""
     before, after = cuts.previous_piece[piece], cut.next_piece[piece]
     if before == NONE:
         cut.first_piece[cut.parent[piece]] = after
@@ -113,7 +114,7 @@ def kill(cut: Mesh, cuts: Cuts, piece: int) -> None:
 
 @subkernel
 def _revive(cut: Mesh, cuts: Cuts, piece: int, before: int) -> None:
-    """Put a piece after another in its base's list, or (NONE) first. It is joined to nothing."""
+    """Puts a piece after another in its base's list, or (NONE) first. It is joined to nothing."""
     base = cut.parent[piece]
     after = cut.first_piece[base] if before == NONE else cut.next_piece[before]
     cuts.previous_piece[piece], cut.next_piece[piece] = before, after
@@ -131,7 +132,7 @@ def _revive(cut: Mesh, cuts: Cuts, piece: int, before: int) -> None:
 
 @subkernel
 def unite(cuts: Cuts, triangle: int, other: int) -> None:
-    """Have two real triangles cut together from now on."""
+    """Puts two real triangles in one group, whose members are always cut together."""
     a, b = _leader(cuts, triangle), _leader(cuts, other)
     if a != b:
         cuts.leader[b] = a
@@ -140,6 +141,7 @@ def unite(cuts: Cuts, triangle: int, other: int) -> None:
 
 @subkernel
 def _leader(cuts: Cuts, triangle: int) -> int:
+    """Returns the leader of a real triangle's group."""
     while cuts.leader[triangle] != triangle:
         cuts.leader[triangle] = cuts.leader[cuts.leader[triangle]]
         triangle = cuts.leader[triangle]
@@ -148,7 +150,7 @@ def _leader(cuts: Cuts, triangle: int) -> int:
 
 @subkernel
 def split_edge(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> int:
-    """Put a vertex on an edge. Returns the half-edge that leads on from it, to the old edge's end."""
+    """Puts a vertex on an edge. Returns the half-edge that leads on from it, to the old edge's end."""
     edge = _movable(cut, cuts, edge)
     twin = WALL if cut.twin[edge] == WALL else _movable(cut, cuts, cut.twin[edge])
     half = _split_triangle(cut, cuts, edge, point)
@@ -161,7 +163,7 @@ def split_edge(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> int:
 
 @subkernel
 def _split_triangle(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> int:
-    """Give the first half of `edge` to a new triangle, and return that half-edge."""
+    """Gives the first half of `edge` to a new triangle, and returns that half-edge."""
     half = 3 * _copy(cut, cuts, triangle_of(edge)) + edge % 3
     join(cut, previous_edge(half), cut.twin[previous_edge(edge)])
     join(cut, previous_edge(edge), next_edge(half))
@@ -177,7 +179,10 @@ def _split_triangle(cut: Mesh, cuts: Cuts, edge: int, point: complex) -> int:
 
 @subkernel
 def _movable(cut: Mesh, cuts: Cuts, edge: int) -> int:
-    """The same half-edge in a slot that may change. Base triangles keep their shape, as heights come from them."""
+    """Returns the same half-edge in a slot that may change.
+
+    Base triangles keep their shape, as heights come from them.
+    """
     triangle = triangle_of(edge)
     if not is_base(cut, triangle):
         return edge
@@ -191,7 +196,7 @@ def _movable(cut: Mesh, cuts: Cuts, edge: int) -> int:
 
 @subkernel
 def _copy(cut: Mesh, cuts: Cuts, triangle: int) -> int:
-    """A new piece like this one, joined to nothing."""
+    """Adds a piece like this one, joined to nothing, and returns it."""
     if cuts.free_count:
         cuts.free_count -= 1
         slot = cuts.free[cuts.free_count] + 0
@@ -211,6 +216,7 @@ def _copy(cut: Mesh, cuts: Cuts, triangle: int) -> int:
 
 @subkernel
 def join(mesh: Mesh, edge: int, twin: int) -> None:
+    """Makes two half-edges twins. If `twin` is WALL, the edge becomes a wall."""
     mesh.twin[edge] = twin
     if twin != WALL:
         mesh.twin[twin] = edge
@@ -218,6 +224,7 @@ def join(mesh: Mesh, edge: int, twin: int) -> None:
 
 @subkernel
 def part(mesh: Mesh, edge: int) -> None:
+    """Makes a half-edge and its twin walls."""
     if mesh.twin[edge] != WALL:
         mesh.twin[mesh.twin[edge]] = WALL
         mesh.twin[edge] = WALL

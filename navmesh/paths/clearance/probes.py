@@ -1,4 +1,4 @@
-"""The small queries for a disc: it keeps its radius from walls, and its centre off forbidden ground."""
+"""Rays, moves and samples for a disc, which keeps its radius from walls and its centre off forbidden ground."""
 
 import math
 from collections.abc import Callable
@@ -14,8 +14,15 @@ from navmesh.paths.clearance.free_point import FreePoint, approach_in_world, cap
 from navmesh.paths.clearance.nearby import Nearby, forget, has_room, include, spread
 from navmesh.paths.clearance.pieces import Cuts
 from navmesh.query.filters import ANY_COST, Filter
-from navmesh.query.probe_batch import NEAREST, SAMPLE, answer_probes, mark_island, place_point
-from navmesh.query.probes import Contact, wall_normal
+from navmesh.query.probes import (
+    NEAREST,
+    SAMPLE,
+    Contact,
+    answer_probes,
+    mark_island,
+    place_point,
+    wall_normal,
+)
 from navmesh.query.ray import trace
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import ANYWHERE, Place
@@ -32,6 +39,7 @@ class _Memory(Bundle):
 
 
 def disc_prober(mesh: Mesh, workspace: Workspace) -> Callable[..., None]:
+    """Returns a function that does for a disc what `answer_for_point` does for a point."""
     memory = workspace.extra(_Memory)
     memory.nearby.fit(mesh)
 
@@ -69,7 +77,10 @@ def _place(
     question: int,
     island: int,
 ) -> Place:
-    """A sample is the nearest place with room. Anything else starts where a path would."""
+    """Returns where a disc stands for a given point.
+
+    For a sample that is the nearest place with room, and otherwise it is where a path would start.
+    """
     nearby, free, cuts = memory.nearby, memory.free, memory.no_cuts
     triangle, point, height = place_point(mesh, filter, scratch, None, given, reach, question, island)
     if triangle == NONE or has_room(mesh, nearby, triangle, point, filter.clearance):
@@ -89,6 +100,7 @@ def _place(
 def _cast(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: _Memory, triangle: int, start: complex, end: complex
 ) -> Contact:
+    """Moves the disc straight from `start` toward `end`, and returns where it stops."""
     nearby, radius, heading = memory.nearby, filter.clearance, unit(end - start)
     last, wall, end = trace(mesh, filter, scratch, triangle, start, end, ANY_COST)
     forget(nearby)
@@ -119,6 +131,7 @@ def _slide(
     point: complex,
     offset: complex,
 ) -> tuple[int, complex]:
+    """Moves the disc by `offset`, along any walls that it meets, and returns its triangle and point."""
     rest, stalls = offset, 0
     while stalls < 3 and dot(rest, offset) > 0 and norm(rest) > mesh.touch:
         triangle, reached, wall, normal = _cast(mesh, filter, scratch, memory, triangle, point, point + rest)

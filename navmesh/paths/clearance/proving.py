@@ -5,6 +5,8 @@ too narrow for the disc. Wavefronts that keep out of the walls' margins prove th
 All that is seen from above. On slopes, the path is then held to its bound along the ground (slopes.py).
 """
 
+from navmesh.geometry.halfedges import NONE, next_edge
+from navmesh.geometry.plane import nearest_on_segment, norm, scaled, segment_distance
 from navmesh.kernels import kernel, subkernel
 from navmesh.paths import wavefronts
 from navmesh.paths.batch import (
@@ -12,21 +14,30 @@ from navmesh.paths.batch import (
     OUTCOME,
     TOO_FAR,
     PathBatch,
+    add_corner,
+    add_link,
+    add_step,
     corner_of,
     erase_path,
     ground_cost,
     stops_before,
 )
-from navmesh.paths.clearance.following import follow_fronts
 from navmesh.paths.clearance.guessing import add_found_way, find_way_with_room, write_guess
 from navmesh.paths.clearance.memory import DiscSearch
+from navmesh.paths.clearance.nearby import forget, include, is_clear, spread
 from navmesh.paths.clearance.slopes import mend_disc_for_slopes
 from navmesh.paths.clearance.widening import finish_widened, widen_candidate
 from navmesh.paths.find import PROOF_TOLERANCE
 from navmesh.paths.heuristic import aim, look_round_goal, rule_out_links
+from navmesh.paths.walking import add_walk
+from navmesh.query.filters import ANY_COST
+from navmesh.query.ray import trace
 
 _COARSE_TOLERANCE, _FINE_TOLERANCE = 0.03, 0.003
 _MOST_LOST = 1.01  # the finest way's cost as a disc walks it, over its bound
+
+_LEAST_ROOM = 0.991  # of the clearance, that a path must keep
+_MOST_BENDS = 32  # that are added to one step
 
 
 @kernel
@@ -125,7 +136,7 @@ def _replace_if_beaten(search: DiscSearch, batch: PathBatch, cutoff: float) -> N
         if batch.cost > (_MOST_LOST if is_last else memory.stretch) * memory.fronts.best:
             # Pushed off a wall, the path has met dearer ground. The fronts' own steps keep off both.
             widened_cost = batch.cost
-            if not follow_fronts(search, batch) or widened_cost < batch.cost:
+            if not _follow_fronts(search, batch) or widened_cost < batch.cost:
                 _widen_found_way(search, batch)
         is_close = is_last or batch.cost <= memory.stretch * memory.fronts.best
         if _is_out_of_room(search) or (batch.cost < cutoff and is_close):
@@ -140,3 +151,66 @@ def _widen_found_way(search: DiscSearch, batch: PathBatch) -> None:
     erase_path(search.candidate)
     add_found_way(search)
     widen_candidate(search, batch, True)
+
+
+@subkernel
+def _follow_fronts(search: DiscSearch, batch: PathBatch) -> bool:
+    """Makes the wavefronts' own steps the path at hand. Returns False if they cannot be kept off the walls.
+
+    That path has more corners than a widened one, but meets no dearer ground than the fronts did.
+    """
+    mesh, walled, cuts, filter = search.real, search.walled, search.cuts, search.filter
+    scratch, fronts = search.scratch, search.memory.fronts
+    erase_path(batch)
+    front, triangle = fronts.fronts[0], NONE + 0
+    corner = here = front.crossing  # the last corner, and how far the path runs straight from it
+    while True:
+        if triangle == NONE:
+            triangle, corner, here = cuts.origin[front.triangle] + 0, front.crossing, front.crossing
+            add_corner(mesh, batch, corner, triangle, add_step(batch, triangle))
+        following = fronts.fronts[max(front.child, 0)]
+        link = NONE if front.child == NONE else following.connection + 0
+        end = scratch.ends.goal if front.child == NONE else following.crossing
+        end -= 0j if link == NONE else walled.connections[link].offset
+        piece, bends = front.triangle + 0, 0
+        while here != end:
+            piece, stop = _clear_step(search, piece, here, end)
+            bends += 1
+            if piece == NONE or bends > _MOST_BENDS:
+                return False
+            if segment_distance(corner, stop, here) > mesh.touch and norm(stop - here) > mesh.touch:
+                triangle, corner = add_walk(mesh, filter, scratch, batch, triangle, corner, here), here
+            here = stop
+        if (link != NONE or front.child == NONE) and norm(end - corner) > mesh.touch:
+            add_walk(mesh, filter, scratch, batch, triangle, corner, end)
+        if front.child == NONE:
+            return True
+        if link != NONE:
+            add_link(walled, filter, batch, link)
+            triangle = NONE
+        front = following
+
+
+@subkernel
+def _clear_step(search: DiscSearch, piece: int, start: complex, end: complex) -> tuple[int, complex]:
+    """Returns the piece and the point to which a step toward `end` leads, bent round the corners that it grazes.
+
+    The piece is NONE if there is no room for that.
+    """
+    cut, filter, scratch, nearby = search.cut, search.filter, search.scratch, search.nearby
+    room = _LEAST_ROOM * filter.clearance
+    for _ in range(_MOST_BENDS):
+        forget(nearby)
+        include(nearby, piece)
+        spread(cut, nearby, start, end, room, True)
+        least, bend = room, end
+        for index in range(nearby.wall_count):
+            for corner in (nearby.walls[index] + 0, next_edge(nearby.walls[index])):
+                away = nearest_on_segment(start, end, cut.xy[corner]) - cut.xy[corner]
+                if 0 < norm(away) < least:
+                    least, bend = norm(away), cut.xy[corner] + scaled(away, filter.clearance / norm(away))
+        if bend == end:
+            last, wall, _ = trace(cut, filter, scratch, piece, start, end, ANY_COST)
+            return (last + 0 if wall == NONE and is_clear(cut, nearby, end, room) else NONE), end
+        end = bend
+    return NONE, end

@@ -1,4 +1,4 @@
-"""Which ground the walled mesh must hold for a query, so that a first query costs no more than its path asks for.
+"""Finds the ground that the clearance mesh must hold for a query, so that a short first query is quick.
 
 Every way that costs no more than a path lies in an ellipse round its two ends. Once the walled mesh holds all the
 ground there that joins the start, and a margin round it, the rest of the level cannot change the answer.
@@ -35,6 +35,8 @@ _ELLIPSE = np.dtype(
 
 
 class Reach(Bundle):
+    """The ground that each query of a batch may need."""
+
     ellipses: Records = column(_ELLIPSE)  # by query
     farthest: float = scalar(float)  # between the ends of any
 
@@ -43,7 +45,7 @@ class Reach(Bundle):
 def list_round_ends(
     mesh: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch, repair: Repair, reach: Reach, batch: PathBatch
 ) -> None:
-    """Begin a repair with the ground that a batch's queries are likely to need."""
+    """Begins a repair with the ground that a batch's queries are likely to need."""
     begin(repair)
     batch.done, reach.farthest = 0, 0.0
     for query in range(len(batch.ends)):
@@ -56,6 +58,7 @@ def list_round_ends(
 def _note_ends(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: tuple[Cuts, Repair, Reach], batch: PathBatch
 ) -> int:
+    """Notes the ellipse that the query at hand is likely to need, and lists the triangles of its ends."""
     (cuts, repair, reach), ends = memory, scratch.ends
     ellipse, distance = reach.ellipses[batch.done], norm(ends.goal - ends.start)
     ellipse.start, ellipse.goal = ends.start, ends.goal
@@ -77,7 +80,7 @@ def list_missing(
     point_batch: PathBatch,
     batch: PathBatch,
 ) -> None:
-    """Begin a repair with the ground that could change a batch's answers. They stand if it lists none."""
+    """Begins a repair with the ground that could change a batch's answers. They stand if it lists none."""
     begin(repair)
     margins, is_open_ended = 2 * _MARGIN * filter.clearance, False
     for query in range(len(batch.ends)):
@@ -104,7 +107,7 @@ def list_missing(
 
 @subkernel
 def _least_by_shortcut(mesh: Mesh, filter: Filter, ellipse: Records) -> float:
-    """A bound on the length of the walks in a way that takes a link which may cost less than it advances."""
+    """Returns a lower bound on the walks of a way that takes a link which may cost less than it advances."""
     to_entry = from_exit = math.inf
     for index in range(len(mesh.connections)):
         link = mesh.connections[index]
@@ -117,7 +120,7 @@ def _least_by_shortcut(mesh: Mesh, filter: Filter, ellipse: Records) -> float:
 
 @subkernel
 def _list_within(mesh: Mesh, cuts: Cuts, repair: Repair, reach: Reach, count: int) -> None:
-    """Flood from the listed triangles and the frontier over all that is not held, in the first `count` ellipses."""
+    """Floods from the listed triangles and the frontier over all that is not held, in the first `count` ellipses."""
     _prune_frontier(mesh, cuts, repair)
     for place in range(repair.frontier_size):
         if _is_within(mesh, reach, count, repair.frontier[place]):
@@ -133,6 +136,7 @@ def _list_within(mesh: Mesh, cuts: Cuts, repair: Repair, reach: Reach, count: in
 
 @subkernel
 def _is_within(mesh: Mesh, reach: Reach, count: int, triangle: int) -> bool:
+    """Returns whether a triangle may reach into any of the first `count` ellipses."""
     for query in range(count):
         ellipse = reach.ellipses[query]
         way = norm(clamped_into(mesh, triangle, ellipse.start) - ellipse.start)
@@ -143,7 +147,7 @@ def _is_within(mesh: Mesh, reach: Reach, count: int, triangle: int) -> bool:
 
 @kernel
 def list_beyond_frontier(mesh: Mesh, cuts: Cuts, repair: Repair, count: int) -> None:
-    """Begin a repair with about so many more triangles."""
+    """Begins a repair with about so many more triangles."""
     begin(repair)
     _prune_frontier(mesh, cuts, repair)
     done = place = 0
@@ -160,7 +164,7 @@ def list_beyond_frontier(mesh: Mesh, cuts: Cuts, repair: Repair, count: int) -> 
 
 @kernel
 def list_all(mesh: Mesh, cuts: Cuts, repair: Repair) -> None:
-    """Begin a repair with all that is not held."""
+    """Begins a repair with all that is not held."""
     begin(repair)
     for triangle in range(len(mesh.alive)):
         if mesh.alive[triangle] and not cuts.is_held[triangle]:
@@ -174,6 +178,7 @@ def _is_unlisted(cuts: Cuts, repair: Repair, triangle: int) -> bool:
 
 @subkernel
 def _prune_frontier(mesh: Mesh, cuts: Cuts, repair: Repair) -> None:
+    """Drops the triangles that have died or are now held from the frontier."""
     size, repair.frontier_size = repair.frontier_size, 0
     for place in range(size):
         triangle = repair.frontier[place]

@@ -1,4 +1,4 @@
-"""Changing the walled mesh where the real one has changed, or where it is to grow.
+"""Changes the clearance mesh where the real one has changed, or where it is to grow.
 
 Both are the same work. The real triangles whose gaps may differ are listed, their pieces are cleared away, and they are
 copied and cut afresh. So the pieces depend on the ground near them, and not on what was edited or asked before.
@@ -25,7 +25,7 @@ _HAIR = 1e-3  # radii
 
 
 class Repair(Bundle):
-    """Working memory. Marks count while they equal `stamp`."""
+    """The triangles that one repair cuts afresh, and its working memory. Marks count while they equal `stamp`."""
 
     stamp: int = scalar(int)
     gaps: Gaps = part(Gaps)
@@ -54,12 +54,14 @@ class Repair(Bundle):
 
 @subkernel
 def begin(repair: Repair) -> None:
+    """Starts a repair with nothing listed."""
     repair.stamp += 1
     repair.count = repair.touched_count = 0
 
 
 @hot_subkernel
 def list_triangle(repair: Repair, triangle: int) -> None:
+    """Lists a real triangle to be cut afresh, unless it is listed."""
     if repair.listed_at[triangle] != repair.stamp:
         repair.listed_at[triangle] = repair.stirred_at[triangle] = repair.stamp
         repair.listed[repair.count] = triangle
@@ -77,7 +79,7 @@ def add_to_frontier(repair: Repair, triangle: int) -> None:
 
 @kernel
 def list_changed(mesh: Mesh, cuts: Cuts, repair: Repair, slots: Int32s) -> None:
-    """Begin a repair for these real slots, whose triangles have died or been born."""
+    """Begins a repair for these real slots, whose triangles have died or been born."""
     begin(repair)
     for index in range(len(slots)):
         slot = slots[index]
@@ -96,7 +98,7 @@ def list_changed(mesh: Mesh, cuts: Cuts, repair: Repair, slots: Int32s) -> None:
 
 @kernel
 def copy_listed(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
-    """List all that goes with the listed triangles, and put whole copies in place of their pieces."""
+    """Lists all that goes with the listed triangles, and puts whole copies in place of their pieces."""
     _list_affected(mesh, cut, cuts, filter, repair)
     repair.rims.count = repair.rims.size = 0
     for place in range(repair.count):
@@ -113,6 +115,7 @@ def copy_listed(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter,
 
 @subkernel
 def _list_affected(mesh: Mesh, cut: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
+    """Adds to the list every triangle whose gaps may depend on a listed one."""
     done, stamp = 0, repair.stamp
     while done < repair.count:
         triangle, done = repair.listed[done], done + 1
@@ -141,7 +144,7 @@ def _list_affected(mesh: Mesh, cut: Mesh, cuts: Cuts, filter: Filter, repair: Re
 def _list_near(
     mesh: Mesh, cuts: Cuts, filter: Filter, repair: Repair, triangle: int, start: complex, end: complex
 ) -> None:
-    """List the held triangles whose gaps may depend on what lies across a side of `triangle`."""
+    """Lists the held triangles whose gaps may depend on what lies across a side of `triangle`."""
     nearby = repair.nearby
     forget(nearby)
     include(nearby, triangle)
@@ -158,7 +161,7 @@ def _list_near(
 
 @subkernel
 def _clear_patch(cut: Mesh, walled: Mesh, cuts: Cuts, repair: Repair, seed: int) -> None:
-    """Kill the pieces of listed triangles that are joined to one of them, and note those round them as a rim."""
+    """Kills the pieces of listed triangles that are joined to one of them, and notes those round them as a rim."""
     rims, done = repair.rims, repair.touched_count
     _touch(repair, seed)
     while done < repair.touched_count:
@@ -190,6 +193,7 @@ def _touch(repair: Repair, piece: int) -> None:
 
 @subkernel
 def _join_to_neighbours(mesh: Mesh, cut: Mesh, cuts: Cuts, repair: Repair, triangle: int) -> None:
+    """Joins a fresh copy of a triangle to the pieces beside it. Neighbours that are not held go into the frontier."""
     for edge in range(3 * triangle, 3 * triangle + 3):
         twin = mesh.twin[edge]
         if twin == WALL:
@@ -211,7 +215,7 @@ def _join_to_neighbours(mesh: Mesh, cut: Mesh, cuts: Cuts, repair: Repair, trian
 
 @kernel
 def survey_listed(mesh: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
-    """Find the kinds of the listed triangles' vertices, and count their gaps. Those that fit are listed."""
+    """Finds the kinds of the listed triangles' vertices, and counts their gaps. Those that fit are listed."""
     gaps = repair.gaps
     gaps.count, gaps.stamp = 0, gaps.stamp + 1
     for place in range(repair.count):
@@ -222,7 +226,7 @@ def survey_listed(mesh: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> Non
 
 @kernel
 def wall_up(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, repair: Repair) -> None:
-    """Join the new pieces in the walled mesh, except across gaps and the borders of forbidden ground."""
+    """Joins the new pieces in the walled mesh, except across gaps and the borders of forbidden ground."""
     for place in range(repair.count):
         triangle = repair.listed[place]
         piece = cuts.first_piece[triangle] + 0 if mesh.alive[triangle] else NONE
@@ -253,7 +257,10 @@ def wall_up(mesh: Mesh, cut: Mesh, walled: Mesh, cuts: Cuts, filter: Filter, rep
 
 @subkernel
 def pin(mesh: Mesh, walled: Mesh, repair: Repair, triangle: int) -> None:
-    """Make the dead ends that hold a real triangle worth entering. They are the real mesh's, and stay pinned."""
+    """Opens the dead ends that hold a real triangle to every search.
+
+    They are the real mesh's dead ends, and stay open.
+    """
     base = mesh.parent[triangle]
     while base != NONE and walled.pins[base] != repair.stamp:
         walled.pins[base], base = repair.stamp, mesh.outlet[base]
@@ -261,12 +268,13 @@ def pin(mesh: Mesh, walled: Mesh, repair: Repair, triangle: int) -> None:
 
 @hot_subkernel
 def _is_shut(cut: Mesh, cuts: Cuts, filter: Filter, edge: int) -> bool:
+    """Returns whether an edge is a wall to the disc: it lies in a gap or a slit, or leads to forbidden ground."""
     return cuts.is_closed[edge] or is_border(cut, filter, edge) or _is_in_slit(cut, edge, filter.clearance)
 
 
 @hot_subkernel
 def _is_in_slit(cut: Mesh, edge: int, radius: float) -> bool:
-    """Whether an edge between walls is a hair long, or the side of a hair-thin triangle that lies along a wall.
+    """Returns whether an edge between walls is a hair long, or the side of a hair-thin triangle that lies along a wall.
 
     Rounding can defeat the search for gaps there. This needs no direction, so it cannot be misled.
     """

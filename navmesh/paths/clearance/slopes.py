@@ -1,4 +1,4 @@
-"""A disc's way over slopes: the search over faces, through only those parts of portals that have room."""
+"""Finds a disc's way over slopes, by the search over faces through only those parts of portals that have room."""
 
 from navmesh.geometry.halfedges import next_edge
 from navmesh.geometry.plane import segment_distance

@@ -9,11 +9,11 @@ import numpy as np
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import COMPLETE, NO_WAY, OUTCOME, START_OFF_MESH, TOO_FAR, PathBatch
+from navmesh.paths.clearance.clearance_mesh import ClearanceMesh, clearance_mesh_for, whole_clearance_mesh
 from navmesh.paths.clearance.ends import place_ends, place_starts
 from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.proving import widen_and_prove
 from navmesh.paths.clearance.reach import list_missing, list_round_ends
-from navmesh.paths.clearance.sizing import ClearanceMesh, clearance_mesh_for, whole_clearance_mesh
 from navmesh.paths.clearance.widening import widen_paths
 from navmesh.paths.find import EVEN_OR_UNEQUAL, POINT_SOLVERS, Solver, solve_with
 from navmesh.paths.memory import PathMemory

@@ -1,7 +1,7 @@
-"""From the path of a point on the walled mesh to the path of a disc on the real one.
+"""Turns the path of a point on the walled mesh into the path of a disc on the real one.
 
-A bend that is not at a corner, such as one on a cost border, is a pin. The tangent path is tightened from each
-pin to the next. A pin without room gives way to the nearest places on the path that have it.
+A bend that is not at a corner, such as one on a cost border, is a pin. The tangent path is tightened from each pin to
+the next. A pin without room gives way to the nearest places on the path that have it.
 """
 
 import math
@@ -31,13 +31,19 @@ from navmesh.paths.batch import (
     has_overflowed,
     stops_before,
 )
-from navmesh.paths.clearance.discs import TangentPath, corner_kind, list_discs
 from navmesh.paths.clearance.gaps import ARC_STEP, PLAIN
 from navmesh.paths.clearance.margins import room_for
 from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.nearby import Nearby, has_room
 from navmesh.paths.clearance.pieces import Cuts
-from navmesh.paths.clearance.tangent_path import tighten, touch_point, turn_at
+from navmesh.paths.clearance.tangent_path import (
+    TangentPath,
+    corner_kind,
+    list_discs,
+    tighten,
+    touch_point,
+    turn_at,
+)
 from navmesh.paths.funnel import corner_at, funnel, pull_taut
 from navmesh.paths.max_cost import cut_short
 from navmesh.paths.walking import add_walk
@@ -58,7 +64,7 @@ def widen_paths(search: DiscSearch, batch: PathBatch) -> None:
 
 @subkernel
 def widen(search: DiscSearch, point_batch: PathBatch, query: int, batch: PathBatch) -> None:
-    """Write the path at hand in `batch` afresh, from one of the point's paths. It stops if `tangents` is full."""
+    """Writes the path at hand in `batch` afresh, from one of the point's paths. It stops if `tangents` is full."""
     walled, filter, scratch, tangents = search.walled, search.filter, search.scratch, search.tangents
     erase_path(batch)
     first, steps = stops_before(point_batch, query)
@@ -103,7 +109,7 @@ def finish_widened(search: DiscSearch, batch: PathBatch) -> None:
 def _widen_leg(
     search: DiscSearch, point_batch: PathBatch, batch: PathBatch, first: int, last: int, steps: int
 ) -> None:
-    """Widen the walk from corner `first` of `point_batch` to `last`. Its query's corridor begins at `steps`."""
+    """Widens the walk from corner `first` of `point_batch` to `last`. Its query's corridor begins at `steps`."""
     mesh, cut, cuts, filter = search.real, search.cut, search.cuts, search.filter
     scratch, nearby, tangents = search.scratch, search.nearby, search.tangents
     step, start = steps + point_batch.tags[first, STEP], _point(point_batch, first)
@@ -148,7 +154,10 @@ def _widen_leg(
 
 @subkernel
 def _is_in_the_open(cut: Mesh, filter: Filter, triangle: int, point: complex) -> bool:
-    """Whether a bend is at a vertex with ground of one cost all round. Only its corridor holds the path there."""
+    """Returns whether a bend is at a vertex with ground of one cost all round.
+
+    Only its corridor holds the path there.
+    """
     first = corner = corner_at(cut, triangle, point)
     while corner != NONE and cost_of(cut, filter, triangle_of(corner)) == cost_of(cut, filter, triangle):
         corner = cut.twin[previous_edge(corner)]
@@ -161,7 +170,7 @@ def _is_in_the_open(cut: Mesh, filter: Filter, triangle: int, point: complex) ->
 def _pin_beside(
     cut: Mesh, filter: Filter, nearby: Nearby, point_batch: PathBatch, steps: int, corner: int, way: int
 ) -> tuple[int, complex]:
-    """A place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
+    """Returns a place with room on the path before (-1) or after (1) a corner, or the corner itself (0).
 
     Returns its step in the corridor, or NONE, and the point.
     """
@@ -183,6 +192,7 @@ def _pin_beside(
 
 @subkernel
 def _copy_corners(scratch: Scratch, point_batch: PathBatch, first: int, last: int) -> None:
+    """Gives the scratch's corridor the point's corners from `first` to `last`."""
     scratch.corridor.corner_count = last + 1 - first
     for corner in range(first, last + 1):
         scratch.corridor.corners[corner - first] = _point(point_batch, corner)
@@ -193,7 +203,7 @@ def _copy_corners(scratch: Scratch, point_batch: PathBatch, first: int, last: in
 
 @subkernel
 def _pull_to_corners(walled: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch) -> None:
-    """Find the corridor's bends. Where a pin has been left out, the corridor may catch on vertices in the open."""
+    """Finds the corridor's bends. Where a pin has been left out, it takes shortcuts past vertices in the open."""
     funnel(walled, scratch)
     for attempt in range(2):
         is_caught = False
@@ -214,7 +224,7 @@ def _pull_to_corners(walled: Mesh, cuts: Cuts, filter: Filter, scratch: Scratch)
 def _add_tangents(
     mesh: Mesh, filter: Filter, scratch: Scratch, tangents: TangentPath, batch: PathBatch, triangle: int
 ) -> int:
-    """Walk the tangent path from its start, in `triangle`. Each arc becomes a few tangents to it."""
+    """Adds the tangent path to the path at hand, with each arc as a few tangents to it. Returns the last triangle."""
     here, index = tangents.discs[0].xy, tangents.discs[0].after
     while index != tangents.count - 1:
         disc = tangents.discs[index]

@@ -25,15 +25,17 @@ from navmesh.support.arrays import (
 )
 
 _ENTRY = np.dtype([("distance", np.float64), ("hub", np.int32), ("toward", np.int32)])
-_TWIG = np.dtype(
+_TREE_NODE = np.dtype(
     [(name, np.int32) for name in ("corner", "parent", "weight", "first_child", "sibling", "same_corner")]
 )
-_FOREST_SIZE = 24  # twigs for each corner
+_FOREST_SIZE = 24  # tree nodes for each corner
 _REGROW_AT = 0.4  # the share of the forest left when it no longer says enough
 _TIE = 1 + 1e-13
 
 
 class Labelling(Bundle):
+    """The labels so far, and the memory for choosing the next hub."""
+
     # Corner c's label is `size[c]` entries from `start[c]`, by rising hub. A full label moves to the end.
     entries: Records = column(_ENTRY)
     used: int = scalar(int)
@@ -52,11 +54,11 @@ class Labelling(Bundle):
     settled: Ints = column(np.int32)
     to_hub: Floats = column(np.float64)  # from its source; inf for hubs not in that label
 
-    twigs: Records = column(_TWIG)
-    twig_count: int = scalar(int)
-    living: int = scalar(int)
-    last_twig: Ints = column(np.int32)  # by corner
-    score: Ints = column(np.int64)  # by corner: the twigs at or behind it
+    tree_nodes: Records = column(_TREE_NODE)
+    node_count: int = scalar(int)
+    live_nodes: int = scalar(int)
+    last_node: Ints = column(np.int32)  # by corner
+    score: Ints = column(np.int64)  # by corner: the tree nodes at or behind it
     samples: Ints = column(np.int32)  # all corners, shuffled
     sampled: int = scalar(int)
     stack: Ints = column(np.int32)
@@ -74,12 +76,13 @@ class Labeller:
         self._state.resize(
             count, "start", "size", "room", "is_hub", "reached", "distance", "parent", "settled"
         )
-        self._state.resize(count, "last_twig", "score", "stack")
-        self._state.resize((_FOREST_SIZE + 1) * count, "twigs")
+        self._state.resize(count, "last_node", "score", "stack")
+        self._state.resize((_FOREST_SIZE + 1) * count, "tree_nodes")
         for heap in (self._heap, self._ranking):
             heap.make_room(count + 1)
 
     def choose_up_to(self, stop: int) -> None:
+        """Chooses hubs until there are `stop`."""
         state = self._state
         while state.hub_count < stop:
             if state.used + state.wanted > len(state.entries):
@@ -87,7 +90,7 @@ class Labeller:
             _choose_hubs(self._graph, state, self._heap, self._ranking, stop)
 
     def packed(self) -> dict[str, Ints]:
-        """The labels end to end. `toward` is the entry, for the same hub, of the next corner on the way."""
+        """Returns the labels end to end. `toward` is the entry, for the same hub, of the next corner on the way."""
         first = np.concatenate([[0], np.cumsum(self._state.size, dtype=np.int64)])
         hub, distance, toward = (np.empty(first[-1], kind) for kind in (np.int32, np.float64, np.int32))
         _pack(self._state, first, hub, distance, toward)
@@ -96,9 +99,9 @@ class Labeller:
 
 @kernel
 def _choose_hubs(graph: Graph, state: Labelling, heap: Heap, ranking: Heap, stop: int) -> None:
-    """Add hubs until there are `stop`, or the entries run out of room."""
+    """Adds hubs until there are `stop`, or the entries run out of room."""
     while state.hub_count < stop:
-        if state.living <= _REGROW_AT * state.twig_count:
+        if state.live_nodes <= _REGROW_AT * state.node_count:
             _grow_forest(graph, state, heap, ranking)
         # Scores only fall, so one that is still right at the top is the highest.
         while ranking.priority[0] != -state.score[ranking.item[0]]:
@@ -114,7 +117,7 @@ def _choose_hubs(graph: Graph, state: Labelling, heap: Heap, ranking: Heap, stop
 
 @subkernel
 def _search_unserved(graph: Graph, state: Labelling, heap: Heap, source: int) -> int:
-    """Dijkstra's search, to the corners that no hub joins to `source` yet. Returns how many it settled."""
+    """Runs Dijkstra's search to the corners that no hub joins to `source` yet. Returns how many it settled."""
     label = range(state.start[source], state.start[source] + state.size[source])
     for entry in label:
         state.to_hub[state.entries[entry].hub] = state.entries[entry].distance
@@ -145,6 +148,7 @@ def _search_unserved(graph: Graph, state: Labelling, heap: Heap, source: int) ->
 
 @hot_subkernel
 def _is_served(state: Labelling, corner: int) -> bool:
+    """Returns whether a hub already joins a corner to the search's source by a way as short."""
     limit = state.distance[corner] * _TIE
     # The latest hubs are the nearest, and the likeliest to serve.
     for entry in range(state.start[corner] + state.size[corner] - 1, state.start[corner] - 1, -1):
@@ -155,7 +159,7 @@ def _is_served(state: Labelling, corner: int) -> bool:
 
 @subkernel
 def _add_entries(state: Labelling, count: int) -> bool:
-    """Put the next hub in the labels of the settled corners. False if there is no room."""
+    """Puts the next hub in the labels of the settled corners. Returns False if there is no room."""
     state.wanted = 0
     for place in range(count):
         corner = state.settled[place]
@@ -183,30 +187,31 @@ def _add_entries(state: Labelling, count: int) -> bool:
 
 @subkernel
 def _grow_forest(graph: Graph, state: Labelling, heap: Heap, ranking: Heap) -> None:
-    corners, twigs = len(state.size), state.twigs
+    """Grows shortest-path trees from sample corners, and ranks the corners by how many tree nodes lie behind them."""
+    corners, tree_nodes = len(state.size), state.tree_nodes
     for corner in range(corners):
-        state.last_twig[corner], state.score[corner] = NONE, 0
-    state.twig_count = 0
+        state.last_node[corner], state.score[corner] = NONE, 0
+    state.node_count = 0
     for _ in range(corners):
-        if state.twig_count > _FOREST_SIZE * (corners - state.hub_count):
+        if state.node_count > _FOREST_SIZE * (corners - state.hub_count):
             break
         state.sampled = (state.sampled + 1) % corners
         for place in range(_search_unserved(graph, state, heap, state.samples[state.sampled])):
-            corner, twig = state.settled[place], twigs[state.twig_count]
-            twig.corner, twig.weight, twig.first_child, twig.parent = corner, 1, NONE, NONE
-            twig.same_corner, state.last_twig[corner] = state.last_twig[corner], state.twig_count
+            corner, node = state.settled[place], tree_nodes[state.node_count]
+            node.corner, node.weight, node.first_child, node.parent = corner, 1, NONE, NONE
+            node.same_corner, state.last_node[corner] = state.last_node[corner], state.node_count
             if place > 0:
-                twig.parent = state.last_twig[state.parent[corner]]
-                twig.sibling, twigs[twig.parent].first_child = (
-                    twigs[twig.parent].first_child,
-                    state.twig_count,
+                node.parent = state.last_node[state.parent[corner]]
+                node.sibling, tree_nodes[node.parent].first_child = (
+                    tree_nodes[node.parent].first_child,
+                    state.node_count,
                 )
-            state.twig_count += 1
-    for index in range(state.twig_count - 1, -1, -1):
-        if twigs[index].parent != NONE:
-            twigs[twigs[index].parent].weight += twigs[index].weight
-            state.score[twigs[index].corner] += twigs[index].weight
-    state.living, ranking.size = state.twig_count, 0
+            state.node_count += 1
+    for index in range(state.node_count - 1, -1, -1):
+        if tree_nodes[index].parent != NONE:
+            tree_nodes[tree_nodes[index].parent].weight += tree_nodes[index].weight
+            state.score[tree_nodes[index].corner] += tree_nodes[index].weight
+    state.live_nodes, ranking.size = state.node_count, 0
     for corner in range(corners):
         if not state.is_hub[corner]:
             push(ranking, corner, -float(state.score[corner]))
@@ -214,31 +219,32 @@ def _grow_forest(graph: Graph, state: Labelling, heap: Heap, ranking: Heap) -> N
 
 @subkernel
 def _prune_forest(state: Labelling, hub: int) -> None:
-    """Cut off the paths that pass the new hub. A tree's root scores nothing: being sampled is no merit."""
-    twigs, index = state.twigs, state.last_twig[hub]
+    """Cuts off the paths that pass the new hub. A tree's root gets no score from its own tree."""
+    tree_nodes, index = state.tree_nodes, state.last_node[hub]
     while index != NONE:
-        size, above = twigs[index].weight, twigs[index].parent
-        state.living -= size
+        size, above = tree_nodes[index].weight, tree_nodes[index].parent
+        state.live_nodes -= size
         while size > 0 and above != NONE:
-            twigs[above].weight -= size
-            if twigs[above].parent != NONE:
-                state.score[twigs[above].corner] -= size
-            above = twigs[above].parent
+            tree_nodes[above].weight -= size
+            if tree_nodes[above].parent != NONE:
+                state.score[tree_nodes[above].corner] -= size
+            above = tree_nodes[above].parent
         state.stack[0], waiting = index, 1
         while waiting:
             waiting -= 1
-            twig = twigs[state.stack[waiting]]
-            child = twig.first_child if twig.weight > 0 else NONE
-            if twig.parent != NONE:
-                state.score[twig.corner] -= twig.weight
-            twig.weight = 0
+            node = tree_nodes[state.stack[waiting]]
+            child = node.first_child if node.weight > 0 else NONE
+            if node.parent != NONE:
+                state.score[node.corner] -= node.weight
+            node.weight = 0
             while child != NONE:
-                state.stack[waiting], waiting, child = child, waiting + 1, twigs[child].sibling
-        index = twigs[index].same_corner
+                state.stack[waiting], waiting, child = child, waiting + 1, tree_nodes[child].sibling
+        index = tree_nodes[index].same_corner
 
 
 @kernel
 def _pack(state: Labelling, first: Int64s, hub: Int32s, distance: Float64s, toward: Int32s) -> None:
+    """Copies the labels end to end, and turns each `toward` from a corner into that corner's entry for the same hub."""
     for corner in range(len(state.size)):
         for offset in range(state.size[corner]):
             entry, place = state.entries[state.start[corner] + offset], first[corner] + offset

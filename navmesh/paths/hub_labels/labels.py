@@ -16,7 +16,7 @@ from navmesh.geometry.plane import norm
 from navmesh.geometry.tolerances import RELATIVE
 from navmesh.kernels import Bundle, column, kernel
 from navmesh.paths.hub_labels.graph import PLACE, Corners, bearing
-from navmesh.paths.polyanya.visibility import LEEWAY
+from navmesh.paths.visibility import LEEWAY
 from navmesh.support.arrays import (
     Int64s,
     Ints,
@@ -40,7 +40,7 @@ class Labels(Bundle):
 
 
 def sorted_labels(corners: Corners, arrays: Mapping[str, Any]) -> Labels:
-    """Labels from arrays like the saved ones, but with each label in any order."""
+    """Returns labels from arrays like the saved ones, in which each label may be in any order."""
     labels = _assembled(corners, arrays)
     order = np.lexsort((labels.entries["bearing"], labels.chain[:, OWNER]))
     new_place = np.full(len(order) + 1, NONE, np.int32)  # NONE indexes the last, and stays NONE
@@ -51,12 +51,16 @@ def sorted_labels(corners: Corners, arrays: Mapping[str, Any]) -> Labels:
 
 
 def arrays_of(labels: Labels) -> dict[str, Any]:
+    """Returns the arrays that a file holds of the labels."""
     columns = labels.first_entry, labels.entries["hub"], labels.entries["distance"], labels.chain[:, TOWARD]
     return {name: np.array(values) for name, values in zip(_SAVED, columns, strict=True)}
 
 
 def checked_labels(corners: Corners, arrays: Mapping[str, Any]) -> Labels:
-    """The inverse of `arrays_of`. Raises InvalidInputError unless they are labels of these corners."""
+    """Returns the labels that `arrays_of` was given.
+
+    Raises InvalidInputError unless they are labels of these corners.
+    """
     for name, kind in _SAVED.items():
         array = arrays.get(name)
         if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.dtype == kind):
@@ -78,6 +82,7 @@ def checked_labels(corners: Corners, arrays: Mapping[str, Any]) -> Labels:
 
 
 def _with_heads(labels: Labels) -> Labels:
+    """Fills in the labels' table of heads, and returns them."""
     own, last, bearings = labels.first_entry[:-1], labels.first_entry[1:] - 1, labels.entries["bearing"]
     heads = np.empty(len(own), _HEAD)
     heads["own"], heads["hub"], heads["highest"] = own, labels.entries["hub"][own], bearings[last]
@@ -120,7 +125,7 @@ def _take_bearings(corners: Corners, labels: Labels) -> None:
 
 @kernel
 def _is_sound(corners: Corners, labels: Labels, last_owner: Int64s) -> bool:
-    """Whether the labels are in order, and every chain nears its hub by the distance that it claims.
+    """Returns whether the labels are in order, and every chain nears its hub by the distance that it claims.
 
     A label names a hub only once, so no chain passes a corner twice.
     """

@@ -1,4 +1,4 @@
-"""Answering from hub labels: each end looks round for corners, and the best hub of both sides joins them."""
+"""Answers queries from hub labels. Each end lists the corners that it sees, and the best hub of both joins them."""
 
 import math
 
@@ -9,13 +9,13 @@ from navmesh.geometry.plane import norm
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, add_corner
-from navmesh.paths.dead_ends import open_dead_ends
 from navmesh.paths.ends import FOUND, HALTED, answer_queries
 from navmesh.paths.funnel import first_corner, next_corner
 from navmesh.paths.hub_labels.graph import INWARD, PLACE, Corners, bearing, is_tangent
 from navmesh.paths.hub_labels.labels import OWNER, TOWARD, Labels
-from navmesh.paths.polyanya.visibility import LEEWAY, Visibility, look_round, mark_goal
+from navmesh.paths.visibility import LEEWAY, Visibility, look_round, mark_goal
 from navmesh.query.filters import Filter
+from navmesh.query.reachability import open_dead_ends
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints
 
@@ -50,7 +50,7 @@ def look_up(
     meeting: Meeting,
     batch: PathBatch,
 ) -> None:
-    """Answer the batch. Stops short at a query whose ends the labels do not join."""
+    """Answers the batch. Stops short at a query whose ends the labels do not join."""
     answer_queries(_find_path, mesh, filter, scratch, (visibility, corners, labels, meeting), batch)
 
 
@@ -98,7 +98,7 @@ def _read_labels(
     meeting: Meeting,
     is_start: bool,
 ) -> None:
-    """Note every hub that a taut path from one end can turn to, at the corners that it sees."""
+    """Notes every hub that a taut path from one end can turn to, at the corners that it sees."""
     eye = scratch.ends.start if is_start else scratch.ends.goal
     for place in range(visibility.corner_count):
         corner = corners.of_mesh_corner[visibility.corners[place]]
@@ -127,6 +127,7 @@ def _read_labels(
 
 @hot_subkernel
 def _note_hub(meeting: Meeting, hub: int, entry: int, distance: float, is_start: bool) -> None:
+    """Notes the distance from the start to a hub or, for the goal, whether the way by that hub is the best yet."""
     if not is_start:
         if distance + meeting.distance[hub] < meeting.best:
             meeting.best = distance + meeting.distance[hub]
@@ -141,7 +142,7 @@ def _note_hub(meeting: Meeting, hub: int, entry: int, distance: float, is_start:
 def _unfold(
     mesh: Mesh, scratch: Scratch, corners: Corners, labels: Labels, outward: int, homeward: int
 ) -> None:
-    """Add the bends from the start's entry to the hub, and from there back to the goal's entry."""
+    """Adds the bends from the start's entry to the hub, and from there back to the goal's entry."""
     size = 0
     while homeward != NONE:
         scratch.visited.stack[size] = labels.chain[homeward, OWNER]

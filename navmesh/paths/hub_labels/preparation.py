@@ -1,4 +1,4 @@
-"""What `prepare()` builds, and the steps that build it."""
+"""Builds a mesh's hub labels for `prepare()`, and holds them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from navmesh.paths.hub_labels.graph import Corners, GraphBuilder, find_corners
 from navmesh.paths.hub_labels.labelling import Labeller
 from navmesh.paths.hub_labels.labels import Labels, arrays_of, checked_labels, sorted_labels
 from navmesh.paths.hub_labels.lookup import Meeting, look_up
-from navmesh.paths.polyanya.visibility import Visibility
+from navmesh.paths.visibility import Visibility
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, Progress
@@ -28,7 +28,7 @@ class Preparation:
         self._corners, self._labels = corners, labels
 
     def answer(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> bool:
-        """Answer a batch. False if the labels cannot: they know nothing of masks, unequal costs or links."""
+        """Answers a batch. Returns False if the labels cannot: they know nothing of masks, unequal costs or links."""
         if filter.is_masked or not filter.is_uniform or batch.max_cost < np.inf:
             return False
         if len(mesh.connections) and np.isfinite(filter.cost[mesh.connections["area"]]).any():
@@ -40,7 +40,7 @@ class Preparation:
         return batch.done == len(batch.ends)
 
     def moved_to(self, slots: Ints, slot_count: int) -> "Preparation":
-        """The same labels for a pool that holds the mesh's triangles in these slots."""
+        """Returns the same labels for a pool that holds the mesh's triangles in these slots."""
         numbers = np.full((slot_count, 3), NONE, np.int32)
         numbers[slots] = self._corners.of_mesh_corner.reshape(-1, 3)
         corners = Corners(
@@ -52,20 +52,23 @@ class Preparation:
         return arrays_of(self._labels)
 
     @classmethod
-    def from_arrays(cls, ground: Mesh, arrays: Mapping[str, Any]) -> "Preparation":
-        """The inverse of `to_arrays`. Raises InvalidInputError unless they are labels of this mesh's corners."""
-        corners = find_corners(ground)
+    def from_arrays(cls, base: Mesh, arrays: Mapping[str, Any]) -> "Preparation":
+        """Returns the inverse of `to_arrays`.
+
+        Raises InvalidInputError unless they are labels of this mesh's corners.
+        """
+        corners = find_corners(base)
         return cls(corners, checked_labels(corners, arrays))
 
 
-def prepare(ground: Mesh, progress: Progress | bool | None) -> Preparation:
-    """Join the mesh's corners by sight, then label them. Progress counts each corner once in either half."""
+def prepare(base: Mesh, progress: Progress | bool | None) -> Preparation:
+    """Joins the mesh's corners by sight, then label them. Progress counts each corner once in either half."""
     with progress_bar("Preparing", progress) as report:
-        corners = find_corners(ground)
+        corners = find_corners(base)
         count = len(corners.triangle)
         total = 2 * count + 1
         report(0, total)
-        builder = GraphBuilder(ground, corners)
+        builder = GraphBuilder(base, corners)
         for stop in _stops(np.linspace(0, count, _ROUNDS)):
             builder.join_up_to(stop)
             report(stop, total)

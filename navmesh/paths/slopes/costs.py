@@ -44,12 +44,12 @@ class Costs(Bundle):
     is_full: bool = scalar(bool)
 
     def forget(self, mesh: Mesh) -> None:
-        """Start afresh for this mesh."""
+        """Starts afresh for this mesh."""
         self.ground.forget(mesh)
         self.grow()
 
     def grow(self) -> None:
-        """Make more of whatever has run out, and keep what has been found."""
+        """Makes more of whatever has run out, and keeps what has been found."""
         if self.ground.is_full:
             self.ground.grow()
         if len(self.newest) < len(self.ground.portals):
@@ -80,13 +80,14 @@ class View(NamedTuple):
 
 @hot_subkernel
 def curve_of(costs: Costs, portal: int) -> int:
-    """A portal's newest curve, or NONE. The table is never cleared, so what it says is checked."""
+    """Returns a portal's newest curve, or NONE. The table is never cleared, so what it says is checked."""
     index = costs.newest[portal]
     return index if index < costs.count and costs.curves[index].portal == portal else NONE
 
 
 @hot_subkernel
 def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> View:
+    """Returns a portal's curve as the face on one of its sides sees it."""
     ground = costs.ground
     portal, face = ground.portals[side >> 1], ground.faces[ground.face_of[side]]
     toll, toll_slope = step_toll(mesh, filter, ground, side, -1.0)
@@ -109,7 +110,7 @@ def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> 
 
 @hot_subkernel
 def step_toll(mesh: Mesh, filter: Filter, ground: Faces, side: int, way: float) -> tuple[float, float]:
-    """The cost of the step from a portal to a side (`way` is 1) or back (-1): at the origin, and its slope."""
+    """Returns the cost of the step from a portal to a side (`way` is 1) or back (-1): at the origin, and its slope."""
     portal = ground.portals[side >> 1]
     if (portal.first_step == 0 and portal.last_step == 0) or portal.connection != NONE:
         return 0.0, 0.0
@@ -122,7 +123,7 @@ def step_toll(mesh: Mesh, filter: Filter, ground: Faces, side: int, way: float) 
 
 @subkernel
 def cheapest_step(knots: Records, view: View, point: complex, height: float) -> tuple[float, float]:
-    """The least cost from a point by a straight line in space to the portal, and where that line ends.
+    """Returns the least cost from a point by a straight line in space to the portal, and where that line ends.
 
     Between two knots the cost is convex in where the line ends, so it is least there only if it falls from both.
     """
@@ -165,14 +166,17 @@ def cheapest_step(knots: Records, view: View, point: complex, height: float) -> 
 
 @hot_subkernel
 def _refracted(foot: float, aside: float, stretch: float, slope: float) -> float:
-    """Where a step meets a line by Snell's law. Infinitely far if the line's cost falls faster than a walk's rises."""
+    """Returns where a step meets a line by Snell's law.
+
+    That is infinitely far if the line's cost falls faster than a walk's rises.
+    """
     room = stretch - slope * slope
     return foot - slope * math.sqrt(aside / (stretch * room)) if room > 0 else -slope * math.inf
 
 
 @hot_subkernel
 def run_from(knots: Records, view: View, first: int, error: float) -> View:
-    """The stretch of a view from one of its knots, as far as it is convex. If it has no hollow, all the rest.
+    """Returns the convex stretch of a view that begins at one of its knots, or all the rest if it has no hollow.
 
     Costs from a convex stretch are convex, so no hollow of theirs can hide between three samples in a line.
     """
@@ -197,7 +201,11 @@ def run_from(knots: Records, view: View, first: int, error: float) -> View:
 
 @subkernel
 def sample(mesh: Mesh, costs: Costs, view: View, side: int, error: float, share: float) -> int:
-    """Write, after the knots in use, the costs along another portal of the face. Gives the last knot, or NONE if full.
+    """Samples the costs along another portal of the face, after the knots in use.
+
+    Returns the last knot, or NONE if full.
+
+    Returns the last knot, or NONE if full.
 
     A stretch is halved until its middle is off its chord by at most `error`, and by at most that `share` of its cost.
     """
@@ -236,16 +244,16 @@ def sample(mesh: Mesh, costs: Costs, view: View, side: int, error: float, share:
 
 @hot_subkernel
 def allowed(error: float, share: float, cost: float) -> float:
-    """How far a curve may be off. Close to the goal that is less, but never nothing."""
+    """Returns how far a curve may be off. Close to the goal that is less, but never nothing."""
     return clamp(share * cost, error / 1024, error)
 
 
 @subkernel
 def take_least(costs: Costs, older: int, last: int, error: float, share: float) -> int:
-    """Write, after the sampled knots, the least of them and an older curve. Gives the last knot.
+    """Writes the lower envelope of the sampled knots and an older curve after those knots, and returns its last knot.
 
-    Gives NONE if the samples are nowhere better by more than is allowed.
-    There must be room for twice the knots of both.
+    Returns NONE if the samples are nowhere better by more than is allowed. There must be room for twice the knots of
+    both.
     """
     knots, own, other, done = costs.knots, costs.knot_count, costs.curves[older].first + 0, last
     is_better, lead, at, cost = False, 0.0, 0.0, 0.0
@@ -269,7 +277,7 @@ def take_least(costs: Costs, older: int, last: int, error: float, share: float) 
 
 @hot_subkernel
 def _cost_before(knots: Records, index: int, at: float) -> float:
-    """A curve's cost at a place from the knot before `index` up to that knot."""
+    """Returns a curve's cost at a place from the knot before `index` up to that knot."""
     knot = knots[index]
     if knot.at == at:
         return knot.cost
@@ -279,7 +287,7 @@ def _cost_before(knots: Records, index: int, at: float) -> float:
 
 @subkernel
 def thin_out(costs: Costs, first: int, last: int, error: float, share: float) -> int:
-    """Move knots to just after those in use, without those that a line passes near enough. Gives the last."""
+    """Moves knots to just after those in use, and leaves out those that a line passes near enough. Returns the last."""
     knots, done = costs.knots, costs.knot_count
     at, cost = knots[first].at, knots[first].cost
     knots[done].at, knots[done].cost, knots[done].slope = at, cost, 0.0

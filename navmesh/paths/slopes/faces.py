@@ -58,6 +58,8 @@ _ANY_DIRECTION = complex(0.5403023058681398, 0.8414709848078965)  # no level's e
 
 
 class Faces(Bundle):
+    """The faces and portals that searches have come to so far."""
+
     is_coarse: bool = scalar(bool)
     faces: Records = column(FACE)
     face_count: int = scalar(int)
@@ -77,7 +79,7 @@ class Faces(Bundle):
     right: Profile = part(Profile)
 
     def forget(self, mesh: Mesh) -> None:
-        """Start afresh for this mesh."""
+        """Starts afresh for this mesh."""
         self.stamp += 2
         self.face_count, self.portal_count, self.has_links = 0, ONLY_GOAL + 1, False
         self.at_least(len(mesh.alive), "first_face", "stage")
@@ -98,7 +100,7 @@ class Faces(Bundle):
 
 @subkernel
 def face_at(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
-    """The face that holds a point of a triangle, or NONE if the triangle has none yet."""
+    """Returns the face that holds a point of a triangle, or NONE if the triangle has none yet."""
     if ground.stage[triangle] < ground.stamp:
         return NONE
     return _face(
@@ -108,7 +110,7 @@ def face_at(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
 
 @hot_subkernel
 def origin_of(mesh: Mesh, ground: Faces, side: int) -> complex:
-    """Where a portal begins, in the coordinates of one side's face."""
+    """Returns where a portal begins, in the coordinates of one side's face."""
     portal = ground.portals[side >> 1]
     return (
         portal.origin + mesh.connections[portal.connection].offset
@@ -119,7 +121,7 @@ def origin_of(mesh: Mesh, ground: Faces, side: int) -> complex:
 
 @hot_subkernel
 def heights_of(ground: Faces, side: int) -> tuple[float, float]:
-    """The height of one side's face at the origin of a portal, and its slope along the portal."""
+    """Returns the height of one side's face at the origin of a portal, and its slope along the portal."""
     portal = ground.portals[side >> 1]
     if portal.first_step == 0 and portal.last_step == 0:
         return portal.height, portal.slope
@@ -131,7 +133,7 @@ def heights_of(ground: Faces, side: int) -> tuple[float, float]:
 
 @subkernel
 def place_goal(mesh: Mesh, ground: Faces, portal: int, triangle: int, point: complex) -> None:
-    """Make a point of a triangle that has faces into the portal with this number."""
+    """Makes a point of a triangle that has faces into the portal with this number."""
     height = height_at(mesh, triangle, point)
     _list(ground, portal, face_at(mesh, ground, triangle, point), NONE, GOAL)
     _lay(ground.portals[portal], point, point, (height, height), (height, height))
@@ -139,7 +141,7 @@ def place_goal(mesh: Mesh, ground: Faces, portal: int, triangle: int, point: com
 
 @subkernel
 def unlist(ground: Faces, portal: int) -> None:
-    """Take a portal out of its faces' lists."""
+    """Takes a portal out of its faces' lists."""
     for own in range(2 * portal, 2 * portal + 2):
         if ground.face_of[own] == NONE:
             return
@@ -155,7 +157,7 @@ def unlist(ground: Faces, portal: int) -> None:
 
 @subkernel
 def add_links(mesh: Mesh, ground: Faces) -> None:
-    """Give every connection its portals, since a search from the goal must know what leads into a face."""
+    """Gives every connection its portals, since a search from the goal must know what leads into a face."""
     count = ground.portal_count
     for index in range(0 if ground.has_links else len(mesh.connections)):
         link = mesh.connections[index]
@@ -165,7 +167,10 @@ def add_links(mesh: Mesh, ground: Faces) -> None:
 
 @subkernel
 def is_kept(ground: Faces, count: int) -> bool:
-    """Whether the portals from `count` on are kept. If the room has run out they are undone, to be made again."""
+    """Returns whether the portals from `count` on are kept.
+
+    If the room has run out they are undone, to be made again.
+    """
     while ground.is_full and ground.portal_count > count:
         ground.portal_count -= 1
         unlist(ground, ground.portal_count)
@@ -174,7 +179,7 @@ def is_kept(ground: Faces, count: int) -> bool:
 
 @subkernel
 def add_portals(mesh: Mesh, ground: Faces, _: Any, triangle: int) -> None:
-    """Make those portals of a triangle's faces that its neighbours have not made."""
+    """Makes those portals of a triangle's faces that its neighbours have not made."""
     for edge in range(3 * triangle, 3 * triangle + 3):
         twin = mesh.twin[edge]
         if twin != WALL and ground.stage[triangle_of(twin)] <= ground.stamp:
@@ -201,7 +206,7 @@ def add_portals(mesh: Mesh, ground: Faces, _: Any, triangle: int) -> None:
 
 @hot_subkernel
 def _place_of(mesh: Mesh, ground: Faces, size: int, a: complex, b: complex) -> int:
-    """Where the detail's edge from `a` to `b` is in the hash table, or would go."""
+    """Returns where the detail's edge from `a` to `b` is in the hash table, or would go."""
     place = int(abs(dot(a + b, _ANY_DIRECTION)) / mesh.touch) % size
     while ground.backward[place] != NONE:
         edge = ground.backward[place] + 0
@@ -213,7 +218,7 @@ def _place_of(mesh: Mesh, ground: Faces, size: int, a: complex, b: complex) -> i
 
 @subkernel
 def add_faces(mesh: Mesh, ground: Faces, triangle: int) -> bool:
-    """Give a triangle its faces, unless it has them. False if there is no room."""
+    """Gives a triangle its faces, unless it has them. Returns False if there is no room."""
     if ground.stage[triangle] >= ground.stamp:
         return True
     base, xy, fine = mesh.parent[triangle], mesh.xy, mesh.detail_xy
@@ -237,7 +242,7 @@ def add_faces(mesh: Mesh, ground: Faces, triangle: int) -> bool:
 def _join(
     mesh: Mesh, ground: Faces, left: int, right: int, first: complex, last: complex, connection: int
 ) -> None:
-    """Make portals between two triangles along a segment, wherever the face on either side changes."""
+    """Makes portals between two triangles along a segment, wherever the face on either side changes."""
     if not (add_faces(mesh, ground, left) and add_faces(mesh, ground, right)):
         return
     offset = 0j if connection == NONE else mesh.connections[connection].offset
@@ -282,7 +287,7 @@ def _join(
 
 @subkernel
 def _join_detail(mesh: Mesh, ground: Faces, triangle: int, own: int, twin: int) -> None:
-    """Make the portals along the part of a detail triangle's edge that lies within a live triangle.
+    """Makes the portals along the part of a detail triangle's edge that lies within a live triangle.
 
     `twin` is the edge that has the same two ends, or NONE if whatever lies beside it must be looked for.
     """
@@ -323,7 +328,7 @@ def _join_detail(mesh: Mesh, ground: Faces, triangle: int, own: int, twin: int) 
 
 @subkernel
 def add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
-    """A new portal between two faces, which has no place yet. NONE if there is no room."""
+    """Adds a portal between two faces, which has no place yet, and returns it. Returns NONE if there is no room."""
     ground.is_full |= ground.portal_count == len(ground.portals)
     if ground.is_full:
         return NONE
@@ -334,7 +339,7 @@ def add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
 
 @subkernel
 def add_part(ground: Faces, whole: int, low: float, high: float) -> None:
-    """Make a portal of the part of another from `low` to `high`."""
+    """Makes a portal of the part of another from `low` to `high`."""
     index = add_portal(ground, ground.face_of[2 * whole] + 0, ground.face_of[2 * whole + 1] + 0, NONE)
     if index != NONE:
         portal, (left, left_slope), (right, right_slope) = (
@@ -358,6 +363,7 @@ def add_part(ground: Faces, whole: int, low: float, high: float) -> None:
 
 @hot_subkernel
 def _list(ground: Faces, index: int, first: int, second: int, connection: int) -> None:
+    """Adds a portal's two sides to the lists of their faces."""
     ground.portals[index].connection = connection
     for side in range(2 * index, 2 * index + 2):
         face = ground.face_of[side] = second if side & 1 else first
@@ -369,7 +375,7 @@ def _list(ground: Faces, index: int, first: int, second: int, connection: int) -
 def _lay(
     portal: Records, first: complex, last: complex, heights: tuple[float, float], others: tuple[float, float]
 ) -> None:
-    """Give a portal its place, from the heights of each side at its ends."""
+    """Gives a portal its place, from the heights of each side at its ends."""
     portal.origin, portal.length = first, norm(last - first)
     portal.direction = scaled(last - first, 1 / portal.length) if portal.length else 1 + 0j
     portal.height = (heights[0] + others[0]) / 2
@@ -381,13 +387,14 @@ def _lay(
 
 @hot_subkernel
 def _face(mesh: Mesh, ground: Faces, triangle: int, detail: int) -> int:
+    """Returns the face of a triangle that lies over one detail triangle."""
     first = mesh.detail_start[mesh.polygon[mesh.parent[triangle]]]
     return ground.first_face[triangle] + (0 if detail == NONE else detail - first)
 
 
 @hot_subkernel
 def _corner(mesh: Mesh, edge: int) -> complex:
-    """The start of a detail triangle's edge. They are numbered as half-edges are."""
+    """Returns the start of a detail triangle's edge. They are numbered as half-edges are."""
     return mesh.detail_xy[triangle_of(edge), edge % 3]
 
 
@@ -398,10 +405,11 @@ def _height(mesh: Mesh, edge: int) -> float:
 
 @hot_subkernel
 def _is_forward(a: complex, b: complex) -> bool:
-    """True of just one of an edge's two directions."""
+    """Returns True for just one of an edge's two directions."""
     return dot(b - a, _ANY_DIRECTION) > 0
 
 
 @hot_subkernel
 def _width(a: complex, b: complex, c: complex) -> float:
+    """Returns a triangle's least width."""
     return cross(b - a, c - a) / greater(norm(b - a), greater(norm(c - b), norm(a - c)))

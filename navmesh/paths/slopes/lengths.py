@@ -29,7 +29,10 @@ def added_by_slopes(
     start: Point,
     end: Point,
 ) -> tuple[float, float]:
-    """The added length and cost of a straight walk over `triangles`, from `first` to `last`. Level ground adds 0."""
+    """Returns the added length and cost of a straight walk over `triangles`, from `first` to `last`.
+
+    Level ground adds 0.
+    """
     length = norm(end[0] - start[0])
     if length <= mesh.touch:
         return 0.0, filter.climb * greater(end[1] - start[1], 0.0)
@@ -63,7 +66,10 @@ def added_by_slopes(
 def _cross(
     mesh: Mesh, profile: Profile, triangle: int, near: complex, far: complex, run: float, height: float
 ) -> tuple[float, float, float]:
-    """Walk within a triangle, from a height. Gives the added length, the height gained, and the height at the end."""
+    """Walks within a triangle, from a height.
+
+    Returns the added length, the height gained, and the height at the end.
+    """
     base = mesh.parent[triangle]
     if not _has_detail(mesh, base):
         gradient, corner = gradient_of(mesh, base, NONE), mesh.xy[3 * base]
@@ -93,18 +99,20 @@ def _cross(
 
 @subkernel
 def riser_share(mesh: Mesh, triangle: int) -> float:
-    """The share of a step's height that it adds to a walk, so that stairs are as long as the triangle's ramp."""
+    """Returns the share of a step's height that it adds to a walk, so that stairs are as long as their ramp."""
     slope = greater(norm(gradient_of(mesh, mesh.parent[triangle], NONE)), _GENTLEST_STAIRS)
     return slope / (1 + math.sqrt(1 + slope * slope))
 
 
 @hot_subkernel
 def _added_by_step(mesh: Mesh, triangle: int, rise: float) -> float:
+    """Returns the length that a step up or down adds to a walk."""
     return riser_share(mesh, triangle) * abs(rise) if abs(rise) > 64 * mesh.touch else 0.0
 
 
 @hot_subkernel
 def _is_level(mesh: Mesh, triangle: int, height: float) -> bool:
+    """Returns whether a triangle is level, at this height, and has no detail."""
     base, heights = mesh.parent[triangle], mesh.height
     low = lesser(heights[3 * base], lesser(heights[3 * base + 1], heights[3 * base + 2]))
     high = greater(heights[3 * base], greater(heights[3 * base + 1], heights[3 * base + 2]))

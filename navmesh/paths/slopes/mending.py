@@ -1,4 +1,4 @@
-"""Holding a path that was found from above to its bound along the ground."""
+"""Holds a path that was found from above to its bound along the ground."""
 
 import math
 from collections.abc import Callable
@@ -33,7 +33,7 @@ _LEAST_COARSE_FACES, _FACES_A_TRIANGLE = 2000, 12  # under the guess, for coarse
 
 @subkernel
 def seen_from_above(mesh: Mesh, filter: Filter, batch: PathBatch, cost: float) -> float:
-    """The most that a way between the path's ends costs from above, if it costs `cost` along the ground."""
+    """Returns the most that a way between the path's ends costs from above, if it costs `cost` along the ground."""
     if not counts_slopes(mesh, batch) or len(mesh.connections) or batch.is_full:
         return cost
     rise = (
@@ -47,7 +47,10 @@ def seen_from_above(mesh: Mesh, filter: Filter, batch: PathBatch, cost: float) -
 def mend_for_slopes(
     mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch, verdict: int
 ) -> int:
-    """Better a path that was FOUND from above, unless `memory.bound` proves it. Gives HALTED if there is no room."""
+    """Replaces a path that was FOUND from above if slopes put it outside its bound.
+
+    Returns HALTED if there is no room.
+    """
     if verdict != FOUND or not counts_slopes(mesh, batch):
         return verdict
     if is_proved(mesh, filter, scratch, memory, batch) or mend(
@@ -60,7 +63,7 @@ def mend_for_slopes(
 
 @subkernel
 def is_proved(mesh: Mesh, filter: Filter, scratch: Scratch, memory: PathMemory, batch: PathBatch) -> bool:
-    """Whether the path at hand, which keeps its bound from above, is known to keep it along the ground."""
+    """Returns whether the path at hand, which keeps its bound from above, is known to keep it along the ground."""
     cost = ground_cost(mesh, filter, scratch, batch)
     if batch.slope_cost <= RELATIVE * cost or batch.is_full:
         return True
@@ -81,7 +84,10 @@ def mend(
     memory: PathMemory,
     batch: PathBatch,
 ) -> bool:
-    """Prove the path at hand by a search over faces, or `write` a better way. False if there is no room for that."""
+    """Proves the path at hand by a search over faces, or has `write` put a better way in its place.
+
+    Returns False if there is no room for that. `extra` is the first argument of `write`, and the third of `opener`.
+    """
     cost, excess, most = batch.cost + batch.slope_cost, memory.stretch - 1, scratch.ends.max_cost
     is_coarse = excess >= _LEAST_COARSE_EXCESS and filter.climb == 0 and _has_many_faces(mesh, batch)
     for stage in range(0 if is_coarse else 1, 2):
@@ -113,6 +119,7 @@ def mend(
 def _write(
     _: Any, mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathBatch, slack: float
 ) -> float:
+    """Straightens a point's way over faces, makes it the path at hand, and returns its cost."""
     erase_path(batch)
     add_way(has_no_width, None, mesh, filter, scratch, way, batch, slack)
     return ground_cost(mesh, filter, scratch, batch)
@@ -120,12 +127,13 @@ def _write(
 
 @subkernel
 def _limit_for(cost: float, excess: float, max_cost: float) -> float:
-    """What a way must seem to cost at most, to show that a path of this cost is outside its bound."""
+    """Returns what a way must seem to cost at most, to show that a path of this cost is outside its bound."""
     return cost / (1 + _LEFT_TO_PROVE * excess) if cost <= max_cost else max_cost
 
 
 @subkernel
 def _has_many_faces(mesh: Mesh, batch: PathBatch) -> bool:
+    """Returns whether the path at hand passes so many faces that a search over coarse ground first saves work."""
     faces, first = 0, stops_before(batch, batch.done)[1]
     for step in range(first, batch.step_count):
         polygon = mesh.polygon[mesh.parent[batch.corridor[step]]]

@@ -18,7 +18,7 @@ _MOST_KEPT = 1 << 19  # faces. A thread gives the memory of a larger search back
 
 
 class SlopeSearch(Bundle):
-    """One thread's memory for it. The faces are kept until the mesh changes."""
+    """One thread's memory for a search over faces. The faces are kept until the mesh changes."""
 
     costs: Costs = part(Costs)
     aim: Aim = part(Aim)
@@ -29,7 +29,7 @@ class SlopeSearch(Bundle):
     has_stopped: bool = scalar(bool)
 
     def forget(self, mesh: Mesh) -> None:
-        """Start afresh for this mesh."""
+        """Starts afresh for this mesh."""
         self.costs.forget(mesh)
         self.way.fit()
         self.has_stopped = False
@@ -40,6 +40,7 @@ class SlopeSearch(Bundle):
         self.is_full = False
 
     def shrink(self, mesh: Mesh) -> None:
+        """Frees the memory if a search has made it large."""
         if len(self.costs.ground.faces) > _MOST_KEPT:
             costs = Costs()
             costs.ground.is_coarse = self.costs.ground.is_coarse
@@ -60,9 +61,9 @@ def find_way(
     stretch: float,
     tolerance: float,
 ) -> float:
-    """Look for a way between the scratch's ends that seems to cost at most `limit`. The heuristic must be aimed.
+    """Looks for a way between the scratch's ends that seems to cost at most `limit`. The heuristic must be aimed.
 
-    Gives what `search.way` really costs, or inf if there is none. No way seems to cost less than `search.aim.limit`,
+    Returns what `search.way` really costs, or inf if there is none. No way seems to cost less than `search.aim.limit`,
     which is within `stretch` of the one that was found.
     """
     ends, costs, ground, aim = scratch.ends, search.costs, search.costs.ground, search.aim

@@ -1,4 +1,6 @@
-"""Spreading the cost to the goal over the faces: Dijkstra's search, with a curve on each portal for a number.
+"""Dijkstra's search from the goal over the faces.
+
+Each portal holds a curve of costs, where a graph's node holds a number.
 
 A step across a face may take any direction, so nothing is lost to a grid. A curve may be off by a share of each step,
 which is the tolerance. A portal whose curve is bettered by more than that is queued again.
@@ -12,6 +14,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, greater, lesser, scaled
 from navmesh.kernels import Bundle, hot_subkernel, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
+from navmesh.paths.heuristic import tie_breaker
 from navmesh.paths.slopes.costs import (
     Costs,
     View,
@@ -26,7 +29,6 @@ from navmesh.paths.slopes.costs import (
     view_of,
 )
 from navmesh.paths.slopes.faces import Faces, is_kept
-from navmesh.paths.ties import tie_breaker
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import lift, pop, push
 
@@ -62,7 +64,7 @@ def begin(costs: Costs, aim: Aim) -> None:
 
 @subkernel
 def add_source(costs: Costs, portal: int) -> None:
-    """Give a goal's portal a cost of 0."""
+    """Gives a goal's portal a cost of 0."""
     costs.is_full |= costs.count == len(costs.curves)
     if not costs.is_full:
         knot = costs.knots[costs.knot_count]
@@ -72,9 +74,9 @@ def add_source(costs: Costs, portal: int) -> None:
 
 @subkernel
 def spread(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs, aim: Aim) -> bool:
-    """Search until no portal is left that may lead to a way within the limit.
+    """Searches until no portal is left that may lead to a way within the limit.
 
-    False if the room runs out first. It goes on from there if it is called again.
+    Returns False if the room runs out first. It goes on from there if it is called again.
     """
     ground, heap = costs.ground, costs.heap
     while heap.size and not (costs.is_full or ground.is_full):
@@ -97,7 +99,7 @@ def spread(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs,
 
 @hot_subkernel
 def _cross_face(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, source: int, curve: int) -> None:
-    """Offer a curve's costs to the portals of the face on one of its sides."""
+    """Offers a curve's costs to the portals of the face on one of its sides."""
     ground = costs.ground
     face, view = ground.faces[ground.face_of[source]], view_of(mesh, filter, costs, source, curve)
     aim.expanded += 1
@@ -134,7 +136,7 @@ def _cross_face(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, source: int,
 
 @hot_subkernel
 def _offer(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, view: View, side: int, error: float) -> None:
-    """Give a portal the costs of steps to the view's, where those are lower than its own."""
+    """Gives a portal the costs of steps to the view's, where those are lower than its own."""
     ground, knots, first, share = costs.ground, costs.knots, costs.knot_count, _SHARE * aim.tolerance
     portal, older = ground.portals[side >> 1], curve_of(costs, side >> 1)
     last = sample(mesh, costs, view, side, error, share)
@@ -166,7 +168,7 @@ def _offer(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, view: View, side:
 
 @hot_subkernel
 def _bound(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, index: int, last: int, least: float) -> float:
-    """A bound on whole paths that come to a portal, and go on at the costs that were just written."""
+    """Returns a lower bound on whole paths that come to a portal, and go on at the costs that were just written."""
     portal = costs.ground.portals[index]
     # A link may gain height for nothing.
     height, slope = (aim.height, 0.0) if len(mesh.connections) else (portal.height, portal.slope)
@@ -190,7 +192,7 @@ def _bound(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, index: int, last:
 
 @hot_subkernel
 def _keep(costs: Costs, portal: int, last: int, pending: int, bound: float, priority: float) -> None:
-    """Make the knots that were just written a portal's curve, and queue it for the sides in `pending`."""
+    """Makes the knots that were just written a portal's curve, and queues it for the sides in `pending`."""
     older, curve = curve_of(costs, portal), costs.curves[costs.count]
     curve.first, curve.last, curve.portal, curve.older = costs.knot_count, last, portal, older
     curve.bound, curve.pending = bound, 0 if older == NONE else costs.curves[older].pending
@@ -200,6 +202,7 @@ def _keep(costs: Costs, portal: int, last: int, pending: int, bound: float, prio
 
 @hot_subkernel
 def _queue(costs: Costs, portal: int, pending: int, priority: float) -> None:
+    """Queues a portal for the sides in `pending`, or moves it up if it is queued already."""
     curve, heap = costs.curves[costs.newest[portal]], costs.heap
     if curve.pending:
         lift(heap, heap.place[portal], portal, lesser(priority, heap.priority[heap.place[portal]]))

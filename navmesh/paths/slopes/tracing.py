@@ -1,4 +1,4 @@
-"""Following the costs from a point to the goal, and making a path of few corners of that way."""
+"""Follows the costs from a point to the goal, and straightens that way into a path of few corners."""
 
 import math
 from collections.abc import Callable
@@ -12,10 +12,10 @@ from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import PathBatch, add_corner, add_link, add_step, stops_before
+from navmesh.paths.heuristic import tie_breaker
 from navmesh.paths.slopes.costs import Costs, cheapest_step, curve_of, step_toll, view_of
 from navmesh.paths.slopes.faces import GOAL, heights_of, origin_of
 from navmesh.paths.slopes.lengths import added_by_slopes
-from navmesh.paths.ties import tie_breaker
 from navmesh.paths.walking import cost_from_above
 from navmesh.query.filters import ANY_COST, Filter, connection_cost
 from navmesh.query.ray import can_see
@@ -55,9 +55,9 @@ class Way(Bundle):
 def best_step(
     mesh: Mesh, filter: Filter, costs: Costs, face: int, point: complex, height: float, newest: int
 ) -> tuple[float, int, int, float]:
-    """The cheapest step from a point of a face, by the curves up to `newest`.
+    """Returns the cheapest step from a point of a face, by the curves up to `newest`.
 
-    Gives the cost to the goal, the side of the portal or NONE, its curve, and the place along it.
+    Returns the cost to the goal, the side of the portal or NONE, its curve, and the place along it.
     """
     ground, least, best = costs.ground, math.inf, (math.inf, NONE + 0, NONE + 0, 0.0)
     side = NONE if face == NONE else ground.faces[face].first_side
@@ -79,7 +79,7 @@ def best_step(
 def next_step(
     mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int, at: float
 ) -> tuple[float, int, int, float]:
-    """As `best_step`, from a place on a portal that is no goal, into the face on either side."""
+    """Does what `best_step` does from a place on a portal that is no goal, into the face on either side."""
     ground, best = costs.ground, (math.inf, NONE + 0, NONE + 0, 0.0)
     for into in range((side & ~1) + (ground.portals[side >> 1].connection != NONE), (side | 1) + 1):
         point, (toll, toll_slope) = (
@@ -97,6 +97,7 @@ def next_step(
 
 @hot_subkernel
 def place_on(mesh: Mesh, costs: Costs, side: int, at: float) -> complex:
+    """Returns the point at a distance along a portal, in the coordinates of one side's face."""
     return origin_of(mesh, costs.ground, side) + scaled(costs.ground.portals[side >> 1].direction, at)
 
 
@@ -104,7 +105,10 @@ def place_on(mesh: Mesh, costs: Costs, side: int, at: float) -> complex:
 def trace_way(
     mesh: Mesh, filter: Filter, scratch: Scratch, costs: Costs, way: Way, face: int, start: complex
 ) -> float:
-    """List the way from a point of a face that has a cost. Gives what it really costs, or inf if there is no room."""
+    """Lists the way from a point of a face that has a cost.
+
+    Returns what it really costs, or inf if there is no room.
+    """
     ground, triangle, way.count = costs.ground, costs.ground.faces[face].triangle + 0, 0
     _add_crossing(way, start, height_at(mesh, triangle, start), 0.0, triangle)
     _, side, curve, at = best_step(mesh, filter, costs, face, start, way.crossings[0].height, costs.count)
@@ -155,6 +159,7 @@ def _add_crossing(way: Way, point: complex, height: float, paid: float, triangle
 
 @subkernel
 def has_no_width(_: Any, scratch: Scratch, start: complex, end: complex) -> bool:
+    """Returns True: a point fits along any straight walk."""
     return True
 
 
@@ -169,7 +174,7 @@ def add_way(
     batch: PathBatch,
     slack: float,
 ) -> None:
-    """Write a way as the path at hand. It goes straight wherever that costs at most `slack` times as much."""
+    """Writes a way as the path at hand. It goes straight wherever that costs at most `slack` times as much."""
     first = 0
     while first < way.count:
         last = first
@@ -194,7 +199,10 @@ def _choose_corners(
     last: int,
     slack: float,
 ) -> None:
-    """Split each line that will not do at the crossing farthest from it, and then drop the corners that are spare."""
+    """Chooses a walk's corners among its crossings, as Douglas and Peucker simplify a line.
+
+    It splits each line that is blocked or too dear at the crossing farthest from it, and then drops the spare corners.
+    """
     crossings, corner = way.crossings, first
     crossings[first].following = last
     while corner != last:
@@ -229,6 +237,7 @@ def _may_go_straight(
     last: int,
     slack: float,
 ) -> bool:
+    """Returns whether the straight walk between two crossings is clear, and costs at most `slack` times the way."""
     start, end = way.crossings[first], way.crossings[last]
     if not can_see(mesh, filter, scratch, start.triangle, start.xy, end.triangle, end.xy, ANY_COST):
         return False
@@ -248,6 +257,7 @@ def _may_go_straight(
 def _add_walk(
     mesh: Mesh, filter: Filter, scratch: Scratch, way: Way, batch: PathBatch, first: int, last: int
 ) -> None:
+    """Adds the chosen corners from one crossing to another to the path at hand."""
     start = way.crossings[first]
     add_corner(mesh, batch, start.xy, start.triangle, add_step(batch, start.triangle))
     while first != last:

@@ -1,7 +1,7 @@
-"""What steers one world's searches, and the measuring of landmarks a little at a time.
+"""Keeps one world's tables of landmarks, and measures them a little at a time.
 
-No answer depends on how much has been measured, so the work can wait until it pays. Searches that have worked hard
-earn the right to measure for a few times as long, and no query waits for more than a few milliseconds of that.
+No answer depends on how much has been measured, so the work can wait until it pays. Searches report the work that they
+have done, and measuring then gets a few times as much. No query waits for more than a few milliseconds of that.
 """
 
 import weakref
@@ -14,9 +14,9 @@ from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
-from navmesh.paths.landmarks import Ground, Landmarks
-from navmesh.paths.measuring import SLICE, Steps, measure_landmarks
-from navmesh.paths.tile_landmarks import TileLandmarks
+from navmesh.paths.landmarks.measuring import SLICE, Steps, measure_landmarks
+from navmesh.paths.landmarks.table import Landmarks, UncarvedMesh
+from navmesh.paths.landmarks.tile import TileLandmarks
 from navmesh.query.filters import Filter
 from navmesh.support.arrays import Floats
 from navmesh.support.locks import ProcessLock
@@ -44,7 +44,7 @@ class _Table:
         self.has_own_ground = True  # the steps no longer read the pool's
 
     def outlasts(self, pool: TilePool) -> bool:
-        """Whether it still holds: fixed tiles have only gone, or have come back to their old slots."""
+        """Returns whether the table still holds: fixed tiles have only gone, or have come back to their old slots."""
         if not (self.has_own_ground and len(self.newest.sources)):
             return False
         gone = dict(self.tiles)
@@ -58,24 +58,27 @@ class _Table:
         )
 
 
-class Guides:
-    """Its world changes it while no query runs. Queries read it, and measure under its lock."""
+class LandmarkStore:
+    """A world's landmarks, by costs. The world changes it while no query runs, and queries measure under its lock."""
 
     def __init__(self) -> None:
         self.version = 0  # it rises with every change
         self.tile_landmarks = NO_TILE_LANDMARKS
         self._placed: dict[int, PlacedTile] = {}
         self._sizes: Floats | None = None  # of those tiles' ground, by area
-        self._paint: Callable[[], Steps[Ground]] | None = None
+        self._paint: Callable[[], Steps[UncarvedMesh]] | None = None
         self._tables: dict[bytes, _Table] = {}  # by costs; the key of ground of one cost is empty
         self._lock = ProcessLock()
 
     def attach(self, mesh: Mesh) -> None:
-        """Serve this live mesh, and the copies that are made of it for a clearance."""
-        mesh.guides, self._mesh = self, weakref.ref(mesh)  # the copies are kept until the mesh is gone
+        """Makes these the landmarks of a live mesh, and of the clearance meshes that are made from it."""
+        mesh.landmark_store, self._mesh = (
+            self,
+            weakref.ref(mesh),
+        )  # the copies are kept until the mesh is gone
 
     def change_tiles(self, pool: TilePool) -> None:
-        """Forget the tables that no longer hold. A tile's own landmarks serve while it is the only fixed one."""
+        """Forgets the tables that no longer hold. A tile's own landmarks serve while it is the only fixed one."""
         tables, self._tables = self._tables, {}
         for key, table in tables.items():
             if table.outlasts(pool):
@@ -90,14 +93,14 @@ class Guides:
                 self.tile_landmarks.first = tile.first
         self.version += 1
 
-    def change_paint(self, paint: Callable[[], Steps[Ground]] | None) -> None:
-        """Forget what was measured over unequal costs. `paint` builds the ground, unless the base will do."""
+    def change_paint(self, paint: Callable[[], Steps[UncarvedMesh]] | None) -> None:
+        """Forgets what was measured over unequal costs. `paint` builds the ground, unless the base will do."""
         self._tables = {key: table for key, table in self._tables.items() if not key}
         self._paint = paint
         self.version += 1
 
     def landmarks_for(self, filter: Filter) -> Landmarks:
-        """The best table that there is. One that knows only the walls bounds any costs."""
+        """Returns the best table for a filter. One that was measured over ground of one cost bounds any costs."""
         for key in (_key_of(filter), b""):
             if (table := self._tables.get(key)) and table.landmarks is not NO_LANDMARKS:
                 return table.landmarks
@@ -114,10 +117,11 @@ class Guides:
         )
 
     def is_measured(self, filter: Filter) -> bool:
+        """Returns whether the filter's table has all its landmarks."""
         return (table := self._tables.get(_key_of(filter))) is not None and table.is_whole
 
     def measure_some(self, filter: Filter, work: float, has_new_links: bool) -> None:
-        """Go on measuring, now that searches with this filter have done so much more work."""
+        """Measures in proportion to `work`, which searches with this filter have done since they last reported."""
         lock = self._lock()
         if lock.locked():  # another thread is at it
             return
@@ -134,12 +138,14 @@ class Guides:
                 self._advance(table, filter)
 
     def measure_all(self, filter: Filter) -> None:
+        """Measures what is left of the filter's table."""
         with self._lock():
             table = self._table_for(filter)
             while not table.is_whole:
                 self._advance(table, filter)
 
     def _table_for(self, filter: Filter) -> _Table:
+        """Returns the table for the filter's costs, which is new if there was none."""
         key, tables = _key_of(filter), dict(self._tables)
         table = tables.pop(key, None) or _Table(_FIRST_WORK + _WORK_A_TRIANGLE * self._live.base_count)
         idle = [other for other, each in tables.items() if other and not (each.steps or each.is_whole)]
@@ -149,6 +155,7 @@ class Guides:
         return table
 
     def _advance(self, table: _Table, filter: Filter) -> None:
+        """Does one slice of a table's measuring."""
         # An interruption ends the steps, so they are put back only once this one is over.
         steps, table.steps = table.steps, None
         if steps is None:
@@ -168,6 +175,7 @@ class Guides:
             self.version += 1
 
     def _make_room(self, filter: Filter) -> None:
+        """Drops the table that was used longest ago, if too many are kept for unequal costs."""
         own = _key_of(filter)
         begun = [
             key
@@ -190,9 +198,10 @@ def _key_of(filter: Filter) -> bytes:
 
 
 def _is_same(old: PlacedTile, new: PlacedTile) -> bool:
+    """Returns whether two placings are of the same fixed tile in the same pose."""
     return old.built is new.built and old.pose == new.pose and old.surface == new.surface == FIXED
 
 
 def _inside(tile: PlacedTile) -> Extent:
-    """The ground under a tile, without the rim where it meets its neighbours."""
+    """Returns the ground under a tile, without the rim where it meets its neighbours."""
     return extent_of(tile.bounds, -_RIM * float((tile.bounds[1, :2] - tile.bounds[0, :2]).min()))

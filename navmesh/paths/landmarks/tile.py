@@ -1,7 +1,7 @@
 """A tile's rough landmarks, which steer the quick search. They are measured as the tile is built, and saved with it.
 
 The quick search trusts them too much, so its answers depend on them. That is why they never change, and why the
-true bounds of landmarks.py, which come and go, cannot take their place.
+true bounds of table.py, which come and go, cannot take their place.
 """
 
 import math
@@ -16,7 +16,7 @@ from navmesh.kernels.vectors import widest_gap
 from navmesh.mesh.heights import weights
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.cone import NodePool, cone_of, cost_to, keep_cone, open_cone, through_portal
-from navmesh.paths.landmarks import LANDMARKS, LARGEST, farthest_corners, number_vertices
+from navmesh.paths.landmarks.table import LANDMARKS, LARGEST, farthest_corners, number_vertices
 from navmesh.query.heap import pop, push
 from navmesh.support.arrays import Float64s, Int32s, Int64s, Ints
 
@@ -25,7 +25,10 @@ _WORTHWHILE = 1e-3  # a second cone must be this much nearer
 
 
 class TileLandmarks(Bundle):
-    """Corners and triangles are the tile's own. A small tile has no rows."""
+    """One tile's table of distances.
+
+    Corners and triangles are numbered as in the tile, and a small tile has no rows.
+    """
 
     distances: Ints = column(np.int16, LANDMARKS)  # by vertex, in steps of `unit`
     unit: float = scalar(float)
@@ -35,6 +38,7 @@ class TileLandmarks(Bundle):
 
 
 def measure_tile_landmarks(tile: Mesh) -> TileLandmarks:
+    """Returns a tile's landmarks, which are empty if the tile is small."""
     if tile.base_count < MIN_TRIANGLES:
         return TileLandmarks()
     (row, corners), pool = number_vertices(tile), NodePool()
@@ -51,7 +55,7 @@ def measure_tile_landmarks(tile: Mesh) -> TileLandmarks:
 
 
 def stored_tile_landmarks(tile: Mesh, distances: Ints, unit: float) -> TileLandmarks:
-    """Those that a file holds. Raises InvalidInputError if they do not fit the tile."""
+    """Returns a tile's landmarks from the table that a file holds. Raises InvalidInputError if that does not fit."""
     if len(distances) == 0:
         return TileLandmarks()
     row, corners = number_vertices(tile)
@@ -62,14 +66,14 @@ def stored_tile_landmarks(tile: Mesh, distances: Ints, unit: float) -> TileLandm
 
 @hot_subkernel
 def island_of(mesh: Mesh, landmarks: TileLandmarks, triangle: int) -> int:
-    """Which of the tile's islands a live triangle is part of, or NONE if it is not on the tile."""
+    """Returns which of the tile's islands a live triangle is part of, or NONE if it is not on the tile."""
     own = mesh.source[mesh.parent[triangle]] - landmarks.first
     return landmarks.island[own] if 0 <= own < len(landmarks.island) else NONE
 
 
 @subkernel
 def interpolate_row(mesh: Mesh, landmarks: TileLandmarks, triangle: int, point: complex, row: Ints) -> float:
-    """Write a point's distances to the table `row`. Returns how far they may be out: only the corners' are known."""
+    """Writes a point's distances to the table `row`. Returns how far they may be out: only the corners' are known."""
     first = 3 * mesh.source[mesh.parent[triangle]]
     second, third, sag = _blend(mesh, first, point)
     own, table, sag = first - 3 * landmarks.first, landmarks.distances, sag / landmarks.unit**2
@@ -84,7 +88,7 @@ def interpolate_row(mesh: Mesh, landmarks: TileLandmarks, triangle: int, point: 
 
 @hot_subkernel
 def walk_between(mesh: Mesh, landmarks: TileLandmarks, corner: int, row: Ints) -> float:
-    """About the least walk from a live corner to the point whose distances are in the table `row`."""
+    """Returns about the least walk from a live corner to the point whose distances are in the table `row`."""
     first = 3 * mesh.source[mesh.parent[triangle_of(corner)]]
     if first == 3 * triangle_of(corner):
         return _gap(landmarks, corner, row)
@@ -95,6 +99,7 @@ def walk_between(mesh: Mesh, landmarks: TileLandmarks, corner: int, row: Ints) -
 
 @hot_subkernel
 def _gap(landmarks: TileLandmarks, corner: int, row: Ints) -> float:
+    """Returns the landmarks' bound between a corner of the tile and the point whose distances are in `row`."""
     return (
         widest_gap(landmarks.distances, landmarks.row[corner - 3 * landmarks.first], row, 0) * landmarks.unit
     )
@@ -102,7 +107,10 @@ def _gap(landmarks: TileLandmarks, corner: int, row: Ints) -> float:
 
 @subkernel
 def _blend(mesh: Mesh, first: int, point: complex) -> tuple[float, float, float]:
-    """The shares of a triangle's second and third corners in a point, and what a blend of squared distances adds."""
+    """Returns the weights of a triangle's second and third corners at a point.
+
+    The third value is how much too large a blend of squared distances with those weights is.
+    """
     a, b, c = mesh.xy[first] - point, mesh.xy[first + 1] - point, mesh.xy[first + 2] - point
     second, third = weights(a, b, c, 0j)
     return second, third, (1 - second - third) * dot(a, a) + second * dot(b, b) + third * dot(c, c)
@@ -112,10 +120,10 @@ def _blend(mesh: Mesh, first: int, point: complex) -> tuple[float, float, float]
 def _measure(
     mesh: Mesh, pool: NodePool, rows: Int32s, sources: Int64s, distance: Float64s, passed: Float64s
 ) -> None:
-    """Spread cones from the sources, nearest portal first, and note the distance of each vertex.
+    """Spreads cones from the sources, nearest portal first, and notes the distance of each vertex.
 
-    One cone seldom serves all of a long portal, so another may follow if it is nearer to either end.
-    `passed` holds, by half-edge, how near to its start the best so far has been.
+    One cone seldom serves all of a long portal, so another may follow if it is nearer to either end. `passed` holds, by
+    half-edge, how near to its start the best so far has been.
     """
     pool.heap.size = spare = 0
     for count in range(len(sources)):

@@ -1,4 +1,4 @@
-"""The mesh for one radius, in which the narrow gaps are walled up. Threads share a store of them.
+"""The clearance mesh for one radius, in which the narrow gaps are walled up. Threads share a store of them.
 
 It holds only the ground that queries have needed (reach.py), and is repaired where edits touch that (repairing.py).
 """
@@ -37,7 +37,7 @@ _OF_THE_WALLS = "twin", "vertex", "on_wall"  # the cut mesh and the walled one s
 
 
 class ClearanceMesh:
-    """Two views of the same pieces. Only one that is whole may be read without its lock, since it no longer grows."""
+    """Two meshes of the same pieces. Only a whole one may be read without its lock, since that no longer grows."""
 
     walled: Mesh  # narrow gaps and forbidden ground are walled off
     cut: Mesh  # only real walls are
@@ -60,7 +60,7 @@ class ClearanceMesh:
         self.repair.nearby.fit(self.cut)
 
     def follow(self, real: Mesh, filter: Filter) -> bool:
-        """Catch up with the real mesh's edits. False if it cannot."""
+        """Catches up with the real mesh's edits. Returns False if it cannot."""
         slots = None if self.version == NONE else changed_since(real, self.version)
         if slots is None or real.touch != self.walled.touch or len(real.alive) > len(self.cuts.is_held):
             return False
@@ -71,12 +71,13 @@ class ClearanceMesh:
         return True
 
     def hold_all(self, real: Mesh, filter: Filter) -> None:
+        """Cuts all the ground that is not held yet."""
         list_all(real, self.cuts, self.repair)
         self.cut_listed(real, filter)
         self.is_whole = self.repair.is_whole = True
 
     def grow_by(self, real: Mesh, filter: Filter, count: int) -> None:
-        """Hold so many more triangles, now or with those of later calls."""
+        """Cuts so many more triangles, now or together with those of later calls."""
         self._debt += count
         if self._debt >= _LEAST_GROWTH:
             list_beyond_frontier(real, self.cuts, self.repair, self._debt)
@@ -87,7 +88,10 @@ class ClearanceMesh:
                 self.hold_all(real, filter)
 
     def cut_listed(self, real: Mesh, filter: Filter, has_moved: bool = False) -> None:
-        """Finish the repair that has been begun. `has_moved` says that surfaces may have."""
+        """Cuts the triangles that a repair has listed, and updates the links.
+
+        `has_moved` says that surfaces may have moved.
+        """
         mesh, repair, self.version = self.walled, self.repair, NONE
         while True:
             strays = self._cut(real, filter) if repair.count else 0
@@ -101,7 +105,7 @@ class ClearanceMesh:
         self.version = real.version
 
     def _cut(self, real: Mesh, filter: Filter) -> int:
-        """Gives the count of triangles that should have been listed too. They follow those that were."""
+        """Cuts the listed triangles. Returns how many more should have been listed; they follow those that were."""
         cuts, repair, gaps = self.cuts, self.repair, self.repair.gaps
         repairing.copy_listed(real, self.cut, self.walled, cuts, filter, repair)
         gaps.at_least(repair.count, "found")
@@ -118,7 +122,7 @@ class ClearanceMesh:
         return progress.strays
 
     def _share(self, real: Mesh) -> None:
-        """See what the real mesh knows of its tiles, surfaces and heights."""
+        """Gives both meshes the real mesh's arrays of tiles, surfaces and heights."""
         shared = (
             *map(id, _arrays_of(real)),
             *_numbers_of(real),
@@ -128,7 +132,7 @@ class ClearanceMesh:
                 setattr(self.walled, name, getattr(real, name))
                 setattr(self.cut, name, getattr(real, name))
             self._shared = shared
-        self.walled.guides, self.walled.base = real.guides, real.base
+        self.walled.landmark_store, self.walled.base = real.landmark_store, real.base
 
     def _resize(self, slots: int) -> None:
         mesh, cut, repair = self.walled, self.cut, self.repair
@@ -152,7 +156,7 @@ _lock = ProcessLock()
 
 
 def clearance_mesh_for(mesh: Mesh, filter: Filter) -> ClearanceMesh:
-    """The mesh for the filter's radius and mask, as far as it has been made, in step with the real one."""
+    """Returns the clearance mesh for the filter's radius and mask, up to date as far as it has been made."""
     key = filter.clearance, np.isinf(filter.cost).tobytes() if filter.is_masked else b""
     if (clearance_mesh := _stores.get(mesh, {}).get(key)) and clearance_mesh.version == mesh.version:
         return clearance_mesh
@@ -177,6 +181,7 @@ def clearance_mesh_for(mesh: Mesh, filter: Filter) -> ClearanceMesh:
 
 
 def whole_clearance_mesh(mesh: Mesh, filter: Filter) -> ClearanceMesh:
+    """Returns the clearance mesh for the filter's radius and mask, with all the ground cut."""
     while not (clearance_mesh := clearance_mesh_for(mesh, filter)).is_whole:
         with clearance_mesh.lock():
             if clearance_mesh.version == mesh.version and not clearance_mesh.is_whole:

@@ -1,4 +1,4 @@
-"""The sized mesh that is grown for single queries and repaired after edits, against one that is made afresh."""
+"""The clearance mesh that is grown for single queries and repaired after edits, against one that is made afresh."""
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +8,11 @@ import pytest
 from shapely import box
 
 import navmesh as nm
-from navmesh.paths.clearance import sizing, solving
+from navmesh.paths.clearance import clearance_mesh, solving
 from tests.query.worlds import World
 
 
-def sized_for(mesh, filter, get=sizing.clearance_mesh_for):
+def sized_for(mesh, filter, get=clearance_mesh.clearance_mesh_for):
     return get(mesh._world.mesh, mesh._world.filter_for(filter))
 
 
@@ -40,9 +40,9 @@ def check_repairs(seed, largest=12):
         if step % 4 == 1 and len(mesh.tiles) > 2:
             mesh.tiles[random.integers(len(mesh.tiles))].remove()
         if step == 8:
-            sized_for(mesh, body, sizing.whole_clearance_mesh)
+            sized_for(mesh, body, clearance_mesh.whole_clearance_mesh)
         fresh = pickle.loads(pickle.dumps(mesh))
-        whole = sized_for(fresh, body, sizing.whole_clearance_mesh)
+        whole = sized_for(fresh, body, clearance_mesh.whole_clearance_mesh)
         for start in mesh.random_points(2, seed=random):
             ends = start, start + random.normal(0, 1 + step / 2, 2)
             path, expected = (each.calculate_path(*ends, filter=body) for each in (mesh, fresh))
@@ -66,7 +66,7 @@ def test_a_query_and_an_edit_size_only_the_ground_near_them():
     )
     assert mesh.calculate_path(*ends, filter=body)
     assert 0 < sized_for(mesh, body).cuts.held_count < mesh.triangle_count / 20
-    whole = sized_for(mesh, body, sizing.whole_clearance_mesh)
+    whole = sized_for(mesh, body, clearance_mesh.whole_clearance_mesh)
     crate.move_to((60, 60))
     assert sized_for(mesh, body) is whole and 0 < whole.repair.count < mesh.triangle_count / 20
 
@@ -84,14 +84,14 @@ def test_gaps_to_forbidden_ground_stay_few():
     world = World(10416, 24)
     mesh = world.build(world.radius)
     sized = sized_for(
-        mesh, nm.QueryFilter(world.mask, clearance=world.clearance), sizing.whole_clearance_mesh
+        mesh, nm.QueryFilter(world.mask, clearance=world.clearance), clearance_mesh.whole_clearance_mesh
     )
     assert sized.walled.alive.sum() < 4 * mesh.triangle_count
 
 
 def test_many_radii_share_a_limit_of_memory(monkeypatch):
-    monkeypatch.setattr(sizing, "MOST_BYTES", 0)
+    monkeypatch.setattr(clearance_mesh, "MOST_BYTES", 0)
     mesh = nm.from_polygons(box(0, 0, 20, 10), box(9, 0, 11, 7))
     for radius in np.linspace(0.05, 0.95, 10):
         assert mesh.calculate_path((5, 5), (15, 5), filter=nm.QueryFilter(clearance=radius))
-    assert len(sizing._stores[mesh._world.mesh]) == sizing.LEAST_KEPT
+    assert len(clearance_mesh._stores[mesh._world.mesh]) == clearance_mesh.LEAST_KEPT

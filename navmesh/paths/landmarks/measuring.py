@@ -1,4 +1,4 @@
-"""Measuring the landmarks of landmarks.py, by floods that can be paused."""
+"""Measures the landmarks' distances, by floods that can be paused."""
 
 import itertools
 import math
@@ -13,19 +13,18 @@ from navmesh.geometry.plane import lerp
 from navmesh.kernels import kernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains, label_fan
-from navmesh.paths import wavefronts
-from navmesh.paths.landmarks import (
+from navmesh.paths import polyanya, wavefronts
+from navmesh.paths.landmarks.table import (
     LANDMARKS,
     LARGEST,
-    Ground,
     Landmarks,
+    UncarvedMesh,
     farthest_corners,
     locate,
     number_vertices,
 )
-from navmesh.paths.polyanya import intervals
-from navmesh.paths.polyanya.memory import Search, begin
-from navmesh.paths.polyanya.visibility import Visibility
+from navmesh.paths.polyanya import IntervalSearch, begin
+from navmesh.paths.visibility import Visibility
 from navmesh.paths.wavefronts import STEPS_A_FRONT, Fronts
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.reachability import mark_triangles
@@ -42,8 +41,10 @@ _SPARE_RANGE = 1.25  # later landmarks may be farther from some vertex than the 
 _numbers = itertools.count(1)
 
 
-def measure_landmarks(mesh: Mesh, filter: Filter, paint: Callable[[], Steps[Ground]] | None) -> Steps[None]:
-    """The steps that measure a filter's landmarks, with a better table after each landmark.
+def measure_landmarks(
+    mesh: Mesh, filter: Filter, paint: Callable[[], Steps[UncarvedMesh]] | None
+) -> Steps[None]:
+    """Returns a generator that measures a filter's landmarks, and yields a better table after each landmark.
 
     Over ground of one cost they know no mask, and so serve every filter. `paint` builds the ground if the mesh's base
     will not do. The steps hold nothing that obstacles or links change, so such edits may come between them.
@@ -57,36 +58,37 @@ def measure_landmarks(mesh: Mesh, filter: Filter, paint: Callable[[], Steps[Grou
     links["cost_modifier"], links["area"] = 1, rate.argmin()
     links["triangle"], links["landing"] = mesh.parent[links["triangle"]], mesh.parent[links["landing"]]
     base = (mesh.base or mesh).shallow_copy()
-    base.guides, base.is_as_built = None, (mesh.base or mesh).is_as_built
+    base.landmark_store, base.is_as_built = None, (mesh.base or mesh).is_as_built
     return _measure(base, Filter(cost=rate, cheapest=1, is_uniform=filter.is_uniform), links, paint)
 
 
 def _measure(
-    base: Mesh, rates: Filter, links: Records, paint: Callable[[], Steps[Ground]] | None
+    base: Mesh, rates: Filter, links: Records, paint: Callable[[], Steps[UncarvedMesh]] | None
 ) -> Steps[None]:
+    """Prepares the mesh, and then floods it from each landmark in turn."""
     whole, sources = (yield from paint()) if paint else (base, None)
-    ground, scratch, is_base = _bare_copy(whole), Scratch(), sources is None
+    uncarved, scratch, is_base = _bare_copy(whole), Scratch(), sources is None
     if is_base and not base.is_as_built:  # tiles may come and go, and take the base's slots
-        ground.xy, ground.area, sources = ground.xy.copy(), ground.area.copy(), base.source
-    scratch.fit(ground)
-    _wall_off_forbidden(ground, rates)
-    rows, corners = number_vertices(ground)
+        uncarved.xy, uncarved.area, sources = uncarved.xy.copy(), uncarved.area.copy(), base.source
+    scratch.fit(uncarved)
+    _wall_off_forbidden(uncarved, rates)
+    rows, corners = number_vertices(uncarved)
     tolerance = 0 if rates.is_uniform else _TOLERANCE
-    kept = Mesh(xy=ground.xy, twin=ground.twin, area=ground.area, vertex=rows, touch=base.touch)
-    landmarks = Landmarks(ground=kept, rate=rates.cost, tolerance=tolerance, is_base=is_base)
+    kept = Mesh(xy=uncarved.xy, twin=uncarved.twin, area=uncarved.area, vertex=rows, touch=base.touch)
+    landmarks = Landmarks(uncarved=kept, rate=rates.cost, tolerance=tolerance, is_base=is_base)
     if sources is not None:
-        _index_sources(landmarks, ground, sources, len(base.alive))
+        _index_sources(landmarks, uncarved, sources, len(base.alive))
     yield None
-    _lay_links(base, landmarks, ground, links)
-    components = np.full(len(ground.alive), NONE, np.int32)
-    _label_components(ground, rates, scratch, components)
+    _lay_links(base, landmarks, uncarved, links)
+    components = np.full(len(uncarved.alive), NONE, np.int32)
+    _label_components(uncarved, rates, scratch, components)
     yield None
 
     flood = _PolyanyaFlood() if rates.is_uniform else _WavefrontFlood()
     nearest = None
     for lane in range(LANDMARKS if len(corners) else 0):
-        seeds = farthest_corners(ground.xy, corners, components[corners // 3], nearest)
-        costs = yield from flood.costs(ground, rates, scratch, seeds, corners)
+        seeds = farthest_corners(uncarved.xy, corners, components[corners // 3], nearest)
+        costs = yield from flood.costs(uncarved, rates, scratch, seeds, corners)
         if (
             not 0 < costs.max() < math.inf
         ):  # a vertex of slivers too thin to see through; straight lines still hold
@@ -101,7 +103,7 @@ def _measure(
 
 
 def _bare_copy(mesh: Mesh) -> Mesh:
-    """The same triangles, with their own topology, and with no links or dead ends."""
+    """Returns a mesh with the same triangles and its own topology, and with no links or dead ends."""
     slots = len(mesh.alive)
     copy = mesh.shallow_copy()
     copy.twin, copy.alive = mesh.twin.copy(), mesh.alive.copy()
@@ -111,19 +113,20 @@ def _bare_copy(mesh: Mesh) -> Mesh:
     return copy
 
 
-def _index_sources(landmarks: Landmarks, ground: Mesh, sources: Ints, source_count: int) -> None:
-    live = np.flatnonzero(ground.alive)
-    landmarks.sources = np.where(ground.alive, sources, NONE)
+def _index_sources(landmarks: Landmarks, uncarved: Mesh, sources: Ints, source_count: int) -> None:
+    """Gives the landmarks what `locate` needs where their mesh is not the pool's base."""
+    live = np.flatnonzero(uncarved.alive)
+    landmarks.sources = np.where(uncarved.alive, sources, NONE)
     landmarks.piece_of = np.full(source_count, NONE, np.int32)
     landmarks.piece_of[sources[live]] = live
     landmarks.renew(1 << len(live).bit_length(), "hints")
 
 
-def _lay_links(base: Mesh, landmarks: Landmarks, ground: Mesh, links: Records) -> None:
-    """Give the ground each link that fits its triangles, both ways, and tell the landmarks which they know."""
-    ground.connections, fits = links.copy(), np.zeros(len(links), bool)
-    _locate_links(base, landmarks, ground, fits)
-    onward, known = np.array(ground.connections[fits]), links[fits]
+def _lay_links(base: Mesh, landmarks: Landmarks, uncarved: Mesh, links: Records) -> None:
+    """Gives the ground each link that fits its triangles, both ways, and tells the landmarks which they know."""
+    uncarved.connections, fits = links.copy(), np.zeros(len(links), bool)
+    _locate_links(base, landmarks, uncarved, fits)
+    onward, known = np.array(uncarved.connections[fits]), links[fits]
     back = onward.copy()
     back["first"], back["last"] = onward["first"] + onward["offset"], onward["last"] + onward["offset"]
     back["offset"], back["triangle"], back["landing"] = (
@@ -131,27 +134,29 @@ def _lay_links(base: Mesh, landmarks: Landmarks, ground: Mesh, links: Records) -
         onward["landing"],
         onward["triangle"],
     )
-    ground.connections = np.concatenate([onward, back], dtype=links.dtype)
-    _chain_connections(ground)
+    uncarved.connections = np.concatenate([onward, back], dtype=links.dtype)
+    _chain_connections(uncarved)
     known["triangle"], known["landing"] = base.source[known["triangle"]], base.source[known["landing"]]
     landmarks.links = known[np.argsort(known["link"], kind="stable")]
 
 
 class _PolyanyaFlood:
+    """Measures exact distances over ground of one cost."""
+
     def __init__(self) -> None:
-        self._visibility, self._search = Visibility(), Search(is_flood=True, cost_limit=math.inf)
+        self._visibility, self._search = Visibility(), IntervalSearch(is_flood=True, cost_limit=math.inf)
 
     def costs(
-        self, ground: Mesh, rates: Filter, scratch: Scratch, seeds: Ints, corners: Ints
+        self, uncarved: Mesh, rates: Filter, scratch: Scratch, seeds: Ints, corners: Ints
     ) -> Steps[Floats]:
-        """The cost from the nearest seed to each corner."""
+        """Yields after each slice of work, and returns the cost from the nearest seed to each corner."""
         visibility, search = self._visibility, self._search
-        visibility.fit(ground)
+        visibility.fit(uncarved)
         visibility.stamp = 1  # no triangle holds a goal
         while True:
-            search.fit(ground, scratch)
+            search.fit(uncarved, scratch)
             is_first = True
-            while not _spread_cones(ground, rates, scratch, visibility, search, seeds, is_first):
+            while not _spread_cones(uncarved, rates, scratch, visibility, search, seeds, is_first):
                 is_first = False
                 yield None
             if not search.is_full:
@@ -160,17 +165,19 @@ class _PolyanyaFlood:
 
 
 class _WavefrontFlood:
+    """Measures lower bounds over unequal costs."""
+
     def __init__(self) -> None:
         self._fronts = Fronts()
 
     def costs(
-        self, ground: Mesh, rates: Filter, scratch: Scratch, seeds: Ints, corners: Ints
+        self, uncarved: Mesh, rates: Filter, scratch: Scratch, seeds: Ints, corners: Ints
     ) -> Steps[Floats]:
         fronts = self._fronts
         while True:
-            fronts.fit(ground, 4 * len(ground.alive))
-            fronts.vertex_costs, is_first = np.full(len(ground.twin), math.inf), True
-            while not _spread_fronts(ground, rates, scratch, fronts, seeds, is_first):
+            fronts.fit(uncarved, 4 * len(uncarved.alive))
+            fronts.vertex_costs, is_first = np.full(len(uncarved.twin), math.inf), True
+            while not _spread_fronts(uncarved, rates, scratch, fronts, seeds, is_first):
                 is_first = False
                 yield None
             if not fronts.is_full:
@@ -183,22 +190,23 @@ def _spread_cones(
     filter: Filter,
     scratch: Scratch,
     visibility: Visibility,
-    search: Search,
+    search: IntervalSearch,
     seeds: Int64s,
     is_first: bool,
 ) -> bool:
-    """Flood on for a slice. True once the flood is over."""
+    """Runs the interval search for one slice of work. Returns True once the flood is over."""
     if is_first:
         begin(search, scratch, math.inf)
         for index in range(len(seeds)):
-            intervals.add_source(search, scratch, triangle_of(seeds[index]), mesh.xy[seeds[index]])
-    return intervals.run(mesh, filter, scratch, visibility, search, float(search.step_count + SLICE // 2))
+            polyanya.add_source(search, scratch, triangle_of(seeds[index]), mesh.xy[seeds[index]])
+    return polyanya.run(mesh, filter, scratch, visibility, search, float(search.step_count + SLICE // 2))
 
 
 @kernel
 def _spread_fronts(
     mesh: Mesh, filter: Filter, scratch: Scratch, fronts: Fronts, seeds: Int64s, is_first: bool
 ) -> bool:
+    """Runs the wavefronts for one slice of work. Returns True once the flood is over."""
     if is_first:
         wavefronts.begin(fronts, math.inf, _TOLERANCE)
         for index in range(len(seeds)):
@@ -209,26 +217,26 @@ def _spread_fronts(
 
 
 @kernel
-def _wall_off_forbidden(ground: Mesh, rates: Filter) -> None:
-    """Kill the triangles that the mask forbids, and number the vertices that are left."""
-    for edge in range(len(ground.twin)):
-        ground.vertex[edge] = NONE
-        if ground.alive[triangle_of(edge)] and cost_of(ground, rates, triangle_of(edge)) == math.inf:
-            if ground.twin[edge] != WALL:
-                ground.twin[ground.twin[edge]] = WALL
-            ground.twin[edge] = WALL
-    for triangle in range(len(ground.alive)):
-        ground.alive[triangle] = ground.alive[triangle] and cost_of(ground, rates, triangle) < math.inf
-    for corner in range(len(ground.twin)):
-        if ground.vertex[corner] == NONE and ground.alive[triangle_of(corner)]:
-            label_fan(ground, corner)
+def _wall_off_forbidden(uncarved: Mesh, rates: Filter) -> None:
+    """Kills the triangles that the mask forbids, and numbers the vertices that are left."""
+    for edge in range(len(uncarved.twin)):
+        uncarved.vertex[edge] = NONE
+        if uncarved.alive[triangle_of(edge)] and cost_of(uncarved, rates, triangle_of(edge)) == math.inf:
+            if uncarved.twin[edge] != WALL:
+                uncarved.twin[uncarved.twin[edge]] = WALL
+            uncarved.twin[edge] = WALL
+    for triangle in range(len(uncarved.alive)):
+        uncarved.alive[triangle] = uncarved.alive[triangle] and cost_of(uncarved, rates, triangle) < math.inf
+    for corner in range(len(uncarved.twin)):
+        if uncarved.vertex[corner] == NONE and uncarved.alive[triangle_of(corner)]:
+            label_fan(uncarved, corner)
 
 
 @kernel
-def _locate_links(base: Mesh, landmarks: Landmarks, ground: Mesh, fits: Flags) -> None:
-    """Move the ground's connections from the base's triangles to its own. A wide one may not fit in just one."""
-    for index in range(len(ground.connections)):
-        link = ground.connections[index]
+def _locate_links(base: Mesh, landmarks: Landmarks, uncarved: Mesh, fits: Flags) -> None:
+    """Moves the ground's connections from the base's triangles to its own. A wide one may not fit in just one."""
+    for index in range(len(uncarved.connections)):
+        link = uncarved.connections[index]
         middle = lerp(link.first, link.last, 0.5)
         link.triangle = locate(base, landmarks, link.triangle, middle)
         link.landing = locate(base, landmarks, link.landing, middle + link.offset)
@@ -236,28 +244,29 @@ def _locate_links(base: Mesh, landmarks: Landmarks, ground: Mesh, fits: Flags) -
         for end in (link.first, link.last):
             fits[index] = (
                 fits[index]
-                and contains(ground, link.triangle, end)
-                and contains(ground, link.landing, end + link.offset)
+                and contains(uncarved, link.triangle, end)
+                and contains(uncarved, link.landing, end + link.offset)
             )
 
 
 @kernel
-def _chain_connections(ground: Mesh) -> None:
-    for index in range(len(ground.connections)):
-        connection = ground.connections[index]
-        connection.next, ground.first_connection[connection.triangle] = (
-            ground.first_connection[connection.triangle],
+def _chain_connections(uncarved: Mesh) -> None:
+    """Lists each connection in its triangle."""
+    for index in range(len(uncarved.connections)):
+        connection = uncarved.connections[index]
+        connection.next, uncarved.first_connection[connection.triangle] = (
+            uncarved.first_connection[connection.triangle],
             index,
         )
 
 
 @kernel
-def _label_components(ground: Mesh, rates: Filter, scratch: Scratch, components: Int32s) -> None:
-    """Number the parts of the ground that neither walks nor links join."""
+def _label_components(uncarved: Mesh, rates: Filter, scratch: Scratch, components: Int32s) -> None:
+    """Numbers the parts of the ground that neither walks nor links join."""
     count = 0
-    for seed in range(len(ground.alive)):
-        if ground.alive[seed] and components[seed] == NONE:
-            mark_triangles(ground, rates, scratch, seed, NONE)
+    for seed in range(len(uncarved.alive)):
+        if uncarved.alive[seed] and components[seed] == NONE:
+            mark_triangles(uncarved, rates, scratch, seed, NONE)
             for place in range(scratch.visited.stack_size):
                 components[scratch.visited.stack[place]] = count
             count += 1

@@ -1,4 +1,4 @@
-"""What a point can see. A cone is two directions, `left` and `right`; two zeros make it unlimited."""
+"""Finds what a point on the mesh can see. A cone is two directions, `left` and `right`; two zeros make it unlimited."""
 
 import math
 
@@ -8,9 +8,8 @@ from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_
 from navmesh.geometry.plane import cross
 from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
-from navmesh.paths.dead_ends import close_dead_ends, is_dead_end, open_dead_ends
 from navmesh.query.filters import Filter, across
-from navmesh.query.reachability import visit
+from navmesh.query.reachability import close_dead_ends, is_dead_end, open_dead_ends, visit
 from navmesh.query.scratch import Scratch
 from navmesh.query.sectors import lies_on, margin
 from navmesh.support.arrays import Ints, Records
@@ -45,7 +44,7 @@ class Visibility(Bundle):
 
 @subkernel
 def gather(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: complex, limit: float) -> None:
-    """Stack the triangles that touch `point` and join `triangle` there, over ground within the cost limit.
+    """Stacks the triangles that touch `point` and are joined to `triangle` there, over ground within the cost limit.
 
     For each one, the trail holds the place in the stack of the one that led to it.
     """
@@ -62,12 +61,13 @@ def gather(mesh: Mesh, filter: Filter, scratch: Scratch, triangle: int, point: c
 
 @subkernel
 def is_in_cone(mesh: Mesh, left: complex, right: complex, offset: complex) -> bool:
+    """Returns whether an offset from the eye lies in a cone, or touches it."""
     return cross(left, offset) <= 2 * margin(mesh, left) and cross(right, offset) >= -2 * margin(mesh, right)
 
 
 @subkernel
 def mark_goal(mesh: Mesh, filter: Filter, scratch: Scratch, visibility: Visibility, limit: float) -> None:
-    """Mark the triangles that touch the scratch's goal, and the dead ends that lead to them."""
+    """Marks the triangles that touch the scratch's goal, and the dead ends that lead to them."""
     visibility.stamp += 1
     close_dead_ends(scratch)
     visibility.goal = scratch.ends.goal
@@ -87,7 +87,7 @@ def look_round(
     eye: complex,
     everywhere: bool,
 ) -> None:
-    """List the wall vertices in sight, whatever the mask. Unless `everywhere`, skip unmarked dead ends."""
+    """Lists the wall vertices in sight, whatever the mask. Unless `everywhere`, skip unmarked dead ends."""
     gather(mesh, filter, scratch, triangle, eye, math.inf)
     visibility.stamp_of_look += 1
     visibility.corner_count = visibility.window_count = 0
@@ -128,6 +128,7 @@ def look_round(
 
 @hot_subkernel
 def _postpone(visibility: Visibility, entry: int, left: complex, right: complex) -> None:
+    """Stacks a window, to be looked through later."""
     window = visibility.windows[visibility.window_count]
     window.entry, window.left, window.right = entry, left, right
     visibility.window_count += 1
@@ -135,6 +136,7 @@ def _postpone(visibility: Visibility, entry: int, left: complex, right: complex)
 
 @hot_subkernel
 def _note(mesh: Mesh, visibility: Visibility, corner: int) -> None:
+    """Lists a corner that is in sight, if it is on a wall and its vertex is not listed yet."""
     if mesh.on_wall[corner] and visibility.noted[mesh.vertex[corner]] != visibility.stamp_of_look:
         visibility.noted[mesh.vertex[corner]] = visibility.stamp_of_look
         visibility.corners[visibility.corner_count] = corner

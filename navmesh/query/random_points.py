@@ -1,4 +1,4 @@
-"""Random points, uniform by area."""
+"""Draws random points on the mesh, uniform by area."""
 
 import numpy as np
 import shapely
@@ -15,8 +15,7 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import surface_of
 from navmesh.mesh.views import corners_of, in_world
 from navmesh.query.filters import Filter
-from navmesh.query.probe_batch import mark_island
-from navmesh.query.probes import heights_at
+from navmesh.query.probes import heights_at, mark_island
 from navmesh.query.scratch import Scratch
 from navmesh.query.snap import Place, snap
 from navmesh.support.arrays import Floats, Int32s, Ints
@@ -28,18 +27,18 @@ _DRAWS_BEFORE_GIVING_UP = 1_000_000
 def snap_to_island(
     mesh: Mesh, filter: Filter, scratch: Scratch, point: complex, height: float, reach: float, island: int
 ) -> Place:
-    """To any island if `island` is NONE."""
+    """Snaps a point to one island, or to any if `island` is NONE."""
     return snap(mesh, filter, scratch, point, height, reach, mark_island(scratch, island))
 
 
 def scatter(mesh: Mesh, slots: Ints, count: int, random: np.random.Generator) -> Floats:
-    """`count` points on the given triangles, in world coordinates."""
+    """Returns `count` random points on the given triangles, in world coordinates."""
     corners = corners_of(mesh, slots)
     return draw(mesh, slots, corners[..., :2], surface_areas(corners), count, random)
 
 
 def triangles_near(mesh: Mesh, triangle: int, point: complex, radius: float) -> Ints:
-    """Those of a triangle's island that may lie within `radius` of a point from above, in an order of their places."""
+    """Returns the triangles of a triangle's island that may lie within `radius` of a point, sorted by place."""
     found, reach = np.empty(256, np.int32), complex(radius, radius)
     while (count := _list_in_box(mesh, triangle, point - reach, point + reach, found)) > len(found):
         found = np.empty(count, np.int32)
@@ -50,6 +49,7 @@ def triangles_near(mesh: Mesh, triangle: int, point: complex, radius: float) -> 
 
 @kernel
 def _list_in_box(mesh: Mesh, triangle: int, low: complex, high: complex, found: Int32s) -> int:
+    """Lists as many as fit of the island's triangles that meet a box, and returns how many there are."""
     count, surface = 0, surface_of(mesh, triangle)
     leaf = next_leaf(mesh, surface, NONE, low, high)
     while leaf != NONE:
@@ -74,7 +74,7 @@ def scatter_near(
     local: complex,
     radius: float,
 ) -> Floats:
-    """The same, within `radius` of `center`, which is at `local` on the triangles' surface."""
+    """Returns `count` random points within `radius` of `center`, which is at `local` on the triangles' surface."""
     corners = corners_of(mesh, slots)
     low, high = np.array([local.real, local.imag]) + [[-radius], [radius]]
     # Drawing from just the square round the circle keeps most draws, however large the triangles are.
@@ -93,13 +93,14 @@ def scatter_near(
 
 
 def surface_areas(corners: Floats) -> Floats:
+    """Returns the area in space of each of (n, 3, 3) triangles."""
     return np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
 
 
 def draw(
     mesh: Mesh, slots: Ints, corners: Floats, areas: Floats, count: int, random: np.random.Generator
 ) -> Floats:
-    """`count` world points on (n, 3, 2) triangles, each of which lies in one of `slots` and has one of `areas`."""
+    """Returns `count` random world points on (n, 3, 2) triangles, which lie in `slots` and have these `areas`."""
     chosen = random.choice(len(slots), count, p=areas / areas.sum())
     u, v = random.random((2, count))
     u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))

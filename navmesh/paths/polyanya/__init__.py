@@ -1,1 +1,0 @@
-"""Interval search, which finds the exact shortest path."""
