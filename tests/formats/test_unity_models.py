@@ -169,7 +169,9 @@ def test_overrides_find_a_model_by_either_kind_of_id(project, text):
     scene.instance(guid_of("Slab.fbx"), [(hashed_id(text), "m_LocalPosition.y", 5), (1234, "m_IsActive", 0)])
     level = opened(project, scene)
     assert level.position_of("Slab").tolist() == [0, 5, 0]
-    assert "nothing in Assets/Slab.fbx matches 1 override in Level.unity (m_IsActive)" in level.problems
+    assert (
+        f"nothing in Assets{os.sep}Slab.fbx matches 1 override in Level.unity (m_IsActive)" in level.problems
+    )
 
 
 def test_a_collada_model(project):

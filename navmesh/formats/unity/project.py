@@ -79,9 +79,7 @@ class Project:
             for source, names in by_source.items():
                 fields = ", ".join(list(dict.fromkeys(names))[:4])
                 count = counted(len(names), "override")
-                problem = (
-                    f"nothing in {source.path.as_posix()} matches {count} in {file.path.name} ({fields})"
-                )
+                problem = f"nothing in {source.path} matches {count} in {file.path.name} ({fields})"
                 self.note(problem)
                 # Unity passes over a stale override too. But a model's ids are worked out here, perhaps wrongly.
                 if isinstance(source, ModelFile) and any(name in _PLACING for name in names):
