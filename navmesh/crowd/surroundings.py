@@ -25,7 +25,7 @@ from navmesh.mesh.topology import clamped_into
 from navmesh.mesh.views import as_one_tile, in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.clearance.sizing import whole_sized_mesh
+from navmesh.paths.clearance.clearance_mesh import whole_clearance_mesh
 from navmesh.paths.find import METHODS, solver_for
 from navmesh.query.filters import ANY_COST, Filter, across
 from navmesh.query.heap import pop, push
@@ -86,7 +86,7 @@ def _is_sealed_off(roster: Roster, row: int, copy: Mesh, slots: Ints, radius: fl
     kind, here = roster.types[agent["type"]], complex(agent["xy"])
     filter, mesh = kind.world.filter_for(roster.filter_of(row)), kind.world.mesh
     if filter.clearance > 0:  # the copy's rim is a wall too, and closes gaps near it
-        copy, radius = whole_sized_mesh(copy, filter).mesh, radius - 4 * filter.clearance
+        copy, radius = whole_clearance_mesh(copy, filter).walled, radius - 4 * filter.clearance
     links = np.asarray(mesh.connections)
     links = links[np.isin(links["triangle"], slots) | np.isin(links["landing"], slots)]
     middles, link_reach = (
