@@ -344,14 +344,14 @@ class Scene:
     def check(self, start: Any = None, goals: Any = (), *, agent_type: int | str | None = None) -> SceneCheck:
         """Checks whether each saved bake still fits the scene, and whether objects are on the mesh and in reach.
 
-        Ways are looked for on the scene's mesh as it now stands, or on a new bake if there is no saved one.
+        Paths are searched for on the scene's mesh as it now stands, or on a new bake if there is no saved one.
 
         Args:
             start: Where to walk from: a name, a `SceneObject` or a point. With None, the goals need only be on
                 the mesh.
             goals: A pattern as for `find`, a `SceneObject`, or a list of those and of points.
-            agent_type: Check only this type. By default all bakes are checked. Ways are then those of the
-                start's own NavMeshAgent, with its type and its area mask, or else of the default type.
+            agent_type: Check only this type. By default all bakes are checked. Paths then use the type and the area
+                mask of the start's own NavMeshAgent, or else the default type.
 
         Raises:
             InvalidInputError: A name or a pattern matches nothing.
@@ -460,6 +460,7 @@ class Scene:
         return self.crowd.add_agent(hit.position, **settings)
 
     def _add_obstacles(self, obstacles: list[SceneObstacle]) -> Iterator[CrowdObstacle]:
+        """Adds obstacles to the crowd and yields them. Each is recorded as the scene's, so no asset gets it."""
         if self._crowd is None:
             for each in obstacles:
                 self._file.project.note(

@@ -84,6 +84,7 @@ def in_words(point: Floats) -> str:
 
 
 def _plot_findings(mesh: NavMesh, findings: Sequence[SceneFinding], ax: Any) -> Any:
+    """Draws the mesh and the findings that have a position, and returns the axes."""
     from matplotlib.lines import Line2D
 
     from navmesh.plot.mesh import ground_view, mark_points, plot_mesh

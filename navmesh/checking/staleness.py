@@ -36,6 +36,8 @@ _LINK_SETTINGS = ("drop_height", "jump_distance")
 
 
 class _Difference(NamedTuple):
+    """A region that only one of the two meshes has."""
+
     region: Region
     is_saved: bool  # the ground is the saved bake's, and not the scene's
 

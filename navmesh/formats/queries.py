@@ -33,6 +33,8 @@ class _Row(NamedTuple):
 
 
 class _Table(NamedTuple):
+    """The rows of queries in a file, and which of their columns mean what."""
+
     rows: list[_Row]
     columns: list[int]  # of the start's coordinates, then the goal's
     name_column: int | None

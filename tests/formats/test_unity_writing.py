@@ -169,6 +169,16 @@ def test_a_bake_with_links_and_areas_comes_back(tmp_path, seed):
     assert_same_ground(mesh, nm.load(path), 5e-3)
 
 
+def test_a_terrain_keeps_its_heights_where_tiles_and_obstacles_cut_its_detail(tmp_path):
+    rows, columns = np.indices((60, 60))
+    mesh = nm.from_heightmap(3 * np.sin(columns / 9) * np.cos(rows / 7), agent_radius=0.5)
+    mesh.add_obstacle(nm.Cylinder((30, 0, 30), 4, 20))
+    mesh.save(path := tmp_path / "NavMesh.asset")
+    assert len(read_bakes(path)[23800000].tiles) == 4
+    assert_keeps_unitys_rules(path, on_grid=False)
+    assert_same_ground(mesh, nm.load(path), 5e-3)
+
+
 def test_unitypy_reads_every_field(tmp_path):
     unitypy = pytest.importorskip("UnityPy")
     mesh = nm.bake(random_level(1), agent_radius=0.3, max_slope=30, drop_height=3)

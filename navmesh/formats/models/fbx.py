@@ -74,6 +74,7 @@ class _Tree:
         return [key for key in self._children.get(parent, ()) if self._objects[key].name == kind]
 
     def _node(self, key: Any, parents_pivot: Floats, depth: int) -> ModelNode:
+        """Returns an object as a node whose origin is its rotation pivot, as in Unity."""
         properties = _properties(self._objects[key])
         pivot = _vector(properties, "RotationPivot")
         node = ModelNode(

@@ -72,6 +72,8 @@ def _check_supported(document: Any, path: Path) -> None:
 
 
 class _Reader:
+    """Walks the nodes of a document, and places their meshes."""
+
     def __init__(self, data: GltfData) -> None:
         self.data, self.document, self.path = data, data.document, data.path
         self.meshes: dict[Any, list[Part]] = {}  # by what shapes them: mesh, morph weights and skin
@@ -160,6 +162,7 @@ class _Reader:
     def _primitive(
         self, primitive: Any, weights: tuple[float, ...], node: Any, names: tuple[str, ...]
     ) -> Part:
+        """Returns the triangles of one primitive, named after its mesh and its material."""
         is_skinned = bool(self._joints(node))
         wanted = ("POSITION", "JOINTS_", "WEIGHTS_") if is_skinned else ("POSITION",)
         attributes, indices, is_list = self.data.primitive(primitive, wanted)

@@ -14,6 +14,8 @@ DETAIL_BUDGET = 225  # triangles in a polygon. Detour holds 255, and clipping ad
 
 
 class Polygons(NamedTuple):
+    """The convex polygons that a tile's triangles were merged into."""
+
     rings: Ints  # (n, 6) the half-edges round each, counter-clockwise, then WALL
     of_triangle: Ints  # the polygon that each triangle went into
 

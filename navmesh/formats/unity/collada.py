@@ -48,6 +48,7 @@ class _Tree:
         self._path, self._count = path, 0
 
     def nodes(self, members: list[Any], depth: int) -> Iterator[ModelNode]:
+        """Yields a node for each member of a scene or of a node that is itself a node."""
         Limit.NESTING.check(self._path, depth)
         for node in (each for each in members if hasattr(each, "children")):
             self._count += 1

@@ -24,6 +24,8 @@ _CAPSULE = 0  # an obstacle's m_Shape
 
 
 class SceneLink(NamedTuple):
+    """A NavMeshLink or an OffMeshLink."""
+
     node: Node
     agent_type: int
     start: Floats
@@ -33,6 +35,8 @@ class SceneLink(NamedTuple):
 
 
 class SceneObstacle(NamedTuple):
+    """A NavMeshObstacle."""
+
     node: Node
     solid: Solid
     is_enabled: bool
@@ -40,6 +44,8 @@ class SceneObstacle(NamedTuple):
 
 
 class SceneAgent(NamedTuple):
+    """A NavMeshAgent."""
+
     node: Node
     agent_type: int
     settings: dict[str, Any]  # those of `Crowd.add_agent`

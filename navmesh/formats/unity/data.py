@@ -135,6 +135,7 @@ def _text_objects(text: str, path: Path) -> dict[int, AssetData]:
 
 
 def _read_text_data(fields: Any) -> AssetData:
+    """Returns the NavMeshData in the parsed fields of a text asset."""
     tiles = [bytes.fromhex(tile["m_MeshData"]) for tile in fields["m_NavMeshTiles"]]
     written = fields.get("m_NavMeshParams") or fields["m_NavMeshBuildSettings"]
     settings = {name: float(value) for name, value in written.items() if name != "debug"}

@@ -49,7 +49,7 @@ class Fields(Mapping[str, Any]):
     """A YAML mapping whose values are parsed on demand. Scalars stay text. Values are shared: do not change them."""
 
     def __init__(self, text: str, path: Path, line: int) -> None:
-        """`text` is what follows the mapping's key. `line` is for messages."""
+        """Takes the text that follows the mapping's key. `path` and `line` are for messages."""
         self._text, self._path, self._line = text, path, line
 
     @cached_property

@@ -124,9 +124,11 @@ class Hierarchy:
                 yield component, node
 
     def components_of(self, node: Node) -> list[UnityObject]:
+        """Returns an object's components, with its Transform."""
         return self._components.get(node.game_object, [])
 
     def children_of(self, node: Node) -> list[Node]:
+        """Returns an object's children, in the order of Unity's Hierarchy window."""
         return sorted(self._children.get(node, ()), key=self._sibling_index)
 
     def order_of(self, node: Node) -> list[int]:

@@ -45,6 +45,7 @@ class UnityObject:
         raise NotImplementedError
 
     def field_names(self) -> list[str]:
+        """Returns the names of its saved fields."""
         raise NotImplementedError
 
     @property
@@ -79,6 +80,7 @@ class UnityObject:
         return self._converted(name, value.get("m_Bits") if isinstance(value, dict) else value, default, int)
 
     def flag(self, name: str, default: bool = False) -> bool:
+        """Returns a field as a bool."""
         return bool(self.integer(name, default))
 
     def vector(self, name: str, default: Sequence[float] = (0, 0, 0)) -> Floats:

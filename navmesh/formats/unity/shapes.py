@@ -100,6 +100,7 @@ class Shapes:
         return self._parts.get(reference)
 
     def _read(self, reference: Any) -> Part:
+        """Returns the built-in mesh, Mesh, ProBuilder shape or terrain that a reference leads to."""
         if isinstance(reference, AssetReference) and reference.guid == primitives.BUILT_IN_GUID:
             if part := primitives.built_in_mesh(reference.file_id):
                 return part

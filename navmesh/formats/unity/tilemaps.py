@@ -22,6 +22,8 @@ _DIAMOND_CORNERS = ((0, -0.5), (0.5, 0), (0, 0.5), (-0.5, 0))
 
 
 class Tile(NamedTuple):
+    """One painted cell of a tilemap."""
+
     cell: Floats
     matrix: Floats  # from its sprite's coordinates to the tilemap's
     collider_matrix: Floats  # the same without the tilemap's orientation, which physics ignores
@@ -71,6 +73,7 @@ class Tilemap:
         return np.array([self._position(cell, np.zeros(3)) for cell in cells])
 
     def _read_tiles(self) -> Iterator[Tile]:
+        """Yields the painted cells. Each gives its asset, sprite and matrix as indices into shared lists."""
         tilemap = self._tilemap
         assets, sprites, matrices = (
             {

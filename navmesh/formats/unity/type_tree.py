@@ -66,11 +66,14 @@ def _name_at(offset: int, names: bytes) -> str:
 
 
 class _Reader:
+    """Reads the values of one object from its bytes, field by field."""
+
     def __init__(self, cursor: Cursor, guids: list[str]) -> None:
         self._cursor, self._guids = cursor, guids
         self._values_left = 4 * len(cursor.content) + 1000  # fields that take no bytes could go on for ever
 
     def read(self, field: _Field) -> Any:
+        """Reads one field: an array, a number, a string or a list that wraps an array, or a group of fields."""
         self._values_left -= 1
         if self._values_left < 0:
             raise ValueError("an object's type does not fit its bytes")

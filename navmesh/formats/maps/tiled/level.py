@@ -90,6 +90,7 @@ class _Reader:
         self.layers = list(self._gather(document["layers"], [], np.zeros(2)))
 
     def read(self) -> Plan:
+        """Returns the plan. If nothing is marked as floor, the whole map is."""
         self.marker.survey(self._all_descriptions(), self.path)
         for layer in self.layers:
             mark, shapes_before = Mark(), self.shape_count

@@ -126,6 +126,7 @@ class Library:
             self._tilesets[path].append((entry["firstgid"], _Tileset(fields, source)))
 
     def _tile(self, gid: int, owner: Path) -> Tile:
+        """Returns the tile of a global id in the tilesets of `owner`, which is the map or a template."""
         if (owner, gid) not in self._tiles:
             found = (entry for entry in self._tilesets[owner] if entry[0] <= gid & _TILE_BITS)
             first, tileset = next(found, None) or (1, _Tileset({}, owner))
