@@ -1,4 +1,7 @@
-"""Remake the pictures in this folder: `python docs/images/remake.py [NAME ...]`."""
+"""Remakes the pictures in this folder: `python docs/images/remake.py [NAME ...]`.
+
+The name `study` stands for all the study's pictures, and for its figures in docs/pros-and-cons.md.
+"""
 
 import contextlib
 import io
@@ -10,15 +13,15 @@ from pathlib import Path
 import numpy as np
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from PIL import Image
+from study_figures import write_figures
 
 import navmesh as nm
 from navmesh import levels
 from navmesh.plot.mesh import plot_mesh
 from navmesh.plot.style import INK, figure_bytes, new_figure
 from navmesh.study import run_study
-from navmesh.study.animation import draw_scene, legend_handles, script
+from navmesh.study.animation import draw_scene, legend_handles, plan_scenes
 from navmesh.study.demo import run_demo
-from navmesh.study.report import EXPERIMENTS
 
 # A room with a wall, a doorway, a pillar, a hanging cupboard, and steps up to a platform.
 LEVEL = levels.boxes(
@@ -36,7 +39,7 @@ START, GOAL = (2, 0, 1.5), (14, 1.2, 1.5)
 
 
 def pictures():
-    """Each picture's name, with a function that draws it."""
+    """Yields each picture's name, with a function that draws it."""
     stages = nm.bake_stages(LEVEL, agent_radius=0.5, step_height=0.4)
     yield "level", draw_level
     for name in ("voxels", "cells", "outlines"):
@@ -48,14 +51,6 @@ def pictures():
     yield "path", lambda: draw_search(stages.mesh, "4.", 0)
     yield "demo", lambda: run_demo()[1]
     yield "hike", draw_hike
-    for name in EXPERIMENTS:
-        yield f"study-{name}", lambda name=name: draw_finding(name)
-
-
-def draw_finding(name):
-    (finding,) = run_study(only=name).findings
-    print(*finding.verdicts, sep="\n")  # for docs/pros-and-cons.md
-    return finding.figure
 
 
 def draw_hike():
@@ -84,7 +79,7 @@ def draw_level():
 
 
 def draw_search(mesh, stage, share):
-    _, ends, scenes = script(mesh, START, GOAL)
+    _, ends, scenes = plan_scenes(mesh, START, GOAL)
     scenes = [scene for scene in scenes if scene.title.startswith(stage)]
     scene = scenes[int(share * len(scenes))]
     ax = plot_mesh(mesh.calculate_triangulation(), up="y", ax=new_axes())
@@ -95,9 +90,19 @@ def draw_search(mesh, stage, share):
     return ax.figure
 
 
+def save(name, figure):
+    picture = Image.open(io.BytesIO(figure_bytes(figure))).convert("RGB")
+    small = picture.quantize(128, Image.Quantize.FASTOCTREE)
+    small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+
+
 if __name__ == "__main__":
+    wanted = sys.argv[1:]
     for name, draw in pictures():
-        if name in sys.argv[1:] or len(sys.argv) == 1:
-            picture = Image.open(io.BytesIO(figure_bytes(draw()))).convert("RGB")
-            small = picture.quantize(128, Image.Quantize.FASTOCTREE)
-            small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+        if name in wanted or not wanted:
+            save(name, draw())
+    if "study" in wanted or not wanted:
+        report = run_study()
+        for finding in report.findings:
+            save(f"study-{finding.name}", finding.figure)
+        write_figures(report)

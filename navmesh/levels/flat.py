@@ -1,5 +1,6 @@
 """2D levels. Each is the walkable ground of a square with a corner at (0, 0), in world units."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ _Cell = tuple[int, int]
 
 
 def open_field(size: float = 64, *, rocks: int = 12, seed: int = 0) -> shapely.Geometry:
-    """A wide field with a few large convex rocks."""
+    """Returns a wide field with a few large convex rocks."""
     size, random = checks.distance(size, "size", positive=True), _generator(seed)
     centers = random.uniform(0.1 * size, 0.9 * size, (checks.integer(rocks, "rocks", minimum=0), 1, 2))
     corners = centers + random.uniform(-0.08 * size, 0.08 * size, (rocks, 7, 2))
@@ -19,7 +20,7 @@ def open_field(size: float = 64, *, rocks: int = 12, seed: int = 0) -> shapely.G
 
 
 def rooms(count: int = 4, *, room_size: int = 16, door: int = 3, seed: int = 0) -> shapely.Geometry:
-    """`count` × `count` rooms. Every wall is 1 thick, and has a doorway `door` wide at a random place."""
+    """Returns `count` × `count` rooms. Every wall is 1 thick, and has a doorway `door` wide at a random place."""
     count, random = checks.integer(count, "count", minimum=1), _generator(seed)
     room_size = checks.integer(room_size, "room_size", minimum=4)
     door = checks.integer(door, "door", minimum=1, maximum=room_size - 3)
@@ -34,17 +35,26 @@ def rooms(count: int = 4, *, room_size: int = 16, door: int = 3, seed: int = 0) 
     return _ground(count * room_size, walls)
 
 
-def maze(count: int = 16, *, corridor: float = 3, seed: int = 0) -> shapely.Geometry:
-    """A maze of `count` × `count` cells, with one way between any two. Its walls are 1 thick."""
-    count = checks.integer(count, "count", minimum=1)
+def maze(count: int = 16, *, corridor: float = 3, loops: int = 0, seed: int = 0) -> shapely.Geometry:
+    """Returns a maze of `count` × `count` cells, whose walls are 1 thick.
+
+    There is one way between any two cells, until `loops` more walls are opened. Each of those makes a loop.
+    """
+    count, random = checks.integer(count, "count", minimum=1), _generator(seed)
     corridor = checks.distance(corridor, "corridor", positive=True)
-    passages = np.array([((0, 0), (0, 0)), *_spanning_tree(count, _generator(seed))]) * (corridor + 1)
+    loops = checks.integer(loops, "loops", minimum=0, maximum=(count - 1) ** 2)
+    tree = {(min(pair), max(pair)): None for pair in _spanning_tree(count, random)}
+    cells = list(itertools.product(range(count), repeat=2))
+    pairs = [((x, y), beside) for x, y in cells for beside in ((x + 1, y), (x, y + 1)) if max(beside) < count]
+    walls = [pair for pair in pairs if pair not in tree]
+    opened = [walls[index] for index in random.permutation(len(walls))[:loops]]
+    passages = np.array([((0, 0), (0, 0)), *tree, *opened]) * (corridor + 1)
     low, high = passages.min(axis=1), passages.max(axis=1) + corridor
     return shapely.union_all(shapely.box(*low.T, *high.T)).simplify(0)
 
 
 def clutter(size: int = 64, *, density: float = 0.2, seed: int = 0) -> shapely.Geometry:
-    """A floor strewn with crates of 1 × 1, which cover about `density` of it. Sealed pockets are left out."""
+    """Returns a floor strewn with crates of 1 × 1, which cover about `density` of it. Sealed pockets are left out."""
     size = checks.integer(size, "size", minimum=1)
     density = checks.number(density, "density", minimum=0, maximum=0.5)
     blocked = _generator(seed).random((size, size)) < density
@@ -55,7 +65,7 @@ def clutter(size: int = 64, *, density: float = 0.2, seed: int = 0) -> shapely.G
 
 
 def u_trap() -> shapely.Geometry:
-    """A field of 40 × 40 with a U in it. The straight way from (4, 20) to (36, 20) leads into the U."""
+    """Returns a field of 40 × 40 with a U in it. The straight way from (4, 20) to (36, 20) leads into the U."""
     return _ground(40, [shapely.box(12, 11, 29, 29) - shapely.box(12, 12, 28, 28)])
 
 
@@ -68,7 +78,7 @@ def _generator(seed: int) -> np.random.Generator:
 
 
 def _spanning_tree(count: int, random: np.random.Generator) -> Iterator[tuple[_Cell, _Cell]]:
-    """The passages that a random depth-first walk digs."""
+    """Yields the passages that a random depth-first walk digs."""
     trail, dug = [(0, 0)], {(0, 0)}
     while trail:
         x, y = trail[-1]

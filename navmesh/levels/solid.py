@@ -1,4 +1,4 @@
-"""3D levels, with y up. Each is (vertices, faces), ready for `bake`."""
+"""3D levels, with y up: (vertices, faces) for `bake`, and heights for `from_heightmap`."""
 
 import itertools
 
@@ -14,7 +14,7 @@ _FACES = np.concatenate([_SIDES[:, [0, 1, 2]], _SIDES[:, [0, 2, 3]]])
 
 
 def boxes(corners: PointLike) -> tuple[Floats, Ints]:
-    """A level of solid boxes, each given as two opposite corners: ((x, y, z), (x, y, z))."""
+    """Returns a level of solid boxes, each given as two opposite corners: ((x, y, z), (x, y, z))."""
     pairs = checks.coordinates(corners, "corners")
     if pairs.shape[1:] != (2, 3):
         raise InvalidInputError(f"corners must be rows of two (x, y, z) points, but has shape {pairs.shape}")
@@ -23,8 +23,24 @@ def boxes(corners: PointLike) -> tuple[Floats, Ints]:
     return vertices.reshape(-1, 3), faces.reshape(-1, 3)
 
 
+def hills(samples: int = 33, *, height: float = 14, count: int = 20, seed: int = 0) -> Floats:
+    """Returns a heightmap of `samples` × `samples` with `count` round hills, for `from_heightmap`.
+
+    Its heights run from 0 to `height`. With a `cell_size` of 2, the default level is 64 wide, and a few
+    flanks are too steep to walk.
+    """
+    samples, height = checks.integer(samples, "samples", minimum=2), checks.distance(height, "height")
+    random = np.random.default_rng(checks.integer(seed, "seed", minimum=0))
+    shapes = random.uniform((0, 0, 0.05, 0.5), (1, 1, 0.1, 1), (checks.integer(count, "count", minimum=1), 4))
+    z, x = np.mgrid[:samples, :samples] / (samples - 1)
+    heights = np.zeros((samples, samples))
+    for middle_x, middle_z, spread, top in shapes:
+        heights += top * np.exp(-((x - middle_x) ** 2 + (z - middle_z) ** 2) / (2 * spread**2))
+    return height * (heights - heights.min()) / np.ptp(heights)
+
+
 def two_floors() -> tuple[Floats, Ints]:
-    """A building of 24 × 16 with walls, pillars and stairs. Its upper floor, at y = 3, covers x < 14.
+    """Returns a building of 24 × 16 with walls, pillars and stairs. Its upper floor, at y = 3, covers x < 14.
 
     The steps rise 0.2, and the doorways are 2 wide. (2, 0, 2) is downstairs and (2, 3, 2) is upstairs.
     """

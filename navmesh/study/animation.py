@@ -1,4 +1,4 @@
-"""A search as a film: the open and closed lists, then the corridor, then the funnel."""
+"""`explain`, and the animation that it writes: the open and closed lists, then the corridor, then the funnel."""
 
 import io
 from collections.abc import Iterator
@@ -31,11 +31,18 @@ _STEP_MS, _PAUSE_MS = 140, 1600
 
 
 class Explanation(NamedTuple):
-    """What `explain` showed. It is true if a path was found."""
+    """What `explain` showed. It is true if a path was found.
+
+    Attributes:
+        search: The search over the triangles, with its trace.
+        corners: The funnel's path seen from above, as rows of two numbers. It has no rows if there is no path.
+        length: The length of that path in world units, or inf.
+        frames: How many pictures the animation has, or how many steps the page has.
+    """
 
     search: TrianglePath
-    corners: Floats  # (n, 2): the funnel's path in the ground plane, with no rows if there is none
-    length: float  # of `corners`, in world units; inf if there is no path
+    corners: Floats
+    length: float
     frames: int
 
     def __bool__(self) -> bool:
@@ -43,7 +50,7 @@ class Explanation(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """One moment of the film. Shapes are in the ground plane."""
+    """One frame of the animation. Shapes are in the ground plane."""
 
     title: str
     layers: dict[str, Any]  # polygons, by the names of _LAYERS
@@ -62,14 +69,15 @@ def explain(
     heuristic: str = "euclidean",
     y_down: bool = False,
 ) -> Explanation:
-    """Show a `TriangleSearch` and the funnel that straightens it, seen from above.
+    """Shows a `TriangleSearch` and the funnel that straightens it, seen from above.
 
-    A .gif plays by itself. An .html page steps forward and back, and lists each triangle's g, h and f.
+    `output` names the file to write. A .gif plays by itself. An .html page steps forward and back, lists each
+    triangle's g, h and f, and explains the corridor, its portals and the funnel.
 
     That search ignores links and area costs. `y_down` draws y running down, even if `mesh.y_down` is off.
     """
     output, y_down = check_target(output, SUFFIXES), checks.flag(y_down, "y_down")
-    search, ends, scenes = script(mesh, start, goal, algorithm, heuristic)
+    search, ends, scenes = plan_scenes(mesh, start, goal, algorithm, heuristic)
     corners = np.reshape(scenes[-1].line, (-1, 2))
     if output.suffix.lower() != ".gif":
         page, steps = steps_page(
@@ -83,7 +91,7 @@ def explain(
         )
         write_atomically(output, [page.encode()])
         return Explanation(search, corners, polyline_length(corners), steps)
-    frames = list(_film(mesh, ends, scenes, y_down or mesh.y_down))
+    frames = list(_frames(mesh, ends, scenes, y_down or mesh.y_down))
     durations = [_PAUSE_MS if scene.pause else _STEP_MS for scene in scenes]
     file = io.BytesIO()
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
@@ -91,10 +99,10 @@ def explain(
     return Explanation(search, corners, polyline_length(corners), len(frames))
 
 
-def script(
+def plan_scenes(
     mesh: NavMesh, start: PointLike, goal: PointLike, algorithm: str = "astar", heuristic: str = "euclidean"
 ) -> tuple[TrianglePath, Floats, list[Scene]]:
-    """The search, its two ends on the mesh, and the scenes of its film."""
+    """Runs the search, and returns it, its two ends seen from above, and the scenes of its animation."""
     search = TriangleSearch(mesh).find_path(
         start, goal, algorithm=algorithm, heuristic=heuristic, record=True
     )
@@ -119,7 +127,7 @@ def script(
 
 
 def draw_scene(ax: Any, scene: Scene, ends: Floats) -> list[Any]:
-    """Draw a scene over a mesh, and return the artists that this adds."""
+    """Draws a scene over a mesh, and returns the artists that this adds."""
     artists = [
         ax.add_collection(PolyCollection(shapes, facecolors=_LAYERS[name], linewidths=0, alpha=0.55), False)
         for name, shapes in scene.layers.items()
@@ -132,6 +140,7 @@ def draw_scene(ax: Any, scene: Scene, ends: Floats) -> list[Any]:
 
 
 def legend_handles() -> list[Patch]:
+    """Returns a patch for each layer that a scene may have."""
     return [Patch(color=colour, alpha=0.55, label=name) for name, colour in _LAYERS.items()]
 
 
@@ -151,8 +160,8 @@ def _funnel_scenes(corridor: Floats, ends: Floats) -> list[Scene]:
     return [*scenes, Scene(title, {"corridor": corridor}, path, pause=True)]
 
 
-def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene], y_down: bool) -> Iterator[Image.Image]:
-    """The mesh is drawn once, and each scene over a copy of that."""
+def _frames(mesh: NavMesh, ends: Floats, scenes: list[Scene], y_down: bool) -> Iterator[Image.Image]:
+    """Yields a picture of each scene. The mesh is drawn once, and each scene over a copy of that."""
     figure = new_figure(6.4, 6.4)
     links = [(link.start, link.end) for link in mesh.links if link.active]
     ax = plot_mesh(
@@ -163,7 +172,12 @@ def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene], y_down: bool) -> Ite
     ax.yaxis.set_inverted(y_down)
     ignored = [Line2D([], [], color=LINK, linestyle="--", label="link (ignored)")] * bool(links)
     figure.legend(
-        handles=[*legend_handles(), *ignored], loc="outside lower center", ncols=5, frameon=False, fontsize=9
+        handles=[*legend_handles(), Line2D([], [], color=INK, linewidth=0.5, label="portal"), *ignored],
+        loc="outside lower center",
+        ncols=6,
+        columnspacing=1,
+        frameon=False,
+        fontsize=9,
     )
     # On the figure, since the axes of a tall level leave a title no room. Unseen, it keeps its place.
     title = figure.suptitle("Search", x=0.02, ha="left", fontsize=11, alpha=0)
@@ -182,4 +196,5 @@ def _film(mesh: NavMesh, ends: Floats, scenes: list[Scene], y_down: bool) -> Ite
 
 
 def _spread(count: int) -> list[int]:
+    """Picks evenly from `count` steps, as many as the animation has room for."""
     return np.linspace(0, count - 1, min(count, _MOST_FRAMES)).round().astype(int).tolist()

@@ -12,13 +12,15 @@ _TOUCH = 1e-9  # of a portal's width
 
 
 class Funnel(NamedTuple):
+    """The wedge that can be seen from the path's last corner, through all the portals so far."""
+
     corners: list[complex]  # the path so far; the last one is the funnel's apex
     left: complex
     right: complex
 
 
 def portals_of(corridor: Floats) -> list[Portal]:
-    """The edges between the triangles of a corridor, which is given as (n, 3) corners."""
+    """Returns the edges between the triangles of a corridor, which is given as (n, 3) corners."""
     portals = []
     for here, there in itertools.pairwise(corridor.tolist()):
         behind, first, second = sorted(here, key=lambda corner: -min(abs(corner - other) for other in there))
@@ -27,7 +29,7 @@ def portals_of(corridor: Floats) -> list[Portal]:
 
 
 def tighten(start: complex, portals: list[Portal], goal: complex) -> Iterator[Funnel]:
-    """The funnel after each portal. The last one's corners are the shortest path through them all."""
+    """Yields the funnel after each portal. The last one's corners are the shortest path through them all."""
     portals = list(itertools.dropwhile(lambda portal: _touches(portal, start), portals))
     while portals and _touches(portals[-1], goal):
         portals.pop()

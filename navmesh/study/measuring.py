@@ -3,36 +3,69 @@
 import gc
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from types import FunctionType, ModuleType
+from typing import Any, TypeVar
 
 import numpy as np
 
+from navmesh.api.navmesh import NavMesh
 from navmesh.geometry.plane import as_complex
+from navmesh.paths.clearance.clearance_mesh import kept_meshes
+from navmesh.paths.find import Method
 from navmesh.study.searches.memory import Memory
+from navmesh.study.searches.results import GridPath
 from navmesh.support.arrays import Floats
 from navmesh.world.readers import Workspaces
 
 _NOT_COUNTED = (Workspaces, Memory, type, ModuleType)
-_LEAST_TURN = 1e-6  # radians
+_STRAIGHT, _LEAST_TURN = 1e-6, np.radians(1)
+_ROUNDING_REACH = 1.5  # agent radii
+_Result = TypeVar("_Result")
 
 # This thread's CPU time ignores other work on the machine, but on Windows it ticks only 64 times a second.
 cpu_seconds = time.perf_counter if sys.platform == "win32" else time.thread_time
+_process_seconds = time.perf_counter if sys.platform == "win32" else time.process_time
+
+
+def timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
+    """Does some work, and returns its result and the CPU time that all threads spent on it."""
+    began = _process_seconds()
+    result = work()
+    return result, _process_seconds() - began
 
 
 def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least CPU time of a few runs, which leaves out compiling and most noise."""
-    times = []
-    for _ in range(repeats):
-        began = cpu_seconds()
-        work()
-        times.append(cpu_seconds() - began)
-    return min(times)
+    """Returns the least CPU time of a few runs, which leaves out compiling and most noise."""
+    return min(timed(work)[1] for _ in range(repeats))
+
+
+def batch_seconds(mesh: NavMesh, starts: Floats, goals: Floats, method: Method = "astar") -> float:
+    """Returns the mean time of a mesh's search in the quickest of a few batches, without the cost of the call."""
+    batch = least_seconds(partial(mesh.calculate_paths, starts, goals, method=method))
+    call = least_seconds(partial(mesh.calculate_paths, starts[0], starts[0], method=method))
+    return max(batch - call, batch / 10) / len(starts)
+
+
+def search_seconds(find_path: Callable[..., GridPath], trips: Sequence[Any]) -> tuple[list[GridPath], float]:
+    """Returns a grid's path for each (start, goal), and the mean time of a search in the quickest of a few rounds.
+
+    The time of a search that ends where it starts is taken off, since that is the cost of the call and of the clock.
+    """
+    rounds = []
+    for _ in range(3):
+        paths = [find_path(*trip) for trip in trips]
+        rounds.append(np.mean([path.seconds for path in paths]))
+    call = np.median([find_path(start, start).seconds for start, _ in trips[:20]])
+    return paths, float(max(min(rounds) - call, min(rounds) / 10))
 
 
 def held_bytes(structure: object) -> int:
-    """The size of the arrays that a mesh or a grid holds, without the working space of its searches."""
+    """Returns the size of the arrays that a mesh or a grid holds, without the working space of its searches."""
     seen, waiting, total = set(), [structure], 0
+    if isinstance(structure, NavMesh):
+        waiting += kept_meshes(structure._world.mesh)
     while waiting:
         item = waiting.pop()
         if id(item) in seen or isinstance(item, _NOT_COUNTED):
@@ -49,8 +82,17 @@ def held_bytes(structure: object) -> int:
     return total
 
 
-def count_turns(points: Floats) -> int:
-    """How often a line in the ground plane changes direction."""
-    steps = np.diff(as_complex(points))
-    steps = steps[steps != 0]
-    return int((np.abs(np.angle(steps[1:] / steps[:-1])) > _LEAST_TURN).sum())
+def count_turns(points: Floats, agent_radius: float = 0) -> int:
+    """Counts how often a line in the ground plane changes direction.
+
+    A mesh rounds each corner with several short sides. So bends the same way, within a little more than the agent's
+    radius of each other, are one turn.
+    """
+    line = as_complex(points)
+    line = line[np.diff(line, prepend=np.inf) != 0]
+    steps = np.diff(line)
+    angles = np.angle(steps[1:] / steps[:-1])
+    bends, angles = line[1:-1][abs(angles) > _STRAIGHT], angles[abs(angles) > _STRAIGHT]
+    goes_on = (abs(np.diff(bends)) <= _ROUNDING_REACH * agent_radius) & (angles[1:] * angles[:-1] > 0)
+    turns = np.bincount(np.cumsum(np.append(False, ~goes_on))[: len(angles)], angles)
+    return int((abs(turns) > _LEAST_TURN).sum())

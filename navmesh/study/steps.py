@@ -29,7 +29,7 @@ def steps_page(
     heuristic: str,
     y_down: bool,
 ) -> tuple[str, int]:
-    """The page, and how many steps it has."""
+    """Returns the page, and how many steps it has: the search's, one for the corridor, and the funnel's."""
     assert search.trace is not None
     events = search.trace._events
     if len(events) > MOST_EVENTS:
@@ -66,11 +66,11 @@ def steps_page(
     }
     template = resources.files(__package__).joinpath("steps.html").read_text("utf-8")
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return template.replace("__DATA__", text), len(search.trace) + 1 + len(funnels)
+    return template.replace("__DATA__", text), len(search.trace) + 1 + search.found + len(funnels)
 
 
 def _costs(events: Ints, centers: Floats) -> list[float]:
-    """The g of each event's node. A node is opened from the last that was closed and is not forgotten."""
+    """Returns the g of each event's node. A node's parent is the last one that was closed and not forgotten since."""
     known: dict[int, float] = {}
     closed, costs = list[int](), []
     for node, event in events.tolist():

@@ -30,5 +30,9 @@ def test_it_steps_through_the_search_and_the_funnel(algorithm, tmp_path):
         assert (last, h) == (shown.search.triangles[-1], 0) and g == f == pytest.approx(
             shown.search.length, abs=0.01
         )
+        page.click("#forward")
+        portals = len(shown.search.triangles) - 1
+        assert page.inner_text("#title") == f"Corridor: {portals + 1} triangles and {portals} portals"
+        assert {"Corridor", "Portal", "Funnel"} <= set(page.locator("dt").all_inner_texts())
         page.fill("#step", str(shown.frames - 1))
         assert f"{shown.length:.2f} long" in page.inner_text("#title") and asked == [file.as_uri()]

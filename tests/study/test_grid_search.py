@@ -12,7 +12,7 @@ from navmesh.formats.maps.movingai import read_map, read_scenarios
 from navmesh.study import GridSearch
 
 CLASSIC = ["dfs", "bfs", "iddfs", "bidirectional_bfs", "dijkstra", "greedy", "ida_star", "astar"]
-ALL = [*CLASSIC, "jps", "theta_star"]
+ALL = [*CLASSIC, "jps", "jps_plus", "theta_star", "subgoal_theta_star"]
 
 
 def reference_graph(passable, connectivity):
@@ -35,7 +35,8 @@ def random_queries(shape, connectivity=8, count=25):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "connectivity"), [(name, ways) for name in CLASSIC for ways in (4, 8)] + [("jps", 8)]
+    ("algorithm", "connectivity"),
+    [(name, ways) for name in CLASSIC for ways in (4, 8)] + [("jps", 8), ("jps_plus", 8)],
 )
 def test_each_search_keeps_its_guarantee(algorithm, connectivity):
     shape = (4, 5) if algorithm in ("iddfs", "ida_star") else (14, 19)
@@ -50,7 +51,7 @@ def test_each_search_keeps_its_guarantee(algorithm, connectivity):
         assert path.length == pytest.approx(nx.path_weight(graph, cells, "weight"))
         if algorithm in ("bfs", "iddfs", "bidirectional_bfs"):
             assert len(cells) - 1 == nx.shortest_path_length(graph, start, goal)
-        if algorithm in ("dijkstra", "ida_star", "astar", "jps"):
+        if algorithm in ("dijkstra", "ida_star", "astar", "jps", "jps_plus"):
             assert path.length == pytest.approx(nx.dijkstra_path_length(graph, start, goal))
 
 
@@ -68,11 +69,12 @@ def test_only_manhattan_on_eight_ways_overestimates(heuristic, connectivity, adm
     assert (max(excess) < 1e-9) == admissible
 
 
-def test_theta_star_touches_no_blocked_cell_and_is_never_longer_than_astar():
+@pytest.mark.parametrize("algorithm", ["theta_star", "subgoal_theta_star"])
+def test_theta_star_touches_no_blocked_cell_and_is_never_longer_than_astar(algorithm):
     savings = []
     for passable, search, _, start, goal in random_queries((14, 19)):
         plain = search.find_path(start, goal)
-        path = search.find_path(start, goal, algorithm="theta_star", heuristic="euclidean")
+        path = search.find_path(start, goal, algorithm=algorithm, heuristic="euclidean")
         assert path.found == plain.found
         if len(path.cells) > 1:
             y, x = np.nonzero(~passable)
@@ -81,6 +83,51 @@ def test_theta_star_touches_no_blocked_cell_and_is_never_longer_than_astar():
             ).any()
             savings.append(plain.length - path.length)
     assert min(savings) > -1e-9 and max(savings) > 0.5
+
+
+def blocky_grid(random, shape):
+    """Blocks of many sizes, so that scans cross several words of bits."""
+    passable = random.random(shape) > random.choice([0, 0.01, 0.2])
+    for y, x, height, width in random.integers((0, 0, 1, 1), (*shape, 12, 12), (random.integers(25), 4)):
+        passable[y : y + height, x : x + width] = False
+    return passable
+
+
+@pytest.mark.parametrize("shape", [(1, 70), (62, 62), (30, 150), (140, 9), (300, 290)])
+def test_the_quick_searches_agree_with_astar_through_edits(shape):
+    random = np.random.default_rng(shape)
+    for _ in range(3):
+        search = GridSearch(blocky_grid(random, shape))
+        for start, goal, *changed in random.integers(shape[::-1], size=(10, 6, 2)):
+            search.set_passable(changed, bool(random.integers(2)))
+            plain = search.find_path(start, goal)
+            for algorithm in ("jps", "jps_plus"):
+                assert search.find_path(start, goal, algorithm=algorithm).length == pytest.approx(
+                    plain.length
+                )
+                assert (
+                    search.find_path(start, goal, algorithm=algorithm, heuristic="manhattan").found
+                    == plain.found
+                )
+            taut = search.find_path(start, goal, algorithm="subgoal_theta_star", heuristic="euclidean")
+            assert taut.found == plain.found and taut.length <= plain.length + 1e-6
+
+
+def test_a_path_is_one_straight_line_exactly_where_that_touches_no_wall():
+    random = np.random.default_rng(2)
+    passable = random.random((20, 90)) > 0.03
+    y, x = np.nonzero(~passable)
+    walls, search = shapely.union_all(shapely.box(x, y, x + 1, y + 1)), GridSearch(passable)
+    for ends in random.choice(np.argwhere(passable.T), (400, 2)):
+        path = search.find_path(*ends, algorithm="subgoal_theta_star")
+        assert (len(path.cells) <= 2) == (not walls.intersects(shapely.LineString(ends + 0.5)))
+
+
+def test_an_open_list_that_is_too_small_grows():
+    search = GridSearch(np.random.default_rng(1).random((40, 40)) > 0.1)
+    expected = search.find_path((0, 0), (39, 30)).length
+    search._runner._memory.resize(2, "open_keys", "open_nodes", "waiting")
+    assert search.find_path((0, 0), (39, 30), algorithm="jps").length == pytest.approx(expected) != math.inf
 
 
 def test_ties_break_toward_the_goal():
@@ -93,7 +140,7 @@ def test_published_lengths(data, name):
     search = GridSearch(read_map(data / "grids" / f"{name}.map"))
     scenarios = read_scenarios(data / "grids" / f"{name}.map.scen")
     for start, goal, length in list(zip(*scenarios, strict=True))[:: len(scenarios.lengths) // 20]:
-        for algorithm in ("astar", "jps"):
+        for algorithm in ("astar", "jps", "jps_plus"):
             assert search.find_path(start, goal, algorithm=algorithm).length == pytest.approx(
                 length, rel=1e-5
             )
@@ -102,8 +149,8 @@ def test_published_lengths(data, name):
 @pytest.mark.parametrize("algorithm", ALL)
 def test_a_spent_budget_is_reported(algorithm):
     passable = np.ones((9, 9), bool)
-    passable[:8, 4] = False
-    path = GridSearch(passable).find_path((0, 0), (8, 0), algorithm=algorithm, node_budget=3)
+    passable[:8, 2] = passable[1:, 5] = False
+    path = GridSearch(passable).find_path((0, 0), (8, 8), algorithm=algorithm, node_budget=3)
     assert path.out_of_budget and path.expanded == 3 and not path.found and "budget" in path.reason
 
 

@@ -180,6 +180,11 @@ def clearance_mesh_for(mesh: Mesh, filter: Filter) -> ClearanceMesh:
         return clearance_mesh
 
 
+def kept_meshes(mesh: Mesh) -> list[Mesh]:
+    """Returns the meshes that are kept for a mesh's clearances, so that their memory can be measured."""
+    return [view for each in _stores.get(mesh, {}).values() for view in (each.walled, each.cut)]
+
+
 def whole_clearance_mesh(mesh: Mesh, filter: Filter) -> ClearanceMesh:
     """Returns the clearance mesh for the filter's radius and mask, with all the ground cut."""
     while not (clearance_mesh := clearance_mesh_for(mesh, filter)).is_whole:

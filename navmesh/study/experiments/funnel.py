@@ -1,16 +1,15 @@
 """What straightening a corridor saves."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.api.results import Path
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.plot.mesh import plot_mesh, plot_path
-from navmesh.plot.style import new_figure
-from navmesh.study.experiments.charts import bars, figure_legend, series_style
-from navmesh.study.experiments.finding import Finding, Row, column, mean, percent_over
-from navmesh.study.experiments.subjects import Subject, unity_source
+from navmesh.plot.mesh import ground_view, plot_path
+from navmesh.plot.style import GREEN, PURPLE, new_figure
+from navmesh.study.experiments.charts import bars, draw_mesh, figure_legend
+from navmesh.study.experiments.finding import Finding, Row, column, mean, percent, percent_over
+from navmesh.study.experiments.subjects import Subject, corners_of, source_of
 from navmesh.study.funnel import portals_of
 from navmesh.study.measuring import count_turns
 from navmesh.study.searches.results import polyline_length
@@ -18,68 +17,76 @@ from navmesh.support.arrays import Floats
 
 TITLE = "What the funnel saves"
 _QUERIES = 100
-_LABELS = ("through edge midpoints", "after the funnel")
+_BEFORE, _AFTER = "through the middle of each portal", "after the funnel"
 _METHOD = (
-    f'For {_QUERIES} random queries a level, the corridor that method "unity" finds is walked twice: through the '
-    "midpoint of every triangle edge that it crosses, and along the taut line that the funnel gives. "
-    "Paths that take a link are left out."
+    "A search finds a corridor, which is a chain of triangles. The edges between them are portals, and the funnel "
+    f"pulls a line taut through those. For {_QUERIES} random queries a level, with links off, the corridor that our "
+    "model of Unity finds is walked twice: through the middle of every portal, and along the taut line. Lengths are "
+    "seen from above, and a rounded corner is one turn."
 )
 
 
+class _Walks(NamedTuple):
+    """Two walks along one corridor, seen from above."""
+
+    by_midpoints: Floats
+    taut: Floats
+
+
 def run(subjects: list[Subject], seed: int) -> Finding:
-    walks = [_both_ways(subject, seed) for subject in subjects]
-    rows = [_summary(subject.name, pairs) for subject, pairs in zip(subjects, walks, strict=True)]
-    whole = _summary("all", [pair for pairs in walks for pair in pairs])
-    most = max(rows, key=lambda row: row["percent_saved"])
+    """Walks corridors on each level, before and after the funnel."""
+    walks = [_walks(subject, seed) for subject in subjects]
+    rows = [_row(subject, own) for subject, own in zip(subjects, walks, strict=True)]
+    whole = {key: "all" if key == "level" else mean(column(rows, key)) for key in rows[0]}
+    saved, before, after = (
+        mean(column(rows, key)) for key in ("saved_percent", "turns_before", "turns_after")
+    )
     verdicts = [
-        f"The funnel takes {whole['percent_saved']:.1f}% off a path on average, and cuts the turns from "
-        f"{whole['turns_before']:.1f} to {whole['turns_after']:.1f}.",
+        f"The funnel takes {percent(saved)} off a path on average, and its turns go from {before:.1f} to {after:.1f}."
     ]
     if len(rows) > 1:
-        verdicts.append(f"It saves most on {most['level']}: {most['percent_saved']:.1f}%.")
-    figure = _draw(subjects[0], max(walks[0], key=lambda pair: polyline_length(pair[1]), default=()), rows)
-    return Finding(
-        "funnel", TITLE, _METHOD, unity_source(subjects), verdicts, {"Means": [*rows, whole]}, figure
-    )
+        most = max(rows, key=lambda row: row["saved_percent"])
+        verdicts.append(f"It saves most on {most['level']}: {percent(most['saved_percent'])}.")
+    figure = _draw(subjects[0], max(walks[0], key=lambda each: polyline_length(each.taut)), rows)
+    tables = {"Means": rows + [whole] * (len(rows) > 1)}
+    return Finding("funnel", TITLE, _METHOD, source_of(subjects), verdicts, tables, figure)
 
 
-def _both_ways(subject: Subject, seed: int) -> list[tuple[Floats, Floats]]:
-    paths = subject.mesh.calculate_paths(*subject.queries(_QUERIES, seed), method="unity")
-    return [(_by_midpoints(subject, path), subject.ground(path.corners)) for path in paths if not path.links]
+def _walks(subject: Subject, seed: int) -> list[_Walks]:
+    mesh, walks = subject.plain_copy(), []
+    triangles = as_complex(ground_view(corners_of(mesh), mesh.up))
+    for path in mesh.calculate_paths(*subject.queries(_QUERIES, seed), method="unity"):
+        portals = np.array(portals_of(triangles[path.corridor]), complex).reshape(-1, 2)
+        taut = ground_view(path.corners, mesh.up)
+        walks.append(_Walks(np.vstack([taut[0], as_rows(portals.mean(axis=1)), taut[-1]]), taut))
+    return walks
 
 
-def _by_midpoints(subject: Subject, path: Path) -> Floats:
-    portals = np.array(portals_of(as_complex(subject.shapes[path.corridor])), complex).reshape(-1, 2)
-    start, goal = subject.ground(path.corners[[0, -1]])
-    return np.vstack([start, as_rows(portals.mean(axis=1)), goal])
-
-
-def _summary(level: str, pairs: list[tuple[Floats, Floats]]) -> Row:
-    before, after = ([polyline_length(pair[side]) for pair in pairs] for side in (0, 1))
-    turns = [mean([count_turns(pair[side]) for pair in pairs]) for side in (0, 1)]
+def _row(subject: Subject, walks: list[_Walks]) -> Row:
+    before, after = zip(*walks, strict=True)
+    lengths_before, lengths_after = ([polyline_length(line) for line in lines] for lines in (before, after))
+    radius = subject.mesh.agent_radius
     return {
-        "level": level,
-        "length_before": mean(before),
-        "length_after": mean(after),
-        "percent_saved": 0.0 - mean(percent_over(after, before)),  # never -0.0
-        "turns_before": turns[0],
-        "turns_after": turns[1],
+        "level": subject.name,
+        "length_before": mean(lengths_before),
+        "length_after": mean(lengths_after),
+        "saved_percent": 0.0 - mean(percent_over(lengths_after, lengths_before)),  # never -0.0
+        "turns_before": mean([count_turns(line, radius) for line in before]),
+        "turns_after": mean([count_turns(line, radius) for line in after]),
     }
 
 
-def _draw(subject: Subject, example: tuple[Floats, ...], rows: list[Row]) -> Any:
-    figure = new_figure(11, 5.4)
-    axes = figure.subplot_mosaic("AB;AC")
-    plot_mesh(subject.triangulation, up=subject.mesh.up, ax=axes["A"]).set_title(
-        f"One corridor on {subject.name}",
-        parse_math=False,
-    )
-    axes["A"].yaxis.set_inverted(subject.y_down)
-    for place, (line, label) in enumerate(zip(example, _LABELS, strict=False)):
-        plot_path(axes["A"], line, label=label, **series_style(place))
-    names, turns = column(rows, "level"), [column(rows, "turns_before"), column(rows, "turns_after")]
-    lengths = [[100] * len(rows), [100 - saved for saved in column(rows, "percent_saved")]]
-    bars(axes["B"], names, dict(zip(_LABELS, lengths, strict=True)), "length (%)")
-    bars(axes["C"], names, dict(zip(_LABELS, turns, strict=True)), "turns")
-    figure_legend(axes["B"])
+def _draw(subject: Subject, example: _Walks, rows: list[Row]) -> Any:
+    figure = new_figure(11, max(4.5, 1 + 0.55 * len(rows)))
+    axes = figure.subplot_mosaic("ABC", width_ratios=(3, 1, 1))
+    draw_mesh(axes["A"], subject.mesh, f"One corridor on {subject.name}", example.by_midpoints)
+    plot_path(axes["A"], example.by_midpoints, label=_BEFORE, color=PURPLE)
+    plot_path(axes["A"], example.taut, label=_AFTER, color=GREEN)
+    labels = [text for row in rows for text in (f"{row['level']}: before", "after")]
+    for place, measure in (("B", "length"), ("C", "turns")):
+        values = [row[f"{measure}_{when}"] for row in rows for when in ("before", "after")]
+        bars(axes[place], labels if place == "B" else [""] * len(labels), values, measure, [PURPLE, GREEN])
+        axes[place].set_ylim(bottom=max(len(labels), 10) - 0.5)
+        axes[place].spines["left"].set_bounds(-0.5, len(labels) - 0.5)
+    figure_legend(figure, axes["A"])
     return figure

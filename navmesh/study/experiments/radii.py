@@ -1,106 +1,139 @@
-"""One bake for each agent size, against one mesh that serves them all."""
+"""A mesh for each agent size, against one mesh that serves them all."""
 
-import functools
+import contextlib
+import copy
+from functools import partial
 from typing import Any
 
-from navmesh.api.baking import bake
 from navmesh.api.results import PathStatus
-from navmesh.plot.style import new_figure
+from navmesh.errors import EmptyMeshError
+from navmesh.plot.style import GREEN, PURPLE, new_figure
 from navmesh.query.filters import QueryFilter
-from navmesh.study.experiments.charts import bars, figure_legend
-from navmesh.study.experiments.doorways import Doorways, lifted
-from navmesh.study.experiments.finding import OUR_MODEL, Finding, Row, column, mean, percent_over
-from navmesh.study.experiments.subjects import Subject
-from navmesh.study.measuring import held_bytes, least_seconds
-from navmesh.support.words import counted
-
-TITLE = "One bake for each agent size"
-_RADII = (0.25, 0.5, 0.75, 1.0, 1.5)
-_WIDTHS = (0.9, 1.3, 1.4, 1.8, 1.9, 2.4, 2.8, 3.6, 4.4)
-_WAYS = ("a bake for each radius", "one mesh, with QueryFilter(clearance)")
-_METHOD = (
-    f"Unity needs a mesh for each radius. A hall with {len(_WIDTHS)} doorways, from {_WIDTHS[0]} to {_WIDTHS[-1]} "
-    f"wide, is baked for {len(_RADII)} radii at the default voxel size. The remedy bakes for the smallest only, "
-    "and passes the radius with each query. Each agent tries every doorway; lengths are compared where both pass."
+from navmesh.study.experiments.charts import bars
+from navmesh.study.experiments.doorways import hall_of_doorways
+from navmesh.study.experiments.finding import Finding, Row, column, mean, percent, percent_over
+from navmesh.study.experiments.subjects import (
+    Kind,
+    Subject,
+    Unsuitable,
+    built_in_plan,
+    on_first_that_suits,
+    random_trips,
+    unsuitable_if_it_fails,
 )
+from navmesh.study.measuring import held_bytes, least_seconds, timed
+from navmesh.support.words import rough
+
+TITLE = "One mesh for each agent size"
+_RADIUS_SCALES = (1.5, 2, 3)
+_TRIPS = 200
+_METHOD = (
+    "Unity needs a mesh for each agent radius. Here the level gets one for agents 1.5, 2 and 3 times as wide as its "
+    "own. The remedy keeps the first mesh only, and passes the radius with each query, as QueryFilter(clearance). "
+    f"Both try up to {_TRIPS} random trips between places where the wider agent has room. The shared mesh's set-up "
+    "and memory are what its first queries for that radius add. Lengths are compared "
+    "where both make the trip."
+)
+_CHARTS = {
+    "trips_made": "trips made",
+    "set_up_ms": "set-up (ms)",
+    "memory_kB": "memory (kB)",
+    "query_us": "query (µs)",
+}
+_OWN, _SHARED = "its own", "shared"
 
 
 def run(subjects: list[Subject], seed: int) -> Finding:
-    level = Doorways(_WIDTHS, seed)
-    ends = lifted(level.hall), lifted(level.closets)
-    shared = bake(level.solids, agent_radius=_RADII[0], max_slope=30)
-    # On another mesh, so that compiling is not timed below.
-    bake(level.solids, max_slope=30).calculate_paths(*ends, filter=QueryFilter(clearance=_RADII[-1]))
+    """Sends wider agents over a level, each on a mesh of its own and on a shared one."""
+    stand_in = built_in_plan("a hall of doorways", hall_of_doorways(seed), agent_radius=0.5)
+    return on_first_that_suits(subjects, partial(_measure, seed=seed), stand_in)
+
+
+def _measure(subject: Subject, seed: int) -> Finding:
     rows = []
-    for radius in _RADII:
-        build = functools.partial(bake, level.solids, agent_radius=radius, max_slope=30, workers=1)
-        own = build()
-        queries = [
-            functools.partial(own.calculate_paths, *ends),
-            functools.partial(shared.calculate_paths, *ends, filter=QueryFilter(clearance=radius)),
-        ]
-        bytes_before, first_use = held_bytes(shared), least_seconds(queries[1], 1)
-        baked, filtered = (query() for query in queries)
-        passed = [paths.status == PathStatus.COMPLETE for paths in (baked, filtered)]
-        both = passed[0] & passed[1]
+    with unsuitable_if_it_fails("built for a wider agent"), contextlib.suppress(EmptyMeshError):
+        for scale in _RADIUS_SCALES:
+            rows += _both_ways(subject, scale * subject.agent_radius, seed)
+    if not rows:
+        raise Unsuitable(
+            f"has no room for an agent of radius {rough(_RADIUS_SCALES[0] * subject.agent_radius)}"
+        )
+    own, shared = (
+        {key: sum(column(side, key)) for key in (*_CHARTS, "trips", "trips_only_it_made")}
+        for side in (rows[::2], rows[1::2])
+    )
+    reaches = [
+        f"An agent of radius {row['radius']:.3g} has room on {percent(row['ground_with_room_percent'])} of the ground, "
+        f"and can make {percent(100 * row['trips_made'] / row['trips'])} of the trips between such places."
+        for row in rows[1::2]
+    ]
+    verdicts = [
+        *reaches,
+        f"Meshes of their own take {rough(own['set_up_ms'])} ms to build and {rough(own['memory_kB'])} kB in all. "
+        f"Sharing one adds {rough(shared['set_up_ms'])} ms and {rough(shared['memory_kB'])} kB, and a query takes "
+        f"{rough(shared['query_us'] / own['query_us'])} times as long.",
+        f"Of {own['trips']} trips, {own['trips_only_it_made']} are made only on an agent's own mesh, and "
+        f"{shared['trips_only_it_made']} only on the shared one.",
+    ]
+    source = subject.agent_note()
+    if subject.kind is Kind.FINISHED:
+        source += (
+            " It is a finished mesh with no walls to bake, so the wider meshes are its own ground, shrunk."
+        )
+    return Finding(
+        "radii", TITLE, _METHOD, source.strip(), verdicts, {"By radius": rows}, _draw(rows), reaches[-1]
+    )
+
+
+def _both_ways(subject: Subject, radius: float, seed: int) -> list[Row]:
+    """Returns a row for the agent's own mesh and one for the shared mesh, or none if the agent has no room."""
+    narrow, wide = subject.agent_mesh, QueryFilter(clearance=radius)
+    own, build_seconds = timed(partial(subject.mesh_for, radius))
+    count, areas = subject.affordable(_TRIPS), narrow.island_areas()
+    points = own.random_points(20 * count, seed=seed)
+    points = points[narrow.islands_at(points) == max(areas, key=areas.__getitem__)]
+    if len(points) < 2:
+        return []
+    count = min(count, len(points) // 2)
+    starts, goals = points[:count], points[count : 2 * count]
+
+    copy.deepcopy(narrow).calculate_paths(starts, goals, filter=wide)  # loads the kernels
+    shared = copy.deepcopy(narrow)
+    shared.calculate_paths(starts, goals)
+    bytes_before = held_bytes(shared)
+    searches = {
+        _OWN: partial(own.calculate_paths, starts, goals),
+        _SHARED: partial(shared.calculate_paths, starts, goals, filter=wide),
+    }
+    first_rounds = {name: timed(search) for name, search in searches.items()}
+    made = {name: paths.status == PathStatus.COMPLETE for name, (paths, _) in first_rounds.items()}
+    ground, _ = random_trips(narrow, 1000, seed)
+    both, rows = made[_OWN] & made[_SHARED], []
+    for name, (paths, first_seconds) in first_rounds.items():
+        seconds, is_own = least_seconds(searches[name], 2), name == _OWN
         rows.append(
             {
                 "radius": radius,
-                "doorways_that_fit": int((level.widths > 2 * radius).sum()),
-                "passed_with_own_bake": int(passed[0].sum()),
-                "passed_with_filter": int(passed[1].sum()),
-                "passed_wrongly_with_filter": int((passed[1] & (level.widths < 2 * radius)).sum()),
-                "filter_percent_longer": mean(percent_over(filtered.lengths[both], baked.lengths[both])),
-                "filter_time_ratio": least_seconds(queries[1]) / least_seconds(queries[0]),
-                "bake_ms": 1e3 * least_seconds(build, 2),
-                "memory_kB": held_bytes(own) / 1e3,
-                "filter_first_use_ms": 1e3 * first_use,
-                "filter_extra_kB": (held_bytes(shared) - bytes_before) / 1e3,
+                "mesh": name,
+                "ground_with_room_percent": 100
+                * mean(own.contains(ground) if is_own else shared.contains(ground, filter=wide)),
+                "trips": len(starts),
+                "trips_made": int(made[name].sum()),
+                "trips_only_it_made": int((made[name] & ~both).sum()),
+                "longer_than_on_its_own_percent": mean(
+                    percent_over(paths.lengths[both], first_rounds[_OWN][0].lengths[both])
+                ),
+                "set_up_ms": 1e3 * (build_seconds * is_own + max(0, first_seconds - seconds)),
+                "memory_kB": (held_bytes(own) if is_own else held_bytes(shared) - bytes_before) / 1e3,
+                "query_us": 1e6 * seconds / len(starts),
             }
         )
-    return Finding("radii", TITLE, _METHOD, OUR_MODEL, _verdicts(rows), {"By radius": rows}, _draw(rows))
-
-
-def _costs(rows: list[Row]) -> dict[str, tuple[float, float]]:
-    """What all the radii cost together, in each of the two ways."""
-    keys = {
-        "time to set up (ms)": ("bake_ms", "filter_first_use_ms"),
-        "memory (kB)": ("memory_kB", "filter_extra_kB"),
-    }
-    return {
-        label: (sum(column(rows, baked)), rows[0][baked] + sum(column(rows, extra)))
-        for label, (baked, extra) in keys.items()
-    }
-
-
-def _verdicts(rows: list[Row]) -> list[str]:
-    total = {key: sum(column(rows, key)) for key in rows[0]}
-    wrongly = total["passed_wrongly_with_filter"]
-    time, memory = (own / shared for own, shared in _costs(rows).values())
-    return [
-        f"{len(rows)} bakes take {time:.1f}× the time and {memory:.1f}× the memory of one shared mesh, counting "
-        "what that prepares on the first query for each radius.",
-        f"Of the {total['doorways_that_fit']} cases where an agent fits a doorway, its own bake lets it through in "
-        f"{total['passed_with_own_bake']} and the shared mesh in "
-        f"{total['passed_with_filter'] - wrongly}. The shared mesh "
-        + (
-            f"also lets an agent through a doorway that is too narrow in {counted(wrongly, 'case')}."
-            if wrongly
-            else "never lets an agent through a doorway that is too narrow."
-        ),
-        f"A query with a larger radius takes {mean(column(rows[1:], 'filter_time_ratio')):.1f}× the time of one on "
-        f"its own bake, and its length differs by {mean(column(rows[1:], 'filter_percent_longer')):+.1f}%.",
-    ]
+    return rows
 
 
 def _draw(rows: list[Row]) -> Any:
-    figure = new_figure(11, 3.8)
-    doors, *costs = figure.subplots(1, 3, width_ratios=(3, 1, 1))
-    keys = ("passed_with_own_bake", "passed_with_filter", "doorways_that_fit")
-    series = {name: column(rows, key) for name, key in zip((*_WAYS, "truly wide enough"), keys, strict=True)}
-    bars(doors, [f"{radius:g}" for radius in _RADII], series, f"doorways passed, of {len(_WIDTHS)}")
-    doors.set_xlabel("agent radius")
-    for ax, (label, totals) in zip(costs, _costs(rows).items(), strict=True):
-        bars(ax, ["all radii"], {way: [total] for way, total in zip(_WAYS, totals, strict=True)}, label)
-    figure_legend(doors)
+    figure = new_figure(12, 0.9 + 0.32 * len(rows))
+    labels = [f"radius {row['radius']:.3g}, {row['mesh']} mesh" for row in rows]
+    for ax, (key, title) in zip(figure.subplots(1, len(_CHARTS), sharey=True), _CHARTS.items(), strict=True):
+        bars(ax, labels, column(rows, key), title, [PURPLE, GREEN])
     return figure

@@ -1,7 +1,8 @@
-"""The classic searches, on a grid and on the triangle graph of the same level."""
+"""The classic searches, on a grid and on the triangles of the same level."""
 
 import itertools
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -10,82 +11,100 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from navmesh.plot.style import GREY, INK, ORANGE, SKY, new_figure
-from navmesh.study.experiments.finding import Finding, Row, column, listed, mean, percent_over, pick
-from navmesh.study.experiments.subjects import Raster, Subject
+from navmesh.study.experiments.finding import Finding, Row, column, listed, mean, percent, percent_over, pick
+from navmesh.study.experiments.rasters import own_tiles, sample
+from navmesh.study.experiments.subjects import Subject, built_in_subjects, on_first_that_suits
 from navmesh.study.searches.grid import GridSearch
 from navmesh.study.searches.triangles import TriangleSearch
-from navmesh.support.arrays import Bools
-from navmesh.support.words import counted, rough
+from navmesh.support.arrays import Bools, Ints
+from navmesh.support.words import counted
 
 TITLE = "The classic searches"
 _QUERIES, _BUDGET = 24, 200_000
-_SHORT_STEPS = 5  # few enough for iterative deepening to finish, so that its promise can be checked
-_FEWEST_STEPS, _SHORTEST = "fewest steps", "shortest"
+_SHORT_QUERIES, _SHORT_STEPS = (
+    6,
+    5,
+)  # few enough steps for iterative deepening to finish, so that it can be checked
+_MOST_CELLS_ACROSS, _MANY_TRIANGLES = 96, 10_000
+_FEWEST_STEPS, _SHORTEST = "the fewest steps", "the shortest path"
+_ON_GRID, _ON_TRIANGLES = "On the grid", "On the triangles"
 
 
 class _Search(NamedTuple):
     label: str
     algorithm: str
     heuristic: str = "euclidean"
-    promise: str | None = None
+    should_find: str | None = None
 
 
 def _searches(on_grid: bool) -> list[_Search]:
     best = "octile" if on_grid else "euclidean"
     classic = [
         _Search("depth-first", "dfs"),
-        _Search("breadth-first", "bfs", promise=_FEWEST_STEPS),
-        _Search("iterative deepening", "iddfs", promise=_FEWEST_STEPS),
-        _Search("bidirectional", "bidirectional_bfs", promise=_FEWEST_STEPS),
-        _Search("Dijkstra", "dijkstra", promise=_SHORTEST),
+        _Search("breadth-first", "bfs", should_find=_FEWEST_STEPS),
+        _Search("iterative deepening", "iddfs", should_find=_FEWEST_STEPS),
+        _Search("bidirectional", "bidirectional_bfs", should_find=_FEWEST_STEPS),
+        _Search("Dijkstra", "dijkstra", should_find=_SHORTEST),
         _Search("greedy", "greedy", best),
         _Search("IDA*", "ida_star", best, _SHORTEST),
         _Search("A* Manhattan", "astar", "manhattan"),
         _Search("A* octile", "astar", "octile", _SHORTEST if on_grid else None),
         _Search("A* Euclidean", "astar", "euclidean", _SHORTEST),
     ]
-    for_grids = [_Search("Jump Point Search", "jps", "octile", _SHORTEST), _Search("Theta*", "theta_star")]
+    for_grids = [
+        _Search("Jump Point Search", "jps", "octile", _SHORTEST),
+        _Search("JPS+", "jps_plus", "octile", _SHORTEST),
+        _Search("Theta*", "theta_star"),
+        _Search("Theta* on subgoals", "subgoal_theta_star"),
+    ]
     return classic + for_grids * on_grid
 
 
 def run(subjects: list[Subject], seed: int) -> Finding:
-    subject = next((one for one in subjects if one.raster(one.cell_size)), subjects[0])
-    starts, goals = subject.queries(_QUERIES if len(subject.shapes) < 10_000 else _QUERIES // 6, seed)
-    tables, figure, overestimates = {}, None, 0
-    if raster := subject.raster(subject.cell_size):
-        search = GridSearch(raster.passable)
-        cells = zip(*(raster.nearest_cells(subject.ground(ends)) for ends in (starts, goals)), strict=True)
-        if joined := [pair for pair in cells if search.find_path(*pair).found]:
-            short = [(pair[0], search.find_path(*pair).cells[: _SHORT_STEPS + 1][-1]) for pair in joined[::4]]
-            tables["On the grid"] = _measure(
-                search, joined + short, _grid_graph(raster.passable), on_grid=True
-            )
-            overestimates = sum(abs(a - b).sum() > search.find_path(a, b).length for a, b in joined + short)
-            figure = _draw(raster, search, max(joined, key=lambda pair: search.find_path(*pair).length))
-            figure.axes[0].yaxis.set_inverted(subject.y_down)  # the others share it
-    pairs = list(zip(starts, goals, strict=True))
-    tables["On the triangles"] = _measure(
-        TriangleSearch(subject.mesh), pairs, subject.mesh.to_networkx(), on_grid=False
-    )
+    """Runs every search on one level, and checks what each should find against networkx."""
+    return on_first_that_suits(subjects, partial(_compare, seed=seed), built_in_subjects(seed)[0])
+
+
+def _compare(subject: Subject, seed: int) -> Finding:
+    random, mesh = np.random.default_rng(seed), subject.mesh
+    raster = own_tiles(subject) if subject.tiling else sample(mesh, subject.one_floor(), subject.cell_size)
+    passable = _square_round(raster.passable, raster.cells[raster.random_trips(1, seed)[0][0]])
+    search, graph = GridSearch(passable), _grid_graph(passable)
+    joined = max(nx.connected_components(graph), key=len)
+    cells = random.choice(sorted(joined), (_QUERIES, 2))
+    for pair in cells[:_SHORT_QUERIES]:
+        pair[1] = search.find_path(*pair).cells[: _SHORT_STEPS + 1][-1]
+    count = _QUERIES if mesh.triangle_count < _MANY_TRIANGLES else _QUERIES // 4
+    points = list(zip(*subject.queries(count, seed), strict=True))
+    tables = {
+        _ON_GRID: _measure(search, list(cells), graph, on_grid=True),
+        _ON_TRIANGLES: _measure(TriangleSearch(mesh), points, mesh.to_networkx(), on_grid=False),
+    }
     method = (
-        f"{len(starts)} random queries, on an 8-way grid with cells of {subject.cell_size:g} and on the graph of "
-        f"triangle centres; the grid also gets a few of {_SHORT_STEPS} steps. The two searches that deepen may "
-        f"expand {_BUDGET:,} nodes. Each promise is checked against networkx. "
-        "A node is a cell in the first table and a triangle in the second, so compare counts only within a table. "
-        "Lengths are over the shortest on the same graph, for the paths found; the rest are means over all queries."
+        f"Each search answers {_QUERIES} random queries on an 8-way grid with cells of {raster.cell_size:g}, of "
+        f"which {_SHORT_QUERIES} are only {_SHORT_STEPS} steps long. It answers {count} on the graph of triangle "
+        f"centres. The two searches that deepen may expand {_BUDGET:,} nodes. What each should find is checked "
+        "against networkx. A node is a cell in the first table and a triangle in the second, so compare counts only "
+        "within a table. Lengths are set against the shortest on the same graph, for the paths found. The rest are "
+        "means of all queries."
     )
-    return Finding(
-        "searches",
-        TITLE,
-        method,
-        f"Measured on {subject.name}.",
-        _verdicts(tables, overestimates, subject.cell_size),
-        tables,
-        figure,
+    notes = ["The grid is of its largest floor."] * (len(subject.one_floor()) < len(subject.triangles))
+    notes += [f"The grid is cut to {_MOST_CELLS_ACROSS} cells a side."] * (
+        passable.size < raster.passable.size
     )
+    figure = _draw(passable, search, max(cells, key=lambda pair: search.find_path(*pair).length), mesh.y_down)
+    return Finding("searches", TITLE, method, " ".join(notes), _verdicts(tables), tables, figure)
+
+
+def _square_round(passable: Bools, cell: Ints) -> Bools:
+    """Returns the part of a large grid round a cell, since networkx would take long over it all."""
+    last = np.maximum(np.array(passable.shape[::-1]) - _MOST_CELLS_ACROSS, 0)
+    x, y = np.clip(cell - _MOST_CELLS_ACROSS // 2, 0, last)
+    return passable[y : y + _MOST_CELLS_ACROSS, x : x + _MOST_CELLS_ACROSS]
 
 
 def _measure(search: Any, pairs: list[Any], graph: "nx.Graph[Any]", *, on_grid: bool) -> list[Row]:
+    """Returns a row for each search. `graph` is the same map for networkx."""
     plain = [search.find_path(*pair) for pair in pairs]
     ends = [
         map(tuple, path.cells[[0, -1]].tolist()) if on_grid else path.triangles[[0, -1]].tolist()
@@ -96,25 +115,26 @@ def _measure(search: Any, pairs: list[Any], graph: "nx.Graph[Any]", *, on_grid: 
     ]
     fewest, shortest = np.array(references).T
     rows = []
-    for label, algorithm, heuristic, promise in _searches(on_grid):
+    for label, algorithm, heuristic, should_find in _searches(on_grid):
         options = {"algorithm": algorithm, "heuristic": heuristic, "node_budget": _budget(algorithm)}
         paths = [search.find_path(*pair, **options) for pair in pairs]
         found = np.array([path.found for path in paths])
         steps = np.array([len(path.cells if on_grid else path.triangles) - 1 for path in paths])
         excess = percent_over([path.length for path in paths], shortest)[found]
-        kept = {_FEWEST_STEPS: (steps == fewest)[found].all(), _SHORTEST: not excess.any()}
+        agrees = {_FEWEST_STEPS: (steps == fewest)[found].all(), _SHORTEST: not excess.any()}
         rows.append(
             {
                 "search": label,
-                "promise": promise,
-                "promise_kept": bool(kept[promise]) if promise and found.any() else None,
+                "should_find": should_find,
+                "networkx_agrees": bool(agrees[should_find]) if should_find and found.any() else None,
+                "queries": len(pairs),
                 "found": int(found.sum()),
                 "out_of_budget": sum(path.out_of_budget for path in paths),
-                "longer_than_shortest": int((excess > 0).sum()),
-                "percent_over_shortest": mean(excess),
-                "expanded": mean([path.expanded for path in paths]),
-                "peak_kB": mean([path.peak_memory for path in paths]) / 1e3,
-                "ms": 1e3 * mean([path.seconds for path in paths]),
+                "paths_too_long": int((excess > 0).sum()),
+                "longer_than_shortest_percent": mean(excess),
+                "nodes_expanded": mean([path.expanded for path in paths]),
+                "peak_memory_kB": mean([path.peak_memory for path in paths]) / 1e3,
+                "query_us": 1e6 * mean([path.seconds for path in paths]),
             }
         )
     return rows
@@ -135,50 +155,45 @@ def _grid_graph(passable: Bools) -> "nx.Graph[Any]":
     return graph
 
 
-def _verdicts(tables: dict[str, list[Row]], overestimates: int, cell_size: float) -> list[str]:
+def _verdicts(tables: dict[str, list[Row]]) -> list[str]:
     rows = [row for table in tables.values() for row in table]
-    broken = column(pick(rows, promise_kept=False), "search")
+    wrong = column(pick(rows, networkx_agrees=False), "search")
     verdicts = [
-        f"These searches broke their promise: {listed(broken)}."
-        if broken
-        else f"All {len(pick(rows, promise_kept=True))} promises that could be checked agree with networkx."
+        f"These searches did not find what they should: {listed(wrong)}."
+        if wrong
+        else f"All {len(pick(rows, networkx_agrees=True))} checks against networkx agree."
     ]
-    for caption, table in tables.items():
-        by_name = {row["search"]: row for row in table}
-        dijkstra, astar = by_name["Dijkstra"], by_name["A* octile" if "Theta*" in by_name else "A* Euclidean"]
-        where = f"{caption} with cells of {cell_size:g}" if "Theta*" in by_name else caption
+    grid, triangles = ({row["search"]: row for row in table} for table in tables.values())
+    for where, table, astar in (
+        (_ON_GRID, grid, grid["A* octile"]),
+        (_ON_TRIANGLES, triangles, triangles["A* Euclidean"]),
+    ):
         verdicts.append(
-            f"{where}, A* expands {counted(astar['expanded'], 'node')} and Dijkstra {dijkstra['expanded']:,.0f}. "
-            f"Of {astar['found']} queries, iterative deepening ran out of budget on "
-            f"{by_name['iterative deepening']['out_of_budget']} and IDA* on {by_name['IDA*']['out_of_budget']}."
+            f"{where}, A* expands {counted(astar['nodes_expanded'], 'node')} and Dijkstra "
+            f"{table['Dijkstra']['nodes_expanded']:,.0f}. Of {astar['queries']} queries, iterative deepening ran out "
+            f"of budget in {table['iterative deepening']['out_of_budget']} and IDA* in "
+            f"{table['IDA*']['out_of_budget']}."
         )
-        if "Theta*" in by_name:
-            manhattan, jumps, theta = (
-                by_name[name] for name in ("A* Manhattan", "Jump Point Search", "Theta*")
-            )
-            verdicts += [
-                f"Manhattan counts a diagonal step as 2, not √2, and overestimated the whole way in {overestimates} "
-                f"of {manhattan['found']} queries on the grid. With it, A* missed the shortest path in "
-                f"{manhattan['longer_than_shortest']}, and expanded "
-                f"{counted(manhattan['expanded'], 'node')}.",
-                f"Jump Point Search expands {counted(jumps['expanded'], 'jump point')}, "
-                "not counting the cells that it scans, in "
-                f"{rough(jumps['ms'] / astar['ms'])}× A*'s time. "
-                f"Theta*'s paths are {0.0 - theta['percent_over_shortest']:.1f}% shorter than A*'s, in "
-                f"{rough(theta['ms'] / astar['ms'])}× the time.",
-            ]
-    return verdicts
+    manhattan, jumps, theta = (grid[name] for name in ("A* Manhattan", "Jump Point Search", "Theta*"))
+    return [
+        *verdicts,
+        "Manhattan distance counts a diagonal step as 2, not √2, so it overestimates. With it, A* expands "
+        f"{counted(manhattan['nodes_expanded'], 'cell')}, and misses the shortest path in "
+        f"{manhattan['paths_too_long']} of {manhattan['queries']} queries.",
+        f"Jump Point Search expands {counted(jumps['nodes_expanded'], 'jump point')}, not counting the cells that it "
+        f"scans. Theta*'s paths are {percent(-theta['longer_than_shortest_percent'])} shorter than A*'s.",
+    ]
 
 
-def _draw(raster: Raster, search: GridSearch, pair: Any) -> Any:
-    figure = new_figure(11, 9.6)
+def _draw(passable: Bools, search: GridSearch, pair: Ints, y_down: bool) -> Any:
+    figure = new_figure(12, 1.8 + 6.6 * min(passable.shape[0] / passable.shape[1], 1.5))
     colours = {"wall": GREY, "not reached": "white", "closed": SKY, "open": ORANGE}
-    axes = figure.subplots(3, 4, sharex=True, sharey=True)
-    for ax, (label, algorithm, heuristic, _) in zip(axes.flat, _searches(on_grid=True), strict=True):
+    *axes, corner = figure.subplots(3, 5).flat
+    for ax, (label, algorithm, heuristic, _) in zip(axes, _searches(on_grid=True), strict=True):
         path = search.find_path(
             *pair, algorithm=algorithm, heuristic=heuristic, node_budget=_budget(algorithm), record=True
         )
-        picture = raster.passable.astype(int)
+        picture = passable.astype(int)
         for step in path.trace[-1:] if path.trace else ():
             picture[step.closed[:, 1], step.closed[:, 0]] = 2
             picture[step.open[:, 1], step.open[:, 0]] = 3
@@ -187,21 +202,16 @@ def _draw(raster: Raster, search: GridSearch, pair: Any) -> Any:
             ListedColormap(list(colours.values())),
             vmin=0,
             vmax=3,
-            origin="lower",
+            origin="upper" if y_down else "lower",
             interpolation="nearest",
         )
         ax.plot(*path.cells.T, color=INK, linewidth=1.2)
         for end, marker in zip(pair, "o*", strict=True):
-            ax.plot(*end, marker, color=INK, markersize=9, markeredgecolor="white")
+            ax.plot(*end, marker, clip_on=False, color=INK, markersize=9, markeredgecolor="white")
         outcome = f"{path.length:.1f} long" if path.found else "out of budget"
         ax.set_title(f"{label}\n{path.expanded:,} expanded, {outcome}", fontsize=10)
-        ax.set(xlabel="x (cells)", ylabel="y (cells)")
-        ax.label_outer()
+        ax.set(xticks=[], yticks=[])
     handles = [Patch(facecolor=colour, edgecolor=INK, label=name) for name, colour in colours.items()]
-    figure.legend(
-        handles=[*handles, Patch(color=INK, label="path")],
-        loc="outside lower center",
-        ncols=5,
-        frameon=False,
-    )
+    corner.legend(handles=[*handles, Patch(color=INK, label="path")], loc="center", frameon=False)
+    corner.set_axis_off()
     return figure

@@ -1,1 +1,4 @@
-"""Movers that steer, plan or do both, on a map that changes."""
+"""Movers that steer, plan or do both, on a map that changes.
+
+`world.py` holds the ground and its carts, `movers.py` the five movers, and `walking.py` sends one across.
+"""

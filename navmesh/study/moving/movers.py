@@ -15,12 +15,15 @@ _LEFT_TURNS = np.exp(2j * math.pi * np.arange(32) / 32)
 
 
 class Mover:
+    """What all the movers share. Each has its own `next_position`."""
+
     plans = 0  # how many paths it has asked for
 
     def __init__(self, world: World, start: complex, goal: complex, sight: float) -> None:
         self.world, self.start, self.goal, self.sight = world, start, goal, sight
 
     def next_position(self, position: complex) -> complex:
+        """Returns where the mover goes in one step."""
         raise NotImplementedError
 
 
@@ -32,9 +35,11 @@ class Steering:
         self.forget()
 
     def forget(self) -> None:
+        """Stops following a wall."""
         self._nearest_yet = math.inf  # finite while it follows a wall
 
     def steer(self, position: complex, target: complex, carts: list[shapely.Polygon]) -> complex:
+        """Returns where one step toward the target leads."""
         obstacles, ahead = [self._walls, *carts], _toward(position, target, self._sight)
         is_progress = abs(target - ahead) < self._nearest_yet
         if is_progress and ways_are_clear(obstacles, position, np.array([ahead]))[0]:
@@ -54,7 +59,7 @@ class Steering:
 
 
 class WallFollower(Mover):
-    """Knows only what is within sight."""
+    """Steers for the goal, and knows only what is within sight."""
 
     def __init__(self, world: World, start: complex, goal: complex, sight: float) -> None:
         super().__init__(world, start, goal, sight)
@@ -146,5 +151,6 @@ MOVERS = {
 
 
 def _toward(position: complex, target: complex, reach: float) -> complex:
+    """Returns the point that is `reach` along the way to a target, or the target if that is nearer."""
     distance = abs(target - position)
     return target if distance <= reach else position + (target - position) * reach / distance

@@ -23,14 +23,23 @@ _ARRIVAL = 2 * CLEARANCE  # a planned path may end this far from a goal in a cor
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """Where a mover went, and what it cost."""
+    """Where a mover went, and what it cost.
 
-    points: Floats = field(repr=False)  # (n, 2), one for each step
-    outcome: str  # "arrived", "collided" or "gave up"
-    distance: float  # walked, in world units
-    seconds: float  # of CPU time that the mover spent deciding
-    plans: int  # paths that it asked for
-    carts: list[shapely.Polygon] = field(repr=False)  # where they stood at the end
+    Attributes:
+        points: Its place after each step, as rows of (x, y).
+        outcome: "arrived", "collided" or "gave up".
+        distance: How far it walked, in world units.
+        seconds: The CPU time that it spent deciding.
+        plans: How many paths it asked for.
+        carts: Where the carts stood at the end.
+    """
+
+    points: Floats = field(repr=False)
+    outcome: str
+    distance: float
+    seconds: float
+    plans: int
+    carts: list[shapely.Polygon] = field(repr=False)
 
     @property
     def arrived(self) -> bool:
@@ -50,7 +59,7 @@ def walk(
     max_steps: int = 400,
     seed: int = 0,
 ) -> Walk:
-    """Walk a point over 2D `ground`, half a unit a step, among carts of 1.5 × 4 that roll about.
+    """Walks a point over 2D `ground`, half a unit a step, among carts of 1.5 × 4 that roll about.
 
     `mover` is "wall_follower", "convex_hulls", "plan_once", "replan" or "hybrid". Those that steer see
     `sight` units ahead. A change rolls one cart by one unit. The same `seed` places the carts alike.

@@ -17,7 +17,10 @@ _PLACING_TRIES = 200  # for each cart
 
 
 class World:
-    """A cart turns back when it would hit a wall or another cart, or come near the mover or its goal."""
+    """The ground and the carts on it.
+
+    A cart turns back when it would hit a wall or another cart, or come near the mover or its goal.
+    """
 
     def __init__(self, ground: Any, ends: Floats, carts: int, random: np.random.Generator) -> None:
         self.ground, self.walls = ground, ground.boundary
@@ -37,7 +40,7 @@ class World:
             raise InvalidInputError(f"carts is {carts}, but only {len(self.carts)} found room on the ground")
 
     def change(self, spared: Floats) -> None:
-        """Roll one cart a little further, keeping clear of the `spared` points."""
+        """Rolls one cart a little further, keeping clear of the `spared` points."""
         index = int(self._random.integers(len(self.carts)))
         others = self.carts[:index] + self.carts[index + 1 :]
         shift = self._shifts[index]
@@ -56,7 +59,7 @@ class World:
 
 
 def ways_are_clear(obstacles: list[Any], origin: complex, ends: Floats) -> Bools:
-    """For each of `ends`, whether the straight way there touches no obstacle."""
+    """Says for each of `ends` whether the straight way there touches no obstacle."""
     ways = np.full((len(ends), 2), origin)
     ways[:, 1] = ends
     lines = shapely.linestrings(ways.view(float).reshape(-1, 2, 2))

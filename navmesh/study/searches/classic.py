@@ -26,6 +26,8 @@ _ROUNDING = 1 + 1e-12  # equal sums differ by this much when they are added in a
 
 
 class Graph(Bundle):
+    """A graph whose edges are listed node by node."""
+
     first_edges: Ints = column(np.int64)  # a node's edges end where the next node's begin
     targets: Ints = column(np.int32)
     costs: Floats = column(np.float64)
@@ -33,7 +35,7 @@ class Graph(Bundle):
 
 
 def build_graph(places: Floats, sources: Ints, targets: Ints, costs: Floats) -> Graph:
-    """A graph from directed edges, which keep their order within each source."""
+    """Builds a graph from directed edges, which keep their order within each source."""
     order = np.argsort(sources, kind="stable")
     first_edges = np.append(0, np.cumsum(np.bincount(sources, minlength=len(places))))
     return Graph(first_edges=first_edges, targets=targets[order], costs=costs[order], places=places)
@@ -75,7 +77,11 @@ def breadth_first(graph: Graph, memory: Memory) -> None:
 
 @kernel
 def bidirectional_breadth_first(graph: Graph, memory: Memory) -> None:
-    """Both ends share one queue, so they take turns, a ring at a time. A node's cost names its end."""
+    """Searches breadth first from both ends, until the two halves meet.
+
+    The halves share one queue, so they take turns, a ring at a time. A node's cost is 0 in the start's half, and 1 in
+    the goal's.
+    """
     queue, head, tail = memory.waiting, 0, 2
     queue[0], queue[1] = memory.start, memory.goal
     open_node(memory, memory.start, NONE, 0.0)
@@ -125,7 +131,7 @@ def ida_star(graph: Graph, memory: Memory) -> None:
 
 @subkernel
 def _best_first(graph: Graph, memory: Memory, g_weight: float, h_weight: float) -> None:
-    """Always take up the open node with the least f = g_weight × g + h_weight × h."""
+    """Always expands the open node with the least f = g_weight × g + h_weight × h."""
     node = memory.start
     open_node(memory, node, NONE, 0.0)
     while node != NONE and close_node(memory, node):
@@ -133,19 +139,19 @@ def _best_first(graph: Graph, memory: Memory, g_weight: float, h_weight: float) 
             neighbour, cost = graph.targets[edge], memory.nodes[node].cost + graph.costs[edge]
             if improves(memory, neighbour, cost):
                 open_node(memory, neighbour, node, cost)
-                rest = _rest(graph, memory, neighbour) if h_weight else 0.0
+                rest = _estimate_to_goal(graph, memory, neighbour) if h_weight else 0.0
                 push(memory, neighbour, g_weight * cost + h_weight * rest)
         node = pop(memory)
 
 
 @subkernel
 def _deepen(graph: Graph, memory: Memory, informed: bool) -> None:
-    """Search depth first within a limit, and raise the limit until the goal is inside it.
+    """Searches depth first within a limit, and raises the limit until the goal is inside it.
 
     The limit is on f if `informed`, else on the number of steps. Only the way to the node in hand is
     remembered, so a node is searched again for every way that leads to it.
     """
-    limit, deepest = _rest(graph, memory, memory.start) if informed else 0.0, 1
+    limit, deepest = _estimate_to_goal(graph, memory, memory.start) if informed else 0.0, 1
     while limit < math.inf:
         node, next_limit = memory.start, math.inf
         searching = _descend(graph, memory, node, NONE, 0.0)
@@ -159,7 +165,7 @@ def _deepen(graph: Graph, memory: Memory, informed: bool) -> None:
             if is_closed(memory, child):
                 continue
             cost = memory.nodes[node].cost + (graph.costs[edge] if informed else 1.0)
-            total = cost + (_rest(graph, memory, child) if informed else 0.0)
+            total = cost + (_estimate_to_goal(graph, memory, child) if informed else 0.0)
             if total <= limit * _ROUNDING:
                 searching = _descend(graph, memory, child, node, cost)
                 node, deepest = child, max(deepest, memory.peak_nodes)
@@ -186,7 +192,7 @@ def _back_up(memory: Memory, node: int) -> int:
 
 @subkernel
 def _join(memory: Memory, from_start: int, from_goal: int) -> None:
-    """Turn round the parents of the goal's half, so that they all lead back to the start."""
+    """Turns round the parents of the goal's half, so that they all lead back to the start."""
     while from_goal != NONE:
         onward = memory.nodes[from_goal].parent
         memory.nodes[from_goal].parent = from_start
@@ -195,6 +201,6 @@ def _join(memory: Memory, from_start: int, from_goal: int) -> None:
 
 
 @subkernel
-def _rest(graph: Graph, memory: Memory, node: int) -> float:
+def _estimate_to_goal(graph: Graph, memory: Memory, node: int) -> float:
     places, goal = graph.places, memory.goal
     return estimate(memory.heuristic, places[goal, 0] - places[node, 0], places[goal, 1] - places[node, 1])

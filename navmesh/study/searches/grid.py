@@ -1,24 +1,38 @@
 """Searching a grid of cells."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from navmesh.api.arguments import passable_cells
 from navmesh.errors import InvalidInputError
+from navmesh.kernels import Bundle
+from navmesh.study.searches.any_angle import find_subgoals, find_walls, subgoal_theta_star, theta_star
 from navmesh.study.searches.classic import Graph, build_graph
-from navmesh.study.searches.grid_astar import Grid, grid_astar
-from navmesh.study.searches.grid_shortcuts import jump_point_search, theta_star
+from navmesh.study.searches.grid_astar import MOVES, Grid, grid_astar
 from navmesh.study.searches.heuristics import DIAGONAL
+from navmesh.study.searches.jump_points import (
+    every_cell,
+    find_jump_points,
+    jump_point_search,
+    mend_jump_points,
+)
 from navmesh.study.searches.results import GridPath, polyline_length
 from navmesh.study.searches.runner import CLASSIC_SEARCHES, Runner
 from navmesh.support import checks
 from navmesh.support.arrays import Ints, PointLike
 
-_MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
-_GRID_SEARCHES = {"jps": jump_point_search, "theta_star": theta_star}
-_SEARCHES = CLASSIC_SEARCHES | _GRID_SEARCHES
+# Each search that is made for grids, with the function that builds the tables that it reads.
+_GRID_SEARCHES: dict[str, tuple[Callable[..., None], Callable[[Grid], Bundle]]] = {
+    "jps": (jump_point_search, partial(find_jump_points, with_skips=False)),
+    "jps_plus": (jump_point_search, partial(find_jump_points, with_skips=True)),
+    "theta_star": (theta_star, find_walls),
+    "subgoal_theta_star": (subgoal_theta_star, find_subgoals),
+}
+_NEED_DIAGONALS = ("jps", "jps_plus", "subgoal_theta_star")
 
 
 class GridSearch:
@@ -31,7 +45,7 @@ class GridSearch:
     """
 
     def __init__(self, passable: Any, connectivity: int = 8) -> None:
-        moves = _MOVES[: checks.choice(connectivity, "connectivity", (4, 8))]
+        moves = MOVES[: checks.choice(connectivity, "connectivity", (4, 8))]
         framed = np.pad(passable_cells(passable), 1)
         self._size = np.array(framed.shape[::-1]) - 2
         if not self._size.all():
@@ -43,6 +57,7 @@ class GridSearch:
             move_costs=np.where(moves.all(axis=1), DIAGONAL, 1.0),
         )
         self._graph: Graph | None = None
+        self._tables: dict[str, Any] = {}  # by algorithm
         self._runner = Runner(framed.size, len(moves) * framed.size)
 
     def find_path(
@@ -55,33 +70,58 @@ class GridSearch:
         node_budget: int | None = None,
         record: bool = False,
     ) -> GridPath:
-        """Search from one cell to another.
+        """Searches from one cell to another.
 
-        `algorithm` is "dfs", "bfs", "iddfs", "bidirectional_bfs", "dijkstra", "greedy", "ida_star", "astar",
-        "jps" (Jump Point Search) or "theta_star". `heuristic` is "manhattan", "octile" or "euclidean"; the
-        last suits Theta*. The search gives up after `node_budget` expansions: by default five million, or the
-        number of cells if that is more. With `record`, the result has a `trace` of the open and closed lists.
+        Args:
+            algorithm: "dfs", "bfs", "iddfs", "bidirectional_bfs", "dijkstra", "greedy", "ida_star" or "astar";
+                "jps" or "jps_plus" for Jump Point Search; or "theta_star" or "subgoal_theta_star" for a path at
+                any angle. "jps_plus" and "subgoal_theta_star" measure the whole grid on their first query, and
+                again after an edit.
+            heuristic: "manhattan", "octile" or "euclidean". The last suits paths at any angle.
+            node_budget: The search gives up after this many expansions. By default it is five million, or the
+                number of cells if that is more.
+            record: Gives the result a `trace` of the open and closed lists.
         """
-        algorithm = checks.choice(algorithm, "algorithm", _SEARCHES)
-        if algorithm == "jps" and len(self._grid.moves) != 8:
-            raise InvalidInputError("algorithm 'jps' needs connectivity=8")
+        algorithm = checks.choice(algorithm, "algorithm", [*CLASSIC_SEARCHES, *_GRID_SEARCHES])
+        if algorithm in _NEED_DIAGONALS and len(self._grid.moves) != 8:
+            raise InvalidInputError(f"algorithm {algorithm!r} needs connectivity=8")
         options = self._runner.check_options(heuristic, node_budget, record)
         ends = self._node(start, "start"), self._node(goal, "goal")
         for name, node in zip(("start", "goal"), ends, strict=True):
             if not self._grid.free[node]:
                 return GridPath(cells=np.zeros((0, 2), int), length=math.inf, reason=f"the {name} is blocked")
-        search = grid_astar if (algorithm, heuristic) == ("astar", "octile") else _SEARCHES[algorithm]
-        graph = self._as_graph() if search in CLASSIC_SEARCHES.values() else self._grid
+        search, graph = self._search_and_graph(algorithm, heuristic)
         cells, outcome = self._runner.run(search, graph, ends, options, self._cells)
-        if algorithm == "jps":
-            cells = _every_cell(cells)
+        if search is jump_point_search:
+            cells = every_cell(cells)
         return GridPath(cells=cells, length=polyline_length(cells), **outcome)
 
     def set_passable(self, cells: PointLike, passable: bool) -> None:
-        """Open or block one (x, y) cell, or rows of them."""
+        """Opens or blocks one (x, y) cell, or rows of them."""
         passable = checks.flag(passable, "passable")
-        self._grid.free[self._nodes(checks.points(cells, "cells", 2), "cells")] = passable
-        self._graph = None
+        nodes = self._nodes(checks.points(cells, "cells", 2), "cells")
+        jumps, self._tables, self._graph = self._tables.get("jps"), {}, None
+        self._grid.free[nodes] = passable
+        if jumps is not None:
+            mend_jump_points(jumps.stops, nodes)
+            self._tables["jps"] = jumps
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tables"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _tables={})
+
+    def _search_and_graph(self, algorithm: str, heuristic: str) -> tuple[Callable[..., None], Bundle]:
+        """Returns an algorithm's kernel, and the form of the grid that it reads, which is built on first use."""
+        if (algorithm, heuristic) == ("astar", "octile"):
+            return grid_astar, self._grid
+        if algorithm in CLASSIC_SEARCHES:
+            return CLASSIC_SEARCHES[algorithm], self._as_graph()
+        search, build_tables = _GRID_SEARCHES[algorithm]
+        if algorithm not in self._tables:
+            self._tables[algorithm] = build_tables(self._grid)
+        return search, self._tables[algorithm]
 
     def _node(self, cell: PointLike, name: str) -> int:
         return int(self._nodes(checks.point(cell, name, 2)[None], name)[0])
@@ -109,9 +149,3 @@ class GridSearch:
             places = self._cells(np.arange(len(grid.free)))
             self._graph = build_graph(places, cells[rows, 0], targets[rows, moves], grid.move_costs[moves])
         return self._graph
-
-
-def _every_cell(jump_points: Ints) -> Ints:
-    jumps = np.diff(jump_points, axis=0)
-    steps = np.repeat(np.sign(jumps), np.abs(jumps).max(axis=1), axis=0)
-    return np.cumsum(np.concatenate([jump_points[:1], steps]), axis=0)

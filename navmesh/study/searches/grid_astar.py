@@ -14,18 +14,21 @@ from navmesh.study.searches.heuristics import OCTILE, estimate
 from navmesh.study.searches.memory import NONE, QUEUES, Memory, close_node, improves, is_closed, open_node
 from navmesh.support.arrays import Bools, Floats, Ints
 
+MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+
 
 class Grid(Bundle):
-    """Cells row by row, inside a frame of blocked ones that spares every bounds check."""
+    """A grid's cells, row by row, inside a frame of blocked ones that spares every bounds check."""
 
     free: Bools = column(np.bool_)
     width: int = scalar(int)  # frame included
-    moves: Ints = column(np.int64, 2)  # (dx, dy)
+    moves: Ints = column(np.int64, 2)  # the first 4 of MOVES, or all 8
     move_costs: Floats = column(np.float64)
 
 
 @kernel
 def grid_astar(grid: Grid, memory: Memory) -> None:
+    """Runs A* with the octile heuristic."""
     width = grid.width
     goal_x, goal_y = memory.goal % width, memory.goal // width
     for queue in range(QUEUES):  # a cell joins each queue once at most
@@ -46,8 +49,14 @@ def grid_astar(grid: Grid, memory: Memory) -> None:
 
 
 @hot_subkernel
+def step_of(grid: Grid, move: int) -> int:
+    """Returns what a move adds to the number of a cell."""
+    return grid.moves[move, 0] + grid.moves[move, 1] * grid.width
+
+
+@hot_subkernel
 def can_step(grid: Grid, cell: int, across: int, along: int) -> bool:
-    """Whether a step by these two offsets, either of which may be 0, is free and cuts no corner."""
+    """Says whether a step by these two offsets, either of which may be 0, is free and cuts no corner."""
     return grid.free[cell + across + along] & grid.free[cell + across] & grid.free[cell + along]
 
 
@@ -62,7 +71,7 @@ def _enqueue(memory: Memory, cell: int, f: float, f_before: float) -> None:
 
 @hot_subkernel
 def _dequeue(memory: Memory) -> int:
-    """The open cell with the least f, or NONE."""
+    """Takes the open cell with the least f from the queues. Returns NONE if there is none."""
     heads, tails = memory.heads, memory.tails
     while tails[0] > 0:  # the newest first, which breaks ties toward the goal
         tails[0] -= 1

@@ -13,6 +13,7 @@ DIAGONAL = math.ceil(math.sqrt(2) * 2**30) / 2**30
 
 @subkernel
 def estimate(heuristic: int, dx: float, dy: float) -> float:
+    """Returns a heuristic's estimate of the distance across an offset."""
     dx, dy = abs(dx), abs(dy)
     if heuristic == OCTILE:
         return dx + dy - (2 - DIAGONAL) * (dx if dx < dy else dy)

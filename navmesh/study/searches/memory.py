@@ -13,7 +13,10 @@ _LAST_STAMP = 2**31 - 4
 
 
 class Memory(Bundle):
-    """Sized for the worst case, and stamped rather than cleared."""
+    """The working memory of one search at a time.
+
+    It is never cleared. Each search has a higher `stamp`, and ignores what was written under a lower one.
+    """
 
     start: int = scalar(int)
     goal: int = scalar(int)
@@ -23,6 +26,7 @@ class Memory(Bundle):
     nodes: Records = column(NODE)
     stamp: int = scalar(int)  # a node's mark is stamp + OPENED or stamp + CLOSED; a lower one is stale
     next_edges: Ints = column(np.int64)  # by node, for the searches that deepen
+    leads_to_goal: Ints = column(np.int32)  # by node: the stamp, if a straight line leads from it to the goal
 
     # The open list is a binary heap, except in the grid's own A*, where it is cut into queues.
     open_keys: Floats = column(np.float64)
@@ -34,6 +38,7 @@ class Memory(Bundle):
     waiting: Ints = column(np.int32)
     waiting_size: int = scalar(int)
     waiting_key: float = scalar(float)
+    overflowed: bool = scalar(bool)  # the open list had no room for a node, so the search must run again
 
     expanded: int = scalar(int)
     peak_nodes: int = scalar(int)
@@ -44,17 +49,19 @@ class Memory(Bundle):
     event_count: int = scalar(int)
 
     def fit(self, node_count: int, edge_count: int) -> None:
-        self.resize(node_count, "nodes", "next_edges", "route")
+        """Makes room for searches on a graph of this size."""
+        self.resize(node_count, "nodes", "next_edges", "leads_to_goal", "route")
         self.resize(max(edge_count + 2, QUEUES * node_count), "open_keys", "open_nodes", "waiting")
         self.resize(QUEUES, "heads", "tails")
 
     def reset(self) -> None:
+        """Forgets the last search."""
         if self.stamp >= _LAST_STAMP:
-            self.nodes["mark"] = self.stamp = 0
+            self.nodes["mark"] = self.leads_to_goal[:] = self.stamp = 0
         self.stamp += 2
         self.heap_size = self.waiting_size = self.route_size = self.event_count = 0
         self.expanded = self.peak_nodes = 0
-        self.out_of_budget, self.waiting_key = False, -1.0
+        self.out_of_budget, self.overflowed, self.waiting_key = False, False, -1.0
 
 
 @hot_subkernel
@@ -69,7 +76,7 @@ def is_closed(memory: Memory, node: int) -> bool:
 
 @hot_subkernel
 def improves(memory: Memory, node: int, cost: float) -> bool:
-    """Whether a way of this cost is the best yet to a node that is not closed."""
+    """Says whether a way of this cost is the best yet to a node that is not closed."""
     known = memory.nodes[node]
     return known.mark < memory.stamp or (known.mark == memory.stamp + OPENED and cost < known.cost)
 
@@ -93,7 +100,7 @@ def open_node(memory: Memory, node: int, parent: int, cost: float) -> None:
 
 @hot_subkernel
 def close_node(memory: Memory, node: int) -> bool:
-    """Take up a node. False if the search ends here: at the goal, or with its budget spent."""
+    """Closes a node. Returns False if the search ends here: at the goal, or with its budget spent."""
     if memory.expanded == memory.budget:
         memory.out_of_budget = True
         return False
@@ -107,6 +114,7 @@ def close_node(memory: Memory, node: int) -> bool:
 
 @subkernel
 def follow_parents(memory: Memory) -> None:
+    """Writes the route, from the goal back to the start."""
     node = memory.goal
     while node != NONE:
         memory.route[memory.route_size] = node
@@ -116,7 +124,10 @@ def follow_parents(memory: Memory) -> None:
 
 @subkernel
 def push(memory: Memory, node: int, key: float) -> None:
-    """Put a node on the open list. An older entry for it stays, and `pop` skips it."""
+    """Puts a node on the open list. An older entry for it stays, and `pop` skips it."""
+    if memory.heap_size + memory.waiting_size == len(memory.open_nodes):
+        memory.overflowed = True
+        return
     if key == memory.waiting_key:
         memory.waiting[memory.waiting_size] = node
         memory.waiting_size += 1
@@ -127,7 +138,7 @@ def push(memory: Memory, node: int, key: float) -> None:
 
 @subkernel
 def pop(memory: Memory) -> int:
-    """The open node with the least key, or NONE."""
+    """Takes the node with the least key from the open list. Returns NONE if there is none."""
     while memory.waiting_size or memory.heap_size:
         if memory.waiting_size and (memory.heap_size == 0 or memory.waiting_key <= memory.open_keys[0]):
             memory.waiting_size -= 1
@@ -144,7 +155,10 @@ def pop(memory: Memory) -> int:
 
 @hot_subkernel
 def _remove_top(memory: Memory) -> None:
-    """Sink the gap to a leaf and lift the last entry from there, which saves a comparison at each level."""
+    """Removes the heap's least entry.
+
+    The gap sinks to a leaf and the last entry rises from there, which saves a comparison at each level.
+    """
     keys, nodes, last = memory.open_keys, memory.open_nodes, memory.heap_size - 1
     gap, child = 0, 1
     while child < last:

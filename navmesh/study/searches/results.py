@@ -12,7 +12,13 @@ from navmesh.support.arrays import Floats, Ints
 
 
 class Step(NamedTuple):
-    """The state after one node was expanded. Nodes are (x, y) cells, or triangle ids."""
+    """The state of a search after it has expanded one node. Nodes are (x, y) cells, or the ids of triangles.
+
+    Attributes:
+        current: The node that was expanded.
+        open: The nodes that have been reached, and wait to be expanded.
+        closed: The nodes that have been expanded.
+    """
 
     current: Ints
     open: Ints
@@ -49,15 +55,25 @@ class Trace(Sequence[Step]):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SearchResult:
-    """The outcome of a search, and what it cost. It is true if a path was found."""
+    """The outcome of a search, and what it cost. It is true if a path was found.
 
-    length: float  # inf if no path was found
-    expanded: int = 0  # nodes taken from the open list
-    peak_nodes: int = 0  # the most nodes that were remembered at once
-    seconds: float = 0.0  # of CPU time, in the search itself
+    Attributes:
+        length: The length of the path, or inf if none was found.
+        expanded: How many nodes were taken from the open list.
+        peak_nodes: The most nodes that were remembered at once.
+        seconds: The CPU time in the search itself.
+        out_of_budget: Whether the search gave up, so that a path may still exist.
+        reason: Why no path was found, in words.
+        trace: With `record=True`, a `Step` for each node expanded.
+    """
+
+    length: float
+    expanded: int = 0
+    peak_nodes: int = 0
+    seconds: float = 0.0
     out_of_budget: bool = False
-    reason: str = ""  # why no path was found
-    trace: Trace | None = field(default=None, repr=False)  # with record=True
+    reason: str = ""
+    trace: Trace | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.found
@@ -75,19 +91,28 @@ class SearchResult:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GridPath(SearchResult):
-    """A path on a grid. Its length is in cells, between their centres."""
+    """A path on a grid. Its length is in cells, between their centres.
 
-    cells: Ints = field(repr=False)  # (n, 2) as (x, y), both ends included; for Theta*, only where it turns
+    Attributes:
+        cells: Rows of (x, y), both ends included. A path at any angle has only the cells where it turns.
+    """
+
+    cells: Ints = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrianglePath(SearchResult):
-    """A chain of triangles. Its length is in world units, between their centres in the ground plane."""
+    """A chain of triangles. Its length is in world units, between their centres in the ground plane.
 
-    triangles: Ints = field(repr=False)  # numbered as in `calculate_triangulation()`
-    centers: Floats = field(repr=False)  # in the caller's axes
+    Attributes:
+        triangles: Their ids, as in `calculate_triangulation()`.
+        centers: Their centres, in the mesh's axes.
+    """
+
+    triangles: Ints = field(repr=False)
+    centers: Floats = field(repr=False)
 
 
 def polyline_length(points: Floats) -> float:
-    """The length of the line through some points. With no points there is no path, so it is inf."""
+    """Returns the length of the line through some points. With no points there is no path, so it is inf."""
     return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum()) if len(points) else math.inf

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,16 @@ CLASSIC_SEARCHES = {
 _LEAST_DEFAULT_BUDGET = 5_000_000
 
 
+class Options(NamedTuple):
+    """The options of `find_path`, checked."""
+
+    heuristic: int
+    node_budget: int
+    record: bool
+
+
 class Runner:
-    """The working memory for searches on one graph. Threads take turns at it."""
+    """Runs searches on one graph, and owns their working memory. Threads take turns at it."""
 
     def __init__(self, node_count: int, edge_count: int) -> None:
         self._sizes = node_count, edge_count
@@ -41,11 +49,11 @@ class Runner:
     def __reduce__(self) -> Any:
         return Runner, self._sizes
 
-    def check_options(self, heuristic: str, node_budget: int | None, record: bool) -> tuple[int, int, bool]:
-        """The options of `find_path`, as `run` takes them."""
+    def check_options(self, heuristic: str, node_budget: int | None, record: bool) -> Options:
+        """Checks the options of `find_path`, and returns them as `run` takes them."""
         if node_budget is None:
             node_budget = max(_LEAST_DEFAULT_BUDGET, self._sizes[0])
-        return (
+        return Options(
             HEURISTICS.index(checks.choice(heuristic, "heuristic", HEURISTICS)),
             checks.integer(node_budget, "node_budget", minimum=1, maximum=2**62),
             checks.flag(record, "record"),
@@ -56,10 +64,13 @@ class Runner:
         search: Callable[..., None],
         graph: Bundle,
         ends: tuple[int, int],
-        options: tuple[int, int, bool],
+        options: Options,
         name_nodes: Callable[[Ints], Ints],
     ) -> tuple[Ints, dict[str, Any]]:
-        """The nodes of the path, and the fields of a `SearchResult` other than its length."""
+        """Runs a search, and returns the nodes of its path and the fields of a `SearchResult` other than `length`.
+
+        `name_nodes` turns the numbers of nodes into what the caller knows them by, such as (x, y).
+        """
         memory, trace = self._memory, None
         compile_now(search)  # or the first search's time would include it
 
@@ -73,6 +84,9 @@ class Runner:
         with self._lock:
             memory.heuristic, memory.budget, record = options
             seconds = search_once()
+            while memory.overflowed:
+                memory.fit(self._sizes[0], 2 * len(memory.open_nodes))
+                seconds = search_once()
             if record:  # the first run counted the events, and the second keeps them
                 memory.resize(memory.event_count, "events")
                 search_once()

@@ -39,10 +39,10 @@ class TriangleSearch:
         node_budget: int | None = None,
         record: bool = False,
     ) -> TrianglePath:
-        """Search from the triangle at one point to the triangle at another.
+        """Searches from the triangle at one point to the triangle at another.
 
-        The options are those of `GridSearch.find_path`, less "jps" and "theta_star". Steps run at any angle,
-        so only "euclidean" never overestimates.
+        The options are those of `GridSearch.find_path`, less the algorithms that are made for grids. Steps run at
+        any angle, so only "euclidean" never overestimates.
         """
         if self._version != self._mesh.version:
             self._read_mesh()
