@@ -229,32 +229,28 @@ def test_the_limit_is_pickled_with_a_field_and_with_a_crowd():
     assert [each.max_cost for each in pickle.loads(pickle.dumps(crowd))._simulation.fields] == [3]
 
 
-def check_repairs(seed, largest=10):
-    world = World(seed, largest)
+def check_repairs(seed, largest=10, has_hills=False):
+    world = World(seed, largest, has_hills)
     mesh, random = world.build(world.radius), world.random
     world.add_links(mesh)
-    rules, world.clearance = nm.QueryFilter(world.mask, clearance=world.clearance), None
-    crate, limit = mesh.add_obstacle(box(0, 0, 1, 1)), random.choice([np.inf, np.inf, world.side])
+    rules, world.clearance = nm.QueryFilter(world.mask, clearance=world.clearance, climb_cost=world.climb_cost), None
+    crate, limit = mesh.add_obstacle(world.solid(box(0, 0, 1, 1))), random.choice([np.inf, np.inf, world.side])
     field = mesh.distance_field(mesh.random_points(random.integers(1, 4), seed=random), limit, filter=rules)
-    is_exact = not world.costs and not any(link.width for link in mesh.links)
     for step in range(10):
         world.edit(mesh)
-        crate.move_to(random.uniform(0, world.side, 2) if step % 3 else crate.position + 0.1)
+        crate.move_to(world.lifted(random.uniform(0, world.side, 2)) if step % 3 else crate.position + 0.1)
         if step == 5 and len(mesh.tiles) > 2:
             mesh.tiles[random.integers(len(mesh.tiles))].remove()
         if world.has_deck and step % 4 == 0:
             mesh.surfaces[1].move_to(mesh.surfaces[1].position + 0.05)
         points = mesh.random_points(40 if rules.clearance else 300, seed=random)
-        found, expected = field.distances(points), pickle.loads(pickle.dumps(field)).distances(points)
-        tolerance = 1e-9 if is_exact else 0.06 if rules.clearance else 0.005
-        assert np.minimum(found, limit) == pytest.approx(np.minimum(expected, limit), rel=tolerance), (
-            seed,
-            step,
-        )
-        assert field.path(points[0]).cost == pytest.approx(found[0], rel=max(2 * tolerance, 1e-6)), (
-            seed,
-            step,
-        )
+        loaded = pickle.loads(pickle.dumps(field))
+        found = field.distances(points)
+        assert found == pytest.approx(loaded.distances(points), rel=1e-7), (seed, step)
+        assert field.path(points[0]).cost == pytest.approx(found[0], rel=0.01), (seed, step)
+    assert field.directions(points) == pytest.approx(loaded.directions(points), abs=1e-5), seed
+    if np.isfinite(found).any():
+        assert field.random_points(20, seed=0) == pytest.approx(loaded.random_points(20, seed=0)), seed
 
 
 @pytest.mark.parametrize("seed", range(4, 14))

@@ -39,7 +39,9 @@ NODE = np.dtype(
         ("before", np.int32),
         ("after", np.int32),
         ("strictness", np.float64),  # a step's length times this should not pass the cost to the goal
+        ("foresight", np.float64),  # the same for the cost at the step's ends, which its middle may be under
         ("least_step", np.float64),
+        ("cost_limit", np.float64),  # it spreads only while it costs less. Infinite for all other nodes
     ],
     align=True,
 )
@@ -86,7 +88,7 @@ class Stock(Bundle):
 
 
 class Field(Bundle):
-    max_cost: float = scalar(float)  # the search stops here, and greater costs are only upper bounds
+    max_cost: float = scalar(float)  # no greater cost is given out
     margin: int = scalar(int)  # of each table's records, that are kept free for one step
 
     nodes: Records = column(NODE)

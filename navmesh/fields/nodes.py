@@ -1,4 +1,10 @@
-"""Where a way can bend. Nodes are made as the search comes to them."""
+"""Making the nodes of a field, which are the places where a way can bend, as the search comes to them.
+
+A border between costs, or the entry of a wide link, is a *span* of Steiner points. They must lie closer together the
+nearer they are to the goal, so the steps between them are halved as their costs fall. The point in the middle of a step
+takes part only while its own cost calls for it. So those that an edit has made needless have no effect, and a repaired
+field gives the answers of a new one.
+"""
 
 import math
 
@@ -24,8 +30,9 @@ from navmesh.query.sectors import lies_on
 from navmesh.support.arrays import Complexes, Int32s
 
 # Steiner points are about this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
-_CHEAP_STEP = 0.025
-_DEAR_STEP = 0.0375
+# The shares are not round, so that on a level of round numbers no rounding error decides whether a point takes part.
+_CHEAP_STEP = 0.0249137
+_DEAR_STEP = 0.0373711
 _STEEPEST = 20  # past this ratio of costs, ways cross a border squarely and more Steiner points gain little
 _FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved
 
@@ -92,18 +99,16 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
         return False
     first, last = field.nodes[index], field.nodes[field.nodes[index].after]
     length, point = norm(last.xy - first.xy), scaled(first.xy + last.xy, 0.5)
-    if length < first.least_step or length * first.strictness <= lesser(first.cost, last.cost):
+    if length < first.least_step or length * first.foresight <= lesser(first.cost, last.cost):
         return False
     if first.kind == ENTRY:
         new = _add_entry(mesh, filter, field, first.connection, point)
     else:
         new = _add_node(mesh, filter, field, BORDER, first.triangle, point, True)
     middle = field.nodes[new]
-    middle.connection, middle.strictness, middle.least_step = (
-        first.connection,
-        first.strictness,
-        first.least_step,
-    )
+    middle.connection, middle.least_step = first.connection, first.least_step
+    middle.strictness, middle.foresight = first.strictness, first.foresight
+    middle.cost_limit = length * first.strictness
     middle.before, middle.after = index, first.after
     first.after = last.before = new
     return True
@@ -111,11 +116,11 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
 
 @subkernel
 def _begin_span(field: Field, first: int, last: int, rate: float, other_rate: float) -> None:
-    a, b, cheap = field.nodes[first], field.nodes[last], lesser(rate, other_rate)
+    a, b = field.nodes[first], field.nodes[last]
+    cheap, dear = lesser(rate, other_rate), greater(rate, other_rate)
     a.after, b.before, a.least_step = last, first, _FINEST * norm(b.xy - a.xy)
-    a.strictness = greater(
-        cheap / _CHEAP_STEP, lesser(greater(rate, other_rate), _STEEPEST * cheap) / _DEAR_STEP
-    )
+    a.strictness = greater(cheap / _CHEAP_STEP, lesser(dear, _STEEPEST * cheap) / _DEAR_STEP)
+    a.foresight = a.strictness + lesser(dear / 2, a.strictness)
 
 
 @subkernel
@@ -142,7 +147,7 @@ def _add_node(
     node.xy, node.triangle, node.kind, node.is_turning = point, triangle, kind, is_turning
     node.cost, node.heading, node.has_spread, node.has_fallen = math.inf, 0j, False, False
     node.onward = node.window = node.first_window = node.partner = node.before = node.after = NOTHING
-    node.needs_offers = kind != GOAL
+    node.needs_offers, node.cost_limit = kind != GOAL, math.inf
     make_pending(field, index)
     field.stamp += 1
     touch = last = node.first_touch = _add_touch(field, index, triangle)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmesh.fields.memory import ENTERED, NOTHING, Field
+from navmesh.fields.memory import ENTERED, LANDING, NOTHING, Field
 from navmesh.fields.windows import way_through
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
@@ -141,7 +141,7 @@ def best_way(
             index = window.next_on_edge
     via = target
     if source != NOTHING and target == nodes[source].xy:
-        for other in (nodes[source].before, nodes[source].after):
+        for other in (_next_steiner_point(field, source, False), _next_steiner_point(field, source, True)):
             if other != NOTHING:
                 cost, between = _between_steiner_points(nodes[source], nodes[other], point, rate)
                 if cost < best:
@@ -151,18 +151,27 @@ def best_way(
     while touch != NOTHING:
         index, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
         node = nodes[index]
+        if not node.has_spread or node.kind == LANDING:
+            continue
         if node.cost + rate * norm(node.xy - point) < best:
             best, target, source, via = node.cost + rate * norm(node.xy - point), node.xy, index + 0, node.xy
-        if node.after != NOTHING:
-            cost, between = _between_steiner_points(node, nodes[node.after], point, rate)
-            if cost < best and contains(mesh, triangle, nodes[node.after].xy):
-                source = (
-                    node.after + 0
-                    if norm(between - nodes[node.after].xy) < norm(between - node.xy)
-                    else index + 0
-                )
+        other = _next_steiner_point(field, index, True)
+        if other != NOTHING:
+            cost, between = _between_steiner_points(node, nodes[other], point, rate)
+            if cost < best and contains(mesh, triangle, nodes[other].xy):
+                source = other if norm(between - nodes[other].xy) < norm(between - node.xy) else index + 0
                 best, target, via = cost, between, nodes[source].xy
     return best, target, source, via
+
+
+@subkernel
+def _next_steiner_point(field: Field, index: int, is_forward: bool) -> int:
+    """Return the next point of a node's span that takes part, or NOTHING if the search has not come to one."""
+    nodes = field.nodes
+    other = nodes[index].after + 0 if is_forward else nodes[index].before + 0
+    while other != NOTHING and nodes[other].cost >= nodes[other].cost_limit:
+        other = nodes[other].after + 0 if is_forward else nodes[other].before + 0
+    return other if other != NOTHING and nodes[other].has_spread else NOTHING + 0
 
 
 @subkernel

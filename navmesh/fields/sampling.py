@@ -9,9 +9,10 @@ from navmesh.errors import InvalidInputError
 from navmesh.fields.level import LevelField
 from navmesh.fields.slopes import SlopeField
 from navmesh.geometry.plane import as_complex, as_rows
-from navmesh.mesh.views import corners_of
+from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.views import corners_of, surfaces_of
 from navmesh.query.random_points import draw, surface_areas
-from navmesh.support.arrays import Bools, Floats, Int32s
+from navmesh.support.arrays import Bools, Floats, Int32s, Ints
 
 _MOST_PIECES = 2**18
 _LARGEST_DRAW = 2**18
@@ -30,7 +31,7 @@ def sample_field(
     Points are drawn from pieces of triangles. While most draws fail, the pieces are halved, and those that lie
     wholly outside the range are dropped. So a short walk on a huge triangle takes few draws.
     """
-    slots = field.triangles
+    slots = _in_order_of_place(field.mesh, field.triangles)
     corners = corners_of(field.mesh, slots)
     pieces, areas = as_complex(corners), surface_areas(corners)
     found, missing, fruitless, size = [np.zeros((0, 3))], count, 0, 64
@@ -48,6 +49,12 @@ def sample_field(
         else:
             size = min(max(2 * missing, size), _LARGEST_DRAW)
     return np.concatenate(found)
+
+
+def _in_order_of_place(mesh: Mesh, slots: Ints) -> Ints:
+    """Sort triangles by where they lie. The order of their slots depends on past edits, and the draws must not."""
+    centers = corners_of(mesh, slots).sum(axis=1)
+    return slots[np.lexsort((*centers.T, mesh.layout.seniority[surfaces_of(mesh, slots)]))]
 
 
 def _may_hold(field: LevelField | SlopeField, slots: Int32s, pieces: Floats, least: float) -> Bools:

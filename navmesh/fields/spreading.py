@@ -16,13 +16,14 @@ from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import pop
 
 _TIE = 1e-12  # a saving of less than this share of the cost is rounding
+_OVERRUN = 1.05  # times the limit: a reading within that may use the next Steiner point beyond it
 
 
 @kernel
 def spread(mesh: Mesh, filter: Filter, field: Field) -> bool:
     """Go on with the search. False if the field needs room: make that, and call again."""
     heap = field.heap
-    while field.pending_count or (heap.size and heap.priority[0] <= field.max_cost):
+    while field.pending_count or (heap.size and heap.priority[0] <= _OVERRUN * field.max_cost):
         if not has_room(field):
             return False
         if field.pending_count:
@@ -202,6 +203,7 @@ def _offer(
         )
         node.cost, node.via, node.onward, node.window = cost, target, source, window
         node.goal, node.has_fallen = field.nodes[source].goal, node.has_spread
-        queue(field, node, 2 * index, cost)
+        if cost < node.cost_limit:
+            queue(field, node, 2 * index, cost)
         if node.before != NOTHING or node.after != NOTHING:
             make_pending(field, index)
