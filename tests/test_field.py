@@ -233,8 +233,14 @@ def check_repairs(seed, largest=10, has_hills=False):
     world = World(seed, largest, has_hills)
     mesh, random = world.build(world.radius), world.random
     world.add_links(mesh)
-    rules, world.clearance = nm.QueryFilter(world.mask, clearance=world.clearance, climb_cost=world.climb_cost), None
-    crate, limit = mesh.add_obstacle(world.solid(box(0, 0, 1, 1))), random.choice([np.inf, np.inf, world.side])
+    rules, world.clearance = (
+        nm.QueryFilter(world.mask, clearance=world.clearance, climb_cost=world.climb_cost),
+        None,
+    )
+    crate, limit = (
+        mesh.add_obstacle(world.solid(box(0, 0, 1, 1))),
+        random.choice([np.inf, np.inf, world.side]),
+    )
     field = mesh.distance_field(mesh.random_points(random.integers(1, 4), seed=random), limit, filter=rules)
     for step in range(10):
         world.edit(mesh)
@@ -258,17 +264,40 @@ def test_a_repaired_field_agrees_with_a_new_one(seed):
     check_repairs(seed)
 
 
+@pytest.mark.parametrize("seed", range(4, 10))
+def test_a_field_over_slopes_agrees_with_a_new_one_after_edits(seed):
+    check_repairs(seed, 6, has_hills=True)
+
+
+def test_an_edit_on_slopes_has_only_the_ground_beyond_it_searched_again():
+    mesh = nm.from_heightmap(np.sin(np.indices((12, 120)).sum(axis=0) / 3) / 2, up="z")
+    crate = mesh.add_obstacle(nm.Box((60, 5, 0), (1, 1, 9)))
+    field, points = mesh.distance_field((2, 5, 0)), mesh.random_points(200, seed=0)
+    aim = field._searches[None][1]._field._flood.aim
+    whole = aim.expanded
+    for place in ((60, 5, 0), (110, 5, 0), (111, 6, 0)):
+        before = aim.expanded
+        crate.move_to(place)
+        found = field.distances(points)
+    assert 0 < aim.expanded - before < whole / 3
+    assert np.array_equal(found, pickle.loads(pickle.dumps(field)).distances(points))
+
+
 @pytest.mark.parametrize("is_sloping", [False, True])
 def test_edits_that_it_does_not_depend_on_need_no_search(is_sloping, monkeypatch):
     floor = nm.from_heightmap(np.outer(np.arange(21), np.full(21, 0.1 * is_sloping)))
     mesh = nm.from_heightmap(np.outer(np.arange(21), np.full(21, 0.1 * is_sloping)))
     ship = mesh.add_surface(floor, (50, 0, 0))
     crate = mesh.add_obstacle(nm.Box((60, 1, 10), (1, 4, 1)), surface=ship)
+    other = mesh.add_surface(floor, (50, 0, 30))
+    mesh.add_link(ship.to_world((10, is_sloping, 10)), other.to_world((10, is_sloping, 10)), surface=ship)
     field, points = mesh.distance_field((3, 0.3 * is_sloping, 3)), floor.random_points(20, seed=0)
     before = field.distances(points)
     monkeypatch.setattr("navmesh.api.field.search_field", None)
-    ship.move_to((60, 0, 0))
-    crate.move_to((72, 1, 12))
+    monkeypatch.setattr("navmesh.fields.flooding.Flooding._run", None)
+    ship.move_to((52, 0, 0))
+    crate.move_to((64, 1, 12))
+    mesh.add_surface(floor, (50, 0, 60))
     assert np.isfinite(before).all() and np.array_equal(field.distances(points), before)
 
 

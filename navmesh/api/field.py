@@ -10,7 +10,7 @@ import numpy as np
 from navmesh.api.probing import MAX_RANDOM_POINTS, random_generator
 from navmesh.api.results import Path
 from navmesh.errors import InvalidInputError
-from navmesh.fields import Readings, snap_all, solve_by_searches
+from navmesh.fields import snap_all, solve_by_searches
 from navmesh.paths.batch import PathBatch
 from navmesh.pickling import Pickled
 from navmesh.query.filters import EVERYWHERE, QueryFilter
@@ -18,7 +18,7 @@ from navmesh.query.workspace import Workspace
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints, PointLike
 from navmesh.support.locks import ProcessLock
-from navmesh.world.fields import Goals, PointField, search_field
+from navmesh.world.fields import Goals, PointField, WorldReadings, search_field
 from navmesh.world.world import World
 
 _MOST_GOALS_SEARCHED = 8
@@ -106,7 +106,7 @@ class DistanceField(Pickled):
             points = self._current(self._filter, workspace).random_points(workspace, count, random, least)
         return self._world.frame.outward(points)
 
-    def _read(self, points: PointLike) -> Readings:
+    def _read(self, points: PointLike) -> WorldReadings:
         given = self._world.frame.points(points, "points")
         with self._world.reading() as workspace:
             return self._current(self._filter, workspace).read(workspace, given)

@@ -8,7 +8,7 @@ taken out (undoing.py) and searched again. Over slopes, a field is made by the s
 """
 
 from navmesh.fields.level import LevelField
-from navmesh.fields.reading import Places, Readings, snap_all
+from navmesh.fields.places import Places, Readings, snap_all
 from navmesh.fields.sampling import sample_field
 from navmesh.fields.searching import drop_paths, search_goals, solve_by_searches
 from navmesh.fields.slopes import SlopeField

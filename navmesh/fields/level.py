@@ -8,7 +8,8 @@ import numpy as np
 
 from navmesh.fields.memory import NOTHING, UNUSED, Field
 from navmesh.fields.nodes import add_goals, add_links
-from navmesh.fields.reading import Places, Readings, read_costs, read_field
+from navmesh.fields.places import Places, Readings, Sources
+from navmesh.fields.reading import read_costs, read_field
 from navmesh.fields.spreading import spread
 from navmesh.fields.tracing import trace_paths
 from navmesh.fields.undoing import undo
@@ -29,7 +30,7 @@ class LevelField:
         while True:
             self._field = Field(max_cost=max_cost, margin=margin)
             self._field.make_room(mesh.base_count if max_cost == math.inf else 0)
-            self._goals, self._links = _Sources(), _Sources()
+            self._goals, self._links = Sources(), Sources()  # each with its first node
             if self._search(mesh, filter, goals, np.zeros(0, np.int32)):
                 break
             margin *= 8
@@ -50,16 +51,16 @@ class LevelField:
     def _search(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
         self.mesh, self.filter, field = mesh, filter, self._field
         firsts = np.unique(np.rec.fromarrays([goals.xy, goals.triangle]), return_index=True)[1]
-        goals = Places(*(column[firsts] for column in goals))
-        links = [mesh.connections[name] for name in mesh.connections.dtype.names or () if name != "next"]
-        gone = np.concatenate([self._goals.change_to(goals), self._links.change_to(links)])
+        goals = goals.rows(firsts)
+        gone_goals = self._goals.change_to([goals.owner, goals.triangle, goals.xy])
+        gone = np.append(gone_goals, self._links.change_to_connections(mesh.connections))
         field.fit(mesh)
         undo(mesh, filter, field, slots, gone)
         for sources in (self._goals, self._links):
-            sources.nodes[field.nodes["kind"][sources.nodes] == UNUSED] = NOTHING
+            sources.values[field.nodes["kind"][sources.values] == UNUSED] = NOTHING
         return (
-            self._run(add_goals, *goals, self._goals.nodes)
-            and self._run(add_links, self._links.nodes)
+            self._run(add_goals, goals, self._goals.values)
+            and self._run(add_links, self._links.values)
             and self._run(spread)
         )
 
@@ -70,11 +71,13 @@ class LevelField:
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
         """The cost and the heading at `count` points, which have these places."""
-        return read_field(self.mesh, self.filter, self._field, places, count)[0]
+        readings = Readings.blank(count)
+        read_field(self.mesh, self.filter, self._field, places, readings)
+        return readings
 
-    def nearest_goals(self, places: Places, count: int) -> Ints:
+    def nearest_goals(self, workspace: Workspace, places: Places, count: int) -> Ints:
         """The goal that each point's way leads to, or NONE."""
-        return read_field(self.mesh, self.filter, self._field, places, count)[1]
+        return self.read(workspace, places, count).goals
 
     def trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
         """Give each start of a batch its path."""
@@ -85,23 +88,3 @@ class LevelField:
         costs, change = np.empty(len(slots)), self.filter.cost[self.mesh.area[slots]] * radii
         read_costs(self.mesh, self.filter, self._field, slots, centers, costs)
         return costs - change, costs + change
-
-
-class _Sources:
-    """The goals or the connections that a field was given, and the first node of each."""
-
-    def __init__(self) -> None:
-        self._rows, self.nodes = np.zeros(0, "V1"), np.zeros(0, np.int32)
-
-    def change_to(self, columns: Any) -> Ints:
-        """Take these in their place. Those that were there before keep their nodes. Gives the nodes of the others."""
-        packed = np.rec.fromarrays(columns)
-        rows, old = np.asarray(packed).view(f"V{packed.itemsize}"), self.nodes
-        if rows.tobytes() == self._rows.tobytes():
-            return old[:0]
-        self.nodes = np.zeros(len(rows), np.int32)
-        if len(old):
-            _, before, after = np.intersect1d(self._rows, rows, return_indices=True)
-            self.nodes[after], old[before] = old[before], NOTHING
-        self._rows = rows
-        return old[old != NOTHING]

@@ -21,13 +21,14 @@ from navmesh.fields.memory import (
     queue,
     take,
 )
+from navmesh.fields.places import Places
 from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import cross, greater, lesser, norm, scaled
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.sectors import lies_on
-from navmesh.support.arrays import Complexes, Int32s
+from navmesh.support.arrays import Int32s
 
 # Steiner points are about this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
 # The shares are not round, so that on a level of round numbers no rounding error decides whether a point takes part.
@@ -38,16 +39,16 @@ _FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved
 
 
 @kernel
-def add_goals(
-    mesh: Mesh, filter: Filter, field: Field, owners: Int32s, triangles: Int32s, xy: Complexes, made: Int32s
-) -> bool:
-    """Give each place a node, unless it has one in `made`. False if the field needs room to go on."""
+def add_goals(mesh: Mesh, filter: Filter, field: Field, goals: Places, made: Int32s) -> bool:
+    """Give each goal a node, unless it has one in `made`. Returns False if the field needs room to go on."""
     for place in range(len(made)):
         if made[place] == NOTHING:
             if not has_room(field):
                 return False
-            index = made[place] = _add_node(mesh, filter, field, GOAL, triangles[place], xy[place], True)
-            field.nodes[index].cost, field.nodes[index].goal = 0.0, owners[place]
+            index = made[place] = _add_node(
+                mesh, filter, field, GOAL, goals.triangle[place], goals.xy[place], True
+            )
+            field.nodes[index].cost, field.nodes[index].goal = 0.0, goals.owner[place]
             queue(field, field.nodes[index], 2 * index, 0.0)
     return True
 

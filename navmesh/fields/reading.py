@@ -3,110 +3,41 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from navmesh.fields.memory import ENTERED, LANDING, NOTHING, Field
+from navmesh.fields.places import Places, Readings
 from navmesh.fields.windows import way_through
-from navmesh.geometry.halfedges import NONE
-from navmesh.geometry.plane import clamp, cross, dot, lerp, norm, unit
+from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.topology import contains
 from navmesh.query.filters import Filter, cost_of
-from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, snap
 from navmesh.support.arrays import (
     Complexes,
-    Float64Rows,
     Float64s,
-    Floats,
     Int32s,
-    Ints,
     Records,
 )
 
 
-class Places(NamedTuple):
-    """Points on the mesh: a row for each side of each, in order, and none for a point that finds no ground."""
+class Way(NamedTuple):
+    """How a point's cheapest way begins."""
 
-    owner: Ints  # the index of the point
-    triangle: Ints
-    xy: Floats
-
-
-def snap_all(mesh: Mesh, filter: Filter, scratch: Scratch, points: Floats, reach: float) -> Places:
-    """The places of (n, 3) points."""
-    points, size = np.array(points, np.float64, order="C"), len(points) + 64
-    while True:
-        owners, triangles, xy = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, complex)
-        count = _snap_all(mesh, filter, scratch, points, float(reach), owners, triangles, xy)
-        if count <= size:
-            return Places(owners[:count], triangles[:count], xy[:count])
-        size = count
-
-
-class Readings(NamedTuple):
-    """By point, from its best side."""
-
-    costs: Floats
-    headings: Floats  # complex unit vectors
-
-
-def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, count: int) -> tuple[Readings, Ints]:
-    """Also gives each point's goal, or NONE where there is no way."""
-    readings, goals = (
-        Readings(np.full(count, np.inf), np.zeros(count, complex)),
-        np.full(count, NONE, np.int32),
-    )
-    _read_all(mesh, filter, field, *places, *readings, goals)
-    return readings, goals
+    cost: float
+    target: complex  # what it heads for, which may lie between two Steiner points
+    node: int  # that it goes by, or near; NOTHING if there is no way
+    via: complex  # the first stop on the way to that node
 
 
 @kernel
-def _snap_all(
-    mesh: Mesh,
-    filter: Filter,
-    scratch: Scratch,
-    points: Float64Rows,
-    reach: float,
-    owners: Int32s,
-    triangles: Int32s,
-    xy: Complexes,
-) -> int:
-    """Write the places that fit, and return how many there are."""
-    count = 0
-    for index in range(len(points)):
-        point = complex(points[index, 0], points[index, 1])
-        triangle, point, _ = snap(mesh, filter, scratch, point, points[index, 2], reach, ANYWHERE)
-        if triangle == NONE:
-            continue
-        for side in range(list_sectors(mesh, filter, scratch, triangle, point, ANYWHERE, True)):
-            if count < len(owners):
-                owners[count], triangles[count], xy[count] = index, scratch.sectors.triangles[side], point
-            count += 1
-    return count
-
-
-@kernel
-def _read_all(
-    mesh: Mesh,
-    filter: Filter,
-    field: Field,
-    owners: Int32s,
-    triangles: Int32s,
-    xy: Complexes,
-    costs: Float64s,
-    headings: Complexes,
-    goals: Int32s,
-) -> None:
-    for place in range(len(xy)):
-        rate = cost_of(mesh, filter, triangles[place])
-        cost, target, source, _ = best_way(mesh, field, triangles[place], xy[place], rate)
-        if cost < costs[owners[place]] and cost <= field.max_cost:
-            node, ahead = field.nodes[source], target - xy[place]
-            costs[owners[place]], goals[owners[place]] = cost, node.goal
-            headings[owners[place]] = unit(ahead) if norm(ahead) > 4 * mesh.touch else node.heading
+def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, readings: Readings) -> None:
+    """Fill in blank readings for the points that have these places."""
+    for place in range(len(places.xy)):
+        owner, triangle, point = places.owner[place], places.triangle[place], places.xy[place]
+        way = best_way(mesh, field, triangle, point, cost_of(mesh, filter, triangle))
+        if way.cost < readings.costs[owner] and way.cost <= field.max_cost:
+            node, ahead = field.nodes[way.node], way.target - point
+            readings.costs[owner], readings.goals[owner] = way.cost, node.goal
+            readings.headings[owner] = unit(ahead) if norm(ahead) > 4 * mesh.touch else node.heading
 
 
 @kernel
@@ -115,53 +46,66 @@ def read_costs(
 ) -> None:
     """Each point's cost within its triangle, also beyond the field's limit."""
     for index in range(len(slots)):
-        costs[index] = best_way(
-            mesh, field, slots[index], points[index], cost_of(mesh, filter, slots[index])
-        )[0]
+        rate = cost_of(mesh, filter, slots[index])
+        costs[index] = best_way(mesh, field, slots[index], points[index], rate).cost
 
 
 @subkernel
-def best_way(
-    mesh: Mesh, field: Field, triangle: int, point: complex, rate: float
-) -> tuple[float, complex, int, complex]:
-    """Its cost, what it heads for, the node that it goes by or near, and the first stop of the way to that node."""
-    best, target, source, nodes = math.inf, point, NOTHING + 0, field.nodes
+def best_way(mesh: Mesh, field: Field, triangle: int, point: complex, rate: float) -> Way:
+    """Find the cheapest way from a point of a triangle: through one of its windows, or by a node that touches it."""
+    way, nodes, sees_span = Way(math.inf, point, NOTHING + 0, point), field.nodes, False
     for edge in range(3 * triangle, 3 * triangle + 3):
         index = field.first_on_edge[edge]
         while index != NOTHING:
-            window = field.windows[index]
+            window, index = field.windows[index], field.windows[index].next_on_edge
             if window.state == ENTERED:
-                length, first_stop = way_through(mesh, window, nodes[window.node].xy, point)
-                if nodes[window.node].cost + rate * length < best:
-                    best, target, source = (
-                        nodes[window.node].cost + rate * length,
-                        first_stop,
-                        window.node + 0,
-                    )
-            index = window.next_on_edge
-    via = target
-    if source != NOTHING and target == nodes[source].xy:
-        for other in (_next_steiner_point(field, source, False), _next_steiner_point(field, source, True)):
-            if other != NOTHING:
-                cost, between = _between_steiner_points(nodes[source], nodes[other], point, rate)
-                if cost < best:
-                    best, target = cost, between
-
-    touch = field.first_touch[triangle]
+                node = nodes[window.node]
+                length, stop = way_through(mesh, window, node.xy, point)
+                sees_span |= node.before != NOTHING or node.after != NOTHING
+                if node.cost + rate * length < way.cost:
+                    way = Way(node.cost + rate * length, stop, window.node + 0, stop)
+    least, touch = way.cost, field.first_touch[triangle]
     while touch != NOTHING:
-        index, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
-        node = nodes[index]
+        own, touch = field.touches[touch].node + 0, field.touches[touch].next_in_triangle
+        node = nodes[own]
         if not node.has_spread or node.kind == LANDING:
             continue
-        if node.cost + rate * norm(node.xy - point) < best:
-            best, target, source, via = node.cost + rate * norm(node.xy - point), node.xy, index + 0, node.xy
-        other = _next_steiner_point(field, index, True)
+        cost, other = node.cost + rate * norm(node.xy - point), _next_steiner_point(field, own, True)
+        least = lesser(cost, least)
+        if cost < way.cost:
+            way = Way(cost, node.xy, own, node.xy)
         if other != NOTHING:
             cost, between = _between_steiner_points(node, nodes[other], point, rate)
-            if cost < best and contains(mesh, triangle, nodes[other].xy):
-                source = other if norm(between - nodes[other].xy) < norm(between - node.xy) else index + 0
-                best, target, via = cost, between, nodes[source].xy
-    return best, target, source, via
+            if cost < way.cost and contains(mesh, triangle, nodes[other].xy):
+                nearer = other if norm(between - nodes[other].xy) < norm(between - node.xy) else own
+                way = Way(cost, between, nearer, nodes[nearer].xy)
+    return _beside_best_nodes(mesh, field, triangle, point, rate, least, way) if sees_span else way
+
+
+@subkernel
+def _beside_best_nodes(
+    mesh: Mesh, field: Field, triangle: int, point: complex, rate: float, least: float, way: Way
+) -> Way:
+    """Better a way by the steps beside each Steiner point that is in sight through a window and costs `least`.
+
+    Two spans share their ends, so several may tie. Which of the dearer ones are in sight depends on past edits.
+    """
+    for edge in range(3 * triangle, 3 * triangle + 3):
+        index = field.first_on_edge[edge]
+        while index != NOTHING:
+            window, index = field.windows[index], field.windows[index].next_on_edge
+            node = field.nodes[window.node]
+            if window.state != ENTERED or node.cost + rate * norm(node.xy - point) > least + 4 * mesh.touch:
+                continue
+            if way_through(mesh, window, node.xy, point)[1] != node.xy:
+                continue
+            for is_forward in (False, True):
+                other = _next_steiner_point(field, window.node, is_forward)
+                if other != NOTHING:
+                    cost, between = _between_steiner_points(node, field.nodes[other], point, rate)
+                    if cost < way.cost:
+                        way = Way(cost, between, window.node + 0, node.xy)
+    return way
 
 
 @subkernel

@@ -1,37 +1,30 @@
-"""A field over ground that is not level: the search over faces (paths/slopes/), run from all the goals."""
+"""A field over ground that is not level. flooding.py searches it, and the kernels here read costs and paths from it."""
 
 import math
 
 import numpy as np
 
-from navmesh.fields.reading import Places, Readings
-from navmesh.fields.tracing import place_start
-from navmesh.geometry.halfedges import NONE, WALL
+from navmesh.fields.flooding import Flood, Flooding
+from navmesh.fields.places import Places, Readings, place_start
+from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import dot, greater, norm, unit
 from navmesh.kernels import kernel, subkernel
 from navmesh.mesh.heights import gradient_of, height_at
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.batch import COMPLETE, NO_WAY, START_OFF_MESH, PathBatch, begin_query, finish_query
-from navmesh.paths.slopes.costs import Costs
 from navmesh.paths.slopes.faces import (
     GOAL,
     ONLY_GOAL,
     Faces,
-    add_faces,
-    add_links,
-    add_portals,
     face_at,
-    place_goal,
 )
-from navmesh.paths.slopes.spreading import Aim, add_source, begin, spread
 from navmesh.paths.slopes.tracing import Way, add_way, best_step, has_no_width, next_step, place_on, trace_way
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.ray import can_see
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Complexes, Float64s, Floats, Int32s, Ints
+from navmesh.support.arrays import Complexes, Float64Rows, Float64s, Floats, Int32s, Ints
 
-_TOLERANCE = 0.004
 _FIRST_GOAL = ONLY_GOAL + 1  # the goals' portals come first, in order
 _SLACK = 1.0005  # what straightening may add to a path's cost
 _FARTHEST_LOOK = 24  # portals, for the corner that a way heads for
@@ -41,126 +34,71 @@ class SlopeField:
     """The costs to the goals, as far as `max_cost`. It has the methods of `LevelField`."""
 
     def __init__(self, mesh: Mesh, filter: Filter, goals: Places, max_cost: float) -> None:
-        self.mesh, self.filter, self.max_cost = mesh, filter, max_cost
-        costs = self._costs = Costs()
-        aim, self._owners = Aim(tolerance=_TOLERANCE, limit=max_cost, face=NONE), goals.owner
-        costs.forget(mesh)
-        while not _add_goals(mesh, costs, aim, goals.triangle, goals.xy):
-            costs.grow()
-            costs.forget(mesh)
-        while not _flood(mesh, filter, costs, aim):
-            costs.grow()
-        costs.heap.make_room(0)
-        self._sources = _sources_of(mesh, goals)
+        self._flooding = Flooding(mesh, filter, goals, max_cost)
+        self._flood, self._owners, self.max_cost = self._flooding.flood, goals.owner, max_cost
 
     def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
-        """Whether it still holds, now that the triangles in these slots have died or been born. It is not repaired."""
-        ground, self.mesh, self.filter = self._costs.ground, mesh, filter
-        if len(mesh.alive) > len(ground.stage) or _sources_of(mesh, goals) != self._sources:
-            return False
-        twins = mesh.twin.reshape(-1, 3)[slots[mesh.alive[slots]]]
-        return not (ground.stage[np.append(slots, twins[twins != WALL] // 3)] >= ground.stamp).any()
+        return self._flooding.follow(mesh, filter, goals, slots)
+
+    @property
+    def mesh(self) -> Mesh:
+        return self._flood.mesh
 
     @property
     def triangles(self) -> Ints:
-        """Those that hold all the ground within `max_cost`."""
-        ground = self._costs.ground
+        ground = self._flood.costs.ground
         return np.flatnonzero(ground.stage > ground.stamp).astype(np.int32)
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
-        readings = Readings(np.full(count, np.inf), np.zeros(count, complex))
-        _read_all(self.mesh, self.filter, workspace.scratch, self._costs, self.max_cost, *places, *readings)
+        """The readings lack their goals, which only a walk of the whole way can tell."""
+        readings = Readings.blank(count)
+        _read_all(self._flood, workspace.scratch, places, readings)
         return readings
 
-    def nearest_goals(self, places: Places, count: int) -> Ints:
-        least, portals = np.full(count, np.nextafter(self.max_cost, np.inf)), np.full(count, NONE, np.int32)
-        _follow_all(self.mesh, self.filter, self._costs, *places, least, portals)
-        portals[portals != NONE] = self._owners[portals[portals != NONE] - _FIRST_GOAL]
-        return portals
+    def nearest_goals(self, workspace: Workspace, places: Places, count: int) -> Ints:
+        readings = Readings.blank(count)
+        _find_goals(self._flood, places, self._owners, readings)
+        return readings.goals
 
     def trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
         way = workspace.extra(Way)
 
         def trace_more(_: PathBatch) -> None:
             way.fit()
-            _trace_all(mesh, filter, workspace.scratch, self._costs, way, self.max_cost, batch)
+            _trace_all(mesh, filter, self._flood, workspace.scratch, way, batch)
 
         batch.run(trace_more)
 
     def cost_ranges(self, slots: Ints, centers: Floats, radii: Floats) -> tuple[Floats, Floats]:
-        lowest, highest = np.zeros(len(slots)), np.full(len(slots), np.inf)
-        _bound_all(self.mesh, self.filter, self._costs, slots, centers, radii, lowest, highest)
-        return lowest, highest
-
-
-def _sources_of(mesh: Mesh, goals: Places) -> list[bytes]:
-    links = (mesh.connections[name] for name in mesh.connections.dtype.names or ())
-    return [column.tobytes() for column in (*goals, *links)]
-
-
-@kernel
-def _add_goals(mesh: Mesh, costs: Costs, aim: Aim, triangles: Int32s, xy: Complexes) -> bool:
-    ground = costs.ground
-    begin(costs, aim)
-    for place in range(len(xy)):
-        ground.is_full |= ground.portal_count == len(ground.portals)
-        if ground.is_full or not add_faces(mesh, ground, triangles[place]):
-            return False
-        place_goal(mesh, ground, ground.portal_count, triangles[place], xy[place])
-        add_source(costs, ground.portal_count)
-        ground.portal_count += 1
-    add_links(mesh, ground)
-    return not (ground.is_full or costs.is_full)
-
-
-@kernel
-def _flood(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim) -> bool:
-    return spread(add_portals, None, mesh, filter, costs, aim)
+        ranges = np.tile([0.0, np.inf], (len(slots), 1))
+        _bound_all(self._flood, slots, centers, radii, ranges)
+        return ranges[:, 0], ranges[:, 1]
 
 
 @subkernel
-def _first_step(
-    mesh: Mesh, filter: Filter, costs: Costs, triangle: int, point: complex
-) -> tuple[float, int, int, float]:
+def _first_step(flood: Flood, triangle: int, point: complex) -> tuple[float, int, int, float]:
+    """Find the cheapest step from a point of a triangle, as `best_step` does."""
+    mesh, costs = flood.mesh, flood.costs
     face = face_at(mesh, costs.ground, triangle, point)
-    return best_step(mesh, filter, costs, face, point, height_at(mesh, triangle, point), costs.count)
+    return best_step(mesh, flood.filter, costs, face, point, height_at(mesh, triangle, point), costs.count)
 
 
 @kernel
-def _read_all(
-    mesh: Mesh,
-    filter: Filter,
-    scratch: Scratch,
-    costs: Costs,
-    max_cost: float,
-    owners: Int32s,
-    triangles: Int32s,
-    xy: Complexes,
-    least: Float64s,
-    headings: Complexes,
-) -> None:
-    for place in range(len(xy)):
-        cost, side, curve, at = _first_step(mesh, filter, costs, triangles[place], xy[place])
-        if side != NONE:
-            cost, heading = _look_ahead(
-                mesh, filter, scratch, costs, triangles[place], xy[place], (cost, side, curve, at)
-            )
-            if cost < least[owners[place]] and cost <= max_cost:
-                least[owners[place]], headings[owners[place]] = cost, heading
+def _read_all(flood: Flood, scratch: Scratch, places: Places, readings: Readings) -> None:
+    for place in range(len(places.xy)):
+        owner = places.owner[place]
+        cost, heading = _look_ahead(flood, scratch, places.triangle[place], places.xy[place])
+        if cost < readings.costs[owner] and cost <= flood.max_cost:
+            readings.costs[owner], readings.headings[owner] = cost, heading
 
 
 @subkernel
-def _look_ahead(
-    mesh: Mesh,
-    filter: Filter,
-    scratch: Scratch,
-    costs: Costs,
-    triangle: int,
-    point: complex,
-    step: tuple[float, int, int, float],
-) -> tuple[float, complex]:
-    """The cost and the direction of a way that begins with a step. Over one plane, it goes straight to a corner."""
-    ground, (cost, side, curve, at) = costs.ground, step
+def _look_ahead(flood: Flood, scratch: Scratch, triangle: int, point: complex) -> tuple[float, complex]:
+    """Return the cost and the direction of a point's way. Over one plane, it goes straight to its first corner."""
+    mesh, filter, costs, ground = flood.mesh, flood.filter, flood.costs, flood.costs.ground
+    cost, side, curve, at = _first_step(flood, triangle, point)
+    if side == NONE:
+        return math.inf, 0j
     gradient, rate = _gradient(mesh, ground, ground.face_of[side]), cost_of(mesh, filter, triangle)
     target, is_straight = place_on(mesh, costs, side, at), True
     for _ in range(_FARTHEST_LOOK):
@@ -198,36 +136,24 @@ def _gradient(mesh: Mesh, ground: Faces, face: int) -> complex:
 
 
 @kernel
-def _follow_all(
-    mesh: Mesh,
-    filter: Filter,
-    costs: Costs,
-    owners: Int32s,
-    triangles: Int32s,
-    xy: Complexes,
-    least: Float64s,
-    portals: Int32s,
-) -> None:
-    for place in range(len(xy)):
-        cost, side, curve, at = _first_step(mesh, filter, costs, triangles[place], xy[place])
-        if cost < least[owners[place]]:
-            while costs.ground.portals[side >> 1].connection != GOAL:
-                _, side, curve, at = next_step(mesh, filter, costs, side, curve, at)
-            least[owners[place]], portals[owners[place]] = cost, side >> 1
+def _find_goals(flood: Flood, places: Places, goals: Int32s, readings: Readings) -> None:
+    """Follow each point's way to its end. `goals` has the number to give for each goal's portal."""
+    for place in range(len(places.xy)):
+        owner = places.owner[place]
+        cost, side, curve, at = _first_step(flood, places.triangle[place], places.xy[place])
+        if cost < readings.costs[owner] and cost <= flood.max_cost:
+            while flood.costs.ground.portals[side >> 1].connection != GOAL:
+                _, side, curve, at = next_step(flood.mesh, flood.filter, flood.costs, side, curve, at)
+            readings.costs[owner], readings.goals[owner] = cost, goals[(side >> 1) - _FIRST_GOAL]
 
 
 @kernel
-def _bound_all(
-    mesh: Mesh,
-    filter: Filter,
-    costs: Costs,
-    slots: Int32s,
-    centers: Complexes,
-    radii: Float64s,
-    lowest: Float64s,
-    highest: Float64s,
-) -> None:
-    """Only a triangle that is one face can be large, and there the cost changes no faster than up its slope."""
+def _bound_all(flood: Flood, slots: Int32s, centers: Complexes, radii: Float64s, ranges: Float64Rows) -> None:
+    """Bound the costs near points of the triangles that are one face, where they change no faster than up the slope.
+
+    The others keep the range that they have. None of them is large.
+    """
+    mesh, filter = flood.mesh, flood.filter
     for index in range(len(slots)):
         polygon = mesh.polygon[mesh.parent[slots[index]]]
         if mesh.detail_start[polygon] == mesh.detail_stop[polygon]:
@@ -235,22 +161,23 @@ def _bound_all(
             change = radii[index] * (
                 cost_of(mesh, filter, slots[index]) * norm(complex(1.0, slope)) + filter.climb * slope
             )
-            cost = _first_step(mesh, filter, costs, slots[index], centers[index])[0]
-            lowest[index], highest[index] = cost - change, cost + change
+            cost = _first_step(flood, slots[index], centers[index])[0]
+            ranges[index, 0], ranges[index, 1] = cost - change, cost + change
 
 
 @kernel
 def _trace_all(
-    mesh: Mesh, filter: Filter, scratch: Scratch, costs: Costs, way: Way, max_cost: float, batch: PathBatch
+    mesh: Mesh, filter: Filter, flood: Flood, scratch: Scratch, way: Way, batch: PathBatch
 ) -> None:
+    costs = flood.costs
     while batch.done < len(batch.ends) and not batch.is_full:
         begin_query(scratch, batch)
         start, sectors = place_start(mesh, filter, scratch, batch)
         least, face = math.inf, NONE
         for sector in range(sectors):
             own = scratch.sectors.triangles[sector] + 0
-            cost = _first_step(mesh, filter, costs, own, start)[0]
-            if cost < least and cost <= max_cost:
+            cost = _first_step(flood, own, start)[0]
+            if cost < least and cost <= flood.max_cost:
                 least, face = cost, face_at(mesh, costs.ground, own, start)
         scratch.ends.outcome = COMPLETE if face != NONE else NO_WAY if sectors else START_OFF_MESH
         if face != NONE and trace_way(mesh, filter, scratch, costs, way, face, start) < math.inf:

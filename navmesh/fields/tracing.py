@@ -3,6 +3,7 @@
 import math
 
 from navmesh.fields.memory import ENTRY, NOTHING, Field
+from navmesh.fields.places import place_start
 from navmesh.fields.reading import best_way
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import norm, segment_distance
@@ -23,8 +24,6 @@ from navmesh.paths.batch import (
 from navmesh.paths.walking import add_walk
 from navmesh.query.filters import Filter, cost_of
 from navmesh.query.scratch import Scratch
-from navmesh.query.sectors import list_sectors
-from navmesh.query.snap import ANYWHERE, snap
 
 
 @kernel
@@ -37,20 +36,6 @@ def trace_paths(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batc
 
 
 @subkernel
-def place_start(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> tuple[complex, int]:
-    """The start of the query at hand, and how many sectors it has in the scratch: none if it is off the mesh."""
-    ends, query = batch.ends, batch.done
-    start = complex(ends[query, 0], ends[query, 1])
-    triangle = batch.start_triangles[query] if len(batch.start_triangles) else NONE
-    is_free = triangle == NONE
-    if is_free:
-        triangle, start, _ = snap(mesh, filter, scratch, start, ends[query, 2], batch.snap_distance, ANYWHERE)
-    return start, 0 if triangle < 0 else list_sectors(
-        mesh, filter, scratch, triangle, start, ANYWHERE, is_free
-    )
-
-
-@subkernel
 def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: PathBatch) -> int:
     start, sectors = place_start(mesh, filter, scratch, batch)
     if sectors == 0:
@@ -58,9 +43,9 @@ def _trace(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: Pa
     least, triangle, first, via = math.inf, NONE, NOTHING, start
     for sector in range(sectors):
         side = scratch.sectors.triangles[sector]
-        cost, _, node, stop = best_way(mesh, field, side, start, cost_of(mesh, filter, side))
-        if cost < least:
-            least, triangle, first, via = cost, side, node, stop
+        way = best_way(mesh, field, side, start, cost_of(mesh, filter, side))
+        if way.cost < least:
+            least, triangle, first, via = way.cost, side, way.node, way.via
     if first == NOTHING or least > field.max_cost:
         return NO_WAY
     _follow(mesh, filter, scratch, field, batch, triangle, start, via, first)

@@ -1,14 +1,13 @@
 """A field's search for one filter, as a world stands. All of it runs while reading."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from navmesh.fields import (
     LevelField,
     Places,
-    Readings,
     SlopeField,
     drop_paths,
     sample_field,
@@ -30,6 +29,13 @@ from navmesh.world.world import World
 
 _LARGEST_BATCH = 4096
 _MOST_OVER_A_POINTS = 1.045  # a disc's path that costs no more times a point's needs no proof of its bound
+
+
+class WorldReadings(NamedTuple):
+    """What a field says at each of some points of the world."""
+
+    costs: Floats
+    headings: Floats  # (n, 3) unit vectors, or zeros
 
 
 class Goals:
@@ -120,16 +126,16 @@ class PointField:
         self._searched, self._version = searched, searched.version
         return slots is not None and self._field.follow(searched, filter, places, slots)
 
-    def read(self, workspace: Workspace, points: Floats) -> Readings:
-        """The headings are (n, 3) vectors of the world."""
+    def read(self, workspace: Workspace, points: Floats) -> WorldReadings:
+        """Read the field at (n, 3) points of the world."""
         places = self._place(workspace, points)[1]
         readings = self._field.read(workspace, places, len(points))
         triangles = np.zeros(len(points), int)
         triangles[places.owner] = places.triangle
-        return readings._replace(headings=_in_world(self._searched, triangles, readings.headings))
+        return WorldReadings(readings.costs, _in_world(self._searched, triangles, readings.headings))
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
-        return self._field.nearest_goals(self._place(workspace, points)[1], len(points))
+        return self._field.nearest_goals(workspace, self._place(workspace, points)[1], len(points))
 
     def random_points(
         self, workspace: Workspace, count: int, random: np.random.Generator, min_cost: float
@@ -151,7 +157,7 @@ class PointField:
 class DiscField(PointField):
     """For a filter with a clearance. The search is for a point between the gaps that the disc fits through."""
 
-    def read(self, workspace: Workspace, points: Floats) -> Readings:
+    def read(self, workspace: Workspace, points: Floats) -> WorldReadings:
         """Only a path knows how far the disc swings round corners, so each point gets one."""
         costs, headings = np.empty(len(points)), np.zeros((len(points), 3))
         for first in range(0, len(points), _LARGEST_BATCH):
@@ -164,7 +170,7 @@ class DiscField(PointField):
             ahead = as_complex(batch.corners[starts + 1] - batch.corners[starts])
             ahead = np.where(abs(ahead) > self._mesh.touch, np.exp(1j * np.angle(ahead)), 0)
             headings[part][counts > 1] = _in_world(self._mesh, batch.tags[starts, BASE_TRIANGLE], ahead)
-        return Readings(costs, headings)
+        return WorldReadings(costs, headings)
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
         goals = super().nearest_goals(workspace, points)
@@ -219,7 +225,7 @@ class DiscField(PointField):
 
         sized, triangles, xy = free_places(self._mesh, self._filter, workspace, points, self._reach)
         owners = np.flatnonzero(triangles >= 0).astype(np.int32)
-        return sized, Places(owners, triangles[owners], xy[owners])
+        return sized, Places(owner=owners, triangle=triangles[owners], xy=xy[owners])
 
 
 def search_field(

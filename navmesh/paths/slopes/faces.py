@@ -82,13 +82,18 @@ class Faces(Bundle):
         """Starts afresh for this mesh."""
         self.stamp += 2
         self.face_count, self.portal_count, self.has_links = 0, ONLY_GOAL + 1, False
-        self.at_least(len(mesh.alive), "first_face", "stage")
-        self.at_least(6 * len(mesh.detail_xy), "backward")
-        self.left.fit(mesh)
-        self.right.fit(mesh)
+        self.fit(mesh)
         if len(self.faces) == 0:
             self.grow()
         self.face_of[2 * ONLY_GOAL] = NONE
+
+    def fit(self, mesh: Mesh) -> None:
+        """Make room for a mesh that may have grown, and keep the faces."""
+        if len(self.stage) < len(mesh.alive):
+            self.resize(len(mesh.alive), "first_face", "stage")
+        self.at_least(6 * len(mesh.detail_xy), "backward")
+        self.left.fit(mesh)
+        self.right.fit(mesh)
 
     def grow(self) -> None:
         size = max(2 * len(self.faces), 1 << 12)
@@ -160,9 +165,15 @@ def add_links(mesh: Mesh, ground: Faces) -> None:
     """Gives every connection its portals, since a search from the goal must know what leads into a face."""
     count = ground.portal_count
     for index in range(0 if ground.has_links else len(mesh.connections)):
-        link = mesh.connections[index]
-        _join(mesh, ground, link.triangle, link.landing, link.first, link.last, index)
+        add_link_portals(mesh, ground, index)
     ground.has_links = is_kept(ground, count) or ground.has_links
+
+
+@subkernel
+def add_link_portals(mesh: Mesh, ground: Faces, connection: int) -> None:
+    """Make the portals of one connection."""
+    link = mesh.connections[connection]
+    _join(mesh, ground, link.triangle, link.landing, link.first, link.last, connection)
 
 
 @subkernel

@@ -78,23 +78,29 @@ def spread(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs,
 
     Returns False if the room runs out first. It goes on from there if it is called again.
     """
+    while costs.heap.size and not (costs.is_full or costs.ground.is_full):
+        advance(opener, extra, mesh, filter, costs, aim)
+    return not (costs.is_full or costs.ground.is_full)
+
+
+@hot_subkernel
+def advance(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs, aim: Aim) -> None:
+    """Spread the costs of the first portal in the queue. If the room runs out, that is queued again."""
     ground, heap = costs.ground, costs.heap
-    while heap.size and not (costs.is_full or ground.is_full):
-        priority, portal = heap.priority[0], pop(heap)
-        index = costs.newest[portal]
-        curve = costs.curves[index]
-        pending, curve.pending = curve.pending, 0
-        for side in range(2 * portal, 2 * portal + 2 * (curve.bound <= aim.limit)):
-            if pending >> (side & 1) & 1:
-                triangle, count = ground.faces[ground.face_of[side]].triangle + 0, ground.portal_count
-                if ground.stage[triangle] == ground.stamp:
-                    opener(mesh, ground, extra, triangle)
-                    ground.stage[triangle] += is_kept(ground, count)
-                if not ground.is_full:
-                    _cross_face(mesh, filter, costs, aim, side, index)
-        if costs.is_full or ground.is_full:
-            _queue(costs, portal, pending, priority)
-    return not (costs.is_full or ground.is_full)
+    priority, portal = heap.priority[0], pop(heap)
+    index = costs.newest[portal]
+    curve = costs.curves[index]
+    pending, curve.pending = curve.pending, 0
+    for side in range(2 * portal, 2 * portal + 2 * (curve.bound <= aim.limit)):
+        if pending >> (side & 1) & 1:
+            triangle, count = ground.faces[ground.face_of[side]].triangle + 0, ground.portal_count
+            if ground.stage[triangle] == ground.stamp:
+                opener(mesh, ground, extra, triangle)
+                ground.stage[triangle] += is_kept(ground, count)
+            if not ground.is_full:
+                _cross_face(mesh, filter, costs, aim, side, index)
+    if costs.is_full or ground.is_full:
+        _queue(costs, portal, pending, priority)
 
 
 @hot_subkernel
