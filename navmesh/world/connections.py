@@ -62,7 +62,7 @@ def _attach(mesh: Mesh, rows: Int32s, pinned: Int32s, given: ConnectionRows) -> 
     """Write connections into these rows, and put each in its triangle's list, where newer links come first."""
     connections = mesh.connections
     for place in range(len(rows)):
-        row, triangle = rows[place], given[place].triangle
+        row, triangle = rows[place], given[place]["triangle"]
         connections[row] = given[place]
         before, after = NONE, mesh.first_connection[triangle]
         while after != NONE and connections[after].link > connections[row].link:

@@ -193,8 +193,8 @@ def _list_wide_rows(
                 if count < len(rows):
                     rows[count] = rows[0]
                     row = rows[count]
-                    row.first, row.last, row.offset = here, here + width, there - here
-                    row.triangle, row.landing = triangle, other
+                    row["first"], row["last"], row["offset"] = here, here + width, there - here
+                    row["triangle"], row["landing"] = triangle, other
                 here, there, triangle, other, count = there, here, other, triangle, count + 1
     return count
 
