@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import shapely
 from shapely import box
 
 import navmesh as nm
@@ -69,6 +70,20 @@ def test_bends_at_cost_borders(borders, rates):
     known = np.append(np.diff(rates) >= 0, True)[bands]
     assert field.distances(points)[known] == pytest.approx(expected[known], rel=0.01)
     assert (field.distances(points) <= expected * 1.01).all()
+
+
+@pytest.mark.parametrize("cost", [30, 200, 1000, 1e5])
+def test_ways_out_of_and_across_far_dearer_ground(cost):
+    strip = shapely.Polygon([(-3, 14), (100, 15), (100, 15.1), (-3, 14.1)])
+    swamps = [(box(0, 0, 100, 10), 3), (strip, 3), (box(61, 14.6, 61.7, 15), 4)]
+    mesh = nm.from_polygons(box(0, 0, 100, 20), areas=swamps)
+    mesh.set_area_cost(3, cost)
+    points = mesh.random_points(40, seed=0)
+    points = points[(points[:, 1] > 10) | (cost <= 1000)]
+    for goal in ((37.3, 9), (37.3, 9.99), (20, 12)):
+        assert mesh.distance_field(goal).distances(points) == pytest.approx(
+            mesh.distances(points, goal), rel=0.01
+        )
 
 
 def test_goes_round_dear_ground():
@@ -231,6 +246,7 @@ def test_the_limit_is_pickled_with_a_field_and_with_a_crowd():
 
 def check_repairs(seed, largest=10, has_hills=False):
     world = World(seed, largest, has_hills)
+    world.costs = {area: 500 if cost == 20 and seed % 2 else cost for area, cost in world.costs.items()}
     mesh, random = world.build(world.radius), world.random
     world.add_links(mesh)
     rules, world.clearance = (

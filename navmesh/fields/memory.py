@@ -25,6 +25,7 @@ NODE = np.dtype(
         ("is_queued", np.bool_),
         ("is_pending", np.bool_),
         ("needs_offers", np.bool_),  # it is new, or has lost its way
+        ("holds_foot", np.bool_),  # the step after it does. See nodes.py
         ("heading", np.complex128),  # the unit vector of the way on from here
         ("via", np.complex128),  # what that way heads for first: the node `onward`, or a bend before it
         ("onward", np.int32),  # the next node of the way; NOTHING at a goal
@@ -39,9 +40,9 @@ NODE = np.dtype(
         ("before", np.int32),
         ("after", np.int32),
         ("strictness", np.float64),  # a step's length times this should not pass the cost to the goal
-        ("foresight", np.float64),  # the same for the cost at the step's ends, which its middle may be under
         ("least_step", np.float64),
-        ("cost_limit", np.float64),  # it spreads only while it costs less. Infinite for all other nodes
+        ("step", np.float64),  # the length of the step that it has halved. Infinite for all other nodes
+        ("cost_limit", np.float64),  # it takes part only while it costs less
     ],
     align=True,
 )

@@ -4,6 +4,9 @@ A border between costs, or the entry of a wide link, is a *span* of Steiner poin
 nearer they are to the goal, so the steps between them are halved as their costs fall. The point in the middle of a step
 takes part only while its own cost calls for it. So those that an edit has made needless have no effect, and a repaired
 field gives the answers of a new one.
+
+A way through far dearer ground meets its border almost squarely, and any miss costs much. So there the steps are halved
+further, but only those that hold the *foot* of the perpendicular from a node on the dear side.
 """
 
 import math
@@ -23,19 +26,22 @@ from navmesh.fields.memory import (
 )
 from navmesh.fields.places import Places
 from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
-from navmesh.geometry.plane import cross, greater, lesser, norm, scaled
-from navmesh.kernels import kernel, subkernel
+from navmesh.geometry.plane import cross, dot, greater, lesser, norm, scaled, unit
+from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.query.filters import ANY_COST, Filter, across, connection_cost, cost_of
 from navmesh.query.sectors import lies_on
-from navmesh.support.arrays import Int32s
+from navmesh.support.arrays import Int32s, Records
 
 # Steiner points are about this share of the cost to the goal apart, walked on the cheaper side and on the dearer.
 # The shares are not round, so that on a level of round numbers no rounding error decides whether a point takes part.
 _CHEAP_STEP = 0.0249137
 _DEAR_STEP = 0.0373711
-_STEEPEST = 20  # past this ratio of costs, ways cross a border squarely and more Steiner points gain little
-_FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved
+_STEEPEST = 20  # past this ratio of costs, a border is steep, and only the points at feet gain much
+_FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved, unless it holds a foot
+_FINEST_AT_FOOT = 1e-3  # of that
+_FORESIGHT = 1.02  # the ends of a step may cost this many times what its middle does
+FOOT_SLACK = 1.002  # the same along the cheaper side of a steep border
 
 
 @kernel
@@ -64,7 +70,9 @@ def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
                 return False
             made[row] = _add_entry(mesh, filter, field, row, link.first)
             if link.last != link.first:
-                _begin_span(field, made[row], _add_entry(mesh, filter, field, row, link.last), here, there)
+                last = _add_entry(mesh, filter, field, row, link.last)
+                strictness = greater(_strictness(here, there), greater(here, there) / _DEAR_STEP)
+                _begin_span(field, made[row], last, strictness)
         index = made[row] + 0
         while index != NOTHING:
             field.nodes[index].connection, index = row, field.nodes[index].after + 0
@@ -90,7 +98,7 @@ def add_nodes_of(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> Non
             first = _add_node(mesh, filter, field, BORDER, triangle, a, False)
             last = _add_node(mesh, filter, field, BORDER, triangle, b, False)
             field.nodes[first].connection = field.nodes[last].connection = edge if rate < other else twin
-            _begin_span(field, first, last, rate, other)
+            _begin_span(field, first, last, _strictness(rate, other))
 
 
 @subkernel
@@ -100,7 +108,10 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
         return False
     first, last = field.nodes[index], field.nodes[field.nodes[index].after]
     length, point = norm(last.xy - first.xy), scaled(first.xy + last.xy, 0.5)
-    if length < first.least_step or length * first.foresight <= lesser(first.cost, last.cost):
+    is_long = length >= first.least_step and length * first.strictness * _FORESIGHT > lesser(
+        first.cost, last.cost
+    )
+    if not (is_long or (first.holds_foot and length >= _FINEST_AT_FOOT * first.least_step)):
         return False
     if first.kind == ENTRY:
         new = _add_entry(mesh, filter, field, first.connection, point)
@@ -108,20 +119,60 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
         new = _add_node(mesh, filter, field, BORDER, first.triangle, point, True)
     middle = field.nodes[new]
     middle.connection, middle.least_step = first.connection, first.least_step
-    middle.strictness, middle.foresight = first.strictness, first.foresight
-    middle.cost_limit = length * first.strictness
+    middle.strictness, middle.step, middle.cost_limit = first.strictness, length, 0.0
     middle.before, middle.after = index, first.after
     first.after = last.before = new
+    if first.holds_foot:  # the offers will tell which half does
+        first.holds_foot, first.needs_offers = False, True
+        make_pending(field, index)
     return True
 
 
+@hot_subkernel
+def is_steep(node: Records, rate: float) -> bool:
+    """Return whether ground of this rate beside a Steiner point is the dear side of a steep border."""
+    return rate > _DEAR_STEP * node.strictness * (1 + 1e-9)
+
+
+@hot_subkernel
+def look_for_foot(mesh: Mesh, field: Field, index: int, source: int, rate: float) -> None:
+    """Note whether the step after a Steiner point holds the foot of a node that is seen over ground of this rate."""
+    node, seen = field.nodes[index], field.nodes[source]
+    if node.after == NOTHING or not is_steep(node, rate) or node.holds_foot:
+        return
+    along = field.nodes[node.after].xy - node.xy
+    length, offset = norm(along), seen.xy - node.xy
+    cost = seen.cost + rate * abs(cross(along, offset)) / length
+    is_between = mesh.touch < dot(along, offset) / length < length - mesh.touch
+    if is_between and cost < lesser(length * rate / _DEAR_STEP, FOOT_SLACK * node.cost):
+        node.holds_foot = True
+        make_pending(field, index)
+
+
+@hot_subkernel
+def cost_limit_of(mesh: Mesh, field: Field, index: int, rate: float) -> float:
+    """Return the cost under which a node takes part, now that its way sets out over ground of this rate."""
+    node = field.nodes[index]
+    if node.step == math.inf:
+        return math.inf
+    if is_steep(node, rate):
+        aside = dot(unit(field.nodes[node.after].xy - node.xy), node.via - node.xy)
+        if abs(aside) < node.step / 2 - mesh.touch:
+            return node.step * rate / _DEAR_STEP
+    return node.step * node.strictness if node.step >= node.least_step else 0.0
+
+
 @subkernel
-def _begin_span(field: Field, first: int, last: int, rate: float, other_rate: float) -> None:
-    a, b = field.nodes[first], field.nodes[last]
+def _strictness(rate: float, other_rate: float) -> float:
+    """Return the cost to the goal that allows a step of length 1 between ground of these rates."""
     cheap, dear = lesser(rate, other_rate), greater(rate, other_rate)
-    a.after, b.before, a.least_step = last, first, _FINEST * norm(b.xy - a.xy)
-    a.strictness = greater(cheap / _CHEAP_STEP, lesser(dear, _STEEPEST * cheap) / _DEAR_STEP)
-    a.foresight = a.strictness + lesser(dear / 2, a.strictness)
+    return greater(cheap / _CHEAP_STEP, lesser(dear, _STEEPEST * cheap) / _DEAR_STEP)
+
+
+@subkernel
+def _begin_span(field: Field, first: int, last: int, strictness: float) -> None:
+    a, b = field.nodes[first], field.nodes[last]
+    a.after, b.before, a.least_step, a.strictness = last, first, _FINEST * norm(b.xy - a.xy), strictness
 
 
 @subkernel
@@ -148,7 +199,7 @@ def _add_node(
     node.xy, node.triangle, node.kind, node.is_turning = point, triangle, kind, is_turning
     node.cost, node.heading, node.has_spread, node.has_fallen = math.inf, 0j, False, False
     node.onward = node.window = node.first_window = node.partner = node.before = node.after = NOTHING
-    node.needs_offers, node.cost_limit = kind != GOAL, math.inf
+    node.needs_offers, node.holds_foot, node.step, node.cost_limit = kind != GOAL, False, math.inf, math.inf
     make_pending(field, index)
     field.stamp += 1
     touch = last = node.first_touch = _add_touch(field, index, triangle)

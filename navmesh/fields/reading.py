@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from navmesh.fields.memory import ENTERED, LANDING, NOTHING, Field
+from navmesh.fields.nodes import is_steep
 from navmesh.fields.places import Places, Readings
 from navmesh.fields.windows import way_through
 from navmesh.geometry.plane import clamp, cross, dot, lerp, lesser, norm, unit
@@ -78,7 +79,7 @@ def best_way(mesh: Mesh, field: Field, triangle: int, point: complex, rate: floa
             cost, between = _between_steiner_points(node, nodes[other], point, rate)
             if cost < way.cost and contains(mesh, triangle, nodes[other].xy):
                 nearer = other if norm(between - nodes[other].xy) < norm(between - node.xy) else own
-                way = Way(cost, between, nearer, nodes[nearer].xy)
+                way = Way(cost, between, nearer, between if is_steep(node, rate) else nodes[nearer].xy)
     return _beside_best_nodes(mesh, field, triangle, point, rate, least, way) if sees_span else way
 
 

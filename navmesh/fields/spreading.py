@@ -4,8 +4,10 @@ It goes on from whatever is queued, so it also fills in what an edit has undone.
 spread, and all that came of it is done again.
 """
 
+from typing import NamedTuple
+
 from navmesh.fields.memory import ENTERED, ENTRY, LANDING, LOST, NOTHING, Field, has_room, make_pending, queue
-from navmesh.fields.nodes import add_nodes_of, halve_step, touches
+from navmesh.fields.nodes import FOOT_SLACK, add_nodes_of, cost_limit_of, halve_step, look_for_foot, touches
 from navmesh.fields.undoing import undo_spreading
 from navmesh.fields.windows import add_window, trim, way_through
 from navmesh.geometry.halfedges import WALL, next_edge, previous_edge, triangle_of
@@ -17,6 +19,16 @@ from navmesh.query.heap import pop
 
 _TIE = 1e-12  # a saving of less than this share of the cost is rounding
 _OVERRUN = 1.05  # times the limit: a reading within that may use the next Steiner point beyond it
+
+
+class _Offer(NamedTuple):
+    """A way that is offered to a node."""
+
+    cost: float
+    target: complex  # what it heads for
+    source: int  # the node that it goes on by
+    window: int  # through which it sees that, or NOTHING
+    rate: float  # of the ground that it sets out over; 0 for a link
 
 
 @kernel
@@ -79,12 +91,10 @@ def _spread_from(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     node = field.nodes[index]
     if node.has_fallen:
         undo_spreading(mesh, filter, field, index)
-    is_again, node.has_spread, node.has_fallen, node.is_queued = (
-        node.first_window != NOTHING,
-        True,
-        False,
-        False,
-    )
+    node.has_spread, node.has_fallen, node.is_queued = node.cost < node.cost_limit, False, False
+    is_again = node.first_window != NOTHING
+    if not node.has_spread:
+        return
     if node.kind == LANDING:
         _offer_link(mesh, filter, field, index)
         return
@@ -166,36 +176,37 @@ def _open(
 @hot_subkernel
 def _may_gain(field: Field, index: int, least: float) -> bool:
     """An entry stands only for the way over its link. Were it offered a walk, it would spread what others have."""
-    return field.nodes[index].cost > least and field.nodes[index].kind != ENTRY
+    return field.nodes[index].cost * FOOT_SLACK > least and field.nodes[index].kind != ENTRY
 
 
 @hot_subkernel
 def _offer_step(mesh: Mesh, field: Field, index: int, source: int, rate: float) -> None:
     target = field.nodes[source].xy
     cost = field.nodes[source].cost + rate * norm(target - field.nodes[index].xy)
-    _offer(mesh, field, index, cost, target, source, NOTHING)
+    _offer(mesh, field, index, _Offer(cost, target, source + 0, NOTHING + 0, rate))
+    look_for_foot(mesh, field, index, source, rate)
 
 
 @hot_subkernel
 def _offer_view(mesh: Mesh, field: Field, index: int, window: int, rate: float) -> None:
     source = field.windows[window].node
     length, target = way_through(mesh, field.windows[window], field.nodes[source].xy, field.nodes[index].xy)
-    _offer(mesh, field, index, field.nodes[source].cost + rate * length, target, source, window)
+    cost = field.nodes[source].cost + rate * length
+    _offer(mesh, field, index, _Offer(cost, target, source + 0, window + 0, rate))
+    look_for_foot(mesh, field, index, source, rate)
 
 
 @subkernel
 def _offer_link(mesh: Mesh, filter: Filter, field: Field, landing: int) -> None:
     node = field.nodes[landing]
     toll = connection_cost(filter, mesh.connections[field.nodes[node.partner].connection])
-    _offer(mesh, field, node.partner, node.cost + toll, node.xy, landing, NOTHING)
+    _offer(mesh, field, node.partner, _Offer(node.cost + toll, node.xy, landing + 0, NOTHING + 0, 0.0))
 
 
 @hot_subkernel
-def _offer(
-    mesh: Mesh, field: Field, index: int, cost: float, target: complex, source: int, window: int
-) -> None:
-    """Offer a node a way that heads for `target`, and goes on by the node `source`."""
-    node = field.nodes[index]
+def _offer(mesh: Mesh, field: Field, index: int, offer: _Offer) -> None:
+    """Give a node a way, if that is cheaper than its own."""
+    node, (cost, target, source, window, rate) = field.nodes[index], offer
     if cost < node.cost and not (node.has_spread and cost * (1 + _TIE) + mesh.touch >= node.cost):
         distance = norm(target - node.xy)
         node.heading = (
@@ -203,7 +214,8 @@ def _offer(
         )
         node.cost, node.via, node.onward, node.window = cost, target, source, window
         node.goal, node.has_fallen = field.nodes[source].goal, node.has_spread
-        if cost < node.cost_limit:
+        node.cost_limit = cost_limit_of(mesh, field, index, rate)
+        if cost < node.cost_limit or node.has_spread:
             queue(field, node, 2 * index, cost)
         if node.before != NOTHING or node.after != NOTHING:
             make_pending(field, index)

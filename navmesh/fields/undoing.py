@@ -52,9 +52,9 @@ def undo(mesh: Mesh, filter: Filter, field: Field, slots: Int32s, nodes: Int32s)
 
 @subkernel
 def undo_spreading(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Take out all that came of a node whose cost has fallen. No rival can gain by that."""
+    """Take out all that came of a node whose cost has fallen. Its rivals can gain only if it no longer takes part."""
     _doom_offspring(field, index)
-    _clear_doomed(mesh, filter, field, False)
+    _clear_doomed(mesh, filter, field, field.nodes[index].cost >= field.nodes[index].cost_limit)
 
 
 @subkernel

@@ -37,7 +37,9 @@ def queue_window(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
     window = field.windows[index]
     a, b, node = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)], field.nodes[window.node]
     nearest = segment_distance(lerp(a, b, window.seen_low), lerp(a, b, window.seen_high), node.xy)
-    queue(field, window, 2 * index + 1, node.cost + cost_of(mesh, filter, triangle_of(window.edge)) * nearest)
+    # While an edit is undone, the window's slot may already hold forbidden ground, and a NaN would upset the heap.
+    walk = cost_of(mesh, filter, triangle_of(window.edge)) * nearest if nearest > 0 else 0.0
+    queue(field, window, 2 * index + 1, node.cost + walk)
 
 
 @subkernel

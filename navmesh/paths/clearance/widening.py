@@ -246,10 +246,13 @@ def _add_tangents(
 def _connection_taken(walled: Mesh, point_batch: PathBatch, corner: int) -> int:
     """Returns the connection by which a path leaves a corner: the nearest part of the link that it takes."""
     best, best_miss = NONE, math.inf
+    start, end = _point(point_batch, corner), _point(point_batch, corner + 1)
     for index in range(len(walled.connections)):
         connection = walled.connections[index]
         if connection.link == point_batch.tags[corner, LINK]:
-            miss = segment_distance(connection.first, connection.last, _point(point_batch, corner))
+            # Several may begin at one place, and their order in the table depends on past edits.
+            miss = segment_distance(connection.first, connection.last, start)
+            miss += norm(start + connection.offset - end)
             if miss < best_miss:
                 best, best_miss = index, miss
     return best
