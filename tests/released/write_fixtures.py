@@ -1,7 +1,7 @@
 """Write the files and pickles of the latest release, each with its answers.
 
-Run it on that release, with this folder copied in: `python -m tests.released.write_fixtures`.
-What it wrote is never written again. Each release has a folder, named for its version or its commit.
+Run it on that release: `python -m tests.released.write_fixtures`. What it wrote is never written again. Each release has
+a folder, named for its version or its commit. A folder named for a commit may hold only what that commit stored anew.
 """
 
 import dataclasses
@@ -15,9 +15,9 @@ import numpy as np
 from shapely import Point, box
 
 import navmesh as nm
-from tests.released.answers import MUD, USES, answers, platforms
+from tests.released.answers import MUD, answers, platforms
 
-FOLDER = Path(__file__).parent / "b778db4"
+FOLDER = Path(__file__).parent / nm.__version__
 SETTINGS = nm.BakeSettings(
     agent_radius=0.3, step_height=0.4, tile_size=64, drop_height=2, jump_distance=2, height_mesh=True
 )
@@ -93,10 +93,34 @@ def baked_with_deck():
     return mesh
 
 
+def terrain():
+    z, x = np.mgrid[0:12, 0:16]
+    return nm.from_heightmap(
+        2 * np.exp(-((x - 8) ** 2 + (z - 6) ** 2) / 12), cell_areas=np.where(x > 12, MUD, 0)
+    )
+
+
+def with_cargo():
+    """A ferry with a crate and a patch that ride it."""
+    mesh = flat()
+    ferry = mesh.add_surface(nm.from_polygons(box(0, 0, 8, 6), agent_radius=0.25), (0, 14))
+    mesh.add_obstacle(box(3, 16, 4, 17), surface=ferry)
+    mesh.add_area(box(6, 14, 8, 20), MUD, surface=ferry)
+    ferry.move_to((1, 14))
+    return mesh
+
+
+def from_unity():
+    """Its pickle names the classes that remember where a Unity asset came from."""
+    with tempfile.TemporaryDirectory() as folder:
+        baked().save(Path(folder) / "NavMesh.asset")
+        return nm.load(Path(folder) / "NavMesh.asset")
+
+
 def queried(mesh):
     starts, goals = mesh.random_points(20, seed=1), mesh.random_points(20, seed=2)
     mesh.calculate_paths(starts, goals, method="shortest")
-    mesh.calculate_paths(starts, goals, filter=nm.QueryFilter(radius=0.45))
+    mesh.calculate_paths(starts, goals, filter=nm.QueryFilter(clearance=0.45))
     return mesh
 
 
@@ -133,6 +157,24 @@ def on_link():
     return crowd
 
 
+def hiking():
+    crowd = nm.Crowd(terrain())
+    start, goal = crowd.mesh.on_ground([(1, 6), (14, 6)])
+    crowd.add_agent(start, climb_cost=8, method="shortest").set_destination(goal)
+    for _ in range(20):
+        crowd.step(0.05)
+    return crowd
+
+
+def recording():
+    crowd = walking()
+    frames = crowd.record()
+    for _ in range(3):
+        crowd.step(0.05)
+    frames.stop()
+    return frames
+
+
 def handles():
     crowd = walking()
     return crowd.mesh, crowd.mesh.obstacles[0], crowd.mesh.links[0], crowd, crowd.agents[0]
@@ -163,9 +205,21 @@ def study():
     }
 
 
-MESHES = [flat, edited, baked, baked_edited, z_up, large, prepared, tiled, baked_with_deck]
+MESHES = [
+    flat,
+    edited,
+    baked,
+    baked_edited,
+    z_up,
+    large,
+    prepared,
+    tiled,
+    baked_with_deck,
+    terrain,
+    with_cargo,
+]
 EXPORTED = [edited, baked_edited, baked_with_deck]
-CROWDS = [walking, mixed, on_link]
+CROWDS = [walking, mixed, on_link, hiking]
 
 
 def objects():
@@ -174,6 +228,7 @@ def objects():
     return {
         **{make.__name__: make() for make in MESHES},
         "edited_queried": queried(edited()),
+        "from_unity": from_unity(),
         "handles": handles(),
         "path": edited().calculate_path((1, 1), (28, 3)),
         "path_3d": baked().calculate_path((1, 1.5, 1), (11, 0.6, 11)),
@@ -183,15 +238,20 @@ def objects():
         "enums": [*nm.PathStatus, *nm.CellState],
         "filters": [
             nm.QueryFilter(),
-            nm.QueryFilter(area_mask=9, area_costs={MUD: 2.5}, radius=0.5),
+            nm.QueryFilter(area_mask=9, area_costs={MUD: 2.5}, climb_cost=8),
             nm.QueryFilter(clearance=0.4),
-            nm.QueryFilter(radius=0.7, clearance=0.4),
         ],
         "tile": tiled().tiles[1],
         "surface": baked_with_deck().surfaces[1],
         "hits": flat().raycasts((1, 1), [(18, 2), (2, 2)]),
-        "wide_field": edited().distance_field((18, 10), filter=nm.QueryFilter(radius=0.3, clearance=0.3)),
+        "wide_field": edited().distance_field((18, 10), filter=nm.QueryFilter(clearance=0.3)),
+        "near_field": edited().distance_field((12, 10), max_cost=5),
         "crowd_mixed": mixed(),
+        "crowd_hiking": hiking(),
+        "event": on_link().events[0],
+        "recording": recording(),
+        "sight": nm.Sight(box(0, 0, 20, 12).difference(box(6, 0, 7, 8))),
+        "scene_finding": nm.SceneFinding("stale", "Yard", "a crate has gone", np.array([1.0, 0, 2]), 4.0),
         "bake_settings": SETTINGS,
         "bake_stages": nm.bake_stages(platforms(), SETTINGS, voxel_size=0.2),
         "source": nm.Source(platforms(), area=MUD, generate_links=False, transform=np.eye(4), name="yard"),
@@ -220,8 +280,6 @@ def main():
         raise SystemExit(f"the fixtures of {FOLDER.name} are written once, by that release")
     FOLDER.mkdir()
     expected = {}
-    # A stored filter opens with the larger of its two sizes as its clearance.
-    USES["QueryFilter"] = lambda filter: {"radius": max(filter.radius or 0, filter.clearance or 0) or None}
     for makers, suffix in ((MESHES, "navmesh"), (EXPORTED, "obj"), (EXPORTED, "glb"), (CROWDS, "crowd")):
         for make in makers:
             name = f"{make.__name__}.{suffix}"
