@@ -47,7 +47,6 @@ from navmesh.query.probes import (
 from navmesh.support import checks
 from navmesh.support.arrays import Bools, Floats, Ints, PointLike, Progress
 from navmesh.world import placing
-from navmesh.world.draft import UsersBlock
 from navmesh.world.gaps import Gap, find_gaps
 from navmesh.world.ground import Surface, Tile, pose_of
 from navmesh.world.handles import Link, Obstacle, add_link, add_shapes, local_ends, on_surface
@@ -55,7 +54,7 @@ from navmesh.world.pieces import Piece
 from navmesh.world.preparing import measure_landmarks, prepare
 from navmesh.world.restoring import world_of
 from navmesh.world.saved import SavedWorld
-from navmesh.world.world import World
+from navmesh.world.world import UsersBlock, World
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

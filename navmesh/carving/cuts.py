@@ -9,16 +9,16 @@ import numpy as np
 import shapely
 
 from navmesh.carving.facets import faceted_footprint
-from navmesh.carving.scatter import outline_points
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.frame import Frame
-from navmesh.geometry.plane import as_complex, as_rows
+from navmesh.geometry.plane import as_complex, as_rows, dot
 from navmesh.geometry.polygons import segments_of, single_parts
 from navmesh.geometry.shapes import Box, Volume, as_volume, inner_angle
-from navmesh.mesh.box_tree import Extent
+from navmesh.kernels import kernel
+from navmesh.mesh.box_tree import Extent, hilbert_order
 from navmesh.mesh.tile_data import AgentSize
-from navmesh.support.arrays import Floats
+from navmesh.support.arrays import Complexes, Flags, Floats, Int64s
 
 _HAIR = 64  # merge distances: half the width of a thin wall
 
@@ -75,7 +75,7 @@ def outline_of(placement: Placement, agent: AgentSize, merge: float) -> Outline:
         margin, heights = 0.0, (volume.bottom - merge, volume.top + agent.voxel_size + merge)
     if isinstance(volume.core, shapely.MultiPoint):
         ring = _rings(footprint(volume._replace(core=shapely.Point(0, 0)), margin), merge)
-        segments, shown = outline_points(as_complex(shapely.get_coordinates(volume.core)), ring, merge)
+        segments, shown = _outline_points(as_complex(shapely.get_coordinates(volume.core)), ring, merge)
     else:
         segments = _rings(footprint(volume, margin), merge)
         shown = len(segments)
@@ -128,3 +128,28 @@ def _rings(footprint: shapely.Geometry, merge: float) -> Floats:
         walls = shapely.buffer(parts[is_thin], _HAIR * merge, cap_style="square", join_style="mitre")
         parts = single_parts(shapely.union_all([*parts[~is_thin], *walls]))
     return as_complex(segments_of(shapely.orient_polygons(parts)))
+
+
+def _outline_points(points: Floats, ring: Floats, merge: float) -> tuple[Floats, int]:
+    """The segments of a ring about 0, put round each complex point; and how many come before those that are hidden."""
+    points = points[hilbert_order(as_rows(points))]
+    start, along = ring[:, 0], ring[:, 1] - ring[:, 0]
+    inradius = (abs((start.conj() * along).imag) / abs(along)).min() - 16 * merge
+    marks = np.asarray(shapely.points(as_rows(points)))
+    own, other = shapely.STRtree(marks).query(marks, "dwithin", 2 * inradius).astype(np.int64)
+    is_hidden = np.zeros(len(points) * len(ring), bool)
+    _hide(points, own, other, ring.ravel(), inradius, is_hidden)
+    segments = (points[:, None, None] + ring).reshape(-1, 2)
+    return np.concatenate([segments[~is_hidden], segments[is_hidden]]), int((~is_hidden).sum())
+
+
+@kernel
+def _hide(
+    points: Complexes, own: Int64s, other: Int64s, ends: Complexes, inradius: float, is_hidden: Flags
+) -> None:
+    count = len(ends) // 2
+    for pair in range(len(own)):
+        offset = points[own[pair]] - points[other[pair]]
+        for index in range(count):
+            a, b = ends[2 * index] + offset, ends[2 * index + 1] + offset
+            is_hidden[own[pair] * count + index] |= (dot(a, a) < inradius**2) & (dot(b, b) < inradius**2)

@@ -23,10 +23,9 @@ from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.patch import start_of
 from navmesh.geometry.plane import dot
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, scalar, subkernel
-from navmesh.mesh.cells import Cells
 from navmesh.mesh.heights import plane_height
 from navmesh.mesh.islands import add_seed, mend_round_seeds
-from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.mesh import Cells, Mesh
 from navmesh.mesh.slots import SlotPool, kill, reorder, revive
 from navmesh.mesh.topology import is_base
 from navmesh.support.arrays import Floats, Ints

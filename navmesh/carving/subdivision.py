@@ -10,8 +10,8 @@ from navmesh.carving.footprints import ALL_SIDES, APART, Corners, Footprints, co
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, previous_edge, triangle_of
 from navmesh.geometry.plane import cross, dot, norm, scaled
 from navmesh.kernels import Bundle, column, part, scalar, subkernel
-from navmesh.mesh.cells import Cells, bisector_of
-from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.cells import bisector_of
+from navmesh.mesh.mesh import Cells, Mesh
 from navmesh.support.arrays import Ints, Records
 
 # The most that a leaf should weigh. A crate with rounded corners weighs about 60, and a bare box 12.

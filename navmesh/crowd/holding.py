@@ -7,7 +7,6 @@ from navmesh.crowd.roster import Roster
 from navmesh.errors import NavMeshError
 from navmesh.support.interrupts import WatchedExit
 from navmesh.support.locks import Held
-from navmesh.world.readers import begin_reading
 
 
 class Holding:
@@ -23,7 +22,7 @@ class Holding:
     def __enter__(self) -> Any:
         self._held.take([self._roster.lock])
         for world in self._roster.worlds:
-            begin_reading(world, world.workspaces.mine(), self._held)
+            world.begin_reading(world.workspaces.mine(), self._held)
         return self._begin()
 
     __exit__: Any = WatchedExit()

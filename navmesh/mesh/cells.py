@@ -4,39 +4,14 @@ A crowded base triangle is halved across its longest side, again and again, into
 through the leaves of that tree in order. See carving/subdivision.py for when a cell is halved.
 """
 
-from typing import TYPE_CHECKING
-
-import numpy as np
-
 from navmesh.geometry.halfedges import NONE, next_edge, previous_edge
 from navmesh.geometry.plane import cross
-from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
-from navmesh.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from navmesh.mesh.mesh import Mesh
-
-
-class Cells(Bundle):
-    """A mesh whose lists of pieces are not the pool's own needs an empty one."""
-
-    root: Ints = column(np.int32)  # by base triangle; NONE while it is whole
-    cell_of: Ints = column(np.int32)  # by piece
-
-    # By cell.
-    corners: Floats = column(np.complex128, 3)
-    parent: Ints = column(np.int32)
-    halved_side: Ints = column(np.int32)  # NONE in a leaf
-    children: Ints = column(np.int32, 2)  # with the first and the second half of that side
-    first_piece: Ints = column(np.int32)  # of a leaf; NONE if it has none
-    last_piece: Ints = column(np.int32)
-
-    orphans: Ints = column(np.int32)  # the roots of base triangles that tiles and seams have taken away
-    orphan_count: int = scalar(int)
+from navmesh.kernels import hot_subkernel, subkernel
+from navmesh.mesh.mesh import Cells, Mesh
 
 
 @hot_subkernel
-def first_piece_near(mesh: "Mesh", base: int, low: complex, high: complex) -> int:
+def first_piece_near(mesh: Mesh, base: int, low: complex, high: complex) -> int:
     """The first live piece of a base triangle that may meet a box, or NONE. `next_piece_near` gives the others."""
     piece = mesh.first_piece[base]
     if len(mesh.cells.root) == 0 or mesh.alive[base] or piece == NONE:
@@ -45,7 +20,7 @@ def first_piece_near(mesh: "Mesh", base: int, low: complex, high: complex) -> in
 
 
 @hot_subkernel
-def next_piece_near(mesh: "Mesh", piece: int, low: complex, high: complex) -> int:
+def next_piece_near(mesh: Mesh, piece: int, low: complex, high: complex) -> int:
     following, cell_of = mesh.next_piece[piece], mesh.cells.cell_of
     if following == NONE or len(cell_of) == 0 or cell_of[following] == cell_of[piece]:
         return following

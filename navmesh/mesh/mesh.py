@@ -13,7 +13,6 @@ import numpy as np
 
 from navmesh.kernels import Bundle, column, part, scalar
 from navmesh.kernels.vectors import LANES
-from navmesh.mesh.cells import Cells
 from navmesh.mesh.layout import Layout
 from navmesh.support.arrays import ArrayOf, Bools, Floats, Ints, Records
 
@@ -34,6 +33,27 @@ CONNECTION = np.dtype(
     align=True,
 )
 ConnectionRows = Annotated[Records, ArrayOf(CONNECTION)]  # as a kernel's parameter
+
+
+COMMITS_KEPT = 1024  # in a mesh's history
+
+
+class Cells(Bundle):
+    """A mesh whose lists of pieces are not the pool's own needs an empty one."""
+
+    root: Ints = column(np.int32)  # by base triangle; NONE while it is whole
+    cell_of: Ints = column(np.int32)  # by piece
+
+    # By cell.
+    corners: Floats = column(np.complex128, 3)
+    parent: Ints = column(np.int32)
+    halved_side: Ints = column(np.int32)  # NONE in a leaf
+    children: Ints = column(np.int32, 2)  # with the first and the second half of that side
+    first_piece: Ints = column(np.int32)  # of a leaf; NONE if it has none
+    last_piece: Ints = column(np.int32)
+
+    orphans: Ints = column(np.int32)  # the roots of base triangles that tiles and seams have taken away
+    orphan_count: int = scalar(int)
 
 
 class Mesh(Bundle):
@@ -87,7 +107,7 @@ class Mesh(Bundle):
     landmark_store: Any = (
         None  # what has been measured in advance to steer searches; see paths/landmarks/store.py
     )
-    history: Any = ()  # for each recent commit: the version before it, and its changed slots. See history.py
+    history: Any = ()  # for each recent commit: the version before it, and its changed slots
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 
     def shallow_copy(self) -> "Mesh":
@@ -100,3 +120,15 @@ class Mesh(Bundle):
 CORNER_COLUMNS = ("xy", "height", "twin", "vertex", "on_wall")
 SLOT_COLUMNS = ("alive", "area", "island", "parent", "generation", "pins")
 SLOT_LINK_COLUMNS = ("first_piece", "next_piece", "first_connection", "outlet")  # these start as NONE
+
+
+def changed_since(mesh: Mesh, version: int) -> Ints | None:
+    """The slots whose triangles have died or been born since a version, with repeats. None if that is too long ago."""
+    if version == mesh.version:
+        return np.zeros(0, np.int32)
+    changed = []
+    for before, slots in reversed(mesh.history):
+        changed.append(slots)
+        if before == version:
+            return slots if len(changed) == 1 else np.concatenate(changed)
+    return None

@@ -13,11 +13,10 @@ from navmesh.geometry.poses import IDENTITY, Pose
 from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.box_tree import BoxIndex, Extent, extent_of
 from navmesh.mesh.build import BuiltTile
-from navmesh.mesh.cells import Cells
 from navmesh.mesh.index import TileTree, build_tree
 from navmesh.mesh.islands import Islands, mend_islands
 from navmesh.mesh.layout import FIXED, Layout
-from navmesh.mesh.mesh import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
+from navmesh.mesh.mesh import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Cells, Mesh
 from navmesh.mesh.ranges import Ranges
 from navmesh.mesh.seams import Seams, find_seams, join_seams
 from navmesh.mesh.slots import SlotPool, note_changes

@@ -2,17 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ContextDecorator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from navmesh.mesh.box_tree import BoxIndex
-from navmesh.support.interrupts import WatchedExit
-from navmesh.support.locks import Held
 from navmesh.world.states import State, SurfaceState, TileState, WorldSettings
-
-if TYPE_CHECKING:
-    from navmesh.world.world import World
 
 _UNSET: Any = object()
 
@@ -63,54 +57,3 @@ class Draft:
                 self.states[key] = state
         del self._replaced[puts:], self.grounded[grounded:]
         self.__dict__ = dict(fields)
-
-
-class Block:
-    """A `with` block of edits. The outermost commits them if it ends well, and any that fails drops its own."""
-
-    def __init__(self, world: "World") -> None:
-        self._world, self._held = world, Held()
-        self._own: Draft | None = None
-        self._go_back: Callable[[], None] | None = None
-        self.watch: Any = None
-
-    def __enter__(self) -> Draft:
-        world = self._world
-        self._held = Held()
-        self._held.take([world.edit_lock])
-        if world.draft:
-            self._go_back = world.draft.bookmark()
-            return world.draft
-        world.draft = self._own = world.new_draft()
-        return world.draft
-
-    __exit__: Any = WatchedExit()
-
-    def finish(self, kind: type[BaseException] | None, *_: object) -> None:
-        try:
-            if kind is None:
-                self._go_back = None
-                if self._own:
-                    self._world.commit(self._own)
-        finally:
-            self.close()
-
-    def close(self, _: object = None) -> None:
-        """Doing it twice does no harm."""
-        if self._go_back:
-            self._go_back()
-        if self._own and self._world.draft is self._own:
-            self._world.draft = None
-        self._go_back = self._own = None
-        self._held.release()
-        self.watch = None
-
-
-class UsersBlock(Block, ContextDecorator):
-    """It keeps its draft to itself. As a decorator, it opens a new block for each call."""
-
-    def __enter__(self) -> None:  # type: ignore[override]
-        super().__enter__()
-
-    def _recreate_cm(self) -> "UsersBlock":
-        return UsersBlock(self._world)

@@ -16,8 +16,7 @@ from navmesh.fields import (
 )
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
-from navmesh.mesh.history import changed_since
-from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.mesh import Mesh, changed_since
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths.batch import BASE_TRIANGLE, CORNER_STOP, COST, PathBatch
 from navmesh.query.containment import has_room

@@ -8,9 +8,8 @@ import numpy as np
 
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.mesh.box_tree import Extent, extent_of
-from navmesh.mesh.history import COMMITS_KEPT
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.mesh import COMMITS_KEPT, Mesh
 from navmesh.mesh.numbering import Numbering
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.paths.landmarks.measuring import Steps
@@ -61,14 +60,14 @@ class LiveWorld:
             surface = self.surfaces.add(first.surface, home.pose, True)
             self.placed[key], surface.bounds = self.pool.placed[0], first.built.bounds
             self._kept.tiles[key], tiles = first, {}
-        self.apply(everything._replace(tiles=dict(tiles)), settings, Change(0, [], set(), set(), False))
+        self.apply(everything._replace(tiles=dict(tiles)), settings, Change())
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
         """The keys of those that may meet a box."""
         return [self._tile_keys[number] for number in self.pool.fixed_tiles_near(extent)]
 
-    def apply(self, changes: Changes, settings: WorldSettings, log: Change) -> Ints:
-        """Make a change, while no query runs, and fill in `log`. Gives the slots that died or were born."""
+    def apply(self, changes: Changes, settings: WorldSettings, log: Change) -> None:
+        """Make a change, while no query runs, and fill in `log`."""
         pool, shapes, links, tiles = self.pool, changes.shapes, changes.links, self.numbering.tiles
         has_lost_tiles = False
         if changes.surfaces or changes.tiles:
@@ -98,7 +97,6 @@ class LiveWorld:
         pool.mesh.history.append((pool.mesh.version, changed))
         self.numbering = self.numbering.updated(pool, tiles)
         self._update_landmark_store(changes, shapes, settings)
-        return changed
 
     def _update_landmark_store(
         self, changes: Changes, shapes: dict[int, ShapeState | None], settings: WorldSettings
@@ -152,7 +150,6 @@ class LiveWorld:
                 surface = surface or surfaces.add(key, state.pose, state.is_fixed)
                 surface.pose = state.pose
                 changed.add(surface)
-                log.moved.add(surface.index)
             elif surface:
                 surfaces.remove(surface)
                 changed.discard(surface)
@@ -228,7 +225,7 @@ def _painted_ground(
     for kind in ("tiles", "shapes"):
         for key, state in sorted(getattr(kept, kind).items()):
             change = Changes({}, {}, {}, {})._replace(**{kind: {key: state}})
-            live.apply(change, settings, Change(0, [], set(), set(), False))
+            live.apply(change, settings, Change())
             yield None
     mesh = live.pool.mesh
     sources = np.zeros(len(mesh.alive), np.int32)

@@ -7,49 +7,10 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from navmesh.errors import NavMeshError
 from navmesh.query.workspace import Workspace
-from navmesh.support.interrupts import WatchedExit
 from navmesh.support.locks import Held
-
-if TYPE_CHECKING:
-    from navmesh.world.world import World
-
-
-def begin_reading(world: "World", workspace: Workspace, held: Held) -> None:
-    """Lock this thread's workspace until `held` is released, and make it and the world ready for queries."""
-    held.take([workspace.lock])
-    if world.undo:
-        world.recover()
-    workspace.fit(world.mesh)
-
-
-class Reading:
-    """A `with` block in which a world stands still. However it ends, the lock is free and the workspace sound."""
-
-    def __init__(self, world: "World") -> None:
-        self._world, self._workspace, self._held = world, world.workspaces.mine(), Held()
-        self._has_ended_well = False
-        self.watch: Any = None
-
-    def __enter__(self) -> Workspace:
-        begin_reading(self._world, self._workspace, self._held)
-        return self._workspace
-
-    __exit__: Any = WatchedExit()
-
-    def finish(self, kind: type[BaseException] | None, *_: object) -> None:
-        try:
-            self._has_ended_well = kind is None or issubclass(kind, NavMeshError)
-        finally:
-            self.close()
-
-    def close(self, _: object = None) -> None:
-        self._workspace.was_interrupted |= not self._has_ended_well
-        self._held.release()
-        self.watch = None
 
 
 class Workspaces:

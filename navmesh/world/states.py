@@ -1,7 +1,7 @@
 """What a world is, as plain values. Everything that kernels read can be made again from these."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from navmesh.geometry.tolerances import Tolerances
 from navmesh.mesh.build import BuiltTile
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec, no_tile
-from navmesh.support.arrays import Floats, Ints
+from navmesh.support.arrays import Floats
 
 
 class SurfaceState(NamedTuple):
@@ -84,15 +84,13 @@ class WorldSettings(NamedTuple):
         )
 
 
-class Change(NamedTuple):
-    """What one commit did, for those who follow a world."""
+@dataclass(slots=True)
+class Change:
+    """What one commit did, for those who follow a world. The commit fills it in as it goes."""
 
-    stamp: int  # the mesh's version before it
-    regions: list[
-        tuple[int, complex, complex]
-    ]  # (surface, low, high): ground came, went or was painted there
-    links: set[int]  # keys
-    moved: set[int]  # surfaces
-    has_new_costs: bool
+    stamp: int = 0  # the mesh's version before it
     keys: tuple[int, ...] = ()  # of all the states that it wrote
-    slots: Ints = np.zeros(0, np.int32)  # those that died or were born
+    # Where ground came, went or was painted: a surface, and the lowest and highest corner of a box on it.
+    regions: list[tuple[int, complex, complex]] = field(default_factory=list)
+    links: set[int] = field(default_factory=set)  # the keys of those that may have changed
+    has_new_costs: bool = False

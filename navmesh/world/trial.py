@@ -38,9 +38,7 @@ class TrialWorld:
         if not before or any(_changes_tiles(state, before.get(key)) for key, state in changed.items()):
             self.live = LiveWorld(world.settings, world.by_kind(states, {}))
         else:
-            self.live.apply(
-                world.by_kind(changed, before), world.settings, Change(0, [], set(), set(), False)
-            )
+            self.live.apply(world.by_kind(changed, before), world.settings, Change())
         self._states, mesh = states, self.live.pool.mesh
         mesh.version = self._new_key()
         self.workspace.fit(mesh)

@@ -10,19 +10,23 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import ContextDecorator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from navmesh.errors import InvalidInputError
+from navmesh.errors import InvalidInputError, NavMeshError
 from navmesh.geometry.areas import ALL_AREAS, AREA_COUNT, AreaNames
 from navmesh.geometry.halfedges import NONE
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.pickling import Pickled
 from navmesh.query.filters import Filter, QueryFilter, make_filter
-from navmesh.world.draft import Block, Draft
+from navmesh.query.workspace import Workspace
+from navmesh.support.interrupts import WatchedExit
+from navmesh.support.locks import Held
+from navmesh.world.draft import Draft
 from navmesh.world.live import Changes, LiveWorld
-from navmesh.world.readers import Reading, Workspaces
+from navmesh.world.readers import Workspaces
 from navmesh.world.snapshot import Snapshot
 from navmesh.world.states import Change, LinkState, ShapeState, State, SurfaceState, TileState, WorldSettings
 
@@ -85,9 +89,16 @@ class World(Pickled):
         """Whether this thread has edits that are not yet committed."""
         return (draft := self.draft) is not None and draft.editor == threading.get_ident()
 
-    def reading(self) -> Reading:
+    def reading(self) -> "Reading":
         """Hold the state still for a `with` block, and lend this thread's working memory. Make no edit meanwhile."""
         return Reading(self)
+
+    def begin_reading(self, workspace: Workspace, held: Held) -> None:
+        """Lock this thread's workspace until `held` is released, and make it and the world ready for queries."""
+        held.take([workspace.lock])
+        if self.undo:
+            self.recover()
+        workspace.fit(self.mesh)
 
     def filter_for(self, query_filter: QueryFilter | None) -> Filter:
         """What kernels need to know of a filter. It holds until the next edit."""
@@ -123,7 +134,7 @@ class World(Pickled):
 
     # Changing
 
-    def editing(self) -> Block:
+    def editing(self) -> "Block":
         return Block(self)
 
     def new_draft(self) -> Draft:
@@ -184,7 +195,7 @@ class World(Pickled):
         """The caller holds the edit lock."""
         if not draft.states and draft.settings is self.settings:
             return
-        settings = WorldSettings(*draft.settings[:-1], self.settings.version + draft.is_edit)
+        settings = WorldSettings(*draft.settings[:-1], version=self.settings.version + draft.is_edit)
         changes, live = self.by_kind(draft.states, self.states), None
         if changes.tiles:
             settings = settings._replace(prepared=None)
@@ -208,15 +219,10 @@ class World(Pickled):
             if live:
                 self._start_afresh(live)
             else:
-                log = Change(
-                    self.mesh.version,
-                    [],
-                    set(),
-                    set(),
-                    settings.costs is not before.costs,
-                    tuple(draft.states),
-                )
-                self._history.append(Change(*log[:-1], self.live.apply(changes, settings, log)))
+                log = Change(stamp=self.mesh.version, keys=tuple(draft.states))
+                log.has_new_costs = settings.costs is not before.costs
+                self.live.apply(changes, settings, log)
+                self._history.append(log)
                 self._publish(bool(changes.surfaces), log.has_new_costs or bool(changes.tiles))
             for key in draft.grounded:
                 if isinstance(state := self.states.get(key), LinkState):
@@ -319,6 +325,83 @@ class World(Pickled):
         self._recovery_lock = threading.RLock()
         if not self.is_editing:
             self.edit_lock, self.draft = threading.RLock(), None
+
+
+class Reading:
+    """A `with` block in which a world stands still. However it ends, the lock is free and the workspace sound."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._workspace, self._held = world, world.workspaces.mine(), Held()
+        self._has_ended_well = False
+        self.watch: Any = None
+
+    def __enter__(self) -> Workspace:
+        self._world.begin_reading(self._workspace, self._held)
+        return self._workspace
+
+    __exit__: Any = WatchedExit()
+
+    def finish(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            self._has_ended_well = kind is None or issubclass(kind, NavMeshError)
+        finally:
+            self.close()
+
+    def close(self, _: object = None) -> None:
+        self._workspace.was_interrupted |= not self._has_ended_well
+        self._held.release()
+        self.watch = None
+
+
+class Block:
+    """A `with` block of edits. The outermost commits them if it ends well, and any that fails drops its own."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._held = world, Held()
+        self._own: Draft | None = None
+        self._go_back: Callable[[], None] | None = None
+        self.watch: Any = None
+
+    def __enter__(self) -> Draft:
+        world = self._world
+        self._held = Held()
+        self._held.take([world.edit_lock])
+        if world.draft:
+            self._go_back = world.draft.bookmark()
+            return world.draft
+        world.draft = self._own = world.new_draft()
+        return world.draft
+
+    __exit__: Any = WatchedExit()
+
+    def finish(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None:
+                self._go_back = None
+                if self._own:
+                    self._world.commit(self._own)
+        finally:
+            self.close()
+
+    def close(self, _: object = None) -> None:
+        """Doing it twice does no harm."""
+        if self._go_back:
+            self._go_back()
+        if self._own and self._world.draft is self._own:
+            self._world.draft = None
+        self._go_back = self._own = None
+        self._held.release()
+        self.watch = None
+
+
+class UsersBlock(Block, ContextDecorator):
+    """It keeps its draft to itself. As a decorator, it opens a new block for each call."""
+
+    def __enter__(self) -> None:  # type: ignore[override]
+        super().__enter__()
+
+    def _recreate_cm(self) -> "UsersBlock":
+        return UsersBlock(self._world)
 
 
 _WORLDS: "weakref.WeakSet[World]" = weakref.WeakSet()

@@ -11,9 +11,15 @@ from typing import Any
 import numpy as np
 
 from navmesh.geometry.halfedges import NONE
-from navmesh.mesh.cells import Cells
-from navmesh.mesh.history import COMMITS_KEPT, changed_since
-from navmesh.mesh.mesh import CORNER_COLUMNS, SLOT_COLUMNS, SLOT_LINK_COLUMNS, Mesh
+from navmesh.mesh.mesh import (
+    COMMITS_KEPT,
+    CORNER_COLUMNS,
+    SLOT_COLUMNS,
+    SLOT_LINK_COLUMNS,
+    Cells,
+    Mesh,
+    changed_since,
+)
 from navmesh.paths.clearance import repairing
 from navmesh.paths.clearance.cutting import Progress, cut_gaps
 from navmesh.paths.clearance.links import Links
