@@ -24,7 +24,7 @@ _MODULES = {
         ("World", "NavMesh", "Obstacle", "Link", "Tile", "Surface", "DistanceField", "Path", "Paths"),
         "navmesh.api.pickles",
     ),
-    **dict.fromkeys(("Crowd", "Agent", "CrowdObstacle"), "navmesh.crowd.files"),
+    **dict.fromkeys(("Crowd", "Agent", "CrowdObstacle"), "navmesh.crowd.handles.crowd"),
     "Sight": "navmesh.api.sight",
     "BakeStages": "navmesh.api.baking",
 }

@@ -24,7 +24,7 @@ from navmesh.checking.findings import SceneCheck, in_words
 from navmesh.checking.reach import Target, check_targets
 from navmesh.checking.staleness import check_bakes
 from navmesh.crowd import Agent, Crowd, CrowdObstacle
-from navmesh.crowd.handles.keywords import AgentSettings
+from navmesh.crowd.settings import AgentSettings
 from navmesh.errors import EmptyMeshError, InvalidInputError
 from navmesh.formats.kinds import UNITY_SCENE_SUFFIXES
 from navmesh.formats.reading import as_path, fault, quoted

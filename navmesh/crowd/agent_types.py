@@ -1,4 +1,4 @@
-"""One of a crowd's meshes: the memory that each thread needs on it, and where its surfaces stand."""
+"""A type of agent, which is one of a crowd's meshes, with each thread's memory for it and the poses of its surfaces."""
 
 from typing import Any, NamedTuple
 
@@ -21,12 +21,14 @@ _PLANE_STEPS = 2**19  # ups that differ by less than one such part of a unit are
 
 
 class Worker(NamedTuple):
+    """One thread's working memory for one type of agent."""
+
     workspace: Workspace
     context: Context
 
 
 class AgentType:
-    """Apart from its workers, it holds the mesh as the crowd last saw it. Make it while reading."""
+    """One of a crowd's meshes as the crowd last saw it, with its workers. Make it while reading."""
 
     snapshot: Snapshot
     poses: Floats
@@ -37,21 +39,25 @@ class AgentType:
     def __init__(self, mesh: NavMesh, number: int, state: State) -> None:
         self.mesh, self.world, self.number, self._state = mesh, mesh._world, number, state
         self.stamp, self.live = self.world.mesh.version, self.world.live  # that its agents have followed
-        vars(self).update(self.survey(True, True))
+        vars(self).update(self.read_world(True, True))
         self.stepped = self.surface_keys, self.poses  # as the last step found them
-        self.start_afresh()
+        self.reset_memory()
 
     @property
     def context(self) -> Context:
-        """The calling thread's."""
+        """The context of the thread that calls the crowd."""
         return self.workers[0].context
 
     @property
     def workspace(self) -> Workspace:
+        """The workspace of the thread that calls the crowd."""
         return self.workers[0].workspace
 
-    def survey(self, of_surfaces: bool, of_tiles: bool) -> dict[str, Any]:
-        """New values for its attributes, from the world as it stands."""
+    def read_world(self, of_surfaces: bool, of_tiles: bool) -> dict[str, Any]:
+        """Returns new values for the attributes that describe the world.
+
+        It sets none of them, so that the caller can do so atomically.
+        """
         world, live = self.world, self.world.live
         found: dict[str, Any] = {"snapshot": world.snapshot}
         if of_surfaces:
@@ -62,23 +68,24 @@ class AgentType:
             found["tile_keys"] = {tile.number: key for key, tile in live.placed.items()}
         return found
 
-    def start_afresh(self) -> None:
-        """Make all its working memory anew."""
+    def reset_memory(self) -> None:
+        """Makes all its working memory anew."""
         self.workers: list[Worker] = []
         self.trial = TrialWorld(self.world)
-        self.hire(1)
+        self.prepare_workers(1)
 
     def measure_motion(self, dt: float) -> Floats:
-        """Tell the frames how the surfaces have moved since the last step.
+        """Writes into the frames how the surfaces have moved since the last step.
 
-        Gives, by surface, the matrix that takes (x, y, height, 1) of the world to the velocity there.
+        Returns, by surface, the matrix that takes (x, y, height, 1) of the world to the velocity there.
         """
         (keys, poses), motions = self.stepped, np.zeros(self.poses.shape)
         old_index = {key: index for index, key in keys.items()}
         pairs = [(index, old_index[key]) for index, key in self.surface_keys.items() if key in old_index]
         if poses is not self.poses and pairs:
             now, before = np.array(pairs).T
-            change, inverse = (self.poses[now] - poses[before]) / dt, self.poses[now, :, :3].swapaxes(1, 2)
+            change = (self.poses[now] - poses[before]) / dt
+            inverse = self.poses[now, :, :3].swapaxes(1, 2)
             motions[now, :, :3] = change[..., :3] @ inverse
             motions[now, :, 3:] = change[..., 3:] - motions[now, :, :3] @ self.poses[now, :, 3:]
         seen, frames = motions.copy(), self.frames[: len(motions)]
@@ -90,8 +97,8 @@ class AgentType:
             frames[name] = as_complex(seen[..., column])
         return motions
 
-    def hire(self, count: int) -> None:
-        """See that there are so many workers, and that all are ready for the mesh and the obstacles."""
+    def prepare_workers(self, count: int) -> None:
+        """Makes sure that there are so many workers, and that all are ready for the mesh and the obstacles."""
         mesh = self.world.mesh
         while len(self.workers) < count:
             workspace, filter = Workspace(), Filter(cost=np.ones(AREA_COUNT))
@@ -107,31 +114,32 @@ class AgentType:
             context.limits.at_least(limits, "normal", "bound")
 
     def in_world(self, surfaces: Ints, points: Floats) -> Floats:
-        """(n, 3) points of these surfaces. Those of NONE are the world's already."""
+        """Returns (n, 3) points of these surfaces in the world. Those of NONE are there already."""
         if self.snapshot.poses is None:
             return points
         return np.where((surfaces == NONE)[:, None], points, carried(self.poses[surfaces], points))
 
     def turned(self, surfaces: Ints, vectors: Floats) -> Floats:
+        """Returns (n, 3) vectors of these surfaces in the world."""
         if self.snapshot.poses is None:
             return vectors
         turned = (self.poses[surfaces, :, :3] @ vectors[..., None])[..., 0]
         return np.where((surfaces == NONE)[:, None], vectors, turned)
 
     def on_surface(self, surface: int, point: Floats, is_vector: bool = False) -> Floats:
-        """A point of the world in a surface's coordinates."""
+        """Returns a point or vector of the world in a surface's coordinates."""
         if self.snapshot.poses is None or surface == NONE:
             return point
         return (point if is_vector else point - self.poses[surface, :, 3]) @ self.poses[surface, :, :3]
 
     def yaws(self, surfaces: Ints) -> Floats:
-        """The degrees by which these surfaces are turned in their planes."""
+        """Returns the degrees by which these surfaces are turned in their planes."""
         if self.snapshot.poses is None:
             return np.zeros(len(surfaces))
         return np.angle(self.frames["turn"][surfaces], deg=True) * (surfaces != NONE)
 
     def tilted_planes(self) -> dict[int, Floats]:
-        """For each plane that is not level, the matrix that takes the world's coordinates to its own."""
+        """Returns, for each plane that is not level, the matrix that takes the world's coordinates to its own."""
         if self.snapshot.poses is None:
             return {}
         tilted = [
@@ -143,6 +151,7 @@ class AgentType:
 
 
 def _plane_axes(ups: Floats) -> Floats:
+    """Returns, for each up, the matrix whose rows are two axes of its plane and that up."""
     across = np.where(abs(ups[:, :1]) < 0.9, (1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
     across -= ups * (across * ups).sum(axis=1, keepdims=True)
     across /= np.linalg.norm(across, axis=1, keepdims=True)
@@ -150,6 +159,7 @@ def _plane_axes(ups: Floats) -> Floats:
 
 
 def _frames_of(poses: Floats) -> Records:
+    """Returns the `FRAME` of each surface, given their poses."""
     steps = np.rint((poses[:, :, 2] - (0, 0, 1)) * _PLANE_STEPS).astype(np.int64)
     frames = np.zeros(max(len(poses), FIXED + 1), FRAME)
     planes = frames["plane"][: len(poses)] = steps @ (1, 4 * _PLANE_STEPS, 16 * _PLANE_STEPS**2)

@@ -17,7 +17,7 @@ from navmesh.crowd import planning
 from navmesh.crowd.corridor.entries import top
 from navmesh.crowd.corridor.goals import DRIFT_SHARE
 from navmesh.crowd.memory import Chasers, Context, State, have_same_costs, load_filter
-from navmesh.crowd.roster import Roster
+from navmesh.crowd.table import AgentTable
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, lesser, norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
@@ -41,18 +41,19 @@ def overdue_rows(state: State) -> Ints:
     return rows[: _list_overdue(state, rows)]
 
 
-def outdated_chasers(roster: Roster) -> Ints:
+def outdated_chasers(table: AgentTable) -> Ints:
     """Checks the corridors that are due, and returns the rows of the agents that need a new path."""
-    is_outdated, starts = np.zeros(roster.state.count, bool), np.empty(roster.state.count, np.int64)
-    for kind in roster.types:
-        chasers = kind.context.chasers
-        chasers.at_least(roster.state.count, "rows", "next_in_triangle", "served_by", "is_start")
-        chasers.at_least(len(kind.world.mesh.alive), "first_in_triangle")
-        _list_chasers(kind.context)
+    is_outdated = np.zeros(table.state.count, bool)
+    starts = np.empty(table.state.count, np.int64)
+    for agent_type in table.types:
+        chasers = agent_type.context.chasers
+        chasers.at_least(table.state.count, "rows", "next_in_triangle", "served_by", "is_start")
+        chasers.at_least(len(agent_type.world.mesh.alive), "first_in_triangle")
+        _list_chasers(agent_type.context)
         for shares in (True, False):  # those whom no shared search has cleared search for themselves
-            rows = starts[: _choose_starts(kind.context, shares, is_outdated, starts)]
-            for _, places, batch in planning.search(roster, rows, as_points=True) if len(rows) else ():
-                _check_corridors(kind.context, batch, rows[places], is_outdated)
+            rows = starts[: _choose_starts(agent_type.context, shares, is_outdated, starts)]
+            for _, places, batch in planning.search(table, rows, as_points=True) if len(rows) else ():
+                _check_corridors(agent_type.context, batch, rows[places], is_outdated)
     return is_outdated.nonzero()[0]
 
 
@@ -65,7 +66,8 @@ def _follows_corridor(agent: Records) -> bool:
 def _list_overdue(state: State, rows: Int64s) -> int:
     count = 0
     for row in range(state.count):
-        agent, rows[count] = state.agents[row], row
+        agent = state.agents[row]
+        rows[count] = row
         count += agent.goal.is_overdue & _follows_corridor(agent)
     return count
 
@@ -139,7 +141,8 @@ def _needs_shared_search(agent: Records) -> bool:
 def _offer_search(state: State, chasers: Chasers, chaser: int) -> None:
     """Lets a chaser serve the overdue ones on the first part of its corridor, unless a farther one does."""
     agent = state.agents[chasers.rows[chaser]]
-    remaining, nearest = agent.steering.remaining, int(agent.corridor.count / _FARTHEST_BACK)
+    remaining = agent.steering.remaining
+    nearest = int(agent.corridor.count / _FARTHEST_BACK)
     for place in range(agent.corridor.start + nearest, top(agent) + 1):
         ahead = _first_chaser_in(state, chasers, state.entries[place].triangle)
         while ahead != NONE:
@@ -188,7 +191,8 @@ def _check_along_path(context: Context, batch: PathBatch, query: int, start: Rec
     for corner in range(first_corner, int(batch.summary[query, CORNER_STOP]) - 1):
         if batch.tags[corner, LINK] != NONE or 2 * walked > found:
             return
-        first, last = first_step + batch.tags[corner, STEP], first_step + batch.tags[corner + 1, STEP]
+        first = first_step + batch.tags[corner, STEP]
+        last = first_step + batch.tags[corner + 1, STEP]
         point = complex(batch.corners[corner, 0], batch.corners[corner, 1])
         for step in range(first, last + 1):
             chaser = _first_chaser_in(state, chasers, batch.corridor[step])
@@ -227,7 +231,9 @@ def _straight_cost(
 ) -> float:
     """Returns the cost of a straight walk through `triangles[first]` to `triangles[last]`."""
     mesh, filter = context.mesh, context.filter
-    length, heading, walked, cost = norm(end - start), unit(end - start), 0.0, 0.0
+    length = norm(end - start)
+    heading = unit(end - start)
+    walked, cost = 0.0, 0.0
     rate = cost_of(mesh, filter, triangles[first])
     for step in range(first + 1, last + 1):
         if cost_of(mesh, filter, triangles[step]) != rate:

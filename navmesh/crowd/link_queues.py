@@ -1,4 +1,4 @@
-"""Links that take only so many at once: who gets on, and who had better take another. It runs while reading."""
+"""Decides who gets on a link that takes only so many at once, and who had better take another."""
 
 import math
 from collections import Counter
@@ -7,8 +7,8 @@ import numpy as np
 
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.detours import search_round, take_detour
-from navmesh.crowd.roster import Roster
 from navmesh.crowd.steering.links import LINK_SPEED, board, link_ahead
+from navmesh.crowd.table import AgentTable
 from navmesh.geometry.halfedges import NONE
 from navmesh.paths.batch import LENGTH, LINK, PathBatch
 from navmesh.support.arrays import Ints, Records, spans
@@ -19,44 +19,45 @@ _SEARCHES, _SEARCH_SHARE = 16, 1 / 32  # for one queue: so many agents, or this 
 _MOST_LINKS = 4  # that one agent tries
 
 
-def board_links(roster: Roster) -> Ints:
-    """Those who have waited longest get the free places. Returns the rows of all who were waiting."""
-    agents = roster.agents
-    rows, queued_at = np.flatnonzero(agents["link"]["is_waiting"]), agents["link"]["queued_at"]
-    queued_at[rows[queued_at[rows] == 0]] = roster.state.steps + 1
+def board_links(table: AgentTable) -> Ints:
+    """Gives the free places on links to those who have waited longest. Returns the rows of all who were waiting."""
+    agents = table.agents
+    rows = np.flatnonzero(agents["link"]["is_waiting"])
+    queued_at = agents["link"]["queued_at"]
+    queued_at[rows[queued_at[rows] == 0]] = table.state.steps + 1
     loads: dict[int, Counter[int]] = {}
     for row in rows[np.argsort(queued_at[rows], kind="stable")].tolist():
-        kind = roster.types[agents["type"][row]]
-        key = link_ahead(kind.context, row)
-        if key not in kind.world.links:
+        agent_type = table.types[agents["type"][row]]
+        key = link_ahead(agent_type.context, row)
+        if key not in agent_type.world.links:
             continue
-        if capacity := kind.world.states[key].spec.capacity:
-            if kind.number not in loads:
-                loads[kind.number] = _loads(roster, kind)
-            if loads[kind.number][key] >= capacity:
+        if capacity := agent_type.world.states[key].spec.capacity:
+            if agent_type.number not in loads:
+                loads[agent_type.number] = _loads(table, agent_type)
+            if loads[agent_type.number][key] >= capacity:
                 continue
-            loads[kind.number][key] += 1
-        board(kind.context, row)
+            loads[agent_type.number][key] += 1
+        board(agent_type.context, row)
         queued_at[row] = 0
     return rows
 
 
-def shorten_link_queues(roster: Roster, kind: AgentType, rows: Ints) -> list[int]:
-    """Send the back of each queue another way, for as long as that is quicker. Returns the rows of those who go."""
-    rows = rows[roster.agents["corridor"]["takes_links"][rows]]
-    keys, distances = _next_links(roster, rows)
-    counts, rerouted = _loads(roster, kind) + Counter(keys.tolist()), list[int]()
+def shorten_link_queues(table: AgentTable, agent_type: AgentType, rows: Ints) -> list[int]:
+    """Sends the back of each queue another way, for as long as that is quicker. Returns the rows of those who go."""
+    rows = rows[table.agents["corridor"]["takes_links"][rows]]
+    keys, distances = _next_links(table, rows)
+    counts, rerouted = _loads(table, agent_type) + Counter(keys.tolist()), list[int]()
     for key in np.unique(keys).tolist():
-        if key not in kind.world.links or not kind.world.states[key].spec.capacity:
+        if key not in agent_type.world.links or not agent_type.world.states[key].spec.capacity:
             continue
         queue = np.flatnonzero(keys == key)
         queue = queue[np.argsort(-distances[queue], kind="stable")]
         ahead = counts[key]
         for place in queue[: max(_SEARCHES, int(_SEARCH_SHARE * len(queue)))].tolist():
-            agent, ahead = roster.agents[rows[place]], ahead - 1
-            wait = _wait(kind, key, ahead, agent, distances[place])
-            if wait > _LEAST_DELAY and (found := _quicker_way(roster, rows[place], key, wait, counts)):
-                take_detour(roster, rows[place], found[0], is_detour=False)
+            agent, ahead = table.agents[rows[place]], ahead - 1
+            wait = _wait(agent_type, key, ahead, agent, distances[place])
+            if wait > _LEAST_DELAY and (found := _quicker_way(table, rows[place], key, wait, counts)):
+                take_detour(table, rows[place], found[0], is_detour=False)
                 agent["link"]["queued_at"] = 0
                 counts.update({key: -1, found[1]: 1})
                 rerouted.append(rows[place])
@@ -64,44 +65,44 @@ def shorten_link_queues(roster: Roster, kind: AgentType, rows: Ints) -> list[int
 
 
 def _quicker_way(
-    roster: Roster, row: int, key: int, wait: float, counts: Counter[int]
+    table: AgentTable, row: int, key: int, wait: float, counts: Counter[int]
 ) -> tuple[PathBatch, int] | None:
-    """A path that beats the wait at a link, and its own first link or NONE."""
-    agent, shut = roster.agents[row], [key]
-    kind = roster.types[agent["type"]]
-    while len(shut) <= _MOST_LINKS and (batch := search_round(roster, row, {}, shut)):
+    """Returns a path that beats the wait at a link, and its own first link or NONE. None if there is no such path."""
+    agent, shut = table.agents[row], [key]
+    agent_type = table.types[agent["type"]]
+    while len(shut) <= _MOST_LINKS and (batch := search_round(table, row, {}, shut)):
         longer = (batch.summary[0, LENGTH] - agent["steering"]["remaining"]) / agent["settings"]["speed"]
         if longer >= _GAIN * wait:
             return None
         corners = np.flatnonzero(batch.tags[:, LINK] != NONE)
         if len(corners) == 0:
             return batch, NONE
-        other, distance = int(batch.tags[corners[0], LINK]), math.dist(*batch.corners[[0, corners[0]]])
-        if longer + _wait(kind, other, counts[other], agent, distance) < _GAIN * wait:
+        other = int(batch.tags[corners[0], LINK])
+        distance = math.dist(*batch.corners[[0, corners[0]]])
+        if longer + _wait(agent_type, other, counts[other], agent, distance) < _GAIN * wait:
             return batch, other
         shut.append(other)
     return None
 
 
-def _wait(kind: AgentType, key: int, ahead: int, agent: Records, distance: float) -> float:
-    """The seconds that an agent will wait at a link so far off, with so many like it ahead."""
-    link, settings = kind.world.links[key], agent["settings"]
+def _wait(agent_type: AgentType, key: int, ahead: int, agent: Records, distance: float) -> float:
+    """Returns the seconds that an agent will wait at a link so far off, with so many like it ahead."""
+    link, settings = agent_type.world.links[key], agent["settings"]
     if not link.capacity:
         return 0.0
     crossing = math.dist(*link._ends()) / (settings["link_speed"] or LINK_SPEED * settings["speed"])
     return max(float(ahead // link.capacity * crossing - distance / settings["speed"]), 0.0)
 
 
-def _next_links(roster: Roster, rows: Ints) -> tuple[Ints, Ints]:
-    """The first link on each agent's way, or NONE, and how far off its start is."""
-    state, agents = roster.state, roster.agents[rows]
+def _next_links(table: AgentTable, rows: Ints) -> tuple[Ints, Ints]:
+    """Returns the first link on each agent's way, or NONE, and how far off its start is."""
+    state, agents = table.state, table.agents[rows]
     sizes = agents["corridor"]["count"]
     numbers = state.entries["waypoint"][spans(agents["corridor"]["start"], sizes)]
-    owners, waypoints = (
-        np.repeat(np.arange(len(rows)), sizes)[numbers >= 0],
-        state.waypoints[numbers[numbers >= 0]],
-    )
-    owners, waypoints = owners[waypoints["link"] >= 0], waypoints[waypoints["link"] >= 0]
+    owners = np.repeat(np.arange(len(rows)), sizes)[numbers >= 0]
+    waypoints = state.waypoints[numbers[numbers >= 0]]
+    owners = owners[waypoints["link"] >= 0]
+    waypoints = waypoints[waypoints["link"] >= 0]
     is_first = np.diff(owners, append=len(rows)) != 0  # a corridor is stored from its goal back
     owners, waypoints = owners[is_first], waypoints[is_first]
     keys, distances = np.full(len(rows), NONE), np.zeros(len(rows))
@@ -109,7 +110,7 @@ def _next_links(roster: Roster, rows: Ints) -> tuple[Ints, Ints]:
     return keys, distances
 
 
-def _loads(roster: Roster, kind: AgentType) -> Counter[int]:
-    """How many are on each link."""
-    keys = roster.agents["link"]["key"]
-    return Counter(keys[(keys != NONE) & (roster.agents["type"] == kind.number)].tolist())
+def _loads(table: AgentTable, agent_type: AgentType) -> Counter[int]:
+    """Counts the agents on each link."""
+    keys = table.agents["link"]["key"]
+    return Counter(keys[(keys != NONE) & (table.agents["type"] == agent_type.number)].tolist())

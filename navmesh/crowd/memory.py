@@ -1,7 +1,7 @@
-"""A crowd as kernels see it.
+"""The records and bundles through which kernels see a crowd, and the small questions that all of them ask.
 
-Agents meet in a *plane*: the coordinates that all surfaces with the same up share, which for upright ones are the
-world's.
+`State` is the crowd itself, and `Context` adds one thread's working memory for one mesh. Agents meet in a *plane*:
+the coordinates that all surfaces with the same up share. For upright surfaces, those are the world's.
 
 Within a step, a kernel writes only the rows that it is given, and reads of other agents only their discs. So any
 number of threads give the same result.
@@ -118,7 +118,10 @@ OCCUPANT = np.dtype([("xy", np.complex128), ("radius", np.float64), ("row", np.i
 
 
 class Grid(Bundle):
-    """It wraps round, so its size depends on the number of agents and not on how far apart they are."""
+    """The spatial hash in which neighbours are found.
+
+    It wraps round, so its size depends on the number of agents and not on how far apart they are.
+    """
 
     side: int = scalar(int)  # a power of two
     cells_a_unit: float = scalar(float)
@@ -134,7 +137,7 @@ class Grid(Bundle):
 
 
 class Neighbours(Bundle):
-    """By agent: its neighbours, nearest first, and the gaps between their rims."""
+    """Each agent's neighbours, nearest first, and the gaps between their rims."""
 
     rows: Ints = column(np.int32, MOST_NEIGHBOURS)
     gaps: Floats = column(np.float64, MOST_NEIGHBOURS)
@@ -151,13 +154,15 @@ class Candidates(Bundle):
 
 
 class Groups(Bundle):
-    """How many have rested at each goal, in a hash table."""
+    """A hash table that counts the agents who have rested at each goal."""
 
     key: Floats = column(np.complex128)
     size: Ints = column(np.int32)
 
 
 class State(Bundle):
+    """All of a crowd that kernels read, shared by every thread and every type of agent."""
+
     agents: Records = column(AGENT)
     count: int = scalar(int)
     time: float = scalar(float)
@@ -189,11 +194,11 @@ class State(Bundle):
     grid: Grid = part(Grid)
     near: Neighbours = part(Neighbours)
     groups: Groups = part(Groups)
-    has_news: bool = scalar(bool)  # any thread may set it
+    has_events: bool = scalar(bool)  # any thread may set it
 
 
 class HalfPlanes(Bundle):
-    """Each allows the vectors v with dot(v, normal) >= bound. The most important come first."""
+    """Limits on a vector v, most important first. Each allows those with dot(v, normal) >= bound."""
 
     normal: Floats = column(np.complex128)
     bound: Floats = column(np.float64)
@@ -226,7 +231,7 @@ ROOMY_END = np.dtype(
 
 
 class Stride(Bundle):
-    """The move in hand, on a mesh that has slopes."""
+    """How much is used and left of the move that an agent is making, on a mesh that has slopes."""
 
     left: float = scalar(float)  # the length that it may still go along the ground
     added: float = scalar(float)  # by slopes so far, to its length from above
@@ -280,6 +285,7 @@ class Context(Bundle):
 
 @hot_subkernel
 def load_filter(context: Context, agent: Records) -> None:
+    """Makes the context's filter and margin those of this agent."""
     if agent.filter != context.loaded_filter:
         _copy_filter(context, agent.filter)
     context.margin = 0.0 if agent.corridor.seeks_room else context.state.margins[agent.filter]
@@ -287,7 +293,8 @@ def load_filter(context: Context, agent: Records) -> None:
 
 @subkernel
 def _copy_filter(context: Context, number: int) -> None:
-    context.loaded_filter, context.filter.climb = number, context.state.climb_costs[number]
+    context.loaded_filter = number
+    context.filter.climb = context.state.climb_costs[number]
     for area in range(AREA_COUNT):
         context.filter.cost[area] = context.state.costs[number, area]
 
@@ -305,14 +312,14 @@ def have_same_costs(state: State, filter: int, other: int) -> bool:
 
 @subkernel
 def request_search(context: Context, agent: Records) -> None:
-    """Join the queue. Asking again keeps one's place, or a moving goal would never be served."""
+    """Puts an agent in the queue for a search. Asking again keeps its place, or a moving goal would starve it."""
     if agent.corridor.ticket == 0:
         agent.corridor.ticket, context.has_requests = context.state.ticket, True
 
 
 @hot_subkernel
 def surface_velocity(frame: Records, point: Any, height: float) -> Any:
-    """How fast the ground moves at a point of its plane. It also takes arrays of points."""
+    """Returns how fast the ground moves at a point of its plane. It also takes arrays of points."""
     return (
         frame["per_x"] * point.real
         + frame["per_y"] * point.imag
@@ -323,12 +330,13 @@ def surface_velocity(frame: Records, point: Any, height: float) -> Any:
 
 @hot_subkernel
 def is_on_foot(agent: Records) -> bool:
+    """Returns whether an agent is enabled and stands on the mesh, and not on a link."""
     return agent.triangle >= 0 and agent.link.key < 0 and agent.settings.enabled
 
 
 @hot_subkernel
 def is_walking(agent: Records) -> bool:
-    """Whether an agent on foot has somewhere to go."""
+    """Returns whether an agent on foot has somewhere to go, and nothing tells it to wait."""
     return agent.corridor.count > 0 and not (
         agent.rest.is_resting
         or agent.settings.is_stopped
@@ -340,13 +348,13 @@ def is_walking(agent: Records) -> bool:
 
 @subkernel
 def arrival_slack(mesh: Mesh, agent: Records) -> float:
-    """This near counts as there."""
+    """Returns the distance within which an agent counts as being at a point."""
     return 4 * mesh.touch + 1e-9 * agent.settings.radius
 
 
 @hot_subkernel
 def foresight(agent: Records, dt: float) -> float:
-    """How far ahead a corner or the end can bear on the present speed."""
+    """Returns how far ahead a corner or the end can bear on an agent's present speed."""
     settings = agent.settings
     braking = settings.speed * (settings.speed / (2 * settings.acceleration) + 2 * dt)
     return settings.stopping_distance + braking + settings.radius

@@ -1,4 +1,7 @@
-"""Path searches for agents, and the paths that their corridors stand for. All of it runs while reading."""
+"""Searches for agents' paths: who is next, the searches themselves, and the paths that corridors stand for.
+
+Call these functions while the meshes are held still.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -12,22 +15,22 @@ from navmesh.crowd.corridor.adoption import adopt_paths
 from navmesh.crowd.corridor.bridging import count_beyond_gaps, splice_bridges, write_bridges
 from navmesh.crowd.corridor.goals import find_goal
 from navmesh.crowd.corridor.report import write_path
-from navmesh.crowd.memory import Context, load_filter
+from navmesh.crowd.memory import Context, State, load_filter
 from navmesh.crowd.records import field_of
-from navmesh.crowd.roster import Roster
+from navmesh.crowd.table import AgentTable
 from navmesh.geometry.halfedges import NONE
 from navmesh.kernels import kernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
-from navmesh.paths.batch import PathBatch
+from navmesh.paths.batch import COMPLETE, PathBatch
 from navmesh.paths.find import METHODS, POINT_SOLVERS, Method, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.random_points import snap_to_island
 from navmesh.query.runner import run_batch
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Float64Rows, Floats, Int32s, Int64s, Ints
+from navmesh.support.arrays import Float64Rows, Float64s, Floats, Int32s, Int64s, Ints
 
 _LARGEST_BATCH = 256
 _FEWEST_A_THREAD = 8
@@ -44,26 +47,26 @@ class _Query(NamedTuple):
 
 
 def search(
-    roster: Roster, rows: Ints, stays: bool = False, as_points: bool = False
+    table: AgentTable, rows: Ints, stays: bool = False, as_points: bool = False
 ) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
-    """Find paths from where agents stand to their goals, or if they stay, to where they stand.
+    """Finds paths from where agents stand to their goals or, with `stays`, to where they stand.
 
-    With `as_points`, clearances are ignored. Yields places in `rows`, and the batch that answers them.
+    With `as_points`, clearances are ignored. Yields a type, places in `rows`, and the batch that answers them.
     """
-    agents, by_numbers = roster.state.agents, dict[tuple[int, int, int], list[int]]()
+    agents, by_numbers = table.state.agents, dict[tuple[int, int, int], list[int]]()
     columns = (field_of(agents, path)[rows].tolist() for path in ("filter", "goal.field", "settings.method"))
     for place, key in enumerate(zip(*columns, strict=True)):
         by_numbers.setdefault(key, []).append(place)
     groups = dict[_Query, list[int]]()
     for (filter_number, field, method), alike in sorted(by_numbers.items()):
-        type_number, filter = roster.filters[filter_number]
+        type_number, filter = table.filters[filter_number]
         filter = _without_clearance(filter) if as_points else filter
         query = _Query(type_number, filter, NONE if stays else field, METHODS[method])
         groups.setdefault(query, []).extend(alike)
-    size = _LARGEST_BATCH * roster.workers
+    size = _LARGEST_BATCH * table.workers
     for query, alike in groups.items():
         for first in range(0, len(alike), size):
-            yield from _search_alike(roster, rows, np.array(alike[first : first + size]), query, stays)
+            yield from _search_alike(table, rows, np.array(alike[first : first + size]), query, stays)
 
 
 @lru_cache
@@ -72,26 +75,27 @@ def _without_clearance(filter: QueryFilter) -> QueryFilter:
 
 
 def _search_alike(
-    roster: Roster, rows: Ints, places: Ints, query: _Query, stays: bool
+    table: AgentTable, rows: Ints, places: Ints, query: _Query, stays: bool
 ) -> list[tuple[AgentType, Ints, PathBatch]]:
-    kind = roster.types[query.type]
+    """Searches for the agents at these places in `rows`, who have `query` in common."""
+    agent_type = table.types[query.type]
     solve: Callable[[Workspace, PathBatch], None]
     if query.field == NONE:
-        filter = kind.world.filter_for(query.filter)
-        solve = partial(solver_for(query.method, filter, None), kind.world.mesh, filter)
+        filter = agent_type.world.filter_for(query.filter)
+        solve = partial(solver_for(query.method, filter, None), agent_type.world.mesh, filter)
     else:
-        followed = roster.fields[query.field]
+        followed = table.fields[query.field]
         # A few who have asked for new paths search for themselves. Those who set out read the field.
         is_few = (
-            len(rows) <= _MOST_SEARCHING_FOLLOWERS and roster.agents["corridor"]["ticket"][rows[places]].all()
+            len(rows) <= _MOST_SEARCHING_FOLLOWERS and table.agents["corridor"]["ticket"][rows[places]].all()
         )
-        joined = _joined(followed._filter, query.filter, kind)
-        solve = followed._solver(joined, kind.workspace, query.method if is_few else None)
+        joined = _field_filter(followed._filter, query.filter, agent_type)
+        solve = followed._solver(joined, agent_type.workspace, query.method if is_few else None)
 
     ends, triangles, surfaces = np.empty((len(places), 6)), *np.empty((2, len(places)), np.int32)
-    world = kind.world
+    world = agent_type.world
     _write_queries(
-        kind.context, world.base, rows[places], stays, world.snap_distance, ends, triangles, surfaces
+        agent_type.context, world.base, rows[places], stays, world.snap_distance, ends, triangles, surfaces
     )
 
     def answer(workspace: Workspace, first: int, stop: int) -> tuple[AgentType, Ints, PathBatch]:
@@ -99,11 +103,11 @@ def _search_alike(
         batch = PathBatch.of(ends[first:stop], np.inf)
         batch.start_triangles, batch.goal_surfaces = triangles[first:stop], surfaces[first:stop]
         solve(workspace, batch)
-        return kind, places[first:stop], batch
+        return agent_type, places[first:stop], batch
 
     sizes = _FEWEST_A_THREAD, _LARGEST_BATCH
     with world.reading() as workspace:  # the thread's own, so that its clusters serve the user's queries too
-        return run_batch(answer, len(places), world.mesh, workspace, roster.workers, sizes)
+        return run_batch(answer, len(places), world.mesh, workspace, table.workers, sizes)
 
 
 @kernel
@@ -117,9 +121,11 @@ def _write_queries(
     triangles: Int32s,
     surfaces: Int32s,
 ) -> None:
+    """Writes each agent's start and goal, its triangle and its goal's surface, as a `PathBatch` takes them."""
     for query in range(len(rows)):
         agent = context.state.agents[rows[query]]
-        goal, height, surfaces[query] = agent.xy, agent.ground, agent.surface
+        goal, height = agent.xy, agent.ground
+        surfaces[query] = agent.surface
         if not stays and agent.goal.field == NONE:
             load_filter(context, agent)
             goal, height = find_goal(context, base, agent, reach)
@@ -129,94 +135,108 @@ def _write_queries(
         triangles[query] = agent.triangle
 
 
-def _joined(of_field: QueryFilter | None, own: QueryFilter, kind: AgentType) -> QueryFilter | None:
-    """A field's filter, held to the ground that an agent may walk on."""
+def _field_filter(
+    of_field: QueryFilter | None, own: QueryFilter, agent_type: AgentType
+) -> QueryFilter | None:
+    """Returns a field's filter, narrowed to the ground that an agent may walk on."""
     given = of_field or QueryFilter()
-    is_wider = (own.clearance or 0) > max(given.clearance or 0, kind.world.agent.radius)
+    is_wider = (own.clearance or 0) > max(given.clearance or 0, agent_type.world.agent.radius)
     if not is_wider and given.area_mask & ~own.area_mask & 0xFFFFFFFF == 0:
         return of_field
     clearance = own.clearance if is_wider else given.clearance
     return replace(given, area_mask=given.area_mask & own.area_mask, clearance=clearance)
 
 
-def plan(roster: Roster, rows: Ints) -> None:
-    """Give these agents new corridors to their goals."""
-    for kind, places, batch in search(roster, rows):
-        adopt(roster, kind, rows[places], batch)
+def plan(table: AgentTable, rows: Ints) -> None:
+    """Gives these agents new corridors to their goals."""
+    for agent_type, places, batch in search(table, rows):
+        adopt(table, agent_type, rows[places], batch)
 
 
-def bridge(roster: Roster, rows: Ints, may_bridge: bool) -> Ints:
-    """Mend the gaps just ahead of these agents, or have them ask for a search. Gives those who tried a bridge."""
-    agents, counts = roster.agents, np.zeros(len(rows), np.int64)
+def bridge(table: AgentTable, rows: Ints, may_bridge: bool) -> Ints:
+    """Searches across the gaps just ahead of these agents, and returns those who tried. The rest ask for a new path."""
+    agents, counts = table.agents, np.zeros(len(rows), np.int64)
     numbers = agents["filter"][rows]
     for number in sorted(set(numbers.tolist())):
-        kind, query_filter = roster.types[roster.filters[number][0]], roster.filters[number][1]
+        agent_type = table.types[table.filters[number][0]]
+        query_filter = table.filters[number][1]
         places = (numbers == number).nonzero()[0]
         own, kept = rows[places], counts[places]
-        count_beyond_gaps(kind.context, own, may_bridge, kept)
+        count_beyond_gaps(agent_type.context, own, may_bridge, kept)
         counts[places], own, kept = kept, own[kept > 0], kept[kept > 0]
         if len(own):
-            batch, filter = PathBatch.of(np.empty((len(own), 6)), np.inf), kind.world.filter_for(query_filter)
+            batch = PathBatch.of(np.empty((len(own), 6)), np.inf)
+            filter = agent_type.world.filter_for(query_filter)
             batch.renew(len(own), "start_triangles", "goal_triangles")
-            batch.max_cost = write_bridges(kind.context, own, kept, batch)
+            batch.max_cost = write_bridges(agent_type.context, own, kept, batch)
             # A bridge is short and soon replaced, so the plainest search will do, unless there are hills.
-            solve = POINT_SOLVERS["astar" if kind.world.mesh.has_slopes else "unity"]
-            with kind.world.reading() as workspace:
-                solve(kind.world.mesh, filter, workspace, batch)
-            roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
-            roster.run(splice_bridges, kind.context, 0, len(own), batch, own, kept)
+            solve = POINT_SOLVERS["astar" if agent_type.world.mesh.has_slopes else "unity"]
+            with agent_type.world.reading() as workspace:
+                solve(agent_type.world.mesh, filter, workspace, batch)
+            table.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
+            table.run(splice_bridges, agent_type.context, 0, len(own), batch, own, kept)
     return rows[counts > 0]
 
 
-def adopt(roster: Roster, kind: AgentType, rows: Ints, batch: PathBatch, is_detour: bool = False) -> None:
-    roster.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
-    roster.run(adopt_paths, kind.context, 0, len(rows), batch, rows, is_detour)
+def adopt(
+    table: AgentTable, agent_type: AgentType, rows: Ints, batch: PathBatch, is_detour: bool = False
+) -> None:
+    """Turns each path of a batch into the corridor of the agent in that row."""
+    table.make_room_for_waypoints(int(batch.summary[-1, answers.CORNER_STOP]))
+    table.run(adopt_paths, agent_type.context, 0, len(rows), batch, rows, is_detour)
 
 
-def needs_search(roster: Roster, rows: Ints) -> Ints:
-    """The places of those whose corridor does not tell their path: it holds no arcs, or their search is pending."""
-    agents = roster.agents
+def needs_search(table: AgentTable, rows: Ints) -> Ints:
+    """Returns the places in `rows` of the agents whose corridor does not tell their path.
+
+    Either their search is pending, or they have a clearance, whose arcs a corridor does not hold.
+    """
+    agents = table.agents
     is_unknown = agents["corridor"]["ticket"][rows] > 0
-    if roster.state.margins.any():
-        has_margin = roster.state.margins[agents["filter"][rows]] > 0
+    if table.state.margins.any():
+        has_margin = table.state.margins[agents["filter"][rows]] > 0
         is_unknown |= (
             has_margin & (agents["corridor"]["count"][rows] > 0) & ~agents["rest"]["is_resting"][rows]
         )
     return np.flatnonzero(is_unknown)
 
 
-def way_ahead(roster: Roster, row: int) -> PathBatch | None:
-    """An agent's path from where it stands, or None if it has no goal. If it is not searched, links are unpaid."""
-    agent, rows = roster.agents[row], np.array([row])
-    if len(needs_search(roster, rows)) == 0:
+def way_ahead(table: AgentTable, row: int) -> PathBatch | None:
+    """Returns an agent's path from where it stands, or None if it has no goal.
+
+    A path that is read from the corridor, with no search, leaves out the lengths and costs of its links.
+    """
+    agent, rows = table.agents[row], np.array([row])
+    if len(needs_search(table, rows)) == 0:
         if agent["corridor"]["count"] == 0:
             return None
         batch = PathBatch.of(np.zeros((1, 6)), 0.0)
         batch.resize(3 * agent["corridor"]["count"] + 3, "corners", "tags", "corridor")
         batch.summary[0, answers.OUTCOME] = agent["corridor"]["outcome"]
-        if write_path(roster.types[agent["type"]].context, row, batch):
+        if write_path(table.types[agent["type"]].context, row, batch):
             return batch
-    return next(search(roster, rows))[2]
+    return next(search(table, rows))[2]
 
 
 def retrace(
-    roster: Roster, row: int, corners: Floats, links: Mapping[int, int], outcome: int
+    table: AgentTable, row: int, corners: Floats, links: Mapping[int, int], outcome: int
 ) -> PathBatch | None:
-    """Walk from an agent along corners of the world, over the mesh as it stands. None if it cannot.
+    """Walks from an agent along corners of the world, over the mesh as it stands. Returns that path, or None.
 
     `links` has the key of the link that leaves each corner, if one does.
     """
-    agent = roster.agents[row]
-    kind = roster.types[agent["type"]]
-    world, mesh, scratch = kind.world, kind.world.mesh, kind.workspace.scratch
-    filter, same_floor = world.filter_for(roster.filter_of(row)), mesh.step_reach + 4 * mesh.touch
-    triangle, point, height, surface = (
-        int(agent["triangle"]),
-        complex(agent["xy"]),
-        agent["ground"],
-        agent["surface"],
-    )
-    corridor, local, tags = [triangle], [(point.real, point.imag, height)], [[0, 0, NONE]]
+    agent = table.agents[row]
+    agent_type = table.types[agent["type"]]
+    world, mesh, scratch = agent_type.world, agent_type.world.mesh, agent_type.workspace.scratch
+    filter = world.filter_for(table.filter_of(row))
+    same_floor = mesh.step_reach + 4 * mesh.touch
+    triangle = int(agent["triangle"])
+    point = complex(agent["xy"])
+    height = agent["ground"]
+    surface = agent["surface"]
+    corridor = [triangle]
+    local = [(point.real, point.imag, height)]
+    tags = [[0, 0, NONE]]
     for index, corner in enumerate(corners):
         if index - 1 in links:
             link = world.links.get(links[index - 1])
@@ -230,11 +250,10 @@ def retrace(
             surface, tags[-1][answers.LINK] = surfaces_of(mesh, np.array(triangle)), link._key
             corridor.append(triangle)
         else:
-            x, y, level = kind.on_surface(surface, corner)
+            x, y, level = agent_type.on_surface(surface, corner)
             triangle, point, height, wall = cast_ray(mesh, filter, scratch, triangle, point, complex(x, y))
-            if (wall != NONE and abs(point - complex(x, y)) > 4 * mesh.touch) or abs(
-                height - level
-            ) > same_floor:
+            is_cut_off = wall != NONE and abs(point - complex(x, y)) > 4 * mesh.touch
+            if is_cut_off or abs(height - level) > same_floor:
                 return None
             corridor += scratch.trail.triangles[1 : scratch.trail.size].tolist()
             # It need not go back to the very start.
@@ -244,3 +263,56 @@ def retrace(
         tags.append([0, len(corridor) - 1, NONE])
     summary = [(outcome, 0, 0, 0, len(local), len(corridor))]
     return PathBatch(summary=summary, corners=local, tags=tags, corridor=corridor)
+
+
+def waiting_rows(state: State) -> Ints:
+    """Returns the agents that have asked for a search, with the longest wait first."""
+    rows, tickets = np.empty(state.count, np.int64), np.empty(state.count)
+    count = _list_waiting(state, rows, tickets)
+    return rows[tickets[:count].argsort(kind="stable")]
+
+
+def stale_rows(state: State) -> tuple[Ints, Floats]:
+    """Returns the agents that should search again and have not asked to, and the time by which each needs to.
+
+    One on a detour waits until it is round, as a search would lead it back to the blockers.
+    """
+    rows, dues = np.empty(state.count, np.int64), np.empty(state.count)
+    count = _list_stale(state, rows, dues)
+    return rows[:count], dues[:count]
+
+
+def soonest(rows: Ints, dues: Floats, most: int) -> Ints:
+    """Returns at most `most` of the rows, in the order that they are due."""
+    if 0 < most < len(rows):
+        is_soon = dues <= np.partition(dues, most - 1)[most - 1]
+        rows, dues = rows[is_soon], dues[is_soon]
+    return rows[dues.argsort(kind="stable")[:most]] if most else rows[:0]
+
+
+# Kernels list the agents, as NumPy is slow to read one field of many long records.
+@kernel
+def _list_waiting(state: State, rows: Int64s, tickets: Float64s) -> int:
+    count = 0
+    for row in range(state.count):
+        if state.agents[row].corridor.ticket != 0:
+            rows[count], tickets[count] = row, state.agents[row].corridor.ticket
+            count += 1
+    return count
+
+
+@kernel
+def _list_stale(state: State, rows: Int64s, dues: Float64s) -> int:
+    count = 0
+    for row in range(state.count):
+        agent = state.agents[row]
+        corridor = agent.corridor
+        rows[count], dues[count] = row, corridor.due
+        count += (
+            corridor.is_stale
+            & agent.settings.auto_repath
+            & agent.goal.is_set
+            & (corridor.ticket == 0)
+            & ((agent.detour.until == 0) | (corridor.outcome != COMPLETE))
+        )
+    return count

@@ -1,4 +1,4 @@
-"""Why an agent is not on its way: one decision, which both `stop_reason` and the crowd's events go by."""
+"""Decides why an agent is not on its way. Both `stop_reason` and the crowd's events go by that one decision."""
 
 from typing import Any
 
@@ -38,17 +38,19 @@ WORDS = {
 
 @kernel
 def reason_at(state: State, row: int) -> int:
+    """Returns `reason_of` the agent in a row."""
     return reason_of(state.agents[row])
 
 
 @kernel
 def arrived_at(state: State, row: int) -> bool:
+    """Returns whether the agent in a row has arrived."""
     return has_arrived(state.agents[row])
 
 
 @hot_subkernel
 def has_arrived(agent: Records) -> Any:
-    """It also takes an array of agents."""
+    """Returns whether an agent rests at the end of a complete path. It also takes an array of agents."""
     return (
         agent["rest"]["is_resting"]
         & (agent["corridor"]["outcome"] == COMPLETE)
@@ -59,52 +61,41 @@ def has_arrived(agent: Records) -> Any:
 
 @hot_subkernel
 def reason_of(agent: Records) -> int:
-    if not agent["settings"]["enabled"]:
+    """Returns why an agent is not on its way, as a key of `WORDS`. Python may call it on a record too."""
+    settings, corridor, link = agent["settings"], agent["corridor"], agent["link"]
+    stuck_by, has_goal = int(agent["progress"]["stuck_by"]), agent["goal"]["is_set"]
+    if not settings["enabled"]:
         return DISABLED
     if agent["triangle"] == NONE:
         return OFF_MESH
     if has_arrived(agent):
         return ON_ITS_WAY
-    if agent["settings"]["is_stopped"]:
+    if settings["is_stopped"]:
         return STOPPED
-    if agent["link"]["key"] != NONE:
-        if not agent["settings"]["auto_traverse_off_mesh_link"]:
+    if link["key"] != NONE:
+        if not settings["auto_traverse_off_mesh_link"]:
             return WAITS_ON_LINK
-        return (
-            NO_SPEED
-            if agent["settings"]["speed"] == 0 and agent["settings"]["link_speed"] == 0
-            else ON_ITS_WAY
-        )
+        return NO_SPEED if settings["speed"] == 0 and settings["link_speed"] == 0 else ON_ITS_WAY
     if agent["detour"]["blocked_by"] > 0:
         return int(agent["detour"]["blocked_by"])
     # The back of a queue shuffles, and does not stand in every step.
-    is_slow = (
-        agent["motion"]["is_deflected"] or norm(agent["motion"]["momentum"]) < agent["settings"]["speed"] / 2
-    )
-    is_in_queue = agent["link"]["queued_at"] > 0 and agent["corridor"]["takes_links"] and is_slow
-    if agent["link"]["is_waiting"] or (is_in_queue and agent["progress"]["stuck_by"] == 0):
+    is_slow = agent["motion"]["is_deflected"] or norm(agent["motion"]["momentum"]) < settings["speed"] / 2
+    is_in_queue = link["queued_at"] > 0 and corridor["takes_links"] and is_slow
+    if link["is_waiting"] or (is_in_queue and stuck_by == 0):
         return LINK_IS_FULL
-    if agent["corridor"]["count"] == 0:
-        if agent["corridor"]["ticket"] > 0:
+    if corridor["count"] == 0:
+        if corridor["ticket"] > 0:
             return WAITS_FOR_SEARCH
-        if agent["corridor"]["is_stale"] and not (
-            agent["settings"]["auto_repath"] and agent["goal"]["is_set"]
-        ):
+        if corridor["is_stale"] and not (settings["auto_repath"] and has_goal):
             return PATH_IS_CUT
-        return NO_WAY if agent["goal"]["is_set"] else ON_ITS_WAY
+        return NO_WAY if has_goal else ON_ITS_WAY
     # The nearest point may creep, as it does when the goal is on a ship.
-    is_beside_end = (
-        agent["rest"]["has_rested"]
-        and agent["steering"]["remaining"] < agent["steering"]["stop_at"] + 2 * agent["settings"]["radius"]
-    )
-    if agent["rest"]["is_resting"] or (is_beside_end and agent["corridor"]["outcome"] != COMPLETE):
+    is_beside_end = agent["steering"]["remaining"] < agent["steering"]["stop_at"] + 2 * settings["radius"]
+    is_partial = corridor["outcome"] != COMPLETE
+    if agent["rest"]["is_resting"] or (agent["rest"]["has_rested"] and is_beside_end and is_partial):
         return AT_NEAREST_POINT
-    if agent["jam"]["pause"] > 0 and agent["corridor"]["outcome"] != COMPLETE:
+    if agent["jam"]["pause"] > 0 and is_partial:
         return NO_WAY
-    if agent["settings"]["speed"] == 0 and agent["progress"]["idle"] > 0:
+    if settings["speed"] == 0 and agent["progress"]["idle"] > 0:
         return NO_SPEED
-    return (
-        WAITS_FOR_SEARCH
-        if agent["progress"]["stuck_by"] > 0 and agent["corridor"]["ticket"] > 0
-        else int(agent["progress"]["stuck_by"])
-    )
+    return WAITS_FOR_SEARCH if stuck_by > 0 and corridor["ticket"] > 0 else stuck_by

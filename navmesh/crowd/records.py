@@ -1,7 +1,7 @@
-"""An agent's record, nested by subject.
+"""The record that holds one agent, with its fields nested by subject.
 
-Its points are in the coordinates of the surface that they lie on, so riding costs nothing. As a surface, NONE stands
-for the world's coordinates. Lengths are along the ground, and times in seconds.
+An agent's points are in the coordinates of the surface that they lie on, so riding a moving surface costs nothing. As
+a surface, NONE stands for the world's coordinates. Lengths are measured along the ground, and times in seconds.
 """
 
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ def _record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-# Under their public names. An unset `time_gap` or `link_speed` is 0.
+# The settings, under their public names. An unset `time_gap` or `link_speed` is 0.
 SETTINGS = _record(
     speed=np.float64,
     acceleration=np.float64,
@@ -42,6 +42,7 @@ SETTINGS = _record(
     link_speed=np.float64,
 )
 
+# How it moves.
 MOTION = _record(
     velocity=np.complex128,  # over the last step
     climb=np.float64,  # the upward part of that
@@ -62,7 +63,7 @@ CORRIDOR = _record(
     end=np.complex128,
     end_surface=np.int32,
     outcome=np.int8,  # of the search
-    is_stale=np.bool_,
+    is_stale=np.bool_,  # an edit may have cut it, or opened a better way
     has_strayed=np.bool_,  # from the triangles that the search gave
     has_gap=np.bool_,  # just ahead, and waits for a bridge
     takes_links=np.bool_,
@@ -75,11 +76,11 @@ CORRIDOR = _record(
 # The way ahead, as it was last read from the corridor.
 STEERING = _record(
     dt=np.float64,  # the longest step that this serves; negative when it is out of date
-    target=np.complex128,
-    remaining=np.float64,
+    target=np.complex128,  # the point that it heads for
+    remaining=np.float64,  # the length to the end
     stop_at=np.float64,  # the length that may remain when it stops
     cornering_speed=np.float64,
-    corner=np.complex128,
+    corner=np.complex128,  # the next one
     corner_height=np.float64,
     beyond=np.float64,  # from the corner to the end; negative if the corners are unknown
     course=np.complex128,  # the unit vector to the corner when the corridor was last read, or 0
@@ -104,11 +105,12 @@ JAM = _record(
     stall_xy=np.complex128,
     clearing=np.float64,  # time for which it goes on clearing a passage
     pause=np.float64,  # time for which it waits outside a passage that it was pushed out of
-    is_shoving=np.bool_,
-    is_forcing=np.bool_,
+    is_shoving=np.bool_,  # it presses on against those in its way
+    is_forcing=np.bool_,  # it has won a deadlock, and they back off
     is_in_file=np.bool_,  # its urgency comes from a passage for one
 )
 
+# Whether it gets nearer to its end.
 PROGRESS = _record(
     idle=np.float64,  # time since it last made any
     lag=np.float64,  # how much more remains than did then
@@ -117,6 +119,7 @@ PROGRESS = _record(
     stuck_by=np.int8,  # the reason why it makes none, or 0
 )
 
+# Whether it has come to rest at its goal.
 REST = _record(
     is_resting=np.bool_,  # at the corridor's end, or settled against those who are
     has_rested=np.bool_,  # at some time since its corridor has had this end
@@ -129,7 +132,7 @@ REPORTED = _record(
     link=np.int32,
     arrived=np.bool_,  # at this goal
     blocked=np.bool_,
-    has_news=np.bool_,
+    has_events=np.bool_,
 )
 
 # Ways round what the mesh does not know.
@@ -139,10 +142,11 @@ DETOUR = _record(
     is_needed=np.bool_,
     asks_way=np.bool_,  # its goal is among agents at rest who outrank it, and they let it by
     until=np.float64,  # the length that remains once it is round; 0 if it is on no detour
-    next_try=np.float64,
+    next_try=np.float64,  # the time before which it looks for no other
     blockers=np.int64,  # a digest of what blocked it
 )
 
+# Where it was told to go.
 GOAL_PLACE = _record(
     is_set=np.bool_,
     is_lost=np.bool_,  # the last search found no ground there
@@ -152,11 +156,12 @@ GOAL_PLACE = _record(
     xy=np.complex128,
     height=np.float64,
     offset=np.complex128,  # from there to the goal as it was given
-    rise=np.float64,
-    drift=np.float64,  # how far it has moved since the last search
+    rise=np.float64,  # the upward part of that
+    drift=np.float64,  # how far it has moved since the corridor was last searched or checked
     anchor=np.complex128,  # where it was when it last moved enough to matter
 )
 
+# The link that it is on, or waits for.
 CROSSING = _record(
     key=np.int32,  # of the link that it is on, or NONE
     is_new=np.bool_,  # it got on since the last events
@@ -170,7 +175,7 @@ CROSSING = _record(
     start_height=np.float64,
 )
 
-# What steps seldom read comes last.
+# The whole agent. What steps seldom read comes last.
 AGENT = _record(
     xy=np.complex128,  # where it stands. On a link, this is the far end
     ground=np.float64,  # the height
@@ -197,13 +202,13 @@ AGENT = _record(
 
 
 def field_of(agents: Records, path: str) -> Records:
-    """A field of one record or many, by a path such as "goal.xy"."""
+    """Returns a field of one record or many, given a path such as "goal.xy"."""
     subject, _, name = path.partition(".")
     return agents[subject][name] if name else agents[subject]
 
 
 def paths_of(dtype: np.dtype[Any]) -> list[str]:
-    """Those of all the fields of a record."""
+    """Returns the paths of all the fields of a record, as `field_of` takes them."""
     return [
         f"{name}.{inner}" if inner else name
         for name in dtype.names or ()
@@ -211,26 +216,27 @@ def paths_of(dtype: np.dtype[Any]) -> list[str]:
     ]
 
 
-class Place(NamedTuple):
-    """The paths of the fields that make up one point."""
+class PointFields(NamedTuple):
+    """The paths of the three fields that make up one point of an agent's record."""
 
     point: str
     height: str
     surface: str
 
     def fields(self, agents: Records) -> tuple[Records, Records, Records]:
+        """Returns the point's place in the plane, its height and its surface."""
         return field_of(agents, self.point), field_of(agents, self.height), field_of(agents, self.surface)
 
     def of(self, agents: Records, rows: Any = slice(None)) -> Floats:
-        """As (n, 3) inner points, each local to its surface."""
+        """Returns the points of these rows as an (n, 3) array, each in the coordinates of its surface."""
         return np.column_stack(
             [as_rows(field_of(agents, self.point)[rows]), field_of(agents, self.height)[rows]]
         )
 
 
-STANDING = Place("xy", "ground", "surface")
-DESTINATION = Place("goal.xy", "goal.height", "goal.surface")
-END = Place("corridor.end", "corridor.end_height", "corridor.end_surface")
-ALONG_LINK = Place("link.xy", "link.height", "link.surface")
-LINK_START = Place("link.start", "link.start_height", "link.start_surface")
-VELOCITY = Place("motion.velocity", "motion.climb", "surface")
+STANDING = PointFields("xy", "ground", "surface")
+DESTINATION = PointFields("goal.xy", "goal.height", "goal.surface")
+END = PointFields("corridor.end", "corridor.end_height", "corridor.end_surface")
+ALONG_LINK = PointFields("link.xy", "link.height", "link.surface")
+LINK_START = PointFields("link.start", "link.start_height", "link.start_surface")
+VELOCITY = PointFields("motion.velocity", "motion.climb", "surface")

@@ -1,4 +1,4 @@
-"""A simulation as plain data and arrays, and back. docs/navmesh-format.md lists them.
+"""Turns a simulation into plain data and arrays, and back. docs/navmesh-format.md lists them.
 
 Records are stored field by field and triangles by their public numbers, so neither depends on the layout in memory.
 """
@@ -11,13 +11,12 @@ import numpy as np
 from navmesh.api.field import DistanceField
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.events import skip_events
-from navmesh.crowd.following import renumbering
-from navmesh.crowd.handles.settings import default_acceleration
 from navmesh.crowd.memory import ENTRY, WAYPOINT
+from navmesh.crowd.mesh_edits import renumbering
 from navmesh.crowd.reasons import BEHIND_OBSTACLES
-from navmesh.crowd.records import AGENT, field_of
+from navmesh.crowd.records import AGENT, field_of, paths_of
+from navmesh.crowd.settings import default_acceleration
 from navmesh.crowd.simulation import Simulation
-from navmesh.crowd.stored_names import ADDED_IN, AGENT_FIELDS, ENTRY_FIELDS, WAYPOINT_FIELDS
 from navmesh.crowd.validation import check_places, check_range, check_surfaces, check_tables, require
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex, as_rows
@@ -28,6 +27,47 @@ from navmesh.support.arrays import Records, spans
 from navmesh.support.interrupts import atomically
 
 VERSION = 3  # of the crowd's own content
+
+# The names under which a file holds the fields of an agent's record. They do not change when the record does.
+_DERIVED = {"generation", "reported.has_events"}  # these are not stored
+_DERIVED |= {f"corridor.{name}" for name in ("start", "room", "room_below", "has_gap")}
+# Any other field is stored under the last part of its path.
+_RENAMED = {
+    "corridor.count": "corridor_size",
+    "corridor.is_stale": "is_path_stale",
+    "steering.dt": "steered_for",
+    "detour.count": "detours",
+    "detour.is_needed": "needs_detour",
+    "detour.next_try": "detour_time",
+    "detour.until": "detour_until",
+    "goal.xy": "goal",
+    "goal.is_set": "has_goal",
+    "link.key": "link",
+    "link.is_waiting": "is_at_link",
+    **{
+        f"goal.{name}": f"goal_{name}" for name in ("height", "surface", "drift", "offset", "rise", "is_lost")
+    },
+    **{f"link.{name}": f"link_{name}" for name in ("xy", "height", "surface", "is_new")},
+    **{f"link.{name}": f"link_{name}" for name in ("start", "start_height", "start_surface")},
+    **{f"reported.{name}": f"reported_{name}" for name in ("arrived", "blocked", "link")},
+}
+
+AGENT_FIELDS = {
+    _RENAMED.get(path, path.rpartition(".")[2]): path for path in paths_of(AGENT) if path not in _DERIVED
+}
+ENTRY_FIELDS = {name: name for name in ("triangle", "waypoint")}
+WAYPOINT_FIELDS = {name: name for name in ("point", "onward", "link")}
+
+# By crowd version: those that earlier files lack.
+ADDED_IN = {
+    2: (
+        *("method", "has_own_acceleration", "seeks_room", "end_height", "stop_at", "clearing", "is_in_file"),
+        *("idle", "lag", "last_remaining", "setbacks", "stuck_by", "detour_until", "link_is_new"),
+        *("goal_offset", "goal_rise", "goal_is_lost"),
+        *("reported_arrived", "reported_blocked", "reported_link"),
+    ),
+    3: ("pause", "to_corner", "to_second", "debt", "is_overdue"),
+}
 _TABLES = {
     "agents": (AGENT, AGENT_FIELDS),
     "entries": (ENTRY, ENTRY_FIELDS),
@@ -36,18 +76,18 @@ _TABLES = {
 
 
 def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Call it while working."""
+    """Returns a simulation's plain data and its named arrays. Call it while working."""
     state, agents = simulation.state, np.array(simulation.agents)
     entries = np.array(state.entries[spans(agents["corridor"]["start"], agents["corridor"]["count"])])
-    for kind in simulation.types:
-        is_own, ids = agents["type"] == kind.number, kind.snapshot.numbering.ids
+    for agent_type in simulation.types:
+        is_own, ids = agents["type"] == agent_type.number, agent_type.snapshot.numbering.ids
         for records, own in ((agents, is_own), (entries, is_own.repeat(agents["corridor"]["count"]))):
             slots = records["triangle"][own].clip(0, len(ids) - 1)
             is_live = (slots == records["triangle"][own]) & (
-                kind.world.mesh.generation[slots] == records["generation"][own]
+                agent_type.world.mesh.generation[slots] == records["generation"][own]
             )
             records["triangle"][own] = np.where(is_live, ids[slots], NONE)
-    worlds = [kind.world for kind in simulation.types]
+    worlds = [agent_type.world for agent_type in simulation.types]
     has_waypoint = entries["waypoint"] >= 0
     waypoints = np.array(state.waypoints[entries["waypoint"][has_waypoint]])
     entries["waypoint"][has_waypoint] = np.arange(len(waypoints))
@@ -60,13 +100,16 @@ def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
         "names": list(simulation.names.items()),
         "types": [
             {
-                "surfaces": list(kind.surface_keys.items()),
-                "tiles": list(kind.tile_keys.items()),
-                "stepped": [(key, kind.stepped[1][index].tolist()) for index, key in kind.stepped[0].items()],
+                "surfaces": list(agent_type.surface_keys.items()),
+                "tiles": list(agent_type.tile_keys.items()),
+                "stepped": [
+                    (key, agent_type.stepped[1][index].tolist())
+                    for index, key in agent_type.stepped[0].items()
+                ],
             }
-            for kind in simulation.types
+            for agent_type in simulation.types
         ],
-        "filters": [(kind, _filter_data(each)) for kind, each in simulation.filters],
+        "filters": [(number, _filter_data(each)) for number, each in simulation.filters],
         "fields": [
             (
                 worlds.index(field._world),
@@ -78,37 +121,36 @@ def encoded(simulation: Simulation) -> tuple[dict[str, Any], dict[str, Any]]:
             for field in simulation.fields
         ],
     }
-    return content, {
-        f"{table}/{name}": as_rows(values)
-        if (values := field_of(records, path)).dtype.kind == "c"
-        else values
-        for (table, (_, fields)), records in zip(_TABLES.items(), (agents, entries, waypoints), strict=True)
-        for name, path in fields.items()
-    }
+    arrays = {}
+    for (table_name, (_, fields)), records in zip(_TABLES.items(), (agents, entries, waypoints), strict=True):
+        for name, path in fields.items():
+            values = field_of(records, path)
+            arrays[f"{table_name}/{name}"] = as_rows(values) if values.dtype.kind == "c" else values
+    return content, arrays
 
 
 def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> None:
-    """Fill a simulation that has its types and no agents. Call it while working."""
+    """Fills a simulation that has its types and no agents. Call it while working."""
     state, is_old = simulation.state, content["crowd"] < 2
     lacking = [name for version, names in ADDED_IN.items() if version > content["crowd"] for name in names]
-    agents, entries, waypoints = (_records(arrays, table, lacking) for table in _TABLES)
+    agents, entries, waypoints = (_records(arrays, table_name, lacking) for table_name in _TABLES)
     if is_old:
         _upgrade(agents)
     _restore_tables(simulation, content)
     check_tables(simulation, agents, entries, waypoints)
     corridors = agents["corridor"]
-    corridors["room"], corridors["start"] = (
-        corridors["count"],
-        np.cumsum(corridors["count"]) - corridors["count"],
-    )
+    corridors["room"] = corridors["count"]
+    corridors["start"] = np.cumsum(corridors["count"]) - corridors["count"]
     state.agents, state.entries, state.waypoints = agents, entries, waypoints
     state.count, state.waypoints_used = len(agents), len(waypoints)
     simulation.fit_tables()
-    for kind, data in zip(simulation.types, content["types"], strict=True):
-        _restore_numbers(simulation, kind, data)
-        check_places(simulation, kind)
-        kind.context.has_requests = kind.context.has_stale_paths = kind.context.has_detours = True
-        kind.context.has_overdue_goals = True
+    for agent_type, data in zip(simulation.types, content["types"], strict=True):
+        _restore_numbers(simulation, agent_type, data)
+        check_places(simulation, agent_type)
+        agent_type.context.has_requests = agent_type.context.has_stale_paths = (
+            agent_type.context.has_detours
+        ) = True
+        agent_type.context.has_overdue_goals = True
     simulation.pack(0)
     if is_old:
         _find_end_heights(simulation)
@@ -118,7 +160,7 @@ def restore(simulation: Simulation, content: Any, arrays: Mapping[str, Any]) -> 
 
 
 def _restore_tables(simulation: Simulation, content: Any) -> None:
-    """The clocks, names, filters and fields."""
+    """Restores the clocks, names, filters and fields."""
     state, types = simulation.state, dict(enumerate(simulation.types))
     state.time = checks.number(content["time"], "time", minimum=0)
     state.steps, simulation.ids_used = (
@@ -128,14 +170,11 @@ def _restore_tables(simulation: Simulation, content: Any) -> None:
     simulation.names = {
         checks.integer(key, "an id"): checks.text(name, "a name") for key, name in content["names"]
     }
-    simulation.filters = [(types[kind].number, _filter_of(each)) for kind, each in content["filters"]]
-    simulation.price_filters()
-    for kind, goals, options, *rest in content["fields"]:
-        world, field, (max_cost, riders) = (
-            types[kind].world,
-            DistanceField.__new__(DistanceField),
-            [*rest, None, None][:2],
-        )
+    simulation.filters = [(types[number].number, _filter_of(each)) for number, each in content["filters"]]
+    simulation.update_costs()
+    for type_number, goals, options, *rest in content["fields"]:
+        world, field = types[type_number].world, DistanceField.__new__(DistanceField)
+        max_cost, riders = [*rest, None, None][:2]  # earlier versions stored neither
         query_filter = _filter_of(options) if options else None
         world.filter_for(query_filter)  # it must name areas that the mesh has
         field._begin(
@@ -148,17 +187,18 @@ def _restore_tables(simulation: Simulation, content: Any) -> None:
         simulation.fields.append(field)
 
 
-def _restore_numbers(simulation: Simulation, kind: AgentType, data: Any) -> None:
-    """Go from the saved numbers of triangles, surfaces and tiles to those of the mesh as it is now."""
-    agents, slots = simulation.agents, np.append(kind.snapshot.numbering.slots, NONE)
-    is_own = agents["type"] == kind.number
+def _restore_numbers(simulation: Simulation, agent_type: AgentType, data: Any) -> None:
+    """Changes the saved numbers of triangles, surfaces and tiles to those of the mesh as it is now."""
+    agents = simulation.agents
+    slots = np.append(agent_type.snapshot.numbering.slots, NONE)
+    is_own = agents["type"] == agent_type.number
     for records, own in (
         (agents, is_own),
         (simulation.state.entries, is_own.repeat(agents["corridor"]["count"])),
     ):
         check_range(records["triangle"][own], NONE, len(slots) - 1, "a triangle")
         found = slots[records["triangle"][own]]
-        records["generation"][own] = np.append(kind.world.mesh.generation, NONE)[found]
+        records["generation"][own] = np.append(agent_type.world.mesh.generation, NONE)[found]
         records["triangle"][own] = found if records is agents else found.clip(0)
     surfaces, tiles = (
         {
@@ -168,22 +208,26 @@ def _restore_numbers(simulation: Simulation, kind: AgentType, data: Any) -> None
         for name in ("surfaces", "tiles")
     )
     require(
-        sorted(surfaces.values()) == sorted(kind.surface_keys.values()),
+        sorted(surfaces.values()) == sorted(agent_type.surface_keys.values()),
         "the crowd's surfaces are not those of its mesh",
     )
     check_surfaces(agents[is_own], surfaces)
     check_range(agents["tile"][is_own], NONE, 2**31, "a tile")
-    atomically(renumbering(simulation, kind, (surfaces, kind.surface_keys), (tiles, kind.tile_keys)))
+    atomically(
+        renumbering(
+            simulation, agent_type, (surfaces, agent_type.surface_keys), (tiles, agent_type.tile_keys)
+        )
+    )
     if stepped := data.get("stepped"):
         poses = checks.coordinates([pose for _, pose in stepped], "a pose").reshape(len(stepped), 3, 4)
-        kind.stepped = (
+        agent_type.stepped = (
             {index: checks.integer(key, "a surface") for index, (key, _) in enumerate(stepped)},
             poses,
         )
 
 
 def _upgrade(agents: Records) -> None:
-    """Fill in what version 1 did not store."""
+    """Fills in what version 1 did not store."""
     settings, detours = agents["settings"], agents["detour"]
     settings["has_own_acceleration"] = settings["acceleration"] != default_acceleration(settings["speed"])
     detours["blocked_by"] += (detours["blocked_by"] > 0) * np.int8(BEHIND_OBSTACLES - 1)
@@ -192,11 +236,15 @@ def _upgrade(agents: Records) -> None:
 
 
 def _find_end_heights(simulation: Simulation) -> None:
+    """Measures the heights of the corridors' ends, which version 1 did not store."""
     corridors = simulation.agents["corridor"]
     rows = np.flatnonzero(corridors["count"] > 0)
-    for kind, own in simulation.by_type(rows):
-        last, heights = simulation.state.entries[corridors["start"][rows[own]]], np.zeros(len(rows[own]))
-        heights_at(kind.world.mesh, last["triangle"].astype(np.int64), corridors["end"][rows[own]], heights)
+    for agent_type, own in simulation.by_type(rows):
+        last = simulation.state.entries[corridors["start"][rows[own]]]
+        heights = np.zeros(len(rows[own]))
+        heights_at(
+            agent_type.world.mesh, last["triangle"].astype(np.int64), corridors["end"][rows[own]], heights
+        )
         is_live = last["generation"] != NONE
         corridors["end_height"][rows[own]] = np.where(
             is_live, heights, simulation.agents["goal"]["height"][rows[own]]
@@ -204,16 +252,17 @@ def _find_end_heights(simulation: Simulation) -> None:
 
 
 def _measure_again(simulation: Simulation) -> None:
-    """Earlier versions measured the way ahead through hills."""
-    has_slopes = np.array([kind.world.mesh.has_slopes for kind in simulation.types])
-    rows, steering = np.flatnonzero(has_slopes[simulation.agents["type"]]), simulation.agents["steering"]
+    """Measures the way ahead of agents on slopes again, since versions before 3 measured it through hills."""
+    has_slopes = np.array([agent_type.world.mesh.has_slopes for agent_type in simulation.types])
+    rows = np.flatnonzero(has_slopes[simulation.agents["type"]])
+    steering = simulation.agents["steering"]
     if len(rows):
         steering["dt"][rows], steering["beyond"][rows], steering["course"][rows] = -1, -1, 0
         simulation.refresh(rows)
 
 
 def _filter_data(filter: QueryFilter) -> list[Any]:
-    """The arguments of `stored_filter`."""
+    """Returns a filter as the arguments of `stored_filter`."""
     costs = filter.area_costs and list(filter.area_costs.items())
     return [filter.area_mask, costs, None, filter.clearance, filter.climb_cost]
 
@@ -223,17 +272,18 @@ def _filter_of(data: Any) -> QueryFilter:
     return stored_filter(mask, dict(costs) if costs else None, *rest)
 
 
-def _records(arrays: Mapping[str, Any], table: str, optional: Collection[str]) -> Records:
-    dtype, fields = _TABLES[table]
-    records = np.zeros(len(arrays[f"{table}/{next(iter(fields))}"]), dtype)
+def _records(arrays: Mapping[str, Any], table_name: str, optional: Collection[str]) -> Records:
+    """Returns a table's records from its stored arrays. The `optional` fields may be absent."""
+    dtype, fields = _TABLES[table_name]
+    records = np.zeros(len(arrays[f"{table_name}/{next(iter(fields))}"]), dtype)
     for name, path in fields.items():
-        if name in optional and f"{table}/{name}" not in arrays:
+        if name in optional and f"{table_name}/{name}" not in arrays:
             continue
-        stored, field = arrays[f"{table}/{name}"], field_of(records, path)
+        stored, field = arrays[f"{table_name}/{name}"], field_of(records, path)
         expected = as_rows(field) if field.dtype.kind == "c" else field
         require(
             stored.shape == expected.shape and stored.dtype == expected.dtype,
-            f"{table}/{name} is not {len(records)} values of the type {field.dtype}",
+            f"{table_name}/{name} is not {len(records)} values of the type {field.dtype}",
         )
         field[:] = as_complex(stored) if field.dtype.kind == "c" else stored
     return records

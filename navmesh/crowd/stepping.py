@@ -1,4 +1,4 @@
-"""The kernels of one step, in order. Those that take rows may share them among threads.
+"""The kernels of one step, in order. Those that take a range of rows may share them among threads.
 
 Each of those returns the row that it has come to, which is short of `stop` if the pool of entries must grow first.
 """
@@ -11,7 +11,7 @@ from navmesh.crowd.avoidance.neighbours import fill_grid, find_neighbours
 from navmesh.crowd.avoidance.orca import choose_velocity
 from navmesh.crowd.avoidance.precedence import JAMMED, NEARLY_THERE
 from navmesh.crowd.corridor.entries import has_room
-from navmesh.crowd.events import look_for_news
+from navmesh.crowd.events import flag_events
 from navmesh.crowd.memory import Context, State, arrival_slack, is_on_foot, is_walking, load_filter
 from navmesh.crowd.steering.corners import steer
 from navmesh.crowd.steering.links import approach_link, cross_link, link_reach
@@ -26,7 +26,7 @@ from navmesh.support.arrays import Int64s, Records
 
 @kernel
 def show_discs(context: Context, first: int, stop: int, dt: float) -> int:
-    """Let each agent show the others where it is and where it wants to go."""
+    """Steers each agent, and writes the disc that shows the others where it is and where it wants to go."""
     for row in range(first, stop):
         if context.state.agents[row].type == context.type and not _steer_and_show(context, row, dt):
             return row
@@ -44,12 +44,14 @@ def show_some_discs(context: Context, first: int, stop: int, rows: Int64s, dt: f
 
 @kernel
 def sort_discs(state: State) -> None:
+    """Sorts the discs into the grid, and counts those that rest at each goal."""
     fill_grid(state)
     count_groups(state)
 
 
 @kernel
 def choose_displacements(context: Context, first: int, stop: int, dt: float) -> int:
+    """Finds each agent's neighbours, and chooses how far it means to move in this step."""
     state = context.state
     for row in range(first, stop):
         agent, disc = state.agents[row], state.discs[row]
@@ -83,6 +85,7 @@ def choose_displacements(context: Context, first: int, stop: int, dt: float) -> 
 
 @kernel
 def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
+    """Moves each agent along its link or over the ground, turns it, and notes its events."""
     state = context.state
     for row in range(first, stop):
         agent = state.agents[row]
@@ -94,7 +97,7 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
         motion.velocity, motion.climb = 0j, 0.0
         if agent.triangle == NONE or not agent.settings.enabled:
             motion.momentum, motion.is_driven = 0j, False
-            look_for_news(state, agent)
+            flag_events(state, agent)
             continue
         load_filter(context, agent)
         if agent.link.key != NONE:
@@ -102,14 +105,14 @@ def move_agents(context: Context, first: int, stop: int, dt: float) -> int:
             steer(context, agent, dt, True)
             agent.rest.is_resting &= agent.link.key == NONE
             agent.progress.idle, agent.progress.stuck_by = 0.0, 0
-        elif _is_left_in_peace(context, agent, row, dt):
+        elif _is_undisturbed(context, agent, row, dt):
             motion.momentum, agent.jam.claim = 0j, 0.0
         else:
             _move_on_foot(context, agent, row, dt)
         motion.is_driven = False
         if agent.settings.update_rotation and motion.momentum != 0:
             turn(state, agent, dt)
-        look_for_news(state, agent)
+        flag_events(state, agent)
     return stop
 
 
@@ -129,31 +132,36 @@ def _steer_and_show(context: Context, row: int, dt: float) -> bool:
 
 @hot_subkernel
 def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
+    """Fills an agent's disc from its record, in the coordinates of its plane."""
     steering = agent.steering
-    frame, settings, jam, rest = context.frames[agent.surface], agent.settings, agent.jam, agent.rest
+    frame = context.frames[agent.surface]
+    settings, jam, rest = agent.settings, agent.jam, agent.rest
     preferred, disc.top_speed = preferred_velocity(context, agent, dt)
     disc.xy, disc.plane = agent.xy * frame.turn + frame.origin, frame.plane
-    disc.momentum, disc.preferred = agent.motion.momentum * frame.turn, preferred * frame.turn
-    disc.bottom, disc.top = agent.ground + frame.lift, agent.ground + frame.lift + settings.height
+    disc.momentum = agent.motion.momentum * frame.turn
+    disc.preferred = preferred * frame.turn
+    disc.bottom = agent.ground + frame.lift
+    disc.top = agent.ground + frame.lift + settings.height
     disc.radius, disc.speed, disc.priority = settings.radius, settings.speed, settings.avoidance_priority
-    disc.layer, disc.mask, disc.margin = (
-        1 << settings.avoidance_layer,
-        settings.avoidance_mask,
-        context.margin,
-    )
+    disc.layer = 1 << settings.avoidance_layer
+    disc.mask = settings.avoidance_mask
+    disc.margin = context.margin
 
-    disc.is_walking, disc.is_fixed = is_walking(agent), agent.motion.is_driven or settings.speed == 0
+    disc.is_walking = is_walking(agent)
+    disc.is_fixed = agent.motion.is_driven or settings.speed == 0
     disc.is_avoiding = disc.is_walking and settings.obstacle_avoidance_type > 0
     disc.is_resting, disc.has_rested, disc.is_resigned = rest.is_resting, rest.has_rested, rest.is_resigned
     is_beside_goal = steering.remaining - steering.stop_at < NEARLY_THERE * settings.radius
     disc.is_passing = disc.is_walking and not (rest.has_rested and is_beside_goal)
-    disc.is_blocked, disc.is_waiting = agent.detour.blocked_by > 0, agent.link.is_waiting
+    disc.is_blocked = agent.detour.blocked_by > 0
+    disc.is_waiting = agent.link.is_waiting
     if disc.is_waiting:
         disc.target = steering.target * frame.turn + frame.origin
     disc.has_corridor, disc.remaining = agent.corridor.count > 0, math.inf
     if disc.has_corridor:
         last = context.frames[agent.corridor.end_surface]
-        disc.end, disc.remaining = agent.corridor.end * last.turn + last.origin, steering.remaining
+        disc.end = agent.corridor.end * last.turn + last.origin
+        disc.remaining = steering.remaining
 
     disc.claim = jam.claim + (GOLDEN * agent.id - math.floor(GOLDEN * agent.id)) * dt  # no two are equal
     disc.urgency, disc.thrust, disc.is_in_file = jam.urgency, jam.thrust, jam.is_in_file
@@ -165,8 +173,8 @@ def _show(context: Context, agent: Records, disc: Records, dt: float) -> None:
 
 
 @hot_subkernel
-def _is_left_in_peace(context: Context, agent: Records, row: int, dt: float) -> bool:
-    """Whether an agent rests at its end with nothing to disturb it, as most do in a game."""
+def _is_undisturbed(context: Context, agent: Records, row: int, dt: float) -> bool:
+    """Returns whether an agent rests at its end with nothing to disturb it, as most do in a game."""
     state = context.state
     if not agent.rest.is_resting or state.discs[row].displacement != 0 or agent.jam.urgency > 0:
         return False
@@ -181,9 +189,11 @@ def _is_left_in_peace(context: Context, agent: Records, row: int, dt: float) -> 
 
 @hot_subkernel
 def _move_on_foot(context: Context, agent: Records, row: int, dt: float) -> None:
+    """Moves an agent as far as its contacts allow, and then updates its steering, rest and progress."""
     motion = agent.motion
     state, disc = context.state, context.state.discs[row]
-    displacement, to_surface = disc.displacement, context.frames[agent.surface].turn.conjugate()
+    displacement = disc.displacement
+    to_surface = context.frames[agent.surface].turn.conjugate()
     if not motion.is_driven and (state.near.close_count[row] > 0 or len(state.bodies) > 0):
         displacement = resolve_contacts(context, agent, row, dt)
     before = agent.steering.remaining

@@ -1,6 +1,6 @@
-"""A way round blockers that is found on a copy of only the ground near the agent, and then rejoins its path.
+"""Finds a way round blockers on a copy of only the ground near the agent. The way then rejoins its path.
 
-On a large mesh that spares the copy of the whole, which most detours do not need. All of it runs while reading.
+On a large mesh that spares a copy of the whole, which most detours do not need. Call it while reading.
 """
 
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from navmesh.carving.cuts import Placement, middle_of
 from navmesh.crowd import planning
 from navmesh.crowd.memory import Context
 from navmesh.crowd.records import END, STANDING
-from navmesh.crowd.roster import Roster
+from navmesh.crowd.table import AgentTable
 from navmesh.geometry.areas import NOT_WALKABLE
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import as_complex, greater, norm, segment_distance
@@ -49,22 +49,22 @@ class NearbyWay(NamedTuple):
     is_final: bool  # no search of the whole mesh is needed: there is a path, or there can be none
 
 
-def search_nearby(roster: Roster, row: int, volumes: Collection[Volume]) -> NearbyWay:
+def search_nearby(table: AgentTable, row: int, volumes: Collection[Volume]) -> NearbyWay:
     """Searches ever larger copies of an agent's surroundings for a way round these volumes of its surface."""
-    agent, size = roster.agents[row], _FIRST_SIZE
-    kind = roster.types[agent["type"]]
-    most = _LARGEST_SHARE * kind.world.mesh.base_count
-    path = planning.way_ahead(roster, row) if size <= most else None
+    agent, size = table.agents[row], _FIRST_SIZE
+    agent_type = table.types[agent["type"]]
+    most = _LARGEST_SHARE * agent_type.world.mesh.base_count
+    path = planning.way_ahead(table, row) if size <= most else None
     while path and path.summary[0, answers.CORNER_STOP] > 1 and size <= most:
         slots = np.empty(size, np.int32)
-        count, radius = _list_nearest(kind.context, row, slots)
-        rejoin, onward = _point_on(roster, row, path, _REJOIN * radius)
+        count, radius = _list_nearest(agent_type.context, row, slots)
+        rejoin, onward = _point_on(table, row, path, _REJOIN * radius)
         slots = np.sort(slots[:count])
-        mesh, workspace = _carved_copy(kind.world, slots, volumes), Workspace()
+        mesh, workspace = _carved_copy(agent_type.world, slots, volumes), Workspace()
         workspace.fit(mesh)
-        if found := _rejoining(roster, row, mesh, workspace, path, rejoin, onward):
+        if found := _rejoining(table, row, mesh, workspace, path, rejoin, onward):
             return NearbyWay(found, True)
-        if _is_sealed_off(roster, row, mesh, slots, radius):
+        if _is_sealed_off(table, row, mesh, slots, radius):
             return NearbyWay(None, True)
         if count < size:
             break
@@ -77,22 +77,21 @@ def goal_reach(agent: Records) -> float:
     return float(agent["settings"]["stopping_distance"] + agent["settings"]["radius"] / 10)
 
 
-def _is_sealed_off(roster: Roster, row: int, copy: Mesh, slots: Ints, radius: float) -> bool:
+def _is_sealed_off(table: AgentTable, row: int, copy: Mesh, slots: Ints, radius: float) -> bool:
     """Returns whether the copy shows that the agent, or its goal, is shut in with no way to the other.
 
     The copy was made of the triangles `slots`, and holds all the ground within `radius` of the agent.
     """
-    agent = roster.agents[row]
-    kind, here = roster.types[agent["type"]], complex(agent["xy"])
-    filter, mesh = kind.world.filter_for(roster.filter_of(row)), kind.world.mesh
+    agent = table.agents[row]
+    agent_type, here = table.types[agent["type"]], complex(agent["xy"])
+    filter = agent_type.world.filter_for(table.filter_of(row))
+    mesh = agent_type.world.mesh
     if filter.clearance > 0:  # the copy's rim is a wall too, and closes gaps near it
         copy, radius = whole_clearance_mesh(copy, filter).walled, radius - 4 * filter.clearance
     links = np.asarray(mesh.connections)
     links = links[np.isin(links["triangle"], slots) | np.isin(links["landing"], slots)]
-    middles, link_reach = (
-        (links["first"] + links["last"]) / 2,
-        abs(links["last"] - links["first"]).max(initial=0),
-    )
+    middles = (links["first"] + links["last"]) / 2
+    link_reach = abs(links["last"] - links["first"]).max(initial=0)
     link_ends = np.concatenate([middles, middles + links["offset"]])
 
     def is_shut_in(inside: Ints, outside: Ints) -> bool:
@@ -109,24 +108,24 @@ def _is_sealed_off(roster: Roster, row: int, copy: Mesh, slots: Ints, radius: fl
         return is_near.nonzero()[0]
 
     slack = agent["settings"]["radius"] / 2
-    goals = kind.on_surface(agent["surface"], goals_of(roster, row))
+    goals = agent_type.on_surface(agent["surface"], goals_of(table, row))
     at_agent, at_goals = near(here, slack), near(as_complex(goals), goal_reach(agent))
     if is_shut_in(at_agent, at_goals):
         return True
-    last = roster.state.entries[agent["corridor"]["start"]]
+    last = table.state.entries[agent["corridor"]["start"]]
     holds_goal = last["triangle"] in slots and mesh.generation[last["triangle"]] == last["generation"]
     is_inside = len(goals) == 1 and abs(agent["corridor"]["end"] - here) + goal_reach(agent) < radius
     return holds_goal and is_inside and (len(at_goals) == 0 or is_shut_in(at_goals, at_agent))
 
 
-def goals_of(roster: Roster, row: int) -> Floats:
+def goals_of(table: AgentTable, row: int) -> Floats:
     """Returns the points of the world at which a detour may end: the corridor's end, and a field's nearest goals."""
-    agent = roster.agents[row]
-    end = roster.in_world(END, [row])
+    agent = table.agents[row]
+    end = table.in_world(END, [row])
     if agent["goal"]["field"] == NONE:
         return end
-    goals = roster.fields[agent["goal"]["field"]]._goals.points()
-    nearest = np.argsort(np.linalg.norm(goals - roster.in_world(STANDING, [row]), axis=1), kind="stable")
+    goals = table.fields[agent["goal"]["field"]]._goals.points()
+    nearest = np.argsort(np.linalg.norm(goals - table.in_world(STANDING, [row]), axis=1), kind="stable")
     return np.vstack([end, goals[nearest[:_MOST_GOALS]]])
 
 
@@ -150,7 +149,8 @@ def _flood(
         waiting -= 1
         triangle = stack[waiting]
         for edge in range(3 * triangle, 3 * triangle + 3):
-            extent, twin = greater(extent, norm(mesh.xy[edge] - center)), across(mesh, filter, edge, ANY_COST)
+            extent = greater(extent, norm(mesh.xy[edge] - center))
+            twin = across(mesh, filter, edge, ANY_COST)
             if twin != WALL and not reached[triangle_of(twin)]:
                 stack[waiting], reached[triangle_of(twin)] = triangle_of(twin), True
                 waiting += 1
@@ -159,15 +159,14 @@ def _flood(
 
 @kernel
 def _list_nearest(context: Context, row: int, slots: Int32s) -> tuple[int, float]:
-    """Fill `slots` with the triangles round an agent. Gives how many, and the radius of the circle that they cover."""
-    mesh, agent, visited, heap = (
-        context.mesh,
-        context.state.agents[row],
-        context.scratch.visited,
-        context.scratch.heap,
-    )
+    """Fills `slots` with the triangles round an agent. Returns how many, and the radius that they cover."""
+    mesh = context.mesh
+    agent = context.state.agents[row]
+    visited, heap = context.scratch.visited, context.scratch.heap
     visited.stamp += 1
-    visited.triangles[agent.triangle], heap.size, count = visited.stamp, 0, 0
+    visited.triangles[agent.triangle] = visited.stamp
+    heap.size = 0
+    count = 0
     push(heap, agent.triangle, 0.0)
     while heap.size > 0 and count < len(slots):
         radius = heap.priority[0]
@@ -181,9 +180,13 @@ def _list_nearest(context: Context, row: int, slots: Int32s) -> tuple[int, float
     return count, heap.priority[0] if heap.size > 0 else np.inf
 
 
-def _point_on(roster: Roster, row: int, path: PathBatch, radius: float) -> tuple[Floats, int]:
-    """Where a path leaves a circle round its start, or else where its first leg ends; and the next corner's number."""
-    kind, count = roster.types[roster.agents["type"][row]], int(path.summary[0, answers.CORNER_STOP])
+def _point_on(table: AgentTable, row: int, path: PathBatch, radius: float) -> tuple[Floats, int]:
+    """Returns where a path leaves a circle round its start, or else where its first leg ends.
+
+    The index of the next corner comes with that point.
+    """
+    agent_type = table.types[table.agents["type"][row]]
+    count = int(path.summary[0, answers.CORNER_STOP])
     points = as_complex(path.corners[:count])
     last = np.append(np.flatnonzero(path.tags[:count, answers.LINK] != NONE), count - 1)[0]
     outside = np.flatnonzero(abs(points[: last + 1] - points[0]) > radius)
@@ -192,9 +195,9 @@ def _point_on(roster: Roster, row: int, path: PathBatch, radius: float) -> tuple
     start, end = points[outside[0] - 1 : outside[0] + 1].tolist()
     share = min((radius - abs(start - points[0])) / abs(end - start), 1.0)
     _, point, height, _ = cast_ray(
-        kind.world.mesh,
-        kind.world.filter_for(roster.filter_of(row)),
-        kind.workspace.scratch,
+        agent_type.world.mesh,
+        agent_type.world.filter_for(table.filter_of(row)),
+        agent_type.workspace.scratch,
         int(path.corridor[path.tags[outside[0] - 1, answers.STEP]]),
         start,
         start + share * (end - start),
@@ -203,7 +206,7 @@ def _point_on(roster: Roster, row: int, path: PathBatch, radius: float) -> tuple
 
 
 def _carved_copy(world: World, slots: Ints, volumes: Collection[Volume]) -> Mesh:
-    """It keeps the coordinates of their surface."""
+    """Returns a mesh of only these triangles, with the volumes carved. It keeps the coordinates of their surface."""
     surface, tile = 1, 2  # keys
     built = BuiltTile(as_one_tile(world.mesh, slots), world.mesh.is_flat)
     shapes = [ShapeState(Placement(volume, NOT_WALKABLE, middle_of(volume)), surface) for volume in volumes]
@@ -217,12 +220,18 @@ def _carved_copy(world: World, slots: Ints, volumes: Collection[Volume]) -> Mesh
 
 
 def _rejoining(
-    roster: Roster, row: int, mesh: Mesh, workspace: Workspace, path: PathBatch, rejoin: Floats, onward: int
+    table: AgentTable,
+    row: int,
+    mesh: Mesh,
+    workspace: Workspace,
+    path: PathBatch,
+    rejoin: Floats,
+    onward: int,
 ) -> PathBatch | None:
-    """The way over `mesh` to a point of a path, and that path from its corner `onward`, retraced on the real mesh."""
-    agent = roster.agents[row]
-    kind = roster.types[agent["type"]]
-    filter = kind.world.filter_for(roster.filter_of(row))
+    """Returns the way over `mesh` to the point `rejoin` of a path, and on from its corner `onward`, or None."""
+    agent = table.agents[row]
+    agent_type = table.types[agent["type"]]
+    filter = agent_type.world.filter_for(table.filter_of(row))
     start = agent["xy"].real, agent["xy"].imag, agent["ground"]
     way = PathBatch.of(np.array([[*start, *rejoin]]), np.inf)
     solver_for(METHODS[agent["settings"]["method"]], filter, None)(mesh, filter, workspace, way)
@@ -235,14 +244,14 @@ def _rejoining(
     if way.summary[0, answers.OUTCOME] != answers.COMPLETE and not may_stop_short:
         return None
     rest = slice(onward, int(path.summary[0, answers.CORNER_STOP]))
-    near = kind.in_world(np.full(len(near) + 1, agent["surface"]), np.vstack([start, near]))
-    far = in_world(kind.world.mesh, path.tags[rest, answers.BASE_TRIANGLE], path.corners[rest])
+    near = agent_type.in_world(np.full(len(near) + 1, agent["surface"]), np.vstack([start, near]))
+    far = in_world(agent_type.world.mesh, path.tags[rest, answers.BASE_TRIANGLE], path.corners[rest])
     links = {
         len(near) + corner: key
         for corner, key in enumerate(path.tags[rest, answers.LINK].tolist())
         if key != NONE
     }
-    if found := planning.retrace(roster, row, np.vstack([near, far]), links, agent["corridor"]["outcome"]):
+    if found := planning.retrace(table, row, np.vstack([near, far]), links, agent["corridor"]["outcome"]):
         columns = [answers.LENGTH, answers.COST]  # only their difference is kept, as a bound
         found.summary[0, columns] = way.summary[0, columns] + (0, agent["corridor"]["surcharge"])
     return found

@@ -1,4 +1,4 @@
-"""Checks on a saved crowd. Kernels check no bounds, and a checksum proves nothing of a writer."""
+"""Checks a saved crowd before kernels read it. They check no bounds, and any writer can forge a checksum."""
 
 import math
 from typing import Any
@@ -8,11 +8,11 @@ import numpy as np
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.entries import is_live, top
 from navmesh.crowd.detours import MOST_DOUBLINGS
-from navmesh.crowd.handles.settings import check_settings
 from navmesh.crowd.memory import DETOUR_BEND, GOAL, Context, load_filter, request_search
 from navmesh.crowd.reasons import AMONG_AGENTS, BEHIND_AGENTS, BEHIND_OBSTACLES, STUCK
 from navmesh.crowd.records import field_of, paths_of
-from navmesh.crowd.roster import Roster
+from navmesh.crowd.settings import check_settings
+from navmesh.crowd.table import AgentTable
 from navmesh.errors import InvalidInputError
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import greater, norm
@@ -27,30 +27,24 @@ _LARGEST = 1e60  # more than any sum or speed that a crowd comes by, and its fou
 _UNBOUNDED = ("settings.angular_speed", "steering.cornering_speed")
 _UNSIGNED = (
     *("motion.outlook", "steering.stop_at", "steering.cornering_speed", "progress.idle", "progress.setbacks"),
-    *(
-        "jam.frustration",
-        "jam.claim",
-        "jam.urgency",
-        "jam.stalled",
-        "jam.pause",
-        "slope.debt",
-        "detour.until",
-        "corridor.ticket",
-    ),
+    *("jam.frustration", "jam.claim", "jam.urgency", "jam.stalled", "jam.pause"),
+    *("slope.debt", "detour.until", "corridor.ticket"),
 )
 
 
-def check_tables(roster: Roster, agents: Records, entries: Records, waypoints: Records) -> None:
-    """Check all that needs no mesh. The roster has its filters and fields already."""
+def check_tables(table: AgentTable, agents: Records, entries: Records, waypoints: Records) -> None:
+    """Checks all that needs no mesh. The table has its filters and fields already."""
     for records in (agents, waypoints):
         _check_numbers(records)
     check_settings(agents["settings"])
     for path in _UNSIGNED:
         require((field_of(agents, path) >= 0).all(), f"an agent's {path} is negative")
-    corridors, detours, fields = agents["corridor"], agents["detour"], agents["goal"]["field"]
-    check_range(agents["filter"], 0, len(roster.filters), "a filter")
-    check_range(fields, NONE, len(roster.fields), "a field")
-    check_range(agents["id"], 0, roster.ids_used, "an id")
+    corridors = agents["corridor"]
+    detours = agents["detour"]
+    fields = agents["goal"]["field"]
+    check_range(agents["filter"], 0, len(table.filters), "a filter")
+    check_range(fields, NONE, len(table.fields), "a field")
+    check_range(agents["id"], 0, table.ids_used, "an id")
     check_range(corridors["outcome"], 0, NO_WAY + 1, "an outcome")
     check_range(corridors["count"], 0, len(entries) + 1, "a corridor's size")
     check_range(detours["count"], 0, MOST_DOUBLINGS + 1, "a count of detours")
@@ -63,10 +57,12 @@ def check_tables(roster: Roster, agents: Records, entries: Records, waypoints: R
         "an agent's reason for standing is unknown",
     )
     require((np.diff(agents["id"]) > 0).all(), "the agents' ids do not rise")
-    kinds = np.array([kind for kind, _ in roster.filters], int)
-    require((kinds[agents["filter"]] == agents["type"]).all(), "an agent has the filter of another mesh")
-    for field, kind in set(zip(fields.tolist(), agents["type"].tolist(), strict=True)):
-        is_own = field == NONE or roster.fields[field]._world is roster.types[kind].world
+    filter_types = np.array([number for number, _ in table.filters], int)
+    require(
+        (filter_types[agents["filter"]] == agents["type"]).all(), "an agent has the filter of another mesh"
+    )
+    for field, type_number in set(zip(fields.tolist(), agents["type"].tolist(), strict=True)):
+        is_own = field == NONE or table.fields[field]._world is table.types[type_number].world
         require(is_own, "an agent follows a field of another mesh")
     sizes, used = corridors["count"], entries["waypoint"][entries["waypoint"] >= 0]
     bottoms = (np.cumsum(sizes) - sizes)[sizes > 0]
@@ -83,7 +79,7 @@ def check_tables(roster: Roster, agents: Records, entries: Records, waypoints: R
 
 
 def check_surfaces(agents: Records, surfaces: dict[int, int]) -> None:
-    """Check the agents of one type against the numbering of surfaces that was saved with them."""
+    """Checks the agents of one type against the numbering of surfaces that was saved with them."""
     is_crossing, has_goal = agents["link"]["key"] != NONE, agents["goal"]["is_set"]
     for path, is_used in (
         ("surface", True),
@@ -98,20 +94,24 @@ def check_surfaces(agents: Records, surfaces: dict[int, int]) -> None:
     check_range(agents["corridor"]["end_surface"], 0, 2**31, "the surface at a corridor's end")
 
 
-def check_places(roster: Roster, kind: AgentType) -> None:
-    """Check that a type's agents stand in their triangles. A corridor that does not fit the mesh is searched again."""
-    rows, waypoints = np.flatnonzero(roster.agents["type"] == kind.number), roster.state.waypoints
-    is_known = (waypoints["link"] < 0) | np.isin(waypoints["link"], list(kind.world.links))
+def check_places(table: AgentTable, agent_type: AgentType) -> None:
+    """Checks that a type's agents stand in their triangles. A corridor that does not fit the mesh is searched again."""
+    rows = np.flatnonzero(table.agents["type"] == agent_type.number)
+    waypoints = table.state.waypoints
+    is_known = (waypoints["link"] < 0) | np.isin(waypoints["link"], list(agent_type.world.links))
     require(
-        _fit_to_mesh(kind.context, rows, np.array(is_known)), "an agent is not on the ground that it names"
+        _fit_to_mesh(agent_type.context, rows, np.array(is_known)),
+        "an agent is not on the ground that it names",
     )
 
 
 def check_range(values: Ints, low: int, stop: int, name: str) -> None:
+    """Raises InvalidInputError unless all values are at least `low` and below `stop`."""
     require(len(values) == 0 or (low <= values.min() and values.max() < stop), f"{name} is out of range")
 
 
 def require(holds: Any, otherwise: str) -> None:
+    """Raises InvalidInputError with the message `otherwise`, unless the condition holds."""
     if not holds:
         raise InvalidInputError(otherwise)
 
@@ -125,6 +125,7 @@ def _check_numbers(records: Records) -> None:
 
 @kernel
 def _fit_to_mesh(context: Context, rows: Int64s, is_known: Flags) -> bool:
+    """Returns whether each agent stands where it says, and drops the corridors that do not fit the mesh."""
     mesh = context.mesh
     for index in range(len(rows)):
         agent = context.state.agents[rows[index]]
@@ -143,6 +144,7 @@ def _fit_to_mesh(context: Context, rows: Int64s, is_known: Flags) -> bool:
 
 @subkernel
 def _corridor_fits(context: Context, agent: Records, is_known: Flags) -> bool:
+    """Returns whether a corridor's points lie in their triangles, and its links exist."""
     mesh, state, fits = context.mesh, context.state, True
     for place in range(agent.corridor.start, top(agent) + 1):
         entry = state.entries[place]
@@ -161,7 +163,7 @@ def _corridor_fits(context: Context, agent: Records, is_known: Flags) -> bool:
 
 @subkernel
 def _lies_in(mesh: Mesh, agent: Records, triangle: int, point: complex) -> bool:
-    """Loosely: kernels mend a small miss, and no sound file may be refused."""
+    """Returns whether a point is in or near a triangle. Kernels mend a small miss, and no sound file may be refused."""
     return norm(clamped_into(mesh, triangle, point) - point) <= greater(
         agent.settings.radius, 1000 * mesh.touch
     )

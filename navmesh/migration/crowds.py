@@ -8,10 +8,10 @@ from navmesh.carving.cuts import Placement
 from navmesh.crowd import Agent, Crowd, CrowdObstacle, OffMeshLinkData, planning
 from navmesh.crowd.corridor.edits import Edits, follow_edits
 from navmesh.crowd.events import skip_events
-from navmesh.crowd.handles.settings import default_acceleration
 from navmesh.crowd.records import field_of
+from navmesh.crowd.saved import AGENT_FIELDS
+from navmesh.crowd.settings import default_acceleration
 from navmesh.crowd.simulation import Simulation
-from navmesh.crowd.stored_names import AGENT_FIELDS
 from navmesh.geometry.halfedges import NONE
 from navmesh.migration.records import Record, attributes
 from navmesh.support.arrays import Floats, Records
@@ -34,10 +34,12 @@ class _OldCrowd(Crowd):
 
 
 def _fill(simulation: Simulation, engine: Any) -> None:
-    kind, old = simulation.types[0], engine.state.agents[: engine.state.count]
+    agent_type, old = simulation.types[0], engine.state.agents[: engine.state.count]
     settings = {"enabled": True, "avoidance_mask": 0xFFFFFFFF}
     settings["has_own_acceleration"] = old["acceleration"] != default_acceleration(old["speed"])
-    rows = simulation.append(len(old), settings, kind, [engine.filters[number] for number in old["filter"]])
+    rows = simulation.append(
+        len(old), settings, agent_type, [engine.filters[number] for number in old["filter"]]
+    )
     fresh = simulation.spare_rows(len(old))
     for name in (AGENT_FIELDS.keys() & old.dtype.names) - {*_RENUMBERED}:
         field_of(fresh, AGENT_FIELDS[name])[:] = old[name]
@@ -46,8 +48,8 @@ def _fill(simulation: Simulation, engine: Any) -> None:
     simulation.ids_used, state = engine._ids_used, simulation.state
     state.steps, state.ticket, agents = engine.state.steps, engine.state.tickets + 1, simulation.agents
     follow_edits(
-        kind.context,
-        Edits(base=kind.world.base, has_new_slots=True, is_cut=np.zeros(len(old), bool)),
+        agent_type.context,
+        Edits(base=agent_type.world.base, has_new_slots=True, is_cut=np.zeros(len(old), bool)),
         0,
         len(old),
     )
@@ -56,27 +58,25 @@ def _fill(simulation: Simulation, engine: Any) -> None:
         # On slopes an agent keeps to every corner that it is given.
         batch = (
             is_current
-            and not kind.world.mesh.has_slopes
+            and not agent_type.world.mesh.has_slopes
             and planning.retrace(simulation, row, *_route(engine, old[row]), old["outcome"][row])
         )
         if batch:
-            planning.adopt(simulation, kind, rows[row : row + 1], batch)
+            planning.adopt(simulation, agent_type, rows[row : row + 1], batch)
         else:
             planning.plan(simulation, rows[row : row + 1])
     if is_current:
         agents["corridor"]["ticket"], agents["corridor"]["is_stale"] = old["ticket"], old["is_path_stale"]
-    kind.context.has_requests = True
+    agent_type.context.has_requests = True
     simulation.refresh(rows)
     skip_events(state)
 
 
 def _route(engine: Any, agent: Records) -> tuple[Floats, dict[int, int]]:
     """A line through the middles of the old corridor's portals, which is pulled taut again as it is walked."""
-    mesh, corners, links = (
-        engine.world.old["terrain"].mesh,
-        [(agent["xy"], agent["ground"])],
-        dict[int, int](),
-    )
+    mesh = engine.world.old["terrain"].mesh
+    corners = [(agent["xy"], agent["ground"])]
+    links = dict[int, int]()
     stages = engine.state.stages[agent["route_start"] : agent["route_start"] + agent["route_size"]][::-1]
     for index, (point, triangle, _, kind) in enumerate(stages.tolist()):
         edges = 3 * triangle + np.arange(3)

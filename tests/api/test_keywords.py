@@ -9,8 +9,8 @@ import pytest
 import navmesh as nm
 from navmesh.api import files
 from navmesh.api.options import BakeOverrides, LoadOptions
-from navmesh.crowd.handles import settings
-from navmesh.crowd.handles.keywords import AgentSettings
+from navmesh.crowd import settings
+from navmesh.crowd.settings import AgentSettings
 
 
 def test_every_keyword_is_typed():
@@ -19,6 +19,7 @@ def test_every_keyword_is_typed():
         name for each in files._OPENERS.values() for name in each.options
     }
     assert AgentSettings.__optional_keys__ == {*settings.CHECKS, *settings._FILTER_SETTINGS}
+    assert settings.GroupSettings.__optional_keys__ == AgentSettings.__optional_keys__
 
 
 @pytest.mark.parametrize("name", [name for name in nm.__all__ if inspect.isclass(getattr(nm, name))])

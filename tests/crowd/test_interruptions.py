@@ -45,9 +45,8 @@ def meet_a_crate(it):
     it.cart.carving = False
     it.agent.warp((2.2, 4))
     it.agent.set_destination((6, 4))
-    it.crowd._simulation.agents["jam"]["stalled"][0] = it.crowd._simulation.agents["jam"]["frustration"][
-        0
-    ] = 2
+    jam = it.crowd._simulation.agents["jam"][0]
+    jam["stalled"] = jam["frustration"] = 2
     it.crowd.step(0.1)
 
 

@@ -1,4 +1,4 @@
-"""Obstacles that cut no hole, as an agent's disc meets them."""
+"""Measures an agent's disc against *bodies*, which are the convex parts of obstacles that cut no hole."""
 
 import math
 
@@ -10,13 +10,14 @@ from navmesh.support.arrays import Records
 
 @hot_subkernel
 def bodies_near(state: State, own: Records, reach: float) -> tuple[int, int]:
-    """The range of those that may be within reach."""
+    """Returns the range of the bodies that may be within `reach` of a disc."""
     span = state.widest_body + own.radius + reach
     return _first_beyond(state, own.xy.real - span), _first_beyond(state, own.xy.real + span)
 
 
 @hot_subkernel
 def _first_beyond(state: State, x: float) -> int:
+    """Returns the index of the first body whose centre is at or beyond `x`."""
     low, high = 0, len(state.bodies)
     while low < high:
         middle = (low + high) // 2
@@ -26,17 +27,19 @@ def _first_beyond(state: State, x: float) -> int:
 
 @hot_subkernel
 def is_within_reach(body: Records, own: Records, reach: float) -> bool:
+    """Returns whether a body is on a disc's floor, and its bounding circle within `reach` of the disc."""
     is_level = body.plane == own.plane and body.bottom < own.top and body.top > own.bottom
     return is_level and norm(body.center - own.xy) <= body.extent + own.radius + reach
 
 
 @subkernel
 def gap_to_body(state: State, body: Records, point: complex) -> tuple[complex, float]:
-    """The way out from an obstacle, and a point's distance from it, negative inside."""
+    """Returns the direction out from a body, and a point's distance from it, which is negative inside."""
     away, is_inside = complex(math.inf, 0.0), body.stop - body.first > 2
     outward = 1 + 0j
     for index in range(body.first, body.stop):
-        a, b = state.hull[index], state.hull[index + 1 if index + 1 < body.stop else body.first]
+        a = state.hull[index]
+        b = state.hull[index + 1 if index + 1 < body.stop else body.first]
         is_inside &= cross(b - a, point - a) >= 0
         offset = point - nearest_on_segment(a, b, point)
         if norm(offset) < norm(away):
@@ -48,6 +51,7 @@ def gap_to_body(state: State, body: Records, point: complex) -> tuple[complex, f
 
 @subkernel
 def is_near_body(state: State, own: Records, reach: float) -> bool:
+    """Returns whether any body is within `reach` of a disc."""
     first, stop = bodies_near(state, own, reach)
     for index in range(first, stop):
         body = state.bodies[index]
@@ -58,14 +62,14 @@ def is_near_body(state: State, own: Records, reach: float) -> bool:
 
 @hot_subkernel
 def tangent_normal(offset: complex, rims: float, side: float) -> complex:
-    """The outward normal of the tangent to a disc at `offset`, on its left (1) or its right (-1)."""
+    """Returns the outward normal of the tangent to a disc at `offset`, on its left (1) or its right (-1)."""
     along = math.sqrt(greater(dot(offset, offset) - rims * rims, 0.0))
     return unit(offset * complex(-rims, side * along))
 
 
 @subkernel
-def flank(state: State, body: Records, own: Records, away: complex, side: float) -> complex:
-    """The outward normal of the tangent to a whole obstacle."""
+def body_tangent_normal(state: State, body: Records, own: Records, away: complex, side: float) -> complex:
+    """Returns the outward normal of the tangent to a whole body, on its left (1) or its right (-1)."""
     best = -away
     for index in range(body.first, body.stop):
         normal = tangent_normal(state.hull[index] - own.xy, body.rounding + own.radius, side)

@@ -1,7 +1,7 @@
-"""Changing a displacement so that agents do not end up inside each other.
+"""Changes a displacement so that agents do not end up inside each other.
 
-Two who would overlap push each other apart. Beyond that, each may use only its share of the gap between them, so
-that no number of others behind can crush them.
+Two who would overlap push each other apart. Beyond that, each may use only its share of the gap between them, so that
+no number of others behind can crush them.
 """
 
 import math
@@ -19,15 +19,18 @@ GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread numbers evenly over a ra
 _GIVE, _GIVE_AT_REST = 0.01, 0.04  # that is left alone, so that a packed crowd comes to rest
 _DEEPEST = 0.08  # that walking can make
 _TANGLED = 0.3  # beyond which two were put there, and may part any way that they can
-_HEAD_ON = 0.02  # radians
+_HEAD_ON = 0.02  # radians within which two push each other exactly head on
 _SIDESTEP = 1.5  # how far one who is pushed goes aside, for each unit that it goes back
 
 
 @subkernel
 def resolve_contacts(context: Context, agent: Records, row: int, dt: float) -> complex:
-    """The agent's displacement in its plane."""
+    """Returns the displacement that an agent's contacts leave it, in its plane."""
     state, near, limits = context.state, context.state.near, context.limits
-    own, longest, push, limits.count = state.discs[row], agent.settings.speed * dt, 0j, 0
+    own = state.discs[row]
+    longest = agent.settings.speed * dt
+    push = 0j
+    limits.count = 0
     first, stop = bodies_near(state, own, longest)
     for index in range(first, stop):
         if is_within_reach(state.bodies[index], own, longest):
@@ -44,7 +47,8 @@ def resolve_contacts(context: Context, agent: Records, row: int, dt: float) -> c
         is_hindered |= dot(own.displacement, limits.normal[index]) < limits.bound[index] - 1e-9 * longest
     if not is_hindered:
         return own.displacement
-    others, agent.motion.is_deflected = limits.count, True
+    others = limits.count
+    agent.motion.is_deflected = True
     add_walls(context, agent, longest, 1.0, context.frames[agent.surface].turn)
     bring_to_front(limits, others)
     return nearest_allowed(limits, own.displacement + push, longest)
@@ -52,16 +56,14 @@ def resolve_contacts(context: Context, agent: Records, row: int, dt: float) -> c
 
 @subkernel
 def _share_gap(context: Context, own: Records, other: Records, gap: float, longest: float) -> None:
-    """The gap is shared in proportion to how far each means to move toward the other."""
+    """Limits an agent to its share of the gap to another, in proportion to how far each means to move into it."""
     rims = own.radius + other.radius
     room = greater(gap + _DEEPEST * rims, 0.0)
     if gap < -_TANGLED * rims:
         return
     away = unit(own.xy - other.xy)
-    own_need, others_need = (
-        greater(-dot(own.displacement, away), 0.0),
-        greater(dot(other.displacement, away), 0.0),
-    )
+    own_need = greater(-dot(own.displacement, away), 0.0)
+    others_need = greater(dot(other.displacement, away), 0.0)
     spare = room - own_need - others_need
     allowed = own_need + spare / 2 if spare >= 0 else room * own_need / (own_need + others_need)
     if allowed < longest:
@@ -70,8 +72,10 @@ def _share_gap(context: Context, own: Records, other: Records, gap: float, longe
 
 @subkernel
 def _push(context: Context, agent: Records, row: int, other_row: int) -> complex:
+    """Returns the agent's share of the move that would part it from another, or 0 if they would not overlap."""
     own, other = context.state.discs[row], context.state.discs[other_row]
-    apart, rims = own.xy - other.xy + own.displacement - other.displacement, own.radius + other.radius
+    apart = own.xy - other.xy + own.displacement - other.displacement
+    rims = own.radius + other.radius
     give = _GIVE_AT_REST if own.is_resting and other.is_resting else _GIVE
     if dot(apart, apart) >= (rims * (1 - give)) ** 2:
         return 0j
@@ -90,8 +94,10 @@ def _push(context: Context, agent: Records, row: int, other_row: int) -> complex
 
 @subkernel
 def _free_side(context: Context, agent: Records, own: Records, other: Records, heading: complex) -> complex:
-    """The way to step out of another's path: to the nearer side, unless a wall leaves too little room there."""
-    limits, offset, rims = context.limits, cross(heading, own.xy - other.xy), own.radius + other.radius
+    """Returns the way to step out of another's path: the nearer side, unless a wall is too close there."""
+    limits = context.limits
+    offset = cross(heading, own.xy - other.xy)
+    rims = own.radius + other.radius
     side, first = heading * (1j if offset >= 0 else -1j), context.limits.count
     if abs(offset) < rims / 2:
         add_walls(context, agent, rims, 1.0, context.frames[agent.surface].turn)

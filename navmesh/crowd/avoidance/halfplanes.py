@@ -1,4 +1,4 @@
-"""Limits on a velocity or a displacement, as half-planes, and the nearest vector that keeps them."""
+"""Collects limits on a velocity or a displacement as half-planes, and finds the nearest vector that keeps them."""
 
 import math
 
@@ -27,13 +27,17 @@ _MARGIN_KEPT = 0.999  # so that a gap which the search finds just wide enough ca
 
 @hot_subkernel
 def add_limit(limits: HalfPlanes, normal: complex, bound: float) -> None:
+    """Adds the limit dot(v, normal) >= bound."""
     limits.normal[limits.count], limits.bound[limits.count] = normal, bound
     limits.count += 1
 
 
 @subkernel
 def nearest_allowed(limits: HalfPlanes, wanted: complex, limit: float) -> complex:
-    """Incremental linear programming within a disc. A half-plane at odds with those before it is dropped."""
+    """Returns the vector nearest to `wanted` that keeps the limits, and is no longer than `limit`.
+
+    This is incremental linear programming. A half-plane at odds with those before it is dropped.
+    """
     best, slack = limited(wanted, limit), _PARALLEL * limit
     for index in range(limits.count):
         normal, bound = limits.normal[index], lesser(limits.bound[index], limit)
@@ -60,7 +64,7 @@ def nearest_allowed(limits: HalfPlanes, wanted: complex, limit: float) -> comple
 
 @subkernel
 def add_walls(context: Context, agent: Records, reach: float, seconds: float, turn: complex) -> None:
-    """Forbid the velocities that would take the agent into a wall within `reach`, or its margin, that soon.
+    """Forbids the velocities that would take an agent into a wall within `reach`, or its margin, in so many seconds.
 
     `turn` takes them from the coordinates of the agent's surface to those that the limits are in.
     """
@@ -77,15 +81,13 @@ def add_walls_round(
     seconds: float,
     turn: complex,
 ) -> None:
-    """The same for any point."""
-    mesh, visited, limits, margin = (
-        context.mesh,
-        context.scratch.visited,
-        context.limits,
-        _MARGIN_KEPT * margin,
-    )
+    """Does what `add_walls` does for any point of a triangle, and any margin."""
+    mesh, visited, limits = context.mesh, context.scratch.visited, context.limits
+    margin = _MARGIN_KEPT * margin
     visited.stamp += 1
-    visited.triangles[triangle], visited.stack[0], waiting = visited.stamp, triangle, 1
+    visited.triangles[triangle] = visited.stamp
+    visited.stack[0] = triangle
+    waiting = 1
     while waiting > 0:
         waiting -= 1
         triangle = visited.stack[waiting]
@@ -100,10 +102,8 @@ def add_walls_round(
             if dot(point - foot, point - foot) > (reach + margin) * (reach + margin):
                 continue
             if twin != WALL:
-                visited.triangles[triangle_of(twin)], visited.stack[waiting] = (
-                    visited.stamp,
-                    triangle_of(twin),
-                )
+                visited.triangles[triangle_of(twin)] = visited.stamp
+                visited.stack[waiting] = triangle_of(twin)
                 waiting += 1
                 continue
             distance = norm(point - foot)
@@ -116,9 +116,10 @@ def add_walls_round(
 
 @subkernel
 def bring_to_front(limits: HalfPlanes, first: int) -> None:
-    """Move the half-planes from `first` on ahead of the others, which keep their order."""
+    """Moves the half-planes from `first` on ahead of the others, which keep their order."""
     for index in range(first, limits.count):
         normal, bound = limits.normal[index], limits.bound[index]
         for place in range(index, index - first, -1):
-            limits.normal[place], limits.bound[place] = limits.normal[place - 1], limits.bound[place - 1]
+            limits.normal[place] = limits.normal[place - 1]
+            limits.bound[place] = limits.bound[place - 1]
         limits.normal[index - first], limits.bound[index - first] = normal, bound

@@ -1,4 +1,4 @@
-"""Finding each agent's nearest neighbours: those in its plane, on its floor and in the layers that it avoids."""
+"""Finds each agent's nearest neighbours: those in its plane, on its floor and in the layers that it avoids."""
 
 import math
 
@@ -16,22 +16,28 @@ from navmesh.geometry.plane import dot, greater, lesser
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Records
 
-_CELL_RADII = 5.0
+_CELL_RADII = 5.0  # the side of a cell, in mean radii
 _STACKED = 0.25  # the share of agents that have one of another floor next to them in their cell
 _SHIFT = 0.7548776662466927, 0.5698402909980532  # whose multiples spread points evenly over a square
 
 
 @subkernel
 def fill_grid(state: State) -> None:
-    """Sort the discs by cell, and by storey too where that keeps many of them apart."""
+    """Sorts the discs by cell, and by storey too where that keeps many of them apart."""
     grid, discs = state.grid, state.discs
     grid.widest = grid.fastest = grid.storeys_a_unit = total = 0.0
-    first, grid.is_mixed, grid.has_urgency, count = NONE, False, False, 0
+    first = NONE
+    grid.is_mixed = False
+    grid.has_urgency = False
+    count = 0
     for row in range(state.count):
         disc = discs[row]
         if disc.layer != 0:
-            first, count, total = row if first == NONE else first, count + 1, total + disc.radius
-            grid.widest, grid.fastest = greater(grid.widest, disc.radius), greater(grid.fastest, disc.speed)
+            first = row if first == NONE else first
+            count = count + 1
+            total = total + disc.radius
+            grid.widest = greater(grid.widest, disc.radius)
+            grid.fastest = greater(grid.fastest, disc.speed)
             grid.has_urgency |= disc.urgency > 0
             grid.is_mixed |= disc.plane != discs[first].plane or disc.bottom != discs[first].bottom
             grid.is_mixed |= disc.layer != discs[first].layer or disc.mask & disc.layer == 0
@@ -51,6 +57,7 @@ def fill_grid(state: State) -> None:
 
 @subkernel
 def _measure_storeys(state: State) -> None:
+    """Notes the range of heights that the discs of each storey take up."""
     grid = state.grid
     for storey in range(STOREYS):
         grid.storeys[storey].bottom, grid.storeys[storey].top = math.inf, -math.inf
@@ -58,12 +65,13 @@ def _measure_storeys(state: State) -> None:
         disc = state.discs[row]
         if disc.layer != 0:
             span = grid.storeys[_storey(grid, disc.bottom) & (STOREYS - 1)]
-            span.bottom, span.top = lesser(span.bottom, disc.bottom), greater(span.top, disc.top)
+            span.bottom = lesser(span.bottom, disc.bottom)
+            span.top = greater(span.top, disc.top)
 
 
 @subkernel
 def _sort_by_cell(state: State) -> None:
-    """With a counting sort."""
+    """Fills the grid's occupants in the order of their cells, with a counting sort."""
     grid, discs, starts = state.grid, state.discs, state.grid.cell_start
     for cell in range(len(starts)):
         starts[cell] = 0
@@ -82,6 +90,7 @@ def _sort_by_cell(state: State) -> None:
 
 @hot_subkernel
 def find_neighbours(state: State, found: Candidates, agent: Records, row: int, dt: float) -> None:
+    """Lists the neighbours within an agent's view, and counts those that it may touch in this step."""
     settings, motion = agent.settings, agent.motion
     near, own = state.near, state.discs[row]
     close = own.radius + (settings.speed + state.grid.fastest) * dt
@@ -104,12 +113,14 @@ def find_neighbours(state: State, found: Candidates, agent: Records, row: int, d
 
 @hot_subkernel
 def can_meet(own: Records, other: Records) -> bool:
+    """Returns whether a disc must avoid another: they share a plane and a floor, and its mask has the other's layer."""
     is_level = other.bottom < own.top and own.bottom < other.top
     return own.mask & other.layer != 0 and own.plane == other.plane and is_level
 
 
 @hot_subkernel
 def _line(grid: Grid, coordinate: float) -> int:
+    """Returns the column or line of the grid that a coordinate falls in, before the grid wraps."""
     return math.floor(lesser(greater(coordinate * grid.cells_a_unit, -1e18), 1e18))
 
 
@@ -125,10 +136,9 @@ def _storey(grid: Grid, height: float) -> int:
 
 @hot_subkernel
 def _shift(grid: Grid, storey: int) -> tuple[int, int]:
-    """The columns and lines by which a storey's cells are moved."""
-    return int((storey & (STOREYS - 1)) * _SHIFT[0] * grid.side), int(
-        (storey & (STOREYS - 1)) * _SHIFT[1] * grid.side
-    )
+    """Returns the columns and lines by which a storey's cells are moved."""
+    storey &= STOREYS - 1
+    return int(storey * _SHIFT[0] * grid.side), int(storey * _SHIFT[1] * grid.side)
 
 
 @hot_subkernel
@@ -139,6 +149,7 @@ def _cell_of(grid: Grid, disc: Records) -> int:
 
 @hot_subkernel
 def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap: float) -> int:
+    """Makes the nearest discs within `widest_gap` an agent's neighbours, and returns their number."""
     grid = state.grid
     if grid.storeys_a_unit > 0:
         return _gather_in_storeys(state, found, own, row, widest_gap)
@@ -149,6 +160,7 @@ def _gather(state: State, found: Candidates, own: Records, row: int, widest_gap:
 
 @subkernel
 def _gather_in_storeys(state: State, found: Candidates, own: Records, row: int, widest_gap: float) -> int:
+    """Does what `_gather` does, over the agent's own storey and the two next to it."""
     grid, count = state.grid, 0
     for storey in range(_storey(grid, own.bottom) - 1, _storey(grid, own.bottom) + 2):
         span = grid.storeys[storey & (STOREYS - 1)]
@@ -169,18 +181,21 @@ def _add_candidates(
     storey: int,
     shift: tuple[int, int],
 ) -> tuple[int, float]:
-    """Add those of one storey to the `count` that there are. Gives their number, and the widest gap that now matters.
+    """Adds the candidates of one storey to the `count` that there are.
 
-    Whether an occupant is near enough is as good as random, so no branch depends on it.
+    Returns their number, and the widest gap that now matters. Whether an occupant is near enough is as good as
+    random, so no branch depends on it.
     """
     grid, own = state.grid, state.discs[row]
-    point, radius, side, is_mixed = own.xy, own.radius, grid.side, grid.is_mixed
+    point, radius, side = own.xy, own.radius, grid.side
+    is_mixed = grid.is_mixed
     reach = widest_gap + radius + grid.widest
     left, bottom = _line(grid, point.real - reach), _line(grid, point.imag - reach)
     columns = int(lesser(float(_line(grid, point.real + reach) - left + 1), float(side)))
     lines = int(lesser(float(_line(grid, point.imag + reach) - bottom + 1), float(side)))
     left, bottom = left + shift[0], bottom + shift[1]
-    starts, occupants, gaps, rows = grid.cell_start, grid.occupants, found.gaps, found.rows
+    starts, occupants, gaps = grid.cell_start, grid.occupants, found.gaps
+    rows = found.rows
     for y in range(bottom, bottom + lines):
         x = left
         while x < left + columns:  # cells in a row are stored together, up to where the grid wraps
@@ -206,7 +221,7 @@ def _add_candidates(
 
 @hot_subkernel
 def _keep_nearest(near: Neighbours, found: Candidates, row: int, count: int) -> int:
-    """Sort the candidates by counting how many come before each, and make the first ones the agent's neighbours."""
+    """Makes the nearest candidates the agent's neighbours, and returns their number. It sorts by counting ranks."""
     gaps, order = found.gaps, found.order
     for index in range(MOST_CANDIDATES):
         order[index] = NONE
@@ -219,8 +234,6 @@ def _keep_nearest(near: Neighbours, found: Candidates, row: int, count: int) -> 
         order[rank] = index
     count = count if count < MOST_NEIGHBOURS else MOST_NEIGHBOURS
     for place in range(count):
-        near.gaps[row, place], near.rows[row, place] = (
-            found.gaps[found.order[place]],
-            found.rows[found.order[place]],
-        )
+        near.gaps[row, place] = found.gaps[found.order[place]]
+        near.rows[row, place] = found.rows[found.order[place]]
     return count

@@ -1,21 +1,22 @@
-"""Who gives way to whom. All of it is decided from two discs, so both agents come to the same answer."""
+"""Decides who gives way to whom. It reads only their two discs, so both agents come to the same answer."""
 
 from navmesh.geometry.plane import dot, norm, unit
 from navmesh.kernels import hot_subkernel, subkernel
 from navmesh.support.arrays import Records
 
-NEARLY_THERE = 2.0  # radii
+NEARLY_THERE = 2.0  # radii from its end, within which an agent is about to arrive
 JAMMED = 4.0  # seconds of being held up
 _GIVING = 0.9  # the share of a push that is taken by the one who gives way
 
 
 @hot_subkernel
 def outranks(own: Records, other: Records) -> bool:
-    """By priority, which does not count in a group that gathers at one goal, nor in a jam that it has not cleared.
+    """Returns whether an agent ignores another, and pushes it aside.
 
-    In a group, the one about to reach the goal goes first, or none ever would.
+    That goes by priority, except in a jam that priority has not cleared, and in a group that gathers at one goal.
+    There the one about to reach the goal goes first, or none ever would.
     """
-    if own.priority == other.priority and own.remaining >= NEARLY_THERE * own.radius:  # as for most pairs
+    if own.priority == other.priority and own.remaining >= NEARLY_THERE * own.radius:  # true of most pairs
         return False
     if other.asks_way and own.has_rested:
         return False
@@ -36,14 +37,16 @@ def _shares_goal(own: Records, other: Records) -> bool:
 
 @hot_subkernel
 def is_unmoved_by(own: Records, other: Records) -> bool:
+    """Returns whether an agent stays where it is when another pushes it."""
     return own.is_fixed or own.mask & other.layer == 0 or outranks(own, other)
 
 
 @subkernel
 def goes_first(own: Records, other: Records) -> bool:
-    """Of two who are passing: the one in front, or if each is in the other's way, the one longer in the jam."""
+    """Returns whether an agent goes before another: it is in front or, face to face, has been longer in the jam."""
     toward = other.xy - own.xy
-    own_way, others_way = dot(unit(own.preferred), toward), -dot(unit(other.preferred), toward)
+    own_way = dot(unit(own.preferred), toward)
+    others_way = -dot(unit(other.preferred), toward)
     if own_way > 0 and others_way > 0 and dot(own.preferred, other.preferred) < 0:
         return own.claim > other.claim
     if own_way == others_way:
@@ -53,7 +56,7 @@ def goes_first(own: Records, other: Records) -> bool:
 
 @subkernel
 def share_of_push(own: Records, other: Records) -> float:
-    """How much of the way that two must move apart falls to the first."""
+    """Returns the first agent's share of the distance by which two must move apart."""
     if is_unmoved_by(own, other):
         return 0.0
     if is_unmoved_by(other, own):

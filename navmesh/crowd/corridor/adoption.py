@@ -1,6 +1,7 @@
-"""Turning the answer of a search into a corridor.
+"""Turns the answer of a search into a corridor.
 
-That works on the far end, so it turns the stack over for the while.
+A corridor is a stack with the goal at the bottom, but a path is read from its start. So the corridor is built in
+reverse, with its far end on top, and `finish_corridor` turns it round.
 """
 
 from navmesh.crowd.corridor.entries import SPARE_ENTRIES, is_live, push_entry, reserve, top
@@ -38,7 +39,7 @@ _CRAMPED = 0.01  # the share of its margin that an agent may lack, and set out f
 def adopt_paths(
     context: Context, first: int, stop: int, batch: PathBatch, rows: Int64s, is_detour: bool
 ) -> int:
-    """Give each agent its path of the batch. The pool of waypoints must have room for all the corners."""
+    """Gives each agent its path of the batch. The pool of waypoints must have room for all the corners."""
     mesh, summary = context.mesh, batch.summary
     for query in range(first, stop):
         agent = context.state.agents[rows[query]]
@@ -46,7 +47,9 @@ def adopt_paths(
         size = room_for(batch, query)
         if context.free_stop - context.free < size + 2 * len(mesh.alive):
             return query
-        corridor.outcome, corridor.count, corridor.ticket = (int(summary[query, OUTCOME]), 0, 0)
+        corridor.outcome = int(summary[query, OUTCOME])
+        corridor.count = 0
+        corridor.ticket = 0
         goal.drift, goal.is_overdue, corridor.is_stale = 0.0, False, False
         agent.link.is_waiting = corridor.takes_links = corridor.seeks_room = corridor.has_gap = False
         if corridor.outcome >= START_OFF_MESH:
@@ -60,8 +63,8 @@ def adopt_paths(
         end, end_height = _corner(batch, last), batch.corners[last, 2]
         # It may have rested where its way was cut.
         if norm(end - corridor.end) > agent.settings.radius:
-            set_off(agent)
-        finish(context, agent, end, end_height)
+            reset_for_new_goal(agent)
+        finish_corridor(context, agent, end, end_height)
         if goal.field != NONE:
             goal.xy, goal.height, goal.surface = end, end_height, corridor.end_surface
         elif corridor.outcome == COMPLETE and goal.is_lost:
@@ -72,18 +75,17 @@ def adopt_paths(
 
 
 @subkernel
-def set_off(agent: Records) -> None:
-    """Forget what came of the way to the last end."""
-    agent.rest.is_resting = agent.rest.has_rested = agent.rest.is_resigned = agent.detour.asks_way = (
-        agent.reported.arrived
-    ) = False
+def reset_for_new_goal(agent: Records) -> None:
+    """Forgets that an agent rested, arrived or was blocked on the way to its last end."""
+    agent.rest.is_resting = agent.rest.has_rested = agent.rest.is_resigned = False
+    agent.detour.asks_way = agent.reported.arrived = False
     agent.detour.blocked_by, agent.detour.count, agent.jam.pause = 0, 0, 0.0
     agent.steering.dt = agent.progress.last_remaining = -1.0
 
 
 @subkernel
 def room_for(batch: PathBatch, query: int) -> int:
-    """The entries that a path may need."""
+    """Returns the most entries that a path's corridor may need."""
     corner, step = stops_before(batch, query)
     return (
         int(batch.summary[query, CORNER_STOP] + batch.summary[query, STEP_STOP])
@@ -95,8 +97,12 @@ def room_for(batch: PathBatch, query: int) -> int:
 
 @subkernel
 def begin_corridor(context: Context, agent: Records, batch: PathBatch, query: int, size: int) -> bool:
-    """Lead an empty corridor to a path's start, which a clearance or a user may have put a little way off."""
-    mesh, (corner, step) = context.mesh, stops_before(batch, query)
+    """Leads an empty corridor to a path's start, which a clearance or a user may have put a little way off.
+
+    Returns False if a wall is in between, or the pool is full.
+    """
+    mesh = context.mesh
+    (corner, step) = stops_before(batch, query)
     start, triangle = _corner(batch, corner), batch.corridor[step]
     if not can_see(
         mesh, context.filter, context.scratch, agent.triangle, agent.xy, triangle, start, ANY_COST
@@ -114,7 +120,9 @@ def begin_corridor(context: Context, agent: Records, batch: PathBatch, query: in
 
 @subkernel
 def append_path(context: Context, agent: Records, batch: PathBatch, query: int, is_detour: bool) -> None:
-    (first, first_step), stop = stops_before(batch, query), int(batch.summary[query, CORNER_STOP])
+    """Adds a path's triangles to a reversed corridor, with waypoints at links and at bends that no wall forces."""
+    (first, first_step) = stops_before(batch, query)
+    stop = int(batch.summary[query, CORNER_STOP])
     step = first_step
     for corner in range(first, stop):
         own_step = first_step + batch.tags[corner, STEP]
@@ -144,6 +152,7 @@ def append_path(context: Context, agent: Records, batch: PathBatch, query: int, 
 
 @subkernel
 def _is_wall_corner(mesh: Mesh, triangle: int, point: complex) -> bool:
+    """Returns whether a point is at a corner of the triangle that lies on a wall."""
     is_corner = False
     for corner in range(3 * triangle, 3 * triangle + 3):
         is_corner |= mesh.on_wall[corner] and norm(mesh.xy[corner] - point) <= 4 * mesh.touch
@@ -152,7 +161,7 @@ def _is_wall_corner(mesh: Mesh, triangle: int, point: complex) -> bool:
 
 @subkernel
 def _meets_costs(context: Context, batch: PathBatch, corner: int, first_step: int) -> bool:
-    """Whether costs may have made a corner, so that the funnel would not find it again."""
+    """Returns whether costs may have made a corner of a path, so that the funnel would not find it again."""
     mesh, filter = context.mesh, context.filter
     triangle = batch.corridor[first_step + batch.tags[corner, STEP]]
     vertex = corner_at(mesh, triangle, _corner(batch, corner))
@@ -166,10 +175,11 @@ def _meets_costs(context: Context, batch: PathBatch, corner: int, first_step: in
 
 @subkernel
 def _meets_slopes(context: Context, batch: PathBatch, corner: int, first_step: int) -> bool:
-    """Whether slopes may have made a corner: it is neither forced by a wall, nor part of an arc round one."""
+    """Returns whether slopes may have made a corner: it is neither forced by a wall, nor part of an arc round one."""
     mesh, point, tags = context.mesh, _corner(batch, corner), batch.tags
     before, after = _corner(batch, corner - 1), _corner(batch, corner + 1)
-    first, last = first_step + tags[corner - 1, STEP], first_step + tags[corner + 1, STEP]
+    first = first_step + tags[corner - 1, STEP]
+    last = first_step + tags[corner + 1, STEP]
     if context.state.margins[context.loaded_filter] > 0:
         reach, is_on_arc = _ARC * context.state.margins[context.loaded_filter], False
         for step in range(first, last + 1):
@@ -194,7 +204,7 @@ def _meets_slopes(context: Context, batch: PathBatch, corner: int, first_step: i
 
 @hot_subkernel
 def append(context: Context, agent: Records, triangle: int) -> None:
-    """Add a triangle to a corridor that is turned over. A step straight back undoes the last step."""
+    """Adds a triangle to a reversed corridor. A step straight back undoes the last step."""
     entries, place = context.state.entries, top(agent)
     if entries[place].triangle == triangle:
         return
@@ -208,6 +218,7 @@ def append(context: Context, agent: Records, triangle: int) -> None:
 
 @subkernel
 def append_trail(context: Context, agent: Records) -> None:
+    """Adds the triangles of the last ray to a reversed corridor."""
     for step in range(context.scratch.trail.size):
         append(context, agent, context.scratch.trail.triangles[step])
 
@@ -216,6 +227,7 @@ def append_trail(context: Context, agent: Records) -> None:
 def append_bend(
     context: Context, agent: Records, before: complex, point: complex, after: complex, kind: int
 ) -> None:
+    """Ends the leg of a reversed corridor at a bend, and begins the next in the same triangle."""
     triangle = context.state.entries[top(agent)].triangle
     end_leg(context, agent, point, unit(unit(point - before) + unit(after - point)), kind)
     push_entry(context, agent, triangle)
@@ -223,6 +235,7 @@ def append_bend(
 
 @subkernel
 def end_leg(context: Context, agent: Records, point: complex, onward: complex, link: int) -> None:
+    """Gives the last entry of a reversed corridor a new waypoint."""
     state = context.state
     waypoint = state.waypoints[state.waypoints_used]
     waypoint.point, waypoint.onward, waypoint.link = point, onward, link
@@ -231,23 +244,25 @@ def end_leg(context: Context, agent: Records, point: complex, onward: complex, l
 
 
 @subkernel
-def finish(context: Context, agent: Records, end: complex, height: float) -> None:
-    """End a corridor that is turned over, and turn it back."""
+def finish_corridor(context: Context, agent: Records, end: complex, height: float) -> None:
+    """Ends a reversed corridor at a point, and turns it round."""
     corridor = agent.corridor
     corridor.end_height = height
     last = context.state.entries[top(agent)]
     last.waypoint, corridor.end, corridor.end_surface = (GOAL, end, surface_of(context.mesh, last.triangle))
-    turn_over(context.state, corridor.start, top(agent))
+    reverse_entries(context.state, corridor.start, top(agent))
     forget_corners(agent)
 
 
 @subkernel
 def forget_corners(agent: Records) -> None:
+    """Makes an agent measure its whole corridor again when it next steers."""
     agent.steering.dt, agent.steering.beyond, agent.steering.course = -1.0, -1.0, 0j
 
 
 @subkernel
-def turn_over(state: State, first: int, last: int) -> None:
+def reverse_entries(state: State, first: int, last: int) -> None:
+    """Reverses the entries from `first` to `last`."""
     for step in range((last - first + 1) // 2):
         a, b = state.entries[first + step], state.entries[last - step]
         a.triangle, b.triangle, a.waypoint, b.waypoint = b.triangle, a.triangle, b.waypoint, a.waypoint

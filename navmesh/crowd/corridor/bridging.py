@@ -1,11 +1,11 @@
-"""Joining a corridor up again where an edit has replaced some of its triangles.
+"""Joins a corridor up again where an edit has replaced some of its triangles.
 
-Most gaps are only ground that was cut up anew, and rays cross them. Failing that, the ordinary search leads from the
-agent to the entry after the gap. Either keeps the agent walking until its turn comes for a whole search.
+Most such gaps are only ground that was cut up anew, and rays cross them. Failing that, the ordinary search leads from
+the agent to the entry after the gap. Either keeps the agent walking until its turn comes for a whole search.
 """
 
 from navmesh.crowd.avoidance.halfplanes import add_walls_round
-from navmesh.crowd.corridor.adoption import append, append_path, begin_corridor, room_for, turn_over
+from navmesh.crowd.corridor.adoption import append, append_path, begin_corridor, reverse_entries, room_for
 from navmesh.crowd.corridor.edits import mark_stale
 from navmesh.crowd.corridor.entries import give_up_corridor, is_live, portal, push_entry, step_into, top
 from navmesh.crowd.corridor.slopes import added_along_trail
@@ -28,9 +28,10 @@ _LONGEST = 3.0  # times the straight way across, or times the agent's braking di
 
 @subkernel
 def cross_gap(context: Context, agent: Records) -> bool:
-    """Join an agent to the entry after its first gap by rays. False if something is in the way.
+    """Joins an agent to the entry after its first gap by rays. Returns False if something is in the way.
 
-    They follow its old way, by the two corners that it knows, until that entry is met or is in view.
+    The rays follow its old way, by the two corners that it knows, until that entry is met or is in view. If the agent
+    is too wide for the way that they find, it gives up its corridor.
     """
     entries, corridor, steering = context.state.entries, agent.corridor, agent.steering
     count = _count_beyond_gap(context, agent, 1) if _may_bridge(agent) else 0
@@ -43,7 +44,8 @@ def cross_gap(context: Context, agent: Records) -> bool:
             if context.state.waypoints[entries[place].waypoint].link != COST_BEND:
                 return False
     last = entries[corridor.start + count - 1].triangle
-    points, triangle, legs = (agent.xy, steering.corner, steering.second), agent.triangle, 0
+    points = (agent.xy, steering.corner, steering.second)
+    triangle, legs = agent.triangle, 0
     after_first, known_legs = triangle, 2 if steering.beyond >= 0 else 0
     while True:
         reached, wall = triangle, NONE
@@ -55,7 +57,9 @@ def cross_gap(context: Context, agent: Records) -> bool:
             break
         if legs == known_legs or wall != NONE:
             return False
-        after_first, triangle, legs = reached if legs == 0 else after_first, reached, legs + 1
+        after_first = reached if legs == 0 else after_first
+        triangle = reached
+        legs = legs + 1
     corridor.count, corridor.has_strayed = count, True
     for leg in range(legs, -1, -1):
         if leg < legs:
@@ -94,7 +98,8 @@ def _is_too_narrow(context: Context, agent: Records, last: int) -> bool:
 def _faces_wall(context: Context, corner: int, reach: float) -> bool:
     """Returns whether a wall is within `reach` of a triangle's corner, in a direction between its two edges."""
     mesh, limits, point = context.mesh, context.limits, context.mesh.xy[corner]
-    right, left = mesh.xy[next_edge(corner)] - point, mesh.xy[previous_edge(corner)] - point
+    right = mesh.xy[next_edge(corner)] - point
+    left = mesh.xy[previous_edge(corner)] - point
     limits.count = 0
     add_walls_round(context, triangle_of(corner), point, reach, 0.0, 1.0, 1 + 0j)
     for index in range(limits.count):
@@ -111,7 +116,7 @@ def _trace(context: Context, triangle: int, start: complex, end: complex) -> tup
 
 @subkernel
 def _cut_trail_at(context: Context, triangle: int) -> bool:
-    """Make the trail end at a triangle. False if it does not pass that."""
+    """Makes the trail end at a triangle. Returns False if it does not pass that one."""
     trail = context.scratch.trail
     for step in range(trail.size):
         if trail.triangles[step] == triangle:
@@ -124,7 +129,7 @@ def _cut_trail_at(context: Context, triangle: int) -> bool:
 def _can_see_into(
     context: Context, triangle: int, start: complex, last: int, corner: complex, has_bends: bool
 ) -> bool:
-    """Whether a straight way leads into the triangle `last`, over no dearer ground. If so, it is the trail."""
+    """Returns whether a straight way leads into the triangle `last`, over no dearer ground. If so, it is the trail."""
     mesh = context.mesh
     rate = greater(cost_of(mesh, context.filter, triangle), cost_of(mesh, context.filter, last))
     # The corner that the agent was making for is likelier to be in view than the middle is.
@@ -141,7 +146,7 @@ def _can_see_into(
 
 @subkernel
 def note_gap(context: Context, agent: Records) -> None:
-    """Ask for a bridge, or else for a whole search."""
+    """Asks for a search across an agent's gap or, if it may not have one, for a whole new path."""
     if _may_bridge(agent) and context.state.margins[agent.filter] == 0:  # that search knows no clearance
         agent.corridor.has_gap = context.has_gaps = True
     else:
@@ -162,20 +167,18 @@ def _middle(mesh: Mesh, triangle: int) -> complex:
 
 @kernel
 def count_beyond_gaps(context: Context, rows: Int64s, may_bridge: bool, counts: Int64s) -> None:
-    """Count each agent's entries after its first gap. One that has none, or may not bridge, gives its corridor up."""
+    """Counts each agent's entries after its first gap. One that has none, or may not bridge, gives its corridor up."""
     for index in range(len(rows)):
         agent = context.state.agents[rows[index]]
-        counts[index], agent.corridor.has_gap = (
-            _count_beyond_gap(context, agent, _APART) if may_bridge else 0,
-            False,
-        )
+        counts[index] = _count_beyond_gap(context, agent, _APART) if may_bridge else 0
+        agent.corridor.has_gap = False
         if counts[index] == 0 and agent.corridor.count > 0:
             give_up_corridor(context, agent)
 
 
 @subkernel
 def _count_beyond_gap(context: Context, agent: Records, apart: int) -> int:
-    """Gaps with fewer than `apart` live entries between them count as one."""
+    """Counts the entries after the first gap. Gaps with fewer than `apart` live entries between them count as one."""
     count, live_run, has_met_gap = 0, 0, False
     for place in range(top(agent), agent.corridor.start - 1, -1):
         if not is_live(context.mesh, context.state.entries[place]):
@@ -190,7 +193,7 @@ def _count_beyond_gap(context: Context, agent: Records, apart: int) -> int:
 
 @kernel
 def write_bridges(context: Context, rows: Int64s, counts: Int64s, batch: PathBatch) -> float:
-    """Put the queries in the batch. Returns the most that any of their paths may cost."""
+    """Writes the query for each agent's bridge into the batch. Returns the most that any of their paths may cost."""
     mesh, ends, most = context.mesh, batch.ends, 0.0
     for query in range(len(rows)):
         agent = context.state.agents[rows[query]]
@@ -198,7 +201,9 @@ def write_bridges(context: Context, rows: Int64s, counts: Int64s, batch: PathBat
         last = context.state.entries[agent.corridor.start + counts[query] - 1].triangle
         goal = _middle(mesh, last)
         ends[query, 0], ends[query, 1], ends[query, 2] = agent.xy.real, agent.xy.imag, agent.ground
-        ends[query, 3], ends[query, 4], ends[query, 5] = goal.real, goal.imag, height_at(mesh, last, goal)
+        ends[query, 3] = goal.real
+        ends[query, 4] = goal.imag
+        ends[query, 5] = height_at(mesh, last, goal)
         batch.start_triangles[query], batch.goal_triangles[query] = agent.triangle, last
         here = place_in_world(mesh, agent.triangle, agent.xy, agent.ground)[0]
         length = greater(
@@ -213,7 +218,10 @@ def write_bridges(context: Context, rows: Int64s, counts: Int64s, batch: PathBat
 def splice_bridges(
     context: Context, first: int, stop: int, batch: PathBatch, rows: Int64s, counts: Int64s
 ) -> int:
-    """Put each path in place of all but so many entries. The pool of waypoints must have room for all the corners."""
+    """Replaces all but the last `counts` entries of each corridor by its path of the batch.
+
+    The pool of waypoints must have room for all the corners.
+    """
     entries = context.state.entries
     for query in range(first, stop):
         agent = context.state.agents[rows[query]]
@@ -223,7 +231,8 @@ def splice_bridges(
             return query
         load_filter(context, agent)
         corridor.count = corridor.room = 0  # so it moves, and the old entries can still be read
-        last, stop_step = entries[bottom + counts[query] - 1].triangle, int(batch.summary[query, STEP_STOP])
+        last = entries[bottom + counts[query] - 1].triangle
+        stop_step = int(batch.summary[query, STEP_STOP])
         is_across = batch.summary[query, OUTCOME] == COMPLETE and batch.corridor[stop_step - 1] == last
         if not (is_across and begin_corridor(context, agent, batch, query, size)):
             give_up_corridor(context, agent)
@@ -231,7 +240,7 @@ def splice_bridges(
         append_path(context, agent, batch, query, False)
         for place in range(bottom + counts[query] - 1, bottom - 1, -1):
             _append_entry(context, agent, entries[place])
-        turn_over(context.state, corridor.start, top(agent))
+        reverse_entries(context.state, corridor.start, top(agent))
         corridor.has_strayed, agent.steering.course, agent.steering.dt = True, 0j, -1.0
         mark_stale(context, agent, 0.0)
     return stop
@@ -239,6 +248,7 @@ def splice_bridges(
 
 @subkernel
 def _append_entry(context: Context, agent: Records, old: Records) -> None:
+    """Adds an old entry, live or dead, to a reversed corridor."""
     last = context.state.entries[top(agent)]
     if last.waypoint == OPEN and is_live(context.mesh, last) and is_live(context.mesh, old):
         append(context, agent, old.triangle)

@@ -1,4 +1,8 @@
-"""Moving a corridor's end after a goal that moves, with work that does not grow with the corridor."""
+"""Moves a corridor's end after a goal that moves, with work that does not grow with the corridor.
+
+All ways through a long corridor meet at some corner before its end, so a move of the end changes only the length of
+that *tail*. Agents whose corridors have the same tail share its measurement.
+"""
 
 import math
 
@@ -86,7 +90,10 @@ def _drag_straight(
                 gain = left - from_left
         drag = context.drags[context.drag_count % DRAGS]
         context.drag_count += 1
-        drag.old_end, drag.end, drag.digest, drag.gain = old_end, end, digest, gain
+        drag.old_end = old_end
+        drag.end = end
+        drag.digest = digest
+        drag.gain = gain
     if agent.steering.beyond >= 0 and not math.isnan(gain):
         agent.steering.beyond += gain
         agent.steering.remaining += gain
@@ -103,12 +110,15 @@ def _end_with_room(
 
     The old end is in the triangle `first`, and the goal in `triangle`.
     """
-    mesh, filter, scratch, known = context.mesh, context.filter, context.scratch, context.roomy_ends[0]
-    old_end, goal, margin = agent.corridor.end, agent.goal.xy, context.state.margins[agent.filter]
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    known = context.roomy_ends[0]
+    old_end, goal = agent.corridor.end, agent.goal.xy
+    margin = context.state.margins[agent.filter]
     is_same_start = known.filter == agent.filter and known.first == first and known.old_end == old_end
     if is_same_start and known.goal == goal and known.goal_triangle == triangle:
         return int(known.triangle), known.end
-    context.limits.count, offset = 0, goal - old_end
+    context.limits.count = 0
+    offset = goal - old_end
     add_walls_round(context, first, old_end, margin, norm(offset), 1.0, 1 + 0j)
     roomy = old_end + nearest_allowed(context.limits, offset, norm(offset))
     beside, wall, _ = trace(mesh, filter, scratch, first, old_end, roomy, rate)
@@ -180,7 +190,8 @@ def _extend(context: Context, agent: Records) -> None:
             break
         _move_bottom(agent, 1)
         undone += 1
-    entries[corridor.start].waypoint, added = OPEN, trail.size - 1 - undone
+    entries[corridor.start].waypoint = OPEN
+    added = trail.size - 1 - undone
     if added > corridor.room_below:
         lift = added + _SPARE_BELOW
         for place in range(top(agent), corridor.start - 1, -1):
@@ -189,7 +200,8 @@ def _extend(context: Context, agent: Records) -> None:
         _move_bottom(agent, lift)
     _move_bottom(agent, -added)
     for step in range(added):
-        entry, triangle = entries[corridor.start + step], trail.triangles[trail.size - 1 - step]
+        entry = entries[corridor.start + step]
+        triangle = trail.triangles[trail.size - 1 - step]
         entry.triangle, entry.generation, entry.waypoint = triangle, mesh.generation[triangle], OPEN
     entries[corridor.start].waypoint = GOAL
 
@@ -206,9 +218,10 @@ def _move_bottom(agent: Records, entries: int) -> None:
 
 @subkernel
 def _measure_tail(context: Context, agent: Records, size: int) -> tuple[int, float, float]:
-    """Find an entry from which all ways to the end meet, so that moving the end changes them all by as much.
+    """Finds an entry from which all ways to the end meet, so that moving the end changes them all by as much.
 
-    Returns how many entries follow it, or 0 if there is none, and the lengths of `_lengths_from`.
+    It first tries a tail of `size` entries. Returns how many entries follow the one that it finds, or 0 if there is
+    none, and the two lengths of `_lengths_from`.
     """
     entries, start, place = context.state.entries, agent.corridor.start, agent.corridor.start
     did_meet = False
@@ -226,7 +239,7 @@ def _measure_tail(context: Context, agent: Records, size: int) -> tuple[int, flo
 
 @subkernel
 def _lengths_from(context: Context, agent: Records, place: int) -> tuple[float, float, bool]:
-    """To the end from each side of the way out of an entry, and whether the two ways meet before the last corner."""
+    """Returns the lengths to the end from both sides of an entry's exit, and whether the two ways soon meet."""
     mesh, state = context.mesh, context.state
     if state.entries[place].waypoint != OPEN:
         waypoint = state.waypoints[state.entries[place].waypoint]
@@ -244,11 +257,12 @@ def _lengths_from(context: Context, agent: Records, place: int) -> tuple[float, 
 
 @subkernel
 def _length_from(context: Context, agent: Records, place: int, point: complex) -> tuple[float, complex]:
-    """The length from a point of the last leg to the end, or inf if that is broken, and the last corner but one."""
-    mesh, entries, length, before = context.mesh, context.state.entries, 0.0, point
+    """Returns the length from a point of the last leg to the end, or inf if that is broken, and the last corner."""
+    mesh, entries, length = context.mesh, context.state.entries, 0.0
+    before = point
     while True:
-        corner, last, kind = next_corner(context, agent, place, point)
-        if kind == BROKEN:
+        corner, last, vertex = next_corner(context, agent, place, point)
+        if vertex == BROKEN:
             return math.inf, before
         length += norm(corner - point)
         if mesh.has_slopes:
@@ -257,6 +271,6 @@ def _length_from(context: Context, agent: Records, place: int, point: complex) -
                 height_at(mesh, entries[last].triangle, corner),
             )
             length += added_along_corridor(context, place, last, (point, heights[0]), (corner, heights[1]))[0]
-        if kind == LEG_END:
+        if vertex == LEG_END:
             return length, before
         place, before, point = last - 1, point, corner

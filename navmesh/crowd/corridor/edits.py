@@ -1,4 +1,4 @@
-"""Working out whose ground an edit of the mesh has taken, and whose way it may have cut or opened."""
+"""Works out whose ground an edit of the mesh has taken, and whose way it may have cut or opened."""
 
 import math
 
@@ -36,7 +36,7 @@ class Edits(Bundle):
 
 @kernel
 def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
-    """Put each agent on live, allowed ground, and mark the paths that need another search."""
+    """Puts each agent on live, allowed ground, and marks the paths that need another search."""
     mesh = context.mesh
     for row in range(first, stop):
         agent = context.state.agents[row]
@@ -53,7 +53,10 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
             is_broken |= not is_beside or edits.has_new_filter or agent.rest.is_resting
             steering.course = 0j  # its corridor is bridged when it next steers
         if agent.triangle == NONE:
-            corridor.count, corridor.ticket, corridor.outcome, agent.link.key = 0, 0, START_OFF_MESH, NONE
+            corridor.count = 0
+            corridor.ticket = 0
+            corridor.outcome = START_OFF_MESH
+            agent.link.key = NONE
             agent.motion.velocity = agent.motion.momentum = agent.motion.desired = 0j
             agent.motion.climb, corridor.is_stale, agent.link.is_waiting = 0.0, False, False
             continue
@@ -82,7 +85,7 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
 
 @subkernel
 def mark_stale(context: Context, agent: Records, seconds: float) -> None:
-    """Queue a search that can wait while others are more pressing. The agent may reach the cause in so many seconds."""
+    """Marks a path for a search that can wait its turn. The agent may reach the cause in so many seconds."""
     corridor = agent.corridor
     due = context.state.time + seconds
     corridor.due = lesser(corridor.due, due) if corridor.is_stale else due
@@ -91,12 +94,14 @@ def mark_stale(context: Context, agent: Records, seconds: float) -> None:
 
 @subkernel
 def _is_usable(context: Context, triangle: int, generation: int) -> bool:
+    """Returns whether a triangle is still alive, and the loaded filter allows it."""
     mesh = context.mesh
     return mesh.generation[triangle] == generation and cost_of(mesh, context.filter, triangle) < math.inf
 
 
 @subkernel
 def _is_whole(context: Context, agent: Records) -> bool:
+    """Returns whether every triangle of a corridor is still usable."""
     for place in range(agent.corridor.start, top(agent) + 1):
         entry = context.state.entries[place]
         if not _is_usable(context, entry.triangle, entry.generation):
@@ -106,11 +111,11 @@ def _is_whole(context: Context, agent: Records) -> bool:
 
 @subkernel
 def _drop_links(context: Context, edits: Edits, agent: Records) -> bool:
-    """Break the corridor where it takes a link that has changed. False if it takes none."""
+    """Breaks the corridor where it takes a link that has changed. Returns False if it takes none."""
     state, is_dropped = context.state, False
     for place in range(agent.corridor.start, top(agent) + 1 if len(edits.links) else 0):
         entry = state.entries[place]
-        if entry.waypoint >= 0 and _holds(edits.links, state.waypoints[entry.waypoint].link):
+        if entry.waypoint >= 0 and _contains(edits.links, state.waypoints[entry.waypoint].link):
             if is_live(context.mesh, entry):
                 entry.generation = NONE
             is_dropped = True
@@ -118,7 +123,8 @@ def _drop_links(context: Context, edits: Edits, agent: Records) -> bool:
 
 
 @subkernel
-def _holds(ordered: Ints, value: int) -> bool:
+def _contains(ordered: Ints, value: int) -> bool:
+    """Returns whether a sorted array contains a value."""
     low, high = 0, len(ordered)
     while low < high:
         middle = (low + high) // 2
@@ -128,7 +134,10 @@ def _holds(ordered: Ints, value: int) -> bool:
 
 @subkernel
 def _nearest_edit(context: Context, edits: Edits, agent: Records) -> tuple[float, bool]:
-    """How far it is to an edit through which a way could cost no more than its own, and whether one lies ahead."""
+    """Returns the distance to the nearest edit that could bear on an agent's way, and whether one lies straight ahead.
+
+    An edit can bear on it if a way through the edit could cost no more than its own.
+    """
     goal, steering, corridor = agent.goal, agent.steering, agent.corridor
     layout = context.mesh.layout
     here = to_world(layout, agent.surface, agent.xy, agent.ground)[0]
@@ -141,7 +150,8 @@ def _nearest_edit(context: Context, edits: Edits, agent: Records) -> tuple[float
     for index in range(len(edits.shortcuts)):
         to_shortcut = lesser(to_shortcut, norm(edits.shortcuts[index] - here))
         from_shortcut = lesser(from_shortcut, norm(edits.shortcuts[index] - end))
-    nearest, is_in_the_way = steering.remaining if edits.is_everywhere else math.inf, False
+    nearest = steering.remaining if edits.is_everywhere else math.inf
+    is_in_the_way = False
     for index in range(len(edits.centers)):
         center, radius = edits.centers[index], edits.radii[index]
         there = lesser(norm(center - here), to_shortcut + edits.to_shortcut[index]) - radius

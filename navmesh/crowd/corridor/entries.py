@@ -1,7 +1,7 @@
-"""An agent's corridor, mended as it moves, and the corners within it.
+"""Reads the corners in an agent's corridor, and keeps the corridor joined to the agent as it moves.
 
-A place is an index into the pool of entries. The way ahead leads to lower places. Edits leave corridors alone: an
-entry whose triangle has died is found when it is read.
+A *place* is an index into the pool of entries. The way ahead leads to lower places. Waypoints divide a corridor into
+*legs*. Edits leave corridors alone: an entry whose triangle has died is found when it is read.
 """
 
 from typing import Annotated
@@ -27,17 +27,19 @@ BROKEN = -2
 
 @hot_subkernel
 def top(agent: Records) -> int:
+    """Returns the place of the entry that an agent stands in."""
     return agent.corridor.start + agent.corridor.count - 1
 
 
 @hot_subkernel
 def is_live(mesh: Mesh, entry: Records) -> bool:
+    """Returns whether an entry's triangle is still the one that it was made for."""
     return mesh.generation[entry.triangle] == entry.generation
 
 
 @hot_subkernel
 def portal(mesh: Mesh, state: State, place: int) -> int:
-    """The half-edge by which the corridor leaves an entry, from the walker's right to the left; NONE if broken."""
+    """Returns the half-edge by which the corridor leaves an entry, from the walker's right to left; NONE if broken."""
     following = state.entries[place - 1]
     if not is_live(mesh, following):
         return NONE
@@ -46,9 +48,10 @@ def portal(mesh: Mesh, state: State, place: int) -> int:
 
 @subkernel
 def next_corner(context: Context, agent: Records, place: int, apex: complex) -> tuple[complex, int, int]:
-    """The first corner of the taut way from `apex`, which is in the entry at `place`.
+    """Finds the first corner of the taut way from `apex`, which is in the entry at `place`.
 
-    Returns the corner, the place of the entry that it leaves, and its corner of the mesh, LEG_END or BROKEN.
+    Returns the corner, the place of the entry that it leaves, and its vertex: a corner of the mesh, LEG_END or
+    BROKEN.
     """
     mesh, state = context.mesh, context.state
     if not is_live(mesh, state.entries[place]):
@@ -86,27 +89,27 @@ def next_corner(context: Context, agent: Records, place: int, apex: complex) -> 
 
 
 @subkernel
-def link_at(state: State, place: int, corner: int) -> int:
-    """The link that starts at a corner which `next_corner` found; negative if none does."""
+def link_at(state: State, place: int, vertex: int) -> int:
+    """Returns the link that starts at a corner which `next_corner` found. It is negative if none does."""
     waypoint = state.entries[place].waypoint
-    return state.waypoints[waypoint].link if corner == LEG_END and waypoint >= 0 else NONE
+    return state.waypoints[waypoint].link if vertex == LEG_END and waypoint >= 0 else NONE
 
 
 @hot_subkernel
 def has_room(context: Context, agent: Records) -> bool:
-    """Whether the thread's share of the pool will last through any move. If not, its kernel stops for more."""
-    return context.free_stop - context.free >= 16 * (agent.corridor.room + SPARE_ENTRIES) + 2 * len(
-        context.mesh.alive
-    )
+    """Returns whether the thread's share of the pool will last through any move. If not, its kernel stops for more."""
+    needed = 16 * (agent.corridor.room + SPARE_ENTRIES) + 2 * len(context.mesh.alive)
+    return context.free_stop - context.free >= needed
 
 
 @subkernel
 def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
-    """Move the corridor, if it must, to where it has room for so many entries. False if the pool is full."""
+    """Moves the corridor, if it must, to where it has room for so many entries. Returns False if the pool is full."""
     corridor = agent.corridor
     if size <= corridor.room:
         return True
-    entries, start, room = context.state.entries, context.free, size + spare + SPARE_ENTRIES
+    entries, start = context.state.entries, context.free
+    room = size + spare + SPARE_ENTRIES
     if start + room > context.free_stop:
         return False
     for step in range(corridor.count):
@@ -118,7 +121,7 @@ def reserve(context: Context, agent: Records, size: int, spare: int) -> bool:
 
 @kernel
 def pack_corridors(state: State, rows: Int64s, old_waypoints: Annotated[Records, ArrayOf(WAYPOINT)]) -> None:
-    """Move the corridors and their waypoints to the start of their pools.
+    """Moves the corridors and their waypoints to the start of their pools.
 
     `rows` must list the agents in the order of their corridors' places, so that none is overwritten.
     """
@@ -133,7 +136,8 @@ def pack_corridors(state: State, rows: Int64s, old_waypoints: Annotated[Records,
                 state.waypoints[waypoints], new.waypoint = old_waypoints[new.waypoint], waypoints
                 waypoints += 1
         room = corridor.count + SPARE_ENTRIES if corridor.count > 0 else 0
-        corridor.start, corridor.room = used, room if room < corridor.room else corridor.room
+        corridor.start = used
+        corridor.room = room if room < corridor.room else corridor.room
         corridor.room_below = 0
         used += corridor.room
     state.entries_used, state.waypoints_used = used, waypoints
@@ -141,7 +145,7 @@ def pack_corridors(state: State, rows: Int64s, old_waypoints: Annotated[Records,
 
 @hot_subkernel
 def push_entry(context: Context, agent: Records, triangle: int) -> None:
-    """There must be room."""
+    """Puts a triangle on top of a corridor, which must have room for it."""
     agent.corridor.count += 1
     entry = context.state.entries[top(agent)]
     entry.triangle, entry.generation, entry.waypoint = triangle, context.mesh.generation[triangle], OPEN
@@ -149,7 +153,7 @@ def push_entry(context: Context, agent: Records, triangle: int) -> None:
 
 @subkernel
 def step_into(context: Context, agent: Records, triangle: int) -> None:
-    """Make a neighbour of the top triangle the new top. A step along the corridor uses an entry up."""
+    """Makes a neighbour of the top triangle the new top. A step along the corridor uses an entry up."""
     corridor = agent.corridor
     entries, place = context.state.entries, top(agent)
     if corridor.count == 0 or (entries[place].triangle == triangle and is_live(context.mesh, entries[place])):
@@ -167,14 +171,17 @@ def step_into(context: Context, agent: Records, triangle: int) -> None:
 
 @subkernel
 def give_up_corridor(context: Context, agent: Records) -> None:
+    """Empties an agent's corridor, and asks for a search."""
     agent.corridor.count = 0
     request_search(context, agent)
 
 
 @subkernel
 def pass_bend(context: Context, agent: Records, place: int) -> None:
-    """Drop the bend at `place`, which ends the first leg, and join the agent to the leg after it."""
-    entries, last, agent.corridor.seeks_room = context.state.entries, top(agent), False
+    """Drops the bend at `place`, which ends the first leg, and joins the agent to the leg after it."""
+    entries = context.state.entries
+    last = top(agent)
+    agent.corridor.seeks_room = False
     load_filter(context, agent)
     if not is_live(context.mesh, entries[place - 1]):
         give_up_corridor(context, agent)
@@ -186,27 +193,32 @@ def pass_bend(context: Context, agent: Records, place: int) -> None:
 
 
 @subkernel
-def put(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
-    agent.xy, agent.ground, agent.steering.dt = point, height_at(mesh, triangle, point), -1.0
+def set_position(mesh: Mesh, agent: Records, triangle: int, point: complex) -> None:
+    """Puts an agent at a point of a triangle, and leaves its corridor as it is."""
+    agent.xy = point
+    agent.ground = height_at(mesh, triangle, point)
+    agent.steering.dt = -1.0
     agent.triangle, agent.generation = triangle, mesh.generation[triangle]
     agent.surface = surface_of(mesh, triangle)
     agent.tile = mesh.layout.tile_of[mesh.parent[triangle]]
 
 
 @subkernel
-def glide(context: Context, agent: Records, goal: complex) -> None:
-    """Move toward `goal`, sliding along walls, and keep the corridor joined to the agent.
+def move_along_surface(context: Context, agent: Records, goal: complex) -> None:
+    """Moves an agent toward `goal`, sliding along walls, and keeps the corridor joined to it.
 
     On a mesh with slopes, it goes no farther than the context's stride.
     """
     mesh, trail = context.mesh, context.scratch.trail
-    # As most steps do.
+    # Most steps stay in one triangle.
     if contains_exactly(mesh, agent.triangle, goal) and (
         not mesh.has_slopes or _takes_level_stride(context, agent, goal)
     ):
-        put(mesh, agent, agent.triangle, goal)
+        set_position(mesh, agent, agent.triangle, goal)
         return
-    triangle, point, offset, stalls = agent.triangle, agent.xy, goal - agent.xy, 0
+    triangle, point = agent.triangle, agent.xy
+    offset = goal - agent.xy
+    stalls = 0
     while stalls < 3 and dot(goal - point, offset) > 0:
         triangle, wall, reached = trace(
             mesh, context.filter, context.scratch, triangle, point, goal, ANY_COST
@@ -226,15 +238,14 @@ def glide(context: Context, agent: Records, goal: complex) -> None:
         if wall == NONE:
             break
         along = mesh.xy[next_edge(wall)] - mesh.xy[wall]
-        goal, agent.steering.course = (
-            point + scaled(along, dot(goal - reached, along) / dot(along, along)),
-            0j,
-        )
-    put(mesh, agent, triangle, point)
+        goal = point + scaled(along, dot(goal - reached, along) / dot(along, along))
+        agent.steering.course = 0j
+    set_position(mesh, agent, triangle, point)
 
 
 @hot_subkernel
 def _takes_level_stride(context: Context, agent: Records, goal: complex) -> bool:
+    """Pays for a move out of the stride, if the agent's triangle is level. Returns whether it has."""
     length = norm(goal - agent.xy)
     if not (is_level(context.mesh, agent.triangle) and length <= context.stride.left + context.mesh.touch):
         return False

@@ -1,8 +1,8 @@
-"""An agent's goal: setting it, having the corridor follow it, finding its ground again, and dropping it."""
+"""Sets and drops an agent's goal, has the corridor follow it, and finds its ground again after an edit."""
 
 import math
 
-from navmesh.crowd.corridor.adoption import set_off
+from navmesh.crowd.corridor.adoption import reset_for_new_goal
 from navmesh.crowd.corridor.dragging import drag_end, forget_drags
 from navmesh.crowd.corridor.entries import has_room
 from navmesh.crowd.corridor.relocation import base_under
@@ -29,8 +29,8 @@ from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
 # A goal may drag the corridor along for this share of its length. The way may grow by as much as the best one shrinks,
 # so it stays within a tenth of that. More is allowed on a detour, and where no way could be much better.
 DRIFT_SHARE, _LOOSE_DRIFT_SHARE = 0.025, 0.25
-_FEW = 16  # agents, who each search at once
-_NEARLY_STRAIGHT = 1.05
+_FEW = 16  # in a crowd of up to so many, each agent searches at once
+_NEARLY_STRAIGHT = 1.05  # times the straight line, within which no way could be much better
 _TREMBLE = 0.25  # radii by which a goal may move and leave those who have settled round it at rest
 
 
@@ -38,7 +38,7 @@ _TREMBLE = 0.25  # radii by which a goal may move and leave those who have settl
 def set_goals(
     context: Context, first: int, stop: int, rows: Int64s, goals: Float64Rows, reach: float, taken: Flags
 ) -> int:
-    """Snap each goal, and move the corridor's end there or else ask for a search."""
+    """Snaps each goal to the mesh, and drags the corridor's end there or else asks for a search."""
     mesh, state = context.mesh, context.state
     triangle, goal, height = NONE, 0j, 0.0
     if first == 0:
@@ -55,7 +55,8 @@ def set_goals(
         if taken[index]:
             _set_goal(context, agent, triangle, goal, height)
             given, level = to_local(mesh.layout, agent.goal.surface, wanted, level)
-            agent.goal.offset, agent.goal.rise = given - agent.goal.xy, level - agent.goal.height
+            agent.goal.offset = given - agent.goal.xy
+            agent.goal.rise = level - agent.goal.height
             if agent.corridor.ticket > 0 or _is_end_in_sight(agent, agent.steering.dt):
                 agent.steering.dt = -1.0
     return stop
@@ -89,10 +90,11 @@ def _is_end_in_sight(agent: Records, dt: float) -> bool:
 
 @kernel
 def drop_goals(state: State, rows: Int64s) -> None:
+    """Takes away these agents' goals and corridors, and all that they noted on the way."""
     for index in range(len(rows)):
         agent = state.agents[rows[index]]
         corridor, goal, jam = agent.corridor, agent.goal, agent.jam
-        set_off(agent)
+        reset_for_new_goal(agent)
         corridor.count = corridor.ticket = agent.link.queued_at = agent.progress.stuck_by = 0
         goal.is_set = goal.is_overdue = corridor.is_stale = goal.is_lost = corridor.seeks_room = False
         agent.rest.is_queueing = agent.link.is_waiting = agent.detour.is_needed = False
@@ -103,11 +105,13 @@ def drop_goals(state: State, rows: Int64s) -> None:
 
 @subkernel
 def find_goal(context: Context, base: Mesh, agent: Records, reach: float) -> tuple[complex, float]:
-    """The point to search for. A goal that has lost its ground takes any that is there now, as a new goal would.
+    """Returns the point and height to search for.
 
-    One that an obstacle covers is reached beside it, and not on the floor below.
+    A goal that has lost its ground takes any that is there now, as a new goal would. One that an obstacle covers is
+    reached beside it, and not on the floor below.
     """
-    mesh, filter, scratch, surface = context.mesh, context.filter, context.scratch, agent.goal.surface
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    surface = agent.goal.surface
     goal, height, agent.goal.is_lost = agent.goal.xy, agent.goal.height, False
     if surface != NONE:
         triangle, point, _ = snap_on(mesh, filter, scratch, surface, goal, height, reach, ANYWHERE)
@@ -128,7 +132,9 @@ def find_goal(context: Context, base: Mesh, agent: Records, reach: float) -> tup
 
 @subkernel
 def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, height: float) -> None:
-    surface, drift, steered_for = surface_of(context.mesh, triangle), math.inf, agent.steering.dt
+    """Gives an agent a goal that is on the mesh. If that is near the last one, the corridor is dragged there."""
+    surface = surface_of(context.mesh, triangle)
+    drift, steered_for = math.inf, agent.steering.dt
     was_walking = is_walking(agent)
     if agent.goal.is_set and agent.goal.field == NONE and surface == agent.goal.surface:
         drift = norm(goal - agent.goal.xy) + abs(height - agent.goal.height)
@@ -140,12 +146,11 @@ def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, he
         return
     if greater(drift, norm(goal - agent.goal.anchor)) > _TREMBLE * agent.settings.radius:
         agent.goal.anchor = goal
-        set_off(agent)
+        reset_for_new_goal(agent)
     if drift > _LOOSE_DRIFT_SHARE * agent.steering.remaining + agent.settings.radius:
         agent.detour.until = agent.progress.lag = agent.progress.setbacks = 0.0
-    toll = context.filter.climb * abs(
-        height - agent.goal.height
-    )  # the most that the move adds beyond its length
+    # The most that the move adds to the cost, beyond its length.
+    toll = context.filter.climb * abs(height - agent.goal.height)
     toll += drift * (cost_of(context.mesh, context.filter, triangle) - 1) if drift < math.inf else 0.0
     agent.goal.xy, agent.goal.height, agent.goal.surface = goal, height, surface
     agent.goal.is_set, agent.goal.field = True, NONE
@@ -166,7 +171,7 @@ def _set_goal(context: Context, agent: Records, triangle: int, goal: complex, he
 
 @subkernel
 def _is_near_enough(context: Context, agent: Records, drift: float) -> bool:
-    """Whether the goal has moved too little for a search to find a much better way."""
+    """Returns whether the goal has moved too little for a search to find a much better way."""
     cost = agent.steering.remaining + agent.corridor.surcharge
     is_direct = (
         len(context.mesh.connections) == 0

@@ -1,8 +1,8 @@
-"""Putting agents on the mesh, and finding them again after it has changed."""
+"""Puts agents on the mesh, and finds ground for them again after it has changed."""
 
 import math
 
-from navmesh.crowd.corridor.entries import put
+from navmesh.crowd.corridor.entries import set_position
 from navmesh.crowd.memory import Context, load_filter
 from navmesh.geometry.halfedges import NONE, WALL, next_edge, triangle_of
 from navmesh.geometry.plane import greater, lesser, norm, segment_distance
@@ -18,11 +18,12 @@ from navmesh.support.arrays import Flags, Float64Rows, Int64s, Records
 
 
 @kernel
-def place(context: Context, rows: Int64s, points: Float64Rows, reach: float, found: Flags) -> None:
-    """Snap each agent to a point of the world: its position, or that of its feet. If there is none, it stays."""
+def place_agents(context: Context, rows: Int64s, points: Float64Rows, reach: float, found: Flags) -> None:
+    """Snaps each agent to a point of the world, which is its position or that of its feet. With no ground, it stays."""
     mesh = context.mesh
     for index in range(len(rows)):
-        agent, wanted = context.state.agents[rows[index]], complex(points[index, 0], points[index, 1])
+        agent = context.state.agents[rows[index]]
+        wanted = complex(points[index, 0], points[index, 1])
         load_filter(context, agent)
         best, best_point, least = NONE, wanted, math.inf
         for is_feet in range(1 if agent.settings.base_offset == 0 or mesh.is_flat else 2):
@@ -36,18 +37,19 @@ def place(context: Context, rows: Int64s, points: Float64Rows, reach: float, fou
                     best, best_point, least = triangle, point, miss
         found[index] = best != NONE
         if best != NONE:
-            put(mesh, agent, best, best_point)
+            set_position(mesh, agent, best, best_point)
 
 
 @subkernel
 def base_under(
     context: Context, base: Mesh, surface: int, point: complex, height: float, aside: float, reach: float
 ) -> Place:
-    """The uncut ground within `reach` of a point and no more than `aside` to its side, whatever its area.
+    """Returns the uncut ground within `reach` of a point and no more than `aside` to its side, whatever its area.
 
     With the surface NONE, the point is the world's, and the ground that of any surface.
     """
-    filter, number, reach = context.filter, context.loaded_filter, greater(reach, aside) + 4 * base.touch
+    filter, number = context.filter, context.loaded_filter
+    reach = greater(reach, aside) + 4 * base.touch
     for area in range(len(filter.cost)):
         filter.cost[area] = 1.0
     if surface == NONE:
@@ -65,12 +67,13 @@ def base_under(
 
 @subkernel
 def relocate(context: Context, base: Mesh, agent: Records) -> None:
-    """Put an agent whose triangle is dead or forbidden on the nearest ground that is not.
+    """Puts an agent whose triangle is dead or forbidden on the nearest ground that is not.
 
     One whose tile has gone waits until there is ground right under it again.
     """
     mesh, filter, scratch = context.mesh, context.filter, context.scratch
-    triangle, point, (in_world, level) = NONE, agent.xy, (agent.xy, agent.ground)
+    triangle, point = NONE, agent.xy
+    (in_world, level) = (agent.xy, agent.ground)
     if agent.surface != NONE:
         in_world, level = to_world(mesh.layout, agent.surface, agent.xy, agent.ground)
     if agent.tile == NONE:
@@ -88,12 +91,15 @@ def relocate(context: Context, base: Mesh, agent: Records) -> None:
             triangle, point, _ = nearest(mesh, filter, scratch, in_world, level, math.inf, ANYWHERE)
     agent.triangle = NONE
     if triangle != NONE:
-        put(mesh, agent, triangle, point)
+        set_position(mesh, agent, triangle, point)
 
 
 @subkernel
 def _nearest_on_floor(context: Context, base: Mesh, agent: Records, under: int) -> tuple[int, complex]:
-    """Spread over the ground as it was built, so as not to come out on another floor or behind a wall."""
+    """Returns the nearest allowed triangle and point to an agent, who is over the base triangle `under`.
+
+    It spreads over the ground as it was built, so as not to come out on another floor or behind a wall.
+    """
     mesh, visited, heap = context.mesh, context.scratch.visited, context.scratch.heap
     best, best_point, best_distance = NONE, agent.xy, math.inf
     visited.stamp += 1
@@ -119,8 +125,12 @@ def _nearest_on_floor(context: Context, base: Mesh, agent: Records, under: int) 
 def _nearest_piece(
     context: Context, base: Mesh, agent: Records, under: int, limit: float
 ) -> tuple[int, complex]:
-    """Look close by first: a base triangle may have thousands of pieces."""
-    mesh, best, best_point, span, whole = context.mesh, NONE, agent.xy, agent.settings.radius, 0.0
+    """Returns the nearest allowed piece of a base triangle within `limit`, or NONE, and the nearest point in it.
+
+    It looks close by first, as a base triangle may have thousands of pieces.
+    """
+    mesh, best, best_point = context.mesh, NONE, agent.xy
+    span, whole = agent.settings.radius, 0.0
     for corner in range(3 * under, 3 * under + 3):
         whole = greater(whole, norm(base.xy[corner] - agent.xy))
     while True:

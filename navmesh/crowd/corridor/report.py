@@ -1,4 +1,4 @@
-"""Writing a corridor out as the answer of a batch, which is what a `Path` is made from."""
+"""Writes a corridor out as the answer of a batch, which is what a `Path` is made from."""
 
 from navmesh.crowd.corridor.entries import BROKEN, LEG_END, link_at, next_corner, portal, top
 from navmesh.crowd.corridor.slopes import added_along_corridor
@@ -13,25 +13,25 @@ from navmesh.query.filters import cost_of
 
 @kernel
 def write_path(context: Context, row: int, batch: PathBatch) -> bool:
-    """False if the corridor is broken. The batch needs a step for each entry, and three corners.
+    """Writes an agent's way ahead into a batch, without the length and cost of links. False if the corridor is broken.
 
-    The length and the cost of links are left out.
+    The batch needs room for a step and three corners for each entry.
     """
     state, agent = context.state, context.state.agents[row]
     load_filter(context, agent)
     place, point = top(agent), agent.xy
     _add_corner(context, batch, place, point)
     while True:
-        corner, last, kind = next_corner(context, agent, place, point)
-        if kind == BROKEN:
+        corner, last, vertex = next_corner(context, agent, place, point)
+        if vertex == BROKEN:
             return False
         _add_segment(context, batch, place, last, point, corner)
         _add_corner(context, batch, last, corner)
-        if kind == LEG_END and state.entries[last].waypoint == GOAL:
+        if vertex == LEG_END and state.entries[last].waypoint == GOAL:
             return True
         place, point = last - 1, corner
-        if link_at(state, last, kind) >= 0:
-            batch.tags[int(batch.summary[0, CORNER_STOP]) - 1, LINK] = link_at(state, last, kind)
+        if link_at(state, last, vertex) >= 0:
+            batch.tags[int(batch.summary[0, CORNER_STOP]) - 1, LINK] = link_at(state, last, vertex)
             point = state.waypoints[state.entries[last].waypoint].onward
             if next_corner(context, agent, place, point)[2] == BROKEN:
                 return False
@@ -42,6 +42,7 @@ def write_path(context: Context, row: int, batch: PathBatch) -> bool:
 def _add_segment(
     context: Context, batch: PathBatch, first: int, last: int, start: complex, end: complex
 ) -> None:
+    """Adds the triangles, length and cost of a straight walk between two places of a corridor."""
     mesh, paid, near = context.mesh, 0.0, 2 * context.mesh.touch
     for place in range(first, last - 1, -1):
         share, triangle = 1.0, context.state.entries[place].triangle
@@ -72,6 +73,7 @@ def _add_segment(
 
 @subkernel
 def _add_step(batch: PathBatch, triangle: int) -> int:
+    """Adds a triangle to the batch's corridor, unless it is the last already. Returns its index there."""
     count = int(batch.summary[0, STEP_STOP])
     if count > 0 and batch.corridor[count - 1] == triangle:
         return count - 1
@@ -81,8 +83,11 @@ def _add_step(batch: PathBatch, triangle: int) -> int:
 
 @subkernel
 def _add_corner(context: Context, batch: PathBatch, place: int, point: complex) -> None:
-    triangle, count = context.state.entries[place].triangle, int(batch.summary[0, CORNER_STOP])
+    triangle = context.state.entries[place].triangle
+    count = int(batch.summary[0, CORNER_STOP])
     batch.corners[count, 0], batch.corners[count, 1] = point.real, point.imag
     batch.corners[count, 2] = height_at(context.mesh, triangle, point)
-    batch.tags[count, BASE_TRIANGLE], batch.tags[count, LINK] = context.mesh.parent[triangle], NONE
-    batch.tags[count, STEP], batch.summary[0, CORNER_STOP] = _add_step(batch, triangle), count + 1
+    batch.tags[count, BASE_TRIANGLE] = context.mesh.parent[triangle]
+    batch.tags[count, LINK] = NONE
+    batch.tags[count, STEP] = _add_step(batch, triangle)
+    batch.summary[0, CORNER_STOP] = count + 1

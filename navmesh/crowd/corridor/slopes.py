@@ -1,7 +1,8 @@
-"""Walking and measuring along the ground, on a mesh that has slopes.
+"""Walks and measures along the ground, on a mesh that has slopes.
 
-Steering sees the ground unrolled: the length of a velocity is a speed along the ground, and its direction is that seen
-from above. Only the move itself is cut short, where it has used up its stride.
+Steering sees the ground unrolled: the length of a velocity is a speed along the ground, and its direction is that
+seen from above. Only the move itself is cut short, where it has used up its *stride*, the length that one step may
+walk.
 """
 
 import math
@@ -23,6 +24,7 @@ _ROUNDING = 1 + 1e-9
 
 @hot_subkernel
 def is_level(mesh: Mesh, triangle: int) -> bool:
+    """Returns whether a triangle has one height throughout."""
     base = mesh.parent[triangle]
     polygon, heights = mesh.polygon[base], mesh.height
     has_detail = mesh.detail_start[polygon] < mesh.detail_stop[polygon]
@@ -33,7 +35,7 @@ def is_level(mesh: Mesh, triangle: int) -> bool:
 def added_along_corridor(
     context: Context, first: int, last: int, start: Point, end: Point
 ) -> tuple[float, float]:
-    """What slopes add to the length and cost, seen from above, of a straight walk between two places of a corridor."""
+    """Returns what slopes add to the length and the cost of a straight walk between two places of a corridor."""
     trail = context.scratch.trail.triangles
     count = first - last + 1 if first - last < len(trail) else len(trail)
     for step in range(count):
@@ -45,7 +47,7 @@ def added_along_corridor(
 
 @subkernel
 def added_along_trail(context: Context, start: Point, end: Point) -> tuple[float, float]:
-    """The same for the walk that was traced last."""
+    """Returns what slopes add to the length and the cost of the walk that was traced last."""
     mesh, scratch = context.mesh, context.scratch
     last = scratch.trail.size - 1
     return added_by_slopes(
@@ -55,27 +57,24 @@ def added_along_trail(context: Context, start: Point, end: Point) -> tuple[float
 
 @subkernel
 def begin_stride(context: Context, agent: Records, length: float, dt: float) -> None:
-    """Allow a move of this length along the ground.
+    """Allows a move of this length along the ground.
 
     A riser is climbed at once, and paid for over the next steps. So stairs are walked at the even pace of their ramp.
     """
     stride, slope = context.stride, agent.slope
     stride.left, stride.added, stride.risers = length, 0.0, 0.0
     if slope.debt > 0 and length < math.inf:
-        share, longest = riser_share(context.mesh, agent.triangle), agent.settings.speed * dt
+        share = riser_share(context.mesh, agent.triangle)
+        longest = agent.settings.speed * dt
         paid = lesser(slope.debt, longest * 2 * share * share / (1 + share * share))
         slope.debt, stride.left = slope.debt - paid, lesser(length, longest - paid)
 
 
 @subkernel
 def spend_stride(context: Context, start: complex, height: float, end: complex) -> complex:
-    """The point at which the stride runs out on the walk that was traced last, or else its end."""
-    mesh, trail, profile, stride = (
-        context.mesh,
-        context.scratch.trail,
-        context.scratch.profile,
-        context.stride,
-    )
+    """Returns the point at which the stride runs out on the walk that was traced last, or else that walk's end."""
+    mesh, trail, profile = context.mesh, context.scratch.trail, context.scratch.profile
+    stride = context.stride
     length, heading, walked = norm(end - start), unit(end - start), 0.0
     for step in range(trail.size):
         triangle, is_last = trail.triangles[step], step + 1 == trail.size
@@ -92,7 +91,8 @@ def spend_stride(context: Context, start: complex, height: float, end: complex) 
             run, height = piece.high - piece.low, piece.high_height
             size = norm(complex(run, height - piece.low_height))
             share = stride.left / size if size > stride.left * _ROUNDING else 1.0
-            stride.left, stride.added = greater(stride.left - size, 0.0), stride.added + share * (size - run)
+            stride.left = greater(stride.left - size, 0.0)
+            stride.added = stride.added + share * (size - run)
             if share < 1:
                 return near + scaled(heading, piece.low + share * run)
         walked = reach
@@ -101,7 +101,7 @@ def spend_stride(context: Context, start: complex, height: float, end: complex) 
 
 @subkernel
 def end_stride(context: Context, agent: Records, moved: complex) -> None:
-    """Note what a move, seen from above, has done to the way ahead."""
+    """Notes the risers that a move has climbed, and takes its slopes off the way to the next corner."""
     stride, slope = context.stride, agent.slope
     slope.debt = lesser(slope.debt + stride.risers, agent.settings.radius)
     slope.to_corner -= math.copysign(stride.added + stride.risers, dot(moved, agent.steering.course))
@@ -109,7 +109,7 @@ def end_stride(context: Context, agent: Records, moved: complex) -> None:
 
 @kernel
 def along_ground(context: Context, row: int, velocity: complex) -> tuple[float, float]:
-    """For a velocity that steers an agent: the share of it that is seen from above, and its upward part."""
+    """Returns the share of a steering velocity that is seen from above, and its upward part."""
     mesh, agent = context.mesh, context.state.agents[row]
     base = mesh.parent[agent.triangle]
     rise = dot(gradient_of(mesh, base, detail_at(mesh, base, agent.xy)), unit(velocity))
@@ -121,7 +121,7 @@ def along_ground(context: Context, row: int, velocity: complex) -> tuple[float, 
 def share_within(
     context: Context, row: int, triangle: int, start: complex, end: complex, length: float
 ) -> tuple[float, float]:
-    """The share of an agent's straight walk that is within `length` along the ground, and that share's length."""
+    """Returns the share of an agent's straight walk that is within `length` along the ground, and its length."""
     mesh, stride = context.mesh, context.stride
     load_filter(context, context.state.agents[row])
     trace(mesh, context.filter, context.scratch, triangle, start, end, ANY_COST)

@@ -1,19 +1,20 @@
-"""Agent: a view of one row of a crowd."""
+"""`Agent`, which is a view of one row of a crowd, and the values that describe its links and events."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Hit, Path, PathStatus
+from navmesh.crowd import settings
 from navmesh.crowd.agent_types import AgentType
 from navmesh.crowd.corridor.goals import drop_goals
-from navmesh.crowd.handles import readings, settings
+from navmesh.crowd.handles import readings
 from navmesh.crowd.reasons import WORDS, arrived_at, reason_at
-from navmesh.crowd.records import ALONG_LINK, DESTINATION, LINK_START, STANDING, VELOCITY, Place
+from navmesh.crowd.records import ALONG_LINK, DESTINATION, LINK_START, STANDING, VELOCITY, PointFields
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.halfedges import NONE
@@ -25,10 +26,18 @@ from navmesh.support import checks
 from navmesh.support.arrays import Floats, PointLike, Records
 from navmesh.world.handles import Link
 
-if TYPE_CHECKING:
-    from navmesh.crowd.handles.crowd import Crowd
-
 _Value = TypeVar("_Value")
+
+
+class _Owner(Protocol):
+    """What an agent needs of its `Crowd`."""
+
+    _simulation: Simulation
+    _agents: list["Agent"]
+
+    def set(self, agents: Any = None, *, heading: float) -> None: ...
+
+    def remove_agent(self, agent: "Agent") -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +81,7 @@ class CrowdEvent:
 
 
 class _Setting(Generic[_Value]):
-    """A checked field of the agent's row."""
+    """An attribute of an agent that is a checked field of its record."""
 
     def __init__(self, doc: str) -> None:
         self.__doc__ = doc
@@ -88,10 +97,8 @@ class _Setting(Generic[_Value]):
         record = agent._record
         own, record["steering"]["dt"] = record["settings"], -1
         if self._name == "acceleration":
-            own["acceleration"], own["has_own_acceleration"] = (
-                checked or settings.default_acceleration(own["speed"]),
-                checked > 0,
-            )
+            acceleration = checked or settings.default_acceleration(own["speed"])
+            own["acceleration"], own["has_own_acceleration"] = acceleration, checked > 0
         elif self._name == "speed" and not own["has_own_acceleration"]:
             own["speed"], own["acceleration"] = checked, settings.default_acceleration(checked)
         else:
@@ -153,8 +160,8 @@ class Agent(Pickled):
     method = _MethodSetting('The search that finds its next path: "astar", "shortest" or "unity".')
     time_gap = _OptionalSetting("The seconds that it keeps to the one ahead, as people do: about 1. Or None.")
 
-    def __init__(self, crowd: "Crowd | None", key: int, row: int) -> None:
-        self._crowd: Crowd | None = crowd
+    def __init__(self, crowd: _Owner | None, key: int, row: int) -> None:
+        self._crowd = crowd
         self._id, self._last_row = key, row
 
     @property
@@ -200,10 +207,8 @@ class Agent(Pickled):
         surface = record["surface"] if record["link"]["key"] == NONE else record["link"]["surface"]
         x, y, height = self._type.on_surface(surface, frame.point(value, "next_position"))
         if record["link"]["key"] != NONE:
-            record["link"]["xy"], record["link"]["height"] = (
-                complex(x, y),
-                height - record["settings"]["base_offset"] if frame.up else 0,
-            )
+            feet = height - record["settings"]["base_offset"] if frame.up else 0
+            record["link"]["xy"], record["link"]["height"] = complex(x, y), feet
         else:
             self._shift(complex(x, y) - record["xy"])
 
@@ -268,7 +273,8 @@ class Agent(Pickled):
         """
         simulation, rows = self._simulation, np.array([self._row])
         if isinstance(goal, DistanceField):
-            return bool(self._owner._follow(rows, goal)[0])
+            with simulation.working():
+                return bool(simulation.follow_field(rows, goal)[0])
         goals = np.array([simulation.frame.point_as_tuple(goal, "goal")], float)
         with simulation.working():
             return bool(simulation.set_destinations(rows, goals)[0])
@@ -290,7 +296,7 @@ class Agent(Pickled):
     @property
     def arrived(self) -> bool:
         """Within `stopping_distance` of a complete path's end, or settled against arrived agents with the same goal."""
-        return arrived_at(self._owner._current().state, self._row)
+        return arrived_at(self._simulation.catch_up().state, self._row)
 
     @property
     def stop_reason(self) -> str:
@@ -298,7 +304,7 @@ class Agent(Pickled):
 
         An agent that has come no nearer to the end of its path for three seconds always has one.
         """
-        return WORDS[reason_at(self._owner._current().state, self._row)]
+        return WORDS[reason_at(self._simulation.catch_up().state, self._row)]
 
     @property
     def has_path(self) -> bool:
@@ -462,12 +468,13 @@ class Agent(Pickled):
 
     def activate_current_off_mesh_link(self, activated: bool) -> None:
         """Switch the link that it is on, for everyone. It still finishes its own crossing."""
-        activated, link = checks.flag(activated, "activated"), self.current_off_mesh_link_data.owner
+        activated = checks.flag(activated, "activated")
+        link = self.current_off_mesh_link_data.owner
         if link is not None:
             link.active = activated
 
     @property
-    def _owner(self) -> "Crowd":
+    def _owner(self) -> _Owner:
         if self._crowd is None:
             raise RemovedError("this agent was removed from its crowd; add a new one with add_agent")
         return self._crowd
@@ -478,6 +485,7 @@ class Agent(Pickled):
 
     @property
     def _row(self) -> int:
+        """The agent's row, which falls when older agents are removed."""
         handles = self._owner._agents
         if self._last_row >= len(handles) or handles[self._last_row] is not self:
             self._last_row = int(np.searchsorted(self._simulation.agents["id"], self._id))
@@ -485,6 +493,7 @@ class Agent(Pickled):
 
     @property
     def _record(self) -> Records:
+        """The agent's record, up to date with the edits of its mesh."""
         simulation = self._simulation
         simulation.catch_up()
         return simulation.state.agents[self._row]
@@ -501,22 +510,26 @@ class Agent(Pickled):
     def _on_mesh(self) -> Floats:
         return self._point(STANDING)
 
-    def _point(self, place: Place, lift: float = 0.0) -> Floats:
+    def _point(self, place: PointFields, lift: float = 0.0) -> Floats:
+        """Returns a point of the record in the user's coordinates, raised by `lift`."""
         record, frame = self._record, self._simulation.frame
-        (point, height, surface), kind = place.fields(record), self._simulation.types[record["type"]]
+        (point, height, surface) = place.fields(record)
+        agent_type = self._simulation.types[record["type"]]
         height += lift
-        if kind.snapshot.poses is None:
+        if agent_type.snapshot.poses is None:
             return frame.outward_point(point, height)
         local = np.array([(point.real, point.imag, height)])
-        return frame.outward(kind.in_world(np.array([surface]), local)[0])
+        return frame.outward(agent_type.in_world(np.array([surface]), local)[0])
 
     def _vector(self, level: complex, rise: float) -> Floats:
+        """Returns a vector of the agent's surface in the user's coordinates."""
         local = np.array([(level.real, level.imag, rise)])
         return self._simulation.frame.outward(
             self._type.turned(np.array([self._record["surface"]]), local)[0]
         )
 
     def _on_surface(self, vector: PointLike, name: str) -> complex:
+        """Returns a user's vector in the plane of the agent's surface."""
         given = self._simulation.frame.point(vector, name)
         return complex(*self._type.on_surface(self._record["surface"], given, is_vector=True)[:2])
 

@@ -1,7 +1,7 @@
-"""Crowd: checks arguments, converts frames and delegates."""
+"""`Crowd`, which checks arguments, converts axes and calls the simulation, and the ways to open a stored one."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import cycle
 from operator import delitem, setitem
@@ -11,15 +11,24 @@ import numpy as np
 
 from navmesh.api.field import DistanceField
 from navmesh.api.navmesh import NavMesh
+from navmesh.crowd import saved
 from navmesh.crowd.events import KINDS, mark_reported, new_events
-from navmesh.crowd.handles import readings
+from navmesh.crowd.handles import files, readings
 from navmesh.crowd.handles.agent import Agent, CrowdEvent
-from navmesh.crowd.handles.keywords import AgentSettings
 from navmesh.crowd.handles.obstacles import CrowdObstacle, carve, list_bodies
 from navmesh.crowd.handles.recording import Recording
-from navmesh.crowd.handles.settings import defaults, one_or_each, read_fields, read_filters, with_acceleration
 from navmesh.crowd.reasons import has_arrived
 from navmesh.crowd.records import VELOCITY
+from navmesh.crowd.settings import (
+    AgentSettings,
+    GroupSettings,
+    OneOrEach,
+    defaults,
+    one_or_each,
+    read_fields,
+    read_filters,
+    with_acceleration,
+)
 from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError
 from navmesh.pickling import Pickled
@@ -31,6 +40,7 @@ from navmesh.world.ground import Surface
 
 _SHORTEST_STEP = 1e-30  # speeds are displacements divided by this
 _ALL = slice(None)
+_OPTIONS = ("path_budget", "avoidance_prediction_time", "workers", "congestion_routing")
 
 
 class Crowd(Pickled):
@@ -72,7 +82,7 @@ class Crowd(Pickled):
     @property
     def meshes(self) -> tuple[NavMesh, ...]:
         """That mesh, and then the others that agents have been given."""
-        return tuple(kind.mesh for kind in self._simulation.types)
+        return tuple(agent_type.mesh for agent_type in self._simulation.types)
 
     @property
     def workers(self) -> int:
@@ -143,22 +153,24 @@ class Crowd(Pickled):
     @property
     def positions(self) -> Floats:
         """Where the agents are, as new rows in world units."""
-        return readings.positions_of(self._current(), _ALL)
+        return readings.positions_of(self._simulation.catch_up(), _ALL)
 
     @property
     def velocities(self) -> Floats:
         """How they walked over the last step, as new rows in world units a second."""
-        return self._simulation.frame.outward(self._current().in_world(VELOCITY, _ALL, is_vector=True))
+        return self._simulation.frame.outward(
+            self._simulation.catch_up().in_world(VELOCITY, _ALL, is_vector=True)
+        )
 
     @property
     def headings(self) -> Floats:
         """Which way they face, as yaws in degrees."""
-        return readings.headings_of(self._current(), _ALL)
+        return readings.headings_of(self._simulation.catch_up(), _ALL)
 
     @property
     def arrived(self) -> Bools:
         """`Agent.arrived` for each."""
-        return has_arrived(self._current().agents)
+        return has_arrived(self._simulation.catch_up().agents)
 
     @property
     def remaining_distances(self) -> Floats:
@@ -181,10 +193,14 @@ class Crowd(Pickled):
         and `is_stopped`; and `area_costs`, as in a `QueryFilter`.
         """
         points = self._simulation.frame.point(position, "position")[None]
-        return self._add(points, mesh, name, dict(settings), "position")[0]
+        return self._add(points, mesh, name, settings, "position")[0]
 
     def add_agents(
-        self, positions: PointLike, mesh: NavMesh | None = None, name: Any = None, **settings: Any
+        self,
+        positions: PointLike,
+        mesh: NavMesh | None = None,
+        name: OneOrEach[str | None] = None,
+        **settings: Unpack[GroupSettings],
     ) -> list[Agent]:
         """Add an agent at each position, or none if one is off the mesh. A setting is one value, or one for each."""
         points = self._simulation.frame.points(positions, "positions")
@@ -195,7 +211,7 @@ class Crowd(Pickled):
         simulation = self._simulation
         if _checked_mesh(mesh)._world.frame.up != simulation.frame.up:
             raise InvalidInputError(f"mesh must have the crowd's up, {simulation.frame.up}, not {mesh.up}")
-        if all(kind.world is not mesh._world for kind in simulation.types):
+        if all(agent_type.world is not mesh._world for agent_type in simulation.types):
             carve(simulation.type_of(mesh).world, self.obstacles)
 
     def remove_agent(self, agent: Agent) -> None:
@@ -220,7 +236,7 @@ class Crowd(Pickled):
                     is_leaving, *gone, *[(delitem, self._agents, row) for row in rows[::-1].tolist()]
                 )
 
-    def set(self, agents: Any = None, **settings: Any) -> None:
+    def set(self, agents: Any = None, **settings: Unpack[GroupSettings]) -> None:
         """Change settings of all agents, or of those given as for `remove_agents`. Each is one value, or one for each.
 
         If a value is refused, nothing changes.
@@ -240,7 +256,8 @@ class Crowd(Pickled):
     def set_destinations(self, goals: PointLike | DistanceField) -> Bools:
         """`Agent.set_destination` for all: one goal, one for each, or a field. Says whose goal was taken."""
         if isinstance(goals, DistanceField):
-            return self._follow(np.arange(len(self)), goals)
+            with self._simulation.working():
+                return self._simulation.follow_field(np.arange(len(self)), goals)
         points = self._simulation.frame.points(goals, "goals")
         if len(points) not in (1, len(self)):
             raise InvalidInputError(f"there are {len(self)} agents but {len(points)} goals")
@@ -276,8 +293,8 @@ class Crowd(Pickled):
         )
         try:
             self._obstacles.append(obstacle)
-            for kind in self._simulation.types:
-                carve(kind.world, [obstacle])
+            for agent_type in self._simulation.types:
+                carve(agent_type.world, [obstacle])
         except BaseException:
             obstacle.remove()
             raise
@@ -292,15 +309,15 @@ class Crowd(Pickled):
             for obstacle in self._obstacles:
                 obstacle._advance(dt)
             self._obstacles = list(self.obstacles)
-            for kind in simulation.types:
-                carve(kind.world, self._obstacles)
+            for agent_type in simulation.types:
+                carve(agent_type.world, self._obstacles)
         with simulation.working():
             if self._obstacles or len(simulation.state.bodies):
                 list_bodies(simulation.state, simulation.types, self._obstacles, dt)
             if self._agents:
                 simulation.step(dt)
-            for kind in simulation.types:
-                kind.stepped = kind.surface_keys, kind.poses
+            for agent_type in simulation.types:
+                agent_type.stepped = agent_type.surface_keys, agent_type.poses
             simulation.state.time += dt
             self._report_events()
         for recording in self._recordings:
@@ -313,26 +330,34 @@ class Crowd(Pickled):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the crowd, with its meshes, obstacles and fields, to one file that `load_crowd` opens."""
-        from navmesh.crowd.files import save_crowd
+        files.write_crowd(path, self._simulation, self.obstacles, self._stored_extras())
 
-        save_crowd(self, path)
+    def _stored_extras(self) -> dict[str, Any]:
+        """Returns what a file holds of the crowd besides its simulation, meshes and obstacles."""
+        events = [event for event in self._events if event.agent._crowd]
+        return {
+            "options": {name: getattr(self, name) for name in _OPTIONS},
+            "events": [(event.kind, event.agent.id, event.link and event.link._key) for event in events],
+        }
 
     def _report_events(self) -> None:
+        """Replaces the crowd's events by those of the step that has just been made."""
         simulation = self._simulation
-        if not simulation.state.has_news:
+        if not simulation.state.has_events:
             self._events = []
             return
         found = new_events(simulation.state)
         types = simulation.agents["type"][found[:, 1]].tolist()
         events = [
-            CrowdEvent(KINDS[kind], self._agents[row], simulation.types[number].world.links.get(key))
-            for (kind, row, key), number in zip(found.tolist(), types, strict=True)
+            CrowdEvent(KINDS[code], self._agents[row], simulation.types[number].world.links.get(key))
+            for (code, row, key), number in zip(found.tolist(), types, strict=True)
         ]
         atomically([(mark_reported, simulation.state, found), (setattr, self, "_events", events)])
 
     def _add(
-        self, points: Floats, mesh: NavMesh | None, name: Any, settings: dict[str, Any], label: str
+        self, points: Floats, mesh: NavMesh | None, name: Any, settings: Mapping[str, Any], label: str
     ) -> list[Agent]:
+        """Adds an agent at each point. `label` names a point in an error, and may have a place for its index."""
         simulation, count = self._simulation, len(points)
         world = _checked_mesh(mesh := self.mesh if mesh is None else mesh)._world
         fields = with_acceleration(defaults(world) | read_fields(settings, count))
@@ -341,17 +366,17 @@ class Crowd(Pickled):
             None if each is None else checks.text(each, "name") for each in one_or_each(name, "name", count)
         ]
         self.add_mesh(mesh)
-        kind = simulation.type_of(mesh)
+        agent_type = simulation.type_of(mesh)
         with simulation.working():
-            rows = simulation.append(count, fields, kind, filters)
-            for missed in np.flatnonzero(~simulation.place(kind, rows, points))[:1]:
+            rows = simulation.append(count, fields, agent_type, filters)
+            for missed in np.flatnonzero(~simulation.place(agent_type, rows, points))[:1]:
                 raise InvalidInputError(
                     f"{label.format(missed)}, {tuple(world.frame.outward(points[missed]).tolist())}, has no ground "
                     f"for this agent within {world.snap_distance:g}; mesh.sample_position finds the nearest"
                 )
             fresh = simulation.state.agents
             fresh["settings"]["heading"][rows] -= (
-                kind.yaws(fresh["surface"][rows]) * simulation.state.heading_sign
+                agent_type.yaws(fresh["surface"][rows]) * simulation.state.heading_sign
             )
             ids = fresh["id"][rows].tolist()
             named = {key: each for key, each in zip(ids, cycle(names)) if each is not None}
@@ -359,23 +384,17 @@ class Crowd(Pickled):
             simulation.admit(count, (self._agents.extend, added), (simulation.names.update, named))
         return added
 
-    def _follow(self, rows: Ints, field: DistanceField) -> Bools:
-        simulation = self._simulation
-        if len(rows) and any(kind.world is not field._world for kind, _ in simulation.by_type(rows)):
-            raise InvalidInputError("an agent can follow only a field of the mesh that it walks on")
-        with simulation.working():
-            return simulation.follow_field(rows, field)
-
-    def _changed_filters(self, rows: Ints, settings: dict[str, Any]) -> list[QueryFilter]:
-        """One for each agent, or none if the settings leave them alone."""
+    def _changed_filters(self, rows: Ints, settings: Mapping[str, Any]) -> list[QueryFilter]:
+        """Returns each agent's filter with the settings applied, or no filters if the settings leave them alone."""
         simulation, filters = self._simulation, {}
-        for kind, own in simulation.by_type(rows):
-            changes = read_filters(kind.world, settings, len(rows))
+        for agent_type, own in simulation.by_type(rows):
+            changes = read_filters(agent_type.world, settings, len(rows))
             for place in np.arange(len(rows))[own].tolist() if any(changes) else ():
                 filters[place] = replace(simulation.filter_of(rows[place]), **changes[place % len(changes)])
         return [filters[place] for place in sorted(filters)]
 
     def _rows_of(self, agents: Any, skips_removed: bool = False) -> Ints:
+        """Returns the rows of agents that are given as handles, a mask or row numbers. None stands for all."""
         if agents is None:
             return np.arange(len(self))
         if not isinstance(agents, np.ndarray):
@@ -402,10 +421,6 @@ class Crowd(Pickled):
             raise InvalidInputError(f"agents must be a list of whole row numbers below {len(self)}")
         return given.astype(np.int64) % max(len(self), 1)
 
-    def _current(self) -> Simulation:
-        self._simulation.catch_up()
-        return self._simulation
-
     def __reduce__(self) -> tuple[Any, ...]:
         users_own = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         return *super().__reduce__(), users_own or None
@@ -424,3 +439,49 @@ def _checked_mesh(mesh: Any) -> NavMesh:
     if not isinstance(mesh, NavMesh):
         raise InvalidInputError(f"mesh must be a NavMesh, not {type(mesh).__name__}")
     return mesh
+
+
+def load_crowd(path: str | os.PathLike[str]) -> Crowd:
+    """Open what `Crowd.save` wrote. Its meshes are `crowd.meshes`, and its run goes on bit for bit.
+
+    Raises:
+        FileAccessError: The file cannot be opened.
+        FileFormatError: It is not a saved crowd, is damaged, or comes from a newer version.
+    """
+    return files.read_crowd(path, _assemble)
+
+
+def _assemble(stored: files.StoredCrowd) -> Crowd:
+    """Puts a crowd together from what was read of it."""
+    crowd = Crowd(stored.meshes[0], **{name: stored.content["options"][name] for name in _OPTIONS})
+    for mesh in stored.meshes[1:]:
+        crowd.add_mesh(mesh)
+    with crowd._simulation.working():
+        saved.restore(crowd._simulation, stored.content, stored.arrays)
+    crowd._obstacles = stored.obstacles
+    crowd._agents = [Agent(crowd, key, row) for row, key in enumerate(crowd.ids.tolist())]
+    by_id = {agent.id: agent for agent in crowd._agents}
+    crowd._events = [
+        CrowdEvent(checks.choice(kind, "an event", KINDS), by_id[key], by_id[key].mesh._world.links.get(link))
+        for kind, key, link in stored.content.get("events", ())
+    ]
+    return crowd
+
+
+def _pack_crowd(crowd: Crowd) -> tuple[Any, ...]:
+    file = files.pack_simulation(crowd._simulation, crowd._stored_extras())
+    return list(crowd.meshes), list(crowd.obstacles), file
+
+
+def _unpack_agent(crowd: Crowd | None, key: int) -> Agent:
+    if crowd is None:
+        return Agent(None, key, 0)
+    return crowd._agents[int(np.searchsorted(crowd._simulation.agents["id"], key))]
+
+
+# For each kind of object, the functions that pack it for a pickle and unpack it.
+FORMS = {
+    "Crowd": (_pack_crowd, lambda *data: _assemble(files.unpack_crowd(*data))),
+    "Agent": (lambda agent: (agent._crowd, agent.id), _unpack_agent),
+    "CrowdObstacle": (files.pack_obstacle, files.unpack_obstacle),
+}

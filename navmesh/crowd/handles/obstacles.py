@@ -1,4 +1,4 @@
-"""Obstacles that move: agents avoid them, and they carve the mesh by Unity's thresholds."""
+"""`CrowdObstacle`, an obstacle that moves. Agents avoid it, or it carves the mesh by Unity's thresholds."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -94,7 +94,7 @@ class CrowdObstacle(Placed, Pickled):
     def _begin(
         self, world: World, placement: Placement, options: Mapping[str, Any], surface: Surface | None = None
     ) -> None:
-        """Its placements and velocities are in the coordinates of the surface, if it has one."""
+        """Sets a new obstacle up. Its placements and velocities are local to its surface, if it has one."""
         self._world, self._surface, self._was_removed = world, None, False
         self._options: dict[str, Any] = {"active": True, "name": None}
         for name, value in options.items():
@@ -157,7 +157,7 @@ class CrowdObstacle(Placed, Pickled):
         return IDENTITY if self._surface is None else self._surface._state.pose
 
     def _hole_for(self, world: World) -> Placement:
-        """In the crowd's other meshes, which do not have its surface, a hole is placed in the world."""
+        """Returns where its hole belongs in a mesh. Meshes that lack its surface get it in the world."""
         return self._anchor if world is self._world else carried(self._anchor, self._pose())
 
     def _hole_in(self, world: World) -> Obstacle | None:
@@ -173,6 +173,7 @@ class CrowdObstacle(Placed, Pickled):
             raise RemovedError("this obstacle was removed from its crowd; add a new one with add_obstacle")
 
     def _advance(self, dt: float) -> None:
+        """Measures its velocity over a step, and notes whether it has moved by more than its threshold."""
         if self._is_removed:
             self.remove()
         self._measured_velocity = np.subtract(self._placement.center, self._stepped.center) / dt
@@ -182,7 +183,7 @@ class CrowdObstacle(Placed, Pickled):
             self._anchor, self._rest = self._placement, 0.0
 
     def _travel(self) -> float:
-        """The farthest that any of its corners is from where it was anchored."""
+        """Returns the farthest that any of its corners is from where it was anchored."""
         (*now, height), (*then, old_height) = self._placement.center, self._anchor.center
         turn = _turn(self._placement) - _turn(self._anchor)
         sideways = np.abs(np.concatenate(self._hulls) * turn + complex(*now) - complex(*then)).max()
@@ -197,7 +198,7 @@ class CrowdObstacle(Placed, Pickled):
 
 
 def carve(world: World, obstacles: Collection[CrowdObstacle]) -> None:
-    """Open, move and close the holes, in one edit."""
+    """Opens, moves and closes the obstacles' holes in a mesh, in one edit."""
     changes: dict[Obstacle, Placement | None] = {}
     opening = []
     for obstacle in obstacles:
@@ -213,9 +214,8 @@ def carve(world: World, obstacles: Collection[CrowdObstacle]) -> None:
     if changes or opening:
         with world.editing():
             move_shapes(world, changes)
-            for (
-                each
-            ) in opening:  # it knows its hole before that is cut, so an interruption leaves no stray one
+            # Each knows its hole before that is cut, so an interruption leaves no stray one.
+            for each in opening:
                 surface = each._surface if world is each._world else None
                 each._holes[world] = add_shapes(world, [each._hole_for(world)], surface)[0]
 
@@ -223,25 +223,29 @@ def carve(world: World, obstacles: Collection[CrowdObstacle]) -> None:
 def list_bodies(
     state: State, types: list[AgentType], obstacles: Collection[CrowdObstacle], dt: float
 ) -> None:
-    """Tell the kernels of the obstacles that agents have to steer round, in order of x."""
+    """Tells the kernels of the obstacles that agents have to steer round, in order of x."""
     bodies, hulls, corners = [], [np.zeros(0, complex)], 0
     uncarved = [each for each in obstacles if each._is_there and not each.is_carved]
-    motions = [kind.measure_motion(dt) for kind in types] if uncarved else []
-    planes = {0: np.eye(3)} | {plane: axes for kind in types for plane, axes in kind.tilted_planes().items()}
+    motions = [agent_type.measure_motion(dt) for agent_type in types] if uncarved else []
+    planes = {0: np.eye(3)} | {
+        plane: axes for agent_type in types for plane, axes in agent_type.tilted_planes().items()
+    }
     for obstacle in uncarved:
-        placement, pose, velocity = obstacle._placement, obstacle._pose(), obstacle._velocity
-        center, (forward, _, up) = pose.apply(np.array(placement.center)), pose.matrix[:, :3].T
+        placement = obstacle._placement
+        pose = obstacle._pose()
+        velocity = obstacle._velocity
+        center = pose.apply(np.array(placement.center))
+        (forward, _, up) = pose.matrix[:, :3].T
         if obstacle._surface is not None:
             index = obstacle._world.live.surfaces.by_key[obstacle._surface._key].index
             velocity = pose.matrix[:, :3] @ velocity + motions[0][index] @ (*center, 1)
-        half_height, rounding = (
-            (placement.volume.top - placement.volume.bottom) / 2,
-            placement.volume.rounding,
-        )
+        half_height = (placement.volume.top - placement.volume.bottom) / 2
+        rounding = placement.volume.rounding
         for plane, axes in planes.items():
             if axes[2] @ up <= _STEEPEST:
                 continue
-            (x, y, height), along = (axes @ center).tolist(), complex(*axes[:2] @ forward)
+            (x, y, height) = (axes @ center).tolist()
+            along = complex(*axes[:2] @ forward)
             turn, seen = _turn(placement) * along / abs(along), complex(*axes[:2] @ velocity)
             for hull in obstacle._hulls:
                 hulls.append(hull * turn + complex(x, y))
@@ -249,13 +253,12 @@ def list_bodies(
                 bodies.append((complex(x, y), seen, *size, corners, corners + len(hull), plane))
                 corners += len(hull)
     listed, has_more = np.array(bodies, BODY), len(bodies) > len(state.bodies)
-    state.bodies, state.hull = listed[np.argsort(listed["center"].real, kind="stable")], np.concatenate(hulls)
-    state.widest_body, state.fastest_body = (
-        listed["extent"].max(initial=0),
-        abs(listed["velocity"]).max(initial=0),
-    )
-    for kind in types if has_more else ():
-        kind.hire(1)
+    listed, hull = listed[np.argsort(listed["center"].real, kind="stable")], np.concatenate(hulls)
+    state.bodies, state.hull = listed, hull
+    state.widest_body = listed["extent"].max(initial=0)
+    state.fastest_body = abs(listed["velocity"]).max(initial=0)
+    for agent_type in types if has_more else ():
+        agent_type.prepare_workers(1)
 
 
 def _is_alike(first: Placement, second: Placement) -> bool:
@@ -268,7 +271,7 @@ def _turn(placement: Placement) -> complex:
 
 
 def _hull_of(part: shapely.Geometry) -> Floats:
-    """The corners of the convex hull, counter-clockwise. A line has two, and a point one."""
+    """Returns the corners of the convex hull, counter-clockwise. A line has two, and a point one."""
     hull = shapely.orient_polygons(shapely.convex_hull(part))
     corners = as_complex(shapely.get_coordinates(hull))
     return corners[:-1] if len(corners) > 2 else corners

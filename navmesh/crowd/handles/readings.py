@@ -1,4 +1,4 @@
-"""What users read of agents' places and paths, in their own axes."""
+"""Works out what users read of agents' places and paths."""
 
 import math
 from typing import Any
@@ -22,52 +22,61 @@ from navmesh.support.arrays import Floats, Ints, Records
 
 
 def feet_of(simulation: Simulation, rows: Any) -> Floats:
-    """Inner points of the world, on the ground or along a link."""
-    points, on_link = simulation.in_world(STANDING, rows), simulation.agents["link"]["key"][rows] != NONE
+    """Returns where agents stand, on the ground or along a link, in the world's inner coordinates."""
+    points = simulation.in_world(STANDING, rows)
+    on_link = simulation.agents["link"]["key"][rows] != NONE
     if on_link.any():
         points[on_link] = simulation.in_world(ALONG_LINK, np.arange(simulation.state.count)[rows][on_link])
     return points
 
 
 def positions_of(simulation: Simulation, rows: Any) -> Floats:
+    """Returns agents' positions in the user's coordinates, with their base offsets."""
     agents, points = simulation.agents, feet_of(simulation, rows)
     offsets = agents["settings"]["base_offset"][rows]
     if offsets.any():
-        for kind, own in simulation.by_type(rows):
-            points[own] += kind.turned(agents["surface"][rows][own], np.outer(offsets[own], (0, 0, 1)))
+        for agent_type, own in simulation.by_type(rows):
+            points[own] += agent_type.turned(agents["surface"][rows][own], np.outer(offsets[own], (0, 0, 1)))
     return simulation.frame.outward(points)
 
 
 def yaws_of_surfaces(simulation: Simulation, rows: Any) -> Floats:
-    """What the turn of each agent's surface adds to its heading."""
+    """Returns what the turn of each agent's surface adds to its heading."""
     surfaces = simulation.agents["surface"][rows]
     yaws = np.zeros(len(surfaces))
-    for kind, own in simulation.by_type(rows):
-        yaws[own] = kind.yaws(surfaces[own])
+    for agent_type, own in simulation.by_type(rows):
+        yaws[own] = agent_type.yaws(surfaces[own])
     return yaws * simulation.state.heading_sign
 
 
 def headings_of(simulation: Simulation, rows: Any) -> Floats:
-    headings, yaws = simulation.agents["settings"]["heading"][rows], yaws_of_surfaces(simulation, rows)
+    """Returns agents' headings in the world, in degrees."""
+    headings = simulation.agents["settings"]["heading"][rows]
+    yaws = yaws_of_surfaces(simulation, rows)
     return np.where(yaws == 0, headings, 180 - (180 - headings - yaws) % 360)
 
 
 def desired_velocity(simulation: Simulation, row: int) -> tuple[complex, float]:
-    """In the coordinates of its surface: as seen from above, and upward."""
+    """Returns the velocity that an agent steers for, on its surface: the part seen from above, and the upward part."""
     with simulation.working():
         agent = simulation.agents[row]
-        kind, desired = simulation.types[agent["type"]], complex(agent["motion"]["desired"])
-        if not (kind.world.mesh.has_slopes and agent["triangle"] != NONE and agent["link"]["key"] == NONE):
+        agent_type = simulation.types[agent["type"]]
+        desired = complex(agent["motion"]["desired"])
+        if not (
+            agent_type.world.mesh.has_slopes and agent["triangle"] != NONE and agent["link"]["key"] == NONE
+        ):
             return desired, 0.0
-        share, climb = along_ground(kind.context, row, desired)
+        share, climb = along_ground(agent_type.context, row, desired)
     return desired * share, climb
 
 
 def stop_reason(agent: Records) -> str:
+    """Returns why the agent with this record is not on its way, in words."""
     return WORDS[reason_of(agent)]
 
 
 def remaining_distances(simulation: Simulation, rows: Ints) -> Floats:
+    """Returns the lengths of agents' paths. It searches for those whose corridor does not tell."""
     with simulation.working():
         agents = simulation.agents
         lengths = np.where(agents["corridor"]["count"][rows] > 0, agents["steering"]["remaining"][rows], 0.0)
@@ -83,22 +92,25 @@ def remaining_distances(simulation: Simulation, rows: Ints) -> Floats:
 
 
 def path_of(simulation: Simulation, row: int) -> Path:
-    """With nowhere to go, it is invalid."""
+    """Returns an agent's path from where it is. With nowhere to go, the path is invalid."""
     with simulation.working():
         agent, batch = simulation.agents[row], planning.way_ahead(simulation, row)
-        kind = simulation.types[agent["type"]]
+        agent_type = simulation.types[agent["type"]]
         if batch is None:
             path = Path(
-                kind.snapshot, PathBatch(summary=[(answers.GOAL_OFF_MESH, math.inf, math.inf, 0, 0, 0)]), 0
+                agent_type.snapshot,
+                PathBatch(summary=[(answers.GOAL_OFF_MESH, math.inf, math.inf, 0, 0, 0)]),
+                0,
             )
             path._reason = "the agent has no path"
             return path
-        path, costs = Path(kind.snapshot, batch, 0), simulation.state.costs[agent["filter"]]
+        path = Path(agent_type.snapshot, batch, 0)
+        costs = simulation.state.costs[agent["filter"]]
     # A corridor knows no link's length or cost.
     unpaid = range(len(path._corners) if len(batch.start_triangles) == 0 else 0)
     if agent["link"]["key"] != NONE and len(path._corners):
-        key = agent["link"]["key"] if agent["link"]["key"] in kind.world.links else NONE
-        feet = kind.on_surface(agent["surface"], feet_of(simulation, [row])[0])
+        key = agent["link"]["key"] if agent["link"]["key"] in agent_type.world.links else NONE
+        feet = agent_type.on_surface(agent["surface"], feet_of(simulation, [row])[0])
         path._corners = np.vstack([feet, path._corners])
         path._tags = np.vstack([(path._tags[0, answers.BASE_TRIANGLE], 0, key), path._tags]).astype(np.int32)
         unpaid = range(len(unpaid) + 1)
@@ -113,14 +125,12 @@ def path_of(simulation: Simulation, row: int) -> Path:
 
 
 def sample_path(simulation: Simulation, row: int, area_mask: int, max_distance: float) -> Hit:
-    """Walk the agent's path for `max_distance`, or until it meets an area outside the mask."""
+    """Walks an agent's path for `max_distance`, or until it meets an area outside the mask, and returns the place."""
     with simulation.working():
         path, agent = path_of(simulation, row), simulation.agents[row]
-        kind = simulation.types[agent["type"]]
-        mesh, filter = (
-            kind.world.mesh,
-            kind.world.filter_for(QueryFilter(area_mask & simulation.filter_of(row).area_mask)),
-        )
+        agent_type = simulation.types[agent["type"]]
+        mesh = agent_type.world.mesh
+        filter = agent_type.world.filter_for(QueryFilter(area_mask & simulation.filter_of(row).area_mask))
         corners = (
             simulation.frame.points(path.corners, "path") if len(path.corners) else feet_of(simulation, [row])
         )
@@ -137,29 +147,31 @@ def sample_path(simulation: Simulation, row: int, area_mask: int, max_distance: 
                 area = links[segment].area if segment in links else area
                 if is_blocked := not area_mask >> area & 1:
                     break
-                part, place, triangle = (
-                    share * length,
-                    end,
-                    int(path._slots[path._tags[segment + 1, answers.STEP]]),
-                )
+                part = share * length
+                place = end
+                triangle = int(path._slots[path._tags[segment + 1, answers.STEP]])
             else:
                 surface = surfaces_of(mesh, np.array([triangle]))
-                start, goal = as_complex(kind.on_surface(surface[0], corners[segment : segment + 2])).tolist()
+                start, goal = as_complex(
+                    agent_type.on_surface(surface[0], corners[segment : segment + 2])
+                ).tolist()
                 first, part = triangle, share * length
                 if mesh.has_slopes and start != goal:
-                    share, part = share_within(kind.context, row, first, start, goal, max_distance - walked)
+                    share, part = share_within(
+                        agent_type.context, row, first, start, goal, max_distance - walked
+                    )
                 goal = goal if share == 1 else start + share * (goal - start)
                 triangle, point, height, edge = cast_ray(
-                    mesh, filter, kind.workspace.scratch, triangle, start, goal
+                    mesh, filter, agent_type.workspace.scratch, triangle, start, goal
                 )
-                place = kind.in_world(surface, np.array([(point.real, point.imag, height)]))[0]
+                place = agent_type.in_world(surface, np.array([(point.real, point.imag, height)]))[0]
                 area = int(mesh.area[triangle])
                 if is_blocked := edge != NONE and mesh.twin[edge] >= 0:
                     part *= abs(point - start) / abs(goal - start)
                     if mesh.has_slopes and point != start:
-                        part = share_within(kind.context, row, first, start, point, math.inf)[1]
+                        part = share_within(agent_type.context, row, first, start, point, math.inf)[1]
                     inward, area = wall_normal(mesh, edge), int(mesh.area[mesh.twin[edge] // 3])
-                    normal = kind.turned(surface, np.array([(inward.real, inward.imag, 0.0)]))[0]
+                    normal = agent_type.turned(surface, np.array([(inward.real, inward.imag, 0.0)]))[0]
             walked = max_distance if share < 1 and not is_blocked else walked + part
     outward = simulation.frame.outward
     return Hit(

@@ -1,25 +1,31 @@
-"""Recording: where a crowd's agents were, step by step."""
+"""`Recording`, which notes where a crowd's agents were, step by step."""
 
 import io
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from navmesh.api.heights import relief_of
+from navmesh.crowd.handles.readings import positions_of
+from navmesh.crowd.simulation import Simulation
 from navmesh.formats.writing import check_target, write_atomically
 from navmesh.support import checks
 from navmesh.support.arrays import Floats, Ints
 from navmesh.support.interrupts import atomically
 
-if TYPE_CHECKING:
-    from navmesh.crowd.handles.crowd import Crowd
+
+class _Recorded(Protocol):
+    """What a recording needs of its `Crowd`."""
+
+    _simulation: Simulation
+    _recordings: list["Recording"]
 
 
 class Recording:
     """Trajectories, with a row for each agent in each frame. `Crowd.record` makes one, and it grows with each step."""
 
-    def __init__(self, crowd: "Crowd", every: int) -> None:
+    def __init__(self, crowd: _Recorded, every: int) -> None:
         self._crowd, self._every, self._steps = crowd, every, 0
         self._times: list[float] = []
         self._ids: list[Ints] = []
@@ -77,7 +83,7 @@ class Recording:
         """
         from navmesh.plot.crowd import gif_bytes
 
-        path, mesh = check_target(path, (".gif",)), self._crowd.mesh
+        path, mesh = check_target(path, (".gif",)), self._crowd._simulation.types[0].mesh
         seconds = np.array(self._times) / checks.distance(speed, "speed", positive=True)
         frames = list(zip(self._times, self._ids, self._positions, self._radii, strict=True))
         ground, relief = mesh.calculate_triangulation(), relief_of(mesh._world)
@@ -89,10 +95,11 @@ class Recording:
             self._add_frame()
 
     def _add_frame(self) -> None:
-        positions, agents = self._crowd.positions, self._crowd._simulation.agents
+        simulation = self._crowd._simulation.catch_up()
+        positions, agents = positions_of(simulation, slice(None)), simulation.agents
         is_shown = agents["settings"]["enabled"]
         frame = (
-            self._crowd.time,
+            simulation.state.time,
             agents["id"][is_shown],
             positions[is_shown],
             agents["settings"]["radius"][is_shown].astype(np.float32),

@@ -1,4 +1,4 @@
-"""Looking along the corridor: where to steer, how far is left, and how fast the corners can be taken.
+"""Looks along the corridor for where to steer, how far is left, and how fast the corners can be taken.
 
 The funnel is run again only when its answer may have changed: near a corner, or once the agent is off its course.
 """
@@ -20,7 +20,7 @@ from navmesh.crowd.corridor.entries import (
     top,
 )
 from navmesh.crowd.corridor.slopes import added_along_corridor, added_along_trail, is_level
-from navmesh.crowd.events import look_for_news
+from navmesh.crowd.events import flag_events
 from navmesh.crowd.memory import (
     COST_BEND,
     GOAL,
@@ -42,31 +42,31 @@ from navmesh.query.ray import can_see
 from navmesh.support.arrays import Int64s, Records
 
 _STEPS_BETWEEN_SHORTCUTS = 8
-_MOST_GAPS = 4  # that are crossed at a time
+_MOST_GAPS = 4  # that rays cross in one reading of a corridor
 _INSIDE = 1e-6  # the share of its stopping distance by which an agent makes sure to be within it
 # These are in radii.
 _SWING = 2.0  # by which momentum may carry an agent wide of a corner
 _SWING_ON_SLOPES = 0.5  # there it keeps to its path, and this only slows it down for sharp corners
-_OFF_COURSE, _OFF_COURSE_ALONE = 0.25, 1e-6
-_AT_BEND, _NEAR_BEND = 0.05, 3.0
+_OFF_COURSE, _OFF_COURSE_ALONE = 0.25, 1e-6  # aside, after which it reads its corridor again
+_AT_BEND, _NEAR_BEND = 0.05, 3.0  # from a bend: it is there, and it may have passed it
 
 
 @kernel
-def refresh(context: Context, first: int, stop: int, rows: Int64s) -> int:
-    """Steer these agents after a command, so that what users read is right before the next step."""
+def steer_agents(context: Context, first: int, stop: int, rows: Int64s) -> int:
+    """Steers these agents after a command, so that what users read is right before the next step."""
     for index in range(first, stop):
         agent = context.state.agents[rows[index]]
         if not has_room(context, agent):
             return index
         load_filter(context, agent)
         steer(context, agent, 0.0, True)
-        look_for_news(context.state, agent)
+        flag_events(context.state, agent)
     return stop
 
 
 @hot_subkernel
 def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
-    """Bring what the agent knows of the way ahead up to date for a step of `dt`."""
+    """Brings what the agent knows of the way ahead up to date for a step of `dt`."""
     steering, corridor, settings = agent.steering, agent.corridor, agent.settings
     if corridor.count == 0 or steering.dt >= dt:
         return
@@ -82,7 +82,8 @@ def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
     if context.mesh.has_slopes:
         length = greater(length, norm(steering.corner - agent.xy) + agent.slope.to_corner)
     steering.remaining = steering.beyond + length
-    slack, steering.stop_at = arrival_slack(context.mesh, agent), settings.stopping_distance
+    slack = arrival_slack(context.mesh, agent)
+    steering.stop_at = settings.stopping_distance
     if steering.stop_at > 0 and steering.remaining <= foresight(agent, dt):
         steering.stop_at = _length_inside(
             context, agent, settings.stopping_distance * (1 - _INSIDE) - 2 * slack
@@ -93,8 +94,9 @@ def steer(context: Context, agent: Records, dt: float, is_alone: bool) -> None:
 
 @subkernel
 def _length_inside(context: Context, agent: Records, reach: float) -> float:
-    """How far from the end it may stop, and be within `reach` of the goal as given, if that can be done at all."""
-    layout, lift = context.mesh.layout, 0.0 if context.mesh.is_flat else agent.settings.base_offset
+    """Returns how far from the end an agent may stop and still be within `reach` of the goal as it was given."""
+    layout = context.mesh.layout
+    lift = 0.0 if context.mesh.is_flat else agent.settings.base_offset
     if agent.goal.surface == NONE:
         return greater(reach, 0.0)
     here, here_height = to_world(layout, agent.surface, agent.xy, agent.ground + lift)
@@ -104,10 +106,8 @@ def _length_inside(context: Context, agent: Records, reach: float) -> float:
     goal, height = to_world(
         layout, agent.goal.surface, agent.goal.xy + agent.goal.offset, agent.goal.height + agent.goal.rise
     )
-    miss, away = (
-        distance_in_space((end, end_height), (goal, height)),
-        distance_in_space((end, end_height), (here, here_height)),
-    )
+    miss = distance_in_space((end, end_height), (goal, height))
+    away = distance_in_space((end, end_height), (here, here_height))
     if miss >= reach or away == 0:
         return greater(reach, 0.0)
     along = (dot(here - end, goal - end) + (here_height - end_height) * (height - end_height)) / away
@@ -116,14 +116,16 @@ def _length_inside(context: Context, agent: Records, reach: float) -> float:
 
 @subkernel
 def _read_corridor(context: Context, agent: Records, dt: float) -> None:
+    """Finds an agent's next corner, target and cornering speed. It crosses any gaps, or asks for a bridge."""
     steering = agent.steering
-    corner, place, kind = _first_corner(context, agent)
+    corner, place, vertex = _first_corner(context, agent)
     is_far = (
         steering.beyond >= 0
         and norm(steering.corner - agent.xy) > foresight(agent, dt) + _NEAR_BEND * agent.settings.radius
     )
+    # A gap beyond a corner that is still far off can wait for a whole search.
     if (
-        kind == BROKEN
+        vertex == BROKEN
         and agent.corridor.count > 0
         and is_far
         and place < top(agent) - 1
@@ -133,53 +135,58 @@ def _read_corridor(context: Context, agent: Records, dt: float) -> None:
         steering.course = unit(steering.corner - agent.xy)
         return
     crossed = 0
-    while kind == BROKEN or not _is_measured(context, agent, corner, place, kind):
+    while vertex == BROKEN or not _is_measured(context, agent, corner, place, vertex):
         if crossed == _MOST_GAPS or not cross_gap(context, agent) or agent.corridor.count == 0:
             note_gap(context, agent)
             return
         crossed += 1
-        corner, place, kind = _first_corner(context, agent)
+        corner, place, vertex = _first_corner(context, agent)
     if context.mesh.has_slopes:
         ends = (agent.xy, agent.ground), (corner, steering.corner_height)
         agent.slope.to_corner = added_along_corridor(context, top(agent), place, ends[0], ends[1])[0]
     steering.target = aim(context, agent, corner, place)
-    is_hooked = kind >= 0 and not context.mesh.on_wall[kind]
+    is_hooked = vertex >= 0 and not context.mesh.on_wall[vertex]
     steering.course = 0j if context.margin > 0 or is_hooked else unit(corner - agent.xy)
-    steering.cornering_speed = _cornering_speed(context, agent, place, kind, dt)
+    steering.cornering_speed = _cornering_speed(context, agent, place, vertex, dt)
 
 
 @subkernel
 def _first_corner(context: Context, agent: Records) -> tuple[complex, int, int]:
-    """As `next_corner`, once the bends that the agent has passed and the detours that it does not need are gone."""
+    """Returns an agent's `next_corner`, after dropping the bends that it has passed and any corners it can skip."""
     passed = 0.0
     while True:
-        corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
-        bend = _leg_end_at(context, agent, corner, place, kind)
+        corner, place, vertex = next_corner(context, agent, top(agent), agent.xy)
+        bend = _leg_end_at(context, agent, corner, place, vertex)
         if bend != NONE and _has_passed(context, agent, bend):
             pass_bend(context, agent, bend)
             passed = 0.0
         elif (
-            kind >= 0 and norm(corner - agent.xy) > passed and _cut_short(context, agent, corner, place, kind)
+            vertex >= 0
+            and norm(corner - agent.xy) > passed
+            and _cut_short(context, agent, corner, place, vertex)
         ):
             passed = norm(corner - agent.xy)
         else:
-            return corner, place, kind
+            return corner, place, vertex
         if agent.corridor.count == 0:
             return corner, place, BROKEN
 
 
 @subkernel
-def _leg_end_at(context: Context, agent: Records, corner: complex, place: int, kind: int) -> int:
-    """The place of the entry whose leg ends at a corner, or NONE. A bend at a vertex may hide behind that vertex."""
-    if kind < 0 or norm(corner - agent.xy) > _NEAR_BEND * greater(agent.settings.radius, context.margin):
-        return place if kind == LEG_END else NONE
-    beyond, last, kind = next_corner(context, agent, place - 1, corner)
-    return last if kind == LEG_END and norm(beyond - corner) <= arrival_slack(context.mesh, agent) else NONE
+def _leg_end_at(context: Context, agent: Records, corner: complex, place: int, vertex: int) -> int:
+    """Returns the place of the entry whose leg ends at a corner, or NONE. A bend at a vertex may hide behind it."""
+    if vertex < 0 or norm(corner - agent.xy) > _NEAR_BEND * greater(agent.settings.radius, context.margin):
+        return place if vertex == LEG_END else NONE
+    beyond, last, vertex = next_corner(context, agent, place - 1, corner)
+    return last if vertex == LEG_END and norm(beyond - corner) <= arrival_slack(context.mesh, agent) else NONE
 
 
 @subkernel
 def _has_passed(context: Context, agent: Records, place: int) -> bool:
-    """Whether the leg ends at a bend that the agent is at or beyond. A crowd need only come near one for costs."""
+    """Returns whether the leg ends at a bend that the agent is at or beyond.
+
+    An agent that others deflect need only come near a bend that costs have made.
+    """
     number = context.state.entries[place].waypoint
     if number < 0 or context.state.waypoints[number].link >= 0:
         return False
@@ -199,7 +206,7 @@ def _has_passed(context: Context, agent: Records, place: int) -> bool:
 
 @subkernel
 def aim(context: Context, agent: Records, corner: complex, last: int) -> complex:
-    """The point to head for: the next corner, or with a margin, past the circles round the walls' corners."""
+    """Returns the point to head for: the next corner or, with a margin, one that clears the walls' corners by that."""
     mesh, margin, ahead = context.mesh, context.margin, corner - agent.xy
     if margin == 0 or norm(ahead) == 0:
         return corner
@@ -232,8 +239,12 @@ def aim(context: Context, agent: Records, corner: complex, last: int) -> complex
 
 @subkernel
 def _cut_short(context: Context, agent: Records, corner: complex, place: int, vertex: int) -> bool:
-    """Drifting leaves the corridor hooked round vertices that no longer matter. Unhook it from its first corner."""
-    mesh, filter, scratch, entries = context.mesh, context.filter, context.scratch, context.state.entries
+    """Skips the corridor's first corner if the next one is in view, and returns whether it has.
+
+    An agent that strays leaves its corridor hooked round vertices that no longer matter.
+    """
+    mesh, filter, scratch = context.mesh, context.filter, context.scratch
+    entries = context.state.entries
     is_due = (context.state.steps + agent.id) % _STEPS_BETWEEN_SHORTCUTS == 0
     if not agent.corridor.has_strayed or (mesh.on_wall[vertex] and not is_due):
         return False
@@ -241,9 +252,9 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
         if is_due and not mesh.on_wall[vertex] and agent.settings.auto_repath:
             request_search(context, agent)
         return False
-    beyond, last, kind = next_corner(context, agent, place - 1, corner)
+    beyond, last, next_vertex = next_corner(context, agent, place - 1, corner)
     is_at_open_vertex = not mesh.on_wall[vertex] and norm(corner - agent.xy) <= agent.settings.radius
-    if kind == BROKEN:
+    if next_vertex == BROKEN:
         if is_at_open_vertex:  # it cannot tell how to get past until the way on is mended
             note_gap(context, agent)
         return False
@@ -255,10 +266,8 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
         cheapest = ANY_COST  # it cannot hit the corner of a dear area exactly, and would circle it for ever
     most, here, there = math.inf, (agent.xy, agent.ground), (beyond, 0.0)
     if mesh.has_slopes and not is_at_open_vertex:  # the straight way may lead over a hill
-        turn, there = (
-            (corner, height_at(mesh, entries[place].triangle, corner)),
-            (beyond, height_at(mesh, target, beyond)),
-        )
+        turn = (corner, height_at(mesh, entries[place].triangle, corner))
+        there = (beyond, height_at(mesh, target, beyond))
         most = (
             cheapest * (norm(corner - agent.xy) + norm(beyond - corner) - norm(beyond - agent.xy))
             + 4 * mesh.touch
@@ -276,33 +285,33 @@ def _cut_short(context: Context, agent: Records, corner: complex, place: int, ve
 
 
 @hot_subkernel
-def _is_measured(context: Context, agent: Records, corner: complex, place: int, kind: int) -> bool:
+def _is_measured(context: Context, agent: Records, corner: complex, place: int, vertex: int) -> bool:
+    """Returns whether the length beyond a corner is known. It measures that if the corner is new."""
     return (corner == agent.steering.corner and agent.steering.beyond >= 0) or _measure(
-        context, agent, corner, place, kind
+        context, agent, corner, place, vertex
     )
 
 
 @subkernel
-def _measure(context: Context, agent: Records, corner: complex, place: int, kind: int) -> bool:
-    """Note a new first corner, and the length from there on. False if that is not known, as the corridor is broken.
+def _measure(context: Context, agent: Records, corner: complex, place: int, vertex: int) -> bool:
+    """Notes a new first corner, and the length from there on. Returns False if a gap leaves that unknown.
 
-    One that follows the last first corner, or comes just before it, needs no walk to the end.
+    A corner that follows the last first corner, or comes just before it, needs no walk to the end.
     """
     steering = agent.steering
     mesh, state = context.mesh, context.state
+    # `first` is the new corner and `old` the last one. `from_old` is the length beyond it, if it follows that.
     first = here = corner, height_at(mesh, state.entries[place].triangle, corner)
-    old, second, length, is_known = (
-        (steering.corner, steering.corner_height),
-        first,
-        0.0,
-        steering.beyond >= 0,
-    )
+    old = (steering.corner, steering.corner_height)
+    second, length = first, 0.0
+    is_known = steering.beyond >= 0
     from_old = steering.beyond - distance_in_space(old, first)
-    follows_old, to_second = is_known and first == (steering.second, steering.second_height), 0.0
+    follows_old = is_known and first == (steering.second, steering.second_height)
+    to_second = 0.0
     if follows_old and mesh.has_slopes:
         from_old = steering.beyond - norm(old[0] - corner) - agent.slope.to_second
-    while not (kind == LEG_END and state.entries[place].waypoint == GOAL):
-        has_link = link_at(state, place, kind) >= 0
+    while not (vertex == LEG_END and state.entries[place].waypoint == GOAL):
+        has_link = link_at(state, place, vertex) >= 0
         if has_link:
             entry, landing = state.entries[place], state.entries[place - 1]
             if not is_live(mesh, landing):
@@ -314,8 +323,8 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
                 place_in_world(mesh, landing.triangle, here[0], here[1]),
             )
         is_first, left = length == 0 and not has_link, place - 1
-        corner, place, kind = next_corner(context, agent, left, here[0])
-        if kind == BROKEN:
+        corner, place, vertex = next_corner(context, agent, left, here[0])
+        if vertex == BROKEN:
             if not is_known:
                 return False
             mark_stale(context, agent, 0.0)
@@ -324,7 +333,8 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
         following = corner, height_at(mesh, state.entries[place].triangle, corner)
         if mesh.has_slopes:
             added = added_along_corridor(context, left, place, here, following)[0]
-            length, to_second = length + norm(corner - here[0]) + added, added if is_first else to_second
+            length = length + norm(corner - here[0]) + added
+            to_second = added if is_first else to_second
         else:
             length += distance_in_space(here, following)
         here = following
@@ -344,21 +354,23 @@ def _measure(context: Context, agent: Records, corner: complex, place: int, kind
 
 
 @subkernel
-def _cornering_speed(context: Context, agent: Records, place: int, kind: int, dt: float) -> float:
+def _cornering_speed(context: Context, agent: Records, place: int, vertex: int, dt: float) -> float:
+    """Returns the highest speed from which an agent can slow down for each corner in sight."""
     steering = agent.steering
-    state, corner, speed, sight = context.state, steering.corner, math.inf, foresight(agent, dt)
+    state, corner, speed = context.state, steering.corner, math.inf
+    sight = foresight(agent, dt)
     length, heading = norm(corner - agent.xy), unit(corner - agent.xy)
-    while length <= sight and not (kind == LEG_END and state.entries[place].waypoint == GOAL):
+    while length <= sight and not (vertex == LEG_END and state.entries[place].waypoint == GOAL):
         point, sideways = corner, 1.0  # the share of its speed that the corner turns into a swing
-        is_last = link_at(state, place, kind) >= 0
+        is_last = link_at(state, place, vertex) >= 0
         swing = _SWING
         if context.mesh.has_slopes and not is_last:
-            is_on_slope = kind == LEG_END or not is_level(context.mesh, state.entries[place].triangle)
+            is_on_slope = vertex == LEG_END or not is_level(context.mesh, state.entries[place].triangle)
             swing = _SWING_ON_SLOPES if is_on_slope else _SWING
         if point == steering.corner and norm(steering.second - point) + length > sight:
             corner, is_last = steering.second, True
         elif not is_last:
-            corner, place, kind = next_corner(context, agent, place - 1, point)
+            corner, place, vertex = next_corner(context, agent, place - 1, point)
         if dot(heading, corner - point) > 0:
             sideways = abs(cross(heading, unit(corner - point)))
         room = swing * agent.settings.radius / (sideways * sideways) + length
@@ -366,7 +378,7 @@ def _cornering_speed(context: Context, agent: Records, place: int, kind: int, dt
         speed = lesser(
             speed, math.sqrt(2 * agent.settings.acceleration * room) + agent.settings.acceleration * dt
         )
-        if is_last or kind == BROKEN:
+        if is_last or vertex == BROKEN:
             break
         length, heading = length + norm(corner - point), unit(corner - point)
     return speed

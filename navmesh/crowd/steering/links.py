@@ -1,9 +1,9 @@
-"""Getting on a link, and crossing it."""
+"""Gets an agent on a link, and across it."""
 
 import math
 
 from navmesh.crowd.corridor.adoption import forget_corners
-from navmesh.crowd.corridor.entries import give_up_corridor, is_live, link_at, next_corner, put, top
+from navmesh.crowd.corridor.entries import give_up_corridor, is_live, link_at, next_corner, set_position, top
 from navmesh.crowd.memory import Context, State, arrival_slack
 from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import dot, lesser, limited, norm, scaled, unit
@@ -13,22 +13,25 @@ from navmesh.mesh.layout import to_local, to_world
 from navmesh.support.arrays import Records
 
 LINK_SPEED = 2.0  # times the agent's own, as in Unity
-_IN_FRONT = 0.7  # a cosine
+_IN_FRONT = 0.7  # the cosine of the angle within which another stands in front of an agent
 
 
 @hot_subkernel
 def link_reach(agent: Records) -> float:
-    """Two who make for one start keep each other more than a radius from it."""
+    """Returns how near to a link's start an agent must be to get on.
+
+    That is farther in a crowd, since two who make for one start keep each other more than a radius from it.
+    """
     return agent.settings.radius * (2.0 if agent.motion.is_deflected or agent.link.is_waiting else 1.0)
 
 
 @subkernel
 def approach_link(context: Context, agent: Records, row: int) -> None:
-    """Queue for a link at its start, within reach of it where that is as near as one gets, or behind those who do."""
+    """Decides whether an agent waits for a link: at its start, as near to that as it can get, or behind a queue."""
     link = agent.link
-    corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
+    corner, place, vertex = next_corner(context, agent, top(agent), agent.xy)
     ahead, was_there = corner - agent.xy, link.is_waiting
-    if link_at(context.state, place, kind) < 0:
+    if link_at(context.state, place, vertex) < 0:
         link.is_waiting, link.queued_at = False, link.queued_at if was_there else 0
     elif norm(ahead) > link_reach(agent):
         link.is_waiting = _is_behind_queue(context.state, row, ahead * context.frames[agent.surface].turn)
@@ -40,6 +43,7 @@ def approach_link(context: Context, agent: Records, row: int) -> None:
 
 @subkernel
 def _is_behind_queue(state: State, row: int, ahead: complex) -> bool:
+    """Returns whether an agent touches one in front of it who waits for the link that starts `ahead` of it."""
     near, own = state.near, state.discs[row]
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
@@ -54,30 +58,34 @@ def _is_behind_queue(state: State, row: int, ahead: complex) -> bool:
 
 @kernel
 def link_ahead(context: Context, row: int) -> int:
-    """The link that an agent queues for, if it is near enough to get on."""
+    """Returns the link that an agent queues for if it is near enough to get on, and otherwise a negative number."""
     agent = context.state.agents[row]
     if agent.corridor.count == 0:
         return NONE
-    corner, place, kind = next_corner(context, agent, top(agent), agent.xy)
-    return link_at(context.state, place, kind) if norm(corner - agent.xy) <= link_reach(agent) else NONE
+    corner, place, vertex = next_corner(context, agent, top(agent), agent.xy)
+    return link_at(context.state, place, vertex) if norm(corner - agent.xy) <= link_reach(agent) else NONE
 
 
 @kernel
 def board(context: Context, row: int) -> None:
-    """Put an agent on the link that it queues for. From now on its corridor begins at the far end."""
+    """Puts an agent on the link that it queues for. From now on its corridor begins at the far end."""
     mesh, state, agent = context.mesh, context.state, context.state.agents[row]
     link, motion = agent.link, agent.motion
     start, place, _ = next_corner(context, agent, top(agent), agent.xy)
-    entry, landing, link.is_waiting = state.entries[place], state.entries[place - 1], False
+    entry = state.entries[place]
+    landing = state.entries[place - 1]
+    link.is_waiting = False
     if not is_live(mesh, landing):
         give_up_corridor(context, agent)
         return
     link.key, link.xy, link.height = state.waypoints[entry.waypoint].link, agent.xy, agent.ground
     link.start, link.start_height = start, height_at(mesh, entry.triangle, start)
     link.surface = link.start_surface = agent.surface
-    agent.corridor.count, agent.jam.frustration, agent.jam.claim = place - agent.corridor.start, 0.0, 0.0
+    agent.corridor.count = place - agent.corridor.start
+    agent.jam.frustration = 0.0
+    agent.jam.claim = 0.0
     link.is_new, agent.progress.last_remaining, agent.progress.lag = True, -1.0, 0.0
-    put(mesh, agent, landing.triangle, state.waypoints[entry.waypoint].onward)
+    set_position(mesh, agent, landing.triangle, state.waypoints[entry.waypoint].onward)
     forget_corners(agent)
     turn = context.frames[link.surface].turn * context.frames[agent.surface].turn.conjugate()
     if turn != 1:
@@ -87,6 +95,7 @@ def board(context: Context, row: int) -> None:
 
 @subkernel
 def cross_link(context: Context, agent: Records, dt: float) -> None:
+    """Moves an agent along its link for one step, and takes it off at the far end."""
     link, motion, settings = agent.link, agent.motion, agent.settings
     motion.momentum = 0j
     if settings.is_stopped or not settings.auto_traverse_off_mesh_link:
@@ -104,6 +113,7 @@ def cross_link(context: Context, agent: Records, dt: float) -> None:
     link.xy += scaled(ahead, share)
     link.height += rise * share
     motion.velocity, motion.climb = scaled(ahead, share / dt), rise * share / dt
-    motion.desired, motion.momentum = (motion.velocity, limited(motion.velocity, settings.speed))
+    motion.desired = motion.velocity
+    motion.momentum = limited(motion.velocity, settings.speed)
     if share == 1:
         link.key, agent.steering.dt = NONE, -1.0

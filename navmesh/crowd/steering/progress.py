@@ -1,11 +1,11 @@
-"""Watching whether an agent gets on, and calling for help when it does not.
+"""Watches whether an agent gets on, and asks for a search or a detour when it does not.
 
 The promise is that an agent with a path either gets nearer to its end, or has a reason within a few seconds. It is
 kept here, from the length that remains alone, so it holds whatever the cause.
 """
 
 from navmesh.crowd.avoidance.bodies import is_near_body
-from navmesh.crowd.avoidance.passages import is_single_file, room_to_pass
+from navmesh.crowd.avoidance.deadlocks import is_single_file, room_to_pass
 from navmesh.crowd.avoidance.precedence import is_unmoved_by
 from navmesh.crowd.memory import Context, State, request_search
 from navmesh.crowd.reasons import AMONG_AGENTS, AT_OBSTACLES, DRIVEN, STUCK, WAY_CHANGES
@@ -28,11 +28,10 @@ _MOST_SETBACKS, _FORGETTING = 4.0, 10.0
 
 @hot_subkernel
 def note_frustration(context: Context, agent: Records, row: int, preferred: complex, dt: float) -> None:
-    """Count the time for which others have held an agent up, which avoidance goes by."""
+    """Counts the time for which others have held an agent up, which avoidance goes by."""
     jam, own = agent.jam, context.state.discs[row]
-    is_held_up = agent.motion.is_deflected and dot(agent.motion.velocity, preferred) < _HELD_UP * dot(
-        preferred, preferred
-    )
+    is_slow = dot(agent.motion.velocity, preferred) < _HELD_UP * dot(preferred, preferred)
+    is_held_up = agent.motion.is_deflected and is_slow
     is_held_up |= jam.is_in_file and not own.is_walking  # it gives way, and may be cornered
     jam.frustration = clamp(jam.frustration + (dt if is_held_up else -dt), 0.0, _MOST_FRUSTRATION)
     # In single file the order of claims must last, or two would push each other to and fro.
@@ -48,7 +47,7 @@ def note_frustration(context: Context, agent: Records, row: int, preferred: comp
 
 @hot_subkernel
 def watch_progress(context: Context, agent: Records, row: int, before: float, dt: float) -> None:
-    """Call it after each move on foot. `before` is the length that remained before the move."""
+    """Counts the time since an agent last got on, after a move on foot. `before` is the length that remained before."""
     progress, detour, corridor = agent.progress, agent.detour, agent.corridor
     if detour.until > 0 and (agent.steering.remaining <= detour.until or agent.rest.is_resting):
         detour.until = 0.0
@@ -69,13 +68,14 @@ def watch_progress(context: Context, agent: Records, row: int, before: float, dt
 
 @hot_subkernel
 def _has_advanced(agent: Records, before: float, dt: float) -> bool:
-    """Whether it is a stride nearer to the end than it has been."""
+    """Returns whether an agent is a stride nearer to the end than it has been."""
     progress, settings = agent.progress, agent.settings
     stride = lesser(settings.radius, lesser(settings.speed, settings.acceleration) / 4)
     between_steps = before - progress.last_remaining if progress.last_remaining >= 0 else 0.0
     progress.setbacks = greater(progress.setbacks - dt / _FORGETTING, 0.0)
     if between_steps > 4 * settings.radius and progress.setbacks < _MOST_SETBACKS:
-        progress.setbacks, between_steps = progress.setbacks + 1, 0.0
+        progress.setbacks = progress.setbacks + 1
+        between_steps = 0.0
     elif between_steps < 0 and progress.setbacks > 0:  # it may only be the old path again
         between_steps = greater(between_steps, -greater(progress.lag, 0.0))
     progress.lag += between_steps + agent.steering.remaining - before
@@ -88,7 +88,7 @@ def _has_advanced(agent: Records, before: float, dt: float) -> bool:
 
 @subkernel
 def _call_for_help(context: Context, agent: Records, row: int, dt: float) -> None:
-    """Ask for a way round what blocks it, or for a fresh path if nothing does. Failing that, note why it stands."""
+    """Asks for a way round what blocks an agent, or for a fresh path if nothing does. In time, notes why it stands."""
     progress, detour = agent.progress, agent.detour
     state = context.state
     if agent.corridor.count == 0 or agent.settings.speed == 0:
@@ -127,6 +127,7 @@ def _call_for_help(context: Context, agent: Records, row: int, dt: float) -> Non
 
 @subkernel
 def _is_at_standing_agent(state: State, row: int) -> bool:
+    """Returns whether an agent is close to a standing one who is blocked, or whom it cannot push."""
     own, near = state.discs[row], state.near
     for place in range(near.count[row]):
         other = state.discs[near.rows[row, place]]

@@ -1,7 +1,7 @@
-"""Deciding who has arrived when several agents want the same spot.
+"""Decides who has arrived when several agents want the same spot.
 
-An agent settles against one that has rested nearer to the goal, once it is inside the disc that all those
-who rest there would fill. Until then it presses on, which keeps the group round and centred.
+An agent settles against one that has rested nearer to the goal, once it is inside the disc that all those who rest
+there would fill. Until then it presses on, which keeps the group round and centred.
 """
 
 import math
@@ -24,12 +24,13 @@ _RIM = 1.6  # radii added to the group's disc
 _HOLD = 1.2  # how much wider the disc is for one that has rested in it
 # Gaps in radii: within which one settles, and within which one stays settled.
 _TOUCHING, _BESIDE = 0.35, 1.0
-_SAME_GOAL = 0.5  # radii
+_SAME_GOAL = 0.5  # radii within which two goals are the same
 _OFF_ROUND_NUMBERS = 0.318  # of a cell, so that goals which tremble round such a number share one
 
 
 @subkernel
 def count_groups(state: State) -> None:
+    """Counts the agents that have rested at each goal."""
     groups = state.groups
     for slot in range(len(groups.size)):
         groups.size[slot] = 0
@@ -43,6 +44,7 @@ def count_groups(state: State) -> None:
 
 @subkernel
 def settle(context: Context, agent: Records, row: int) -> None:
+    """Decides whether an agent that is short of its end rests there all the same."""
     rest, steering = agent.rest, agent.steering
     if agent.corridor.count == 0:
         rest.is_resting = False
@@ -57,7 +59,7 @@ def settle(context: Context, agent: Records, row: int) -> None:
 
 @subkernel
 def _is_kept_off(state: State, agent: Records, row: int) -> bool:
-    """Whether an obstacle, one who is blocked, or one whose own goal is too near, takes the room at an agent's end."""
+    """Returns whether an obstacle, a blocked agent, or one with too near a goal takes the room at an agent's end."""
     near, own = state.near, state.discs[row]
     for place in range(near.close_count[row]):
         other = state.discs[near.rows[row, place]]
@@ -73,6 +75,7 @@ def _is_kept_off(state: State, agent: Records, row: int) -> bool:
 
 @subkernel
 def _is_settled(state: State, agent: Records, row: int) -> bool:
+    """Returns whether an agent rests against the group at its goal. It also notes whether it queues or has given up."""
     rest = agent.rest
     near, own, was_queueing = state.near, state.discs[row], rest.is_queueing
     is_supported = rest.is_queueing = False
@@ -115,19 +118,19 @@ def _is_settled(state: State, agent: Records, row: int) -> bool:
 
 @subkernel
 def _cell(state: State, disc: Records) -> complex:
-    """Goals in one cell, about an agent wide, count as one."""
+    """Returns the cell of a disc's goal. Goals in one cell, about an agent wide, count as one."""
     scale = 1 / (2 * state.grid.widest)
-    x, y = disc.end.real * scale + _OFF_ROUND_NUMBERS, disc.end.imag * scale + _OFF_ROUND_NUMBERS
+    x = disc.end.real * scale + _OFF_ROUND_NUMBERS
+    y = disc.end.imag * scale + _OFF_ROUND_NUMBERS
     return complex(x - x % 1.0, y - y % 1.0)
 
 
 @subkernel
 def _slot(state: State, disc: Records) -> int:
+    """Returns the slot of a disc's goal in the table of groups."""
     groups, cell = state.groups, _cell(state, disc)
-    last, scrambled = (
-        len(groups.size) - 1,
-        abs(cell.real * 0.7548776662466927 + cell.imag * 0.5698402909980532),
-    )
+    last = len(groups.size) - 1
+    scrambled = abs(cell.real * 0.7548776662466927 + cell.imag * 0.5698402909980532)
     slot = int(lesser(scrambled % 1.0, 1.0) * last)
     while groups.size[slot] != 0 and groups.key[slot] != cell:
         slot = (slot + 1) & last
