@@ -1,7 +1,7 @@
 """Write the files and pickles of the latest release, each with its answers.
 
-Run it on that release: `python -m tests.released.write_fixtures`. What it wrote is never written again. Each release has
-a folder, named for its version or its commit. A folder named for a commit may hold only what that commit stored anew.
+Run it on that release: `python -m tests.released.write_fixtures`. What it wrote is never written again. Each release
+has a folder, named for its version or its commit. A commit's folder may hold only what that commit stored anew.
 """
 
 import dataclasses
