@@ -14,8 +14,8 @@ from navmesh.geometry.halfedges import NONE, WALL
 from navmesh.kernels import Bundle, column, kernel, part, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
 from navmesh.paths.slopes.costs import Costs
-from navmesh.paths.slopes.faces import Faces, add_faces, add_link_portals, add_portals, place_goal, unlist
-from navmesh.paths.slopes.spreading import Aim, add_source, advance, begin
+from navmesh.paths.slopes.faces import FaceGraph, add_faces, add_link_portals, add_portals, place_goal, unlist
+from navmesh.paths.slopes.spreading import Scope, add_source, advance, begin
 from navmesh.query.filters import Filter
 from navmesh.support.arrays import Floats, Ints
 
@@ -30,7 +30,7 @@ class Flood(Bundle):
     mesh: Mesh = part(Mesh)
     filter: Filter = part(Filter)
     costs: Costs = part(Costs)
-    aim: Aim = part(Aim)
+    scope: Scope = part(Scope)
     max_cost: float = scalar(float)
 
     arrivals: Ints = column(np.int32)  # the connections, in order of the triangles that they land on
@@ -55,8 +55,8 @@ class Flooding:
     """Fills a `Flood` with the costs to some goals, and keeps it in step with the mesh."""
 
     def __init__(self, mesh: Mesh, filter: Filter, goals: Places, max_cost: float) -> None:
-        aim = Aim(tolerance=_TOLERANCE, limit=max_cost, face=NONE)
-        flood = self.flood = Flood(mesh=mesh, filter=filter, aim=aim, max_cost=max_cost)
+        scope = Scope(tolerance=_TOLERANCE, limit=max_cost, face=NONE)
+        flood = self.flood = Flood(mesh=mesh, filter=filter, scope=scope, max_cost=max_cost)
         self._goals, self._links, self._landings = _identity_of(goals), Sources(), np.zeros(0, np.int32)
         flood.costs.forget(mesh)
         while not _add_goals(flood, goals):
@@ -68,20 +68,20 @@ class Flooding:
 
     def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
         """Catch up with an edit in which these slots died or were born. Returns False if it must be made afresh."""
-        flood, ground = self.flood, self.flood.costs.ground
+        flood, graph = self.flood, self.flood.costs.graph
         if _identity_of(goals) != self._goals:
             return False
         flood.mesh, flood.filter = mesh, filter
-        ground.fit(mesh)
+        graph.fit(mesh)
         twins = mesh.twin.reshape(-1, 3)[slots[mesh.alive[slots]]]
         entered = np.concatenate([twins[twins != WALL] // 3, self._follow_links()])
         # A changed triangle matters once it has faces, and one that leads to it once it has portals.
         seen = np.append(
-            slots[ground.stage[slots] >= ground.stamp], entered[ground.stage[entered] > ground.stamp]
+            slots[graph.stage[slots] >= graph.stamp], entered[graph.stage[entered] > graph.stamp]
         )
         if len(seen) == 0:
             return True
-        earliest = ground.first_face[seen].min()
+        earliest = graph.first_face[seen].min()
         self._checkpoints = [each for each in self._checkpoints if each.faces <= earliest]
         if not self._checkpoints:
             return False
@@ -101,7 +101,7 @@ class Flooding:
         if ((links.values != rows) & ~is_new).any():  # the mesh's table has moved rows into its holes
             moved_to = np.zeros(len(self._landings) + 1, np.int32)
             moved_to[links.values] = rows - 1
-            of_portals = flood.costs.ground.portals["connection"][1 : flood.costs.ground.portal_count]
+            of_portals = flood.costs.graph.portals["connection"][1 : flood.costs.graph.portal_count]
             of_portals[of_portals >= 0] = moved_to[of_portals[of_portals >= 0] + 1]
         links.values, self._landings = rows, connections["landing"].copy()
         flood.arrivals = np.lexsort((connections["first"], connections["link"], self._landings))
@@ -109,8 +109,8 @@ class Flooding:
 
     def _run(self) -> None:
         flood, costs = self.flood, self.flood.costs
-        if len(flood.opened) < len(costs.ground.stage) + 2:
-            flood.resize(len(costs.ground.stage) + 2, "opened")
+        if len(flood.opened) < len(costs.graph.stage) + 2:
+            flood.resize(len(costs.graph.stage) + 2, "opened")
         while costs.heap.size:
             if _advance_by(flood, max(_LEAST_STEPS, _STEPS_PER_QUEUED * costs.heap.size)):
                 self._checkpoints.append(self._checkpoint())
@@ -124,8 +124,8 @@ class Flooding:
         return _Checkpoint(
             curves=costs.count,
             knots=costs.knot_count,
-            faces=costs.ground.face_count,
-            portals=costs.ground.portal_count,
+            faces=costs.graph.face_count,
+            portals=costs.graph.portal_count,
             opened=self.flood.opened_count,
             queued=queued,
             priorities=heap.priority[: heap.size].copy(),
@@ -135,11 +135,11 @@ class Flooding:
     def _go_back(self) -> None:
         """Undo all that the search has done since its last checkpoint."""
         flood, last = self.flood, self._checkpoints[-1]
-        costs, ground, heap = flood.costs, flood.costs.ground, flood.costs.heap
-        ground.stage[flood.opened[last.opened : flood.opened_count]] = ground.stamp
-        ground.stage[ground.faces["triangle"][last.faces : ground.face_count]] = 0
+        costs, graph, heap = flood.costs, flood.costs.graph, flood.costs.heap
+        graph.stage[flood.opened[last.opened : flood.opened_count]] = graph.stamp
+        graph.stage[graph.faces["triangle"][last.faces : graph.face_count]] = 0
         _drop_newest(costs, last.curves, last.portals)
-        costs.knot_count, ground.face_count, flood.opened_count = last.knots, last.faces, last.opened
+        costs.knot_count, graph.face_count, flood.opened_count = last.knots, last.faces, last.opened
         size = heap.size = len(last.queued)
         heap.item[:size], heap.priority[:size] = last.queued, last.priorities
         heap.place[last.queued] = np.arange(size)
@@ -153,15 +153,15 @@ def _identity_of(goals: Places) -> bytes:
 @kernel
 def _add_goals(flood: Flood, goals: Places) -> bool:
     """Make each goal a portal that costs nothing. Returns False if there is no room."""
-    costs, ground = flood.costs, flood.costs.ground
-    begin(costs, flood.aim)
+    costs, graph = flood.costs, flood.costs.graph
+    begin(costs, flood.scope)
     for place in range(len(goals.xy)):
-        ground.is_full |= ground.portal_count == len(ground.portals)
-        if ground.is_full or not add_faces(flood.mesh, ground, goals.triangle[place]):
+        graph.is_full |= graph.portal_count == len(graph.portals)
+        if graph.is_full or not add_faces(flood.mesh, graph, goals.triangle[place]):
             return False
-        place_goal(flood.mesh, ground, ground.portal_count, goals.triangle[place], goals.xy[place])
-        add_source(costs, ground.portal_count)
-        ground.portal_count += 1
+        place_goal(flood.mesh, graph, graph.portal_count, goals.triangle[place], goals.xy[place])
+        add_source(costs, graph.portal_count)
+        graph.portal_count += 1
     return not costs.is_full
 
 
@@ -169,18 +169,18 @@ def _add_goals(flood: Flood, goals: Places) -> bool:
 def _advance_by(flood: Flood, steps: int) -> bool:
     """Take so many steps of the search, or those that are left. Returns False if the room runs out."""
     costs = flood.costs
-    while steps > 0 and costs.heap.size and not (costs.is_full or costs.ground.is_full):
-        advance(_open, flood, flood.mesh, flood.filter, costs, flood.aim)
+    while steps > 0 and costs.heap.size and not (costs.is_full or costs.graph.is_full):
+        advance(_open, flood, flood.mesh, flood.filter, costs, flood.scope)
         steps -= 1
-    return not (costs.is_full or costs.ground.is_full)
+    return not (costs.is_full or costs.graph.is_full)
 
 
 @subkernel
-def _open(mesh: Mesh, ground: Faces, flood: Flood, triangle: int) -> None:
+def _open(mesh: Mesh, graph: FaceGraph, flood: Flood, triangle: int) -> None:
     """Make a triangle's portals, with those of the links that land on it. A link that it never nears costs nothing."""
     flood.opened[flood.opened_count] = triangle
     flood.opened_count += 1
-    add_portals(mesh, ground, None, triangle)
+    add_portals(mesh, graph, None, triangle)
     low, high = 0, len(flood.arrivals)
     while low < high:
         middle = (low + high) >> 1
@@ -189,7 +189,7 @@ def _open(mesh: Mesh, ground: Faces, flood: Flood, triangle: int) -> None:
         else:
             high = middle
     while low < len(flood.arrivals) and mesh.connections[flood.arrivals[low]].landing == triangle:
-        add_link_portals(mesh, ground, flood.arrivals[low] + 0)
+        add_link_portals(mesh, graph, flood.arrivals[low] + 0)
         low += 1
 
 
@@ -201,6 +201,6 @@ def _drop_newest(costs: Costs, curves: int, portals: int) -> None:
         curve = costs.curves[costs.count]
         if curve.older != NONE:
             costs.newest[curve.portal] = curve.older
-    while costs.ground.portal_count > portals:
-        costs.ground.portal_count -= 1
-        unlist(costs.ground, costs.ground.portal_count)
+    while costs.graph.portal_count > portals:
+        costs.graph.portal_count -= 1
+        unlist(costs.graph, costs.graph.portal_count)

@@ -15,7 +15,7 @@ from navmesh.paths.batch import COMPLETE, NO_WAY, START_OFF_MESH, PathBatch, beg
 from navmesh.paths.slopes.faces import (
     GOAL,
     ONLY_GOAL,
-    Faces,
+    FaceGraph,
     face_at,
 )
 from navmesh.paths.slopes.tracing import Way, add_way, best_step, has_no_width, next_step, place_on, trace_way
@@ -46,8 +46,8 @@ class SlopeField:
 
     @property
     def triangles(self) -> Ints:
-        ground = self._flood.costs.ground
-        return np.flatnonzero(ground.stage > ground.stamp).astype(np.int32)
+        graph = self._flood.costs.graph
+        return np.flatnonzero(graph.stage > graph.stamp).astype(np.int32)
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
         """The readings lack their goals, which only a walk of the whole way can tell."""
@@ -79,7 +79,7 @@ class SlopeField:
 def _first_step(flood: Flood, triangle: int, point: complex) -> tuple[float, int, int, float]:
     """Find the cheapest step from a point of a triangle, as `best_step` does."""
     mesh, costs = flood.mesh, flood.costs
-    face = face_at(mesh, costs.ground, triangle, point)
+    face = face_at(mesh, costs.graph, triangle, point)
     return best_step(mesh, flood.filter, costs, face, point, height_at(mesh, triangle, point), costs.count)
 
 
@@ -95,14 +95,14 @@ def _read_all(flood: Flood, scratch: Scratch, places: Places, readings: Readings
 @subkernel
 def _look_ahead(flood: Flood, scratch: Scratch, triangle: int, point: complex) -> tuple[float, complex]:
     """Return the cost and the direction of a point's way. Over one plane, it goes straight to its first corner."""
-    mesh, filter, costs, ground = flood.mesh, flood.filter, flood.costs, flood.costs.ground
+    mesh, filter, costs, graph = flood.mesh, flood.filter, flood.costs, flood.costs.graph
     cost, side, curve, at = _first_step(flood, triangle, point)
     if side == NONE:
         return math.inf, 0j
-    gradient, rate = _gradient(mesh, ground, ground.face_of[side]), cost_of(mesh, filter, triangle)
+    gradient, rate = _gradient(mesh, graph, graph.face_of[side]), cost_of(mesh, filter, triangle)
     target, is_straight = place_on(mesh, costs, side, at), True
     for _ in range(_FARTHEST_LOOK):
-        portal, is_here = ground.portals[side >> 1], norm(target - point) <= 4 * mesh.touch
+        portal, is_here = graph.portals[side >> 1], norm(target - point) <= 4 * mesh.touch
         rise, rest = dot(gradient, target - point), 0.0
         if portal.connection >= 0:
             return cost, unit(mesh.connections[portal.connection].offset if is_here else target - point)
@@ -114,11 +114,11 @@ def _look_ahead(flood: Flood, scratch: Scratch, triangle: int, point: complex) -
             is_straight = False
         if portal.connection == GOAL:
             return cost, 0j if is_here else unit(target - point)
-        ahead, following = ground.faces[ground.face_of[side]].triangle + 0, place_on(mesh, costs, side, at)
+        ahead, following = graph.faces[graph.face_of[side]].triangle + 0, place_on(mesh, costs, side, at)
         if is_here:
-            gradient, rate = _gradient(mesh, ground, ground.face_of[side]), cost_of(mesh, filter, ahead)
+            gradient, rate = _gradient(mesh, graph, graph.face_of[side]), cost_of(mesh, filter, ahead)
         elif not (
-            norm(_gradient(mesh, ground, ground.face_of[side]) - gradient) < 1e-6
+            norm(_gradient(mesh, graph, graph.face_of[side]) - gradient) < 1e-6
             and cost_of(mesh, filter, ahead) == rate
             and can_see(mesh, filter, scratch, triangle, point, ahead, following, rate)
         ):
@@ -128,11 +128,11 @@ def _look_ahead(flood: Flood, scratch: Scratch, triangle: int, point: complex) -
 
 
 @subkernel
-def _gradient(mesh: Mesh, ground: Faces, face: int) -> complex:
-    triangle = ground.faces[face].triangle
+def _gradient(mesh: Mesh, graph: FaceGraph, face: int) -> complex:
+    triangle = graph.faces[face].triangle
     base = mesh.parent[triangle]
     first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
-    return gradient_of(mesh, base, first + face - ground.first_face[triangle] if first < stop else NONE)
+    return gradient_of(mesh, base, first + face - graph.first_face[triangle] if first < stop else NONE)
 
 
 @kernel
@@ -142,7 +142,7 @@ def _find_goals(flood: Flood, places: Places, goals: Int32s, readings: Readings)
         owner = places.owner[place]
         cost, side, curve, at = _first_step(flood, places.triangle[place], places.xy[place])
         if cost < readings.costs[owner] and cost <= flood.max_cost:
-            while flood.costs.ground.portals[side >> 1].connection != GOAL:
+            while flood.costs.graph.portals[side >> 1].connection != GOAL:
                 _, side, curve, at = next_step(flood.mesh, flood.filter, flood.costs, side, curve, at)
             readings.costs[owner], readings.goals[owner] = cost, goals[(side >> 1) - _FIRST_GOAL]
 
@@ -178,7 +178,7 @@ def _trace_all(
             own = scratch.sectors.triangles[sector] + 0
             cost = _first_step(flood, own, start)[0]
             if cost < least and cost <= flood.max_cost:
-                least, face = cost, face_at(mesh, costs.ground, own, start)
+                least, face = cost, face_at(mesh, costs.graph, own, start)
         scratch.ends.outcome = COMPLETE if face != NONE else NO_WAY if sectors else START_OFF_MESH
         if face != NONE and trace_way(mesh, filter, scratch, costs, way, face, start) < math.inf:
             add_way(has_no_width, None, mesh, filter, scratch, way, batch, _SLACK)

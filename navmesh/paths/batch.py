@@ -16,7 +16,8 @@ from navmesh.kernels import Bundle, column, hot_subkernel, scalar, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.mesh.layout import Layout, distance_in_space, surface_of_base, to_world
 from navmesh.mesh.mesh import Mesh
-from navmesh.paths.slopes.lengths import added_by_slopes
+from navmesh.mesh.topology import contains
+from navmesh.paths.slopes.lengths import GENTLEST_STAIRS, added_by_slopes
 from navmesh.query.filters import Filter, connection_cost
 from navmesh.query.scratch import Scratch
 from navmesh.support.arrays import Floats, Ints
@@ -199,11 +200,40 @@ def ground_cost(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) 
     """Returns the cost of the path at hand along the ground. It falls short if the path has overflowed."""
     if not counts_slopes(mesh, batch) or has_overflowed(batch):
         return batch.cost
+    for corner in range(batch.measured + 1, batch.corner_count - 1):
+        _choose_side_of_step(mesh, batch, corner)
     while batch.measured + 1 < batch.corner_count:
         length, cost = slopes_after(mesh, filter, scratch, batch, batch.measured)
         batch.slope_length, batch.slope_cost = batch.slope_length + length, batch.slope_cost + cost
         batch.measured += 1
     return batch.cost + batch.slope_cost
+
+
+@hot_subkernel
+def _choose_side_of_step(mesh: Mesh, batch: PathBatch, corner: int) -> None:
+    """Puts a corner that lies on a riser at the riser's top or foot, so that the longer walk beside it takes the step.
+
+    No walk is shorter than the straight line, so a step adds more to a short one. Searches must not differ by that.
+    """
+    before, (point, height), after = (
+        corner_of(batch, corner - 1),
+        corner_of(batch, corner),
+        corner_of(batch, corner + 1),
+    )
+    way, other = (1, after) if norm(after[0] - point) < norm(before[0] - point) else (-1, before)
+    is_steep = abs(other[1] - height) > GENTLEST_STAIRS * norm(other[0] - point)
+    if not is_steep or batch.tags[corner - 1, LINK] != NONE or batch.tags[corner, LINK] != NONE:
+        return
+    steps, step = stops_before(batch, batch.done)[1], batch.tags[corner, STEP] + 0
+    while step != batch.tags[corner + way, STEP] and contains(
+        mesh, batch.corridor[steps + step + way], point
+    ):
+        step += way
+    triangle = batch.corridor[steps + step]
+    new_height = height_at(mesh, triangle, point)
+    if abs(other[1] - new_height) < abs(other[1] - height) - mesh.touch:
+        batch.corners[corner, 2], batch.tags[corner, STEP] = new_height, step
+        batch.tags[corner, BASE_TRIANGLE] = mesh.parent[triangle]
 
 
 @subkernel

@@ -57,7 +57,7 @@ class PathMemory(Bundle):
     def __init__(self) -> None:
         super().__init__()
         self.intervals.heuristic = self.fronts.heuristic = self.overlay.heuristic = self.heuristic
-        self.coarse.costs.ground.is_coarse = True
+        self.coarse.costs.graph.is_coarse = True
         self.has_grown = False
         self._state: tuple[Any, ...] = ()
         self._slots = self._connections = -1

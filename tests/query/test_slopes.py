@@ -166,6 +166,15 @@ def test_stairs_count_as_their_ramp(tread, rise, height_mesh):
     assert path.cost - path.length == pytest.approx(8 * 20 * rise, rel=0.02)
 
 
+def test_a_corner_on_a_riser_costs_the_same_by_either_method(data):
+    mesh = nm.load(data / "unity/stairs_two_floors/NavMesh.asset")
+    for link in mesh.links:
+        link.active = False
+    ends = mesh.random_points(800, seed=1).reshape(2, -1, 3)
+    quick, shortest = mesh.calculate_paths(*ends), mesh.calculate_paths(*ends, method="shortest")
+    assert (shortest.costs <= 1.01 * quick.costs).all() and (quick.costs <= 1.05 * shortest.costs).all()
+
+
 def test_unity_measures_in_space_between_its_nodes():
     heights = np.zeros((7, 89))
     heights[:4, 2:87] = 0.9 * abs(np.arange(85) % 12 - 6) - 5.4

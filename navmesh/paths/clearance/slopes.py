@@ -9,7 +9,7 @@ from navmesh.paths.clearance.margins import list_walls, next_room, room_for
 from navmesh.paths.clearance.memory import DiscSearch
 from navmesh.paths.clearance.nearby import forget, include, spread
 from navmesh.paths.clearance.widening import widen_candidate
-from navmesh.paths.slopes.faces import Faces, add_part, add_portals, unlist
+from navmesh.paths.slopes.faces import FaceGraph, add_part, add_portals, unlist
 from navmesh.paths.slopes.mending import is_proved, mend
 from navmesh.paths.slopes.tracing import Way, add_way
 from navmesh.query.filters import Filter
@@ -63,18 +63,18 @@ def _fits(search: DiscSearch, scratch: Scratch, start: complex, end: complex) ->
 
 
 @subkernel
-def _add_portals_with_room(mesh: Mesh, ground: Faces, search: DiscSearch, triangle: int) -> None:
+def _add_portals_with_room(mesh: Mesh, graph: FaceGraph, search: DiscSearch, triangle: int) -> None:
     """Makes a triangle's portals as `add_portals` does, but only their parts that have room for the disc."""
     cut, nearby, radius = search.cut, search.nearby, room_for(mesh, search.filter)
-    first = ground.portal_count
-    add_portals(mesh, ground, None, triangle)
+    first = graph.portal_count
+    add_portals(mesh, graph, None, triangle)
     list_walls(cut, nearby, triangle, radius)
-    for index in range(first, ground.portal_count if nearby.wall_count else first):
-        portal = ground.portals[index]
+    for index in range(first, graph.portal_count if nearby.wall_count else first):
+        portal = graph.portals[index]
         origin, direction, length = portal.origin, portal.direction, portal.length
         start, stop = next_room(cut, nearby, origin, direction, 0.0, length, radius)
         if start > 0 or stop < length:
             while start < length:
-                add_part(ground, index, start, stop)
+                add_part(graph, index, start, stop)
                 start, stop = next_room(cut, nearby, origin, direction, stop + mesh.touch, length, radius)
-            unlist(ground, index)
+            unlist(graph, index)

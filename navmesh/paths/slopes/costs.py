@@ -9,7 +9,7 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import clamp, cross, dot, greater, lesser, scaled
 from navmesh.kernels import Bundle, column, hot_subkernel, part, scalar, subkernel
 from navmesh.mesh.mesh import Mesh
-from navmesh.paths.slopes.faces import Faces, heights_of, origin_of
+from navmesh.paths.slopes.faces import FaceGraph, heights_of, origin_of
 from navmesh.paths.slopes.lengths import riser_share
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import Heap
@@ -34,7 +34,7 @@ CURVE = np.dtype(
 class Costs(Bundle):
     """What a search over faces has found. It grows with what the search explores."""
 
-    ground: Faces = part(Faces)
+    graph: FaceGraph = part(FaceGraph)
     curves: Records = column(CURVE)
     count: int = scalar(int)
     knots: Records = column(KNOT)
@@ -45,16 +45,16 @@ class Costs(Bundle):
 
     def forget(self, mesh: Mesh) -> None:
         """Starts afresh for this mesh."""
-        self.ground.forget(mesh)
+        self.graph.forget(mesh)
         self.grow()
 
     def grow(self) -> None:
         """Makes more of whatever has run out, and keeps what has been found."""
-        if self.ground.is_full:
-            self.ground.grow()
-        if len(self.newest) < len(self.ground.portals):
-            self.heap.make_room(len(self.ground.portals))
-            self.resize(len(self.ground.portals), "newest")
+        if self.graph.is_full:
+            self.graph.grow()
+        if len(self.newest) < len(self.graph.portals):
+            self.heap.make_room(len(self.graph.portals))
+            self.resize(len(self.graph.portals), "newest")
         if self.count == len(self.curves):
             self.resize(max(2 * self.count, 1 << 13), "curves")
             self.resize(max(len(self.knots), 3 * len(self.curves)), "knots")
@@ -88,16 +88,16 @@ def curve_of(costs: Costs, portal: int) -> int:
 @hot_subkernel
 def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> View:
     """Returns a portal's curve as the face on one of its sides sees it."""
-    ground = costs.ground
-    portal, face = ground.portals[side >> 1], ground.faces[ground.face_of[side]]
-    toll, toll_slope = step_toll(mesh, filter, ground, side, -1.0)
+    graph = costs.graph
+    portal, face = graph.portals[side >> 1], graph.faces[graph.face_of[side]]
+    toll, toll_slope = step_toll(mesh, filter, graph, side, -1.0)
     if portal.connection >= 0:
         toll = connection_cost(filter, mesh.connections[portal.connection])
-    height, slope = heights_of(ground, side)
+    height, slope = heights_of(graph, side)
     return View(
         costs.curves[curve].first + 0,
         costs.curves[curve].last + 0,
-        origin_of(mesh, ground, side),
+        origin_of(mesh, graph, side),
         portal.direction,
         height,
         slope,
@@ -109,12 +109,12 @@ def view_of(mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int) -> 
 
 
 @hot_subkernel
-def step_toll(mesh: Mesh, filter: Filter, ground: Faces, side: int, way: float) -> tuple[float, float]:
+def step_toll(mesh: Mesh, filter: Filter, graph: FaceGraph, side: int, way: float) -> tuple[float, float]:
     """Returns the cost of the step from a portal to a side (`way` is 1) or back (-1): at the origin, and its slope."""
-    portal = ground.portals[side >> 1]
+    portal = graph.portals[side >> 1]
     if (portal.first_step == 0 and portal.last_step == 0) or portal.connection != NONE:
         return 0.0, 0.0
-    triangle, up = ground.faces[ground.face_of[side]].triangle, way if side & 1 else -way
+    triangle, up = graph.faces[graph.face_of[side]].triangle, way if side & 1 else -way
     rate = cost_of(mesh, filter, triangle) * riser_share(mesh, triangle)
     first = rate * abs(portal.first_step) + filter.climb * greater(up * portal.first_step, 0.0)
     last = rate * abs(portal.last_step) + filter.climb * greater(up * portal.last_step, 0.0)
@@ -216,8 +216,8 @@ def sample(mesh: Mesh, costs: Costs, view: View, side: int, error: float, share:
     )  # those to the right wait at the end
     if waiting - done < 4:
         return NONE
-    portal, origin = costs.ground.portals[side >> 1], origin_of(mesh, costs.ground, side)
-    direction, length, (height, slope) = portal.direction, portal.length, heights_of(costs.ground, side)
+    portal, origin = costs.graph.portals[side >> 1], origin_of(mesh, costs.graph, side)
+    direction, length, (height, slope) = portal.direction, portal.length, heights_of(costs.graph, side)
     knots[done].at, knots[done].cost = 0.0, cheapest_step(knots, view, origin, height)[0]
     if length == 0:
         return done

@@ -57,7 +57,7 @@ _COARSE_ERROR = 0.05  # in heights, as a share of the faces' width. It lengthens
 _ANY_DIRECTION = complex(0.5403023058681398, 0.8414709848078965)  # no level's edges are square to it
 
 
-class Faces(Bundle):
+class FaceGraph(Bundle):
     """The faces and portals that searches have come to so far."""
 
     is_coarse: bool = scalar(bool)
@@ -104,19 +104,19 @@ class Faces(Bundle):
 
 
 @subkernel
-def face_at(mesh: Mesh, ground: Faces, triangle: int, point: complex) -> int:
+def face_at(mesh: Mesh, graph: FaceGraph, triangle: int, point: complex) -> int:
     """Returns the face that holds a point of a triangle, or NONE if the triangle has none yet."""
-    if ground.stage[triangle] < ground.stamp:
+    if graph.stage[triangle] < graph.stamp:
         return NONE
     return _face(
-        mesh, ground, triangle, NONE if ground.is_coarse else detail_at(mesh, mesh.parent[triangle], point)
+        mesh, graph, triangle, NONE if graph.is_coarse else detail_at(mesh, mesh.parent[triangle], point)
     )
 
 
 @hot_subkernel
-def origin_of(mesh: Mesh, ground: Faces, side: int) -> complex:
+def origin_of(mesh: Mesh, graph: FaceGraph, side: int) -> complex:
     """Returns where a portal begins, in the coordinates of one side's face."""
-    portal = ground.portals[side >> 1]
+    portal = graph.portals[side >> 1]
     return (
         portal.origin + mesh.connections[portal.connection].offset
         if side & 1 and portal.connection >= 0
@@ -125,9 +125,9 @@ def origin_of(mesh: Mesh, ground: Faces, side: int) -> complex:
 
 
 @hot_subkernel
-def heights_of(ground: Faces, side: int) -> tuple[float, float]:
+def heights_of(graph: FaceGraph, side: int) -> tuple[float, float]:
     """Returns the height of one side's face at the origin of a portal, and its slope along the portal."""
-    portal = ground.portals[side >> 1]
+    portal = graph.portals[side >> 1]
     if portal.first_step == 0 and portal.last_step == 0:
         return portal.height, portal.slope
     up, change = 1.0 if side & 1 else -1.0, portal.last_step - portal.first_step
@@ -137,90 +137,90 @@ def heights_of(ground: Faces, side: int) -> tuple[float, float]:
 
 
 @subkernel
-def place_goal(mesh: Mesh, ground: Faces, portal: int, triangle: int, point: complex) -> None:
+def place_goal(mesh: Mesh, graph: FaceGraph, portal: int, triangle: int, point: complex) -> None:
     """Makes a point of a triangle that has faces into the portal with this number."""
     height = height_at(mesh, triangle, point)
-    _list(ground, portal, face_at(mesh, ground, triangle, point), NONE, GOAL)
-    _lay(ground.portals[portal], point, point, (height, height), (height, height))
+    _list(graph, portal, face_at(mesh, graph, triangle, point), NONE, GOAL)
+    _lay(graph.portals[portal], point, point, (height, height), (height, height))
 
 
 @subkernel
-def unlist(ground: Faces, portal: int) -> None:
+def unlist(graph: FaceGraph, portal: int) -> None:
     """Takes a portal out of its faces' lists."""
     for own in range(2 * portal, 2 * portal + 2):
-        if ground.face_of[own] == NONE:
+        if graph.face_of[own] == NONE:
             return
-        face = ground.faces[ground.face_of[own]]
-        side, ground.face_of[own] = face.first_side, NONE
+        face = graph.faces[graph.face_of[own]]
+        side, graph.face_of[own] = face.first_side, NONE
         if side == own:
-            face.first_side = ground.next_side[own]
+            face.first_side = graph.next_side[own]
         while side != NONE:
-            if ground.next_side[side] == own:
-                ground.next_side[side] = ground.next_side[own]
-            side = ground.next_side[side]
+            if graph.next_side[side] == own:
+                graph.next_side[side] = graph.next_side[own]
+            side = graph.next_side[side]
 
 
 @subkernel
-def add_links(mesh: Mesh, ground: Faces) -> None:
+def add_links(mesh: Mesh, graph: FaceGraph) -> None:
     """Gives every connection its portals, since a search from the goal must know what leads into a face."""
-    count = ground.portal_count
-    for index in range(0 if ground.has_links else len(mesh.connections)):
-        add_link_portals(mesh, ground, index)
-    ground.has_links = is_kept(ground, count) or ground.has_links
+    count = graph.portal_count
+    for index in range(0 if graph.has_links else len(mesh.connections)):
+        add_link_portals(mesh, graph, index)
+    graph.has_links = is_kept(graph, count) or graph.has_links
 
 
 @subkernel
-def add_link_portals(mesh: Mesh, ground: Faces, connection: int) -> None:
+def add_link_portals(mesh: Mesh, graph: FaceGraph, connection: int) -> None:
     """Make the portals of one connection."""
     link = mesh.connections[connection]
-    _join(mesh, ground, link.triangle, link.landing, link.first, link.last, connection)
+    _join(mesh, graph, link.triangle, link.landing, link.first, link.last, connection)
 
 
 @subkernel
-def is_kept(ground: Faces, count: int) -> bool:
+def is_kept(graph: FaceGraph, count: int) -> bool:
     """Returns whether the portals from `count` on are kept.
 
     If the room has run out they are undone, to be made again.
     """
-    while ground.is_full and ground.portal_count > count:
-        ground.portal_count -= 1
-        unlist(ground, ground.portal_count)
-    return not ground.is_full
+    while graph.is_full and graph.portal_count > count:
+        graph.portal_count -= 1
+        unlist(graph, graph.portal_count)
+    return not graph.is_full
 
 
 @subkernel
-def add_portals(mesh: Mesh, ground: Faces, _: Any, triangle: int) -> None:
+def add_portals(mesh: Mesh, graph: FaceGraph, _: Any, triangle: int) -> None:
     """Makes those portals of a triangle's faces that its neighbours have not made."""
     for edge in range(3 * triangle, 3 * triangle + 3):
         twin = mesh.twin[edge]
-        if twin != WALL and ground.stage[triangle_of(twin)] <= ground.stamp:
+        if twin != WALL and graph.stage[triangle_of(twin)] <= graph.stamp:
             # The portals must be the same whichever triangle comes first.
             left, right = (
                 (edge + 0, twin + 0) if _is_forward(mesh.xy[edge], mesh.xy[twin]) else (twin + 0, edge + 0)
             )
-            _join(mesh, ground, triangle_of(left), triangle_of(right), mesh.xy[left], mesh.xy[right], NONE)
+            _join(mesh, graph, triangle_of(left), triangle_of(right), mesh.xy[left], mesh.xy[right], NONE)
     polygon = mesh.polygon[mesh.parent[triangle]]
-    first, stop = 3 * mesh.detail_start[polygon], 0 if ground.is_coarse else 3 * mesh.detail_stop[polygon]
+    first, stop = 3 * mesh.detail_start[polygon], 0 if graph.is_coarse else 3 * mesh.detail_stop[polygon]
     size = 2 * (stop - first)
     for place in range(size):
-        ground.backward[place] = NONE
+        graph.backward[place] = NONE
     for edge in range(first, stop):
         if not _is_forward(_corner(mesh, edge), _corner(mesh, next_edge(edge))):
-            ground.backward[
-                _place_of(mesh, ground, size, _corner(mesh, edge), _corner(mesh, next_edge(edge)))
+            graph.backward[
+                _place_of(mesh, graph, size, _corner(mesh, edge), _corner(mesh, next_edge(edge)))
             ] = edge
     for edge in range(first, stop):
         a, b = _corner(mesh, edge), _corner(mesh, next_edge(edge))
         if _is_forward(a, b):
-            _join_detail(mesh, ground, triangle, edge, ground.backward[_place_of(mesh, ground, size, b, a)])
+            _join_detail(mesh, graph, triangle, edge, graph.backward[_place_of(mesh, graph, size, b, a)])
 
 
 @hot_subkernel
-def _place_of(mesh: Mesh, ground: Faces, size: int, a: complex, b: complex) -> int:
+def _place_of(mesh: Mesh, graph: FaceGraph, size: int, a: complex, b: complex) -> int:
     """Returns where the detail's edge from `a` to `b` is in the hash table, or would go."""
     place = int(abs(dot(a + b, _ANY_DIRECTION)) / mesh.touch) % size
-    while ground.backward[place] != NONE:
-        edge = ground.backward[place] + 0
+    while graph.backward[place] != NONE:
+        edge = graph.backward[place] + 0
         if _corner(mesh, edge) == a and _corner(mesh, next_edge(edge)) == b:
             break
         place = place + 1 if place + 1 < size else 0
@@ -228,49 +228,47 @@ def _place_of(mesh: Mesh, ground: Faces, size: int, a: complex, b: complex) -> i
 
 
 @subkernel
-def add_faces(mesh: Mesh, ground: Faces, triangle: int) -> bool:
+def add_faces(mesh: Mesh, graph: FaceGraph, triangle: int) -> bool:
     """Gives a triangle its faces, unless it has them. Returns False if there is no room."""
-    if ground.stage[triangle] >= ground.stamp:
+    if graph.stage[triangle] >= graph.stamp:
         return True
     base, xy, fine = mesh.parent[triangle], mesh.xy, mesh.detail_xy
     first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
-    stop = first if ground.is_coarse else stop
-    ground.is_full |= ground.face_count + stop - first >= len(ground.faces)
-    if ground.is_full:
+    stop = first if graph.is_coarse else stop
+    graph.is_full |= graph.face_count + stop - first >= len(graph.faces)
+    if graph.is_full:
         return False
-    ground.stage[triangle], ground.first_face[triangle] = ground.stamp, ground.face_count
+    graph.stage[triangle], graph.first_face[triangle] = graph.stamp, graph.face_count
     width = _width(xy[3 * triangle], xy[3 * triangle + 1], xy[3 * triangle + 2])
     for detail in range(first, stop + (first == stop)):
-        face = ground.faces[ground.face_count]
+        face = graph.faces[graph.face_count]
         face.triangle, face.first_side, face.width = triangle, NONE, width
         if first < stop:
             face.width = lesser(_width(fine[detail, 0], fine[detail, 1], fine[detail, 2]), width)
-        ground.face_count += 1
+        graph.face_count += 1
     return True
 
 
 @subkernel
 def _join(
-    mesh: Mesh, ground: Faces, left: int, right: int, first: complex, last: complex, connection: int
+    mesh: Mesh, graph: FaceGraph, left: int, right: int, first: complex, last: complex, connection: int
 ) -> None:
     """Makes portals between two triangles along a segment, wherever the face on either side changes."""
-    if not (add_faces(mesh, ground, left) and add_faces(mesh, ground, right)):
+    if not (add_faces(mesh, graph, left) and add_faces(mesh, graph, right)):
         return
     offset = 0j if connection == NONE else mesh.connections[connection].offset
-    read_profile(mesh, ground.left, left, first, last, LEFT)
-    if connection != NONE or not ground.is_coarse:
-        read_profile(mesh, ground.right, right, first + offset, last + offset, RIGHT)
-    if ground.is_coarse:
-        width = lesser(
-            ground.faces[ground.first_face[left]].width, ground.faces[ground.first_face[right]].width
-        )
-        simplify(ground.left, _COARSE_ERROR * width)
+    read_profile(mesh, graph.left, left, first, last, LEFT)
+    if connection != NONE or not graph.is_coarse:
+        read_profile(mesh, graph.right, right, first + offset, last + offset, RIGHT)
+    if graph.is_coarse:
+        width = lesser(graph.faces[graph.first_face[left]].width, graph.faces[graph.first_face[right]].width)
+        simplify(graph.left, _COARSE_ERROR * width)
         if connection == NONE:
-            ground.right.count = ground.left.count
-            for place in range(ground.left.count):
-                ground.right.pieces[place] = ground.left.pieces[place]
+            graph.right.count = graph.left.count
+            for place in range(graph.left.count):
+                graph.right.pieces[place] = graph.left.pieces[place]
         else:
-            simplify(ground.right, _COARSE_ERROR * width)
+            simplify(graph.right, _COARSE_ERROR * width)
     length, weld, own, other, low = (
         norm(last - first),
         lesser(weld_of(mesh, left), weld_of(mesh, right)),
@@ -278,13 +276,13 @@ def _join(
         0,
         0.0,
     )
-    while own < ground.left.count and other < ground.right.count:
-        near, far = ground.left.pieces[own], ground.right.pieces[other]
+    while own < graph.left.count and other < graph.right.count:
+        near, far = graph.left.pieces[own], graph.right.pieces[other]
         high = lesser(near.high, far.high)
         own, other = own + (near.high <= high + weld), other + (far.high <= high + weld)
-        is_last = own == ground.left.count or other == ground.right.count
-        faces = _face(mesh, ground, left, near.detail), _face(mesh, ground, right, far.detail)
-        index = add_portal(ground, faces[0], faces[1], connection)
+        is_last = own == graph.left.count or other == graph.right.count
+        faces = _face(mesh, graph, left, near.detail), _face(mesh, graph, right, far.detail)
+        index = add_portal(graph, faces[0], faces[1], connection)
         if index != NONE:
             heights = height_along(near, low), height_along(near, high)
             others = height_along(far, low), height_along(far, high)
@@ -292,12 +290,12 @@ def _join(
                 lerp(first, last, low / length if low else 0.0),
                 last if is_last else lerp(first, last, high / length),
             )
-            _lay(ground.portals[index], start, end, heights, others)
+            _lay(graph.portals[index], start, end, heights, others)
         low = high
 
 
 @subkernel
-def _join_detail(mesh: Mesh, ground: Faces, triangle: int, own: int, twin: int) -> None:
+def _join_detail(mesh: Mesh, graph: FaceGraph, triangle: int, own: int, twin: int) -> None:
     """Makes the portals along the part of a detail triangle's edge that lies within a live triangle.
 
     `twin` is the edge that has the same two ends, or NONE if whatever lies beside it must be looked for.
@@ -319,44 +317,44 @@ def _join_detail(mesh: Mesh, ground: Faces, triangle: int, own: int, twin: int) 
     start, end, rise = lerp(a, b, low), lerp(a, b, high), _height(mesh, next_edge(own)) - _height(mesh, own)
     height, slope = _height(mesh, own) + low * rise, rise * (high - low) / length
     if twin == NONE:
-        read_profile(mesh, ground.right, triangle, start, end, RIGHT)
+        read_profile(mesh, graph.right, triangle, start, end, RIGHT)
     else:
         near, rise = _height(mesh, next_edge(twin)), _height(mesh, twin) - _height(mesh, next_edge(twin))
         set_piece(
-            ground.right.pieces[0], 0.0, length, near + low * rise, near + high * rise, triangle_of(twin)
+            graph.right.pieces[0], 0.0, length, near + low * rise, near + high * rise, triangle_of(twin)
         )
-        ground.right.count = 1
-    for place in range(ground.right.count):
-        piece = ground.right.pieces[place]
-        faces = _face(mesh, ground, triangle, detail), _face(mesh, ground, triangle, piece.detail)
-        index = NONE if piece.detail == detail else add_portal(ground, faces[0], faces[1], NONE)
+        graph.right.count = 1
+    for place in range(graph.right.count):
+        piece = graph.right.pieces[place]
+        faces = _face(mesh, graph, triangle, detail), _face(mesh, graph, triangle, piece.detail)
+        index = NONE if piece.detail == detail else add_portal(graph, faces[0], faces[1], NONE)
         if index != NONE:
             first = lerp(start, end, piece.low / length)
-            last = end if place + 1 == ground.right.count else lerp(start, end, piece.high / length)
+            last = end if place + 1 == graph.right.count else lerp(start, end, piece.high / length)
             heights = height + slope * piece.low, height + slope * piece.high
-            _lay(ground.portals[index], first, last, heights, (piece.low_height, piece.high_height))
+            _lay(graph.portals[index], first, last, heights, (piece.low_height, piece.high_height))
 
 
 @subkernel
-def add_portal(ground: Faces, first: int, second: int, connection: int) -> int:
+def add_portal(graph: FaceGraph, first: int, second: int, connection: int) -> int:
     """Adds a portal between two faces, which has no place yet, and returns it. Returns NONE if there is no room."""
-    ground.is_full |= ground.portal_count == len(ground.portals)
-    if ground.is_full:
+    graph.is_full |= graph.portal_count == len(graph.portals)
+    if graph.is_full:
         return NONE
-    _list(ground, ground.portal_count, first, second, connection)
-    ground.portal_count += 1
-    return ground.portal_count - 1
+    _list(graph, graph.portal_count, first, second, connection)
+    graph.portal_count += 1
+    return graph.portal_count - 1
 
 
 @subkernel
-def add_part(ground: Faces, whole: int, low: float, high: float) -> None:
+def add_part(graph: FaceGraph, whole: int, low: float, high: float) -> None:
     """Makes a portal of the part of another from `low` to `high`."""
-    index = add_portal(ground, ground.face_of[2 * whole] + 0, ground.face_of[2 * whole + 1] + 0, NONE)
+    index = add_portal(graph, graph.face_of[2 * whole] + 0, graph.face_of[2 * whole + 1] + 0, NONE)
     if index != NONE:
         portal, (left, left_slope), (right, right_slope) = (
-            ground.portals[whole],
-            heights_of(ground, 2 * whole),
-            heights_of(ground, 2 * whole + 1),
+            graph.portals[whole],
+            heights_of(graph, 2 * whole),
+            heights_of(graph, 2 * whole + 1),
         )
         first, last = (
             portal.origin + scaled(portal.direction, low),
@@ -364,7 +362,7 @@ def add_part(ground: Faces, whole: int, low: float, high: float) -> None:
         )
         heights = left + left_slope * low, left + left_slope * high
         _lay(
-            ground.portals[index],
+            graph.portals[index],
             first,
             last,
             heights,
@@ -373,13 +371,13 @@ def add_part(ground: Faces, whole: int, low: float, high: float) -> None:
 
 
 @hot_subkernel
-def _list(ground: Faces, index: int, first: int, second: int, connection: int) -> None:
+def _list(graph: FaceGraph, index: int, first: int, second: int, connection: int) -> None:
     """Adds a portal's two sides to the lists of their faces."""
-    ground.portals[index].connection = connection
+    graph.portals[index].connection = connection
     for side in range(2 * index, 2 * index + 2):
-        face = ground.face_of[side] = second if side & 1 else first
+        face = graph.face_of[side] = second if side & 1 else first
         if face != NONE:
-            ground.next_side[side], ground.faces[face].first_side = ground.faces[face].first_side, side
+            graph.next_side[side], graph.faces[face].first_side = graph.faces[face].first_side, side
 
 
 @subkernel
@@ -397,10 +395,10 @@ def _lay(
 
 
 @hot_subkernel
-def _face(mesh: Mesh, ground: Faces, triangle: int, detail: int) -> int:
+def _face(mesh: Mesh, graph: FaceGraph, triangle: int, detail: int) -> int:
     """Returns the face of a triangle that lies over one detail triangle."""
     first = mesh.detail_start[mesh.polygon[mesh.parent[triangle]]]
-    return ground.first_face[triangle] + (0 if detail == NONE else detail - first)
+    return graph.first_face[triangle] + (0 if detail == NONE else detail - first)
 
 
 @hot_subkernel

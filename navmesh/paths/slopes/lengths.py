@@ -15,7 +15,7 @@ from navmesh.query.sectors import rate_between
 from navmesh.support.arrays import Ints
 
 Point = tuple[complex, float]  # in the ground plane, and its height
-_GENTLEST_STAIRS = 0.45  # rise over tread
+GENTLEST_STAIRS = 0.45  # rise over tread
 
 
 @subkernel
@@ -100,7 +100,7 @@ def _cross(
 @subkernel
 def riser_share(mesh: Mesh, triangle: int) -> float:
     """Returns the share of a step's height that it adds to a walk, so that stairs are as long as their ramp."""
-    slope = greater(norm(gradient_of(mesh, mesh.parent[triangle], NONE)), _GENTLEST_STAIRS)
+    slope = greater(norm(gradient_of(mesh, mesh.parent[triangle], NONE)), GENTLEST_STAIRS)
     return slope / (1 + math.sqrt(1 + slope * slope))
 
 

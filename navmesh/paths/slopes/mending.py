@@ -110,7 +110,7 @@ def mend(
         if found < cost:
             cost = write(extra, mesh, filter, scratch, search.way, batch, 1 + _STRAIGHTENING * excess)
             search.has_stopped = batch.is_full  # the query is asked again, with room for its answer
-        if batch.is_full or _limit_for(cost, excess, most) <= search.aim.limit:
+        if batch.is_full or _limit_for(cost, excess, most) <= search.scope.limit:
             break
     return True
 

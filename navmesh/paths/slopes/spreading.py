@@ -28,7 +28,7 @@ from navmesh.paths.slopes.costs import (
     thin_out,
     view_of,
 )
-from navmesh.paths.slopes.faces import Faces, is_kept
+from navmesh.paths.slopes.faces import FaceGraph, is_kept
 from navmesh.query.filters import Filter, connection_cost, cost_of
 from navmesh.query.heap import lift, pop, push
 
@@ -37,11 +37,11 @@ _NARROWEST = 0.03  # of a portal's length: the least that counts as a step, even
 
 
 # `add_portals`, or what does its job for a disc. Its third argument is whatever else it needs.
-Opener = Callable[[Mesh, Faces, Any, int], None]
+Opener = Callable[[Mesh, FaceGraph, Any, int], None]
 
 
-class Aim(Bundle):
-    """What a search looks for."""
+class Scope(Bundle):
+    """How far and how finely a search looks, and the start that it looks for."""
 
     tolerance: float = scalar(float)
     limit: float = scalar(float)  # it leaves out the paths that cannot cost less
@@ -57,9 +57,9 @@ class Aim(Bundle):
 
 
 @subkernel
-def begin(costs: Costs, aim: Aim) -> None:
-    costs.count = costs.knot_count = costs.heap.size = aim.expanded = 0
-    aim.is_found = False
+def begin(costs: Costs, scope: Scope) -> None:
+    costs.count = costs.knot_count = costs.heap.size = scope.expanded = 0
+    scope.is_found = False
 
 
 @subkernel
@@ -73,78 +73,80 @@ def add_source(costs: Costs, portal: int) -> None:
 
 
 @subkernel
-def spread(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs, aim: Aim) -> bool:
+def spread(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs, scope: Scope) -> bool:
     """Searches until no portal is left that may lead to a way within the limit.
 
     Returns False if the room runs out first. It goes on from there if it is called again.
     """
-    while costs.heap.size and not (costs.is_full or costs.ground.is_full):
-        advance(opener, extra, mesh, filter, costs, aim)
-    return not (costs.is_full or costs.ground.is_full)
+    while costs.heap.size and not (costs.is_full or costs.graph.is_full):
+        advance(opener, extra, mesh, filter, costs, scope)
+    return not (costs.is_full or costs.graph.is_full)
 
 
 @hot_subkernel
-def advance(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs, aim: Aim) -> None:
+def advance(opener: Opener, extra: Any, mesh: Mesh, filter: Filter, costs: Costs, scope: Scope) -> None:
     """Spread the costs of the first portal in the queue. If the room runs out, that is queued again."""
-    ground, heap = costs.ground, costs.heap
+    graph, heap = costs.graph, costs.heap
     priority, portal = heap.priority[0], pop(heap)
     index = costs.newest[portal]
     curve = costs.curves[index]
     pending, curve.pending = curve.pending, 0
-    for side in range(2 * portal, 2 * portal + 2 * (curve.bound <= aim.limit)):
+    for side in range(2 * portal, 2 * portal + 2 * (curve.bound <= scope.limit)):
         if pending >> (side & 1) & 1:
-            triangle, count = ground.faces[ground.face_of[side]].triangle + 0, ground.portal_count
-            if ground.stage[triangle] == ground.stamp:
-                opener(mesh, ground, extra, triangle)
-                ground.stage[triangle] += is_kept(ground, count)
-            if not ground.is_full:
-                _cross_face(mesh, filter, costs, aim, side, index)
-    if costs.is_full or ground.is_full:
+            triangle, count = graph.faces[graph.face_of[side]].triangle + 0, graph.portal_count
+            if graph.stage[triangle] == graph.stamp:
+                opener(mesh, graph, extra, triangle)
+                graph.stage[triangle] += is_kept(graph, count)
+            if not graph.is_full:
+                _cross_face(mesh, filter, costs, scope, side, index)
+    if costs.is_full or graph.is_full:
         _queue(costs, portal, pending, priority)
 
 
 @hot_subkernel
-def _cross_face(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, source: int, curve: int) -> None:
+def _cross_face(mesh: Mesh, filter: Filter, costs: Costs, scope: Scope, source: int, curve: int) -> None:
     """Offers a curve's costs to the portals of the face on one of its sides."""
-    ground = costs.ground
-    face, view = ground.faces[ground.face_of[source]], view_of(mesh, filter, costs, source, curve)
-    aim.expanded += 1
-    if ground.face_of[source] == aim.face:
-        cost = cheapest_step(costs.knots, view, aim.start, aim.height)[0]
-        if cost <= aim.limit:
-            aim.limit, aim.is_found = cost / aim.stretch, True
-    side, is_border = face.first_side, ground.portals[source >> 1].connection == NONE
-    behind = ground.face_of[source ^ 1] if is_border else NONE
+    graph = costs.graph
+    face, view = graph.faces[graph.face_of[source]], view_of(mesh, filter, costs, source, curve)
+    scope.expanded += 1
+    if graph.face_of[source] == scope.face:
+        cost = cheapest_step(costs.knots, view, scope.start, scope.height)[0]
+        if cost <= scope.limit:
+            scope.limit, scope.is_found = cost / scope.stretch, True
+    side, is_border = face.first_side, graph.portals[source >> 1].connection == NONE
+    behind = graph.face_of[source ^ 1] if is_border else NONE
     while side != NONE:
-        portal = ground.portals[side >> 1]
+        portal = graph.portals[side >> 1]
         if side & 1 or portal.connection == NONE:
-            beyond = ground.face_of[side ^ 1]
-            rate = cost_of(mesh, filter, ground.faces[beyond].triangle)
+            beyond = graph.face_of[side ^ 1]
+            rate = cost_of(mesh, filter, graph.faces[beyond].triangle)
             if portal.connection != NONE:
                 rate += connection_cost(filter, mesh.connections[portal.connection])
             # A walk along the cheaper side of a border may pay, and so lead back over it.
             if rate < math.inf and (beyond != behind or rate > view.rate or portal.connection != NONE):
                 width = greater(face.width, _NARROWEST * portal.length)
-                error, first = aim.tolerance * view.rate * width + mesh.touch, view.first
+                error, first = scope.tolerance * view.rate * width + mesh.touch, view.first
                 while True:
                     run = run_from(
                         costs.knots,
                         view,
                         first,
-                        allowed(error, _SHARE * aim.tolerance, costs.knots[first].cost),
+                        allowed(error, _SHARE * scope.tolerance, costs.knots[first].cost),
                     )
-                    _offer(mesh, filter, costs, aim, run, side, error)
+                    _offer(mesh, filter, costs, scope, run, side, error)
                     if run.last == view.last:
                         break
                     first = run.last
-        side = ground.next_side[side]
+        side = graph.next_side[side]
 
 
 @hot_subkernel
-def _offer(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, view: View, side: int, error: float) -> None:
+def _offer(
+    mesh: Mesh, filter: Filter, costs: Costs, scope: Scope, view: View, side: int, error: float
+) -> None:
     """Gives a portal the costs of steps to the view's, where those are lower than its own."""
-    ground, knots, first, share = costs.ground, costs.knots, costs.knot_count, _SHARE * aim.tolerance
-    portal, older = ground.portals[side >> 1], curve_of(costs, side >> 1)
+    graph, knots, first, share = costs.graph, costs.knots, costs.knot_count, _SHARE * scope.tolerance
+    portal, older = graph.portals[side >> 1], curve_of(costs, side >> 1)
     last = sample(mesh, costs, view, side, error, share)
     needed = 0 if older == NONE else costs.curves[older].last + 1 - costs.curves[older].first
     if (
@@ -154,7 +156,7 @@ def _offer(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, view: View, side:
     ):
         costs.is_full = True
         return
-    toll, toll_slope = step_toll(mesh, filter, ground, side, 1.0)
+    toll, toll_slope = step_toll(mesh, filter, graph, side, 1.0)
     for index in range(first, last + 1 if toll or toll_slope else first):
         knots[index].cost += toll + toll_slope * knots[index].at
     if older != NONE:
@@ -165,19 +167,21 @@ def _offer(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, view: View, side:
     least = most = knots[first].cost
     for index in range(first + 1, last + 1):
         least, most = lesser(knots[index].cost, least), greater(knots[index].cost, most)
-    bound = least if aim.face == NONE else _bound(mesh, filter, costs, aim, side >> 1, last, least)
-    if bound <= aim.limit:
+    bound = least if scope.face == NONE else _bound(mesh, filter, costs, scope, side >> 1, last, least)
+    if bound <= scope.limit:
         middle = portal.origin + scaled(portal.direction, portal.length / 2)
         priority = (least + most) / 2 + tie_breaker(mesh, middle)
         _keep(costs, side >> 1, last, 2 >> (side & 1), bound, priority)
 
 
 @hot_subkernel
-def _bound(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, index: int, last: int, least: float) -> float:
+def _bound(
+    mesh: Mesh, filter: Filter, costs: Costs, scope: Scope, index: int, last: int, least: float
+) -> float:
     """Returns a lower bound on whole paths that come to a portal, and go on at the costs that were just written."""
-    portal = costs.ground.portals[index]
+    portal = costs.graph.portals[index]
     # A link may gain height for nothing.
-    height, slope = (aim.height, 0.0) if len(mesh.connections) else (portal.height, portal.slope)
+    height, slope = (scope.height, 0.0) if len(mesh.connections) else (portal.height, portal.slope)
     view = View(
         costs.knot_count,
         last,
@@ -190,10 +194,10 @@ def _bound(mesh: Mesh, filter: Filter, costs: Costs, aim: Aim, index: int, last:
         0.0,
         0.0,
     )
-    bound = cheapest_step(costs.knots, view, aim.start, aim.height)[0]
-    if aim.shortcut_floor >= bound:
+    bound = cheapest_step(costs.knots, view, scope.start, scope.height)[0]
+    if scope.shortcut_floor >= bound:
         return bound
-    return clamp(least + aim.least_rate * (bound - least), aim.shortcut_floor, bound)
+    return clamp(least + scope.least_rate * (bound - least), scope.shortcut_floor, bound)
 
 
 @hot_subkernel

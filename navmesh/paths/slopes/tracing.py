@@ -59,10 +59,10 @@ def best_step(
 
     Returns the cost to the goal, the side of the portal or NONE, its curve, and the place along it.
     """
-    ground, least, best = costs.ground, math.inf, (math.inf, NONE + 0, NONE + 0, 0.0)
-    side = NONE if face == NONE else ground.faces[face].first_side
+    graph, least, best = costs.graph, math.inf, (math.inf, NONE + 0, NONE + 0, 0.0)
+    side = NONE if face == NONE else graph.faces[face].first_side
     while side != NONE:
-        portal = ground.portals[side >> 1]
+        portal = graph.portals[side >> 1]
         curve = NONE if side & 1 and portal.connection != NONE else curve_of(costs, side >> 1)
         while curve > newest:
             curve = costs.curves[curve].older
@@ -71,7 +71,7 @@ def best_step(
             tied = cost + tie_breaker(mesh, portal.origin + scaled(portal.direction, portal.length / 2))
             if tied < least:
                 least, best = tied, (cost, side + 0, curve + 0, at)
-        side = ground.next_side[side]
+        side = graph.next_side[side]
     return best
 
 
@@ -80,15 +80,15 @@ def next_step(
     mesh: Mesh, filter: Filter, costs: Costs, side: int, curve: int, at: float
 ) -> tuple[float, int, int, float]:
     """Does what `best_step` does from a place on a portal that is no goal, into the face on either side."""
-    ground, best = costs.ground, (math.inf, NONE + 0, NONE + 0, 0.0)
-    for into in range((side & ~1) + (ground.portals[side >> 1].connection != NONE), (side | 1) + 1):
+    graph, best = costs.graph, (math.inf, NONE + 0, NONE + 0, 0.0)
+    for into in range((side & ~1) + (graph.portals[side >> 1].connection != NONE), (side | 1) + 1):
         point, (toll, toll_slope) = (
             place_on(mesh, costs, into, at),
-            step_toll(mesh, filter, ground, into, 1.0),
+            step_toll(mesh, filter, graph, into, 1.0),
         )
-        height, slope = heights_of(ground, into)
+        height, slope = heights_of(graph, into)
         cost, target, earlier, place = best_step(
-            mesh, filter, costs, ground.face_of[into], point, height + slope * at, curve - 1
+            mesh, filter, costs, graph.face_of[into], point, height + slope * at, curve - 1
         )
         if cost + toll + toll_slope * at < best[0]:
             best = cost + toll + toll_slope * at, target, earlier, place
@@ -98,7 +98,7 @@ def next_step(
 @hot_subkernel
 def place_on(mesh: Mesh, costs: Costs, side: int, at: float) -> complex:
     """Returns the point at a distance along a portal, in the coordinates of one side's face."""
-    return origin_of(mesh, costs.ground, side) + scaled(costs.ground.portals[side >> 1].direction, at)
+    return origin_of(mesh, costs.graph, side) + scaled(costs.graph.portals[side >> 1].direction, at)
 
 
 @subkernel
@@ -109,19 +109,17 @@ def trace_way(
 
     Returns what it really costs, or inf if there is no room.
     """
-    ground, triangle, way.count = costs.ground, costs.ground.faces[face].triangle + 0, 0
+    graph, triangle, way.count = costs.graph, costs.graph.faces[face].triangle + 0, 0
     _add_crossing(way, start, height_at(mesh, triangle, start), 0.0, triangle)
     _, side, curve, at = best_step(mesh, filter, costs, face, start, way.crossings[0].height, costs.count)
     while not way.is_full:
         portal, last, point = (
-            ground.portals[side >> 1],
+            graph.portals[side >> 1],
             way.crossings[way.count - 1],
             place_on(mesh, costs, side, at),
         )
-        last.triangle = scratch.trail.triangles[0] = triangle = (
-            ground.faces[ground.face_of[side]].triangle + 0
-        )
-        is_on_ground = portal.connection == NONE and not ground.is_coarse
+        last.triangle = scratch.trail.triangles[0] = triangle = graph.faces[graph.face_of[side]].triangle + 0
+        is_on_ground = portal.connection == NONE and not graph.is_coarse
         height = portal.height + portal.slope * at if is_on_ground else height_at(mesh, triangle, point)
         paid = last.paid + rate_between(mesh, filter, triangle, last.xy, point) * norm(point - last.xy)
         paid += added_by_slopes(
