@@ -1,4 +1,4 @@
-"""DistanceField: the way to the nearest goal, from everywhere."""
+"""The public `DistanceField`, which gives the way to the nearest goal from anywhere."""
 
 import math
 from collections.abc import Callable
@@ -114,7 +114,7 @@ class DistanceField(Pickled):
     def _solver(
         self, filter: QueryFilter | None, workspace: Workspace, method: str | None
     ) -> Callable[[Workspace, PathBatch], None]:
-        """What gives followers their paths. Given a method, they search by it where that is sure to be quick.
+        """Return what gives followers their paths. With a method, they search by it where that is quick.
 
         An edit can change the field of half a level, and a few agents whose ways it has cut must not wait for that.
         """
@@ -129,7 +129,7 @@ class DistanceField(Pickled):
         )
 
     def _current(self, filter: QueryFilter | None, workspace: Workspace) -> PointField:
-        """The search for its own filter, or for that of agents who follow it and may walk on less."""
+        """Return the search for a filter, repaired or made afresh. Followers may have another filter than the field."""
         world, kernel_filter = self._world, self._world.filter_for(filter)
         state = world.mesh.version, kernel_filter.cost.tobytes()  # an area's name may move without an edit
         with self._lock():

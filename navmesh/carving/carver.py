@@ -33,7 +33,7 @@ _BAND = 0.95
 
 
 class Carver(Bundle):
-    """Working memory, which is left holding the cell's triangles."""
+    """The working memory for cutting one cell, which is left holding the cell's triangles."""
 
     painted_over: int = scalar(int)  # a mask of the base areas that any paint replaces
     patch: Patch = part(Patch)
@@ -76,7 +76,7 @@ class Carver(Bundle):
 
 @subkernel
 def cut_cell(base: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool:
-    """Triangulate a leaf, and give each triangle its area. False if there was not enough room."""
+    """Triangulate a leaf, and give each triangle its area. Returns False if there was not enough room."""
     patch, corners = carver.patch, corners_of(tree.cells, cell)
     begin(patch, corners[0], corners[1], corners[2])
     for side in range(3):
@@ -95,6 +95,7 @@ def cut_cell(base: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool:
 
 @subkernel
 def _list_entries(tree: Subdivision, carver: Carver, cell: int) -> int:
+    """List a cell's entries in `carver.listed`, oldest cut first, and return their count."""
     entries, cuts, listed = tree.entries, tree.footprints.cuts, carver.listed
     count, entry = 0, tree.states[cell].first_entry
     carver.segments.is_full |= tree.states[cell].entry_count > len(listed)
@@ -232,7 +233,10 @@ def _insert_clipped(carver: Carver, index: int, rim: int) -> None:
 
 @subkernel
 def _paint(base: Mesh, tree: Subdivision, carver: Carver, base_triangle: int, listed: int) -> None:
-    """One point decides for each region, so a sliver beside a bent edge cannot come out unlike its neighbours."""
+    """Give each triangle the area that the cuts over it call for.
+
+    One point decides for each region, so a sliver beside a bent edge cannot come out unlike its neighbours.
+    """
     regions, area, base_area = _find_regions(carver), carver.area, base.area[base_triangle]
     for place in range(listed):
         entry = tree.entries[carver.listed[place]]
@@ -262,6 +266,7 @@ def _paint(base: Mesh, tree: Subdivision, carver: Carver, base_triangle: int, li
 
 @subkernel
 def _find_regions(carver: Carver) -> int:
+    """Group the triangles into regions between fixed edges, and return the count of those."""
     patch, queue, regions, size = carver.patch, carver.by_region, 0, 0
     for triangle in range(patch.triangle_count):
         carver.is_placed[triangle], carver.area[triangle] = False, NONE

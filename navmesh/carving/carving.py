@@ -1,6 +1,6 @@
-"""The cuts that lie on a pool, and the work of changing them. It knows nothing of threads or handles.
+"""Placing, moving and removing the cuts on a pool of triangles.
 
-No query may run from the first change until `settle` is done.
+No query may run from the first change until `settle` is done. The caller sees to that.
 """
 
 from typing import Annotated
@@ -36,6 +36,8 @@ _NO_ROOM = -1
 
 
 class Carving:
+    """The cuts that lie on a pool. Changes to them reach the mesh when `settle` is called."""
+
     def __init__(self, pool: TilePool, merge: float, volume_areas: int) -> None:
         self.cuts: dict[CutKey, Cut] = {}  # those that reach some ground
         self._pool, self._footprints, self._carver = pool, Footprints(), Carver()
@@ -47,12 +49,12 @@ class Carving:
         self.configure(merge, volume_areas)
 
     def configure(self, merge: float, volume_areas: int) -> None:
-        """Every cut must be put again after a change."""
+        """Set the merge distance and the areas that shapes gave. Every cut must be placed again after a change."""
         self._footprints.merge = self._carver.patch.merge = merge
         self._carver.painted_over = ~volume_areas
 
     def place_cut(self, key: CutKey, outline: Outline, placement: Placement) -> Cut | None:
-        """Add a cut or move it. It is dropped if it finds no ground."""
+        """Add a cut or move it, and return it. If it finds no ground, it is removed and None is returned."""
         pool, old = self._pool, self.cuts.get(key)
         number = old.number if old and old.outline is outline else self._take(key, outline, placement.area)
         (x, y, level), (lowest, highest) = placement.center, outline.heights
@@ -67,6 +69,7 @@ class Carving:
         return None
 
     def remove_cut(self, key: CutKey) -> None:
+        """Remove a cut, if it is there."""
         if cut := self.cuts.pop(key, None):
             first = _lift(self._tree, cut.number)
             self._runs.give_back(first // RUN, -(-len(cut.outline.segments) // RUN))
@@ -74,7 +77,7 @@ class Carving:
             del self._keys[cut.number]
 
     def follow_seams(self, bases: Ints) -> list[CutKey]:
-        """Follow a change of tiles, which brought `bases` back uncut. Gives the cuts that must be put again."""
+        """Follow a change of tiles, which brought `bases` back uncut. Returns the cuts that must be placed again."""
         if not self.cuts:
             return []
         is_lifted = np.zeros(len(self._footprints.cuts), bool)
@@ -108,6 +111,7 @@ class Carving:
         return self._work.base_triangles[: self._work.base_count].tolist()
 
     def _take(self, key: CutKey, outline: Outline, area: int) -> int:
+        """Reserve a record and room for the segments of a new cut, and return its number."""
         self.remove_cut(key)
         if not self._is_ready:
             self._pool.reserve(0)
@@ -178,7 +182,7 @@ def _place(
 
 @kernel
 def _lift(tree: Subdivision, number: int) -> int:
-    """Returns where its segments begin."""
+    """Take a cut off all its cells, and return where its segments begin."""
     lift_cut(tree, number)
     return tree.footprints.cuts[number].first
 

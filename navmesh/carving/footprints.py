@@ -1,4 +1,4 @@
-"""The outlines of all the cuts, where they stand now, and what each has to do with a triangle."""
+"""The outlines of all the cuts where they stand now, and the tests of an outline against a point or a triangle."""
 
 import numpy as np
 
@@ -32,6 +32,8 @@ CUT = np.dtype(
 
 
 class Footprints(Bundle):
+    """The cuts and their segments, in the coordinates of their surfaces."""
+
     cuts: Records = column(CUT)
     segments: Floats = column(np.complex128, 2)
     boxes: Floats = column(np.complex128, 2)  # by run of segments
@@ -40,11 +42,13 @@ class Footprints(Bundle):
 
 @subkernel
 def margin_of(footprints: Footprints) -> float:
+    """Return how near a segment must come to a cell to affect it."""
     return _NEAR * footprints.merge
 
 
 @subkernel
 def covers(footprints: Footprints, cut: Records, point: complex) -> bool:
+    """Return whether a point is inside a cut's outline."""
     if is_apart((cut.low, cut.high), (point, point)):
         return False
     return encloses(footprints.segments, footprints.boxes, cut.first, cut.stop, point)
@@ -52,7 +56,7 @@ def covers(footprints: Footprints, cut: Records, point: complex) -> bool:
 
 @subkernel
 def contact(footprints: Footprints, cut: Records, corners: Corners) -> tuple[int, int]:
-    """The sides of a triangle that a cut's outline may come near, as bits, or APART; and its weight there.
+    """Return the sides of a triangle that a cut's outline may come near (as bits, or APART), and its weight there.
 
     The weight is the work of cutting the parts of the outline that are small enough for halving to set apart.
     """

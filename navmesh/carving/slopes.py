@@ -1,4 +1,4 @@
-"""Where the ground under a cut lies between the cut's two heights. On a slope, contours bound the hole."""
+"""Finding where the ground under a cut lies between the cut's two heights. On a slope, contours bound the hole."""
 
 import math
 
@@ -27,6 +27,8 @@ class Relief(Bundle):
 
 
 class Segments(Bundle):
+    """The segments that are to be cut into one cell."""
+
     ends: Floats = column(np.complex128, 2)
     count: int = scalar(int)
     is_full: bool = scalar(bool)
@@ -34,7 +36,7 @@ class Segments(Bundle):
 
 @subkernel
 def add_segment(segments: Segments, start: complex, end: complex, box: Box) -> None:
-    """Unless it is clear of `box`."""
+    """Add a segment to the list, unless it is clear of `box`."""
     if not is_apart(box, with_point((start, start), end)):
         segments.is_full |= segments.count == len(segments.ends)
         if not segments.is_full:
@@ -44,6 +46,7 @@ def add_segment(segments: Segments, start: complex, end: complex, box: Box) -> N
 
 @subkernel
 def read_relief(base: Mesh, footprints: Footprints, cut: Records, base_triangle: int, relief: Relief) -> None:
+    """Fill `relief` with the faces of a base triangle that may lie under a cut."""
     first, polygon, margin = 3 * base_triangle, base.polygon[base_triangle], margin_of(footprints)
     own = base.xy[first], base.xy[first + 1], base.xy[first + 2]
     own_box, xy, height = box_round(own, 0.0), base.detail_xy, base.detail_height
@@ -79,7 +82,7 @@ def _face_height(relief: Relief, first: int, point: complex) -> float:
 
 @subkernel
 def bearing(relief: Relief, cut: Records) -> int:
-    """Whether the ground under a cut's box is NOWHERE or WHOLLY between its heights. PARTLY if in doubt."""
+    """Return whether the ground under a cut's box is NOWHERE or WHOLLY between its heights, or else PARTLY."""
     lowest, highest = math.inf, -math.inf
     low, high = cut.low, cut.high
     for first in range(0, 3 * relief.count, 3):
@@ -95,7 +98,7 @@ def bearing(relief: Relief, cut: Records) -> int:
 
 @subkernel
 def bears_on(relief: Relief, cut: Records, point: complex) -> bool:
-    """Whether the ground at a point is between the cut's heights. The nearest face stands in where none is there."""
+    """Return whether the ground at a point is between a cut's heights. Off the faces, the nearest one counts."""
     height, least, xy = math.nan, math.inf, relief.xy
     for first in range(0, 3 * relief.count, 3):
         a, b, c = xy[first] - point, xy[first + 1] - point, xy[first + 2] - point
@@ -134,7 +137,7 @@ def add_contours(footprints: Footprints, cut: Records, relief: Relief, box: Box,
 
 @subkernel
 def _at_level(relief: Relief, edge: int, level: float) -> complex:
-    """Where a sloping edge has a height. Its twin gives the very same point."""
+    """Return the point at which a sloping edge has a height. Its twin gives the very same point."""
     low, high = edge, next_edge(edge)
     if relief.height[low] > relief.height[high]:
         low, high = high, low

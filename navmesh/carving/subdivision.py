@@ -1,7 +1,9 @@
-"""Which cuts lie on which cells, and which cells must be cut afresh. See mesh/cells.py for the cells.
+"""Keeping track of which cuts lie on which cells, and of which cells must be cut afresh.
 
-A cell is halved while the cuts on it weigh too much. So the cells depend only on the cuts in place, and an edit
-redoes a bounded amount of work, however large and crowded its base triangle is.
+The cells are described in mesh/cells.py. A cell is halved while the cuts on it weigh too much, and a cut's weight is
+the work of cutting it. So the cells depend only on the cuts in place, and an edit redoes a bounded amount of work,
+however large and crowded its base triangle is. Stored crowds name triangles by number, so the weights cannot be
+changed without misplacing their corridors.
 """
 
 import numpy as np
@@ -52,6 +54,8 @@ ENTRY = np.dtype(
 
 
 class Subdivision(Bundle):
+    """The trees of cells over the carved base triangles, with the cuts on each cell."""
+
     cells: Cells = part(Cells)
     footprints: Footprints = part(Footprints)
     states: Records = column(CELL)
@@ -91,7 +95,7 @@ def corners_of(cells: Cells, cell: int) -> Corners:
 
 @subkernel
 def root_of(base: Mesh, tree: Subdivision, base_triangle: int) -> int:
-    """It is made if there is none, for which a cell must be free."""
+    """Return the root cell of a base triangle. If there is none it is made, for which a cell must be free."""
     cells = tree.cells
     if cells.root[base_triangle] == NONE:
         root = cells.root[base_triangle] = _new_cell(tree, base_triangle, NONE)
@@ -103,7 +107,7 @@ def root_of(base: Mesh, tree: Subdivision, base_triangle: int) -> int:
 
 @subkernel
 def lay_cut(tree: Subdivision, number: int, root: int, is_partial: bool) -> bool:
-    """Enter a cut in each cell of a tree that it reaches. False if there was not enough room."""
+    """Enter a cut in each cell of a tree that it reaches. Returns False if there was not enough room."""
     tree.stack[0], size = root, 1
     while size > 0:
         if tree.free_entry_count == 0:
@@ -121,6 +125,7 @@ def lay_cut(tree: Subdivision, number: int, root: int, is_partial: bool) -> bool
 
 @subkernel
 def lift_cut(tree: Subdivision, number: int) -> None:
+    """Take a cut out of every cell that it is entered in."""
     cut = tree.footprints.cuts[number]
     while cut.first_entry != NONE:
         entry = tree.entries[cut.first_entry]
@@ -168,10 +173,10 @@ def balance(base: Mesh, tree: Subdivision) -> bool:
 def next_across(
     base: Mesh, tree: Subdivision, cell: int, side: int, done: float
 ) -> tuple[int, int, int, float]:
-    """What lies across a cell's side, just after the fraction `done` of it.
+    """Find what lies across a cell's side, just after the fraction `done` of it.
 
-    Gives the base triangle (NONE at a wall), its leaf (NONE if it has no cells), that one's side, and the fraction at
-    which it ends. Every fraction comes of halving, and so is exact.
+    Returns the base triangle (NONE at a wall), its leaf (NONE if it has no cells), that one's side, and the fraction
+    at which it ends. Every fraction comes of halving, and so is exact.
     """
     cells, base_triangle, low, length = tree.cells, tree.states[cell].base_triangle, 0.0, 1.0
     while cells.parent[cell] != NONE and side != bisector_of(cells, cell):
@@ -200,7 +205,7 @@ def next_across(
 
 @subkernel
 def free_descendants(tree: Subdivision, top: int) -> None:
-    """Make a cell a leaf, with all their pieces."""
+    """Free all the cells below one. It becomes a leaf, and takes over their pieces."""
     cells, first, last = tree.cells, NONE, NONE
     tree.stack[0], size = top, 1
     while size > 0:
@@ -218,6 +223,7 @@ def free_descendants(tree: Subdivision, top: int) -> None:
 
 @subkernel
 def free_cell(tree: Subdivision, cell: int) -> None:
+    """Free a cell and its entries."""
     state = tree.states[cell]
     while state.first_entry != NONE:
         _drop_entry(tree, state.first_entry)
@@ -228,7 +234,7 @@ def free_cell(tree: Subdivision, cell: int) -> None:
 
 @subkernel
 def pop_stale(tree: Subdivision) -> int:
-    """A stale leaf, or NONE."""
+    """Take a stale leaf off the list and return it, or NONE if there is none."""
     while tree.stale_count > 0:
         tree.stale_count -= 1
         state = tree.states[tree.stale[tree.stale_count]]
@@ -261,7 +267,7 @@ def _make_stale(tree: Subdivision, leaf: int) -> None:
 
 @subkernel
 def _halve(tree: Subdivision, cell: int) -> None:
-    """Unless it is too small. The first half holds the old pieces until they are replaced."""
+    """Halve a leaf, unless it is too small. The first half holds the old pieces until they are replaced."""
     cells, state, corners = tree.cells, tree.states[cell], corners_of(tree.cells, cell)
     side, along = 0, 0j
     for each in range(3):
@@ -307,7 +313,7 @@ def _new_cell(tree: Subdivision, base_triangle: int, parent: int) -> int:
 
 @subkernel
 def _outer_sides(cells: Cells, cell: int) -> int:
-    """Those on the base triangle's rim, if it is a leaf. A cut near any other side lies on the cell across it too."""
+    """Return a leaf's sides on its base triangle's rim. A cut near any other side lies on the cell across it too."""
     sides = ALL_SIDES if cells.halved_side[cell] == NONE else 0
     while sides and cells.parent[cell] != NONE:
         sides, cell = sides & ~(1 << bisector_of(cells, cell)), cells.parent[cell]

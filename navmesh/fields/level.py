@@ -1,4 +1,4 @@
-"""A field over level ground."""
+"""A field over level ground: the Python side of its search, repair and reading."""
 
 import math
 from collections.abc import Callable
@@ -38,17 +38,18 @@ class LevelField:
         self._most_windows = 2 * self._field.window_stock.used + 16 * margin
 
     def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
-        """Repair it, now that the triangles in these slots have died or been born. False if it must be made afresh."""
+        """Repair the field after an edit in which these slots died or were born. False if it must be made afresh."""
         return self._field.window_stock.used <= self._most_windows and self._search(
             mesh, filter, goals, slots
         )
 
     @property
     def triangles(self) -> Ints:
-        """Those that hold all the ground within `max_cost`."""
+        """The triangles that hold all the ground within `max_cost`, and some more."""
         return np.flatnonzero(self._field.has_nodes).astype(np.int32)
 
     def _search(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
+        """Take out what an edit has made false, add new goals and links, and search. False if the margin ran out."""
         self.mesh, self.filter, field = mesh, filter, self._field
         firsts = np.unique(np.rec.fromarrays([goals.xy, goals.triangle]), return_index=True)[1]
         goals = goals.rows(firsts)
@@ -70,13 +71,13 @@ class LevelField:
         return not self._field.has_run_out
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
-        """The cost and the heading at `count` points, which have these places."""
+        """Read the field at `count` points, which have these places."""
         readings = Readings.blank(count)
         read_field(self.mesh, self.filter, self._field, places, readings)
         return readings
 
     def nearest_goals(self, workspace: Workspace, places: Places, count: int) -> Ints:
-        """The goal that each point's way leads to, or NONE."""
+        """Return the goal that each point's way leads to, or NONE."""
         return self.read(workspace, places, count).goals
 
     def trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
@@ -84,7 +85,7 @@ class LevelField:
         batch.run(trace_paths, mesh, filter, workspace.scratch, self._field)
 
     def cost_ranges(self, slots: Ints, centers: Floats, radii: Floats) -> tuple[Floats, Floats]:
-        """Bounds on the costs within a radius of a point, in its triangle."""
+        """Return the lowest and highest cost that can occur within a radius of each point, in its triangle."""
         costs, change = np.empty(len(slots)), self.filter.cost[self.mesh.area[slots]] * radii
         read_costs(self.mesh, self.filter, self._field, slots, centers, costs)
         return costs - change, costs + change

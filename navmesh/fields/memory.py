@@ -89,6 +89,8 @@ class Stock(Bundle):
 
 
 class Field(Bundle):
+    """The nodes and windows of a field over level ground, and the state of its search."""
+
     max_cost: float = scalar(float)  # no greater cost is given out
     margin: int = scalar(int)  # of each table's records, that are kept free for one step
 
@@ -135,12 +137,13 @@ class Field(Bundle):
 
     @property
     def has_run_out(self) -> bool:
-        """Whether one step took more than the margin. The field is then useless."""
+        """Whether one step has taken more records than the margin. The field is then useless."""
         return self.node_stock.has_run_out or self.touch_stock.has_run_out or self.window_stock.has_run_out
 
 
 @hot_subkernel
 def has_room(field: Field) -> bool:
+    """Return whether every table has room for one more step of the search."""
     return (
         _has_room(field.node_stock, field.margin)
         and _has_room(field.touch_stock, field.margin)
@@ -155,6 +158,7 @@ def _has_room(stock: Stock, margin: int) -> bool:
 
 @hot_subkernel
 def take(stock: Stock) -> int:
+    """Return the number of a free record, or NOTHING if the table has run out."""
     if stock.free_count:
         stock.free_count -= 1
         return stock.free[stock.free_count] + 0

@@ -61,7 +61,7 @@ def add_goals(mesh: Mesh, filter: Filter, field: Field, goals: Places, made: Int
 
 @kernel
 def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
-    """The same for the first entry of each connection that can be taken. Those that stay learn their new rows."""
+    """Give each usable connection its nodes, as `add_goals` does for goals. Those that stay learn their new rows."""
     for row in range(len(made)):
         link = mesh.connections[row]
         here, there = cost_of(mesh, filter, link.triangle), cost_of(mesh, filter, link.landing)
@@ -81,7 +81,7 @@ def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
 
 @subkernel
 def add_nodes_of(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> None:
-    """Make those that a triangle lacks: one at each vertex, and one at each end of a border between costs."""
+    """Make the nodes that a triangle lacks: one at each vertex, and one at each end of a border between costs."""
     rate, field.has_nodes[triangle] = cost_of(mesh, filter, triangle), True
     for edge in range(3 * triangle, 3 * triangle + 3):
         a, b, twin = mesh.xy[edge], mesh.xy[next_edge(edge)], across(mesh, filter, edge, ANY_COST)
@@ -228,12 +228,13 @@ def _add_touch(field: Field, node: int, triangle: int) -> int:
 
 @subkernel
 def touches(mesh: Mesh, edge: int, point: complex) -> bool:
+    """Return whether a point lies on an edge."""
     return point == mesh.xy[edge] or point == mesh.xy[next_edge(edge)] or lies_on(mesh, edge, point)
 
 
 @subkernel
 def _may_turn(mesh: Mesh, filter: Filter, corner: int) -> bool:
-    """Whether costs differ round a vertex, or the allowed ground there spans more than half a turn between walls."""
+    """Return whether a way may bend at a vertex: costs differ round it, or its ground spans over half a turn."""
     first, rate, point = corner, cost_of(mesh, filter, triangle_of(corner)), mesh.xy[corner]
     while across(mesh, filter, corner, ANY_COST) != WALL:
         corner = next_edge(mesh.twin[corner])

@@ -1,4 +1,4 @@
-"""The cost and the direction at a point."""
+"""Reading the cost and the direction at a point from a field over level ground."""
 
 import math
 from typing import NamedTuple
@@ -45,7 +45,7 @@ def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, reading
 def read_costs(
     mesh: Mesh, filter: Filter, field: Field, slots: Int32s, points: Complexes, costs: Float64s
 ) -> None:
-    """Each point's cost within its triangle, also beyond the field's limit."""
+    """Write each point's cost within its triangle, also where that is beyond the field's limit."""
     for index in range(len(slots)):
         rate = cost_of(mesh, filter, slots[index])
         costs[index] = best_way(mesh, field, slots[index], points[index], rate).cost
@@ -123,7 +123,10 @@ def _next_steiner_point(field: Field, index: int, is_forward: bool) -> int:
 def _between_steiner_points(
     first: Records, second: Records, point: complex, rate: float
 ) -> tuple[float, complex]:
-    """The cost and the end of the best way to the span between two Steiner points. Costs change evenly along it."""
+    """Return the cost and the end of the best way to the step between two Steiner points.
+
+    Costs are taken to change evenly along it.
+    """
     along, rise = second.xy - first.xy, second.cost - first.cost
     sine = rise / (rate * norm(along))  # of the angle at which the way meets it, by Snell's law
     fraction = 0.0 if rise > 0 else 1.0

@@ -1,4 +1,4 @@
-"""Random points whose cost in a field lies in a range, uniform by area."""
+"""Drawing random points, uniform by area, whose cost in a field lies in a range."""
 
 import math
 from collections.abc import Callable
@@ -26,7 +26,7 @@ def sample_field(
     least: float,
     accepts: Callable[[Floats], Bools],
 ) -> Floats:
-    """`count` world points that `accepts`, which takes none that costs under `least` or over the field's limit.
+    """Draw `count` points of the world that `accepts` passes. It must pass none under `least` or over the limit.
 
     Points are drawn from pieces of triangles. While most draws fail, the pieces are halved, and those that lie
     wholly outside the range are dropped. So a short walk on a huge triangle takes few draws.
@@ -64,7 +64,7 @@ def _may_hold(field: LevelField | SlopeField, slots: Int32s, pieces: Floats, lea
 
 
 def _halved(pieces: Floats) -> Floats:
-    """Each triangle as two in a row, cut at the middle of its longest side."""
+    """Cut each triangle in two at the middle of its longest side. The halves follow each other."""
     longest = np.abs(np.roll(pieces, -1, axis=1) - pieces).argmax(axis=1)
     a, b, c = np.take_along_axis(pieces, (longest[:, None] + np.arange(3)) % 3, axis=1).T
     return np.column_stack([a, (a + b) / 2, c, (a + b) / 2, b, c]).reshape(-1, 3)

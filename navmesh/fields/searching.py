@@ -1,4 +1,4 @@
-"""The way to the nearest of a few goals by ordinary searches, for where a field's own answer will not do."""
+"""Finding the way to the nearest of a few goals by ordinary searches, where a field's own answer will not do."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def search_goals(
     batch: PathBatch,
     rows: Ints,
 ) -> Ints:
-    """Better some of a batch's paths by searches to each goal that could be nearer. Gives the new goals, or -1.
+    """Improve some of a batch's paths by searches to each goal that could be nearer. Returns the new goals, or -1.
 
     The goals are points of the world, which snap within `reach`. A row with no path must have an infinite cost.
     """
@@ -56,7 +56,7 @@ def search_goals(
 
 
 def drop_paths(batch: PathBatch, is_dropped: Bools) -> None:
-    """Say that these rows have no way."""
+    """Make these rows of a batch say that there is no way."""
     none = PathBatch.of(np.zeros((1, 6)), 0.0)
     none.summary[0, [OUTCOME, LENGTH, COST]] = NO_WAY, np.inf, np.inf
     _gather(batch, [batch, none], np.where(is_dropped, len(batch.ends), np.arange(len(batch.ends))))
@@ -78,7 +78,7 @@ def solve_by_searches(
 
 
 def _gather(batch: PathBatch, answers: list[PathBatch], chosen: Ints) -> None:
-    """Give a batch these of the paths of all the answers, counted in turn."""
+    """Give a batch the `chosen` paths, which are counted through all the answers in turn."""
     summaries = np.concatenate([each.summary for each in answers])
     summary = summaries[chosen]
     for column, names in ((CORNER_STOP, ("corners", "tags", "tolls")), (STEP_STOP, ("corridor",))):

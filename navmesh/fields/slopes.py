@@ -50,7 +50,7 @@ class SlopeField:
         return np.flatnonzero(graph.stage > graph.stamp).astype(np.int32)
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
-        """The readings lack their goals, which only a walk of the whole way can tell."""
+        """Read the field. The readings lack their goals, which only a walk of the whole way can tell."""
         readings = Readings.blank(count)
         _read_all(self._flood, workspace.scratch, places, readings)
         return readings

@@ -33,7 +33,7 @@ class _Offer(NamedTuple):
 
 @kernel
 def spread(mesh: Mesh, filter: Filter, field: Field) -> bool:
-    """Go on with the search. False if the field needs room: make that, and call again."""
+    """Go on with the search. Returns False if the field needs room: make that, and call it again."""
     heap = field.heap
     while field.pending_count or (heap.size and heap.priority[0] <= _OVERRUN * field.max_cost):
         if not has_room(field):
@@ -53,6 +53,7 @@ def spread(mesh: Mesh, filter: Filter, field: Field) -> bool:
 
 @subkernel
 def _attend(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+    """Give a pending node its offers if it needs them, and halve a step beside it if that is too long."""
     node = field.nodes[index]
     if node.needs_offers:
         node.needs_offers = False
@@ -88,6 +89,7 @@ def _gather_offers(mesh: Mesh, filter: Filter, field: Field, index: int) -> None
 
 @subkernel
 def _spread_from(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+    """Offer a node's way to the nodes in its triangles, and open its windows on their far sides."""
     node = field.nodes[index]
     if node.has_fallen:
         undo_spreading(mesh, filter, field, index)
@@ -118,7 +120,10 @@ def _spread_from(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int, least: float) -> None:
-    """`least` is the cost where the window is nearest to its node."""
+    """Enter a window's triangle: trim the window, offer its way to the nodes there, and open its children.
+
+    `least` is the cost where the window is nearest to its node.
+    """
     window = field.windows[index]
     edge, node, triangle = window.edge, field.nodes[window.node], triangle_of(window.edge)
     rate, has_lost_rival = cost_of(mesh, filter, triangle), window.has_lost_rival
@@ -155,7 +160,7 @@ def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int, least: f
 
 @hot_subkernel
 def _leaves_by(mesh: Mesh, field: Field, window: int, edge: int) -> bool:
-    """Whether a window, or a sibling after it, lies on the twin of `edge`."""
+    """Return whether a window, or a sibling after it, lies on the twin of `edge`."""
     while window != NOTHING and field.windows[window].edge != mesh.twin[edge]:
         window = field.windows[window].next_sibling
     return window != NOTHING
@@ -175,7 +180,10 @@ def _open(
 
 @hot_subkernel
 def _may_gain(field: Field, index: int, least: float) -> bool:
-    """An entry stands only for the way over its link. Were it offered a walk, it would spread what others have."""
+    """Return whether a way that costs at least `least` could matter to a node.
+
+    An entry stands only for the way over its link. If it were offered a walk, it would spread what others have.
+    """
     return field.nodes[index].cost * FOOT_SLACK > least and field.nodes[index].kind != ENTRY
 
 

@@ -71,7 +71,7 @@ def _open_side(mesh: Mesh, filter: Filter, field: Field, edge: int) -> None:
 
 @subkernel
 def _wake(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> None:
-    """Have all that has spread to a triangle do so again. That makes the nodes and the windows that it lacks."""
+    """Queue again all that has spread to a triangle, so that it gets the nodes and the windows that it lacks."""
     if not field.has_nodes[triangle]:
         return
     field.has_nodes[triangle], touch = False, field.first_touch[triangle]
@@ -124,7 +124,7 @@ def _remove(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def _doom_node(field: Field, index: int) -> None:
-    """Have a node lose its way."""
+    """Make a node lose its way. `_clear_doomed` then takes out all that came of it."""
     node = field.nodes[index]
     if node.has_spread:
         field.doomed[field.doomed_count], field.doomed_count = 2 * index, field.doomed_count + 1

@@ -1,4 +1,7 @@
-"""Windows: making one, the way through one, and the part of one that its rivals leave."""
+"""The windows of a field: making one, finding the way through one, and trimming one by its rivals.
+
+A window is the part of an edge through which a node is in sight. Its rivals are other nodes' windows on that edge.
+"""
 
 import math
 
@@ -34,6 +37,7 @@ def add_window(
 
 @hot_subkernel
 def queue_window(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
+    """Queue a window at the cost of its nearest point."""
     window = field.windows[index]
     a, b, node = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)], field.nodes[window.node]
     nearest = segment_distance(lerp(a, b, window.seen_low), lerp(a, b, window.seen_high), node.xy)
@@ -44,7 +48,7 @@ def queue_window(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def way_through(mesh: Mesh, window: Records, node: complex, point: complex) -> tuple[float, complex]:
-    """The length of the way from a point in the window's triangle to its node, and what to head for first."""
+    """Return the length of the way from a point in a window's triangle to its node, and what to head for first."""
     a, b = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)]
     fraction, direct = crossing_fraction(a, b, node, point - node), norm(point - node)
     if window.low <= fraction <= window.high:
@@ -56,7 +60,7 @@ def way_through(mesh: Mesh, window: Records, node: complex, point: complex) -> t
 
 @subkernel
 def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
-    """Cut from both ends of a window what another node reaches more cheaply. False if nothing is left."""
+    """Cut from both ends of a window what another node reaches more cheaply. Returns False if nothing is left."""
     edge, node = window.edge, field.nodes[window.node]
     origin, along = mesh.xy[edge], mesh.xy[next_edge(edge)] - mesh.xy[edge]
     # In this frame the edge runs from 0 to 1.
@@ -89,7 +93,7 @@ def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
 
 @subkernel
 def _lost_until(own: complex, rival: complex, lead: float, start: float, stop: float) -> float:
-    """How far from `start` toward `stop` on the x axis the rival, with its lead, is nearer than `own`."""
+    """Return how far from `start` toward `stop` on the x axis the rival, with its lead, is nearer than `own`."""
     if norm(rival - start) - lead >= norm(own - start):
         return start
     # They tie where |rival - x| = |own - x| + lead. Squaring twice gives a quadratic, measured from `start`.

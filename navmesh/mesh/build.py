@@ -1,4 +1,4 @@
-"""From a tile's triangles to the arrays that kernels read."""
+"""Deriving the arrays that kernels read from a tile's triangles: vertices, islands, dead ends and the index."""
 
 from functools import cached_property
 from typing import Any
@@ -20,7 +20,7 @@ from navmesh.support.arrays import Floats, Int32s, Ints
 
 
 def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
-    """A pool that holds just this tile, on the fixed surface."""
+    """Build a mesh that holds just this tile, on the fixed surface."""
     count = len(tile.corners)
     indexed = leaf_order(tile.corners[..., :2])
     tree = build_tree(tile.corners[indexed, :, :2])
@@ -72,6 +72,7 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
 
 
 def _has_slopes(tile: TileData) -> bool:
+    """Return whether a walk on a tile can rise or fall, by a slope, a step or the detail."""
     heights, detail = tile.corners[..., 2], tile.detail.corners[..., 2]
     if (heights != heights[:, :1]).any():
         return True

@@ -12,7 +12,7 @@ from navmesh.mesh.mesh import Cells, Mesh
 
 @hot_subkernel
 def first_piece_near(mesh: Mesh, base: int, low: complex, high: complex) -> int:
-    """The first live piece of a base triangle that may meet a box, or NONE. `next_piece_near` gives the others."""
+    """Return a base triangle's first live piece that may meet a box, or NONE. `next_piece_near` gives the others."""
     piece = mesh.first_piece[base]
     if len(mesh.cells.root) == 0 or mesh.alive[base] or piece == NONE:
         return piece
@@ -49,7 +49,7 @@ def _first_piece_from(cells: Cells, cell: int, skip: bool, low: complex, high: c
 
 @hot_subkernel
 def bisector_of(cells: Cells, cell: int) -> int:
-    """The side that a cell shares with its sibling. Its other sides keep the numbers that they have in its parent."""
+    """Return the side that a cell shares with its sibling. Its other sides have the numbers of its parent's."""
     parent = cells.parent[cell]
     side = cells.halved_side[parent]
     return next_edge(side) if cell == cells.children[parent, 0] else previous_edge(side)

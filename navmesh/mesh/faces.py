@@ -18,45 +18,45 @@ class Faces(NamedTuple):
     areas: Ints  # (n,)
 
     def owners(self) -> Ints:
-        """The face of each edge."""
+        """Return the face of each edge."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def only(self, keep: Bools) -> "Faces":
-        """The faces marked in `keep`, with walls where the others were."""
+        """Return the faces marked in `keep`, with walls where the others were."""
         edges = keep[self.owners()]
         renumbered = np.append(np.where(edges, np.cumsum(edges) - 1, WALL), WALL)
         return Faces(self.points[edges], self.sizes[keep], renumbered[self.twins[edges]], self.areas[keep])
 
 
 def first_corners(sizes: Ints) -> Ints:
-    """Where each of some runs starts, when they are laid end to end."""
+    """Return where each of some runs starts, when they are laid end to end."""
     return np.cumsum(sizes) - sizes
 
 
 def places_in_runs(sizes: Ints) -> Ints:
-    """0, 1, ... within each of some runs laid end to end."""
+    """Count 0, 1, ... within each of some runs that are laid end to end."""
     return np.arange(sizes.sum()) - np.repeat(first_corners(sizes), sizes)
 
 
 def next_corners(sizes: Ints) -> Ints:
-    """The corner that follows each corner, round its own face."""
+    """Return the corner that follows each corner, round its own face."""
     following = np.arange(1, sizes.sum() + 1)
     following[np.cumsum(sizes) - 1] = first_corners(sizes)
     return following
 
 
 def cross(u: Floats, v: Floats) -> Floats:
-    """The cross products of vectors in the ground plane."""
+    """Return the cross products of vectors in the ground plane."""
     return u[..., 0] * v[..., 1] - u[..., 1] * v[..., 0]
 
 
 def doubled_areas(corners: Floats) -> Floats:
-    """Twice the area from above of (n, 3, d) triangles; negative for clockwise ones."""
+    """Return twice the area from above of (n, 3, d) triangles. It is negative for clockwise ones."""
     return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
 def find_keys(keys: Ints, wanted: Ints) -> Ints:
-    """Where each of `wanted` is in `keys`, or WALL."""
+    """Return where each of `wanted` is in `keys`, or WALL."""
     if len(keys) == 0:
         return np.full(len(wanted), WALL)
     order = np.argsort(keys, kind="stable")
@@ -65,7 +65,7 @@ def find_keys(keys: Ints, wanted: Ints) -> Ints:
 
 
 def twins_from_neighbours(vertex_ids: Ints, sizes: Ints, neighbours: Ints) -> Ints:
-    """Twin edges, given the face across each edge (or WALL). Both faces must name each other and the edge."""
+    """Find the twin edges, given the face across each edge (or WALL). Both faces must name each other."""
     owners = np.repeat(np.arange(len(sizes)), sizes)
     heads = vertex_ids[next_corners(sizes)]
     stride = int(vertex_ids.max(initial=0)) + 1

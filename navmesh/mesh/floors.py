@@ -14,7 +14,7 @@ _FIRST_LOOK = 256  # triangles
 
 
 def floor_nearest(corners: Floats, neighbours: Ints, height: float, step: float, touch: float) -> Floats:
-    """The floor nearest to a height among (n, 3, 3) world triangles, as (m, 3, 2) triangles.
+    """Return the floor nearest to a height among (n, 3, 3) world triangles, as (m, 3, 2) triangles.
 
     That is the ground within a step of its level, and the slopes that lead on from there. They reach halfway to
     the nearest ground that lies over or under the floor. `neighbours` is (n, 3), and negative at a wall.
@@ -54,7 +54,7 @@ def _flood(neighbours: Int32s, is_allowed: Flags, is_reached: Flags, stack: Int3
 
 
 def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[float, float]:
-    """The heights of the next floors down and up. It looks near the level first, since a tower has many."""
+    """Return the heights of the next floors down and up. It looks near the level first, since a tower has many."""
     heights = corners[..., 2]
     distances = np.abs(np.clip(level, heights.min(axis=1), heights.max(axis=1)) - level)
     order, count = np.argsort(distances, kind="stable"), _FIRST_LOOK
@@ -71,7 +71,7 @@ def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[f
 
 
 def _heights_of_other_floors(corners: Floats, level: float, touch: float) -> Floats:
-    """Wherever a triangle's centre is over or under another triangle, the height that is farther from `level`."""
+    """Find the triangles whose centre is over or under another. Returns each pair's height farther from `level`."""
     centers = corners.mean(axis=1)
     tree = shapely.STRtree(np.asarray(shapely.polygons(corners[..., :2])))
     own, other = tree.query(shapely.points(centers[:, :2]), predicate="intersects")
@@ -84,7 +84,7 @@ def _heights_of_other_floors(corners: Floats, level: float, touch: float) -> Flo
 
 
 def _clipped(corners: Floats, excess: Floats) -> Floats:
-    """The parts of triangles where a value, given at their corners, is not above zero."""
+    """Return the parts of triangles where a value, given at their corners, is not above zero."""
     order = np.argsort(excess, axis=1, kind="stable")
     a, b, c = np.take_along_axis(corners, order[..., None], axis=1).transpose(1, 0, 2)
     low, middle, high = np.take_along_axis(excess, order, axis=1).T[..., None]

@@ -10,6 +10,8 @@ from navmesh.support.arrays import Ints
 
 
 class Islands(Bundle):
+    """The sizes of the islands, and the working memory for mending their ids."""
+
     size: Ints = column(np.int32)  # by id, in triangles; 0 for an id that is free
     lowest_free: int = scalar(int)  # no id below it is free
     has_new_ids: bool = scalar(bool)  # one has been handed out since this was last cleared
@@ -34,7 +36,7 @@ class Islands(Bundle):
 
 
 class Rims(Bundle):
-    """For each patch of joined triangles that has died, those that it was joined to."""
+    """For each patch of joined triangles that has died, the live triangles that it was joined to."""
 
     triangles: Ints = column(np.int32)
     size: int = scalar(int)
@@ -72,7 +74,7 @@ def mend_round_seeds(mesh: Mesh, islands: Islands, may_split: bool) -> None:
 
 @subkernel
 def mend_islands_by_rims(mesh: Mesh, islands: Islands, rims: Rims) -> None:
-    """The same after several changes that may lie far apart. The new triangles are the seeds.
+    """Mend the islands after several changes that may lie far apart. The new triangles are the seeds.
 
     A patch whose rim still holds together has split nothing, so floods from there need not meet those from the others.
     """

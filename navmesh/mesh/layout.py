@@ -31,6 +31,8 @@ TILE = np.dtype(
 
 
 class Layout(Bundle):
+    """The tiles and surfaces of a pool, as kernels read them."""
+
     is_plain: bool = scalar(bool)  # there is only the fixed surface, and its coordinates are the world's
     tile_of: Ints = column(np.int32)  # by base triangle
     tiles: Records = column(TILE)
@@ -97,5 +99,5 @@ def to_local(layout: Layout, surface: int, point: complex, height: float) -> tup
 
 @subkernel
 def distance_in_space(a: tuple[complex, float], b: tuple[complex, float]) -> float:
-    """Between two (point, height) in the same coordinates."""
+    """Return the distance between two (point, height) in the same coordinates."""
     return math.sqrt(dot(b[0] - a[0], b[0] - a[0]) + (b[1] - a[1]) * (b[1] - a[1]))

@@ -39,7 +39,10 @@ COMMITS_KEPT = 1024  # in a mesh's history
 
 
 class Cells(Bundle):
-    """A mesh whose lists of pieces are not the pool's own needs an empty one."""
+    """The trees of cells over the carved base triangles, which index their pieces. See cells.py.
+
+    A mesh whose lists of pieces are not the pool's own needs an empty one.
+    """
 
     root: Ints = column(np.int32)  # by base triangle; NONE while it is whole
     cell_of: Ints = column(np.int32)  # by piece
@@ -57,6 +60,8 @@ class Cells(Bundle):
 
 
 class Mesh(Bundle):
+    """The arrays of a pool of triangles. Half-edge `3 * t + i` leaves corner i of the triangle in slot t."""
+
     base_count: int = scalar(int)  # of the tiles' own triangles
     version: int = scalar(int)  # a stamp for caches: it rises with every commit, and never repeats
     layout: Layout = part(Layout)
@@ -111,7 +116,7 @@ class Mesh(Bundle):
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 
     def shallow_copy(self) -> "Mesh":
-        """The copy has no base and no history."""
+        """Return a mesh that shares every array, but has no base and no history."""
         copy = super().shallow_copy()
         copy.base, copy.history, copy.is_as_built = None, (), True
         return copy
@@ -123,7 +128,11 @@ SLOT_LINK_COLUMNS = ("first_piece", "next_piece", "first_connection", "outlet") 
 
 
 def changed_since(mesh: Mesh, version: int) -> Ints | None:
-    """The slots whose triangles have died or been born since a version, with repeats. None if that is too long ago."""
+    """Return the slots that have died or been born since a version, with repeats, or None if that is too long ago.
+
+    What is derived from the mesh is repaired there. A triangle that is not listed may still have gained or lost a
+    wall, but then its neighbour on that side is listed.
+    """
     if version == mesh.version:
         return np.zeros(0, np.int32)
     changed = []

@@ -11,6 +11,8 @@ from navmesh.mesh.tile_data import AgentSize, LinkSpec, TileData
 
 @dataclass(frozen=True)
 class NavMeshData:
+    """What a builder or a reader hands over: one tile, its links, and how it was made."""
+
     tile: TileData
     frame: Frame
     agent: AgentSize = field(default_factory=AgentSize)

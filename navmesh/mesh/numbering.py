@@ -1,4 +1,4 @@
-"""The live triangles at one moment, in the numbering that users see."""
+"""Numbering the live triangles as users see them, at one moment."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -56,11 +56,11 @@ class Numbering:
 
     @staticmethod
     def of(mesh: Mesh, tiles: tuple[PlacedTile, ...]) -> "Numbering":
-        """That of a mesh without cuts. It holds only while the mesh stays as it is."""
+        """Number a mesh without cuts. The result holds only while the mesh stays as it is."""
         return Numbering(_Columns(mesh.alive, mesh.parent, mesh.source, mesh.parent[:0]), None, 0, tiles)
 
     def updated(self, pool: TilePool, tiles: tuple[PlacedTile, ...]) -> "Numbering":
-        """The numbering after a commit. It empties the pool's list of changed slots."""
+        """Return the numbering after a commit. It empties the pool's list of changed slots."""
         mesh, slots, journal = pool.mesh, pool.slots, self._journal
         if mesh is pool.base:
             return Numbering.of(mesh, tiles)
@@ -94,7 +94,7 @@ class Numbering:
         return ids
 
     def origin_of(self, slot: int) -> tuple[PlacedTile, int]:
-        """The tile that a live or base triangle comes from, and which of that tile's own triangles."""
+        """Return the tile that a live or base triangle comes from, and which of that tile's own triangles."""
         source = self._read("source", self._read("parent", slot))
         firsts, tiles = self._by_slot
         tile = tiles[int(firsts.searchsorted(source, "right")) - 1]

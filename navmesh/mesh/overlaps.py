@@ -1,4 +1,4 @@
-"""Whether two tiles cover the same ground on the same floor."""
+"""Finding where two tiles cover the same ground on the same floor."""
 
 import math
 
@@ -35,7 +35,7 @@ class _Overlap(Bundle):
 def find_overlap(
     one: BuiltTile, pose: Pose, other: BuiltTile, other_pose: Pose, weld: float, step: float
 ) -> Floats | None:
-    """A place where both have ground within a step of each other, if they share more than a hairline."""
+    """Return a place where two tiles have ground within a step of each other, or None. A hairline does not count."""
     relative = other_pose.inverse() @ pose
     matrix, (x, y, lift) = relative.matrix, relative.position
     overlap = _Overlap(

@@ -36,7 +36,7 @@ class Profile(Bundle):
 
 @subkernel
 def weld_of(mesh: Mesh, triangle: int) -> float:
-    """How near to a line a corner of the triangle's detail counts as on it. A sliver must keep its inside."""
+    """Return how near to a line a corner of a triangle's detail counts as on it. A sliver must keep its inside."""
     side, other = (
         mesh.xy[3 * triangle + 1] - mesh.xy[3 * triangle],
         mesh.xy[3 * triangle + 2] - mesh.xy[3 * triangle],

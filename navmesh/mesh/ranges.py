@@ -4,12 +4,14 @@ import bisect
 
 
 class Ranges:
+    """Keeps track of which rows of an array are in use."""
+
     def __init__(self, used: int = 0) -> None:
         self.stop = used  # no row from here on is in use
         self._free: list[tuple[int, int]] = []  # (first, stop), in order, and never touching
 
     def take(self, count: int) -> int:
-        """The first of `count` rows in a row. The caller makes its arrays reach `stop`."""
+        """Reserve `count` rows in a row, and return the first. The caller makes its arrays reach `stop`."""
         for place, (first, stop) in enumerate(self._free):
             if stop - first >= count:
                 self._free[place : place + 1] = [(first + count, stop)] if stop - first > count else []
@@ -18,6 +20,7 @@ class Ranges:
         return self.stop - count
 
     def give_back(self, first: int, count: int) -> None:
+        """Free some rows that were taken."""
         if count == 0:
             return
         stop, place = first + count, bisect.bisect(self._free, (first, first))

@@ -23,6 +23,8 @@ _INNER = -2  # as a split's twin in its tile: the edge lies inside the source
 
 
 class Seams(Bundle):
+    """What the pool knows of its tiles' borders, and the working memory for joining them."""
+
     tile_twin: Ints = column(np.int32)  # by half-edge: the twin of the source's edge within its own tile
     is_pinned: Bools = column(np.bool_)  # by source: a seam leads out of the dead end that it is in
 
@@ -148,7 +150,7 @@ def _weld_between(base: Mesh, edge: int, other: int) -> float:
 
 @subkernel
 def _run_together(base: Mesh, edge: int, other: int) -> bool:
-    """Whether two edges face each other along some length, within a step in height."""
+    """Return whether two edges face each other along some length, within a step in height."""
     a, b, c, d = base.xy[edge], base.xy[next_edge(edge)], base.xy[other], base.xy[next_edge(other)]
     if dot(b - a, d - c) >= 0:
         return False
@@ -249,7 +251,7 @@ def _sort_top(slots: SlotPool, count: int) -> None:
 
 @subkernel
 def _new_split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, like: int, newest: int) -> int:
-    """A copy of a triangle, joined to nothing, that follows `newest` among its source's splits."""
+    """Make a copy of a triangle, joined to nothing, that follows `newest` among its source's splits."""
     slots.free_count -= 1
     slot = slots.free[slots.free_count]
     base.next_split[newest], base.next_split[slot] = slot, NONE
@@ -271,7 +273,7 @@ def _new_split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, like: int,
 
 @subkernel
 def _rim_edge(base: Mesh, seams: Seams, source: int, side: int) -> int:
-    """The half-edge that stands for a side of the source that is not split."""
+    """Return the half-edge that stands for a side of the source that is not split."""
     triangle = first_base(base, source)
     while seams.tile_twin[3 * triangle + side] == _INNER:
         triangle = base.next_split[triangle]

@@ -10,6 +10,8 @@ from navmesh.support.arrays import Bools, Ints
 
 
 class SlotPool(Bundle):
+    """The free slots of a pool, and what the commit at hand has done to the others."""
+
     free: Ints = column(np.int32)  # single slots, for seam splits and carved pieces
     free_count: int = scalar(int)
     area_size: Ints = column(np.int64)  # in triangles
@@ -56,7 +58,10 @@ def release(slots: SlotPool, slot: int) -> None:
 
 @subkernel
 def kill(mesh: Mesh, slots: SlotPool, slot: int) -> None:
-    """It stays in its base triangle's list. A base triangle that is not alive itself holds a pin."""
+    """Kill a triangle, and wall off its neighbours. The caller takes it out of its base triangle's list.
+
+    A dead base triangle holds a pin, so that searches enter the dead end with its pieces.
+    """
     for edge in range(3 * slot, 3 * slot + 3):
         if mesh.twin[edge] != WALL:
             add_seed(slots.islands, triangle_of(mesh.twin[edge]))

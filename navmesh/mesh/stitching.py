@@ -35,7 +35,7 @@ def stitch(faces: Faces, reach: SeamTolerance, candidates: Bools | None = None) 
 
 
 def ground_ids(points: Floats) -> Ints:
-    """A number for each point, equal where points are equal from above."""
+    """Return a number for each point, which is equal where points are equal from above."""
     packed = np.ascontiguousarray(points[:, :2] + 0.0).view(np.complex128).ravel()
     return np.unique(packed, return_inverse=True)[1]
 
@@ -67,7 +67,7 @@ def _pair_equal_edges(faces: Faces, candidates: Bools, reach: SeamTolerance) -> 
 def _near_in_group(
     keys: Ints, levels: Floats, other_keys: Ints, other_levels: Floats, reach: float
 ) -> tuple[Ints, Ints]:
-    """All pairs (i, j) with equal keys, and levels within `reach`."""
+    """Return all pairs (i, j) with equal keys, and levels within `reach`."""
     # Complex numbers sort by their real part, then their imaginary part.
     packed = other_keys + 1j * other_levels
     order = np.argsort(packed)
@@ -78,7 +78,7 @@ def _near_in_group(
 
 
 def _find_cuts(faces: Faces, edges: Ints, reach: SeamTolerance) -> tuple[Ints, Floats]:
-    """The places where one of `edges` ends alongside another: that other edge, and the point on it."""
+    """Find where one of `edges` ends alongside another. Returns that other edge, and the point on it."""
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
     ends: Any = shapely.points(np.concatenate([tails, heads])[:, :2])
     lines = shapely.linestrings(np.stack([tails, heads], axis=1)[..., :2])
@@ -90,7 +90,7 @@ def _find_cuts(faces: Faces, edges: Ints, reach: SeamTolerance) -> tuple[Ints, F
 
 
 def _cuts_in_pairs(p: Floats, q: Floats, r: Floats, s: Floats, reach: SeamTolerance) -> tuple[Ints, Floats]:
-    """The rows where edge rs runs back along edge pq and ends inside it, and those ends at pq's height."""
+    """Return the rows where edge rs runs back along edge pq and ends inside it, and those ends at pq's height."""
     along = q - p
     squared = np.maximum((along[:, :2] ** 2).sum(axis=1), np.finfo(float).tiny)
     at_r, at_s = (((end - p) * along)[:, :2].sum(axis=1) / squared for end in (r, s))

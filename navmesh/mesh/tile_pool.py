@@ -1,4 +1,4 @@
-"""The memory behind a pool: placing tiles in it, taking them out, and making room."""
+"""Placing tiles in a pool of triangle slots, taking them out, and making room."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -30,6 +30,8 @@ _UNCUT_COLUMNS = ("twin", "alive", "first_piece", "next_piece")  # all that a ti
 
 
 class PlacedTile(NamedTuple):
+    """A tile in a pool, and the ranges of the pool's arrays that it takes."""
+
     built: BuiltTile
     pose: Pose  # on its surface; it is upright
     surface: int
@@ -108,12 +110,12 @@ class TilePool:
         return placed
 
     def join(self, placed: PlacedTile) -> Ints:
-        """Join a new tile to its neighbours. Gives the base triangles that came, went or moved for that."""
+        """Join a new tile to its neighbours. Returns the base triangles that came, went or moved for that."""
         needed = find_seams(self.base, self.mesh, self.slots, self._seams, placed.number, False)
         return self._join_seams(needed)
 
     def remove(self, placed: PlacedTile) -> Ints:
-        """Take a tile out. Gives the other tiles' base triangles that came, went or moved for that."""
+        """Take a tile out. Returns the other tiles' base triangles that came, went or moved for that."""
         self.allow_tiles()
         self._fixed_tiles.drop(placed.number)
         needed = find_seams(self.base, self.mesh, self.slots, self._seams, placed.number, True)
@@ -129,11 +131,11 @@ class TilePool:
         return changed
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
-        """The numbers of those that may meet a box."""
+        """Return the numbers of the fixed tiles that may meet a box."""
         return list(self.placed) if self.base.is_as_built else self._fixed_tiles.near(extent)
 
     def mend(self, may_split: bool) -> None:
-        """Finish a change of the triangles."""
+        """Bring the vertices and islands up to date after a change of the triangles."""
         if self.slots.islands.seed_count:
             mend_islands(self.mesh, self.slots.islands, may_split)
 
@@ -178,7 +180,7 @@ class TilePool:
         self._count_slopes(placed, change)
 
     def _count_slopes(self, placed: PlacedTile, change: int) -> None:
-        """Level tiles make level ground if their seams can have no steps."""
+        """Count a tile in or out of `has_slopes`. Level tiles make level ground only if no seam can have a step."""
         self._sloping_tiles += change * placed.built.mesh.has_slopes
         if placed.surface == FIXED:
             heights = tuple(placed.bounds[:, 2].tolist())

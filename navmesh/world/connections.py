@@ -1,4 +1,4 @@
-"""The mesh's table of off-mesh connections, changed one link at a time."""
+"""Changing the mesh's table of off-mesh connections, one link at a time."""
 
 import numpy as np
 

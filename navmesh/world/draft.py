@@ -12,6 +12,8 @@ _UNSET: Any = object()
 
 
 class Draft:
+    """New states for some of a world's handles, and new settings, which no query sees yet."""
+
     moves_ground = False
     starts_afresh = False  # it is quicker to build the pool anew than to change it
     is_edit = True  # False for what changes no answer, and so no version
@@ -27,12 +29,12 @@ class Draft:
 
     @property
     def fixed_tiles(self) -> BoxIndex:
-        """The keys of those that it adds. It may hold more."""
+        """An index of the fixed tiles that the draft adds. It may hold some that were dropped again."""
         self._fixed_tiles = self._fixed_tiles or BoxIndex()
         return self._fixed_tiles
 
     def put(self, handle: Any, state: State | None, committed: dict[int, State]) -> None:
-        """Give a handle a new state, or (None) remove it with all that belongs to it."""
+        """Give a handle a new state. None removes it, with all that belongs to it."""
         key = handle._key
         drafted = self.states.get(key, _UNSET)
         old = committed.get(key) if drafted is _UNSET else drafted
@@ -46,7 +48,7 @@ class Draft:
             self.moves_ground = True
 
     def bookmark(self) -> Callable[[], None]:
-        """Gives a function that drops the edits made after now."""
+        """Return a function that drops the edits made after now."""
         return partial(self._go_back, dict(vars(self)), len(self._replaced), len(self.grounded))
 
     def _go_back(self, fields: dict[str, Any], puts: int, grounded: int) -> None:

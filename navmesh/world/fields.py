@@ -1,4 +1,7 @@
-"""A field's search for one filter, as a world stands. All of it runs while reading."""
+"""The goals of a distance field, and its search for one filter, kept in step with a world.
+
+All of it runs while the world is being read.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -41,7 +44,7 @@ class Goals:
     """A field's goals. Each rides the surface that it lies on, and stays where it last was if that is removed."""
 
     def __init__(self, world: World, points: Floats, riders: Any = None) -> None:
-        """`riders` is what the method of that name gave for these points, if they were saved."""
+        """Put the goals on the surfaces under them. Saved goals come with what `riders` returned for them."""
         self._world = world
         # Surfaces, and points on them.
         self._places: tuple[list[Any], Floats] = [None] * len(points), points.copy()
@@ -57,7 +60,7 @@ class Goals:
             )
 
     def points(self) -> Floats:
-        """Where they are in the world, as it was last committed."""
+        """Return where the goals are in the world, as it was last committed."""
         surfaces, points = self._places[0], self._places[1].copy()
         for surface in set(surfaces) - {None}:
             pose = (self._world.states.get(surface._key) or surface._last).pose
@@ -67,7 +70,7 @@ class Goals:
         return points
 
     def riders(self) -> list[tuple[int, int, list[float]]]:
-        """For each goal on a surface: its number, the surface's key, and its place there."""
+        """Return the number, the surface's key and the place on that surface of each goal that has one."""
         surfaces, points = self._places
         return [
             (place, surface._key, points[place].tolist())
@@ -101,7 +104,7 @@ class Goals:
 
 
 class PointField:
-    """Goals that find no allowed ground within `reach` are left out."""
+    """The field for a filter with no clearance. Goals that find no allowed ground within `reach` are left out."""
 
     def __init__(
         self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float, max_cost: float
@@ -114,7 +117,7 @@ class PointField:
         )
 
     def follow(self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> bool:
-        """Catch up with the mesh's edits. False if the field must be searched afresh."""
+        """Catch up with the mesh's edits. Returns False if the field must be searched afresh."""
         if _rules_of(mesh, filter) != self._rules:
             return False
         self._mesh, self._filter, self._goals, self._reach = mesh, filter, goals, reach
@@ -134,11 +137,14 @@ class PointField:
         return WorldReadings(readings.costs, _in_world(self._searched, triangles, readings.headings))
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
+        """Return the goal that each point's way leads to, or NONE."""
         return self._field.nearest_goals(workspace, self._place(workspace, points)[1], len(points))
 
     def random_points(
         self, workspace: Workspace, count: int, random: np.random.Generator, min_cost: float
     ) -> Floats:
+        """Draw points of the world, uniform by area, that cost from `min_cost` to the field's limit."""
+
         def accepts(points: Floats) -> Bools:
             costs = self.read(workspace, points).costs
             return (costs >= min_cost) & (costs < math.inf)
@@ -154,10 +160,10 @@ class PointField:
 
 
 class DiscField(PointField):
-    """For a filter with a clearance. The search is for a point between the gaps that the disc fits through."""
+    """The field for a filter with a clearance. It is that of a point among the gaps that the disc fits through."""
 
     def read(self, workspace: Workspace, points: Floats) -> WorldReadings:
-        """Only a path knows how far the disc swings round corners, so each point gets one."""
+        """Read the field by finding each point's path, since only that tells how far the disc swings round corners."""
         costs, headings = np.empty(len(points)), np.zeros((len(points), 3))
         for first in range(0, len(points), _LARGEST_BATCH):
             part = slice(first, first + _LARGEST_BATCH)
@@ -197,9 +203,9 @@ class DiscField(PointField):
         self._solve(workspace, batch)
 
     def _solve(self, workspace: Workspace, batch: PathBatch) -> tuple[Ints, Ints]:
-        """Push each point's way off the walls. Where that makes it much dearer, the goals are searched for one by one.
+        """Push each point's way off the walls. Where that makes it much dearer, search for the goals one by one.
 
-        Gives those rows, and the goals that their searches found, or NONE.
+        Returns those rows, and the goals that their searches found, or NONE.
         """
         from navmesh.paths.clearance import place_starts, solve_wide
 
@@ -230,12 +236,13 @@ class DiscField(PointField):
 def search_field(
     mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float, max_cost: float
 ) -> PointField:
+    """Search a new field of the kind that the filter calls for."""
     kind = DiscField if filter.clearance > 0 and mesh.base_count > 0 else PointField
     return kind(mesh, filter, workspace, goals, reach, max_cost)
 
 
 def _rules_of(mesh: Mesh, filter: Filter) -> tuple[Any, ...]:
-    """All that a field depends on everywhere."""
+    """Return all that a field depends on everywhere, so that a change of it calls for a new search."""
     return filter.cost.tobytes(), filter.clearance, mesh.touch, mesh.has_slopes, mesh.base_count > 0
 
 

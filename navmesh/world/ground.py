@@ -1,4 +1,4 @@
-"""What users hold on to after placing a piece of ground."""
+"""The handles of tiles and surfaces, which users get when they place a piece of ground."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ from navmesh.world.world import World
 
 
 class _Ground(Handle):
+    """A handle that others can belong to, which are removed with it."""
+
     __slots__ = ("_belongings", "_prune_at")
 
     _belongings: list[Handle]
@@ -110,11 +112,11 @@ class Surface(_Ground):
             self._set_pose(checked_pose(world.frame, position, yaw, rotation, self._state.pose))
 
     def to_world(self, points: PointLike) -> Floats:
-        """Where a point or rows of points, given in the piece's own coordinates, are now."""
+        """Return where a point or rows of points, given in the piece's own coordinates, are now."""
         return self._carry(points, self._state.pose)
 
     def to_local(self, points: PointLike) -> Floats:
-        """The inverse of `to_world`."""
+        """Return a point or rows of points of the world in the piece's own coordinates."""
         return self._carry(points, self._state.pose.inverse())
 
     def remove(self) -> None:
@@ -132,7 +134,7 @@ class Surface(_Ground):
         self._change(pose=pose)
 
     def _carried(self) -> list["Surface"]:
-        """The surfaces that came with its piece."""
+        """Return the surfaces that came with its piece, and that move with it."""
         return [each for each in self._surfaces if each._is_present]
 
     def _adopt(self, handle: Handle) -> None:
@@ -148,7 +150,7 @@ class Surface(_Ground):
 
 
 def pose_of(world: World, surface: Any) -> Pose:
-    """Check the surface that something is to ride on, or None, and give its pose."""
+    """Check the surface (or None) that something is to ride on, and return its pose."""
     if surface is None:
         return IDENTITY
     if not (isinstance(surface, Surface) and surface._world is world):

@@ -1,4 +1,4 @@
-"""What users hold on to after placing a shape or a link."""
+"""The handles of shapes and links, which users get when they add one, and the base class of all handles."""
 
 import contextlib
 from collections.abc import Collection, Iterable, Mapping
@@ -43,7 +43,7 @@ class Handle(Pickled):
         return self._world.state_of(self._key) is not None
 
     def _change(self, **fields: Any) -> None:
-        """The caller holds the edit lock, if it read the state to work the fields out."""
+        """Change some fields of the state. A caller that read the state to work them out must hold the edit lock."""
         with self._world.edit_lock:
             self._check_present()
             self._world.put({self: self._state._replace(**fields)})
@@ -54,7 +54,7 @@ class Handle(Pickled):
             raise RemovedError(f"this {kind} was removed from its mesh; add a new one with add_{kind}")
 
     def _carrier(self) -> Any:
-        """The handle of the surface that it rides on, or None."""
+        """Return the handle of the surface that it rides on, or None."""
         key, owner = self._state.surface, self._owner
         while key is not None and owner._key != key:
             owner = owner._owner
@@ -86,14 +86,14 @@ class _Standing:
         return _moved(self._placement, self._world.frame, self._pose(), position, yaw)
 
     def _pose(self) -> Pose:
-        """That of the surface which it rides on."""
+        """Return the pose of the surface that it rides on."""
         return IDENTITY
 
 
 def _moved(
     placement: Placement, frame: Frame, pose: Pose, position: PointLike, yaw: float | None
 ) -> Placement:
-    """`pose` is that of the surface which it rides on."""
+    """Check a new position and yaw, and return the placement there. `pose` is that of the surface that it rides on."""
     x, y, height = frame.point_as_tuple(position, "position")
     center, angle = (float(x), float(y), float(height)), placement.angle
     if yaw is not None:
@@ -104,14 +104,14 @@ def _moved(
 
 
 def on_surface(placement: Placement, pose: Pose) -> Placement:
-    """A shape of the world in the coordinates of a surface at `pose`. On a tilted one it stands square to the deck."""
+    """Bring a shape of the world into the coordinates of a surface. On a tilted one it stands square to the deck."""
     return placement._replace(
         center=pose.inverse().point(placement.center), angle=placement.angle - pose.angle
     )
 
 
 class Placed(_Standing):
-    """Such a shape that keeps its own placement."""
+    """A shape that stands in a world and keeps its own placement, as a crowd's obstacle does."""
 
     __slots__ = ("__weakref__", "_placement", "_world")
 
@@ -180,7 +180,7 @@ def add_shapes(world: World, placements: Iterable[Placement], surface: Any = Non
 
 
 def move_shapes(world: World, changes: Mapping[Obstacle, Placement | None]) -> None:
-    """Move shapes, or (None) remove them, in one edit."""
+    """Move shapes in one edit. A placement of None removes one."""
     with world.edit_lock:
         for shape, placement in changes.items():
             if placement:
@@ -282,7 +282,7 @@ class Link(Handle):
         self._world.put({self: None})
 
     def _ends(self) -> list[Point]:
-        """In inner world coordinates: on the mesh, or as they were given while one finds no ground."""
+        """Return both ends in the inner frame: on the mesh, or as they were given while one finds no ground."""
         if self._is_detached:
             return list(self._spec[:2])
         with self._world.reading():
@@ -293,7 +293,7 @@ class Link(Handle):
             return [self._carrier_pose().point(end) for end in self._spec[:2]]
 
     def _detached(self) -> "Link":
-        """A copy that describes the link without holding on to its mesh."""
+        """Return a copy that describes the link without holding on to its mesh."""
         start, end = self._ends()
         spec = self._spec._replace(start=start, end=end)
         return detach_link(Link.__new__(Link), self._world.frame, self._key, spec, self.active)
@@ -308,6 +308,8 @@ class Link(Handle):
 
 
 class _NoWorld:
+    """Stands in for the world of a detached link."""
+
     def __init__(self, frame: Frame) -> None:
         self.frame, self.edit_lock = frame, contextlib.nullcontext()
 

@@ -1,4 +1,4 @@
-"""All the links of a world: where their ends lie now, and which of them a change of the ground disturbs."""
+"""Keeping track of where the ends of all a world's links lie, and of which links a change disturbs."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,6 +23,8 @@ class _Anchored(NamedTuple):
 
 
 class LinkTable:
+    """The links of a world, by key. A link is *anchored* while both its ends have ground, obstacles aside."""
+
     def __init__(self, pool: TilePool, surfaces: Surfaces, agent: AgentSize) -> None:
         self._pool, self._surfaces, self._radius = pool, surfaces, agent.radius
         self._margin = agent.radius + agent.voxel_size  # by which a floor is wider than its mesh
@@ -36,15 +38,19 @@ class LinkTable:
         self._anchors = BoxIndex()  # two for each anchored link, in the coordinates of their surfaces
 
     def is_open(self, key: int) -> bool:
+        """Return whether a link has any connections now."""
         return key in self._connections
 
     def anchors(self, key: int) -> tuple[Anchor, ...] | None:
+        """Return where a link's ends lie on the mesh, or None if it is not anchored."""
         return self._anchored[key].ends if key in self._anchored else None
 
     def near(self, extent: Extent) -> set[int]:
+        """Return the links with an end that may gain or lose ground by a change within a box of the world."""
         return {item >> 1 for item in self._ends.near(extent)}
 
     def on(self, bases: Iterable[int]) -> set[int]:
+        """Return the anchored links that lie on these base triangles."""
         return {key for base in bases for key in self._on_base.get(base, ())} if self._on_base else set()
 
     def anchored_near(self, extents: Iterable[Extent]) -> set[int]:
@@ -52,15 +58,16 @@ class LinkTable:
         return {item >> 1 for extent in extents for item in self._anchors.near(extent)}
 
     def lying_on(self, keys: Iterable[int], bases: Iterable[int]) -> set[int]:
-        """Those of some anchored links that cuts on these base triangles can affect."""
+        """Return those of some anchored links that cuts on these base triangles can affect."""
         wanted = set(bases)
         return {key for key in keys if not wanted.isdisjoint(self._anchored[key].bases)}
 
     def riding(self, surface: int, is_internal: bool) -> set[int]:
+        """Return the links that ride on a surface, and that are internal to it or are not."""
         return self._riders.get((surface, is_internal), set())
 
     def find_ends(self, state: LinkState, reach: float) -> tuple[Anchor, ...]:
-        """The ground at each end. There is none for a link that rides on a surface which is off."""
+        """Snap both ends of a link. They find no ground if it rides on a surface that is switched off."""
         base, points, surface = self._pool.base, state.spec[:2], self._surfaces.by_key.get(state.surface or 0)
         if state.surface is not None and (surface is None or (state.is_internal and surface.bounds is None)):
             return (Anchor(NONE, 0j, 0.0, NONE),) * 2
@@ -71,7 +78,7 @@ class LinkTable:
         )
 
     def lift(self, key: int) -> None:
-        """Take a link off the ground. It must be, before the tile under it goes."""
+        """Take a link off the ground, which must be done before the tile under it goes."""
         self._connections.drop(key)
         for base in self._anchored.pop(key).bases if key in self._anchored else ():
             _discard(self._on_base, base, key)
@@ -79,7 +86,7 @@ class LinkTable:
         self._anchors.drop(2 * key + 1)
 
     def put(self, key: int, state: LinkState | None, reach: float) -> None:
-        """Add a link, set it down afresh, or (None) remove it."""
+        """Add a link, or anchor it afresh. A state of None removes it."""
         self.lift(key)
         if old := self.states.pop(key, None):
             _discard(self._riders, (old.surface, old.is_internal), key)
@@ -124,7 +131,7 @@ class LinkTable:
             self._connections.put(key, rows)
 
     def _leads_nowhere(self, state: LinkState, ends: tuple[Anchor, ...], reach: float) -> bool:
-        """Whether the ground that it is meant for is away, as for a lift's door between floors or a berth's gangway."""
+        """Return whether the ground that a link is meant for is away, as for a lift's door between floors."""
         if state.is_internal or ends[0].surface != ends[1].surface:
             return False
         floor, carrier = (

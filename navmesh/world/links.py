@@ -1,4 +1,4 @@
-"""Attaching one link to the triangles at its ends."""
+"""Snapping the ends of one link, and working out its connections between the triangles there."""
 
 import math
 from typing import Any, NamedTuple
@@ -46,7 +46,7 @@ def snap_end(mesh: Mesh, point: Point, reach: float, surface: int = NONE) -> Anc
 
 
 def falls_back(mesh: Mesh, anchors: tuple[Anchor, ...], given: list[Point], margin: float) -> bool:
-    """Whether a link that reaches out over the edge of a floor has snapped back to it, in plain view of its other end.
+    """Return whether a link that reaches out over a floor's edge has snapped back, in view of its other end.
 
     `given` has the ends in the coordinates of that floor's surface, and the floor reaches `margin` past its mesh.
     """
@@ -58,6 +58,7 @@ def falls_back(mesh: Mesh, anchors: tuple[Anchor, ...], given: list[Point], marg
 
 
 def bases_near(mesh: Mesh, anchor: Anchor, margin: float) -> Ints:
+    """Return the base triangles that may lie within `margin` of an anchor."""
     found = np.empty(64, np.int32)
     while (count := _list_bases(mesh, anchor.surface, anchor.xy, margin, found)) > len(found):
         found = np.empty(count, np.int32)
@@ -110,6 +111,7 @@ def _row(key: int, link: LinkSpec, start: Anchor, end: Anchor, length: float) ->
 
 
 def _uncovered(mesh: Mesh, anchors: tuple[Anchor, ...], reach: float) -> list[Anchor]:
+    """Move each anchor to the nearest live ground within `reach`. One that finds none gets the triangle NONE."""
     scratch = spare_scratch(mesh)
     return [
         end
@@ -120,6 +122,7 @@ def _uncovered(mesh: Mesh, anchors: tuple[Anchor, ...], reach: float) -> list[An
 
 
 def _direction(heading: Point, pose: Pose) -> complex:
+    """Return the unit vector of a heading of the world, in a surface's ground plane."""
     x, y, _ = heading if pose.is_identity else (heading @ pose.matrix[:, :3]).tolist()
     level = complex(x, y) if math.hypot(x, y) > 1e-9 * math.hypot(*heading) else 1.0
     return level / abs(level)
@@ -142,7 +145,10 @@ def _wide_rows(
 def _single_points(
     mesh: Mesh, start: Anchor, end: Anchor, half: complex, poses: tuple[Pose, ...], radius: float
 ) -> list[tuple[Anchor, Anchor]]:
-    """A connection only shifts, so between surfaces that are turned apart a wide link becomes narrow ones."""
+    """Return the ends of narrow links that stand for a wide one between surfaces that are turned apart.
+
+    A connection can only shift a point, and cannot turn it.
+    """
     x, y, _ = ((poses[0].matrix[:, :2] @ (half.real, half.imag)) @ poses[1].matrix[:, :3]).tolist()
     count = min(_MOST_POINTS, 1 + 2 * int(abs(half) / radius / 2)) if radius else _MOST_POINTS
     spans = []
@@ -229,7 +235,7 @@ def _list_under(
 
 @subkernel
 def _clip(mesh: Mesh, triangle: int, start: complex, end: complex) -> tuple[float, float]:
-    """The fractions of a segment between which it is in a triangle, or touches it. For a miss, the first is greater."""
+    """Return the fractions of a segment between which it touches a triangle. For a miss, the first is greater."""
     low, high = 0.0, 1.0
     for edge in range(3 * triangle, 3 * triangle + 3):
         side = unit(mesh.xy[next_edge(edge)] - mesh.xy[edge])

@@ -1,4 +1,4 @@
-"""The pool that queries read, kept in step with a world's states. It knows nothing of threads or handles."""
+"""Keeping the pool of triangles that queries read in step with a world's states."""
 
 from collections import deque
 from functools import partial
@@ -23,7 +23,7 @@ from navmesh.world.surfaces import SurfaceData, Surfaces
 
 
 class Changes(NamedTuple):
-    """New states by key; None removes. The tiles of a surface that is switched off count as removed."""
+    """The new states of one commit, by key. None removes, and so does switching off a tile's surface."""
 
     surfaces: dict[int, SurfaceState | None]
     tiles: dict[int, TileState | None]
@@ -32,13 +32,15 @@ class Changes(NamedTuple):
 
 
 class _Disturbed(NamedTuple):
-    """What a change of the ground makes stale."""
+    """The keys of the shapes and links that must be placed again after a change of the ground."""
 
     shapes: set[int]
     links: set[int]
 
 
 class LiveWorld:
+    """All that kernels read of a world, built from its states. It knows nothing of threads or handles."""
+
     def __init__(self, settings: WorldSettings, everything: Changes) -> None:
         agent, tiles = settings.data.agent, {key: tile for key, tile in everything.tiles.items() if tile}
         key, first = next(iter(tiles.items())) if len(tiles) == 1 else (0, None)
@@ -63,11 +65,11 @@ class LiveWorld:
         self.apply(everything._replace(tiles=dict(tiles)), settings, Change())
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
-        """The keys of those that may meet a box."""
+        """Return the keys of the fixed tiles that may meet a box."""
         return [self._tile_keys[number] for number in self.pool.fixed_tiles_near(extent)]
 
     def apply(self, changes: Changes, settings: WorldSettings, log: Change) -> None:
-        """Make a change, while no query runs, and fill in `log`."""
+        """Make the changes of one commit, and note in `log` what they affect. No query may run meanwhile."""
         pool, shapes, links, tiles = self.pool, changes.shapes, changes.links, self.numbering.tiles
         has_lost_tiles = False
         if changes.surfaces or changes.tiles:
@@ -129,6 +131,7 @@ class LiveWorld:
             )
 
     def _change_ground(self, changes: Changes, settings: WorldSettings, log: Change) -> _Disturbed:
+        """Remove, move and add tiles and surfaces. Returns the shapes and links that this disturbs."""
         pool, surfaces = self.pool, self.surfaces
         pool.mesh.touch = pool.base.touch = settings.tolerances.touch
         disturbed = _Disturbed(set(self.shapes.configure(settings)), set())
@@ -179,7 +182,7 @@ class LiveWorld:
     def _disturb(
         self, surface: SurfaceData, tile: PlacedTile | None, reach: float, disturbed: _Disturbed, log: Change
     ) -> None:
-        """Note what lies over a tile that comes or goes, or (None) over a surface that moves."""
+        """Note what lies over a tile that comes or goes. With no tile, note what lies over a surface that moves."""
         if tile:
             log.regions.append((surface.index, *extent_of(tile.bounds)))
         if tile is None or surface.index != FIXED:
@@ -199,7 +202,7 @@ class LiveWorld:
                     disturbed.shapes.add(key)
 
     def _note_seams(self, bases: Ints, disturbed: _Disturbed) -> None:
-        """Seams bring triangles back uncut and unlinked."""
+        """Note the shapes and links on the base triangles that a seam has brought back uncut and unlinked."""
         disturbed.links.update(self.links.on(bases.tolist()))
         disturbed.shapes.update(key for key, _ in self.shapes.carving.follow_seams(bases))
 
@@ -210,7 +213,7 @@ class LiveWorld:
         return tile.bounds if tile else None
 
     def _restore_islands(self) -> None:
-        """A mesh that is as it was built again has the island ids that it had then."""
+        """Give a mesh that is as it was built again the island ids that it had then."""
         base, islands = self.pool.base, self.pool.slots.islands
         if base.is_as_built and islands.has_new_ids:
             self.pool.rename_islands(np.arange(base.base_count), base.island)

@@ -1,4 +1,4 @@
-"""A mesh as it is at one moment, ready to be placed in another."""
+"""Taking a mesh as it is at one moment, so that it can be placed in another."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -27,6 +27,8 @@ GROUND = (
 
 
 class Piece(NamedTuple):
+    """The ground, shapes and links of a mesh, as states that belong to no world."""
+
     frame: Frame
     agent: AgentSize
     ground: TileState | None  # its fixed tiles as one, if they stand upright
@@ -38,7 +40,7 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of_data(data: NavMeshData, built: BuiltTile | None = None) -> "Piece":
-        """A piece straight from a builder or a reader. A link whose end finds no mesh is left out.
+        """Make a piece of what a builder or a reader gave. A link whose end finds no mesh is left out.
 
         One that was baked with bounds keeps them all, since they may lead to the next piece.
         """
@@ -55,6 +57,7 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of_world(world: World) -> "Piece":
+        """Make a piece of a world as it was last committed."""
         with world.reading():
             if Piece not in world.derived:
                 world.derived[Piece] = _take(world)
@@ -62,6 +65,7 @@ class Piece(NamedTuple):
 
 
 def build_tile(tile: TileData, frame: Frame) -> BuiltTile:
+    """Derive all that a tile needs from its triangles, landmarks included."""
     built = BuiltTile(tile, frame.up is None)
     built.landmarks = measure_tile_landmarks(built.mesh)
     return built

@@ -24,7 +24,7 @@ from navmesh.world.world import World
 def new_world(
     data: NavMeshData, built: BuiltTile | None = None, piece: Piece | None = None, costs: Any = None
 ) -> World:
-    """A world whose first tile is `data`, or a `piece` that holds it."""
+    """Make a world whose first tile is `data`, or a `piece` that holds it."""
     world = World(data)
     with world.editing() as draft:
         draft.starts_afresh, draft.is_edit = True, False
@@ -35,7 +35,7 @@ def new_world(
 
 
 def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
-    """`pose` is upright, and in the world."""
+    """Place a piece as a fixed tile, at an upright pose in the world."""
     _check_fit(world, piece)
     if piece.ground is None:
         raise InvalidInputError("the piece has only tilted or moving surfaces, so place it with add_surface")
@@ -58,6 +58,7 @@ def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
 
 
 def add_surface(world: World, piece: Piece, pose: Pose) -> Surface:
+    """Place a piece as a surface of its own, at any pose in the world."""
     _check_fit(world, piece)
     with world.editing() as draft:
         surface = Surface(world)
@@ -142,6 +143,7 @@ def _bring_along(
 
 
 def _check_fit(world: World, piece: Piece) -> None:
+    """Raise unless a piece has the world's dimensions, up axis and agent size."""
     if piece.frame.dimensions != world.frame.dimensions:
         raise InvalidInputError(
             f"the piece is {piece.frame.dimensions}D, but the mesh is {world.frame.dimensions}D"

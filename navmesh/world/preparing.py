@@ -1,4 +1,4 @@
-"""What `prepare()` adds to a world."""
+"""Working out, and restoring from a file, the landmarks and hub labels that `prepare()` adds to a world."""
 
 import weakref
 from collections.abc import Mapping
@@ -22,6 +22,7 @@ class Prepared:
         self._for_pool: weakref.WeakKeyDictionary[LiveWorld, Any] = weakref.WeakKeyDictionary()
 
     def for_pool(self, live: LiveWorld) -> Any:
+        """Return the labels in the numbering of a pool's slots."""
         base = live.pool.base
         if base.is_as_built:
             return self.preparation
@@ -48,7 +49,7 @@ def prepare(world: World, progress: Progress | bool | None) -> None:
 
 
 def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:
-    """Raises InvalidInputError unless the arrays are labels of this world."""
+    """Give a world its saved hub labels. Raises InvalidInputError if the arrays do not fit it."""
     from navmesh.paths.hub_labels.preparation import Preparation
 
     if not world.live.placed:

@@ -14,13 +14,17 @@ from navmesh.support.locks import Held
 
 
 class Workspaces:
-    """Never call `alone` while holding a workspace's lock: two such threads would wait for ever."""
+    """The working memory and the lock of each thread that reads a world.
+
+    Never call `alone` while holding a workspace's lock, since two such threads would wait for each other.
+    """
 
     def __init__(self) -> None:
         self._reset()
         _ALL.add(self)
 
     def mine(self) -> Workspace:
+        """Return this thread's workspace, once any edit that is waiting has had its turn."""
         try:
             workspace = self._local.workspace
         except AttributeError:

@@ -65,6 +65,8 @@ class SavedLayout:
 
 @dataclass(frozen=True)
 class SavedWorld:
+    """All that a file holds of a mesh."""
+
     data: NavMeshData  # its `tile`, `links` and `area_names` are not used
     layout: SavedLayout
     area_costs: Floats  # (32,), each from 1 to MAX_COST

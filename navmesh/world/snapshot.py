@@ -13,7 +13,7 @@ from navmesh.support.arrays import Floats, Ints
 
 
 class Snapshot(NamedTuple):
-    """Nothing that it knows ever changes, and it does not hold the pool. An edit makes a new one."""
+    """The numbering, poses and links of a mesh at one version. It never changes, and does not hold the pool."""
 
     frame: Frame
     numbering: Numbering
@@ -22,7 +22,7 @@ class Snapshot(NamedTuple):
     prepared_mesh: Mesh | None  # the triangles that `prepare()` worked on, in the public numbering
 
     def in_world(self, slots: Ints, points: Floats) -> Floats:
-        """Where points were, given in the coordinates of these triangles' surfaces."""
+        """Return where points were in the world, given in the coordinates of these triangles' surfaces."""
         if self.poses is None or len(points) == 0:
             return points
         return carried(
@@ -30,7 +30,7 @@ class Snapshot(NamedTuple):
         )
 
     def bounds(self) -> Floats:
-        """The lowest and the highest world coordinates; zeros if there is no ground."""
+        """Return the lowest and the highest world coordinates, or zeros if there is no ground."""
         points = []
         for tile in self.numbering.tiles:
             matrix = None if self.poses is None else self.poses[tile.surface]

@@ -1,4 +1,4 @@
-"""What a world is, as plain values. Everything that kernels read can be made again from these."""
+"""The plain values that make up a world. Everything that kernels read can be made again from these."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -44,7 +44,7 @@ State = SurfaceState | TileState | ShapeState | LinkState
 
 
 class WorldSettings(NamedTuple):
-    """What belongs to no one tile, surface, shape or link."""
+    """The part of a world's state that belongs to no one tile, surface, shape or link."""
 
     data: NavMeshData  # without its triangles, which the first tile holds
     costs: Floats
@@ -59,7 +59,7 @@ class WorldSettings(NamedTuple):
 
     @staticmethod
     def of(data: NavMeshData) -> "WorldSettings":
-        """Those of a world that has no tile yet."""
+        """Return the settings of a world that has no tile yet."""
         nowhere = np.array([[np.inf] * 3, [-np.inf] * 3])
         reach = max(4 * data.agent.radius, 0 if data.frame.up is None else data.agent.height)
         return WorldSettings(
@@ -72,6 +72,7 @@ class WorldSettings(NamedTuple):
         )
 
     def with_tile(self, tile: TileState, is_fixed: bool) -> "WorldSettings":
+        """Return the settings with the bounds, tolerances and snap distance grown to suit another tile."""
         bounds = tile.pose.bounds(tile.built.bounds)
         if is_fixed:
             bounds = np.array(

@@ -11,6 +11,8 @@ from navmesh.support.arrays import Floats
 
 
 class SurfaceData:
+    """A surface that is switched on. Its key is the world's name for it, and its index is the kernels'."""
+
     __slots__ = ("bounds", "index", "key", "pose")
 
     def __init__(self, key: int, index: int, pose: Pose) -> None:
@@ -18,13 +20,15 @@ class SurfaceData:
         self.bounds: Floats | None = None  # round its tiles, in its own coordinates; None while it has none
 
     def extent(self, bounds: Floats | None = None, margin: float = 0.0) -> Extent:
-        """The world's ground under the surface, or under a box in its coordinates."""
+        """Return the box in the world's ground plane under the surface, or under `bounds` in its coordinates."""
         bounds = self.bounds if bounds is None else bounds
         assert bounds is not None
         return extent_of(self.pose.bounds(bounds + np.array([[-margin], [margin]])))
 
 
 class Surfaces:
+    """The surfaces that are switched on, by key and by index. It keeps their part of the layout."""
+
     def __init__(self, layout: Layout) -> None:
         self.by_key: dict[int, SurfaceData] = {}
         self.by_index: dict[int, SurfaceData] = {}
@@ -54,11 +58,12 @@ class Surfaces:
             self._boxes.put(surface.index, surface.extent())
 
     def settle(self) -> None:
+        """Finish a change, by noting whether the mesh's coordinates are simply the world's."""
         fixed = self.by_index.get(FIXED)
         self._layout.is_plain = len(self.by_key) == 1 and fixed is not None and fixed.pose.is_identity
 
     def near(self, extent: Extent) -> list[SurfaceData]:
-        """Those with ground that may lie over a box of the world."""
+        """Return the surfaces with ground that may lie over a box of the world."""
         if self._layout.is_plain:
             return [surface for surface in self.by_key.values() if surface.bounds is not None]
         return [self.by_index[index] for index in self._boxes.near(extent)]

@@ -13,7 +13,7 @@ _FIRST_KEY = 2**30  # after any of the world's own
 
 
 class TrialWorld:
-    """Use it while reading the world. It follows that, at the cost of what has changed."""
+    """A copy of a world's ground, which follows it at the cost of what has changed. Use it while reading the world."""
 
     live: LiveWorld
 
@@ -24,7 +24,10 @@ class TrialWorld:
         self._keys_used = _FIRST_KEY
 
     def with_shapes(self, shapes: Mapping[Hashable, ShapeState], shut: Collection[int] = ()) -> Mesh:
-        """The mesh with these shapes too, and these links shut. A shape with the name of an earlier one is the same."""
+        """Return the mesh with these shapes added, and these links shut.
+
+        A shape that has the name of one in the last call is taken to be the same.
+        """
         world, before, kept = self._world, self._states, self._keys
         self._keys = {name: kept.get(name) or self._new_key() for name in shapes}
         states = world.states | {key: before.get(key, shapes[name]) for name, key in self._keys.items()}

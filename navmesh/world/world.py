@@ -44,7 +44,10 @@ class _Undo(NamedTuple):
 
 
 class World(Pickled):
-    """Each surface, tile, shape and link has a key, which is never used again, a state and a handle."""
+    """The committed state of a mesh. Each surface, tile, shape and link has a key, a state and a handle.
+
+    A key is never used again.
+    """
 
     undo: _Undo | None  # set while the pool is not to be trusted
     snapshot: Snapshot
@@ -52,7 +55,7 @@ class World(Pickled):
     _known_links: dict[int, Any]
 
     def __init__(self, data: NavMeshData) -> None:
-        """A world without ground, for the agent and the axes of `data`. Its first commit must start afresh."""
+        """Make a world without ground, for the agent and the axes of `data`. Its first commit must start afresh."""
         self.frame, self.agent, self.settings = data.frame, data.agent, WorldSettings.of(data)
         self.area_names = AreaNames(data.area_names)
         self.is_mirrored = False  # to be drawn with y running down in 2D, or left-handed in 3D
@@ -101,7 +104,7 @@ class World(Pickled):
         workspace.fit(self.mesh)
 
     def filter_for(self, query_filter: QueryFilter | None) -> Filter:
-        """What kernels need to know of a filter. It holds until the next edit."""
+        """Return a filter in the form that kernels read. It holds until the next edit."""
         try:
             return self._filters[query_filter]
         except (KeyError, TypeError):
@@ -114,19 +117,19 @@ class World(Pickled):
         return filter
 
     def usable_preparation(self) -> Any:
-        """What `prepare()` made, unless shapes have changed the ground that it was made for."""
+        """Return what `prepare()` made, or None if shapes have changed the ground that it was made for."""
         prepared = self.settings.prepared
         return None if prepared is None or self.live.shapes.carving.cuts else prepared.for_pool(self.live)
 
     def changes_since(self, stamp: int) -> list[Change] | None:
-        """The commits since `mesh.version` was `stamp`, oldest first; None if anything may have changed."""
+        """Return the commits since `mesh.version` was `stamp`, oldest first, or None if anything may have changed."""
         if stamp == self.mesh.version:
             return []
         changes = list(itertools.takewhile(lambda change: change.stamp >= stamp, reversed(self._history)))
         return changes[::-1] if changes and changes[-1].stamp == stamp else None
 
     def state_of(self, key: int) -> Any:
-        """The state as this thread has last asked for it, committed or not; None if it is removed."""
+        """Return a state as this thread has last asked for it, committed or not, or None if it is removed."""
         draft = self.draft
         if draft and draft.editor == threading.get_ident() and key in draft.states:
             return draft.states[key]
@@ -135,6 +138,7 @@ class World(Pickled):
     # Changing
 
     def editing(self) -> "Block":
+        """Return a `with` block whose edits are committed as one."""
         return Block(self)
 
     def new_draft(self) -> Draft:
@@ -147,7 +151,7 @@ class World(Pickled):
         return self.keys_used
 
     def put(self, changes: Mapping[Any, State | None]) -> None:
-        """Give handles new states, or (None) remove them with all that belongs to them."""
+        """Give handles new states. None removes one, with all that belongs to it."""
         with self.edit_lock:
             draft = self.draft
             if draft is None:  # as `editing` would, at a fraction of its cost
@@ -163,6 +167,7 @@ class World(Pickled):
                         draft.put(handle, state, self.states)
 
     def set_costs(self, costs: Mapping[int, float]) -> None:
+        """Set the costs of some areas, by index."""
         with self.editing() as draft:
             changed = draft.settings.costs.copy()
             changed[list(costs)] = list(costs.values())
@@ -192,7 +197,7 @@ class World(Pickled):
                 self.undo = None
 
     def commit(self, draft: Draft) -> None:
-        """The caller holds the edit lock."""
+        """Make a draft's edits the world's state. The caller holds the edit lock."""
         if not draft.states and draft.settings is self.settings:
             return
         settings = WorldSettings(*draft.settings[:-1], version=self.settings.version + draft.is_edit)
@@ -242,7 +247,7 @@ class World(Pickled):
         return {area: name for area, name in names.items() if area not in self.area_names}
 
     def by_kind(self, states: Mapping[int, State | None], before: Mapping[int, State]) -> Changes:
-        """The changes from the states `before`. A surface that is switched on or off takes its tiles along."""
+        """Sort new states by kind, given those `before`. A surface that is switched on or off takes its tiles along."""
         changes = Changes({}, {}, {}, {})
         for key in sorted(states):
             if state := states[key] or before.get(key):
@@ -279,6 +284,7 @@ class World(Pickled):
         self._publish(True, True)
 
     def _publish(self, has_new_poses: bool, has_new_filters: bool) -> None:
+        """Give the mesh a new version and snapshot, and drop the caches that no longer hold."""
         pool, prepared = self.live.pool, self.settings.prepared
         self.mesh, self.base, self.snap_distance = pool.mesh, pool.base, self.settings.snap_distance
         self.mesh.version = next(_stamps)
@@ -384,7 +390,7 @@ class Block:
             self.close()
 
     def close(self, _: object = None) -> None:
-        """Doing it twice does no harm."""
+        """Drop what the block has not committed, and free the lock. Doing it twice does no harm."""
         if self._go_back:
             self._go_back()
         if self._own and self._world.draft is self._own:
@@ -395,7 +401,7 @@ class Block:
 
 
 class UsersBlock(Block, ContextDecorator):
-    """It keeps its draft to itself. As a decorator, it opens a new block for each call."""
+    """The block of `NavMesh.editing`, which hides its draft. As a decorator, it opens a new block for each call."""
 
     def __enter__(self) -> None:  # type: ignore[override]
         super().__enter__()
