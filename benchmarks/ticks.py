@@ -106,6 +106,21 @@ def field_after_edits() -> None:
     )
 
 
+def field_on_slopes() -> None:
+    rows, columns = np.indices((60, 60))
+    mesh = nm.from_heightmap(2 * np.sin(rows / 7) * np.cos(columns / 5))
+    crate, points = mesh.add_obstacle(nm.Box((0, 0, 0), (1, 9, 1))), mesh.random_points(40, seed=1)
+    search, field = timed(partial(mesh.distance_field, points[0]), repeats=2)
+    times = []
+    for point in points[1:]:
+        crate.move_to(point)
+        field.distances(point)
+        times.append(timed(lambda to=point + 0.3: (crate.move_to(to), field.distances(to)))[0])
+    shares = np.array(times) / search
+    note = f"(least {shares.min():.2f}, worst {shares.max():.2f}; a search takes {1e3 * search:.0f} ms)"
+    print_figure("a crate is nudged and a field on slopes is read ÷ a search", shares.mean(), "×", note=note)
+
+
 def field_at_wide_link() -> None:
     mesh = _crated_floor(1000, 10_000)
     mesh.add_link((500, 500), (520, 500), width=6)
@@ -207,6 +222,7 @@ CASES = (
     town,
     field_followers,
     field_after_edits,
+    field_on_slopes,
     field_at_wide_link,
     clearance_agent,
     first_clearance_query,
