@@ -51,10 +51,15 @@ def grid_tables(finding):
     rows = [one | other for one, other in zip(*list(finding.tables.values())[:2], strict=True)]
     queries, costs = [], []
     for level in dict.fromkeys(column(rows, "level")):
-        podium = Podium.of(pick(rows, level=level))
-        jps = (pick(rows, level=level, search="JPS") or pick(rows, level=level, search="JPS+"))[0]
+        by_name = {row["search"]: row for row in pick(rows, level=level)}
+        podium, jps = Podium.of(list(by_name.values())), by_name.get("JPS", by_name["JPS+"])
+        shown = [
+            *podium[:3],
+            by_name["straightened JPS+"],
+            by_name.get("Theta* on subgoals", by_name["Theta*"]),
+        ]
         times = [
-            f"{rough(row['query_us'])} µs, {percent(row['longer_than_shortest_percent'])}" for row in podium
+            f"{rough(row['query_us'])} µs, {percent(row['longer_than_shortest_percent'])}" for row in shown
         ]
         queries.append([level, *times, podium.quicker_side])
         pairs = [
@@ -62,7 +67,7 @@ def grid_tables(finding):
             for key in ("turns", "set_up_ms", "time_beforehand_ms", "memory_kB", "edit_ms")
         ]
         costs.append([level, jps["search"], *pairs])
-    searches = ["Navmesh", "Grid A*", "Quickest in 8 directions", "Quickest at any angle"]
+    searches = ["Navmesh", "Grid A*", "JPS or JPS+", "Straightened JPS+", "Theta*"]
     measures = ["Turns", "Set-up (ms)", "Of which measuring (ms)", "Memory (kB)", "Edit (ms)"]
     return "\n\n".join(
         [

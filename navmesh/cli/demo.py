@@ -8,7 +8,7 @@ import typer
 from navmesh.cli.options import JsonOption
 from navmesh.cli.output import format_point, print_json, printable
 
-_LABELS = ("navmesh", "grid: A*", "grid: JPS+", "grid: JPS+, straightened")
+_LABELS = ("navmesh", "grid: A*", "grid: JPS+", "grid: straightened JPS+")
 
 
 def demo(

@@ -20,7 +20,7 @@ START, GOAL = (2, 0, 2), (2, 3, 2)
 AGENT_RADIUS, CELL_SIZE = 0.3, 0.25
 _HALFWAY_UP = (START[1] + GOAL[1]) / 2
 _REPEATS = 20
-_GRID_SEARCHES = {"grid": "astar", "jps_plus": "jps_plus", "jps_plus_straightened": "jps_plus_straightened"}
+_GRID_SEARCHES = {"grid": "astar", "jps_plus": "jps_plus", "straightened_jps_plus": "straightened_jps_plus"}
 
 
 class Trip(NamedTuple):

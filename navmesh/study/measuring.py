@@ -22,6 +22,7 @@ from navmesh.world.readers import Workspaces
 _NOT_COUNTED = (Workspaces, Memory, type, ModuleType)
 _STRAIGHT, _LEAST_TURN = 1e-6, np.radians(1)
 _ROUNDING_REACH = 1.5  # agent radii
+_MOST_ROUNDS = 5
 _Result = TypeVar("_Result")
 
 # This thread's CPU time ignores other work on the machine, but on Windows it ticks only 64 times a second.
@@ -31,9 +32,15 @@ _process_seconds = time.perf_counter if sys.platform == "win32" else time.proces
 
 def timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
     """Does some work, and returns its result and the CPU time that all threads spent on it."""
-    began = _process_seconds()
-    result = work()
-    return result, _process_seconds() - began
+    was_collecting = gc.isenabled()
+    gc.disable()  # a collection can take longer than the work
+    try:
+        began = _process_seconds()
+        result = work()
+        return result, _process_seconds() - began
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -43,29 +50,35 @@ def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def batch_seconds(mesh: NavMesh, starts: Floats, goals: Floats, method: Method = "astar") -> float:
     """Returns the mean time of a mesh's search in the quickest of a few batches, without the cost of the call."""
-    batch = least_seconds(partial(mesh.calculate_paths, starts, goals, method=method))
-    call = least_seconds(partial(mesh.calculate_paths, starts[0], starts[0], method=method))
+    search = partial(mesh.calculate_paths, starts, goals, method=method)
+    first = least_seconds(search, 1)
+    batch = min(first, least_seconds(search, _more_rounds(first)))
+    call = least_seconds(partial(mesh.calculate_paths, starts[0], starts[0], method=method), _MOST_ROUNDS)
     return max(batch - call, batch / 10) / len(starts)
 
 
 def search_seconds(find_path: Callable[..., GridPath], trips: Sequence[Any]) -> tuple[list[GridPath], float]:
-    """Returns a grid's path for each (start, goal), and the mean time of a search in the quickest of a few rounds.
+    """Returns a grid's path for each (start, goal), and the mean of the searches' least times in a few rounds.
 
     The time of a search that ends where it starts is taken off, since that is the cost of the call and of the clock.
     """
-    rounds = []
-    for _ in range(3):
-        paths = [find_path(*trip) for trip in trips]
-        rounds.append(np.mean([path.seconds for path in paths]))
-    call = np.median([find_path(start, start).seconds for start, _ in trips[:20]])
-    return paths, float(max(min(rounds) - call, min(rounds) / 10))
+    paths = [find_path(*trip) for trip in trips]
+    searches, calls = [[path.seconds for path in paths]], []
+    for _ in range(_more_rounds(sum(searches[0]))):
+        searches.append([find_path(*trip).seconds for trip in trips])
+        calls.append([find_path(start, start).seconds for start, _ in trips[:10]])
+    search, call = (float(np.min(rounds, axis=0).mean()) for rounds in (searches, calls))
+    return paths, max(search - call, search / 10)
+
+
+def _more_rounds(first_seconds: float) -> int:
+    """Returns how often to repeat a round of queries. Quick rounds are the noisiest, and the cheapest to repeat."""
+    return _MOST_ROUNDS if first_seconds < 0.02 else 1
 
 
 def held_bytes(structure: object) -> int:
     """Returns the size of the arrays that a mesh or a grid holds, without the working space of its searches."""
     seen, waiting, total = set(), [structure], 0
-    if isinstance(structure, NavMesh):
-        waiting += kept_meshes(structure._world.mesh)
     while waiting:
         item = waiting.pop()
         if id(item) in seen or isinstance(item, _NOT_COUNTED):
@@ -80,6 +93,11 @@ def held_bytes(structure: object) -> int:
         else:
             total += item.nbytes
     return total
+
+
+def clearance_bytes(mesh: NavMesh) -> int:
+    """Returns the size of the arrays that a mesh keeps for queries with a clearance."""
+    return held_bytes([mesh, *kept_meshes(mesh._world.mesh)]) - held_bytes(mesh)
 
 
 def count_turns(points: Floats, agent_radius: float = 0) -> int:

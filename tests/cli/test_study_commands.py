@@ -28,7 +28,7 @@ def test_the_demo_climbs_the_stairs_on_both_maps(capsys):
     result = run_json(capsys, "demo")
     mesh, grid = result["navmesh"], result["grid"]
     assert 45 < mesh["length"] < grid["length"] < 1.1 * mesh["length"]
-    assert mesh["length"] < result["jps_plus_straightened"]["length"] < result["jps_plus"]["length"]
+    assert mesh["length"] < result["straightened_jps_plus"]["length"] < result["jps_plus"]["length"]
     assert mesh["expanded"] < grid["expanded"] and Image.open("demo.png").width > 1000
 
 

@@ -12,7 +12,7 @@ from navmesh.formats.maps.movingai import read_map, read_scenarios
 from navmesh.study import GridSearch
 
 CLASSIC = ["dfs", "bfs", "iddfs", "bidirectional_bfs", "dijkstra", "greedy", "ida_star", "astar"]
-ALL = [*CLASSIC, "jps", "jps_plus", "theta_star", "subgoal_theta_star"]
+ALL = [*CLASSIC, "jps", "jps_plus", "straightened_jps_plus", "theta_star", "subgoal_theta_star"]
 
 
 def reference_graph(passable, connectivity):
@@ -69,8 +69,8 @@ def test_only_manhattan_on_eight_ways_overestimates(heuristic, connectivity, adm
     assert (max(excess) < 1e-9) == admissible
 
 
-@pytest.mark.parametrize("algorithm", ["theta_star", "subgoal_theta_star"])
-def test_theta_star_touches_no_blocked_cell_and_is_never_longer_than_astar(algorithm):
+@pytest.mark.parametrize("algorithm", ["theta_star", "subgoal_theta_star", "straightened_jps_plus"])
+def test_a_path_at_any_angle_touches_no_blocked_cell_and_is_never_longer_than_astar(algorithm):
     savings = []
     for passable, search, _, start, goal in random_queries((14, 19)):
         plain = search.find_path(start, goal)
@@ -109,8 +109,12 @@ def test_the_quick_searches_agree_with_astar_through_edits(shape):
                     search.find_path(start, goal, algorithm=algorithm, heuristic="manhattan").found
                     == plain.found
                 )
-            taut = search.find_path(start, goal, algorithm="subgoal_theta_star", heuristic="euclidean")
-            assert taut.found == plain.found and taut.length <= plain.length + 1e-6
+            for algorithm, heuristic in (
+                ("subgoal_theta_star", "euclidean"),
+                ("straightened_jps_plus", "octile"),
+            ):
+                taut = search.find_path(start, goal, algorithm=algorithm, heuristic=heuristic)
+                assert taut.found == plain.found and taut.length <= plain.length + 1e-6
 
 
 def test_a_path_is_one_straight_line_exactly_where_that_touches_no_wall():

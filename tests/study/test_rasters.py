@@ -56,12 +56,12 @@ def test_searches_on_layers_agree_with_networkx(seed):
             best = lengths.get(goal, math.inf)
             for algorithm in ("astar", "jps_plus"):
                 assert search.find_path(start, goal, algorithm=algorithm).length == pytest.approx(best)
-            for algorithm in ("theta_star", "jps_plus_straightened"):
+            for algorithm in ("theta_star", "straightened_jps_plus"):
                 path = search.find_path(start, goal, algorithm=algorithm, heuristic="euclidean")
                 assert path.found == math.isfinite(best) and path.length <= best + 1e-9
 
 
-@pytest.mark.parametrize("algorithm", ["theta_star", "jps_plus_straightened"])
+@pytest.mark.parametrize("algorithm", ["theta_star", "straightened_jps_plus"])
 def test_a_straight_leg_on_layers_touches_no_blocked_cell(algorithm):
     ground = levels.clutter(24, density=0.1)
     raster = own_tiles(built_in_plan("clutter", ground, Tiling(1)))
@@ -102,6 +102,20 @@ def test_a_layered_grid_takes_the_stairs_between_floors():
     )
     ratios = raster.costs_on(mesh, starts, routes, list(best)) / best.lengths
     assert ratios.min() > 0.99 and ratios.max() < 1.2
+
+
+def test_paths_of_cells_are_priced_truly_on_a_tilted_surface():
+    mesh = nm.bake(levels.boxes([((0, -1, 0), (3, 0, 3))]))
+    deck = nm.bake(levels.boxes([((0, -1, 0), (20, 0, 20))]))
+    mesh.add_surface(deck, (10, 30, 0), rotation=(math.sin(0.05), 0, 0, math.cos(0.05)))
+    corners = corners_of(mesh)
+    raster = sample(mesh, corners[corners[:, 0, 0] > 5], 1)
+    starts, goals = raster.random_trips(20, 0)
+    goals[0] = starts[0]
+    search, best = raster.layered_search(), mesh.calculate_paths(raster.points[starts], raster.points[goals])
+    paths = [search.find_path(*trip) for trip in zip(starts, goals, strict=True)]
+    costs = raster.costs_on(mesh, starts, [path.cells for path in paths], list(best))
+    assert costs == pytest.approx([path.length for path in paths], rel=0.02, abs=1e-6)
 
 
 @pytest.mark.parametrize(("radius", "cells_across"), [(0, 3), (0.5, 3), (0.7, 2), (1.2, 1)])

@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from shapely.plotting import plot_polygon
 
 from navmesh.api.navmesh import NavMesh
-from navmesh.plot.mesh import ground_view, zoom_to
+from navmesh.plot.mesh import floors_stack, ground_view, zoom_to
 from navmesh.plot.style import BLUE, GREEN, INK, ORANGE, PLAIN_GROUND, PURPLE, VERMILION
 from navmesh.study.experiments.doorways import wall_edges
 from navmesh.study.experiments.subjects import corners_of
@@ -88,6 +88,8 @@ def draw_mesh(ax: Any, mesh: NavMesh, title: str, around: Floats, brightness: Fl
     ax.autoscale_view()
     zoom_to(ax, around)
     ax.set(aspect="equal", xlabel="x", ylabel="z" if mesh.up == "y" else "y")
+    if floors_stack(mesh.calculate_triangulation(), mesh.up):
+        ax.set_xlabel("x (some floors lie over others)")
     ax.yaxis.set_inverted(mesh.y_down)
     ax.set_title(title, fontsize=10, parse_math=False)
 

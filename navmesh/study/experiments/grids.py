@@ -38,6 +38,7 @@ _QUERIES, _FEWEST_QUERIES = 200, 20
 _QUERY_WORK = 8_000_000  # the most queries × cells
 _CELL_SCALES = (2, 1, 0.5, 0.25)
 _TOO_SHORT = -1  # percent; on slopes the shortest path is known only this closely
+_NOTICEABLY_LONGER = 0.5  # percent
 _ABOUT_LEVEL = 1.25  # times within this ratio of each other count as equal
 _METHOD = (
     f"Every search answers the same random queries, up to {_QUERIES} a level, between the centres of cells on the "
@@ -104,16 +105,17 @@ _ON_FLAT_GRIDS = (
     _GridMethod("A*", "astar"),
     _GridMethod("JPS", "jps", "where walls end"),
     _GridMethod("JPS+", "jps_plus", "jump distances"),
+    _GridMethod("straightened JPS+", "straightened_jps_plus", "jump distances"),
     _GridMethod("Theta*", "theta_star"),
     _GridMethod("Theta* on subgoals", "subgoal_theta_star", "a graph of corners"),
 )
 _ON_LAYERED_GRIDS = (
     _WITH_HEIGHTS,
     _GridMethod("JPS+", "jps_plus", "jump distances", is_layered=True),
+    _GridMethod("straightened JPS+", "straightened_jps_plus", "jump distances", is_layered=True),
     _GridMethod("Theta*", "theta_star", is_layered=True),
-    _GridMethod("JPS+, straightened", "jps_plus_straightened", "jump distances", is_layered=True),
 )
-_AT_ANY_ANGLE = ("Theta*", "Theta* on subgoals", "JPS+, straightened")
+_AT_ANY_ANGLE = ("Theta*", "Theta* on subgoals", "straightened JPS+")
 _ON_MESHES: dict[str, Method] = {"default": "astar", "exact": "shortest"}
 
 
@@ -341,15 +343,15 @@ def _summary(subject: Subject, rows: list[Row]) -> str:
         "grid": "a grid answers more quickly than the navmesh",
         "neither": "the navmesh and a grid answer about as quickly",
     }[podium.quicker_side]
+    if any_angle["longer_than_shortest_percent"] > mesh["longer_than_shortest_percent"] + _NOTICEABLY_LONGER:
+        opening += f", {'but' if podium.quicker_side == 'grid' else 'and'} the navmesh's paths are shorter"
     summary = (
-        f"On {subject.name}, {opening}: the navmesh takes {rough(mesh['query_us'])} µs, and {grid['search']} "
-        f"{rough(grid['query_us'])} µs. "
+        f"On {subject.name}, {opening}. The navmesh takes {rough(mesh['query_us'])} µs, and its paths are "
+        f"{_excess(mesh)} longer than the shortest. "
     )
-    if grid["no_path"] < grid["queries"]:
-        summary += (
-            f"The navmesh's paths are {_excess(mesh)} longer than the shortest, and the grid's {_excess(grid)}, or "
-            f"{_excess(any_angle)} at any angle in {rough(any_angle['query_us'])} µs. "
-        )
+    for how, row in (("In eight directions", grid), ("At any angle", any_angle)):
+        length = f" and is {_excess(row)} over" if row["no_path"] < row["queries"] else ""
+        summary += f"{how}, {row['search']} takes {rough(row['query_us'])} µs{length}. "
     if grid["no_path"]:
         summary += f"The grid loses the way in {grid['no_path']} of {grid['queries']} queries. "
     return summary + (
@@ -396,7 +398,7 @@ def _verdicts(subject: Subject, rows: list[Row]) -> list[str]:
     for opening, key, unit in (
         ("A query takes", "query_us", " µs"),
         ("A path's length over the shortest is", "longer_than_shortest_percent", "%"),
-        ("A path's turns number", "turns", ""),
+        ("The turns in a path come to", "turns", ""),
         ("Set-up takes", "set_up_ms", " ms"),
         ("The map takes", "memory_kB", " kB"),
         ("An edit takes", "edit_ms", " ms"),

@@ -1,6 +1,5 @@
 """A mesh for each agent size, against one mesh that serves them all."""
 
-import contextlib
 import copy
 from functools import partial
 from typing import Any
@@ -21,7 +20,7 @@ from navmesh.study.experiments.subjects import (
     random_trips,
     unsuitable_if_it_fails,
 )
-from navmesh.study.measuring import held_bytes, least_seconds, timed
+from navmesh.study.measuring import clearance_bytes, held_bytes, least_seconds, timed
 from navmesh.support.words import rough
 
 TITLE = "One mesh for each agent size"
@@ -50,10 +49,14 @@ def run(subjects: list[Subject], seed: int) -> Finding:
 
 
 def _measure(subject: Subject, seed: int) -> Finding:
-    rows = []
-    with unsuitable_if_it_fails("built for a wider agent"), contextlib.suppress(EmptyMeshError):
+    rows: list[Row] = []
+    with unsuitable_if_it_fails("built for a wider agent"):
         for scale in _RADIUS_SCALES:
-            rows += _both_ways(subject, scale * subject.agent_radius, seed)
+            try:
+                rows += _both_ways(subject, scale * subject.agent_radius, seed)
+            except EmptyMeshError:
+                if not rows:
+                    raise
     if not rows:
         raise Unsuitable(
             f"has no room for an agent of radius {rough(_RADIUS_SCALES[0] * subject.agent_radius)}"
@@ -100,7 +103,6 @@ def _both_ways(subject: Subject, radius: float, seed: int) -> list[Row]:
     copy.deepcopy(narrow).calculate_paths(starts, goals, filter=wide)  # loads the kernels
     shared = copy.deepcopy(narrow)
     shared.calculate_paths(starts, goals)
-    bytes_before = held_bytes(shared)
     searches = {
         _OWN: partial(own.calculate_paths, starts, goals),
         _SHARED: partial(shared.calculate_paths, starts, goals, filter=wide),
@@ -124,7 +126,7 @@ def _both_ways(subject: Subject, radius: float, seed: int) -> list[Row]:
                     percent_over(paths.lengths[both], first_rounds[_OWN][0].lengths[both])
                 ),
                 "set_up_ms": 1e3 * (build_seconds * is_own + max(0, first_seconds - seconds)),
-                "memory_kB": (held_bytes(own) if is_own else held_bytes(shared) - bytes_before) / 1e3,
+                "memory_kB": (held_bytes(own) if is_own else clearance_bytes(shared)) / 1e3,
                 "query_us": 1e6 * seconds / len(starts),
             }
         )

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import shapely
 
 from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Path
@@ -82,11 +81,12 @@ class Raster:
 
         Returns an array of (paths, points, axes), in which a short path repeats its last point.
         """
-        lines = [np.array(shapely.LineString([cells[0], *cells]).segmentize(1.5).coords) for cells in paths]
+        lines = [_subdivided(cells) for cells in paths]
         padded = [np.pad(line, ((0, max(map(len, lines)) - len(line)), (0, 0)), "edge") for line in lines]
         points, here = lifted(self.mesh, self.centers(np.array(padded))), self.points[starts]
         if self.mesh.up is not None:
             for step in points.transpose(1, 0, 2):  # walking them keeps each on its own floor
+                heights_of(self.mesh, step)[:] = heights_of(self.mesh, here)
                 here = step[:] = self.mesh.moves(here, step - here)
         return points
 
@@ -118,6 +118,7 @@ def best_raster(subject: Subject, seed: int) -> Raster:
     """
     if subject.tiling:
         return own_tiles(subject)
+    subject.check_upright()
     rasters, reference = [], subject.plain_copy()
     for scale in _SCALES_TRIED:
         with contextlib.suppress(Unsuitable):
@@ -129,6 +130,14 @@ def best_raster(subject: Subject, seed: int) -> Raster:
     return next(
         raster for raster, losses, stretch in rasters if losses == fewest and stretch <= _GOOD_ENOUGH * least
     )
+
+
+def _subdivided(line: Floats) -> Floats:
+    """Returns a line of cells with more points on each leg that is longer than a diagonal step."""
+    legs = np.diff(line, axis=0)
+    pieces = np.ceil(np.linalg.norm(legs, axis=1) / 1.5).astype(int)
+    steps = np.repeat(legs / pieces.clip(1)[:, None], pieces, axis=0)
+    return np.cumsum(np.vstack([line[:1], steps]), axis=0)
 
 
 def _losses_and_stretch(raster: Raster, reference: NavMesh, seed: int) -> tuple[int, float]:

@@ -154,8 +154,17 @@ class Subject:
         work = len(self.triangles) * (_SLOW_SEARCH if unequal_costs or not self.is_level else 1)
         return min(count, max(10, _QUERY_WORK // work // 10 * 10))
 
+    def check_upright(self) -> None:
+        """Refuses a level whose ground cannot be seen from above, such as a Unity surface on its side."""
+        if (
+            shapely.area(shapely.polygons(ground_view(self.triangles, self.mesh.up))).sum()
+            < 0.5 * self.mesh.island_areas()[self.island]
+        ):
+            raise Unsuitable("has its largest island on a wall, which cannot be mapped from above")
+
     def one_floor(self) -> Floats:
         """Returns `triangles` or, where floors lie over one another, those of the largest floor."""
+        self.check_upright()
         corners, mesh = self.triangles, self.mesh
         faces = np.arange(3 * len(corners)).reshape(-1, 3)
         if not floors_stack((corners.reshape(len(faces) * 3, -1), faces, faces[:, 0]), mesh.up):

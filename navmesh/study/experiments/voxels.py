@@ -110,7 +110,7 @@ def _measure(subject: Subject, seed: int) -> Finding:
 def _outcome(row: Row) -> str:
     lost = f"loses {percent(row['ground_lost_percent'])} of the ground"
     if not row["doorways"]:
-        return f"has no doorway to close, and {lost}"
+        return f"finds no doorway narrow enough to close, and {lost}"
     return f"closes {row['doorways_closed']} of {counted(row['doorways'], 'doorway')}, and {lost}"
 
 

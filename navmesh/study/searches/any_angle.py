@@ -3,6 +3,8 @@
 Theta* (Nash, Daniel, Koenig and Felner) is A* in which a node takes its parent's parent whenever it can see it. Over
 every cell, that is slow. So Uras and Koenig run it over *subgoals* alone, which are the cells at the outer corners of
 walls. Each is joined beforehand to the subgoals that it reaches with no detour and with no other subgoal on the way.
+
+Quicker still, and a little longer, is a path from Jump Point Search that is straightened afterwards.
 """
 
 import math
@@ -12,7 +14,18 @@ import numpy as np
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, part, subkernel
 from navmesh.study.searches.grid_astar import Grid, can_step, step_of
 from navmesh.study.searches.heuristics import estimate
-from navmesh.study.searches.memory import NONE, Memory, close_node, improves, is_closed, open_node, pop, push
+from navmesh.study.searches.jump_points import JumpPoints, find_jump_points, search_jump_points
+from navmesh.study.searches.memory import (
+    NONE,
+    Memory,
+    close_node,
+    improves,
+    is_closed,
+    open_node,
+    pop,
+    push,
+    replace_route,
+)
 from navmesh.study.searches.stops import (
     MINUS_X,
     MINUS_Y,
@@ -37,6 +50,18 @@ class Subgoals(Bundle):
     is_subgoal: Bools = column(np.bool_)
     first_edges: Ints = column(np.int32)  # by cell; its edges end where the next cell's begin
     targets: Ints = column(np.int32)
+
+
+class JumpsAndWalls(Bundle):
+    """The tables of JPS+, and those for the lines of sight that straighten its paths."""
+
+    jumps: JumpPoints = part(JumpPoints)
+    walls: Stops = part(Stops)
+
+
+def find_jumps_and_walls(grid: Grid) -> JumpsAndWalls:
+    """Measures a grid for `straightened_jump_point_search`."""
+    return JumpsAndWalls(jumps=find_jump_points(grid, with_skips=True), walls=find_walls(grid))
 
 
 def find_walls(grid: Grid) -> Stops:
@@ -100,6 +125,27 @@ def subgoal_theta_star(graph: Subgoals, memory: Memory) -> None:
             if not is_closed(memory, graph.targets[edge]):
                 _relax(walls, memory, cell, behind, here, _place(grid, graph.targets[edge]))
         cell = pop(memory)
+
+
+@kernel
+def straightened_jump_point_search(tables: JumpsAndWalls, memory: Memory) -> None:
+    """Runs JPS+, and then leaves out each turn of its path that a straight line can pass by."""
+    search_jump_points(tables.jumps, memory)
+    if memory.route_size < 2:
+        return
+    grid, count = tables.walls.grid, 0
+    corner = last = _place(grid, memory.start)
+    for index in range(memory.route_size - 2, -1, -1):
+        x, y = _place(grid, memory.route[index])
+        dx, dy = x - last[0], y - last[1]
+        diagonal = min(abs(dx), abs(dy))
+        bend = last[0] + (diagonal if dx > 0 else -diagonal), last[1] + (diagonal if dy > 0 else -diagonal)
+        for turn in (bend, (x, y)):
+            if not _in_sight(tables.walls, turn, corner):
+                corner, memory.waiting[count] = last, last[1] * grid.width + last[0]
+                count += 1
+            last = turn
+    replace_route(memory, count)
 
 
 @hot_subkernel

@@ -10,7 +10,14 @@ import numpy as np
 from navmesh.api.arguments import passable_cells
 from navmesh.errors import InvalidInputError
 from navmesh.kernels import Bundle
-from navmesh.study.searches.any_angle import find_subgoals, find_walls, subgoal_theta_star, theta_star
+from navmesh.study.searches.any_angle import (
+    find_jumps_and_walls,
+    find_subgoals,
+    find_walls,
+    straightened_jump_point_search,
+    subgoal_theta_star,
+    theta_star,
+)
 from navmesh.study.searches.classic import Graph, build_graph
 from navmesh.study.searches.grid_astar import MOVES, Grid, grid_astar
 from navmesh.study.searches.heuristics import DIAGONAL
@@ -29,10 +36,11 @@ from navmesh.support.arrays import Ints, PointLike
 _GRID_SEARCHES: dict[str, tuple[Callable[..., None], Callable[[Grid], Bundle]]] = {
     "jps": (jump_point_search, partial(find_jump_points, with_skips=False)),
     "jps_plus": (jump_point_search, partial(find_jump_points, with_skips=True)),
+    "straightened_jps_plus": (straightened_jump_point_search, find_jumps_and_walls),
     "theta_star": (theta_star, find_walls),
     "subgoal_theta_star": (subgoal_theta_star, find_subgoals),
 }
-_NEED_DIAGONALS = ("jps", "jps_plus", "subgoal_theta_star")
+_NEED_DIAGONALS = ("jps", "jps_plus", "straightened_jps_plus", "subgoal_theta_star")
 
 
 class GridSearch:
@@ -74,10 +82,10 @@ class GridSearch:
 
         Args:
             algorithm: "dfs", "bfs", "iddfs", "bidirectional_bfs", "dijkstra", "greedy", "ida_star" or "astar";
-                "jps" or "jps_plus" for Jump Point Search; or "theta_star" or "subgoal_theta_star" for a path at
-                any angle. "jps_plus" and "subgoal_theta_star" measure the whole grid on their first query, and
-                again after an edit.
-            heuristic: "manhattan", "octile" or "euclidean". The last suits paths at any angle.
+                "jps" or "jps_plus" for Jump Point Search; or "theta_star", "subgoal_theta_star" or
+                "straightened_jps_plus" for a path at any angle. JPS+ and the search over subgoals measure the whole
+                grid on their first query, and again after an edit.
+            heuristic: "manhattan", "octile" or "euclidean". The last suits Theta*.
             node_budget: The search gives up after this many expansions. By default it is five million, or the
                 number of cells if that is more.
             record: Gives the result a `trace` of the open and closed lists.

@@ -57,6 +57,11 @@ def mend_jump_points(stops: Stops, changed: Int64s) -> None:
 
 @kernel
 def jump_point_search(jumps: JumpPoints, memory: Memory) -> None:
+    search_jump_points(jumps, memory)
+
+
+@subkernel
+def search_jump_points(jumps: JumpPoints, memory: Memory) -> None:
     """Runs A* over jump points. From its parent, a node is reached by diagonal steps and then straight ones."""
     grid = jumps.stops.grid
     goal = memory.goal % grid.width, memory.goal // grid.width

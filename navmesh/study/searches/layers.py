@@ -12,7 +12,17 @@ import numpy as np
 from navmesh.kernels import Bundle, column, hot_subkernel, kernel, subkernel
 from navmesh.study.searches.heuristics import DIAGONAL, estimate
 from navmesh.study.searches.jump_points import every_cell, last_heading
-from navmesh.study.searches.memory import NONE, Memory, close_node, improves, is_closed, open_node, pop, push
+from navmesh.study.searches.memory import (
+    NONE,
+    Memory,
+    close_node,
+    improves,
+    is_closed,
+    open_node,
+    pop,
+    push,
+    replace_route,
+)
 from navmesh.study.searches.results import GridPath, polyline_length
 from navmesh.study.searches.runner import Runner
 from navmesh.support.arrays import Floats, Ints
@@ -52,16 +62,16 @@ class LayeredSearch:
     ) -> GridPath:
         """Finds a path. Its length is in cells, seen from above.
 
-        `algorithm` is "astar", "jps_plus", "jps_plus_straightened" or "theta_star".
+        `algorithm` is "astar", "jps_plus", "straightened_jps_plus" or "theta_star".
         """
         layers = self._layers
-        if algorithm.startswith("jps") and not len(layers.jumps):
+        if algorithm.endswith("jps_plus") and not len(layers.jumps):
             layers.renew(len(layers.cells), "jumps")
             _measure_jumps(layers)
         search = {
             "astar": _astar,
             "jps_plus": _jump_point_search,
-            "jps_plus_straightened": _straightened_jump_point_search,
+            "straightened_jps_plus": _straightened_jump_point_search,
             "theta_star": _theta_star,
         }[algorithm]
         options = self._runner.check_options(heuristic, None, False)
@@ -118,20 +128,17 @@ def _straightened_jump_point_search(layers: Layers, memory: Memory) -> None:
     _search_jump_points(layers, memory)
     if memory.route_size < 2:
         return
-    kept, count, last = memory.waiting, 1, memory.start  # the open list is no longer needed
-    kept[0] = last
+    corner, last, count = memory.start, memory.start, 0
     for index in range(memory.route_size - 2, -1, -1):
         jump_point = memory.route[index]
         bend = _end_of_diagonal(layers, last, jump_point)
         for leg in range(2):
             turn = jump_point if leg else bend
-            if not _in_sight(layers, turn, kept[count - 1]):
-                kept[count] = last
+            if not _in_sight(layers, turn, corner):
+                corner = memory.waiting[count] = last
                 count += 1
             last = turn
-    memory.route_size = count + 1  # its first node is the goal already
-    for index in range(count):
-        memory.route[count - index] = kept[index]
+    replace_route(memory, count)
 
 
 @subkernel

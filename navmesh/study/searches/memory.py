@@ -123,6 +123,15 @@ def follow_parents(memory: Memory) -> None:
 
 
 @subkernel
+def replace_route(memory: Memory, count: int) -> None:
+    """Makes a finished search's route run through the first `count` nodes of `waiting`, which begin at the start."""
+    memory.route_size = count + 2
+    memory.route[count + 1] = memory.start
+    for index in range(count):
+        memory.route[count - index] = memory.waiting[index]
+
+
+@subkernel
 def push(memory: Memory, node: int, key: float) -> None:
     """Puts a node on the open list. An older entry for it stays, and `pop` skips it."""
     if memory.heap_size + memory.waiting_size == len(memory.open_nodes):

@@ -37,7 +37,7 @@ def bit_of(stops: Stops, x: int, y: int, direction: int) -> int:
     """Returns the number of the bit that stands for a cell in a direction."""
     cells = len(stops.grid.free)
     place = x * stops.height + y if direction & 1 else y * stops.grid.width + x
-    return direction * cells + (place if direction < MINUS_X else cells - 1 - place)
+    return int(direction * cells + (place if direction < MINUS_X else cells - 1 - place))
 
 
 @hot_subkernel
@@ -62,6 +62,7 @@ def steps_to_stop(stops: Stops, x: int, y: int, direction: int) -> int:
 @hot_subkernel
 def has_stop(stops: Stops, first: int, last: int) -> bool:
     """Says whether any bit from `first` to `last` is set."""
+    first = int(first)  # run as Python, NumPy would narrow the word that it shifts
     while first <= last:
         word = int(stops.words[first >> 6]) >> (first & 63)
         if word != 0:
