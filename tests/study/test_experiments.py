@@ -26,7 +26,7 @@ def write_map(file, rows):
 def report(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("navmesh.study.experiments.movers._TRIALS", 1)
-        patch.setattr("navmesh.study.experiments.grids._QUERIES", 30)
+        patch.setattr("navmesh.study.experiments.racing.MOST_QUERIES", 30)
         patch.setattr("navmesh.study.experiments.doors._MOST_AGENTS", 8)
         patch.setattr("navmesh.study.experiments.searches._BUDGET", 20_000)
         return run_study(write_map(tmp_path_factory.mktemp("study") / "rooms.map", ROOMS), agent_radius=0.45)
@@ -101,8 +101,8 @@ def test_a_tile_map_is_searched_on_its_own_tiles(tmp_path, options):
 
 
 def test_a_level_with_several_floors_gets_a_layered_grid(tmp_path, monkeypatch):
-    monkeypatch.setattr("navmesh.study.experiments.grids._CELL_SCALES", ())
-    monkeypatch.setattr("navmesh.study.experiments.grids._QUERIES", 30)
+    monkeypatch.setattr("navmesh.study.experiments.racing._CELL_SCALES", ())
+    monkeypatch.setattr("navmesh.study.experiments.racing.MOST_QUERIES", 30)
     nm.bake(levels.two_floors(), agent_radius=0.3).save(tmp_path / "house.navmesh")
     table = run_study(tmp_path / "house.navmesh", only="grids").findings[0].tables["Means"]
     on_grid = [row for row in table if row["map"] == "layered grid"]

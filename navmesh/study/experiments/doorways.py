@@ -17,7 +17,7 @@ from navmesh.study.experiments.subjects import Subject, corners_of, heights_of, 
 from navmesh.support.arrays import Bools, Floats
 
 WIDEST_DOORWAY = 16  # agent radii
-_TRIPS, _CORNERS_TRIED = 200, 300
+_TRIPS, _CORNERS_TRIED = 200, 3000
 _HALL_WIDTHS = (1.05, 1.1, 1.15, 1.2, 1.3, 1.4, 1.6, 1.8, 2.1, 2.3, 2.8, 3.6)
 _CLOSET, _WALL = 7.0, 0.4
 _ROUND_ENOUGH = 0.495  # of a doorway's gap: how near its middle another wall may be
