@@ -183,7 +183,12 @@ def _excess(row: Row) -> str:
 
 def _mean_excess(rows: Iterable[Row]) -> str:
     """Returns the mean excess length on the levels where any path was found."""
-    return percent(mean(column((row for row in rows if row["no_path"] < row["queries"]), "longer_than_shortest_percent") or [0]))
+    return percent(
+        mean(
+            column((row for row in rows if row["no_path"] < row["queries"]), "longer_than_shortest_percent")
+            or [0]
+        )
+    )
 
 
 def _draw(rows: list[Row]) -> Any:
