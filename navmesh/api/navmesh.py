@@ -26,8 +26,8 @@ from navmesh.mesh.floors import floor_nearest
 from navmesh.mesh.navmesh_data import NavMeshData
 from navmesh.mesh.tile_data import LinkSpec
 from navmesh.mesh.views import world_corners
-from navmesh.paths.find import METHODS, Method, solve_all, solver_for
 from navmesh.paths.memory import SingleQuery
+from navmesh.paths.methods import METHODS, Method, solve_all, solver_for
 from navmesh.pickling import Pickled
 from navmesh.query.filters import MAX_COST, QueryFilter, area_cost
 from navmesh.query.probes import (

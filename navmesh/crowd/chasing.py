@@ -23,7 +23,8 @@ from navmesh.geometry.plane import greater, lesser, norm, unit
 from navmesh.kernels import hot_subkernel, kernel, subkernel
 from navmesh.mesh.heights import height_at
 from navmesh.paths.batch import COMPLETE, CORNER_STOP, COST, LINK, OUTCOME, STEP, PathBatch, stops_before
-from navmesh.paths.find import ASTAR_STRETCH, METHODS, SHORTEST_STRETCH
+from navmesh.paths.find import ASTAR_STRETCH, SHORTEST_STRETCH
+from navmesh.paths.methods import METHODS
 from navmesh.paths.slopes.lengths import added_by_slopes
 from navmesh.query.filters import ANY_COST, cost_of
 from navmesh.query.ray import can_see, leaving_distance

@@ -25,7 +25,7 @@ from navmesh.geometry.shapes import Volume
 from navmesh.mesh.views import in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
-from navmesh.paths.find import METHODS, solver_for
+from navmesh.paths.methods import METHODS, solver_for
 from navmesh.support.arrays import Floats, Ints, Records
 from navmesh.world.states import ShapeState
 

@@ -24,7 +24,8 @@ from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import surfaces_of
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import COMPLETE, PathBatch
-from navmesh.paths.find import METHODS, POINT_SOLVERS, Method, solver_for
+from navmesh.paths.find import POINT_SOLVERS
+from navmesh.paths.methods import METHODS, Method, solver_for
 from navmesh.query.filters import QueryFilter
 from navmesh.query.probes import cast_ray
 from navmesh.query.random_points import snap_to_island

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navmesh.errors import InvalidInputError
-from navmesh.paths.find import METHODS, Method
+from navmesh.paths.methods import METHODS, Method
 from navmesh.query.filters import QueryFilter, area_mask, climb_cost
 from navmesh.support import checks
 from navmesh.support.arrays import Records

@@ -26,7 +26,7 @@ from navmesh.mesh.views import as_one_tile, in_world
 from navmesh.paths import batch as answers
 from navmesh.paths.batch import PathBatch
 from navmesh.paths.clearance.clearance_mesh import whole_clearance_mesh
-from navmesh.paths.find import METHODS, solver_for
+from navmesh.paths.methods import METHODS, solver_for
 from navmesh.query.filters import ANY_COST, Filter, across
 from navmesh.query.heap import pop, push
 from navmesh.query.probes import cast_ray

@@ -5,7 +5,7 @@ import numpy as np
 from navmesh.mesh.mesh import Mesh
 from navmesh.mesh.views import in_world
 from navmesh.paths.batch import COMPLETE, CORNER_STOP, COST, LENGTH, NO_WAY, OUTCOME, STEP_STOP, PathBatch
-from navmesh.paths.find import solver_for
+from navmesh.paths.methods import solver_for
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Bools, Floats, Ints, spans

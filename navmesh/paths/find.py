@@ -8,7 +8,7 @@ that is the answer. Each kind of ground has a kernel of its own, so that only wh
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Any
 
 from navmesh.geometry.halfedges import NONE, next_edge
 from navmesh.geometry.plane import greater, lesser, norm
@@ -26,13 +26,9 @@ from navmesh.paths.slopes.mending import mend_for_slopes, seen_from_above
 from navmesh.paths.walking import leg_cost
 from navmesh.query.filters import ANY_COST, Filter, connection_cost, cost_of
 from navmesh.query.ray import can_see
-from navmesh.query.runner import run_batch
 from navmesh.query.scratch import Scratch
 from navmesh.query.workspace import Workspace
-from navmesh.support.arrays import Floats
 
-Method = Literal["astar", "unity", "shortest"]
-METHODS: tuple[Method, ...] = get_args(Method)
 Solver = Callable[[Mesh, Filter, Workspace, PathBatch], None]
 
 # How many times the cheapest a path may cost. The finest tolerance can add to these, and stays within 5% and 1%.
@@ -43,48 +39,6 @@ _DIRECT = 1.1  # times the straight line, and the ends' triangles besides, that 
 _NEAR = 0.15  # of the two ends' triangles' perimeters together
 _NEAR_DETOUR = 1.6  # times the straight line, that is tried first for so near a goal
 _PLAIN_STEPS = 30.0  # that interval search takes before it places the goal closely among the landmarks
-_CHUNK_SIZES = 1, 1024
-
-
-def solver_for(method: str, filter: Filter, prepared: Any) -> Solver:
-    """Returns the function that answers a batch by this method. `prepared` is the mesh's hub labels, or None."""
-    if filter.clearance > 0:
-        from navmesh.paths.clearance import solve_for_disc
-
-        return partial(solve_for_disc, method)
-    if method == "shortest" and prepared is not None:
-        return partial(_solve_prepared, prepared)
-    return POINT_SOLVERS[method]
-
-
-def solve_all(
-    solve: Solver,
-    mesh: Mesh,
-    filter: Filter,
-    workspace: Workspace,
-    ends: Floats,
-    limits: tuple[float, float],
-    workers: int,
-) -> list[PathBatch]:
-    """Answers an (n, 6) array of queries, in batches of equal size, and returns the batches.
-
-    `limits` are the snap distance and the most that a path may cost.
-    """
-
-    def answer(own: Workspace, first: int, stop: int) -> PathBatch:
-        batch = PathBatch.of(ends[first:stop], *limits)
-        solve(mesh, filter, own, batch)
-        return batch
-
-    return run_batch(answer, len(ends), mesh, workspace, workers, _CHUNK_SIZES)
-
-
-def _solve_prepared(
-    prepared: Any, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch
-) -> None:
-    """Answers a batch from hub labels where they apply, and else by the exact search."""
-    if mesh.has_slopes or not prepared.answer(mesh, filter, workspace, batch):
-        POINT_SOLVERS["shortest"](mesh, filter, workspace, batch)
 
 
 def solve_with(

@@ -7,7 +7,7 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Path
 from navmesh.crowd import Agent, Crowd
 from navmesh.errors import EmptyMeshError, InvalidInputError, NavMeshError
-from navmesh.paths.find import Method
+from navmesh.paths.methods import Method
 from navmesh.playground.additions import Additions
 from navmesh.playground.agents import CrowdView, PageCrowd, nearest_ground, read_agents
 from navmesh.playground.ground import Ground, Pin

@@ -13,7 +13,7 @@ import numpy as np
 from navmesh.api.navmesh import NavMesh
 from navmesh.geometry.plane import as_complex
 from navmesh.paths.clearance.clearance_mesh import kept_meshes
-from navmesh.paths.find import Method
+from navmesh.paths.methods import Method
 from navmesh.study.searches.memory import Memory
 from navmesh.study.searches.results import GridPath
 from navmesh.support.arrays import Floats

@@ -19,7 +19,7 @@ from navmesh.crowd.simulation import Simulation
 from navmesh.errors import InvalidInputError, RemovedError
 from navmesh.geometry.halfedges import NONE
 from navmesh.paths import batch as answers
-from navmesh.paths.find import METHODS, Method
+from navmesh.paths.methods import METHODS, Method
 from navmesh.pickling import Pickled
 from navmesh.query.filters import QueryFilter, area_cost, area_mask, climb_cost
 from navmesh.support import checks

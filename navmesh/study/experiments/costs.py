@@ -8,7 +8,7 @@ import shapely
 
 from navmesh.api.navmesh import NavMesh
 from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
-from navmesh.paths.find import Method
+from navmesh.paths.methods import Method
 from navmesh.plot.mesh import ground_view, plot_path
 from navmesh.plot.style import new_figure
 from navmesh.study.experiments.charts import (

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navmesh.paths.find import Method
+from navmesh.paths.methods import Method
 from navmesh.plot.mesh import ground_view, plot_path
 from navmesh.plot.style import new_figure
 from navmesh.study.experiments.charts import METHOD_COLOURS, METHOD_NAMES, draw_mesh, figure_legend

@@ -13,7 +13,7 @@ from navmesh.api.navmesh import NavMesh
 from navmesh.api.results import Paths
 from navmesh.geometry.areas import AREA_COUNT, NOT_WALKABLE
 from navmesh.geometry.shapes import Box
-from navmesh.paths.find import Method
+from navmesh.paths.methods import Method
 from navmesh.plot.mesh import ground_view
 from navmesh.study.experiments.finding import Row, mean, percent_over
 from navmesh.study.experiments.rasters import Raster, best_raster, sample
