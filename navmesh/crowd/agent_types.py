@@ -11,12 +11,14 @@ from navmesh.geometry.halfedges import NONE
 from navmesh.geometry.plane import as_complex
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.views import carried
+from navmesh.paths.batch import PathBatch
 from navmesh.query.filters import Filter
 from navmesh.query.workspace import Workspace
 from navmesh.support.arrays import Floats, Ints, Records
 from navmesh.world.snapshot import Snapshot
 from navmesh.world.trial import TrialWorld
 
+_LARGEST_KEPT_BATCH = 16
 _PLANE_STEPS = 2**19  # ups that differ by less than one such part of a unit are the same
 
 
@@ -71,8 +73,23 @@ class AgentType:
     def reset_memory(self) -> None:
         """Makes all its working memory anew."""
         self.workers: list[Worker] = []
+        self._batches: dict[tuple[int, str], PathBatch] = {}
         self.trial = TrialWorld(self.world)
         self.prepare_workers(1)
+
+    def empty_batch(self, count: int, goal_column: str) -> PathBatch:
+        """Returns a batch for so many queries, with their start triangles and that optional column for their goals.
+
+        Small batches are used again, since making one takes as long as a short search.
+        """
+        if batch := self._batches.get((count, goal_column)):
+            batch.summary.fill(0)
+            return batch
+        batch = PathBatch.of(np.empty((count, 6)), np.inf)  # a goal stands even if an obstacle has covered it
+        batch.renew(count, "start_triangles", goal_column)
+        if count <= _LARGEST_KEPT_BATCH:
+            self._batches[count, goal_column] = batch
+        return batch
 
     def measure_motion(self, dt: float) -> Floats:
         """Writes into the frames how the surfaces have moved since the last step.

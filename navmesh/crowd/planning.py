@@ -4,6 +4,7 @@ Call these functions while the meshes are held still.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -52,7 +53,8 @@ def search(
 ) -> Iterator[tuple[AgentType, Ints, PathBatch]]:
     """Finds paths from where agents stand to their goals or, with `stays`, to where they stand.
 
-    With `as_points`, clearances are ignored. Yields a type, places in `rows`, and the batch that answers them.
+    With `as_points`, clearances are ignored. Yields a type, places in `rows`, and the batch that answers them,
+    which the next search may overwrite.
     """
     agents, by_numbers = table.state.agents, dict[tuple[int, int, int], list[int]]()
     columns = (field_of(agents, path)[rows].tolist() for path in ("filter", "goal.field", "settings.method"))
@@ -93,11 +95,18 @@ def _search_alike(
         joined = _field_filter(followed._filter, query.filter, agent_type)
         solve = followed._solver(joined, agent_type.workspace, query.method if is_few else None)
 
-    ends, triangles, surfaces = np.empty((len(places), 6)), *np.empty((2, len(places)), np.int32)
-    world = agent_type.world
-    _write_queries(
-        agent_type.context, world.base, rows[places], stays, world.snap_distance, ends, triangles, surfaces
+    world, count = agent_type.world, len(places)
+    write_queries = partial(
+        _write_queries, agent_type.context, world.base, rows[places], stays, world.snap_distance
     )
+    if count <= _FEWEST_A_THREAD and query.field == NONE:
+        batch = agent_type.empty_batch(count, "goal_surfaces")
+        write_queries(batch.ends, batch.start_triangles, batch.goal_surfaces)
+        with world.reading() as workspace:
+            solve(workspace, batch)
+        return [(agent_type, places, batch)]
+    ends, triangles, surfaces = np.empty((count, 6)), *np.empty((2, count), np.int32)
+    write_queries(ends, triangles, surfaces)
 
     def answer(workspace: Workspace, first: int, stop: int) -> tuple[AgentType, Ints, PathBatch]:
         # A goal stands even if an obstacle has covered it since.
@@ -108,7 +117,7 @@ def _search_alike(
 
     sizes = _FEWEST_A_THREAD, _LARGEST_BATCH
     with world.reading() as workspace:  # the thread's own, so that its clusters serve the user's queries too
-        return run_batch(answer, len(places), world.mesh, workspace, table.workers, sizes)
+        return run_batch(answer, count, world.mesh, workspace, table.workers, sizes)
 
 
 @kernel
@@ -166,9 +175,8 @@ def bridge(table: AgentTable, rows: Ints, may_bridge: bool) -> Ints:
         count_beyond_gaps(agent_type.context, own, may_bridge, kept)
         counts[places], own, kept = kept, own[kept > 0], kept[kept > 0]
         if len(own):
-            batch = PathBatch.of(np.empty((len(own), 6)), np.inf)
+            batch = agent_type.empty_batch(len(own), "goal_triangles")
             filter = agent_type.world.filter_for(query_filter)
-            batch.renew(len(own), "start_triangles", "goal_triangles")
             batch.max_cost = write_bridges(agent_type.context, own, kept, batch)
             # A bridge is short and soon replaced, so the plainest search will do, unless there are hills.
             solve = POINT_SOLVERS["astar" if agent_type.world.mesh.has_slopes else "unity"]
@@ -216,7 +224,7 @@ def way_ahead(table: AgentTable, row: int) -> PathBatch | None:
         batch.summary[0, answers.OUTCOME] = agent["corridor"]["outcome"]
         if write_path(table.types[agent["type"]].context, row, batch):
             return batch
-    return next(search(table, rows))[2]
+    return deepcopy(next(search(table, rows))[2])
 
 
 def retrace(
