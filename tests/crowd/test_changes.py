@@ -153,3 +153,14 @@ def test_a_pickled_crowd_goes_on_bit_for_bit(budget):
     busy_steps(crowd, 60, 120)
     busy_steps(copy, 60, 120)
     assert copy.positions.tobytes() == crowd.positions.tobytes()
+
+
+def test_one_who_waits_for_a_way_searches_before_those_who_walk():
+    mesh = nm.from_polygons([box(0, 0, 200, 10), box(0, 12, 200, 20)])
+    crowd = nm.Crowd(mesh)
+    waiter, *walkers = crowd.add_agents([(199, 10), *((20 + row, 5) for row in range(60))])
+    crowd.set_destinations((199, 15))
+    crowd.step(0.1)
+    mesh.add_link((1, 9), (1, 13))  # every walker is nearer to it than the waiter is
+    crowd.step(0.1)
+    assert waiter.path_status == nm.PathStatus.COMPLETE and walkers[-1].is_path_stale

@@ -77,7 +77,9 @@ def follow_edits(context: Context, edits: Edits, first: int, stop: int) -> None:
             distance, is_in_the_way = norm(steering.corner - agent.xy), True
         if distance < math.inf:
             seconds = greater(distance - foresight(agent, 0.0), 0.0) / greater(settings.speed, mesh.touch)
-            mark_stale(context, agent, seconds)
+            # One who stands at the end of a partial path comes no nearer, and is waiting for just such an edit.
+            is_waiting = agent.rest.is_resting and corridor.outcome != COMPLETE
+            mark_stale(context, agent, 0.0 if is_waiting else seconds)
             steering.course = 0j if is_in_the_way else steering.course
             if is_in_the_way or edits.is_everywhere:
                 steering.dt = -1.0
