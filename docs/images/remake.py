@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import shapely
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from PIL import Image
 from study_figures import write_figures
@@ -45,10 +46,10 @@ def pictures():
     for name in ("voxels", "cells", "outlines"):
         yield name, lambda name=name: stages.plot(name, new_axes(), height=1.2).figure
     yield "triangles", lambda: stages.mesh.plot(new_axes()).figure
-    yield "search", lambda: draw_search(stages.mesh, "1.", 0.6)
-    yield "corridor", lambda: draw_search(stages.mesh, "2.", 0)
-    yield "funnel", lambda: draw_search(stages.mesh, "3.", 0.6)
-    yield "path", lambda: draw_search(stages.mesh, "4.", 0)
+    yield "search", lambda: draw_search(stages.mesh, "1.", lambda scenes: scenes[int(0.6 * len(scenes))])
+    yield "corridor", lambda: draw_search(stages.mesh, "2.")
+    yield "funnel", lambda: draw_search(stages.mesh, "3.", widest_funnel)
+    yield "path", lambda: draw_search(stages.mesh, "4.")
     yield "demo", lambda: run_demo()[1]
     yield "hike", draw_hike
 
@@ -78,11 +79,17 @@ def draw_level():
     return ax.figure
 
 
-def draw_search(mesh, stage, share):
+def widest_funnel(scenes):
+    """Returns the scene with the largest funnel, of those in which the path has turned a corner."""
+    turned = [scene for scene in scenes if len(scene.line) > 1]
+    return max(turned, key=lambda scene: shapely.Polygon(scene.layers["funnel"][0]).area)
+
+
+def draw_search(mesh, stage, choose=lambda scenes: scenes[0]):
     _, ends, scenes = plan_scenes(mesh, START, GOAL)
     scenes = [scene for scene in scenes if scene.title.startswith(stage)]
-    scene = scenes[int(share * len(scenes))]
-    ax = plot_mesh(mesh.calculate_triangulation(), up="y", ax=new_axes())
+    scene = choose(scenes)
+    ax = plot_mesh(mesh.calculate_triangulation(), up="y", ax=new_axes(), plain=True)
     draw_scene(ax, scene, ends)
     ax.set_title(scene.title.removeprefix(stage).strip())
     handles = [handle for handle in legend_handles() if handle.get_label() in scene.layers]
