@@ -4,11 +4,13 @@ python .ci/answers.py FILE.npz             writes them
 python .ci/answers.py ONE.npz OTHER.npz    compares them
 
 They must agree bit for bit, with one exception. Sines and cosines come from the system's C library, and systems round
-some of them differently. Where two do, answers about round and turned shapes may differ in their last digits.
+some of them differently. Where two do, answers about round and turned shapes may differ in their last digits,
+and in the order of their triangles.
 """
 
 import math
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -33,7 +35,7 @@ def answers():
     yield from queries("building", building)
     for point in crates[6:]:  # unlike paint, a hole grows by the radius, which rounds its corners
         building.add_obstacle(nm.Box(center=point, size=(1, 1, 0.7), yaw=25))
-    yield f"{ROUND}: building", triangles(building)
+    yield f"{ROUND}: building", sorted_corners(building)
 
     rooms = nm.from_polygons(nm.levels.rooms(6), agent_radius=0.3)
     yield "rooms, triangles", triangles(rooms)
@@ -61,6 +63,13 @@ def answers():
 def triangles(mesh):
     triangulation = mesh.calculate_triangulation()
     return triangulation.vertices, triangulation.triangles, triangulation.areas
+
+
+def sorted_corners(mesh):
+    """Return each triangle's corners in an order that last digits do not affect, as they do the mesh's own."""
+    vertices, corners, _ = triangles(mesh)
+    by_rounded = partial(sorted, key=lambda points: np.round(points, 6).tolist())
+    return by_rounded(map(by_rounded, vertices[corners]))
 
 
 def paths(mesh, starts, goals, **options):
