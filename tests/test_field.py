@@ -289,13 +289,13 @@ def test_an_edit_on_slopes_has_only_the_ground_beyond_it_searched_again():
     mesh = nm.from_heightmap(np.sin(np.indices((12, 120)).sum(axis=0) / 3) / 2, up="z")
     crate = mesh.add_obstacle(nm.Box((60, 5, 0), (1, 1, 9)))
     field, points = mesh.distance_field((2, 5, 0)), mesh.random_points(200, seed=0)
-    aim = field._searches[None][1]._field._flood.aim
-    whole = aim.expanded
+    scope = field._searches[None][1]._field._flood.scope
+    whole = scope.expanded
     for place in ((60, 5, 0), (110, 5, 0), (111, 6, 0)):
-        before = aim.expanded
+        before = scope.expanded
         crate.move_to(place)
         found = field.distances(points)
-    assert 0 < aim.expanded - before < whole / 3
+    assert 0 < scope.expanded - before < whole / 3
     assert np.array_equal(found, pickle.loads(pickle.dumps(field)).distances(points))
 
 

@@ -145,7 +145,7 @@ def _use_mesh(mesh):
     if mesh.obstacles or mesh.painted_areas:
         found["shapes"] = answers([*mesh.obstacles, *mesh.painted_areas])
         found["moved"] = {ROUGH: _ground(mesh), "routes": _routes(mesh, places)}
-    if mesh.settings is not None:
+    if mesh.settings is not None and not mesh.left_handed:  # a Unity asset holds no level to bake again
         mesh.rebake(platforms(((2, 0, 7), (4, 4, 9))))
         found["rebaked"] = {ROUGH: _ground(mesh), "kinds of link": sorted({link.kind for link in mesh.links})}
     for link in mesh.links:
