@@ -56,7 +56,7 @@ class Carver(Bundle):
     region_point: Floats = column(np.complex128)  # by region: well inside it
 
     def make_room(self) -> None:
-        """Grow whatever is full."""
+        """Grows whatever is full."""
         patch, relief, segments = self.patch, self.relief, self.segments
         if patch.is_full or len(patch.points) == 0:
             points = max(4 * len(patch.points), 256)
@@ -76,7 +76,7 @@ class Carver(Bundle):
 
 @subkernel
 def cut_cell(base: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool:
-    """Triangulate a leaf, and give each triangle its area. Returns False if there was not enough room."""
+    """Triangulates a leaf, and gives each triangle its area. Returns False if there was not enough room."""
     patch, corners = carver.patch, corners_of(tree.cells, cell)
     begin(patch, corners[0], corners[1], corners[2])
     for side in range(3):
@@ -95,7 +95,7 @@ def cut_cell(base: Mesh, tree: Subdivision, carver: Carver, cell: int) -> bool:
 
 @subkernel
 def _list_entries(tree: Subdivision, carver: Carver, cell: int) -> int:
-    """List a cell's entries in `carver.listed`, oldest cut first, and return their count."""
+    """Lists a cell's entries in `carver.listed`, oldest cut first, and returns their count."""
     entries, cuts, listed = tree.entries, tree.footprints.cuts, carver.listed
     count, entry = 0, tree.states[cell].first_entry
     carver.segments.is_full |= tree.states[cell].entry_count > len(listed)
@@ -109,7 +109,7 @@ def _list_entries(tree: Subdivision, carver: Carver, cell: int) -> int:
 
 @subkernel
 def _gather(base: Mesh, tree: Subdivision, carver: Carver, entry: int, box: Box) -> None:
-    """Add an entry's segments that may meet `box`."""
+    """Adds an entry's segments that may meet `box`."""
     footprints, cut = tree.footprints, tree.footprints.cuts[tree.entries[entry].cut]
     index = next_near(footprints.boxes, cut.first, cut.shown, box)
     while index < cut.shown:
@@ -122,7 +122,7 @@ def _gather(base: Mesh, tree: Subdivision, carver: Carver, entry: int, box: Box)
 
 @subkernel
 def _split_side(base: Mesh, tree: Subdivision, carver: Carver, cell: int, side: int) -> None:
-    """Put points where the leaves across a side end, and where either one's cuts touch it."""
+    """Puts points where the leaves across a side end, and where either one's cuts touch it."""
     patch, edge, done = carver.patch, 0, 0.0
     while patch.twin[edge] != -1 - side:
         edge += 1
@@ -155,7 +155,7 @@ def _split_side(base: Mesh, tree: Subdivision, carver: Carver, cell: int, side: 
 
 @subkernel
 def _list_splits(carver: Carver, a: complex, b: complex) -> int:
-    """List in order the fractions of a→b at which the segments end beside it or cross it, a merge distance apart."""
+    """Lists in order the fractions of a→b at which the segments end beside it or cross it, a merge distance apart."""
     ends, fractions, merge, length = carver.segments.ends, carver.fractions, carver.patch.merge, norm(b - a)
     heading, count = scaled(b - a, 1 / length), 0
     for index in range(carver.segments.count):
@@ -214,7 +214,7 @@ def _insert_segments(carver: Carver) -> None:
 
 @subkernel
 def _insert_clipped(carver: Carver, index: int, rim: int) -> None:
-    """Insert the part of a segment that is inside: between its own ends, or the rim's points on it."""
+    """Inserts the part of a segment that is inside: between its own ends, or the rim's points on it."""
     patch, start, end = carver.patch, carver.segments.ends[index, 0], carver.segments.ends[index, 1]
     first, last = carver.point_of_end[index, 0], carver.point_of_end[index, 1]
     first_along = math.inf if first == NONE else -math.inf
@@ -233,7 +233,7 @@ def _insert_clipped(carver: Carver, index: int, rim: int) -> None:
 
 @subkernel
 def _paint(base: Mesh, tree: Subdivision, carver: Carver, base_triangle: int, listed: int) -> None:
-    """Give each triangle the area that the cuts over it call for.
+    """Gives each triangle the area that the cuts over it call for.
 
     One point decides for each region, so a sliver beside a bent edge cannot come out unlike its neighbours.
     """
@@ -266,7 +266,7 @@ def _paint(base: Mesh, tree: Subdivision, carver: Carver, base_triangle: int, li
 
 @subkernel
 def _find_regions(carver: Carver) -> int:
-    """Group the triangles into regions between fixed edges, and return the count of those."""
+    """Groups the triangles into regions between fixed edges, and returns the count of those."""
     patch, queue, regions, size = carver.patch, carver.by_region, 0, 0
     for triangle in range(patch.triangle_count):
         carver.is_placed[triangle], carver.area[triangle] = False, NONE

@@ -49,12 +49,12 @@ class Carving:
         self.configure(merge, volume_areas)
 
     def configure(self, merge: float, volume_areas: int) -> None:
-        """Set the merge distance and the areas that shapes gave. Every cut must be placed again after a change."""
+        """Sets the merge distance and the areas that shapes gave. Every cut must be placed again after a change."""
         self._footprints.merge = self._carver.patch.merge = merge
         self._carver.painted_over = ~volume_areas
 
     def place_cut(self, key: CutKey, outline: Outline, placement: Placement) -> Cut | None:
-        """Add a cut or move it, and return it. If it finds no ground, it is removed and None is returned."""
+        """Adds a cut or moves it, and returns it. If it finds no ground, it is removed and None is returned."""
         pool, old = self._pool, self.cuts.get(key)
         number = old.number if old and old.outline is outline else self._take(key, outline, placement.area)
         (x, y, level), (lowest, highest) = placement.center, outline.heights
@@ -69,7 +69,7 @@ class Carving:
         return None
 
     def remove_cut(self, key: CutKey) -> None:
-        """Remove a cut, if it is there."""
+        """Removes a cut, if it is there."""
         if cut := self.cuts.pop(key, None):
             first = _lift(self._tree, cut.number)
             self._runs.give_back(first // RUN, -(-len(cut.outline.segments) // RUN))
@@ -77,7 +77,7 @@ class Carving:
             del self._keys[cut.number]
 
     def follow_seams(self, bases: Ints) -> list[CutKey]:
-        """Follow a change of tiles, which brought `bases` back uncut. Returns the cuts that must be placed again."""
+        """Follows a change of tiles, which brought `bases` back uncut. Returns the cuts that must be placed again."""
         if not self.cuts:
             return []
         is_lifted = np.zeros(len(self._footprints.cuts), bool)
@@ -88,7 +88,7 @@ class Carving:
         return [self._keys[number] for number in np.flatnonzero(is_lifted).tolist()]
 
     def settle(self) -> None:
-        """Bring the pieces and the islands up to date with all the cuts that were placed or removed."""
+        """Brings the pieces and the islands up to date with all the cuts that were placed or removed."""
         pool, work = self._pool, self._work
         work.group_count = work.base_count = 0
         while self._is_ready:
@@ -103,15 +103,15 @@ class Carving:
                 self._make_room()
 
     def changed_extents(self) -> list[Extent]:
-        """Return boxes that cover the triangles which died or were born in the last `settle`."""
+        """Returns boxes that cover the triangles which died or were born in the last `settle`."""
         return self._work.boxes[: self._work.group_count].tolist()
 
     def changed_bases(self) -> list[int]:
-        """Return the base triangles that the last `settle` worked on."""
+        """Returns the base triangles that the last `settle` worked on."""
         return self._work.base_triangles[: self._work.base_count].tolist()
 
     def _take(self, key: CutKey, outline: Outline, area: int) -> int:
-        """Reserve a record and room for the segments of a new cut, and return its number."""
+        """Reserves a record and room for the segments of a new cut, and returns its number."""
         self.remove_cut(key)
         if not self._is_ready:
             self._pool.reserve(0)
@@ -149,7 +149,7 @@ def _place(
     lowest: float,
     highest: float,
 ) -> int:
-    """Lay a cut on the base triangles that it reaches, and return how many those are, or _NO_ROOM."""
+    """Lays a cut on the base triangles that it reaches, and returns how many those are, or _NO_ROOM."""
     lift_cut(tree, number)
     footprints, cut, is_moved = tree.footprints, tree.footprints.cuts[number], turn != 1 or center != middle
     for index in range(len(outline)):
@@ -182,14 +182,14 @@ def _place(
 
 @kernel
 def _lift(tree: Subdivision, number: int) -> int:
-    """Take a cut off all its cells, and return where its segments begin."""
+    """Takes a cut off all its cells, and returns where its segments begin."""
     lift_cut(tree, number)
     return tree.footprints.cuts[number].first
 
 
 @kernel
 def _follow_seams(mesh: Mesh, base: Mesh, tree: Subdivision, bases: Int32s, is_lifted: Flags) -> bool:
-    """Free the orphans, noting their cuts, and mark the `bases` that must be joined to carved ground."""
+    """Frees the orphans, noting their cuts, and marks the `bases` that must be joined to carved ground."""
     cells = tree.cells
     while cells.orphan_count > 0:
         cells.orphan_count -= 1

@@ -54,14 +54,14 @@ class Cut(NamedTuple):
 
 
 def middle_of(volume: Volume) -> tuple[float, float, float]:
-    """Return the centre of a volume's bounds. One of endless height has it at height 0."""
+    """Returns the centre of a volume's bounds. One of endless height has it at height 0."""
     left, bottom, right, top = shapely.bounds(volume.core).tolist()
     height = (volume.bottom + volume.top) / 2 if math.isfinite(volume.top) else 0.0
     return (left + right) / 2, (bottom + top) / 2, height
 
 
 def placement_of(shape: Any, area: int, frame: Frame) -> Placement:
-    """Check a caller's shape, and place it where it is. A box's yaw becomes the placement's angle."""
+    """Checks a caller's shape, and places it where it is. A box's yaw becomes the placement's angle."""
     yaw = shape.yaw if isinstance(shape, Box) else 0.0
     volume = as_volume(replace(shape, yaw=0) if yaw else shape, frame)
     if area != NOT_WALKABLE and volume.rounding == 0 and shapely.area(volume.core) == 0:
@@ -70,7 +70,7 @@ def placement_of(shape: Any, area: int, frame: Frame) -> Placement:
 
 
 def outline_of(placement: Placement, agent: AgentSize, merge: float) -> Outline:
-    """Work out the outline of a shape. An obstacle's is grown by the agent's radius, and paint's is not."""
+    """Works out the outline of a shape. An obstacle's is grown by the agent's radius, and paint's is not."""
     volume, footprint = placement.volume, faceted_footprint if placement.is_faceted else Volume.footprint
     x, y, level = middle_of(volume)
     if placement.area == NOT_WALKABLE:
@@ -88,12 +88,12 @@ def outline_of(placement: Placement, agent: AgentSize, merge: float) -> Outline:
 
 
 def is_too_coarse(outline: Outline, placement: Placement, merge: float) -> bool:
-    """Return whether an outline has corners so far off that rounding would spoil its crossings."""
+    """Returns whether an outline has corners so far off that rounding would spoil its crossings."""
     return math.ulp(math.hypot(placement.center[0], placement.center[1]) + outline.radius) > merge / 32
 
 
 def clipped(outline: Outline, placement: Placement, bounds: Floats) -> Outline:
-    """Return the outline as it is placed, with all that is far from `bounds` pressed onto a box round them.
+    """Returns the outline as it is placed, with all that is far from `bounds` pressed onto a box round them.
 
     Its middle is the placement's centre, and it is turned already.
     """
@@ -115,18 +115,18 @@ def clipped(outline: Outline, placement: Placement, bounds: Floats) -> Outline:
 
 
 def turn_of(angle: float) -> complex:
-    """Return the complex factor that turns a point by some degrees. It is exact for right angles."""
+    """Returns the complex factor that turns a point by some degrees. It is exact for right angles."""
     return 1j ** (angle // 90 % 4) * cmath.exp(1j * math.radians(angle % 90)) if angle % 360 else 1 + 0j
 
 
 def moved(points: Floats, middle: complex, placement: Placement) -> Floats:
-    """Return where the complex points of a shape with this middle are, once it is placed."""
+    """Returns where the complex points of a shape with this middle are, once it is placed."""
     center, turn = complex(*placement.center[:2]), turn_of(placement.angle)
     return points if turn == 1 and center == middle else (points - middle) * turn + center
 
 
 def _rings(footprint: shapely.Geometry, merge: float) -> Floats:
-    """Return the segments of a footprint's rings, as (n, 2) complex ends."""
+    """Returns the segments of a footprint's rings, as (n, 2) complex ends."""
     parts = single_parts(footprint)
     is_thin = shapely.area(parts) <= _HAIR / 2 * merge * shapely.length(parts)
     if is_thin.any():  # a thin wall needs some thickness to cut
@@ -136,10 +136,10 @@ def _rings(footprint: shapely.Geometry, merge: float) -> Floats:
 
 
 def _outline_points(points: Floats, ring: Floats, merge: float) -> tuple[Floats, int]:
-    """Put a convex ring round each of many points, such as those of a lidar scan.
+    """Puts a convex ring round each of many points, such as those of a lidar scan.
 
-    Returns the segments, and how many come before those that lie inside another ring. Joining so many polygons would
-    be slow, and carving joins them anyway, so it is enough to tell it which segments to skip.
+    Returns the segments, and how many come before those that lie inside another ring. Joining so many polygons would be
+    slow, and carving joins them anyway, so it is enough to tell it which segments to skip.
     """
     points = points[hilbert_order(as_rows(points))]
     start, along = ring[:, 0], ring[:, 1] - ring[:, 0]

@@ -22,7 +22,7 @@ _STRAIGHT = 1e-9  # radians
 
 
 def faceted_footprint(volume: Volume, margin: float) -> shapely.Geometry:
-    """Return a volume's outline from above, grown by at least `margin`. A box gets eight corners."""
+    """Returns a volume's outline from above, grown by at least `margin`. A box gets eight corners."""
     if margin == 0:
         return volume.footprint()
     distance = volume.rounding + margin
@@ -43,7 +43,7 @@ def faceted_footprint(volume: Volume, margin: float) -> shapely.Geometry:
 
 
 def _grown_ring(ring: Floats, distance: float, widest_turn: float, is_solid: bool) -> list[shapely.Geometry]:
-    """Return convex polygons that cover all within `distance` to the right of a closed ring of complex points.
+    """Returns convex polygons that cover all within `distance` to the right of a closed ring of complex points.
 
     With `is_solid`, they may cover its inside too.
     """
@@ -64,7 +64,7 @@ def _grown_ring(ring: Floats, distance: float, widest_turn: float, is_solid: boo
 
 
 def _facets(center: complex, normal: complex, turn: float, widest_turn: float) -> list[complex]:
-    """Return the corners of the tangents to the arc that begins at `center + normal`. A right turn has none."""
+    """Returns the corners of the tangents to the arc that begins at `center + normal`. A right turn has none."""
     count = math.ceil((turn - _STRAIGHT) / widest_turn)
     half = turn / max(count, 1) / 2
     return [

@@ -42,13 +42,13 @@ class Footprints(Bundle):
 
 @subkernel
 def margin_of(footprints: Footprints) -> float:
-    """Return how near a segment must come to a cell to affect it."""
+    """Returns how near a segment must come to a cell to affect it."""
     return _NEAR * footprints.merge
 
 
 @subkernel
 def covers(footprints: Footprints, cut: Records, point: complex) -> bool:
-    """Return whether a point is inside a cut's outline."""
+    """Returns whether a point is inside a cut's outline."""
     if is_apart((cut.low, cut.high), (point, point)):
         return False
     return encloses(footprints.segments, footprints.boxes, cut.first, cut.stop, point)
@@ -56,7 +56,7 @@ def covers(footprints: Footprints, cut: Records, point: complex) -> bool:
 
 @subkernel
 def contact(footprints: Footprints, cut: Records, corners: Corners) -> tuple[int, int]:
-    """Return the sides of a triangle that a cut's outline may come near (as bits, or APART), and its weight there.
+    """Returns the sides of a triangle that a cut's outline may come near (as bits, or APART), and its weight there.
 
     The weight is the work of cutting the parts of the outline that are small enough for halving to set apart.
     """

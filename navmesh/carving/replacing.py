@@ -52,7 +52,7 @@ class Replacement(Bundle):
 
 @kernel
 def replace_stale_cells(mesh: Mesh, base: Mesh, work: Replacement) -> int:
-    """Bring the pieces and the islands up to date with the cuts.
+    """Brings the pieces and the islands up to date with the cuts.
 
     Returns FINISHED, or the kind of room that it needs. Make that and call it again: it goes on where it was.
     """
@@ -74,7 +74,7 @@ def replace_stale_cells(mesh: Mesh, base: Mesh, work: Replacement) -> int:
 
 @subkernel
 def _begin_group(mesh: Mesh, base: Mesh, work: Replacement) -> bool:
-    """List a stale leaf and all the stale ones that adjoin it. Returns False if there is none."""
+    """Lists a stale leaf and all the stale ones that adjoin it. Returns False if there is none."""
     tree, cells, done = work.tree, work.tree.cells, 0
     _join_group(work, pop_stale(tree))
     work.boxes[work.group_count, 0], work.boxes[work.group_count, 1] = NO_BOX
@@ -105,7 +105,7 @@ def _join_group(work: Replacement, leaf: int) -> None:
 
 @subkernel
 def _replace_leaf(mesh: Mesh, work: Replacement, leaf: int) -> None:
-    """Make the carver's triangles a leaf's pieces."""
+    """Makes the carver's triangles a leaf's pieces."""
     cells, carver, state = work.tree.cells, work.carver, work.tree.states[leaf]
     whole = state.base_triangle
     is_uncut = (
@@ -127,7 +127,7 @@ def _replace_leaf(mesh: Mesh, work: Replacement, leaf: int) -> None:
 
 @subkernel
 def _clear_leaf(mesh: Mesh, work: Replacement, leaf: int) -> None:
-    """Kill all of a leaf's pieces, and take them out of their base triangle's list."""
+    """Kills all of a leaf's pieces, and takes them out of their base triangle's list."""
     cells = work.tree.cells
     piece = cells.first_piece[leaf]
     if piece != NONE:
@@ -141,7 +141,7 @@ def _clear_leaf(mesh: Mesh, work: Replacement, leaf: int) -> None:
 
 @subkernel
 def _exchange_pieces(mesh: Mesh, work: Replacement, leaf: int) -> None:
-    """Give each of the carver's walkable triangles a slot, and list those as the leaf's pieces."""
+    """Gives each of the carver's walkable triangles a slot, and lists those as the leaf's pieces."""
     cells, carver, state = work.tree.cells, work.carver, work.tree.states[leaf]
     before = _piece_before(cells, leaf)
     piece = after = mesh.first_piece[state.base_triangle] if before == NONE else mesh.next_piece[before]
@@ -175,7 +175,7 @@ def _exchange_pieces(mesh: Mesh, work: Replacement, leaf: int) -> None:
 
 @subkernel
 def _index_triangles(carver: Carver) -> int:
-    """Put the carver's triangles in its hash table, with no slots yet. Returns the table's size less one."""
+    """Puts the carver's triangles in its hash table, with no slots yet. Returns the table's size less one."""
     patch, table, mask = carver.patch, carver.hashed, 1
     while mask + 1 < 2 * patch.triangle_count:
         mask += mask + 1
@@ -191,7 +191,7 @@ def _index_triangles(carver: Carver) -> int:
 
 @hot_subkernel
 def _same_triangle(mesh: Mesh, carver: Carver, mask: int, piece: int) -> int:
-    """Return the carver's triangle that has a piece's area and its corners in the same order, or NONE."""
+    """Returns the carver's triangle that has a piece's area and its corners in the same order, or NONE."""
     patch, a, b, c = carver.patch, mesh.xy[3 * piece], mesh.xy[3 * piece + 1], mesh.xy[3 * piece + 2]
     place = _hash(carver, a, b) & mask
     while carver.hashed[place] != NONE:
@@ -210,7 +210,7 @@ def _hash(carver: Carver, a: complex, b: complex) -> int:
 
 @subkernel
 def _add_piece(mesh: Mesh, work: Replacement, base_triangle: int, triangle: int) -> int:
-    """Bring one of the carver's triangles to life in a free slot, and return that."""
+    """Brings one of the carver's triangles to life in a free slot, and returns that."""
     slots, carver = work.slots, work.carver
     slots.free_count -= 1
     slot = slots.free[slots.free_count]
@@ -234,7 +234,7 @@ def _widen_box(mesh: Mesh, work: Replacement, triangle: int) -> None:
 
 @subkernel
 def _piece_before(cells: Cells, cell: int) -> int:
-    """Return the last piece of the leaves that come before a cell, or NONE."""
+    """Returns the last piece of the leaves that come before a cell, or NONE."""
     while cells.parent[cell] != NONE:
         if cell == cells.children[cells.parent[cell], 0]:
             cell = cells.parent[cell]
@@ -249,7 +249,7 @@ def _piece_before(cells: Cells, cell: int) -> int:
 
 @subkernel
 def _lead_to(mesh: Mesh, base_triangle: int, before: int, piece: int) -> None:
-    """Make `piece` follow `before` in a base triangle's list, or come first if that is NONE."""
+    """Makes `piece` follow `before` in a base triangle's list, or come first if that is NONE."""
     if before == NONE:
         mesh.first_piece[base_triangle] = piece
     else:
@@ -258,7 +258,7 @@ def _lead_to(mesh: Mesh, base_triangle: int, before: int, piece: int) -> None:
 
 @subkernel
 def _join_pieces(mesh: Mesh, work: Replacement) -> None:
-    """Give the slots of the carver's triangles their twins, within the leaf and across its rim."""
+    """Gives the slots of the carver's triangles their twins, within the leaf and across its rim."""
     carver, patch = work.carver, work.carver.patch
     for triangle in range(patch.triangle_count):
         slot = carver.slot[triangle]
@@ -275,7 +275,7 @@ def _join_pieces(mesh: Mesh, work: Replacement) -> None:
 
 @subkernel
 def _stitch(mesh: Mesh, slots: SlotPool, edge: int, base_triangle: int, leaf: int) -> None:
-    """Join an edge on a cell's rim to the piece across it, if that is alive."""
+    """Joins an edge on a cell's rim to the piece across it, if that is alive."""
     piece = base_triangle if leaf == NONE else mesh.cells.first_piece[leaf]
     while piece != NONE:
         for other in range(3 * piece, 3 * piece + 3):

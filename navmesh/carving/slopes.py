@@ -36,7 +36,7 @@ class Segments(Bundle):
 
 @subkernel
 def add_segment(segments: Segments, start: complex, end: complex, box: Box) -> None:
-    """Add a segment to the list, unless it is clear of `box`."""
+    """Adds a segment to the list, unless it is clear of `box`."""
     if not is_apart(box, with_point((start, start), end)):
         segments.is_full |= segments.count == len(segments.ends)
         if not segments.is_full:
@@ -46,7 +46,7 @@ def add_segment(segments: Segments, start: complex, end: complex, box: Box) -> N
 
 @subkernel
 def read_relief(base: Mesh, footprints: Footprints, cut: Records, base_triangle: int, relief: Relief) -> None:
-    """Fill `relief` with the faces of a base triangle that may lie under a cut."""
+    """Fills `relief` with the faces of a base triangle that may lie under a cut."""
     first, polygon, margin = 3 * base_triangle, base.polygon[base_triangle], margin_of(footprints)
     own = base.xy[first], base.xy[first + 1], base.xy[first + 2]
     own_box, xy, height = box_round(own, 0.0), base.detail_xy, base.detail_height
@@ -82,7 +82,7 @@ def _face_height(relief: Relief, first: int, point: complex) -> float:
 
 @subkernel
 def bearing(relief: Relief, cut: Records) -> int:
-    """Return whether the ground under a cut's box is NOWHERE or WHOLLY between its heights, or else PARTLY."""
+    """Returns whether the ground under a cut's box is NOWHERE or WHOLLY between its heights, or else PARTLY."""
     lowest, highest = math.inf, -math.inf
     low, high = cut.low, cut.high
     for first in range(0, 3 * relief.count, 3):
@@ -98,7 +98,7 @@ def bearing(relief: Relief, cut: Records) -> int:
 
 @subkernel
 def bears_on(relief: Relief, cut: Records, point: complex) -> bool:
-    """Return whether the ground at a point is between a cut's heights. Off the faces, the nearest one counts."""
+    """Returns whether the ground at a point is between a cut's heights. Off the faces, the nearest one counts."""
     height, least, xy = math.nan, math.inf, relief.xy
     for first in range(0, 3 * relief.count, 3):
         a, b, c = xy[first] - point, xy[first + 1] - point, xy[first + 2] - point
@@ -113,7 +113,7 @@ def bears_on(relief: Relief, cut: Records, point: complex) -> bool:
 
 @subkernel
 def add_contours(footprints: Footprints, cut: Records, relief: Relief, box: Box, segments: Segments) -> None:
-    """Add the lines near `box` along which the ground under a cut leaves its heights: by a slope, or by a step."""
+    """Adds the lines near `box` along which the ground under a cut leaves its heights: by a slope, or by a step."""
     xy, height = relief.xy, relief.height
     for first in range(0, 3 * relief.count, 3):
         if is_apart(box, box_round((xy[first], xy[first + 1], xy[first + 2]), 0.0)):
@@ -137,7 +137,7 @@ def add_contours(footprints: Footprints, cut: Records, relief: Relief, box: Box,
 
 @subkernel
 def _at_level(relief: Relief, edge: int, level: float) -> complex:
-    """Return the point at which a sloping edge has a height. Its twin gives the very same point."""
+    """Returns the point at which a sloping edge has a height. Its twin gives the very same point."""
     low, high = edge, next_edge(edge)
     if relief.height[low] > relief.height[high]:
         low, high = high, low
@@ -159,7 +159,7 @@ def _twin_of(relief: Relief, edge: int) -> int:
 def _add_covered(
     footprints: Footprints, cut: Records, start: complex, end: complex, box: Box, segments: Segments
 ) -> None:
-    """Add a segment from where it first enters the footprint to where it last leaves."""
+    """Adds a segment from where it first enters the footprint to where it last leaves."""
     own, along = with_point((start, start), end), end - start
     if is_apart(own, (cut.low, cut.high)):
         return

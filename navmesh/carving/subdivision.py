@@ -72,7 +72,7 @@ class Subdivision(Bundle):
     stack: Ints = column(np.int32)
 
     def make_room(self) -> None:
-        """Double the cells and the entries, if they are short of room."""
+        """Doubles the cells and the entries, if they are short of room."""
         cells, entries = len(self.states), len(self.entries)
         if self.free_cell_count <= cells // 2:
             size = 2 * cells + 2 * DEEPEST
@@ -95,7 +95,7 @@ def corners_of(cells: Cells, cell: int) -> Corners:
 
 @subkernel
 def root_of(base: Mesh, tree: Subdivision, base_triangle: int) -> int:
-    """Return the root cell of a base triangle. If there is none it is made, for which a cell must be free."""
+    """Returns the root cell of a base triangle. If there is none it is made, for which a cell must be free."""
     cells = tree.cells
     if cells.root[base_triangle] == NONE:
         root = cells.root[base_triangle] = _new_cell(tree, base_triangle, NONE)
@@ -107,7 +107,7 @@ def root_of(base: Mesh, tree: Subdivision, base_triangle: int) -> int:
 
 @subkernel
 def lay_cut(tree: Subdivision, number: int, root: int, is_partial: bool) -> bool:
-    """Enter a cut in each cell of a tree that it reaches. Returns False if there was not enough room."""
+    """Enters a cut in each cell of a tree that it reaches. Returns False if there was not enough room."""
     tree.stack[0], size = root, 1
     while size > 0:
         if tree.free_entry_count == 0:
@@ -125,7 +125,7 @@ def lay_cut(tree: Subdivision, number: int, root: int, is_partial: bool) -> bool
 
 @subkernel
 def lift_cut(tree: Subdivision, number: int) -> None:
-    """Take a cut out of every cell that it is entered in."""
+    """Takes a cut out of every cell that it is entered in."""
     cut = tree.footprints.cuts[number]
     while cut.first_entry != NONE:
         entry = tree.entries[cut.first_entry]
@@ -135,7 +135,7 @@ def lift_cut(tree: Subdivision, number: int) -> None:
 
 @subkernel
 def mark(tree: Subdivision, cell: int, sides: int) -> None:
-    """Note that a cell's cuts have changed, and with them maybe the points on some of its sides."""
+    """Notes that a cell's cuts have changed, and with them maybe the points on some of its sides."""
     state = tree.states[cell]
     state.changed_sides |= sides
     if not state.marks & _PENDING:
@@ -146,7 +146,7 @@ def mark(tree: Subdivision, cell: int, sides: int) -> None:
 
 @subkernel
 def balance(base: Mesh, tree: Subdivision) -> bool:
-    """Halve and join the marked cells as their weights ask, and list the stale leaves. False if it needs room."""
+    """Halves and joins the marked cells as their weights ask, and lists the stale leaves. False if it needs room."""
     cells = tree.cells
     while tree.pending_count > 0:
         cell = tree.pending[tree.pending_count - 1]
@@ -173,10 +173,10 @@ def balance(base: Mesh, tree: Subdivision) -> bool:
 def next_across(
     base: Mesh, tree: Subdivision, cell: int, side: int, done: float
 ) -> tuple[int, int, int, float]:
-    """Find what lies across a cell's side, just after the fraction `done` of it.
+    """Finds what lies across a cell's side, just after the fraction `done` of it.
 
-    Returns the base triangle (NONE at a wall), its leaf (NONE if it has no cells), that one's side, and the fraction
-    at which it ends. Every fraction comes of halving, and so is exact.
+    Returns the base triangle (NONE at a wall), its leaf (NONE if it has no cells), that one's side, and the fraction at
+    which it ends. Every fraction comes of halving, and so is exact.
     """
     cells, base_triangle, low, length = tree.cells, tree.states[cell].base_triangle, 0.0, 1.0
     while cells.parent[cell] != NONE and side != bisector_of(cells, cell):
@@ -205,7 +205,7 @@ def next_across(
 
 @subkernel
 def free_descendants(tree: Subdivision, top: int) -> None:
-    """Free all the cells below one. It becomes a leaf, and takes over their pieces."""
+    """Frees all the cells below one. It becomes a leaf, and takes over their pieces."""
     cells, first, last = tree.cells, NONE, NONE
     tree.stack[0], size = top, 1
     while size > 0:
@@ -223,7 +223,7 @@ def free_descendants(tree: Subdivision, top: int) -> None:
 
 @subkernel
 def free_cell(tree: Subdivision, cell: int) -> None:
-    """Free a cell and its entries."""
+    """Frees a cell and its entries."""
     state = tree.states[cell]
     while state.first_entry != NONE:
         _drop_entry(tree, state.first_entry)
@@ -234,7 +234,7 @@ def free_cell(tree: Subdivision, cell: int) -> None:
 
 @subkernel
 def pop_stale(tree: Subdivision) -> int:
-    """Take a stale leaf off the list and return it, or NONE if there is none."""
+    """Takes a stale leaf off the list and returns it, or NONE if there is none."""
     while tree.stale_count > 0:
         tree.stale_count -= 1
         state = tree.states[tree.stale[tree.stale_count]]
@@ -246,7 +246,7 @@ def pop_stale(tree: Subdivision) -> int:
 
 @subkernel
 def _spread(base: Mesh, tree: Subdivision, leaf: int) -> None:
-    """Make a leaf stale, and those across its changed sides."""
+    """Makes a leaf stale, and those across its changed sides."""
     _make_stale(tree, leaf)
     for side in range(3):
         done = 0.0 if tree.states[leaf].changed_sides >> side & 1 else 1.0
@@ -267,7 +267,7 @@ def _make_stale(tree: Subdivision, leaf: int) -> None:
 
 @subkernel
 def _halve(tree: Subdivision, cell: int) -> None:
-    """Halve a leaf, unless it is too small. The first half holds the old pieces until they are replaced."""
+    """Halves a leaf, unless it is too small. The first half holds the old pieces until they are replaced."""
     cells, state, corners = tree.cells, tree.states[cell], corners_of(tree.cells, cell)
     side, along = 0, 0j
     for each in range(3):
@@ -313,7 +313,7 @@ def _new_cell(tree: Subdivision, base_triangle: int, parent: int) -> int:
 
 @subkernel
 def _outer_sides(cells: Cells, cell: int) -> int:
-    """Return a leaf's sides on its base triangle's rim. A cut near any other side lies on the cell across it too."""
+    """Returns a leaf's sides on its base triangle's rim. A cut near any other side lies on the cell across it too."""
     sides = ALL_SIDES if cells.halved_side[cell] == NONE else 0
     while sides and cells.parent[cell] != NONE:
         sides, cell = sides & ~(1 << bisector_of(cells, cell)), cells.parent[cell]
@@ -322,7 +322,7 @@ def _outer_sides(cells: Cells, cell: int) -> int:
 
 @subkernel
 def _enter(tree: Subdivision, number: int, cell: int, is_partial: bool) -> bool:
-    """Enter a cut in a cell, if it reaches it."""
+    """Enters a cut in a cell, if it reaches it."""
     cut, state = tree.footprints.cuts[number], tree.states[cell]
     sides, weight = contact(tree.footprints, cut, corners_of(tree.cells, cell))
     if sides == APART:

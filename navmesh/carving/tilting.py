@@ -14,14 +14,14 @@ from navmesh.support.arrays import Floats
 
 
 def carried(placement: Placement, pose: Pose) -> Placement:
-    """Return a placement after an upright pose is applied to it."""
+    """Returns a placement after an upright pose is applied to it."""
     if pose.is_identity:
         return placement
     return placement._replace(center=pose.point(placement.center), angle=placement.angle + pose.angle)
 
 
 def tilted(placement: Placement, pose: Pose, heights: tuple[float, float]) -> Placement | None:
-    """Return the upright shape that covers a tilted one between two heights, or None if it has nothing there.
+    """Returns the upright shape that covers a tilted one between two heights, or None if it has nothing there.
 
     Only that slab counts, or a pillar through a sloping deck would carve its whole shadow.
     """
@@ -51,7 +51,7 @@ def _convex_parts(footprint: shapely.Geometry) -> list[shapely.Geometry]:
 
 
 def _within(starts: Floats, ends: Floats, heights: tuple[float, float]) -> Floats:
-    """Return the corners of a convex solid's part between two heights, given its edges."""
+    """Returns the corners of a convex solid's part between two heights, given its edges."""
     corners = np.concatenate([starts, ends])
     points = [corners[(heights[0] <= corners[:, 2]) & (corners[:, 2] <= heights[1])]]
     for level in heights:

@@ -67,7 +67,7 @@ class Flooding:
         self._run()
 
     def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
-        """Catch up with an edit in which these slots died or were born. Returns False if it must be made afresh."""
+        """Catches up with an edit in which these slots died or were born. Returns False if it must be made afresh."""
         flood, graph = self.flood, self.flood.costs.graph
         if _identity_of(goals) != self._goals:
             return False
@@ -90,7 +90,7 @@ class Flooding:
         return True
 
     def _follow_links(self) -> Ints:
-        """Take up the mesh's connections. Returns the triangles on which one has begun or ceased to land."""
+        """Takes up the mesh's connections. Returns the triangles on which one has begun or ceased to land."""
         flood, links, connections = self.flood, self._links, self.flood.mesh.connections
         rows = np.arange(1, len(connections) + 1, dtype=np.int32)  # counted from 1, since 0 marks a new one
         gone = links.change_to_connections(connections)
@@ -133,7 +133,7 @@ class Flooding:
         )
 
     def _go_back(self) -> None:
-        """Undo all that the search has done since its last checkpoint."""
+        """Undos all that the search has done since its last checkpoint."""
         flood, last = self.flood, self._checkpoints[-1]
         costs, graph, heap = flood.costs, flood.costs.graph, flood.costs.heap
         graph.stage[flood.opened[last.opened : flood.opened_count]] = graph.stamp
@@ -152,7 +152,7 @@ def _identity_of(goals: Places) -> bytes:
 
 @kernel
 def _add_goals(flood: Flood, goals: Places) -> bool:
-    """Make each goal a portal that costs nothing. Returns False if there is no room."""
+    """Makes each goal a portal that costs nothing. Returns False if there is no room."""
     costs, graph = flood.costs, flood.costs.graph
     begin(costs, flood.scope)
     for place in range(len(goals.xy)):
@@ -167,7 +167,7 @@ def _add_goals(flood: Flood, goals: Places) -> bool:
 
 @kernel
 def _advance_by(flood: Flood, steps: int) -> bool:
-    """Take so many steps of the search, or those that are left. Returns False if the room runs out."""
+    """Takes so many steps of the search, or those that are left. Returns False if the room runs out."""
     costs = flood.costs
     while steps > 0 and costs.heap.size and not (costs.is_full or costs.graph.is_full):
         advance(_open, flood, flood.mesh, flood.filter, costs, flood.scope)
@@ -177,7 +177,7 @@ def _advance_by(flood: Flood, steps: int) -> bool:
 
 @subkernel
 def _open(mesh: Mesh, graph: FaceGraph, flood: Flood, triangle: int) -> None:
-    """Make a triangle's portals, with those of the links that land on it. A link that it never nears costs nothing."""
+    """Makes a triangle's portals, with those of the links that land on it. A link that it never nears costs nothing."""
     flood.opened[flood.opened_count] = triangle
     flood.opened_count += 1
     add_portals(mesh, graph, None, triangle)
@@ -195,7 +195,7 @@ def _open(mesh: Mesh, graph: FaceGraph, flood: Flood, triangle: int) -> None:
 
 @kernel
 def _drop_newest(costs: Costs, curves: int, portals: int) -> None:
-    """Take out all but the first so many curves and portals."""
+    """Takes out all but the first so many curves and portals."""
     while costs.count > curves:
         costs.count -= 1
         curve = costs.curves[costs.count]

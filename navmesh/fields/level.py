@@ -38,7 +38,7 @@ class LevelField:
         self._most_windows = 2 * self._field.window_stock.used + 16 * margin
 
     def follow(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
-        """Repair the field after an edit in which these slots died or were born. False if it must be made afresh."""
+        """Repairs the field after an edit in which these slots died or were born. False if it must be made afresh."""
         return self._field.window_stock.used <= self._most_windows and self._search(
             mesh, filter, goals, slots
         )
@@ -49,7 +49,7 @@ class LevelField:
         return np.flatnonzero(self._field.has_nodes).astype(np.int32)
 
     def _search(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
-        """Take out what an edit has made false, add new goals and links, and search. False if the margin ran out."""
+        """Takes out what an edit has made false, adds new goals and links, and searches. False if the margin ran out."""
         self.mesh, self.filter, field = mesh, filter, self._field
         firsts = np.unique(np.rec.fromarrays([goals.xy, goals.triangle]), return_index=True)[1]
         goals = goals.rows(firsts)
@@ -71,21 +71,21 @@ class LevelField:
         return not self._field.has_run_out
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
-        """Read the field at `count` points, which have these places."""
+        """Reads the field at `count` points, which have these places."""
         readings = Readings.blank(count)
         read_field(self.mesh, self.filter, self._field, places, readings)
         return readings
 
     def nearest_goals(self, workspace: Workspace, places: Places, count: int) -> Ints:
-        """Return the goal that each point's way leads to, or NONE."""
+        """Returns the goal that each point's way leads to, or NONE."""
         return self.read(workspace, places, count).goals
 
     def trace(self, mesh: Mesh, filter: Filter, workspace: Workspace, batch: PathBatch) -> None:
-        """Give each start of a batch its path."""
+        """Gives each start of a batch its path."""
         batch.run(trace_paths, mesh, filter, workspace.scratch, self._field)
 
     def cost_ranges(self, slots: Ints, centers: Floats, radii: Floats) -> tuple[Floats, Floats]:
-        """Return the lowest and highest cost that can occur within a radius of each point, in its triangle."""
+        """Returns the lowest and highest cost that can occur within a radius of each point, in its triangle."""
         costs, change = np.empty(len(slots)), self.filter.cost[self.mesh.area[slots]] * radii
         read_costs(self.mesh, self.filter, self._field, slots, centers, costs)
         return costs - change, costs + change

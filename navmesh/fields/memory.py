@@ -120,7 +120,7 @@ class Field(Bundle):
             self.resize(len(mesh.alive), "first_touch", "has_nodes", "visited_at")
 
     def make_room(self, triangles: int = 0) -> None:
-        """Grow the tables that are short of room, and provide for a search over so many triangles."""
+        """Grows the tables that are short of room, and provides for a search over so many triangles."""
         for name, stock, expected in (
             ("nodes", self.node_stock, triangles),
             ("touches", self.touch_stock, 4 * triangles),
@@ -143,7 +143,7 @@ class Field(Bundle):
 
 @hot_subkernel
 def has_room(field: Field) -> bool:
-    """Return whether every table has room for one more step of the search."""
+    """Returns whether every table has room for one more step of the search."""
     return (
         _has_room(field.node_stock, field.margin)
         and _has_room(field.touch_stock, field.margin)
@@ -158,7 +158,7 @@ def _has_room(stock: Stock, margin: int) -> bool:
 
 @hot_subkernel
 def take(stock: Stock) -> int:
-    """Return the number of a free record, or NOTHING if the table has run out."""
+    """Returns the number of a free record, or NOTHING if the table has run out."""
     if stock.free_count:
         stock.free_count -= 1
         return stock.free[stock.free_count] + 0
@@ -177,7 +177,7 @@ def give_back(stock: Stock, number: int) -> None:
 
 @hot_subkernel
 def queue(field: Field, record: Records, item: int, cost: float) -> None:
-    """Put a node or a window in the heap, or move it up there."""
+    """Puts a node or a window in the heap, or moves it up there."""
     heap = field.heap
     if not record.is_queued:
         record.is_queued = True

@@ -46,7 +46,7 @@ FOOT_SLACK = 1.002  # the same along the cheaper side of a steep border
 
 @kernel
 def add_goals(mesh: Mesh, filter: Filter, field: Field, goals: Places, made: Int32s) -> bool:
-    """Give each goal a node, unless it has one in `made`. Returns False if the field needs room to go on."""
+    """Gives each goal a node, unless it has one in `made`. Returns False if the field needs room to go on."""
     for place in range(len(made)):
         if made[place] == NOTHING:
             if not has_room(field):
@@ -61,7 +61,7 @@ def add_goals(mesh: Mesh, filter: Filter, field: Field, goals: Places, made: Int
 
 @kernel
 def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
-    """Give each usable connection its nodes, as `add_goals` does for goals. Those that stay learn their new rows."""
+    """Gives each usable connection its nodes, as `add_goals` does for goals. Those that stay learn their new rows."""
     for row in range(len(made)):
         link = mesh.connections[row]
         here, there = cost_of(mesh, filter, link.triangle), cost_of(mesh, filter, link.landing)
@@ -81,7 +81,7 @@ def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
 
 @subkernel
 def add_nodes_of(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> None:
-    """Make the nodes that a triangle lacks: one at each vertex, and one at each end of a border between costs."""
+    """Makes the nodes that a triangle lacks: one at each vertex, and one at each end of a border between costs."""
     rate, field.has_nodes[triangle] = cost_of(mesh, filter, triangle), True
     for edge in range(3 * triangle, 3 * triangle + 3):
         a, b, twin = mesh.xy[edge], mesh.xy[next_edge(edge)], across(mesh, filter, edge, ANY_COST)
@@ -103,7 +103,7 @@ def add_nodes_of(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> Non
 
 @subkernel
 def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
-    """Put a Steiner point between one and the next, if they are too far apart for their costs to the goal."""
+    """Puts a Steiner point between one and the next, if they are too far apart for their costs to the goal."""
     if index == NOTHING or field.nodes[index].after == NOTHING:
         return False
     first, last = field.nodes[index], field.nodes[field.nodes[index].after]
@@ -130,13 +130,13 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
 
 @hot_subkernel
 def is_steep(node: Records, rate: float) -> bool:
-    """Return whether ground of this rate beside a Steiner point is the dear side of a steep border."""
+    """Returns whether ground of this rate beside a Steiner point is the dear side of a steep border."""
     return rate > _DEAR_STEP * node.strictness * (1 + 1e-9)
 
 
 @hot_subkernel
 def look_for_foot(mesh: Mesh, field: Field, index: int, source: int, rate: float) -> None:
-    """Note whether the step after a Steiner point holds the foot of a node that is seen over ground of this rate."""
+    """Notes whether the step after a Steiner point holds the foot of a node that is seen over ground of this rate."""
     node, seen = field.nodes[index], field.nodes[source]
     if node.after == NOTHING or not is_steep(node, rate) or node.holds_foot:
         return
@@ -151,7 +151,7 @@ def look_for_foot(mesh: Mesh, field: Field, index: int, source: int, rate: float
 
 @hot_subkernel
 def cost_limit_of(mesh: Mesh, field: Field, index: int, rate: float) -> float:
-    """Return the cost under which a node takes part, now that its way sets out over ground of this rate."""
+    """Returns the cost under which a node takes part, now that its way sets out over ground of this rate."""
     node = field.nodes[index]
     if node.step == math.inf:
         return math.inf
@@ -164,7 +164,7 @@ def cost_limit_of(mesh: Mesh, field: Field, index: int, rate: float) -> float:
 
 @subkernel
 def _strictness(rate: float, other_rate: float) -> float:
-    """Return the cost to the goal that allows a step of length 1 between ground of these rates."""
+    """Returns the cost to the goal that allows a step of length 1 between ground of these rates."""
     cheap, dear = lesser(rate, other_rate), greater(rate, other_rate)
     return greater(cheap / _CHEAP_STEP, lesser(dear, _STEEPEST * cheap) / _DEAR_STEP)
 
@@ -177,7 +177,7 @@ def _begin_span(field: Field, first: int, last: int, strictness: float) -> None:
 
 @subkernel
 def _add_entry(mesh: Mesh, filter: Filter, field: Field, row: int, point: complex) -> int:
-    """Make a node where a connection is entered, and one where that lands."""
+    """Makes a node where a connection is entered, and one where that lands."""
     link = mesh.connections[row]
     entry = _add_node(mesh, filter, field, ENTRY, link.triangle, point, True)
     landing = _add_node(mesh, filter, field, LANDING, link.landing, point + link.offset, False)
@@ -193,7 +193,7 @@ def _add_entry(mesh: Mesh, filter: Filter, field: Field, row: int, point: comple
 def _add_node(
     mesh: Mesh, filter: Filter, field: Field, kind: int, triangle: int, point: complex, is_turning: bool
 ) -> int:
-    """Make a node that has no way yet, and enter it in each triangle that it touches."""
+    """Makes a node that has no way yet, and enters it in each triangle that it touches."""
     index = take(field.node_stock)
     node = field.nodes[index]
     node.xy, node.triangle, node.kind, node.is_turning = point, triangle, kind, is_turning
@@ -228,13 +228,13 @@ def _add_touch(field: Field, node: int, triangle: int) -> int:
 
 @subkernel
 def touches(mesh: Mesh, edge: int, point: complex) -> bool:
-    """Return whether a point lies on an edge."""
+    """Returns whether a point lies on an edge."""
     return point == mesh.xy[edge] or point == mesh.xy[next_edge(edge)] or lies_on(mesh, edge, point)
 
 
 @subkernel
 def _may_turn(mesh: Mesh, filter: Filter, corner: int) -> bool:
-    """Return whether a way may bend at a vertex: costs differ round it, or its ground spans over half a turn."""
+    """Returns whether a way may bend at a vertex: costs differ round it, or its ground spans over half a turn."""
     first, rate, point = corner, cost_of(mesh, filter, triangle_of(corner)), mesh.xy[corner]
     while across(mesh, filter, corner, ANY_COST) != WALL:
         corner = next_edge(mesh.twin[corner])

@@ -24,7 +24,7 @@ class Places(Bundle):
     xy: Floats = column(np.complex128)
 
     def rows(self, chosen: Ints | slice) -> "Places":
-        """Return some of the rows."""
+        """Returns some of the rows."""
         return Places(owner=self.owner[chosen], triangle=self.triangle[chosen], xy=self.xy[chosen])
 
 
@@ -37,7 +37,7 @@ class Readings(Bundle):
 
     @staticmethod
     def blank(count: int) -> "Readings":
-        """Return the readings of so many points that have no way."""
+        """Returns the readings of so many points that have no way."""
         return Readings(
             costs=np.full(count, np.inf),
             headings=np.zeros(count, complex),
@@ -52,7 +52,7 @@ class Sources:
         self._rows, self.values = np.zeros(0, "V1"), np.zeros(0, np.int32)
 
     def change_to(self, columns: Sequence[Any]) -> Ints:
-        """Replace the rows, and return the values of those that are gone. The others keep theirs, or start at 0."""
+        """Replaces the rows, and returns the values of those that are gone. The others keep theirs, or start at 0."""
         packed = np.rec.fromarrays(columns)
         rows, old = np.asarray(packed).view(f"V{packed.itemsize}"), self.values
         if rows.tobytes() == self._rows.tobytes():
@@ -65,12 +65,12 @@ class Sources:
         return old[old != 0]
 
     def change_to_connections(self, connections: Records) -> Ints:
-        """Do the same for a mesh's connections, whatever rows of its table they are in."""
+        """Does the same for a mesh's connections, whatever rows of its table they are in."""
         return self.change_to([connections[name] for name in CONNECTION.names or () if name != "next"])
 
 
 def snap_all(mesh: Mesh, filter: Filter, scratch: Scratch, points: Floats, reach: float) -> Places:
-    """Snap (n, 3) points of the world to the mesh."""
+    """Snaps (n, 3) points of the world to the mesh."""
     points, places, size = np.array(points, np.float64, order="C"), Places(), len(points) + 64
     while True:
         places.renew(size, "owner", "triangle", "xy")
@@ -84,7 +84,7 @@ def snap_all(mesh: Mesh, filter: Filter, scratch: Scratch, points: Floats, reach
 def _snap_all(
     mesh: Mesh, filter: Filter, scratch: Scratch, points: Float64Rows, reach: float, places: Places
 ) -> int:
-    """Write the places that fit, and return how many there are."""
+    """Writes the places that fit, and returns how many there are."""
     count = 0
     for index in range(len(points)):
         point = complex(points[index, 0], points[index, 1])
@@ -101,7 +101,7 @@ def _snap_all(
 
 @subkernel
 def place_start(mesh: Mesh, filter: Filter, scratch: Scratch, batch: PathBatch) -> tuple[complex, int]:
-    """Snap the start of a batch's query at hand. Returns it, and the count of its sectors, which the scratch lists."""
+    """Snaps the start of a batch's query at hand. Returns it, and the count of its sectors, which the scratch lists."""
     ends, query = batch.ends, batch.done
     start = complex(ends[query, 0], ends[query, 1])
     triangle = batch.start_triangles[query] if len(batch.start_triangles) else NONE

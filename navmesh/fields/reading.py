@@ -31,7 +31,7 @@ class Way(NamedTuple):
 
 @kernel
 def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, readings: Readings) -> None:
-    """Fill in blank readings for the points that have these places."""
+    """Fills in blank readings for the points that have these places."""
     for place in range(len(places.xy)):
         owner, triangle, point = places.owner[place], places.triangle[place], places.xy[place]
         way = best_way(mesh, field, triangle, point, cost_of(mesh, filter, triangle))
@@ -45,7 +45,7 @@ def read_field(mesh: Mesh, filter: Filter, field: Field, places: Places, reading
 def read_costs(
     mesh: Mesh, filter: Filter, field: Field, slots: Int32s, points: Complexes, costs: Float64s
 ) -> None:
-    """Write each point's cost within its triangle, also where that is beyond the field's limit."""
+    """Writes each point's cost within its triangle, also where that is beyond the field's limit."""
     for index in range(len(slots)):
         rate = cost_of(mesh, filter, slots[index])
         costs[index] = best_way(mesh, field, slots[index], points[index], rate).cost
@@ -53,7 +53,7 @@ def read_costs(
 
 @subkernel
 def best_way(mesh: Mesh, field: Field, triangle: int, point: complex, rate: float) -> Way:
-    """Find the cheapest way from a point of a triangle: through one of its windows, or by a node that touches it."""
+    """Finds the cheapest way from a point of a triangle: through one of its windows, or by a node that touches it."""
     way, nodes, sees_span = Way(math.inf, point, NOTHING + 0, point), field.nodes, False
     for edge in range(3 * triangle, 3 * triangle + 3):
         index = field.first_on_edge[edge]
@@ -87,7 +87,7 @@ def best_way(mesh: Mesh, field: Field, triangle: int, point: complex, rate: floa
 def _beside_best_nodes(
     mesh: Mesh, field: Field, triangle: int, point: complex, rate: float, least: float, way: Way
 ) -> Way:
-    """Better a way by the steps beside each Steiner point that is in sight through a window and costs `least`.
+    """Improves a way by the steps beside each Steiner point that is in sight through a window and costs `least`.
 
     Two spans share their ends, so several may tie. Which of the dearer ones are in sight depends on past edits.
     """
@@ -111,7 +111,7 @@ def _beside_best_nodes(
 
 @subkernel
 def _next_steiner_point(field: Field, index: int, is_forward: bool) -> int:
-    """Return the next point of a node's span that takes part, or NOTHING if the search has not come to one."""
+    """Returns the next point of a node's span that takes part, or NOTHING if the search has not come to one."""
     nodes = field.nodes
     other = nodes[index].after + 0 if is_forward else nodes[index].before + 0
     while other != NOTHING and nodes[other].cost >= nodes[other].cost_limit:
@@ -123,7 +123,7 @@ def _next_steiner_point(field: Field, index: int, is_forward: bool) -> int:
 def _between_steiner_points(
     first: Records, second: Records, point: complex, rate: float
 ) -> tuple[float, complex]:
-    """Return the cost and the end of the best way to the step between two Steiner points.
+    """Returns the cost and the end of the best way to the step between two Steiner points.
 
     Costs are taken to change evenly along it.
     """

@@ -26,10 +26,10 @@ def sample_field(
     least: float,
     accepts: Callable[[Floats], Bools],
 ) -> Floats:
-    """Draw `count` points of the world that `accepts` passes. It must pass none under `least` or over the limit.
+    """Draws `count` points of the world that `accepts` passes. It must pass none under `least` or over the limit.
 
-    Points are drawn from pieces of triangles. While most draws fail, the pieces are halved, and those that lie
-    wholly outside the range are dropped. So a short walk on a huge triangle takes few draws.
+    Points are drawn from pieces of triangles. While most draws fail, the pieces are halved, and those that lie wholly
+    outside the range are dropped. So a short walk on a huge triangle takes few draws.
     """
     slots = _in_order_of_place(field.mesh, field.triangles)
     corners = corners_of(field.mesh, slots)
@@ -52,7 +52,7 @@ def sample_field(
 
 
 def _in_order_of_place(mesh: Mesh, slots: Ints) -> Ints:
-    """Sort triangles by where they lie. The order of their slots depends on past edits, and the draws must not."""
+    """Sorts triangles by where they lie. The order of their slots depends on past edits, and the draws must not."""
     centers = corners_of(mesh, slots).sum(axis=1)
     return slots[np.lexsort((*centers.T, mesh.layout.seniority[surfaces_of(mesh, slots)]))]
 
@@ -64,7 +64,7 @@ def _may_hold(field: LevelField | SlopeField, slots: Int32s, pieces: Floats, lea
 
 
 def _halved(pieces: Floats) -> Floats:
-    """Cut each triangle in two at the middle of its longest side. The halves follow each other."""
+    """Cuts each triangle in two at the middle of its longest side. The halves follow each other."""
     longest = np.abs(np.roll(pieces, -1, axis=1) - pieces).argmax(axis=1)
     a, b, c = np.take_along_axis(pieces, (longest[:, None] + np.arange(3)) % 3, axis=1).T
     return np.column_stack([a, (a + b) / 2, c, (a + b) / 2, b, c]).reshape(-1, 3)

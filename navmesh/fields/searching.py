@@ -21,7 +21,7 @@ def search_goals(
     batch: PathBatch,
     rows: Ints,
 ) -> Ints:
-    """Improve some of a batch's paths by searches to each goal that could be nearer. Returns the new goals, or -1.
+    """Improves some of a batch's paths by searches to each goal that could be nearer. Returns the new goals, or -1.
 
     The goals are points of the world, which snap within `reach`. A row with no path must have an infinite cost.
     """
@@ -56,7 +56,7 @@ def search_goals(
 
 
 def drop_paths(batch: PathBatch, is_dropped: Bools) -> None:
-    """Make these rows of a batch say that there is no way."""
+    """Makes these rows of a batch say that there is no way."""
     none = PathBatch.of(np.zeros((1, 6)), 0.0)
     none.summary[0, [OUTCOME, LENGTH, COST]] = NO_WAY, np.inf, np.inf
     _gather(batch, [batch, none], np.where(is_dropped, len(batch.ends), np.arange(len(batch.ends))))
@@ -71,14 +71,14 @@ def solve_by_searches(
     workspace: Workspace,
     batch: PathBatch,
 ) -> None:
-    """Give each start of a batch its path to the nearest goal."""
+    """Gives each start of a batch its path to the nearest goal."""
     batch.summary[:] = 0
     batch.summary[:, [OUTCOME, LENGTH, COST]] = NO_WAY, np.inf, np.inf
     search_goals(method, mesh, filter, workspace, goals, reach, batch, np.arange(len(batch.ends)))
 
 
 def _gather(batch: PathBatch, answers: list[PathBatch], chosen: Ints) -> None:
-    """Give a batch the `chosen` paths, which are counted through all the answers in turn."""
+    """Gives a batch the `chosen` paths, which are counted through all the answers in turn."""
     summaries = np.concatenate([each.summary for each in answers])
     summary = summaries[chosen]
     for column, names in ((CORNER_STOP, ("corners", "tags", "tolls")), (STEP_STOP, ("corridor",))):

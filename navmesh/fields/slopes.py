@@ -50,7 +50,7 @@ class SlopeField:
         return np.flatnonzero(graph.stage > graph.stamp).astype(np.int32)
 
     def read(self, workspace: Workspace, places: Places, count: int) -> Readings:
-        """Read the field. The readings lack their goals, which only a walk of the whole way can tell."""
+        """Reads the field. The readings lack their goals, which only a walk of the whole way can tell."""
         readings = Readings.blank(count)
         _read_all(self._flood, workspace.scratch, places, readings)
         return readings
@@ -77,7 +77,7 @@ class SlopeField:
 
 @subkernel
 def _first_step(flood: Flood, triangle: int, point: complex) -> tuple[float, int, int, float]:
-    """Find the cheapest step from a point of a triangle, as `best_step` does."""
+    """Finds the cheapest step from a point of a triangle, as `best_step` does."""
     mesh, costs = flood.mesh, flood.costs
     face = face_at(mesh, costs.graph, triangle, point)
     return best_step(mesh, flood.filter, costs, face, point, height_at(mesh, triangle, point), costs.count)
@@ -94,7 +94,7 @@ def _read_all(flood: Flood, scratch: Scratch, places: Places, readings: Readings
 
 @subkernel
 def _look_ahead(flood: Flood, scratch: Scratch, triangle: int, point: complex) -> tuple[float, complex]:
-    """Return the cost and the direction of a point's way. Over one plane, it goes straight to its first corner."""
+    """Returns the cost and the direction of a point's way. Over one plane, it goes straight to its first corner."""
     mesh, filter, costs, graph = flood.mesh, flood.filter, flood.costs, flood.costs.graph
     cost, side, curve, at = _first_step(flood, triangle, point)
     if side == NONE:
@@ -137,7 +137,7 @@ def _gradient(mesh: Mesh, graph: FaceGraph, face: int) -> complex:
 
 @kernel
 def _find_goals(flood: Flood, places: Places, goals: Int32s, readings: Readings) -> None:
-    """Follow each point's way to its end. `goals` has the number to give for each goal's portal."""
+    """Follows each point's way to its end. `goals` has the number to give for each goal's portal."""
     for place in range(len(places.xy)):
         owner = places.owner[place]
         cost, side, curve, at = _first_step(flood, places.triangle[place], places.xy[place])
@@ -149,7 +149,7 @@ def _find_goals(flood: Flood, places: Places, goals: Int32s, readings: Readings)
 
 @kernel
 def _bound_all(flood: Flood, slots: Int32s, centers: Complexes, radii: Float64s, ranges: Float64Rows) -> None:
-    """Bound the costs near points of the triangles that are one face, where they change no faster than up the slope.
+    """Bounds the costs near points of the triangles that are one face, where they change no faster than up the slope.
 
     The others keep the range that they have. None of them is large.
     """

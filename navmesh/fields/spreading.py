@@ -33,7 +33,7 @@ class _Offer(NamedTuple):
 
 @kernel
 def spread(mesh: Mesh, filter: Filter, field: Field) -> bool:
-    """Go on with the search. Returns False if the field needs room: make that, and call it again."""
+    """Goes on with the search. Returns False if the field needs room: make that, and call it again."""
     heap = field.heap
     while field.pending_count or (heap.size and heap.priority[0] <= _OVERRUN * field.max_cost):
         if not has_room(field):
@@ -53,7 +53,7 @@ def spread(mesh: Mesh, filter: Filter, field: Field) -> bool:
 
 @subkernel
 def _attend(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Give a pending node its offers if it needs them, and halve a step beside it if that is too long."""
+    """Gives a pending node its offers if it needs them, and halves a step beside it if that is too long."""
     node = field.nodes[index]
     if node.needs_offers:
         node.needs_offers = False
@@ -65,7 +65,7 @@ def _attend(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def _gather_offers(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Give a node the best way by all that has spread to its triangles."""
+    """Gives a node the best way by all that has spread to its triangles."""
     node = field.nodes[index]
     if node.kind == ENTRY:
         if field.nodes[node.partner].has_spread:
@@ -89,7 +89,7 @@ def _gather_offers(mesh: Mesh, filter: Filter, field: Field, index: int) -> None
 
 @subkernel
 def _spread_from(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Offer a node's way to the nodes in its triangles, and open its windows on their far sides."""
+    """Offers a node's way to the nodes in its triangles, and opens its windows on their far sides."""
     node = field.nodes[index]
     if node.has_fallen:
         undo_spreading(mesh, filter, field, index)
@@ -120,7 +120,7 @@ def _spread_from(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int, least: float) -> None:
-    """Enter a window's triangle: trim the window, offer its way to the nodes there, and open its children.
+    """Enters a window's triangle: trims the window, offers its way to the nodes there, and opens its children.
 
     `least` is the cost where the window is nearest to its node.
     """
@@ -160,7 +160,7 @@ def _look_through(mesh: Mesh, filter: Filter, field: Field, index: int, least: f
 
 @hot_subkernel
 def _leaves_by(mesh: Mesh, field: Field, window: int, edge: int) -> bool:
-    """Return whether a window, or a sibling after it, lies on the twin of `edge`."""
+    """Returns whether a window, or a sibling after it, lies on the twin of `edge`."""
     while window != NOTHING and field.windows[window].edge != mesh.twin[edge]:
         window = field.windows[window].next_sibling
     return window != NOTHING
@@ -170,7 +170,7 @@ def _leaves_by(mesh: Mesh, field: Field, window: int, edge: int) -> bool:
 def _open(
     mesh: Mesh, filter: Filter, field: Field, node: int, parent: int, leaving: int, low: float, high: float
 ) -> None:
-    """Queue a window on the twin of `leaving`. It stops at a change of cost, where Steiner points take over."""
+    """Queues a window on the twin of `leaving`. It stops at a change of cost, where Steiner points take over."""
     edge = mesh.twin[leaving]
     if edge != WALL and cost_of(mesh, filter, triangle_of(edge)) == cost_of(
         mesh, filter, triangle_of(leaving)
@@ -180,7 +180,7 @@ def _open(
 
 @hot_subkernel
 def _may_gain(field: Field, index: int, least: float) -> bool:
-    """Return whether a way that costs at least `least` could matter to a node.
+    """Returns whether a way that costs at least `least` could matter to a node.
 
     An entry stands only for the way over its link. If it were offered a walk, it would spread what others have.
     """
@@ -213,7 +213,7 @@ def _offer_link(mesh: Mesh, filter: Filter, field: Field, landing: int) -> None:
 
 @hot_subkernel
 def _offer(mesh: Mesh, field: Field, index: int, offer: _Offer) -> None:
-    """Give a node a way, if that is cheaper than its own."""
+    """Gives a node a way, if that is cheaper than its own."""
     node, (cost, target, source, window, rate) = field.nodes[index], offer
     if cost < node.cost and not (node.has_spread and cost * (1 + _TIE) + mesh.touch >= node.cost):
         distance = norm(target - node.xy)

@@ -28,7 +28,7 @@ from navmesh.query.scratch import Scratch
 
 @kernel
 def trace_paths(mesh: Mesh, filter: Filter, scratch: Scratch, field: Field, batch: PathBatch) -> None:
-    """Give each start of a batch its path. The batch's goals are not read."""
+    """Gives each start of a batch its path. The batch's goals are not read."""
     while batch.done < len(batch.ends) and not batch.is_full:
         begin_query(scratch, batch)
         scratch.ends.outcome = _trace(mesh, filter, scratch, field, batch)
@@ -64,7 +64,7 @@ def _follow(
     via: complex,
     index: int,
 ) -> None:
-    """Write the path that leads from `here` by way of `via` to a node, and on from node to node."""
+    """Writes the path that leads from `here` by way of `via` to a node, and on from node to node."""
     add_corner(mesh, batch, here, triangle, add_step(batch, triangle))
     pending = here  # it becomes a corner once the way is known to turn there
     while True:

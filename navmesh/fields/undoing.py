@@ -30,7 +30,7 @@ from navmesh.support.arrays import Int32s
 
 @kernel
 def undo(mesh: Mesh, filter: Filter, field: Field, slots: Int32s, nodes: Int32s) -> None:
-    """Take out these nodes, and all that lay in these slots, whose triangles have died or been born."""
+    """Takes out these nodes, and all that lay in these slots, whose triangles have died or been born."""
     for place in range(len(slots)):
         for edge in range(3 * slots[place], 3 * slots[place] + 3):
             while field.first_on_edge[edge] != NOTHING:
@@ -52,14 +52,17 @@ def undo(mesh: Mesh, filter: Filter, field: Field, slots: Int32s, nodes: Int32s)
 
 @subkernel
 def undo_spreading(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Take out all that came of a node whose cost has fallen. Its rivals can gain only if it no longer takes part."""
+    """Takes out all that came of a node whose cost has fallen. Its rivals can gain only if it no longer takes part."""
     _doom_offspring(field, index)
     _clear_doomed(mesh, filter, field, field.nodes[index].cost >= field.nodes[index].cost_limit)
 
 
 @subkernel
 def _open_side(mesh: Mesh, filter: Filter, field: Field, edge: int) -> None:
-    """Get a triangle ready for the new one across an edge. The nodes on that edge must be made again, to touch both."""
+    """Gets a triangle ready for the new one across an edge.
+
+    The nodes on that edge must be made again, to touch both.
+    """
     touch = field.first_touch[triangle_of(edge)]
     while touch != NOTHING:
         index, touch = field.touches[touch].node, field.touches[touch].next_in_triangle
@@ -71,7 +74,7 @@ def _open_side(mesh: Mesh, filter: Filter, field: Field, edge: int) -> None:
 
 @subkernel
 def _wake(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> None:
-    """Queue again all that has spread to a triangle, so that it gets the nodes and the windows that it lacks."""
+    """Queues again all that has spread to a triangle, so that it gets the nodes and the windows that it lacks."""
     if not field.has_nodes[triangle]:
         return
     field.has_nodes[triangle], touch = False, field.first_touch[triangle]
@@ -89,7 +92,7 @@ def _wake(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> None:
 
 @subkernel
 def _remove_span(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Remove a node, with the others of its border or its link."""
+    """Removes a node, with the others of its border or its link."""
     index = field.nodes[index].partner + 0 if field.nodes[index].kind == LANDING else index + 0
     while field.nodes[index].before != NOTHING:
         index = field.nodes[index].before + 0
@@ -124,7 +127,7 @@ def _remove(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def _doom_node(field: Field, index: int) -> None:
-    """Make a node lose its way. `_clear_doomed` then takes out all that came of it."""
+    """Makes a node lose its way. `_clear_doomed` then takes out all that came of it."""
     node = field.nodes[index]
     if node.has_spread:
         field.doomed[field.doomed_count], field.doomed_count = 2 * index, field.doomed_count + 1
@@ -142,7 +145,7 @@ def _doom_window(field: Field, index: int) -> None:
 
 @subkernel
 def _doom_offspring(field: Field, index: int) -> None:
-    """Doom a node's windows, and the nodes whose ways lead straight to it."""
+    """Dooms a node's windows, and the nodes whose ways lead straight to it."""
     node = field.nodes[index]
     while node.first_window != NOTHING:
         _doom_window(field, node.first_window)
@@ -197,7 +200,7 @@ def _clear_window(mesh: Mesh, filter: Filter, field: Field, index: int, frees_ri
 
 @subkernel
 def _free_rivals(mesh: Mesh, filter: Filter, field: Field, edge: int) -> None:
-    """Let the windows on an edge that were trimmed try again."""
+    """Lets the windows on an edge that were trimmed try again."""
     index = field.first_on_edge[edge]
     while index != NOTHING:
         window = field.windows[index]
@@ -210,7 +213,7 @@ def _free_rivals(mesh: Mesh, filter: Filter, field: Field, edge: int) -> None:
 
 @subkernel
 def _disown(field: Field, index: int) -> None:
-    """Take a window out of its parent's list, or its node's."""
+    """Takes a window out of its parent's list, or its node's."""
     window, windows = field.windows[index], field.windows
     before = (
         field.nodes[window.node].first_window

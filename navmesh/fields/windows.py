@@ -18,7 +18,7 @@ from navmesh.support.arrays import Records
 def add_window(
     mesh: Mesh, filter: Filter, field: Field, node: int, parent: int, edge: int, low: float, high: float
 ) -> None:
-    """Queue a window, unless it is too narrow to see through."""
+    """Queues a window, unless it is too narrow to see through."""
     low, high = clamp(low, 0.0, 1.0), clamp(high, 0.0, 1.0)
     if (high - low) * norm(mesh.xy[next_edge(edge)] - mesh.xy[edge]) <= mesh.touch:
         return
@@ -37,7 +37,7 @@ def add_window(
 
 @hot_subkernel
 def queue_window(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
-    """Queue a window at the cost of its nearest point."""
+    """Queues a window at the cost of its nearest point."""
     window = field.windows[index]
     a, b, node = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)], field.nodes[window.node]
     nearest = segment_distance(lerp(a, b, window.seen_low), lerp(a, b, window.seen_high), node.xy)
@@ -48,7 +48,7 @@ def queue_window(mesh: Mesh, filter: Filter, field: Field, index: int) -> None:
 
 @subkernel
 def way_through(mesh: Mesh, window: Records, node: complex, point: complex) -> tuple[float, complex]:
-    """Return the length of the way from a point in a window's triangle to its node, and what to head for first."""
+    """Returns the length of the way from a point in a window's triangle to its node, and what to head for first."""
     a, b = mesh.xy[window.edge], mesh.xy[next_edge(window.edge)]
     fraction, direct = crossing_fraction(a, b, node, point - node), norm(point - node)
     if window.low <= fraction <= window.high:
@@ -60,7 +60,7 @@ def way_through(mesh: Mesh, window: Records, node: complex, point: complex) -> t
 
 @subkernel
 def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
-    """Cut from both ends of a window what another node reaches more cheaply. Returns False if nothing is left."""
+    """Cuts from both ends of a window what another node reaches more cheaply. Returns False if nothing is left."""
     edge, node = window.edge, field.nodes[window.node]
     origin, along = mesh.xy[edge], mesh.xy[next_edge(edge)] - mesh.xy[edge]
     # In this frame the edge runs from 0 to 1.
@@ -93,7 +93,7 @@ def trim(mesh: Mesh, field: Field, window: Records, rate: float) -> bool:
 
 @subkernel
 def _lost_until(own: complex, rival: complex, lead: float, start: float, stop: float) -> float:
-    """Return how far from `start` toward `stop` on the x axis the rival, with its lead, is nearer than `own`."""
+    """Returns how far from `start` toward `stop` on the x axis the rival, with its lead, is nearer than `own`."""
     if norm(rival - start) - lead >= norm(own - start):
         return start
     # They tie where |rival - x| = |own - x| + lead. Squaring twice gives a quadratic, measured from `start`.

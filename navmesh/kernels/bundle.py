@@ -28,22 +28,22 @@ _DATA_OFFSET = object.__basicsize__  # an array's first field is the address of 
 
 
 def _address_of(array: Any) -> int:
-    """Return the address of the array's data, in a fifth of the time that `array.ctypes.data` takes."""
+    """Returns the address of the array's data, in a fifth of the time that `array.ctypes.data` takes."""
     return c_void_p.from_address(id(array) + _DATA_OFFSET).value or 0
 
 
 def column(dtype: Any, *row_shape: int) -> Any:
-    """Declare a C-ordered array with any number of rows, each of `row_shape`. It starts empty."""
+    """Declares a C-ordered array with any number of rows, each of `row_shape`. It starts empty."""
     return _Column(np.dtype(dtype), row_shape)
 
 
 def scalar(kind: type[int] | type[float] | type[bool] | type[complex]) -> Any:
-    """Declare a number. It starts at zero."""
+    """Declares a number. It starts at zero."""
     return _Scalar(kind)
 
 
 def part(kind: type["Bundle"]) -> Any:
-    """Declare a bundle inside this one. It starts as a new one, and may be shared with others."""
+    """Declares a bundle inside this one. It starts as a new one, and may be shared with others."""
     return _Part(kind)
 
 
@@ -85,7 +85,7 @@ class Bundle:
                 field.__set__(self, field.kind())
 
     def shallow_copy(self) -> Self:
-        """Return a bundle that shares every array and part, until it is given others."""
+        """Returns a bundle that shares every array and part, until it is given others."""
         copy = object.__new__(type(self))
         copy._set_up(self.__dict__, self._words.obj)
         return copy
@@ -96,7 +96,7 @@ class Bundle:
         self._address = _address_of(table)
 
     def resize(self, rows: int, *names: str, fill: Any = 0) -> None:
-        """Give the named columns `rows` rows, keeping their content. New rows hold `fill`."""
+        """Gives the named columns `rows` rows, keeping their content. New rows hold `fill`."""
         for name in names:
             old = getattr(self, name)
             new = np.zeros((rows, *old.shape[1:]), old.dtype)
@@ -106,18 +106,18 @@ class Bundle:
             self._fields[name].bind(self, new)
 
     def renew(self, rows: int, *names: str) -> None:
-        """Give the named columns `rows` rows of zeros. Pages that are never touched cost nothing."""
+        """Gives the named columns `rows` rows of zeros. Pages that are never touched cost nothing."""
         for name in names:
             field = self._fields[name]
             field.bind(self, np.zeros((rows, *field.row_shape), field.dtype))
 
     def at_least(self, rows: int, *names: str) -> None:
-        """Give the named columns, which grow together, at least `rows` rows of any content."""
+        """Gives the named columns, which grow together, at least `rows` rows of any content."""
         if len(self.__dict__[names[-1]]) < rows:  # the last to grow, should that be interrupted
             self.renew(rows + rows // 2, *names)
 
     def assignments(self, **values: Any) -> list[Call]:
-        """Return the calls that would set these fields, for `atomically` to make.
+        """Returns the calls that would set these fields, for `atomically` to make.
 
         A value is a whole number, or an array that already has its column's dtype and layout.
         """
@@ -146,7 +146,7 @@ class Rows(NamedTuple):
 
 
 def layout(bundle: type[Bundle]) -> list[tuple[str, int, Any]]:
-    """Return each field's name, its first word in the table, and its kind: `Rows`, or a class of number or bundle."""
+    """Returns each field's name, its first word in the table, and its kind: `Rows`, or a class of number or bundle."""
     return [(name, field.slot, field.kind) for name, field in bundle._fields.items()]
 
 
@@ -172,7 +172,7 @@ class _Column:
         self.bind(bundle, array)
 
     def bind(self, bundle: Bundle, array: Any) -> None:
-        """Set the column to an array that is known to suit it."""
+        """Sets the column to an array that is known to suit it."""
         if RUNS_AS_PYTHON and self.dtype.names:
             array = array.view(np.recarray)  # kernels read fields as attributes
         words, slot = bundle._words, self.slot
@@ -204,7 +204,7 @@ class _Scalar:
         self.kind = kind
 
     def accessor(self) -> property:
-        """Return the property that reads and writes the number. Every query uses some, so each kind has its own."""
+        """Returns the property that reads and writes the number. Every query uses some, so each kind has its own."""
         slot, kind = self.slot, self.kind
 
         def write_word(bundle: Bundle, value: Any) -> None:

@@ -32,7 +32,7 @@ class Item(IntEnum):
 
 
 def parameters(function: Any) -> dict[str, Any]:
-    """Return the kind of each of a kernel's parameters: a class of number or bundle, or an `ArrayOf`."""
+    """Returns the kind of each of a kernel's parameters: a class of number or bundle, or an `ArrayOf`."""
     kinds = {}
     for name in function.__code__.co_varnames[: function.__code__.co_argcount]:
         kind = function.__annotations__.get(name)
@@ -46,7 +46,7 @@ def parameters(function: Any) -> dict[str, Any]:
 
 
 def as_builtin(function: Any, address: int) -> Callable[..., Any]:
-    """Return a built-in function whose code, compiled from `function`, is at `address`."""
+    """Returns a built-in function whose code, compiled from `function`, is at `address`."""
     kinds = [kind.dtype if isinstance(kind, ArrayOf) else kind for kind in parameters(function).values()]
     items = (object.__basicsize__, np.ndarray, None, partial(_refuse, function), _reraise, *kinds)
     definition = _MethodDef(function.__name__.encode(), address, _METH_FASTCALL, None)
@@ -56,7 +56,7 @@ def as_builtin(function: Any, address: int) -> Callable[..., Any]:
 
 
 def keep_for_good(*objects: object) -> None:
-    """Keep the objects from being freed, even at exit, when another thread may be in a kernel that needs them."""
+    """Keeps the objects from being freed, even at exit, when another thread may be in a kernel that needs them."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(objects))
 
 
@@ -75,7 +75,7 @@ _new_builtin = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_ob
 
 
 def _refuse(function: Any, *arguments: Any) -> NoReturn:
-    """Raise a TypeError that says which argument the compiled code would not take."""
+    """Raises a TypeError that says which argument the compiled code would not take."""
     kinds = parameters(function)
     if len(arguments) != len(kinds):
         raise TypeError(f"{function.__name__} takes {len(kinds)} arguments, not {len(arguments)}")
@@ -86,7 +86,7 @@ def _refuse(function: Any, *arguments: Any) -> NoReturn:
 
 
 def _unmet_requirement(kind: Any, value: Any) -> str | None:
-    """Return what the value must be or have to suit a parameter of this kind, or None if it suits."""
+    """Returns what the value must be or have to suit a parameter of this kind, or None if it suits."""
     if kind in NUMBERS:
         return None
     if not isinstance(kind, ArrayOf):
@@ -101,6 +101,6 @@ def _unmet_requirement(kind: Any, value: Any) -> str | None:
 
 
 def _reraise(pickled: bytes) -> NoReturn:
-    """Raise what compiled code raised. numba keeps that in the code as a pickled constant."""
+    """Raises what compiled code raised. numba keeps that in the code as a pickled constant."""
     kind, arguments, _ = pickle.loads(pickled)
     raise kind(*arguments)

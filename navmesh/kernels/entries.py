@@ -22,7 +22,7 @@ _waiting_for_compile: list[Callable[[], object]] = []
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls. It releases the GIL, allocates nothing and returns numbers.
+    """Compiles a function that Python calls. It releases the GIL, allocates nothing and returns numbers.
 
     Its annotations are its one signature: bundles, numbers, and arrays that name their dtype with `ArrayOf`.
     """
@@ -30,13 +30,13 @@ def kernel(function: _Function) -> _Function:
 
 
 def compile_now(function: Any) -> None:
-    """Make sure that the next call of a kernel does not wait for the compiler."""
+    """Makes sure that the next call of a kernel does not wait for the compiler."""
     if isinstance(function, Kernel):
         function.load()
 
 
 def on_first_compile(callback: Callable[[], object]) -> None:
-    """Call `callback` once, if and when a kernel has to be compiled rather than loaded."""
+    """Calls `callback` once, if and when a kernel has to be compiled rather than loaded."""
     _waiting_for_compile.append(callback)
 
 
@@ -55,13 +55,13 @@ class Kernel(partial[Any]):
         return entry
 
     def load(self) -> Callable[..., Any]:
-        """Return the built-in function that runs the machine code, loading that if need be."""
+        """Returns the built-in function that runs the machine code, loading that if need be."""
         if not isinstance(self.func, BuiltinFunctionType):
             self.bind(_address(self.__wrapped__))
         return self.func
 
     def bind(self, address: int) -> None:
-        """From now on, run the machine code at `address`."""
+        """From now on, runs the machine code at `address`."""
         builtin = as_builtin(self.__wrapped__, address)
         self.__setstate__((builtin, (), None, vars(self)))  # type: ignore[attr-defined]
 
@@ -70,7 +70,7 @@ class Kernel(partial[Any]):
 
 
 def _address(function: Any) -> int:
-    """Return the address of the kernel's machine code, from the library or else from the JIT."""
+    """Returns the address of the kernel's machine code, from the library or else from the JIT."""
     try:
         return library.address(function)
     except library.Unusable as reason:

@@ -25,7 +25,7 @@ class Unusable(Exception):
 
 
 def address(function: Any) -> int:
-    """Return the address of the kernel's machine code. Raises Unusable."""
+    """Returns the address of the kernel's machine code. Raises Unusable."""
     found = _find()
     if isinstance(found, str):
         raise Unusable(found)
@@ -55,7 +55,7 @@ def file_digest(path: Path) -> str:
 
 @cache
 def _find() -> ctypes.CDLL | str:
-    """Return the loaded library, or the reason why there is none."""
+    """Returns the loaded library, or the reason why there is none."""
     if CHECKS_BOUNDS or PREFERS_JIT:
         return f"{'NUMBA_BOUNDSCHECK' if CHECKS_BOUNDS else 'NAVMESH_JIT'} is set"
     reasons = []
@@ -73,7 +73,7 @@ def _find() -> ctypes.CDLL | str:
 
 
 def open_in(folder: Path) -> ctypes.CDLL:
-    """Load the library in a folder, if it suits this process and these sources. Raises Unusable or OSError."""
+    """Loads the library in a folder, if it suits this process and these sources. Raises Unusable or OSError."""
     from numpy._core._multiarray_umath import __cpu_features__
 
     digests, file = json.loads((folder / MANIFEST).read_bytes()), folder / library_name()

@@ -8,13 +8,13 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def subkernel(function: _Function) -> _Function:
-    """Let kernels call a function. It may not allocate, index from the end, return an array or call itself."""
+    """Lets kernels call a function. It may not allocate, index from the end, return an array or call itself."""
     vars(function)["is_hot"] = False
     return function
 
 
 def hot_subkernel(function: _Function) -> _Function:
-    """Declare a subkernel that is always inlined, for the innermost loops."""
+    """Declares a subkernel that is always inlined, for the innermost loops."""
     vars(function)["is_hot"] = True
     return function
 

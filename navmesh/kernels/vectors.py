@@ -14,31 +14,31 @@ LANES = 16
 
 @subkernel
 def widest_gap(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
-    """Return the largest absolute difference between two rows, over their lanes."""
+    """Returns the largest absolute difference between two rows, over their lanes."""
     return int(abs(table[row, :LANES] - other_table[other_row, :LANES]).max())
 
 
 @subkernel
 def widest_lead(table: Ints, row: int, other_table: Ints, other_row: int) -> int:
-    """Return the most by which a lane of the first row exceeds that of the other."""
+    """Returns the most by which a lane of the first row exceeds that of the other."""
     return int((table[row] - other_table[other_row]).max())
 
 
 @subkernel
 def lanes_at_least(table: Ints, row: int, a: int, b: int, c: int, d: int) -> int:
-    """Return a bit for each lane whose four values are at least a, b, c and d, in a row of an (n, 4, LANES) table."""
+    """Returns a bit for each lane whose four values are at least a, b, c and d, in a row of an (n, 4, LANES) table."""
     return int(((a, b, c, d) <= table[row].T).all(axis=1) @ (1 << np.arange(LANES)))
 
 
 @subkernel
 def lowest_bit(bits: int) -> int:
-    """Return the place of the lowest bit that is set. There must be one."""
+    """Returns the place of the lowest bit that is set. There must be one."""
     return int(bits & -bits).bit_length() - 1
 
 
 @subkernel
 def lower_row(table: Ints, row: int, other_table: Ints, other_row: int, extra: int) -> bool:
-    """Lower a row to the other row plus `extra`, where that is less, and return whether any lane fell."""
+    """Lowers a row to the other row plus `extra`, where that is less, and returns whether any lane fell."""
     old = table[row].copy()
     table[row] = np.minimum(old, other_table[other_row].astype(np.int32) + int(extra))
     return bool((table[row] < old).any())
@@ -46,5 +46,5 @@ def lower_row(table: Ints, row: int, other_table: Ints, other_row: int, extra: i
 
 @subkernel
 def raise_row(table: Ints, row: int, other_table: Ints, other_row: int, less: int) -> None:
-    """Raise a row to the other row minus `less`, where that is more."""
+    """Raises a row to the other row minus `less`, where that is more."""
     table[row] = np.maximum(table[row], other_table[other_row].astype(np.int32) - less)

@@ -20,7 +20,7 @@ _UNSORTED = 32  # this few boxes are quicker to try than to sort
 
 
 def hilbert_order(points: Floats) -> Ints:
-    """Return an order of (n, 2) points in which neighbours tend to stay together."""
+    """Returns an order of (n, 2) points in which neighbours tend to stay together."""
     ranks = np.empty(len(points), np.int32)
     _rank_on_curve(np.array(points, np.float64, order="C").view(np.complex128).ravel(), ranks)
     return ranks.argsort(kind="stable").astype(np.int32)
@@ -47,7 +47,7 @@ def _rank_on_curve(points: Complexes, ranks: Int32s) -> None:
 
 
 def tree_over(leaves: Floats, room: int = 0) -> Floats:
-    """Return the nodes of a tree whose first leaves are these boxes. It has at least `room` leaves."""
+    """Returns the nodes of a tree whose first leaves are these boxes. It has at least `room` leaves."""
     width = 1 << (max(len(leaves), room, 1) - 1).bit_length()
     boxes = np.full((2 * width, 4), -np.inf)
     boxes[width : width + len(leaves)] = leaves
@@ -63,19 +63,19 @@ def _join_children(sides: Float64s) -> None:
 
 
 def extent_of(bounds: Floats, margin: float = 0.0) -> Extent:
-    """Return the box in the ground plane under two rows of lowest and highest coordinates."""
+    """Returns the box in the ground plane under two rows of lowest and highest coordinates."""
     low, high = bounds.tolist()
     return complex(low[0] - margin, low[1] - margin), complex(high[0] + margin, high[1] + margin)
 
 
 def extent_round(point: complex, margin: float) -> Extent:
-    """Return the square that reaches `margin` from a point."""
+    """Returns the square that reaches `margin` from a point."""
     return point - complex(margin, margin), point + complex(margin, margin)
 
 
 @hot_subkernel
 def next_node(boxes: Floats, first: int, width: int, after: int, low: complex, high: complex) -> int:
-    """Return the next leaf that meets a box, or NONE. The tree has `width` leaves, and its node 0 is row `first`."""
+    """Returns the next leaf that meets a box, or NONE. The tree has `width` leaves, and its node 0 is row `first`."""
     node, skip = (1, False) if after == NONE else (after, True)
     while True:
         if skip:
@@ -106,7 +106,7 @@ class BoxTree(Bundle):
 
 @subkernel
 def next_item(tree: BoxTree, after: int, low: complex, high: complex) -> int:
-    """Return the next item whose box meets the box from `low` to `high`, or NONE. Start with `after` = NONE."""
+    """Returns the next item whose box meets the box from `low` to `high`, or NONE. Start with `after` = NONE."""
     width = len(tree.items)
     if width == 0:
         return NONE
@@ -118,13 +118,13 @@ class BoxIndex:
     """Finds the items near a place. Items are whole numbers, and each change costs a logarithm on average."""
 
     def __init__(self, tree: BoxTree | None = None) -> None:
-        """Make an empty index. If kernels are to walk it, give it their `tree`, and small numbers as items."""
+        """Makes an empty index. If kernels are to walk it, give it their `tree`, and small numbers as items."""
         self._tree, self._is_walked = tree or BoxTree(), tree is not None
         self._leaf_of: dict[int, int] = {}
         self._used = self._disorder = 0
 
     def put(self, item: int, extent: Extent) -> None:
-        """Add an item, or give it a new box."""
+        """Adds an item, or gives it a new box."""
         self._disorder += 1
         is_new = item not in self._leaf_of
         if (is_new and self._used == len(self._tree.items)) or self._disorder > len(
@@ -141,12 +141,12 @@ class BoxIndex:
         _set_leaf(self._tree, self._leaf_of[item], *extent)
 
     def drop(self, item: int) -> None:
-        """Remove an item, if it is there."""
+        """Removes an item, if it is there."""
         if item in self._leaf_of:
             _set_leaf(self._tree, self._leaf_of.pop(item), *_NOWHERE)
 
     def near(self, extent: Extent) -> list[int]:
-        """Return the items whose boxes meet `extent`."""
+        """Returns the items whose boxes meet `extent`."""
         found, leaf = [], NONE
         while self._leaf_of and (leaf := _next_leaf(self._tree, leaf, *extent)) != NONE:
             found.append(int(self._tree.items[leaf]))

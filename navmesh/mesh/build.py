@@ -20,7 +20,7 @@ from navmesh.support.arrays import Floats, Int32s, Ints
 
 
 def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
-    """Build a mesh that holds just this tile, on the fixed surface."""
+    """Builds a mesh that holds just this tile, on the fixed surface."""
     count = len(tile.corners)
     indexed = leaf_order(tile.corners[..., :2])
     tree = build_tree(tile.corners[indexed, :, :2])
@@ -72,7 +72,7 @@ def build_mesh(tile: TileData, is_flat: bool) -> Mesh:
 
 
 def _has_slopes(tile: TileData) -> bool:
-    """Return whether a walk on a tile can rise or fall, by a slope, a step or the detail."""
+    """Returns whether a walk on a tile can rise or fall, by a slope, a step or the detail."""
     heights, detail = tile.corners[..., 2], tile.detail.corners[..., 2]
     if (heights != heights[:, :1]).any():
         return True
@@ -126,7 +126,7 @@ def _derive_topology(mesh: Mesh, stack: Int32s, degree: Int32s) -> None:
 
 @subkernel
 def _label_islands(mesh: Mesh, stack: Ints) -> None:
-    """Number the islands of the live triangles, which start as NONE."""
+    """Numbers the islands of the live triangles, which start as NONE."""
     islands = 0
     for seed in range(len(mesh.alive)):
         if mesh.island[seed] != NONE or not mesh.alive[seed]:
@@ -144,7 +144,7 @@ def _label_islands(mesh: Mesh, stack: Ints) -> None:
 
 @subkernel
 def _peel_dead_ends(mesh: Mesh, degree: Ints) -> None:
-    """Set the outlets: a triangle with one neighbour left leads nowhere but back to it."""
+    """Sets the outlets: a triangle with one neighbour left leads nowhere but back to it."""
     for tip in range(len(mesh.alive)):
         triangle = tip
         while degree[triangle] == 1:

@@ -12,7 +12,7 @@ from navmesh.mesh.mesh import Cells, Mesh
 
 @hot_subkernel
 def first_piece_near(mesh: Mesh, base: int, low: complex, high: complex) -> int:
-    """Return a base triangle's first live piece that may meet a box, or NONE. `next_piece_near` gives the others."""
+    """Returns a base triangle's first live piece that may meet a box, or NONE. `next_piece_near` gives the others."""
     piece = mesh.first_piece[base]
     if len(mesh.cells.root) == 0 or mesh.alive[base] or piece == NONE:
         return piece
@@ -29,7 +29,7 @@ def next_piece_near(mesh: Mesh, piece: int, low: complex, high: complex) -> int:
 
 @subkernel
 def _first_piece_from(cells: Cells, cell: int, skip: bool, low: complex, high: complex) -> int:
-    """Walk the tree in order from `cell` on, or with `skip` from after it, to a leaf with pieces near the box."""
+    """Walks the tree in order from `cell` on, or with `skip` from after it, to a leaf with pieces near the box."""
     while True:
         if skip:
             while cells.parent[cell] != NONE and cell == cells.children[cells.parent[cell], 1]:
@@ -49,7 +49,7 @@ def _first_piece_from(cells: Cells, cell: int, skip: bool, low: complex, high: c
 
 @hot_subkernel
 def bisector_of(cells: Cells, cell: int) -> int:
-    """Return the side that a cell shares with its sibling. Its other sides have the numbers of its parent's."""
+    """Returns the side that a cell shares with its sibling. Its other sides have the numbers of its parent's."""
     parent = cells.parent[cell]
     side = cells.halved_side[parent]
     return next_edge(side) if cell == cells.children[parent, 0] else previous_edge(side)

@@ -20,7 +20,7 @@ _OVERLAP = 1e-4  # of the whole area; imported meshes overlap by less through ro
 
 
 def triangulation(mesh: Mesh, numbering: Numbering, frame: Frame, detail: bool) -> tuple[Floats, Ints, Ints]:
-    """Return the vertices, the triangles (which face up) and their areas."""
+    """Returns the vertices, the triangles (which face up) and their areas."""
     if detail and len(mesh.detail_xy):
         corners, slots = detail_triangles(mesh, numbering.slots)
         areas = mesh.area[slots]
@@ -35,7 +35,7 @@ def triangulation(mesh: Mesh, numbering: Numbering, frame: Frame, detail: bool) 
 
 
 def outline(corners: Floats) -> Any:
-    """Return the union of (n, 3, 2) triangles, as a Polygon or MultiPolygon."""
+    """Returns the union of (n, 3, 2) triangles, as a Polygon or MultiPolygon."""
     triangles = np.asarray(shapely.polygons(corners))
     triangles = triangles[shapely.area(triangles) > 0]  # a wall covers nothing from above
     if len(triangles) == 0:
@@ -50,7 +50,7 @@ def outline(corners: Floats) -> Any:
 
 
 def grid(corners: Floats, cell_size: float, floor: Floats | None = None) -> tuple[Bools, Floats]:
-    """Return which cells of a grid have their centre on (n, 3, 2) triangles, and the low corner of cell (0, 0).
+    """Returns which cells of a grid have their centre on (n, 3, 2) triangles, and the low corner of cell (0, 0).
 
     With `floor`, a part of those triangles, only that is passable.
     """
@@ -74,7 +74,7 @@ def grid(corners: Floats, cell_size: float, floor: Floats | None = None) -> tupl
 
 
 def adjacency_graph(mesh: Mesh, numbering: Numbering, frame: Frame) -> Any:
-    """Return a networkx graph with a node for each triangle, and an edge between each two neighbours."""
+    """Returns a networkx graph with a node for each triangle, and an edge between each two neighbours."""
     import networkx
 
     slots = numbering.slots

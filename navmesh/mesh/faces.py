@@ -18,45 +18,45 @@ class Faces(NamedTuple):
     areas: Ints  # (n,)
 
     def owners(self) -> Ints:
-        """Return the face of each edge."""
+        """Returns the face of each edge."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def only(self, keep: Bools) -> "Faces":
-        """Return the faces marked in `keep`, with walls where the others were."""
+        """Returns the faces marked in `keep`, with walls where the others were."""
         edges = keep[self.owners()]
         renumbered = np.append(np.where(edges, np.cumsum(edges) - 1, WALL), WALL)
         return Faces(self.points[edges], self.sizes[keep], renumbered[self.twins[edges]], self.areas[keep])
 
 
 def first_corners(sizes: Ints) -> Ints:
-    """Return where each of some runs starts, when they are laid end to end."""
+    """Returns where each of some runs starts, when they are laid end to end."""
     return np.cumsum(sizes) - sizes
 
 
 def places_in_runs(sizes: Ints) -> Ints:
-    """Count 0, 1, ... within each of some runs that are laid end to end."""
+    """Counts 0, 1, ... within each of some runs that are laid end to end."""
     return np.arange(sizes.sum()) - np.repeat(first_corners(sizes), sizes)
 
 
 def next_corners(sizes: Ints) -> Ints:
-    """Return the corner that follows each corner, round its own face."""
+    """Returns the corner that follows each corner, rounds its own face."""
     following = np.arange(1, sizes.sum() + 1)
     following[np.cumsum(sizes) - 1] = first_corners(sizes)
     return following
 
 
 def cross(u: Floats, v: Floats) -> Floats:
-    """Return the cross products of vectors in the ground plane."""
+    """Returns the cross products of vectors in the ground plane."""
     return u[..., 0] * v[..., 1] - u[..., 1] * v[..., 0]
 
 
 def doubled_areas(corners: Floats) -> Floats:
-    """Return twice the area from above of (n, 3, d) triangles. It is negative for clockwise ones."""
+    """Returns twice the area from above of (n, 3, d) triangles. It is negative for clockwise ones."""
     return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
 def find_keys(keys: Ints, wanted: Ints) -> Ints:
-    """Return where each of `wanted` is in `keys`, or WALL."""
+    """Returns where each of `wanted` is in `keys`, or WALL."""
     if len(keys) == 0:
         return np.full(len(wanted), WALL)
     order = np.argsort(keys, kind="stable")
@@ -65,7 +65,7 @@ def find_keys(keys: Ints, wanted: Ints) -> Ints:
 
 
 def twins_from_neighbours(vertex_ids: Ints, sizes: Ints, neighbours: Ints) -> Ints:
-    """Find the twin edges, given the face across each edge (or WALL). Both faces must name each other."""
+    """Finds the twin edges, given the face across each edge (or WALL). Both faces must name each other."""
     owners = np.repeat(np.arange(len(sizes)), sizes)
     heads = vertex_ids[next_corners(sizes)]
     stride = int(vertex_ids.max(initial=0)) + 1
@@ -75,7 +75,7 @@ def twins_from_neighbours(vertex_ids: Ints, sizes: Ints, neighbours: Ints) -> In
 
 
 def tile_from_faces(faces: Faces) -> TileData:
-    """Cut faces into triangles, whose `polygons` are the faces' numbers. Flat triangles are left out."""
+    """Cuts faces into triangles, whose `polygons` are the faces' numbers. Flat triangles are left out."""
     starts = first_corners(faces.sizes)
     by_size = [np.zeros((0, 3), np.int64)]
     for size in np.unique(faces.sizes).tolist():
@@ -103,7 +103,7 @@ def tile_from_faces(faces: Faces) -> TileData:
 
 
 def _clip_ears(points: Floats, rings: Ints) -> Ints:
-    """Triangulate convex rings of one size, all at once. Corners on a straight side are used too."""
+    """Triangulates convex rings of one size, all at once. Corners on a straight side are used too."""
     rows = np.arange(len(rings))
     triangles = []
     while (size := rings.shape[1]) > 3:

@@ -14,10 +14,10 @@ _FIRST_LOOK = 256  # triangles
 
 
 def floor_nearest(corners: Floats, neighbours: Ints, height: float, step: float, touch: float) -> Floats:
-    """Return the floor nearest to a height among (n, 3, 3) world triangles, as (m, 3, 2) triangles.
+    """Returns the floor nearest to a height among (n, 3, 3) world triangles, as (m, 3, 2) triangles.
 
-    That is the ground within a step of its level, and the slopes that lead on from there. They reach halfway to
-    the nearest ground that lies over or under the floor. `neighbours` is (n, 3), and negative at a wall.
+    That is the ground within a step of its level, and the slopes that lead on from there. They reach halfway to the
+    nearest ground that lies over or under the floor. `neighbours` is (n, 3), and negative at a wall.
     """
     xy = as_complex(corners)
     turn = ((xy[:, 1] - xy[:, 0]).conj() * (xy[:, 2] - xy[:, 0])).imag
@@ -41,7 +41,7 @@ def floor_nearest(corners: Floats, neighbours: Ints, height: float, step: float,
 
 @kernel
 def _flood(neighbours: Int32s, is_allowed: Flags, is_reached: Flags, stack: Int32s) -> None:
-    """Mark the allowed triangles that join those which are marked already."""
+    """Marks the allowed triangles that join those which are marked already."""
     for seed in range(len(is_reached)):
         stack[0], size = seed, 1 if is_reached[seed] else 0
         while size:
@@ -54,7 +54,7 @@ def _flood(neighbours: Int32s, is_allowed: Flags, is_reached: Flags, stack: Int3
 
 
 def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[float, float]:
-    """Return the heights of the next floors down and up. It looks near the level first, since a tower has many."""
+    """Returns the heights of the next floors down and up. It looks near the level first, since a tower has many."""
     heights = corners[..., 2]
     distances = np.abs(np.clip(level, heights.min(axis=1), heights.max(axis=1)) - level)
     order, count = np.argsort(distances, kind="stable"), _FIRST_LOOK
@@ -71,7 +71,7 @@ def _neighbouring_floors(corners: Floats, level: float, touch: float) -> tuple[f
 
 
 def _heights_of_other_floors(corners: Floats, level: float, touch: float) -> Floats:
-    """Find the triangles whose centre is over or under another. Returns each pair's height farther from `level`."""
+    """Finds the triangles whose centre is over or under another. Returns each pair's height farther from `level`."""
     centers = corners.mean(axis=1)
     tree = shapely.STRtree(np.asarray(shapely.polygons(corners[..., :2])))
     own, other = tree.query(shapely.points(centers[:, :2]), predicate="intersects")
@@ -84,7 +84,7 @@ def _heights_of_other_floors(corners: Floats, level: float, touch: float) -> Flo
 
 
 def _clipped(corners: Floats, excess: Floats) -> Floats:
-    """Return the parts of triangles where a value, given at their corners, is not above zero."""
+    """Returns the parts of triangles where a value, given at their corners, is not above zero."""
     order = np.argsort(excess, axis=1, kind="stable")
     a, b, c = np.take_along_axis(corners, order[..., None], axis=1).transpose(1, 0, 2)
     low, middle, high = np.take_along_axis(excess, order, axis=1).T[..., None]

@@ -11,7 +11,7 @@ from navmesh.mesh.topology import is_inside, nearest_in_triangle
 
 @subkernel
 def weights(a: complex, b: complex, c: complex, point: complex) -> tuple[float, float]:
-    """Return the barycentric weights of b and of c in `point`."""
+    """Returns the barycentric weights of b and of c in `point`."""
     whole = cross(b - a, c - a)
     if whole <= 0:
         return 0.0, 0.0
@@ -22,14 +22,14 @@ def weights(a: complex, b: complex, c: complex, point: complex) -> tuple[float, 
 def height_on(
     corners: tuple[complex, complex, complex], heights: tuple[float, float, float], point: complex
 ) -> float:
-    """Return the height at a point of the plane through three corners."""
+    """Returns the height at a point of the plane through three corners."""
     second, third = weights(corners[0], corners[1], corners[2], point)
     return heights[0] + second * (heights[1] - heights[0]) + third * (heights[2] - heights[0])
 
 
 @subkernel
 def plane_height(mesh: Mesh, triangle: int, point: complex) -> float:
-    """Return the height at a point of a triangle's own plane."""
+    """Returns the height at a point of a triangle's own plane."""
     if mesh.is_flat:
         return 0.0
     first = 3 * triangle
@@ -39,7 +39,7 @@ def plane_height(mesh: Mesh, triangle: int, point: complex) -> float:
 
 @subkernel
 def height_at(mesh: Mesh, triangle: int, point: complex) -> float:
-    """Return the height of the detail surface over a triangle, or of its plane if there is none."""
+    """Returns the height of the detail surface over a triangle, or of its plane if there is none."""
     if mesh.is_flat:
         return 0.0
     base = mesh.parent[triangle]
@@ -51,7 +51,7 @@ def height_at(mesh: Mesh, triangle: int, point: complex) -> float:
 
 @subkernel
 def detail_at(mesh: Mesh, base: int, point: complex) -> int:
-    """Return the detail triangle over a point of a base triangle, or NONE if its polygon has none."""
+    """Returns the detail triangle over a point of a base triangle, or NONE if its polygon has none."""
     polygon, xy = mesh.polygon[base], mesh.detail_xy
     first, stop = mesh.detail_start[polygon], mesh.detail_stop[polygon]
     for detail in range(first, stop):
@@ -68,7 +68,7 @@ def detail_at(mesh: Mesh, base: int, point: complex) -> int:
 
 @subkernel
 def surface_height(mesh: Mesh, detail: int, point: complex) -> float:
-    """Return the height of a detail triangle at a point, or at its own point nearest to that."""
+    """Returns the height of a detail triangle at a point, or at its own point nearest to that."""
     xy, heights = mesh.detail_xy, mesh.detail_height
     a, b, c = xy[detail, 0], xy[detail, 1], xy[detail, 2]
     if not is_inside(a, b, c, point):
@@ -78,7 +78,7 @@ def surface_height(mesh: Mesh, detail: int, point: complex) -> float:
 
 @subkernel
 def gradient_of(mesh: Mesh, base: int, detail: int) -> complex:
-    """Return the slope of a detail triangle, as a vector that points uphill. With NONE, that of the base triangle."""
+    """Returns the slope of a detail triangle, as a vector that points uphill. With NONE, that of the base triangle."""
     if detail == NONE:
         xy, heights, first = mesh.xy, mesh.height, 3 * base
         side, other = xy[first + 1] - xy[first], xy[first + 2] - xy[first]

@@ -36,13 +36,13 @@ class TileTree(NamedTuple):
 
 
 def leaf_order(corners: Floats) -> Ints:
-    """Return the order in which (n, 3, 2) triangles should be a tree's leaves."""
+    """Returns the order in which (n, 3, 2) triangles should be a tree's leaves."""
     low, high = _extents(corners)
     return hilbert_order(low + high)
 
 
 def build_tree(corners: Floats) -> TileTree:
-    """Build the tree whose leaves are these (n, 3, 2) triangles, in this order."""
+    """Builds the tree whose leaves are these (n, 3, 2) triangles, in this order."""
     lows, highs = _extents(corners)
     low, high = (np.array([pick(x), pick(y)]) for pick, (x, y) in ((np.min, lows.T), (np.max, highs.T)))
     scale = _STEPS / (high - low).max()
@@ -64,7 +64,7 @@ def _extents(corners: Floats) -> tuple[Floats, Floats]:
 
 @subkernel
 def next_leaf(mesh: Mesh, surface: int, after: int, low: complex, high: complex) -> int:
-    """Return the next of a surface's base triangles that may meet a box in its coordinates, or NONE.
+    """Returns the next of a surface's base triangles that may meet a box in its coordinates, or NONE.
 
     Start with `after` = NONE, and read the answer with `leaf_triangle`.
     """
@@ -85,7 +85,7 @@ def next_leaf(mesh: Mesh, surface: int, after: int, low: complex, high: complex)
 
 @hot_subkernel
 def next_source(mesh: Mesh, tile: int, after: int, low: complex, high: complex) -> int:
-    """Return the next of one tile's own triangles, split or not, that may meet a box. See `next_leaf`."""
+    """Returns the next of one tile's own triangles, split or not, that may meet a box. See `next_leaf`."""
     own = mesh.layout.tiles[tile]
     west, south, east, north = _box_in_steps(own, low, high)
     level, first, node, lane = own.top_level + 0, own.first_node + own.node_count - 1, 0, 0
@@ -109,7 +109,7 @@ def next_source(mesh: Mesh, tile: int, after: int, low: complex, high: complex) 
 
 @hot_subkernel
 def list_sources_at(mesh: Mesh, surface: int, point: complex, found: Ints) -> int:
-    """List the tiles' own triangles that may touch a point, and count them. `found` needs `room_for_sources`.
+    """Lists the tiles' own triangles that may touch a point, and counts them. `found` needs `room_for_sources`.
 
     It goes down each tree a level at a time, which takes far fewer unpredictable branches than `next_leaf` does.
     """
@@ -140,7 +140,7 @@ def list_sources_at(mesh: Mesh, surface: int, point: complex, found: Ints) -> in
 
 
 def room_for_sources(mesh: Mesh) -> int:
-    """Return the room that `list_sources_at` needs at worst, when it lists every leaf and every node above them."""
+    """Returns the room that `list_sources_at` needs at worst, when it lists every leaf and every node above them."""
     return len(mesh.alive) + len(mesh.boxes)
 
 
@@ -163,7 +163,7 @@ def _next_tile(mesh: Mesh, surface: int, after: int, low: complex, high: complex
 
 @hot_subkernel
 def _box_in_steps(tile: Records, low: complex, high: complex) -> tuple[int, int, int, int]:
-    """Return a box's west, south, east and north in a tile's steps, widened by as much as seams move a vertex."""
+    """Returns a box's west, south, east and north in a tile's steps, widened by as much as seams move a vertex."""
     low, high = (
         low - tile.low - complex(tile.weld, tile.weld),
         high - tile.low + complex(tile.weld, tile.weld),
@@ -174,7 +174,7 @@ def _box_in_steps(tile: Records, low: complex, high: complex) -> tuple[int, int,
 
 @hot_subkernel
 def _in_steps(offset: float) -> int:
-    """Round an offset to a step. One outside the tile gets a step that no box reaches."""
+    """Rounds an offset to a step. One outside the tile gets a step that no box reaches."""
     return int(clamp(offset + 1, 0.0, _STEPS + 2.0)) - 1 - _STEPS // 2
 
 
@@ -190,13 +190,13 @@ def leaf_triangle(leaf: int) -> int:
 
 @hot_subkernel
 def first_base(mesh: Mesh, source: int) -> int:
-    """Return a tile's triangle, or its first split if a seam has split it. `next_split` leads to the others."""
+    """Returns a tile's triangle, or its first split if a seam has split it. `next_split` leads to the others."""
     return source if mesh.next_split[source] == NONE else mesh.next_split[source]
 
 
 @subkernel
 def surface_box(mesh: Mesh, surface: int) -> tuple[complex, complex]:
-    """Return the lowest and highest corner of a surface that has ground, in its own coordinates."""
+    """Returns the lowest and highest corner of a surface that has ground, in its own coordinates."""
     tile = mesh.layout.only_tile[surface]
     if tile != NONE:
         return mesh.layout.tiles[tile].low, mesh.layout.tiles[tile].high

@@ -65,7 +65,7 @@ def mend_islands(mesh: Mesh, islands: Islands, may_split: bool) -> None:
 
 @subkernel
 def mend_round_seeds(mesh: Mesh, islands: Islands, may_split: bool) -> None:
-    """Bring the vertices and the islands round the seeds up to date. Only lost ground can split an island."""
+    """Brings the vertices and the islands round the seeds up to date. Only lost ground can split an island."""
     _label_seeds(mesh, islands)
     if may_split:
         _split(mesh, islands, True)
@@ -74,7 +74,7 @@ def mend_round_seeds(mesh: Mesh, islands: Islands, may_split: bool) -> None:
 
 @subkernel
 def mend_islands_by_rims(mesh: Mesh, islands: Islands, rims: Rims) -> None:
-    """Mend the islands after several changes that may lie far apart. The new triangles are the seeds.
+    """Mends the islands after several changes that may lie far apart. The new triangles are the seeds.
 
     A patch whose rim still holds together has split nothing, so floods from there need not meet those from the others.
     """
@@ -107,7 +107,7 @@ def _drop_seeds(islands: Islands) -> None:
 
 @subkernel
 def _label_seeds(mesh: Mesh, islands: Islands) -> None:
-    """Keep the live seeds, number the vertices round them, and give each the id of all that it joins."""
+    """Keeps the live seeds, numbers the vertices round them, and gives each the id of all that it joins."""
     living = 0
     for index in range(islands.seed_count):
         seed = islands.seeds[index]
@@ -126,7 +126,7 @@ def _label_seeds(mesh: Mesh, islands: Islands) -> None:
 
 @subkernel
 def _merge(mesh: Mesh, islands: Islands) -> None:
-    """Give new triangles their neighbours' id. Where two islands now touch, the smaller takes the other's."""
+    """Gives new triangles their neighbours' id. Where two islands now touch, the smaller takes the other's."""
     is_changing = True
     while is_changing:
         is_changing = False
@@ -145,7 +145,7 @@ def _merge(mesh: Mesh, islands: Islands) -> None:
 
 @subkernel
 def _split(mesh: Mesh, islands: Islands, relabels: bool) -> bool:
-    """Flood from all the seeds in step. Floods that meet unite, and one that runs dry is a new island.
+    """Floods from all the seeds in step. Floods that meet unite, and one that runs dry is a new island.
 
     An island's last flood need not finish, so the work follows the smaller part. Without `relabels` it changes nothing,
     and says whether a flood runs dry.
@@ -212,7 +212,7 @@ def _free_id(islands: Islands) -> int:
 
 @subkernel
 def _relabel(mesh: Mesh, islands: Islands, seed: int, new: int) -> None:
-    """Give the id `new` to all that joins `seed` and shares its id."""
+    """Gives the id `new` to all that joins `seed` and shares its id."""
     old, count = mesh.island[seed], 0
     mesh.island[seed], islands.stack[0], size = new, seed, 1
     while size:

@@ -99,5 +99,5 @@ def to_local(layout: Layout, surface: int, point: complex, height: float) -> tup
 
 @subkernel
 def distance_in_space(a: tuple[complex, float], b: tuple[complex, float]) -> float:
-    """Return the distance between two (point, height) in the same coordinates."""
+    """Returns the distance between two (point, height) in the same coordinates."""
     return math.sqrt(dot(b[0] - a[0], b[0] - a[0]) + (b[1] - a[1]) * (b[1] - a[1]))

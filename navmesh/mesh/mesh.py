@@ -116,7 +116,7 @@ class Mesh(Bundle):
     is_as_built = True  # of a base mesh: it is one tile, whose slots are all that there are
 
     def shallow_copy(self) -> "Mesh":
-        """Return a mesh that shares every array, but has no base and no history."""
+        """Returns a mesh that shares every array, but has no base and no history."""
         copy = super().shallow_copy()
         copy.base, copy.history, copy.is_as_built = None, (), True
         return copy
@@ -128,10 +128,10 @@ SLOT_LINK_COLUMNS = ("first_piece", "next_piece", "first_connection", "outlet") 
 
 
 def changed_since(mesh: Mesh, version: int) -> Ints | None:
-    """Return the slots that have died or been born since a version, with repeats, or None if that is too long ago.
+    """Returns the slots that have died or been born since a version, with repeats, or None if that is too long ago.
 
-    What is derived from the mesh is repaired there. A triangle that is not listed may still have gained or lost a
-    wall, but then its neighbour on that side is listed.
+    What is derived from the mesh is repaired there. A triangle that is not listed may still have gained or lost a wall,
+    but then its neighbour on that side is listed.
     """
     if version == mesh.version:
         return np.zeros(0, np.int32)

@@ -56,11 +56,11 @@ class Numbering:
 
     @staticmethod
     def of(mesh: Mesh, tiles: tuple[PlacedTile, ...]) -> "Numbering":
-        """Number a mesh without cuts. The result holds only while the mesh stays as it is."""
+        """Numbers a mesh without cuts. The result holds only while the mesh stays as it is."""
         return Numbering(_Columns(mesh.alive, mesh.parent, mesh.source, mesh.parent[:0]), None, 0, tiles)
 
     def updated(self, pool: TilePool, tiles: tuple[PlacedTile, ...]) -> "Numbering":
-        """Return the numbering after a commit. It empties the pool's list of changed slots."""
+        """Returns the numbering after a commit. It empties the pool's list of changed slots."""
         mesh, slots, journal = pool.mesh, pool.slots, self._journal
         if mesh is pool.base:
             return Numbering.of(mesh, tiles)
@@ -94,7 +94,7 @@ class Numbering:
         return ids
 
     def origin_of(self, slot: int) -> tuple[PlacedTile, int]:
-        """Return the tile that a live or base triangle comes from, and which of that tile's own triangles."""
+        """Returns the tile that a live or base triangle comes from, and which of that tile's own triangles."""
         source = self._read("source", self._read("parent", slot))
         firsts, tiles = self._by_slot
         tile = tiles[int(firsts.searchsorted(source, "right")) - 1]
@@ -132,7 +132,7 @@ class Numbering:
 
 @kernel
 def _record(mesh: Mesh, slots: SlotPool, journal: _Journal) -> int:
-    """Add a row for each changed or reordered slot. Returns the count of rows, or NONE if they do not fit."""
+    """Adds a row for each changed or reordered slot. Returns the count of rows, or NONE if they do not fit."""
     count = slots.changed_count + slots.reordered_count
     if journal.count + count > len(journal.rows) or len(journal.latest) != len(mesh.alive):
         return NONE

@@ -35,7 +35,7 @@ class _Overlap(Bundle):
 def find_overlap(
     one: BuiltTile, pose: Pose, other: BuiltTile, other_pose: Pose, weld: float, step: float
 ) -> Floats | None:
-    """Return a place where two tiles have ground within a step of each other, or None. A hairline does not count."""
+    """Returns a place where two tiles have ground within a step of each other, or None. A hairline does not count."""
     relative = other_pose.inverse() @ pose
     matrix, (x, y, lift) = relative.matrix, relative.position
     overlap = _Overlap(
@@ -71,7 +71,7 @@ def _overlaps(one: Mesh, other: Mesh, overlap: _Overlap, low: complex, high: com
 
 @subkernel
 def _clip(mesh: Mesh, triangle: int, overlap: _Overlap) -> int:
-    """Keep the part of the ring that is well inside a triangle. Returns how many corners that has."""
+    """Keeps the part of the ring that is well inside a triangle. Returns how many corners that has."""
     count, ring, clipped = 3, overlap.ring, overlap.clipped
     for side in range(3):
         a, b, kept = mesh.xy[3 * triangle + side], mesh.xy[3 * triangle + (side + 1) % 3], 0

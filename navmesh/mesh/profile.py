@@ -36,7 +36,7 @@ class Profile(Bundle):
 
 @subkernel
 def weld_of(mesh: Mesh, triangle: int) -> float:
-    """Return how near to a line a corner of a triangle's detail counts as on it. A sliver must keep its inside."""
+    """Returns how near to a line a corner of a triangle's detail counts as on it. A sliver must keep its inside."""
     side, other = (
         mesh.xy[3 * triangle + 1] - mesh.xy[3 * triangle],
         mesh.xy[3 * triangle + 2] - mesh.xy[3 * triangle],
@@ -51,7 +51,7 @@ def weld_of(mesh: Mesh, triangle: int) -> float:
 def read_profile(
     mesh: Mesh, profile: Profile, triangle: int, start: complex, end: complex, side: float
 ) -> None:
-    """Read the ground under a segment within a triangle. Along an edge of the detail, the ground on `side` counts."""
+    """Reads the ground under a segment within a triangle. Along an edge of the detail, the ground on `side` counts."""
     base, pieces, length = mesh.parent[triangle], profile.pieces, norm(end - start)
     first, stop = mesh.detail_start[mesh.polygon[base]], mesh.detail_stop[mesh.polygon[base]]
     profile.count = 1
@@ -88,7 +88,7 @@ def _fill_gaps(
     length: float,
     weld: float,
 ) -> int:
-    """Where a segment has just missed the detail, add the pieces of what is nearest. Returns how many there are."""
+    """Where a segment has just missed the detail, adds the pieces of what is nearest. Returns how many there are."""
     index, reach = 0, 0.0
     while count + 1 < len(pieces):
         ahead = pieces[index].low if index < count else length
@@ -122,7 +122,7 @@ def _fill_gaps(
 def _cross(
     mesh: Mesh, detail: int, start: complex, heading: complex, length: float, weld: float, piece: Records
 ) -> bool:
-    """Write the piece of the segment that lies over a detail triangle. False if there is none."""
+    """Writes the piece of the segment that lies over a detail triangle. False if there is none."""
     low, high, low_height, high_height = math.inf, -math.inf, 0.0, 0.0
     for corner in range(3):
         following = corner + 1 if corner < 2 else 0
@@ -150,7 +150,7 @@ def _cross(
 
 @hot_subkernel
 def _sort_in(pieces: Records, count: int) -> None:
-    """Move the last piece to its place among the others."""
+    """Moves the last piece to its place among the others."""
     place = count - 1
     while place > 0 and pieces[place - 1].low > pieces[place].low:
         pieces[count] = pieces[place]
@@ -161,7 +161,7 @@ def _sort_in(pieces: Records, count: int) -> None:
 
 @subkernel
 def _close_gaps(pieces: Records, count: int, length: float, weld: float) -> int:
-    """Make the pieces meet, since imported detail has gaps and overlaps. Returns how many are left."""
+    """Makes the pieces meet, since imported detail has gaps and overlaps. Returns how many are left."""
     kept, reach = 0, 0.0
     for index in range(count):
         piece = pieces[index]
@@ -178,7 +178,7 @@ def _close_gaps(pieces: Records, count: int, length: float, weld: float) -> int:
 
 @subkernel
 def simplify(profile: Profile, error: float) -> None:
-    """Merge pieces for as long as one line passes within `error` of their ends. The new ones name no detail."""
+    """Merges pieces for as long as one line passes within `error` of their ends. The new ones name no detail."""
     pieces, kept, low, high = profile.pieces, 0, -math.inf, math.inf  # the slopes that pass all so far
     for index in range(profile.count):
         at, height = pieces[index].high, pieces[index].high_height

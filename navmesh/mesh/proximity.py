@@ -13,11 +13,10 @@ _SHAPES_IN_A_SLAB = 512
 def pairs_near(
     shapes: Any, heights: Floats, others: Any, other_heights: Floats, sideways: float, upward: float
 ) -> Ints:
-    """Find the pairs of a shape and another that are within `sideways` from above and `upward` in height.
+    """Finds the pairs of a shape and another that are within `sideways` from above and `upward` in height.
 
-    Returns two rows of indices. The shapes are shapely's, and each has a row with the heights of its corners. They
-    are compared in horizontal slabs, since from above alone the pairs would grow with the square of the number of
-    floors.
+    Returns two rows of indices. The shapes are shapely's, and each has a row with the heights of its corners. They are
+    compared in horizontal slabs, since from above alone the pairs would grow with the square of the number of floors.
     """
     lows, highs = heights.min(axis=1), heights.max(axis=1)
     slack = upward + 4 * np.finfo(float).eps * (np.abs(heights).max(initial=0) + upward)
@@ -41,7 +40,7 @@ def pairs_near(
 
 
 def _cuts_between_slabs(lows: Floats, highs: Floats) -> Floats:
-    """Return the heights between the slabs. They are at least a mean shape apart, so few shapes are in many slabs."""
+    """Returns the heights between the slabs. They are at least a mean shape apart, so few shapes are in many slabs."""
     if len(lows) <= _SHAPES_IN_A_SLAB or not 0 < (tall := (highs - lows).mean()) < np.inf:
         return lows[:0]
     cuts = np.sort(lows)[::_SHAPES_IN_A_SLAB]
@@ -49,7 +48,7 @@ def _cuts_between_slabs(lows: Floats, highs: Floats) -> Floats:
 
 
 def _by_slab(cuts: Floats, lows: Floats, highs: Floats) -> list[Ints]:
-    """Return the shapes that reach into each slab."""
+    """Returns the shapes that reach into each slab."""
     if len(cuts) == 0:
         return [np.arange(len(lows))]
     first = np.searchsorted(cuts, lows, "right")

@@ -11,7 +11,7 @@ class Ranges:
         self._free: list[tuple[int, int]] = []  # (first, stop), in order, and never touching
 
     def take(self, count: int) -> int:
-        """Reserve `count` rows in a row, and return the first. The caller makes its arrays reach `stop`."""
+        """Reserves `count` rows in a row, and returns the first. The caller makes its arrays reach `stop`."""
         for place, (first, stop) in enumerate(self._free):
             if stop - first >= count:
                 self._free[place : place + 1] = [(first + count, stop)] if stop - first > count else []
@@ -20,7 +20,7 @@ class Ranges:
         return self.stop - count
 
     def give_back(self, first: int, count: int) -> None:
-        """Free some rows that were taken."""
+        """Frees some rows that were taken."""
         if count == 0:
             return
         stop, place = first + count, bisect.bisect(self._free, (first, first))

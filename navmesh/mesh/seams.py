@@ -51,7 +51,7 @@ class Seams(Bundle):
 
 @kernel
 def find_seams(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, tile: int, is_leaving: bool) -> int:
-    """List the sources along a tile's seams, and take its triangles away if it is leaving.
+    """Lists the sources along a tile's seams, and takes its triangles away if it is leaving.
 
     Returns how many free slots `join_seams` may need.
     """
@@ -80,7 +80,7 @@ def find_seams(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, tile: int,
 
 @kernel
 def join_seams(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams) -> None:
-    """Split and join the listed sources afresh. They come back uncut, and not joined to carved ground."""
+    """Splits and joins the listed sources afresh. They come back uncut, and not joined to carved ground."""
     seams.touch_stamp += 1
     seams.touched_count = 0
     for place in range(seams.source_count):
@@ -121,7 +121,7 @@ def _touch(mesh: Mesh, slots: SlotPool, seams: Seams, triangle: int) -> None:
 
 @subkernel
 def _list_partners(base: Mesh, seams: Seams, edge: int) -> int:
-    """Put in `partners` the border edges of other tiles that run along a source's edge. Returns how many."""
+    """Puts in `partners` the border edges of other tiles that run along a source's edge. Returns how many."""
     if seams.tile_twin[edge] != WALL:
         return 0
     layout, a, b = base.layout, base.xy[edge], base.xy[next_edge(edge)]
@@ -150,7 +150,7 @@ def _weld_between(base: Mesh, edge: int, other: int) -> float:
 
 @subkernel
 def _run_together(base: Mesh, edge: int, other: int) -> bool:
-    """Return whether two edges face each other along some length, within a step in height."""
+    """Returns whether two edges face each other along some length, within a step in height."""
     a, b, c, d = base.xy[edge], base.xy[next_edge(edge)], base.xy[other], base.xy[next_edge(other)]
     if dot(b - a, d - c) >= 0:
         return False
@@ -173,7 +173,7 @@ def _run_together(base: Mesh, edge: int, other: int) -> bool:
 
 @subkernel
 def _retire(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, source: int) -> None:
-    """Take a source, or its splits, out of both meshes."""
+    """Takes a source, or its splits, out of both meshes."""
     triangle, base.next_split[source] = first_base(base, source), NONE
     while triangle != NONE:
         _touch(mesh, slots, seams, triangle)
@@ -190,7 +190,7 @@ def _retire(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, source: int) 
 
 @subkernel
 def _split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, source: int) -> None:
-    """Give a retired source its place in the base mesh again, split where the edges across it end."""
+    """Gives a retired source its place in the base mesh again, splits where the edges across it end."""
     first = 3 * source
     counts = (
         _list_points(base, seams, first, 0),
@@ -222,7 +222,7 @@ def _split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, source: int) -
 
 @subkernel
 def _list_points(base: Mesh, seams: Seams, edge: int, first: int) -> int:
-    """Put in `points`, in order from `first` on, the ends of other edges that split this one. Returns how many."""
+    """Puts in `points`, in order from `first` on, the ends of other edges that split this one. Returns how many."""
     a, b, points, stop = base.xy[edge], base.xy[next_edge(edge)], seams.points, first
     for end in range(2 * _list_partners(base, seams, edge)):
         other = seams.partners[end >> 1]
@@ -241,7 +241,7 @@ def _list_points(base: Mesh, seams: Seams, edge: int, first: int) -> int:
 
 @subkernel
 def _sort_top(slots: SlotPool, count: int) -> None:
-    """Make the next free slots come in rising order, which the public numbering relies on."""
+    """Makes the next free slots come in rising order, which the public numbering relies on."""
     free, first = slots.free, slots.free_count - count
     for place in range(first + 1, slots.free_count):
         while place > first and free[place - 1] < free[place]:
@@ -251,7 +251,7 @@ def _sort_top(slots: SlotPool, count: int) -> None:
 
 @subkernel
 def _new_split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, like: int, newest: int) -> int:
-    """Make a copy of a triangle, joined to nothing, that follows `newest` among its source's splits."""
+    """Makes a copy of a triangle, joined to nothing, that follows `newest` among its source's splits."""
     slots.free_count -= 1
     slot = slots.free[slots.free_count]
     base.next_split[newest], base.next_split[slot] = slot, NONE
@@ -273,7 +273,7 @@ def _new_split(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, like: int,
 
 @subkernel
 def _rim_edge(base: Mesh, seams: Seams, source: int, side: int) -> int:
-    """Return the half-edge that stands for a side of the source that is not split."""
+    """Returns the half-edge that stands for a side of the source that is not split."""
     triangle = first_base(base, source)
     while seams.tile_twin[3 * triangle + side] == _INNER:
         triangle = base.next_split[triangle]
@@ -301,7 +301,7 @@ def _join_source(base: Mesh, seams: Seams, source: int) -> None:
 
 @subkernel
 def _join_across(base: Mesh, seams: Seams, own: int, other: int) -> None:
-    """Make twins of the parts of two sources' edges that have the same ends, or nearly."""
+    """Makes twins of the parts of two sources' edges that have the same ends, or nearly."""
     slack, here = 2 * _weld_between(base, own, other), first_base(base, triangle_of(own))
     while here != NONE:
         edge, there = 3 * here + own % 3, first_base(base, triangle_of(other))
@@ -319,7 +319,7 @@ def _join_across(base: Mesh, seams: Seams, own: int, other: int) -> None:
 
 @subkernel
 def _weld_fan(base: Mesh, mesh: Mesh, slots: SlotPool, seams: Seams, corner: int) -> None:
-    """Move the corners round one vertex to the least of their places, which may differ by rounding."""
+    """Moves the corners round one vertex to the least of their places, which may differ by rounding."""
     first, least = first_of_fan(base.twin, corner), base.xy[corner]
     for is_moving in (False, True):
         corner = first

@@ -43,7 +43,7 @@ def note_changes(slots: SlotPool, first: int, stop: int) -> None:
 
 @subkernel
 def reorder(slots: SlotPool, piece: int, order: int) -> None:
-    """Give a piece its place among those of its base triangle. A commit may do so once for each piece."""
+    """Gives a piece its place among those of its base triangle. A commit may do so once for each piece."""
     if slots.order[piece] != order and not slots.is_changed[piece]:
         slots.reordered[slots.reordered_count] = piece
         slots.reordered_count += 1
@@ -58,7 +58,7 @@ def release(slots: SlotPool, slot: int) -> None:
 
 @subkernel
 def kill(mesh: Mesh, slots: SlotPool, slot: int) -> None:
-    """Kill a triangle, and wall off its neighbours. The caller takes it out of its base triangle's list.
+    """Kills a triangle, and walls off its neighbours. The caller takes it out of its base triangle's list.
 
     A dead base triangle holds a pin, so that searches enter the dead end with its pieces.
     """
@@ -80,7 +80,7 @@ def kill(mesh: Mesh, slots: SlotPool, slot: int) -> None:
 
 @subkernel
 def kill_pieces(mesh: Mesh, slots: SlotPool, base: int) -> None:
-    """Kill whatever stands for a base triangle now, and part it from the cuts that lay on it."""
+    """Kills whatever stands for a base triangle now, and parts it from the cuts that lay on it."""
     cells = mesh.cells
     if cells.root[base] != NONE:
         cells.orphans[cells.orphan_count], cells.root[base] = cells.root[base], NONE
@@ -93,7 +93,7 @@ def kill_pieces(mesh: Mesh, slots: SlotPool, base: int) -> None:
 
 @subkernel
 def revive(mesh: Mesh, slots: SlotPool, slot: int, base: int) -> None:
-    """Bring a slot to life as a piece of `base`, or as `base` itself. It has no twins and no island yet.
+    """Brings a slot to life as a piece of `base`, or as `base` itself. It has no twins and no island yet.
 
     The caller puts a piece in its list.
     """
@@ -109,7 +109,7 @@ def revive(mesh: Mesh, slots: SlotPool, slot: int, base: int) -> None:
 
 @subkernel
 def pin(mesh: Mesh, base: int, change: int) -> None:
-    """Count one reason more, or less, for the search to enter the dead ends that hold `base`."""
+    """Counts one reason more, or less, for the search to enter the dead ends that hold `base`."""
     while base != NONE:
         mesh.pins[base] += change
         base = mesh.outlet[base]

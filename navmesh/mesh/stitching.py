@@ -21,10 +21,10 @@ class SeamTolerance(NamedTuple):
 
 
 def stitch(faces: Faces, reach: SeamTolerance, candidates: Bools | None = None) -> tuple[Faces, Ints]:
-    """Join walls that face each other, cutting an edge where the one across it ends.
+    """Joins walls that face each other, cutting an edge where the one across it ends.
 
-    Only edges marked in `candidates` take part. Ends that should meet must already be equal from above.
-    Also gives, for each edge, the edge that it was before the cuts.
+    Only edges marked in `candidates` take part. Ends that should meet must already be equal from above. Also gives, for
+    each edge, the edge that it was before the cuts.
     """
     if candidates is None:
         candidates = np.ones(len(faces.twins), bool)
@@ -35,13 +35,13 @@ def stitch(faces: Faces, reach: SeamTolerance, candidates: Bools | None = None) 
 
 
 def ground_ids(points: Floats) -> Ints:
-    """Return a number for each point, which is equal where points are equal from above."""
+    """Returns a number for each point, which is equal where points are equal from above."""
     packed = np.ascontiguousarray(points[:, :2] + 0.0).view(np.complex128).ravel()
     return np.unique(packed, return_inverse=True)[1]
 
 
 def _pair_equal_edges(faces: Faces, candidates: Bools, reach: SeamTolerance) -> Faces:
-    """Make twins of walls with the same ends from above. On stacked floors, the nearest in height win."""
+    """Makes twins of walls with the same ends from above. On stacked floors, the nearest in height win."""
     edges = np.flatnonzero(candidates & (faces.twins == WALL))
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
     tail_ids, head_ids = ground_ids(np.concatenate([tails, heads])).reshape(2, -1)
@@ -67,7 +67,7 @@ def _pair_equal_edges(faces: Faces, candidates: Bools, reach: SeamTolerance) -> 
 def _near_in_group(
     keys: Ints, levels: Floats, other_keys: Ints, other_levels: Floats, reach: float
 ) -> tuple[Ints, Ints]:
-    """Return all pairs (i, j) with equal keys, and levels within `reach`."""
+    """Returns all pairs (i, j) with equal keys, and levels within `reach`."""
     # Complex numbers sort by their real part, then their imaginary part.
     packed = other_keys + 1j * other_levels
     order = np.argsort(packed)
@@ -78,7 +78,7 @@ def _near_in_group(
 
 
 def _find_cuts(faces: Faces, edges: Ints, reach: SeamTolerance) -> tuple[Ints, Floats]:
-    """Find where one of `edges` ends alongside another. Returns that other edge, and the point on it."""
+    """Finds where one of `edges` ends alongside another. Returns that other edge, and the point on it."""
     tails, heads = faces.points[edges], faces.points[next_corners(faces.sizes)[edges]]
     ends: Any = shapely.points(np.concatenate([tails, heads])[:, :2])
     lines = shapely.linestrings(np.stack([tails, heads], axis=1)[..., :2])
@@ -90,7 +90,7 @@ def _find_cuts(faces: Faces, edges: Ints, reach: SeamTolerance) -> tuple[Ints, F
 
 
 def _cuts_in_pairs(p: Floats, q: Floats, r: Floats, s: Floats, reach: SeamTolerance) -> tuple[Ints, Floats]:
-    """Return the rows where edge rs runs back along edge pq and ends inside it, and those ends at pq's height."""
+    """Returns the rows where edge rs runs back along edge pq and ends inside it, and those ends at pq's height."""
     along = q - p
     squared = np.maximum((along[:, :2] ** 2).sum(axis=1), np.finfo(float).tiny)
     at_r, at_s = (((end - p) * along)[:, :2].sum(axis=1) / squared for end in (r, s))
@@ -112,7 +112,7 @@ def _cuts_in_pairs(p: Floats, q: Floats, r: Floats, s: Floats, reach: SeamTolera
 
 
 def _cut(faces: Faces, edges: Ints, points: Floats) -> tuple[Faces, Ints]:
-    """Add each point as a corner on its edge, a wall. Also gives the old edge that each edge came from."""
+    """Adds each point as a corner on its edge, a wall. Also gives the old edge that each edge came from."""
     _, distinct = np.unique(edges + 1j * ground_ids(points), return_index=True)
     count = len(faces.points)
     origins = np.concatenate([np.arange(count), edges[distinct]])

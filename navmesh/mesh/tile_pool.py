@@ -79,7 +79,7 @@ class TilePool:
             self._count_slopes(self.placed[0], 1)
 
     def reserve(self, count: int) -> None:
-        """Make `mesh` safe to write to, with at least `count` free single slots."""
+        """Makes `mesh` safe to write to, with at least `count` free single slots."""
         if self.mesh is not self.base and count <= self.slots.free_count:
             return
         extra = max(2 * count, self._single_slots, _LEAST_SPARE)
@@ -90,7 +90,7 @@ class TilePool:
         self.slots.free_count += extra
 
     def add(self, built: BuiltTile, pose: Pose, surface: int) -> PlacedTile:
-        """Copy a tile into the pool. `join` must follow."""
+        """Copies a tile into the pool. `join` must follow."""
         self.allow_tiles()
         own, bounds = built.mesh, pose.bounds(built.bounds)
         first, first_detail = (
@@ -110,12 +110,12 @@ class TilePool:
         return placed
 
     def join(self, placed: PlacedTile) -> Ints:
-        """Join a new tile to its neighbours. Returns the base triangles that came, went or moved for that."""
+        """Joins a new tile to its neighbours. Returns the base triangles that came, went or moved for that."""
         needed = find_seams(self.base, self.mesh, self.slots, self._seams, placed.number, False)
         return self._join_seams(needed)
 
     def remove(self, placed: PlacedTile) -> Ints:
-        """Take a tile out. Returns the other tiles' base triangles that came, went or moved for that."""
+        """Takes a tile out. Returns the other tiles' base triangles that came, went or moved for that."""
         self.allow_tiles()
         self._fixed_tiles.drop(placed.number)
         needed = find_seams(self.base, self.mesh, self.slots, self._seams, placed.number, True)
@@ -131,29 +131,29 @@ class TilePool:
         return changed
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
-        """Return the numbers of the fixed tiles that may meet a box."""
+        """Returns the numbers of the fixed tiles that may meet a box."""
         return list(self.placed) if self.base.is_as_built else self._fixed_tiles.near(extent)
 
     def mend(self, may_split: bool) -> None:
-        """Bring the vertices and islands up to date after a change of the triangles."""
+        """Brings the vertices and islands up to date after a change of the triangles."""
         if self.slots.islands.seed_count:
             mend_islands(self.mesh, self.slots.islands, may_split)
 
     def rename_islands(self, slots: Ints, ids: Ints) -> None:
-        """Give all the live triangles other ids."""
+        """Gives all the live triangles other ids."""
         self.reserve(0)
         islands = self.slots.islands
         self.mesh.island[slots], islands.lowest_free = ids, 0
         islands.size[:] = np.bincount(ids, minlength=len(islands.size))
 
     def share_columns(self) -> None:
-        """Let a tiled `base` see the arrays and numbers that `mesh` was just given."""
+        """Lets a tiled `base` see the arrays and numbers that `mesh` was just given."""
         for name, value in self.mesh.__getstate__().items():
             if name not in (*_UNCUT_COLUMNS, "connections", "cells"):
                 setattr(self.base, name, value)
 
     def allow_tiles(self) -> None:
-        """Stop sharing the first tile's arrays."""
+        """Stops sharing the first tile's arrays."""
         if not self.base.is_as_built:
             return
         self.reserve(0)
@@ -180,7 +180,7 @@ class TilePool:
         self._count_slopes(placed, change)
 
     def _count_slopes(self, placed: PlacedTile, change: int) -> None:
-        """Count a tile in or out of `has_slopes`. Level tiles make level ground only if no seam can have a step."""
+        """Counts a tile in or out of `has_slopes`. Level tiles make level ground only if no seam can have a step."""
         self._sloping_tiles += change * placed.built.mesh.has_slopes
         if placed.surface == FIXED:
             heights = tuple(placed.bounds[:, 2].tolist())
@@ -242,7 +242,7 @@ class TilePool:
         self.layout.tiles[placed.number] = (weld, first, own.base_count, first_node, *tree[1:])
 
     def _grow(self) -> None:
-        """Make the arrays reach as far as the ranges that were handed out."""
+        """Makes the arrays reach as far as the ranges that were handed out."""
         mesh, wanted = self.mesh, self._slot_ranges.stop
         if wanted > MAX_SLOTS:
             raise InvalidInputError(f"a mesh holds at most {MAX_SLOTS:,} triangles; remove some tiles first")

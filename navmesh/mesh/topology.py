@@ -11,7 +11,7 @@ from navmesh.mesh.mesh import Mesh
 
 @hot_subkernel
 def is_base(mesh: Mesh, triangle: int) -> bool:
-    """Return whether a triangle is a base triangle, and not a piece that carving made."""
+    """Returns whether a triangle is a base triangle, and not a piece that carving made."""
     return mesh.parent[triangle] == triangle
 
 
@@ -22,13 +22,13 @@ def surface_of(mesh: Mesh, triangle: int) -> int:
 
 @subkernel
 def place_in_world(mesh: Mesh, triangle: int, point: complex, height: float) -> tuple[complex, float]:
-    """Return where a point in the coordinates of a triangle's surface is now."""
+    """Returns where a point in the coordinates of a triangle's surface is now."""
     return to_world(mesh.layout, surface_of(mesh, triangle), point, height)
 
 
 @hot_subkernel
 def edge_toward(mesh: Mesh, triangle: int, neighbour: int) -> int:
-    """Return the half-edge of `triangle` that it shares with `neighbour`, or NONE."""
+    """Returns the half-edge of `triangle` that it shares with `neighbour`, or NONE."""
     for edge in range(3 * triangle, 3 * triangle + 3):
         if 0 <= mesh.twin[edge] - 3 * neighbour < 3:
             return edge
@@ -42,26 +42,26 @@ def middle_of(mesh: Mesh, triangle: int) -> complex:
 
 @subkernel
 def is_beyond(a: complex, b: complex, point: complex, touch: float) -> bool:
-    """Return whether `point` is more than `touch` to the right of the line a→b."""
+    """Returns whether `point` is more than `touch` to the right of the line a→b."""
     side = cross(b - a, point - a)
     return (side < 0) & (side * side > touch * touch * dot(b - a, b - a))
 
 
 @hot_subkernel
 def is_inside(a: complex, b: complex, c: complex, point: complex) -> bool:
-    """Return whether `point` is in a counter-clockwise triangle or on its border, with no tolerance."""
+    """Returns whether `point` is in a counter-clockwise triangle or on its border, with no tolerance."""
     return lesser(lesser(cross(b - a, point - a), cross(c - b, point - b)), cross(a - c, point - c)) >= 0
 
 
 @hot_subkernel
 def contains_exactly(mesh: Mesh, triangle: int, point: complex) -> bool:
-    """Return whether `point` is in the triangle or on its border, with no tolerance."""
+    """Returns whether `point` is in the triangle or on its border, with no tolerance."""
     return is_inside(mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2], point)
 
 
 @subkernel
 def nearest_in_triangle(a: complex, b: complex, c: complex, point: complex) -> complex:
-    """Return the point of a counter-clockwise triangle nearest to `point`, which is itself if it is inside."""
+    """Returns the point of a counter-clockwise triangle nearest to `point`, which is itself if it is inside."""
     best, best_distance = point, np.inf
     for _ in range(3):
         if cross(b - a, point - a) < 0:
@@ -80,7 +80,7 @@ def clamped_into(mesh: Mesh, triangle: int, point: complex) -> complex:
 
 @subkernel
 def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
-    """Return whether `point` is in the triangle or touches it."""
+    """Returns whether `point` is in the triangle or touches it."""
     if contains_exactly(mesh, triangle, point):
         return True
     a, b, c = mesh.xy[3 * triangle], mesh.xy[3 * triangle + 1], mesh.xy[3 * triangle + 2]
@@ -93,7 +93,7 @@ def contains(mesh: Mesh, triangle: int, point: complex) -> bool:
 
 @subkernel
 def label_fan(mesh: Mesh, corner: int) -> None:
-    """Give all the corners round one vertex the same id, and say whether it is on a wall."""
+    """Gives all the corners round one vertex the same id, and says whether it is on a wall."""
     first = corner
     while mesh.twin[first] != WALL:
         first = next_edge(mesh.twin[first])

@@ -12,30 +12,30 @@ from navmesh.support.arrays import Floats, Ints, spans
 
 
 def surfaces_of(mesh: Mesh, slots: Ints) -> Ints:
-    """Return the index of each triangle's surface."""
+    """Returns the index of each triangle's surface."""
     return mesh.layout.surface_of[mesh.layout.tile_of[mesh.parent[slots]]]
 
 
 def in_world(mesh: Mesh, slots: Ints, points: Floats) -> Floats:
-    """Return where (n, 3) or (n, k, 3) points are now, given in the coordinates of n triangles' surfaces."""
+    """Returns where (n, 3) or (n, k, 3) points are now, given in the coordinates of n triangles' surfaces."""
     if mesh.layout.is_plain:
         return points
     return carried(mesh.layout.poses[surfaces_of(mesh, slots)], points)
 
 
 def carried(poses: Floats, points: Floats) -> Floats:
-    """Apply n pose matrices to (n, 3) or (n, k, 3) points."""
+    """Applies n pose matrices to (n, 3) or (n, k, 3) points."""
     poses = poses if points.ndim == 2 else poses[:, None]
     return (poses[..., :3] * points[..., None, :]).sum(axis=-1) + poses[..., 3]
 
 
 def world_corners(mesh: Mesh, slots: Ints) -> Floats:
-    """Return the (n, 3, 3) corners of triangles in the world's coordinates."""
+    """Returns the (n, 3, 3) corners of triangles in the world's coordinates."""
     return in_world(mesh, slots, corners_of(mesh, slots))
 
 
 def as_one_tile(base: Mesh, slots: Ints) -> TileData:
-    """Make a tile of these triangles in this order, with walls where others were."""
+    """Makes a tile of these triangles in this order, with walls where others were."""
     edges = (3 * slots[:, None] + np.arange(3)).ravel()
     renumbered = np.zeros(
         len(base.twin) + 1, np.int32
@@ -55,17 +55,17 @@ def as_one_tile(base: Mesh, slots: Ints) -> TileData:
 
 
 def corner_heights(mesh: Mesh) -> Floats:
-    """Return the height of every corner, also where a 2D mesh keeps none."""
+    """Returns the height of every corner, also where a 2D mesh keeps none."""
     return np.broadcast_to(0.0, len(mesh.xy)) if mesh.is_flat else mesh.height
 
 
 def corners_of(mesh: Mesh, slots: Ints) -> Floats:
-    """Return the (n, 3, 3) corners of triangles, each as (x, y, height) in its surface's coordinates."""
+    """Returns the (n, 3, 3) corners of triangles, each as (x, y, height) in its surface's coordinates."""
     return _with_heights(mesh.xy.reshape(-1, 3)[slots], corner_heights(mesh).reshape(-1, 3)[slots])
 
 
 def indexed_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
-    """Return world vertices, and counter-clockwise rows of indices. Regions that only touch share no vertex."""
+    """Returns world vertices, and counter-clockwise rows of indices. Regions that only touch share no vertex."""
     corners = (3 * slots[:, None] + np.arange(3)).ravel()
     vertex, heights = mesh.vertex[corners], corner_heights(mesh)
     own, shared = heights[corners], heights[vertex]
@@ -79,7 +79,7 @@ def indexed_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
 
 
 def detail_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
-    """Return the height surface over the live triangles, in the world, and the slot that each part is over."""
+    """Returns the height surface over the live triangles, in the world, and the slot that each part is over."""
     base, polygon = mesh.base or mesh, mesh.polygon[mesh.parent[slots]]
     counts = mesh.detail_stop - mesh.detail_start
     is_cut = np.zeros(len(counts), bool)
@@ -98,7 +98,7 @@ def detail_triangles(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
 
 
 def detail_of(mesh: Mesh, slots: Ints) -> tuple[Ints, Ints]:
-    """Return every detail triangle of the slots' polygons, and the place in `slots` that each is listed for."""
+    """Returns every detail triangle of the slots' polygons, and the place in `slots` that each is listed for."""
     polygon = mesh.polygon[mesh.parent[slots]]
     first, counts = mesh.detail_start[polygon], mesh.detail_stop[polygon] - mesh.detail_start[polygon]
     place = np.repeat(np.arange(len(slots)), counts)
@@ -106,7 +106,7 @@ def detail_of(mesh: Mesh, slots: Ints) -> tuple[Ints, Ints]:
 
 
 def heights_on_planes(xy: Floats, heights: Floats, points: Floats) -> Floats:
-    """Return the heights of (n, k) complex points on the planes of n triangles."""
+    """Returns the heights of (n, k) complex points on the planes of n triangles."""
     side, other, offset = xy[:, 1:2] - xy[:, :1], xy[:, 2:] - xy[:, :1], points - xy[:, :1]
     whole = (side.conj() * other).imag
     whole = np.where(whole > 0, whole, np.inf)
@@ -119,7 +119,7 @@ def heights_on_planes(xy: Floats, heights: Floats, points: Floats) -> Floats:
 
 
 def clipped_detail(mesh: Mesh, slots: Ints) -> tuple[Floats, Ints]:
-    """Return the detail over just these triangles, and the slot that each part is over."""
+    """Returns the detail over just these triangles, and the slot that each part is over."""
     details, place = detail_of(mesh, slots)
     if len(details) == 0:
         return np.zeros((0, 3, 3)), slots[:0]

@@ -11,7 +11,7 @@ from navmesh.support.arrays import Floats, Ints
 
 
 def weld(points: Floats, reach: SeamTolerance) -> Floats:
-    """Give points within reach one place in the ground plane. Their heights merge only if they are as near."""
+    """Gives points within reach one place in the ground plane. Their heights merge only if they are as near."""
     # Where heights do not count, the copies of a corner on all the floors are one, and need not be compared.
     places = points * (1, 1, 0) if reach.upward == np.inf else points
     ground = _merged(places, reach.sideways, reach.upward)[:, :2]
@@ -19,7 +19,7 @@ def weld(points: Floats, reach: SeamTolerance) -> Floats:
 
 
 def _merged(points: Floats, sideways: float, upward: float) -> Floats:
-    """Return for each point the lowest of those that steps of at most these sizes lead to."""
+    """Returns for each point the lowest of those that steps of at most these sizes lead to."""
     distinct, _, which = distinct_rows(points)
     spots: Any = shapely.points(distinct[:, :2])
     a, b = pairs_near(spots, distinct[:, 2:], spots, distinct[:, 2:], sideways, upward)
@@ -28,7 +28,7 @@ def _merged(points: Floats, sideways: float, upward: float) -> Floats:
 
 
 def distinct_rows(rows: Floats) -> tuple[Floats, Ints, Ints]:
-    """Return the distinct rows, where each first occurs, and which of them each row is. It beats np.unique."""
+    """Returns the distinct rows, where each first occurs, and which of them each row is. It beats np.unique."""
     order = np.lexsort(rows.T[::-1])
     is_new = np.ones(len(rows), bool)
     is_new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
@@ -38,7 +38,7 @@ def distinct_rows(rows: Floats) -> tuple[Floats, Ints, Ints]:
 
 
 def lowest_connected(count: int, a: Ints, b: Ints) -> Ints:
-    """Return for each of `count` items the lowest item that the pairs (a, b) connect it to."""
+    """Returns for each of `count` items the lowest item that the pairs (a, b) connect it to."""
     roots = np.arange(count)
     while (apart := roots[a] != roots[b]).any():
         a, b = roots[a[apart]], roots[b[apart]]

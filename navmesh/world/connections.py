@@ -23,7 +23,7 @@ class Connections:
         return link in self._rows_of
 
     def put(self, link: int, connections: Records) -> None:
-        """Give a link these connections in place of any that it has."""
+        """Gives a link these connections in place of any that it has."""
         pool, rows = self._pool, self._rows_of.get(link)
         if rows is not None and len(rows) == len(connections):
             _detach(pool.mesh, rows, self._pinned)
@@ -37,7 +37,7 @@ class Connections:
         _attach(pool.mesh, rows, self._pinned, connections)
 
     def drop(self, link: int) -> None:
-        """Take out a link's connections, if it has any."""
+        """Takes out a link's connections, if it has any."""
         if (rows := self._rows_of.pop(link, None)) is None:
             return
         mesh = self._pool.mesh
@@ -59,7 +59,7 @@ class Connections:
 
 @kernel
 def _attach(mesh: Mesh, rows: Int32s, pinned: Int32s, given: ConnectionRows) -> None:
-    """Write connections into these rows, and put each in its triangle's list, where newer links come first."""
+    """Writes connections into these rows, and puts each in its triangle's list, where newer links come first."""
     connections = mesh.connections
     for place in range(len(rows)):
         row, triangle = rows[place], given[place]["triangle"]
@@ -78,7 +78,7 @@ def _attach(mesh: Mesh, rows: Int32s, pinned: Int32s, given: ConnectionRows) -> 
 
 @kernel
 def _detach(mesh: Mesh, rows: Int32s, pinned: Int32s) -> None:
-    """Take these rows out of their triangles' lists."""
+    """Takes these rows out of their triangles' lists."""
     for row in rows:
         pin(mesh, pinned[row], -1)
         _redirect(mesh, row, mesh.connections[row].next)
@@ -86,7 +86,7 @@ def _detach(mesh: Mesh, rows: Int32s, pinned: Int32s) -> None:
 
 @kernel
 def _move(mesh: Mesh, pinned: Int32s, row: int, hole: int) -> int:
-    """Move a row into a hole, and return its link."""
+    """Moves a row into a hole, and returns its link."""
     _redirect(mesh, row, hole)
     mesh.connections[hole], pinned[hole] = mesh.connections[row], pinned[row]
     return mesh.connections[hole].link
@@ -94,7 +94,7 @@ def _move(mesh: Mesh, pinned: Int32s, row: int, hole: int) -> int:
 
 @subkernel
 def _redirect(mesh: Mesh, row: int, target: int) -> None:
-    """Make whatever leads to `row` in its triangle's list lead to `target`."""
+    """Makes whatever leads to `row` in its triangle's list lead to `target`."""
     connections, triangle = mesh.connections, mesh.connections[row].triangle
     before, here = NONE, mesh.first_connection[triangle]
     while here != row:

@@ -34,7 +34,7 @@ class Draft:
         return self._fixed_tiles
 
     def put(self, handle: Any, state: State | None, committed: dict[int, State]) -> None:
-        """Give a handle a new state. None removes it, with all that belongs to it."""
+        """Gives a handle a new state. None removes it, with all that belongs to it."""
         key = handle._key
         drafted = self.states.get(key, _UNSET)
         old = committed.get(key) if drafted is _UNSET else drafted
@@ -48,7 +48,7 @@ class Draft:
             self.moves_ground = True
 
     def bookmark(self) -> Callable[[], None]:
-        """Return a function that drops the edits made after now."""
+        """Returns a function that drops the edits made after now."""
         return partial(self._go_back, dict(vars(self)), len(self._replaced), len(self.grounded))
 
     def _go_back(self, fields: dict[str, Any], puts: int, grounded: int) -> None:

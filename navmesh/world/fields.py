@@ -44,7 +44,7 @@ class Goals:
     """A field's goals. Each rides the surface that it lies on, and stays where it last was if that is removed."""
 
     def __init__(self, world: World, points: Floats, riders: Any = None) -> None:
-        """Put the goals on the surfaces under them. Saved goals come with what `riders` returned for them."""
+        """Puts the goals on the surfaces under them. Saved goals come with what `riders` returned for them."""
         self._world = world
         # Surfaces, and points on them.
         self._places: tuple[list[Any], Floats] = [None] * len(points), points.copy()
@@ -60,7 +60,7 @@ class Goals:
             )
 
     def points(self) -> Floats:
-        """Return where the goals are in the world, as it was last committed."""
+        """Returns where the goals are in the world, as it was last committed."""
         surfaces, points = self._places[0], self._places[1].copy()
         for surface in set(surfaces) - {None}:
             pose = (self._world.states.get(surface._key) or surface._last).pose
@@ -70,7 +70,7 @@ class Goals:
         return points
 
     def riders(self) -> list[tuple[int, int, list[float]]]:
-        """Return the number, the surface's key and the place on that surface of each goal that has one."""
+        """Returns the number, the surface's key and the place on that surface of each goal that has one."""
         surfaces, points = self._places
         return [
             (place, surface._key, points[place].tolist())
@@ -79,7 +79,7 @@ class Goals:
         ]
 
     def find_surfaces(self, workspace: Workspace) -> None:
-        """Give each goal that has no surface the one that is under it now."""
+        """Gives each goal that has no surface the one that is under it now."""
         world, surfaces = self._world, list(self._places[0])
         gone = {each for each in set(surfaces) if each is None or each._key not in world.surfaces}
         if not gone or world.base.base_count == 0:
@@ -117,7 +117,7 @@ class PointField:
         )
 
     def follow(self, mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float) -> bool:
-        """Catch up with the mesh's edits. Returns False if the field must be searched afresh."""
+        """Catches up with the mesh's edits. Returns False if the field must be searched afresh."""
         if _rules_of(mesh, filter) != self._rules:
             return False
         self._mesh, self._filter, self._goals, self._reach = mesh, filter, goals, reach
@@ -129,7 +129,7 @@ class PointField:
         return slots is not None and self._field.follow(searched, filter, places, slots)
 
     def read(self, workspace: Workspace, points: Floats) -> WorldReadings:
-        """Read the field at (n, 3) points of the world."""
+        """Reads the field at (n, 3) points of the world."""
         places = self._place(workspace, points)[1]
         readings = self._field.read(workspace, places, len(points))
         triangles = np.zeros(len(points), int)
@@ -137,13 +137,13 @@ class PointField:
         return WorldReadings(readings.costs, _in_world(self._searched, triangles, readings.headings))
 
     def nearest_goals(self, workspace: Workspace, points: Floats) -> Ints:
-        """Return the goal that each point's way leads to, or NONE."""
+        """Returns the goal that each point's way leads to, or NONE."""
         return self._field.nearest_goals(workspace, self._place(workspace, points)[1], len(points))
 
     def random_points(
         self, workspace: Workspace, count: int, random: np.random.Generator, min_cost: float
     ) -> Floats:
-        """Draw points of the world, uniform by area, that cost from `min_cost` to the field's limit."""
+        """Draws points of the world, uniform by area, that cost from `min_cost` to the field's limit."""
 
         def accepts(points: Floats) -> Bools:
             costs = self.read(workspace, points).costs
@@ -152,7 +152,7 @@ class PointField:
         return sample_field(self._field, count, random, min_cost, accepts)
 
     def solve(self, workspace: Workspace, batch: PathBatch) -> None:
-        """Give each start of a batch its path."""
+        """Gives each start of a batch its path."""
         self._field.trace(self._mesh, self._filter, workspace, batch)
 
     def _place(self, workspace: Workspace, points: Floats) -> tuple[Mesh, Places]:
@@ -163,7 +163,7 @@ class DiscField(PointField):
     """The field for a filter with a clearance. It is that of a point among the gaps that the disc fits through."""
 
     def read(self, workspace: Workspace, points: Floats) -> WorldReadings:
-        """Read the field by finding each point's path, since only that tells how far the disc swings round corners."""
+        """Reads the field by finding each point's path, since only that tells how far the disc swings round corners."""
         costs, headings = np.empty(len(points)), np.zeros((len(points), 3))
         for first in range(0, len(points), _LARGEST_BATCH):
             part = slice(first, first + _LARGEST_BATCH)
@@ -203,7 +203,7 @@ class DiscField(PointField):
         self._solve(workspace, batch)
 
     def _solve(self, workspace: Workspace, batch: PathBatch) -> tuple[Ints, Ints]:
-        """Push each point's way off the walls. Where that makes it much dearer, search for the goals one by one.
+        """Pushes each point's way off the walls. Where that makes it much dearer, search for the goals one by one.
 
         Returns those rows, and the goals that their searches found, or NONE.
         """
@@ -236,13 +236,13 @@ class DiscField(PointField):
 def search_field(
     mesh: Mesh, filter: Filter, workspace: Workspace, goals: Floats, reach: float, max_cost: float
 ) -> PointField:
-    """Search a new field of the kind that the filter calls for."""
+    """Searches a new field of the kind that the filter calls for."""
     kind = DiscField if filter.clearance > 0 and mesh.base_count > 0 else PointField
     return kind(mesh, filter, workspace, goals, reach, max_cost)
 
 
 def _rules_of(mesh: Mesh, filter: Filter) -> tuple[Any, ...]:
-    """Return all that a field depends on everywhere, so that a change of it calls for a new search."""
+    """Returns all that a field depends on everywhere, so that a change of it calls for a new search."""
     return filter.cost.tobytes(), filter.clearance, mesh.touch, mesh.has_slopes, mesh.base_count > 0
 
 

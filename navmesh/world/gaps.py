@@ -44,7 +44,7 @@ class Gap:
 
 
 def find_gaps(world: World, max_distance: float | None) -> list[Gap]:
-    """Return the gaps between fixed tiles, in the order of their tiles."""
+    """Returns the gaps between fixed tiles, in the order of their tiles."""
     agent = world.agent
     with world.reading():
         base, keys = world.base, {tile.number: key for key, tile in world.live.placed.items()}
@@ -86,7 +86,7 @@ def find_gaps(world: World, max_distance: float | None) -> list[Gap]:
 def _facing(
     tails: Floats, heads: Floats, own: Ints, other: Ints, least: float
 ) -> tuple[Ints, Ints, Floats, Floats]:
-    """Return the pairs of edges that face each other, and the ends of the stretch that they share, on either edge."""
+    """Returns the pairs of edges that face each other, and the ends of the stretch that they share, on either edge."""
     length = np.abs(heads[own] - tails[own])
     heading = (heads[own] - tails[own]) / length
     # In these coordinates an edge runs along the real axis, and its own ground lies above.
@@ -106,7 +106,7 @@ def _facing(
 
 
 def _height_ranges(mesh: Mesh, triangles: Ints) -> Floats:
-    """Return the lowest and highest that the ground can be over each triangle."""
+    """Returns the lowest and highest that the ground can be over each triangle."""
     corners = corner_heights(mesh).reshape(-1, 3)[triangles]
     low, high = corners.min(axis=1), corners.max(axis=1)
     details, place = detail_of(mesh, triangles)

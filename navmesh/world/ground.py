@@ -55,7 +55,7 @@ class Tile(_Ground):
         return self._bounds([self])
 
     def remove(self) -> None:
-        """Take the ground away, with the links and shapes that it brought. Removing it again does nothing."""
+        """Takes the ground away, with the links and shapes that it brought. Removing it again does nothing."""
         self._world.put({self: None})
 
     def __repr__(self) -> str:
@@ -101,7 +101,7 @@ class Surface(_Ground):
                     surface.active = value
 
     def move_to(self, position: PointLike, *, yaw: float | None = None, rotation: Any = None) -> None:
-        """Put its origin at `position`. Agents, and the links and shapes that ride on it, go along.
+        """Puts its origin at `position`. Agents, and the links and shapes that ride on it, go along.
 
         Turn it with either `yaw`, in degrees about the up axis, or a quaternion `rotation`. Each replaces the last
         turn; with neither, it keeps that.
@@ -112,15 +112,15 @@ class Surface(_Ground):
             self._set_pose(checked_pose(world.frame, position, yaw, rotation, self._state.pose))
 
     def to_world(self, points: PointLike) -> Floats:
-        """Return where a point or rows of points, given in the piece's own coordinates, are now."""
+        """Returns where a point or rows of points, given in the piece's own coordinates, are now."""
         return self._carry(points, self._state.pose)
 
     def to_local(self, points: PointLike) -> Floats:
-        """Return a point or rows of points of the world in the piece's own coordinates."""
+        """Returns a point or rows of points of the world in the piece's own coordinates."""
         return self._carry(points, self._state.pose.inverse())
 
     def remove(self) -> None:
-        """Take the ground away, with the links and shapes that ride on it. Removing it again does nothing."""
+        """Takes the ground away, with the links and shapes that ride on it. Removing it again does nothing."""
         self._world.put({self: None})
 
     def _carry(self, points: PointLike, pose: Pose) -> Floats:
@@ -134,7 +134,7 @@ class Surface(_Ground):
         self._change(pose=pose)
 
     def _carried(self) -> list["Surface"]:
-        """Return the surfaces that came with its piece, and that move with it."""
+        """Returns the surfaces that came with its piece, and that move with it."""
         return [each for each in self._surfaces if each._is_present]
 
     def _adopt(self, handle: Handle) -> None:
@@ -150,7 +150,7 @@ class Surface(_Ground):
 
 
 def pose_of(world: World, surface: Any) -> Pose:
-    """Check the surface (or None) that something is to ride on, and return its pose."""
+    """Checks the surface (or None) that something is to ride on, and returns its pose."""
     if surface is None:
         return IDENTITY
     if not (isinstance(surface, Surface) and surface._world is world):

@@ -43,7 +43,7 @@ class Handle(Pickled):
         return self._world.state_of(self._key) is not None
 
     def _change(self, **fields: Any) -> None:
-        """Change some fields of the state. A caller that read the state to work them out must hold the edit lock."""
+        """Changes some fields of the state. A caller that read the state to work them out must hold the edit lock."""
         with self._world.edit_lock:
             self._check_present()
             self._world.put({self: self._state._replace(**fields)})
@@ -54,7 +54,7 @@ class Handle(Pickled):
             raise RemovedError(f"this {kind} was removed from its mesh; add a new one with add_{kind}")
 
     def _carrier(self) -> Any:
-        """Return the handle of the surface that it rides on, or None."""
+        """Returns the handle of the surface that it rides on, or None."""
         key, owner = self._state.surface, self._owner
         while key is not None and owner._key != key:
             owner = owner._owner
@@ -86,14 +86,17 @@ class _Standing:
         return _moved(self._placement, self._world.frame, self._pose(), position, yaw)
 
     def _pose(self) -> Pose:
-        """Return the pose of the surface that it rides on."""
+        """Returns the pose of the surface that it rides on."""
         return IDENTITY
 
 
 def _moved(
     placement: Placement, frame: Frame, pose: Pose, position: PointLike, yaw: float | None
 ) -> Placement:
-    """Check a new position and yaw, and return the placement there. `pose` is that of the surface that it rides on."""
+    """Checks a new position and yaw, and returns the placement there.
+
+    `pose` is that of the surface that it rides on.
+    """
     x, y, height = frame.point_as_tuple(position, "position")
     center, angle = (float(x), float(y), float(height)), placement.angle
     if yaw is not None:
@@ -104,7 +107,7 @@ def _moved(
 
 
 def on_surface(placement: Placement, pose: Pose) -> Placement:
-    """Bring a shape of the world into the coordinates of a surface. On a tilted one it stands square to the deck."""
+    """Brings a shape of the world into the coordinates of a surface. On a tilted one it stands square to the deck."""
     return placement._replace(
         center=pose.inverse().point(placement.center), angle=placement.angle - pose.angle
     )
@@ -148,7 +151,7 @@ class Obstacle(Handle, _Standing):
                 self._change(placement=placement)
 
     def move_to(self, position: PointLike, *, yaw: float | None = None) -> None:
-        """Put the centre of the shape's original bounds at `position`, and cut the mesh again at once.
+        """Puts the centre of the shape's original bounds at `position`, and cuts the mesh again at once.
 
         `yaw` is in degrees about that point, and replaces the last one. None keeps it.
         """
@@ -161,7 +164,7 @@ class Obstacle(Handle, _Standing):
             world.put({self: ShapeState(placement, state.surface)})
 
     def remove(self) -> None:
-        """Take the shape away, and give the mesh back its ground. Removing it again does nothing."""
+        """Takes the shape away, and gives the mesh back its ground. Removing it again does nothing."""
         self._world.put({self: None})
 
     def _pose(self) -> Pose:
@@ -172,7 +175,7 @@ class Obstacle(Handle, _Standing):
 
 
 def add_shapes(world: World, placements: Iterable[Placement], surface: Any = None) -> list[Obstacle]:
-    """Add shapes in one edit. If they ride on a surface, they are in that one's coordinates."""
+    """Adds shapes in one edit. If they ride on a surface, they are in that one's coordinates."""
     with world.edit_lock:
         added = {Obstacle(world, surface): ShapeState(each, surface and surface._key) for each in placements}
         world.put(added)
@@ -180,7 +183,7 @@ def add_shapes(world: World, placements: Iterable[Placement], surface: Any = Non
 
 
 def move_shapes(world: World, changes: Mapping[Obstacle, Placement | None]) -> None:
-    """Move shapes in one edit. A placement of None removes one."""
+    """Moves shapes in one edit. A placement of None removes one."""
     with world.edit_lock:
         for shape, placement in changes.items():
             if placement:
@@ -271,18 +274,18 @@ class Link(Handle):
             return self._world.live.links.is_open(self._key)
 
     def move_to(self, start: PointLike, end: PointLike) -> None:
-        """Give it new ends, in world coordinates. It is closed while either finds no ground."""
+        """Gives it new ends, in world coordinates. It is closed while either finds no ground."""
         with self._world.edit_lock:
             self._check_present()
             first, last = local_ends(self._world.frame, start, end, self._carrier_pose())
             self._change(spec=self._spec._replace(start=first, end=last), is_internal=False)
 
     def remove(self) -> None:
-        """Take the link away. Removing it again does nothing."""
+        """Takes the link away. Removing it again does nothing."""
         self._world.put({self: None})
 
     def _ends(self) -> list[Point]:
-        """Return both ends in the inner frame: on the mesh, or as they were given while one finds no ground."""
+        """Returns both ends in the inner frame: on the mesh, or as they were given while one finds no ground."""
         if self._is_detached:
             return list(self._spec[:2])
         with self._world.reading():
@@ -293,7 +296,7 @@ class Link(Handle):
             return [self._carrier_pose().point(end) for end in self._spec[:2]]
 
     def _detached(self) -> "Link":
-        """Return a copy that describes the link without holding on to its mesh."""
+        """Returns a copy that describes the link without holding on to its mesh."""
         start, end = self._ends()
         spec = self._spec._replace(start=start, end=end)
         return detach_link(Link.__new__(Link), self._world.frame, self._key, spec, self.active)
@@ -321,13 +324,13 @@ class _NoWorld:
 
 
 def detach_link(link: Any, frame: Frame, key: int, spec: LinkSpec, active: bool) -> Link:
-    """Make a blank handle a link that belongs to no mesh, as those of a pickled path are."""
+    """Makes a blank handle a link that belongs to no mesh, as those of a pickled path are."""
     link._world, link._key, link._owner, link._last = _NoWorld(frame), key, None, LinkState(spec, active)
     return link
 
 
 def local_ends(frame: Frame, start: PointLike, end: PointLike, pose: Pose) -> tuple[Point, Point]:
-    """Check a link's ends, and bring them into the coordinates of a surface at `pose`."""
+    """Checks a link's ends, and brings them into the coordinates of a surface at `pose`."""
     inverse = pose.inverse()
     return inverse.point(frame.point_as_tuple(start, "start")), inverse.point(
         frame.point_as_tuple(end, "end")
@@ -335,7 +338,7 @@ def local_ends(frame: Frame, start: PointLike, end: PointLike, pose: Pose) -> tu
 
 
 def add_link(world: World, spec: LinkSpec, surface: Any = None, must_find_ground: bool = True) -> Link:
-    """Add a link. If it rides on a surface, its ends are in that one's coordinates."""
+    """Adds a link. If it rides on a surface, its ends are in that one's coordinates."""
     state = LinkState(spec, surface=surface and surface._key)
     with world.editing() as draft:
         if must_find_ground and not draft.moves_ground:

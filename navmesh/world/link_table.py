@@ -38,36 +38,36 @@ class LinkTable:
         self._anchors = BoxIndex()  # two for each anchored link, in the coordinates of their surfaces
 
     def is_open(self, key: int) -> bool:
-        """Return whether a link has any connections now."""
+        """Returns whether a link has any connections now."""
         return key in self._connections
 
     def anchors(self, key: int) -> tuple[Anchor, ...] | None:
-        """Return where a link's ends lie on the mesh, or None if it is not anchored."""
+        """Returns where a link's ends lie on the mesh, or None if it is not anchored."""
         return self._anchored[key].ends if key in self._anchored else None
 
     def near(self, extent: Extent) -> set[int]:
-        """Return the links with an end that may gain or lose ground by a change within a box of the world."""
+        """Returns the links with an end that may gain or lose ground by a change within a box of the world."""
         return {item >> 1 for item in self._ends.near(extent)}
 
     def on(self, bases: Iterable[int]) -> set[int]:
-        """Return the anchored links that lie on these base triangles."""
+        """Returns the anchored links that lie on these base triangles."""
         return {key for base in bases for key in self._on_base.get(base, ())} if self._on_base else set()
 
     def anchored_near(self, extents: Iterable[Extent]) -> set[int]:
-        """Return the links with an end that may meet one of some boxes, on any surface in its own coordinates."""
+        """Returns the links with an end that may meet one of some boxes, on any surface in its own coordinates."""
         return {item >> 1 for extent in extents for item in self._anchors.near(extent)}
 
     def lying_on(self, keys: Iterable[int], bases: Iterable[int]) -> set[int]:
-        """Return those of some anchored links that cuts on these base triangles can affect."""
+        """Returns those of some anchored links that cuts on these base triangles can affect."""
         wanted = set(bases)
         return {key for key in keys if not wanted.isdisjoint(self._anchored[key].bases)}
 
     def riding(self, surface: int, is_internal: bool) -> set[int]:
-        """Return the links that ride on a surface, and that are internal to it or are not."""
+        """Returns the links that ride on a surface, and that are internal to it or are not."""
         return self._riders.get((surface, is_internal), set())
 
     def find_ends(self, state: LinkState, reach: float) -> tuple[Anchor, ...]:
-        """Snap both ends of a link. They find no ground if it rides on a surface that is switched off."""
+        """Snaps both ends of a link. They find no ground if it rides on a surface that is switched off."""
         base, points, surface = self._pool.base, state.spec[:2], self._surfaces.by_key.get(state.surface or 0)
         if state.surface is not None and (surface is None or (state.is_internal and surface.bounds is None)):
             return (Anchor(NONE, 0j, 0.0, NONE),) * 2
@@ -78,7 +78,7 @@ class LinkTable:
         )
 
     def lift(self, key: int) -> None:
-        """Take a link off the ground, which must be done before the tile under it goes."""
+        """Takes a link off the ground, which must be done before the tile under it goes."""
         self._connections.drop(key)
         for base in self._anchored.pop(key).bases if key in self._anchored else ():
             _discard(self._on_base, base, key)
@@ -86,7 +86,7 @@ class LinkTable:
         self._anchors.drop(2 * key + 1)
 
     def put(self, key: int, state: LinkState | None, reach: float) -> None:
-        """Add a link, or anchor it afresh. A state of None removes it."""
+        """Adds a link, or anchors it afresh. A state of None removes it."""
         self.lift(key)
         if old := self.states.pop(key, None):
             _discard(self._riders, (old.surface, old.is_internal), key)
@@ -121,7 +121,7 @@ class LinkTable:
             self.connect(key)
 
     def connect(self, key: int) -> None:
-        """Make a link's connections anew, after cuts have changed the triangles under it."""
+        """Makes a link's connections anew, after cuts have changed the triangles under it."""
         state, (ends, heading, _) = self.states[key], self._anchored[key]
         if state.active:
             poses = tuple(self._surfaces.by_index[end.surface].pose for end in ends)
@@ -131,7 +131,7 @@ class LinkTable:
             self._connections.put(key, rows)
 
     def _leads_nowhere(self, state: LinkState, ends: tuple[Anchor, ...], reach: float) -> bool:
-        """Return whether the ground that a link is meant for is away, as for a lift's door between floors."""
+        """Returns whether the ground that a link is meant for is away, as for a lift's door between floors."""
         if state.is_internal or ends[0].surface != ends[1].surface:
             return False
         floor, carrier = (

@@ -39,14 +39,14 @@ class Anchor(NamedTuple):
 
 
 def snap_end(mesh: Mesh, point: Point, reach: float, surface: int = NONE) -> Anchor:
-    """Snap a point of the world to any surface, or a point in one surface's coordinates to that one."""
+    """Snaps a point of the world to any surface, or a point in one surface's coordinates to that one."""
     return Anchor(
         *_snap(mesh, EVERYWHERE, spare_scratch(mesh), surface, complex(point[0], point[1]), point[2], reach)
     )
 
 
 def falls_back(mesh: Mesh, anchors: tuple[Anchor, ...], given: list[Point], margin: float) -> bool:
-    """Return whether a link that reaches out over a floor's edge has snapped back, in view of its other end.
+    """Returns whether a link that reaches out over a floor's edge has snapped back, in view of its other end.
 
     `given` has the ends in the coordinates of that floor's surface, and the floor reaches `margin` past its mesh.
     """
@@ -58,7 +58,7 @@ def falls_back(mesh: Mesh, anchors: tuple[Anchor, ...], given: list[Point], marg
 
 
 def bases_near(mesh: Mesh, anchor: Anchor, margin: float) -> Ints:
-    """Return the base triangles that may lie within `margin` of an anchor."""
+    """Returns the base triangles that may lie within `margin` of an anchor."""
     found = np.empty(64, np.int32)
     while (count := _list_bases(mesh, anchor.surface, anchor.xy, margin, found)) > len(found):
         found = np.empty(count, np.int32)
@@ -74,10 +74,10 @@ def connections_of(
     heading: Point,
     radius: float,
 ) -> Records:
-    """Return a link's connections for the mesh as it stands. It has none while obstacles cover an end.
+    """Returns a link's connections for the mesh as it stands. It has none while obstacles cover an end.
 
-    An end in the margin that the agent's radius adds to an obstacle moves out of it. `poses` are those of the
-    anchors' surfaces, and `heading` is the link's direction in the world.
+    An end in the margin that the agent's radius adds to an obstacle moves out of it. `poses` are those of the anchors'
+    surfaces, and `heading` is the link's direction in the world.
     """
     start, end = _uncovered(mesh, anchors, 0.999 * radius)
     spans = [(start, end)] if NONE not in (start.triangle, end.triangle) else []
@@ -104,14 +104,14 @@ def _length(start: Anchor, end: Anchor, poses: tuple[Pose, ...]) -> float:
 
 
 def _row(key: int, link: LinkSpec, start: Anchor, end: Anchor, length: float) -> tuple[Any, ...]:
-    """Return the fields of a CONNECTION of no width."""
+    """Returns the fields of a CONNECTION of no width."""
     modifier = -1.0 if link.cost_modifier is None else link.cost_modifier
     geometry = start.xy, start.xy, end.xy - start.xy, length
     return *geometry, modifier, start.triangle, end.triangle, key, link.area, NONE
 
 
 def _uncovered(mesh: Mesh, anchors: tuple[Anchor, ...], reach: float) -> list[Anchor]:
-    """Move each anchor to the nearest live ground within `reach`. One that finds none gets the triangle NONE."""
+    """Moves each anchor to the nearest live ground within `reach`. One that finds none gets the triangle NONE."""
     scratch = spare_scratch(mesh)
     return [
         end
@@ -122,7 +122,7 @@ def _uncovered(mesh: Mesh, anchors: tuple[Anchor, ...], reach: float) -> list[An
 
 
 def _direction(heading: Point, pose: Pose) -> complex:
-    """Return the unit vector of a heading of the world, in a surface's ground plane."""
+    """Returns the unit vector of a heading of the world, in a surface's ground plane."""
     x, y, _ = heading if pose.is_identity else (heading @ pose.matrix[:, :3]).tolist()
     level = complex(x, y) if math.hypot(x, y) > 1e-9 * math.hypot(*heading) else 1.0
     return level / abs(level)
@@ -131,7 +131,7 @@ def _direction(heading: Point, pose: Pose) -> complex:
 def _wide_rows(
     mesh: Mesh, key: int, link: LinkSpec, start: Anchor, end: Anchor, half: complex, length: float
 ) -> Records:
-    """Return a wide link's connections, which join each pair of triangles that lie opposite at its two ends."""
+    """Returns a wide link's connections, which join each pair of triangles that lie opposite at its two ends."""
     room, ends = 16, (start.surface, start.xy, start.height, end.surface, end.xy, end.height)
     while True:
         rows, spans = np.empty(room, CONNECTION), np.empty((room, 3))
@@ -145,7 +145,7 @@ def _wide_rows(
 def _single_points(
     mesh: Mesh, start: Anchor, end: Anchor, half: complex, poses: tuple[Pose, ...], radius: float
 ) -> list[tuple[Anchor, Anchor]]:
-    """Return the ends of narrow links that stand for a wide one between surfaces that are turned apart.
+    """Returns the ends of narrow links that stand for a wide one between surfaces that are turned apart.
 
     A connection can only shift a point, and cannot turn it.
     """
@@ -178,7 +178,7 @@ def _list_wide_rows(
     spans: Float64Rows,
     rows: ConnectionRows,
 ) -> int:
-    """Write a wide link's connections, each like the first of `rows`. Returns their count, or the room it needs."""
+    """Writes a wide link's connections, each like the first of `rows`. Returns their count, or the room it needs."""
     entries = _list_under(mesh, surface, start, height, half, spans, 0)
     stop = _list_under(mesh, end_surface, end, end_height, half, spans, entries)
     if stop > len(spans):
@@ -209,7 +209,7 @@ def _list_wide_rows(
 def _list_under(
     mesh: Mesh, surface: int, middle: complex, height: float, half: complex, found: Floats, count: int
 ) -> int:
-    """List the live triangles under one end of a wide link, each with the fractions of the width that it covers.
+    """Lists the live triangles under one end of a wide link, each with the fractions of the width that it covers.
 
     They follow the first `count` rows of `found`, as far as they fit. Returns how many rows there are with them.
     """
@@ -235,7 +235,7 @@ def _list_under(
 
 @subkernel
 def _clip(mesh: Mesh, triangle: int, start: complex, end: complex) -> tuple[float, float]:
-    """Return the fractions of a segment between which it touches a triangle. For a miss, the first is greater."""
+    """Returns the fractions of a segment between which it touches a triangle. For a miss, the first is greater."""
     low, high = 0.0, 1.0
     for edge in range(3 * triangle, 3 * triangle + 3):
         side = unit(mesh.xy[next_edge(edge)] - mesh.xy[edge])

@@ -65,11 +65,11 @@ class LiveWorld:
         self.apply(everything._replace(tiles=dict(tiles)), settings, Change())
 
     def fixed_tiles_near(self, extent: Extent) -> list[int]:
-        """Return the keys of the fixed tiles that may meet a box."""
+        """Returns the keys of the fixed tiles that may meet a box."""
         return [self._tile_keys[number] for number in self.pool.fixed_tiles_near(extent)]
 
     def apply(self, changes: Changes, settings: WorldSettings, log: Change) -> None:
-        """Make the changes of one commit, and note in `log` what they affect. No query may run meanwhile."""
+        """Makes the changes of one commit, and notes in `log` what they affect. No query may run meanwhile."""
         pool, shapes, links, tiles = self.pool, changes.shapes, changes.links, self.numbering.tiles
         has_lost_tiles = False
         if changes.surfaces or changes.tiles:
@@ -131,7 +131,7 @@ class LiveWorld:
             )
 
     def _change_ground(self, changes: Changes, settings: WorldSettings, log: Change) -> _Disturbed:
-        """Remove, move and add tiles and surfaces. Returns the shapes and links that this disturbs."""
+        """Removes, moves and adds tiles and surfaces. Returns the shapes and links that this disturbs."""
         pool, surfaces = self.pool, self.surfaces
         pool.mesh.touch = pool.base.touch = settings.tolerances.touch
         disturbed = _Disturbed(set(self.shapes.configure(settings)), set())
@@ -182,7 +182,7 @@ class LiveWorld:
     def _disturb(
         self, surface: SurfaceData, tile: PlacedTile | None, reach: float, disturbed: _Disturbed, log: Change
     ) -> None:
-        """Note what lies over a tile that comes or goes. With no tile, note what lies over a surface that moves."""
+        """Notes what lies over a tile that comes or goes. With no tile, note what lies over a surface that moves."""
         if tile:
             log.regions.append((surface.index, *extent_of(tile.bounds)))
         if tile is None or surface.index != FIXED:
@@ -202,7 +202,7 @@ class LiveWorld:
                     disturbed.shapes.add(key)
 
     def _note_seams(self, bases: Ints, disturbed: _Disturbed) -> None:
-        """Note the shapes and links on the base triangles that a seam has brought back uncut and unlinked."""
+        """Notes the shapes and links on the base triangles that a seam has brought back uncut and unlinked."""
         disturbed.links.update(self.links.on(bases.tolist()))
         disturbed.shapes.update(key for key, _ in self.shapes.carving.follow_seams(bases))
 
@@ -213,7 +213,7 @@ class LiveWorld:
         return tile.bounds if tile else None
 
     def _restore_islands(self) -> None:
-        """Give a mesh that is as it was built again the island ids that it had then."""
+        """Gives a mesh that is as it was built again the island ids that it had then."""
         base, islands = self.pool.base, self.pool.slots.islands
         if base.is_as_built and islands.has_new_ids:
             self.pool.rename_islands(np.arange(base.base_count), base.island)
@@ -223,7 +223,7 @@ class LiveWorld:
 def _painted_ground(
     settings: WorldSettings, kept: Changes, placed: dict[int, PlacedTile]
 ) -> Steps[UncarvedMesh]:
-    """Build the ground with its painted areas and no obstacles, a tile or a shape at a time."""
+    """Builds the ground with its painted areas and no obstacles, a tile or a shape at a time."""
     live = LiveWorld(settings, Changes(dict(kept.surfaces), {}, {}, {}))
     for kind in ("tiles", "shapes"):
         for key, state in sorted(getattr(kept, kind).items()):

@@ -40,7 +40,7 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of_data(data: NavMeshData, built: BuiltTile | None = None) -> "Piece":
-        """Make a piece of what a builder or a reader gave. A link whose end finds no mesh is left out.
+        """Makes a piece of what a builder or a reader gave. A link whose end finds no mesh is left out.
 
         One that was baked with bounds keeps them all, since they may lead to the next piece.
         """
@@ -57,7 +57,7 @@ class Piece(NamedTuple):
 
     @staticmethod
     def of_world(world: World) -> "Piece":
-        """Make a piece of a world as it was last committed."""
+        """Makes a piece of a world as it was last committed."""
         with world.reading():
             if Piece not in world.derived:
                 world.derived[Piece] = _take(world)
@@ -65,7 +65,7 @@ class Piece(NamedTuple):
 
 
 def build_tile(tile: TileData, frame: Frame) -> BuiltTile:
-    """Derive all that a tile needs from its triangles, landmarks included."""
+    """Derives all that a tile needs from its triangles, landmarks included."""
     built = BuiltTile(tile, frame.up is None)
     built.landmarks = measure_tile_landmarks(built.mesh)
     return built

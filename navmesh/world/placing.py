@@ -24,7 +24,7 @@ from navmesh.world.world import World
 def new_world(
     data: NavMeshData, built: BuiltTile | None = None, piece: Piece | None = None, costs: Any = None
 ) -> World:
-    """Make a world whose first tile is `data`, or a `piece` that holds it."""
+    """Makes a world whose first tile is `data`, or a `piece` that holds it."""
     world = World(data)
     with world.editing() as draft:
         draft.starts_afresh, draft.is_edit = True, False
@@ -35,7 +35,7 @@ def new_world(
 
 
 def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
-    """Place a piece as a fixed tile, at an upright pose in the world."""
+    """Places a piece as a fixed tile, at an upright pose in the world."""
     _check_fit(world, piece)
     if piece.ground is None:
         raise InvalidInputError("the piece has only tilted or moving surfaces, so place it with add_surface")
@@ -58,7 +58,7 @@ def add_tile(world: World, piece: Piece, pose: Pose) -> Tile:
 
 
 def add_surface(world: World, piece: Piece, pose: Pose) -> Surface:
-    """Place a piece as a surface of its own, at any pose in the world."""
+    """Places a piece as a surface of its own, at any pose in the world."""
     _check_fit(world, piece)
     with world.editing() as draft:
         surface = Surface(world)
@@ -70,7 +70,7 @@ def add_surface(world: World, piece: Piece, pose: Pose) -> Surface:
 
 
 def replace_tile(world: World, tile: Tile, data: NavMeshData) -> None:
-    """Give a tile new triangles. Their generated links replace the old, and all else stays."""
+    """Gives a tile new triangles. Their generated links replace the old, and all else stays."""
     piece = Piece.of_data(data)
     assert piece.ground
     with world.editing() as draft:
@@ -113,7 +113,7 @@ def _put_tile(world: World, draft: Draft, tile: Tile, state: TileState) -> None:
 def _bring_along(
     world: World, draft: Draft, piece: Piece, owner: Any, carrier: Surface, local: Pose, pose: Pose
 ) -> None:
-    """Place all of a piece but its ground. `local` takes it to the carrier's coordinates, and `pose` to the world."""
+    """Places all of a piece but its ground. `local` takes it to the carrier's coordinates, and `pose` to the world."""
     owners = {GROUND: owner}
     for state, tile in piece.surfaces:
         surface = owners[tile.surface] = Surface(world, owner)
@@ -143,7 +143,7 @@ def _bring_along(
 
 
 def _check_fit(world: World, piece: Piece) -> None:
-    """Raise unless a piece has the world's dimensions, up axis and agent size."""
+    """Raises unless a piece has the world's dimensions, up axis and agent size."""
     if piece.frame.dimensions != world.frame.dimensions:
         raise InvalidInputError(
             f"the piece is {piece.frame.dimensions}D, but the mesh is {world.frame.dimensions}D"
@@ -160,7 +160,7 @@ def _check_fit(world: World, piece: Piece) -> None:
 
 
 def _check_clear(world: World, draft: Draft, new: TileState, fixed_pose: Pose, replaced: int = 0) -> None:
-    """Raise if a fixed tile would overlap another on the same floor."""
+    """Raises if a fixed tile would overlap another on the same floor."""
     if not world.states and not draft.states:  # a new world has no pool to ask yet
         return
     bounds = new.pose.bounds(new.built.bounds)

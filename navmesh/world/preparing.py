@@ -22,7 +22,7 @@ class Prepared:
         self._for_pool: weakref.WeakKeyDictionary[LiveWorld, Any] = weakref.WeakKeyDictionary()
 
     def for_pool(self, live: LiveWorld) -> Any:
-        """Return the labels in the numbering of a pool's slots."""
+        """Returns the labels in the numbering of a pool's slots."""
         base = live.pool.base
         if base.is_as_built:
             return self.preparation
@@ -33,7 +33,7 @@ class Prepared:
 
 
 def prepare(world: World, progress: Progress | bool | None) -> None:
-    """Work out landmarks and hub labels. Queries go on meanwhile."""
+    """Works out landmarks and hub labels. Queries go on meanwhile."""
     from navmesh.paths.hub_labels import preparation
 
     with world.edit_lock:
@@ -49,7 +49,7 @@ def prepare(world: World, progress: Progress | bool | None) -> None:
 
 
 def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:
-    """Give a world its saved hub labels. Raises InvalidInputError if the arrays do not fit it."""
+    """Gives a world its saved hub labels. Raises InvalidInputError if the arrays do not fit it."""
     from navmesh.paths.hub_labels.preparation import Preparation
 
     if not world.live.placed:
@@ -59,7 +59,7 @@ def restore_prepared(world: World, arrays: Mapping[str, Any]) -> None:
 
 
 def measure_landmarks(world: World) -> None:
-    """Measure now the landmarks that searches would otherwise measure bit by bit."""
+    """Measures now the landmarks that searches would otherwise measure bit by bit."""
     with world.edit_lock:
         _check_not_editing(world)
         with world.reading():

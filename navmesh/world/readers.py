@@ -24,7 +24,7 @@ class Workspaces:
         _ALL.add(self)
 
     def mine(self) -> Workspace:
-        """Return this thread's workspace, once any edit that is waiting has had its turn."""
+        """Returns this thread's workspace, once any edit that is waiting has had its turn."""
         try:
             workspace = self._local.workspace
         except AttributeError:
@@ -39,7 +39,7 @@ class Workspaces:
         return workspace
 
     def alone(self, work: Callable[..., None], *arguments: Any) -> None:
-        """Call `work` while no query runs."""
+        """Calls `work` while no query runs."""
         with self._gate:
             held = Held()
             try:

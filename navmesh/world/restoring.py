@@ -32,13 +32,13 @@ class Identities(NamedTuple):
 
 
 def identities_of(world: World) -> Identities:
-    """Return the keys and the version of a world."""
+    """Returns the keys and the version of a world."""
     keys = map(sorted, (world.surfaces | world.tiles, world.shapes, world.links))
     return Identities(next(keys), next(keys), next(keys), world.keys_used, world.version)
 
 
 def removed_handle(blank: Any, world: World, key: int, last: State, owner: Any = None) -> Any:
-    """Make a blank handle one whose state has left the world."""
+    """Makes a blank handle one whose state has left the world."""
     used, world.keys_used = world.keys_used, key - 1
     blank.__init__(world, owner)
     world.keys_used, blank._last = max(used, key), last
@@ -46,7 +46,7 @@ def removed_handle(blank: Any, world: World, key: int, last: State, owner: Any =
 
 
 def saved_form_of(world: World) -> SavedWorld:
-    """Return the world as it was last committed, as plain data."""
+    """Returns the world as it was last committed, as plain data."""
     with world.reading():
         settings, layout = world.settings, _layout_of(world)
         shapes, links = (
@@ -70,7 +70,7 @@ def saved_form_of(world: World) -> SavedWorld:
 def world_of(
     saved: SavedWorld, identities: Identities | None = None, blanks: Mapping[int, Any] | None = None
 ) -> World:
-    """Build a world from its saved form. Raises InvalidInputError if the derived arrays do not fit the triangles.
+    """Builds a world from its saved form. Raises InvalidInputError if the derived arrays do not fit the triangles.
 
     `blanks` are objects, by key, that are to become its handles.
     """
@@ -177,7 +177,7 @@ def _built(piece: SavedPiece, frame: Frame) -> BuiltTile:
 
 
 def _restore_island_ids(world: World, ids: Ints) -> None:
-    """Take the saved island ids, if they are only other names for ours. Ids depend on the order of past edits."""
+    """Takes the saved island ids, if they are only other names for ours. Ids depend on the order of past edits."""
     if len(ids) == 0 or world.mesh is world.base:
         return
     slots = world.snapshot.numbering.slots

@@ -49,7 +49,7 @@ class SavedLayout:
     def of_one_tile(
         piece: SavedPiece, volume_areas: int, shape_count: int, links: Iterable[LinkSpec]
     ) -> "SavedLayout":
-        """Return the layout of an older file that has none, since it holds one tile that never moved."""
+        """Returns the layout of an older file that has none, since it holds one tile that never moved."""
         return SavedLayout(
             pieces=(piece,),
             grounds=(SavedSurface(SurfaceState(is_fixed=True), None), SavedTile(0, IDENTITY, 0)),

@@ -33,22 +33,22 @@ class Shapes:
         self._unboxed: set[int] = set()  # most moves are never asked about, so their boxes wait
 
     def states(self, keys: Iterable[int]) -> dict[int, ShapeState | None]:
-        """Return the states of these shapes."""
+        """Returns the states of these shapes."""
         return {key: self._shapes[key].state for key in keys}
 
     def near(self, extent: Extent) -> list[int]:
-        """Return the shapes that may bear on ground within a box of the world."""
+        """Returns the shapes that may bear on ground within a box of the world."""
         while self._unboxed:
             key = self._unboxed.pop()
             self._boxes.put(key, self._extent(self._shapes[key]))
         return self._boxes.near(extent)
 
     def riding(self, surface: int) -> set[int]:
-        """Return the shapes that ride on a surface."""
+        """Returns the shapes that ride on a surface."""
         return self._riders.get(surface, set())
 
     def configure(self, settings: WorldSettings) -> list[int]:
-        """Follow a change of the tolerances. Returns the shapes that must be cut again."""
+        """Follows a change of the tolerances. Returns the shapes that must be cut again."""
         if (settings.tolerances.merge, settings.volume_areas) == (self._merge, self._volume_areas):
             return []
         self._merge, self._volume_areas = settings.tolerances.merge, settings.volume_areas
@@ -60,14 +60,14 @@ class Shapes:
         return list(self._shapes)
 
     def as_surfaces_see(self, key: int) -> list[tuple[int, Placement]]:
-        """Return the key of each surface that a shape cuts now, with the shape in that surface's coordinates."""
+        """Returns the key of each surface that a shape cuts now, with the shape in that surface's coordinates."""
         shape = self._shapes[key]
         surfaces = [self._surfaces.by_index[index] for index in shape.surfaces]
         seen = [(surface.key, self._local(shape.state, surface)) for surface in surfaces]
         return [(surface, placement) for surface, placement in seen if placement]
 
     def update_shape(self, key: int, state: ShapeState | None, log: Change) -> None:
-        """Add a shape or move it. A state of None removes it. The carving must be settled afterwards."""
+        """Adds a shape or moves it. A state of None removes it. The carving must be settled afterwards."""
         old, carving = self._shapes.get(key), self.carving
         before = old.surfaces if old else ()
         for index in before:
@@ -100,7 +100,7 @@ class Shapes:
         return self._surfaces.near(self._extent(_Shape(state, outline)))
 
     def _cut(self, key: int, state: ShapeState, outline: Outline, surface: SurfaceData, log: Change) -> bool:
-        """Place a shape's cut on one surface, and return whether it reaches any ground."""
+        """Places a shape's cut on one surface, and returns whether it reaches any ground."""
         if surface.bounds is None or not (placement := self._local(state, surface)):
             return False
         if placement.volume is not state.placement.volume:
@@ -112,7 +112,7 @@ class Shapes:
         return cut is not None
 
     def _local(self, state: ShapeState, surface: SurfaceData) -> Placement | None:
-        """Return a shape's placement in a surface's coordinates, or None if it misses a tilted one."""
+        """Returns a shape's placement in a surface's coordinates, or None if it misses a tilted one."""
         if state.surface is not None or surface.pose.is_identity:
             return state.placement
         if surface.pose.is_upright:
@@ -124,7 +124,7 @@ class Shapes:
         return tilted(state.placement, surface.pose.inverse(), heights)
 
     def _extent(self, shape: _Shape) -> Extent:
-        """Return a box round where a shape can cut. On a tilted surface that may be a body's length aside."""
+        """Returns a box round where a shape can cut. On a tilted surface that may be a body's length aside."""
         center, surface = shape.state.placement.center, self._surfaces.by_key.get(shape.state.surface or 0)
         x, y, _ = surface.pose.point(center) if surface else center
         return extent_round(complex(x, y), shape.outline.radius + self._agent.height + 4 * self._merge)

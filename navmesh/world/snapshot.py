@@ -22,7 +22,7 @@ class Snapshot(NamedTuple):
     prepared_mesh: Mesh | None  # the triangles that `prepare()` worked on, in the public numbering
 
     def in_world(self, slots: Ints, points: Floats) -> Floats:
-        """Return where points were in the world, given in the coordinates of these triangles' surfaces."""
+        """Returns where points were in the world, given in the coordinates of these triangles' surfaces."""
         if self.poses is None or len(points) == 0:
             return points
         return carried(
@@ -30,7 +30,7 @@ class Snapshot(NamedTuple):
         )
 
     def bounds(self) -> Floats:
-        """Return the lowest and the highest world coordinates, or zeros if there is no ground."""
+        """Returns the lowest and the highest world coordinates, or zeros if there is no ground."""
         points = []
         for tile in self.numbering.tiles:
             matrix = None if self.poses is None else self.poses[tile.surface]

@@ -59,7 +59,7 @@ class WorldSettings(NamedTuple):
 
     @staticmethod
     def of(data: NavMeshData) -> "WorldSettings":
-        """Return the settings of a world that has no tile yet."""
+        """Returns the settings of a world that has no tile yet."""
         nowhere = np.array([[np.inf] * 3, [-np.inf] * 3])
         reach = max(4 * data.agent.radius, 0 if data.frame.up is None else data.agent.height)
         return WorldSettings(
@@ -72,7 +72,7 @@ class WorldSettings(NamedTuple):
         )
 
     def with_tile(self, tile: TileState, is_fixed: bool) -> "WorldSettings":
-        """Return the settings with the bounds, tolerances and snap distance grown to suit another tile."""
+        """Returns the settings with the bounds, tolerances and snap distance grown to suit another tile."""
         bounds = tile.pose.bounds(tile.built.bounds)
         if is_fixed:
             bounds = np.array(

@@ -20,7 +20,7 @@ class SurfaceData:
         self.bounds: Floats | None = None  # round its tiles, in its own coordinates; None while it has none
 
     def extent(self, bounds: Floats | None = None, margin: float = 0.0) -> Extent:
-        """Return the box in the world's ground plane under the surface, or under `bounds` in its coordinates."""
+        """Returns the box in the world's ground plane under the surface, or under `bounds` in its coordinates."""
         bounds = self.bounds if bounds is None else bounds
         assert bounds is not None
         return extent_of(self.pose.bounds(bounds + np.array([[-margin], [margin]])))
@@ -50,7 +50,7 @@ class Surfaces:
         self._boxes.drop(surface.index)
 
     def place(self, surface: SurfaceData) -> None:
-        """Tell the kernels of a surface's new pose or bounds."""
+        """Tells the kernels of a surface's new pose or bounds."""
         self._layout.poses[surface.index] = surface.pose.matrix
         if surface.bounds is None:
             self._boxes.drop(surface.index)
@@ -58,12 +58,12 @@ class Surfaces:
             self._boxes.put(surface.index, surface.extent())
 
     def settle(self) -> None:
-        """Finish a change, by noting whether the mesh's coordinates are simply the world's."""
+        """Finishes a change, by noting whether the mesh's coordinates are simply the world's."""
         fixed = self.by_index.get(FIXED)
         self._layout.is_plain = len(self.by_key) == 1 and fixed is not None and fixed.pose.is_identity
 
     def near(self, extent: Extent) -> list[SurfaceData]:
-        """Return the surfaces with ground that may lie over a box of the world."""
+        """Returns the surfaces with ground that may lie over a box of the world."""
         if self._layout.is_plain:
             return [surface for surface in self.by_key.values() if surface.bounds is not None]
         return [self.by_index[index] for index in self._boxes.near(extent)]

@@ -24,7 +24,7 @@ class TrialWorld:
         self._keys_used = _FIRST_KEY
 
     def with_shapes(self, shapes: Mapping[Hashable, ShapeState], shut: Collection[int] = ()) -> Mesh:
-        """Return the mesh with these shapes added, and these links shut.
+        """Returns the mesh with these shapes added, and these links shut.
 
         A shape that has the name of one in the last call is taken to be the same.
         """

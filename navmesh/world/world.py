@@ -55,7 +55,7 @@ class World(Pickled):
     _known_links: dict[int, Any]
 
     def __init__(self, data: NavMeshData) -> None:
-        """Make a world without ground, for the agent and the axes of `data`. Its first commit must start afresh."""
+        """Makes a world without ground, for the agent and the axes of `data`. Its first commit must start afresh."""
         self.frame, self.agent, self.settings = data.frame, data.agent, WorldSettings.of(data)
         self.area_names = AreaNames(data.area_names)
         self.is_mirrored = False  # to be drawn with y running down in 2D, or left-handed in 3D
@@ -93,18 +93,18 @@ class World(Pickled):
         return (draft := self.draft) is not None and draft.editor == threading.get_ident()
 
     def reading(self) -> "Reading":
-        """Hold the state still for a `with` block, and lend this thread's working memory. Make no edit meanwhile."""
+        """Holds the state still for a `with` block, and lends this thread's working memory. Make no edit meanwhile."""
         return Reading(self)
 
     def begin_reading(self, workspace: Workspace, held: Held) -> None:
-        """Lock this thread's workspace until `held` is released, and make it and the world ready for queries."""
+        """Locks this thread's workspace until `held` is released, and makes it and the world ready for queries."""
         held.take([workspace.lock])
         if self.undo:
             self.recover()
         workspace.fit(self.mesh)
 
     def filter_for(self, query_filter: QueryFilter | None) -> Filter:
-        """Return a filter in the form that kernels read. It holds until the next edit."""
+        """Returns a filter in the form that kernels read. It holds until the next edit."""
         try:
             return self._filters[query_filter]
         except (KeyError, TypeError):
@@ -117,19 +117,19 @@ class World(Pickled):
         return filter
 
     def usable_preparation(self) -> Any:
-        """Return what `prepare()` made, or None if shapes have changed the ground that it was made for."""
+        """Returns what `prepare()` made, or None if shapes have changed the ground that it was made for."""
         prepared = self.settings.prepared
         return None if prepared is None or self.live.shapes.carving.cuts else prepared.for_pool(self.live)
 
     def changes_since(self, stamp: int) -> list[Change] | None:
-        """Return the commits since `mesh.version` was `stamp`, oldest first, or None if anything may have changed."""
+        """Returns the commits since `mesh.version` was `stamp`, oldest first, or None if anything may have changed."""
         if stamp == self.mesh.version:
             return []
         changes = list(itertools.takewhile(lambda change: change.stamp >= stamp, reversed(self._history)))
         return changes[::-1] if changes and changes[-1].stamp == stamp else None
 
     def state_of(self, key: int) -> Any:
-        """Return a state as this thread has last asked for it, committed or not, or None if it is removed."""
+        """Returns a state as this thread has last asked for it, committed or not, or None if it is removed."""
         draft = self.draft
         if draft and draft.editor == threading.get_ident() and key in draft.states:
             return draft.states[key]
@@ -138,7 +138,7 @@ class World(Pickled):
     # Changing
 
     def editing(self) -> "Block":
-        """Return a `with` block whose edits are committed as one."""
+        """Returns a `with` block whose edits are committed as one."""
         return Block(self)
 
     def new_draft(self) -> Draft:
@@ -151,7 +151,7 @@ class World(Pickled):
         return self.keys_used
 
     def put(self, changes: Mapping[Any, State | None]) -> None:
-        """Give handles new states. None removes one, with all that belongs to it."""
+        """Gives handles new states. None removes one, with all that belongs to it."""
         with self.edit_lock:
             draft = self.draft
             if draft is None:  # as `editing` would, at a fraction of its cost
@@ -167,14 +167,14 @@ class World(Pickled):
                         draft.put(handle, state, self.states)
 
     def set_costs(self, costs: Mapping[int, float]) -> None:
-        """Set the costs of some areas, by index."""
+        """Sets the costs of some areas, by index."""
         with self.editing() as draft:
             changed = draft.settings.costs.copy()
             changed[list(costs)] = list(costs.values())
             draft.settings = draft.settings._replace(costs=changed)
 
     def check_ground(self, state: LinkState) -> None:
-        """Raise unless both ends of a link find ground. One that rides may have to wait for it at one end."""
+        """Raises unless both ends of a link find ground. One that rides may have to wait for it at one end."""
         ends, reach = self.live.links.find_ends(state, self.snap_distance), self.snap_distance
         loose = [place for place, end in enumerate(ends) if end.triangle == NONE]
         surface = self.states.get(state.surface or 0)
@@ -187,7 +187,7 @@ class World(Pickled):
             )
 
     def recover(self) -> None:
-        """Undo a commit that did not finish. Any thread may, since no query runs until one has."""
+        """Undos a commit that did not finish. Any thread may, since no query runs until one has."""
         with self._recovery_lock:
             if undo := self.undo:
                 self._write(undo.settings, undo.states, undo.handles)
@@ -197,7 +197,7 @@ class World(Pickled):
                 self.undo = None
 
     def commit(self, draft: Draft) -> None:
-        """Make a draft's edits the world's state. The caller holds the edit lock."""
+        """Makes a draft's edits the world's state. The caller holds the edit lock."""
         if not draft.states and draft.settings is self.settings:
             return
         settings = WorldSettings(*draft.settings[:-1], version=self.settings.version + draft.is_edit)
@@ -214,7 +214,7 @@ class World(Pickled):
     def _change(
         self, draft: Draft, settings: WorldSettings, changes: Changes, live: LiveWorld | None
     ) -> None:
-        """Put `live` in place if it is given, and otherwise make the changes."""
+        """Puts `live` in place if it is given, and otherwise makes the changes."""
         before, names = self.settings, draft.area_names and self._new_names(draft.area_names)
         try:
             self.undo = _Undo(
@@ -247,7 +247,10 @@ class World(Pickled):
         return {area: name for area, name in names.items() if area not in self.area_names}
 
     def by_kind(self, states: Mapping[int, State | None], before: Mapping[int, State]) -> Changes:
-        """Sort new states by kind, given those `before`. A surface that is switched on or off takes its tiles along."""
+        """Sorts new states by kind, given those `before`.
+
+        A surface that is switched on or off takes its tiles along.
+        """
         changes = Changes({}, {}, {}, {})
         for key in sorted(states):
             if state := states[key] or before.get(key):
@@ -266,7 +269,7 @@ class World(Pickled):
     def _write(
         self, settings: WorldSettings, states: Mapping[int, State | None], handles: Mapping[int, Any]
     ) -> None:
-        """Make some states the committed ones. Doing it twice does no harm."""
+        """Makes some states the committed ones. Doing it twice does no harm."""
         self.settings = settings
         for key, state in states.items():
             table = self._tables[type(handles[key]._last)]
@@ -284,7 +287,7 @@ class World(Pickled):
         self._publish(True, True)
 
     def _publish(self, has_new_poses: bool, has_new_filters: bool) -> None:
-        """Give the mesh a new version and snapshot, and drop the caches that no longer hold."""
+        """Gives the mesh a new version and snapshot, and drops the caches that no longer hold."""
         pool, prepared = self.live.pool, self.settings.prepared
         self.mesh, self.base, self.snap_distance = pool.mesh, pool.base, self.settings.snap_distance
         self.mesh.version = next(_stamps)
@@ -390,7 +393,7 @@ class Block:
             self.close()
 
     def close(self, _: object = None) -> None:
-        """Drop what the block has not committed, and free the lock. Doing it twice does no harm."""
+        """Drops what the block has not committed, and frees the lock. Doing it twice does no harm."""
         if self._go_back:
             self._go_back()
         if self._own and self._world.draft is self._own:

@@ -27,7 +27,7 @@ OBJECT_VERSION = digest(BITCODE_VERSION, _digest_of_modules("objects", "wrapper"
 
 
 def read(name: str) -> bytes | None:
-    """Return an entry's content, or None if it is absent or damaged."""
+    """Returns an entry's content, or None if it is absent or damaged."""
     try:
         stored = (_folder() / name).read_bytes()
     except (OSError, RuntimeError):  # the latter if there is no home folder
@@ -37,7 +37,7 @@ def read(name: str) -> bytes | None:
 
 
 def write(name: str, content: bytes) -> None:
-    """Store an entry in one step, so that other processes never read half of it."""
+    """Stores an entry in one step, so that other processes never read half of it."""
     with suppress(OSError, RuntimeError):
         _folder().mkdir(parents=True, exist_ok=True)
         draft = _folder() / f"{uuid.uuid4().hex}.tmp"

@@ -26,7 +26,7 @@ _NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean, complex
 
 @cache
 def numba_type(kind: Any) -> Any:
-    """Return numba's type for a kernel's parameter or a bundle's field."""
+    """Returns numba's type for a kernel's parameter or a bundle's field."""
     if isinstance(kind, ArrayOf):
         return types.Array(numba.from_dtype(kind.dtype), kind.rank, "C")
     if isinstance(kind, Rows):
@@ -64,7 +64,7 @@ def _slot_pointer(builder: Any, table: Any, slot: int, stored: Any) -> Any:
 
 
 def _load_invariant(builder: Any, pointer: Any) -> Any:
-    """Load a value that cannot change during the call, so that LLVM may hoist it out of loops."""
+    """Loads a value that cannot change during the call, so that LLVM may hoist it out of loops."""
     value = builder.load(pointer)
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return value

@@ -25,19 +25,19 @@ def digest(*parts: object) -> str:
 
 @cache
 def fingerprint(function: Any) -> str:
-    """Return a digest that changes whenever the function's compiled code could."""
+    """Returns a digest that changes whenever the function's compiled code could."""
     places = {reached: place for place, reached in enumerate(reachable(function))}
     graph = [(own, [places[callee] for callee in callees]) for own, callees in map(_examine, places)]
     return digest(sys.implementation.cache_tag, graph)
 
 
 def kernel_fingerprint(function: Any) -> str:
-    """Return a kernel's fingerprint, extended by all that its wrapper depends on."""
+    """Returns a kernel's fingerprint, extended by all that its wrapper depends on."""
     return digest(fingerprint(function), describe([*Item, *parameters(function).values()]))
 
 
 def reachable(function: Any) -> list[Any]:
-    """Return the function, then each subkernel that it may come to call."""
+    """Returns the function, then each subkernel that it may come to call."""
     found, seen = [function], {function}
     for caller in found:
         for callee in _examine(caller)[1]:
@@ -48,7 +48,7 @@ def reachable(function: Any) -> list[Any]:
 
 
 def describe(value: Any) -> object:
-    """Return plain data that differs whenever compiled code could tell two values apart."""
+    """Returns plain data that differs whenever compiled code could tell two values apart."""
     if value is None or isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | Enum):
         return repr(value)
     if isinstance(value, tuple | list):
@@ -73,7 +73,7 @@ def _describe_class(kind: Any) -> str:
 
 @cache
 def _examine(function: Any) -> tuple[str, list[Any]]:
-    """Return the digest of the function without its callees' bodies, and those callees."""
+    """Returns the digest of the function without its callees' bodies, and those callees."""
     code = function.__code__
     used = [
         *_named(function.__globals__, code.co_names, set()),
@@ -87,7 +87,7 @@ def _examine(function: Any) -> tuple[str, list[Any]]:
 
 
 def _named(scope: dict[str, Any], names: tuple[str, ...], seen: set[Any]) -> Iterator[tuple[str, Any]]:
-    """Yield what the names may stand for, as globals or as attributes of modules. Finding too much is harmless."""
+    """Yields what the names may stand for, as globals or as attributes of modules. Finding too much is harmless."""
     for name in names:
         if name in scope:
             value = scope[name]

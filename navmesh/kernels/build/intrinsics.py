@@ -88,7 +88,7 @@ def _lowest_bit(typing_context: Any, bits: Any) -> Any:
 
 
 def _row(context: Any, builder: Any, table_type: Any, table: Any, index: Any) -> Any:
-    """Return a pointer to a row of the table, as a vector."""
+    """Returns a pointer to a row of the table, as a vector."""
     data = context.make_array(table_type)(context, builder, table).data
     return builder.gep(builder.bitcast(data, _LANES.as_pointer()), [index])
 

@@ -19,7 +19,7 @@ _addresses: dict[str, int] = {}
 
 
 def address(function: Any, before_compiling: Callable[[], object]) -> int:
-    """Load the kernel's machine code from the cache, or else compile it, and return its address."""
+    """Loads the kernel's machine code from the cache, or else compiles it, and returns its address."""
     with _lock():
         versions = cache.OBJECT_VERSION, llvmlite.__version__, llvm.get_process_triple(), _processor()
         symbol = f"{function.__name__}.{digest(versions, kernel_fingerprint(function))}"
@@ -57,7 +57,7 @@ def _processor() -> tuple[str, str]:
 
 
 def _machine() -> Any:
-    """Return a target machine with the settings that numba gives its own JIT."""
+    """Returns a target machine with the settings that numba gives its own JIT."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     target = llvm.Target.from_triple(llvm.get_process_triple())

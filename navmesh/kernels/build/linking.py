@@ -30,7 +30,7 @@ def link(
     python_functions: Collection[str],
     system_linker: str | None = None,
 ) -> None:
-    """Link the objects into the file `library`. The linker's other files are left in the objects' folder."""
+    """Links the objects into the file `library`. The linker's other files are left in the objects' folder."""
     work = objects[0].parent
 
     def run(*command: str | Path) -> None:

@@ -39,7 +39,7 @@ _signature = memoised(inspect.signature)
 
 
 def lower(function: Any, argument_types: tuple[Any, ...]) -> list[Unit]:
-    """Return the function's unit, then those of all that it calls. The caller must hold numba's compiler lock."""
+    """Returns the function's unit, then those of all that it calls. The caller must hold numba's compiler lock."""
     for reached in reachable(function):
         _register(reached)
     calls = [(fingerprint(function), argument_types)]
@@ -49,13 +49,13 @@ def lower(function: Any, argument_types: tuple[Any, ...]) -> list[Unit]:
 
 
 def declare(unit: Unit, module: Any) -> Any:
-    """Declare the unit's function in another module, so that code there can call it."""
+    """Declares the unit's function in another module, so that code there can call it."""
     signature = pipeline.context().call_conv.get_function_type(unit.return_type, unit.argument_types)
     return cgutils.get_or_insert_function(module, signature, unit.symbol)
 
 
 def _register(function: Any) -> None:
-    """Give the function the attribute from which numba takes a global's type."""
+    """Gives the function the attribute from which numba takes a global's type."""
     _functions[fingerprint(function)] = function
     if function in INTRINSICS:
         function._numba_type_ = pipeline.context().typing_context.resolve_value_type(INTRINSICS[function])
@@ -64,7 +64,7 @@ def _register(function: Any) -> None:
 
 
 def _unit(key: str, argument_types: tuple[Any, ...]) -> Unit:
-    """Return the unit of the function with this fingerprint, from memory, from the cache or from numba."""
+    """Returns the unit of the function with this fingerprint, from memory, from the cache or from numba."""
     if (key, argument_types) in _units:
         return _units[key, argument_types]
     versions = cache.BITCODE_VERSION, numba.__version__, pipeline.TRIPLE
@@ -98,7 +98,7 @@ def _compile(symbol: str, key: str, argument_types: tuple[Any, ...]) -> Unit:
 
 
 def _describe_type(kind: Any) -> object:
-    """Describe a type by its name and what that leaves out: a named tuple's fields, an enumeration's members."""
+    """Describes a type by its name and what that leaves out: a named tuple's fields, an enumeration's members."""
     items = [*map(_describe_type, kind)] if isinstance(kind, types.BaseTuple) else []
     return str(kind), describe(getattr(kind, "instance_class", None)), items
 
@@ -138,7 +138,7 @@ register_model(_SubkernelType)(models.OpaqueModel)
 
 
 def _emit_call(unit: Unit, context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Emit a call of the unit that passes on any exception. numba's own takes four times the instructions."""
+    """Emits a call of the unit that passes on any exception. numba's own takes four times the instructions."""
     convention = context.call_conv
     callee = declare(unit, builder.module)
     result = cgutils.alloca_once(builder, callee.args[0].type.pointee)
@@ -151,6 +151,6 @@ def _emit_call(unit: Unit, context: Any, builder: Any, signature: Any, values: A
 
 
 def _widened(argument: Any) -> Any:
-    """Return the type to lower an argument as, so that literals and narrow integers do not each need a unit."""
+    """Returns the type to lower an argument as, so that literals and narrow integers do not each need a unit."""
     plain = types.unliteral(argument)
     return types.int64 if isinstance(plain, types.Integer) and plain != types.uint64 else plain

@@ -16,13 +16,13 @@ from navmesh.kernels.calling import parameters
 
 
 def lower_kernels(functions: Iterable[Any]) -> list[list[Unit]]:
-    """Lower each kernel for the types that it is annotated with. Return its unit and those of all that it calls."""
+    """Lowers each kernel for the types that it is annotated with. Returns its unit and those of all that it calls."""
     with global_compiler_lock, _collector_paused():
         return [lower(each, tuple(map(numba_type, parameters(each).values()))) for each in functions]
 
 
 def optimised_module(kernels: dict[str, Any], machine: Any) -> Any:
-    """Return an LLVM module, optimised for `machine`, that exports each function's wrapper under the given symbol."""
+    """Returns an LLVM module, optimised for `machine`, that exports each function's wrapper under the given symbol."""
     with global_compiler_lock, _collector_paused():
         wrappers, bitcodes = [], dict[str, bytes]()
         for symbol, units in zip(kernels, lower_kernels(kernels.values()), strict=True):
@@ -38,12 +38,12 @@ def optimised_module(kernels: dict[str, Any], machine: Any) -> Any:
 
 
 def emit(module: Any, machine: Any) -> bytes:
-    """Return the module as the bytes of an object file."""
+    """Returns the module as the bytes of an object file."""
     return machine.emit_object(_retarget(machine, module))
 
 
 def _link(modules: list[Any]) -> Any:
-    """Join the modules into the first, by halves, because LLVM scans the whole destination for each that it adds."""
+    """Joins the modules into the first, by halves, because LLVM scans the whole destination for each that it adds."""
     if len(modules) > 1:
         middle = len(modules) // 2
         _link(modules[:middle]).link_in(_link(modules[middle:]))
@@ -51,7 +51,7 @@ def _link(modules: list[Any]) -> Any:
 
 
 def _retarget(machine: Any, module: Any) -> Any:
-    """Mark the module as meant for `machine`. numba lowers for this one, but every target lays data out alike."""
+    """Marks the module as meant for `machine`. numba lowers for this one, but every target lays data out alike."""
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     return module
 
@@ -64,7 +64,7 @@ def _optimise(module: Any, machine: Any) -> None:
 
 
 def _refuse_runtime(module: Any, kernels: dict[str, Any]) -> None:
-    """Raise TypeError if the code calls into numba, because it will run in processes that have none."""
+    """Raises TypeError if the code calls into numba, because it will run in processes that have none."""
     for value in (*module.functions, *module.global_variables):
         is_helper = value.is_declaration and value.name.lower().startswith(("numba", "nrt_", "_zn", ".numba"))
         if is_helper or value.name.startswith("numba.dynamic"):
@@ -73,7 +73,7 @@ def _refuse_runtime(module: Any, kernels: dict[str, Any]) -> None:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Pause the garbage collector, which would otherwise take a tenth of the compiler's time."""
+    """Pauses the garbage collector, which would otherwise take a tenth of the compiler's time."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

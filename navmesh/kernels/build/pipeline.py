@@ -31,7 +31,7 @@ TRIPLE = llvm.get_process_triple()
 
 
 def compile_function(function: Any, argument_types: Any, symbol: str, is_hot: bool) -> tuple[Any, Any]:
-    """Return an LLVM module that exports the function as `symbol`, and the function's return type."""
+    """Returns an LLVM module that exports the function as `symbol`, and the function's return type."""
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.nrt, flags.error_model, flags.boundscheck, flags.forceinline = False, "numpy", CHECKS_BOUNDS, is_hot
@@ -53,7 +53,7 @@ def compile_function(function: Any, argument_types: Any, symbol: str, is_hot: bo
 
 
 def keep_private(module: Any, exported: set[str]) -> None:
-    """Hide all that the module defines but `exported`, so that LLVM may inline it, change it or drop it."""
+    """Hides all that the module defines but `exported`, so that LLVM may inline it, change it or drop it."""
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name not in exported:
             value.linkage = "internal"
@@ -61,7 +61,7 @@ def keep_private(module: Any, exported: set[str]) -> None:
 
 @cache
 def context() -> Any:
-    """Return a copy of numba's target context that caches the lookups which it repeats most."""
+    """Returns a copy of numba's target context that caches the lookups which it repeats most."""
     target = cpu_target.target_context
     target.refresh()
     original, typing = target.typing_context, copy.copy(target.typing_context)
@@ -136,7 +136,7 @@ class _Compiler(compiler.CompilerBase):
             step.run_pass(self.state)
 
     def _rewrite_constant_operands(self) -> None:
-        """Mark the indices, exponents and exceptions that are constants, since their types depend on that."""
+        """Marks the indices, exponents and exceptions that are constants, since their types depend on that."""
         code = self.state.func_ir
         for kind in rewrite_registry.rewrites["before-inference"]:
             rewrite = kind(self.state)
@@ -193,7 +193,7 @@ class _LoweringPass(typed_passes.NativeLowering):
 
 
 def _indexes_one_item(signature: Any) -> bool:
-    """Return whether a lookup names one item of a C-ordered array, and needs no check of its bounds."""
+    """Returns whether a lookup names one item of a C-ordered array, and needs no check of its bounds."""
     array, index = signature.args[:2]
     indices = [*index] if isinstance(index, types.BaseTuple) else [index]
     is_plain = isinstance(array, types.Array) and array.layout == "C" and not CHECKS_BOUNDS
@@ -201,7 +201,7 @@ def _indexes_one_item(signature: Any) -> bool:
 
 
 def _make_indices_unsigned(calls: Any) -> None:
-    """Treat an array's index as unsigned, which spares the test for counting from the end."""
+    """Treats an array's index as unsigned, which spares the test for counting from the end."""
     for step, call in list(calls.items()):
         is_lookup = isinstance(step, ir.SetItem) or getattr(step, "op", None) == "getitem"
         if is_lookup and isinstance(call.args[0], types.Array):

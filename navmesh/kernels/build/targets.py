@@ -35,7 +35,7 @@ TARGETS = {
 
 
 def system_linker(target: Target) -> str | None:
-    """Return the path of a working linker, when run on the target itself. Only Linux is likely to have one."""
+    """Returns the path of a working linker, when run on the target itself. Only Linux is likely to have one."""
     if target.system == "linux":
         for path in filter(None, map(shutil.which, ("ld", "ld.lld", "ld.gold"))):
             if subprocess.run([path, "--version"], capture_output=True).returncode == 0:

@@ -43,7 +43,7 @@ class _ObjectFile(NamedTuple):
 
 
 def find_kernels() -> list[Kernel]:
-    """Import each module that defines a kernel, and return all of the kernels."""
+    """Imports each module that defines a kernel, and returns all of the kernels."""
     found = []
     for file in sorted(PACKAGE.rglob("*.py")):
         if _DECORATOR.search(file.read_bytes()):
@@ -54,7 +54,7 @@ def find_kernels() -> list[Kernel]:
 
 
 def build_library(kernels: list[Kernel], folder: Path, target: Target, *, is_native: bool) -> None:
-    """Write the library and its manifest in `folder`. If the target is this machine, try the library too."""
+    """Writes the library and its manifest in `folder`. If the target is this machine, try the library too."""
     output = folder / library_name(target.system)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:  # a virus scanner may linger
         objects = _compile_in_parallel(kernels, target)
@@ -77,7 +77,7 @@ def build_library(kernels: list[Kernel], folder: Path, target: Target, *, is_nat
 
 
 def _compile_in_parallel(kernels: list[Kernel], target: Target) -> list[_ObjectFile]:
-    """Compile each group of kernels in a worker. The workers share lowered subkernels through the cache."""
+    """Compiles each group of kernels in a worker. The workers share lowered subkernels through the cache."""
     if sys.platform == "linux":  # forking is safe here, so numba is set up only once
         pipeline.context()
         cores, start_method = len(os.sched_getaffinity(0)), "fork"
@@ -96,7 +96,7 @@ def _compile_in_parallel(kernels: list[Kernel], target: Target) -> list[_ObjectF
 
 
 def _by_folder(kernels: list[Kernel]) -> list[list[Kernel]]:
-    """Return the kernels of each folder, beginning with those that reach the most code."""
+    """Returns the kernels of each folder, beginning with those that reach the most code."""
     folders = defaultdict(list)
     for kernel in kernels:
         folders[kernel.__module__.rpartition(".")[0]].append(kernel)
@@ -104,7 +104,7 @@ def _by_folder(kernels: list[Kernel]) -> list[list[Kernel]]:
 
 
 def _merge_overlapping(folders: list[list[Kernel]]) -> list[list[Kernel]]:
-    """Add each folder to the first group that has most of its code, so that such code is optimised only once."""
+    """Adds each folder to the first group that has most of its code, so that such code is optimised only once."""
     groups: list[list[Kernel]] = []
     for folder in folders:
         functions = _reached_by(folder)
@@ -136,7 +136,7 @@ def _compile(kernels: list[Kernel], target: Target) -> _ObjectFile:
 
 
 def _optimised_bitcode(kernels: list[Kernel], architecture: Architecture) -> bytes:
-    """Return the kernels as one optimised module. It is cached, so that the systems of one architecture share it."""
+    """Returns the kernels as one optimised module. It is cached, so that the systems of one architecture share it."""
     functions = {symbol(kernel): kernel.__wrapped__ for kernel in kernels}
     versions = cache.OBJECT_VERSION, numba.__version__, pipeline.TRIPLE, architecture
     name = f"{digest(versions, [*functions], [*map(kernel_fingerprint, functions.values())])}.optimised"
@@ -155,13 +155,13 @@ def _machine(triple: str, architecture: Architecture) -> Any:
 
 
 def _imported_sources() -> list[Path]:
-    """Return the file of each imported module of navmesh, since a kernel may have taken a constant from any."""
+    """Returns the file of each imported module of navmesh, since a kernel may have taken a constant from any."""
     files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
     return sorted({Path(file) for file in files if file and Path(file).is_relative_to(PACKAGE)})
 
 
 def _check_that_it_loads(kernels: list[Kernel], folder: Path) -> None:
-    """Load the library and enter each kernel, so that a system which refuses it does so during the install."""
+    """Loads the library and enters each kernel, so that a system which refuses it does so during the install."""
     loaded = library.open_in(folder)
     for kernel in kernels:
         with suppress(TypeError):  # the compiled code refuses the arguments

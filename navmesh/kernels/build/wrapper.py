@@ -23,7 +23,7 @@ _C_ORDERED_ALIGNED_WRITEABLE = 0x0501
 
 
 def wrap(unit: Unit, symbol: str) -> str:
-    """Return LLVM assembly that defines `symbol` as a METH_FASTCALL function. Its `self` is a tuple of `Item`s."""
+    """Returns LLVM assembly that defines `symbol` as a METH_FASTCALL function. Its `self` is a tuple of `Item`s."""
     return str(_Wrapper(unit, symbol).module)
 
 
@@ -60,7 +60,7 @@ class _Wrapper:
         return self.builder.call(cgutils.get_or_insert_function(self.module, signature, name), values)
 
     def _call_back(self, item: Item, arguments: Any, count: Any) -> Any:
-        """Call one of the items. The stable interface has no PyObject_Vectorcall before Python 3.12."""
+        """Calls one of the items. The stable interface has no PyObject_Vectorcall before Python 3.12."""
         packed = self._call(_POINTER, "PyTuple_New", count)
         self._fail_if(cgutils.is_null(self.builder, packed))
         with cgutils.for_range(self.builder, count) as loop:
@@ -75,13 +75,13 @@ class _Wrapper:
         return self._call(_POINTER, "PyTuple_GetItem", self.items, _WORD(int(place)))
 
     def _require(self, condition: Any) -> None:
-        """Refuse the arguments unless the condition holds."""
+        """Refuses the arguments unless the condition holds."""
         onward = self.builder.append_basic_block()
         self.builder.cbranch(condition, onward, self.refusal).set_weights([99, 1])
         self.builder.position_at_end(onward)
 
     def _fail_if(self, condition: Any) -> None:
-        """Return with the exception that Python has set."""
+        """Returns with the exception that Python has set."""
         with self.builder.if_then(condition, likely=False):
             self.builder.ret(_POINTER(None))
 
