@@ -49,7 +49,10 @@ class LevelField:
         return np.flatnonzero(self._field.has_nodes).astype(np.int32)
 
     def _search(self, mesh: Mesh, filter: Filter, goals: Places, slots: Ints) -> bool:
-        """Takes out what an edit has made false, adds new goals and links, and searches. False if the margin ran out."""
+        """Takes out what an edit has made false, adds new goals and links, and searches.
+
+        Returns False if the margin ran out.
+        """
         self.mesh, self.filter, field = mesh, filter, self._field
         firsts = np.unique(np.rec.fromarrays([goals.xy, goals.triangle]), return_index=True)[1]
         goals = goals.rows(firsts)
