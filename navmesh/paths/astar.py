@@ -50,7 +50,7 @@ from navmesh.support.arrays import Ints, Records
 _START, _GOAL, _FIRST_CONNECTION = 0, 1, 2
 _FIRST_RUN = 8  # triangles to follow from a fork before asking the heuristic whether to go on
 _MOST_NODES = 4000.0  # without its tile's landmarks. Past that, the exact search is the quicker
-_MOST_NODES_OVER_COSTS = 1500.0  # past that, the search over clusters is
+_MOST_NODES_OVER_COSTS = 1500.0  # past that, the search over clusters is. A `Leg` has room for so many steps
 _BORDER_HALVINGS = 5
 _WEIGHT = 1.1  # trusting the heuristic a little too much costs a little length, and saves much search
 
