@@ -10,6 +10,7 @@ from navmesh.mesh.box_tree import BoxIndex, Extent, extent_round
 from navmesh.mesh.layout import FIXED
 from navmesh.mesh.tile_data import AgentSize
 from navmesh.mesh.tile_pool import TilePool
+from navmesh.support.arrays import Records
 from navmesh.world.connections import Connections
 from navmesh.world.links import Anchor, Point, bases_near, connections_of, falls_back, snap_end
 from navmesh.world.states import LinkState
@@ -31,6 +32,9 @@ class LinkTable:
         self.states: dict[int, LinkState] = {}
         self._anchored: dict[int, _Anchored] = {}  # those with ground at both ends
         self._connections = Connections(pool)
+        self.covered: dict[
+            int, Records
+        ] = {}  # for each link that obstacles close: its connections without them
         self._on_base: defaultdict[int, set[int]] = defaultdict(set)
         # By surface key and is_internal.
         self._riders: defaultdict[tuple[int, bool], set[int]] = defaultdict(set)
@@ -80,6 +84,7 @@ class LinkTable:
     def lift(self, key: int) -> None:
         """Takes a link off the ground, which must be done before the tile under it goes."""
         self._connections.drop(key)
+        self.covered.pop(key, None)
         for base in self._anchored.pop(key).bases if key in self._anchored else ():
             _discard(self._on_base, base, key)
         self._anchors.drop(2 * key)
@@ -129,6 +134,12 @@ class LinkTable:
                 heading = tuple(self._surfaces.by_key[state.surface].pose.matrix[:, :3] @ heading)
             rows = connections_of(self._pool.mesh, key, state.spec, ends, poses, heading, self._radius)
             self._connections.put(key, rows)
+            if len(rows):
+                self.covered.pop(key, None)
+            elif key not in self.covered:
+                self.covered[key] = connections_of(
+                    self._pool.base, key, state.spec, ends, poses, heading, self._radius
+                )
 
     def _leads_nowhere(self, state: LinkState, ends: tuple[Anchor, ...], reach: float) -> bool:
         """Returns whether the ground that a link is meant for is away, as for a lift's door between floors."""

@@ -55,7 +55,7 @@ class LiveWorld:
         self.placed: dict[int, PlacedTile] = {}
         self._tile_keys = {0: key}  # by number
         self.numbering = Numbering.of(self.pool.mesh, ())
-        self._landmark_store = LandmarkStore()
+        self._landmark_store = LandmarkStore(self.links.covered)
         self._attached_mesh: Mesh | None = None
         self._kept = Changes({}, {}, {}, {})  # the states of all but obstacles and links
         if first and home:

@@ -40,6 +40,25 @@ def test_crates_that_move_the_ends_of_links_after_the_landmarks_were_measured(fe
         assert next(costs) == pytest.approx(next(costs), rel=1e-9)
 
 
+@pytest.mark.parametrize("width", [0, 0.5])
+@pytest.mark.parametrize("cost", [1, 3])
+def test_landmarks_know_the_links_that_crates_covered_while_they_were_measured(cost, width):
+    walls, answers = maze_with_loops(np.random.default_rng(0), 16), []
+    for has_crates in (False, True):
+        mesh = nm.from_polygons(box(0, 0, 33, 33), walls, areas=[(box(3, 3, 30, 9), 3)])
+        mesh.set_area_cost(3, cost)
+        starts = [(x + 0.5, y + 0.5) for x in range(1, 28, 6) for y in range(1, 32, 6)]
+        links = [mesh.add_link((x, y), (x + 4, y), width=width) for x, y in starts]
+        crates = [mesh.add_obstacle(box(x - 0.4, y - 0.4, x + 0.4, y + 0.4)) for x, y in starts if has_crates]
+        assert {link.is_open for link in links} == {not has_crates}
+        mesh.prepare(hub_labels=False)
+        for crate in crates:
+            crate.remove()
+        answers.append(mesh.calculate_paths(*mesh.random_points(60, seed=0).reshape(2, -1, 2)))
+    assert answers[1].costs == pytest.approx(answers[0].costs, rel=1e-9)
+    assert answers[1].expanded.sum() <= 1.1 * answers[0].expanded.sum()
+
+
 @pytest.mark.parametrize(("cost", "is_painted"), [(1, False), (3, False), (3, True)])
 def test_landmarks_last_while_the_same_tiles_come_and_go(cost, is_painted):
     random = np.random.default_rng(0)

@@ -42,15 +42,15 @@ _numbers = itertools.count(1)
 
 
 def measure_landmarks(
-    mesh: Mesh, filter: Filter, paint: Callable[[], Steps[UncarvedMesh]] | None
+    mesh: Mesh, links: Records, filter: Filter, paint: Callable[[], Steps[UncarvedMesh]] | None
 ) -> Steps[None]:
     """Returns a generator that measures a filter's landmarks, and yields a better table after each landmark.
 
-    Over ground of one cost they know no mask, and so serve every filter. `paint` builds the ground if the mesh's base
-    will not do. The steps hold nothing that obstacles or links change, so such edits may come between them.
+    Over ground of one cost they know no mask, and so serve every filter. `links` are the connections that they are to
+    know, and `paint` builds the ground if the mesh's base will not do. The steps hold nothing that obstacles or links
+    change, so such edits may come between them.
     """
     rate = np.ones(AREA_COUNT) if filter.is_uniform else filter.cost / filter.cheapest
-    links = np.array(mesh.connections)
     is_open = np.isfinite(rate[mesh.area[links["triangle"]]] + rate[mesh.area[links["landing"]]])
     links = links[is_open & np.isfinite(filter.cost[links["area"]])]
     modifier = np.where(links["cost_modifier"] < 0, filter.cost[links["area"]], links["cost_modifier"])

@@ -5,20 +5,20 @@ have done, and measuring then gets a few times as much. No query waits for more 
 """
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from navmesh.geometry.areas import AREA_COUNT
 from navmesh.mesh.box_tree import Extent, extent_of
 from navmesh.mesh.layout import FIXED
-from navmesh.mesh.mesh import Mesh
+from navmesh.mesh.mesh import CONNECTION, Mesh
 from navmesh.mesh.tile_pool import PlacedTile, TilePool
 from navmesh.paths.landmarks.measuring import SLICE, Steps, measure_landmarks
 from navmesh.paths.landmarks.table import Landmarks, UncarvedMesh
 from navmesh.paths.landmarks.tile import TileLandmarks
 from navmesh.query.filters import Filter
-from navmesh.support.arrays import Floats
+from navmesh.support.arrays import Floats, Records
 from navmesh.support.locks import ProcessLock
 
 # Work is counted in steps from one triangle to the next.
@@ -59,9 +59,14 @@ class _Table:
 
 
 class LandmarkStore:
-    """A world's landmarks, by costs. The world changes it while no query runs, and queries measure under its lock."""
+    """A world's landmarks, by costs. The world changes it while no query runs, and queries measure under its lock.
 
-    def __init__(self) -> None:
+    `covered_links` has the connections of the links that obstacles close, and the world keeps it up to date. The tables
+    know those too, or each would weaken the bounds once its obstacle moved on.
+    """
+
+    def __init__(self, covered_links: Mapping[int, Records]) -> None:
+        self._covered_links = covered_links
         self.version = 0  # it rises with every change
         self.tile_landmarks = NO_TILE_LANDMARKS
         self._placed: dict[int, PlacedTile] = {}
@@ -161,7 +166,8 @@ class LandmarkStore:
         if steps is None:
             self._make_room(filter)
             table.tiles, table.has_own_ground = {tile.first: tile for tile in self._placed.values()}, False
-            steps = measure_landmarks(self._live, filter, None if filter.is_uniform else self._paint)
+            links = np.concatenate([self._live.connections, *self._covered_links.values()], dtype=CONNECTION)
+            steps = measure_landmarks(self._live, links, filter, None if filter.is_uniform else self._paint)
         try:
             landmarks = next(steps)
         except StopIteration:
