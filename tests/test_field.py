@@ -7,7 +7,7 @@ import shapely
 from shapely import box
 
 import navmesh as nm
-from tests.query.worlds import World
+from tests.query.worlds import World, turned_box
 from tests.reference import VisibilityGraph, random_level, random_places
 
 ROOM = box(0, 0, 10, 10)
@@ -79,11 +79,26 @@ def test_ways_out_of_and_across_far_dearer_ground(cost):
     mesh = nm.from_polygons(box(0, 0, 100, 20), areas=swamps)
     mesh.set_area_cost(3, cost)
     points = mesh.random_points(40, seed=0)
-    points = points[(points[:, 1] > 10) | (cost <= 1000)]
     for goal in ((37.3, 9), (37.3, 9.99), (20, 12)):
         assert mesh.distance_field(goal).distances(points) == pytest.approx(
             mesh.distances(points, goal), rel=0.01
         )
+
+
+@pytest.mark.parametrize("cost", [100, 1000, 1e6])
+@pytest.mark.parametrize("seed", [3, 12, 26, 52])
+def test_a_goal_in_far_dearer_ground_among_walls(seed, cost):
+    random = np.random.default_rng(seed)
+    swamps = [turned_box(random, 60, (2, 2), (50, 25)) for _ in range(random.integers(1, 5))]
+    areas = [*((swamp, 3) for swamp in swamps), (turned_box(random, 60, (2, 2), (9, 9)), 4)]
+    walls = [turned_box(random, 60, (0.3, 0.3), (4, 4)) for _ in range(random.choice([0, 5, 40]))]
+    mesh = nm.from_polygons(box(0, 0, 60, 60), walls, areas=areas)
+    mesh.set_area_cost(3, cost)
+    points = mesh.random_points(150, seed=seed)
+    goal = points[shapely.contains_xy(shapely.union_all(swamps), *points.T)][0]
+    assert mesh.distance_field(goal).distances(points) == pytest.approx(
+        mesh.distances(points, goal), rel=0.01
+    )
 
 
 def test_goes_round_dear_ground():

@@ -6,7 +6,8 @@ takes part only while its own cost calls for it. So those that an edit has made 
 field gives the answers of a new one.
 
 A way through far dearer ground meets its border almost squarely, and any miss costs much. So there the steps are halved
-further, but only those that hold the *foot* of the perpendicular from a node on the dear side.
+further, but only those that hold the *foot* of the perpendicular from a node on the dear side. Such ground can also make
+a short way cost much, so on these *steep* borders the steps follow the way's length too.
 """
 
 import math
@@ -38,6 +39,7 @@ from navmesh.support.arrays import Int32s, Records
 _CHEAP_STEP = 0.0249137
 _DEAR_STEP = 0.0373711
 _STEEPEST = 20  # past this ratio of costs, a border is steep, and only the points at feet gain much
+_STEPS_A_WALK = 150.137  # on a steep border, at least so many steps make up the length of the way to the goal
 _FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved, unless it holds a foot
 _FINEST_AT_FOOT = 1e-3  # of that
 _FORESIGHT = 1.02  # the ends of a step may cost this many times what its middle does
@@ -72,7 +74,7 @@ def add_links(mesh: Mesh, filter: Filter, field: Field, made: Int32s) -> bool:
             if link.last != link.first:
                 last = _add_entry(mesh, filter, field, row, link.last)
                 strictness = greater(_strictness(here, there), greater(here, there) / _DEAR_STEP)
-                _begin_span(field, made[row], last, strictness)
+                _begin_span(field, made[row], last, strictness, 0.0)
         index = made[row] + 0
         while index != NOTHING:
             field.nodes[index].connection, index = row, field.nodes[index].after + 0
@@ -94,11 +96,13 @@ def add_nodes_of(mesh: Mesh, filter: Filter, field: Field, triangle: int) -> Non
         if not has_vertex:
             _add_node(mesh, filter, field, VERTEX, triangle, a, _may_turn(mesh, filter, edge))
         if not has_border:
-            # Its ends are vertices, which spread the windows from there.
-            first = _add_node(mesh, filter, field, BORDER, triangle, a, False)
-            last = _add_node(mesh, filter, field, BORDER, triangle, b, False)
+            # Its ends are vertices, which spread the windows from there. But only the span's own ends lead a
+            # reading to the steps beside them, which matters on a steep border.
+            is_steep_border = greater(rate, other) > _STEEPEST * lesser(rate, other)
+            first = _add_node(mesh, filter, field, BORDER, triangle, a, is_steep_border)
+            last = _add_node(mesh, filter, field, BORDER, triangle, b, is_steep_border)
             field.nodes[first].connection = field.nodes[last].connection = edge if rate < other else twin
-            _begin_span(field, first, last, _strictness(rate, other))
+            _begin_span(field, first, last, _strictness(rate, other), _STEPS_A_WALK * is_steep_border)
 
 
 @subkernel
@@ -108,8 +112,9 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
         return False
     first, last = field.nodes[index], field.nodes[field.nodes[index].after]
     length, point = norm(last.xy - first.xy), scaled(first.xy + last.xy, 0.5)
-    is_long = length >= first.least_step and length * first.strictness * _FORESIGHT > lesser(
-        first.cost, last.cost
+    is_long = length >= first.least_step and (
+        length * first.strictness * _FORESIGHT > lesser(first.cost, last.cost)
+        or length * first.steps_a_walk * _FORESIGHT > lesser(first.walked, last.walked)
     )
     if not (is_long or (first.holds_foot and length >= _FINEST_AT_FOOT * first.least_step)):
         return False
@@ -118,7 +123,11 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
     else:
         new = _add_node(mesh, filter, field, BORDER, first.triangle, point, True)
     middle = field.nodes[new]
-    middle.connection, middle.least_step = first.connection, first.least_step
+    middle.connection, middle.least_step, middle.steps_a_walk = (
+        first.connection,
+        first.least_step,
+        first.steps_a_walk,
+    )
     middle.strictness, middle.step, middle.cost_limit = first.strictness, length, 0.0
     middle.before, middle.after = index, first.after
     first.after = last.before = new
@@ -153,7 +162,9 @@ def look_for_foot(mesh: Mesh, field: Field, index: int, source: int, rate: float
 def cost_limit_of(mesh: Mesh, field: Field, index: int, rate: float) -> float:
     """Returns the cost under which a node takes part, now that its way sets out over ground of this rate."""
     node = field.nodes[index]
-    if node.step == math.inf:
+    if node.step == math.inf or (
+        node.step >= node.least_step and node.walked < node.step * node.steps_a_walk
+    ):
         return math.inf
     if is_steep(node, rate):
         aside = dot(unit(field.nodes[node.after].xy - node.xy), node.via - node.xy)
@@ -170,9 +181,10 @@ def _strictness(rate: float, other_rate: float) -> float:
 
 
 @subkernel
-def _begin_span(field: Field, first: int, last: int, strictness: float) -> None:
+def _begin_span(field: Field, first: int, last: int, strictness: float, steps_a_walk: float) -> None:
     a, b = field.nodes[first], field.nodes[last]
     a.after, b.before, a.least_step, a.strictness = last, first, _FINEST * norm(b.xy - a.xy), strictness
+    a.steps_a_walk = steps_a_walk
 
 
 @subkernel
@@ -200,6 +212,7 @@ def _add_node(
     node.cost, node.heading, node.has_spread, node.has_fallen = math.inf, 0j, False, False
     node.onward = node.window = node.first_window = node.partner = node.before = node.after = NOTHING
     node.needs_offers, node.holds_foot, node.step, node.cost_limit = kind != GOAL, False, math.inf, math.inf
+    node.walked = 0.0 if kind == GOAL else math.inf
     make_pending(field, index)
     field.stamp += 1
     touch = last = node.first_touch = _add_touch(field, index, triangle)

@@ -222,6 +222,7 @@ def _offer(mesh: Mesh, field: Field, index: int, offer: _Offer) -> None:
         )
         node.cost, node.via, node.onward, node.window = cost, target, source, window
         node.goal, node.has_fallen = field.nodes[source].goal, node.has_spread
+        node.walked = field.nodes[source].walked + ((cost - field.nodes[source].cost) / rate if rate else 0.0)
         node.cost_limit = cost_limit_of(mesh, field, index, rate)
         if cost < node.cost_limit or node.has_spread:
             queue(field, node, 2 * index, cost)

@@ -131,7 +131,7 @@ def _doom_node(field: Field, index: int) -> None:
     node = field.nodes[index]
     if node.has_spread:
         field.doomed[field.doomed_count], field.doomed_count = 2 * index, field.doomed_count + 1
-    node.cost, node.onward, node.window = math.inf, NOTHING, NOTHING
+    node.cost, node.walked, node.onward, node.window = math.inf, math.inf, NOTHING, NOTHING
     node.has_spread, node.has_fallen, node.needs_offers = False, False, True
     unqueue(field, node, 2 * index)
     make_pending(field, index)
