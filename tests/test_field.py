@@ -290,7 +290,7 @@ def check_repairs(seed, largest=10, has_hills=False):
         assert field.random_points(20, seed=0) == pytest.approx(loaded.random_points(20, seed=0)), seed
 
 
-@pytest.mark.parametrize("seed", range(4, 14))
+@pytest.mark.parametrize("seed", [*range(4, 14), 172])
 def test_a_repaired_field_agrees_with_a_new_one(seed):
     check_repairs(seed)
 

@@ -6,8 +6,8 @@ takes part only while its own cost calls for it. So those that an edit has made 
 field gives the answers of a new one.
 
 A way through far dearer ground meets its border almost squarely, and any miss costs much. So there the steps are halved
-further, but only those that hold the *foot* of the perpendicular from a node on the dear side. Such ground can also make
-a short way cost much, so on these *steep* borders the steps follow the way's length too.
+further, but only those that hold the *foot* of the perpendicular from a node on the dear side. Such ground can also
+make a short way cost much, so on these *steep* borders the steps follow the way's length too.
 """
 
 import math

@@ -78,9 +78,19 @@ def best_way(mesh: Mesh, field: Field, triangle: int, point: complex, rate: floa
         if other != NOTHING:
             cost, between = _between_steiner_points(node, nodes[other], point, rate)
             if cost < way.cost and contains(mesh, triangle, nodes[other].xy):
-                nearer = other if norm(between - nodes[other].xy) < norm(between - node.xy) else own
-                way = Way(cost, between, nearer, between if is_steep(node, rate) else nodes[nearer].xy)
+                way = _way_by_step(field, own, other, point, rate, Way(cost, between, own, between))
     return _beside_best_nodes(mesh, field, triangle, point, rate, least, way) if sees_span else way
+
+
+@subkernel
+def _way_by_step(field: Field, first: int, second: int, point: complex, rate: float, way: Way) -> Way:
+    """Gives a way that meets the step between two Steiner points the one that it goes on by."""
+    a, b = field.nodes[first], field.nodes[second]
+    if is_steep(a, rate):  # it leaves the dear ground first, and then follows the border
+        nearer = second if norm(way.target - b.xy) < norm(way.target - a.xy) else first
+        return Way(way.cost, way.target, nearer, way.target)
+    cheaper = second if b.cost + rate * norm(b.xy - point) < a.cost + rate * norm(a.xy - point) else first
+    return Way(way.cost, way.target, cheaper, field.nodes[cheaper].xy)
 
 
 @subkernel

@@ -147,7 +147,10 @@ class World:
                     "cost_modifier": random.choice([None, 0, 0.5, 1, 3]),
                     "area": random.choice([0, nm.JUMP, *AREAS]),
                 }
-                self.links.append((start, far if random.random() < 0.5 else near, options))
+                end = far if random.random() < 0.5 else near
+                if self.clearance and (start[0] > self.side) != (end[0] > self.side):
+                    options["width"] = 0  # onto the turned deck, it is crossed at other points at each radius
+                self.links.append((start, end, options))
         with mesh.editing():
             for start, end, options in self.links:
                 mesh.add_link(start, end, **options)
