@@ -24,7 +24,8 @@ def heights_at(mesh, points):
     [
         *((f"a.{suffix}", "u1", "L") for suffix in ("png", "pgm", "bmp")),
         *(("a.png", "u1", mode) for mode in ("RGB", "RGBA", "LA", "P")),
-        *((name, "u2", None) for name in ("A.PNG", "a.pgm", "a.tif")),
+        *((name, "u2", None) for name in ("A.PNG", "a.tif")),
+        ("a.pgm", "u2", "I"),
     ],
 )
 def test_white_in_a_picture_is_the_height_scale(tmp_path, name, dtype, mode):
