@@ -34,6 +34,7 @@ _MOST_WINDOWS = 48  # that the goal looks through for vertices
 _GOAL, _START = 0, 2
 
 _LONGEST_WALK = 64  # triangles
+_NEAR_ROWS = 3
 
 
 class LinkSurvey(Bundle):
@@ -284,7 +285,7 @@ def _look_through(
 def _survey_links(mesh: Mesh, filter: Filter, heuristic: Heuristic) -> None:
     """Lists the links that are shortcuts, and those that the landmarks do not know."""
     links, landmarks = heuristic.links, heuristic.landmarks
-    links.least_rate = 1.0
+    links.least_rate, first = 1.0, 0
     for index in range(len(mesh.connections)):
         connection = mesh.connections[index]
         toll = connection_cost(filter, connection) / filter.cheapest
@@ -298,7 +299,8 @@ def _survey_links(mesh: Mesh, filter: Filter, heuristic: Heuristic) -> None:
             links.count, links.reach = links.count + 1, greater(half, links.reach)
             links.least_rate = lesser(toll / norm(connection.offset), links.least_rate)
         if len(landmarks.distances) and toll < math.inf:
-            saving = _saving_by_move(mesh, landmarks, connection, toll)
+            first = _first_known(landmarks.links, connection.link, first)
+            saving = _saving_by_move(mesh, landmarks, first, connection, toll)
             if saving > 0:
                 _list_new_link(mesh, heuristic, connection, toll, saving)
 
@@ -325,20 +327,30 @@ def _list_new_link(mesh: Mesh, heuristic: Heuristic, connection: Records, toll: 
             links.new_count, links.saving = links.new_count + 1, links.saving + new.saving
 
 
-@subkernel
-def _saving_by_move(mesh: Mesh, landmarks: Landmarks, connection: Records, toll: float) -> float:
-    """Returns the most that a connection saves on a way by its link as the landmarks know that, or else inf.
-
-    An obstacle moves the ends of the links that it covers a little way. The old link and a walk from each old end to
-    the new one still join the same places, so the new link saves no more than the difference.
-    """
-    known, low, high = landmarks.links, 0, len(landmarks.links)
+@hot_subkernel
+def _first_known(known: Records, link: int, hint: int) -> int:
+    """Returns the first of the sorted rows whose link is at least `link`. It is most often just after `hint`."""
+    low, high = 0, len(known)
+    if hint < high and (hint == 0 or known[hint - 1].link < link):
+        low = hint + 0
+        if hint + _NEAR_ROWS < high and known[hint + _NEAR_ROWS].link >= link:
+            high = hint + _NEAR_ROWS
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if known[middle].link < connection.link else (low, middle)
-    least = math.inf
-    while low < len(known) and known[low].link == connection.link and least > 0:
-        old, low = known[low], low + 1
+        low, high = (middle + 1, high) if known[middle].link < link else (low, middle)
+    return low
+
+
+@hot_subkernel
+def _saving_by_move(mesh: Mesh, landmarks: Landmarks, row: int, connection: Records, toll: float) -> float:
+    """Returns the most that a connection saves on a way by its link as the landmarks know that, or else inf.
+
+    They know it from `row` on. An obstacle moves the ends of the links that it covers a little way. The old link and a
+    walk from each old end to the new one still join the same places, so the new link saves no more than the difference.
+    """
+    known, least = landmarks.links, math.inf
+    while row < len(known) and known[row].link == connection.link and least > 0:
+        old, row = known[row], row + 1
         first = nearest_on_segment(old.first, old.last, connection.first)
         last = nearest_on_segment(old.first, old.last, connection.last)
         is_same = (
