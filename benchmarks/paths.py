@@ -212,6 +212,7 @@ def _grid_peer(name: str, level: Level, mesh: Any, queries: Queries) -> tuple[li
     seconds, answers = timed(lambda: [find_path(start, goal) for start, goal in cells])
     run = Run(seconds, *np.array(answers, float).T)
     row = _row(name, "long", Contender(setup_seconds, held_bytes(find_path), lambda _: run), run, sample)
+    mesh.prepare(hub_labels=False)  # the landmarks, as for the rest of the table
     return row, seconds / _our_run(mesh, "astar", sample).seconds
 
 
