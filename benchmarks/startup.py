@@ -2,7 +2,7 @@
 
     python -m benchmarks.startup --data FOLDER [--environment FOLDER]
 
-Method. pip installs this clone in a new virtual environment, with its cache off. That takes about a minute;
+Method. pip installs this clone in a new virtual environment, with its cache off. That takes about two minutes;
 --environment names one where it has been done already. The size is that of all the files that the install adds,
 bytecode included. The script, the demo and the import of NumPy and shapely take turns in new processes, five
 times, by the wall clock. Every run has a new home folder, so that none finds a cache, not even matplotlib's.
