@@ -107,6 +107,8 @@ class Visitor:
 
     def double_click(self, point):
         self.page.mouse.dblclick(*self.pixel(point))
+        # viser holds the second click back on a timer, and on a busy machine the next action could overtake it.
+        self.page.evaluate("new Promise(done => setTimeout(done, 200))")
 
     def drag(self, start, end):
         self.page.mouse.move(*self.pixel(start))
