@@ -41,10 +41,7 @@ NODE = np.dtype(
         ("before", np.int32),
         ("after", np.int32),
         ("strictness", np.float64),  # a step's length times this should not pass the cost to the goal
-        (
-            "steps_a_walk",
-            np.float64,
-        ),  # nor times this the length of the way. It is 0 unless the border is steep
+        ("steps_a_walk", np.float64),  # the same for `walked`; 0 unless the border is steep
         ("least_step", np.float64),
         ("step", np.float64),  # the length of the step that it has halved. Infinite for all other nodes
         ("cost_limit", np.float64),  # it takes part only while it costs less

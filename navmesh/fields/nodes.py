@@ -38,7 +38,7 @@ from navmesh.support.arrays import Int32s, Records
 # The shares are not round, so that on a level of round numbers no rounding error decides whether a point takes part.
 _CHEAP_STEP = 0.0249137
 _DEAR_STEP = 0.0373711
-_STEEPEST = 20  # past this ratio of costs, a border is steep, and only the points at feet gain much
+_STEEPEST = 20  # past this ratio of costs, a border is steep, and the ratio no longer sets its steps
 _STEPS_A_WALK = 150.137  # on a steep border, at least so many steps make up the length of the way to the goal
 _FINEST = 1.5 / 1024  # of a span's length: a shorter step is not halved, unless it holds a foot
 _FINEST_AT_FOOT = 1e-3  # of that
@@ -123,12 +123,9 @@ def halve_step(mesh: Mesh, filter: Filter, field: Field, index: int) -> bool:
     else:
         new = _add_node(mesh, filter, field, BORDER, first.triangle, point, True)
     middle = field.nodes[new]
-    middle.connection, middle.least_step, middle.steps_a_walk = (
-        first.connection,
-        first.least_step,
-        first.steps_a_walk,
-    )
-    middle.strictness, middle.step, middle.cost_limit = first.strictness, length, 0.0
+    middle.connection, middle.least_step = first.connection, first.least_step
+    middle.strictness, middle.steps_a_walk = first.strictness, first.steps_a_walk
+    middle.step, middle.cost_limit = length, 0.0
     middle.before, middle.after = index, first.after
     first.after = last.before = new
     if first.holds_foot:  # the offers will tell which half does
@@ -162,9 +159,8 @@ def look_for_foot(mesh: Mesh, field: Field, index: int, source: int, rate: float
 def cost_limit_of(mesh: Mesh, field: Field, index: int, rate: float) -> float:
     """Returns the cost under which a node takes part, now that its way sets out over ground of this rate."""
     node = field.nodes[index]
-    if node.step == math.inf or (
-        node.step >= node.least_step and node.walked < node.step * node.steps_a_walk
-    ):
+    is_near_goal = node.step >= node.least_step and node.walked < node.step * node.steps_a_walk
+    if node.step == math.inf or is_near_goal:
         return math.inf
     if is_steep(node, rate):
         aside = dot(unit(field.nodes[node.after].xy - node.xy), node.via - node.xy)

@@ -32,9 +32,8 @@ class LinkTable:
         self.states: dict[int, LinkState] = {}
         self._anchored: dict[int, _Anchored] = {}  # those with ground at both ends
         self._connections = Connections(pool)
-        self.covered: dict[
-            int, Records
-        ] = {}  # for each link that obstacles close: its connections without them
+        # For each link that obstacles close: the connections that it would have without them.
+        self.covered: dict[int, Records] = {}
         self._on_base: defaultdict[int, set[int]] = defaultdict(set)
         # By surface key and is_internal.
         self._riders: defaultdict[tuple[int, bool], set[int]] = defaultdict(set)
